@@ -1,0 +1,34 @@
+"""Multilayer perceptrons for tables and sensor arrays."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ceptron.base.errors import CeptronError, CeptronWarning
+
+if TYPE_CHECKING:
+    from ceptron.estimators import MLPClassifier, MLPRegressor, load
+    from ceptron.tables.read import read_table
+
+__version__ = "0.1.0"
+__all__ = ["CeptronError", "CeptronWarning", "MLPClassifier", "MLPRegressor", "load", "read_table"]
+
+# Imported on first use, so that the command starts without loading scikit-learn.
+_HOMES = {
+    "MLPClassifier": "estimators",
+    "MLPRegressor": "estimators",
+    "load": "estimators",
+    "read_table": "tables.read",
+}
+_MODULES = ("solvers",)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"ceptron.{_HOMES[name]}"), name)
+    if name in _MODULES:
+        return import_module(f"ceptron.{name}")
+    raise AttributeError(f"module 'ceptron' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_MODULES]

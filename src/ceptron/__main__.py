@@ -1,0 +1,3 @@
+from ceptron.cli import main
+
+main()

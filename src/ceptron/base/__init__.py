@@ -1,0 +1,1 @@
+"""What every other package needs: errors, notices, safe writes and the names of the units."""

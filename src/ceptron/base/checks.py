@@ -1,0 +1,64 @@
+"""Checks of single settings, with messages that say what is allowed."""
+
+import math
+from collections.abc import Collection
+from dataclasses import fields
+from numbers import Integral, Real
+from typing import Any, NoReturn, Self
+
+import numpy as np
+
+from ceptron.base.errors import CeptronError, listing
+
+
+def refuse(name: str, value: Any, allowed: str) -> NoReturn:
+    raise CeptronError(f"{name} must be {allowed}, not {value!r}.")
+
+
+def check_whole(name: str, value: Any, least: int = 1, most: int = 2**40) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        refuse(name, value, f"a whole number of at least {least}")
+    if int(value) > most:
+        refuse(name, value, f"at most {most:,}")
+
+
+def check_real(name: str, value: Any, below: float = math.inf, *, zero: bool = True) -> None:
+    """A finite number from zero up to, but not including, `below`."""
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Real)
+        or not (0 < float(value) < below or (zero and value == 0))
+    ):
+        top = f" and below {below:g}" if below < math.inf else ""
+        refuse(name, value, f"a finite number {'of at least' if zero else 'above'} 0{top}")
+
+
+def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        refuse(name, value, "one of " + listing(choices, most=20))
+
+
+def check_flag(name: str, value: Any) -> None:
+    if not isinstance(value, bool | np.bool_):
+        refuse(name, value, "True or False")
+
+
+class Options:
+    """A dataclass of settings that scikit-learn can clone and search, as in `solver__momentum`.
+
+    It does not subclass `BaseEstimator`, because the command would then wait for scikit-learn to load.
+    """
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
+
+    def set_params(self, **params: Any) -> Self:
+        for name, value in params.items():
+            if name not in self.get_params():
+                known = listing(self.get_params(), most=20)
+                raise CeptronError(f"{type(self).__name__} has no setting {name!r}. It has {known}.")
+            setattr(self, name, value)
+        return self
+
+    def _check(self) -> None:
+        """Raise a `CeptronError` for a value out of range."""

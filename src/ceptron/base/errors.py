@@ -1,0 +1,40 @@
+"""How ceptron tells its user that something is wrong, or worth knowing."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+class CeptronError(ValueError):
+    """A problem with the user's data, files or settings. The message names the cause and the remedy."""
+
+
+class CeptronWarning(UserWarning):
+    """Something that ceptron did or saw, and that the user should know before trusting the result."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning as data. Estimators raise it, the command prints it and a model file keeps it."""
+
+    kind: str
+    text: str
+
+
+def listing(names: Iterable[object], most: int = 6) -> str:
+    quoted = [repr(shorten(name) if isinstance(name, str) else name) for name in names]
+    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def shorten(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("s") else "s")
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name, list(known), n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""

@@ -1,0 +1,43 @@
+"""Writing a file so that it is either complete or untouched."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from ceptron.base.errors import CeptronError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
+    """Yield a temporary file that replaces `path` only when the block ends without an error."""
+    final = Path(os.path.realpath(path))  # write through a link instead of replacing it
+    temporary = final.with_name(f".{final.name[:100]}.{secrets.token_hex(4)}.partial")
+    try:
+        with open(temporary, "xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if final.exists():
+            shutil.copymode(final, temporary)
+        os.replace(temporary, final)
+    except OSError as error:
+        raise CeptronError(
+            f"Cannot write {path}: {error.strerror or error}. Any earlier file of that name is unchanged. "
+            "Check the folder, its permissions and its free space."
+        ) from error
+    finally:
+        if temporary.exists():
+            temporary.unlink()
+
+
+def read_bytes(path: PathLike) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise CeptronError(f"Cannot read {path}: {error.strerror}. Check the name and the folder.") from error

@@ -1,0 +1,15 @@
+"""The sizes past which ceptron refuses at once, before it allocates anything large."""
+
+from ceptron.base.errors import CeptronError
+
+COLUMNS = 200_000
+CLASSES = 10_000
+CATEGORIES = 1_000_000  # in one column
+WEIGHTS = 100_000_000  # in one network
+LAYERS = 1_000
+HEADER_BYTES = 100_000_000  # of a model file; safetensors reads no more
+
+
+def enforce(amount: int, limit: int, what: str, remedy: str) -> None:
+    if amount > limit:
+        raise CeptronError(f"{amount:,} {what} is past the limit of {limit:,}. {remedy}")

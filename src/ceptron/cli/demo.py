@@ -1,0 +1,44 @@
+import click
+
+from ceptron.cli.options import json_flag
+from ceptron.cli.output import score_fields, score_lines, show
+from ceptron.cli.train import summarise, train_with_progress
+
+
+@click.command()
+@click.argument("name", default="digits", type=click.Choice(["digits"], case_sensitive=False))
+@click.option("--seed", type=int, default=0, help="Fixes the result.")
+@json_flag
+def demo(name: str, seed: int, as_json: bool) -> None:
+    """Run a worked example."""
+    import tempfile
+    from pathlib import Path
+
+    from ceptron.demos.digits import CREDIT, digits
+    from ceptron.inference.predict import decide, estimates
+    from ceptron.inference.scoring import score
+    from ceptron.storage.file import load_model, save_model
+    from ceptron.training.data import judging_data, learn_data
+    from ceptron.training.settings import make_settings
+
+    settings = make_settings({"random_state": seed})
+    (X, y), (new_X, new_y) = digits(seed)
+    with tempfile.TemporaryDirectory() as folder:
+        save_model(
+            train_with_progress(learn_data(X, y, classify=True), settings), path := Path(folder, "digits.ceptron")
+        )
+        model = load_model(path)
+    new = judging_data(model, new_X, new_y)
+    estimated = estimates(model, new.table)
+    tested = score(model.target, estimated, new.values, "new rows")
+    result, lines = summarise(model)
+    lines = [
+        CREDIT,
+        *lines,
+        f"Saved, loaded again, and asked about {tested.rows} new rows:",
+        *score_lines(tested),
+        f"  first predictions  {' '.join(map(str, decide(model.target.labels, estimated)[:15]))}",
+        f"  true digits        {' '.join(map(str, new_y[:15]))}",
+        "Next, your own table: ceptron train FILE --target COLUMN --out model.ceptron",
+    ]
+    show(result | {"test": score_fields(tested)}, lines, as_json)

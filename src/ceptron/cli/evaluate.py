@@ -1,0 +1,59 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ceptron.base.errors import CeptronError, listing
+from ceptron.cli.options import json_flag
+from ceptron.cli.output import about, score_fields, score_lines, show, show_notices
+from ceptron.cli.predict import features_of
+
+if TYPE_CHECKING:
+    from ceptron.model.model import Model
+
+target_flag = click.option(
+    "--target", "targets", multiple=True, metavar="COL", help="The column of true values, if not named as in training."
+)
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL")
+@click.argument("file")
+@target_flag
+@json_flag
+def evaluate(model_file: str, file: str, targets: tuple[str, ...], as_json: bool) -> None:
+    """Score a model on a table that has the true values."""
+    from ceptron.inference.predict import estimates
+    from ceptron.inference.scoring import score
+    from ceptron.storage.file import load_model
+    from ceptron.training.data import judging_data
+
+    model = load_model(model_file)
+    X, y = read_labelled(model, file, targets)
+    with about(file):
+        data = judging_data(model, X, y)
+        result = score(model.target, estimates(model, data.table, data.rows), data.used(data.values), "given rows")
+    show_notices(data.notices)
+    fields = {"score": score_fields(result), "notices": [notice.text for notice in data.notices]}
+    show(fields, [f"On {result.rows:,} rows of {file}:", *score_lines(result)], as_json)
+
+
+def read_labelled(model: "Model", file: str, targets: tuple[str, ...]) -> tuple[Any, Any]:
+    """The features and the true values in `file`."""
+    from ceptron.cli.roles import find_column, target_columns
+    from ceptron.tables.columns import locate
+    from ceptron.tables.read import read_table
+    from ceptron.tables.schema import UNSEEN
+
+    frame, wanted = read_table(file, as_text=True), model.target.labels.names
+    with about(file):
+        if targets:
+            names = [find_column(frame, name, "--target") for name in targets]
+        elif UNSEEN not in (positions := locate(wanted, frame.columns)):
+            names = [frame.columns[at] for at in positions]
+        elif not model.schema.named and frame.width == len(model.schema.columns) + len(wanted):
+            names = frame.columns[-len(wanted) :]
+        else:
+            raise CeptronError(
+                f"The true values are missing: add the column {listing(wanted)}, or name it with --target."
+            )
+    return features_of(model, frame.drop(names)), target_columns(frame, names)

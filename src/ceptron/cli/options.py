@@ -1,0 +1,117 @@
+"""The flags that several commands share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from ceptron.base.errors import CeptronError
+
+
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def apply(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def literal(text: str) -> Any:
+    """A flag's text as a number, a truth value, None, a tuple of those, or else as itself."""
+    if "," in text:
+        return tuple(literal(part.strip() or "none") for part in text.split(","))
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            pass
+    return {"true": True, "false": False, "none": None}.get(text.lower(), text.lower())
+
+
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+
+role_flags = _together(
+    click.option(
+        "--target",
+        "targets",
+        multiple=True,
+        metavar="COL",
+        help="The column to predict, by name or number from 1. Repeat it for several. [default: the last]",
+    ),
+    click.option(
+        "--task", type=click.Choice(["classification", "regression"], case_sensitive=False), help="Override the guess."
+    ),
+    click.option("--ignore", multiple=True, metavar="COL", help="Leave a column out. May be repeated."),
+    click.option(
+        "--group", metavar="COL", help="Rows that share this value, such as repeats of a specimen, are never split."
+    ),
+    click.option("--time", metavar="COL", help="Validate on later rows than those fitted."),
+    click.option("--weight", metavar="COL", help="How much each row counts."),
+)
+
+setting_flags = _together(
+    click.option("--solver", metavar="NAME", help="auto (the default), adam or sgd."),
+    click.option(
+        "--solver-option",
+        multiple=True,
+        metavar="NAME=VALUE",
+        help="A named solver's own setting, such as momentum=0.5.",
+    ),
+    click.option(
+        "--hidden",
+        "--hidden-layer-sizes",
+        "hidden_layer_sizes",
+        metavar="SIZES",
+        help="Such as 4 or 64,32; 0 for a linear model.",
+    ),
+    click.option(
+        "--activation", metavar="NAME", help="relu, tanh, logistic, identity, squareplus or silu; or one per layer."
+    ),
+    click.option("--output-activation", metavar="NAME", help="softmax, logistic, tanh, exp or identity."),
+    click.option("--loss", metavar="NAME", help="log_loss, squared_error, absolute_error, huber or poisson."),
+    click.option("--alpha", type=float, help="The L2 penalty."),
+    click.option("--dropout", type=float, help="The share of hidden units left out at each step."),
+    click.option("--batch-size", type=int, help="Rows per step."),
+    click.option(
+        "--learning-rate", "--learning-rate-init", "learning_rate_init", type=float, help="The size of a step."
+    ),
+    click.option("--max-iter", "--epochs", "max_iter", type=int, help="The most epochs."),
+    click.option("--tol", type=float, help="The least improvement that counts; 0 runs every epoch."),
+    click.option("--early-stopping/--no-early-stopping", default=None, help="Stop when held-out rows stop improving."),
+    click.option("--validation-fraction", type=float, help="The share of rows held out for early stopping."),
+    click.option("--n-iter-no-change", type=int, help="Epochs to wait for an improvement."),
+    click.option("--class-weight", metavar="WEIGHTS", help="balanced, or LABEL=WEIGHT,LABEL=WEIGHT."),
+    click.option("--preprocessing", metavar="NAME", help="auto, standard, robust, range or none."),
+    click.option("--bounds", metavar="LOW,HIGH", help="Limits of a predicted number. Leave one empty for an open end."),
+    click.option("--time-limit", type=float, metavar="SECONDS", help="Stop training after this long."),
+    click.option("--seed", "--random-state", "random_state", type=int, help="Fixes the result."),
+)
+
+ROLES = ("targets", "task", "ignore", "group", "time", "weight")
+
+
+def estimator_arguments(flags: dict[str, Any]) -> dict[str, Any]:
+    """The estimator's arguments that `setting_flags` spelled."""
+    from ceptron.training.settings import SOLVERS
+
+    arguments = {name: value for name, value in flags.items() if value is not None}
+    options = _pairs("--solver-option", arguments.pop("solver_option"))
+    if (weights := arguments.pop("class_weight", None)) is not None:
+        arguments["class_weight"] = _pairs("--class-weight", weights.split(",")) if "=" in weights else weights
+    for name, value in arguments.items():
+        if isinstance(value, str):
+            arguments[name] = literal(value)
+    if arguments.get("hidden_layer_sizes") == 0:
+        arguments["hidden_layer_sizes"] = ()
+    if options:
+        if arguments.get("solver") not in SOLVERS:
+            raise CeptronError(f"--solver-option needs --solver to be one of {', '.join(SOLVERS)}.")
+        arguments["solver"] = SOLVERS[arguments["solver"]]().set_params(**options)
+    return arguments
+
+
+def _pairs(flag: str, items: list[str]) -> dict[str, Any]:
+    if wrong := [item for item in items if "=" not in item]:
+        raise CeptronError(f"{flag} takes NAME=VALUE, not {wrong[0]!r}.")
+    return {name.strip(): literal(value.strip()) for name, _, value in (item.rpartition("=") for item in items)}

@@ -1,0 +1,70 @@
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ceptron.base.errors import Notice, count
+from ceptron.cli.options import json_flag
+from ceptron.cli.output import about, note, show, show_notices
+
+if TYPE_CHECKING:
+    from ceptron.model.model import Model
+    from ceptron.tables.table import Table
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL")
+@click.argument("file")
+@click.option("--out", metavar="FILE", help="Write here, as CSV or as .parquet, instead of to standard output.")
+@json_flag
+def predict(model_file: str, file: str, out: str | None, as_json: bool) -> None:
+    """Predict new rows. The result is the table with new columns at its end."""
+    import polars as pl
+
+    from ceptron.inference.predict import read_rows
+    from ceptron.storage.file import load_model
+    from ceptron.tables.read import read_table
+    from ceptron.tables.write import write_csv, write_table
+
+    model, frame, notices = load_model(model_file), read_table(file, as_text=True), list[Notice]()
+    with about(file):
+        added = pl.DataFrame(new_columns(model, read_rows(model, features_of(model, frame), notices)))
+    show_notices(notices)
+    result: dict[str, Any] = {"rows": frame.height, "notices": [notice.text for notice in notices]}
+    if as_json and not out:
+        show(result | added.to_dict(as_series=False), [], as_json)
+        return
+    joined = frame.hstack(added.rename(lambda name: _unused(name, frame.columns)))
+    if out:
+        write_table(joined, out)
+        show(result | {"out": out}, [f"Wrote {count(frame.height, 'prediction')} to {out}"], as_json)
+    else:
+        write_csv(joined, sys.stdout.buffer)
+
+
+def features_of(model: "Model", frame: Any) -> Any:
+    """A model trained on an array takes a file's first columns, by position."""
+    width = len(model.schema.columns)
+    return frame if model.schema.named or frame.width != width + len(model.target.labels.names) else frame[:, :width]
+
+
+def new_columns(model: "Model", table: "Table") -> dict[str, Any]:
+    from ceptron.inference.predict import decide, estimates
+
+    labels, estimated = model.target.labels, estimates(model, table)
+    predicted = decide(labels, estimated)
+    if labels.flat:
+        columns = {"prediction": predicted.tolist() if predicted.dtype == object else predicted}
+    else:
+        columns = {f"prediction_{name}": values for name, values in zip(labels.names, predicted.T, strict=True)}
+    if labels.task != "numbers":
+        names = labels.classes if labels.task == "classes" else labels.names
+        columns |= {f"probability_{name}": values.round(8) for name, values in zip(names, estimated.T, strict=True)}
+    return columns
+
+
+def _unused(name: str, taken: list[str]) -> str:
+    free = next(option for n in range(1, len(taken) + 2) if (option := f"{name}_{n}" if n > 1 else name) not in taken)
+    if free != name:
+        note(f"Notice: The table has a column {name!r} already, so the new one is {free!r}.")
+    return free

@@ -1,0 +1,71 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ceptron.cli.options import ROLES, estimator_arguments, json_flag, role_flags, setting_flags
+from ceptron.cli.output import about, score_fields, shape_of, show, show_notices, validation_lines
+
+if TYPE_CHECKING:
+    from ceptron.model.model import Model
+    from ceptron.training.data import Data
+    from ceptron.training.settings import Settings
+
+
+@click.command()
+@click.argument("file")
+@click.option("--out", required=True, metavar="MODEL", help="Where to save the model.")
+@role_flags
+@setting_flags
+@json_flag
+def train(file: str, out: str, as_json: bool, **flags: Any) -> None:
+    """Train a model on a table, score it on rows it did not fit, and save it."""
+    from ceptron.cli.roles import assign_roles
+    from ceptron.storage.file import save_model
+    from ceptron.tables.read import read_table
+    from ceptron.training.data import learn_data
+    from ceptron.training.settings import make_settings
+
+    wanted = {name: flags.pop(name) for name in ROLES}
+    settings = make_settings(estimator_arguments(flags))
+    frame = read_table(file)
+    with about(file):
+        data = learn_data(*assign_roles(frame, **wanted).arguments(frame))
+        model = train_with_progress(data, settings)
+    save_model(model, out)
+    result, lines = summarise(model)
+    show(result | {"model": out}, [*lines, f"Saved to {out}"], as_json)
+
+
+def train_with_progress(data: "Data", settings: "Settings") -> "Model":
+    from ceptron.cli.progress import ProgressBar
+    from ceptron.training.fit import fit_scored
+
+    with ProgressBar("Training") as bar:
+        model = fit_scored(data, settings, bar)
+    show_notices(model.record.notices)
+    return model
+
+
+def summarise(model: "Model") -> tuple[dict[str, Any], list[str]]:
+    """A model and its validation, for JSON and for people."""
+    from ceptron.base.errors import count, listing
+
+    labels, record = model.target.labels, model.record
+    result = {
+        "task": "regression" if labels.task == "numbers" else "classification",
+        "targets": labels.names,
+        "classes": labels.classes if labels.task == "classes" else None,
+        "rows": record.rows,
+        "features": model.schema.names,
+        "networks": [member.network.sizes for member in model.members],
+        "settings": record.chosen,
+        "stop_reason": model.stop_reason,
+        "score": record.score and score_fields(record.score),
+        "notices": [notice.text for notice in record.notices],
+    }
+    classes = f" ({count(len(labels.classes), 'class')})" if labels.task == "classes" else ""
+    lines = [
+        f"Trained {shape_of(model)} on {count(record.rows, 'row')},",
+        f"to predict {listing(labels.names)}{classes} from {count(len(model.schema.columns), 'column')}.",
+    ]
+    return result, lines + (validation_lines(record.score) if record.score else [])

@@ -1,0 +1,198 @@
+"""What the classifier and the regressor share."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+
+from ceptron.base.errors import CeptronError, CeptronWarning, Notice
+from ceptron.base.files import PathLike
+from ceptron.estimators.fitted import FittedAttributes
+from ceptron.inference import predict
+from ceptron.model.model import Model
+from ceptron.solvers.base import Solver
+from ceptron.storage.file import save_model
+from ceptron.tables.table import Table
+from ceptron.training.data import Data, conform_data, judging_data, learn_data
+from ceptron.training.fit import fit_model
+from ceptron.training.loop import Observer
+from ceptron.training.plain import Extras
+from ceptron.training.settings import SOLVERS, from_plain, make_settings
+
+
+class NotConvergedWarning(CeptronWarning, ConvergenceWarning):
+    """Filters for either base class catch it."""
+
+
+def warn(notices: Iterable[Notice], stacklevel: int = 4) -> None:
+    for notice in notices:
+        warnings.warn(
+            notice.text, NotConvergedWarning if notice.kind == "not converged" else CeptronWarning, stacklevel
+        )
+
+
+class _Printer(Observer):
+    def epoch(self, number: int, share: float, curves: dict[str, list[float]]) -> None:
+        validation = f", validation loss = {curves['validation_loss'][-1]:.8f}" if "validation_loss" in curves else ""
+        print(f"Iteration {number}, loss = {curves['loss'][-1]:.8f}{validation}")
+
+
+def learns_incrementally(estimator: Any) -> bool:
+    solver = SOLVERS.get(estimator.solver) if isinstance(estimator.solver, str) else estimator.solver
+    if isinstance(solver, Solver | type) and not getattr(solver, "_incremental", True):
+        raise AttributeError("partial_fit needs a solver that learns from batches: auto, adam, sgd or backprop.")
+    return True
+
+
+class MLP(FittedAttributes, BaseEstimator):
+    _classifies: ClassVar[bool]
+    # Without these, a search that routes metadata would keep the groups from the splits made inside `fit`.
+    __metadata_request__fit: ClassVar = {"groups": True, "times": True}
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Any = "auto",
+        *,
+        activation: Any = "auto",
+        output_activation: str = "auto",
+        loss: str = "auto",
+        solver: Any = "auto",
+        alpha: float | str = "auto",
+        batch_size: int | str = "auto",
+        learning_rate_init: float | str = "auto",
+        max_iter: int | str = "auto",
+        tol: float | str = "auto",
+        early_stopping: bool | str = "auto",
+        validation_fraction: float | str = "auto",
+        n_iter_no_change: int | str = "auto",
+        dropout: float | str = "auto",
+        class_weight: Any = None,
+        calibration: bool | str = "auto",
+        n_members: int | str = "auto",
+        n_init: int = 1,
+        preprocessing: Any = "auto",
+        bounds: tuple[float | None, float | None] | None = None,
+        hints: Any = None,
+        time_limit: float | None = None,
+        n_jobs: int | None = None,
+        warm_start: bool = False,
+        random_state: Any = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.activation = activation
+        self.output_activation = output_activation
+        self.loss = loss
+        self.solver = solver
+        self.alpha = alpha
+        self.batch_size = batch_size
+        self.learning_rate_init = learning_rate_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.n_iter_no_change = n_iter_no_change
+        self.dropout = dropout
+        self.class_weight = class_weight
+        self.calibration = calibration
+        self.n_members = n_members
+        self.n_init = n_init
+        self.preprocessing = preprocessing
+        self.bounds = bounds
+        self.hints = hints
+        self.time_limit = time_limit
+        self.n_jobs = n_jobs
+        self.warm_start = warm_start
+        self.random_state = random_state
+        self.verbose = verbose
+
+    @classmethod
+    def _holding(cls, model: Model) -> Self:
+        estimator = cls(**{name: from_plain(value) for name, value in model.record.settings.items()})
+        estimator._fitted = model
+        return estimator
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        times: Any = None,
+        X_val: Any = None,
+        y_val: Any = None,
+        coef_init: Any = None,
+        intercept_init: Any = None,
+    ) -> Self:
+        """Train on the rows of `X`.
+
+        Every split made inside keeps each of the `groups`, or each tie in `times`, on one side; with `times` it
+        validates on later rows. `X_val` and `y_val` are validation rows of your own. `coef_init` and
+        `intercept_init` are starting weights, laid out like `coefs_` and `intercepts_`.
+        """
+        if (X_val is None) != (y_val is None):
+            raise CeptronError("X_val and y_val belong together. Pass both, or neither.")
+        previous = self._fitted if self.warm_start and self.__sklearn_is_fitted__() else None
+        data = self._data(previous, X, y, sample_weight, groups, times)
+        validation = None if X_val is None else conform_data(data.table.schema, data.labels, X_val, y_val)
+        return self._train(data, Extras(validation, coef_init, intercept_init, previous))
+
+    def _partial_fit(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> Self:
+        previous = self._fitted if self.__sklearn_is_fitted__() else None
+        data = self._data(previous, X, y, sample_weight, classes=classes)
+        return self._train(data, Extras(previous=previous, partial=True))
+
+    def _data(self, previous: Model | None, X: Any, y: Any, *per_row: Any, **declared: Any) -> Data:
+        if previous is None:
+            return learn_data(X, y, self._classifies, *per_row, **declared)
+        return conform_data(previous.schema, previous.target.labels, X, y, *per_row, reader=type(self).__name__)
+
+    def _train(self, data: Data, extras: Extras) -> Self:
+        settings = make_settings({name: getattr(self, name) for name in _ARGUMENTS})
+        self._fitted = fit_model(data, settings, extras, _Printer() if self.verbose else None)
+        warn(self._fitted.record.notices)
+        return self
+
+    def _read(self, X: Any) -> Table:
+        notices: list[Notice] = []
+        table = predict.read_rows(self._model, X, notices, type(self).__name__)
+        warn(notices)
+        return table
+
+    def _judged(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """The estimates, targets and weights of the labelled rows."""
+        data = judging_data(self._model, X, y, sample_weight)
+        warn(data.notices)
+        return predict.estimates(self._model, data.table, data.rows), data.used(data.values), data.used(data.weights)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The predicted class, labels or numbers of each row."""
+        return predict.decide(self._model.target.labels, predict.estimates(self._model, self._read(X)))
+
+    def raw_outputs(self, X: Any) -> np.ndarray:
+        """Rows x output units, before any rescaling, clipping, renormalising or calibration."""
+        return predict.raw_outputs(self._model, self._read(X))
+
+    def hidden_activations(self, X: Any, layer: int = -1) -> np.ndarray:
+        """Rows x the units of a hidden layer, from raw input. Layers count from 0, or back from -1."""
+        member = self._only_member("hidden_activations")
+        layers = len(member.network.sizes) - 2
+        if not isinstance(layer, int | np.integer) or not -layers <= layer < layers:
+            raise CeptronError(f"There is no hidden layer {layer!r}: the network has {layers}.")
+        return predict.layer_outputs(self._model, [(1.0, member)], self._read(X), int(layer) % layers)
+
+    def save(self, path: PathLike) -> None:
+        """Write the model to one file, which `ceptron.load` and the command open."""
+        save_model(self._model, path)
+
+
+_ARGUMENTS = MLP._get_param_names()

@@ -1,0 +1,95 @@
+"""The fitted attributes, which are all views of the model."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import NotFittedError
+
+from ceptron.model.model import Member, Model
+from ceptron.training.settings import from_plain
+
+
+class FittedAttributes:
+    _fitted: Model
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_fitted" in vars(self)
+
+    @property
+    def _model(self) -> Model:
+        try:
+            return self._fitted
+        except AttributeError:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.") from None
+
+    def _only_member(self, wanted: str) -> Member:
+        if len(members := self._model.members) > 1:
+            raise AttributeError(
+                f"This model is an ensemble of {len(members)} networks, so it has no single {wanted}. "
+                f"Use members_[0].{wanted}, or a named solver for one plain network."
+            )
+        return members[0]
+
+    @property
+    def coefs_(self) -> list[np.ndarray]:
+        """Each layer's weights, inputs x units. They act on the preprocessed input."""
+        return list(self._only_member("coefs_").network.weights)
+
+    @property
+    def intercepts_(self) -> list[np.ndarray]:
+        """Each layer's biases."""
+        return list(self._only_member("intercepts_").network.biases)
+
+    @property
+    def history_(self) -> dict[str, list[float]]:
+        """The curves of training, by epoch: "train_loss" and, with validation rows, "validation_loss"."""
+        return {name: curve.tolist() for name, curve in self._model.curves().items() if name != "loss"}
+
+    @property
+    def loss_curve_(self) -> list[float]:
+        """The training loss of each epoch, with the L2 penalty."""
+        return self._model.curves()["loss"].tolist()
+
+    @property
+    def loss_(self) -> float:
+        """The last value of `loss_curve_`."""
+        return self.loss_curve_[-1]
+
+    @property
+    def n_iter_(self) -> int:
+        """The epochs trained so far."""
+        return max(member.history.epochs for member in self._model.members)
+
+    @property
+    def stop_reason_(self) -> str:
+        """The criterion that ended training."""
+        return self._model.stop_reason
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self._model.schema.columns)
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        if not self._model.schema.named:
+            raise AttributeError("The training columns had no names.")
+        return np.array(self._model.schema.names, object)
+
+    @property
+    def n_outputs_(self) -> int:
+        """The number of output units."""
+        return self._model.target.width
+
+    @property
+    def out_activation_(self) -> str:
+        return self._model.target.activation
+
+    @property
+    def settings_(self) -> dict[str, Any]:
+        """Every setting as it was used, those chosen from the data included."""
+        return {name: from_plain(value) for name, value in self._model.record.chosen.items()}
+
+    @property
+    def notices_(self) -> list[str]:
+        """What training warned of."""
+        return [notice.text for notice in self._model.record.notices]

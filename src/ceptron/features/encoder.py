@@ -1,0 +1,122 @@
+"""The closed set of operations that turn cells into a network's inputs. Every exporter covers all of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+LARGEST = 1e20  # inputs are held below this, which leaves float32 room for the weights
+
+
+@dataclass(frozen=True, eq=False)
+class Scaled:
+    """u = (x − center) · scale, with `fill` for a blank x. A `softness` s then clips it: u / √(1 + (u/s)²)."""
+
+    columns: np.ndarray
+    fill: np.ndarray
+    center: np.ndarray
+    scale: np.ndarray
+    softness: float = 0.0
+
+    @property
+    def width(self) -> int:
+        return len(self.columns)
+
+    @cached_property
+    def unchanged(self) -> bool:
+        return not self.softness and not self.center.any() and bool((self.scale == 1).all())
+
+    def passes(self, x: np.ndarray) -> bool:
+        return self.unchanged and x.size > 0 and -LARGEST < x.min() <= x.max() < LARGEST  # false with any NaN
+
+    def __call__(self, cells: np.ndarray) -> np.ndarray:
+        x = cells if self.width == cells.shape[1] else cells[:, self.columns]
+        if self.passes(x):
+            return x
+        with np.errstate(over="ignore"):
+            u = (x - self.center) * self.scale  # in float64, so 1.7e9 ± 10 keeps its digits
+        if (blank := np.isnan(u)).any():
+            np.copyto(u, (self.fill - self.center) * self.scale, where=blank)
+        u.clip(-LARGEST, LARGEST, out=u)
+        return u / np.sqrt(1 + np.square(u / self.softness)) if self.softness else u
+
+
+@dataclass(frozen=True, eq=False)
+class Projected:
+    """Linear combinations of scaled columns: source · matrix + offset."""
+
+    source: Scaled
+    matrix: np.ndarray
+    offset: np.ndarray
+
+    @property
+    def width(self) -> int:
+        return len(self.offset)
+
+    def __call__(self, cells: np.ndarray) -> np.ndarray:
+        return self.source(cells) @ self.matrix + self.offset
+
+
+@dataclass(frozen=True, eq=False)
+class Blanks:
+    """1 where the cell is blank."""
+
+    columns: np.ndarray
+
+    @property
+    def width(self) -> int:
+        return len(self.columns)
+
+    def __call__(self, cells: np.ndarray) -> np.ndarray:
+        return np.isnan(cells[:, self.columns])
+
+
+@dataclass(frozen=True, eq=False)
+class OneHot:
+    """One input for each of `codes`. Any other category, and a blank, is all zeros."""
+
+    column: int
+    codes: np.ndarray
+
+    @property
+    def width(self) -> int:
+        return len(self.codes)
+
+    def __call__(self, cells: np.ndarray) -> np.ndarray:
+        return cells[:, self.column, None] == self.codes
+
+
+@dataclass(frozen=True, eq=False)
+class Cycle:
+    """The sine and cosine of a date's phase within `period` seconds. A blank is two zeros."""
+
+    column: int
+    period: float
+    width = 2
+
+    def __call__(self, cells: np.ndarray) -> np.ndarray:
+        angle = cells[:, self.column] % self.period * (2 * np.pi / self.period)
+        return np.nan_to_num(np.column_stack([np.sin(angle), np.cos(angle)]))
+
+
+Operation = Scaled | Projected | Blanks | OneHot | Cycle
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """Operations whose results stand side by side."""
+
+    parts: tuple[Operation, ...]
+
+    @cached_property
+    def width(self) -> int:
+        return sum(part.width for part in self.parts)
+
+    def passes(self, cells: np.ndarray) -> bool:
+        """Whether encoding would leave these cells as they are."""
+        first = self.parts[0]
+        return isinstance(first, Scaled) and first.width == self.width == cells.shape[1] and first.passes(cells)
+
+    def __call__(self, cells: np.ndarray) -> np.ndarray:
+        results = [part(cells) for part in self.parts]
+        return results[0] if len(results) == 1 else np.concatenate(results, axis=1, dtype=float)

@@ -1,0 +1,54 @@
+"""A summary of the training rows, to tell when new rows are unlike them. It holds no row of the table."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ceptron.base.errors import Notice, listing
+from ceptron.features.profile import Profile, evenly, quantiles
+from ceptron.tables.table import Table
+
+LEVELS = np.linspace(0, 1, 21)
+FAR = 5  # training ranges beyond the training range
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    quantiles: np.ndarray  # LEVELS x columns
+    blank_share: np.ndarray
+
+    @classmethod
+    def of(cls, profile: Profile) -> "Reference":
+        knots = quantiles(profile.table.cells(evenly(profile.sample_rows, 1000)), None, LEVELS)
+        if "moments" in vars(profile):  # the true extremes, where they cost nothing more
+            knots[0], knots[-1] = profile.moments.low, profile.moments.high
+        return cls(knots, profile.blanks / len(profile.rows))
+
+    @cached_property
+    def plausible(self) -> tuple[np.ndarray, np.ndarray]:
+        low, high = self.quantiles[0], self.quantiles[-1]
+        margin = np.where(high > low, FAR * np.minimum(high / 2 - low / 2, 1e300) * 2, np.inf)
+        return low - margin, high + margin
+
+    def check(self, table: Table) -> list[Notice]:
+        """Notices of blanks where training had none, and of columns that look like another unit."""
+        low, high = self.plausible
+        blank, far = np.zeros(len(low), bool), np.zeros(len(low), np.int64)
+        for span in table.spans():
+            cells = table.cells(span)
+            if not ((cells >= low) & (cells <= high)).all():
+                blank |= np.isnan(cells).any(axis=0)
+                far += ((cells < low) | (cells > high)).sum(axis=0)
+        names, notices = np.array(table.schema.names, object), []
+        if (surprising := blank & (self.blank_share == 0)).any():
+            text = f"Filled blank cells in {listing(names[surprising])} with a typical value; training had none there."
+            notices.append(Notice("blank cells", text))
+        far[table.schema.positions("category")] = 0
+        if (outside := far > table.n_rows / 5).any():
+            text = (
+                f"Values of {listing(names[outside])} lie far outside the training range, so these predictions are "
+                "not to be trusted. Check the unit and the sensor."
+            )
+            notices.append(Notice("out of range", text))
+        return notices

@@ -1,0 +1,78 @@
+"""How kernels are compiled and cached, and what the compilation target can do."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from numba import njit
+from numba.core import event
+from numba.core.registry import cpu_target
+from numba.extending import register_jitable
+
+from ceptron.base import units
+
+# The target, not the host: NUMBA_CPU_FEATURES can ask for narrower code than the processor could run.
+_TRIPLE, _PROCESSOR, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
+_FLAGS = set(_FEATURES.split(","))
+
+X86 = _TRIPLE.startswith("x86_64")
+# LLVM splits vectors that are too wide, so CEPTRON_LANES lets any machine test another machine's layout.
+LANES = int(os.environ.get("CEPTRON_LANES") or (16 if "+avx512f" in _FLAGS else 8 if "+avx" in _FLAGS else 4))
+REGISTERS = 32 if LANES == 16 or not X86 else 16
+
+# No fastmath, so NaN survives to report divergence. No reference counts, since kernels allocate nothing.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
+
+def _fingerprint() -> str:
+    digest = hashlib.sha256(f"{_TRIPLE} {_PROCESSOR} {_FEATURES} {LANES}".encode())
+    for source in [*sorted(Path(__file__).parent.glob("*.py")), Path(units.__file__)]:
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+_FINGERPRINT = _fingerprint()
+
+
+class _Announcer(event.Listener):
+    """Logs the first compilation of an entry, which would otherwise look like a hang."""
+
+    announced = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.announced and started.data["dispatcher"].py_func.__qualname__.endswith(_FINGERPRINT):
+            self.announced = True
+            logging.getLogger("ceptron").info("Compiling the kernels for this processor. This happens once.")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """A compiled function that only other kernels call."""
+    return register_jitable(**_OPTIONS)(function)
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """A kernel small enough to be merged into its callers, so that its vectors stay in registers."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+def entry(function: Callable[..., Any]) -> Any:
+    """A kernel that Python calls, cached on disk. Call it with one signature only.
+
+    Numba names the cache file after the function and watches only the file that defines it. The fingerprint in
+    the name makes an edit to any callee a cache miss. It also leaves one variant per file, so processes that
+    compile at the same moment, with no lock between them, write the same thing.
+    """
+    function.__qualname__ += "_" + _FINGERPRINT
+    try:
+        return njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # no writable cache folder
+        return njit(**_OPTIONS)(function)

@@ -1,0 +1,45 @@
+"""Elementary functions of whole vectors, accurate to a few float32 roundings."""
+
+import math
+
+from ceptron.kernels.compiler import inline
+from ceptron.kernels.vectors import ROUNDER, Vector, at_least, at_most, exponent, fma, power_of_two
+
+LN2 = math.log(2)
+LN2_HIGH = 355 / 512  # few enough bits that its product with an exponent is exact
+LN2_LOW = LN2 - LN2_HIGH
+SQRT2 = math.sqrt(2)
+
+
+@inline
+def _exp_parts(x: Vector) -> tuple[Vector, Vector]:
+    """(2ⁿ, eʳ − 1), where x = n·ln 2 + r and |r| ≤ ½ ln 2."""
+    x = at_most(at_least(x, -80.0), 80.0)
+    shifted = fma(x, 1 / LN2, ROUNDER)
+    n = shifted - ROUNDER
+    r = fma(n, -LN2_LOW, fma(n, -LN2_HIGH, x))
+    series = fma(r, fma(r, fma(r, fma(r, fma(r, 1 / 5040, 1 / 720), 1 / 120), 1 / 24), 1 / 6), 0.5)
+    return power_of_two(shifted), fma(r * r, series, r)
+
+
+@inline
+def exp(x: Vector) -> Vector:
+    power, rest = _exp_parts(x)
+    return fma(power, rest, power)
+
+
+@inline
+def tanh(x: Vector) -> Vector:
+    power, rest = _exp_parts(x + x)
+    less_one = fma(power, rest, power - 1.0)  # e²ˣ − 1, without cancellation near zero
+    return less_one / (less_one + 2.0)
+
+
+@inline
+def log(x: Vector) -> Vector:
+    """For positive x = 2ⁿ·m: n·ln 2 + 2 artanh((m − 1) / (m + 1))."""
+    n = exponent(x * SQRT2)
+    m = x * power_of_two(ROUNDER - n)
+    s = (m - 1.0) / (m + 1.0)
+    square = s * s
+    return fma(n, LN2, s * fma(square, fma(square, fma(square, fma(square, 2 / 9, 2 / 7), 2 / 5), 2 / 3), 2.0))

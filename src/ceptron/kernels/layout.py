@@ -1,0 +1,84 @@
+"""The records through which the engine describes a network, its rows and its optimiser to the kernels.
+
+Fields that name a buffer hold its position (see `vectors`). Sizes are run-time values, so one compilation serves
+every network.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ceptron.base.units import ACTIVATIONS, LOSSES
+
+IDENTITY, RELU, TANH, LOGISTIC, SQUAREPLUS, SILU, SOFTMAX, EXP = range(len(ACTIVATIONS))
+
+# The injected loss is Σ target · output, which makes each target the gradient to propagate.
+LOSS_NAMES = (*LOSSES, "injected")
+LOG_LOSS, SQUARED_ERROR, ABSOLUTE_ERROR, HUBER, POISSON, INJECTED = range(len(LOSS_NAMES))
+
+ADAM, MOMENTUM, NESTEROV = range(3)
+
+# How far a sweep takes each chunk of rows. Each task from LOSS on includes the ones before it.
+OUTPUTS, LOSS, DELTAS, GRADIENT, TRAIN = range(5)
+
+Record = Any  # one element of a structured array, as kernels see it
+
+
+def _record(integers: list[str], reals: list[str]) -> np.dtype:
+    return np.dtype([(name, np.int64) for name in integers] + [(name, np.float64) for name in reals], align=True)
+
+
+# Record 0 describes the input, and has only units, width, stride and outputs.
+LAYER = _record(
+    [
+        "units",
+        "width",  # units, rounded up to whole vectors
+        "stride",  # floats from one row to the next, in every buffer of this layer but `flipped`
+        "activation",
+        "biases",  # one row, directly before the weights
+        "weights",  # units below x width
+        "flipped",  # the weights transposed: units x width below
+        "outputs",  # chunk x width
+        "slopes",  # d output / d score, with the dropout mask
+        "deltas",  # d loss / d score
+    ],
+    ["rate"],  # this layer's multiple of the learning rate
+)
+
+PLAN = _record(
+    [
+        # The workspace.
+        "chunk",  # rows propagated together
+        "section",  # floats from a weight to its gradient, from there to its first moment, and on to its second
+        "zeros",  # one row
+        "chunk_targets",  # target columns x chunk
+        "chunk_weights",
+        "scratch",  # 3 x output width x LANES
+        # The rows.
+        "x",
+        "targets",
+        "target_columns",
+        "labelled",  # the one target column holds class numbers, to be coded as `on` and `off`
+        "row_weights",  # 0 when every row counts once
+        "results",  # where OUTPUTS writes the units of `result_layer`
+        "result_layer",
+        # The optimiser.
+        "loss",
+        "rule",
+        "batch",
+        "summed",  # a batch's gradient is the sum over its rows, not the mean
+        "schedule",  # knots x 2: multiples of the rate and of the regularisation
+        "knots",
+        "steps",  # the steps that the schedule spans
+        "first_step",
+        "seed",
+        # Progress.
+        "step",
+        "pending",  # rows whose gradient awaits a step
+    ],
+    [
+        *("on", "off", "rate", "momentum", "beta2", "epsilon", "alpha", "decay", "dropout"),
+        "pending_weight",
+        *("loss_sum", "penalty_sum", "weight_sum"),
+    ],
+)

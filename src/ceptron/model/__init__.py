@@ -1,0 +1,1 @@
+"""A trained model as plain data, and the float64 forward pass."""

@@ -1,0 +1,103 @@
+"""Everything that a model file holds. Field names are the file's keys, so they never change."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ceptron.base.errors import Notice
+from ceptron.features.encoder import Encoder
+from ceptron.features.reference import Reference
+from ceptron.features.target import Target
+from ceptron.model.network import Network
+from ceptron.tables.schema import Schema
+
+
+@dataclass(frozen=True, eq=False)
+class TrainState:
+    """What a solver needs to go on as if it had never stopped. Random draws are hashes of the seed and the counts."""
+
+    seed: int
+    epoch: int = 0
+    step: int = 0
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)  # moments and the like, by the solver's own names
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """Curves with one value per epoch: always "loss" (with the L2 penalty) and "train_loss" (without)."""
+
+    curves: dict[str, np.ndarray]
+    stop_reason: str
+
+    @property
+    def epochs(self) -> int:
+        return len(self.curves["loss"])
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    network: Network
+    history: History
+    encoder: int = 0  # a position in `Model.encoders`
+    weight: float = 1.0
+    state: TrainState | None = None
+
+
+@dataclass(frozen=True)
+class Score:
+    """How well some rows were predicted. The value is an accuracy or a root mean squared error."""
+
+    metric: str  # "accuracy" or "rmse"
+    value: float
+    low: float  # a 95% interval
+    high: float
+    guess: float  # the same metric, from always answering the commonest class or the mean
+    rows: int
+    method: str
+    linear: float | None = None  # the same metric, from a linear model
+    details: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """How the model came to be."""
+
+    settings: dict[str, Any]  # as the user gave them
+    chosen: dict[str, Any]  # as they were used
+    rows: int
+    notices: tuple[Notice, ...] = ()
+    score: Score | None = None  # on rows that were not fitted
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """cells -> encoders -> members' scores -> their weighted sum -> output activation -> target."""
+
+    schema: Schema
+    target: Target
+    encoders: tuple[Encoder, ...]
+    members: tuple[Member, ...]
+    reference: Reference | None
+    record: Record
+
+    def __post_init__(self) -> None:
+        ends = {(m.network.sizes[-1], m.network.activations[-1]) for m in self.members}
+        if ends != {(self.target.width, self.target.activation)}:
+            raise ValueError("the networks do not fit the target")
+        if any(self.encoders[member.encoder].width != member.network.sizes[0] for member in self.members):
+            raise ValueError("the networks do not fit their inputs")
+
+    @property
+    def stop_reason(self) -> str:
+        reasons = [member.history.stop_reason for member in self.members]
+        return "time_limit" if "time_limit" in reasons else max(reasons, key=reasons.count)
+
+    def curves(self) -> dict[str, np.ndarray]:
+        """The members' mean curves. A member that stopped early keeps its last value."""
+        epochs = max(member.history.epochs for member in self.members)
+        collected: dict[str, list[np.ndarray]] = {}
+        for member in self.members:
+            for name, curve in member.history.curves.items():
+                collected.setdefault(name, []).append(np.pad(curve, (0, epochs - len(curve)), "edge"))
+        return {name: np.mean(curves, axis=0) for name, curves in collected.items()}

@@ -1,0 +1,1 @@
+"""From files and in-memory data to typed cells, under a schema that the model keeps."""

@@ -1,0 +1,51 @@
+"""Starting weights."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ceptron.base import limits
+from ceptron.base.errors import CeptronError
+from ceptron.model.network import Network
+
+
+def check_size(sizes: Sequence[int]) -> None:
+    weights = sum((inputs + 1) * units for inputs, units in pairwise(sizes))
+    limits.enforce(weights, limits.WEIGHTS, "weights in one network", "Use smaller hidden layers or fewer columns.")
+
+
+def random_network(sizes: Sequence[int], activations: Sequence[str], rng: np.random.Generator) -> Network:
+    """Uniform weights with Glorot's variance, which keeps signals and deltas at one scale through the layers."""
+    check_size(sizes)
+    layers = []
+    for inputs, units in pairwise(sizes):
+        bound = np.float32(np.sqrt(6 / (inputs + units)))
+        layers.append((rng.random((inputs + 1, units), np.float32) * 2 - 1) * bound)
+    return Network(tuple(layer[:-1] for layer in layers), tuple(layer[-1] for layer in layers), tuple(activations))
+
+
+def given_arrays(name: str, arrays: Any, dimensions: int) -> list[np.ndarray] | None:
+    if arrays is None:
+        return None
+    try:
+        result = [np.array(array, np.float32, ndmin=1) for array in arrays]
+    except (TypeError, ValueError):
+        result = []
+    if not result or any(array.ndim != dimensions or not np.isfinite(array).all() for array in result):
+        shape = "(inputs, units)" if dimensions == 2 else "(units,)"
+        raise CeptronError(f"{name} must be a list with one finite array of shape {shape} for each layer.")
+    return result
+
+
+def with_given(network: Network, weights: list[np.ndarray] | None, biases: list[np.ndarray] | None) -> Network:
+    """`network` with the user's starting values. Weights given without biases start with biases of zero."""
+    for name, given, own in (("coef_init", weights, network.weights), ("intercept_init", biases, network.biases)):
+        if given is not None and [array.shape for array in given] != [array.shape for array in own]:
+            raise CeptronError(
+                f"{name} has shapes {[array.shape for array in given]}, but this network needs "
+                f"{[array.shape for array in own]}."
+            )
+    fallback = network.biases if weights is None else map(np.zeros_like, network.biases)
+    return Network(tuple(weights or network.weights), tuple(biases or fallback), network.activations)
