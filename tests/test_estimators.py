@@ -70,7 +70,7 @@ def test_sparse_rows_are_encoded_in_blocks(blobs, monkeypatch):
 
 def test_dates_carry_their_weekly_cycle(rng):
     X = pd.DataFrame({"when": pd.date_range("2024-01-01", periods=400, tz="Europe/Paris")})
-    y = X["when"].dt.dayofweek >= 5
+    y = X["when"].dt.day_of_week >= 5
     assert MLPClassifier(**QUICK).fit(X[:350], y[:350]).score(X[350:], y[350:]) > 0.95
 
 

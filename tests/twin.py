@@ -1,5 +1,7 @@
 """The losses in plain float64, written from their definitions, and gradients by finite differences."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.special import xlogy
 
@@ -8,7 +10,7 @@ from ceptron.model.network import FUNCTIONS, Network
 
 def random_network(rng, sizes, activations, scale=1.0):
     network = Network.zeros(sizes, activations)
-    spread = np.concatenate([np.full((p + 1) * q, scale / np.sqrt(p)) for p, q in zip(sizes, sizes[1:], strict=False)])
+    spread = np.concatenate([np.full((p + 1) * q, scale / np.sqrt(p)) for p, q in pairwise(sizes)])
     return network.with_flat((rng.normal(size=network.n_parameters) * spread).astype(np.float32).astype(float))
 
 

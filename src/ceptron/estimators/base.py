@@ -170,7 +170,7 @@ class MLP(FittedAttributes, BaseEstimator):
 
     def _judged(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """The estimates, targets and weights of the labelled rows."""
-        data = judging_data(self._model, X, y, sample_weight)
+        data = judging_data(self._model, X, y, sample_weight, type(self).__name__)
         warn(data.notices)
         return predict.estimates(self._model, data.table, data.rows), data.used(data.values), data.used(data.weights)
 

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
@@ -24,6 +25,15 @@ class Matrix(NamedTuple):
 
 
 matrix = types.NamedUniTuple(index, 3, Matrix)
+
+
+def _keep_rolled(branch: Any) -> None:
+    """Unrolled, a tile's loop needs more address registers than x86 has, and spends its loads on spills."""
+    module = branch.module
+    option = module.add_metadata(["llvm.loop.unroll.disable"])
+    loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+    loop.operands = (loop, option)
+    branch.set_metadata("llvm.loop", loop)
 
 
 def _panel(height: int, vectors: int) -> Any:
@@ -59,6 +69,8 @@ def _panel(height: int, vectors: int) -> Any:
                     factor = repeat(builder, builder.load(builder.gep(base, [along])))
                     for slot, value in zip(sums[r * vectors :], rights, strict=False):
                         builder.store(fma(builder, factor, value, builder.load(slot)), slot)
+                latch = builder.block
+            _keep_rolled(latch.terminator)
 
             finishes = {
                 RECTIFY: lambda value, _: at_least(builder, value, zero),

@@ -58,5 +58,9 @@ class Solver(Options, ABC):
     _defaults: ClassVar[dict[str, Any]]
     _incremental: ClassVar[bool] = False
 
+    def _bound(self, inputs: int, units: int) -> float:
+        """Of a layer's starting weights. Glorot's keeps signals and deltas at one scale through the layers."""
+        return (6 / (inputs + units)) ** 0.5
+
     @abstractmethod
     def _start(self, problem: Problem) -> Run: ...

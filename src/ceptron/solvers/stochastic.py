@@ -87,6 +87,10 @@ class Adam(Stochastic):
         check_real("beta_2", self.beta_2, below=1)
         check_real("epsilon", self.epsilon, zero=False)
 
+    def _bound(self, inputs: int, units: int) -> float:
+        # Adam's steps do not shrink with the signal, so a wide layer sheds a smaller random start sooner.
+        return super()._bound(inputs, units) * np.clip(8 / min(inputs, units), 1 / 4, 1) ** 0.5
+
     def _start(self, problem: Problem) -> Run:
         optimiser = self._optimiser(problem, "adam", momentum=self.beta_1, beta2=self.beta_2, epsilon=self.epsilon)
         return StochasticRun(problem, optimiser, self.shuffle)

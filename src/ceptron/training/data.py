@@ -89,9 +89,9 @@ def conform_data(
     return _assemble(table, labels, values, sample_weight, groups, times, notices)
 
 
-def judging_data(model: Model, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Data:
+def judging_data(model: Model, X: Any, y: Any, sample_weight: Any = None, reader: str = "the model") -> Data:
     """Labelled rows on which to judge `model`."""
-    data = conform_data(model.schema, model.target.labels, X, y, sample_weight, groups, new_classes=True)
+    data = conform_data(model.schema, model.target.labels, X, y, sample_weight, reader=reader, new_classes=True)
     unusual = model.reference.check(data.table) if model.reference else []
     return replace(data, notices=(*data.notices, *unusual))
 

@@ -82,7 +82,9 @@ def fit_plain(data: Data, settings: Settings, extras: Extras, watch: loop.Watch)
         target = make_target(data, settings, weights[-1].shape[1] if weights else None)
         sizes = (encoder.width, *settings.hidden_layer_sizes, target.width)
         activations = (*layer_activations(settings), target.activation)
-        network = with_given(random_network(sizes, activations, np.random.default_rng(settings.seed)), weights, biases)
+        network = with_given(
+            random_network(sizes, activations, np.random.default_rng(settings.seed), solver._bound), weights, biases
+        )
         state = TrainState(settings.seed)
 
     encoded = encode(data, encoder, target)

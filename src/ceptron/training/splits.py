@@ -79,23 +79,21 @@ def _deal(data: Data, shares: np.ndarray, seed: int) -> np.ndarray:
 
 
 def _by_time(data: Data, starts: np.ndarray) -> list[Split]:
-    times = data.used(data.times)
-    ticks, counts = np.unique(times, return_counts=True)
-    before = (np.cumsum(counts) - counts)[1:] / len(times)
-    cuts = [*np.unique([ticks[1 + np.abs(before - start).argmin()] for start in starts]), np.inf]
-    splits = []
-    for cut, end in pairwise(cuts):
-        early, late = times < cut, (times >= cut) & (times < end)
-        if data.groups is not None:  # a group that straddles the cut gives up its later rows
-            late &= ~np.isin(data.used(data.groups), data.used(data.groups)[early])
-        if late.any():
-            splits.append((data.rows[early], data.rows[late]))
-    if not splits:
+    """Cut at the times nearest to the shares `starts` of the rows. A group that straddles a cut loses its later rows."""
+    times = arrivals = data.used(data.times)
+    if data.groups is not None:
+        first = np.full(data.groups.max() + 1, np.inf)
+        np.minimum.at(first, data.used(data.groups), times)
+        arrivals = first[data.used(data.groups)]
+    ticks, counts = np.unique(arrivals, return_counts=True)
+    if len(ticks) < 2:
         raise CeptronError(
-            "Every group has early rows, so no later rows are left to validate on. Give groups to judge the model "
-            "on new groups, or times to judge it on later rows, but not both."
+            "Every group starts at the same time, so no later group is left to validate on. Give groups to judge the "
+            "model on new groups, or times to judge it on later rows, but not both."
         )
-    return splits
+    before = np.cumsum(counts)[:-1] / len(times)
+    cuts = [*np.unique([ticks[1 + np.abs(before - start).argmin()] for start in starts]), np.inf]
+    return [(data.rows[times < cut], data.rows[(arrivals >= cut) & (arrivals < end)]) for cut, end in pairwise(cuts)]
 
 
 def manner(data: Data) -> str:

@@ -1,6 +1,6 @@
 """Starting weights."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -16,13 +16,15 @@ def check_size(sizes: Sequence[int]) -> None:
     limits.enforce(weights, limits.WEIGHTS, "weights in one network", "Use smaller hidden layers or fewer columns.")
 
 
-def random_network(sizes: Sequence[int], activations: Sequence[str], rng: np.random.Generator) -> Network:
-    """Uniform weights with Glorot's variance, which keeps signals and deltas at one scale through the layers."""
+def random_network(
+    sizes: Sequence[int], activations: Sequence[str], rng: np.random.Generator, bound: Callable[[int, int], float]
+) -> Network:
+    """Weights and biases drawn uniformly within ± bound(inputs, units)."""
     check_size(sizes)
-    layers = []
-    for inputs, units in pairwise(sizes):
-        bound = np.float32(np.sqrt(6 / (inputs + units)))
-        layers.append((rng.random((inputs + 1, units), np.float32) * 2 - 1) * bound)
+    layers = [
+        (rng.random((inputs + 1, units), np.float32) * 2 - 1) * np.float32(bound(inputs, units))
+        for inputs, units in pairwise(sizes)
+    ]
     return Network(tuple(layer[:-1] for layer in layers), tuple(layer[-1] for layer in layers), tuple(activations))
 
 
