@@ -79,7 +79,7 @@ def _deal(data: Data, shares: np.ndarray, seed: int) -> np.ndarray:
 
 
 def _by_time(data: Data, starts: np.ndarray) -> list[Split]:
-    """Cut at the times nearest to the shares `starts` of the rows. A group that straddles a cut loses its later rows."""
+    """Cut nearest to the shares `starts` of the rows. A group that straddles a cut loses its later rows."""
     times = arrivals = data.used(data.times)
     if data.groups is not None:
         first = np.full(data.groups.max() + 1, np.inf)
