@@ -7,19 +7,21 @@ from ceptron.base.errors import CeptronError, CeptronWarning
 
 if TYPE_CHECKING:
     from ceptron.estimators import MLPClassifier, MLPRegressor, load
+    from ceptron.features.whiten import Whiten
     from ceptron.tables.read import read_table
 
 __version__ = "0.1.0"
-__all__ = ["CeptronError", "CeptronWarning", "MLPClassifier", "MLPRegressor", "load", "read_table"]
+__all__ = ["CeptronError", "CeptronWarning", "MLPClassifier", "MLPRegressor", "Whiten", "load", "read_table"]
 
 # Imported on first use, so that the command starts without loading scikit-learn.
 _HOMES = {
     "MLPClassifier": "estimators",
     "MLPRegressor": "estimators",
+    "Whiten": "features.whiten",
     "load": "estimators",
     "read_table": "tables.read",
 }
-_MODULES = ("solvers",)
+_MODULES = ("diagnostics", "hints", "solvers")
 
 
 def __getattr__(name: str) -> Any:

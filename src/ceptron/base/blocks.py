@@ -40,3 +40,17 @@ class Block:
 
     def pick(self, rows: np.ndarray) -> "Block":
         return Block.of(self.x, self.targets, self.weights, rows)
+
+    def row_weights(self) -> np.ndarray:
+        return np.ones(len(self.rows)) if self.weights is None else self.weights[self.rows].astype(float)
+
+    def wanted(self, width: int, coding: tuple[float, float]) -> np.ndarray:
+        """The picked rows' targets in float64, with class numbers spelled out as (off, on)."""
+        assert self.targets is not None
+        targets = self.targets[self.rows].astype(float)
+        return targets if targets.ndim == 2 else np.where(targets[:, None] == np.arange(width), coding[1], coding[0])
+
+    def pieces(self, size: int) -> list["Block"]:
+        if len(self.rows) <= size:
+            return [self]
+        return [self.pick(self.rows[first : first + size]) for first in range(0, len(self.rows), size)]

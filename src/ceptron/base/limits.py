@@ -6,6 +6,7 @@ COLUMNS = 200_000
 CLASSES = 10_000
 CATEGORIES = 1_000_000  # in one column
 WEIGHTS = 100_000_000  # in one network
+SECOND_ORDER_WEIGHTS = 5_000  # three float64 matrices of W x W then take 600 MB
 LAYERS = 1_000
 HEADER_BYTES = 100_000_000  # of a model file; safetensors reads no more
 

@@ -51,7 +51,9 @@ role_flags = _together(
 )
 
 setting_flags = _together(
-    click.option("--solver", metavar="NAME", help="auto (the default), adam or sgd."),
+    click.option(
+        "--solver", metavar="NAME", help="auto (the default), adam, sgd, backprop, hybrid, lbfgs, lm or bayes."
+    ),
     click.option(
         "--solver-option",
         multiple=True,
@@ -72,7 +74,7 @@ setting_flags = _together(
     click.option("--loss", metavar="NAME", help="log_loss, squared_error, absolute_error, huber or poisson."),
     click.option("--alpha", type=float, help="The L2 penalty."),
     click.option("--dropout", type=float, help="The share of hidden units left out at each step."),
-    click.option("--batch-size", type=int, help="Rows per step."),
+    click.option("--batch-size", metavar="ROWS", help="Rows per step, or full."),
     click.option(
         "--learning-rate", "--learning-rate-init", "learning_rate_init", type=float, help="The size of a step."
     ),
@@ -82,8 +84,10 @@ setting_flags = _together(
     click.option("--validation-fraction", type=float, help="The share of rows held out for early stopping."),
     click.option("--n-iter-no-change", type=int, help="Epochs to wait for an improvement."),
     click.option("--class-weight", metavar="WEIGHTS", help="balanced, or LABEL=WEIGHT,LABEL=WEIGHT."),
-    click.option("--preprocessing", metavar="NAME", help="auto, standard, robust, range or none."),
+    click.option("--preprocessing", metavar="NAME", help="auto, standard, robust, range, whiten, whiten:N or none."),
     click.option("--bounds", metavar="LOW,HIGH", help="Limits of a predicted number. Leave one empty for an open end."),
+    click.option("--n-init", type=int, help="Random starts, of which the best is kept."),
+    click.option("--n-jobs", "--jobs", "n_jobs", type=int, help="Threads. [default: all cores]"),
     click.option("--time-limit", type=float, metavar="SECONDS", help="Stop training after this long."),
     click.option("--seed", "--random-state", "random_state", type=int, help="Fixes the result."),
 )
@@ -93,6 +97,7 @@ ROLES = ("targets", "task", "ignore", "group", "time", "weight")
 
 def estimator_arguments(flags: dict[str, Any]) -> dict[str, Any]:
     """The estimator's arguments that `setting_flags` spelled."""
+    from ceptron.features.whiten import Whiten
     from ceptron.training.settings import SOLVERS
 
     arguments = {name: value for name, value in flags.items() if value is not None}
@@ -104,6 +109,8 @@ def estimator_arguments(flags: dict[str, Any]) -> dict[str, Any]:
             arguments[name] = literal(value)
     if arguments.get("hidden_layer_sizes") == 0:
         arguments["hidden_layer_sizes"] = ()
+    if str(arguments.get("preprocessing")).startswith("whiten:"):
+        arguments["preprocessing"] = Whiten(literal(arguments["preprocessing"].removeprefix("whiten:")))
     if options:
         if arguments.get("solver") not in SOLVERS:
             raise CeptronError(f"--solver-option needs --solver to be one of {', '.join(SOLVERS)}.")

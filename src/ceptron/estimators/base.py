@@ -144,12 +144,12 @@ class MLP(FittedAttributes, BaseEstimator):
         previous = self._fitted if self.warm_start and self.__sklearn_is_fitted__() else None
         data = self._data(previous, X, y, sample_weight, groups, times)
         validation = None if X_val is None else conform_data(data.table.schema, data.labels, X_val, y_val)
-        return self._train(data, Extras(validation, coef_init, intercept_init, previous))
+        return self._train(data, Extras(validation, coef_init, intercept_init, previous, source=X))
 
     def _partial_fit(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> Self:
         previous = self._fitted if self.__sklearn_is_fitted__() else None
         data = self._data(previous, X, y, sample_weight, classes=classes)
-        return self._train(data, Extras(previous=previous, partial=True))
+        return self._train(data, Extras(previous=previous, partial=True, source=X))
 
     def _data(self, previous: Model | None, X: Any, y: Any, *per_row: Any, **declared: Any) -> Data:
         if previous is None:

@@ -22,11 +22,11 @@ class FittedAttributes:
         except AttributeError:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.") from None
 
-    def _only_member(self, wanted: str) -> Member:
+    def _only_member(self, wanted: str, error: type[Exception] = AttributeError) -> Member:
         if len(members := self._model.members) > 1:
-            raise AttributeError(
+            raise error(
                 f"This model is an ensemble of {len(members)} networks, so it has no single {wanted}. "
-                f"Use members_[0].{wanted}, or a named solver for one plain network."
+                "Use one of its members_, or a named solver for one plain network."
             )
         return members[0]
 
@@ -64,6 +64,21 @@ class FittedAttributes:
     def stop_reason_(self) -> str:
         """The criterion that ended training."""
         return self._model.stop_reason
+
+    @property
+    def effective_parameters_(self) -> float:
+        """With `solver="bayes"`: how many of the weights the data determine."""
+        if "effective_parameters" not in self._model.curves():
+            raise AttributeError("Only solver='bayes' estimates the effective number of parameters.")
+        return float(self._model.curves()["effective_parameters"][-1])
+
+    @property
+    def input_decays_(self) -> np.ndarray:
+        """With `Bayes(per_input=True)`: the decay of each input's weights. A large one marks an irrelevant input."""
+        state = self._only_member("input_decays_").state
+        if state is None or len(state.arrays.get("decays", ())) < 2:
+            raise AttributeError("Only solver=Bayes(per_input=True) has one decay per input.")
+        return state.arrays["decays"][:-1]
 
     @property
     def n_features_in_(self) -> int:

@@ -5,8 +5,9 @@ import numpy as np
 from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.features.encoder import Blanks, Cycle, Encoder, OneHot, Operation, Scaled
 from ceptron.features.profile import Profile, evenly
+from ceptron.features.whiten import Whiten, whitened
 
-METHODS = ("standard", "robust", "range")
+METHODS = ("standard", "robust", "range", "whiten")
 MOST_CATEGORIES = 256  # one-hot inputs for one column; rarer categories share the all-zero code
 DAY = 86_400.0
 PERIODS = (DAY, 7 * DAY, 365.2425 * DAY)
@@ -14,8 +15,14 @@ SOFTNESS = 3.0
 IQR_PER_DEVIATION = 1.349  # of a normal distribution
 
 
-def make_encoder(profile: Profile, method: str | None, more_to_come: bool = False) -> Encoder:
-    return assemble(scaled(profile, method, more_to_come), *markers(profile), *one_hots(profile))
+def make_encoder(profile: Profile, method: str | Whiten | None, more_to_come: bool = False) -> Encoder:
+    method = Whiten() if method == "whiten" else method
+    numbers: Operation = (
+        whitened(profile, scaled(profile, "standard"), method.n_components)
+        if isinstance(method, Whiten)
+        else scaled(profile, method, more_to_come)
+    )
+    return assemble(numbers, *markers(profile), *one_hots(profile))
 
 
 def assemble(*parts: Operation) -> Encoder:

@@ -88,10 +88,12 @@ def mean_values(labels: Labels, values: np.ndarray, weights: np.ndarray | None) 
     return weights @ np.nan_to_num(values) / np.maximum(weights @ ~np.isnan(values), 1e-300)
 
 
-def class_target(labels: Labels, guess: np.ndarray, activation: str, loss: str, width: int) -> Target:
+def class_target(labels: Labels, guess: np.ndarray, activation: str, loss: str, width: int, margin: float) -> Target:
+    """The targets lie `margin` inside the output's range. Softmax targets must still sum to 1."""
     low, high = RANGES.get(activation, (0.0, 1.0))
-    scale = np.full(width, 1 / (high - low))
-    return Target(labels, activation, loss, -low * scale, scale, guess)
+    off, on = low + margin / (width - 1 if activation == "softmax" else 1), high - margin
+    scale = np.full(width, 1 / (on - off))
+    return Target(labels, activation, loss, -off * scale, scale, guess)
 
 
 def number_target(

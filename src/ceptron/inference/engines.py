@@ -1,15 +1,20 @@
-"""Putting a network on the kernels. Importing this loads Numba."""
+"""Putting a network on the kernels."""
+
+from typing import TYPE_CHECKING
 
 from ceptron.features.target import Target
-from ceptron.kernels.engine import CHUNK, Engine
+from ceptron.kernels.optimiser import CHUNK
 from ceptron.model.network import Network
 
+if TYPE_CHECKING:
+    from ceptron.kernels.engine import Engine
 
-def engine_for(network: Network, target: Target | None = None, chunk: int = CHUNK) -> Engine:
-    """An engine that holds `network`. It needs the `target` to compute a loss."""
-    if target is None:
-        engine = Engine(network.sizes, network.activations, chunk=chunk)
-    else:
-        engine = Engine(network.sizes, network.activations, target.loss, coding=target.coding, chunk=chunk)
+
+def engine_for(network: Network, target: Target | None = None, chunk: int = CHUNK, loss: str | None = None) -> "Engine":
+    """An engine that holds `network`. It needs the `target`, or at least a `loss`, to go beyond the forward pass."""
+    from ceptron.kernels.engine import Engine  # this is what loads Numba
+
+    loss, coding = (target.loss, target.coding) if target else (loss or "squared_error", (0.0, 1.0))
+    engine = Engine(network.sizes, network.activations, loss, coding=coding, chunk=chunk)
     engine.write(network.flat())
     return engine

@@ -8,6 +8,7 @@ import numpy as np
 from ceptron.base.blocks import Block
 from ceptron.base.errors import Notice
 from ceptron.features.labels import Labels
+from ceptron.inference.engines import engine_for
 from ceptron.model.model import Member, Model
 from ceptron.model.network import FUNCTIONS, Network
 from ceptron.tables.table import Table, conform_table
@@ -28,8 +29,6 @@ def read_rows(model: Model, data: Any, notices: list[Notice], reader: str = "the
 def _runner(network: Network, layer: int, compiled: bool) -> Callable[[np.ndarray], np.ndarray]:
     if not compiled:
         return lambda x: network.forward(x, layer)
-    from ceptron.inference.engines import engine_for
-
     engine = engine_for(network)
     return lambda x: engine.outputs(Block.of(x), layer)
 

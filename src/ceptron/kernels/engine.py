@@ -1,7 +1,6 @@
 """A network laid out for the kernels: its buffers, and checked calls that run on them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
@@ -11,34 +10,11 @@ from ceptron.base.blocks import Block
 from ceptron.base.units import ACTIVATIONS, LOSSES
 from ceptron.kernels import layout
 from ceptron.kernels.compiler import LANES
+from ceptron.kernels.optimiser import CHUNK, GRADIENT, WEIGHTS, Optimiser, Pairs
 from ceptron.kernels.sweeps import LINE, shuffle, sweep
 
-CHUNK = 256  # rows at most; a larger batch adds up the gradients of its chunks, which stay in cache
 WORK_PER_CALL = 5e8  # weights x rows. About 50 ms, after which Python can see Ctrl-C or a deadline
 GUARD = LINE  # unused floats on both sides of every buffer, where tests look for stray writes
-WEIGHTS, GRADIENT, FIRST_MOMENTS, SECOND_MOMENTS = range(4)
-
-
-@dataclass(frozen=True)
-class Optimiser:
-    """How a step follows from a batch's gradient."""
-
-    rule: str  # "adam", "momentum" or "nesterov"
-    rate: float
-    batch: int
-    momentum: float = 0.0  # Adam's β₁
-    beta2: float = 0.999
-    epsilon: float = 1e-8
-    alpha: float = 0.0  # adds α/2 · Σ w² to each batch's summed loss
-    decay: float = 0.0  # shrinks the weights by rate · decay at each step
-    dropout: float = 0.0
-    summed: bool = False
-    layer_rates: Sequence[float] = ()
-    # Rows of multiples of (rate, decay and dropout), spread over `steps` from `first_step`. The last one then holds.
-    schedule: np.ndarray = field(default_factory=lambda: np.ones((1, 2)))
-    steps: int = 1
-    first_step: int = 0
-    seed: int = 0
 
 
 def _round_up(count: int, unit: int) -> int:
@@ -77,6 +53,7 @@ class Engine:
         self.n_parameters = sum((inputs + 1) * units for inputs, units in pairwise(self.sizes))
         self._plans, self._layers = np.zeros(1, layout.PLAN), np.zeros(len(sizes), layout.LAYER)
         self._plan = plan = self._plans[0]
+        self._progress = self._plans.view(np.int64)[-layout.PROGRESS_FIELDS :]
         self._layers["units"] = self.sizes
         self._layers["width"] = [_round_up(units, LANES) for units in self.sizes]
         self._layers["stride"] = [_stride(width) for width in self._layers["width"]]
@@ -162,10 +139,17 @@ class Engine:
         self._layers["rate"][1:] = optimiser.layer_rates or 1.0
         self._batch = optimiser.batch
 
+    def hint(self, pairs: Pairs) -> None:
+        """From now on, every two rows of a gradient bring one of these pairs with them."""
+        x, terms = self._pairs = [np.ascontiguousarray(part, np.float32) for part in (pairs.x, pairs.terms)]
+        if x.shape[1:] != (2, self.sizes[0]) or terms.shape != (len(x), self.sizes[-1], 3):
+            raise ValueError("The pairs do not fit the network's inputs and outputs.")
+        self._plan["pairs"], self._plan["pair_x"], self._plan["pair_terms"] = len(x), _position(x), _position(terms)
+
     def train(
         self, blocks: Iterable[Block], key: int | None, expired: Callable[[], bool] = bool
     ) -> tuple[float, float]:
-        """One pass of steps, in an order shuffled by `key`. Returns the mean loss and the mean L2 penalty.
+        """One pass of steps, in an order shuffled by `key`. Returns the mean loss and the mean penalty.
 
         The pass ends early once `expired()` is true.
         """
@@ -196,19 +180,27 @@ class Engine:
         return self._means()[0]
 
     def gradient(self, blocks: Iterable[Block]) -> tuple[float, np.ndarray]:
-        """The weighted mean loss per row, and its gradient in float64."""
+        """The weighted mean loss per row, with the penalty of any hints, and its gradient in float64."""
         self._run(blocks, layout.GRADIENT)
-        return self._means()[0], np.divide(self.read(GRADIENT), self._plan["weight_sum"], dtype=np.float64)
+        return sum(self._means()), np.divide(self.read(GRADIENT), self._plan["weight_sum"], dtype=np.float64)
 
     def outputs(self, block: Block, layer: int = -1) -> np.ndarray:
         """A hidden layer's outputs, or the last layer's scores before its activation. Layers count from 0."""
         number = range(1, len(self.sizes))[layer]
-        results = np.empty((len(block.rows), self.sizes[number]), np.float32)
-        self._bind(block, layout.OUTPUTS)
         self._plan["result_layer"] = number
+        return self._collect(block, layout.OUTPUTS, self.sizes[number])
+
+    def row_gradients(self, block: Block) -> np.ndarray:
+        """Rows x parameters: the gradient of each row's own weighted loss."""
+        self._reset()
+        return self._collect(block, layout.ROW_GRADIENTS, self.n_parameters)
+
+    def _collect(self, block: Block, task: int, width: int) -> np.ndarray:
+        results = np.empty((len(block.rows), width), np.float32)
+        self._bind(block, task)
+        self._plan["results"] = _position(results)
         for first in range(0, len(results), self._rows_per_call):
-            self._plan["results"] = _position(results) + first * results.shape[1]
-            sweep(self._plans, self._layers, block.rows[first : first + self._rows_per_call], layout.OUTPUTS, False)
+            sweep(self._plans, self._layers, block.rows[first : first + self._rows_per_call], task, False)
         return results
 
     def _run(self, blocks: Iterable[Block], task: int) -> None:
@@ -219,8 +211,7 @@ class Engine:
                 sweep(self._plans, self._layers, block.rows[first : first + self._rows_per_call], task, False)
 
     def _reset(self) -> None:
-        plan = self._plan
-        plan["pending"] = plan["pending_weight"] = plan["loss_sum"] = plan["penalty_sum"] = plan["weight_sum"] = 0
+        self._progress[:] = 0
 
     def _means(self) -> tuple[float, float]:
         weight = float(self._plan["weight_sum"]) or np.nan

@@ -4,7 +4,7 @@ from ceptron.kernels.compiler import LANES, kernel
 from ceptron.kernels.functions import exp, tanh
 from ceptron.kernels.layout import LOGISTIC, RELU, SILU, SQUAREPLUS, TANH, Record
 from ceptron.kernels.products import GATE, KEEP, RECTIFY, SCALE, Matrix, product, transpose
-from ceptron.kernels.vectors import at_least, fma, load, noise, splat, sqrt, store, where
+from ceptron.kernels.vectors import at_least, fma, load, noise, peek, poke, splat, sqrt, store, where
 
 
 @kernel
@@ -78,24 +78,39 @@ def backward(below: Record, layer: Record, rows: int, zeros: int, rectified: boo
 
 
 @kernel
-def add_gradient(plan: Record, below: Record, layer: Record, rows: int) -> None:
-    """gradient[inputs, units] += below.outputsᵀ[inputs, rows] · deltas[rows, units], from zero in a new batch."""
+def add_gradient(plan: Record, below: Record, layer: Record, rows: int, fresh: bool) -> None:
+    """gradient[inputs, units] += below.outputsᵀ[inputs, rows] · deltas[rows, units], from zero if `fresh`."""
     gradient = Matrix(layer.weights + plan.section, layer.stride, 1)
     product(
         gradient,
         Matrix(below.outputs, 1, below.stride),
         Matrix(layer.deltas, layer.stride, 1),
-        gradient if plan.pending else Matrix(plan.zeros, 0, 1),
+        Matrix(plan.zeros, 0, 1) if fresh else gradient,
         (below.units, rows, layer.width),
         KEEP,
         0,
     )
     sums, deltas, stride = layer.biases + plan.section, layer.deltas, layer.stride
     for j in range(0, layer.width, LANES):
-        even, odd = load(sums + j if plan.pending else plan.zeros), splat(0.0)  # two sums hide the adder's latency
+        even, odd = load(plan.zeros if fresh else sums + j), splat(0.0)  # two sums hide the adder's latency
         for row in range(1, rows, 2):
             even += load(deltas + (row - 1) * stride + j)
             odd += load(deltas + row * stride + j)
         if rows % 2:
             even += load(deltas + (rows - 1) * stride + j)
         store(sums + j, even + odd)
+
+
+@kernel
+def write_row_gradient(below: Record, layer: Record, row: int, at: int) -> int:
+    """Write one row's unpadded gradient, [inputs, 1]ᵀ · deltas, from position `at`. Returns the position after it."""
+    deltas, units = layer.deltas + row * layer.stride, layer.units
+    whole = units - units % LANES
+    for i in range(below.units + 1):
+        signal = peek(below.outputs + row * below.stride + i) if i < below.units else 1.0
+        for j in range(0, whole, LANES):
+            store(at + j, load(deltas + j) * signal)
+        for j in range(whole, units):
+            poke(at + j, peek(deltas + j) * signal)
+        at += units
+    return at

@@ -18,8 +18,8 @@ LOG_LOSS, SQUARED_ERROR, ABSOLUTE_ERROR, HUBER, POISSON, INJECTED = range(len(LO
 
 ADAM, MOMENTUM, NESTEROV = range(3)
 
-# How far a sweep takes each chunk of rows. Each task from LOSS on includes the ones before it.
-OUTPUTS, LOSS, DELTAS, GRADIENT, TRAIN = range(5)
+# How far a sweep takes each chunk of rows. Those from ROW_GRADIENTS on run the backward pass.
+OUTPUTS, LOSS, ROW_GRADIENTS, GRADIENT, TRAIN = range(5)
 
 Record = Any  # one element of a structured array, as kernels see it
 
@@ -45,7 +45,7 @@ LAYER = _record(
     ["rate"],  # this layer's multiple of the learning rate
 )
 
-PLAN = _record(
+_SETUP = _record(
     [
         # The workspace.
         "chunk",  # rows propagated together
@@ -60,8 +60,11 @@ PLAN = _record(
         "target_columns",
         "labelled",  # the one target column holds class numbers, to be coded as `on` and `off`
         "row_weights",  # 0 when every row counts once
-        "results",  # where OUTPUTS writes the units of `result_layer`
+        "results",  # where OUTPUTS writes the units of `result_layer`, and ROW_GRADIENTS its gradients
         "result_layer",
+        "pairs",  # how many pairs of hint rows there are
+        "pair_x",
+        "pair_terms",
         # The optimiser.
         "loss",
         "rule",
@@ -72,13 +75,12 @@ PLAN = _record(
         "steps",  # the steps that the schedule spans
         "first_step",
         "seed",
-        # Progress.
         "step",
-        "pending",  # rows whose gradient awaits a step
     ],
-    [
-        *("on", "off", "rate", "momentum", "beta2", "epsilon", "alpha", "decay", "dropout"),
-        "pending_weight",
-        *("loss_sum", "penalty_sum", "weight_sum"),
-    ],
+    ["on", "off", "rate", "momentum", "beta2", "epsilon", "alpha", "decay", "dropout"],
 )
+
+# What each pass starts from zero. `pending` rows have a gradient that awaits a step.
+_PROGRESS = _record(["pending", "next_pair"], ["pending_weight", "loss_sum", "penalty_sum", "weight_sum"])
+PLAN = np.dtype(_SETUP.descr + _PROGRESS.descr, align=True)
+PROGRESS_FIELDS = _PROGRESS.itemsize // 8

@@ -21,7 +21,7 @@ from ceptron.kernels.layout import (
     Record,
 )
 from ceptron.kernels.products import transpose
-from ceptron.kernels.vectors import Vector, at_least, at_most, fma, load, splat, store, total, where
+from ceptron.kernels.vectors import Vector, at_least, at_most, fma, load, peek, poke, splat, store, total, where
 
 
 @inline
@@ -130,3 +130,20 @@ def output_deltas(plan: Record, layer: Record, rows: int) -> float:
         for j in range(0, layer.width, LANES):
             transpose(deltas + j * LANES, LANES, layer.deltas + row * layer.stride + j, layer.stride)
     return total(loss)
+
+
+@kernel
+def pair_deltas(plan: Record, layer: Record, pairs: int, weight: float) -> float:
+    """Write the deltas of the next hint pairs, each of this weight, and return their penalty."""
+    penalty = 0.0
+    for pair in range(pairs):
+        terms = plan.pair_terms + (plan.next_pair + pair) % plan.pairs * layer.units * 3
+        first, second = 2 * pair * layer.stride, (2 * pair + 1) * layer.stride
+        for unit in range(layer.units):
+            stiffness, low, high = peek(terms + 3 * unit), peek(terms + 3 * unit + 1), peek(terms + 3 * unit + 2)
+            rise = peek(layer.outputs + second + unit) - peek(layer.outputs + first + unit)
+            slope = min(max(stiffness * rise, low), high)
+            penalty += slope * (rise - 0.5 * slope / stiffness)
+            poke(layer.deltas + first + unit, -weight * slope)
+            poke(layer.deltas + second + unit, weight * slope)
+    return weight * penalty

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ceptron.kernels.compiler import LANES, entry, inline, kernel
-from ceptron.kernels.layers import activate, add_gradient, backward, flip, forward
-from ceptron.kernels.layout import DELTAS, GRADIENT, OUTPUTS, RELU, TRAIN, Record
-from ceptron.kernels.losses import output_deltas
+from ceptron.kernels.layers import activate, add_gradient, backward, flip, forward, write_row_gradient
+from ceptron.kernels.layout import GRADIENT, OUTPUTS, RELU, ROW_GRADIENTS, TRAIN, Record
+from ceptron.kernels.losses import output_deltas, pair_deltas
 from ceptron.kernels.updates import update
 from ceptron.kernels.vectors import flush_denormals, load, peek, poke, prefetch, restore_denormals, store
 
@@ -64,6 +64,49 @@ def _gather(plan: Record, inputs: Record, order: np.ndarray, first: int, rows: i
     return weight_sum
 
 
+@inline
+def _gather_pairs(plan: Record, inputs: Record, pairs: int) -> None:
+    for row in range(2 * pairs):
+        source = plan.pair_x + (2 * plan.next_pair + row) % (2 * plan.pairs) * inputs.units
+        _copy(source, inputs.outputs + row * inputs.stride, inputs.units)
+
+
+@inline
+def _forward_pass(plan: Record, layers: np.ndarray, rows: int, dropout: float) -> None:
+    last = len(layers) - 1
+    for n in range(1, last + 1):
+        rectify = n < last and layers[n].activation == RELU and dropout == 0
+        forward(layers[n - 1], layers[n], rows, rectify)
+        if n < last and not rectify:
+            key = _scramble(plan.seed + (plan.step * plan.batch + plan.pending) * last + n)
+            activate(layers[n], rows, dropout, np.int64(key))
+
+
+@inline
+def _backward_pass(plan: Record, layers: np.ndarray, rows: int, dropout: float, summing: bool) -> None:
+    fresh = plan.pending == 0  # the first chunk since the weights moved
+    for n in range(len(layers) - 1, 0, -1):
+        below = layers[n - 1]
+        if summing:
+            add_gradient(plan, below, layers[n], rows, fresh)
+        if n > 1:
+            if fresh:
+                flip(below, layers[n])
+            backward(below, layers[n], rows, plan.zeros, below.activation == RELU and dropout == 0)
+
+
+@inline
+def _write_results(plan: Record, layers: np.ndarray, rows: int, task: int) -> None:
+    layer = layers[plan.result_layer]
+    for row in range(rows):
+        if task == OUTPUTS:
+            _copy(layer.outputs + row * layer.stride, plan.results, layer.units)
+            plan.results += layer.units
+        else:
+            for n in range(1, len(layers)):
+                plan.results = write_row_gradient(layers[n - 1], layers[n], row, plan.results)
+
+
 @entry
 def sweep(plans: np.ndarray, layers: np.ndarray, order: np.ndarray, task: int, closing: bool) -> None:
     """Take the rows named by `order` as far as `task`. Training steps after each batch.
@@ -71,49 +114,40 @@ def sweep(plans: np.ndarray, layers: np.ndarray, order: np.ndarray, task: int, c
     A batch may span calls. With `closing`, the last rows get a step even if they do not fill one.
     """
     mode = flush_denormals()
-    plan, last, done = plans[0], len(layers) - 1, 0
+    plan, top, done = plans[0], layers[len(layers) - 1], 0
     while done < len(order):
         rows = min(plan.chunk, len(order) - done)
-        rate = strength = dropout = 0.0
+        rate = strength = 0.0
         if task == TRAIN:
             rows = min(rows, plan.batch - plan.pending)
             elapsed = min(max(plan.step - plan.first_step, 0), plan.steps - 1)
             knot = plan.schedule + 2 * (elapsed * plan.knots // plan.steps)
             rate, strength = plan.rate * peek(knot), peek(knot + 1)
-            dropout = plan.dropout * strength
-        weight = _gather(plan, layers[0], order, done, rows)
 
-        for n in range(1, last + 1):
-            rectify = n < last and layers[n].activation == RELU and dropout == 0
-            forward(layers[n - 1], layers[n], rows, rectify)
-            if n < last and not rectify:
-                key = _scramble(plan.seed + (plan.step * plan.batch + plan.pending) * last + n)
-                activate(layers[n], rows, dropout, np.int64(key))
-
-        if task == OUTPUTS:
-            layer = layers[plan.result_layer]
-            for row in range(rows):
-                _copy(layer.outputs + row * layer.stride, plan.results + (done + row) * layer.units, layer.units)
-        else:
-            plan.loss_sum += output_deltas(plan, layers[last], rows)
+        weight, dropout = _gather(plan, layers[0], order, done, rows), plan.dropout * strength
+        _forward_pass(plan, layers, rows, dropout)
+        if task != OUTPUTS:
+            plan.loss_sum += output_deltas(plan, top, rows)
             plan.weight_sum += weight
-
-        if task >= DELTAS:
-            for n in range(last, 0, -1):
-                below = layers[n - 1]
-                if task >= GRADIENT:
-                    add_gradient(plan, below, layers[n], rows)
-                if n > 1:
-                    if plan.pending == 0:
-                        flip(below, layers[n])
-                    backward(below, layers[n], rows, plan.zeros, below.activation == RELU and dropout == 0)
+        if task >= ROW_GRADIENTS:
+            _backward_pass(plan, layers, rows, dropout, task >= GRADIENT)
             plan.pending += rows
             plan.pending_weight += weight
-
+        if task == OUTPUTS or task == ROW_GRADIENTS:  # noqa: SIM109
+            _write_results(plan, layers, rows, task)
         done += rows
+
+        if task >= GRADIENT and plan.pairs:
+            pairs = (rows + 1) // 2
+            _gather_pairs(plan, layers[0], pairs)
+            _forward_pass(plan, layers, 2 * pairs, 0.0)
+            plan.penalty_sum += pair_deltas(plan, top, pairs, weight / pairs)
+            _backward_pass(plan, layers, 2 * pairs, 0.0, True)
+            plan.next_pair += pairs
+
         if task == TRAIN and (plan.pending == plan.batch or (closing and done == len(order))):
             if plan.pending_weight > 0:
-                for n in range(1, last + 1):
+                for n in range(1, len(layers)):
                     squares = update(plan, layers[n], layers[n - 1].units, rate, rate * plan.decay * strength)
                     plan.penalty_sum += 0.5 * plan.alpha * squares
             plan.step += 1

@@ -36,6 +36,10 @@ FUNCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 }
 
 
+def count_parameters(sizes: Sequence[int]) -> int:
+    return sum((inputs + 1) * units for inputs, units in pairwise(sizes))
+
+
 @dataclass(frozen=True, eq=False)
 class Network:
     """Layer n computes activations[n](x · weights[n] + biases[n]). With one layer it is a linear model."""
@@ -63,7 +67,7 @@ class Network:
 
     @cached_property
     def n_parameters(self) -> int:
-        return sum((inputs + 1) * units for inputs, units in pairwise(self.sizes))
+        return count_parameters(self.sizes)
 
     def flat(self) -> np.ndarray:
         """For each layer, its weights by rows and then its biases."""

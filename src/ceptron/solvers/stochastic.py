@@ -1,15 +1,19 @@
 """Solvers that step after each batch, on the mean gradient of its rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
+from ceptron.base.blocks import Block
 from ceptron.base.checks import check_choice, check_flag, check_real
+from ceptron.base.errors import CeptronError
 from ceptron.inference.engines import engine_for
-from ceptron.kernels.engine import FIRST_MOMENTS, SECOND_MOMENTS, Optimiser
+from ceptron.kernels.optimiser import FIRST_MOMENTS, SECOND_MOMENTS, Optimiser
+from ceptron.model.network import FUNCTIONS
 from ceptron.solvers.base import Epoch, Problem, Run, Solver
+from ceptron.solvers.emphasis import EMPHASES, alternating, difficult
 
 MOMENTS = {"first_moments": FIRST_MOMENTS, "second_moments": SECOND_MOMENTS}
 WARM_UP = 0.05  # the share of a cosine schedule over which the rate rises
@@ -23,43 +27,91 @@ def cosine_schedule(steps: int) -> np.ndarray:
 
 
 class StochasticRun(Run):
-    def __init__(self, problem: Problem, optimiser: Optimiser, shuffle: bool = True) -> None:
+    noisy = True
+
+    def __init__(self, problem: Problem, solver: "Stochastic", optimiser: Optimiser) -> None:
         super().__init__(problem)
-        self.optimiser, self.shuffle = optimiser, shuffle
+        self.solver = solver
         self.engine = engine_for(problem.network, problem.target, optimiser.batch)
         self.engine.configure(optimiser)
-        self.moments = [f"{optimiser.rule} {name}" for name in MOMENTS][: 2 if optimiser.rule == "adam" else 1]
         self.engine.step = problem.state.step
+        self.moments = {f"{optimiser.rule} {name}": section for name, section in MOMENTS.items()}
+        if optimiser.rule != "adam":
+            self.moments.popitem()
         if all(name in problem.state.arrays for name in self.moments):
-            for name, section in zip(self.moments, MOMENTS.values(), strict=False):
+            for name, section in self.moments.items():
                 self.engine.write(problem.state.arrays[name], section)
 
-    def key(self, epoch: int) -> int | None:
-        return (self.problem.state.seed << 24) + epoch if self.shuffle else None
-
     def advance(self, epoch: int, expired: Callable[[], bool]) -> Epoch:
-        key = self.key(epoch)
-        return Epoch(*self.engine.train(self.problem.rows.blocks(key), key, expired))
+        key = (self.problem.state.seed << 24) + epoch
+        if self.problem.hints:
+            self.engine.hint(self.problem.hints(key))
+        shuffling = key if self.solver.shuffle else None
+        blocks = self.problem.rows.blocks(shuffling)
+        if self.solver.emphasis is None:
+            return Epoch(*self.engine.train(blocks, shuffling, expired))
+        rng = np.random.default_rng(key)
+        _, penalty = self.engine.train((self._emphasise(block, rng) for block in blocks), None, expired)
+        return Epoch(self.engine.loss(self.problem.rows.blocks()), penalty)  # the rows presented are no fair sample
+
+    def _emphasise(self, block: Block, rng: np.random.Generator) -> Block:
+        target = self.problem.target
+        wanted = block.wanted(target.width, target.coding)
+        if self.solver.emphasis == "alternating":
+            order, expected = alternating(wanted[:, 0] if target.single else wanted.argmax(axis=1), rng)
+        else:
+            outputs = FUNCTIONS[target.activation](self.engine.outputs(block).astype(float))
+            order, expected = difficult(np.nansum(np.square(outputs - wanted), axis=1), rng)
+        weights = np.zeros(len(block.x))
+        weights[block.rows] = block.row_weights() / (expected if self.solver.reweight else 1)
+        return Block.of(block.x, block.targets, weights, block.rows[order])
 
     def memory(self) -> dict[str, np.ndarray]:
-        return {name: self.engine.read(section) for name, section in zip(self.moments, MOMENTS.values(), strict=False)}
+        return {name: self.engine.read(section) for name, section in self.moments.items()}
 
 
 @dataclass(kw_only=True)
 class Stochastic(Solver):
     shuffle: bool = True
     schedule: str = "constant"
+    emphasis: str | None = None
+    reweight: bool = False
+    layer_rates: Sequence[float] | None = None
 
     _incremental: ClassVar = True
-    _defaults: ClassVar[dict[str, Any]] = {"alpha": 1e-4, "batch_size": 200, "learning_rate_init": 1e-3, "dropout": 0.0}
+    _defaults: ClassVar[dict[str, Any]] = {
+        "alpha": 1e-4,
+        "batch_size": 200,
+        "learning_rate_init": None,
+        "dropout": 0.0,
+        "hints": (),
+    }
 
     def _check(self) -> None:
         super()._check()
         check_flag("shuffle", self.shuffle)
+        check_flag("reweight", self.reweight)
         check_choice("schedule", self.schedule, ("constant", "cosine"))
+        if self.emphasis is not None:
+            check_choice("emphasis", self.emphasis, EMPHASES)
+            if not self.shuffle:
+                raise CeptronError("emphasis draws its own order of the rows, so it needs shuffle=True.")
+        elif self.reweight:
+            raise CeptronError("reweight undoes an emphasis, and none is set. Set both, or neither.")
+        if self.layer_rates is not None:
+            for rate in np.array(self.layer_rates, object).ravel():
+                check_real("Each of layer_rates", rate)
 
     def _optimiser(self, problem: Problem, rule: str, **settings: Any) -> Optimiser:
-        batch = min(problem.batch_size, problem.rows.count)
+        batch, layers = min(problem.batch_size, problem.rows.count), len(problem.network.weights)
+        if self.emphasis == "alternating" and problem.target.labels.task != "classes":
+            raise CeptronError("emphasis='alternating' needs a single class target. Use 'difficult'.")
+        if self.layer_rates is not None:
+            if np.shape(self.layer_rates) != (layers,):
+                raise CeptronError(
+                    f"layer_rates needs {layers} multiples of the rate, one per layer from the input up."
+                )
+            settings["layer_rates"] = tuple(self.layer_rates)
         if self.schedule == "cosine":  # a continued run starts a new cycle
             steps = problem.max_iter * -(-problem.rows.count // batch)
             settings |= {"schedule": cosine_schedule(steps), "steps": steps, "first_step": problem.state.step}
@@ -80,6 +132,7 @@ class Adam(Stochastic):
     epsilon: float = 1e-8
 
     _name: ClassVar = "adam"
+    _defaults: ClassVar = Stochastic._defaults | {"learning_rate_init": 0.001}
 
     def _check(self) -> None:
         super()._check()
@@ -89,11 +142,12 @@ class Adam(Stochastic):
 
     def _bound(self, inputs: int, units: int) -> float:
         # Adam's steps do not shrink with the signal, so a wide layer sheds a smaller random start sooner.
-        return super()._bound(inputs, units) * np.clip(8 / min(inputs, units), 1 / 4, 1) ** 0.5
+        shrink = 1 if self.init_scale else np.clip(8 / min(inputs, units), 1 / 4, 1) ** 0.5
+        return super()._bound(inputs, units) * shrink
 
     def _start(self, problem: Problem) -> Run:
         optimiser = self._optimiser(problem, "adam", momentum=self.beta_1, beta2=self.beta_2, epsilon=self.epsilon)
-        return StochasticRun(problem, optimiser, self.shuffle)
+        return StochasticRun(problem, self, optimiser)
 
 
 @dataclass(kw_only=True)
@@ -116,4 +170,4 @@ class SGD(Stochastic):
 
     def _start(self, problem: Problem) -> Run:
         rule = "nesterov" if self.nesterov else "momentum"
-        return StochasticRun(problem, self._optimiser(problem, rule, momentum=self.momentum), self.shuffle)
+        return StochasticRun(problem, self, self._optimiser(problem, rule, momentum=self.momentum))

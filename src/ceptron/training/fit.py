@@ -58,7 +58,7 @@ def fit_scored(data: Data, settings: Settings, observer: Observer) -> Model:
     else:
         parts = splits.folds(data, 5, settings.seed)
         method = f"{len(parts)}-fold cross-validation"
-    observer.expect(len(parts) + 1)
+    observer.expect((len(parts) + 1) * (settings.n_init or 1))
     if settings.time_limit:
         settings = replace(settings, time_limit=settings.time_limit / (len(parts) + 1))
     model = fit_model(data, settings, observer=observer)

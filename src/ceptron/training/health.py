@@ -14,6 +14,10 @@ SAMPLE = 256  # rows on which the loss before and after training is compared
 EXPLOSION = 10  # times the starting loss
 
 
+class Diverged(CeptronError):
+    pass
+
+
 def guess_loss(target: Target, block: Block) -> float:
     """The loss of a network that ignores its input."""
     guesser = Network((np.zeros((1, target.width)),), (target.guess_scores(),), (target.activation,))
@@ -35,9 +39,7 @@ class Checkup:
         useless = losses[-1] > 0.98 * self.guess and self.guess > 1e-6
         finite = np.isfinite(losses).all() and np.isfinite(member.network.flat()).all()
         if not finite or not final <= self.ceiling or (useless and losses.max() > self.ceiling):
-            raise CeptronError(
-                f"Training diverged: the loss grew to {np.max([final, *losses]):.3g}. {_remedy(problem)}"
-            )
+            raise Diverged(f"Training diverged: the loss grew to {np.max([final, *losses]):.3g}. {_remedy(problem)}")
         if useless and len(losses) >= 5 and problem.rows.count > 1:
             rate = f"a learning rate other than {problem.rate:g}, " if problem.rate else ""
             text = (

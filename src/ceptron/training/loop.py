@@ -30,6 +30,9 @@ class Watch:
     deadline: float = math.inf
     cancelled: bool = False
 
+    def cancel(self) -> None:
+        self.cancelled = True
+
     def expired(self) -> bool:
         if self.cancelled:
             raise KeyboardInterrupt
@@ -42,6 +45,20 @@ class Stopping:
     tol: float = 0.0
     patience: int = 10
     on_validation: bool = False  # watch the validation loss instead of the training loss, and restore the best
+    gradient_tol: float | None = None
+    change_tol: float | None = None
+    validation_goal: float | None = None
+
+    def reached(self, curves: dict[str, list[float]]) -> str | None:
+        """The first of the optional thresholds that the latest epoch is below."""
+        losses = curves["train_loss"]
+        if self.validation_goal is not None and curves["validation_loss"][-1] <= self.validation_goal:
+            return "validation_goal"
+        if self.gradient_tol is not None and curves["gradient_norm"][-1] < self.gradient_tol:
+            return "small_gradient"
+        if self.change_tol is not None and len(losses) > 1 and abs(losses[-1] - losses[-2]) < self.change_tol:
+            return "small_change"
+        return None
 
 
 def train(run: Run, stopping: Stopping, validation: Rows | None, watch: Watch) -> Member:
@@ -53,6 +70,10 @@ def train(run: Run, stopping: Stopping, validation: Rows | None, watch: Watch) -
         epoch = run.advance(start.epoch + done - 1, watch.expired)
         curves["loss"].append(epoch.loss + epoch.penalty)
         curves["train_loss"].append(epoch.loss)
+        for name, value in (epoch.figures or {}).items():
+            curves[name].append(value)
+        if stopping.gradient_tol is not None:
+            curves["gradient_norm"].append(run.gradient_norm())
         if validation is not None:
             curves["validation_loss"].append(run.engine.loss(validation.blocks()))
 
@@ -63,9 +84,11 @@ def train(run: Run, stopping: Stopping, validation: Rows | None, watch: Watch) -
 
         if not math.isfinite(curves["loss"][-1]):
             reason = "diverged"
-        elif epoch.stop:
+        elif threshold := stopping.reached(curves):
+            reason = threshold
+        elif epoch.stop and (stopping.tol > 0 or stopping.on_validation):
             reason = epoch.stop
-        elif stale > stopping.patience and (stopping.on_validation or stopping.tol > 0):
+        elif stale > stopping.patience and (stopping.on_validation or (stopping.tol > 0 and run.noisy)):
             reason = "early_stopping" if stopping.on_validation else "no_improvement"
         elif watch.expired():
             reason = "time_limit"

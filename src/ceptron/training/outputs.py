@@ -1,5 +1,7 @@
 """Choosing the output layer and the loss from the target."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ceptron.base.errors import CeptronError, listing
@@ -13,7 +15,13 @@ def make_target(data: Data, settings: Settings, units: int | None = None) -> Tar
     """`units` is the size of an output layer that the user supplied."""
     labels, values, weights = data.labels, data.used(data.values), data.used(data.weights)
     activation, loss = settings.output_activation, settings.loss
+    solver = settings.solver
+    margin = solver.target_margin if solver else 0.0
+    if solver is not None:
+        activation, loss = solver._output_layer(labels, activation, loss, bool(settings.bounds))
     if labels.task == "numbers":
+        if margin:
+            raise CeptronError("target_margin applies to classes. For numbers, widen the bounds instead.")
         bounds = settings.bounds or UNBOUNDED
         closed = int(np.isfinite(bounds).sum())
         activation = activation or ("exp" if loss == "poisson" else ("identity", "exp", "logistic")[closed])
@@ -38,7 +46,11 @@ def make_target(data: Data, settings: Settings, units: int | None = None) -> Tar
         raise CeptronError("Softmax outputs sum to 1, so they cannot give several labels at once. Use 'logistic'.")
     single = binary and activation != "softmax" and (units == 1 or (units is None and activation == "logistic"))
     guess = mean_values(labels, values, weights)
-    return class_target(labels, guess, activation, loss, 1 if single else len(guess))
+    target = class_target(labels, guess, activation, loss, 1 if single else len(guess), margin)
+    if solver is not None and solver._equalises_classes():  # targets of 1/√N_k
+        total = len(values) if weights is None else weights.sum()
+        return replace(target, scale=np.sqrt(np.maximum(guess * total, 1e-12)))
+    return target
 
 
 def _check_pair(activation: str, loss: str) -> None:

@@ -1,11 +1,13 @@
 """Training one plain network, as a named solver does."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 
 from ceptron.base.errors import CeptronError, Notice
+from ceptron.base.threads import run_all
 from ceptron.features.encoder import Encoder
 from ceptron.features.preprocessing import blank_notices, make_encoder
 from ceptron.features.profile import Profile
@@ -16,20 +18,22 @@ from ceptron.model.model import History, Member, Model, Record, TrainState
 from ceptron.solvers.base import Problem, Solver
 from ceptron.training import loop, splits
 from ceptron.training.data import Data
-from ceptron.training.health import Checkup
+from ceptron.training.health import Checkup, Diverged
+from ceptron.training.hinting import HintSource
 from ceptron.training.outputs import make_target
 from ceptron.training.settings import Settings, from_plain, layer_activations
-from ceptron.training.starts import given_arrays, random_network, with_given
+from ceptron.training.starts import derive_seed, given_arrays, random_network, with_given
 
 DEFAULTS = {"hidden_layer_sizes": (100,), "activation": "relu", "max_iter": 200, "tol": 1e-4, "n_iter_no_change": 10}
-OPTIONAL = ("alpha", "batch_size", "learning_rate_init", "dropout", "n_members", "n_init", "calibration", "hints")
-NEUTRAL: dict[str, tuple[Any, ...]] = {
-    "dropout": (0,),
+# The settings that only some solvers honour, each with the values that ask for nothing.
+OPTIONAL: dict[str, tuple[Any, ...]] = {
     "alpha": (0,),
+    "batch_size": ("full",),
+    "learning_rate_init": (),
+    "dropout": (0,),
+    "hints": ((),),
     "n_members": (1,),
-    "n_init": (1,),
     "calibration": (False,),
-    "hints": ((), []),
 }
 
 
@@ -42,15 +46,22 @@ class Extras:
     intercept_init: Any = None
     previous: Model | None = None  # a model to train further
     partial: bool = False  # one epoch, and more rows will follow
+    source: Any = None  # X as the user gave it, for hints to transform
 
 
-def resolve(settings: Settings, solver: Solver) -> Settings:
+def resolve(settings: Settings, solver: Solver, extras: Extras) -> Settings:
     """Fill in the solver's defaults, and refuse what it cannot honour."""
-    for name in OPTIONAL:
-        if getattr(settings, name) not in (None, *NEUTRAL.get(name, ())) and name not in solver._defaults:
+    for name, neutral in OPTIONAL.items():
+        if getattr(settings, name) not in (None, *neutral) and name not in solver._defaults:
             raise CeptronError(f"solver={solver._name!r} cannot honour {name}. Leave it out, or choose another solver.")
-    if settings.validation_fraction is not None and not settings.early_stopping:
-        raise CeptronError("validation_fraction has no effect without early_stopping=True. Set both, or neither.")
+    if not settings.early_stopping:
+        for name in ("validation_fraction", "n_iter_no_change")[: 1 if solver._incremental else 2]:
+            if getattr(settings, name) is not None:
+                raise CeptronError(f"{name} has no effect here without early_stopping=True. Set both, or neither.")
+        if solver.validation_goal is not None and extras.validation is None:
+            raise CeptronError("validation_goal needs validation rows. Set early_stopping=True, or pass X_val.")
+    if (settings.n_init or 1) > 1 and (extras.coef_init is not None or extras.partial):
+        raise CeptronError("n_init compares whole fits from random starts, so not with coef_init or partial_fit.")
     settings = settings.with_defaults(DEFAULTS | solver._defaults)
     return replace(settings, preprocessing="standard") if settings.preprocessing == "auto" else settings
 
@@ -64,7 +75,7 @@ def fit_plain(data: Data, settings: Settings, extras: Extras, watch: loop.Watch)
         settings = replace(settings, hidden_layer_sizes=tuple(matrix.shape[1] for matrix in weights[:-1]))
     if previous:
         settings = _continued(settings, previous, bool(weights or biases))
-    settings = resolve(settings, solver)
+    settings = resolve(settings, solver, extras)
     if settings.early_stopping and validation is None:
         settings = settings.with_defaults({"validation_fraction": 0.1})
         fitted, held = splits.hold_out(data, settings.validation_fraction, settings.seed)
@@ -73,7 +84,9 @@ def fit_plain(data: Data, settings: Settings, extras: Extras, watch: loop.Watch)
     notices = list(data.notices)
     if previous:
         target, encoder, reference = previous.target, previous.encoders[0], previous.reference
-        network, state = previous.members[0].network, previous.members[0].state or TrainState(settings.seed)
+        solver._output_layer(data.labels, target.activation, target.loss, bool(settings.bounds))
+        solver._admit(previous.members[0].network.sizes)
+        starts = [(member.network, member.state or TrainState(settings.seed)) for member in previous.members]
     else:
         profile = Profile(data.table, data.rows, data.weights)
         encoder = make_encoder(profile, settings.preprocessing, more_to_come=extras.partial)
@@ -82,41 +95,76 @@ def fit_plain(data: Data, settings: Settings, extras: Extras, watch: loop.Watch)
         target = make_target(data, settings, weights[-1].shape[1] if weights else None)
         sizes = (encoder.width, *settings.hidden_layer_sizes, target.width)
         activations = (*layer_activations(settings), target.activation)
-        network = with_given(
-            random_network(sizes, activations, np.random.default_rng(settings.seed), solver._bound), weights, biases
-        )
-        state = TrainState(settings.seed)
+        solver._admit(sizes)
+        seeds = [derive_seed(settings.seed, start) for start in range(settings.n_init or 1)]
+        networks = (random_network(sizes, activations, np.random.default_rng(seed), solver._bound) for seed in seeds)
+        starts = [(with_given(n, weights, biases), TrainState(seed)) for n, seed in zip(networks, seeds, strict=True)]
 
-    encoded = encode(data, encoder, target)
-    held_rows: Rows | None = None
+    batch = len(data.rows) if settings.batch_size in (None, "full") else min(settings.batch_size, len(data.rows))
+    settings = replace(settings, output_activation=target.activation, loss=target.loss)
+    settings = settings.with_defaults({"learning_rate_init": solver._default_rate(starts[0][0], batch) or None})
+    encoded, held_rows = encode(data, encoder, target), None
     if validation is not None:
-        held_rows = (encoded if validation.table is data.table else encode(validation, encoder, target)).rows(
-            validation.rows
-        )
-    epochs = 1 if extras.partial else settings.max_iter
-    problem = Problem(
-        network,
-        target,
-        encoded.rows(data.rows),
-        state,
-        epochs,
-        settings.alpha or 0.0,
-        settings.batch_size or 1,
-        settings.learning_rate_init or 0.0,
-        settings.dropout or 0.0,
+        shared = validation.table is data.table
+        held_rows = (encoded if shared else encode(validation, encoder, target)).rows(validation.rows)
+    stopping = loop.Stopping(
+        1 if extras.partial else settings.max_iter,
+        settings.tol,
+        settings.n_iter_no_change,
+        bool(settings.early_stopping),
+        solver.gradient_tol,
+        solver.change_tol,
+        solver.validation_goal,
     )
-    run = solver._start(problem)
-    checkup = Checkup(run)
-    stopping = loop.Stopping(epochs, settings.tol, settings.n_iter_no_change, bool(settings.early_stopping))
-    member = loop.train(run, stopping, held_rows, watch)
-    notices += checkup.conclude(member)
-    if not extras.partial:
-        notices += _unfinished(member.history, settings)
+    problem = partial(
+        Problem,
+        target=target,
+        rows=encoded.rows(data.rows),
+        max_iter=stopping.max_iter,
+        tol=settings.tol,
+        alpha=settings.alpha or 0.0,
+        batch_size=batch,
+        rate=settings.learning_rate_init or 0.0,
+        dropout=settings.dropout or 0.0,
+        hints=HintSource(settings.hints, data, extras.source, encoder, target) if settings.hints else None,
+    )
+    jobs = [partial(_attempt, solver, problem(n, state=state), stopping, held_rows, watch) for n, state in starts]
+    member, findings = _best(run_all(jobs, settings.n_jobs, watch.cancel))
+    notices += findings if extras.partial else findings + _unfinished(member.history, settings)
     if previous:
         member = _appended(previous.members[0], member)
-    settings = replace(settings, output_activation=target.activation, loss=target.loss)
     record = Record(settings.given, settings.chosen(), len(data.rows), tuple(notices))
     return Model(data.table.schema, target, (encoder,), (member,), reference, record)
+
+
+Outcome = tuple[Member, list[Notice]] | Diverged
+
+
+def _attempt(
+    solver: Solver, problem: Problem, stopping: loop.Stopping, held: Rows | None, watch: loop.Watch
+) -> Outcome:
+    run = solver._start(problem)
+    checkup = Checkup(run)
+    member = loop.train(run, stopping, held, watch)
+    try:
+        return member, checkup.conclude(member)
+    except Diverged as error:
+        return error
+
+
+def _best(outcomes: list[Outcome]) -> tuple[Member, list[Notice]]:
+    """Of several starts, the best by validation loss, or else by evidence, or else by training loss."""
+
+    def badness(outcome: tuple[Member, list[Notice]]) -> float:
+        curves = outcome[0].history.curves
+        if "validation_loss" in curves:
+            return curves["validation_loss"].min()
+        return -curves["log_evidence"][-1] if "log_evidence" in curves else curves["loss"][-1]
+
+    sound = [outcome for outcome in outcomes if not isinstance(outcome, Diverged)]
+    if not sound:
+        raise cast(Diverged, outcomes[0])
+    return min(sound, key=badness)
 
 
 def encode(data: Data, encoder: Encoder, target: Target) -> EncodedTable:

@@ -10,14 +10,16 @@ import numpy as np
 
 from ceptron import solvers
 from ceptron.base import limits
-from ceptron.base.checks import Options, check_choice, check_flag, check_real, check_whole, refuse
+from ceptron.base.checks import check_choice, check_flag, check_real, check_whole, refuse
 from ceptron.base.errors import CeptronError
 from ceptron.base.units import HIDDEN_ACTIVATIONS, LOSSES, OUTPUT_ACTIVATIONS
 from ceptron.features.preprocessing import METHODS
+from ceptron.features.whiten import Whiten
+from ceptron.hints import Hint
 from ceptron.solvers.base import Solver
 
-OBJECTS: dict[str, Any] = {name: getattr(solvers, name) for name in solvers.__all__}
-SOLVERS: dict[str, type[Solver]] = {kind._name: kind for kind in OBJECTS.values() if issubclass(kind, Solver)}
+OBJECTS: dict[str, Any] = {name: getattr(solvers, name) for name in solvers.__all__} | {"Whiten": Whiten}
+SOLVERS: dict[str, type[Solver]] = {kind._name: kind for kind in OBJECTS.values() if kind is not Whiten}
 UNBOUNDED = (-np.inf, np.inf)
 
 
@@ -110,6 +112,8 @@ def _normalise(name: str, value: Any) -> Any:
                 check_choice(name, value, ["auto", *SOLVERS])
                 return SOLVERS[value]()
             value._check()
+        case "preprocessing" if isinstance(value, Whiten):
+            value._check()
         case "preprocessing" if value is not None:
             check_choice(name, value, ["auto", *METHODS])
         case "alpha" | "tol":
@@ -118,6 +122,14 @@ def _normalise(name: str, value: Any) -> Any:
             check_real(name, value, zero=False)
         case "dropout" | "validation_fraction":
             check_real(name, value, below=1, zero=name == "dropout")
+        case "batch_size" if isinstance(value, str):
+            check_choice(name, value, ["auto", "full"])
+        case "hints":
+            if not isinstance(value, list | tuple) or not all(isinstance(hint, Hint) for hint in value):
+                refuse(name, value, "a list of objects from ceptron.hints")
+            for hint in value:
+                hint._check()
+            return tuple(value)
         case "batch_size" | "max_iter" | "n_iter_no_change" | "n_members" | "n_init":
             check_whole(name, value)
         case "early_stopping" | "calibration":
@@ -155,7 +167,7 @@ def layer_activations(settings: Settings) -> tuple[str, ...]:
 
 def to_plain(value: Any) -> Any:
     """A setting as JSON. Callables and generators are not saved."""
-    if isinstance(value, Options):
+    if isinstance(value, Solver | Whiten):
         return {"object": type(value).__name__, "settings": {k: to_plain(v) for k, v in value.get_params().items()}}
     if isinstance(value, Mapping):
         return {"pairs": [[to_plain(key), to_plain(item)] for key, item in value.items()]}

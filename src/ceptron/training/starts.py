@@ -8,12 +8,18 @@ import numpy as np
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError
-from ceptron.model.network import Network
+from ceptron.model.network import Network, count_parameters
+
+
+def derive_seed(seed: int, number: int) -> int:
+    """The seed of one of several networks. The first keeps the user's, so more starts never give a worse fit."""
+    return int(np.random.SeedSequence([seed, number]).generate_state(1)[0]) if number else seed
 
 
 def check_size(sizes: Sequence[int]) -> None:
-    weights = sum((inputs + 1) * units for inputs, units in pairwise(sizes))
-    limits.enforce(weights, limits.WEIGHTS, "weights in one network", "Use smaller hidden layers or fewer columns.")
+    limits.enforce(
+        count_parameters(sizes), limits.WEIGHTS, "weights in one network", "Use smaller hidden layers or fewer columns."
+    )
 
 
 def random_network(

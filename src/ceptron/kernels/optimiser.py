@@ -1,0 +1,40 @@
+"""What a solver tells the engine. This file does not load Numba."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+CHUNK = 256  # rows at most; a larger batch adds up the gradients of its chunks, which stay in cache
+WEIGHTS, GRADIENT, FIRST_MOMENTS, SECOND_MOMENTS = range(4)  # the sections of the engine's parameters
+
+
+@dataclass(frozen=True)
+class Optimiser:
+    """How a step follows from a batch's gradient."""
+
+    rule: str  # "adam", "momentum" or "nesterov"
+    rate: float
+    batch: int
+    momentum: float = 0.0  # Adam's β₁
+    beta2: float = 0.999
+    epsilon: float = 1e-8
+    alpha: float = 0.0  # adds α/2 · Σ w² to each batch's summed loss
+    decay: float = 0.0  # shrinks the weights by rate · decay at each step
+    dropout: float = 0.0
+    summed: bool = False
+    layer_rates: Sequence[float] = ()
+    # Rows of multiples of (rate, decay and dropout), spread over `steps` from `first_step`. The last one then holds.
+    schedule: np.ndarray = field(default_factory=lambda: np.ones((1, 2)))
+    steps: int = 1
+    first_step: int = 0
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Hints, as pairs of encoded rows. With d the second row's score less the first's, each output of a pair adds a
+    penalty whose slope in d is clip(stiffness · d, low, high)."""
+
+    x: np.ndarray  # pairs x 2 x inputs
+    terms: np.ndarray  # pairs x outputs x (stiffness, low, high)
