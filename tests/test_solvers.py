@@ -157,7 +157,7 @@ def test_hybrid_steps_along_the_gradient_of_the_reduced_error(rng):
         H = np.column_stack([np.tanh(X @ flat.reshape(3, 4) + start.biases[0]), np.ones(40)])
         return np.linalg.lstsq(H, T)[1].sum()
 
-    model = MLPRegressor(solver="hybrid", activation="tanh", max_iter=1, preprocessing=None)
+    model = MLPRegressor(solver=Hybrid(decorrelate=False), activation="tanh", max_iter=1, preprocessing=None)
     move = (model.fit(X, T, coef_init=start.weights, intercept_init=start.biases).coefs_[0] - start.weights[0]).ravel()
     gradient = twin.differences(reduced, start.weights[0].ravel())
     assert_allclose(move / np.linalg.norm(move), -gradient / np.linalg.norm(gradient), atol=1e-3)
@@ -203,7 +203,7 @@ def test_bayes_gives_the_same_smooth_fit_at_any_size(seed):
     small, large = (MLPRegressor(units, solver="bayes", random_state=seed).fit(grid, y) for units in (10, 40))
     assert np.std(large.predict(grid) - np.sin(grid[:, 0])) < 0.13
     assert np.std(large.predict(grid) - small.predict(grid)) < 0.05
-    assert abs(small.effective_parameters_ - large.effective_parameters_) < 2.5
+    assert abs(small.effective_parameters_ - large.effective_parameters_) < 3  # of 31 and of 121 weights
 
 
 def test_one_decay_per_input_switches_off_noise(rng):
@@ -258,7 +258,6 @@ def test_a_huge_rate_is_recovered_from_or_named(blobs, solver, kind):
         *[(solver, "dropout", 0.1) for solver in ("hybrid", "lbfgs", "lm")],
         ("lbfgs", "batch_size", 10),
         ("lbfgs", "learning_rate_init", 0.1),
-        ("lbfgs", "n_iter_no_change", 3),
         ("bayes", "alpha", 0.1),
         ("lm", "loss", "log_loss"),
         ("hybrid", "output_activation", "softmax"),

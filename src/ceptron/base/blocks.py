@@ -48,7 +48,7 @@ class Block:
         """The picked rows' targets in float64, with class numbers spelled out as (off, on)."""
         assert self.targets is not None
         targets = self.targets[self.rows].astype(float)
-        return targets if targets.ndim == 2 else np.where(targets[:, None] == np.arange(width), coding[1], coding[0])
+        return targets if targets.ndim == 2 else np.where(np.arange(width)[:, None] == targets, coding[1], coding[0]).T
 
     def pieces(self, size: int) -> list["Block"]:
         if len(self.rows) <= size:

@@ -12,6 +12,7 @@ from ceptron.features.preprocessing import IQR_PER_DEVIATION
 from ceptron.features.profile import quantiles
 
 FLOOR = 1e-7  # the probability of a class whose output is zero
+CERTAINTY = 1e-15  # how close a tag's probability may come to 0 or 1
 RANGES = {"logistic": (0.0, 1.0), "tanh": (-1.0, 1.0), "softmax": (0.0, 1.0)}
 
 
@@ -59,7 +60,7 @@ class Target:
         if self.labels.task == "numbers":
             return values if self.bounds == (-np.inf, np.inf) else values.clip(*self.bounds)
         if self.labels.task == "tags":
-            return values.clip(0, 1)
+            return values.clip(CERTAINTY, 1 - CERTAINTY)
         if self.single:
             return np.concatenate([1 - values, values], axis=1).clip(0, 1)
         if self.activation == "softmax" and self.unscaled:

@@ -26,24 +26,24 @@ class Whiten(Options):
             check_whole("n_components", self.n_components)
 
 
+def spectrum(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The eigenvalues of xᵀx above rounding, largest first, and its eigenvectors as columns."""
+    wide = x.shape[1] > len(x)
+    values, axes = np.linalg.eigh(x @ x.T if wide else x.T @ x)
+    keep = np.flatnonzero(values > NOISE * values.max(initial=1e-12))[::-1]
+    values, axes = values[keep], axes[:, keep]
+    if wide:
+        axes = x.T @ axes / np.sqrt(values)
+    return values, axes * np.sign(np.cos(np.arange(len(axes))) @ axes + 1e-300)  # a sign that rounding cannot flip
+
+
 def principal_axes(profile: Profile, source: Scaled) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The mean, the variances from largest to smallest, and the axes as columns."""
     x = source(profile.sample)
     shares = np.ones(len(x)) if profile.sample_weights is None else profile.sample_weights
     shares = shares / shares.sum()
     mean = shares @ x
-    x = (x - mean) * np.sqrt(shares)[:, None]
-    wide = x.shape[1] > len(x)
-    variances, axes = np.linalg.eigh(x @ x.T if wide else x.T @ x)
-    keep = np.flatnonzero(variances > NOISE * variances.max(initial=1e-12))[::-1]
-    variances, axes = variances[keep], axes[:, keep]
-    if wide:
-        axes = x.T @ axes / np.sqrt(variances)
-    return (
-        mean,
-        variances,
-        axes * np.sign(np.cos(np.arange(len(axes))) @ axes + 1e-300),
-    )  # a sign that rounding cannot flip
+    return mean, *spectrum((x - mean) * np.sqrt(shares)[:, None])
 
 
 def whitened(profile: Profile, source: Scaled, n_components: int | None) -> Projected:

@@ -140,7 +140,7 @@ class Engine:
         self._batch = optimiser.batch
 
     def hint(self, pairs: Pairs) -> None:
-        """From now on, every two rows of a gradient bring one of these pairs with them."""
+        """From now on, each chunk of a gradient's rows is followed by a chunk of these pairs."""
         x, terms = self._pairs = [np.ascontiguousarray(part, np.float32) for part in (pairs.x, pairs.terms)]
         if x.shape[1:] != (2, self.sizes[0]) or terms.shape != (len(x), self.sizes[-1], 3):
             raise ValueError("The pairs do not fit the network's inputs and outputs.")

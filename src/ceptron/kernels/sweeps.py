@@ -138,7 +138,7 @@ def sweep(plans: np.ndarray, layers: np.ndarray, order: np.ndarray, task: int, c
         done += rows
 
         if task >= GRADIENT and plan.pairs:
-            pairs = (rows + 1) // 2
+            pairs = plan.chunk // 2
             _gather_pairs(plan, layers[0], pairs)
             _forward_pass(plan, layers, 2 * pairs, 0.0)
             plan.penalty_sum += pair_deltas(plan, top, pairs, weight / pairs)

@@ -63,7 +63,6 @@ class Run(ABC):
     """One solver at work on one problem. Between epochs, its engine holds the current weights."""
 
     engine: "Engine"
-    noisy = False  # a noisy run has converged when its loss stops improving; any other says so itself
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem

@@ -1,18 +1,32 @@
 """Linear outputs solved in closed form, and hidden weights moved downhill."""
 
+from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
+from ceptron.base.blocks import Block
 from ceptron.base.checks import check_choice, check_flag
 from ceptron.base.errors import CeptronError
 from ceptron.features.labels import Labels
+from ceptron.features.whiten import spectrum
 from ceptron.solvers.base import Problem, Run, Solver
-from ceptron.solvers.lbfgs import DescentRun, Point
+from ceptron.solvers.lbfgs import TRIALS, DescentRun, Point
 from ceptron.solvers.least_squares import solve_output_layer
 
 PIECE_ROWS = 2048  # factorised at a time, which keeps them in cache
+GROWTH, SHRINK, WINDOW = 3, 4, 8
+METRIC_ROWS = 1000
+DAMPING = 0.01  # of an input's mean square: directions weaker than this are not magnified any further
+
+
+def _inverse_moments(sample: Block) -> tuple[np.ndarray, np.ndarray]:
+    """(A, c) such that (M + DAMPING · I)⁻¹ = I / DAMPING + A · diag(c) · Aᵀ, for the second moments M of [x 1]."""
+    x = np.column_stack([sample.x[sample.rows], np.ones(len(sample.rows))]) * np.sqrt(sample.row_weights())[:, None]
+    variances, axes = spectrum(x / np.sqrt(np.square(x).sum() / x.shape[1]))
+    return axes, (1 / (variances + DAMPING) - 1 / DAMPING)[:, None]
 
 
 class HybridRun(DescentRun):
@@ -21,10 +35,19 @@ class HybridRun(DescentRun):
     At that output layer, the ordinary back-propagated gradient is the reduced error's exact gradient.
     """
 
-    def __init__(self, problem: Problem, memory: int) -> None:
+    def __init__(self, problem: Problem, memory: int, decorrelate: bool) -> None:
         super().__init__(problem, memory)
         sizes = problem.network.sizes
         self.output_layer = slice(-(sizes[-2] + 1) * sizes[-1], None)
+        self.metric = _inverse_moments(problem.rows.sample(METRIC_ROWS)) if decorrelate and len(sizes) > 2 else None
+
+    def _precondition(self, vector: np.ndarray) -> np.ndarray:
+        """The first layer moves as it would on decorrelated inputs."""
+        if self.metric is None:
+            return vector
+        (axes, corrections), first = self.metric, len(self.metric[0]) * self.problem.network.sizes[1]
+        layer = vector[:first].reshape(len(axes), -1)
+        return np.concatenate([(layer / DAMPING + axes @ (corrections * (axes.T @ layer))).ravel(), vector[first:]])
 
     def evaluate(self, parameters: np.ndarray) -> Point:
         problem, target = self.problem, self.problem.target
@@ -49,16 +72,49 @@ class HybridRun(DescentRun):
         return step
 
 
+class SteepestRun(HybridRun):
+    """Takes long steps, which need only beat the worst of the last few errors. An epoch ends at a new best.
+
+    Steps to the minimum along each line would zigzag down the reduced error's narrow valleys, several times slower.
+    """
+
+    def __init__(self, problem: Problem, decorrelate: bool) -> None:
+        super().__init__(problem, 0, decorrelate)
+        self.longest = problem.rate or np.inf
+        self.recent: deque[Point] = deque(maxlen=WINDOW)
+
+    def _search(self, here: Point, expired: Callable[[], bool]) -> Point | None:
+        self.recent = self.recent or deque([here], WINDOW)
+        for _ in range(4 * TRIALS):
+            latest, ceiling = self.recent[-1], max(point.value for point in self.recent)
+            direction = -self._precondition(latest.gradient)
+            slope = float(direction @ latest.gradient)
+            length = min(self.longest, 0.5 * latest.value / max(-slope, 1e-300))  # Polyak's step, to half the error
+            trial = self.evaluate(latest.parameters + length * direction)
+            if trial.value < ceiling + 0.05 * length * slope:
+                self.recent.append(trial)
+                self.longest = GROWTH * length
+            else:
+                self.longest = length / SHRINK
+            if trial.value < here.value:
+                return trial
+            if expired():
+                break
+        return None
+
+
 @dataclass(kw_only=True)
 class Hybrid(Solver):
     """Each epoch solves the linear output layer by the pseudo-inverse, and takes one step on the hidden weights.
 
-    `method` is "steepest" (steepest descent) or "lbfgs", each with a line search whose first trial is
-    `learning_rate_init`, if that is set. With `equalise_classes` the targets are 1/√N_k in place of 1, which stops the
-    hidden layer from favouring large classes.
+    `method` is "steepest" (steepest descent) or "lbfgs". Each finds its own step length, starting from
+    `learning_rate_init` if that is set. With `decorrelate`, steepness is measured as if the inputs were whitened,
+    which correlated sensors need. With `equalise_classes` the targets are 1/√N_k in place of 1, which stops the hidden
+    layer from favouring large classes.
     """
 
     method: str = "steepest"
+    decorrelate: bool = True
     equalise_classes: bool = False
 
     _name: ClassVar = "hybrid"
@@ -73,6 +129,7 @@ class Hybrid(Solver):
     def _check(self) -> None:
         super()._check()
         check_choice("method", self.method, ("steepest", "lbfgs"))
+        check_flag("decorrelate", self.decorrelate)
         check_flag("equalise_classes", self.equalise_classes)
         if self.target_margin:
             raise CeptronError("target_margin keeps outputs from saturating, and the hybrid solver's cannot. Drop it.")
@@ -84,10 +141,18 @@ class Hybrid(Solver):
             raise CeptronError("equalise_classes needs a single class target. Leave it out.")
         return self._only("output_activation", activation, "identity"), self._only("loss", loss, "squared_error")
 
+    def _bound(self, inputs: int, units: int) -> float:
+        # Nearly linear units would need huge output weights, which makes the reduced error's valleys narrow.
+        return (self.init_scale or 3.0) / inputs**0.5
+
     def _equalises_classes(self) -> bool:
         return self.equalise_classes
 
     def _start(self, problem: Problem) -> Run:
         if self.equalise_classes:  # such targets shrink the error by about N / C, and the tolerance must follow
             problem = replace(problem, tol=problem.tol * problem.target.width / problem.weight)
-        return HybridRun(problem, memory=10 if self.method == "lbfgs" else 0)
+        return (
+            HybridRun(problem, 10, self.decorrelate)
+            if self.method == "lbfgs"
+            else SteepestRun(problem, self.decorrelate)
+        )

@@ -1,4 +1,4 @@
-"""Full-batch descent with a line search: L-BFGS, or with no memory, steepest descent."""
+"""Full-batch descent with a line search: L-BFGS."""
 
 from collections import deque
 from collections.abc import Callable
@@ -61,7 +61,7 @@ class DescentRun(Run):
         step, change = self._step(here, there), there.gradient - here.gradient
         if (curvature := float(step @ change)) > 0:
             self.pairs.append((step, change, 1 / curvature))
-            self.scale = curvature / float(change @ change)
+            self.scale = curvature / float(change @ self._precondition(change))
         self.point = there
         flat = np.abs(there.gradient).max() <= self.problem.tol
         return Epoch(there.loss, there.penalty, "small_gradient" if flat else None)
@@ -73,12 +73,16 @@ class DescentRun(Run):
     def _step(self, here: Point, there: Point) -> np.ndarray:
         return there.parameters - here.parameters
 
+    def _precondition(self, vector: np.ndarray) -> np.ndarray:
+        return vector
+
     def _direction(self, gradient: np.ndarray) -> np.ndarray:
         direction, shares = -gradient, []
         for step, change, inverse in reversed(self.pairs):
             shares.append(inverse * step.dot(direction))
             direction -= shares[-1] * change
-        direction *= self.scale or 1 / max(float(np.linalg.norm(gradient)), 1e-30)
+        direction = self._precondition(direction)
+        direction *= self.scale or 1 / max(float(np.linalg.norm(direction)), 1e-30)
         for step, change, inverse in self.pairs:
             direction += (shares.pop() - inverse * change.dot(direction)) * step
         return direction

@@ -20,14 +20,16 @@ def solve_output_layer(pieces: Iterable[tuple[np.ndarray, np.ndarray, np.ndarray
     for hidden, targets, weights in pieces:
         units, count = hidden.shape[1], targets.shape[1]
         triangles = triangles or [np.zeros((1 + units + count,) * 2)]
-        if len(triangles) < count and np.isnan(targets).any():
-            triangles = [triangles[0]] * count
+        measured = ~np.isnan(targets)
+        if not measured.all():
+            targets, triangles = np.nan_to_num(targets), triangles if len(triangles) == count else triangles * count
         for k, triangle in enumerate(triangles):
             size = len(triangle)
             stacked = np.empty((size + len(hidden), size), order="F")
             stacked[:size], rest = triangle, stacked[size:]
-            rest[:, 0], rest[:, 1 : 1 + units], rest[:, 1 + units :] = 1, hidden, np.nan_to_num(targets)
-            rest *= np.sqrt(weights * ~np.isnan(targets[:, k]))[:, None]
+            rest[:, 0], rest[:, 1 : 1 + units], rest[:, 1 + units :] = 1, hidden, targets
+            if ((roots := np.sqrt(weights * measured[:, k])) != 1).any():
+                rest *= roots[:, None]
             triangles[k] = np.triu(dgeqrt(min(size, 8), stacked, overwrite_a=True)[0][:size])
     layers = [_solve(triangle, units, ridge) for triangle in triangles]
     return layers[0] if len(layers) == 1 else np.column_stack([layer[:, k] for k, layer in enumerate(layers)])

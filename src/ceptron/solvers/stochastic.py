@@ -27,8 +27,6 @@ def cosine_schedule(steps: int) -> np.ndarray:
 
 
 class StochasticRun(Run):
-    noisy = True
-
     def __init__(self, problem: Problem, solver: "Stochastic", optimiser: Optimiser) -> None:
         super().__init__(problem)
         self.solver = solver
@@ -84,6 +82,7 @@ class Stochastic(Solver):
         "batch_size": 200,
         "learning_rate_init": None,
         "dropout": 0.0,
+        "n_iter_no_change": 10,
         "hints": (),
     }
 

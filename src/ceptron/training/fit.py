@@ -44,7 +44,7 @@ def _one_sound_network(data: Data, settings: Settings, partial: bool) -> Setting
         "batch_size": 128,
         "dropout": 0.15,
         "tol": 0,
-        "max_iter": int(np.clip(4000 // steps_per_epoch, 10, 150)),
+        "max_iter": int(np.clip(4000 // steps_per_epoch, 10, 1000)),
     }
     return replace(
         settings, preprocessing="robust" if settings.preprocessing == "auto" else settings.preprocessing

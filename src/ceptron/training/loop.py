@@ -43,7 +43,7 @@ class Watch:
 class Stopping:
     max_iter: int
     tol: float = 0.0
-    patience: int = 10
+    patience: float = 10
     on_validation: bool = False  # watch the validation loss instead of the training loss, and restore the best
     gradient_tol: float | None = None
     change_tol: float | None = None
@@ -88,7 +88,7 @@ def train(run: Run, stopping: Stopping, validation: Rows | None, watch: Watch) -
             reason = threshold
         elif epoch.stop and (stopping.tol > 0 or stopping.on_validation):
             reason = epoch.stop
-        elif stale > stopping.patience and (stopping.on_validation or (stopping.tol > 0 and run.noisy)):
+        elif stale > stopping.patience and (stopping.on_validation or stopping.tol > 0):
             reason = "early_stopping" if stopping.on_validation else "no_improvement"
         elif watch.expired():
             reason = "time_limit"

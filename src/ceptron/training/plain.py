@@ -24,7 +24,7 @@ from ceptron.training.outputs import make_target
 from ceptron.training.settings import Settings, from_plain, layer_activations
 from ceptron.training.starts import derive_seed, given_arrays, random_network, with_given
 
-DEFAULTS = {"hidden_layer_sizes": (100,), "activation": "relu", "max_iter": 200, "tol": 1e-4, "n_iter_no_change": 10}
+DEFAULTS = {"hidden_layer_sizes": (100,), "activation": "relu", "max_iter": 200, "tol": 1e-4}
 # The settings that only some solvers honour, each with the values that ask for nothing.
 OPTIONAL: dict[str, tuple[Any, ...]] = {
     "alpha": (0,),
@@ -55,9 +55,8 @@ def resolve(settings: Settings, solver: Solver, extras: Extras) -> Settings:
         if getattr(settings, name) not in (None, *neutral) and name not in solver._defaults:
             raise CeptronError(f"solver={solver._name!r} cannot honour {name}. Leave it out, or choose another solver.")
     if not settings.early_stopping:
-        for name in ("validation_fraction", "n_iter_no_change")[: 1 if solver._incremental else 2]:
-            if getattr(settings, name) is not None:
-                raise CeptronError(f"{name} has no effect here without early_stopping=True. Set both, or neither.")
+        if settings.validation_fraction is not None:
+            raise CeptronError("validation_fraction has no effect without early_stopping=True. Set both, or neither.")
         if solver.validation_goal is not None and extras.validation is None:
             raise CeptronError("validation_goal needs validation rows. Set early_stopping=True, or pass X_val.")
     if (settings.n_init or 1) > 1 and (extras.coef_init is not None or extras.partial):
@@ -110,7 +109,7 @@ def fit_plain(data: Data, settings: Settings, extras: Extras, watch: loop.Watch)
     stopping = loop.Stopping(
         1 if extras.partial else settings.max_iter,
         settings.tol,
-        settings.n_iter_no_change,
+        settings.n_iter_no_change or (10 if settings.early_stopping else np.inf),  # batch solvers watch the gradient
         bool(settings.early_stopping),
         solver.gradient_tol,
         solver.change_tol,
