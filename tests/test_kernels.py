@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import twin
@@ -5,8 +7,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from ceptron.base.blocks import Block
 from ceptron.base.units import HIDDEN_ACTIVATIONS, LOSSES, OUTPUT_ACTIVATIONS
+from ceptron.inference.engines import engine_for
 from ceptron.kernels.engine import Engine, Optimiser
 from ceptron.kernels.sweeps import shuffle
+from ceptron.model.network import Curves
 
 PAIRS = [(loss, output) for loss, outputs in {**LOSSES, "injected": OUTPUT_ACTIVATIONS}.items() for output in outputs]
 
@@ -113,6 +117,22 @@ def test_activations_hold_over_their_whole_range(hidden):
     x = np.concatenate([sign * np.geomspace(1e-9, 1e3, 500) for sign in (-1, 1)]).astype(np.float32)[:, None]
     tolerance = 1e-4 if hidden == "squareplus" else 1e-20
     assert_allclose(engine_of(network).outputs(Block.of(x), 0), network.forward(x, 0), rtol=1e-6, atol=tolerance)
+
+
+@pytest.mark.parametrize("units", [1, 3, 4])
+@pytest.mark.parametrize("dense", [0, 1, 9])
+def test_curves_and_their_gradient(rng, units, dense):
+    knots = (2, 7, 3, 20)
+    curves = Curves(knots, normal(rng, sum(knots), units).astype(float))
+    network = replace(twin.random_network(rng, (4 * units + dense, 5, 2), ("tanh", "identity")), curves=curves)
+    positions = (rng.uniform(-0.2, 1.2, (37, 4)).clip(0, 1) * np.subtract(knots, 1)).astype(np.float32)
+    x, t = np.hstack([positions, normal(rng, 37, dense)]), normal(rng, 37, 2)
+    assert_allclose(curves(x)[:, units], np.interp(x[:, 1], range(7), curves.table[2:9, 0]), atol=1e-6)
+    engine = engine_for(network, chunk=16)
+    assert_allclose(engine.outputs(Block.of(x)), network.forward(x), atol=1e-5)
+    assert_allclose(engine.gradient([Block.of(x, t)])[1], twin.gradient(network, x, t, "squared_error"), atol=2e-5)
+    x[:3, :4] = [[np.nan], [1e30], [-1e30]]
+    assert np.isfinite(engine.gradient([Block.of(x, t)])[1]).all()
 
 
 def test_shuffle_gives_every_order_equally_often():

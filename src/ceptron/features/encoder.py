@@ -99,7 +99,28 @@ class Cycle:
         return np.nan_to_num(np.column_stack([np.sin(angle), np.cos(angle)]))
 
 
-Operation = Scaled | Projected | Blanks | OneHot | Cycle
+@dataclass(frozen=True, eq=False)
+class Binned:
+    """Where each value lies among its column's rising `knots`: 2.5 is halfway from the third to the fourth.
+
+    Values beyond the ends take the end's position. These are the inputs of a network's learned curves.
+    """
+
+    columns: np.ndarray
+    fill: np.ndarray
+    knots: tuple[np.ndarray, ...]
+
+    @property
+    def width(self) -> int:
+        return len(self.columns)
+
+    def __call__(self, cells: np.ndarray) -> np.ndarray:
+        x = cells[:, self.columns].T
+        x = np.where(np.isnan(x), self.fill[:, None], x)
+        return np.array([np.interp(v, knots, np.arange(len(knots))) for v, knots in zip(x, self.knots, strict=True)]).T
+
+
+Operation = Scaled | Projected | Binned | Blanks | OneHot | Cycle
 
 
 @dataclass(frozen=True, eq=False)

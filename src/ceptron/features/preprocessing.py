@@ -3,7 +3,7 @@
 import numpy as np
 
 from ceptron.base.errors import CeptronError, Notice, count, listing
-from ceptron.features.encoder import Blanks, Cycle, Encoder, OneHot, Operation, Scaled
+from ceptron.features.encoder import Binned, Blanks, Cycle, Encoder, OneHot, Operation, Scaled
 from ceptron.features.profile import Profile, evenly
 from ceptron.features.whiten import Whiten, whitened
 
@@ -51,6 +51,17 @@ def scaled(profile: Profile, method: str | None, more_to_come: bool = False) -> 
     varies = spread > np.maximum(1e-14 * np.abs(center), 1e-300)
     scale = np.divide(1, spread, out=more_to_come / np.maximum(np.abs(center), 1), where=varies)
     return Scaled(columns, fill[columns], center[columns], scale[columns], softness)
+
+
+def binned(profile: Profile, columns: np.ndarray, bins: int) -> Binned:
+    """Knots at quantiles. A repeated value counts by the root of its count, so a spike cannot take all the bins."""
+    knots = []
+    for values in profile.sample[:, columns].T:
+        distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+        mass = np.cumsum(np.sqrt(counts))
+        picks = np.searchsorted(mass, np.linspace(mass[0], mass[-1], bins + 1)).clip(max=len(mass) - 1)
+        knots.append(distinct if len(distinct) <= bins + 1 else distinct[np.unique(picks)])
+    return Binned(columns, profile.quartiles[1, columns], tuple(knots))
 
 
 def markers(profile: Profile) -> list[Operation]:

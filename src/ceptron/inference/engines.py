@@ -15,6 +15,9 @@ def engine_for(network: Network, target: Target | None = None, chunk: int = CHUN
     from ceptron.kernels.engine import Engine  # this is what loads Numba
 
     loss, coding = (target.loss, target.coding) if target else (loss or "squared_error", (0.0, 1.0))
-    engine = Engine(network.sizes, network.activations, loss, coding=coding, chunk=chunk)
+    knots, units = (network.curves.knots, network.curves.units) if network.curves else ((), 0)
+    engine = Engine(
+        network.sizes, network.activations, loss, coding=coding, chunk=chunk, knots=knots, curve_units=units
+    )
     engine.write(network.flat())
     return engine

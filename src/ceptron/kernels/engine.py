@@ -10,7 +10,7 @@ from ceptron.base.blocks import Block
 from ceptron.base.units import ACTIVATIONS, LOSSES
 from ceptron.kernels import layout
 from ceptron.kernels.compiler import LANES
-from ceptron.kernels.optimiser import CHUNK, GRADIENT, WEIGHTS, Optimiser, Pairs
+from ceptron.kernels.optimiser import CHUNK, CURVE_UNITS, GRADIENT, WEIGHTS, Optimiser, Pairs
 from ceptron.kernels.sweeps import LINE, shuffle, sweep
 
 WORK_PER_CALL = 5e8  # weights x rows. About 50 ms, after which Python can see Ctrl-C or a deadline
@@ -33,7 +33,8 @@ def _position(array: np.ndarray | None) -> int:
 class Engine:
     """Forward pass, backward pass and update of one network. Not to be shared between threads.
 
-    Parameters come and go as one flat vector: for each layer, its weights by rows and then its biases.
+    Parameters come and go as one flat vector: for each layer, its weights by rows and then its biases;
+    last, the increments of any curves. `knots` has the number of rows of each curve's table.
     """
 
     def __init__(
@@ -44,14 +45,22 @@ class Engine:
         *,
         coding: tuple[float, float] = (0.0, 1.0),
         chunk: int = CHUNK,
+        knots: Sequence[int] = (),
+        curve_units: int = 0,
     ) -> None:
         if len(activations) != len(sizes) - 1 or len(sizes) < 2 or min(sizes) < 1:
             raise ValueError("A network needs at least one layer, and units and an activation for each.")
         if loss in LOSSES and activations[-1] not in LOSSES[loss]:
             raise ValueError(f"The loss {loss} is not defined on {activations[-1]} outputs.")
+        if knots and not (min(knots) >= 2 and 0 < curve_units <= min(CURVE_UNITS, sizes[0] // len(knots))):
+            raise ValueError("The curves do not fit the network's inputs.")
+        self.columns = sizes[0] - len(knots) * (curve_units - 1)
         self.sizes = tuple(int(size) for size in sizes)
-        self.n_parameters = sum((inputs + 1) * units for inputs, units in pairwise(self.sizes))
-        self._plans, self._layers = np.zeros(1, layout.PLAN), np.zeros(len(sizes), layout.LAYER)
+        self.n_parameters = (
+            sum((inputs + 1) * units for inputs, units in pairwise(self.sizes)) + sum(knots) * curve_units
+        )
+        self._plans, self._records = np.zeros(1, layout.PLAN), np.zeros(len(sizes) + 1, layout.LAYER)
+        self._layers, self._curves = self._records[:-1], self._records[-1]
         self._plan = plan = self._plans[0]
         self._progress = self._plans.view(np.int64)[-layout.PROGRESS_FIELDS :]
         self._layers["units"] = self.sizes
@@ -60,7 +69,11 @@ class Engine:
         self._layers["activation"][1:] = [ACTIVATIONS.index(name) for name in activations]
         plan["loss"], plan["chunk"] = layout.LOSS_NAMES.index(loss), _round_up(min(chunk, CHUNK), LANES)
         plan["off"], plan["on"] = coding
+        plan["columns"], plan["curves"], plan["curve_rows"] = self.columns, len(knots), sum(knots)
+        self._curves["units"], self._curves["width"], self._curves["stride"] = curve_units, LANES, LANES
         self._allocate()
+        self._first_rows = np.cumsum([0, *knots], dtype=np.float32)
+        self._curves["outputs"] = _position(self._first_rows)
         self._rows_per_call = _round_up(int(WORK_PER_CALL / (self.n_parameters + 2000)) + 1, int(plan["chunk"]))
         self._block: Block | None = None
         self._batch = 0
@@ -80,15 +93,19 @@ class Engine:
         for below, layer in pairwise(layers):
             layer["biases"] = reserve((1 + below["width"]) * layer["stride"])
             layer["weights"] = layer["biases"] + layer["stride"]
+        curves, table = self._curves, (1 + plan["curve_rows"]) * LANES
+        curves["biases"] = reserve(table)  # never used, but `update` takes the curves for a layer
+        curves["weights"] = curves["biases"] + LANES
         # A weight and its moments must not sit a whole number of pages apart, or their loads and stores collide.
         plan["section"] = section = _round_up(end, 1024) + 17 * LINE
         self._buffers = [(at + n * section, size) for n in range(4) for at, size in self._buffers]
         end = 4 * section
         for n, layer in enumerate(layers):
-            for name in ("outputs", "deltas", "slopes") if n else ("outputs",):
-                layer[name] = reserve(chunk * layer["stride"])
-            if n > 1:
+            for name in ("outputs", "deltas", "slopes")[: 3 if n else 2 if plan["curves"] else 1]:
+                layer[name] = reserve(chunk * layer["stride"] + LANES)  # a curve's vector may overhang the last row
+            if n > 1 or (n and plan["curves"]):
                 layer["flipped"] = reserve(layer["width"] * layers[n - 1]["stride"])
+        curves["flipped"], curves["deltas"], curves["slopes"] = map(reserve, (table, table, chunk * plan["curves"]))
         plan["zeros"] = reserve(layers["width"].max())
         plan["chunk_targets"], plan["chunk_weights"] = reserve(self.sizes[-1] * chunk), reserve(chunk)
         plan["scratch"] = reserve(3 * layers[-1]["width"] * LANES)
@@ -97,7 +114,7 @@ class Engine:
         self._memory = memory[-_position(memory) % LINE :][:end]
         self._origin = _position(self._memory)
         for name in ("biases", "weights", "flipped", "outputs", "slopes", "deltas"):
-            layers[name] += self._origin
+            self._records[name] += self._origin
         for name in ("zeros", "chunk_targets", "chunk_weights", "scratch"):
             plan[name] += self._origin
         self._sections = self._memory[: 4 * section].reshape(4, section)
@@ -109,7 +126,8 @@ class Engine:
         for inputs, layer in zip(self.sizes, self._layers[1:], strict=False):
             starts = layer["biases"] - self._origin + layer["stride"] * np.roll(np.arange(inputs + 1), -1)
             parts.append((starts[:, None] + np.arange(layer["units"])).ravel())
-        return np.concatenate(parts)
+        starts = self._curves["weights"] - self._origin + LANES * np.arange(self._plan["curve_rows"])
+        return np.concatenate([*parts, (starts[:, None] + np.arange(self._curves["units"])).ravel()])
 
     def read(self, section: int = WEIGHTS) -> np.ndarray:
         return self._sections[section].take(self._slots)
@@ -137,12 +155,12 @@ class Engine:
         plan["schedule"], plan["knots"] = _position(self._schedule), len(self._schedule)
         plan["seed"], plan["first_step"] = optimiser.seed << 31, optimiser.first_step
         self._layers["rate"][1:] = optimiser.layer_rates or 1.0
-        self._batch = optimiser.batch
+        self._curves["rate"], self._batch = optimiser.curve_rate, optimiser.batch
 
     def hint(self, pairs: Pairs) -> None:
         """From now on, each chunk of a gradient's rows is followed by a chunk of these pairs."""
         x, terms = self._pairs = [np.ascontiguousarray(part, np.float32) for part in (pairs.x, pairs.terms)]
-        if x.shape[1:] != (2, self.sizes[0]) or terms.shape != (len(x), self.sizes[-1], 3):
+        if x.shape[1:] != (2, self.columns) or terms.shape != (len(x), self.sizes[-1], 3):
             raise ValueError("The pairs do not fit the network's inputs and outputs.")
         self._plan["pairs"], self._plan["pair_x"], self._plan["pair_terms"] = len(x), _position(x), _position(terms)
 
@@ -168,7 +186,7 @@ class Engine:
                 last = first + self._rows_per_call
                 late = first + count > 0 and expired()
                 closing = late or (following is None and last >= len(order))
-                sweep(self._plans, self._layers, order[first:last], layout.TRAIN, closing)
+                sweep(self._plans, self._records, order[first:last], layout.TRAIN, closing)
                 if late:
                     return self._means()
             block, count = following, count + 1
@@ -192,6 +210,8 @@ class Engine:
 
     def row_gradients(self, block: Block) -> np.ndarray:
         """Rows x parameters: the gradient of each row's own weighted loss."""
+        if self._plan["curves"]:
+            raise ValueError("Row gradients do not cover curves.")
         self._reset()
         return self._collect(block, layout.ROW_GRADIENTS, self.n_parameters)
 
@@ -200,7 +220,7 @@ class Engine:
         self._bind(block, task)
         self._plan["results"] = _position(results)
         for first in range(0, len(results), self._rows_per_call):
-            sweep(self._plans, self._layers, block.rows[first : first + self._rows_per_call], task, False)
+            sweep(self._plans, self._records, block.rows[first : first + self._rows_per_call], task, False)
         return results
 
     def _run(self, blocks: Iterable[Block], task: int) -> None:
@@ -208,7 +228,7 @@ class Engine:
         for block in blocks:
             self._bind(block, task)
             for first in range(0, len(block.rows), self._rows_per_call):
-                sweep(self._plans, self._layers, block.rows[first : first + self._rows_per_call], task, False)
+                sweep(self._plans, self._records, block.rows[first : first + self._rows_per_call], task, False)
 
     def _reset(self) -> None:
         self._progress[:] = 0
@@ -223,9 +243,7 @@ class Engine:
             raise ValueError("A loss needs targets.")
         if block is self._block:
             return
-        if block.x.shape[1] != self.sizes[0] or (
-            targets is not None and targets.shape[1:] not in ((), self.sizes[-1:])
-        ):
+        if block.x.shape[1] != self.columns or (targets is not None and targets.shape[1:] not in ((), self.sizes[-1:])):
             raise ValueError("The block does not fit the network's inputs and outputs.")
         self._block = block  # also keeps its arrays alive
         plan["x"], plan["targets"], plan["row_weights"] = map(_position, (block.x, targets, block.weights))

@@ -3,7 +3,7 @@
 from ceptron.kernels.compiler import LANES, kernel
 from ceptron.kernels.functions import exp, tanh
 from ceptron.kernels.layout import LOGISTIC, RELU, SILU, SQUAREPLUS, TANH, Record
-from ceptron.kernels.products import GATE, KEEP, RECTIFY, SCALE, Matrix, product, transpose
+from ceptron.kernels.products import GATE, KEEP, RECTIFY, Matrix, product, transpose
 from ceptron.kernels.vectors import at_least, fma, load, noise, peek, poke, splat, sqrt, store, where
 
 
@@ -53,15 +53,15 @@ def forward(below: Record, layer: Record, rows: int, rectify: bool) -> None:
 
 
 @kernel
-def flip(below: Record, layer: Record) -> None:
-    for i in range(0, below.width, LANES):
+def flip(below: Record, layer: Record, width: int) -> None:
+    for i in range(0, width, LANES):
         for j in range(0, layer.width, LANES):
             source, target = layer.weights + i * layer.stride + j, layer.flipped + j * below.stride + i
             transpose(source, layer.stride, target, below.stride)
 
 
 @kernel
-def backward(below: Record, layer: Record, rows: int, zeros: int, rectified: bool) -> None:
+def backward(below: Record, layer: Record, rows: int, width: int, zeros: int, finish: int) -> None:
     """below.deltas[rows, inputs] = deltas[rows, units] · weightsᵀ[units, inputs] ⊙ below.slopes
 
     The padding of the weights is zero, so padded units get no delta and their weights stay zero.
@@ -71,9 +71,9 @@ def backward(below: Record, layer: Record, rows: int, zeros: int, rectified: boo
         Matrix(layer.deltas, layer.stride, 1),
         Matrix(layer.flipped, below.stride, 1),
         Matrix(zeros, 0, 1),
-        (rows, layer.units, below.width),
-        GATE if rectified else SCALE,
-        below.outputs if rectified else below.slopes,
+        (rows, layer.units, width),
+        finish,
+        below.outputs if finish == GATE else below.slopes,
     )
 
 

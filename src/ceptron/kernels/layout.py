@@ -28,7 +28,7 @@ def _record(integers: list[str], reals: list[str]) -> np.dtype:
     return np.dtype([(name, np.int64) for name in integers] + [(name, np.float64) for name in reals], align=True)
 
 
-# Record 0 describes the input, and has only units, width, stride and outputs.
+# Record 0 describes the input, and has no weights. One more record describes the curves (see `curves`).
 LAYER = _record(
     [
         "units",
@@ -56,6 +56,9 @@ _SETUP = _record(
         "scratch",  # 3 x output width x LANES
         # The rows.
         "x",
+        "columns",
+        "curves",  # how many of the first columns are positions on learned curves
+        "curve_rows",
         "targets",
         "target_columns",
         "labelled",  # the one target column holds class numbers, to be coded as `on` and `off`

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 CHUNK = 256  # rows at most; a larger batch adds up the gradients of its chunks, which stay in cache
+CURVE_UNITS = 4  # at most, so that a row of a curve's table is one vector on every processor
 WEIGHTS, GRADIENT, FIRST_MOMENTS, SECOND_MOMENTS = range(4)  # the sections of the engine's parameters
 
 
@@ -24,6 +25,7 @@ class Optimiser:
     dropout: float = 0.0
     summed: bool = False
     layer_rates: Sequence[float] = ()
+    curve_rate: float = 1.0
     # Rows of multiples of (rate, decay and dropout), spread over `steps` from `first_step`. The last one then holds.
     schedule: np.ndarray = field(default_factory=lambda: np.ones((1, 2)))
     steps: int = 1

@@ -3,9 +3,11 @@
 import numpy as np
 
 from ceptron.kernels.compiler import LANES, entry, inline, kernel
+from ceptron.kernels.curves import add_curve_gradient, look_up, tabulate
 from ceptron.kernels.layers import activate, add_gradient, backward, flip, forward, write_row_gradient
 from ceptron.kernels.layout import GRADIENT, OUTPUTS, RELU, ROW_GRADIENTS, TRAIN, Record
 from ceptron.kernels.losses import output_deltas, pair_deltas
+from ceptron.kernels.products import GATE, KEEP, SCALE
 from ceptron.kernels.updates import update
 from ceptron.kernels.vectors import flush_denormals, load, peek, poke, prefetch, restore_denormals, store
 
@@ -42,10 +44,18 @@ def _copy(source: int, target: int, count: int) -> None:
         store(target + count - LANES, load(source + count - LANES))
 
 
+@inline
+def _load_row(plan: Record, inputs: Record, curves: Record, source: int, row: int) -> None:
+    target = inputs.outputs + row * inputs.stride
+    if plan.curves:
+        look_up(plan, curves, source, target, row)
+    _copy(source + plan.curves, target + plan.curves * curves.units, plan.columns - plan.curves)
+
+
 @kernel
-def _gather(plan: Record, inputs: Record, order: np.ndarray, first: int, rows: int) -> float:
+def _gather(plan: Record, inputs: Record, curves: Record, order: np.ndarray, first: int, rows: int) -> float:
     """Copy a chunk's inputs, targets and weights into the workspace, and return the sum of its weights."""
-    x, units, targets, columns = plan.x, inputs.units, plan.targets, plan.target_columns
+    x, units, targets, columns = plan.x, plan.columns, plan.targets, plan.target_columns
     weight_sum = 0.0
     for row in range(rows):
         soon = order[min(first + row + LOOK_AHEAD, len(order) - 1)]
@@ -53,7 +63,7 @@ def _gather(plan: Record, inputs: Record, order: np.ndarray, first: int, rows: i
             prefetch(x + soon * units + j)
         prefetch(targets + soon * columns)
         source = order[first + row]
-        _copy(x + source * units, inputs.outputs + row * inputs.stride, units)
+        _load_row(plan, inputs, curves, x + source * units, row)
         for j in range(columns):
             poke(plan.chunk_targets + j * plan.chunk + row, peek(targets + source * columns + j))
         weight = peek(plan.row_weights + source) if plan.row_weights else 1.0
@@ -65,10 +75,10 @@ def _gather(plan: Record, inputs: Record, order: np.ndarray, first: int, rows: i
 
 
 @inline
-def _gather_pairs(plan: Record, inputs: Record, pairs: int) -> None:
+def _gather_pairs(plan: Record, inputs: Record, curves: Record, pairs: int) -> None:
     for row in range(2 * pairs):
-        source = plan.pair_x + (2 * plan.next_pair + row) % (2 * plan.pairs) * inputs.units
-        _copy(source, inputs.outputs + row * inputs.stride, inputs.units)
+        source = plan.pair_x + (2 * plan.next_pair + row) % (2 * plan.pairs) * plan.columns
+        _load_row(plan, inputs, curves, source, row)
 
 
 @inline
@@ -83,16 +93,20 @@ def _forward_pass(plan: Record, layers: np.ndarray, rows: int, dropout: float) -
 
 
 @inline
-def _backward_pass(plan: Record, layers: np.ndarray, rows: int, dropout: float, summing: bool) -> None:
+def _backward_pass(plan: Record, layers: np.ndarray, curves: Record, rows: int, dropout: float, summing: bool) -> None:
     fresh = plan.pending == 0  # the first chunk since the weights moved
     for n in range(len(layers) - 1, 0, -1):
         below = layers[n - 1]
         if summing:
             add_gradient(plan, below, layers[n], rows, fresh)
-        if n > 1:
-            if fresh:
-                flip(below, layers[n])
-            backward(below, layers[n], rows, plan.zeros, below.activation == RELU and dropout == 0)
+        width = below.width if n > 1 else plan.curves * curves.units + -(plan.curves * curves.units) % LANES
+        if fresh:
+            flip(below, layers[n], width)
+        finish = KEEP if n == 1 else GATE if below.activation == RELU and dropout == 0 else SCALE
+        if width:
+            backward(below, layers[n], rows, width, plan.zeros, finish)
+    if summing and plan.curves:
+        add_curve_gradient(plan, curves, layers[0], rows, fresh)
 
 
 @inline
@@ -108,13 +122,15 @@ def _write_results(plan: Record, layers: np.ndarray, rows: int, task: int) -> No
 
 
 @entry
-def sweep(plans: np.ndarray, layers: np.ndarray, order: np.ndarray, task: int, closing: bool) -> None:
+def sweep(plans: np.ndarray, records: np.ndarray, order: np.ndarray, task: int, closing: bool) -> None:
     """Take the rows named by `order` as far as `task`. Training steps after each batch.
 
     A batch may span calls. With `closing`, the last rows get a step even if they do not fill one.
     """
     mode = flush_denormals()
+    layers, curves = records[:-1], records[len(records) - 1]
     plan, top, done = plans[0], layers[len(layers) - 1], 0
+    tabulate(plan, curves)
     while done < len(order):
         rows = min(plan.chunk, len(order) - done)
         rate = strength = 0.0
@@ -124,13 +140,13 @@ def sweep(plans: np.ndarray, layers: np.ndarray, order: np.ndarray, task: int, c
             knot = plan.schedule + 2 * (elapsed * plan.knots // plan.steps)
             rate, strength = plan.rate * peek(knot), peek(knot + 1)
 
-        weight, dropout = _gather(plan, layers[0], order, done, rows), plan.dropout * strength
+        weight, dropout = _gather(plan, layers[0], curves, order, done, rows), plan.dropout * strength
         _forward_pass(plan, layers, rows, dropout)
         if task != OUTPUTS:
             plan.loss_sum += output_deltas(plan, top, rows)
             plan.weight_sum += weight
         if task >= ROW_GRADIENTS:
-            _backward_pass(plan, layers, rows, dropout, task >= GRADIENT)
+            _backward_pass(plan, layers, curves, rows, dropout, task >= GRADIENT)
             plan.pending += rows
             plan.pending_weight += weight
         if task == OUTPUTS or task == ROW_GRADIENTS:  # noqa: SIM109
@@ -139,10 +155,10 @@ def sweep(plans: np.ndarray, layers: np.ndarray, order: np.ndarray, task: int, c
 
         if task >= GRADIENT and plan.pairs:
             pairs = plan.chunk // 2
-            _gather_pairs(plan, layers[0], pairs)
+            _gather_pairs(plan, layers[0], curves, pairs)
             _forward_pass(plan, layers, 2 * pairs, 0.0)
             plan.penalty_sum += pair_deltas(plan, top, pairs, weight / pairs)
-            _backward_pass(plan, layers, 2 * pairs, 0.0, True)
+            _backward_pass(plan, layers, curves, 2 * pairs, 0.0, True)
             plan.next_pair += pairs
 
         if task == TRAIN and (plan.pending == plan.batch or (closing and done == len(order))):
@@ -150,6 +166,9 @@ def sweep(plans: np.ndarray, layers: np.ndarray, order: np.ndarray, task: int, c
                 for n in range(1, len(layers)):
                     squares = update(plan, layers[n], layers[n - 1].units, rate, rate * plan.decay * strength)
                     plan.penalty_sum += 0.5 * plan.alpha * squares
+                if plan.curves:
+                    update(plan, curves, plan.curve_rows, rate, rate * plan.decay * strength)
+                    tabulate(plan, curves)
             plan.step += 1
             plan.pending, plan.pending_weight = 0, 0.0
     restore_denormals(mode)

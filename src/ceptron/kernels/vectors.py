@@ -102,6 +102,11 @@ def splat(builder: Any, number: Any) -> Any:
     return number
 
 
+@primitive(vector)
+def lane_numbers(builder: Any) -> Any:
+    return FLOATS([float(lane) for lane in range(LANES)])
+
+
 @primitive(vector, index)
 def load(builder: Any, at: Any) -> Any:
     return builder.load(pointer(builder, at, FLOATS), align=4)

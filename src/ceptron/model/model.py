@@ -85,7 +85,7 @@ class Model:
         ends = {(m.network.sizes[-1], m.network.activations[-1]) for m in self.members}
         if ends != {(self.target.width, self.target.activation)}:
             raise ValueError("the networks do not fit the target")
-        if any(self.encoders[member.encoder].width != member.network.sizes[0] for member in self.members):
+        if any(self.encoders[member.encoder].width != member.network.n_inputs for member in self.members):
             raise ValueError("the networks do not fit their inputs")
 
     @property

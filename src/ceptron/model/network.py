@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from ceptron.base.units import EXP_CEILING, HIDDEN_ACTIVATIONS, OUTPUT_ACTIVATIONS
+from ceptron.kernels.optimiser import CURVE_UNITS
 
 
 def _logistic(z: np.ndarray) -> np.ndarray:
@@ -41,12 +42,48 @@ def count_parameters(sizes: Sequence[int]) -> int:
 
 
 @dataclass(frozen=True, eq=False)
+class Curves:
+    """Learned piecewise-linear functions of a network's first inputs, `units` of them for each.
+
+    Input j is a position from 0 to knots[j] − 1, and is interpolated between two of its rows in `table`.
+    """
+
+    knots: tuple[int, ...]
+    increments: np.ndarray  # Σ knots x units
+
+    def __post_init__(self) -> None:
+        if min(self.knots) < 2 or len(self.increments) != sum(self.knots) or not 0 < self.units <= CURVE_UNITS:
+            raise ValueError("the curves do not fit their knots")
+
+    @property
+    def units(self) -> int:
+        return self.increments.shape[1]
+
+    @cached_property
+    def first_rows(self) -> np.ndarray:
+        return np.cumsum([0, *self.knots[:-1]])
+
+    @cached_property
+    def table(self) -> np.ndarray:
+        parts = np.split(self.increments.astype(float), self.first_rows[1:])
+        return np.concatenate([part.cumsum(axis=0) - part.sum(axis=0) / 2 for part in parts])
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        positions, rest = x[:, : len(self.knots)], x[:, len(self.knots) :]
+        bins = np.minimum(positions.astype(np.int64), np.subtract(self.knots, 2))
+        low, high = self.table[self.first_rows + bins], self.table[self.first_rows + bins + 1]
+        values = low + (positions - bins)[..., None] * (high - low)
+        return np.concatenate([values.reshape(len(x), len(self.knots) * self.units), rest], axis=1)
+
+
+@dataclass(frozen=True, eq=False)
 class Network:
     """Layer n computes activations[n](x · weights[n] + biases[n]). With one layer it is a linear model."""
 
     weights: tuple[np.ndarray, ...]
     biases: tuple[np.ndarray, ...]
     activations: tuple[str, ...]
+    curves: Curves | None = None  # applied before the first layer
 
     def __post_init__(self) -> None:
         shapes = [(matrix.shape, bias.shape) for matrix, bias in zip(self.weights, self.biases, strict=True)]
@@ -67,20 +104,27 @@ class Network:
 
     @cached_property
     def n_parameters(self) -> int:
-        return count_parameters(self.sizes)
+        return count_parameters(self.sizes) + (self.curves.increments.size if self.curves else 0)
+
+    @property
+    def n_inputs(self) -> int:
+        return self.sizes[0] - (len(self.curves.knots) * (self.curves.units - 1) if self.curves else 0)
 
     def flat(self) -> np.ndarray:
-        """For each layer, its weights by rows and then its biases."""
-        return np.concatenate([part.ravel() for layer in zip(self.weights, self.biases, strict=True) for part in layer])
+        """For each layer, its weights by rows and then its biases; last, the curves' increments."""
+        parts = [part for layer in zip(self.weights, self.biases, strict=True) for part in layer]
+        return np.concatenate([part.ravel() for part in (*parts, *([self.curves.increments] if self.curves else []))])
 
     def with_flat(self, flat: np.ndarray) -> "Network":
-        ends = np.cumsum([(inputs + 1) * units for inputs, units in pairwise(self.sizes)])
-        layers = [part.reshape(-1, units) for part, units in zip(np.split(flat, ends), self.sizes[1:], strict=False)]
-        return replace(self, weights=tuple(part[:-1] for part in layers), biases=tuple(part[-1] for part in layers))
+        *parts, rest = np.split(flat, np.cumsum([(inputs + 1) * units for inputs, units in pairwise(self.sizes)]))
+        layers = [part.reshape(-1, units) for part, units in zip(parts, self.sizes[1:], strict=True)]
+        curves = self.curves and replace(self.curves, increments=rest.reshape(self.curves.increments.shape))
+        return Network(tuple(one[:-1] for one in layers), tuple(one[-1] for one in layers), self.activations, curves)
 
     def forward(self, x: np.ndarray, layer: int = -1) -> np.ndarray:
         """A hidden layer's outputs, or the last layer's scores before its activation."""
         x, last = np.asarray(x, float), len(self.weights) - 1
+        x = self.curves(x) if self.curves else x
         for n in range(layer % (last + 1) + 1):
             x = x @ self.weights[n] + self.biases[n]
             if n < last:
