@@ -8,7 +8,7 @@ import click
 
 from ceptron import __version__
 from ceptron.base.errors import CeptronError
-from ceptron.cli import demo, evaluate, inspect, predict, train
+from ceptron.cli import adapt, demo, evaluate, inspect, predict, train
 
 
 class _Commands(click.Group):
@@ -41,5 +41,5 @@ def main() -> None:
     logging.getLogger("ceptron").addHandler(_NOTES)
 
 
-for _command in (demo.demo, inspect.inspect, train.train, predict.predict, evaluate.evaluate):
+for _command in (demo.demo, inspect.inspect, train.train, predict.predict, evaluate.evaluate, adapt.adapt):
     main.add_command(_command)

@@ -4,7 +4,7 @@ import click
 
 from ceptron.base.errors import CeptronError, listing
 from ceptron.cli.options import json_flag
-from ceptron.cli.output import about, score_fields, score_lines, show, show_notices
+from ceptron.cli.output import about, figure, score_fields, score_lines, show, show_notices
 from ceptron.cli.predict import features_of
 
 if TYPE_CHECKING:
@@ -19,9 +19,11 @@ target_flag = click.option(
 @click.argument("model_file", metavar="MODEL")
 @click.argument("file")
 @target_flag
+@click.option("--coverage", type=float, metavar="P", help="The coverage of sets or intervals to check. [default: 0.9]")
 @json_flag
-def evaluate(model_file: str, file: str, targets: tuple[str, ...], as_json: bool) -> None:
+def evaluate(model_file: str, file: str, targets: tuple[str, ...], coverage: float | None, as_json: bool) -> None:
     """Score a model on a table that has the true values."""
+    from ceptron.inference.conformal import achieved_coverage
     from ceptron.inference.predict import estimates
     from ceptron.inference.scoring import score
     from ceptron.storage.file import load_model
@@ -31,10 +33,21 @@ def evaluate(model_file: str, file: str, targets: tuple[str, ...], as_json: bool
     X, y = read_labelled(model, file, targets)
     with about(file):
         data = judging_data(model, X, y)
-        result = score(model.target, estimates(model, data.table, data.rows), data.used(data.values), "given rows")
-    show_notices(data.notices)
-    fields = {"score": score_fields(result), "notices": [notice.text for notice in data.notices]}
-    show(fields, [f"On {result.rows:,} rows of {file}:", *score_lines(result)], as_json)
+        estimated, values, notices = estimates(model, data.table, data.rows), data.used(data.values), list(data.notices)
+        result = score(model.target, estimated, values, "given rows")
+    fields: dict[str, Any] = {"score": score_fields(result)}
+    lines = [f"On {result.rows:,} rows of {file}:", *score_lines(result)]
+    if model.conformal or coverage is not None:
+        fields["coverage"] = found = achieved_coverage(
+            model, estimated, values, 0.9 if coverage is None else coverage, notices
+        )
+        kind, size = ("Intervals", "width") if result.metric == "rmse" else ("Sets", "size")
+        lines.append(
+            f"{kind} asked for {found['asked']:.0%} coverage achieved {found['achieved']:.1%}, "
+            f"with a mean {size} of {figure(found['mean_size'])}."
+        )
+    show_notices(notices)
+    show(fields | {"notices": [notice.text for notice in notices]}, lines, as_json)
 
 
 def read_labelled(model: "Model", file: str, targets: tuple[str, ...]) -> tuple[Any, Any]:

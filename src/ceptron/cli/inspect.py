@@ -26,7 +26,8 @@ def _model(file: str) -> tuple[dict[str, Any], list[str]]:
     if result["classes"]:
         lines.append(f"Classes: {listing(result['classes'], 30)}")
     columns = [(shorten(column.name), column.kind, listing(column.categories)) for column in model.schema.columns]
-    settings = [(name, _spell(value)) for name, value in model.record.chosen.items()]
+    settings = [(name, _spell(value)) for name, value in model.record.chosen.items() if name != "members"]
+    settings += [("members", _spell(kind)) for kind in model.record.chosen.get("members", ())]
     lines += ["Columns:", *aligned(columns), "Settings:", *aligned(settings), f"Training ended by: {model.stop_reason}"]
     return result, lines + [f"Notice: {text}" for text in result["notices"]]
 
@@ -34,7 +35,7 @@ def _model(file: str) -> tuple[dict[str, Any], list[str]]:
 def _spell(setting: Any) -> str:
     if isinstance(setting, dict) and "object" in setting:
         return setting["object"] + "(" + ", ".join(f"{k}={v!r}" for k, v in setting["settings"].items()) + ")"
-    return str(dict(setting["pairs"]) if isinstance(setting, dict) and "pairs" in setting else setting)
+    return ", ".join(f"{k}={v}" for k, v in setting["pairs"]) if isinstance(setting, dict) else str(setting)
 
 
 def _table(file: str) -> tuple[dict[str, Any], list[str]]:

@@ -86,6 +86,8 @@ setting_flags = _together(
     click.option("--class-weight", metavar="WEIGHTS", help="balanced, or LABEL=WEIGHT,LABEL=WEIGHT."),
     click.option("--preprocessing", metavar="NAME", help="auto, standard, robust, range, whiten, whiten:N or none."),
     click.option("--bounds", metavar="LOW,HIGH", help="Limits of a predicted number. Leave one empty for an open end."),
+    click.option("--n-members", "--members", "n_members", type=int, help="The size of the ensemble."),
+    click.option("--calibration/--no-calibration", default=None, help="Calibrate on held-out rows."),
     click.option("--n-init", type=int, help="Random starts, of which the best is kept."),
     click.option("--n-jobs", "--jobs", "n_jobs", type=int, help="Threads. [default: all cores]"),
     click.option("--time-limit", type=float, metavar="SECONDS", help="Stop training after this long."),

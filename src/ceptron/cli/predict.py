@@ -1,4 +1,5 @@
 import sys
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,8 +17,9 @@ if TYPE_CHECKING:
 @click.argument("model_file", metavar="MODEL")
 @click.argument("file")
 @click.option("--out", metavar="FILE", help="Write here, as CSV or as .parquet, instead of to standard output.")
+@click.option("--coverage", type=float, metavar="P", help="Add a set or interval that holds this share of true values.")
 @json_flag
-def predict(model_file: str, file: str, out: str | None, as_json: bool) -> None:
+def predict(model_file: str, file: str, out: str | None, coverage: float | None, as_json: bool) -> None:
     """Predict new rows. The result is the table with new columns at its end."""
     import polars as pl
 
@@ -28,7 +30,8 @@ def predict(model_file: str, file: str, out: str | None, as_json: bool) -> None:
 
     model, frame, notices = load_model(model_file), read_table(file, as_text=True), list[Notice]()
     with about(file):
-        added = pl.DataFrame(new_columns(model, read_rows(model, features_of(model, frame), notices)))
+        table = read_rows(model, features_of(model, frame), notices)
+    added = pl.DataFrame(new_columns(model, table, coverage, notices))
     show_notices(notices)
     result: dict[str, Any] = {"rows": frame.height, "notices": [notice.text for notice in notices]}
     if as_json and not out:
@@ -48,7 +51,8 @@ def features_of(model: "Model", frame: Any) -> Any:
     return frame if model.schema.named or frame.width != width + len(model.target.labels.names) else frame[:, :width]
 
 
-def new_columns(model: "Model", table: "Table") -> dict[str, Any]:
+def new_columns(model: "Model", table: "Table", coverage: float | None, notices: list[Notice]) -> dict[str, Any]:
+    from ceptron.inference.conformal import prediction_intervals, prediction_sets
     from ceptron.inference.predict import decide, estimates
 
     labels, estimated = model.target.labels, estimates(model, table)
@@ -60,6 +64,14 @@ def new_columns(model: "Model", table: "Table") -> dict[str, Any]:
     if labels.task != "numbers":
         names = labels.classes if labels.task == "classes" else labels.names
         columns |= {f"probability_{name}": values.round(8) for name, values in zip(names, estimated.T, strict=True)}
+        if coverage is not None:
+            sets = prediction_sets(model, estimated, coverage, notices).tolist()
+            columns["prediction_set"] = ["|".join(map(str, compress(names, row))) for row in sets]
+    elif coverage is not None:
+        intervals = prediction_intervals(model, estimated, coverage, notices)
+        for at, name in enumerate(labels.names):
+            suffix = "" if labels.flat else f"_{name}"
+            columns |= {f"lower{suffix}": intervals[:, at, 0], f"upper{suffix}": intervals[:, at, 1]}
     return columns
 
 

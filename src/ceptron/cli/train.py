@@ -38,10 +38,10 @@ def train(file: str, out: str, as_json: bool, **flags: Any) -> None:
 
 def train_with_progress(data: "Data", settings: "Settings") -> "Model":
     from ceptron.cli.progress import ProgressBar
-    from ceptron.training.fit import fit_scored
+    from ceptron.training.fit import fit_model
 
     with ProgressBar("Training") as bar:
-        model = fit_scored(data, settings, bar)
+        model = fit_model(data, settings, observer=bar, scored=True)
     show_notices(model.record.notices)
     return model
 

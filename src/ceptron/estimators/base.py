@@ -16,10 +16,10 @@ from ceptron.model.model import Model
 from ceptron.solvers.base import Solver
 from ceptron.storage.file import save_model
 from ceptron.tables.table import Table
-from ceptron.training.data import Data, conform_data, judging_data, learn_data
+from ceptron.training import further
+from ceptron.training.data import Data, Extras, conform_data, judging_data, learn_data, weigh_classes
 from ceptron.training.fit import fit_model
 from ceptron.training.loop import Observer
-from ceptron.training.plain import Extras
 from ceptron.training.settings import SOLVERS, from_plain, make_settings
 
 
@@ -161,6 +161,29 @@ class MLP(FittedAttributes, BaseEstimator):
         self._fitted = fit_model(data, settings, extras, _Printer() if self.verbose else None)
         warn(self._fitted.record.notices)
         return self
+
+    def adapt(self, X: Any, y: Any) -> Self:
+        """Recalibrate the fitted model on a few newly labelled rows, as after sensor drift, without its old rows.
+
+        The networks are tuned on the new rows for as long as cross-validation on them supports, and sets and
+        intervals are calibrated anew. Include rows of every class.
+        """
+        data = weigh_classes(self._data(self._model, X, y), self.class_weight)
+        self._fitted = further.adapt(self._model, data, self.n_jobs)
+        warn(self._fitted.record.notices, stacklevel=3)
+        return self
+
+    @property
+    def members_(self) -> list[Self]:
+        """Each network of the ensemble as a fitted estimator of its own, without calibration."""
+        model = self._model
+        return [self._holding(model.alone(member)) for member in model.members]
+
+    def _cover(self, make: Any, X: Any, coverage: float) -> np.ndarray:
+        notices: list[Notice] = []
+        result = make(self._model, predict.estimates(self._model, self._read(X)), coverage, notices)
+        warn(notices)
+        return result
 
     def _read(self, X: Any) -> Table:
         notices: list[Notice] = []

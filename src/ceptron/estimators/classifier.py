@@ -12,6 +12,7 @@ from ceptron.base.errors import CeptronError, listing
 from ceptron.estimators.base import MLP, learns_incrementally
 from ceptron.features.labels import factorise
 from ceptron.inference import predict
+from ceptron.inference.conformal import prediction_sets
 from ceptron.inference.scoring import row_errors
 from ceptron.model.model import Model
 from ceptron.tables.sources import as_array
@@ -65,6 +66,13 @@ class MLPClassifier(ClassifierMixin, MLP):
         """The logarithm of `predict_proba`."""
         with np.errstate(divide="ignore"):
             return np.log(predict.estimates(self._model, self._read(X)))
+
+    def predict_set(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+        """Boolean rows x classes: the smallest sets that hold the true class in about `coverage` of rows.
+
+        A set is empty where no class is likely enough. The coverage is approximate, and holds only without drift.
+        """
+        return self._cover(prediction_sets, X, coverage)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows that are predicted right, in every label. Blank targets are left out."""

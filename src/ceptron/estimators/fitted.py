@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
-from ceptron.model.model import Member, Model
+from ceptron.model.model import Member, Model, Score
 from ceptron.training.settings import from_plain
 
 
@@ -103,6 +103,13 @@ class FittedAttributes:
     def settings_(self) -> dict[str, Any]:
         """Every setting as it was used, those chosen from the data included."""
         return {name: from_plain(value) for name, value in self._model.record.chosen.items()}
+
+    @property
+    def validation_(self) -> Score:
+        """The score on rows that were not fitted, with its interval, beside those of guessing and a linear model."""
+        if self._model.record.score is None:
+            raise AttributeError("This model has not been validated. Use solver='auto', or calibration=True.")
+        return self._model.record.score
 
     @property
     def notices_(self) -> list[str]:

@@ -8,6 +8,7 @@ from sklearn.metrics import r2_score
 from sklearn.utils.metaestimators import available_if
 
 from ceptron.estimators.base import MLP, learns_incrementally
+from ceptron.inference.conformal import prediction_intervals
 
 
 class MLPRegressor(RegressorMixin, MLP):
@@ -29,6 +30,14 @@ class MLPRegressor(RegressorMixin, MLP):
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train for one epoch on these rows. The first call fixes the preprocessing."""
         return self._partial_fit(X, y, sample_weight)
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+        """Rows x (low, high), or rows x targets x (low, high): about `coverage` of true values lie inside.
+
+        The coverage is approximate, and holds only without drift.
+        """
+        intervals = self._cover(prediction_intervals, X, coverage)
+        return intervals[:, 0] if self._model.target.labels.flat else intervals
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², averaged over the targets. Blank targets are left out."""

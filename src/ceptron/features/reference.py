@@ -1,6 +1,6 @@
 """A summary of the training rows, to tell when new rows are unlike them. It holds no row of the table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +24,12 @@ class Reference:
         if "moments" in vars(profile):  # the true extremes, where they cost nothing more
             knots[0], knots[-1] = profile.moments.low, profile.moments.high
         return cls(knots, profile.blanks / len(profile.rows))
+
+    def widened(self, cells: np.ndarray) -> "Reference":
+        """With its extremes moved out to take in these rows."""
+        knots = self.quantiles.copy()
+        knots[0], knots[-1] = np.fmin(knots[0], np.fmin.reduce(cells)), np.fmax(knots[-1], np.fmax.reduce(cells))
+        return replace(self, quantiles=knots)
 
     @cached_property
     def plausible(self) -> tuple[np.ndarray, np.ndarray]:

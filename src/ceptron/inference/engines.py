@@ -2,8 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from ceptron.base.blocks import Block
 from ceptron.features.target import Target
-from ceptron.kernels.optimiser import CHUNK
+from ceptron.kernels.optimiser import CHUNK, Optimiser
 from ceptron.model.network import Network
 
 if TYPE_CHECKING:
@@ -21,3 +24,10 @@ def engine_for(network: Network, target: Target | None = None, chunk: int = CHUN
     )
     engine.write(network.flat())
     return engine
+
+
+def load_kernels() -> None:
+    """Compile the kernels now, or fetch them from the cache."""
+    engine = engine_for(Network.zeros((1, 1), ("identity",)))
+    engine.configure(Optimiser("adam", 0.1, 1))
+    engine.train([Block.of(np.zeros((1, 1)), np.zeros((1, 1)))], 0)

@@ -8,8 +8,9 @@ import numpy as np
 from ceptron.base.blocks import Block
 from ceptron.base.errors import Notice
 from ceptron.features.labels import Labels
+from ceptron.features.target import Target
 from ceptron.inference.engines import engine_for
-from ceptron.model.model import Member, Model
+from ceptron.model.model import Calibration, Member, Model
 from ceptron.model.network import FUNCTIONS, Network
 from ceptron.tables.table import Table, conform_table
 
@@ -61,7 +62,15 @@ def raw_outputs(model: Model, table: Table, rows: np.ndarray | None = None) -> n
 
 def estimates(model: Model, table: Table, rows: np.ndarray | None = None) -> np.ndarray:
     """Rows x the probabilities of the classes or tags, or x the numbers."""
-    return model.target.decode(raw_outputs(model, table, rows))
+    return from_scores(model.target, model.calibration, scores(model, table, rows))
+
+
+def calibrated(calibration: Calibration | None, summed: np.ndarray) -> np.ndarray:
+    return summed if calibration is None else summed * calibration.scale + calibration.shift
+
+
+def from_scores(target: Target, calibration: Calibration | None, summed: np.ndarray) -> np.ndarray:
+    return target.decode(FUNCTIONS[target.activation](calibrated(calibration, summed)))
 
 
 def decide(labels: Labels, estimated: np.ndarray) -> np.ndarray:

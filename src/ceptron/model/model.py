@@ -1,6 +1,6 @@
 """Everything that a model file holds. Field names are the file's keys, so they never change."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,31 @@ class Member:
     weight: float = 1.0
     state: TrainState | None = None
 
+    def continued_by(self, later: "Member") -> "Member":
+        blank = np.full(self.history.epochs, np.nan)
+        curves = {name: np.append(self.history.curves.get(name, blank), c) for name, c in later.history.curves.items()}
+        return replace(
+            self, network=later.network, history=History(curves, later.history.stop_reason), state=later.state
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """score · scale + shift, before the output activation."""
+
+    scale: float
+    shift: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Conformal:
+    """How badly held-out rows were missed, in rising order. For a class, the score is minus its probability. For a
+    number, it is the miss over the typical miss at that prediction, interpolated from `spreads` at `knots`."""
+
+    scores: np.ndarray
+    knots: np.ndarray
+    spreads: np.ndarray
+
 
 @dataclass(frozen=True)
 class Score:
@@ -72,7 +97,7 @@ class Record:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """cells -> encoders -> members' scores -> their weighted sum -> output activation -> target."""
+    """cells -> encoders -> members' scores -> their weighted sum -> calibration -> output activation -> target."""
 
     schema: Schema
     target: Target
@@ -80,6 +105,8 @@ class Model:
     members: tuple[Member, ...]
     reference: Reference | None
     record: Record
+    calibration: Calibration | None = None
+    conformal: tuple[Conformal, ...] = ()
 
     def __post_init__(self) -> None:
         ends = {(m.network.sizes[-1], m.network.activations[-1]) for m in self.members}
@@ -87,6 +114,10 @@ class Model:
             raise ValueError("the networks do not fit the target")
         if any(self.encoders[member.encoder].width != member.network.n_inputs for member in self.members):
             raise ValueError("the networks do not fit their inputs")
+
+    def alone(self, member: Member) -> "Model":
+        members, record = (replace(member, encoder=0, weight=1.0),), replace(self.record, score=None)
+        return Model(self.schema, self.target, (self.encoders[member.encoder],), members, self.reference, record)
 
     @property
     def stop_reason(self) -> str:

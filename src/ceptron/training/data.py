@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 
 from ceptron.base.errors import CeptronError, Notice, count, listing
+from ceptron.features.encoder import Encoder
 from ceptron.features.labels import Labels, factorise, learn_labels, refuse_unseen
+from ceptron.features.rows import EncodedTable
+from ceptron.features.target import Target
 from ceptron.inference.scoring import labelled
 from ceptron.model.model import Model
 from ceptron.tables.columns import describe, locate, to_cells
@@ -33,7 +36,23 @@ class Data:
 
     def used(self, array: np.ndarray | None) -> Any:
         """The entries of `array` for the rows in use."""
-        return array if array is None or len(self.rows) == len(array) else array[self.rows]
+        return None if array is None else array[self.rows]
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What `fit` may be given besides its rows."""
+
+    validation: Data | None = None
+    coef_init: Any = None
+    intercept_init: Any = None
+    previous: Model | None = None  # a model to train further
+    partial: bool = False  # one epoch, and more rows will follow
+    source: Any = None  # X as the user gave it, for hints to transform
+
+
+def encode(data: Data, encoder: Encoder, target: Target) -> EncodedTable:
+    return EncodedTable(data.table, encoder, target.encode(data.values), data.weights)
 
 
 def learn_data(

@@ -1,24 +1,21 @@
 """Training one plain network, as a named solver does."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from ceptron.base.errors import CeptronError, Notice
 from ceptron.base.threads import run_all
-from ceptron.features.encoder import Encoder
 from ceptron.features.preprocessing import blank_notices, make_encoder
 from ceptron.features.profile import Profile
 from ceptron.features.reference import Reference
-from ceptron.features.rows import EncodedTable, Rows
-from ceptron.features.target import Target
-from ceptron.model.model import History, Member, Model, Record, TrainState
+from ceptron.model.model import History, Model, Record, TrainState
 from ceptron.solvers.base import Problem, Solver
 from ceptron.training import loop, splits
-from ceptron.training.data import Data
-from ceptron.training.health import Checkup, Diverged
+from ceptron.training.attempts import attempt, best_attempt
+from ceptron.training.data import Data, Extras, encode
 from ceptron.training.hinting import HintSource
 from ceptron.training.outputs import make_target
 from ceptron.training.settings import Settings, from_plain, layer_activations
@@ -32,21 +29,7 @@ OPTIONAL: dict[str, tuple[Any, ...]] = {
     "learning_rate_init": (),
     "dropout": (0,),
     "hints": ((),),
-    "n_members": (1,),
-    "calibration": (False,),
 }
-
-
-@dataclass(frozen=True)
-class Extras:
-    """What `fit` may be given besides its rows."""
-
-    validation: Data | None = None
-    coef_init: Any = None
-    intercept_init: Any = None
-    previous: Model | None = None  # a model to train further
-    partial: bool = False  # one epoch, and more rows will follow
-    source: Any = None  # X as the user gave it, for hints to transform
 
 
 def resolve(settings: Settings, solver: Solver, extras: Extras) -> Settings:
@@ -61,6 +44,8 @@ def resolve(settings: Settings, solver: Solver, extras: Extras) -> Settings:
             raise CeptronError("validation_goal needs validation rows. Set early_stopping=True, or pass X_val.")
     if (settings.n_init or 1) > 1 and (extras.coef_init is not None or extras.partial):
         raise CeptronError("n_init compares whole fits from random starts, so not with coef_init or partial_fit.")
+    if (settings.n_members or 1) > 1 and extras.coef_init is not None:
+        raise CeptronError("coef_init starts one network, so n_members must be 1.")
     settings = settings.with_defaults(DEFAULTS | solver._defaults)
     return replace(settings, preprocessing="standard") if settings.preprocessing == "auto" else settings
 
@@ -95,7 +80,9 @@ def fit_plain(data: Data, settings: Settings, extras: Extras, watch: loop.Watch)
         sizes = (encoder.width, *settings.hidden_layer_sizes, target.width)
         activations = (*layer_activations(settings), target.activation)
         solver._admit(sizes)
-        seeds = [derive_seed(settings.seed, start) for start in range(settings.n_init or 1)]
+        seeds = [
+            derive_seed(settings.seed, start) for start in range((settings.n_init or 1) * (settings.n_members or 1))
+        ]
         networks = (random_network(sizes, activations, np.random.default_rng(seed), solver._bound) for seed in seeds)
         starts = [(with_given(n, weights, biases), TrainState(seed)) for n, seed in zip(networks, seeds, strict=True)]
 
@@ -127,63 +114,38 @@ def fit_plain(data: Data, settings: Settings, extras: Extras, watch: loop.Watch)
         dropout=settings.dropout or 0.0,
         hints=HintSource(settings.hints, data, extras.source, encoder, target) if settings.hints else None,
     )
-    jobs = [partial(_attempt, solver, problem(n, state=state), stopping, held_rows, watch) for n, state in starts]
-    member, findings = _best(run_all(jobs, settings.n_jobs, watch.cancel))
-    notices += findings if extras.partial else findings + _unfinished(member.history, settings)
-    if previous:
-        member = _appended(previous.members[0], member)
-    record = Record(settings.given, settings.chosen(), len(data.rows), tuple(notices))
-    return Model(data.table.schema, target, (encoder,), (member,), reference, record)
-
-
-Outcome = tuple[Member, list[Notice]] | Diverged
-
-
-def _attempt(
-    solver: Solver, problem: Problem, stopping: loop.Stopping, held: Rows | None, watch: loop.Watch
-) -> Outcome:
-    run = solver._start(problem)
-    checkup = Checkup(run)
-    member = loop.train(run, stopping, held, watch)
-    try:
-        return member, checkup.conclude(member)
-    except Diverged as error:
-        return error
-
-
-def _best(outcomes: list[Outcome]) -> tuple[Member, list[Notice]]:
-    """Of several starts, the best by validation loss, or else by evidence, or else by training loss."""
-
-    def badness(outcome: tuple[Member, list[Notice]]) -> float:
-        curves = outcome[0].history.curves
-        if "validation_loss" in curves:
-            return curves["validation_loss"].min()
-        return -curves["log_evidence"][-1] if "log_evidence" in curves else curves["loss"][-1]
-
-    sound = [outcome for outcome in outcomes if not isinstance(outcome, Diverged)]
-    if not sound:
-        raise cast(Diverged, outcomes[0])
-    return min(sound, key=badness)
-
-
-def encode(data: Data, encoder: Encoder, target: Target) -> EncodedTable:
-    return EncodedTable(data.table, encoder, target.encode(data.values), data.weights)
+    jobs = [partial(attempt, solver, problem(n, state=state), stopping, held_rows, watch) for n, state in starts]
+    outcomes, count = run_all(jobs, settings.n_jobs, watch.cancel), settings.n_members or 1
+    members = []
+    for number in range(count):
+        member, findings = best_attempt(outcomes[number::count])
+        notices += findings if extras.partial else findings + _unfinished(member.history, settings)
+        members.append(previous.members[number].continued_by(member) if previous else replace(member, weight=1 / count))
+    record = Record(settings.given, settings.chosen(), len(data.rows), tuple(dict.fromkeys(notices)))
+    return Model(data.table.schema, target, (encoder,), tuple(members), reference, record)
 
 
 def _continued(settings: Settings, previous: Model, given_start: bool) -> Settings:
     """The settings for training `previous` further. Those that shaped it cannot change."""
     if given_start:
         raise CeptronError("coef_init and intercept_init cannot be combined with warm_start on a fitted model.")
-    if len(previous.members) > 1:
-        raise CeptronError("An ensemble cannot be continued by a named solver. Keep solver='auto', or fit afresh.")
+    if previous.record.chosen["solver"] == "auto":
+        raise CeptronError(
+            "The default ensemble cannot be continued by a named solver. Keep solver='auto', or fit afresh."
+        )
     network, target = previous.members[0].network, previous.target
-    shape = {"hidden_layer_sizes": network.sizes[1:-1], "activation": network.activations[:-1]}
+    shape = {
+        "hidden_layer_sizes": network.sizes[1:-1],
+        "activation": network.activations[:-1],
+        "n_members": len(previous.members),
+    }
     settings = replace(settings.with_defaults(shape), seed=previous.record.chosen.get("seed", settings.seed))
     chosen, used = settings.chosen(), previous.record.chosen
     changed = {
         "hidden_layer_sizes": settings.hidden_layer_sizes != shape["hidden_layer_sizes"],
         "activation": settings.hidden_layer_sizes == shape["hidden_layer_sizes"]
         and layer_activations(settings) != shape["activation"],
+        "n_members": settings.n_members != len(previous.members),
         "output_activation": settings.output_activation not in (None, target.activation),
         "loss": settings.loss not in (None, target.loss),
         "bounds": chosen.get("bounds") != used.get("bounds"),
@@ -192,14 +154,6 @@ def _continued(settings: Settings, previous: Model, given_start: bool) -> Settin
     for name in filter(changed.get, changed):
         raise CeptronError(f"{name} cannot change while a model trains further. Restore it, or fit afresh.")
     return replace(settings, preprocessing=from_plain(used.get("preprocessing")))
-
-
-def _appended(earlier: Member, later: Member) -> Member:
-    curves = {
-        name: np.concatenate([earlier.history.curves.get(name, np.full(earlier.history.epochs, np.nan)), curve])
-        for name, curve in later.history.curves.items()
-    }
-    return replace(later, history=History(curves, later.history.stop_reason))
 
 
 def _unfinished(history: History, settings: Settings) -> list[Notice]:

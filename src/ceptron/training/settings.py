@@ -183,5 +183,5 @@ def from_plain(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     if "pairs" in value:
-        return dict(value["pairs"])
+        return {key: from_plain(item) for key, item in value["pairs"]}
     return OBJECTS[value["object"]](**{name: from_plain(item) for name, item in value["settings"].items()})

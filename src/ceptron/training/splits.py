@@ -19,15 +19,15 @@ def independent_units(data: Data) -> int:
     return min([len(data.rows), *(len(np.unique(data.used(a))) for a in (data.groups, data.times) if a is not None)])
 
 
-def folds(data: Data, count: int, seed: int) -> list[Split]:
-    """`count` splits, or as many as the rows, groups or times allow."""
+def folds(data: Data, count: int, seed: int, most: int | None = None) -> list[Split]:
+    """`count` splits, or as many as the rows, groups or times allow. Only the first `most` are made."""
     _require_two(data)
     if data.times is not None:
         # Forward chaining over the later half: each fold trains on all that came before it.
         return _by_time(data, np.linspace(0.5, 1, count + 1)[:-1])
     count = min(count, independent_units(data))
     fold = _deal(data, np.ones(count), seed)
-    return [(data.rows[fold != k], data.rows[fold == k]) for k in range(count)]
+    return [(data.rows[fold != k], data.rows[fold == k]) for k in range(count)[:most]]
 
 
 def hold_out(data: Data, fraction: float, seed: int) -> Split:

@@ -1,0 +1,38 @@
+import click
+
+from ceptron.base.errors import count
+from ceptron.cli.evaluate import read_labelled, target_flag
+from ceptron.cli.options import json_flag
+from ceptron.cli.output import about, score_fields, show, show_notices, validation_lines
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL")
+@click.argument("file")
+@click.option("--out", required=True, metavar="MODEL", help="Where to save the adapted model.")
+@target_flag
+@json_flag
+def adapt(model_file: str, file: str, out: str, targets: tuple[str, ...], as_json: bool) -> None:
+    """Recalibrate a model on a few newly labelled rows, as after sensor drift."""
+    from ceptron.inference.predict import estimates
+    from ceptron.inference.scoring import score
+    from ceptron.storage.file import load_model, save_model
+    from ceptron.training import further
+    from ceptron.training.data import conform_data
+
+    model = load_model(model_file)
+    X, y = read_labelled(model, file, targets)
+    with about(file):
+        data = conform_data(model.schema, model.target.labels, X, y)
+        before = score(model.target, estimates(model, data.table, data.rows), data.used(data.values), "before adapting")
+        adapted = further.adapt(model, data)
+    show_notices(adapted.record.notices)
+    save_model(adapted, out)
+    after = adapted.record.score
+    assert after is not None
+    lines = [f"Adapted on {count(after.rows, 'row')}.", *validation_lines(before)[:2], *validation_lines(after)]
+    show(
+        {"before": score_fields(before), "score": score_fields(after), "model": out},
+        [*lines, f"Saved to {out}"],
+        as_json,
+    )
