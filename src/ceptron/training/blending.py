@@ -12,7 +12,8 @@ from ceptron.model.model import Calibration
 from ceptron.model.network import Network
 
 MOST_ROWS = 20_000
-PRIOR_ROWS = 6.0  # the prior shares count as much as this many decisive rows, so a small table cannot overturn them
+PRIOR_ROWS = 12.0  # the prior shares count as this many decisive rows, so a small table cannot overturn them
+CHANCE = 4.0  # the gain in log likelihood at which signal is as credible as luck
 LEAST_SHARE = 0.02
 
 
@@ -64,5 +65,10 @@ def blend(
                     point, best = trial, value
                     break
     shares, stretch = unpack(point)
+    # Among several kinds and few rows, some blend will look useful by chance. Trust it as far as the evidence goes.
+    evidence = measure(np.broadcast_to(guess, gains.shape[1:])) - measure(
+        np.tensordot(stretch * shares, gains, 1) + guess
+    )
+    stretch *= 0.5 + 0.5 * float(np.tanh((evidence - CHANCE) / 2))
     shares[shares < LEAST_SHARE] = 0
     return shares / shares.sum(), Calibration(stretch, (1 - stretch) * guess) if calibrate else None

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -201,13 +202,11 @@ def fit_ensemble(data: Data, plain_data: Data, settings: Settings, extras: Extra
 _SHAPING = ("n_members", "hidden_layer_sizes", "activation", "max_iter", "learning_rate_init", "alpha")
 
 
-def _held_scores(trained: list[list[Trained]], folds: list[Fold]) -> tuple[np.ndarray, np.ndarray]:
+def _held_scores(trained: list[list[Any]], folds: list[Fold]) -> tuple[np.ndarray, np.ndarray]:
     """The rows that every kind has held out, and kinds x rows x outputs of their mean scores."""
-    whole = [k for k, fold in enumerate(folds) if fold.held is not None and all(row[k] for row in trained)]
-    rows, slots, repeats = np.unique(
-        np.concatenate([folds[k].held for k in whole]), return_inverse=True, return_counts=True
-    )  # type: ignore[misc]
-    each = np.array([np.concatenate([row[k][1] for k in whole]) for row in trained], float)  # type: ignore[index]
-    scores = np.zeros((len(trained), len(rows), each.shape[2]))
-    np.add.at(scores, (slice(None), slots), each)
+    whole = {k: fold.held for k, fold in enumerate(folds) if fold.held is not None and all(row[k] for row in trained)}
+    rows, repeats = np.unique(np.concatenate(list(whole.values())), return_counts=True)
+    scores = np.zeros((len(trained), len(rows), trained[0][0][1].shape[1]))
+    for k, held in whole.items():
+        scores[:, np.searchsorted(rows, held)] += [row[k][1] for row in trained]
     return rows, scores / repeats[:, None]

@@ -22,7 +22,7 @@ WEIGHT_VISITS_PER_SECOND = 5e9  # a cautious speed of one thread, in weights x r
 
 def member_count(rows: int) -> int:
     """Members of each kind. The more rows, the less that members differ and the more each costs."""
-    return 6 if rows < 2500 else 4 if rows < 200_000 else 2
+    return 10 if rows < 1000 else 6 if rows < 2500 else 4 if rows < 200_000 else 2
 
 
 def held_share(rows: int, count: int) -> float:
@@ -36,10 +36,10 @@ def designs(profile: Profile, settings: Settings) -> list[Design]:
     batch = int(np.clip(rows // 10, 16, 128 if rows < 200_000 else 256))
 
     def epochs(usual: int, least_steps: int) -> int:
-        fewer = min(1, (12_000 / rows) ** 0.6)  # work still grows with the rows, but more slowly
+        fewer = min(1, (12_000 / rows) ** 0.7)  # work still grows with the rows, but more slowly
         return max(round(usual * fewer), 2, -(-least_steps // -(-rows * 5 // 6 // batch or 1)))
 
-    width = 64 if rows < 500 else 96
+    width = 96
     if settings.preprocessing != "auto":
         plain = make_encoder(profile, settings.preprocessing)
         kinds = [Design("as told", plain, (width + 32,) * 2, ("silu",) * 2, epochs(60, 800), batch)]
@@ -49,15 +49,15 @@ def designs(profile: Profile, settings: Settings) -> list[Design]:
         kinds = []
         if 0 < len(varied) <= MOST_CURVES:
             for name, bins, activation, usual, pace in (
-                ("fine curves", int(np.clip(rows // 16, 4, 192)), "relu", 32, 4.0),
-                ("coarse curves", int(np.clip(rows // 24, 3, 12)), "silu", 50, 1.5),
+                ("fine curves", int(np.clip(rows // 16, 4, 192)), "relu", 40, 8.0),
+                ("coarse curves", int(np.clip(rows // 24, 3, 12)), "silu", 50, 3.0),
             ):
                 encoder = assemble(binned(profile, varied, bins), numbers, *rest)
-                design = Design(name, encoder, (width,) * 2, (activation,) * 2, epochs(usual, 500), batch)
+                design = Design(name, encoder, (width,) * 2, (activation,) * 2, epochs(usual, 600), batch)
                 kinds.append(replace(design, curve_units=4 if len(varied) <= 32 else 2, curve_pace=pace))
         plain = assemble(numbers, *_components(profile, numbers, MOST_COMPONENTS, 0.1), *rest)
-        deep = (width + 32,) * (2 if rows < 2000 else 3)
-        kinds.append(Design("smooth", plain, deep, ("silu",) * len(deep), epochs(36, 400), batch, prior=0.5))
+        deep = (width,) * 2 if rows < 2000 else (width + 32,) * 3
+        kinds.append(Design("smooth", plain, deep, ("silu",) * len(deep), epochs(36, 400), batch, prior=0.4))
         if len(varied) >= 16 and rows < 20 * len(varied) and (leading := _leading(profile, rest)):
             kinds.append(
                 Design("components", leading, (32,), ("squareplus",), epochs(100, 2000), batch, 0, 0.003, prior=0.25)
