@@ -1,4 +1,4 @@
-"""Situations that users of other MLP tools report, each with its right outcome. All data here is simulated, but iris."""
+"""Situations that users of other MLP tools report, each with its right outcome. All but iris are simulated."""
 
 import contextlib
 import locale
