@@ -9,6 +9,9 @@ from click.testing import CliRunner
 
 from ceptron.cli import main
 
+os.environ["MPLBACKEND"] = "agg"
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the test processes, which start after this, already fill the cores
+
 
 @pytest.fixture(scope="session")
 def public_data():

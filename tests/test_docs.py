@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,9 @@ def examples(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_examples_run(page, run, rng):
+def test_examples_run(page, run, rng, request):
+    if page.name == "tutorial.md":
+        shutil.copy(request.getfixturevalue("public_data") / "gas_drift.csv.gz", ".")
     for name, rows in (("odors.csv", 150), ("later.csv", 60), ("new.csv", 5)):
         odor, ppm = np.arange(rows) // 5 % 3, rng.uniform(1, 3, rows)
         sensors = ppm[:, None] * (1 + np.eye(3, 4)[odor]) + rng.normal(0, 0.1, (rows, 4))
@@ -30,6 +33,8 @@ def test_examples_run(page, run, rng):
             exec(code, names)
         for line in re.findall(r"^\$ ceptron (.*)", code, re.MULTILINE):
             assert run("", *shlex.split(line)).stdout
+    if page.name == "tutorial.md":
+        assert "Drift: these rows differ" in Path("late.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

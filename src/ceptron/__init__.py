@@ -21,7 +21,7 @@ _HOMES = {
     "load": "estimators",
     "read_table": "tables.read",
 }
-_MODULES = ("diagnostics", "hints", "solvers")
+_MODULES = ("diagnostics", "hints", "selection", "solvers")
 
 
 def __getattr__(name: str) -> Any:

@@ -2,19 +2,23 @@
 
 import logging
 import sys
+import warnings
 from typing import Any
 
 import click
 
 from ceptron import __version__
-from ceptron.base.errors import CeptronError
-from ceptron.cli import adapt, demo, evaluate, inspect, predict, train
+from ceptron.base.errors import CeptronError, CeptronWarning
+from ceptron.cli import adapt, demo, evaluate, inspect, predict, report, select, train
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.simplefilter("default", CeptronWarning)
+                warnings.showwarning = lambda message, *_, **__: click.echo(f"Notice: {message}", err=True)
+                return super().invoke(ctx)
         except CeptronError as error:
             click.echo(f"Error: {error}", err=True)
         except MemoryError:
@@ -41,5 +45,14 @@ def main() -> None:
     logging.getLogger("ceptron").addHandler(_NOTES)
 
 
-for _command in (demo.demo, inspect.inspect, train.train, predict.predict, evaluate.evaluate, adapt.adapt):
+for _command in (
+    demo.demo,
+    inspect.inspect,
+    train.train,
+    predict.predict,
+    evaluate.evaluate,
+    adapt.adapt,
+    select.select,
+    report.report,
+):
     main.add_command(_command)

@@ -1,16 +1,36 @@
 import click
 
+from ceptron.base.checks import check_whole
+from ceptron.base.errors import CeptronError
 from ceptron.cli.options import json_flag
 from ceptron.cli.output import score_fields, score_lines, show
 from ceptron.cli.train import summarise, train_with_progress
 
 
 @click.command()
-@click.argument("name", default="digits", type=click.Choice(["digits"], case_sensitive=False))
+@click.argument(
+    "name", default="digits", type=click.Choice(["digits", "odors", "xor", "regions"], case_sensitive=False)
+)
 @click.option("--seed", type=int, default=0, help="Fixes the result.")
+@click.option("--out", metavar="PICTURE", help="Where odors, xor and regions draw. [default: ceptron-NAME.png]")
 @json_flag
-def demo(name: str, seed: int, as_json: bool) -> None:
-    """Run a worked example."""
+def demo(name: str, seed: int, out: str | None, as_json: bool) -> None:
+    """Run a worked example: digits (real data), or odors, xor or regions (simulated)."""
+    check_whole("--seed", seed, least=0, most=2**32 - 1)
+    if name == "digits":
+        if out:
+            raise CeptronError("The digits demo draws no picture, so leave --out out.")
+        _digits(seed, as_json)
+        return
+    from ceptron.demos.classics import DEMOS
+    from ceptron.plots.canvas import save
+
+    result, out = DEMOS[name](seed), out or f"ceptron-{name}.png"
+    save(result.panels, out)
+    show(result.figures | {"picture": out}, [*result.lines, f"Drew {out}"], as_json)
+
+
+def _digits(seed: int, as_json: bool) -> None:
     import tempfile
     from pathlib import Path
 

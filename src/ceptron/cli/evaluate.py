@@ -2,9 +2,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ceptron.base.errors import CeptronError, listing
+from ceptron.base.errors import CeptronError, figure, listing
 from ceptron.cli.options import json_flag
-from ceptron.cli.output import about, figure, score_fields, score_lines, show, show_notices
+from ceptron.cli.output import about, score_fields, score_lines, show, show_notices
 from ceptron.cli.predict import features_of
 
 if TYPE_CHECKING:

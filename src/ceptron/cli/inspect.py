@@ -2,9 +2,9 @@ from typing import Any
 
 import click
 
-from ceptron.base.errors import Notice, count, listing, shorten
+from ceptron.base.errors import Notice, count, figure, listing, shorten
 from ceptron.cli.options import json_flag
-from ceptron.cli.output import about, aligned, figure, show, show_notices
+from ceptron.cli.output import about, aligned, show, show_notices
 from ceptron.cli.train import summarise
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ceptron.base.errors import CeptronError, Notice
+from ceptron.base.errors import CeptronError, Notice, figure
 
 if TYPE_CHECKING:
     from ceptron.model.model import Model, Score
@@ -57,18 +57,13 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def figure(value: float) -> str:
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:#.4g}"
-
-
 def score_fields(score: "Score") -> dict[str, Any]:
     fields = asdict(score)
     return {score.metric: score.value} | fields.pop("details") | fields
 
 
 def score_lines(score: "Score") -> list[str]:
-    spell = "{:.1%}".format if score.metric == "accuracy" else figure
-    name = "accuracy" if score.metric == "accuracy" else "RMSE"
+    spell, name = score.spell, score.name
     rows = [(name, spell(score.value), f"95% interval {spell(score.low)} to {spell(score.high)}")]
     if score.linear is not None:
         rows.append(("linear model", spell(score.linear), ""))

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,10 +15,11 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("file")
 @click.option("--out", required=True, metavar="MODEL", help="Where to save the model.")
+@click.option("--report", metavar="HTML", help="Also write a report on the model.")
 @role_flags
 @setting_flags
 @json_flag
-def train(file: str, out: str, as_json: bool, **flags: Any) -> None:
+def train(file: str, out: str, report: str | None, as_json: bool, **flags: Any) -> None:
     """Train a model on a table, score it on rows it did not fit, and save it."""
     from ceptron.cli.roles import assign_roles
     from ceptron.storage.file import save_model
@@ -33,7 +35,18 @@ def train(file: str, out: str, as_json: bool, **flags: Any) -> None:
         model = train_with_progress(data, settings)
     save_model(model, out)
     result, lines = summarise(model)
-    show(result | {"model": out}, [*lines, f"Saved to {out}"], as_json)
+    reported, verdict = report_on(model, data, report) if report else ({}, [])
+    show(reported | result | {"model": out}, [*lines, f"Saved to {out}", *verdict], as_json)
+
+
+def report_on(model: "Model", data: "Data", out: str) -> tuple[dict[str, Any], list[str]]:
+    """Write the report, and return its verdict for JSON and for people."""
+    from ceptron.report import write_report
+
+    findings, score = write_report(model, data, out)
+    lines = [f"{finding.headline}.\n  {finding.evidence}\n  {finding.advice}" for finding in findings]
+    result = {"verdict": [asdict(finding) for finding in findings], "score": score_fields(score), "report": out}
+    return result, [*(lines or ["No problem found."]), f"Wrote the report to {out}"]
 
 
 def train_with_progress(data: "Data", settings: "Settings") -> "Model":

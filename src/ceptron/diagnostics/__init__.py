@@ -1,5 +1,11 @@
 """What a network has learned, and how far to trust it."""
 
+from ceptron.diagnostics.decisions import regions
+from ceptron.diagnostics.importance import sensitivity
+from ceptron.diagnostics.posteriors import posterior_check
+from ceptron.diagnostics.scatter import discriminant
+from ceptron.diagnostics.shift import drift, novelty
 from ceptron.diagnostics.tracing import trace
+from ceptron.diagnostics.vc import capacity
 
-__all__ = ["trace"]
+__all__ = ["capacity", "discriminant", "drift", "novelty", "posterior_check", "regions", "sensitivity", "trace"]

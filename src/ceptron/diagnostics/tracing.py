@@ -8,6 +8,7 @@ import numpy as np
 from ceptron.base.blocks import Block
 from ceptron.base.checks import check_real
 from ceptron.base.errors import CeptronError
+from ceptron.diagnostics.subjects import model_of
 from ceptron.inference.engines import engine_for
 from ceptron.model.network import FUNCTIONS
 from ceptron.tables.sources import as_array, as_frame
@@ -56,7 +57,7 @@ def trace(
     It starts from the fitted weights, or from `coef_init` and `intercept_init`. `rate` defaults to the model's learning
     rate, or to 1 if its solver has none. The deltas come from the kernels that training uses.
     """
-    member, fitted = model._only_member("trace", CeptronError), model._model
+    fitted, member = model_of(model), model._only_member("trace", CeptronError)
     network = with_given(
         member.network, given_arrays("coef_init", coef_init, 2), given_arrays("intercept_init", intercept_init, 1)
     )
@@ -72,7 +73,7 @@ def trace(
     error, gradient = engine_for(network, target).gradient([block])
     downhill = network.with_flat(-gradient)
 
-    signal, net_inputs, activations = inputs, [], []
+    signal, net_inputs, activations = network.curves(inputs) if network.curves else inputs, [], []
     for weights, biases, name in zip(network.weights, network.biases, network.activations, strict=True):
         net_inputs.append((signal @ weights + biases)[0])
         signal = FUNCTIONS[name](net_inputs[-1][None])

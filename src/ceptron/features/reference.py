@@ -6,10 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from ceptron.base.errors import Notice, listing
+from ceptron.features.cloud import Cloud, fingerprints
+from ceptron.features.encoder import Scaled
 from ceptron.features.profile import Profile, evenly, quantiles
 from ceptron.tables.table import Table
 
 LEVELS = np.linspace(0, 1, 21)
+SUMMARY_ROWS = 1000
 FAR = 5  # training ranges beyond the training range
 
 
@@ -17,13 +20,22 @@ FAR = 5  # training ranges beyond the training range
 class Reference:
     quantiles: np.ndarray  # LEVELS x columns
     blank_share: np.ndarray
+    fingerprints: np.ndarray  # of a sample of the rows
+    cloud: Cloud | None
 
     @classmethod
-    def of(cls, profile: Profile) -> "Reference":
-        knots = quantiles(profile.table.cells(evenly(profile.sample_rows, 1000)), None, LEVELS)
-        if "moments" in vars(profile):  # the true extremes, where they cost nothing more
+    def of(cls, profile: Profile, thorough: bool = True) -> "Reference":
+        """A fit without preprocessing is not `thorough`: it must not spend longer on this than on training."""
+        cells = profile.table.cells(evenly(profile.sample_rows, SUMMARY_ROWS))
+        knots, columns, cloud = quantiles(cells, None, LEVELS), profile.schema.positions("number"), None
+        if thorough:
             knots[0], knots[-1] = profile.moments.low, profile.moments.high
-        return cls(knots, profile.blanks / len(profile.rows))
+        if len(columns) and len(cells) >= 3:
+            low, middle, high = knots[[1, len(LEVELS) // 2, -2]][:, columns]
+            spread = np.where(high > low, high - low, np.ptp(knots[:, columns], axis=0))
+            scaled = Scaled(columns, middle, middle, 1 / np.where(spread > 1e-300, spread, 1))
+            cloud = Cloud.of(cells if thorough else cells[:: 1 + len(cells) // 200], scaled, thorough)
+        return cls(knots, profile.blanks / len(profile.rows), fingerprints(cells), cloud)
 
     def widened(self, cells: np.ndarray) -> "Reference":
         """With its extremes moved out to take in these rows."""

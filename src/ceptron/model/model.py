@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ceptron.base.errors import Notice
+from ceptron.base.errors import Notice, figure
 from ceptron.features.encoder import Encoder
 from ceptron.features.reference import Reference
 from ceptron.features.target import Target
@@ -83,6 +83,44 @@ class Score:
     linear: float | None = None  # the same metric, from a linear model
     details: dict[str, float] = field(default_factory=dict)
 
+    @property
+    def name(self) -> str:
+        return "RMSE" if self.metric == "rmse" else self.metric
+
+    def from_error(self, error: float) -> float:
+        """An error rate as an accuracy, or the reverse. An RMSE is both."""
+        return error if self.metric == "rmse" else 1 - error
+
+    @property
+    def error(self) -> float:
+        return self.from_error(self.value)
+
+    @property
+    def guess_error(self) -> float:
+        return self.from_error(self.guess)
+
+    @property
+    def relative_error(self) -> float:
+        return self.error / max(self.guess_error, 1e-300)
+
+    def spell(self, value: float) -> str:
+        return figure(value) if self.metric == "rmse" else f"{value:.1%}"
+
+    def __repr__(self) -> str:
+        linear = "" if self.linear is None else f"a linear model {self.spell(self.linear)}, "
+        return (
+            f"{self.name} {self.spell(self.value)} (95% interval {self.spell(self.low)} to {self.spell(self.high)}); "
+            f"{linear}guessing {self.spell(self.guess)}; on {self.rows:,} rows ({self.method})"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """A sample of the predictions behind a score, and the true values, for the report's pictures."""
+
+    estimated: np.ndarray
+    values: np.ndarray
+
 
 @dataclass(frozen=True, eq=False)
 class Record:
@@ -93,6 +131,10 @@ class Record:
     rows: int
     notices: tuple[Notice, ...] = ()
     score: Score | None = None  # on rows that were not fitted
+    held_out: HeldOut | None = None
+    training_error: float | None = None  # the error rate or RMSE, on a sample of the training rows
+    grouped: bool = False
+    repeats: float = 0.0  # the share of training rows that have near copies, where no groups kept those together
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +158,10 @@ class Model:
             raise ValueError("the networks do not fit their inputs")
 
     def alone(self, member: Member) -> "Model":
-        members, record = (replace(member, encoder=0, weight=1.0),), replace(self.record, score=None)
+        members, record = (
+            (replace(member, encoder=0, weight=1.0),),
+            replace(self.record, score=None, held_out=None, training_error=None),
+        )
         return Model(self.schema, self.target, (self.encoders[member.encoder],), members, self.reference, record)
 
     @property

@@ -12,8 +12,9 @@ from ceptron.model.model import Calibration
 from ceptron.model.network import Network
 
 MOST_ROWS = 20_000
-PRIOR_ROWS = 12.0  # the prior shares count as this many decisive rows, so a small table cannot overturn them
+PRIOR_ROWS = 8.0  # the prior shares count as this many decisive rows, so a small table cannot overturn them
 CHANCE = 4.0  # the gain in log likelihood at which signal is as credible as luck
+TEMPERS = (1.0, 0.85, 0.7, 0.55, 0.4, 0.3, 0.2, 0.12, 0.06)
 LEAST_SHARE = 0.02
 
 
@@ -46,6 +47,12 @@ def blend(
     guess, prior = target.guess_scores(), prior / prior.sum()
     gains = (scores[:, rows] - guess).astype(np.float32)
 
+    # A kind that has memorised its rows gives huge scores, and would drown the others at any share.
+    tempers = np.ones(len(prior))
+    if calibrate and len(prior) > 1:
+        tempers = np.array([min(TEMPERS, key=lambda temper, own=own: measure(temper * own + guess)) for own in gains])  # type: ignore[misc]
+        gains *= tempers[:, None, None].astype(np.float32)
+
     def unpack(point: np.ndarray) -> tuple[np.ndarray, float]:
         return np.exp(point[1:]) / np.exp(point[1:]).sum(), float(np.exp(point[0]))
 
@@ -71,4 +78,6 @@ def blend(
     )
     stretch *= 0.5 + 0.5 * float(np.tanh((evidence - CHANCE) / 2))
     shares[shares < LEAST_SHARE] = 0
-    return shares / shares.sum(), Calibration(stretch, (1 - stretch) * guess) if calibrate else None
+    parts = shares / shares.sum() * tempers
+    stretch *= float(parts.sum())
+    return parts / parts.sum(), Calibration(stretch, (1 - stretch) * guess) if calibrate else None

@@ -67,7 +67,7 @@ class _Workshop:
             for k, fold in folds
             for kind, design in kinds
         ]
-        results = run_all(jobs, self.settings.n_jobs, self.watch.cancel)
+        results = run_all(jobs, self.settings.n_jobs)
         return [results[at :: len(kinds)] for at in range(len(kinds))]
 
     def train_all(self, kinds: list[Design], folds: list[Fold]) -> list[list[Trained]]:

@@ -18,7 +18,7 @@ from ceptron.training.further import train_further
 from ceptron.training.loop import Observer, Watch
 from ceptron.training.plain import fit_plain
 from ceptron.training.settings import Settings
-from ceptron.training.validation import validated
+from ceptron.training.validation import examined, validated
 
 ONE_SPLIT_ROWS = 2500  # from here on, a fifth of the rows is enough to judge a model
 # One network for a stream of chunks, whose length is unknown.
@@ -38,6 +38,11 @@ def fit_model(
     if settings.time_limit:
         load_kernels()  # a first compilation must not use up the time
     watch = Watch(observer, time.monotonic() + (settings.time_limit or np.inf))
+    model = _fit(data, settings, extras, watch, scored)
+    return model if extras.partial else examined(model, data)
+
+
+def _fit(data: Data, settings: Settings, extras: Extras, watch: Watch, scored: bool) -> Model:
     weighed = weigh_classes(data, settings.class_weight)
     if extras.validation is not None:
         extras = replace(extras, validation=weigh_classes(extras.validation, settings.class_weight))
@@ -54,7 +59,7 @@ def fit_model(
         raise CeptronError("calibration needs rows that the model has never seen, so not warm_start or partial_fit.")
     if scored or settings.calibration:
         return _fit_and_validate(weighed, data, settings, extras, watch)
-    observer.expect((settings.n_init or 1) * (settings.n_members or 1))
+    watch.observer.expect((settings.n_init or 1) * (settings.n_members or 1))
     return fit_plain(weighed, settings, extras, watch)
 
 

@@ -51,7 +51,7 @@ def _advance(model: Model, data: Data, settings: Settings, extras: Extras, sched
         return member.continued_by(best_attempt([attempt(solver, problem, stopping, held[member.encoder], watch)])[0])
 
     jobs: list[Callable[[], Member]] = [partial(one, *pair) for pair in enumerate(model.members)]
-    return replace(model, members=tuple(run_all(jobs, settings.n_jobs, watch.cancel)))
+    return replace(model, members=tuple(run_all(jobs, settings.n_jobs)))
 
 
 def train_further(model: Model, data: Data, settings: Settings, extras: Extras, watch: loop.Watch) -> Model:
@@ -74,7 +74,9 @@ def train_further(model: Model, data: Data, settings: Settings, extras: Extras, 
     settings = replace(settings, max_iter=1 if extras.partial else settings.max_iter or 10)
     watch.observer.expect(len(model.members))
     moved = _advance(model, data, settings, extras, "constant" if extras.partial else "cosine", watch)
-    return replace(moved, record=replace(model.record, settings=settings.given, notices=data.notices, score=None))
+    return replace(
+        moved, record=replace(model.record, settings=settings.given, notices=data.notices, score=None, held_out=None)
+    )
 
 
 def adapt(model: Model, data: Data, n_jobs: int | None = None) -> Model:

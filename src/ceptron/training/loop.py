@@ -3,12 +3,15 @@
 import math
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from ceptron.base.threads import stop_if_cancelled
 from ceptron.features.rows import Rows
 from ceptron.model.model import History, Member, TrainState
+from ceptron.model.network import Network
 from ceptron.solvers.base import Run
 
 
@@ -21,21 +24,19 @@ class Observer:
     def epoch(self, number: int, share: float, curves: dict[str, list[float]]) -> None:
         """An epoch has ended, which was `share` of one network's training."""
 
+    def weights(self, current: Callable[[], Network]) -> None:
+        """Offers the network as it stands after an epoch."""
+
 
 @dataclass
 class Watch:
-    """What a fit answers to while it runs: an observer, a deadline, and the wish to cancel."""
+    """What a fit answers to while it runs: an observer and a deadline."""
 
     observer: Observer = field(default_factory=Observer)
     deadline: float = math.inf
-    cancelled: bool = False
-
-    def cancel(self) -> None:
-        self.cancelled = True
 
     def expired(self) -> bool:
-        if self.cancelled:
-            raise KeyboardInterrupt
+        stop_if_cancelled()
         return time.monotonic() > self.deadline
 
 
@@ -65,6 +66,10 @@ def train(run: Run, stopping: Stopping, validation: Rows | None, watch: Watch) -
     curves: dict[str, list[float]] = defaultdict(list)
     start = run.problem.state
     best, best_weights, stale, reason = math.inf, None, 0, None
+
+    def current() -> Network:
+        return run.problem.network.with_flat(run.engine.read())
+
     while reason is None:
         done = len(curves["loss"]) + 1
         epoch = run.advance(start.epoch + done - 1, watch.expired)
@@ -94,10 +99,11 @@ def train(run: Run, stopping: Stopping, validation: Rows | None, watch: Watch) -
             reason = "time_limit"
         elif done == stopping.max_iter:
             reason = "max_iter"
+        watch.observer.weights(current)
         watch.observer.epoch(done, (stopping.max_iter - done + 1 if reason else 1) / stopping.max_iter, curves)
 
     if best_weights is not None:
         run.engine.write(best_weights)
     history = History({name: np.array(curve) for name, curve in curves.items()}, reason)
     state = TrainState(start.seed, start.epoch + done, run.engine.step, run.memory())
-    return Member(run.problem.network.with_flat(run.engine.read()), history, state=state)
+    return Member(current(), history, state=state)

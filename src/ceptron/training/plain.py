@@ -74,7 +74,7 @@ def fit_plain(data: Data, settings: Settings, extras: Extras, watch: loop.Watch)
     else:
         profile = Profile(data.table, data.rows, data.weights)
         encoder = make_encoder(profile, settings.preprocessing, more_to_come=extras.partial)
-        reference = None if extras.partial else Reference.of(profile)
+        reference = None if extras.partial else Reference.of(profile, thorough=settings.preprocessing is not None)
         notices += blank_notices(profile)
         target = make_target(data, settings, weights[-1].shape[1] if weights else None)
         sizes = (encoder.width, *settings.hidden_layer_sizes, target.width)
@@ -115,7 +115,7 @@ def fit_plain(data: Data, settings: Settings, extras: Extras, watch: loop.Watch)
         hints=HintSource(settings.hints, data, extras.source, encoder, target) if settings.hints else None,
     )
     jobs = [partial(attempt, solver, problem(n, state=state), stopping, held_rows, watch) for n, state in starts]
-    outcomes, count = run_all(jobs, settings.n_jobs, watch.cancel), settings.n_members or 1
+    outcomes, count = run_all(jobs, settings.n_jobs), settings.n_members or 1
     members = []
     for number in range(count):
         member, findings = best_attempt(outcomes[number::count])

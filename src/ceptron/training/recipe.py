@@ -58,6 +58,9 @@ def designs(profile: Profile, settings: Settings) -> list[Design]:
         plain = assemble(numbers, *_components(profile, numbers, MOST_COMPONENTS, 0.1), *rest)
         deep = (width,) * 2 if rows < 2000 else (width + 32,) * 3
         kinds.append(Design("smooth", plain, deep, ("silu",) * len(deep), epochs(36, 400), batch, prior=0.4))
+        if rows < 25_000:  # the others memorise a noisy table, unless it is large
+            simple = assemble(numbers, *rest)
+            kinds.append(Design("gentle", simple, (48,), ("silu",), epochs(15, 250), batch, 0.2, 0.3, prior=0.4))
         if len(varied) >= 16 and rows < 20 * len(varied) and (leading := _leading(profile, rest)):
             kinds.append(
                 Design("components", leading, (32,), ("squareplus",), epochs(100, 2000), batch, 0, 0.003, prior=0.25)

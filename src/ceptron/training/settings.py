@@ -12,6 +12,7 @@ from ceptron import solvers
 from ceptron.base import limits
 from ceptron.base.checks import check_choice, check_flag, check_real, check_whole, refuse
 from ceptron.base.errors import CeptronError
+from ceptron.base.threads import thread_budget
 from ceptron.base.units import HIDDEN_ACTIVATIONS, LOSSES, OUTPUT_ACTIVATIONS
 from ceptron.features.preprocessing import METHODS
 from ceptron.features.whiten import Whiten
@@ -135,8 +136,7 @@ def _normalise(name: str, value: Any) -> Any:
         case "early_stopping" | "calibration":
             check_flag(name, value)
         case "n_jobs":
-            if isinstance(value, bool) or not isinstance(value, Integral) or value == 0:
-                refuse(name, value, "a number of threads, or -1 for all cores")
+            thread_budget(value)
         case "class_weight":
             if isinstance(value, Mapping):
                 for weight in value.values():

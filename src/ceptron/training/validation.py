@@ -1,17 +1,39 @@
 """What rows that a model did not fit say about it: its score, its coverage, and whether it beats guessing."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ceptron.base.errors import Notice
+from ceptron.features.cloud import repeat_share
+from ceptron.features.profile import Profile, evenly
 from ceptron.inference import scoring
 from ceptron.inference.conformal import calibrate_coverage
-from ceptron.model.model import Model
+from ceptron.inference.predict import estimates
+from ceptron.model.model import HeldOut, Model
 from ceptron.training.data import Data
 
 CONVINCING = 2.0  # standard errors
 FEW_ROWS_PER_COLUMN = 2
+KEPT_ROWS, KEPT_CELLS = 3000, 60_000
+TRAINING_SAMPLE = 400
+
+
+def examined(model: Model, data: Data) -> Model:
+    """With what a later report needs to know of the training rows, which it will not have."""
+    task, rows, grouped = data.labels.task, evenly(data.rows, TRAINING_SAMPLE), data.groups is not None
+    errors = scoring.row_errors(task, estimates(model, data.table, rows), data.values[rows])
+    error = float(np.average(errors, weights=None if data.weights is None else data.weights[rows]))
+    # Repeats flatter only a validated score, so a bare fit need not look for them.
+    search = model.record.score is not None and not grouped
+    repeats = repeat_share(Profile(data.table, data.rows[:20_000], None).sample) if search else 0.0
+    facts: dict[str, Any] = {
+        "training_error": error**0.5 if task == "numbers" else error,
+        "grouped": grouped,
+        "repeats": repeats,
+    }
+    return replace(model, record=replace(model.record, **facts))
 
 
 def validated(model: Model, held: Data, estimated: np.ndarray, linear: np.ndarray | None, method: str) -> Model:
@@ -39,5 +61,7 @@ def validated(model: Model, held: Data, estimated: np.ndarray, linear: np.ndarra
             f"{rows:,} rows are few for {columns:,} columns, unless the columns are strongly related, as spectra are."
         )
         notices.append(Notice("few rows", text))
-    record = replace(model.record, score=score, notices=tuple(notices))
+    kept = evenly(np.arange(len(values)), int(np.clip(KEPT_CELLS // estimated.shape[1], 100, KEPT_ROWS)))
+    sample = HeldOut(estimated[kept].astype(float if task == "numbers" else np.float32), values[kept])
+    record = replace(model.record, score=score, held_out=sample, notices=tuple(notices))
     return replace(model, conformal=calibrate_coverage(task, estimated, values), record=record)

@@ -1,0 +1,25 @@
+import click
+
+from ceptron.cli.evaluate import read_labelled, target_flag
+from ceptron.cli.options import json_flag
+from ceptron.cli.output import about, show, show_notices
+from ceptron.cli.train import report_on
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL")
+@click.argument("file")
+@click.option("--out", required=True, metavar="HTML", help="Where to write the page.")
+@target_flag
+@json_flag
+def report(model_file: str, file: str, out: str, targets: tuple[str, ...], as_json: bool) -> None:
+    """Write one offline HTML page: a verdict on the model, and what it has learned."""
+    from ceptron.storage.file import load_model
+    from ceptron.training.data import judging_data
+
+    model = load_model(model_file)
+    X, y = read_labelled(model, file, targets)
+    with about(file):
+        data = judging_data(model, X, y)
+    show_notices(data.notices)
+    show(*report_on(model, data, out), as_json)

@@ -1,0 +1,1 @@
+"""Pictures, from plain arrays. The only importer of matplotlib, and itself imported on first use."""

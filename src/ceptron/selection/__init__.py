@@ -1,0 +1,8 @@
+"""Judging and choosing models on rows that they did not fit."""
+
+from ceptron.selection.choosing import select_model
+from ceptron.selection.crossing import cross_validate
+from ceptron.selection.curves import bias_variance, learning_curve
+from ceptron.selection.growing import grow
+
+__all__ = ["bias_variance", "cross_validate", "grow", "learning_curve", "select_model"]
