@@ -113,7 +113,7 @@ def test_every_task_has_a_report(run, mixed, targets):
 
 def test_the_demos(run):
     odors, xor, regions = (run(f"demo {name} --json") for name in ("odors", "xor", "regions"))
-    assert odors["network"] > odors["lda"] > 0.5
+    assert min(odors["network"], odors["lda"]) > 0.95
     assert xor["accuracy"] == 1
     assert "no clean feature" not in xor["features"]
     none, one, two = list(regions.values())[:3]

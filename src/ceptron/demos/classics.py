@@ -11,6 +11,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from ceptron.base.errors import CeptronWarning
 from ceptron.diagnostics import discriminant, regions
 from ceptron.estimators import MLPClassifier
+from ceptron.plots import charts
 from ceptron.plots.canvas import Draw
 
 ODORS = np.array(["acetone", "ammonia", "ethanol", "hexane", "toluene"])
@@ -57,8 +58,6 @@ def _titled(draw: Draw, title: str, ax: Any) -> None:
 
 
 def xor(seed: int) -> Demo:
-    from ceptron.plots import charts
-
     X, y = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
     # About one random start in five ends in a local minimum, hence n_init.
     settings: dict[str, Any] = {
@@ -80,10 +79,12 @@ def xor(seed: int) -> Demo:
     features = [detectors.get("".join(str(int(on)) for on in unit > 0.5), "no clean feature") for unit in hidden.T]
     lines += [f"Unit {n} detects {feature}." for n, feature in enumerate(features)]
     lines.append("In the plane of the two units, one straight line now separates the classes.")
-    panels: list[Draw] = [
-        partial(_titled, regions(network, X, y).plot, "Inputs, and the decision regions"),
-        lambda ax: charts.scatter(ax, hidden, y, [0, 1], "Hidden units").set(xlabel=features[0], ylabel=features[1]),
-    ]
+
+    def units(ax: Any) -> None:
+        ax.set(xlabel=features[0], ylabel=features[1])
+        charts.scatter(ax, hidden, y, [0, 1], "Hidden units")
+
+    panels: list[Draw] = [partial(_titled, regions(network, X, y).plot, "Inputs, and the decision regions"), units]
     return Demo(lines, {"accuracy": network.score(X, y), "features": features}, panels)
 
 

@@ -172,4 +172,6 @@ def findings(found: Evidence) -> list[Finding]:
     results = {finding.cause: finding for check in CHECKS if (finding := check(found))}
     if "noise" in results:  # memorised noise is no separate fault, but a rare class may be all that hides the signal
         results.pop("overfitting", None)
+    if "drift" in results:  # it loses classes whatever their size
+        results.pop("imbalance", None)
     return list(results.values())

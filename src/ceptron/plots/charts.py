@@ -1,13 +1,13 @@
 """Each function draws one kind of chart on the axes that it is given."""
 
 from collections.abc import Mapping, Sequence
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator
 
-from ceptron.base.errors import shorten
 from ceptron.plots.canvas import COLOURS, MARKERS, chart
 
 MOST_POINTS = 600
@@ -15,11 +15,14 @@ LEGEND_CLASSES = 7  # beyond this, each class is named at its centre instead
 
 
 def label(name: object, most: int = 24) -> str:
-    return shorten("".join(c if c.isprintable() else " " for c in str(name)), most)
+    """Long names lose their middle, since they often differ only at the end."""
+    text = "".join(character if character.isprintable() else " " for character in str(name))
+    return text if len(text) <= most else text[: most // 2] + "…" + text[-((most - 1) // 2) :]
 
 
-def _legend(ax: Any, handles: Sequence[Any], names: Sequence[object]) -> None:
-    ax.legend(handles, [" " + label(name) for name in names], handletextpad=0.2)  # a leading "_" would hide the entry
+def _legend(ax: Any, handles: Sequence[Any], names: Sequence[object], **place: Any) -> None:
+    # A leading "_" would hide the entry.
+    ax.legend(handles, [" " + label(name) for name in names], handletextpad=0.2, columnspacing=0.8, **place)
 
 
 @chart
@@ -82,15 +85,19 @@ def scatter(ax: Any, points: np.ndarray, values: np.ndarray, classes: Sequence[o
         ax.figure.colorbar(shades, ax=ax, label="target").solids.set_rasterized(False)
         return
     handles, names, size = [], [], 12 if len(points) > 30 else 70
+    common = len(commonprefix([str(name) for name in classes]).rstrip("0123456789"))
+    common *= all(len(str(name)) > common for name in classes)
     for k, name in enumerate(classes):
         if len(own := points[values == k]):
             style = {"color": COLOURS[k % len(COLOURS)], "marker": MARKERS[k % len(MARKERS)]}
             handles.append(ax.scatter(*own.T, s=size, alpha=0.7, linewidths=0, **style))
             names.append(name)
             if LEGEND_CLASSES < len(classes) <= 40:
-                ax.annotate(label(name, 8), np.median(own, axis=0), ha="center", size=8, weight="bold")
+                ax.annotate(label(str(name)[common:], 8), np.median(own, axis=0), ha="center", size=8, weight="bold")
     if len(classes) <= LEGEND_CLASSES:
-        _legend(ax, handles, names)
+        # Below the axes, where its markers cannot be taken for points.
+        drop, across = -0.17 if ax.get_xlabel() else -0.08, 3 if max(len(str(name)) for name in classes) < 14 else 2
+        _legend(ax, handles, names, loc="upper center", bbox_to_anchor=(0.5, drop), ncols=across)
 
 
 @chart
@@ -129,6 +136,8 @@ def agreement(ax: Any, said: np.ndarray, found: np.ndarray, xlabel: str, ylabel:
     )
     ax.locator_params(nbins=5)
     ax.set(xlabel=xlabel, ylabel=ylabel)
+    if few and said.min() >= 0 and said.max() <= 1:
+        ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
 
 
 @chart

@@ -43,7 +43,7 @@ def write_report(model: Model, data: Data, path: PathLike) -> tuple[list[Finding
         score=found.score,
         score_rows=_score_rows(found),
         sections=list(sections(found)),
-        capacity=repr(capacity(model, max_points=0)).splitlines(),
+        capacity=repr(capacity(model, None if found.seen else data, max_points=0)).splitlines(),
         notices=dict.fromkeys(notice.text for notice in (*model.record.notices, *data.notices)),
     )
     with atomic_write(path) as file:
