@@ -1,6 +1,5 @@
 import click
 
-from ceptron.base.checks import check_whole
 from ceptron.base.errors import CeptronError
 from ceptron.cli.options import json_flag
 from ceptron.cli.output import score_fields, score_lines, show
@@ -11,12 +10,11 @@ from ceptron.cli.train import summarise, train_with_progress
 @click.argument(
     "name", default="digits", type=click.Choice(["digits", "odors", "xor", "regions"], case_sensitive=False)
 )
-@click.option("--seed", type=int, default=0, help="Fixes the result.")
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Fixes the result.")
 @click.option("--out", metavar="PICTURE", help="Where odors, xor and regions draw. [default: ceptron-NAME.png]")
 @json_flag
 def demo(name: str, seed: int, out: str | None, as_json: bool) -> None:
     """Run a worked example: digits (real data), or odors, xor or regions (simulated)."""
-    check_whole("--seed", seed, least=0, most=2**32 - 1)
     if name == "digits":
         if out:
             raise CeptronError("The digits demo draws no picture, so leave --out out.")

@@ -85,7 +85,7 @@ def scatter(ax: Any, points: np.ndarray, values: np.ndarray, classes: Sequence[o
         ax.figure.colorbar(shades, ax=ax, label="target").solids.set_rasterized(False)
         return
     handles, names, size = [], [], 12 if len(points) > 30 else 70
-    common = len(commonprefix([str(name) for name in classes]).rstrip("0123456789"))
+    common = len(commonprefix([str(name) for name in classes]).rstrip("0123456789"))  # noqa: RUF071
     common *= all(len(str(name)) > common for name in classes)
     for k, name in enumerate(classes):
         if len(own := points[values == k]):

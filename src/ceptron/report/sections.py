@@ -121,7 +121,7 @@ def _hidden_layer(found: Evidence) -> Section:
     except CeptronError as error:
         return Section("The hidden layer", str(error))
     text = (
-        "The given rows as the last hidden layer sees them, beside the inputs; each view is the best for these rows. It "
+        "The given rows as the last hidden layer sees them, beside the inputs; each view is the best for them. It "
         f"accounts for {result.criterion / max(result.ceiling, 1e-300):.0%} of the targets' scatter. {result.note}"
     )
     return Section("The hidden layer", text, (canvas.svg(result.plot), canvas.svg(partial(result.plot, what="lda"))))
