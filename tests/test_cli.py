@@ -57,8 +57,8 @@ def test_long_work_shows_progress(run, mixed, monkeypatch):
     [
         ("train absent.csv --out m", "absent.csv"),
         ("train t.csv --target odour --out m", "Did you mean 'odor'"),
-        ("train empty.csv --out m", "empty.csv is empty"),
-        ("train header.csv --out m", "header.csv is empty"),
+        ("train empty.csv --out m", "empty.csv: The table is empty"),
+        ("train header.csv --out m", "header.csv: The table is empty"),
         ("train infinite.csv --out m", "infinite.csv: Row 5 of column 'volts' is infinite"),
         ("train t.csv --dropout 2 --out m", "dropout must be"),
         ("train t.csv --solver sgd --solver-option inertia=1 --out m", "no setting 'inertia'"),
@@ -67,6 +67,12 @@ def test_long_work_shows_progress(run, mixed, monkeypatch):
         ("predict cut t.csv --out m.csv", "cut is damaged"),
         ("predict t.csv t.csv", "t.csv is not a ceptron model"),
         ("evaluate m unlabelled.csv", "'odor'"),
+        ("train t.csv --out t.csv", "would replace t.csv"),
+        ("train t.csv --out m --report m", "would replace m"),
+        ("predict m t.csv --out ./m", "would replace m"),
+        ("train infinite.csv --out nowhere/m", "Cannot write nowhere/m"),
+        ("train t.csv --out .", "Cannot write ."),
+        ("train t.csv --out m --sheet 2", "--sheet has no meaning"),
         ("inspect cut", "cut is damaged"),
     ],
 )

@@ -1,6 +1,7 @@
 """How ceptron tells its user that something is wrong, or worth knowing."""
 
 import difflib
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -19,6 +20,11 @@ class Notice:
 
     kind: str
     text: str
+
+
+def warn_of(notices: Iterable[Notice]) -> None:
+    for notice in notices:
+        warnings.warn(notice.text, CeptronWarning, stacklevel=3)
 
 
 def listing(names: Iterable[object], most: int = 6) -> str:

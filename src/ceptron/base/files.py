@@ -3,7 +3,8 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -19,6 +20,8 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     final = Path(os.path.realpath(path))  # write through a link instead of replacing it
     temporary = final.with_name(f".{final.name[:100]}.{secrets.token_hex(4)}.partial")
     try:
+        if final.exists() and not final.is_file():
+            raise OSError(0, "it is a folder or a device")
         with open(temporary, "xb") as file:
             yield file
             file.flush()
@@ -36,8 +39,26 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
             temporary.unlink()
 
 
-def read_bytes(path: PathLike) -> bytes:
+def check_outputs(outputs: Sequence[PathLike | None], inputs: Sequence[PathLike]) -> None:
+    """Before any work is done: each output can be written, and replaces neither an input nor another output."""
+    others = list(inputs)
+    for path in filter(None, outputs):
+        for other in others:
+            linked = os.path.exists(path) and os.path.exists(other) and os.path.samefile(path, other)
+            if linked or os.path.realpath(path) == os.path.realpath(other):
+                raise CeptronError(f"The output {path} would replace {other}, which this command uses. Name another.")
+        others.append(path)
+        try:
+            if os.path.exists(path) and not (os.path.isfile(path) and os.access(path, os.W_OK)):
+                raise OSError(0, "it is a folder, a device or read-only")
+            tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path))).close()
+        except OSError as error:
+            raise CeptronError(f"Cannot write {path}: {error.strerror}. Name a file in a writable folder.") from error
+
+
+def read_bytes(path: PathLike, most: int = -1) -> bytes:
     try:
-        return Path(path).read_bytes()
+        with open(path, "rb") as file:
+            return file.read(most)
     except OSError as error:
         raise CeptronError(f"Cannot read {path}: {error.strerror}. Check the name and the folder.") from error

@@ -3,6 +3,7 @@
 from ceptron.base.errors import CeptronError
 
 COLUMNS = 200_000
+DENSE_CELLS = 500_000_000  # of a LIBSVM file, which is read into a dense table
 CLASSES = 10_000
 CATEGORIES = 1_000_000  # in one column
 WEIGHTS = 100_000_000  # in one network

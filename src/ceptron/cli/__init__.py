@@ -1,5 +1,6 @@
 """The `ceptron` command. Each file parses, calls and prints, and imports the heavy libraries only when it runs."""
 
+import io
 import logging
 import sys
 import warnings
@@ -21,10 +22,14 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
         except CeptronError as error:
             click.echo(f"Error: {error}", err=True)
+        except BrokenPipeError:
+            raise
+        except OSError as error:  # such as a full disk behind standard output
+            click.echo(f"Error: {error}. Check the files named, and the free space.", err=True)
         except MemoryError:
             click.echo("Error: Out of memory. Use fewer rows or columns, or a smaller network.", err=True)
         except KeyboardInterrupt:
-            click.echo("Interrupted. No file was changed.", err=True)
+            click.echo("Interrupted. No file was left half written.", err=True)
             sys.exit(130)
         sys.exit(2)
 
@@ -41,6 +46,8 @@ _NOTES = _Notes()
 @click.version_option(__version__, prog_name="ceptron")
 def main() -> None:
     """Train multilayer perceptrons on tables: a table in, a validated model out, predictions on new rows."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that lacks a letter must not end the command
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.getLogger("ceptron").setLevel(logging.INFO)
     logging.getLogger("ceptron").addHandler(_NOTES)
 

@@ -1,8 +1,11 @@
+from typing import Any
+
 import click
 
 from ceptron.base.errors import count
+from ceptron.base.files import check_outputs
 from ceptron.cli.evaluate import read_labelled, target_flag
-from ceptron.cli.options import json_flag
+from ceptron.cli.options import json_flag, reading_flags
 from ceptron.cli.output import about, score_fields, show, show_notices, validation_lines
 
 
@@ -11,8 +14,9 @@ from ceptron.cli.output import about, score_fields, show, show_notices, validati
 @click.argument("file")
 @click.option("--out", required=True, metavar="MODEL", help="Where to save the adapted model.")
 @target_flag
+@reading_flags
 @json_flag
-def adapt(model_file: str, file: str, out: str, targets: tuple[str, ...], as_json: bool) -> None:
+def adapt(model_file: str, file: str, out: str, targets: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Recalibrate a model on a few newly labelled rows, as after sensor drift."""
     from ceptron.inference.predict import estimates
     from ceptron.inference.scoring import score
@@ -20,8 +24,9 @@ def adapt(model_file: str, file: str, out: str, targets: tuple[str, ...], as_jso
     from ceptron.training import further
     from ceptron.training.data import conform_data
 
+    check_outputs([out], [model_file, file])
     model = load_model(model_file)
-    X, y = read_labelled(model, file, targets)
+    X, y = read_labelled(model, file, targets, flags)
     with about(file):
         data = conform_data(model.schema, model.target.labels, X, y)
         before = score(model.target, estimates(model, data.table, data.rows), data.used(data.values), "before adapting")

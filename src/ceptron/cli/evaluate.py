@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ceptron.base.errors import CeptronError, figure, listing
-from ceptron.cli.options import json_flag
+from ceptron.cli.options import json_flag, read_flagged, reading_flags
 from ceptron.cli.output import about, score_fields, score_lines, show, show_notices
 from ceptron.cli.predict import features_of
 
@@ -20,8 +20,11 @@ target_flag = click.option(
 @click.argument("file")
 @target_flag
 @click.option("--coverage", type=float, metavar="P", help="The coverage of sets or intervals to check. [default: 0.9]")
+@reading_flags
 @json_flag
-def evaluate(model_file: str, file: str, targets: tuple[str, ...], coverage: float | None, as_json: bool) -> None:
+def evaluate(
+    model_file: str, file: str, targets: tuple[str, ...], coverage: float | None, as_json: bool, **flags: Any
+) -> None:
     """Score a model on a table that has the true values."""
     from ceptron.inference.conformal import achieved_coverage
     from ceptron.inference.predict import estimates
@@ -30,7 +33,7 @@ def evaluate(model_file: str, file: str, targets: tuple[str, ...], coverage: flo
     from ceptron.training.data import judging_data
 
     model = load_model(model_file)
-    X, y = read_labelled(model, file, targets)
+    X, y = read_labelled(model, file, targets, flags)
     with about(file):
         data = judging_data(model, X, y)
         estimated, values, notices = estimates(model, data.table, data.rows), data.used(data.values), list(data.notices)
@@ -50,17 +53,17 @@ def evaluate(model_file: str, file: str, targets: tuple[str, ...], coverage: flo
     show(fields | {"notices": [notice.text for notice in notices]}, lines, as_json)
 
 
-def read_labelled(model: "Model", file: str, targets: tuple[str, ...]) -> tuple[Any, Any]:
+def read_labelled(model: "Model", file: str, targets: tuple[str, ...], flags: dict[str, Any]) -> tuple[Any, Any]:
     """The features and the true values in `file`."""
-    from ceptron.cli.roles import find_column, target_columns
+    from ceptron.cli.roles import target_columns
     from ceptron.tables.columns import locate
-    from ceptron.tables.read import read_table
     from ceptron.tables.schema import UNSEEN
+    from ceptron.tables.settle import find_column
 
-    frame, wanted = read_table(file, as_text=True), model.target.labels.names
+    frame, wanted = read_flagged(file, flags, model).frame, model.target.labels.names
     with about(file):
         if targets:
-            names = [find_column(frame, name, "--target") for name in targets]
+            names = [find_column(frame.columns, name, "--target") for name in targets]
         elif UNSEEN not in (positions := locate(wanted, frame.columns)):
             names = [frame.columns[at] for at in positions]
         elif not model.schema.named and frame.width == len(model.schema.columns) + len(wanted):

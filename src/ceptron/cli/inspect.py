@@ -2,20 +2,21 @@ from typing import Any
 
 import click
 
-from ceptron.base.errors import Notice, count, figure, listing, shorten
-from ceptron.cli.options import json_flag
-from ceptron.cli.output import about, aligned, show, show_notices
+from ceptron.base.errors import CeptronError, Notice, count, figure, listing, shorten
+from ceptron.cli.options import json_flag, read_flagged, reading_flags
+from ceptron.cli.output import aligned, show, show_notices
 from ceptron.cli.train import summarise
 
 
 @click.command()
 @click.argument("file")
+@reading_flags
 @json_flag
-def inspect(file: str, as_json: bool) -> None:
+def inspect(file: str, as_json: bool, **flags: Any) -> None:
     """Show how a table is read, or what a model holds."""
     from ceptron.storage.file import names_model
 
-    show(*(_model(file) if names_model(file) else _table(file)), as_json)
+    show(*(_model(file) if names_model(file) else _table(file, flags)), as_json)
 
 
 def _model(file: str) -> tuple[dict[str, Any], list[str]]:
@@ -38,28 +39,42 @@ def _spell(setting: Any) -> str:
     return ", ".join(f"{k}={v}" for k, v in setting["pairs"]) if isinstance(setting, dict) else str(setting)
 
 
-def _table(file: str) -> tuple[dict[str, Any], list[str]]:
+def _table(file: str, flags: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    reading = read_flagged(file, flags)
+    frame, decisions = reading.frame, reading.log.decisions
+    columns = [_column(values) for values in frame]
+    rows = [
+        (at, shorten(one["name"]), one["kind"], f"{one['blanks']:,}", one["values"])
+        for at, one in enumerate(columns, 1)
+    ]
+    lines = [
+        f"{file}: {count(frame.height, 'row')}, {count(frame.width, 'column')}",
+        *aligned([("decision", "outcome", "override"), *((matter, *rest) for matter, rest in decisions.items())]),
+        "Columns (--categorical and --numeric override their kinds):",
+        *aligned([("#", "name", "kind", "blanks", "values"), *rows]),
+    ]
+    decided = {matter: {"outcome": outcome, "override": flag} for matter, (outcome, flag) in decisions.items()}
+    return {"rows": frame.height, "columns": columns, "decisions": decided}, lines
+
+
+def _column(values: Any) -> dict[str, Any]:
     import numpy as np
 
-    from ceptron.features.profile import Profile
-    from ceptron.tables.read import read_table
+    from ceptron.cli.roles import numbers_the_rows
     from ceptron.tables.table import learn_table
 
-    frame, notices = read_table(file), list[Notice]()
-    with about(file):
-        table = learn_table(frame, notices)
+    notices: list[Notice] = []
+    try:
+        table = learn_table(values.to_frame(), notices)
+    except CeptronError as error:  # one faulty column must not hide how the others are read
+        return {"name": values.name, "kind": "unusable", "blanks": values.null_count(), "values": str(error)}
     show_notices(notices)
-    profile = Profile(table, np.arange(table.n_rows), None)
-    columns, rows = [], [("#", "name", "kind", "blanks", "values")]
-    for at, column in enumerate(table.schema.columns):
-        low, high = profile.moments.low[at], profile.moments.high[at]
-        if column.kind == "category":
-            values = f"{len(column.categories):,}: {listing(column.categories, 4)}"
-        else:
-            values = " to ".join(
-                figure(v) if column.kind == "number" else str(np.datetime64(int(v), "s")) for v in (low, high)
-            )
-        columns.append({"name": column.name, "kind": column.kind, "blanks": int(profile.blanks[at]), "values": values})
-        rows.append((str(at + 1), shorten(column.name), column.kind, f"{profile.blanks[at]:,}", values))
-    head = f"{file}: {count(table.n_rows, 'row')}, {count(len(columns), 'column')}"
-    return {"rows": table.n_rows, "columns": columns}, [head, *aligned(rows)]
+    column, cells = table.schema.columns[0], table.cells(slice(None))[:, 0]
+    ends = [end(known) for end in (np.min, np.max) if len(known := cells[~np.isnan(cells)])]
+    if column.kind == "category":
+        text = f"{len(column.categories):,}: {listing(column.categories, 4)}"
+    else:
+        spelled = [figure(end) if column.kind == "number" else str(np.datetime64(int(end), "s")) for end in ends]
+        text = " to ".join(spelled).replace("1970-01-01T", "").replace("T00:00:00", "")
+    text += "; only numbers the rows, so train leaves it out unless --keep" * numbers_the_rows(values)
+    return {"name": column.name, "kind": column.kind, "blanks": int(np.isnan(cells).sum()), "values": text}

@@ -1,11 +1,16 @@
 """The flags that several commands share."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ceptron.base.errors import CeptronError
+from ceptron.cli.output import show_notices
+
+if TYPE_CHECKING:
+    from ceptron.tables.read import Reading
 
 
 def _together(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -47,8 +52,38 @@ role_flags = _together(
         "--group", metavar="COL", help="Rows that share this value, such as repeats of a specimen, are never split."
     ),
     click.option("--time", metavar="COL", help="Validate on later rows than those fitted."),
+    click.option("--keep", multiple=True, metavar="COL", help="Use a column that seems only to number the rows."),
     click.option("--weight", metavar="COL", help="How much each row counts."),
 )
+
+reading_flags = _together(
+    click.option("--format", type=click.Choice(["text", "excel", "parquet", "arff", "libsvm"]), help="Of the table."),
+    click.option("--encoding", metavar="NAME", help="Of a text file that is not UTF-8, UTF-16 or Windows-1252."),
+    click.option("--sheet", metavar="NAME", help="Of a workbook, by name or number from 1."),
+    click.option("--separator", "--sep", "separator", metavar="CHAR", help="A character, tab or spaces."),
+    click.option("--skip", type=int, metavar="N", help="Rows above the header to pass over."),
+    click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
+    click.option("--units/--no-units", default=None, help="Whether a row of units follows the header."),
+    click.option("--footer", type=int, metavar="N", help="Rows at the end to leave out."),
+    click.option("--decimal", metavar="MARK", help="The decimal mark, a point or a comma."),
+    click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="Day first or month first."),
+    click.option("--missing", multiple=True, metavar="VALUE", help="A value that stands for a blank, such as -200."),
+    click.option("--categorical", multiple=True, metavar="COL", help="Read a column as categories."),
+    click.option("--numeric", multiple=True, metavar="COL", help="Read a column as numbers."),
+    click.option("--keep-case/--merge-case", default=None, help="Whether Yes and yes are different values."),
+)
+
+
+def read_flagged(file: str, flags: dict[str, Any], model: Any = None, verbatim: bool = False) -> "Reading":
+    """Read `file` as `reading_flags` say, and take those out of `flags`."""
+    from ceptron.tables.options import ReadOptions
+    from ceptron.tables.read import read_file
+
+    options = ReadOptions(**{field.name: flags.pop(field.name) for field in fields(ReadOptions)})
+    reading = read_file(file, options, model and model.schema, verbatim)
+    show_notices(reading.log.notices)
+    return reading
+
 
 setting_flags = _together(
     click.option(
@@ -94,7 +129,7 @@ setting_flags = _together(
     click.option("--seed", "--random-state", "random_state", type=int, help="Fixes the result."),
 )
 
-ROLES = ("targets", "task", "ignore", "group", "time", "weight")
+ROLES = ("targets", "task", "ignore", "group", "time", "weight", "keep")
 
 
 def estimator_arguments(flags: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ceptron.base.errors import Notice, count
-from ceptron.cli.options import json_flag
+from ceptron.base.files import check_outputs
+from ceptron.cli.options import json_flag, read_flagged, reading_flags
 from ceptron.cli.output import about, note, show, show_notices
 
 if TYPE_CHECKING:
@@ -18,17 +19,20 @@ if TYPE_CHECKING:
 @click.argument("file")
 @click.option("--out", metavar="FILE", help="Write here, as CSV or as .parquet, instead of to standard output.")
 @click.option("--coverage", type=float, metavar="P", help="Add a set or interval that holds this share of true values.")
+@reading_flags
 @json_flag
-def predict(model_file: str, file: str, out: str | None, coverage: float | None, as_json: bool) -> None:
+def predict(model_file: str, file: str, out: str | None, coverage: float | None, as_json: bool, **flags: Any) -> None:
     """Predict new rows. The result is the table with new columns at its end."""
     import polars as pl
 
     from ceptron.inference.predict import read_rows
     from ceptron.storage.file import load_model
-    from ceptron.tables.read import read_table
     from ceptron.tables.write import write_csv, write_table
 
-    model, frame, notices = load_model(model_file), read_table(file, as_text=True), list[Notice]()
+    check_outputs([out], [model_file, file])
+    model, notices = load_model(model_file), list[Notice]()
+    reading = read_flagged(file, flags, model, verbatim=True)
+    frame = reading.frame
     with about(file):
         table = read_rows(model, features_of(model, frame), notices)
     added = pl.DataFrame(new_columns(model, table, coverage, notices))
@@ -37,7 +41,8 @@ def predict(model_file: str, file: str, out: str | None, coverage: float | None,
     if as_json and not out:
         show(result | added.to_dict(as_series=False), [], as_json)
         return
-    joined = frame.hstack(added.rename(lambda name: _unused(name, frame.columns)))
+    carried = frame if out and out.lower().endswith(".parquet") else reading.original
+    joined = carried.hstack(added.rename(lambda name: _unused(name, frame.columns)))
     if out:
         write_table(joined, out)
         show(result | {"out": out}, [f"Wrote {count(frame.height, 'prediction')} to {out}"], as_json)

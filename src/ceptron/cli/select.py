@@ -3,7 +3,17 @@ from typing import Any
 import click
 
 from ceptron.base.errors import CeptronError
-from ceptron.cli.options import ROLES, estimator_arguments, json_flag, literal, role_flags, setting_flags
+from ceptron.base.files import check_outputs
+from ceptron.cli.options import (
+    ROLES,
+    estimator_arguments,
+    json_flag,
+    literal,
+    read_flagged,
+    reading_flags,
+    role_flags,
+    setting_flags,
+)
 from ceptron.cli.output import about, note, show, show_notices
 from ceptron.cli.train import summarise
 
@@ -25,6 +35,7 @@ from ceptron.cli.train import summarise
     help="Parsimony takes the fewest weights within one standard error.",
 )
 @role_flags
+@reading_flags
 @setting_flags
 @json_flag
 def select(
@@ -32,14 +43,16 @@ def select(
 ) -> None:
     """Choose the size and settings of one plain network by cross-validation, and save it."""
     from ceptron.cli.progress import ProgressBar
-    from ceptron.cli.roles import assign_roles
+    from ceptron.cli.roles import assign_roles, with_habits
     from ceptron.estimators import MLPClassifier, MLPRegressor
     from ceptron.selection.choosing import SIZES, select_model
     from ceptron.selection.study import OBSERVER
-    from ceptron.tables.read import read_table
+    from ceptron.storage.file import save_model
     from ceptron.training.settings import make_settings
 
-    wanted, frame = {name: flags.pop(name) for name in ROLES}, read_table(file)
+    check_outputs([out], [file])
+    reading = read_flagged(file, flags)
+    wanted, frame = {name: flags.pop(name) for name in ROLES}, reading.frame
     if flags["solver"] is None:
         flags["solver"] = "lbfgs" if frame.height < 2000 else "adam"
         note(f"The solver is {flags['solver']}, which suits this many rows. --solver chooses another.")
@@ -74,7 +87,7 @@ def select(
             )
     OBSERVER.set(None)
     show_notices(chosen.model._model.record.notices)
-    chosen.model.save(out)
+    save_model(with_habits(chosen.model._model, reading), out)
     result, lines = summarise(chosen.model._model)
     columns = (chosen.names, chosen.weights.tolist(), chosen.errors.tolist(), chosen.standard_errors.tolist())
     table = [

@@ -3,7 +3,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ceptron.cli.options import ROLES, estimator_arguments, json_flag, role_flags, setting_flags
+from ceptron.base.files import check_outputs
+from ceptron.cli.options import (
+    ROLES,
+    estimator_arguments,
+    json_flag,
+    read_flagged,
+    reading_flags,
+    role_flags,
+    setting_flags,
+)
 from ceptron.cli.output import about, score_fields, shape_of, show, show_notices, validation_lines
 
 if TYPE_CHECKING:
@@ -17,22 +26,23 @@ if TYPE_CHECKING:
 @click.option("--out", required=True, metavar="MODEL", help="Where to save the model.")
 @click.option("--report", metavar="HTML", help="Also write a report on the model.")
 @role_flags
+@reading_flags
 @setting_flags
 @json_flag
 def train(file: str, out: str, report: str | None, as_json: bool, **flags: Any) -> None:
     """Train a model on a table, score it on rows it did not fit, and save it."""
-    from ceptron.cli.roles import assign_roles
+    from ceptron.cli.roles import assign_roles, with_habits
     from ceptron.storage.file import save_model
-    from ceptron.tables.read import read_table
     from ceptron.training.data import learn_data
     from ceptron.training.settings import make_settings
 
     wanted = {name: flags.pop(name) for name in ROLES}
-    settings = make_settings(estimator_arguments(flags))
-    frame = read_table(file)
+    check_outputs([out, report], [file])
+    reading = read_flagged(file, flags)
+    frame, settings = reading.frame, make_settings(estimator_arguments(flags))
     with about(file):
         data = learn_data(*assign_roles(frame, **wanted).arguments(frame))
-        model = train_with_progress(data, settings)
+        model = with_habits(train_with_progress(data, settings), reading)
     save_model(model, out)
     result, lines = summarise(model)
     reported, verdict = report_on(model, data, report) if report else ({}, [])

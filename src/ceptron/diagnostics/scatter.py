@@ -148,7 +148,7 @@ def discriminant(model: Any, X: Any, y: Any = None, *, per_epoch: bool = False) 
     profile = Profile(data.table, data.rows[shown], None)
     inputs = make_encoder(profile, "standard")(data.table.cells(profile.rows))
     criterion, between, shares = analyse(targets)
-    conventional = analyse(balanced) if classes else (None, None, None)
+    conventional: tuple[Any, Any, Any] = analyse(balanced) if classes else (None, None, None)
     points, linear_points = _plane(hidden[shown], balanced[shown]), _plane(inputs.astype(float), balanced[shown])
     colours = values[shown] if classes else values[shown, 0]
     ceiling = float(np.square(targets).sum())

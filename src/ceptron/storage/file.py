@@ -12,6 +12,7 @@ from ceptron.base import limits
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike, atomic_write, read_bytes
 from ceptron.model.model import Model
+from ceptron.model.network import FUNCTIONS
 from ceptron.storage.tree import UnknownKindError, flatten, rebuild
 
 FORMAT = 1
@@ -35,7 +36,25 @@ def pack(content: Any, version: int = FORMAT) -> bytes:
     return data[:at] + _checksum(data, at) + data[at + len(_UNSIGNED) :]
 
 
-def unpack(data: bytes, expected: type, name: PathLike) -> Any:
+def _rehearsed(model: Model) -> Model:
+    """Passes one row through every part, so that parts that do not fit are found now and not at prediction."""
+    target, cells = model.target, np.zeros((1, len(model.schema.columns)))
+    with np.errstate(all="ignore"):
+        scores: Any = sum(m.weight * m.network.forward(model.encoders[m.encoder](cells)) for m in model.members)
+        if model.calibration:
+            scores = scores * model.calibration.scale + model.calibration.shift
+        estimated = target.decode(FUNCTIONS[target.activation](scores))
+    labels = target.labels
+    if estimated.shape != (1, len(labels.class_array if labels.task == "classes" else labels.names)):
+        raise ValueError("the outputs do not fit the labels")
+    if not all(np.isfinite(member.network.flat()).all() for member in model.members):
+        raise ValueError("some weights are not finite")
+    if model.reference and {model.reference.quantiles.shape[1:], model.reference.blank_share.shape} != {(cells.size,)}:
+        raise ValueError("the summary does not fit the columns")
+    return model
+
+
+def unpack(data: bytes, name: PathLike) -> Model:
     if not is_model(data):
         raise CeptronError(f"{name} is not a ceptron model file, or its start is damaged. Name a saved model.")
     damaged = f"{name} is damaged: {{}}. Restore it from a copy, or train the model again."
@@ -47,7 +66,7 @@ def unpack(data: bytes, expected: type, name: PathLike) -> Any:
         entry = json.loads(json.loads(data[8 : 8 + size])["__metadata__"][KEY])
         if entry["format"] > FORMAT:
             raise UnknownKindError(f"format {entry['format']}")
-        return rebuild(entry["content"], expected, safetensors.numpy.load(data))
+        return _rehearsed(rebuild(entry["content"], Model, safetensors.numpy.load(data)))
     except UnknownKindError as error:
         raise CeptronError(f"{name} was saved by a newer ceptron ({error}). Upgrade ceptron to open it.") from None
     except Exception as error:  # the checksum was right, so another program wrote this; anything may be wrong
@@ -73,4 +92,5 @@ def save_model(model: Model, path: PathLike) -> None:
 
 
 def load_model(path: PathLike) -> Model:
-    return unpack(read_bytes(path), Model, path)
+    start = read_bytes(path, 100)  # a large file of another kind is refused without reading it
+    return unpack(read_bytes(path) if is_model(start) else start, path)

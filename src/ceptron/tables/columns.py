@@ -7,7 +7,7 @@ import polars as pl
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, count, listing, shorten
-from ceptron.tables import text
+from ceptron.tables import dates, text
 from ceptron.tables.schema import UNSEEN, Column
 from ceptron.tables.sources import Values
 
@@ -28,8 +28,10 @@ def describe(name: str, values: Values, notices: list[Notice]) -> Column:
         filled = text.without_blanks(words).drop_nulls()
         if holds_numbers(name, filled, notices):
             return Column(name)
-        if date_format := text.date_format_of(filled):
-            return Column(name, "date", date_format=date_format)
+        if (order := dates.date_order(filled)) == "ambiguous":
+            raise dates.ambiguity(name, filled)
+        if order:
+            return Column(name, "date", date_order=None if order == "any" else order)
     categories = words.drop_nulls().unique().sort()
     limits.enforce(categories.len(), limits.CATEGORIES, f"categories in column {name!r}", "Leave the column out.")
     return Column(name, "category", tuple(categories))
@@ -41,7 +43,7 @@ def holds_numbers(name: str, filled: pl.Series, notices: list[Notice]) -> bool:
     words, numbers = filled.filter(numbers.is_null()), numbers.drop_nulls()
     if not numbers.len():
         return not words.len()
-    if filled.str.contains(r"^0\d+$").any() and filled.str.contains(r"^\w+$").all():  # codes such as 007
+    if text.are_codes(filled):
         return False
     if not words.len():
         return True
@@ -78,16 +80,16 @@ def _parse(column: Column, words: pl.Series) -> pl.Series:
     if column.kind == "number":
         parsed = text.to_numbers(words)
     else:
-        parsed = pl.Series([None] * words.len(), dtype=pl.Datetime("us"))
-        for spelling in filter(None, [column.date_format, *text.DATE_FORMATS]):
-            if parsed.count() < words.count():
-                parsed = parsed.fill_null(text.to_dates(words, spelling).cast(pl.Datetime("us")))
+        order = dates.date_order(words)
+        if order == "ambiguous" and column.date_order is None:
+            raise dates.ambiguity(column.name, words)
+        parsed = dates.to_dates(words, column.date_order or order or "any")
     failed = (parsed.is_null() & words.is_not_null()).arg_true()
     if failed.len():
         raise CeptronError(
             f"Row {failed[0] + 1} of column {column.name!r} holds {shorten(words[failed[0]])!r}, which is not a "
             f"{column.kind} ({count(failed.len(), 'such cell')} in all). Correct or empty the cell, or make the "
-            "column categorical."
+            "column categorical (--categorical); --missing names a word that stands for a blank."
         )
     return parsed
 

@@ -1,7 +1,8 @@
 """What each column of a table means. A model keeps its schema, and reads new rows by it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,13 +16,14 @@ class Column:
     name: str
     kind: str = "number"  # or "category", or "date"
     categories: tuple[str, ...] = ()
-    date_format: str | None = None  # how the training table spelled its dates, if they were text
+    date_order: str | None = None  # "dmy", "mdy" or "time", if the training table's dates were text that showed it
 
 
 @dataclass(frozen=True)
 class Schema:
     columns: tuple[Column, ...]
     named: bool  # whether the names are the user's, and so are matched at prediction
+    habits: dict[str, Any] = field(default_factory=dict)  # of the training file, to settle what a short file cannot
 
     @classmethod
     def numbered(cls, width: int) -> "Schema":

@@ -1,21 +1,30 @@
-"""What text cells say: blanks, numbers and dates."""
+"""What text cells say: blanks, plain numbers and codes."""
 
 import polars as pl
 
 # Among words, only spellings that nobody uses as a name: "none", "-" and "Na" can all be categories.
 BLANK_WORDS = ["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"]
-BLANK_NUMBERS = [*{word.lower() for word in BLANK_WORDS}, "none", "nil", "missing", "nat", "n.a.", "-", "--", "–", "."]
-
-_TIMES = ["%H:%M:%S%.f", "%H:%M"]
-DATE_FORMATS = [
-    "%Y-%m-%d",
-    *(f"%Y-%m-%d{gap}{time}{zone}" for gap in " T" for time in _TIMES for zone in ("", "%#z")),
+BLANK_NUMBERS = [
+    *{word.lower() for word in BLANK_WORDS},
+    "none",
+    "nil",
+    "missing",
+    "nat",
+    "n.a.",
+    "-",
+    "--",
+    "–",
+    "—",
+    ".",
+    "#div/0!",
+    "#value!",
+    "#num!",
 ]
 
 
 def tidy(text: pl.Series) -> pl.Series:
     """Without stray spaces, and with null for a blank."""
-    text = text.str.strip_chars()
+    text = text.str.strip_chars().str.normalize("NFC")  # macOS may spell é as two characters
     return text.set(text.is_in(BLANK_WORDS).fill_null(False), None)
 
 
@@ -29,18 +38,9 @@ def to_numbers(text: pl.Series) -> pl.Series:
     return text.str.to_lowercase().replace({"true": "1", "false": "0"}).cast(pl.Float64, strict=False)
 
 
-def to_dates(text: pl.Series, date_format: str) -> pl.Series:
-    return text.str.to_datetime(date_format, time_unit="us", strict=False)
-
-
-def date_format_of(text: pl.Series) -> str | None:
-    """The format that reads most of these cells, if any reads most of them."""
-    sample = text.drop_nulls().head(200)
-    if not sample.len() or not sample.str.contains(r"\d").all():
-        return None
-    failures = {spelling: to_dates(sample, spelling).null_count() for spelling in DATE_FORMATS}
-    best = min(failures, key=failures.__getitem__)
-    return best if failures[best] < sample.len() / 2 else None
+def are_codes(text: pl.Series) -> bool:
+    """Digits with a leading zero, such as 007, name something and do not count it."""
+    return bool(text.str.contains(r"^0\d+$").any() and text.str.contains(r"^\w+$").all())
 
 
 def spell(values: pl.Series) -> pl.Series:
