@@ -122,7 +122,7 @@ def test_what_is_ambiguous_names_its_remedy(reading, text, words, remedy):
     assert train(**remedy).n_iter_
 
 
-@pytest.mark.parametrize("fault", ["", "7", "1.5,2,3", "OVER,1", "x,y"])
+@pytest.mark.parametrize("fault", ["", "7", "1.5,2,3", "OVER,1", "x,y", "NaN,1", "NA,2", "2,3.5"])
 def test_the_quick_way_agrees_with_the_careful_one(reading, monkeypatch, fault):
     text = "x,y\n" + "1.5,2\n" * 300 + fault + "\n2.5,3\n"
 

@@ -37,19 +37,21 @@ def pack(content: Any, version: int = FORMAT) -> bytes:
 
 
 def _rehearsed(model: Model) -> Model:
-    """Passes one row through every part, so that parts that do not fit are found now and not at prediction."""
-    target, cells = model.target, np.zeros((1, len(model.schema.columns)))
+    """Passes a row of zeros and a blank one through the model, to find now any parts that do not fit."""
+    target, cells = model.target, np.outer([0, np.nan], np.ones(len(model.schema.columns)))
     with np.errstate(all="ignore"):
         scores: Any = sum(m.weight * m.network.forward(model.encoders[m.encoder](cells)) for m in model.members)
         if model.calibration:
             scores = scores * model.calibration.scale + model.calibration.shift
         estimated = target.decode(FUNCTIONS[target.activation](scores))
     labels = target.labels
-    if estimated.shape != (1, len(labels.class_array if labels.task == "classes" else labels.names)):
+    if estimated.shape != (2, len(labels.class_array if labels.task == "classes" else labels.names)):
         raise ValueError("the outputs do not fit the labels")
     if not all(np.isfinite(member.network.flat()).all() for member in model.members):
         raise ValueError("some weights are not finite")
-    if model.reference and {model.reference.quantiles.shape[1:], model.reference.blank_share.shape} != {(cells.size,)}:
+    if model.reference and {model.reference.quantiles.shape[1:], model.reference.blank_share.shape} != {
+        cells.shape[1:]
+    }:
         raise ValueError("the summary does not fit the columns")
     return model
 

@@ -1,6 +1,7 @@
 """The quick way for a large and regular text file: its start settles the layout, and polars parses the rest."""
 
 import os
+from contextlib import suppress
 from itertools import islice
 
 import polars as pl
@@ -16,7 +17,7 @@ from ceptron.tables.text import BLANK_WORDS
 def read_directly(path: PathLike, head: str, log: Log) -> tuple[pl.DataFrame, Layout] | None:
     """As `delimited.to_frame`, but with plain numbers parsed. None if the file turns out to need closer reading."""
     separator, rows = delimited.open_rows(head, log)
-    numbered = list(rows)[:-1]
+    numbered = list(islice(rows, 500))[:-1]
     if (
         separator == " "
         or not separator.isascii()
@@ -42,21 +43,25 @@ def read_directly(path: PathLike, head: str, log: Log) -> tuple[pl.DataFrame, La
             log.habits["decimal"] = "," if comma else "."
     if whole and "decimal" not in log.habits and (comma or separator != ","):
         schema |= dict.fromkeys(whole, pl.String)
-    try:
-        frame = pl.read_csv(
-            os.fspath(path),
-            glob=False,
-            has_header=False,
-            separator=separator,
-            skip_lines=numbered[layout.first][0] - 1,
-            schema=schema,
-            decimal_comma=comma,
-            null_values=BLANK_WORDS,
-        )
-    except pl.exceptions.PolarsError:
+    skip = numbered[layout.first][0] - 1
+    # Watching for the spellings of a blank slows polars by half, so it does so only if a number fails without.
+    for blanks in (None, BLANK_WORDS):
+        with suppress(pl.exceptions.PolarsError):
+            frame = pl.read_csv(
+                os.fspath(path),
+                glob=False,
+                has_header=False,
+                separator=separator,
+                skip_lines=skip,
+                schema=schema,
+                decimal_comma=comma,
+                null_values=blanks,
+            )
+            break
+    else:
         return None
     last = ["" if cell is None else str(cell) for cell in frame.row(-1)]
-    if frame[:, -1].has_nulls() and not _is_rectangular(path, separator, numbered[layout.first][0] - 1, frame.width):
+    if frame[:, -1].has_nulls() and not _is_rectangular(path, separator, skip, frame.width):
         return None
     if (filled(last) and is_footer(last, frame.width)) or (layout.header and set(frame.dtypes) == {pl.String}):
         return None

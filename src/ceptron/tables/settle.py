@@ -87,6 +87,8 @@ def settle(frame: pl.DataFrame, log: Log, typed: bool = False) -> pl.DataFrame:
         name, kind = column.name, kinds[column.name]
         if name in words:
             column = _convert(words[name], kind, marks.get(name, "."), log)
+        elif column.dtype.is_float():
+            column = column.fill_nan(None) if column.is_nan().any() else column
         elif column.dtype == pl.String:
             column = _without(column, missing)
         if blank_values and column.dtype.is_numeric():  # compared as numbers, so that -200 is -200,0 too
