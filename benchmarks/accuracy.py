@@ -36,8 +36,7 @@ def make(tool: str, about: dict[str, Any], seed: int) -> Any:
     return (MLPClassifier if classify else MLPRegressor)(random_state=seed, n_jobs=1)
 
 
-def run(folder: Path, about: dict[str, Any], seed: int, tool: str) -> dict[str, Any]:
-    warnings.simplefilter("ignore")
+def split(folder: Path, about: dict[str, Any], seed: int, tool: str) -> tuple[Any, Any, np.ndarray, np.ndarray]:
     frame = pl.read_csv(folder / f"{about['name']}.csv.gz", infer_schema_length=None)
     X, y = frame.drop(about["target"], about.get("group", ""), strict=False), frame[about["target"]].to_numpy()
     if tool != "ceptron":  # the peers need their blanks filled, or named
@@ -45,17 +44,19 @@ def run(folder: Path, about: dict[str, Any], seed: int, tool: str) -> dict[str, 
         X = (X.fill_null(strategy="mean") if tool == "realmlp" else X).to_pandas()
         X = X.astype(dict.fromkeys(about["categorical"], "category"))
     test, train = np.split(np.random.default_rng(seed).permutation(len(y)), [len(y) // 4])
-    (X_train, X_test), model = (
-        ((X if tool == "ceptron" else X.iloc)[rows] for rows in (train, test)),
-        make(tool, about, seed),
-    )
+    rows = X if tool == "ceptron" else X.iloc
+    return rows[train], rows[test], y[train], y[test]
+
+
+def run(folder: Path, about: dict[str, Any], seed: int, tool: str) -> dict[str, Any]:
+    warnings.simplefilter("ignore")
+    (X_train, X_test, y_train, truth), model = split(folder, about, seed, tool), make(tool, about, seed)
     if tool == "ceptron":
         MLPRegressor(1, solver="adam", max_iter=1).fit([[0], [1]], [0, 1])  # imports are not timed for any tool
     with threadpool_limits(1):
         start = time.process_time()
-        predicted = np.ravel(model.fit(X_train, y[train]).predict(X_test))
+        predicted = np.ravel(model.fit(X_train, y_train).predict(X_test))
         result = {"table": about["name"], "model": tool, "cpu_seconds": time.process_time() - start}
-    truth = y[test]
     if about["task"] == "regression":
         result["error"] = np.sqrt(np.mean((predicted - truth) ** 2)) / truth.std()
         if tool == "ceptron":
@@ -105,10 +106,10 @@ def main() -> None:
         parser.error("the stored results are for the first seed 0")
     tables = json.loads((options.folder / "datasets.json").read_text())
     jobs = [
-        delayed(run)(options.folder, about, options.first_seed + split, tool)
+        delayed(run)(options.folder, about, options.first_seed + repeat, tool)
         for about in tables
         if about["name"] in (options.tables or [about["name"]])
-        for split in range(3 if about["rows"] < 3000 else 1)
+        for repeat in range(3 if about["rows"] < 3000 else 1)
         for tool in ["ceptron", *(options.rerun or [])]
     ]
     runs, peers = Parallel(options.processes, batch_size=1)(jobs), options.rerun or list(PEERS)

@@ -6,22 +6,34 @@ from typing import TYPE_CHECKING, Any
 from ceptron.base.errors import CeptronError, CeptronWarning
 
 if TYPE_CHECKING:
-    from ceptron.estimators import MLPClassifier, MLPRegressor, load
+    from ceptron.estimators import MLPClassifier, MLPRegressor, distill, from_sklearn, load
     from ceptron.features.whiten import Whiten
     from ceptron.tables.read import read_table
 
 __version__ = "0.1.0"
-__all__ = ["CeptronError", "CeptronWarning", "MLPClassifier", "MLPRegressor", "Whiten", "load", "read_table"]
+__all__ = [
+    "CeptronError",
+    "CeptronWarning",
+    "MLPClassifier",
+    "MLPRegressor",
+    "Whiten",
+    "distill",
+    "from_sklearn",
+    "load",
+    "read_table",
+]
 
 # Imported on first use, so that the command starts without loading scikit-learn.
 _HOMES = {
     "MLPClassifier": "estimators",
     "MLPRegressor": "estimators",
     "Whiten": "features.whiten",
+    "distill": "estimators",
+    "from_sklearn": "estimators",
     "load": "estimators",
     "read_table": "tables.read",
 }
-_MODULES = ("diagnostics", "hints", "selection", "solvers")
+_MODULES = ("compat", "diagnostics", "hints", "selection", "solvers")
 
 
 def __getattr__(name: str) -> Any:

@@ -1,8 +1,9 @@
 """How ceptron tells its user that something is wrong, or worth knowing."""
 
 import difflib
+import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 
@@ -22,9 +23,20 @@ class Notice:
     text: str
 
 
-def warn_of(notices: Iterable[Notice]) -> None:
+def warn(notices: Iterable[Notice], categories: Mapping[str, type[Warning]] | None = None) -> None:
+    """Each warning points at the user's own line. `categories` has any special ones, by the kind of notice."""
     for notice in notices:
-        warnings.warn(notice.text, CeptronWarning, stacklevel=3)
+        frame, level = sys._getframe(), 1
+        while frame.f_back and frame.f_globals.get("__name__", "").startswith("ceptron."):
+            frame, level = frame.f_back, level + 1
+        warnings.warn(notice.text, (categories or {}).get(notice.kind, CeptronWarning), level)
+
+
+def missing_extra(purpose: str, extra: str) -> CeptronError:
+    return CeptronError(
+        f"{purpose} needs the {extra} extra, ceptron[{extra}]. In ceptron's source folder, run: "
+        f'pip install ".[{extra}]"'
+    )
 
 
 def listing(names: Iterable[object], most: int = 6) -> str:

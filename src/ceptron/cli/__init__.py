@@ -10,7 +10,7 @@ import click
 
 from ceptron import __version__
 from ceptron.base.errors import CeptronError, CeptronWarning
-from ceptron.cli import adapt, demo, evaluate, inspect, predict, report, select, train
+from ceptron.cli import adapt, demo, evaluate, export, inspect, predict, report, select, train
 
 
 class _Commands(click.Group):
@@ -61,5 +61,6 @@ for _command in (
     adapt.adapt,
     select.select,
     report.report,
+    export.export,
 ):
     main.add_command(_command)

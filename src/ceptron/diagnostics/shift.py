@@ -18,7 +18,10 @@ LEAST_DRIFT = 0.15  # a smaller shift can be certain, on many rows, and still no
 
 def _reference(model: Model) -> Reference:
     if model.reference is None:
-        raise CeptronError("This model has no summary of its training rows to compare with. Train it with fit.")
+        raise CeptronError(
+            "This model has no summary of its training rows to compare with. Train it with fit, or give those rows "
+            "to from_sklearn."
+        )
     return model.reference
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ceptron.base.checks import check_whole
 from ceptron.base.errors import CeptronError
-from ceptron.diagnostics.subjects import leading_member, model_of, rows_of
+from ceptron.diagnostics.subjects import is_labelled, leading_member, model_of, rows_of
 from ceptron.inference import predict, scoring
 from ceptron.model.network import Network, count_parameters
 from ceptron.solvers import LBFGS
@@ -104,16 +104,16 @@ def capacity(model: Any, X: Any = None, y: Any = None, *, max_points: int = 64, 
     own, units = count_parameters((inputs, *hidden, 1)), sum(hidden) + 1
     threshold = inputs + 1 if linear else int(2 * own * np.log2(np.e * units))
     lower = inputs + 1 if linear else max(network.n_inputs, hidden[0]) + 1
-    labellings = (
-        threshold * np.log(2 * np.e * record.rows / threshold)
-        if 2 * record.rows > threshold
-        else 2 * record.rows * np.log(2)
-    )
-    bound = float(np.sqrt(8 * (labellings + np.log(4 / RISK)) / record.rows))
+    data, rows = None if X is None else rows_of(fitted, X, y), record.rows
+    if not rows:
+        if data is None:
+            raise CeptronError("The number of training rows is unknown. Give those rows to from_sklearn, or pass X.")
+        rows, note = len(data.rows), note + " The number of training rows is unknown, so that of X stands for it."
+    labellings = threshold * np.log(2 * np.e * rows / threshold) if 2 * rows > threshold else 2 * rows * np.log(2)
+    bound = float(np.sqrt(8 * (labellings + np.log(4 / RISK)) / rows))
 
     score, gap = record.score, None
-    if X is not None:
-        data = rows_of(fitted, X, y)
+    if data is not None and is_labelled(data):
         score = scoring.score(
             fitted.target, predict.estimates(fitted, data.table, data.rows), data.used(data.values), ""
         )
@@ -125,7 +125,7 @@ def capacity(model: Any, X: Any = None, y: Any = None, *, max_points: int = 64, 
     shattering = _shattering(network, max_points, np.random.default_rng(random_state))
     return Capacity(
         weights,
-        record.rows,
+        rows,
         lower,
         lower if linear else None,
         threshold,

@@ -130,9 +130,10 @@ def _imbalance(found: Evidence) -> Finding | None:
     if target.labels.task != "classes":
         return None
     right, missed = found.estimated.argmax(axis=1) == found.values, {}
+    shares = target.informed(found.values, None).guess
     for k, name in enumerate(target.labels.classes):
         own = found.values == k
-        if 5 * target.guess[k] <= target.guess.max() and own.sum() >= 3 and right[own].mean() < 0.5:
+        if 5 * shares[k] <= shares.max() and own.sum() >= 3 and right[own].mean() < 0.5:
             missed[name] = right[own].mean()
     if not missed:
         return None

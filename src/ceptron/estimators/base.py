@@ -1,18 +1,19 @@
 """What the classifier and the regressor share."""
 
-import warnings
-from collections.abc import Iterable
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 
-from ceptron.base.errors import CeptronError, CeptronWarning, Notice
+from ceptron.base.errors import CeptronError, CeptronWarning, Notice, warn
 from ceptron.base.files import PathLike
 from ceptron.estimators.fitted import FittedAttributes
+from ceptron.export import export_model
 from ceptron.inference import predict
+from ceptron.inference.shortcut import quick_scores
 from ceptron.model.model import Model
+from ceptron.model.network import FUNCTIONS
 from ceptron.solvers.base import Solver
 from ceptron.storage.file import save_model
 from ceptron.tables.table import Table
@@ -25,13 +26,6 @@ from ceptron.training.settings import SOLVERS, from_plain, make_settings
 
 class NotConvergedWarning(CeptronWarning, ConvergenceWarning):
     """Filters for either base class catch it."""
-
-
-def warn(notices: Iterable[Notice], stacklevel: int = 4) -> None:
-    for notice in notices:
-        warnings.warn(
-            notice.text, NotConvergedWarning if notice.kind == "not converged" else CeptronWarning, stacklevel
-        )
 
 
 class _Printer(Observer):
@@ -159,7 +153,7 @@ class MLP(FittedAttributes, BaseEstimator):
     def _train(self, data: Data, extras: Extras) -> Self:
         settings = make_settings({name: getattr(self, name) for name in _ARGUMENTS})
         self._fitted = fit_model(data, settings, extras, _Printer() if self.verbose else None)
-        warn(self._fitted.record.notices)
+        warn(self._fitted.record.notices, {"not converged": NotConvergedWarning})
         return self
 
     def adapt(self, X: Any, y: Any) -> Self:
@@ -170,7 +164,7 @@ class MLP(FittedAttributes, BaseEstimator):
         """
         data = weigh_classes(self._data(self._model, X, y), self.class_weight)
         self._fitted = further.adapt(self._model, data, self.n_jobs)
-        warn(self._fitted.record.notices, stacklevel=3)
+        warn(self._fitted.record.notices)
         return self
 
     @property
@@ -181,7 +175,7 @@ class MLP(FittedAttributes, BaseEstimator):
 
     def _cover(self, make: Any, X: Any, coverage: float) -> np.ndarray:
         notices: list[Notice] = []
-        result = make(self._model, predict.estimates(self._model, self._read(X)), coverage, notices)
+        result = make(self._model, self._estimates(X), coverage, notices)
         warn(notices)
         return result
 
@@ -191,6 +185,13 @@ class MLP(FittedAttributes, BaseEstimator):
         warn(notices)
         return table
 
+    def _scores(self, X: Any) -> np.ndarray:
+        quick = quick_scores(self._model, X)
+        return predict.scores(self._model, self._read(X), n_jobs=self.n_jobs) if quick is None else quick
+
+    def _estimates(self, X: Any) -> np.ndarray:
+        return predict.from_scores(self._model.target, self._model.calibration, self._scores(X))
+
     def _judged(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """The estimates, targets and weights of the labelled rows."""
         data = judging_data(self._model, X, y, sample_weight, type(self).__name__)
@@ -199,11 +200,11 @@ class MLP(FittedAttributes, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """The predicted class, labels or numbers of each row."""
-        return predict.decide(self._model.target.labels, predict.estimates(self._model, self._read(X)))
+        return predict.answers(self._model, self._scores(X))
 
     def raw_outputs(self, X: Any) -> np.ndarray:
         """Rows x output units, before any rescaling, clipping, renormalising or calibration."""
-        return predict.raw_outputs(self._model, self._read(X))
+        return FUNCTIONS[self._model.target.activation](self._scores(X))
 
     def hidden_activations(self, X: Any, layer: int = -1) -> np.ndarray:
         """Rows x the units of a hidden layer, from raw input. Layers count from 0, or back from -1."""
@@ -216,6 +217,10 @@ class MLP(FittedAttributes, BaseEstimator):
     def save(self, path: PathLike) -> None:
         """Write the model to one file, which `ceptron.load` and the command open."""
         save_model(self._model, path)
+
+    def export(self, path: PathLike) -> None:
+        """Write the whole model, from raw inputs to prediction, as `.onnx`, as `.c` or as a formula in `.txt`."""
+        warn(export_model(self._model, path))
 
 
 _ARGUMENTS = MLP._get_param_names()

@@ -11,7 +11,6 @@ from sklearn.utils.metaestimators import available_if
 from ceptron.base.errors import CeptronError, listing
 from ceptron.estimators.base import MLP, learns_incrementally
 from ceptron.features.labels import factorise
-from ceptron.inference import predict
 from ceptron.inference.conformal import prediction_sets
 from ceptron.inference.scoring import row_errors
 from ceptron.model.model import Model
@@ -38,7 +37,7 @@ class MLPClassifier(ClassifierMixin, MLP):
     def classes_(self) -> np.ndarray:
         """The labels, in the order of the columns of `predict_proba`."""
         labels = self._model.target.labels
-        return labels.class_array if labels.task == "classes" else np.array(labels.classes)
+        return labels.class_array.copy() if labels.task == "classes" else np.array(labels.classes)
 
     def _data(self, previous: Model | None, X: Any, y: Any, *per_row: Any, **declared: Any) -> Data:
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
@@ -60,12 +59,12 @@ class MLPClassifier(ClassifierMixin, MLP):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Rows x classes: the probability of each."""
-        return predict.estimates(self._model, self._read(X))
+        return self._estimates(X)
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """The logarithm of `predict_proba`."""
         with np.errstate(divide="ignore"):
-            return np.log(predict.estimates(self._model, self._read(X)))
+            return np.log(self._estimates(X))
 
     def predict_set(self, X: Any, coverage: float = 0.9) -> np.ndarray:
         """Boolean rows x classes: the smallest sets that hold the true class in about `coverage` of rows.

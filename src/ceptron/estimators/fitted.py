@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 
 from ceptron.model.model import Member, Model, Score
+from ceptron.training.distilling import Distillation
 from ceptron.training.settings import from_plain
 
 
@@ -33,12 +34,12 @@ class FittedAttributes:
     @property
     def coefs_(self) -> list[np.ndarray]:
         """Each layer's weights, inputs x units. They act on the preprocessed input."""
-        return list(self._only_member("coefs_").network.weights)
+        return list(self._only_member("coefs_").network.lent().weights)
 
     @property
     def intercepts_(self) -> list[np.ndarray]:
         """Each layer's biases."""
-        return list(self._only_member("intercepts_").network.biases)
+        return list(self._only_member("intercepts_").network.lent().biases)
 
     @property
     def history_(self) -> dict[str, list[float]]:
@@ -102,7 +103,7 @@ class FittedAttributes:
     @property
     def settings_(self) -> dict[str, Any]:
         """Every setting as it was used, those chosen from the data included."""
-        return {name: from_plain(value) for name, value in self._model.record.chosen.items()}
+        return {name: from_plain(value) for name, value in self._model.record.chosen.items() if name != "distillation"}
 
     @property
     def validation_(self) -> Score:
@@ -110,6 +111,13 @@ class FittedAttributes:
         if self._model.record.score is None:
             raise AttributeError("This model has not been validated. Use solver='auto', or calibration=True.")
         return self._model.record.score
+
+    @property
+    def distillation_(self) -> Distillation:
+        """Of a model that `ceptron.distill` made: its size, and what that costs in accuracy."""
+        if "distillation" not in self._model.record.chosen:
+            raise AttributeError("This model was not made by ceptron.distill.")
+        return Distillation(**self._model.record.chosen["distillation"])
 
     @property
     def notices_(self) -> list[str]:

@@ -5,7 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from ceptron.tables.table import Table
+
+KERNEL_ROWS = 2048  # below this, NumPy finishes before the kernels could load
 LARGEST = 1e20  # inputs are held below this, which leaves float32 room for the weights
+
+
+def _pick(cells: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return cells if len(columns) == cells.shape[1] else cells[:, columns]  # columns are in rising order
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +33,8 @@ class Scaled:
     def unchanged(self) -> bool:
         return not self.softness and not self.center.any() and bool((self.scale == 1).all())
 
-    def passes(self, x: np.ndarray) -> bool:
-        return self.unchanged and x.size > 0 and -LARGEST < x.min() <= x.max() < LARGEST  # false with any NaN
-
     def __call__(self, cells: np.ndarray) -> np.ndarray:
-        x = cells if self.width == cells.shape[1] else cells[:, self.columns]
-        if self.passes(x):
-            return x
+        x = _pick(cells, self.columns)
         with np.errstate(over="ignore"):
             u = (x - self.center) * self.scale  # in float64, so 1.7e9 ± 10 keeps its digits
         if (blank := np.isnan(u)).any():
@@ -133,10 +135,27 @@ class Encoder:
     def width(self) -> int:
         return sum(part.width for part in self.parts)
 
-    def passes(self, cells: np.ndarray) -> bool:
-        """Whether encoding would leave these cells as they are."""
+    def passes(self, table: Table) -> bool:
+        """Whether encoding would leave the table's cells as they are."""
         first = self.parts[0]
-        return isinstance(first, Scaled) and first.width == self.width == cells.shape[1] and first.passes(cells)
+        plain = isinstance(first, Scaled) and first.unchanged and first.width == self.width == len(table.schema.columns)
+        return plain and bool(np.abs(table.extremes).max() < LARGEST)  # false with any blank
+
+    def write(self, cells: np.ndarray, out: np.ndarray) -> np.ndarray:
+        """The same in float32 and on the kernels, for many rows."""
+        from ceptron.kernels import encoding
+
+        at = 0
+        for part in self.parts:
+            if isinstance(part, Scaled):
+                terms = np.array([part.center, part.scale, (part.fill - part.center) * part.scale])
+                encoding.rescale(_pick(cells, part.columns), terms, LARGEST, part.softness, out, at)
+            elif isinstance(part, Binned):
+                encoding.place(_pick(cells, part.columns), part.fill, part.knots, out, at)
+            else:
+                out[:, at : at + part.width] = part(cells)
+            at += part.width
+        return out
 
     def __call__(self, cells: np.ndarray) -> np.ndarray:
         results = [part(cells) for part in self.parts]

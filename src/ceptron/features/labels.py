@@ -1,6 +1,7 @@
 """Reading the user's y as class numbers or as floats."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ class Labels:
     classes: tuple[Any, ...] = ()
     dtype: str = "float64"  # of the predicted classes or tags
 
-    @property
+    @cached_property
     def class_array(self) -> np.ndarray:
         return np.array(self.classes, self.dtype)
 

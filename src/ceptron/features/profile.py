@@ -59,7 +59,7 @@ class Profile:
     def blanks(self) -> np.ndarray:
         """The number of blank cells in each column."""
         counts = np.zeros(len(self.schema.columns), np.int64)
-        for cells, _ in self._blocks():
+        for cells, _ in () if self.table.finite else self._blocks():
             if (blank := np.isnan(cells)).any():
                 counts += blank.sum(axis=0)
         return counts
@@ -67,9 +67,11 @@ class Profile:
     @cached_property
     def moments(self) -> Moments:
         width = len(self.schema.columns)
-        low, high = np.full((2, width), np.nan)
-        for cells, _ in self._blocks():
-            low, high = np.fmin(low, np.fmin.reduce(cells)), np.fmax(high, np.fmax.reduce(cells))
+        low, high = self.table.extremes
+        if len(self.rows) < self.table.n_rows or not self.table.finite:
+            low, high = np.full((2, width), np.nan)
+            for cells, _ in self._blocks():
+                low, high = np.fmin(low, np.fmin.reduce(cells)), np.fmax(high, np.fmax.reduce(cells))
         low, high = np.nan_to_num(low), np.nan_to_num(high)
         # Summing in units of the range, about a typical value, can neither overflow nor cancel.
         pivot = quantiles(self.table.cells(evenly(self.rows, 31)), None, np.array([0.5]))[0].clip(low, high)

@@ -52,6 +52,8 @@ class Reference:
     def check(self, table: Table) -> list[Notice]:
         """Notices of blanks where training had none, and of columns that look like another unit."""
         low, high = self.plausible
+        if (table.extremes[0] >= low).all() and (table.extremes[1] <= high).all():
+            return []
         blank, far = np.zeros(len(low), bool), np.zeros(len(low), np.int64)
         for span in table.spans():
             cells = table.cells(span)

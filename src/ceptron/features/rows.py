@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from ceptron.base.blocks import Block
-from ceptron.features.encoder import Encoder
+from ceptron.features.encoder import KERNEL_ROWS, Encoder
 from ceptron.features.profile import evenly
 from ceptron.tables.table import Table
 
@@ -80,9 +80,13 @@ class EncodedTable:
 
     def _encode(self, rows: np.ndarray | None) -> np.ndarray:
         source, count = self.table.source, self.table.n_rows if rows is None else len(rows)
-        if rows is None and isinstance(source, np.ndarray) and self.encoder.passes(source):
+        if rows is None and isinstance(source, np.ndarray) and self.encoder.passes(self.table):
             return source
         x = np.empty((count, self.encoder.width), np.float32)
         for span in self.table.spans(count, self.encoder.width):
-            x[span] = self.encoder(self.table.cells(span if rows is None else rows[span]))
+            cells = self.table.cells(span if rows is None else rows[span])
+            if self.table.n_rows < KERNEL_ROWS:
+                x[span] = self.encoder(cells)
+            else:
+                self.encoder.write(cells, x[span])
         return x

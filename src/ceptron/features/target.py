@@ -1,7 +1,8 @@
 """How targets are coded for the output layer, and how its outputs are read back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class Target:
     loss: str
     offset: np.ndarray  # one per output unit
     scale: np.ndarray
-    guess: np.ndarray  # the mean value of each class, tag or number in training
+    guess: np.ndarray  # the mean value of each class, tag or number in training; NaN in an adopted model
     bounds: tuple[float, float] = (-np.inf, np.inf)
 
     @property
@@ -40,6 +41,19 @@ class Target:
     @cached_property
     def unscaled(self) -> bool:
         return not self.offset.any() and bool((self.scale == 1).all())
+
+    @cached_property
+    def normalised(self) -> bool:
+        """The outputs are the classes' probabilities as they stand."""
+        return self.activation == "softmax" and self.unscaled
+
+    def inner_bounds(self, dtype: Any) -> tuple[float, float]:
+        """The bounds in a narrower type, rounded inwards so that they still hold."""
+        low, high = np.array(self.bounds, dtype)
+        return (
+            float(np.nextafter(low, high) if float(low) < self.bounds[0] else low),
+            float(np.nextafter(high, low) if float(high) > self.bounds[1] else high),
+        )
 
     @property
     def coding(self) -> tuple[float, float]:
@@ -63,11 +77,18 @@ class Target:
             return values.clip(CERTAINTY, 1 - CERTAINTY)
         if self.single:
             return np.concatenate([1 - values, values], axis=1).clip(0, 1)
-        if self.activation == "softmax" and self.unscaled:
+        if self.normalised:
             return values
         # Outputs at or below zero keep their order, so the largest output always wins.
         values = np.maximum(values, FLOOR / (1 - np.minimum(values, 0)))
         return values / values.sum(axis=1, keepdims=True)
+
+    def informed(self, values: np.ndarray, weights: np.ndarray | None) -> "Target":
+        """With a guess from these rows, if it has none of its own."""
+        if not np.isnan(self.guess).any():
+            return self
+        known = values >= 0 if self.labels.task == "classes" else slice(None)
+        return replace(self, guess=mean_values(self.labels, values[known], None if weights is None else weights[known]))
 
     def guess_scores(self) -> np.ndarray:
         """The output scores of a network that always guesses."""

@@ -1,12 +1,15 @@
 """From a table to outputs, probabilities and predictions."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ceptron.base.blocks import Block
 from ceptron.base.errors import Notice
+from ceptron.base.threads import run_all, thread_budget
+from ceptron.features.encoder import KERNEL_ROWS, Encoder
 from ceptron.features.labels import Labels
 from ceptron.features.target import Target
 from ceptron.inference.engines import engine_for
@@ -14,16 +17,17 @@ from ceptron.model.model import Calibration, Member, Model
 from ceptron.model.network import FUNCTIONS, Network
 from ceptron.tables.table import Table, conform_table
 
-# Below both of these NumPy finishes before the kernels could load. The choice depends on the sizes alone, so the
-# same rows always get the same digits.
-KERNEL_ROWS = 2048
+# Whether NumPy or the kernels predict depends on the sizes alone, so the same rows always get the same digits.
 KERNEL_WORK = 2e9  # rows x weights
+THREAD_WORK = 1e8  # the least that is worth a thread
 
 
 def read_rows(model: Model, data: Any, notices: list[Notice], reader: str = "the model") -> Table:
     table = conform_table(data, model.schema, notices, reader)
     if model.reference is not None:
         notices += model.reference.check(table)
+    elif np.isnan(table.extremes).any():
+        notices.append(Notice("blank cells", "Filled blank cells, though the model may never have trained on any."))
     return table
 
 
@@ -34,26 +38,46 @@ def _runner(network: Network, layer: int, compiled: bool) -> Callable[[np.ndarra
     return lambda x: engine.outputs(Block.of(x), layer)
 
 
+def _inputs(encoder: Encoder, table: Table, compiled: bool) -> Callable[[np.ndarray], np.ndarray]:
+    if not compiled:
+        return encoder
+    if encoder.passes(table):
+        return np.asarray
+    return lambda cells: encoder.write(cells, np.empty((len(cells), encoder.width), np.float32))
+
+
 def layer_outputs(
-    model: Model, members: Sequence[tuple[float, Member]], table: Table, layer: int, rows: np.ndarray | None = None
+    model: Model,
+    members: Sequence[tuple[float, Member]],
+    table: Table,
+    layer: int,
+    rows: np.ndarray | None = None,
+    n_jobs: int | None = None,
 ) -> np.ndarray:
     """The weighted sum of one layer's outputs over `members`."""
     count = table.n_rows if rows is None else len(rows)
-    compiled = count >= KERNEL_ROWS or count * sum(m.network.n_parameters for _, m in members) >= KERNEL_WORK
-    runners = [_runner(member.network, layer, compiled) for _, member in members]
-    encoders = {member.encoder: model.encoders[member.encoder] for _, member in members}
+    work = count * sum(member.network.n_parameters for _, member in members)
+    compiled, used = count >= KERNEL_ROWS or work >= KERNEL_WORK, {member.encoder for _, member in members}
+    encoders = {at: _inputs(model.encoders[at], table, compiled) for at in used}
     result = np.zeros((count, members[0][1].network.sizes[1:][layer]))
-    for span in table.spans(count, max(encoder.width for encoder in encoders.values())):
-        cells = table.cells(span if rows is None else rows[span])
-        inputs = {at: np.asarray(encoder(cells), np.float32 if compiled else float) for at, encoder in encoders.items()}
-        for (weight, member), run in zip(members, runners, strict=True):
-            outputs = run(inputs[member.encoder])
-            result[span] += outputs if weight == 1 else weight * outputs
+
+    def fill(spans: list[slice]) -> None:
+        runners = [_runner(member.network, layer, compiled) for _, member in members]
+        for span in spans:
+            cells = table.cells(span if rows is None else rows[span])
+            inputs = {at: encode(cells) for at, encode in encoders.items()}
+            for (weight, member), run in zip(members, runners, strict=True):
+                outputs = run(inputs[member.encoder])
+                result[span] += outputs if weight == 1 else weight * outputs
+
+    spans = list(table.spans(count, max(model.encoders[at].width for at in used)))
+    threads = min(thread_budget(n_jobs), len(spans), int(work / THREAD_WORK)) or 1
+    run_all([partial(fill, spans[thread::threads]) for thread in range(threads)], threads)
     return result
 
 
-def scores(model: Model, table: Table, rows: np.ndarray | None = None) -> np.ndarray:
-    return layer_outputs(model, [(member.weight, member) for member in model.members], table, -1, rows)
+def scores(model: Model, table: Table, rows: np.ndarray | None = None, n_jobs: int | None = None) -> np.ndarray:
+    return layer_outputs(model, [(member.weight, member) for member in model.members], table, -1, rows, n_jobs)
 
 
 def raw_outputs(model: Model, table: Table, rows: np.ndarray | None = None) -> np.ndarray:
@@ -73,10 +97,20 @@ def from_scores(target: Target, calibration: Calibration | None, summed: np.ndar
     return target.decode(FUNCTIONS[target.activation](calibrated(calibration, summed)))
 
 
+def answers(model: Model, summed: np.ndarray) -> np.ndarray:
+    """Predictions from scores."""
+    target = model.target
+    ranks = target.normalised and target.labels.task == "classes"  # softmax keeps the order, so it can be skipped
+    return decide(
+        target.labels,
+        calibrated(model.calibration, summed) if ranks else from_scores(target, model.calibration, summed),
+    )
+
+
 def decide(labels: Labels, estimated: np.ndarray) -> np.ndarray:
     """Predictions in the form that the user gave y."""
     if labels.task == "classes":
-        return labels.class_array[estimated.argmax(axis=1)]
+        return labels.class_array.take(estimated.argmax(axis=1))
     if labels.task == "tags":
         return (estimated > 0.5).astype(labels.dtype)
     return estimated[:, 0] if labels.flat else estimated

@@ -23,6 +23,12 @@ def row_errors(task: str, estimated: np.ndarray, values: np.ndarray) -> np.ndarr
     return np.nanmean(np.square(misses), axis=1)
 
 
+def mean_error(task: str, estimated: np.ndarray, values: np.ndarray, weights: np.ndarray | None = None) -> float:
+    """The share of wrong answers, or the root mean squared error."""
+    mean = float(np.average(row_errors(task, estimated, values), weights=weights))
+    return mean**0.5 if task == "numbers" else mean
+
+
 def row_log_losses(task: str, estimated: np.ndarray, values: np.ndarray) -> np.ndarray:
     if task == "classes":  # a class that the model does not know has no probability
         truth = np.where(values >= 0, estimated[np.arange(len(values)), values.astype(np.int64)], 0)
@@ -57,7 +63,7 @@ def score(
         raise CeptronError("No row has a value for the target, so nothing can be scored. Fill in the target column.")
     estimated, values = estimated[known], values[known]
     weights = np.ones(len(values)) if weights is None else weights[known]
-    guessed = np.broadcast_to(target.guess, estimated.shape)
+    guessed = np.broadcast_to(target.informed(values, weights).guess, estimated.shape)
     mean, error = mean_and_error(
         row_errors(task, estimated, values), weights, None if groups is None else groups[known]
     )

@@ -17,7 +17,7 @@ def activate(layer: Record, rows: int, dropout: float, key: int) -> None:
             z = load(outputs + at)
             if kind == SQUAREPLUS:
                 root = sqrt(fma(z, z, 0.5))
-                y = (z + root) * 0.5
+                y = at_least(z, 0.0) + 0.25 / (at_least(z, -z) + root)  # (z + root) / 2, which would cancel
                 slope = y / root
             elif kind == RELU:
                 y, slope = at_least(z, 0.0), where(z > 0.0, 1.0, 0.0)

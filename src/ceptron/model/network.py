@@ -5,7 +5,7 @@ prediction start without loading a compiler.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -14,23 +14,29 @@ import numpy as np
 from ceptron.base.units import EXP_CEILING, HIDDEN_ACTIVATIONS, OUTPUT_ACTIVATIONS
 from ceptron.kernels.optimiser import CURVE_UNITS
 
+SLAB = 4096  # rows that stay in the cache
+
 
 def _logistic(z: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(np.minimum(-z, 700)))
 
 
 def _softmax(z: np.ndarray) -> np.ndarray:
-    powers = np.exp(z - z.max(axis=1, keepdims=True))
-    powers /= powers.sum(axis=1, keepdims=True)
-    return powers
+    if len(z) > 2 * SLAB:
+        return np.concatenate([_softmax(z[first : first + SLAB]) for first in range(0, len(z), SLAB)])
+    powers = z.T.copy()  # NumPy is slow along short rows
+    powers -= np.maximum.reduce(powers)
+    np.exp(powers, out=powers)
+    powers /= np.add.reduce(powers)
+    return np.ascontiguousarray(powers.T)
 
 
 FUNCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "identity": lambda z: z,
-    "relu": lambda z: np.maximum(z, 0),
+    "relu": lambda z: np.maximum(z, 0.0),
     "tanh": np.tanh,
     "logistic": _logistic,
-    "squareplus": lambda z: (z + np.sqrt(z * z + 0.5)) / 2,
+    "squareplus": lambda z: np.maximum(z, 0) + 0.25 / (np.abs(z) + np.sqrt(z * z + 0.5)),
     "silu": lambda z: z * _logistic(z),
     "softmax": _softmax,
     "exp": lambda z: np.exp(np.minimum(z, EXP_CEILING)),
@@ -110,10 +116,27 @@ class Network:
     def n_inputs(self) -> int:
         return self.sizes[0] - (len(self.curves.knots) * (self.curves.units - 1) if self.curves else 0)
 
+    @cached_property
+    def _layers(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """In float64, since converting the weights would be most of the time of one row's prediction."""
+        return [(w.astype(float), b.astype(float)) for w, b in zip(self.weights, self.biases, strict=True)]
+
+    def lent(self) -> "Network":
+        """For a user who may edit the weights in place: from now on they are read afresh for each prediction."""
+        vars(self)["_layers"] = list(zip(self.weights, self.biases, strict=True))
+        return self
+
+    def __getstate__(self) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     def flat(self) -> np.ndarray:
         """For each layer, its weights by rows and then its biases; last, the curves' increments."""
         parts = [part for layer in zip(self.weights, self.biases, strict=True) for part in layer]
         return np.concatenate([part.ravel() for part in (*parts, *([self.curves.increments] if self.curves else []))])
+
+    def penalised(self) -> np.ndarray:
+        """1 for each weight and 0 for each bias, in the flat order."""
+        return np.concatenate([np.repeat([1.0, 0.0], [w.size, w.shape[1]]) for w in self.weights])
 
     def with_flat(self, flat: np.ndarray) -> "Network":
         *parts, rest = np.split(flat, np.cumsum([(inputs + 1) * units for inputs, units in pairwise(self.sizes)]))
@@ -125,8 +148,9 @@ class Network:
         """A hidden layer's outputs, or the last layer's scores before its activation."""
         x, last = np.asarray(x, float), len(self.weights) - 1
         x = self.curves(x) if self.curves else x
-        for n in range(layer % (last + 1) + 1):
-            x = x @ self.weights[n] + self.biases[n]
+        for n, (weights, biases) in enumerate(self._layers[: layer % (last + 1) + 1]):
+            x = x.dot(weights)
+            x += biases
             if n < last:
                 x = FUNCTIONS[self.activations[n]](x)
         return x

@@ -123,10 +123,8 @@ class Study:
         return estimated
 
     def error(self, estimated: np.ndarray, rows: np.ndarray) -> float:
-        """The share misclassified, or the root mean squared error."""
-        errors = scoring.row_errors(self.task, estimated, self.data.values[rows])
-        mean = np.average(errors, weights=None if self.data.weights is None else self.data.weights[rows])
-        return float(np.sqrt(mean) if self.task == "numbers" else mean)
+        held = self.data.take(rows)
+        return scoring.mean_error(self.task, estimated, held.used(held.values), held.used(held.weights))
 
     @property
     def error_name(self) -> str:

@@ -39,8 +39,7 @@ class Problem:
 
     @cached_property
     def penalised(self) -> np.ndarray:
-        """1 for each weight and 0 for each bias, in the flat order."""
-        return np.concatenate([np.repeat([1.0, 0.0], [w.size, w.shape[1]]) for w in self.network.weights])
+        return self.network.penalised()
 
     @cached_property
     def weight(self) -> float:

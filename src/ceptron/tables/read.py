@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from ceptron.base import limits
-from ceptron.base.errors import CeptronError, count, warn_of
+from ceptron.base.errors import CeptronError, count, warn
 from ceptron.base.files import PathLike, read_bytes
 from ceptron.tables import delimited, formats
 from ceptron.tables.direct import read_directly
@@ -46,7 +46,7 @@ def read_table(path: PathLike, **options: Any) -> pl.DataFrame:
     `categorical`, `numeric` and `keep_case`.
     """
     reading = read_file(path, ReadOptions(**options))
-    warn_of(reading.log.notices)
+    warn(reading.log.notices)
     return reading.frame
 
 

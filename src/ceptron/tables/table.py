@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,8 @@ from ceptron.tables.columns import describe, locate, to_cells
 from ceptron.tables.schema import UNSEEN, Schema
 from ceptron.tables.sources import Values, as_frame, as_matrix, from_array, from_frame, is_sparse
 
-BLOCK_CELLS = 1 << 19
+BLOCK_CELLS = 1 << 18
+FOLD = 16  # rows
 
 RowIndex = slice | np.ndarray
 
@@ -36,9 +37,26 @@ class Table:
         block = self.source[rows].toarray() if self.sparse else self.source[rows]
         return block if block.dtype in (np.float32, np.float64) else block.astype(float)
 
+    @cached_property
+    def extremes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each column's least and greatest cell, or NaN if it has a blank. Most checks need no more than this."""
+        width = len(self.schema.columns)
+        low, high = np.full(width, np.inf), np.full(width, -np.inf)
+        for span in self.spans():
+            cells = self.cells(span)
+            fold = FOLD if cells.flags.c_contiguous and len(cells) % FOLD == 0 else 1
+            wide = cells.reshape(-1, fold * width)  # NumPy is slow down a narrow table
+            low = np.minimum(low, wide.min(axis=0).reshape(fold, width).min(axis=0))
+            high = np.maximum(high, wide.max(axis=0).reshape(fold, width).max(axis=0))
+        return low, high
+
+    @property
+    def finite(self) -> bool:
+        return bool(np.isfinite(self.extremes).all())
+
     def spans(self, count: int | None = None, width: int = 0) -> Iterator[slice]:
         """Slices that cover `count` rows in blocks of a modest size, even at `width` values a row."""
-        size = max(16, BLOCK_CELLS // max(width, len(self.schema.columns)))
+        size = max(1, BLOCK_CELLS // max(width, len(self.schema.columns)) // FOLD) * FOLD
         count = self.n_rows if count is None else count
         return (slice(first, min(first + size, count)) for first in range(0, count, size))
 
@@ -112,7 +130,7 @@ def _matrix_column(matrix: Any, position: int) -> Values:
 
 
 def _checked(table: Table) -> Table:
-    if table.sparse and not np.isinf(table.source.data).any():
+    if not np.isinf(table.source.data).any() if table.sparse else table.finite:
         return table
     for span in table.spans():
         infinite = np.isinf(table.cells(span))

@@ -55,6 +55,10 @@ def encode(data: Data, encoder: Encoder, target: Target) -> EncodedTable:
     return EncodedTable(data.table, encoder, target.encode(data.values), data.weights)
 
 
+def informed(model: Model, data: Data) -> Model:
+    return replace(model, target=model.target.informed(data.used(data.values), data.used(data.weights)))
+
+
 def learn_data(
     X: Any,
     y: Any,

@@ -12,7 +12,7 @@ from ceptron.model.model import Model
 from ceptron.solvers import LBFGS, Adam
 from ceptron.training import splits
 from ceptron.training.blending import blend
-from ceptron.training.data import Data, Extras, weigh_classes
+from ceptron.training.data import Data, Extras, informed, weigh_classes
 from ceptron.training.ensemble import fit_ensemble
 from ceptron.training.further import train_further
 from ceptron.training.loop import Observer, Watch
@@ -35,6 +35,8 @@ def fit_model(
             "partial_fit sees one chunk at a time, so it supports neither early_stopping nor class_weight='balanced'. "
             "Stop in your own loop, and give the class weights as a dictionary."
         )
+    if extras.previous:
+        extras = replace(extras, previous=informed(extras.previous, data))
     if settings.time_limit:
         load_kernels()  # a first compilation must not use up the time
     watch = Watch(observer, time.monotonic() + (settings.time_limit or np.inf))
@@ -88,7 +90,7 @@ def _fit_and_validate(data: Data, plain_data: Data, settings: Settings, extras: 
         baseline.append(predict.estimates(fit_plain(data.take(fitted), linear, Extras(), Watch()), data.table, held))
     rows = np.concatenate([held for _, held in parts])
     if settings.calibration and data.labels.task != "numbers":
-        weights = None if data.weights is None else data.weights[rows]
+        weights = data.take(rows).used(data.weights)
         calibration = blend(model.target, np.concatenate(scores)[None], data.values[rows], weights, np.ones(1), True)[1]
         model = replace(model, calibration=calibration)
         estimated = [predict.from_scores(model.target, calibration, part) for part in scores]

@@ -14,7 +14,7 @@ from ceptron.solvers.base import Problem
 from ceptron.training import loop, splits
 from ceptron.training.attempts import attempt, best_attempt
 from ceptron.training.blending import surprise
-from ceptron.training.data import Data, Extras, encode
+from ceptron.training.data import Data, Extras, encode, informed
 from ceptron.training.hinting import HintSource
 from ceptron.training.members import MemberAdam
 from ceptron.training.settings import Settings
@@ -81,6 +81,7 @@ def train_further(model: Model, data: Data, settings: Settings, extras: Extras, 
 
 def adapt(model: Model, data: Data, n_jobs: int | None = None) -> Model:
     """Tune the members on a few new rows, for as many steps as cross-validation on those rows supports."""
+    model = informed(model, data)
     seed, watch = model.record.chosen.get("seed", 0), loop.Watch()
     fresh = replace(model, members=tuple(replace(member, state=None) for member in model.members))
 
@@ -97,7 +98,7 @@ def adapt(model: Model, data: Data, n_jobs: int | None = None) -> Model:
             stages.append(tuned(stages[-1], fitted, more))
         held_scores.append([predict.scores(stage, data.table, held) for stage in stages])
     scores = np.concatenate(held_scores, axis=1)
-    values, weights = data.values[rows], None if data.weights is None else data.weights[rows]
+    values, weights = data.values[rows], data.take(rows).used(data.weights)
     measure = surprise(model.target, values, weights)
     # Each further stage must earn its place, or a few lucky rows would undo what many taught.
     best = int(np.argmin([measure(predict.calibrated(model.calibration, s)) + n for n, s in enumerate(scores)]))

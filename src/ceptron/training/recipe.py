@@ -45,7 +45,7 @@ def designs(profile: Profile, settings: Settings) -> list[Design]:
         kinds = [Design("as told", plain, (width + 32,) * 2, ("silu",) * 2, epochs(60, 800), batch)]
     else:
         numbers, rest = scaled(profile, "robust"), [*markers(profile), *one_hots(profile)]
-        varied = np.array([c for c in numbers.columns if _has_three_values(profile.sample[:, c])], np.int64)
+        varied = varied_columns(profile, numbers)
         kinds = []
         if 0 < len(varied) <= MOST_CURVES:
             for name, bins, activation, usual, pace in (
@@ -61,7 +61,7 @@ def designs(profile: Profile, settings: Settings) -> list[Design]:
         if rows < 25_000:  # the others memorise a noisy table, unless it is large
             simple = assemble(numbers, *rest)
             kinds.append(Design("gentle", simple, (48,), ("silu",), epochs(15, 250), batch, 0.2, 0.3, prior=0.4))
-        if len(varied) >= 16 and rows < 20 * len(varied) and (leading := _leading(profile, rest)):
+        if leading := leading_components(profile, len(varied), rest):
             kinds.append(
                 Design("components", leading, (32,), ("squareplus",), epochs(100, 2000), batch, 0, 0.003, prior=0.25)
             )
@@ -69,8 +69,12 @@ def designs(profile: Profile, settings: Settings) -> list[Design]:
     return [*(_as_told(design, settings, rows) for design in kinds), linear]
 
 
-def _has_three_values(values: np.ndarray) -> bool:
-    return bool(((values > np.fmin.reduce(values)) & (values < np.fmax.reduce(values))).any())
+def varied_columns(profile: Profile, numbers: Scaled) -> np.ndarray:
+    """Those with three values or more, where a curve can do more than a weight."""
+    cells = profile.sample
+    return numbers.columns[
+        ((cells > np.fmin.reduce(cells)) & (cells < np.fmax.reduce(cells))).any(axis=0)[numbers.columns]
+    ]
 
 
 def _components(profile: Profile, numbers: Scaled, most: int, floor: float) -> list[Projected]:
@@ -82,8 +86,10 @@ def _components(profile: Profile, numbers: Scaled, most: int, floor: float) -> l
     return [Projected(numbers, matrix, -mean @ matrix)]
 
 
-def _leading(profile: Profile, rest: list) -> Encoder | None:
+def leading_components(profile: Profile, varied: int, rest: list) -> Encoder | None:
     """The directions above the noise, whitened. The signal of spectra and arrays may lie in the weaker ones."""
+    if varied < 16 or len(profile.rows) >= 20 * varied:
+        return None
     numbers = scaled(profile, "standard")
     mean, variances, axes = principal_axes(profile, numbers)
     if not len(variances):

@@ -1,7 +1,6 @@
 """What rows that a model did not fit say about it: its score, its coverage, and whether it beats guessing."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from ceptron.inference import scoring
 from ceptron.inference.conformal import calibrate_coverage
 from ceptron.inference.predict import estimates
 from ceptron.model.model import HeldOut, Model
-from ceptron.training.data import Data
+from ceptron.training.data import Data, informed
 
 CONVINCING = 2.0  # standard errors
 FEW_ROWS_PER_COLUMN = 2
@@ -22,24 +21,19 @@ TRAINING_SAMPLE = 400
 
 def examined(model: Model, data: Data) -> Model:
     """With what a later report needs to know of the training rows, which it will not have."""
-    task, rows, grouped = data.labels.task, evenly(data.rows, TRAINING_SAMPLE), data.groups is not None
-    errors = scoring.row_errors(task, estimates(model, data.table, rows), data.values[rows])
-    error = float(np.average(errors, weights=None if data.weights is None else data.weights[rows]))
+    some, grouped = data.take(evenly(data.rows, TRAINING_SAMPLE)), data.groups is not None
+    estimated = estimates(model, data.table, some.rows)
+    error = scoring.mean_error(data.labels.task, estimated, some.used(data.values), some.used(data.weights))
     # Repeats flatter only a validated score, so a bare fit need not look for them.
     search = model.record.score is not None and not grouped
     repeats = repeat_share(Profile(data.table, data.rows[:20_000], None).sample) if search else 0.0
-    facts: dict[str, Any] = {
-        "training_error": error**0.5 if task == "numbers" else error,
-        "grouped": grouped,
-        "repeats": repeats,
-    }
-    return replace(model, record=replace(model.record, **facts))
+    return replace(model, record=replace(model.record, training_error=error, grouped=grouped, repeats=repeats))
 
 
 def validated(model: Model, held: Data, estimated: np.ndarray, linear: np.ndarray | None, method: str) -> Model:
     """`estimated` and `linear` are predictions of the rows `held.rows`, by this kind of model and by a linear one."""
-    task, values = model.target.labels.task, held.values[held.rows]
-    weights, groups = (None if array is None else array[held.rows] for array in (held.weights, held.groups))
+    task, (values, weights, groups) = held.labels.task, map(held.used, (held.values, held.weights, held.groups))
+    model = informed(model, held)
     score = scoring.score(model.target, estimated, values, method, weights, groups)
     if linear is not None:
         score = replace(score, linear=scoring.score(model.target, linear, values, method, weights).value)
