@@ -6,9 +6,11 @@ import twin
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ceptron.base.blocks import Block
+from ceptron.base.threads import working
 from ceptron.base.units import HIDDEN_ACTIVATIONS, LOSSES, OUTPUT_ACTIVATIONS
 from ceptron.inference.engines import engine_for
-from ceptron.kernels.engine import Engine, Optimiser
+from ceptron.kernels import engine as engine_module
+from ceptron.kernels.engine import Engine, Optimiser, Pairs
 from ceptron.kernels.sweeps import shuffle
 from ceptron.model.network import Curves
 
@@ -46,10 +48,10 @@ def test_any_shape_is_right_and_stays_inside_its_buffers(seed):
     network = twin.random_network(rng, sizes, (*rng.choice(HIDDEN_ACTIVATIONS, len(sizes) - 2), "identity"))
     x, t = normal(rng, rows, sizes[0]), normal(rng, rows, sizes[-1])
     engine, block = engine_of(network), Block.of(x, t)
-    guards = np.ones(len(engine._memory), bool)
-    for at, size in engine._buffers:
+    guards = np.ones(len(engine._space.memory), bool)
+    for at, size in engine._space.buffers:
         guards[at : at + size] = False
-    engine._memory[guards] = np.nan  # a stray read would spread, and a stray write would show
+    engine._space.memory[guards] = np.nan  # a stray read would spread, and a stray write would show
 
     for layer in range(len(sizes) - 1):
         assert_allclose(engine.outputs(block, layer), network.forward(x, layer), atol=3e-5)
@@ -63,10 +65,10 @@ def test_any_shape_is_right_and_stays_inside_its_buffers(seed):
 
     engine.configure(Optimiser("adam", 0.001, 5, 0.9, alpha=0.1, decay=0.1, dropout=0.2))
     assert np.isfinite(engine.train([block], 1)[0])
-    assert np.isnan(engine._memory[guards]).all()
-    padding = ~guards[: engine._sections.shape[1]]
-    padding[engine._slots] = False
-    assert not engine._sections[0][padding].any()
+    assert np.isnan(engine._space.memory[guards]).all()
+    padding = ~guards[: engine._space.sections.shape[1]]
+    padding[engine._space.slots] = False
+    assert not engine._space.sections[0][padding].any()
 
 
 @pytest.mark.parametrize("rule", ["adam", "momentum", "nesterov"])
@@ -115,8 +117,7 @@ def test_dropout_follows_the_gradient_of_the_thinned_network(rng, hidden):
 def test_activations_hold_over_their_whole_range(hidden):
     network = twin.Network((np.ones((1, 1)),) * 2, (np.zeros(1),) * 2, (hidden, "identity"))
     x = np.concatenate([sign * np.geomspace(1e-9, 1e3, 500) for sign in (-1, 1)]).astype(np.float32)[:, None]
-    tolerance = 1e-4 if hidden == "squareplus" else 1e-20
-    assert_allclose(engine_of(network).outputs(Block.of(x), 0), network.forward(x, 0), rtol=1e-6, atol=tolerance)
+    assert_allclose(engine_of(network).outputs(Block.of(x), 0), network.forward(x, 0), rtol=1e-6, atol=1e-20)
 
 
 @pytest.mark.parametrize("units", [1, 3, 4])
@@ -133,6 +134,31 @@ def test_curves_and_their_gradient(rng, units, dense):
     assert_allclose(engine.gradient([Block.of(x, t)])[1], twin.gradient(network, x, t, "squared_error"), atol=2e-5)
     x[:3, :4] = [[np.nan], [1e30], [-1e30]]
     assert np.isfinite(engine.gradient([Block.of(x, t)])[1]).all()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_bit_depends_on_the_number_of_threads(seed, monkeypatch):
+    monkeypatch.setattr(engine_module, "WORK_PER_PART", 1)
+    monkeypatch.setattr(engine_module, "WORK_PER_THREAD", 1)
+    rng, knots = np.random.default_rng(seed), (5, 3)[: seed % 3]
+    sizes = (4 * len(knots) + int(rng.choice([0, 7, 40])) or 3, *rng.choice([3, 17, 70], 2).tolist(), 11)
+    network = twin.random_network(rng, sizes, ("relu", "silu", "softmax"))
+    network = replace(network, curves=Curves(knots, normal(rng, sum(knots), 4))) if knots else network
+    block = Block.of(normal(rng, 700, network.n_inputs), rng.integers(0, 11, 700), rng.random(700))
+    pairs = Pairs(normal(rng, 50, 2, network.n_inputs), np.tile([1, -1, 1], (50, 11, 1)))
+    results = []
+    for threads in (1, 2, 5):
+        engine = engine_for(network, loss="log_loss")
+        engine.configure(Optimiser("adam", 0.01, [50, 300][seed % 2], 0.9, alpha=0.1, decay=0.1, dropout=0.2))
+        if seed % 4 == 0:
+            engine.hint(pairs)
+        with working(threads):
+            means, (loss, gradient) = engine.train([block], 1), engine.gradient([block])
+            results.append(np.concatenate([[*means, loss], gradient, engine.read(), engine.outputs(block).ravel()]))
+        assert engine._plan["parts"] == threads
+    assert np.isfinite(results[0]).all()
+    assert_array_equal(results[1], results[0])
+    assert_array_equal(results[2], results[0])
 
 
 def test_shuffle_gives_every_order_equally_often():

@@ -1,4 +1,7 @@
-"""The activations and losses by name. A name's position is its code in the kernels."""
+"""A network's parts by name, and their count. A name's position is its code in the kernels."""
+
+from collections.abc import Sequence
+from itertools import pairwise
 
 ACTIVATIONS = ("identity", "relu", "tanh", "logistic", "squareplus", "silu", "softmax", "exp")
 HIDDEN_ACTIVATIONS = ("relu", "tanh", "logistic", "identity", "squareplus", "silu")
@@ -15,3 +18,7 @@ LOSSES = {
 
 # The exponential output stops rising here, so that its squared error still fits in float32.
 EXP_CEILING = 30.0
+
+
+def count_parameters(sizes: Sequence[int]) -> int:
+    return sum((inputs + 1) * units for inputs, units in pairwise(sizes))

@@ -8,6 +8,7 @@ from typing import Any
 
 from sklearn import neural_network
 
+from ceptron.base.threads import working
 from ceptron.compat.training import fit_by_batches, fit_by_lbfgs
 
 __all__ = ["MLPClassifier", "MLPRegressor"]
@@ -17,10 +18,12 @@ class _OnKernels:
     """The two methods to which scikit-learn's `fit` and `partial_fit` hand their checked rows."""
 
     def _fit_lbfgs(self, X: Any, y: Any, sample_weight: Any, *workspace: Any) -> None:
-        fit_by_lbfgs(self, X, y, sample_weight)
+        with working(None):
+            fit_by_lbfgs(self, X, y, sample_weight)
 
     def _fit_stochastic(self, X: Any, y: Any, sample_weight: Any, *workspace: Any) -> None:
-        fit_by_batches(self, X, y, sample_weight, incremental=workspace[-1])
+        with working(None):
+            fit_by_batches(self, X, y, sample_weight, incremental=workspace[-1])
 
 
 class MLPClassifier(_OnKernels, neural_network.MLPClassifier):

@@ -9,7 +9,7 @@ from ceptron.base.checks import check_real
 from ceptron.base.errors import CeptronError, count, listing
 from ceptron.diagnostics.subjects import model_of, rows_of
 from ceptron.features.profile import Profile
-from ceptron.features.reference import LEVELS, SUMMARY_ROWS, Reference
+from ceptron.features.reference import LEVELS, Reference
 from ceptron.model.model import Model
 
 FALSE_ALARMS = 0.01
@@ -63,7 +63,7 @@ def drift(model: Any, X: Any) -> Drift:
     cells = Profile(data.table, data.rows, None).sample
     known = (~np.isnan(cells)).sum(axis=0)
     chance = np.sqrt(np.log(2 * cells.shape[1] / FALSE_ALARMS) / 2)
-    samples = 1 / min(fitted.record.rows, SUMMARY_ROWS)
+    samples = 1 / len(_reference(fitted).fingerprints)
     threshold = max(LEAST_DRIFT, float(chance * np.sqrt(1 / len(cells) + samples)))
     distances = np.zeros(cells.shape[1])
     for level, knots in zip(LEVELS, reference.quantiles, strict=True):

@@ -8,9 +8,10 @@ import numpy as np
 
 from ceptron.base.checks import check_whole
 from ceptron.base.errors import CeptronError
+from ceptron.base.units import count_parameters
 from ceptron.diagnostics.subjects import is_labelled, leading_member, model_of, rows_of
 from ceptron.inference import predict, scoring
-from ceptron.model.network import Network, count_parameters
+from ceptron.model.network import Network
 from ceptron.solvers import LBFGS
 from ceptron.training.data import learn_data
 from ceptron.training.fit import fit_model

@@ -16,7 +16,9 @@ def evenly(rows: np.ndarray, most: int) -> np.ndarray:
     """At most `most` of `rows`, in order. The golden-ratio spacing falls in step with no period in the table."""
     if len(rows) <= most:
         return rows
-    return rows[np.unique((np.arange(most) * 0.6180339887498949 % 1 * len(rows)).astype(np.int64))]
+    turns = np.arange(most) * 0.6180339887498949
+    picks = np.sort(((turns - np.floor(turns)) * len(rows)).astype(np.int64))
+    return rows[picks[np.append(True, picks[1:] > picks[:-1])]]
 
 
 def quantiles(values: np.ndarray, weights: np.ndarray | None, levels: np.ndarray) -> np.ndarray:
@@ -65,14 +67,17 @@ class Profile:
         return counts
 
     @cached_property
+    def extremes(self) -> tuple[np.ndarray, np.ndarray]:
+        if len(self.rows) == self.table.n_rows and self.table.finite:
+            return self.table.extremes
+        low, high = np.full((2, len(self.schema.columns)), np.nan)
+        for cells, _ in self._blocks():
+            low, high = np.fmin(low, np.fmin.reduce(cells)), np.fmax(high, np.fmax.reduce(cells))
+        return np.nan_to_num(low), np.nan_to_num(high)
+
+    @cached_property
     def moments(self) -> Moments:
-        width = len(self.schema.columns)
-        low, high = self.table.extremes
-        if len(self.rows) < self.table.n_rows or not self.table.finite:
-            low, high = np.full((2, width), np.nan)
-            for cells, _ in self._blocks():
-                low, high = np.fmin(low, np.fmin.reduce(cells)), np.fmax(high, np.fmax.reduce(cells))
-        low, high = np.nan_to_num(low), np.nan_to_num(high)
+        width, (low, high) = len(self.schema.columns), self.extremes
         # Summing in units of the range, about a typical value, can neither overflow nor cancel.
         pivot = quantiles(self.table.cells(evenly(self.rows, 31)), None, np.array([0.5]))[0].clip(low, high)
         unit = np.where(high > low, high / 2 - low / 2, 1)

@@ -26,15 +26,14 @@ class Reference:
     @classmethod
     def of(cls, profile: Profile, thorough: bool = True) -> "Reference":
         """A fit without preprocessing is not `thorough`: it must not spend longer on this than on training."""
-        cells = profile.table.cells(evenly(profile.sample_rows, SUMMARY_ROWS))
+        cells = profile.table.cells(evenly(profile.sample_rows, SUMMARY_ROWS if thorough else SUMMARY_ROWS // 4))
         knots, columns, cloud = quantiles(cells, None, LEVELS), profile.schema.positions("number"), None
-        if thorough:
-            knots[0], knots[-1] = profile.moments.low, profile.moments.high
+        knots[0], knots[-1] = profile.extremes
         if len(columns) and len(cells) >= 3:
             low, middle, high = knots[[1, len(LEVELS) // 2, -2]][:, columns]
             spread = np.where(high > low, high - low, np.ptp(knots[:, columns], axis=0))
             scaled = Scaled(columns, middle, middle, 1 / np.where(spread > 1e-300, spread, 1))
-            cloud = Cloud.of(cells if thorough else cells[:: 1 + len(cells) // 200], scaled, thorough)
+            cloud = Cloud.of(cells, scaled, thorough)
         return cls(knots, profile.blanks / len(profile.rows), fingerprints(cells), cloud)
 
     def widened(self, cells: np.ndarray) -> "Reference":

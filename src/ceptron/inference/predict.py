@@ -72,7 +72,10 @@ def layer_outputs(
 
     spans = list(table.spans(count, max(model.encoders[at].width for at in used)))
     threads = min(thread_budget(n_jobs), len(spans), int(work / THREAD_WORK)) or 1
-    run_all([partial(fill, spans[thread::threads]) for thread in range(threads)], threads)
+    if threads == 1:
+        fill(spans)
+    else:
+        run_all([partial(fill, spans[thread::threads]) for thread in range(threads)], n_jobs)
     return result
 
 

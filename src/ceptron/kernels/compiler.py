@@ -55,7 +55,10 @@ event.register("numba:compile", _Announcer())
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """A compiled function that only other kernels call."""
+    """A compiled function that only other kernels call.
+
+    Numba optimises and assembles all that a kernel calls over again at each level above it, so keep large ones shallow.
+    """
     return register_jitable(**_OPTIONS)(function)
 
 

@@ -10,7 +10,7 @@ gradient, `slopes` keeps the chunk's positions, and `outputs` lists each curve's
 
 from ceptron.kernels.compiler import LANES, inline, kernel
 from ceptron.kernels.layout import Record
-from ceptron.kernels.vectors import fma, lane_numbers, load, peek, poke, splat, store, where
+from ceptron.kernels.vectors import fma, keep_loops, lane_numbers, load, peek, poke, splat, store, where
 
 
 @inline
@@ -21,6 +21,7 @@ def _rows_of(curves: Record, curve: int) -> tuple[int, int]:
 @kernel
 def tabulate(plan: Record, curves: Record) -> None:
     """table[k] = Σ_{j ≤ k} increment[j] − ½ Σ_j increment[j]"""
+    keep_loops()
     for curve in range(plan.curves):
         first, end = _rows_of(curves, curve)
         level = splat(0.0)
@@ -34,6 +35,7 @@ def tabulate(plan: Record, curves: Record) -> None:
 @kernel
 def look_up(plan: Record, curves: Record, source: int, target: int, row: int) -> None:
     """Write one row's curve values. Each vector's padding is overwritten by the next."""
+    keep_loops()
     count, units, table, kept = plan.curves, curves.units, curves.flipped, curves.slopes + row * plan.curves
     for curve in range(count):
         first, end = _rows_of(curves, curve)
@@ -47,6 +49,7 @@ def look_up(plan: Record, curves: Record, source: int, target: int, row: int) ->
 
 @kernel
 def add_curve_gradient(plan: Record, curves: Record, inputs: Record, rows: int, fresh: bool) -> None:
+    keep_loops()
     count, units, table, own = plan.curves, curves.units, curves.deltas, lane_numbers() < curves.units
     for row in range(rows):
         kept, deltas = curves.slopes + row * count, inputs.deltas + row * inputs.stride

@@ -1,18 +1,22 @@
-"""One layer's forward and backward pass over a chunk of rows."""
+"""One layer's forward and backward pass. A span is (first, end): rows of the chunk, or rows of the weights.
 
-from ceptron.kernels.compiler import LANES, kernel
+The three products of a layer are returned as the arguments of `product`.
+"""
+
+from ceptron.kernels.compiler import LANES, inline, kernel
 from ceptron.kernels.functions import exp, tanh
-from ceptron.kernels.layout import LOGISTIC, RELU, SILU, SQUAREPLUS, TANH, Record
-from ceptron.kernels.products import GATE, KEEP, RECTIFY, Matrix, product, transpose
-from ceptron.kernels.vectors import at_least, fma, load, noise, peek, poke, splat, sqrt, store, where
+from ceptron.kernels.layout import LOGISTIC, RELU, SILU, SQUAREPLUS, TANH, Record, Span
+from ceptron.kernels.products import GATE, KEEP, RECTIFY, Matrix, Product, transpose
+from ceptron.kernels.vectors import at_least, fma, keep_loops, load, noise, peek, poke, splat, sqrt, store, where
 
 
 @kernel
-def activate(layer: Record, rows: int, dropout: float, key: int) -> None:
+def activate(layer: Record, rows: Span, dropout: float, key: int) -> None:
     """Turn scores into outputs in place, and keep the slopes for the backward pass."""
+    keep_loops()
     kind, outputs, slopes, stride, width = layer.activation, layer.outputs, layer.slopes, layer.stride, layer.width
     survivor = splat(1 / (1 - dropout))
-    for row in range(rows):
+    for row in range(*rows):
         for at in range(row * stride, row * stride + width, LANES):
             z = load(outputs + at)
             if kind == SQUAREPLUS:
@@ -38,72 +42,90 @@ def activate(layer: Record, rows: int, dropout: float, key: int) -> None:
             store(slopes + at, slope)
 
 
-@kernel
-def forward(below: Record, layer: Record, rows: int, rectify: bool) -> None:
+@inline
+def forward(below: Record, layer: Record, rows: Span, rectify: bool) -> Product:
     """outputs[rows, units] = below.outputs[rows, inputs] · weights[inputs, units] + biases"""
-    product(
-        Matrix(layer.outputs, layer.stride, 1),
-        Matrix(below.outputs, below.stride, 1),
+    first, end = rows
+    return (
+        Matrix(layer.outputs + first * layer.stride, layer.stride, 1),
+        Matrix(below.outputs + first * below.stride, below.stride, 1),
         Matrix(layer.weights, layer.stride, 1),
         Matrix(layer.biases, 0, 1),
-        (rows, below.units, layer.width),
+        (end - first, below.units, layer.width),
         RECTIFY if rectify else KEEP,
         0,
     )
 
 
 @kernel
-def flip(below: Record, layer: Record, width: int) -> None:
-    for i in range(0, width, LANES):
+def flip(below: Record, layer: Record, inputs: Span) -> None:
+    keep_loops()
+    for i in range(inputs[0], min(inputs[1], below.reached), LANES):
         for j in range(0, layer.width, LANES):
             source, target = layer.weights + i * layer.stride + j, layer.flipped + j * below.stride + i
             transpose(source, layer.stride, target, below.stride)
 
 
-@kernel
-def backward(below: Record, layer: Record, rows: int, width: int, zeros: int, finish: int) -> None:
+@inline
+def backward(below: Record, layer: Record, rows: Span, zeros: int, finish: int) -> Product:
     """below.deltas[rows, inputs] = deltas[rows, units] · weightsᵀ[units, inputs] ⊙ below.slopes
 
     The padding of the weights is zero, so padded units get no delta and their weights stay zero.
     """
-    product(
-        Matrix(below.deltas, below.stride, 1),
-        Matrix(layer.deltas, layer.stride, 1),
+    first, end = rows
+    return (
+        Matrix(below.deltas + first * below.stride, below.stride, 1),
+        Matrix(layer.deltas + first * layer.stride, layer.stride, 1),
         Matrix(layer.flipped, below.stride, 1),
         Matrix(zeros, 0, 1),
-        (rows, layer.units, width),
+        (end - first, layer.units, below.reached),
         finish,
-        below.outputs if finish == GATE else below.slopes,
+        (below.outputs if finish == GATE else below.slopes) + first * below.stride,
     )
+
+
+@inline
+def gradient_sum(plan: Record, below: Record, layer: Record, inputs: Span, rows: int, fresh: bool) -> Product:
+    """gradient[inputs, units] += below.outputsᵀ[inputs, rows] · deltas[rows, units], from zero if `fresh`."""
+    first, end = inputs
+    if layer.turned:  # a narrow layer would waste most lanes, so its gradient is summed transposed
+        out, width = Matrix(layer.turned + first, below.stride, 1), end - first + (first - end) % LANES
+        left, right = Matrix(layer.deltas, 1, layer.stride), Matrix(below.outputs + first, below.stride, 1)
+        shape = layer.units, rows, width
+    else:
+        out = Matrix(layer.weights + plan.section + first * layer.stride, layer.stride, 1)
+        left, right = Matrix(below.outputs + first, 1, below.stride), Matrix(layer.deltas, layer.stride, 1)
+        shape = end - first, rows, layer.width
+    return out, left, right, Matrix(plan.zeros, 0, 1) if fresh else out, shape, KEEP, 0
 
 
 @kernel
-def add_gradient(plan: Record, below: Record, layer: Record, rows: int, fresh: bool) -> None:
-    """gradient[inputs, units] += below.outputsᵀ[inputs, rows] · deltas[rows, units], from zero if `fresh`."""
-    gradient = Matrix(layer.weights + plan.section, layer.stride, 1)
-    product(
-        gradient,
-        Matrix(below.outputs, 1, below.stride),
-        Matrix(layer.deltas, layer.stride, 1),
-        Matrix(plan.zeros, 0, 1) if fresh else gradient,
-        (below.units, rows, layer.width),
-        KEEP,
-        0,
-    )
+def turn_back(plan: Record, below: Record, layer: Record, inputs: Span) -> None:
+    keep_loops()
+    gradient = layer.weights + plan.section
+    for i in range(inputs[0], inputs[1], LANES):
+        for j in range(0, layer.width, LANES):
+            transpose(layer.turned + j * below.stride + i, below.stride, gradient + i * layer.stride + j, layer.stride)
+
+
+@kernel
+def add_bias_gradient(plan: Record, layer: Record, rows: int, fresh: bool) -> None:
+    keep_loops()
     sums, deltas, stride = layer.biases + plan.section, layer.deltas, layer.stride
     for j in range(0, layer.width, LANES):
-        even, odd = load(plan.zeros if fresh else sums + j), splat(0.0)  # two sums hide the adder's latency
-        for row in range(1, rows, 2):
-            even += load(deltas + (row - 1) * stride + j)
-            odd += load(deltas + row * stride + j)
-        if rows % 2:
-            even += load(deltas + (rows - 1) * stride + j)
-        store(sums + j, even + odd)
+        a, b, c, d = load(plan.zeros if fresh else sums + j), splat(0.0), splat(0.0), splat(0.0)  # hides the latency
+        for fours in range(rows // 4):
+            at = deltas + 4 * fours * stride + j
+            a, b, c, d = a + load(at), b + load(at + stride), c + load(at + 2 * stride), d + load(at + 3 * stride)
+        for row in range(rows - rows % 4, rows):
+            a += load(deltas + row * stride + j)
+        store(sums + j, (a + b) + (c + d))
 
 
 @kernel
 def write_row_gradient(below: Record, layer: Record, row: int, at: int) -> int:
     """Write one row's unpadded gradient, [inputs, 1]ᵀ · deltas, from position `at`. Returns the position after it."""
+    keep_loops()
     deltas, units = layer.deltas + row * layer.stride, layer.units
     whole = units - units % LANES
     for i in range(below.units + 1):

@@ -20,8 +20,13 @@ ADAM, MOMENTUM, NESTEROV = range(3)
 
 # How far a sweep takes each chunk of rows. Those from ROW_GRADIENTS on run the backward pass.
 OUTPUTS, LOSS, ROW_GRADIENTS, GRADIENT, TRAIN = range(5)
+ASSIST = -1
+PROPAGATE, LEARN = range(2)  # the stages of a chunk
+
+LINE = 16  # floats in a cache line
 
 Record = Any  # one element of a structured array, as kernels see it
+Span = tuple[int, int]  # the first row, and the one after the last
 
 
 def _record(integers: list[str], reals: list[str]) -> np.dtype:
@@ -33,14 +38,17 @@ LAYER = _record(
     [
         "units",
         "width",  # units, rounded up to whole vectors
-        "stride",  # floats from one row to the next, in every buffer of this layer but `flipped`
+        "stride",  # floats from one row to the next, in every buffer of this layer but the transposed ones
+        "reached",  # how much of the width gets deltas: all of it, but in the input only the curves' values
         "activation",
         "biases",  # one row, directly before the weights
         "weights",  # units below x width
         "flipped",  # the weights transposed: units x width below
+        "turned",  # the gradient transposed, if the layer is narrow enough to gain by that; or else 0
         "outputs",  # chunk x width
         "slopes",  # d output / d score, with the dropout mask
         "deltas",  # d loss / d score
+        "squares",  # the sum of the squared weights, for each LANES rows
     ],
     ["rate"],  # this layer's multiple of the learning rate
 )
@@ -53,8 +61,23 @@ _SETUP = _record(
         "zeros",  # one row
         "chunk_targets",  # target columns x chunk
         "chunk_weights",
-        "scratch",  # 3 x output width x LANES
+        "chunk_losses",
+        "scratch",  # parts x 3 x output width x LANES
+        # The threads.
+        "board",
+        "yield_core",  # the address of a function that lets another thread run
+        "parts",
+        # The chunk in hand.
+        "task",
+        "stage",
+        "rows",
+        "hinted",  # it holds pairs of hint rows
+        "fresh",  # it is the first since the weights moved
+        "moving",  # it is the last before they move
         # The rows.
+        "order",  # their numbers, as int64
+        "count",
+        "done",
         "x",
         "columns",
         "curves",  # how many of the first columns are positions on learned curves
@@ -80,7 +103,10 @@ _SETUP = _record(
         "seed",
         "step",
     ],
-    ["on", "off", "rate", "momentum", "beta2", "epsilon", "alpha", "decay", "dropout"],
+    [
+        *("on", "off", "rate", "momentum", "beta2", "epsilon", "alpha", "decay", "dropout"),
+        *("step_rate", "step_decay", "step_dropout", "chunk_weight"),  # as the schedule and the chunk have them now
+    ],
 )
 
 # What each pass starts from zero. `pending` rows have a gradient that awaits a step.

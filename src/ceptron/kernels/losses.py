@@ -14,14 +14,16 @@ from ceptron.kernels.layout import (
     IDENTITY,
     LOG_LOSS,
     LOGISTIC,
+    LOSS,
     POISSON,
     SOFTMAX,
     SQUARED_ERROR,
     TANH,
     Record,
+    Span,
 )
 from ceptron.kernels.products import transpose
-from ceptron.kernels.vectors import Vector, at_least, at_most, fma, load, peek, poke, splat, store, total, where
+from ceptron.kernels.vectors import Vector, at_least, at_most, fma, keep_loops, load, peek, poke, splat, store, where
 
 
 @inline
@@ -58,6 +60,14 @@ def _softmax_units(plan: Record, units: int, row: int, scores: int, outputs: int
         store(outputs + at, power)
         norm += power
     share, offset, weight = 1.0 / norm, top + log(norm), load(plan.chunk_weights + row)
+
+    if plan.labelled and plan.loss == LOG_LOSS:  # the usual case: the targets sum to 1, so a delta is y − t
+        loss, labels, on, off = offset, load(plan.chunk_targets + row), splat(plan.on), splat(plan.off)
+        for at in range(0, end, LANES):
+            t = where(labels == 0.0, on, off)
+            loss, labels = fma(-t, load(scores + at), loss), labels - 1.0
+            store(deltas + at, weight * fma(load(outputs + at), share, -t))
+        return loss
 
     # With pull = y · d loss / d y, the delta of a score is pull − y · Σ pull.
     loss, pulls = splat(0.0), splat(0.0)
@@ -113,12 +123,12 @@ def _separate_units(plan: Record, units: int, row: int, kind: int, scores: int, 
 
 
 @kernel
-def output_deltas(plan: Record, layer: Record, rows: int) -> float:
-    """Write the last layer's deltas from its scores, and return the weighted sum of the rows' losses."""
-    scores = plan.scratch
+def output_deltas(plan: Record, layer: Record, rows: Span, part: int) -> None:
+    """Write the last layer's deltas from its scores, and each row's weighted loss."""
+    keep_loops()
+    scores = plan.scratch + part * 3 * layer.width * LANES
     outputs, deltas = scores + layer.width * LANES, scores + 2 * layer.width * LANES
-    loss = splat(0.0)
-    for row in range(0, rows, LANES):
+    for row in range(rows[0], rows[1], LANES):
         for j in range(0, layer.width, LANES):
             transpose(layer.outputs + row * layer.stride + j, layer.stride, scores + j * LANES, LANES)
         if layer.activation == SOFTMAX:
@@ -126,19 +136,19 @@ def output_deltas(plan: Record, layer: Record, rows: int) -> float:
         else:
             losses = _separate_units(plan, layer.units, row, layer.activation, scores, deltas)
         weight = load(plan.chunk_weights + row)
-        loss += where(weight > 0.0, weight * losses, 0.0)  # lanes past the last row hold stale scores
-        for j in range(0, layer.width, LANES):
+        store(plan.chunk_losses + row, where(weight > 0.0, weight * losses, 0.0))  # spare lanes hold stale scores
+        for j in range(0, layer.width if plan.task != LOSS else 0, LANES):
             transpose(deltas + j * LANES, LANES, layer.deltas + row * layer.stride + j, layer.stride)
-    return total(loss)
 
 
 @kernel
-def pair_deltas(plan: Record, layer: Record, pairs: int, weight: float) -> float:
-    """Write the deltas of the next hint pairs, each of this weight, and return their penalty."""
-    penalty = 0.0
-    for pair in range(pairs):
-        terms = plan.pair_terms + (plan.next_pair + pair) % plan.pairs * layer.units * 3
-        first, second = 2 * pair * layer.stride, (2 * pair + 1) * layer.stride
+def pair_deltas(plan: Record, layer: Record, rows: Span) -> None:
+    """Write the deltas and penalties of hint pairs, which together weigh as much as the rows before them."""
+    keep_loops()
+    weight = 2 * plan.chunk_weight / plan.rows
+    for row in range(rows[0], rows[1], 2):
+        terms = plan.pair_terms + (plan.next_pair + row // 2) % plan.pairs * layer.units * 3
+        first, second, penalty = row * layer.stride, (row + 1) * layer.stride, 0.0
         for unit in range(layer.units):
             stiffness, low, high = peek(terms + 3 * unit), peek(terms + 3 * unit + 1), peek(terms + 3 * unit + 2)
             rise = peek(layer.outputs + second + unit) - peek(layer.outputs + first + unit)
@@ -146,4 +156,5 @@ def pair_deltas(plan: Record, layer: Record, pairs: int, weight: float) -> float
             penalty += slope * (rise - 0.5 * slope / stiffness)
             poke(layer.deltas + first + unit, -weight * slope)
             poke(layer.deltas + second + unit, weight * slope)
-    return weight * penalty
+        poke(plan.chunk_losses + row, weight * penalty)
+        poke(plan.chunk_losses + row + 1, 0.0)

@@ -24,6 +24,7 @@ class Matrix(NamedTuple):
     column: int
 
 
+Product = tuple[Matrix, Matrix, Matrix, Matrix, tuple[int, int, int], int, int]
 matrix = types.NamedUniTuple(index, 3, Matrix)
 
 

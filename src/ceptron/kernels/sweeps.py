@@ -1,174 +1,124 @@
 """The kernels that Python calls: a sweep of the network over many rows, and the shuffle that orders them."""
 
+import math
+
 import numpy as np
 
-from ceptron.kernels.compiler import LANES, entry, inline, kernel
-from ceptron.kernels.curves import add_curve_gradient, look_up, tabulate
-from ceptron.kernels.layers import activate, add_gradient, backward, flip, forward, write_row_gradient
-from ceptron.kernels.layout import GRADIENT, OUTPUTS, RELU, ROW_GRADIENTS, TRAIN, Record
-from ceptron.kernels.losses import output_deltas, pair_deltas
-from ceptron.kernels.products import GATE, KEEP, SCALE
+from ceptron.kernels.board import next_part, post_parts
+from ceptron.kernels.compiler import LANES, entry, inline
+from ceptron.kernels.curves import add_curve_gradient, tabulate
+from ceptron.kernels.layers import flip, write_row_gradient
+from ceptron.kernels.layout import ADAM, ASSIST, GRADIENT, LEARN, OUTPUTS, PROPAGATE, ROW_GRADIENTS, TRAIN, Record
+from ceptron.kernels.stages import learn, propagate, scramble
 from ceptron.kernels.updates import update
-from ceptron.kernels.vectors import flush_denormals, load, peek, poke, prefetch, restore_denormals, store
-
-LOOK_AHEAD = 8  # rows; shuffled rows defeat the processor's own prefetching
-LINE = 16  # floats in a cache line
-
-
-@inline
-def _scramble(counter: int) -> np.uint64:
-    """The SplitMix64 hash. Hashing counters stands in for a generator, so a run can resume from its step count."""
-    bits = np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return bits ^ bits >> np.uint64(31)
+from ceptron.kernels.vectors import flush_denormals, keep_loops, load, peek, restore_denormals, splat, total
 
 
 @entry
 def shuffle(order: np.ndarray, key: int) -> None:
     """Permute `order` in place, by Fisher and Yates."""
-    base = np.int64(_scramble(key))
+    base = np.int64(scramble(key))
     for i in range(len(order) - 1, 0, -1):
-        j = (_scramble(base + i) >> np.uint64(32)) * np.uint64(i + 1) >> np.uint64(32)
+        j = (scramble(base + i) >> np.uint64(32)) * np.uint64(i + 1) >> np.uint64(32)
         order[i], order[j] = order[j], order[i]
 
 
 @inline
-def _copy(source: int, target: int, count: int) -> None:
-    if count < LANES:
-        for j in range(count):
-            poke(target + j, peek(source + j))
-    else:  # the last vector overlaps the one before it, and so stays inside the row
-        for j in range(0, count - LANES, LANES):
-            store(target + j, load(source + j))
-        store(target + count - LANES, load(source + count - LANES))
+def _sum(at: int, count: int) -> float:
+    """Of a buffer whose last vector is padded with zeros."""
+    sums = splat(0.0)
+    for j in range((count + LANES - 1) // LANES):
+        sums += load(at + j * LANES)
+    return total(sums)
 
 
 @inline
-def _load_row(plan: Record, inputs: Record, curves: Record, source: int, row: int) -> None:
-    target = inputs.outputs + row * inputs.stride
-    if plan.curves:
-        look_up(plan, curves, source, target, row)
-    _copy(source + plan.curves, target + plan.curves * curves.units, plan.columns - plan.curves)
-
-
-@kernel
-def _gather(plan: Record, inputs: Record, curves: Record, order: np.ndarray, first: int, rows: int) -> float:
-    """Copy a chunk's inputs, targets and weights into the workspace, and return the sum of its weights."""
-    x, units, targets, columns = plan.x, plan.columns, plan.targets, plan.target_columns
-    weight_sum = 0.0
-    for row in range(rows):
-        soon = order[min(first + row + LOOK_AHEAD, len(order) - 1)]
-        for j in range(0, min(units, 16 * LINE) + LINE - 1, LINE):
-            prefetch(x + soon * units + j)
-        prefetch(targets + soon * columns)
-        source = order[first + row]
-        _load_row(plan, inputs, curves, x + source * units, row)
-        for j in range(columns):
-            poke(plan.chunk_targets + j * plan.chunk + row, peek(targets + source * columns + j))
-        weight = peek(plan.row_weights + source) if plan.row_weights else 1.0
-        poke(plan.chunk_weights + row, weight)
-        weight_sum += weight
-    for row in range(rows, rows + -rows % LANES):
-        poke(plan.chunk_weights + row, 0.0)
-    return weight_sum
+def _schedule(plan: Record) -> None:
+    elapsed = min(max(plan.step - plan.first_step, 0), plan.steps - 1)
+    knot = plan.schedule + 2 * (elapsed * plan.knots // plan.steps)
+    rate, strength, steps = plan.rate * peek(knot), peek(knot + 1), plan.step + 1.0
+    plan.step_rate, plan.step_decay, plan.step_dropout = rate, rate * plan.decay * strength, plan.dropout * strength
+    if plan.rule == ADAM:
+        plan.step_rate *= math.sqrt(1 - plan.beta2**steps) / (1 - plan.momentum**steps)
 
 
 @inline
-def _gather_pairs(plan: Record, inputs: Record, curves: Record, pairs: int) -> None:
-    for row in range(2 * pairs):
-        source = plan.pair_x + (2 * plan.next_pair + row) % (2 * plan.pairs) * plan.columns
-        _load_row(plan, inputs, curves, source, row)
+def _add_up(plan: Record) -> None:
+    """What a propagated chunk adds to the totals."""
+    if plan.hinted:
+        plan.penalty_sum += _sum(plan.chunk_losses, plan.rows)
+        plan.next_pair += plan.rows // 2
+    else:
+        plan.chunk_weight = _sum(plan.chunk_weights, plan.rows)
+        plan.loss_sum += _sum(plan.chunk_losses, plan.rows)
+        plan.weight_sum += plan.chunk_weight
+        plan.pending_weight += plan.chunk_weight
+        plan.pending += plan.rows
 
 
 @inline
-def _forward_pass(plan: Record, layers: np.ndarray, rows: int, dropout: float) -> None:
-    last = len(layers) - 1
-    for n in range(1, last + 1):
-        rectify = n < last and layers[n].activation == RELU and dropout == 0
-        forward(layers[n - 1], layers[n], rows, rectify)
-        if n < last and not rectify:
-            key = _scramble(plan.seed + (plan.step * plan.batch + plan.pending) * last + n)
-            activate(layers[n], rows, dropout, np.int64(key))
-
-
-@inline
-def _backward_pass(plan: Record, layers: np.ndarray, curves: Record, rows: int, dropout: float, summing: bool) -> None:
-    fresh = plan.pending == 0  # the first chunk since the weights moved
-    for n in range(len(layers) - 1, 0, -1):
-        below = layers[n - 1]
-        if summing:
-            add_gradient(plan, below, layers[n], rows, fresh)
-        width = below.width if n > 1 else plan.curves * curves.units + -(plan.curves * curves.units) % LANES
-        if fresh:
-            flip(below, layers[n], width)
-        finish = KEEP if n == 1 else GATE if below.activation == RELU and dropout == 0 else SCALE
-        if width:
-            backward(below, layers[n], rows, width, plan.zeros, finish)
-    if summing and plan.curves:
-        add_curve_gradient(plan, curves, layers[0], rows, fresh)
-
-
-@inline
-def _write_results(plan: Record, layers: np.ndarray, rows: int, task: int) -> None:
-    layer = layers[plan.result_layer]
-    for row in range(rows):
-        if task == OUTPUTS:
-            _copy(layer.outputs + row * layer.stride, plan.results, layer.units)
-            plan.results += layer.units
-        else:
-            for n in range(1, len(layers)):
-                plan.results = write_row_gradient(layers[n - 1], layers[n], row, plan.results)
+def _end_step(plan: Record, layers: np.ndarray) -> None:
+    for n in range(1, len(layers) if plan.moving and plan.alpha else 0):
+        plan.penalty_sum += 0.5 * plan.alpha * _sum(layers[n].squares, layers[n - 1].width // LANES)
+    plan.step += 1
+    plan.pending, plan.pending_weight = 0, 0.0
 
 
 @entry
-def sweep(plans: np.ndarray, records: np.ndarray, order: np.ndarray, task: int, closing: bool) -> None:
-    """Take the rows named by `order` as far as `task`. Training steps after each batch.
+def sweep(plans: np.ndarray, records: np.ndarray, end: int, task: int, closing: bool) -> None:
+    """Take the plan's rows as far as `task`, from where the last sweep stopped to `end`.
 
-    A batch may span calls. With `closing`, the last rows get a step even if they do not fill one.
+    Training steps after each batch, and a batch may span calls. With `closing`, the last rows get a step even if they
+    do not fill one. The task ASSIST does parts of another thread's sweep, until it is dismissed.
     """
-    mode = flush_denormals()
-    layers, curves = records[:-1], records[len(records) - 1]
-    plan, top, done = plans[0], layers[len(layers) - 1], 0
+    keep_loops()
+    mode, plan, layers, curves = flush_denormals(), plans[0], records[:-1], records[len(records) - 1]
+    if task == ASSIST:
+        part = next_part(plan, np.int64(0), task != ASSIST)
+        while part >= 0:
+            if plan.stage == PROPAGATE:
+                propagate(plan, layers, curves, part)
+            else:
+                learn(plan, layers, part)
+            part = next_part(plan, part, task != ASSIST)
+        restore_denormals(mode)
+        return
+
+    plan.task, plan.step_dropout = task, 0.0
     tabulate(plan, curves)
-    while done < len(order):
-        rows = min(plan.chunk, len(order) - done)
-        rate = strength = 0.0
+    for n in range(1, len(layers) if task >= ROW_GRADIENTS else 0):
+        flip(layers[n - 1], layers[n], (np.int64(0), layers[n - 1].units))
+    stages = 1 if task < GRADIENT else 4 if plan.pairs else 2  # a chunk of hint pairs follows each chunk of rows
+    while plan.done < end:
+        rows, steps = min(plan.chunk, end - plan.done), False
         if task == TRAIN:
             rows = min(rows, plan.batch - plan.pending)
-            elapsed = min(max(plan.step - plan.first_step, 0), plan.steps - 1)
-            knot = plan.schedule + 2 * (elapsed * plan.knots // plan.steps)
-            rate, strength = plan.rate * peek(knot), peek(knot + 1)
-
-        weight, dropout = _gather(plan, layers[0], curves, order, done, rows), plan.dropout * strength
-        _forward_pass(plan, layers, rows, dropout)
-        if task != OUTPUTS:
-            plan.loss_sum += output_deltas(plan, top, rows)
-            plan.weight_sum += weight
-        if task >= ROW_GRADIENTS:
-            _backward_pass(plan, layers, curves, rows, dropout, task >= GRADIENT)
-            plan.pending += rows
-            plan.pending_weight += weight
-        if task == OUTPUTS or task == ROW_GRADIENTS:  # noqa: SIM109
-            _write_results(plan, layers, rows, task)
-        done += rows
-
-        if task >= GRADIENT and plan.pairs:
-            pairs = plan.chunk // 2
-            _gather_pairs(plan, layers[0], curves, pairs)
-            _forward_pass(plan, layers, 2 * pairs, 0.0)
-            plan.penalty_sum += pair_deltas(plan, top, pairs, weight / pairs)
-            _backward_pass(plan, layers, curves, 2 * pairs, 0.0, True)
-            plan.next_pair += pairs
-
-        if task == TRAIN and (plan.pending == plan.batch or (closing and done == len(order))):
-            if plan.pending_weight > 0:
-                for n in range(1, len(layers)):
-                    squares = update(plan, layers[n], layers[n - 1].units, rate, rate * plan.decay * strength)
-                    plan.penalty_sum += 0.5 * plan.alpha * squares
-                if plan.curves:
-                    update(plan, curves, plan.curve_rows, rate, rate * plan.decay * strength)
+            steps = plan.pending + rows == plan.batch or (closing and plan.done + rows == end)
+            _schedule(plan)
+        for stage in range(stages):
+            plan.stage, plan.hinted = stage % 2, stage // 2
+            plan.moving = steps and stage == stages - 1 and plan.pending_weight > 0
+            if plan.stage == PROPAGATE:
+                plan.rows, plan.fresh = plan.chunk if plan.hinted else rows, plan.pending == 0
+            post_parts(plan)
+            part = np.int64(0)
+            while part >= 0:
+                if plan.stage == PROPAGATE:
+                    propagate(plan, layers, curves, part)
+                else:
+                    learn(plan, layers, part)
+                part = next_part(plan, part, task != ASSIST) if plan.parts > 1 else -1
+            if plan.stage == PROPAGATE and task != OUTPUTS:
+                _add_up(plan)
+            elif plan.stage == LEARN and plan.curves:
+                add_curve_gradient(plan, curves, layers[0], plan.rows, plan.fresh != 0)
+                if plan.moving:
+                    update(plan, curves, (np.int64(0), plan.curve_rows))
                     tabulate(plan, curves)
-            plan.step += 1
-            plan.pending, plan.pending_weight = 0, 0.0
+        for row in range(rows if task == ROW_GRADIENTS else 0):
+            for n in range(1, len(layers)):
+                plan.results = write_row_gradient(layers[n - 1], layers[n], row, plan.results)
+        plan.done += rows
+        if steps:
+            _end_step(plan, layers)
     restore_denormals(mode)

@@ -122,6 +122,12 @@ def peek(builder: Any, at: Any) -> Any:
     return builder.load(pointer(builder, at))
 
 
+@primitive(index, index)
+def peek_index(builder: Any, at: Any) -> Any:
+    """An int64, which takes two positions."""
+    return builder.load(pointer(builder, at, type_index))
+
+
 @primitive(types.void, index, scalar)
 def poke(builder: Any, at: Any, value: Any) -> None:
     builder.store(value, pointer(builder, at))
@@ -194,6 +200,12 @@ def noise(builder: Any, counter: Any) -> Any:
     for multiplier in (0x21F0AAAD, 0x735A2D97):
         bits = builder.mul(builder.xor(bits, builder.lshr(bits, _each(15))), _each(multiplier))
     return builder.fmul(builder.sitofp(builder.lshr(bits, _each(8)), FLOATS), FLOATS([2.0**-24] * LANES))
+
+
+@primitive(types.void)
+def keep_loops(builder: Any) -> None:
+    """Stop LLVM from unrolling this kernel's loops. They are short, so that only costs time."""
+    builder.function.attributes.add("optsize")
 
 
 def _control_register(builder: Any, instruction: str, value: Any) -> Any:

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ceptron.base.units import EXP_CEILING, HIDDEN_ACTIVATIONS, OUTPUT_ACTIVATIONS
+from ceptron.base.units import EXP_CEILING, HIDDEN_ACTIVATIONS, OUTPUT_ACTIVATIONS, count_parameters
 from ceptron.kernels.optimiser import CURVE_UNITS
 
 SLAB = 4096  # rows that stay in the cache
@@ -41,10 +41,6 @@ FUNCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "softmax": _softmax,
     "exp": lambda z: np.exp(np.minimum(z, EXP_CEILING)),
 }
-
-
-def count_parameters(sizes: Sequence[int]) -> int:
-    return sum((inputs + 1) * units for inputs, units in pairwise(sizes))
 
 
 @dataclass(frozen=True, eq=False)

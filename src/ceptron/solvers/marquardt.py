@@ -10,9 +10,10 @@ from ceptron.base import limits
 from ceptron.base.blocks import Block
 from ceptron.base.checks import check_flag, check_real
 from ceptron.base.errors import CeptronError
+from ceptron.base.units import count_parameters
 from ceptron.features.labels import Labels
 from ceptron.inference.engines import engine_for
-from ceptron.model.network import FUNCTIONS, count_parameters
+from ceptron.model.network import FUNCTIONS
 from ceptron.solvers.base import Epoch, Problem, Run, Solver
 
 JACOBIAN_CELLS = 1 << 20  # held at a time, whatever the number of rows

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ceptron.base.errors import CeptronError
+from ceptron.base.threads import working
 from ceptron.inference import predict
 from ceptron.inference.engines import load_kernels
 from ceptron.model.model import Model
@@ -40,8 +41,9 @@ def fit_model(
     if settings.time_limit:
         load_kernels()  # a first compilation must not use up the time
     watch = Watch(observer, time.monotonic() + (settings.time_limit or np.inf))
-    model = _fit(data, settings, extras, watch, scored)
-    return model if extras.partial else examined(model, data)
+    with working(settings.n_jobs):
+        model = _fit(data, settings, extras, watch, scored)
+        return model if extras.partial else examined(model, data)
 
 
 def _fit(data: Data, settings: Settings, extras: Extras, watch: Watch, scored: bool) -> Model:

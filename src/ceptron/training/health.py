@@ -30,7 +30,7 @@ class Checkup:
 
     def __init__(self, run: Run) -> None:
         self.run, self.sample = run, run.problem.rows.sample(SAMPLE)
-        self.guess = guess_loss(run.problem.target, run.problem.rows.sample(50 * SAMPLE))
+        self.guess = guess_loss(run.problem.target, run.problem.rows.sample(20 * SAMPLE))
         self.ceiling = EXPLOSION * max(run.engine.loss([self.sample]), self.guess, 0.1)
 
     def conclude(self, member: Member) -> list[Notice]:

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ceptron.base.units import count_parameters
 from ceptron.features.encoder import Encoder, Projected, Scaled
 from ceptron.features.preprocessing import assemble, binned, make_encoder, markers, one_hots, scaled
 from ceptron.features.profile import Profile
 from ceptron.features.whiten import principal_axes
-from ceptron.model.network import count_parameters
 from ceptron.training.members import Design
 from ceptron.training.settings import Settings, layer_activations
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError
-from ceptron.model.network import Network, count_parameters
+from ceptron.base.units import count_parameters
+from ceptron.model.network import Network
 
 
 def derive_seed(seed: int, number: int) -> int:
