@@ -11,7 +11,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_predict
 
 from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor
-from ceptron.training import ensemble
+from ceptron.features import rows
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(20, 1), (20, 300), (600, 1), (300, 1500)])
@@ -65,9 +65,9 @@ def test_no_setting_is_ignored(blobs, change):
     assert not np.array_equal(plain, changed)
 
 
-def test_holding_one_encoding_at_a_time_gives_the_same_model(blobs, monkeypatch):
+def test_encoding_afresh_for_each_epoch_gives_the_same_model(blobs, monkeypatch):
     expected = MLPClassifier(random_state=0).fit(*blobs).predict_proba(blobs[0])
-    monkeypatch.setattr(ensemble, "SHARED_CELLS", 0)
+    monkeypatch.setattr(rows, "STORED_CELLS", 0)
     assert_array_equal(MLPClassifier(random_state=0).fit(*blobs).predict_proba(blobs[0]), expected)
 
 

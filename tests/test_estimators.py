@@ -64,7 +64,7 @@ def test_sparse_rows_are_encoded_in_blocks(blobs, monkeypatch):
     X, y = blobs
     options = QUICK | {"batch_size": 240}
     expected = MLPClassifier(**options).fit(X, y).predict_proba(X)
-    monkeypatch.setattr(rows, "LAZY_BLOCK_CELLS", 100)
+    monkeypatch.setattr(rows, "BLOCK_CELLS", 50)
     assert_allclose(MLPClassifier(**options).fit(sparse.csc_array(X), y).predict_proba(X), expected, atol=1e-4)
 
 

@@ -10,6 +10,7 @@ from ceptron.base.errors import CeptronError
 from ceptron.cli.output import show_notices
 
 if TYPE_CHECKING:
+    from ceptron.tables.options import ReadOptions
     from ceptron.tables.read import Reading
 
 
@@ -35,6 +36,8 @@ def literal(text: str) -> Any:
 
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+
+scheduler_flag = click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask cluster, as tcp://host:8786.")
 
 role_flags = _together(
     click.option(
@@ -74,13 +77,17 @@ reading_flags = _together(
 )
 
 
-def read_flagged(file: str, flags: dict[str, Any], model: Any = None, verbatim: bool = False) -> "Reading":
-    """Read `file` as `reading_flags` say, and take those out of `flags`."""
+def read_options(flags: dict[str, Any]) -> "ReadOptions":
+    """What `reading_flags` say. Those are taken out of `flags`."""
     from ceptron.tables.options import ReadOptions
+
+    return ReadOptions(**{field.name: flags.pop(field.name) for field in fields(ReadOptions)})
+
+
+def read_flagged(file: str, flags: dict[str, Any], model: Any = None) -> "Reading":
     from ceptron.tables.read import read_file
 
-    options = ReadOptions(**{field.name: flags.pop(field.name) for field in fields(ReadOptions)})
-    reading = read_file(file, options, model and model.schema, verbatim)
+    reading = read_file(file, read_options(flags), model and model.schema)
     show_notices(reading.log.notices)
     return reading
 

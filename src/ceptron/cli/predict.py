@@ -1,4 +1,5 @@
 import sys
+from collections.abc import Iterator
 from itertools import compress
 from typing import TYPE_CHECKING, Any
 
@@ -6,12 +7,14 @@ import click
 
 from ceptron.base.errors import Notice, count
 from ceptron.base.files import check_outputs
-from ceptron.cli.options import json_flag, read_flagged, reading_flags
-from ceptron.cli.output import about, note, show, show_notices
+from ceptron.cli.options import json_flag, read_options, reading_flags
+from ceptron.cli.output import about, show, show_notices
 
 if TYPE_CHECKING:
     from ceptron.model.model import Model
     from ceptron.tables.table import Table
+
+SAME_START = 60  # letters; each piece of a large file would repeat a notice, with other examples at its end
 
 
 @click.command()
@@ -27,27 +30,40 @@ def predict(model_file: str, file: str, out: str | None, coverage: float | None,
 
     from ceptron.inference.predict import read_rows
     from ceptron.storage.file import load_model
+    from ceptron.tables.large import readings
+    from ceptron.tables.streams import renumbered
     from ceptron.tables.write import write_csv, write_table
 
     check_outputs([out], [model_file, file])
-    model, notices = load_model(model_file), list[Notice]()
-    reading = read_flagged(file, flags, model, verbatim=True)
-    frame = reading.frame
-    with about(file):
-        table = read_rows(model, features_of(model, frame), notices)
-    added = pl.DataFrame(new_columns(model, table, coverage, notices))
-    show_notices(notices)
-    result: dict[str, Any] = {"rows": frame.height, "notices": [notice.text for notice in notices]}
-    if as_json and not out:
-        show(result | added.to_dict(as_series=False), [], as_json)
-        return
-    carried = frame if out and out.lower().endswith(".parquet") else reading.original
-    joined = carried.hstack(added.rename(lambda name: _unused(name, frame.columns)))
+    model, told, rows = load_model(model_file), dict[Any, Notice](), 0
+    typed = bool(out and out.lower().endswith(".parquet"))
+
+    def predicted() -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+        """Piece by piece: the file's columns, and the new ones."""
+        nonlocal rows
+        for reading in readings(file, read_options(flags), model.schema, verbatim=not typed):
+            frame, notices = reading.frame, reading.log.notices
+            with about(file), renumbered(range(rows, rows + frame.height)):
+                table = read_rows(model, features_of(model, frame), notices)
+            added = pl.DataFrame(new_columns(model, table, coverage, notices))
+            if out or not as_json:
+                added = added.rename({name: _unused(name, frame.columns, notices) for name in added.columns})
+            fresh = {one.text[:SAME_START]: one for one in notices if one.text[:SAME_START] not in told}
+            show_notices(fresh.values())
+            told.update(fresh)
+            rows += frame.height
+            yield frame if typed else reading.original, added
+
+    result: dict[str, Any] = {"out": out}
     if out:
-        write_table(joined, out)
-        show(result | {"out": out}, [f"Wrote {count(frame.height, 'prediction')} to {out}"], as_json)
+        write_table((own.hstack(added) for own, added in predicted()), out)
+    elif as_json:
+        result = pl.concat(added for _, added in predicted()).to_dict(as_series=False)
     else:
-        write_csv(joined, sys.stdout.buffer)
+        write_csv((own.hstack(added) for own, added in predicted()), sys.stdout.buffer)
+        return
+    result = {"rows": rows, "notices": [notice.text for notice in told.values()]} | result
+    show(result, [f"Wrote {count(rows, 'prediction')} to {out}"], as_json)
 
 
 def features_of(model: "Model", frame: Any) -> Any:
@@ -80,8 +96,8 @@ def new_columns(model: "Model", table: "Table", coverage: float | None, notices:
     return columns
 
 
-def _unused(name: str, taken: list[str]) -> str:
+def _unused(name: str, taken: list[str], notices: list[Notice]) -> str:
     free = next(option for n in range(1, len(taken) + 2) if (option := f"{name}_{n}" if n > 1 else name) not in taken)
     if free != name:
-        note(f"Notice: The table has a column {name!r} already, so the new one is {free!r}.")
+        notices.append(Notice("taken name", f"The table has a column {name!r} already, so the new one is {free!r}."))
     return free

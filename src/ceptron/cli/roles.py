@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, listing
 from ceptron.cli.output import note
+from ceptron.features.labels import Labels
 from ceptron.model.model import Model
 from ceptron.tables.columns import describe, to_cells
 from ceptron.tables.read import Reading
+from ceptron.tables.schema import Schema
 from ceptron.tables.settle import find_column
 
 MOST_CLASS_NUMBERS = 20  # whole numbers with more distinct values than this are taken for a quantity
@@ -32,7 +35,7 @@ class Roles:
         return frame[self.features], target_columns(frame, self.targets), self.classify, *per_row
 
 
-def numbers_the_rows(column: pl.Series) -> bool:
+def numbers_the_rows(column: pl.Series, total_rows: int = 0) -> bool:
     """Consecutive whole numbers in any order, distinct ones under a name like "id", or all different words."""
     textual = column.dtype == pl.String
     if (
@@ -45,56 +48,56 @@ def numbers_the_rows(column: pl.Series) -> bool:
     if textual:  # not numbers or dates with a faulty cell, which deserve their error
         return column.is_unique().all() and describe(column.name, column, []).kind == "category"
     named = re.search(r"(?i)(^|[\W_])(id|index|row|no|nr|number)\W*$|^unnamed", column.name)
-    return column.is_unique().all() and (bool(named) or column.max() - column.min() + 1 == column.len())  # type: ignore[operator]
+    span, rows = int(np.ptp(column.to_numpy())) + 1, max(total_rows, column.len())
+    ends_missed = 20 * (rows - column.len()) / column.len()  # a sample need not hold the first and the last
+    return column.is_unique().all() and (bool(named) or rows - ends_missed <= span <= rows)
+
+
+def habitual(schema: Schema, labels: Labels, reading: Reading) -> Schema:
+    """The schema, remembering how its training file was written."""
+    habits, words = reading.log.habits, labels.task == "classes" and isinstance(labels.classes[0], str)
+    targets = [[name, "category" if words else "number"] for name in labels.names]
+    others = [name for name in habits["names"] if name not in labels.names]
+    return replace(schema, habits=habits | {"targets": targets, "names_without_targets": others})
 
 
 def with_habits(model: Model, reading: Reading) -> Model:
-    """The model, remembering how its training file was written."""
-    labels, habits = model.target.labels, reading.log.habits
-    words = labels.task == "classes" and isinstance(labels.classes[0], str)
-    habits |= {
-        "targets": [[name, "category" if words else "number"] for name in labels.names],
-        "names_without_targets": [name for name in habits["names"] if name not in labels.names],
-    }
-    return replace(model, schema=replace(model.schema, habits=habits))
+    return replace(model, schema=habitual(model.schema, model.target.labels, reading))
 
 
 def target_columns(frame: pl.DataFrame, names: Sequence[str]) -> pl.Series | pl.DataFrame:
     return frame[names[0]] if len(names) == 1 else frame[list(names)]
 
 
-def assign_roles(
-    frame: pl.DataFrame,
-    targets: Sequence[str] = (),
-    task: str | None = None,
-    ignore: Sequence[str] = (),
-    group: str | None = None,
-    time: str | None = None,
-    weight: str | None = None,
-    keep: Sequence[str] = (),
-) -> Roles:
-    special = {"--weight": weight, "--group": group, "--time": time}
-    weight, group, time = (
-        None if name is None else find_column(frame.columns, name, flag) for flag, name in special.items()
-    )
-    aside = {weight, group, time, *(find_column(frame.columns, name, "--ignore") for name in ignore)}
-    names = list(dict.fromkeys(find_column(frame.columns, name, "--target") for name in targets))
+def target_names(
+    columns: list[str], targets: Sequence[str], ignore: Sequence[str], **flags: Any
+) -> tuple[list[str], list[Any]]:
+    """The targets; and the weight, group and time, each or None, followed by the ignored columns."""
+    aside = [flags[role] and find_column(columns, flags[role], f"--{role}") for role in ("weight", "group", "time")]
+    aside += [find_column(columns, name, "--ignore") for name in ignore]
+    names = list(dict.fromkeys(find_column(columns, name, "--target") for name in targets))
     if both := [name for name in names if name in aside]:
         raise CeptronError(f"The target {both[0]!r} cannot also be ignored, or be the group, time or weight.")
-    if not names:
-        names = [name for name in frame.columns if name not in aside][-1:]
+    return names or [name for name in columns if name not in aside][-1:], aside
+
+
+def assign_roles(
+    frame: pl.DataFrame, task: str | None, keep: Sequence[str], total_rows: int = 0, **flags: Any
+) -> Roles:
+    """`total_rows` is given if the frame is a sample."""
+    names, aside = target_names(frame.columns, **flags)
     features = [name for name in frame.columns if name not in aside and name not in names]
     if not features:
         raise CeptronError("No column is left to predict from. The table needs a target and at least one more column.")
     kept = {find_column(frame.columns, name, "--keep") for name in keep}
-    counters = [name for name in features if name not in kept and numbers_the_rows(frame[name])]
+    counters = [name for name in features if name not in kept and numbers_the_rows(frame[name], total_rows)]
     if counters and len(counters) < len(features):
         note(f"Notice: Left out {listing(counters)}, which only numbers or names the rows. --keep uses it anyway.")
         features = [name for name in features if name not in counters]
-    if not targets:
+    if not flags["targets"]:
         note(f"The target is the last column, {names[0]!r}. --target chooses another.")
     classify = task == "classification" if task else _looks_like_classes(frame, names)
-    return Roles(features, names, classify, weight, group, time)
+    return Roles(features, names, classify, *aside[:3])
 
 
 def _looks_like_classes(frame: pl.DataFrame, names: list[str]) -> bool:

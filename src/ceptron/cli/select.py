@@ -12,6 +12,7 @@ from ceptron.cli.options import (
     read_flagged,
     reading_flags,
     role_flags,
+    scheduler_flag,
     setting_flags,
 )
 from ceptron.cli.output import about, note, show, show_notices
@@ -34,14 +35,24 @@ from ceptron.cli.train import summarise
     default="least-error",
     help="Parsimony takes the fewest weights within one standard error.",
 )
+@scheduler_flag
 @role_flags
 @reading_flags
 @setting_flags
 @json_flag
 def select(
-    file: str, out: str, sizes: str | None, grid: tuple[str, ...], folds: int, rule: str, as_json: bool, **flags: Any
+    file: str,
+    out: str,
+    sizes: str | None,
+    grid: tuple[str, ...],
+    folds: int,
+    rule: str,
+    scheduler: str | None,
+    as_json: bool,
+    **flags: Any,
 ) -> None:
     """Choose the size and settings of one plain network by cross-validation, and save it."""
+    from ceptron.base.cluster import connected
     from ceptron.cli.progress import ProgressBar
     from ceptron.cli.roles import assign_roles, with_habits
     from ceptron.estimators import MLPClassifier, MLPRegressor
@@ -72,7 +83,7 @@ def select(
         X, y, classify, weights, groups, times = assign_roles(frame, **wanted).arguments(frame)
         model = (MLPClassifier if classify else MLPRegressor)(**arguments)
         per_row = {"sample_weight": weights, "groups": groups, "times": times}
-        with ProgressBar("Selecting") as bar:
+        with connected(scheduler), ProgressBar("Selecting") as bar:
             OBSERVER.set(bar)
             chosen = select_model(
                 model,

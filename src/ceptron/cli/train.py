@@ -1,19 +1,21 @@
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from ceptron.base.errors import CeptronError
 from ceptron.base.files import check_outputs
 from ceptron.cli.options import (
     ROLES,
     estimator_arguments,
     json_flag,
-    read_flagged,
+    read_options,
     reading_flags,
     role_flags,
+    scheduler_flag,
     setting_flags,
 )
-from ceptron.cli.output import about, score_fields, shape_of, show, show_notices, validation_lines
+from ceptron.cli.output import about, note, score_fields, shape_of, show, show_notices, validation_lines
 
 if TYPE_CHECKING:
     from ceptron.model.model import Model
@@ -25,27 +27,57 @@ if TYPE_CHECKING:
 @click.argument("file")
 @click.option("--out", required=True, metavar="MODEL", help="Where to save the model.")
 @click.option("--report", metavar="HTML", help="Also write a report on the model.")
+@click.option(
+    "--checkpoint",
+    is_flag=False,
+    flag_value="",
+    metavar="[FOLDER]",
+    help="Save progress, and resume from it if the same command is run again. [default: MODEL.checkpoint]",
+)
+@click.option("--stream/--no-stream", default=None, help="Read the file in pieces. [default: if it is large]")
+@scheduler_flag
 @role_flags
 @reading_flags
 @setting_flags
 @json_flag
-def train(file: str, out: str, report: str | None, as_json: bool, **flags: Any) -> None:
+def train(
+    file: str,
+    out: str,
+    report: str | None,
+    checkpoint: str | None,
+    stream: bool | None,
+    scheduler: str | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
     """Train a model on a table, score it on rows it did not fit, and save it."""
-    from ceptron.cli.roles import assign_roles, with_habits
+    from ceptron.base.cluster import connected
+    from ceptron.cli.loading import training_data
+    from ceptron.cli.roles import with_habits
     from ceptron.storage.file import save_model
-    from ceptron.training.data import learn_data
+    from ceptron.training.checkpoints import Checkpoint
     from ceptron.training.settings import make_settings
 
-    wanted = {name: flags.pop(name) for name in ROLES}
-    check_outputs([out, report], [file])
-    reading = read_flagged(file, flags)
-    frame, settings = reading.frame, make_settings(estimator_arguments(flags))
-    with about(file):
-        data = learn_data(*assign_roles(frame, **wanted).arguments(frame))
-        model = with_habits(train_with_progress(data, settings), reading)
+    if stream and scheduler:
+        raise CeptronError("A cluster's workers hold the table in memory, so --stream cannot go with --scheduler.")
+    check_outputs([out, report], [file, *filter(None, [checkpoint])])
+    wanted, options = {name: flags.pop(name) for name in ROLES}, read_options(flags)
+    settings, saved = make_settings(estimator_arguments(flags)), None
+    with connected(scheduler):
+        data, reading = training_data(file, options, wanted, False if scheduler else stream)
+        if checkpoint is not None:
+            arguments = {name: value for name, value in settings.given.items() if name != "n_jobs"}
+            saved = Checkpoint.open(checkpoint or f"{out}.checkpoint", data, arguments, settings.seed)
+            settings = replace(settings, seed=saved.seed)
+            if saved.resumed:
+                note(f"Resuming from {saved.folder}.")
+        with about(file):
+            model = with_habits(train_with_progress(data, settings, saved), reading)
     save_model(model, out)
+    if saved:
+        saved.remove()
     result, lines = summarise(model)
-    reported, verdict = report_on(model, data, report) if report else ({}, [])
+    reported, verdict = report_on(model, replace(data, spill=None), report) if report else ({}, [])
     show(reported | result | {"model": out}, [*lines, f"Saved to {out}", *verdict], as_json)
 
 
@@ -59,12 +91,12 @@ def report_on(model: "Model", data: "Data", out: str) -> tuple[dict[str, Any], l
     return result, [*(lines or ["No problem found."]), f"Wrote the report to {out}"]
 
 
-def train_with_progress(data: "Data", settings: "Settings") -> "Model":
+def train_with_progress(data: "Data", settings: "Settings", checkpoint: Any = None) -> "Model":
     from ceptron.cli.progress import ProgressBar
     from ceptron.training.fit import fit_model
 
     with ProgressBar("Training") as bar:
-        model = fit_model(data, settings, observer=bar, scored=True)
+        model = fit_model(data, settings, observer=bar, scored=True, checkpoint=checkpoint)
     show_notices(model.record.notices)
     return model
 

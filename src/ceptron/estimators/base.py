@@ -3,6 +3,7 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import polars as pl
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 
@@ -16,12 +17,14 @@ from ceptron.model.model import Model
 from ceptron.model.network import FUNCTIONS
 from ceptron.solvers.base import Solver
 from ceptron.storage.file import save_model
+from ceptron.tables.streams import lazy_pieces, renumbered
 from ceptron.tables.table import Table
 from ceptron.training import further
 from ceptron.training.data import Data, Extras, conform_data, judging_data, learn_data, weigh_classes
 from ceptron.training.fit import fit_model
 from ceptron.training.loop import Observer
 from ceptron.training.settings import SOLVERS, from_plain, make_settings
+from ceptron.training.streaming import LazyArguments, with_spill
 
 
 class NotConvergedWarning(CeptronWarning, ConvergenceWarning):
@@ -132,11 +135,20 @@ class MLP(FittedAttributes, BaseEstimator):
         Every split made inside keeps each of the `groups`, or each tie in `times`, on one side; with `times` it
         validates on later rows. `X_val` and `y_val` are validation rows of your own. `coef_init` and
         `intercept_init` are starting weights, laid out like `coefs_` and `intercepts_`.
+
+        A polars LazyFrame is streamed. `y`, the weights, groups and times may then be names of its columns.
         """
         if (X_val is None) != (y_val is None):
             raise CeptronError("X_val and y_val belong together. Pass both, or neither.")
         previous = self._fitted if self.warm_start and self.__sklearn_is_fitted__() else None
-        data = self._data(previous, X, y, sample_weight, groups, times)
+        if isinstance(X, pl.LazyFrame):
+            sample = (lazy := LazyArguments(X, y, sample_weight, groups, times)).sample()
+            X, *others = lazy.arguments(sample.frame)
+            with renumbered(sample.numbers):
+                data = self._data(previous, X, *others)
+            data = data if sample.whole else with_spill(data, sample, map(lazy.arguments, lazy.pieces()))
+        else:
+            data = self._data(previous, X, y, sample_weight, groups, times)
         validation = None if X_val is None else conform_data(data.table.schema, data.labels, X_val, y_val)
         return self._train(data, Extras(validation, coef_init, intercept_init, previous, source=X))
 
@@ -186,8 +198,17 @@ class MLP(FittedAttributes, BaseEstimator):
         return table
 
     def _scores(self, X: Any) -> np.ndarray:
-        quick = quick_scores(self._model, X)
-        return predict.scores(self._model, self._read(X), n_jobs=self.n_jobs) if quick is None else quick
+        if (quick := quick_scores(self._model, X)) is not None:
+            return quick
+        if not isinstance(X, pl.LazyFrame):
+            return predict.scores(self._model, self._read(X), n_jobs=self.n_jobs)
+        parts, notices, first = [np.zeros((0, self._model.target.width))], list[Notice](), 0
+        for piece in lazy_pieces(X):
+            with renumbered(range(first, first := first + len(piece))):
+                table = predict.read_rows(self._model, piece, notices, type(self).__name__)
+            parts.append(predict.scores(self._model, table, n_jobs=self.n_jobs))
+        warn(dict.fromkeys(notices))
+        return np.concatenate(parts)
 
     def _estimates(self, X: Any) -> np.ndarray:
         return predict.from_scores(self._model.target, self._model.calibration, self._scores(X))

@@ -1,13 +1,14 @@
 """The closed set of operations that turn cells into a network's inputs. Every exporter covers all of them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from ceptron.base.caching import cached_property
 from ceptron.tables.table import Table
 
 KERNEL_ROWS = 2048  # below this, NumPy finishes before the kernels could load
+MOST_GAIN = 4  # a projection that magnifies more would magnify float32's rounding too
 LARGEST = 1e20  # inputs are held below this, which leaves float32 room for the weights
 
 
@@ -150,6 +151,13 @@ class Encoder:
             if isinstance(part, Scaled):
                 terms = np.array([part.center, part.scale, (part.fill - part.center) * part.scale])
                 encoding.rescale(_pick(cells, part.columns), terms, LARGEST, part.softness, out, at)
+            elif isinstance(part, Projected) and np.abs(part.matrix).max() < MOST_GAIN:
+                scaled = Encoder((part.source,)).write(cells, np.empty((len(cells), part.source.width), np.float32))
+                np.add(
+                    scaled @ part.matrix.astype(np.float32),
+                    part.offset.astype(np.float32),
+                    out=out[:, at : at + part.width],
+                )
             elif isinstance(part, Binned):
                 encoding.place(_pick(cells, part.columns), part.fill, part.knots, out, at)
             else:

@@ -1,13 +1,13 @@
 """Reading the user's y as class numbers or as floats."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from ceptron.base import limits
+from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, listing
 from ceptron.tables.columns import locate, to_cells
 from ceptron.tables.schema import UNSEEN, Column
@@ -30,6 +30,11 @@ class Labels:
 
     def read(self, y: Any) -> np.ndarray:
         """Class numbers, or rows x columns of floats. A blank is NaN, and a class that is not listed is UNSEEN."""
+        if self.task == "classes" and isinstance(y, pl.Series) and y.dtype in (pl.String, pl.Categorical, pl.Enum):
+            words = (y := y.cast(pl.String)).drop_nulls().unique()  # far quicker than a Python string for each row
+            if 0 < words.len() < y.len():
+                places = np.nan_to_num(y.cast(pl.Enum(words)).to_physical().to_numpy(), nan=-1).astype(np.int64)
+                return np.append(self.read(words), np.nan)[places]
         array, names = _open(y)
         if names and len(self.names) > 1 and set(self.names) <= set(names):
             array = array[:, [names.index(name) for name in self.names]]

@@ -89,12 +89,13 @@ def one_hots(profile: Profile) -> list[Operation]:
     return [OneHot(column, common_codes(profile, column, MOST_CATEGORIES)) for column in columns]
 
 
-def blank_notices(profile: Profile) -> list[Notice]:
+def blank_notices(profile: Profile, rows: int) -> list[Notice]:
     names, blanks, notices = np.array(profile.schema.names, object), profile.blanks, []
     if (empty := blanks == len(profile.rows)).any():
         notices.append(Notice("empty columns", f"Dropped because every cell is blank: {listing(names[empty])}."))
     if (partly := (blanks > 0) & ~empty).any():
-        cells = count(int(blanks[partly].sum()), "blank cell")
+        cells = count(round(blanks[partly].sum() * rows / len(profile.rows)), "blank cell")
+        cells = cells if rows == len(profile.rows) else f"about {cells}"  # judged by a sample
         text = f"Filled {cells} in {listing(names[partly])}, and marked them so that the model can tell."
         notices.append(Notice("blank cells", text))
     return notices

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from ceptron.base.caching import cached_property
 from ceptron.tables.table import Table
 
 SAMPLE_CELLS = 4_000_000

@@ -1,10 +1,10 @@
 """A summary of the training rows, to tell when new rows are unlike them. It holds no row of the table."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from ceptron.base.caching import cached_property
 from ceptron.base.errors import Notice, listing
 from ceptron.features.cloud import Cloud, fingerprints
 from ceptron.features.encoder import Scaled

@@ -1,11 +1,11 @@
 """How targets are coded for the output layer, and how its outputs are read back."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError
 from ceptron.base.units import EXP_CEILING
 from ceptron.features.labels import Labels

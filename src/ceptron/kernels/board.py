@@ -19,7 +19,7 @@ TICKETS, FINISHED, DISMISSED = range(0, 3 * LINE, LINE)
 BOARD_SIZE = 3 * LINE
 PATIENCE = 20_000  # looks at the board, some microseconds' worth, before a thread offers its core to others
 
-_yield = ctypes.windll.kernel32.SwitchToThread if sys.platform == "win32" else ctypes.CDLL(None).sched_yield
+_yield = ctypes.CDLL("kernel32").SwitchToThread if sys.platform == "win32" else ctypes.CDLL(None).sched_yield
 YIELD_ADDRESS = ctypes.cast(_yield, ctypes.c_void_p).value  # differs between processes, so it travels in the plan
 
 

@@ -29,7 +29,7 @@ def scramble(counter: int) -> np.uint64:
 def _span(count: int, part: int, parts: int) -> Span:
     """A share of `count` rows that starts at a whole number of vectors."""
     if parts == 1:
-        return np.int64(0), count
+        return 0 * count, count
     vectors = (count + LANES - 1) // LANES
     return min(vectors * part // parts * LANES, count), min(vectors * (part + 1) // parts * LANES, count)
 

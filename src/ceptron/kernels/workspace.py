@@ -1,11 +1,11 @@
 """One zeroed, cache-aligned array that holds every buffer of a network, and the records that describe them."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
+from ceptron.base.caching import cached_property
 from ceptron.kernels import layout
 from ceptron.kernels.board import BOARD_SIZE, YIELD_ADDRESS
 from ceptron.kernels.compiler import LANES

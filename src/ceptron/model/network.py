@@ -6,11 +6,11 @@ prediction start without loading a compiler.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
+from ceptron.base.caching import cached_property
 from ceptron.base.units import EXP_CEILING, HIDDEN_ACTIVATIONS, OUTPUT_ACTIVATIONS, count_parameters
 from ceptron.kernels.optimiser import CURVE_UNITS
 

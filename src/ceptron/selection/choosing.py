@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
 from ceptron.base.checks import check_choice, check_real
+from ceptron.base.cluster import sharing
 from ceptron.base.errors import CeptronError
 from ceptron.estimators.base import MLP
 from ceptron.model.model import Score
@@ -62,6 +63,7 @@ class Selection:
         return charts.lines(ax, self.names, {"": self.errors}, "candidate", self.error_name, self.standard_errors)
 
 
+@sharing()
 def select_model(
     model: Any,
     X: Any,

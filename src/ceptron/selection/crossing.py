@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ceptron.base.cluster import sharing
 from ceptron.inference.predict import decide
 from ceptron.model.model import Score
 from ceptron.selection.study import Study, quietly
@@ -52,6 +53,7 @@ class CrossValidation:
         return charts.lines(ax, np.arange(len(self.errors)) + 1, series, "fold", self.error_name)
 
 
+@sharing()
 def cross_validate(
     model: Any,
     X: Any,

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import clone
 
 from ceptron.base.checks import check_whole, refuse
+from ceptron.base.cluster import sharing
 from ceptron.base.errors import CeptronError
 from ceptron.selection.crossing import standard_error
 from ceptron.selection.study import Study, quietly, spell_size
@@ -41,6 +42,7 @@ class LearningCurve:
         return charts.lines(ax, self.rows, self._series(), "training rows", self.error_name, self.standard_errors)
 
 
+@sharing()
 def learning_curve(
     model: Any,
     X: Any,
@@ -111,6 +113,7 @@ class BiasVariance:
         return charts.lines(ax, list(map(spell_size, self.sizes)), self._series(), "hidden units", "squared error")
 
 
+@sharing()
 def bias_variance(
     model: Any,
     X: Any,

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import clone
 
 from ceptron.base.checks import check_choice, check_real, check_whole
+from ceptron.base.cluster import sharing
 from ceptron.base.errors import CeptronError, CeptronWarning
 from ceptron.estimators.base import MLP
 from ceptron.selection.study import Study, quietly
@@ -40,6 +41,7 @@ class Growth:
         return charts.lines(ax, self.sizes, series, "hidden units", "training error", log=True)
 
 
+@sharing()
 def grow(
     model: Any,
     X: Any,

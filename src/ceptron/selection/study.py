@@ -14,8 +14,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import _safe_indexing
 
 from ceptron.base.checks import check_real, check_whole
+from ceptron.base.cluster import active_backend, share, spread
 from ceptron.base.errors import CeptronError, CeptronWarning, count, listing
-from ceptron.base.threads import run_all
 from ceptron.estimators.base import MLP
 from ceptron.features.target import Target, mean_values
 from ceptron.inference import scoring
@@ -46,7 +46,8 @@ class Study:
             else (frame.to_polars() if frame.implementation.is_pyarrow() else frame.to_native())
         )
         data = learn_data(np.zeros((X.shape[0], 1)), y, is_classifier(model), sample_weight, groups, times)
-        return cls(X, y, data, int(seed))
+        share(study := cls(X, y, data, int(seed)))
+        return study
 
     @property
     def task(self) -> str:
@@ -151,13 +152,13 @@ def quietly(jobs: Sequence[Callable[[], Result]], n_jobs: int | None) -> list[Re
 
     def counted(job: Callable[[], Result]) -> Result:
         result = job()
-        observer.epoch(1, 1.0, {})
+        observer.finished()
         return result
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", CeptronWarning)
         warnings.simplefilter("ignore", ConvergenceWarning)
-        return run_all([partial(counted, job) for job in jobs], n_jobs)
+        return spread(jobs if active_backend() else [partial(counted, job) for job in jobs], n_jobs, observer.finished)
 
 
 def spell_size(size: Any) -> str:

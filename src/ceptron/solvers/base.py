@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from ceptron.base.caching import cached_property
 from ceptron.base.checks import Options, check_real
 from ceptron.base.errors import CeptronError
 from ceptron.features.labels import Labels
@@ -78,6 +78,13 @@ class Run(ABC):
     def memory(self) -> dict[str, np.ndarray]:
         """The arrays that a later run needs in order to continue this one."""
         return {}
+
+    def snapshot(self) -> dict[str, np.ndarray]:
+        """All that changes as it runs, besides the engine's weights and step: enough to go on to the last bit."""
+        return self.memory()
+
+    @abstractmethod
+    def restore(self, snapshot: dict[str, np.ndarray]) -> None: ...
 
 
 @dataclass(kw_only=True)

@@ -83,6 +83,15 @@ class SteepestRun(HybridRun):
         self.longest = problem.rate or np.inf
         self.recent: deque[Point] = deque(maxlen=WINDOW)
 
+    def snapshot(self) -> dict[str, np.ndarray]:
+        recent = np.array([np.hstack(point) for point in self.recent])
+        return super().snapshot() | {"recent": recent, "longest": np.array([self.longest])}
+
+    def restore(self, snapshot: dict[str, np.ndarray]) -> None:
+        super().restore(snapshot)
+        self.recent.extend(map(Point.from_row, snapshot["recent"]))
+        self.longest = float(snapshot["longest"][0])
+
     def _search(self, here: Point, expired: Callable[[], bool]) -> Point | None:
         self.recent = self.recent or deque([here], WINDOW)
         for _ in range(4 * TRIALS):

@@ -24,6 +24,12 @@ class Point(NamedTuple):
     def value(self) -> float:
         return self.loss + self.penalty
 
+    @classmethod
+    def from_row(cls, row: np.ndarray) -> "Point":
+        """The inverse of `np.hstack(point)`."""
+        size = len(row) // 2 - 1
+        return cls(row[:size].copy(), float(row[size]), float(row[size + 1]), row[size + 2 :].copy())
+
 
 class DescentRun(Run):
     """One line search per epoch. SciPy's L-BFGS cannot pause between iterations, so the two loops are here."""
@@ -33,9 +39,7 @@ class DescentRun(Run):
         self.engine = engine_for(problem.network, problem.target)
         if problem.hints:  # drawn once, since a line search needs an objective that holds still
             self.engine.hint(problem.hints(problem.state.seed))
-        self.pairs: deque[tuple[np.ndarray, np.ndarray, float]] = deque(
-            maxlen=memory
-        )  # step, change, 1 / (step·change)
+        self.pairs = deque[tuple[np.ndarray, np.ndarray, float]](maxlen=memory)  # step, change, 1 / (step·change)
         self.point: Point | None = None
         self.scale: float | None = problem.rate or None  # the inverse curvature along the last step
         self.stalled = False
@@ -69,6 +73,16 @@ class DescentRun(Run):
     def gradient_norm(self) -> float:
         assert self.point is not None
         return float(np.linalg.norm(self.point.gradient))
+
+    def snapshot(self) -> dict[str, np.ndarray]:
+        assert self.point is not None
+        pairs, flags = np.array([np.hstack(pair) for pair in self.pairs]), np.array([self.scale or 0.0, self.stalled])
+        return {"point": np.hstack(self.point), "pairs": pairs, "flags": flags}
+
+    def restore(self, snapshot: dict[str, np.ndarray]) -> None:
+        self.point, (scale, stalled) = Point.from_row(snapshot["point"]), snapshot["flags"].tolist()
+        self.scale, self.stalled, size = scale or None, bool(stalled), len(self.point.parameters)
+        self.pairs.extend((row[:size].copy(), row[size:-1].copy(), float(row[-1])) for row in snapshot["pairs"])
 
     def _step(self, here: Point, there: Point) -> np.ndarray:
         return there.parameters - here.parameters

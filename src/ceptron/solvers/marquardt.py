@@ -104,6 +104,13 @@ class MarquardtRun(Run):
     def memory(self) -> dict[str, np.ndarray]:
         return {"damping": np.array([self.damping])} if self.damping < MOST_DAMPING else {}
 
+    def snapshot(self) -> dict[str, np.ndarray]:
+        return {"parameters": self.parameters, "ridge": self.ridge, "numbers": np.array([self.damping, self.loss])}
+
+    def restore(self, snapshot: dict[str, np.ndarray]) -> None:
+        self.parameters, self.ridge = snapshot["parameters"], snapshot["ridge"]
+        self.damping, self.loss = snapshot["numbers"].tolist()
+
 
 class BayesRun(MarquardtRun):
     """Minimises β · E_data + Σ α_g · E_g over groups g of parameters, with E = ½ Σ squares, so ridge = α / β.
@@ -154,6 +161,14 @@ class BayesRun(MarquardtRun):
 
     def memory(self) -> dict[str, np.ndarray]:
         return super().memory() | {"decays": self.decays, "precision": np.array([self.precision])}
+
+    def snapshot(self) -> dict[str, np.ndarray]:
+        return super().snapshot() | self.memory() | {"figures": np.array(list(self.figures.values()))}
+
+    def restore(self, snapshot: dict[str, np.ndarray]) -> None:
+        super().restore(snapshot)
+        self.decays, (self.precision,) = snapshot["decays"], snapshot["precision"]
+        self.figures = dict(zip(self.figures, snapshot["figures"].tolist(), strict=True))
 
 
 @dataclass(kw_only=True)

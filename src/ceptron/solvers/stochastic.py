@@ -37,8 +37,11 @@ class StochasticRun(Run):
         if optimiser.rule != "adam":
             self.moments.popitem()
         if all(name in problem.state.arrays for name in self.moments):
-            for name, section in self.moments.items():
-                self.engine.write(problem.state.arrays[name], section)
+            self.restore(problem.state.arrays)
+
+    def restore(self, snapshot: dict[str, np.ndarray]) -> None:
+        for name, section in self.moments.items():
+            self.engine.write(snapshot[name], section)
 
     def advance(self, epoch: int, expired: Callable[[], bool]) -> Epoch:
         key = (self.problem.state.seed << 24) + epoch

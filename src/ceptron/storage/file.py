@@ -56,7 +56,7 @@ def _rehearsed(model: Model) -> Model:
     return model
 
 
-def unpack(data: bytes, name: PathLike) -> Model:
+def unpack(data: bytes, name: PathLike, kind: Any = Model) -> Any:
     if not is_model(data):
         raise CeptronError(f"{name} is not a ceptron model file, or its start is damaged. Name a saved model.")
     damaged = f"{name} is damaged: {{}}. Restore it from a copy, or train the model again."
@@ -68,7 +68,8 @@ def unpack(data: bytes, name: PathLike) -> Model:
         entry = json.loads(json.loads(data[8 : 8 + size])["__metadata__"][KEY])
         if entry["format"] > FORMAT:
             raise UnknownKindError(f"format {entry['format']}")
-        return _rehearsed(rebuild(entry["content"], Model, safetensors.numpy.load(data)))
+        content = rebuild(entry["content"], kind, safetensors.numpy.load(data))
+        return _rehearsed(content) if kind is Model else content
     except UnknownKindError as error:
         raise CeptronError(f"{name} was saved by a newer ceptron ({error}). Upgrade ceptron to open it.") from None
     except Exception as error:  # the checksum was right, so another program wrote this; anything may be wrong

@@ -56,6 +56,8 @@ def rebuild(node: Any, expected: Any, arrays: dict[str, np.ndarray]) -> Any:
     if origin is tuple and isinstance(node, list):
         types = [arguments[0]] * len(node) if arguments[-1] is Ellipsis else arguments
         return tuple(rebuild(item, kind, arrays) for item, kind in zip(node, types, strict=True))
+    if origin is list:
+        return [rebuild(item, arguments[0], arrays) for item in node]
     if origin is dict:
         return {key: rebuild(item, arguments[1], arrays) for key, item in node.items()}
     if expected is np.ndarray and arrays[node["array"]].dtype in ARRAY_TYPES:

@@ -8,10 +8,12 @@ import polars as pl
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, count, listing, shorten
 from ceptron.tables import dates, text
+from ceptron.tables.forks import fork_safe
 from ceptron.tables.schema import UNSEEN, Column
 from ceptron.tables.sources import Values
 
 
+@fork_safe
 def describe(name: str, values: Values, notices: list[Notice]) -> Column:
     if isinstance(values, np.ndarray):
         return Column(name)
@@ -56,6 +58,7 @@ def holds_numbers(name: str, filled: pl.Series, notices: list[Notice]) -> bool:
     return True
 
 
+@fork_safe
 def to_cells(column: Column, values: Values, notices: list[Notice]) -> Values:
     """Numbers that stand for `values`, as `Column` defines them."""
     if column.kind == "category":

@@ -19,7 +19,7 @@ CANDIDATES = "\t;|, "  # the earlier wins a tie
 Numbered = tuple[int, Row]  # with the number of its line
 
 
-def split(lines: Iterable[str], separator: str, strict: bool = True) -> Iterator[Numbered]:
+def split(lines: Iterable[str], separator: str, strict: bool = True, first: int = 1) -> Iterator[Numbered]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=False), 1
@@ -27,11 +27,13 @@ def split(lines: Iterable[str], separator: str, strict: bool = True) -> Iterator
         for row in reader:
             if strict and reader.line_num - start > 50:
                 raise csv.Error("a quoted cell never ends")
-            yield start, row
+            yield first - 1 + start, row
             start = reader.line_num + 1
     except csv.Error as error:
         if strict:
-            raise CeptronError(f"Line {start} cannot be read: {error}. Check its quotation marks.") from error
+            raise CeptronError(
+                f"Line {first - 1 + start} cannot be read: {error}. Check its quotation marks."
+            ) from error
 
 
 def _separator(lines: list[str]) -> str:
@@ -76,6 +78,11 @@ def to_frame(rows: Iterator[Numbered], log: Log) -> tuple[pl.DataFrame, Layout]:
     """The table's cells as text, under positional names."""
     head = list(islice(rows, HEAD_ROWS + (log.options.skip or 0)))
     layout = find_layout([row for _, row in head], log)
+    return body(chain(head[layout.first :], rows), layout, log), layout
+
+
+def body(rows: Iterable[Numbered], layout: Layout, log: Log, ends: bool = True) -> pl.DataFrame:
+    """Rows below the header. Only if the file `ends` with them can the last ones be a footer."""
     width, parts, batch = len(layout.names), [], list[Numbered]()
     schema = {str(at): pl.String for at in range(width)}
 
@@ -90,7 +97,7 @@ def to_frame(rows: Iterator[Numbered], log: Log) -> tuple[pl.DataFrame, Layout]:
                 row[:] = (row + [""] * width)[:width]
         parts.append(pl.DataFrame([row for _, row in numbered], schema, orient="row"))
 
-    for line, row in chain(head[layout.first :], rows):
+    for line, row in rows:
         comment = bool(row) and row[0].startswith("#") and len(row) < width
         if any(map(str.strip, row)) and row != layout.header and not comment:  # joined files repeat their header
             batch.append((line, row))
@@ -98,6 +105,9 @@ def to_frame(rows: Iterator[Numbered], log: Log) -> tuple[pl.DataFrame, Layout]:
             held = 50 + (log.options.footer or 0)
             flush(batch[:-held])
             batch = batch[-held:]
+    if not ends:
+        flush(batch)
+        return pl.concat(parts)
     footer = log.options.footer
     if footer is None:
         footer = next((n for n, (_, row) in enumerate(reversed(batch)) if not is_footer(row, width)), 0)
@@ -105,4 +115,4 @@ def to_frame(rows: Iterator[Numbered], log: Log) -> tuple[pl.DataFrame, Layout]:
     outcome = f"left out {count(footer, 'row')}, from {shorten(filled(batch[-footer][1])[0])!r}" if footer else "none"
     log.decide("footer", outcome, "--footer N", notice=bool(footer) and log.options.footer is None)
     flush(batch[: len(batch) - footer])
-    return pl.concat(parts), layout
+    return pl.concat(parts)

@@ -1,32 +1,57 @@
 """The quick way for a large and regular text file: its start settles the layout, and polars parses the rest."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import polars as pl
 
 from ceptron.base.files import PathLike
 from ceptron.tables import delimited
-from ceptron.tables.layout import Layout, filled, is_footer
+from ceptron.tables.layout import Layout, filled, find_layout, is_footer
 from ceptron.tables.options import Log
 from ceptron.tables.settle import CODE, column_kinds, column_names
 from ceptron.tables.text import BLANK_WORDS
 
 
-def read_directly(path: PathLike, head: str, log: Log) -> tuple[pl.DataFrame, Layout] | None:
-    """As `delimited.to_frame`, but with plain numbers parsed. None if the file turns out to need closer reading."""
-    separator, rows = delimited.open_rows(head, log)
-    numbered = list(islice(rows, 500))[:-1]
-    if (
-        separator == " "
-        or not separator.isascii()
-        or len(numbered) < 20
-        or log.options.footer
-        or f"{separator} " in head
-    ):
+@dataclass(frozen=True)
+class Plan:
+    layout: Layout
+    separator: str
+    regular: bool  # polars can split its rows
+    skip: int  # lines above the first row
+    schema: dict[str, Any]  # by position: Float64 for plain numbers, and String for the rest
+    whole: list[str]  # the columns whose first cells are whole numbers
+    comma: bool
+
+    def as_text(self) -> "Plan":
+        return replace(self, schema=dict.fromkeys(self.schema, pl.String))
+
+    def read(self, source: str | bytes, skip: int = 0) -> pl.DataFrame | None:
+        options: dict[str, Any] = {"separator": self.separator, "schema": self.schema, "decimal_comma": self.comma}
+        # Watching for the spellings of a blank slows polars by half, so it does so only if a number fails without.
+        for blanks in (None, BLANK_WORDS):
+            with suppress(pl.exceptions.PolarsError):
+                return pl.read_csv(source, glob=False, has_header=False, skip_lines=skip, null_values=blanks, **options)
         return None
-    sample, layout = delimited.to_frame(iter(numbered), log)
+
+
+def with_integers(frame: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+    floats = (frame[name] for name in names if frame[name].dtype == pl.Float64)
+    return frame.cast({one.name: pl.Int64 for one in floats if ((one % 1 == 0) & (one.abs() < 2**53)).all()})
+
+
+def plan_reading(head: str, log: Log) -> tuple[Plan, pl.DataFrame] | None:
+    """How to read a file that starts like this, and those first rows."""
+    separator, rows = delimited.open_rows(head, log)
+    numbered = list(islice(rows, 500 + (log.options.skip or 0)))[:-1]
+    if len(numbered) < 20:
+        return None
+    layout = find_layout([row for _, row in numbered[: delimited.HEAD_ROWS + (log.options.skip or 0)]], log)
+    sample = delimited.body(numbered[layout.first :], layout, log, ends=False)
     comma = log.options.decimal == "," or (log.options.decimal is None and separator == ";" and "," in head[-2000:])
     number = r"^-?\d+(,\d+)?([eE][-+]?\d+)?$" if comma else r"^-?\d+(\.\d+)?([eE][-+]?\d+)?$"
     doubtful = r"^-?([1-9]\d{0,2}[.,]\d{3}|\d+)$"
@@ -43,39 +68,31 @@ def read_directly(path: PathLike, head: str, log: Log) -> tuple[pl.DataFrame, La
             log.habits["decimal"] = "," if comma else "."
     if whole and "decimal" not in log.habits and (comma or separator != ","):
         schema |= dict.fromkeys(whole, pl.String)
-    skip = numbered[layout.first][0] - 1
-    # Watching for the spellings of a blank slows polars by half, so it does so only if a number fails without.
-    for blanks in (None, BLANK_WORDS):
-        with suppress(pl.exceptions.PolarsError):
-            frame = pl.read_csv(
-                os.fspath(path),
-                glob=False,
-                has_header=False,
-                separator=separator,
-                skip_lines=skip,
-                schema=schema,
-                decimal_comma=comma,
-                null_values=blanks,
-            )
-            break
-    else:
+    regular = separator != " " and separator.isascii() and f"{separator} " not in head
+    return Plan(layout, separator, regular, numbered[layout.first][0] - 1, schema, whole, comma), sample
+
+
+def read_directly(path: PathLike, head: str, log: Log) -> tuple[pl.DataFrame, Layout] | None:
+    """As `delimited.to_frame`, but with plain numbers parsed. None if the file turns out to need closer reading."""
+    found = plan_reading(head, log)
+    if found is None or not (plan := found[0]).regular or log.options.footer:
+        return None
+    if (frame := plan.read(os.fspath(path), plan.skip)) is None:
         return None
     last = ["" if cell is None else str(cell) for cell in frame.row(-1)]
-    if frame[:, -1].has_nulls() and not _is_rectangular(path, separator, skip, frame.width):
-        return None
-    if (filled(last) and is_footer(last, frame.width)) or (layout.header and set(frame.dtypes) == {pl.String}):
-        return None
-    if all(column.has_nulls() for column in frame):
-        frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
-    exact = [
-        name
-        for name in whole
-        if schema[name] == pl.Float64 and ((frame[name] % 1 == 0) & (frame[name].abs() < 2**53)).all()
-    ]
-    return frame.cast(dict.fromkeys(exact, pl.Int64)), layout
-
-
-def _is_rectangular(path: PathLike, separator: str, skip: int, width: int) -> bool:
-    """polars pads a short row silently, which looks just like a blank in the last column."""
     with open(path, "rb") as file:
-        return all(line.count(separator.encode()) >= width - 1 or not line.strip() for line in islice(file, skip, None))
+        if frame[:, -1].has_nulls() and not is_rectangular(islice(file, plan.skip, None), plan.separator, frame.width):
+            return None
+    if (filled(last) and is_footer(last, frame.width)) or (plan.layout.header and set(frame.dtypes) == {pl.String}):
+        return None
+    log.decide("footer", "none", "--footer N")
+    return with_integers(without_empty_rows(frame), plan.whole), plan.layout
+
+
+def without_empty_rows(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.filter(~pl.all_horizontal(pl.all().is_null())) if all(one.has_nulls() for one in frame) else frame
+
+
+def is_rectangular(lines: Iterable[bytes], separator: str, width: int) -> bool:
+    """polars pads a short row silently, which looks just like a blank in the last column."""
+    return all(line.count(separator.encode()) >= width - 1 or not line.strip() for line in lines)

@@ -63,7 +63,7 @@ def read_file(path: PathLike, options: ReadOptions, known: Schema | None = None,
         raise CeptronError(f"{'Standard input' if from_input else Path(path)}: {error}") from error
 
 
-def _decode(data: bytes, log: Log) -> str:
+def decode(data: bytes, log: Log) -> str:
     from charset_normalizer import from_bytes
 
     encodings = [log.options.encoding] if log.options.encoding else ["utf_8", "utf_16", "cp1252"]
@@ -74,7 +74,7 @@ def _decode(data: bytes, log: Log) -> str:
     return text
 
 
-def _text_format(text: str) -> str:
+def text_format(text: str) -> str:
     if re.match(r"(?i)\ufeff?(\s*%[^\r\n]*)*\s*@relation", text[:100_000]):
         return "arff"
     lines = [line for line in text[:100_000].splitlines()[:20] if line.strip() and not line.startswith("#")]
@@ -82,7 +82,7 @@ def _text_format(text: str) -> str:
     return "libsvm" if lines and all(entries) and any(":" in line for line in lines) else "text"
 
 
-def _declare(found: str, log: Log) -> str:
+def declare_format(found: str, log: Log) -> str:
     chosen = log.options.format or found
     log.decide("format", chosen, "--format")
     for name in _UNUSED.get(chosen, ("sheet", "separator", *_LAYOUT)):
@@ -95,8 +95,8 @@ def _read_large(path: PathLike, start: bytes, log: Log) -> Reading | None:
     if start[:4] in SIGNATURES or start[:2] == b"\x1f\x8b":
         return None
     try:
-        head = _decode(start[: start.rfind(b"\n") + 1], log)
-        plain = log.decisions["encoding"][0] == "utf-8" and _declare(_text_format(head), log) == "text"
+        head = decode(start[: start.rfind(b"\n") + 1], log)
+        plain = log.decisions["encoding"][0] == "utf-8" and declare_format(text_format(head), log) == "text"
         found = read_directly(path, head, log) if plain else None
     except CeptronError:  # the whole file will tell
         return None
@@ -108,8 +108,8 @@ def _read_whole(data: bytes, log: Log) -> Reading:
         with formats.parsing("gzip"):
             data = gzip.decompress(data)
     binary = log.options.format in ("excel", "parquet") or (log.options.format is None and data[:4] in SIGNATURES)
-    text = "" if binary else _decode(data, log)
-    chosen = _declare(SIGNATURES.get(data[:4]) or _text_format(text), log)
+    text = "" if binary else decode(data, log)
+    chosen = declare_format(SIGNATURES.get(data[:4]) or text_format(text), log)
     if chosen in ("text", "excel"):
         rows = formats.excel_rows(data, log) if chosen == "excel" else delimited.open_rows(text, log)[1]
         return _finish(*delimited.to_frame(rows, log), log)
@@ -117,10 +117,17 @@ def _read_whole(data: bytes, log: Log) -> Reading:
         frame = formats.read_parquet(data)
     else:
         frame = (formats.read_arff if chosen == "arff" else formats.read_libsvm)(text, log)
-    return _typed(frame, log, typed=True)
+    return settled(frame, log, typed=True)
 
 
 def _finish(cells: pl.DataFrame, layout: Layout, log: Log) -> Reading:
+    names = name_columns(cells, layout, log)
+    return settled(pl.DataFrame([cells[at].alias(name) for at, name in names.items()]), log)
+
+
+def name_columns(cells: pl.DataFrame, layout: Layout, log: Log) -> dict[str, str]:
+    """The name of each column that is kept, by its position."""
+
     def has_content(column: pl.Series) -> bool:
         return column.count() > 0 and (column.dtype != pl.String or bool((column.str.strip_chars() != "").any()))
 
@@ -134,14 +141,14 @@ def _finish(cells: pl.DataFrame, layout: Layout, log: Log) -> Reading:
     if len(used) < cells.width:
         log.decide("empty columns", f"left out {count(cells.width - len(used), 'unnamed one')}", "Naming them")
     names = column_names([layout.names[at] for at in used], log)
-    return _typed(pl.DataFrame([cells[:, at].alias(name) for at, name in zip(used, names, strict=True)]), log)
+    return dict(zip(map(str, used), names, strict=True))
 
 
 def _widths(known: Schema) -> list[int]:
     return [len(known.columns), *(len(known.habits.get(key, ())) for key in ("names", "names_without_targets"))]
 
 
-def _typed(frame: pl.DataFrame, log: Log, typed: bool = False) -> Reading:
+def settled(frame: pl.DataFrame, log: Log, typed: bool = False) -> Reading:
     if frame.is_empty():
         raise CeptronError("The table is empty: it has no rows of data. Check that it is the right file.")
     limits.enforce(frame.width, limits.COLUMNS, "columns", "Select or combine columns first.")

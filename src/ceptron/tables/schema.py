@@ -1,10 +1,11 @@
 """What each column of a table means. A model keeps its schema, and reads new rows by it."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+
+from ceptron.base.caching import cached_property
 
 UNSEEN = -1  # the code of a category that the schema does not list
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, listing
+from ceptron.tables.text import spell
 
 Values = np.ndarray | pl.Series  # one column: an array of numbers, or a series of anything
 
@@ -92,7 +93,5 @@ def from_frame(frame: Any, name: Any) -> Values:
     if series.dtype == nw.Datetime and series.dtype.time_zone:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     if series.dtype in (nw.Categorical, nw.Enum):
-        from ceptron.tables.text import spell
-
         return spell(pl.Series(from_array(np.array(series.to_list(), dtype=object)))).cast(pl.Categorical)
     return from_array(np.asarray(series.to_numpy()))

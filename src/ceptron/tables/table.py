@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ceptron.base import limits
+from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, listing, suggestion
 from ceptron.tables.columns import describe, locate, to_cells
 from ceptron.tables.schema import UNSEEN, Schema
@@ -41,6 +42,9 @@ class Table:
     def extremes(self) -> tuple[np.ndarray, np.ndarray]:
         """Each column's least and greatest cell, or NaN if it has a blank. Most checks need no more than this."""
         width = len(self.schema.columns)
+        if isinstance(self.source, list) and self.n_rows > 1000:
+            columns = (np.asarray(column) for column in self.source)
+            return tuple(np.array([(column.min(), column.max()) for column in columns], float).T)
         low, high = np.full(width, np.inf), np.full(width, -np.inf)
         for span in self.spans():
             cells = self.cells(span)

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from ceptron.tables.forks import fork_safe
+
 # Among words, only spellings that nobody uses as a name: "none", "-" and "Na" can all be categories.
 BLANK_WORDS = ["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"]
 BLANK_NUMBERS = [
@@ -43,6 +45,7 @@ def are_codes(text: pl.Series) -> bool:
     return bool(text.str.contains(r"^0\d+$").any() and text.str.contains(r"^\w+$").all())
 
 
+@fork_safe
 def spell(values: pl.Series) -> pl.Series:
     """Any column as text. 1.0 is spelled 1, as it was before a blank made its column floats."""
     if values.dtype.is_float():

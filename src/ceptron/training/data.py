@@ -8,7 +8,8 @@ import numpy as np
 from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.features.encoder import Encoder
 from ceptron.features.labels import Labels, factorise, learn_labels, refuse_unseen
-from ceptron.features.rows import EncodedTable
+from ceptron.features.rows import EncodedTable, LazyRows, Rows
+from ceptron.features.spill import Spill, SpilledRows
 from ceptron.features.target import Target
 from ceptron.inference.scoring import labelled
 from ceptron.model.model import Model
@@ -30,6 +31,14 @@ class Data:
     groups: np.ndarray | None = None  # whole numbers
     times: np.ndarray | None = None
     notices: tuple[Notice, ...] = ()
+    spill: Spill | None = None  # all the rows, where `table` is only a sample of them
+
+    @property
+    def count(self) -> int:
+        """The rows in use, with those that wait on disk."""
+        if self.spill is None:
+            return len(self.rows)
+        return self.spill.file.count - int((self.spill.places >= 0).sum()) + len(self.rows)
 
     def take(self, rows: np.ndarray) -> "Data":
         return replace(self, rows=rows)
@@ -53,6 +62,15 @@ class Extras:
 
 def encode(data: Data, encoder: Encoder, target: Target) -> EncodedTable:
     return EncodedTable(data.table, encoder, target.encode(data.values), data.weights)
+
+
+def fitted_rows(data: Data, table: EncodedTable, target: Target) -> Rows:
+    rows = table.rows(data.rows) if data.spill is None else LazyRows(table, data.rows)
+    return (
+        rows
+        if data.spill is None
+        else SpilledRows(data.spill, data.table.schema, table.encoder, target, data.rows, rows)
+    )
 
 
 def informed(model: Model, data: Data) -> Model:
@@ -135,13 +153,14 @@ def _assemble(
     if values.ndim == 2 and (unmeasured := int(np.isnan(values[use]).sum())):
         text = f"The targets have {count(unmeasured, 'blank cell')}. The measured cells of those rows are used."
         notices.append(Notice("unmeasured targets", text))
-    weights = None if sample_weight is None else _weights(sample_weight, table.n_rows)
+    weights = None if sample_weight is None else read_weights(sample_weight, table.n_rows)
     if weights is not None and not (use := use & (weights > 0)).any():
         raise CeptronError("Sample weights must contain at least one non-zero number. Every row has weight zero.")
     if groups is not None:
-        groups = _complete("groups", factorise(_vector("groups", groups, table.n_rows))[1], lambda codes: codes < 0)
+        groups = factorise(_vector("groups", groups, table.n_rows))[1]
+        check_complete("groups", groups < 0)
     if times is not None:
-        times = _complete("times", _moments(_vector("times", times, table.n_rows)), np.isnan)
+        times = read_times(times, table.n_rows)
     return Data(table, labels, values, np.flatnonzero(use), weights, groups, times, tuple(notices))
 
 
@@ -152,21 +171,22 @@ def _vector(name: str, given: Any, n_rows: int) -> np.ndarray:
     return array
 
 
-def _complete(name: str, array: np.ndarray, is_blank: Any) -> np.ndarray:
-    if (blank := is_blank(array)).any():
+def check_complete(name: str, blank: np.ndarray) -> None:
+    if blank.any():
         raise CeptronError(f"Row {blank.argmax() + 1} has a blank in {name}. Fill it in, or remove the row.")
-    return array
 
 
-def _moments(array: np.ndarray) -> np.ndarray:
-    values = from_array(array)
+def read_times(times: Any, n_rows: int) -> np.ndarray:
+    values = from_array(_vector("times", times, n_rows))
     column = describe("times", values, [])
     if column.kind == "category":
         raise CeptronError(f"times must be numbers or dates, so that they have an order, not {column.categories[0]!r}.")
-    return np.asarray(to_cells(column, values, []), float)
+    moments = np.asarray(to_cells(column, values, []), float)
+    check_complete("times", np.isnan(moments))
+    return moments
 
 
-def _weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
     given = np.full(n_rows, sample_weight) if np.isscalar(sample_weight) else sample_weight
     values = from_array(_vector("sample_weight", given, n_rows))
     weights = np.array(to_cells(Column("sample_weight"), values, []), float)
@@ -196,4 +216,5 @@ def weigh_classes(data: Data, class_weight: Any) -> Data:
     weights = weights * factors[np.nan_to_num(data.values).astype(np.int64)]
     if not weights[data.rows].any():
         raise CeptronError("class_weight gives every row weight zero. Give some class a weight above zero.")
-    return replace(data, weights=weights, rows=data.rows[weights[data.rows] > 0])
+    spill = data.spill and replace(data.spill, class_weights=factors)
+    return replace(data, weights=weights, rows=data.rows[weights[data.rows] > 0], spill=spill)

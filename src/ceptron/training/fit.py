@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ceptron.base.cluster import share, sharing
 from ceptron.base.errors import CeptronError
 from ceptron.base.threads import working
 from ceptron.inference import predict
@@ -13,6 +14,7 @@ from ceptron.model.model import Model
 from ceptron.solvers import LBFGS, Adam
 from ceptron.training import splits
 from ceptron.training.blending import blend
+from ceptron.training.checkpoints import Checkpoint
 from ceptron.training.data import Data, Extras, informed, weigh_classes
 from ceptron.training.ensemble import fit_ensemble
 from ceptron.training.further import train_further
@@ -27,7 +29,12 @@ STREAM = {"solver": Adam(beta_2=0.95), "hidden_layer_sizes": (128, 128), "learni
 
 
 def fit_model(
-    data: Data, settings: Settings, extras: Extras | None = None, observer: Observer | None = None, scored: bool = False
+    data: Data,
+    settings: Settings,
+    extras: Extras | None = None,
+    observer: Observer | None = None,
+    scored: bool = False,
+    checkpoint: Checkpoint | None = None,
 ) -> Model:
     """With `scored`, even a named solver's model gets a score on rows that it did not fit."""
     extras, observer = extras or Extras(), observer or Observer()
@@ -40,8 +47,9 @@ def fit_model(
         extras = replace(extras, previous=informed(extras.previous, data))
     if settings.time_limit:
         load_kernels()  # a first compilation must not use up the time
-    watch = Watch(observer, time.monotonic() + (settings.time_limit or np.inf))
-    with working(settings.n_jobs):
+    watch = Watch(observer, time.monotonic() + (settings.time_limit or np.inf), checkpoint)
+    with working(settings.n_jobs), sharing():
+        share(data.table)
         model = _fit(data, settings, extras, watch, scored)
         return model if extras.partial else examined(model, data)
 
@@ -89,7 +97,11 @@ def _fit_and_validate(data: Data, plain_data: Data, settings: Settings, extras: 
         twin = fit_in_turn(fitted, len(parts) - done)
         scores.append(predict.scores(twin, data.table, held))
         estimated.append(predict.from_scores(twin.target, None, scores[-1]))
-        baseline.append(predict.estimates(fit_plain(data.take(fitted), linear, Extras(), Watch()), data.table, held))
+        baseline.append(
+            predict.estimates(
+                fit_plain(replace(data, rows=fitted, spill=None), linear, Extras(), Watch()), data.table, held
+            )
+        )
     rows = np.concatenate([held for _, held in parts])
     if settings.calibration and data.labels.task != "numbers":
         weights = data.take(rows).used(data.weights)

@@ -14,7 +14,7 @@ from ceptron.solvers.base import Problem
 from ceptron.training import loop, splits
 from ceptron.training.attempts import attempt, best_attempt
 from ceptron.training.blending import surprise
-from ceptron.training.data import Data, Extras, encode, informed
+from ceptron.training.data import Data, Extras, encode, fitted_rows, informed
 from ceptron.training.hinting import HintSource
 from ceptron.training.members import MemberAdam
 from ceptron.training.settings import Settings
@@ -38,11 +38,11 @@ def _advance(model: Model, data: Data, settings: Settings, extras: Extras, sched
         problem = Problem(
             member.network,
             model.target,
-            tables[member.encoder].rows(data.rows),
+            fitted_rows(data, tables[member.encoder], model.target),
             member.state or TrainState(derive_seed(model.record.chosen.get("seed", 0), number)),
             settings.max_iter,
             alpha=settings.alpha or 0.0,
-            batch_size=len(data.rows) if settings.batch_size == "full" else settings.batch_size or 128,
+            batch_size=data.count if settings.batch_size == "full" else settings.batch_size or 128,
             rate=settings.learning_rate_init or 0.0,
             dropout=settings.dropout or 0.0,
             hints=HintSource(settings.hints, data, extras.source, encoder, model.target) if settings.hints else None,

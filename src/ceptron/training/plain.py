@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from ceptron.base.cluster import spread
 from ceptron.base.errors import CeptronError, Notice
-from ceptron.base.threads import run_all
 from ceptron.features.preprocessing import blank_notices, make_encoder
 from ceptron.features.profile import Profile
 from ceptron.features.reference import Reference
 from ceptron.model.model import History, Model, Record, TrainState
+from ceptron.model.network import Network
 from ceptron.solvers.base import Problem, Solver
 from ceptron.training import loop, splits
-from ceptron.training.attempts import attempt, best_attempt
-from ceptron.training.data import Data, Extras, encode
+from ceptron.training.attempts import Outcome, attempt, best_attempt
+from ceptron.training.data import Data, Extras, encode, fitted_rows
 from ceptron.training.hinting import HintSource
 from ceptron.training.outputs import make_target
 from ceptron.training.settings import Settings, from_plain, layer_activations
@@ -62,8 +63,7 @@ def fit_plain(data: Data, settings: Settings, extras: Extras, watch: loop.Watch)
     settings = resolve(settings, solver, extras)
     if settings.early_stopping and validation is None:
         settings = settings.with_defaults({"validation_fraction": 0.1})
-        fitted, held = splits.hold_out(data, settings.validation_fraction, settings.seed)
-        data, validation = data.take(fitted), data.take(held)
+        data, validation = map(data.take, splits.hold_out(data, settings.validation_fraction, settings.seed))
 
     notices = list(data.notices)
     if previous:
@@ -75,7 +75,7 @@ def fit_plain(data: Data, settings: Settings, extras: Extras, watch: loop.Watch)
         profile = Profile(data.table, data.rows, data.weights)
         encoder = make_encoder(profile, settings.preprocessing, more_to_come=extras.partial)
         reference = None if extras.partial else Reference.of(profile, thorough=settings.preprocessing is not None)
-        notices += blank_notices(profile)
+        notices += blank_notices(profile, data.count)
         target = make_target(data, settings, weights[-1].shape[1] if weights else None)
         sizes = (encoder.width, *settings.hidden_layer_sizes, target.width)
         activations = (*layer_activations(settings), target.activation)
@@ -86,13 +86,12 @@ def fit_plain(data: Data, settings: Settings, extras: Extras, watch: loop.Watch)
         networks = (random_network(sizes, activations, np.random.default_rng(seed), solver._bound) for seed in seeds)
         starts = [(with_given(n, weights, biases), TrainState(seed)) for n, seed in zip(networks, seeds, strict=True)]
 
-    batch = len(data.rows) if settings.batch_size in (None, "full") else min(settings.batch_size, len(data.rows))
+    batch = data.count if settings.batch_size in (None, "full") else min(settings.batch_size, data.count)
     settings = replace(settings, output_activation=target.activation, loss=target.loss)
     settings = settings.with_defaults({"learning_rate_init": solver._default_rate(starts[0][0], batch) or None})
-    encoded, held_rows = encode(data, encoder, target), None
-    if validation is not None:
-        shared = validation.table is data.table
-        held_rows = (encoded if shared else encode(validation, encoder, target)).rows(validation.rows)
+    encoded = encode(data, encoder, target)
+    held = encoded if validation is None or validation.table is data.table else encode(validation, encoder, target)
+    hints = HintSource(settings.hints, data, extras.source, encoder, target) if settings.hints else None
     stopping = loop.Stopping(
         1 if extras.partial else settings.max_iter,
         settings.tol,
@@ -102,26 +101,26 @@ def fit_plain(data: Data, settings: Settings, extras: Extras, watch: loop.Watch)
         solver.change_tol,
         solver.validation_goal,
     )
-    problem = partial(
-        Problem,
-        target=target,
-        rows=encoded.rows(data.rows),
-        max_iter=stopping.max_iter,
-        tol=settings.tol,
-        alpha=settings.alpha or 0.0,
-        batch_size=batch,
-        rate=settings.learning_rate_init or 0.0,
-        dropout=settings.dropout or 0.0,
-        hints=HintSource(settings.hints, data, extras.source, encoder, target) if settings.hints else None,
-    )
-    jobs = [partial(attempt, solver, problem(n, state=state), stopping, held_rows, watch) for n, state in starts]
-    outcomes, count = run_all(jobs, settings.n_jobs), settings.n_members or 1
+    rates = {"alpha": settings.alpha, "rate": settings.learning_rate_init, "dropout": settings.dropout}
+    options: dict[str, Any] = {name: value or 0.0 for name, value in rates.items()} | {
+        "batch_size": batch,
+        "hints": hints,
+    }
+
+    def one(network: Network, state: TrainState) -> Outcome:
+        problem = Problem(
+            network, target, fitted_rows(data, encoded, target), state, stopping.max_iter, stopping.tol, **options
+        )
+        return attempt(solver, problem, stopping, held.rows(validation.rows) if validation else None, watch)
+
+    outcomes = spread([partial(one, *start) for start in starts], settings.n_jobs, watch.observer.finished)
+    count = settings.n_members or 1
     members = []
     for number in range(count):
         member, findings = best_attempt(outcomes[number::count])
         notices += findings if extras.partial else findings + _unfinished(member.history, settings)
         members.append(previous.members[number].continued_by(member) if previous else replace(member, weight=1 / count))
-    record = Record(settings.given, settings.chosen(), len(data.rows), tuple(dict.fromkeys(notices)))
+    record = Record(settings.given, settings.chosen(), data.count, tuple(dict.fromkeys(notices)))
     return Model(data.table.schema, target, (encoder,), tuple(members), reference, record)
 
 

@@ -30,9 +30,8 @@ def held_share(rows: int, count: int) -> float:
     return min(1 / max(count, 5), max(4000 / count / rows, 0.01))
 
 
-def designs(profile: Profile, settings: Settings) -> list[Design]:
+def designs(profile: Profile, settings: Settings, rows: int) -> list[Design]:
     """The kinds of member, with the user's settings in force. The last is linear, and is also the baseline."""
-    rows = len(profile.rows)
     batch = int(np.clip(rows // 10, 16, 128 if rows < 200_000 else 256))
 
     def epochs(usual: int, least_steps: int) -> int:

@@ -1,0 +1,18 @@
+"""A cached property without a lock."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+Value = TypeVar("Value")
+
+
+class cached_property(Generic[Value]):
+    """Python 3.11's holds one lock for all instances. Threads would queue at it, and a fork can leave it locked."""
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self.compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, instance: Any, owner: Any = None) -> Value:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        return vars(instance).setdefault(self.compute.__name__, self.compute(instance))

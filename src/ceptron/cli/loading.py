@@ -1,0 +1,59 @@
+"""A command's table: whole, or in pieces if the file is large."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from ceptron.cli.output import about, note, show_notices
+from ceptron.cli.roles import Roles, assign_roles, habitual, target_names
+from ceptron.tables.columns import describe
+from ceptron.tables.large import LargeFile, Piece, open_large
+from ceptron.tables.options import Log, ReadOptions
+from ceptron.tables.read import Reading, read_file
+from ceptron.tables.schema import Schema
+from ceptron.tables.streams import draw_sample, renumbered
+from ceptron.training.data import Data, learn_data
+from ceptron.training.streaming import with_spill
+
+LARGE_BYTES = 200_000_000  # of text
+
+
+def training_data(file: str, options: ReadOptions, wanted: dict[str, Any], stream: bool | None) -> tuple[Data, Reading]:
+    log = Log(options)
+    large = None if stream is False else open_large(file, log, 0 if stream else LARGE_BYTES)
+    if large is None:
+        if stream:
+            note(f"Notice: {file} is read whole. Only Parquet, and text of 20 lines or more, can be streamed.")
+        reading = read_file(file, log.options)
+        show_notices(reading.log.notices)
+        with about(file):
+            return learn_data(*assign_roles(reading.frame, **wanted).arguments(reading.frame)), reading
+
+    with about(file):
+        sample = draw_sample(large.sample_pieces(), target_names(large.columns, **wanted)[0])
+        reading = large.settle(Piece(sample.frame), log)
+        show_notices(dict.fromkeys(log.notices))
+        roles = assign_roles(reading.frame, **wanted, total_rows=sample.total)
+        with renumbered(sample.numbers):
+            data = learn_data(*roles.arguments(reading.frame))
+        if not sample.whole:
+            note(f"Streaming {sample.total:,} rows through a temporary file, with {len(sample.numbers):,} in memory.")
+        # Even if the sample is whole: only this second reading finds a word among numbers.
+        spilled = with_spill(data, sample, _arguments(large, roles, _known(data, roles, reading)))
+    return data if sample.whole else spilled, reading
+
+
+def _known(data: Data, roles: Roles, reading: Reading) -> Schema:
+    """Every piece must be read as the sample was."""
+    schema = habitual(data.table.schema, data.labels, reading)
+    kinds = {roles.group: "category", roles.weight: "number"}
+    if roles.time:
+        kinds[roles.time] = describe(roles.time, reading.frame[roles.time], []).kind
+    declared = [*schema.habits["targets"], *([name, kind] for name, kind in kinds.items() if name)]
+    return replace(schema, habits=schema.habits | {"targets": declared})
+
+
+def _arguments(large: LargeFile, roles: Roles, known: Schema) -> Iterator[Any]:
+    for piece in large.pieces():
+        X, y, _, *per_row = roles.arguments(large.settle(piece, Log(large.log.options, known)).frame)
+        yield X, y, *per_row

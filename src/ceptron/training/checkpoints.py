@@ -1,0 +1,120 @@
+"""A folder from which a killed fit goes on: one file for each network, rewritten as its epochs pass."""
+
+import hashlib
+import json
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ceptron.base.errors import CeptronError
+from ceptron.base.files import PathLike, atomic_write, read_bytes
+from ceptron.solvers.base import Problem
+from ceptron.storage.file import pack, unpack
+from ceptron.training.data import Data
+
+MANIFEST, SUFFIX = "ceptron-checkpoint.json", ".progress"
+SAVE_SECONDS = 1.0
+SAVE_SHARE = 0.02  # of the time, at most, goes to saving
+
+
+@dataclass
+class Progress:
+    """Where the stopping loop stands. The last three fields are filled in when it is saved."""
+
+    curves: dict[str, list[float]] = field(default_factory=dict)
+    best: float = np.inf
+    best_weights: np.ndarray | None = None
+    stale: int = 0
+    reason: str | None = None
+    weights: np.ndarray | None = None
+    step: int = 0
+    solver: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+class Bookmark:
+    """One network's file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._due = path, time.monotonic() + SAVE_SECONDS
+
+    def load(self) -> Progress | None:
+        with suppress(CeptronError):  # without a sound file the network starts again, and ends the same
+            return unpack(read_bytes(self.path), self.path, Progress)
+        return None
+
+    def due(self) -> bool:
+        return time.monotonic() >= self._due
+
+    def save(self, progress: Progress) -> None:
+        start = time.monotonic()
+        with atomic_write(self.path) as file:
+            file.write(pack(progress))
+        self._due = time.monotonic() + max(SAVE_SECONDS, (time.monotonic() - start) / SAVE_SHARE)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    folder: Path
+    seed: int  # that of the first run, if this one resumes it
+    resumed: bool
+
+    @classmethod
+    def open(cls, path: PathLike, data: Data, arguments: dict[str, Any], seed: int) -> "Checkpoint":
+        """`arguments` are all the settings that the model depends on."""
+        folder, run = Path(path).absolute(), {"table": _digest(data), "settings": json.dumps(arguments, sort_keys=True)}
+        if not (folder / MANIFEST).exists():
+            try:
+                folder.mkdir(exist_ok=True)
+            except OSError as error:
+                raise CeptronError(
+                    f"Cannot make the checkpoint folder {path}: {error.strerror}. Name another."
+                ) from error
+            cls(folder, seed, False)._clear()
+            with atomic_write(folder / MANIFEST) as file:
+                file.write(json.dumps(run | {"seed": seed}).encode())
+            return cls(folder, seed, False)
+        try:
+            earlier = json.loads(read_bytes(folder / MANIFEST))
+            differing, seed = [key for key in run if earlier[key] != run[key]], int(earlier["seed"])
+        except (ValueError, KeyError, TypeError) as error:
+            raise CeptronError(f"The checkpoint {path} is damaged. Delete it to start again.") from error
+        if differing:
+            raise CeptronError(
+                f"The checkpoint {path} belongs to another run: it differs in its {' and '.join(differing)}. "
+                "Repeat that run's command to resume it, or delete the checkpoint to start again."
+            )
+        return cls(folder, seed, True)
+
+    def bookmark(self, problem: Problem) -> Bookmark:
+        """A network of the run is known by its start and its rows."""
+        if not (self.folder / MANIFEST).exists():
+            raise CeptronError(f"The checkpoint {self.folder} is out of reach. On a cluster, use a shared folder.")
+        sample = problem.rows.sample(256)
+        digest = hashlib.sha256(f"{problem.state.seed} {problem.rows.count} {problem.max_iter}".encode())
+        digest.update(problem.network.flat().tobytes() + sample.x[sample.rows].tobytes())
+        return Bookmark(self.folder / f"{digest.hexdigest()[:24]}{SUFFIX}")
+
+    def _clear(self) -> None:
+        for pattern in (f"{'?' * 24}{SUFFIX}", f".*{SUFFIX}.*.partial", MANIFEST):
+            for path in self.folder.glob(pattern):
+                path.unlink()
+
+    def remove(self) -> None:
+        self._clear()
+        with suppress(OSError):  # the folder stays if the user has files in it
+            self.folder.rmdir()
+
+
+def _digest(data: Data) -> str:
+    digest = hashlib.sha256(repr((data.table.schema.columns, data.labels)).encode())
+    for array in (data.values, data.weights, data.groups, data.times):
+        digest.update(b"|" if array is None else np.ascontiguousarray(array).tobytes())
+    for span in data.table.spans():
+        digest.update(data.table.cells(span).tobytes())
+    for records in data.spill.pieces() if data.spill else ():
+        digest.update(records.tobytes())
+    return digest.hexdigest()
