@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -147,6 +148,27 @@ def assistants(most: int, assist: Callable[[], object], dismiss: Callable[[], ob
         dismiss()
         for thread in threads:
             thread.join()
+
+
+def ahead(items: Iterator[Result]) -> Iterator[Result]:
+    """The same items. While the caller uses one, the next is made on a free seat, if there is one."""
+    made, failures = list[Result](), list[BaseException]()
+
+    def make() -> None:
+        try:
+            made.extend(islice(items, 1))
+        except BaseException as failure:
+            failures.append(failure)
+
+    make()
+    while made:
+        item = made.pop()
+        with assistants(1, make, lambda: None) as helped:
+            yield item
+        if not helped:
+            make()
+    if failures:
+        raise failures[0]
 
 
 def run_all(jobs: Sequence[Callable[[], Result]], n_jobs: int | None) -> list[Result]:

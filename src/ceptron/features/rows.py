@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ceptron.base.blocks import Block
+from ceptron.base.threads import ahead
 from ceptron.features.encoder import KERNEL_ROWS, Encoder
 from ceptron.features.profile import evenly
 from ceptron.tables.table import Table
@@ -87,7 +88,7 @@ class LazyRows:
         return len(self.rows)
 
     def blocks(self, key: int | None = None) -> Iterable[Block]:
-        return (self.source.block(self.rows[picks]) for picks in deal(self.count, self.source.encoder.width, key))
+        return ahead(self.source.block(self.rows[picks]) for picks in deal(self.count, self.source.encoder.width, key))
 
     def sample(self, most: int) -> Block:
         return self.source.block(evenly(self.rows, min(most, max(16, 2 * BLOCK_CELLS // self.source.encoder.width))))

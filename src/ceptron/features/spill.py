@@ -9,6 +9,7 @@ import threading
 import weakref
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -16,6 +17,7 @@ import numpy as np
 from ceptron.base.blocks import Block
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError
+from ceptron.base.threads import ahead
 from ceptron.features.encoder import Encoder
 from ceptron.features.rows import Rows, deal, encoded
 from ceptron.features.target import Target
@@ -50,12 +52,14 @@ class SpillFile:
         records, size = np.empty(len(numbers), self.dtype), self.dtype.itemsize
         starts, buffer = np.flatnonzero(np.diff(numbers, prepend=-2) != 1), records.view(np.uint8).data
         with self._lock:
-            for start, end, number in zip(
-                starts.tolist(), [*starts[1:].tolist(), len(numbers)], numbers[starts].tolist(), strict=False
-            ):
-                self._file.seek(number * size)
+            for start, end in pairwise([*starts.tolist(), len(numbers)]):
+                self._file.seek(int(numbers[start]) * size)
                 self._file.readinto(buffer[start * size : end * size])  # type: ignore[attr-defined]
         return records
+
+    def field(self, name: str, numbers: np.ndarray) -> np.ndarray:
+        pieces = deal(len(numbers), self.dtype.itemsize // 4, None)
+        return np.concatenate([self.read(numbers[picks])[name].copy() for picks in pieces])
 
 
 @dataclass(frozen=True)
@@ -85,12 +89,7 @@ class SpilledRows:
         own, limits = places[self.fitted], dict[str, Any]()
         held = np.setdiff1d(places[places >= 0], own, assume_unique=True)
         for name in {"group", "time"} & set(file.dtype.names or ()) if len(held) else ():
-            ours, theirs = (
-                np.concatenate(
-                    [file.read(rows[picks])[name].copy() for picks in deal(len(rows), file.dtype.itemsize, None)]
-                )
-                for rows in (own, held)
-            )
+            ours, theirs = file.field(name, own), file.field(name, held)
             limits[name] = np.setdiff1d(theirs, ours) if name == "group" else ours.max()
         return held, limits
 
@@ -113,6 +112,9 @@ class SpilledRows:
         )
 
     def blocks(self, key: int | None = None) -> Iterable[Block]:
+        return ahead(self._blocks(key))
+
+    def _blocks(self, key: int | None) -> Iterator[Block]:
         file, factors = self.spill.file, self.spill.class_weights
         for numbers in deal(file.count, max(self.encoder.width, len(self.schema.columns)), key):
             records = file.read(numbers)

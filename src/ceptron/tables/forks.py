@@ -66,7 +66,7 @@ def _send(message: Any, pipe: Any) -> None:
 
 
 def _serve() -> None:
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         function, arguments = pickle.load(sys.stdin.buffer)
         try:
             result = function(*arguments)

@@ -15,6 +15,7 @@ from ceptron.tables.schema import UNSEEN, Schema
 from ceptron.tables.sources import Values, as_frame, as_matrix, from_array, from_frame, is_sparse
 
 BLOCK_CELLS = 1 << 18
+COPIED_CELLS = 10_000_000
 FOLD = 16  # rows
 
 RowIndex = slice | np.ndarray
@@ -34,7 +35,8 @@ class Table:
         """Rows x columns, in float32 or float64. It may be a view of the user's data."""
         if isinstance(self.source, list):
             parts = [column[rows] for column in self.source]
-            return np.array([part if isinstance(part, np.ndarray) else part.to_numpy() for part in parts], float).T
+            arrays = [part if isinstance(part, np.ndarray) else part.to_numpy() for part in parts]
+            return np.array(arrays, np.float32 if all(one.dtype == np.float32 for one in arrays) else float).T
         block = self.source[rows].toarray() if self.sparse else self.source[rows]
         return block if block.dtype in (np.float32, np.float64) else block.astype(float)
 
@@ -81,7 +83,7 @@ def learn_table(data: Any, notices: list[Notice]) -> Table:
         values = fetch(position)
         columns.append(describe(name, values, notices))
         cells.append(to_cells(columns[-1], values, notices))
-    return _checked(Table(Schema(tuple(columns), named=names is not None), n_rows, cells))
+    return _checked(Table(Schema(tuple(columns), named=names is not None), n_rows, _as_arrays(cells)))
 
 
 def conform_table(data: Any, schema: Schema, notices: list[Notice], reader: str = "the model") -> Table:
@@ -99,7 +101,7 @@ def conform_table(data: Any, schema: Schema, notices: list[Notice], reader: str 
     if matrix is not None and schema.all_numbers:
         return _checked(Table(schema, n_rows, matrix))
     cells = [to_cells(column, fetch(at), notices) for column, at in zip(schema.columns, positions, strict=True)]
-    return _checked(Table(schema, n_rows, cells))
+    return _checked(Table(schema, n_rows, _as_arrays(cells)))
 
 
 def find_features(schema: Schema, names: list[str]) -> list[int]:
@@ -127,6 +129,17 @@ def _open(data: Any) -> tuple[Any, list[str] | None, int, int, Callable[[int], V
     matrix = as_matrix(data)
     n_rows, width = matrix.shape
     return matrix if matrix.dtype.kind in "biuf" else None, None, n_rows, width, partial(_matrix_column, matrix)
+
+
+def _as_arrays(columns: list[Values]) -> list[Values]:
+    """NumPy picks rows far more quickly than polars. In a large table, only what needs no copy is converted."""
+    small = len(columns) * len(columns[0]) <= COPIED_CELLS
+    return [
+        one
+        if isinstance(one, np.ndarray) or not (small or (one.n_chunks() == 1 and not one.has_nulls()))
+        else one.to_numpy()
+        for one in columns
+    ]
 
 
 def _matrix_column(matrix: Any, position: int) -> Values:

@@ -21,7 +21,7 @@ def _as_text(cells: pl.Series) -> pl.Series:
     if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return cells
     cells = cells.cast(pl.String).replace("", None)
-    if not cells.str.contains(FORMULA).any():
+    if cells.cast(pl.Float64, strict=False).is_finite().sum() == cells.count():  # far quicker than the patterns
         return cells
     risky = (cells.str.contains(FORMULA) & ~cells.str.contains(HARMLESS)).fill_null(False)
     return ("'" + cells).zip_with(risky, cells).alias(cells.name)
