@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+import ceptron
 from ceptron import CeptronError, MLPClassifier, MLPRegressor
 from ceptron.features import rows
 from ceptron.inference import predict
@@ -58,6 +59,23 @@ def test_every_container_gives_the_same_model(mixed):
     nullable = X.to_pandas().convert_dtypes().astype({"site": "category"})
     for other in (X.to_pandas(), nullable, X.to_arrow(), X.rows(), np.array(X.rows(), object), X.cast(str)):
         assert_allclose(MLPClassifier(**QUICK).fit(other, y.to_list()).predict_proba(other), expected, atol=1e-5)
+
+
+def test_the_public_names_are_these():
+    """Each one has to keep working in every later release, so adding one is a decision."""
+    names = {
+        "": "CeptronError CeptronWarning MLPClassifier MLPRegressor Whiten distill from_sklearn load read_table",
+        "compat": "MLPClassifier MLPRegressor",
+        "diagnostics": "capacity discriminant drift novelty posterior_check regions sensitivity trace",
+        "hints": "Invariance Monotonic",
+        "selection": "bias_variance cross_validate grow learning_curve select_model",
+        "solvers": "Adam Backprop Bayes Hybrid LBFGS LevenbergMarquardt SGD",
+    }
+    assert set(dir(ceptron)) == {*names[""].split(), *names} - {""}
+    for name, listed in names.items():
+        module = getattr(ceptron, name) if name else ceptron
+        assert sorted(module.__all__) == listed.split()
+        assert all(getattr(module, one).__doc__ for one in module.__all__)
 
 
 def test_sparse_rows_are_encoded_in_blocks(blobs, monkeypatch):

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 import pytest
 import scipy.sparse
+from polars.io.plugins import register_io_source
 
 from ceptron import CeptronError, MLPClassifier, MLPRegressor, load
 from ceptron.features import rows as rows_module
 from ceptron.features.spill import SpilledRows
 from ceptron.tables import large, streams
-from ceptron.training import streaming
 
 ROWS = 6000
 PLAIN = "--solver adam --hidden 16 --epochs 8 --learning-rate 0.01 --seed 0"
@@ -23,7 +23,6 @@ def small_pieces(monkeypatch):
     for module, name, value in [
         (streams, "SAMPLE_ROWS", 1000),
         (streams, "PIECE_CELLS", 3000),
-        (streaming, "PIECE_CELLS", 3000),
         (large, "PIECE_BYTES", 30_000),
         (rows_module, "BLOCK_CELLS", 8000),
     ]:
@@ -94,6 +93,13 @@ def test_every_way_to_give_y_trains_one_model():
         model.fit(X, y[:-1])
     with pytest.raises(CeptronError, match="'smell'"):
         model.fit(X, "smell")
+
+
+def test_a_query_that_changes_its_order_is_refused(rng):
+    frame = simulated(ROWS)
+    shuffled = register_io_source(lambda *_: iter([frame[rng.permutation(ROWS)]]), schema=frame.schema)
+    with pytest.raises(CeptronError, match="fixed order"):
+        MLPClassifier(4, solver="adam", max_iter=1).fit(shuffled, "odor")
 
 
 def test_a_small_lazy_frame_is_the_table_itself():

@@ -56,6 +56,7 @@ def export(model_file: str, out: str, max_bytes: str | None, data: str | None, a
 
 
 def _distilled(model: Any, file: str, max_bytes: int, flags: dict[str, Any]) -> Any:
+    from ceptron.base.threads import working
     from ceptron.cli.progress import ProgressBar
     from ceptron.inference.predict import read_rows
     from ceptron.training.distilling import distill_model
@@ -64,8 +65,8 @@ def _distilled(model: Any, file: str, max_bytes: int, flags: dict[str, Any]) -> 
     frame, notices = read_flagged(file, flags, model).frame, list[Any]()
     with about(file):
         table = read_rows(model, features_of(model, frame), notices)
-    with ProgressBar("Distilling") as bar:
-        student = distill_model(model, table, max_bytes, None, 0, None, Watch(bar))
+    with working(None), ProgressBar("Distilling") as bar:
+        student = distill_model(model, table, max_bytes, None, 0, Watch(bar))
     show_notices([*notices, *student.record.notices])
     return student
 

@@ -83,7 +83,7 @@ def train(
 
 def report_on(model: "Model", data: "Data", out: str) -> tuple[dict[str, Any], list[str]]:
     """Write the report, and return its verdict for JSON and for people."""
-    from ceptron.report import write_report
+    from ceptron.report.page import write_report
 
     findings, score = write_report(model, data, out)
     lines = [f"{finding.headline}.\n  {finding.evidence}\n  {finding.advice}" for finding in findings]

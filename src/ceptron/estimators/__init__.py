@@ -4,6 +4,7 @@ from typing import Any
 
 from ceptron.base.errors import CeptronError, Notice, warn
 from ceptron.base.files import PathLike
+from ceptron.base.threads import working
 from ceptron.estimators.adoption import adopt
 from ceptron.estimators.base import MLP
 from ceptron.estimators.classifier import MLPClassifier
@@ -52,6 +53,7 @@ def distill(
     table = conform_table(X, teacher.schema, notices)
     held = None if X_val is None else conform_data(teacher.schema, teacher.target.labels, X_val, y_val)
     seed = make_settings({"random_state": random_state}).seed
-    student = distill_model(teacher, table, max_bytes, held, seed, model.n_jobs, Watch())
+    with working(model.n_jobs):
+        student = distill_model(teacher, table, max_bytes, held, seed, Watch())
     warn([*notices, *student.record.notices])
     return wrap(student)

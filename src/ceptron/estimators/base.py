@@ -7,6 +7,7 @@ import polars as pl
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 
+from ceptron.base.cluster import active_backend
 from ceptron.base.errors import CeptronError, CeptronWarning, Notice, warn
 from ceptron.base.files import PathLike
 from ceptron.estimators.fitted import FittedAttributes
@@ -17,6 +18,7 @@ from ceptron.model.model import Model
 from ceptron.model.network import FUNCTIONS
 from ceptron.solvers.base import Solver
 from ceptron.storage.file import save_model
+from ceptron.tables.lazy import LazyArguments
 from ceptron.tables.streams import lazy_pieces, renumbered
 from ceptron.tables.table import Table
 from ceptron.training import further
@@ -24,7 +26,7 @@ from ceptron.training.data import Data, Extras, conform_data, judging_data, lear
 from ceptron.training.fit import fit_model
 from ceptron.training.loop import Observer
 from ceptron.training.settings import SOLVERS, from_plain, make_settings
-from ceptron.training.streaming import LazyArguments, with_spill
+from ceptron.training.streaming import with_spill
 
 
 class NotConvergedWarning(CeptronWarning, ConvergenceWarning):
@@ -142,7 +144,8 @@ class MLP(FittedAttributes, BaseEstimator):
             raise CeptronError("X_val and y_val belong together. Pass both, or neither.")
         previous = self._fitted if self.warm_start and self.__sklearn_is_fitted__() else None
         if isinstance(X, pl.LazyFrame):
-            sample = (lazy := LazyArguments(X, y, sample_weight, groups, times)).sample()
+            lazy = LazyArguments(X, y, sample_weight, groups, times)
+            sample = lazy.sample(whole=bool(active_backend()))  # a cluster cannot reach a temporary file
             X, *others = lazy.arguments(sample.frame)
             with renumbered(sample.numbers):
                 data = self._data(previous, X, *others)

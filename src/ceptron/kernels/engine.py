@@ -150,7 +150,8 @@ class Engine:
         return results
 
     def _run(self, blocks: Iterable[Block], task: int) -> None:
-        self._reset()
+        if task != layout.OUTPUTS:  # those may be asked for between the blocks of an epoch
+            self._reset()
         for block in blocks:
             self._bind(block, task, block.rows)
             for first in range(0, len(block.rows), self._rows_per_call):

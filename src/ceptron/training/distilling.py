@@ -57,7 +57,7 @@ class Distillation:
 
 
 def distill_model(
-    teacher: Model, table: Table, max_bytes: int, held: Data | None, seed: int, n_jobs: int | None, watch: loop.Watch
+    teacher: Model, table: Table, max_bytes: int, held: Data | None, seed: int, watch: loop.Watch
 ) -> Model:
     check_whole("max_bytes", max_bytes)
     if table.n_rows < 10:
@@ -74,9 +74,9 @@ def distill_model(
 
     student = teacher
     if len(teacher.members) > 1 or Program(teacher, double=double).flash_bytes > max_bytes:
-        student = _teach(teacher, lessons, _designs(teacher, profile, max_bytes, double), seed, n_jobs, watch)
+        student = _teach(teacher, lessons, _designs(teacher, profile, max_bytes, double), seed, watch)
         if Program(student).flash_bytes > max_bytes:  # it needs double inputs, though its teacher did not
-            student = _teach(teacher, lessons, _designs(teacher, profile, max_bytes, True), seed, n_jobs, watch)
+            student = _teach(teacher, lessons, _designs(teacher, profile, max_bytes, True), seed, watch)
     if held is not None:
         estimated = predict.estimates(student, held.table, held.rows)
         student = validated(student, held, estimated, None, "the validation rows")
@@ -137,9 +137,7 @@ def _designs(teacher: Model, profile: Profile, max_bytes: int, double: bool) -> 
     return [shaped(kind, width) for kind, width in zip(kinds, widths, strict=True) if width]
 
 
-def _teach(
-    teacher: Model, lessons: Table, designs: list[Design], seed: int, n_jobs: int | None, watch: loop.Watch
-) -> Model:
+def _teach(teacher: Model, lessons: Table, designs: list[Design], seed: int, watch: loop.Watch) -> Model:
     """Each design gets a short trial, and the one that follows the teacher best is trained in full."""
     wanted = FUNCTIONS[teacher.target.activation](
         predict.calibrated(teacher.calibration, predict.scores(teacher, lessons))
@@ -160,7 +158,7 @@ def _teach(
 
     watch.observer.expect(len(designs) + 1 if len(designs) > 1 else 1)
     if len(designs) > 1:
-        trials = run_all([partial(train, design, epochs // TRIAL_SHARE) for design in designs], n_jobs)
+        trials = run_all([partial(train, design, epochs // TRIAL_SHARE) for design in designs], None)
         designs = [designs[np.argmin([trial.curves()["validation_loss"][-1] for trial in trials])]]
     return train(designs[0], epochs)
 

@@ -2,25 +2,29 @@
 
 import time
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ceptron.base.errors import CeptronError, Notice
 from ceptron.base.threads import thread_budget
+from ceptron.features.encoder import Encoder
 from ceptron.features.preprocessing import blank_notices
 from ceptron.features.profile import Profile
 from ceptron.features.reference import Reference
 from ceptron.inference.predict import from_scores
-from ceptron.model.model import Model, Record
+from ceptron.model.model import Member, Model, Record
 from ceptron.training import loop, recipe, splits
 from ceptron.training.blending import blend
 from ceptron.training.data import Data, Extras
+from ceptron.training.members import Design
 from ceptron.training.outputs import make_target
 from ceptron.training.settings import Settings, to_plain
 from ceptron.training.validation import validated
-from ceptron.training.workshop import Fold, Workshop, held_scores
+from ceptron.training.workshop import Fold, Trained, Workshop, held_scores
 
 STREAM_SHARE = 0.05  # of the sample that is held out, where the other rows wait on disk
+SHAPING = ("n_members", "hidden_layer_sizes", "activation", "max_iter", "learning_rate_init", "alpha")
 
 
 def plan_folds(data: Data, settings: Settings, given: Data | None, count: int) -> tuple[list[Fold], str]:
@@ -59,33 +63,19 @@ def fit_ensemble(data: Data, plain_data: Data, settings: Settings, extras: Extra
     cut = kinds != planned or any(
         one is None or one[0].history.stop_reason == "time_limit" for row in trained for one in row
     )
-    kinds, trained = (
-        [design for design, row in zip(kinds, trained, strict=True) if any(row)],
-        [r for r in trained if any(r)],
-    )
+    kinds, trained = [kind for kind, row in zip(kinds, trained, strict=True) if any(row)], list(filter(any, trained))
     rows, scores = held_scores(trained, folds)
     held = (extras.validation or data).take(rows)
     values, weights = held.used(held.values), held.used(held.weights)
     # The linear networks join in only where the user has left the members' number and shape alone.
     has_linear = kinds[-1].name == "linear"
-    voters = len(kinds) - (has_linear and any(getattr(settings, name) is not None for name in _SHAPING))
+    voters = len(kinds) - (has_linear and any(getattr(settings, name) is not None for name in SHAPING))
     priors = np.array([design.prior for design in kinds[:voters]])
     shares, calibration = blend(target, scores[:voters], values, weights, priors, settings.calibration is not False)
     if settings.n_members:
         shares = (shares + 1e-3) / (shares + 1e-3).sum()
 
-    encoders = list(dict.fromkeys(design.encoder for design, share in zip(kinds, shares, strict=False) if share))
-    members, recorded = [], []
-    for kind, (design, row, share) in enumerate(zip(kinds, trained, shares, strict=False)):
-        done = [(one[0], fold.kept) for one, fold in zip(row, folds, strict=True) if one]
-        kept = [member for member, keep in done if keep] or [done[-1][0]]
-        if settings.n_members:
-            kept = kept[: len(range(kind, settings.n_members, voters))]
-        if share:
-            at = encoders.index(design.encoder)
-            members += [replace(member, encoder=at, weight=float(share) / len(kept)) for member in kept]
-            recorded.append(design.describe() | {"members": len(kept), "share": round(float(share), 3)})
-
+    encoders, members, recorded = _keep(kinds, trained, folds, shares, settings.n_members)
     notices = [*data.notices, *blank_notices(profile, data.count)]
     if cut:
         notices.append(Notice("time limit", "time_limit cut training short. More time may give a better model."))
@@ -104,4 +94,19 @@ def fit_ensemble(data: Data, plain_data: Data, settings: Settings, extras: Extra
     return validated(model, held if extras.validation else plain_data.take(rows), estimated, baseline, method)
 
 
-_SHAPING = ("n_members", "hidden_layer_sizes", "activation", "max_iter", "learning_rate_init", "alpha")
+def _keep(
+    kinds: list[Design], trained: list[list[Trained]], folds: list[Fold], shares: np.ndarray, wanted: int | None
+) -> tuple[list[Encoder], list[Member], list[dict[str, Any]]]:
+    """The networks of the kinds that have a share, their encoders, and a description of each such kind."""
+    encoders = list(dict.fromkeys(design.encoder for design, share in zip(kinds, shares, strict=False) if share))
+    members, recorded = [], []
+    for kind, (design, row, share) in enumerate(zip(kinds, trained, shares, strict=False)):
+        done = [(one[0], fold.kept) for one, fold in zip(row, folds, strict=True) if one]
+        kept = [member for member, keep in done if keep] or [done[-1][0]]
+        if wanted:
+            kept = kept[: len(range(kind, wanted, len(shares)))]
+        if share:
+            at = encoders.index(design.encoder)
+            members += [replace(member, encoder=at, weight=float(share) / len(kept)) for member in kept]
+            recorded.append(design.describe() | {"members": len(kept), "share": round(float(share), 3)})
+    return encoders, members, recorded
