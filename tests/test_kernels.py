@@ -43,7 +43,7 @@ def test_gradient_matches_finite_differences(rng, hidden, loss, output):
 @pytest.mark.parametrize("seed", range(40))
 def test_any_shape_is_right_and_stays_inside_its_buffers(seed):
     rng = np.random.default_rng(seed)
-    sizes = rng.choice([1, 2, 7, 8, 9, 17, 24, 33, 47, 65, 81, 130, 263, 530], rng.integers(2, 6)).tolist()
+    sizes = rng.choice([1, 2, 4, 7, 8, 9, 11, 17, 24, 33, 47, 65, 81, 130, 263, 530], rng.integers(2, 6)).tolist()
     rows = int(rng.choice([*range(1, 15), 31, 257, 300]))
     network = twin.random_network(rng, sizes, (*rng.choice(HIDDEN_ACTIVATIONS, len(sizes) - 2), "identity"))
     x, t = normal(rng, rows, sizes[0]), normal(rng, rows, sizes[-1])
@@ -73,8 +73,9 @@ def test_any_shape_is_right_and_stays_inside_its_buffers(seed):
 
 @pytest.mark.parametrize("rule", ["adam", "momentum", "nesterov"])
 @pytest.mark.parametrize(("batch", "chunk"), [(1, 256), (8, 256), (32, 256), (20, 8)])
-def test_steps_match_a_naive_optimiser(rng, rule, batch, chunk):
-    network = twin.random_network(rng, (3, 5, 3), ("tanh", "softmax"))
+@pytest.mark.parametrize("hidden", [5, 37])  # the second makes the output layer narrow
+def test_steps_match_a_naive_optimiser(rng, rule, batch, chunk, hidden):
+    network = twin.random_network(rng, (3, hidden, 3), ("logistic", "softmax"))
     x, labels, weights = normal(rng, 33, 3), rng.integers(0, 3, 33), rng.random(33) + 0.5
     engine = engine_of(network, "log_loss", chunk=chunk)
     engine.configure(Optimiser(rule, 0.01, batch, 0.8, 0.9, alpha=0.3, decay=0.5))

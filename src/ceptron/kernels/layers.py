@@ -60,7 +60,7 @@ def forward(below: Record, layer: Record, rows: Span, rectify: bool) -> Product:
 @kernel
 def flip(below: Record, layer: Record, inputs: Span) -> None:
     keep_loops()
-    for i in range(inputs[0], min(inputs[1], below.reached), LANES):
+    for i in range(inputs[0], 0 if layer.narrow else min(inputs[1], below.reached), LANES):
         for j in range(0, layer.width, LANES):
             source, target = layer.weights + i * layer.stride + j, layer.flipped + j * below.stride + i
             transpose(source, layer.stride, target, below.stride)
@@ -88,8 +88,8 @@ def backward(below: Record, layer: Record, rows: Span, zeros: int, finish: int) 
 def gradient_sum(plan: Record, below: Record, layer: Record, inputs: Span, rows: int, fresh: bool) -> Product:
     """gradient[inputs, units] += below.outputsᵀ[inputs, rows] · deltas[rows, units], from zero if `fresh`."""
     first, end = inputs
-    if layer.turned:  # a narrow layer would waste most lanes, so its gradient is summed transposed
-        out, width = Matrix(layer.turned + first, below.stride, 1), end - first + (first - end) % LANES
+    if layer.narrow:  # the same, transposed
+        out, width = Matrix(layer.weights + plan.section + first, below.stride, 1), end - first + (first - end) % LANES
         left, right = Matrix(layer.deltas, 1, layer.stride), Matrix(below.outputs + first, below.stride, 1)
         shape = layer.units, rows, width
     else:
@@ -97,15 +97,6 @@ def gradient_sum(plan: Record, below: Record, layer: Record, inputs: Span, rows:
         left, right = Matrix(below.outputs + first, 1, below.stride), Matrix(layer.deltas, layer.stride, 1)
         shape = end - first, rows, layer.width
     return out, left, right, Matrix(plan.zeros, 0, 1) if fresh else out, shape, KEEP, 0
-
-
-@kernel
-def turn_back(plan: Record, below: Record, layer: Record, inputs: Span) -> None:
-    keep_loops()
-    gradient = layer.weights + plan.section
-    for i in range(inputs[0], inputs[1], LANES):
-        for j in range(0, layer.width, LANES):
-            transpose(layer.turned + j * below.stride + i, below.stride, gradient + i * layer.stride + j, layer.stride)
 
 
 @kernel

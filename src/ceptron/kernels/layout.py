@@ -44,7 +44,7 @@ LAYER = _record(
         "biases",  # one row, directly before the weights
         "weights",  # units below x width
         "flipped",  # the weights transposed: units x width below
-        "turned",  # the gradient transposed, if the layer is narrow enough to gain by that; or else 0
+        "narrow",  # 0; or the stride of its weights, if they are kept only transposed (see `narrow`)
         "outputs",  # chunk x width
         "slopes",  # d output / d score, with the dropout mask
         "deltas",  # d loss / d score

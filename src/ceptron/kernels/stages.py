@@ -8,9 +8,10 @@ import numpy as np
 
 from ceptron.kernels.compiler import LANES, inline, kernel
 from ceptron.kernels.gathering import copy, gather
-from ceptron.kernels.layers import activate, add_bias_gradient, backward, flip, forward, gradient_sum, turn_back
+from ceptron.kernels.layers import activate, add_bias_gradient, backward, flip, forward, gradient_sum
 from ceptron.kernels.layout import OUTPUTS, RELU, ROW_GRADIENTS, Record, Span
 from ceptron.kernels.losses import output_deltas, pair_deltas
+from ceptron.kernels.narrow import forward_narrow
 from ceptron.kernels.products import GATE, KEEP, SCALE, product
 from ceptron.kernels.updates import update
 from ceptron.kernels.vectors import keep_loops
@@ -44,7 +45,10 @@ def propagate(plan: Record, layers: np.ndarray, curves: Record, part: int) -> No
     gather(plan, layers[0], curves, rows)
     for n in range(1, last + 1):
         rectify = n < last and layers[n].activation == RELU and dropout == 0
-        product(*forward(layers[n - 1], layers[n], rows, rectify))
+        if layers[n].narrow:
+            forward_narrow(layers[n - 1], layers[n], rows, rectify)
+        else:
+            product(*forward(layers[n - 1], layers[n], rows, rectify))
         if n < last and not rectify:
             key = scramble(plan.seed + (plan.step * plan.batch + plan.pending) * last + n)
             activate(layers[n], rows, dropout, np.int64(key))
@@ -73,8 +77,6 @@ def learn(plan: Record, layers: np.ndarray, part: int) -> None:
         if inputs[0] == inputs[1]:
             continue
         product(*gradient_sum(plan, below, layer, inputs, plan.rows, plan.fresh != 0))
-        if layer.turned:
-            turn_back(plan, below, layer, inputs)
         if inputs[0] == 0:  # the first rows bring the biases with them
             add_bias_gradient(plan, layer, plan.rows, plan.fresh != 0)
         if plan.moving:

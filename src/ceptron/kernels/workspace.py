@@ -27,8 +27,11 @@ def _stride(width: int) -> int:
     return width if width <= 2 * LINE else (round_up(width, LINE) // LINE | 1) * LINE
 
 
-def _turning_pays(below: dict[str, int], layer: dict[str, int]) -> bool:
-    return max(layer["units"], 4) * below["width"] < 0.7 * below["units"] * layer["width"] and below["width"] > LANES
+def _is_narrow(below: dict[str, int], layer: dict[str, int]) -> bool:
+    """Whether the forward pass and the gradient take fewer multiply-adds along the inputs than along the units."""
+    fours, adding_lanes = round_up(layer["units"], 4), 2.5 * LANES
+    along_inputs = fours * (below["width"] + adding_lanes) + max(layer["units"], 4) * below["width"]
+    return layer["units"] < 16 and along_inputs < 1.9 * below["units"] * layer["width"]
 
 
 class Workspace:
@@ -56,9 +59,11 @@ class Workspace:
             self._end += round_up(size, LINE) + GUARD
 
         for below, layer in pairwise(layers):
-            reserve(layer, "biases", (1 + below["width"]) * layer["stride"])
+            layer["narrow"] = below["stride"] * _is_narrow(below, layer)
+            size = round_up(layer["units"], 4) * layer["narrow"] or below["width"] * layer["stride"]
+            reserve(layer, "biases", layer["stride"] + size)
         reserve(curves, "biases", table)  # the first row is never used
-        self._starts = [(record["biases"], record["stride"]) for record in (*layers[1:], curves)]
+        self._starts = [(record["biases"], record["stride"], record.get("narrow")) for record in (*layers[1:], curves)]
         # A weight and its moments must not sit a whole number of pages apart, or their loads and stores collide.
         plan["section"] = section = round_up(self._end, 1024) + 17 * LINE
         self.buffers = [(at + n * section, size) for n in range(4) for at, size in self.buffers]
@@ -67,9 +72,8 @@ class Workspace:
             for name in ("outputs", "deltas", "slopes")[: 3 if n else 2 if curved else 1]:
                 reserve(layer, name, chunk * layer["stride"])
             if n:
-                reserve(layer, "flipped", layer["width"] * layers[n - 1]["stride"] * bool(layers[n - 1]["reached"]))
-                if chunk >= 16 and _turning_pays(layers[n - 1], layer):
-                    reserve(layer, "turned", layer["width"] * layers[n - 1]["stride"])
+                if layers[n - 1]["reached"] and not layer["narrow"]:
+                    reserve(layer, "flipped", layer["width"] * layers[n - 1]["stride"])
                 reserve(layer, "squares", round_up(layers[n - 1]["width"] // LANES, LANES))
         for name, size in (
             ("flipped", table),
@@ -93,6 +97,8 @@ class Workspace:
             record[name] += origin
         for record in (*layers[1:], curves):
             record["weights"] = record["biases"] + record["stride"]
+            if record.get("narrow"):
+                record["flipped"] = record["weights"]
         self.plans, self.records = _records([plan], layout.PLAN), _records([*layers, curves], layout.LAYER)
         self._shapes = [*pairwise(sizes), (self.curve_rows, curve_units)]
 
@@ -100,10 +106,9 @@ class Workspace:
     def slots(self) -> np.ndarray:
         """Where each element of the flat parameter vector lies within a section."""
         parts = []
-        for n, ((at, stride), (inputs, units)) in enumerate(zip(self._starts, self._shapes, strict=True), 1):
-            parts.append(
-                (np.arange(at + stride, at + (inputs + 1) * stride, stride)[:, None] + np.arange(units)).ravel()
-            )
+        for n, ((at, stride, narrow), (inputs, units)) in enumerate(zip(self._starts, self._shapes, strict=True), 1):
+            down, along = (1, narrow) if narrow else (stride, 1)
+            parts.append(np.add.outer(at + stride + down * np.arange(inputs), along * np.arange(units)).ravel())
             parts.append(np.arange(at, at + units * (n < len(self._shapes))))  # the biases, which curves lack
         return np.concatenate(parts)
 
