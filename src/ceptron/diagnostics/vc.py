@@ -1,5 +1,6 @@
 """How much a network can fit, and what that does and does not promise. docs/theory.md derives the formulas."""
 
+import math
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -103,14 +104,14 @@ def capacity(model: Any, X: Any = None, y: Any = None, *, max_points: int = 64, 
     network, linear = member.network, set(member.network.activations[:-1]) <= {"identity"}
     inputs, *hidden, _ = network.sizes
     own, units = count_parameters((inputs, *hidden, 1)), sum(hidden) + 1
-    threshold = inputs + 1 if linear else int(2 * own * np.log2(np.e * units))
+    threshold = inputs + 1 if linear else int(2 * own * np.log2(math.e * units))
     lower = inputs + 1 if linear else max(network.n_inputs, hidden[0]) + 1
     data, rows = None if X is None else rows_of(fitted, X, y), record.rows
     if not rows:
         if data is None:
             raise CeptronError("The number of training rows is unknown. Give those rows to from_sklearn, or pass X.")
         rows, note = len(data.rows), note + " The number of training rows is unknown, so that of X stands for it."
-    labellings = threshold * np.log(2 * np.e * rows / threshold) if 2 * rows > threshold else 2 * rows * np.log(2)
+    labellings = threshold * np.log(2 * math.e * rows / threshold) if 2 * rows > threshold else 2 * rows * np.log(2)
     bound = float(np.sqrt(8 * (labellings + np.log(4 / RISK)) / rows))
 
     score, gap = record.score, None
