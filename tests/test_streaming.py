@@ -212,6 +212,13 @@ def test_a_fault_deep_in_a_file_is_placed(line, message, run, monkeypatch):
     assert not Path("p.csv").exists()
 
 
+def test_other_spellings_of_a_label_are_merged_as_in_a_whole_file(run):
+    frame = simulated(ROWS)
+    frame[[7, 900, 1800], "odor"] = ["AIR", " air", "ａｉｒ"]
+    frame.write_csv("t.csv")
+    assert run(f"train t.csv --stream {PLAIN} --out m.ceptron --json")["classes"] == ["air", "gas", "smoke"]
+
+
 def test_the_command_streams_with_roles_and_a_report(run):
     day = np.datetime64("2024-01-01") + np.random.default_rng(0).integers(0, 300, ROWS).astype("m8[D]")
     simulated(ROWS).with_row_index("n").with_columns(day=day, batch=pl.col("n") % 700).write_csv("t.csv")

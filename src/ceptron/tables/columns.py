@@ -1,5 +1,6 @@
 """Deciding what a column is, and turning its values into cells."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -115,7 +116,7 @@ def _loosely(word: str) -> str | float:
     try:
         return float(word)
     except ValueError:
-        return " ".join(word.casefold().split())
+        return " ".join(unicodedata.normalize("NFKC", word).casefold().split())
 
 
 def locate(words: Iterable[str], known: Sequence[str]) -> list[int]:

@@ -30,7 +30,8 @@ WIDEST = 192
 MOST_CELLS = 16_000_000  # of made-up rows
 TEST_ROWS = 5000
 TRIAL_SHARE = 8  # a trial gets this many times less work than the final fit
-CLEARLY_WORSE, FLOOR = 1.1, 0.01  # a ratio of errors, with the floor added to both
+# Ratios of errors, with the floor added to both. An estimate can be a fifth too high, so it must be worse to count.
+MEASURED_WORSE, ESTIMATED_WORSE, FLOOR = 1.1, 1.25, 0.01
 
 
 @dataclass(frozen=True)
@@ -82,16 +83,18 @@ def distill_model(
         student = validated(student, held, estimated, None, "the validation rows")
     cost = _cost(teacher, student, lessons, test, held)
     notices = student.record.notices
-    if cost.error and cost.error - (cost.original_error or 0) > _negligible(teacher, cost.original_error or 0):
+    if cost.error and cost.error - (cost.original_error or 0) > _negligible(
+        teacher, cost.original_error or 0, held is not None
+    ):
         text = f"The small network is clearly less accurate than the original. Allow more bytes. It has {cost}"
         notices += (Notice("distillation", text),)
     chosen = student.record.chosen | {"distillation": asdict(cost)}
     return replace(student, record=replace(student.record, chosen=chosen, notices=notices))
 
 
-def _negligible(teacher: Model, error: float) -> float:
+def _negligible(teacher: Model, error: float, measured: bool) -> float:
     unit = teacher.record.score.guess if teacher.record.score and teacher.target.labels.task == "numbers" else 1
-    return (CLEARLY_WORSE - 1) * (error + FLOOR * unit)
+    return ((MEASURED_WORSE if measured else ESTIMATED_WORSE) - 1) * (error + FLOOR * unit)
 
 
 def _alone(teacher: Model, design: Design, member: Member) -> Model:
