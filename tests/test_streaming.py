@@ -214,7 +214,8 @@ def test_a_fault_deep_in_a_file_is_placed(line, message, run, monkeypatch):
 
 def test_other_spellings_of_a_label_are_merged_as_in_a_whole_file(run):
     frame = simulated(ROWS)
-    frame[[7, 900, 1800], "odor"] = ["AIR", " air", "ａｉｒ"]
+    for row, label in ((7, "AIR"), (900, " air"), (1800, "ａｉｒ")):
+        frame[row, "odor"] = label
     frame.write_csv("t.csv")
     assert run(f"train t.csv --stream {PLAIN} --out m.ceptron --json")["classes"] == ["air", "gas", "smoke"]
 
