@@ -1,4 +1,7 @@
-"""The classical solvers against their yardsticks, on one core. Takes the folder of public tables as its argument."""
+"""The classical solvers against their yardsticks, on one core.
+
+Takes the folder of public tables as its argument.
+"""
 
 import contextlib
 import sys
@@ -23,18 +26,30 @@ RNG = np.random.default_rng(0)
 
 
 def public(name: str) -> tuple[np.ndarray, np.ndarray]:
-    frame = pl.read_csv(Path(sys.argv[1], f"{name}.csv.gz"), infer_schema_length=None).drop("batch", strict=False)
+    frame = pl.read_csv(Path(sys.argv[1], f"{name}.csv.gz"), infer_schema_length=None).drop(
+        "batch", strict=False
+    )
     y = frame[:, -1].to_numpy()
-    return scale(frame[:, :-1].to_numpy()), scale(y) if y.dtype == float else np.unique(y, return_inverse=True)[1]
+    return scale(frame[:, :-1].to_numpy()), scale(y) if y.dtype == float else np.unique(
+        y, return_inverse=True
+    )[1]
 
 
 def compare(job: str, yardstick: str, ours: partial, theirs: partial) -> list[str]:
     seconds = race({"ours": ours, "theirs": theirs}, 3)[0]
     ratio = seconds["theirs"] / seconds["ours"]
-    return [job, yardstick, f"{seconds['ours'] * 1e3:.1f}", f"{seconds['theirs'] * 1e3:.0f}", f"{ratio:.1f}"]
+    return [
+        job,
+        yardstick,
+        f"{seconds['ours'] * 1e3:.1f}",
+        f"{seconds['theirs'] * 1e3:.0f}",
+        f"{ratio:.1f}",
+    ]
 
 
-def epochs_to(loss: float, model: MLPClassifier | MLPRegressor, x: np.ndarray, y: np.ndarray) -> int:
+def epochs_to(
+    loss: float, model: MLPClassifier | MLPRegressor, x: np.ndarray, y: np.ndarray
+) -> int:
     reached = np.array(model.fit(x, y).loss_curve_) <= loss
     if not reached.any():
         raise SystemExit(f"{model} never reached {loss}")
@@ -44,11 +59,22 @@ def epochs_to(loss: float, model: MLPClassifier | MLPRegressor, x: np.ndarray, y
 def on_line() -> Iterator[list[str]]:
     x = RNG.standard_normal((2000, 60))
     y = (x @ RNG.standard_normal((60, 5))).argmax(1)
-    shared = {"activation": "logistic", "max_iter": 5, "tol": 0, "alpha": 0, "learning_rate_init": 0.1}
+    shared = {
+        "activation": "logistic",
+        "max_iter": 5,
+        "tol": 0,
+        "alpha": 0,
+        "learning_rate_init": 0.1,
+    }
     ours = MLPClassifier(4, solver="backprop", preprocessing=None, **shared)
     theirs = neural_network.MLPClassifier(4, solver="sgd", batch_size=1, momentum=0, **shared)
     job = "On-line `backprop`, 60-4-5, 10,000 patterns"
-    yield compare(job, "scikit-learn's SGD at batch size 1", partial(ours.fit, x, y), partial(theirs.fit, x, y))
+    yield compare(
+        job,
+        "scikit-learn's SGD at batch size 1",
+        partial(ours.fit, x, y),
+        partial(theirs.fit, x, y),
+    )
 
 
 def hybrid() -> Iterator[list[str]]:
@@ -57,7 +83,11 @@ def hybrid() -> Iterator[list[str]]:
     tried = {}
     for rate in 2.0 ** np.arange(-4, 3) / len(x):  # the yardstick gets its best rate
         rival = MLPClassifier(
-            solver="backprop", batch_size="full", output_activation="identity", max_iter=1000, **shared
+            solver="backprop",
+            batch_size="full",
+            output_activation="identity",
+            max_iter=1000,
+            **shared,
         )
         try:
             tried[rival.set_params(learning_rate_init=rate).fit(x, y).loss_] = rival
@@ -92,12 +122,18 @@ def marquardt() -> Iterator[list[str]]:
             least_squares(watched, start, method="lm")
 
     ours = MLPRegressor(10, solver="lm", preprocessing=None)
-    given = {"coef_init": [start[None, :10], start[20:30, None]], "intercept_init": [start[10:20], start[30:]]}
+    given = {
+        "coef_init": [start[None, :10], start[20:30, None]],
+        "intercept_init": [start[10:20], start[30:]],
+    }
     errors = np.sqrt(2 * np.array(ours.fit(z, y, **given).loss_curve_))
     job = f"`lm`, 200 points of a sine, 10 tanh units, to its own stop (RMSE {errors[-1]:.0e})"
     yardstick = 'SciPy\'s `least_squares(method="lm")`, same start, to its own stop'
     yield compare(
-        job, yardstick, partial(ours.fit, z, y, **given), partial(least_squares, residuals, start, method="lm")
+        job,
+        yardstick,
+        partial(ours.fit, z, y, **given),
+        partial(least_squares, residuals, start, method="lm"),
     )
     ours.set_params(max_iter=int(np.argmax(errors < 1e-3)) + 1)
     job, yardstick = "The same, cut off at RMSE 1e-3", "The same, cut off at RMSE 1e-3"
@@ -111,7 +147,12 @@ def lbfgs() -> Iterator[list[str]]:
         ours = kind(solver="lbfgs", preprocessing=None, tol=0, max_iter=600, random_state=0)
         ours.set_params(max_iter=epochs_to(theirs.loss_, ours, x, y))
         job = f"`lbfgs`, `{name}`, 100 units, to loss {theirs.loss_:.4f}"
-        yield compare(job, "scikit-learn's, 200 iterations", partial(ours.fit, x, y), partial(theirs.fit, x, y))
+        yield compare(
+            job,
+            "scikit-learn's, 200 iterations",
+            partial(ours.fit, x, y),
+            partial(theirs.fit, x, y),
+        )
 
 
 def growth() -> Iterator[list[str]]:

@@ -12,11 +12,16 @@ def processor() -> str:
 
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
-    name = next((line.split(": ")[1] for line in lines if line.startswith("model name")), platform.processor())
+    name = next(
+        (line.split(": ")[1] for line in lines if line.startswith("model name")),
+        platform.processor(),
+    )
     return f"{name}, {LANES} float32 lanes"
 
 
-def race(tools: dict[str, Callable[[], Any]], rounds: int = 4) -> tuple[dict[str, float], dict[str, Any]]:
+def race(
+    tools: dict[str, Callable[[], Any]], rounds: int = 4
+) -> tuple[dict[str, float], dict[str, Any]]:
     """Alternate the tools. Returns each one's best wall time, and its last result."""
     best, results = dict.fromkeys(tools, float("inf")), {}
     for _ in range(rounds):

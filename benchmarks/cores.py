@@ -13,7 +13,9 @@ from ceptron.selection import cross_validate
 def simulated(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(0)
     X = rng.standard_normal((rows, columns), np.float32)
-    return X, (np.tanh(X @ rng.standard_normal((columns, 12)) / 3) @ rng.standard_normal((12, 4))).argmax(axis=1)
+    return X, (
+        np.tanh(X @ rng.standard_normal((columns, 12)) / 3) @ rng.standard_normal((12, 4))
+    ).argmax(axis=1)
 
 
 def fit(X: np.ndarray, y: np.ndarray, n_jobs: int, **settings: object) -> np.ndarray:
@@ -33,10 +35,18 @@ JOBS = {
         cross, *simulated(12_800, 64), hidden_layer_sizes=(128, 128), **ADAM
     ),
     "One network, 128-256-256-256-4": partial(
-        fit, *simulated(12_800, 128), hidden_layer_sizes=(256,) * 3, batch_size=256, **ADAM | {"max_iter": 6}
+        fit,
+        *simulated(12_800, 128),
+        hidden_layer_sizes=(256,) * 3,
+        batch_size=256,
+        **ADAM | {"max_iter": 6},
     ),
     "One network, 128-1024-1024-4": partial(
-        fit, *simulated(12_800, 128), hidden_layer_sizes=(1024,) * 2, batch_size=256, **ADAM | {"max_iter": 2}
+        fit,
+        *simulated(12_800, 128),
+        hidden_layer_sizes=(1024,) * 2,
+        batch_size=256,
+        **ADAM | {"max_iter": 2},
     ),
 }
 
@@ -54,4 +64,7 @@ def measure(name: str) -> list[str]:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     print(processor() + ".\n")
-    table(["Job", "Seconds on one thread", "Times as fast on two", "The same model"], map(measure, JOBS))
+    table(
+        ["Job", "Seconds on one thread", "Times as fast on two", "The same model"],
+        map(measure, JOBS),
+    )

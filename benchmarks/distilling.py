@@ -1,4 +1,6 @@
-"""What a network of 64 kB loses against the default ensemble, on the first split of each public table."""
+"""What a network of 64 kB loses against the default ensemble, on the first split of each public
+table.
+"""
 
 import json
 import sys
@@ -21,13 +23,21 @@ def measure(folder: Path, about: dict) -> tuple[list[str], float]:
     student = distill(teacher, X, max_bytes=64_000)
     seconds, cost = time.process_time() - start, student.distillation_
     if about["task"] == "regression":
-        unit, errors = y_test.std(), [np.sqrt(np.mean((m.predict(X_test) - y_test) ** 2)) for m in (teacher, student)]
+        unit, errors = (
+            y_test.std(),
+            [np.sqrt(np.mean((m.predict(X_test) - y_test) ** 2)) for m in (teacher, student)],
+        )
     else:
         unit, errors = 1, [np.mean(m.predict(X_test) != y_test) for m in (teacher, student)]
     ratio = (errors[1] / unit + 0.01) / (errors[0] / unit + 0.01)
     foreseen = (cost.error / unit + 0.01) / (cost.original_error / unit + 0.01)
     sizes = [f"{size / 1000:,.0f}" for size in (cost.original_bytes, cost.bytes)]
-    figures = [*(f"{error / unit:.4f}" for error in errors), f"{ratio:.2f}", f"{foreseen:.2f}", f"{seconds:.0f}"]
+    figures = [
+        *(f"{error / unit:.4f}" for error in errors),
+        f"{ratio:.2f}",
+        f"{foreseen:.2f}",
+        f"{seconds:.0f}",
+    ]
     return [about["name"], *sizes, *figures], ratio
 
 
@@ -35,6 +45,20 @@ if __name__ == "__main__":
     folder = Path(sys.argv[1])
     listed = json.loads((folder / "datasets.json").read_text())
     tables = [about for about in listed if about["name"] in (sys.argv[2:] or [about["name"]])]
-    rows, ratios = zip(*Parallel(-1)(delayed(measure)(folder, about) for about in tables), strict=True)
-    table(["Table", "Ensemble, kB", "Network, kB", "Its error", "Error", "Ratio", "Foreseen", "CPU seconds"], rows)
+    rows, ratios = zip(
+        *Parallel(-1)(delayed(measure)(folder, about) for about in tables), strict=True
+    )
+    table(
+        [
+            "Table",
+            "Ensemble, kB",
+            "Network, kB",
+            "Its error",
+            "Error",
+            "Ratio",
+            "Foreseen",
+            "CPU seconds",
+        ],
+        rows,
+    )
     print(f"Geometric mean of the ratios: {np.exp(np.mean(np.log(ratios))):.3f}")

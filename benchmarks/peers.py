@@ -24,7 +24,9 @@ class Job:
 
 def scikit_learn(job: Job, x: np.ndarray, y: np.ndarray) -> Predictor:
     options = {"batch_size": job.batch, "max_iter": job.epochs, "n_iter_no_change": job.epochs}
-    return MLPClassifier(job.sizes[1:-1], alpha=0, tol=0, random_state=0, **options).fit(x, y).predict
+    return (
+        MLPClassifier(job.sizes[1:-1], alpha=0, tol=0, random_state=0, **options).fit(x, y).predict
+    )
 
 
 def pytorch(job: Job, x: np.ndarray, y: np.ndarray) -> Predictor:
@@ -51,7 +53,9 @@ def _logits(layers: Any, rows: Any) -> Any:
 
 def _epoch(carry: Any, batches: Any, x: Any, y: Any) -> Any:
     def objective(layers: Any, batch: Any) -> Any:
-        return optax.softmax_cross_entropy_with_integer_labels(_logits(layers, x[batch]), y[batch]).mean()
+        return optax.softmax_cross_entropy_with_integer_labels(
+            _logits(layers, x[batch]), y[batch]
+        ).mean()
 
     def one_step(carry: Any, batch: Any) -> Any:
         layers, moments = carry
@@ -68,13 +72,18 @@ def compiled_jax(job: Job, x: np.ndarray, y: np.ndarray, members: int = 0) -> Pr
     """A whole epoch in one compiled call. With `members`, that many networks under `vmap`."""
     rng, stack = np.random.default_rng(0), (members,) if members else ()
     layers = [
-        (np.float32(rng.uniform(-1, 1, (*stack, *shape)) * (6 / sum(shape)) ** 0.5), np.zeros((*stack, shape[1]), "f"))
+        (
+            np.float32(rng.uniform(-1, 1, (*stack, *shape)) * (6 / sum(shape)) ** 0.5),
+            np.zeros((*stack, shape[1]), "f"),
+        )
         for shape in pairwise(job.sizes)
     ]
     carry = layers, (jax.vmap(ADAM.init) if members else ADAM.init)(layers)
     inputs, labels = jax.device_put((x, y))
     for _ in range(job.epochs):
         order = rng.permuted(np.broadcast_to(np.arange(len(x)), (*stack, len(x))), axis=-1)
-        carry = (_many if members else _one)(carry, order.reshape(*stack, -1, job.batch), inputs, labels)
+        carry = (_many if members else _one)(
+            carry, order.reshape(*stack, -1, job.batch), inputs, labels
+        )
     trained = jax.block_until_ready(carry[0])
     return lambda rows: np.asarray(_logits(trained, rows).argmax(1))

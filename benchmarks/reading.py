@@ -1,4 +1,7 @@
-"""Reading a clean simulated CSV of 50 columns, beside `polars.read_csv`. Each run is a process of its own."""
+"""Reading a clean simulated CSV of 50 columns, beside `polars.read_csv`.
+
+Each run is a process of its own.
+"""
 
 import subprocess
 import sys
@@ -15,7 +18,8 @@ MEASURE = """
 import sys, time
 start = time.perf_counter()
 read(sys.argv[1])
-print(time.perf_counter() - start, next(line.split()[1] for line in open("/proc/self/status") if "VmHWM" in line))
+seconds = time.perf_counter() - start
+print(seconds, next(line.split()[1] for line in open("/proc/self/status") if "VmHWM" in line))
 """
 
 
@@ -23,7 +27,10 @@ def measure(path: Path) -> Iterator[list[str]]:
     for rows in (100_000, 1_000_000):
         pl.DataFrame(np.random.default_rng(0).standard_normal((rows, 50)).round(6)).write_csv(path)
         runs = [
-            [subprocess.check_output([sys.executable, "-c", reader + MEASURE, path]).split() for reader in READERS]
+            [
+                subprocess.check_output([sys.executable, "-c", reader + MEASURE, path]).split()
+                for reader in READERS
+            ]
             for _ in range(3)
         ]
         (seconds, peak), (their_seconds, their_peak) = np.array(runs).astype(float).min(axis=0)
@@ -39,4 +46,7 @@ def measure(path: Path) -> Iterator[list[str]]:
 if __name__ == "__main__":
     print(processor() + ".\n")
     with tempfile.TemporaryDirectory() as folder:
-        table(["Rows", "Seconds", "Ratio to polars", "Peak MB", "Ratio to polars"], measure(Path(folder, "table.csv")))
+        table(
+            ["Rows", "Seconds", "Ratio to polars", "Peak MB", "Ratio to polars"],
+            measure(Path(folder, "table.csv")),
+        )

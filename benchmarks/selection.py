@@ -1,4 +1,7 @@
-"""Selection and the report, timed; and novelty, measured. Takes the folder of public tables as its argument."""
+"""Selection and the report, timed; and novelty, measured.
+
+Takes the folder of public tables as its argument.
+"""
 
 import subprocess
 import sys
@@ -21,22 +24,39 @@ from ceptron import MLPClassifier
 from ceptron.diagnostics import novelty
 from ceptron.selection import select_model
 
-FOLDER, SIZES, EPOCHS = Path(sys.argv[1]), [(units,) for units in (2, 4, 8, 16, 32, 64, 100, 128)], 30
+FOLDER, SIZES, EPOCHS = (
+    Path(sys.argv[1]),
+    [(units,) for units in (2, 4, 8, 16, 32, 64, 100, 128)],
+    30,
+)
 
 
 def timings() -> Iterator[list[str]]:
     frame = pl.read_csv(FOLDER / "satimage.csv.gz")
     X, y = frame[:, :-1].to_numpy(), frame[:, -1].to_numpy()
-    peer = make_pipeline(StandardScaler(), neural_network.MLPClassifier(max_iter=EPOCHS, n_iter_no_change=EPOCHS))
+    peer = make_pipeline(
+        StandardScaler(), neural_network.MLPClassifier(max_iter=EPOCHS, n_iter_no_change=EPOCHS)
+    )
     search = GridSearchCV(peer, {"mlpclassifier__hidden_layer_sizes": SIZES}, cv=5)
     ours = MLPClassifier(solver="adam", max_iter=EPOCHS, tol=0, n_jobs=1)
     test = select_model(ours, X, y, SIZES[:1]).test_rows
-    rest = np.delete(X, test, axis=0), np.delete(y, test)  # the peer searches on the rows that we search on
+    rest = (
+        np.delete(X, test, axis=0),
+        np.delete(y, test),
+    )  # the peer searches on the rows that we search on
     with threadpool_limits(1):
         seconds = race(
-            {"ours": partial(select_model, ours, X, y, SIZES, n_jobs=1), "peer": partial(search.fit, *rest)}, 1
+            {
+                "ours": partial(select_model, ours, X, y, SIZES, n_jobs=1),
+                "peer": partial(search.fit, *rest),
+            },
+            1,
         )[0]
-    yield _row(f"`select_model` on `satimage`: 8 sizes, 5 folds, {EPOCHS} epochs, one core", "`GridSearchCV`", seconds)
+    yield _row(
+        f"`select_model` on `satimage`: 8 sizes, 5 folds, {EPOCHS} epochs, one core",
+        "`GridSearchCV`",
+        seconds,
+    )
 
     with tempfile.TemporaryDirectory() as scratch:
         adult, command = (
@@ -44,9 +64,13 @@ def timings() -> Iterator[list[str]]:
             partial(subprocess.run, cwd=scratch, check=True, capture_output=True),
         )
         train = partial(command, [sys.executable, "-m", "ceptron", "train", adult, "--out", "m"])
-        report = partial(command, [sys.executable, "-m", "ceptron", "report", "m", adult, "--out", "r.html"])
+        report = partial(
+            command, [sys.executable, "-m", "ceptron", "report", "m", adult, "--out", "r.html"]
+        )
         yield _row(
-            "`ceptron report` on `adult`, all cores", "`ceptron train`", race({"peer": train, "ours": report}, 1)[0]
+            "`ceptron report` on `adult`, all cores",
+            "`ceptron train`",
+            race({"peer": train, "ours": report}, 1)[0],
         )
 
 
@@ -61,10 +85,14 @@ def _row(job: str, yardstick: str, seconds: dict[str, float]) -> list[str]:
 
 
 def left_out_gases() -> Iterator[list[str]]:
-    frame = pl.read_csv(FOLDER / "gas_drift.csv.gz", infer_schema_length=None).sample(fraction=1, shuffle=True, seed=0)
+    frame = pl.read_csv(FOLDER / "gas_drift.csv.gz", infer_schema_length=None).sample(
+        fraction=1, shuffle=True, seed=0
+    )
     for gas in frame["gas"].unique().sort():
         stranger, known = frame.filter(gas=gas), frame.filter(pl.col("gas") != gas)
-        model = MLPClassifier(solver="adam", random_state=0).fit(known[1000:].drop("gas", "batch"), known[1000:, "gas"])
+        model = MLPClassifier(solver="adam", random_state=0).fit(
+            known[1000:].drop("gas", "batch"), known[1000:, "gas"]
+        )
         shares = (
             novelty(model, stranger).novel,
             novelty(model, known[:1000]).novel,
@@ -78,6 +106,11 @@ if __name__ == "__main__":
     print(processor() + ".\n")
     table(["Job", "Yardstick", "Seconds", "Yardstick's", "Times as fast"], timings())
     table(
-        ["Gas left out", "Its rows flagged", "Known gases flagged", "Its rows with a probability above 0.9"],
+        [
+            "Gas left out",
+            "Its rows flagged",
+            "Known gases flagged",
+            "Its rows with a probability above 0.9",
+        ],
         left_out_gases(),
     )

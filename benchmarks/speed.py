@@ -1,4 +1,7 @@
-"""The speed race on one core, against scikit-learn, PyTorch and compiled JAX. Takes shape names as arguments."""
+"""The speed race on one core, against scikit-learn, PyTorch and compiled JAX.
+
+Takes shape names as arguments.
+"""
 
 import os
 import sys
@@ -31,7 +34,9 @@ PEERS = {"JAX": peers.compiled_jax, "PyTorch": peers.pytorch, "scikit-learn": pe
 
 def ours(job: Job, x: np.ndarray, y: np.ndarray, seed: int = 0) -> peers.Predictor:
     options = {"batch_size": job.batch, "max_iter": job.epochs, "random_state": seed}
-    model = MLPClassifier(job.sizes[1:-1], solver="adam", preprocessing=None, tol=0, alpha=0, n_jobs=1, **options)
+    model = MLPClassifier(
+        job.sizes[1:-1], solver="adam", preprocessing=None, tol=0, alpha=0, n_jobs=1, **options
+    )
     return model.fit(x, y).predict
 
 
@@ -51,7 +56,9 @@ def measure(name: str) -> list[str]:
     }
     ensembles = race(five, 2)[0]
     products = np.multiply(job.sizes[:-1], job.sizes[1:])
-    flops = (6 * products.sum() - 2 * products[0]) * ROWS * job.epochs  # the first layer passes no deltas back
+    flops = (
+        (6 * products.sum() - 2 * products[0]) * ROWS * job.epochs
+    )  # the first layer passes no deltas back
     return [
         f"{name} {'-'.join(map(str, job.sizes))}",
         f"{seconds['ceptron'] * 1e3:.0f}",
@@ -70,8 +77,17 @@ def main() -> None:
         square = np.ones((1536, 1536), np.float32)
         blas = 2 * 1536**3 / race({"BLAS": lambda: square @ square}, 8)[0]["BLAS"] / 1e9
         print(f"{processor()}. The BLAS's float32 product: {blas:.0f} GFLOP/s.\n")
-        header = ["Shape", "ms", *(f"× {tool}" for tool in PEERS), "Accuracy / best peer's", "GFLOP/s"]
-        table([*header, "× JAX with its compile", "Five members, × JAX `vmap`"], map(measure, sys.argv[1:] or JOBS))
+        header = [
+            "Shape",
+            "ms",
+            *(f"× {tool}" for tool in PEERS),
+            "Accuracy / best peer's",
+            "GFLOP/s",
+        ]
+        table(
+            [*header, "× JAX with its compile", "Five members, × JAX `vmap`"],
+            map(measure, sys.argv[1:] or JOBS),
+        )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
-"""The command's wall time, as a share of a script that imports scikit-learn and fits its MLP on iris."""
+"""The command's wall time, as a share of a script that imports scikit-learn and fits its MLP on
+iris.
+"""
 
 import os
 import subprocess
@@ -18,7 +20,9 @@ MLPClassifier().fit(*load_iris(return_X_y=True))
 
 
 def run(*command: object, **variables: str) -> None:
-    subprocess.run(list(map(str, command)), check=True, capture_output=True, env=os.environ | variables)
+    subprocess.run(
+        list(map(str, command)), check=True, capture_output=True, env=os.environ | variables
+    )
 
 
 if __name__ == "__main__":
@@ -37,10 +41,16 @@ if __name__ == "__main__":
         }
         seconds = race(tools, 5)[0]
         seconds |= race(
-            {"The first `train`, which compiles": lambda: train(NUMBA_CACHE_DIR=tempfile.mkdtemp(dir="."))}, 2
+            {
+                "The first `train`, which compiles": lambda: train(
+                    NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=".")
+                )
+            },
+            2,
         )[0]
     script = seconds.pop("script")
     print(f"{processor()}. The script takes {script:.2f} s.\n")
     table(
-        ["Command", "Seconds", "Share"], ([name, f"{own:.2f}", f"{own / script:.2f}"] for name, own in seconds.items())
+        ["Command", "Seconds", "Share"],
+        ([name, f"{own:.2f}", f"{own / script:.2f}"] for name, own in seconds.items()),
     )

@@ -1,4 +1,6 @@
-"""A simulated table that is sorted by class, streamed from disk, beside the same rows shuffled in a float32 array."""
+"""A simulated table that is sorted by class, streamed from disk, beside the same rows shuffled in a
+float32 array.
+"""
 
 import argparse
 import json
@@ -22,7 +24,12 @@ SETTINGS = {"default": {}, "adam": {"solver": "adam", "max_iter": 3, "tol": 0}}
 def piece(seed: int) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(seed)
     X = rng.standard_normal((PIECE, COLUMNS), np.float32)
-    signal = X[:, :10].sum(axis=1) / 3 + X[:, 10] * X[:, 11] + np.sin(2 * X[:, 12]) + rng.normal(0, 0.5, PIECE)
+    signal = (
+        X[:, :10].sum(axis=1) / 3
+        + X[:, 10] * X[:, 11]
+        + np.sin(2 * X[:, 12])
+        + rng.normal(0, 0.5, PIECE)
+    )
     return X, np.digitize(signal, [-0.7, 0.7])
 
 
@@ -64,7 +71,10 @@ def measured(*command: object) -> dict:
     ) as child:
         output, (_, status, usage) = child.stdout.read(), os.wait4(child.pid, 0)
     assert status == 0, command
-    return {"seconds": time.perf_counter() - start, "peak": usage.ru_maxrss * 1024 / 1e9} | json.loads(output)
+    return {
+        "seconds": time.perf_counter() - start,
+        "peak": usage.ru_maxrss * 1024 / 1e9,
+    } | json.loads(output)
 
 
 def main() -> None:
@@ -88,21 +98,45 @@ def main() -> None:
         results = {"`fit` on the array": step("in_memory")}
         if settings:  # the command would fit a named solver twice, to score it
             results["`fit` on a LazyFrame"] = step("lazily")
-        flags = [word for name, value in settings.items() for word in (f"--{name.replace('_', '-')}", value)]
-        trained = measured("-m", "ceptron", "train", path, "--out", model, "--seed", 0, *flags, "--json")
+        flags = [
+            word
+            for name, value in settings.items()
+            for word in (f"--{name.replace('_', '-')}", value)
+        ]
+        trained = measured(
+            "-m", "ceptron", "train", path, "--out", model, "--seed", 0, *flags, "--json"
+        )
         predicted = measured(
-            "-m", "ceptron", "predict", model, path, "--out", Path(folder, f"out.{options.format}"), "--json"
+            "-m",
+            "ceptron",
+            "predict",
+            model,
+            path,
+            "--out",
+            Path(folder, f"out.{options.format}"),
+            "--json",
         )
         from ceptron import load
 
         results["`ceptron train`"] = trained | {"accuracy": load(model).score(*piece(TEST_SEED))}
-    print(f"{processor()}. {options.rows:,} x {COLUMNS}, {options.rows * COLUMNS * 4 / 1e9:.1f} GB as float32.\n")
+    print(
+        f"{processor()}. {options.rows:,} x {COLUMNS}, {options.rows * COLUMNS * 4 / 1e9:.1f} GB "
+        "as float32.\n"
+    )
     base = results["`fit` on the array"]["seconds"]
     rows = [
-        [name, f"{r['seconds']:.0f}", f"{base / r['seconds']:.0%}", f"{r['peak']:.2f}", f"{r['accuracy']:.4f}"]
+        [
+            name,
+            f"{r['seconds']:.0f}",
+            f"{base / r['seconds']:.0%}",
+            f"{r['peak']:.2f}",
+            f"{r['accuracy']:.4f}",
+        ]
         for name, r in results.items()
     ]
-    rows.append(["`ceptron predict`", f"{predicted['seconds']:.0f}", "", f"{predicted['peak']:.2f}", ""])
+    rows.append(
+        ["`ceptron predict`", f"{predicted['seconds']:.0f}", "", f"{predicted['peak']:.2f}", ""]
+    )
     table(["Job", "Seconds", "Speed", "Peak GB", "Accuracy"], rows)
 
 

@@ -10,7 +10,9 @@ from click.testing import CliRunner
 from ceptron.cli import main
 
 os.environ["MPLBACKEND"] = "agg"
-os.environ.setdefault("OMP_NUM_THREADS", "1")  # the test processes, which start after this, already fill the cores
+os.environ.setdefault(
+    "OMP_NUM_THREADS", "1"
+)  # the test processes, which start after this, already fill the cores
 
 
 @pytest.fixture(scope="session")
@@ -38,7 +40,11 @@ def blobs(rng):
 def mixed(rng):
     """A simulated table with every kind of column. `odor` and `level` follow from the others."""
     n = 300
-    volts, site, heated = rng.normal(size=n), rng.choice(["roof", "cellar", "yard"], n), rng.random(n) < 0.5
+    volts, site, heated = (
+        rng.normal(size=n),
+        rng.choice(["roof", "cellar", "yard"], n),
+        rng.random(n) < 0.5,
+    )
     level = 2 * volts + 3 * (site == "roof") + heated
     return pl.DataFrame(
         {
@@ -46,7 +52,9 @@ def mixed(rng):
             "site": site,
             "heated": heated,
             "day": np.datetime64("2024-01-01") + rng.integers(0, 90, n).astype("m8[D]"),
-            "damp": pl.Series(np.where(rng.random(n) < 0.1, np.nan, rng.random(n)), nan_to_null=True),
+            "damp": pl.Series(
+                np.where(rng.random(n) < 0.1, np.nan, rng.random(n)), nan_to_null=True
+            ),
             "level": level,
             "odor": np.where(level > 1.5, "smoke", "air"),
         }
@@ -59,7 +67,9 @@ def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def invoke(line, *more, fails=False, stdin=None):
-        result = CliRunner().invoke(main, [*line.split(), *map(str, more)], input=stdin, catch_exceptions=False)
+        result = CliRunner().invoke(
+            main, [*line.split(), *map(str, more)], input=stdin, catch_exceptions=False
+        )
         assert result.exit_code == (2 if fails else 0), result.output
         if fails:
             assert result.stdout == ""

@@ -10,15 +10,29 @@ import onnx
 import onnxruntime
 import polars as pl
 
-STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wshadow", "-Wconversion", "-Wdouble-promotion", "-Wfloat-equal"]
+STRICT = [
+    "-Wall",
+    "-Wextra",
+    "-Werror",
+    "-pedantic",
+    "-Wshadow",
+    "-Wconversion",
+    "-Wdouble-promotion",
+    "-Wfloat-equal",
+]
 
 
 def columns_of(X):
     """Text as strings with "" for a blank, dates as seconds, and the rest as floats."""
     if isinstance(X, np.ndarray):
         return {f"x{at}": column.astype(float) for at, column in enumerate(X.T)}
-    X = X.with_columns(pl.col(pl.Date).cast(pl.Datetime("ms")).cast(pl.Int64) / 1000, pl.col(pl.String).fill_null(""))
-    return {c.name: c.to_numpy() if c.dtype == pl.String else c.cast(pl.Float64).to_numpy() for c in X}
+    X = X.with_columns(
+        pl.col(pl.Date).cast(pl.Datetime("ms")).cast(pl.Int64) / 1000,
+        pl.col(pl.String).fill_null(""),
+    )
+    return {
+        c.name: c.to_numpy() if c.dtype == pl.String else c.cast(pl.Float64).to_numpy() for c in X
+    }
 
 
 def by_onnx(path, X):
@@ -28,8 +42,13 @@ def by_onnx(path, X):
     inputs = session.get_inputs()
     values = [np.column_stack(columns)] if inputs[0].name == "X" else columns
     with np.errstate(over="ignore"):
-        feed = {one.name: value.astype(types[one.type]) for one, value in zip(inputs, values, strict=True)}
-    results = dict(zip((one.name for one in session.get_outputs()), session.run(None, feed), strict=True))
+        feed = {
+            one.name: value.astype(types[one.type])
+            for one, value in zip(inputs, values, strict=True)
+        }
+    results = dict(
+        zip((one.name for one in session.get_outputs()), session.run(None, feed), strict=True)
+    )
     for one in session.get_outputs():
         assert list(results[one.name].shape) == [len(columns[0]), *one.shape[1:]]
     return results
@@ -38,20 +57,32 @@ def by_onnx(path, X):
 def by_c(path, X):
     """Takes the signature and the category codes from the header comment."""
     source, library = path.read_text(encoding="utf-8"), path.with_suffix(".so")
-    subprocess.run(["gcc", "-std=c99", *STRICT, "-shared", "-fPIC", path, "-o", library, "-lm"], check=True)
-    returns, name, taken, given, width = re.search(r"(\w+) (\w+)\(const (\w+) .*, (\w+) output\[(\d+)", source).groups()
+    subprocess.run(
+        ["gcc", "-std=c99", *STRICT, "-shared", "-fPIC", path, "-o", library, "-lm"], check=True
+    )
+    returns, name, taken, given, width = re.search(
+        r"(\w+) (\w+)\(const (\w+) .*, (\w+) output\[(\d+)", source
+    ).groups()
     types, cells = {"float": np.float32, "double": np.float64}, []
     for at, column in enumerate(columns_of(X).values()):
         if column.dtype == object:
             listed = re.search(rf"input\[{at}\]  .*\n((?: \* {{9}}.*\n)*)", source)[1]
-            codes = {eval(word): int(code) for code, word in re.findall(r"(\d+) = (.*)", listed)} | {"": np.nan}
+            codes = {
+                eval(word): int(code) for code, word in re.findall(r"(\d+) = (.*)", listed)
+            } | {"": np.nan}
             column = [codes.get(word, -1) for word in column]
         cells.append(column)
     with np.errstate(over="ignore"):
         rows = np.column_stack(cells).astype(types[taken], order="C")
-    outputs, function = np.zeros((len(rows), int(width)), types[given]), ctypes.CDLL(str(library))[name]
+    outputs, function = (
+        np.zeros((len(rows), int(width)), types[given]),
+        ctypes.CDLL(str(library))[name],
+    )
     pointer = ctypes.c_void_p
-    best = [function(pointer(x.ctypes.data), pointer(y.ctypes.data)) for x, y in zip(rows, outputs, strict=True)]
+    best = [
+        function(pointer(x.ctypes.data), pointer(y.ctypes.data))
+        for x, y in zip(rows, outputs, strict=True)
+    ]
     assert returns == "void" or best == outputs.argmax(axis=1).tolist()
     return outputs
 

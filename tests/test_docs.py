@@ -17,7 +17,9 @@ def examples(page):
     return re.findall(r"```(python|console)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if examples(page)], ids=lambda page: page.name
+)
 def test_examples_run(page, run, rng, request):
     if page.name == "tutorial.md":
         shutil.copy(request.getfixturevalue("public_data") / "gas_drift.csv.gz", ".")

@@ -7,8 +7,8 @@ from ceptron.base.errors import CeptronError, CeptronWarning
 
 if TYPE_CHECKING:
     from ceptron.estimators import MLPClassifier, MLPRegressor, distill, from_sklearn, load
-    from ceptron.features.whiten import Whiten
-    from ceptron.tables.read import read_table
+    from ceptron.io.read import read_table
+    from ceptron.preprocessing.whiten import Whiten
 
 __version__ = "0.1.0"
 __all__ = [
@@ -27,11 +27,11 @@ __all__ = [
 _HOMES = {
     "MLPClassifier": "estimators",
     "MLPRegressor": "estimators",
-    "Whiten": "features.whiten",
+    "Whiten": "preprocessing.whiten",
     "distill": "estimators",
     "from_sklearn": "estimators",
     "load": "estimators",
-    "read_table": "tables.read",
+    "read_table": "io.read",
 }
 _MODULES = ("compat", "diagnostics", "hints", "selection", "solvers")
 

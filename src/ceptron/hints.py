@@ -1,6 +1,7 @@
 """Prior knowledge as a training signal: `MLPRegressor(hints=[Monotonic("dose")])`.
 
-A hint is a penalty on pairs of rows, so it is encouraged and not guaranteed. Hints are not saved with the model.
+A hint is a penalty on pairs of rows, so it is encouraged and not guaranteed. Hints are not saved
+with the model.
 """
 
 from collections.abc import Callable
@@ -23,8 +24,9 @@ class Hint(Options):
 class Invariance(Hint):
     """`transform` must not change the output, as when it multiplies every sensor by one gain.
 
-    It is called as `transform(X)`, or as `transform(X, rng)` with a seeded NumPy generator if it needs two arguments.
-    It gets a copy of the X that `fit` was given, and returns the same rows changed.
+    It is called as `transform(X)`, or as `transform(X, rng)` with a seeded NumPy generator if it
+    needs two arguments. It gets a copy of the X that `fit` was given, and returns the same rows
+    changed.
     """
 
     transform: Callable[..., Any]
@@ -38,9 +40,11 @@ class Invariance(Hint):
 
 @dataclass
 class Monotonic(Hint):
-    """The output rises with `column`, a name or a position from 0; or falls, if `increasing` is false.
+    """The output rises with `column`, a name or a position from 0; or falls, if `increasing` is
+    false.
 
-    With two classes the output is the probability of the second. With several targets, it is each of them.
+    With two classes the output is the probability of the second. With several targets, it is each
+    of them.
     """
 
     column: str | int

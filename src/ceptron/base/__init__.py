@@ -1,1 +1,1 @@
-"""What every other package needs: errors, notices, safe writes and the names of the units."""
+"""What every package needs: errors, checks, limits, safe writes, activations and losses."""

@@ -11,9 +11,12 @@ def _plain(array: np.ndarray, dtype: type) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Block:
-    """Some rows of a float32 table. `rows` picks them, so that the folds of one table share its memory.
+    """Some rows of a float32 table.
 
-    `targets` has one column per output, with NaN where none was measured, or is a vector of class numbers.
+    `rows` picks them, so that the folds of one table share its memory.
+
+    `targets` has one column per output, with NaN where none was measured, or is a vector of class
+    numbers.
     """
 
     x: np.ndarray
@@ -29,11 +32,24 @@ class Block:
         weights: np.ndarray | None = None,
         rows: np.ndarray | None = None,
     ) -> "Block":
-        """Convert and check the arrays. The kernels check no bounds, so every block is made here."""
-        rows = np.arange(len(x)) if rows is None else np.require(rows, np.int64, ["C_CONTIGUOUS", "WRITEABLE"])
-        targets, weights = (None if part is None else _plain(part, np.float32) for part in (targets, weights))
-        if x.ndim != 2 or any(part is not None and len(part) != len(x) for part in (targets, weights)):
-            raise ValueError("A block needs a matrix of inputs, and one target and weight for each of its rows.")
+        """Convert and check the arrays.
+
+        The kernels check no bounds, so every block is made here.
+        """
+        rows = (
+            np.arange(len(x))
+            if rows is None
+            else np.require(rows, np.int64, ["C_CONTIGUOUS", "WRITEABLE"])
+        )
+        targets, weights = (
+            None if part is None else _plain(part, np.float32) for part in (targets, weights)
+        )
+        if x.ndim != 2 or any(
+            part is not None and len(part) != len(x) for part in (targets, weights)
+        ):
+            raise ValueError(
+                "A block needs a matrix of inputs, and one target and weight for each of its rows."
+            )
         if rows.ndim != 1 or (len(rows) and not 0 <= rows.min() <= rows.max() < len(x)):
             raise ValueError("A block's row numbers must lie inside its table.")
         return cls(_plain(x, np.float32), targets, weights, rows)
@@ -42,15 +58,25 @@ class Block:
         return Block.of(self.x, self.targets, self.weights, rows)
 
     def row_weights(self) -> np.ndarray:
-        return np.ones(len(self.rows)) if self.weights is None else self.weights[self.rows].astype(float)
+        return (
+            np.ones(len(self.rows))
+            if self.weights is None
+            else self.weights[self.rows].astype(float)
+        )
 
     def wanted(self, width: int, coding: tuple[float, float]) -> np.ndarray:
         """The picked rows' targets in float64, with class numbers spelled out as (off, on)."""
         assert self.targets is not None
         targets = self.targets[self.rows].astype(float)
-        return targets if targets.ndim == 2 else np.where(np.arange(width)[:, None] == targets, coding[1], coding[0]).T
+        return (
+            targets
+            if targets.ndim == 2
+            else np.where(np.arange(width)[:, None] == targets, coding[1], coding[0]).T
+        )
 
     def pieces(self, size: int) -> list["Block"]:
         if len(self.rows) <= size:
             return [self]
-        return [self.pick(self.rows[first : first + size]) for first in range(0, len(self.rows), size)]
+        return [
+            self.pick(self.rows[first : first + size]) for first in range(0, len(self.rows), size)
+        ]

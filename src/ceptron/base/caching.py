@@ -7,7 +7,10 @@ Value = TypeVar("Value")
 
 
 class cached_property(Generic[Value]):
-    """Python 3.11's holds one lock for all instances. Threads would queue at it, and a fork can leave it locked."""
+    """Python 3.11's holds one lock for all instances.
+
+    Threads would queue at it, and a fork can leave it locked.
+    """
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
         self.compute, self.__doc__ = compute, compute.__doc__

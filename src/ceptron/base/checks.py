@@ -46,7 +46,8 @@ def check_flag(name: str, value: Any) -> None:
 class Options:
     """A dataclass of settings that scikit-learn can clone and search, as in `solver__momentum`.
 
-    It does not subclass `BaseEstimator`, because the command would then wait for scikit-learn to load.
+    It does not subclass `BaseEstimator`, because the command would then wait for scikit-learn to
+    load.
     """
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -56,7 +57,9 @@ class Options:
         for name, value in params.items():
             if name not in self.get_params():
                 known = listing(self.get_params(), most=20)
-                raise CeptronError(f"{type(self).__name__} has no setting {name!r}. It has {known}.")
+                raise CeptronError(
+                    f"{type(self).__name__} has no setting {name!r}. It has {known}."
+                )
             setattr(self, name, value)
         return self
 

@@ -8,11 +8,16 @@ from dataclasses import dataclass
 
 
 class CeptronError(ValueError):
-    """A problem with the user's data, files or settings. The message names the cause and the remedy."""
+    """A problem with the user's data, files or settings.
+
+    The message names the cause and the remedy.
+    """
 
 
 class CeptronWarning(UserWarning):
-    """Something that ceptron did or saw, and that the user should know before trusting the result."""
+    """Something that ceptron did or saw, and that the user should know before trusting the
+    result.
+    """
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,10 @@ class Notice:
 
 
 def warn(notices: Iterable[Notice], categories: Mapping[str, type[Warning]] | None = None) -> None:
-    """Each warning points at the user's own line. `categories` has any special ones, by the kind of notice."""
+    """Each warning points at the user's own line.
+
+    `categories` has any special ones, by the kind of notice.
+    """
     for notice in notices:
         frame, level = sys._getframe(), 1
         while frame.f_back and frame.f_globals.get("__name__", "").startswith("ceptron."):

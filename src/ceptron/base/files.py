@@ -31,7 +31,8 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
         os.replace(temporary, final)
     except OSError as error:
         raise CeptronError(
-            f"Cannot write {path}: {error.strerror or error}. Any earlier file of that name is unchanged. "
+            f"Cannot write {path}: {error.strerror or error}. "
+            "Any earlier file of that name is unchanged. "
             "Check the folder, its permissions and its free space."
         ) from error
     finally:
@@ -40,20 +41,29 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
 
 
 def check_outputs(outputs: Sequence[PathLike | None], inputs: Sequence[PathLike]) -> None:
-    """Before any work is done: each output can be written, and replaces neither an input nor another output."""
+    """Before any work is done: each output can be written, and replaces neither an input nor
+    another output.
+    """
     others = list(inputs)
     for path in filter(None, outputs):
         for other in others:
-            linked = os.path.exists(path) and os.path.exists(other) and os.path.samefile(path, other)
+            linked = (
+                os.path.exists(path) and os.path.exists(other) and os.path.samefile(path, other)
+            )
             if linked or os.path.realpath(path) == os.path.realpath(other):
-                raise CeptronError(f"The output {path} would replace {other}, which this command uses. Name another.")
+                raise CeptronError(
+                    f"The output {path} would replace {other}, which this command uses. "
+                    "Name another."
+                )
         others.append(path)
         try:
             if os.path.exists(path) and not (os.path.isfile(path) and os.access(path, os.W_OK)):
                 raise OSError(0, "it is a folder, a device or read-only")
             tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path))).close()
         except OSError as error:
-            raise CeptronError(f"Cannot write {path}: {error.strerror}. Name a file in a writable folder.") from error
+            raise CeptronError(
+                f"Cannot write {path}: {error.strerror}. Name a file in a writable folder."
+            ) from error
 
 
 def read_bytes(path: PathLike, most: int = -1) -> bytes:
@@ -61,4 +71,6 @@ def read_bytes(path: PathLike, most: int = -1) -> bytes:
         with open(path, "rb") as file:
             return file.read(most)
     except OSError as error:
-        raise CeptronError(f"Cannot read {path}: {error.strerror}. Check the name and the folder.") from error
+        raise CeptronError(
+            f"Cannot read {path}: {error.strerror}. Check the name and the folder."
+        ) from error

@@ -16,12 +16,14 @@ from ceptron.cli.output import about, score_fields, show, show_notices, validati
 @target_flag
 @reading_flags
 @json_flag
-def adapt(model_file: str, file: str, out: str, targets: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+def adapt(
+    model_file: str, file: str, out: str, targets: tuple[str, ...], as_json: bool, **flags: Any
+) -> None:
     """Recalibrate a model on a few newly labelled rows, as after sensor drift."""
-    from ceptron.inference.predict import estimates
-    from ceptron.inference.scoring import score
+    from ceptron.evaluation.scoring import score
+    from ceptron.model.predict import estimates
     from ceptron.storage.file import load_model, save_model
-    from ceptron.training import further
+    from ceptron.training import fine_tuning
     from ceptron.training.data import conform_data
 
     check_outputs([out], [model_file, file])
@@ -29,13 +31,22 @@ def adapt(model_file: str, file: str, out: str, targets: tuple[str, ...], as_jso
     X, y = read_labelled(model, file, targets, flags)
     with about(file):
         data = conform_data(model.schema, model.target.labels, X, y)
-        before = score(model.target, estimates(model, data.table, data.rows), data.used(data.values), "before adapting")
-        adapted = further.adapt(model, data)
+        before = score(
+            model.target,
+            estimates(model, data.table, data.rows),
+            data.used(data.values),
+            "before adapting",
+        )
+        adapted = fine_tuning.adapt(model, data)
     show_notices(adapted.record.notices)
     save_model(adapted, out)
     after = adapted.record.score
     assert after is not None
-    lines = [f"Adapted on {count(after.rows, 'row')}.", *validation_lines(before)[:2], *validation_lines(after)]
+    lines = [
+        f"Adapted on {count(after.rows, 'row')}.",
+        *validation_lines(before)[:2],
+        *validation_lines(after),
+    ]
     show(
         {"before": score_fields(before), "score": score_fields(after), "model": out},
         [*lines, f"Saved to {out}"],

@@ -8,10 +8,16 @@ from ceptron.cli.train import summarise, train_with_progress
 
 @click.command()
 @click.argument(
-    "name", default="digits", type=click.Choice(["digits", "odors", "xor", "regions"], case_sensitive=False)
+    "name",
+    default="digits",
+    type=click.Choice(["digits", "odors", "xor", "regions"], case_sensitive=False),
 )
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Fixes the result.")
-@click.option("--out", metavar="PICTURE", help="Where odors, xor and regions draw. [default: ceptron-NAME.png]")
+@click.option(
+    "--out",
+    metavar="PICTURE",
+    help="Where odors, xor and regions draw. [default: ceptron-NAME.png]",
+)
 @json_flag
 def demo(name: str, seed: int, out: str | None, as_json: bool) -> None:
     """Run a worked example: digits (real data), or odors, xor or regions (simulated)."""
@@ -33,8 +39,8 @@ def _digits(seed: int, as_json: bool) -> None:
     from pathlib import Path
 
     from ceptron.demos.digits import CREDIT, digits
-    from ceptron.inference.predict import decide, estimates
-    from ceptron.inference.scoring import score
+    from ceptron.evaluation.scoring import score
+    from ceptron.model.predict import decide, estimates
     from ceptron.storage.file import load_model, save_model
     from ceptron.training.data import judging_data, learn_data
     from ceptron.training.settings import make_settings
@@ -43,7 +49,8 @@ def _digits(seed: int, as_json: bool) -> None:
     (X, y), (new_X, new_y) = digits(seed)
     with tempfile.TemporaryDirectory() as folder:
         save_model(
-            train_with_progress(learn_data(X, y, classify=True), settings), path := Path(folder, "digits.ceptron")
+            train_with_progress(learn_data(X, y, classify=True), settings),
+            path := Path(folder, "digits.ceptron"),
         )
         model = load_model(path)
     new = judging_data(model, new_X, new_y)

@@ -11,7 +11,11 @@ if TYPE_CHECKING:
     from ceptron.model.model import Model
 
 target_flag = click.option(
-    "--target", "targets", multiple=True, metavar="COL", help="The column of true values, if not named as in training."
+    "--target",
+    "targets",
+    multiple=True,
+    metavar="COL",
+    help="The column of true values, if not named as in training.",
 )
 
 
@@ -19,16 +23,26 @@ target_flag = click.option(
 @click.argument("model_file", metavar="MODEL")
 @click.argument("file")
 @target_flag
-@click.option("--coverage", type=float, metavar="P", help="The coverage of sets or intervals to check. [default: 0.9]")
+@click.option(
+    "--coverage",
+    type=float,
+    metavar="P",
+    help="The coverage of sets or intervals to check. [default: 0.9]",
+)
 @reading_flags
 @json_flag
 def evaluate(
-    model_file: str, file: str, targets: tuple[str, ...], coverage: float | None, as_json: bool, **flags: Any
+    model_file: str,
+    file: str,
+    targets: tuple[str, ...],
+    coverage: float | None,
+    as_json: bool,
+    **flags: Any,
 ) -> None:
     """Score a model on a table that has the true values."""
-    from ceptron.inference.conformal import achieved_coverage
-    from ceptron.inference.predict import estimates
-    from ceptron.inference.scoring import score
+    from ceptron.evaluation.conformal import achieved_coverage
+    from ceptron.evaluation.scoring import score
+    from ceptron.model.predict import estimates
     from ceptron.storage.file import load_model
     from ceptron.training.data import judging_data
 
@@ -36,7 +50,11 @@ def evaluate(
     X, y = read_labelled(model, file, targets, flags)
     with about(file):
         data = judging_data(model, X, y)
-        estimated, values, notices = estimates(model, data.table, data.rows), data.used(data.values), list(data.notices)
+        estimated, values, notices = (
+            estimates(model, data.table, data.rows),
+            data.used(data.values),
+            list(data.notices),
+        )
         result = score(model.target, estimated, values, "given rows")
     fields: dict[str, Any] = {"score": score_fields(result)}
     lines = [f"On {result.rows:,} rows of {file}:", *score_lines(result)]
@@ -53,12 +71,14 @@ def evaluate(
     show(fields | {"notices": [notice.text for notice in notices]}, lines, as_json)
 
 
-def read_labelled(model: "Model", file: str, targets: tuple[str, ...], flags: dict[str, Any]) -> tuple[Any, Any]:
+def read_labelled(
+    model: "Model", file: str, targets: tuple[str, ...], flags: dict[str, Any]
+) -> tuple[Any, Any]:
     """The features and the true values in `file`."""
     from ceptron.cli.roles import target_columns
-    from ceptron.tables.columns import locate
-    from ceptron.tables.schema import UNSEEN
-    from ceptron.tables.settle import find_column
+    from ceptron.data.columns import locate
+    from ceptron.data.schema import UNSEEN
+    from ceptron.io.settle import find_column
 
     frame, wanted = read_flagged(file, flags, model).frame, model.target.labels.names
     with about(file):
@@ -70,6 +90,7 @@ def read_labelled(model: "Model", file: str, targets: tuple[str, ...], flags: di
             names = frame.columns[-len(wanted) :]
         else:
             raise CeptronError(
-                f"The true values are missing: add the column {listing(wanted)}, or name it with --target."
+                f"The true values are missing: add the column {listing(wanted)}, or name it with "
+                "--target."
             )
     return features_of(model, frame.drop(names)), target_columns(frame, names)

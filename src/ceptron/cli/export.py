@@ -13,7 +13,9 @@ UNITS = {"": 1, "k": 1000, "ki": 1024, "m": 1000**2, "mi": 1024**2}
 
 
 def _bytes(text: str) -> int:
-    found = re.fullmatch(r"(\d+(?:\.\d+)?) *(|ki?|mi?)b?", re.sub(r"[,_](?=\d{3})", "", text.strip().lower()))
+    found = re.fullmatch(
+        r"(\d+(?:\.\d+)?) *(|ki?|mi?)b?", re.sub(r"[,_](?=\d{3})", "", text.strip().lower())
+    )
     if not found:
         raise CeptronError(f"--max-bytes takes a size such as 64000, 64kB or 64KiB, not {text!r}.")
     return int(float(found[1]) * UNITS[found[2]])
@@ -21,21 +23,40 @@ def _bytes(text: str) -> int:
 
 @click.command()
 @click.argument("model_file", metavar="MODEL")
-@click.option("--out", required=True, metavar="FILE", help="Ends in .onnx, .c or .txt (a formula); or .ceptron.")
-@click.option("--max-bytes", metavar="N", help="First distill into one network that takes this much flash, as 64kB.")
-@click.option("--data", metavar="FILE", help="Typical rows to distill from, such as those of training.")
+@click.option(
+    "--out",
+    required=True,
+    metavar="FILE",
+    help="Ends in .onnx, .c or .txt (a formula); or .ceptron.",
+)
+@click.option(
+    "--max-bytes",
+    metavar="N",
+    help="First distill into one network that takes this much flash, as 64kB.",
+)
+@click.option(
+    "--data", metavar="FILE", help="Typical rows to distill from, such as those of training."
+)
 @reading_flags
 @json_flag
-def export(model_file: str, out: str, max_bytes: str | None, data: str | None, as_json: bool, **flags: Any) -> None:
+def export(
+    model_file: str, out: str, max_bytes: str | None, data: str | None, as_json: bool, **flags: Any
+) -> None:
     """Write a model as ONNX, C or a formula, with its preprocessing and calibration."""
     from ceptron.export import check_format, export_model
     from ceptron.export.wording import meaning
     from ceptron.storage.file import load_model, save_model
 
     if (max_bytes is None) != (data is None):
-        raise CeptronError("--max-bytes and --data belong together: a smaller network learns from rows. Give both.")
-    if data is None and (given := [name for name, value in flags.items() if value not in (None, ())]):
-        raise CeptronError(f"--{given[0].replace('_', '-')} describes the file of --data, and there is none.")
+        raise CeptronError(
+            "--max-bytes and --data belong together: a smaller network learns from rows. Give both."
+        )
+    if data is None and (
+        given := [name for name, value in flags.items() if value not in (None, ())]
+    ):
+        raise CeptronError(
+            f"--{given[0].replace('_', '-')} describes the file of --data, and there is none."
+        )
     check_outputs([out], [model_file, *filter(None, [data])])
     saves = data is not None and out.lower().endswith(".ceptron")
     if not saves:
@@ -50,15 +71,26 @@ def export(model_file: str, out: str, max_bytes: str | None, data: str | None, a
     notices = [] if saves else export_model(model, out)
     show_notices(notices)
     inputs = aligned([(column.name, meaning(column)) for column in model.schema.columns[:12]])
-    more = [f"  and {len(model.schema.columns) - len(inputs):,} more"] * (len(model.schema.columns) > len(inputs))
-    lines += [f"Wrote {shape_of(model)} to {out}. It takes raw values, in this order:", *inputs, *more]
-    show(result | {"out": out, "inputs": model.schema.names, "notices": [one.text for one in notices]}, lines, as_json)
+    more = [f"  and {len(model.schema.columns) - len(inputs):,} more"] * (
+        len(model.schema.columns) > len(inputs)
+    )
+    lines += [
+        f"Wrote {shape_of(model)} to {out}. It takes raw values, in this order:",
+        *inputs,
+        *more,
+    ]
+    show(
+        result
+        | {"out": out, "inputs": model.schema.names, "notices": [one.text for one in notices]},
+        lines,
+        as_json,
+    )
 
 
 def _distilled(model: Any, file: str, max_bytes: int, flags: dict[str, Any]) -> Any:
-    from ceptron.base.threads import working
     from ceptron.cli.progress import ProgressBar
-    from ceptron.inference.predict import read_rows
+    from ceptron.model.predict import read_rows
+    from ceptron.parallel.threads import working
     from ceptron.training.distilling import distill_model
     from ceptron.training.loop import Watch
 

@@ -26,17 +26,37 @@ def _model(file: str) -> tuple[dict[str, Any], list[str]]:
     result, lines = summarise(model)
     if result["classes"]:
         lines.append(f"Classes: {listing(result['classes'], 30)}")
-    columns = [(shorten(column.name), column.kind, listing(column.categories)) for column in model.schema.columns]
-    settings = [(name, _spell(value)) for name, value in model.record.chosen.items() if name != "members"]
+    columns = [
+        (shorten(column.name), column.kind, listing(column.categories))
+        for column in model.schema.columns
+    ]
+    settings = [
+        (name, _spell(value)) for name, value in model.record.chosen.items() if name != "members"
+    ]
     settings += [("members", _spell(kind)) for kind in model.record.chosen.get("members", ())]
-    lines += ["Columns:", *aligned(columns), "Settings:", *aligned(settings), f"Training ended by: {model.stop_reason}"]
+    lines += [
+        "Columns:",
+        *aligned(columns),
+        "Settings:",
+        *aligned(settings),
+        f"Training ended by: {model.stop_reason}",
+    ]
     return result, lines + [f"Notice: {text}" for text in result["notices"]]
 
 
 def _spell(setting: Any) -> str:
     if isinstance(setting, dict) and "object" in setting:
-        return setting["object"] + "(" + ", ".join(f"{k}={v!r}" for k, v in setting["settings"].items()) + ")"
-    return ", ".join(f"{k}={v}" for k, v in setting["pairs"]) if isinstance(setting, dict) else str(setting)
+        return (
+            setting["object"]
+            + "("
+            + ", ".join(f"{k}={v!r}" for k, v in setting["settings"].items())
+            + ")"
+        )
+    return (
+        ", ".join(f"{k}={v}" for k, v in setting["pairs"])
+        if isinstance(setting, dict)
+        else str(setting)
+    )
 
 
 def _table(file: str, flags: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
@@ -49,11 +69,19 @@ def _table(file: str, flags: dict[str, Any]) -> tuple[dict[str, Any], list[str]]
     ]
     lines = [
         f"{file}: {count(frame.height, 'row')}, {count(frame.width, 'column')}",
-        *aligned([("decision", "outcome", "override"), *((matter, *rest) for matter, rest in decisions.items())]),
+        *aligned(
+            [
+                ("decision", "outcome", "override"),
+                *((matter, *rest) for matter, rest in decisions.items()),
+            ]
+        ),
         "Columns (--categorical and --numeric override their kinds):",
         *aligned([("#", "name", "kind", "blanks", "values"), *rows]),
     ]
-    decided = {matter: {"outcome": outcome, "override": flag} for matter, (outcome, flag) in decisions.items()}
+    decided = {
+        matter: {"outcome": outcome, "override": flag}
+        for matter, (outcome, flag) in decisions.items()
+    }
     return {"rows": frame.height, "columns": columns, "decisions": decided}, lines
 
 
@@ -61,20 +89,35 @@ def _column(values: Any) -> dict[str, Any]:
     import numpy as np
 
     from ceptron.cli.roles import numbers_the_rows
-    from ceptron.tables.table import learn_table
+    from ceptron.data.table import learn_table
 
     notices: list[Notice] = []
     try:
         table = learn_table(values.to_frame(), notices)
     except CeptronError as error:  # one faulty column must not hide how the others are read
-        return {"name": values.name, "kind": "unusable", "blanks": values.null_count(), "values": str(error)}
+        return {
+            "name": values.name,
+            "kind": "unusable",
+            "blanks": values.null_count(),
+            "values": str(error),
+        }
     show_notices(notices)
     column, cells = table.schema.columns[0], table.cells(slice(None))[:, 0]
     ends = [end(known) for end in (np.min, np.max) if len(known := cells[~np.isnan(cells)])]
     if column.kind == "category":
         text = f"{len(column.categories):,}: {listing(column.categories, 4)}"
     else:
-        spelled = [figure(end) if column.kind == "number" else str(np.datetime64(int(end), "s")) for end in ends]
+        spelled = [
+            figure(end) if column.kind == "number" else str(np.datetime64(int(end), "s"))
+            for end in ends
+        ]
         text = " to ".join(spelled).replace("1970-01-01T", "").replace("T00:00:00", "")
-    text += "; only numbers the rows, so train leaves it out unless --keep" * numbers_the_rows(values)
-    return {"name": column.name, "kind": column.kind, "blanks": int(np.isnan(cells).sum()), "values": text}
+    text += "; only numbers the rows, so train leaves it out unless --keep" * numbers_the_rows(
+        values
+    )
+    return {
+        "name": column.name,
+        "kind": column.kind,
+        "blanks": int(np.isnan(cells).sum()),
+        "values": text,
+    }

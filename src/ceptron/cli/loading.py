@@ -6,28 +6,35 @@ from typing import Any
 
 from ceptron.cli.output import about, note, show_notices
 from ceptron.cli.roles import Roles, assign_roles, habitual, target_names
-from ceptron.tables.columns import describe
-from ceptron.tables.large import LargeFile, Piece, open_large
-from ceptron.tables.options import Log, ReadOptions
-from ceptron.tables.read import Reading, read_file
-from ceptron.tables.schema import Schema
-from ceptron.tables.streams import draw_sample, renumbered
+from ceptron.data.columns import describe
+from ceptron.data.schema import Schema
+from ceptron.data.streams import draw_sample, renumbered
+from ceptron.io.large import LargeFile, Piece, open_large
+from ceptron.io.options import Log, ReadOptions
+from ceptron.io.read import Reading, read_file
 from ceptron.training.data import Data, learn_data
 from ceptron.training.streaming import with_spill
 
 LARGE_BYTES = 200_000_000  # of text
 
 
-def training_data(file: str, options: ReadOptions, wanted: dict[str, Any], stream: bool | None) -> tuple[Data, Reading]:
+def training_data(
+    file: str, options: ReadOptions, wanted: dict[str, Any], stream: bool | None
+) -> tuple[Data, Reading]:
     log = Log(options)
     large = None if stream is False else open_large(file, log, 0 if stream else LARGE_BYTES)
     if large is None:
         if stream:
-            note(f"Notice: {file} is read whole. Only Parquet, and text of 20 lines or more, can be streamed.")
+            note(
+                f"Notice: {file} is read whole. Only Parquet, and text of 20 lines or more, can "
+                "be streamed."
+            )
         reading = read_file(file, log.options)
         show_notices(reading.log.notices)
         with about(file):
-            return learn_data(*assign_roles(reading.frame, **wanted).arguments(reading.frame)), reading
+            return learn_data(
+                *assign_roles(reading.frame, **wanted).arguments(reading.frame)
+            ), reading
 
     with about(file):
         sample = draw_sample(large.sample_pieces(), target_names(large.columns, **wanted)[0])
@@ -37,7 +44,10 @@ def training_data(file: str, options: ReadOptions, wanted: dict[str, Any], strea
         with renumbered(sample.numbers):
             data = learn_data(*roles.arguments(reading.frame))
         if not sample.whole:
-            note(f"Streaming {sample.total:,} rows through a temporary file, with {len(sample.numbers):,} in memory.")
+            note(
+                f"Streaming {sample.total:,} rows through a temporary file, with "
+                f"{len(sample.numbers):,} in memory."
+            )
         # Even if the sample is whole: only this second reading finds a word among numbers.
         spilled = with_spill(data, sample, _arguments(large, roles, _known(data, roles, reading)))
     return data if sample.whole else spilled, reading
@@ -55,5 +65,7 @@ def _known(data: Data, roles: Roles, reading: Reading) -> Schema:
 
 def _arguments(large: LargeFile, roles: Roles, known: Schema) -> Iterator[Any]:
     for piece in large.pieces():
-        X, y, _, *per_row = roles.arguments(large.settle(piece, Log(large.log.options, known)).frame)
+        X, y, _, *per_row = roles.arguments(
+            large.settle(piece, Log(large.log.options, known)).frame
+        )
         yield X, y, *per_row

@@ -10,8 +10,8 @@ from ceptron.base.errors import CeptronError
 from ceptron.cli.output import show_notices
 
 if TYPE_CHECKING:
-    from ceptron.tables.options import ReadOptions
-    from ceptron.tables.read import Reading
+    from ceptron.io.options import ReadOptions
+    from ceptron.io.read import Reading
 
 
 def _together(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -35,9 +35,13 @@ def literal(text: str) -> Any:
     return {"true": True, "false": False, "none": None}.get(text.lower(), text.lower())
 
 
-json_flag = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+json_flag = click.option(
+    "--json", "as_json", is_flag=True, help="Print the result as one JSON object."
+)
 
-scheduler_flag = click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask cluster, as tcp://host:8786.")
+scheduler_flag = click.option(
+    "--scheduler", metavar="ADDRESS", help="Train on this Dask cluster, as tcp://host:8786."
+)
 
 role_flags = _together(
     click.option(
@@ -45,47 +49,84 @@ role_flags = _together(
         "targets",
         multiple=True,
         metavar="COL",
-        help="The column to predict, by name or number from 1. Repeat it for several. [default: the last]",
+        help=(
+            "The column to predict, by name or number from 1. Repeat it for several. "
+            "[default: the last]"
+        ),
     ),
     click.option(
-        "--task", type=click.Choice(["classification", "regression"], case_sensitive=False), help="Override the guess."
+        "--task",
+        type=click.Choice(["classification", "regression"], case_sensitive=False),
+        help="Override the guess.",
     ),
-    click.option("--ignore", multiple=True, metavar="COL", help="Leave a column out. May be repeated."),
     click.option(
-        "--group", metavar="COL", help="Rows that share this value, such as repeats of a specimen, are never split."
+        "--ignore", multiple=True, metavar="COL", help="Leave a column out. May be repeated."
+    ),
+    click.option(
+        "--group",
+        metavar="COL",
+        help="Rows that share this value, such as repeats of a specimen, are never split.",
     ),
     click.option("--time", metavar="COL", help="Validate on later rows than those fitted."),
-    click.option("--keep", multiple=True, metavar="COL", help="Use a column that seems only to number the rows."),
+    click.option(
+        "--keep",
+        multiple=True,
+        metavar="COL",
+        help="Use a column that seems only to number the rows.",
+    ),
     click.option("--weight", metavar="COL", help="How much each row counts."),
 )
 
 reading_flags = _together(
-    click.option("--format", type=click.Choice(["text", "excel", "parquet", "arff", "libsvm"]), help="Of the table."),
-    click.option("--encoding", metavar="NAME", help="Of a text file that is not UTF-8, UTF-16 or Windows-1252."),
+    click.option(
+        "--format",
+        type=click.Choice(["text", "excel", "parquet", "arff", "libsvm"]),
+        help="Of the table.",
+    ),
+    click.option(
+        "--encoding",
+        metavar="NAME",
+        help="Of a text file that is not UTF-8, UTF-16 or Windows-1252.",
+    ),
     click.option("--sheet", metavar="NAME", help="Of a workbook, by name or number from 1."),
-    click.option("--separator", "--sep", "separator", metavar="CHAR", help="A character, tab or spaces."),
+    click.option(
+        "--separator", "--sep", "separator", metavar="CHAR", help="A character, tab or spaces."
+    ),
     click.option("--skip", type=int, metavar="N", help="Rows above the header to pass over."),
-    click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
-    click.option("--units/--no-units", default=None, help="Whether a row of units follows the header."),
+    click.option(
+        "--header/--no-header", default=None, help="Whether the first row names the columns."
+    ),
+    click.option(
+        "--units/--no-units", default=None, help="Whether a row of units follows the header."
+    ),
     click.option("--footer", type=int, metavar="N", help="Rows at the end to leave out."),
     click.option("--decimal", metavar="MARK", help="The decimal mark, a point or a comma."),
     click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="Day first or month first."),
-    click.option("--missing", multiple=True, metavar="VALUE", help="A value that stands for a blank, such as -200."),
-    click.option("--categorical", multiple=True, metavar="COL", help="Read a column as categories."),
+    click.option(
+        "--missing",
+        multiple=True,
+        metavar="VALUE",
+        help="A value that stands for a blank, such as -200.",
+    ),
+    click.option(
+        "--categorical", multiple=True, metavar="COL", help="Read a column as categories."
+    ),
     click.option("--numeric", multiple=True, metavar="COL", help="Read a column as numbers."),
-    click.option("--keep-case/--merge-case", default=None, help="Whether Yes and yes are different values."),
+    click.option(
+        "--keep-case/--merge-case", default=None, help="Whether Yes and yes are different values."
+    ),
 )
 
 
 def read_options(flags: dict[str, Any]) -> "ReadOptions":
     """What `reading_flags` say. Those are taken out of `flags`."""
-    from ceptron.tables.options import ReadOptions
+    from ceptron.io.options import ReadOptions
 
     return ReadOptions(**{field.name: flags.pop(field.name) for field in fields(ReadOptions)})
 
 
 def read_flagged(file: str, flags: dict[str, Any], model: Any = None) -> "Reading":
-    from ceptron.tables.read import read_file
+    from ceptron.io.read import read_file
 
     reading = read_file(file, read_options(flags), model and model.schema)
     show_notices(reading.log.notices)
@@ -94,7 +135,9 @@ def read_flagged(file: str, flags: dict[str, Any], model: Any = None) -> "Readin
 
 setting_flags = _together(
     click.option(
-        "--solver", metavar="NAME", help="auto (the default), adam, sgd, backprop, hybrid, lbfgs, lm or bayes."
+        "--solver",
+        metavar="NAME",
+        help="auto (the default), adam, sgd, backprop, hybrid, lbfgs, lm or bayes.",
     ),
     click.option(
         "--solver-option",
@@ -110,29 +153,63 @@ setting_flags = _together(
         help="Such as 4 or 64,32; 0 for a linear model.",
     ),
     click.option(
-        "--activation", metavar="NAME", help="relu, tanh, logistic, identity, squareplus or silu; or one per layer."
+        "--activation",
+        metavar="NAME",
+        help="relu, tanh, logistic, identity, squareplus or silu; or one per layer.",
     ),
-    click.option("--output-activation", metavar="NAME", help="softmax, logistic, tanh, exp or identity."),
-    click.option("--loss", metavar="NAME", help="log_loss, squared_error, absolute_error, huber or poisson."),
+    click.option(
+        "--output-activation", metavar="NAME", help="softmax, logistic, tanh, exp or identity."
+    ),
+    click.option(
+        "--loss", metavar="NAME", help="log_loss, squared_error, absolute_error, huber or poisson."
+    ),
     click.option("--alpha", type=float, help="The L2 penalty."),
     click.option("--dropout", type=float, help="The share of hidden units left out at each step."),
     click.option("--batch-size", metavar="ROWS", help="Rows per step, or full."),
     click.option(
-        "--learning-rate", "--learning-rate-init", "learning_rate_init", type=float, help="The size of a step."
+        "--learning-rate",
+        "--learning-rate-init",
+        "learning_rate_init",
+        type=float,
+        help="The size of a step.",
     ),
     click.option("--max-iter", "--epochs", "max_iter", type=int, help="The most epochs."),
-    click.option("--tol", type=float, help="The least improvement that counts; 0 runs every epoch."),
-    click.option("--early-stopping/--no-early-stopping", default=None, help="Stop when held-out rows stop improving."),
-    click.option("--validation-fraction", type=float, help="The share of rows held out for early stopping."),
+    click.option(
+        "--tol", type=float, help="The least improvement that counts; 0 runs every epoch."
+    ),
+    click.option(
+        "--early-stopping/--no-early-stopping",
+        default=None,
+        help="Stop when held-out rows stop improving.",
+    ),
+    click.option(
+        "--validation-fraction", type=float, help="The share of rows held out for early stopping."
+    ),
     click.option("--n-iter-no-change", type=int, help="Epochs to wait for an improvement."),
-    click.option("--class-weight", metavar="WEIGHTS", help="balanced, or LABEL=WEIGHT,LABEL=WEIGHT."),
-    click.option("--preprocessing", metavar="NAME", help="auto, standard, robust, range, whiten, whiten:N or none."),
-    click.option("--bounds", metavar="LOW,HIGH", help="Limits of a predicted number. Leave one empty for an open end."),
-    click.option("--n-members", "--members", "n_members", type=int, help="The size of the ensemble."),
-    click.option("--calibration/--no-calibration", default=None, help="Calibrate on held-out rows."),
+    click.option(
+        "--class-weight", metavar="WEIGHTS", help="balanced, or LABEL=WEIGHT,LABEL=WEIGHT."
+    ),
+    click.option(
+        "--preprocessing",
+        metavar="NAME",
+        help="auto, standard, robust, range, whiten, whiten:N or none.",
+    ),
+    click.option(
+        "--bounds",
+        metavar="LOW,HIGH",
+        help="Limits of a predicted number. Leave one empty for an open end.",
+    ),
+    click.option(
+        "--n-members", "--members", "n_members", type=int, help="The size of the ensemble."
+    ),
+    click.option(
+        "--calibration/--no-calibration", default=None, help="Calibrate on held-out rows."
+    ),
     click.option("--n-init", type=int, help="Random starts, of which the best is kept."),
     click.option("--n-jobs", "--jobs", "n_jobs", type=int, help="Threads. [default: all cores]"),
-    click.option("--time-limit", type=float, metavar="SECONDS", help="Stop training after this long."),
+    click.option(
+        "--time-limit", type=float, metavar="SECONDS", help="Stop training after this long."
+    ),
     click.option("--seed", "--random-state", "random_state", type=int, help="Fixes the result."),
 )
 
@@ -141,20 +218,24 @@ ROLES = ("targets", "task", "ignore", "group", "time", "weight", "keep")
 
 def estimator_arguments(flags: dict[str, Any]) -> dict[str, Any]:
     """The estimator's arguments that `setting_flags` spelled."""
-    from ceptron.features.whiten import Whiten
+    from ceptron.preprocessing.whiten import Whiten
     from ceptron.training.settings import SOLVERS
 
     arguments = {name: value for name, value in flags.items() if value is not None}
     options = _pairs("--solver-option", arguments.pop("solver_option"))
     if (weights := arguments.pop("class_weight", None)) is not None:
-        arguments["class_weight"] = _pairs("--class-weight", weights.split(",")) if "=" in weights else weights
+        arguments["class_weight"] = (
+            _pairs("--class-weight", weights.split(",")) if "=" in weights else weights
+        )
     for name, value in arguments.items():
         if isinstance(value, str):
             arguments[name] = literal(value)
     if arguments.get("hidden_layer_sizes") == 0:
         arguments["hidden_layer_sizes"] = ()
     if str(arguments.get("preprocessing")).startswith("whiten:"):
-        arguments["preprocessing"] = Whiten(literal(arguments["preprocessing"].removeprefix("whiten:")))
+        arguments["preprocessing"] = Whiten(
+            literal(arguments["preprocessing"].removeprefix("whiten:"))
+        )
     if options:
         if arguments.get("solver") not in SOLVERS:
             raise CeptronError(f"--solver-option needs --solver to be one of {', '.join(SOLVERS)}.")
@@ -165,4 +246,7 @@ def estimator_arguments(flags: dict[str, Any]) -> dict[str, Any]:
 def _pairs(flag: str, items: list[str]) -> dict[str, Any]:
     if wrong := [item for item in items if "=" not in item]:
         raise CeptronError(f"{flag} takes NAME=VALUE, not {wrong[0]!r}.")
-    return {name.strip(): literal(value.strip()) for name, _, value in (item.rpartition("=") for item in items)}
+    return {
+        name.strip(): literal(value.strip())
+        for name, _, value in (item.rpartition("=") for item in items)
+    }

@@ -68,15 +68,33 @@ def score_lines(score: "Score") -> list[str]:
     if score.linear is not None:
         rows.append(("linear model", spell(score.linear), ""))
     rows.append(
-        ("guessing", spell(score.guess), "always the commonest class" if name == "accuracy" else "always the mean")
+        (
+            "guessing",
+            spell(score.guess),
+            "always the commonest class" if name == "accuracy" else "always the mean",
+        )
     )
     details = dict(score.details)
     if "balanced_accuracy" in details:
-        rows.append(("balanced accuracy", spell(details.pop("balanced_accuracy")), "each class counting equally"))
+        rows.append(
+            (
+                "balanced accuracy",
+                spell(details.pop("balanced_accuracy")),
+                "each class counting equally",
+            )
+        )
     if "log_loss" in details:
-        rows.append(("log loss", figure(details.pop("log_loss")), f"guessing {figure(details.pop('guess_log_loss'))}"))
+        rows.append(
+            (
+                "log loss",
+                figure(details.pop("log_loss")),
+                f"guessing {figure(details.pop('guess_log_loss'))}",
+            )
+        )
     names = {"mae": "mean absolute error", "r2": "R-squared"}
-    return aligned(rows + [(names.get(key, key), figure(value), "") for key, value in details.items()])
+    return aligned(
+        rows + [(names.get(key, key), figure(value), "") for key, value in details.items()]
+    )
 
 
 def validation_lines(score: "Score") -> list[str]:
@@ -85,4 +103,6 @@ def validation_lines(score: "Score") -> list[str]:
 
 def shape_of(model: "Model") -> str:
     shapes = dict.fromkeys("-".join(map(str, member.network.sizes)) for member in model.members)
-    return ("a network" if len(model.members) == 1 else f"{len(model.members)} networks") + f" ({', '.join(shapes)})"
+    return (
+        "a network" if len(model.members) == 1 else f"{len(model.members)} networks"
+    ) + f" ({', '.join(shapes)})"

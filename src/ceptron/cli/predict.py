@@ -11,28 +11,41 @@ from ceptron.cli.options import json_flag, read_options, reading_flags
 from ceptron.cli.output import about, show, show_notices
 
 if TYPE_CHECKING:
+    from ceptron.data.table import Table
     from ceptron.model.model import Model
-    from ceptron.tables.table import Table
 
-SAME_START = 60  # letters; each piece of a large file would repeat a notice, with other examples at its end
+SAME_START = (
+    60  # letters; each piece of a large file would repeat a notice, with other examples at its end
+)
 
 
 @click.command()
 @click.argument("model_file", metavar="MODEL")
 @click.argument("file")
-@click.option("--out", metavar="FILE", help="Write here, as CSV or as .parquet, instead of to standard output.")
-@click.option("--coverage", type=float, metavar="P", help="Add a set or interval that holds this share of true values.")
+@click.option(
+    "--out",
+    metavar="FILE",
+    help="Write here, as CSV or as .parquet, instead of to standard output.",
+)
+@click.option(
+    "--coverage",
+    type=float,
+    metavar="P",
+    help="Add a set or interval that holds this share of true values.",
+)
 @reading_flags
 @json_flag
-def predict(model_file: str, file: str, out: str | None, coverage: float | None, as_json: bool, **flags: Any) -> None:
+def predict(
+    model_file: str, file: str, out: str | None, coverage: float | None, as_json: bool, **flags: Any
+) -> None:
     """Predict new rows. The result is the table with new columns at its end."""
     import polars as pl
 
-    from ceptron.inference.predict import read_rows
+    from ceptron.data.streams import renumbered
+    from ceptron.io.large import readings
+    from ceptron.io.write import write_csv, write_table
+    from ceptron.model.predict import read_rows
     from ceptron.storage.file import load_model
-    from ceptron.tables.large import readings
-    from ceptron.tables.streams import renumbered
-    from ceptron.tables.write import write_csv, write_table
 
     check_outputs([out], [model_file, file])
     model, told, rows = load_model(model_file), dict[Any, Notice](), 0
@@ -47,8 +60,12 @@ def predict(model_file: str, file: str, out: str | None, coverage: float | None,
                 table = read_rows(model, features_of(model, frame), notices)
             added = pl.DataFrame(new_columns(model, table, coverage, notices))
             if out or not as_json:
-                added = added.rename({name: _unused(name, frame.columns, notices) for name in added.columns})
-            fresh = {one.text[:SAME_START]: one for one in notices if one.text[:SAME_START] not in told}
+                added = added.rename(
+                    {name: _unused(name, frame.columns, notices) for name in added.columns}
+                )
+            fresh = {
+                one.text[:SAME_START]: one for one in notices if one.text[:SAME_START] not in told
+            }
             show_notices(fresh.values())
             told.update(fresh)
             rows += frame.height
@@ -69,22 +86,34 @@ def predict(model_file: str, file: str, out: str | None, coverage: float | None,
 def features_of(model: "Model", frame: Any) -> Any:
     """A model trained on an array takes a file's first columns, by position."""
     width = len(model.schema.columns)
-    return frame if model.schema.named or frame.width != width + len(model.target.labels.names) else frame[:, :width]
+    return (
+        frame
+        if model.schema.named or frame.width != width + len(model.target.labels.names)
+        else frame[:, :width]
+    )
 
 
-def new_columns(model: "Model", table: "Table", coverage: float | None, notices: list[Notice]) -> dict[str, Any]:
-    from ceptron.inference.conformal import prediction_intervals, prediction_sets
-    from ceptron.inference.predict import decide, estimates
+def new_columns(
+    model: "Model", table: "Table", coverage: float | None, notices: list[Notice]
+) -> dict[str, Any]:
+    from ceptron.evaluation.conformal import prediction_intervals, prediction_sets
+    from ceptron.model.predict import decide, estimates
 
     labels, estimated = model.target.labels, estimates(model, table)
     predicted = decide(labels, estimated)
     if labels.flat:
         columns = {"prediction": predicted.tolist() if predicted.dtype == object else predicted}
     else:
-        columns = {f"prediction_{name}": values for name, values in zip(labels.names, predicted.T, strict=True)}
+        columns = {
+            f"prediction_{name}": values
+            for name, values in zip(labels.names, predicted.T, strict=True)
+        }
     if labels.task != "numbers":
         names = labels.classes if labels.task == "classes" else labels.names
-        columns |= {f"probability_{name}": values.round(8) for name, values in zip(names, estimated.T, strict=True)}
+        columns |= {
+            f"probability_{name}": values.round(8)
+            for name, values in zip(names, estimated.T, strict=True)
+        }
         if coverage is not None:
             sets = prediction_sets(model, estimated, coverage, notices).tolist()
             columns["prediction_set"] = ["|".join(map(str, compress(names, row))) for row in sets]
@@ -92,12 +121,24 @@ def new_columns(model: "Model", table: "Table", coverage: float | None, notices:
         intervals = prediction_intervals(model, estimated, coverage, notices)
         for at, name in enumerate(labels.names):
             suffix = "" if labels.flat else f"_{name}"
-            columns |= {f"lower{suffix}": intervals[:, at, 0], f"upper{suffix}": intervals[:, at, 1]}
+            columns |= {
+                f"lower{suffix}": intervals[:, at, 0],
+                f"upper{suffix}": intervals[:, at, 1],
+            }
     return columns
 
 
 def _unused(name: str, taken: list[str], notices: list[Notice]) -> str:
-    free = next(option for n in range(1, len(taken) + 2) if (option := f"{name}_{n}" if n > 1 else name) not in taken)
+    free = next(
+        option
+        for n in range(1, len(taken) + 2)
+        if (option := f"{name}_{n}" if n > 1 else name) not in taken
+    )
     if free != name:
-        notices.append(Notice("taken name", f"The table has a column {name!r} already, so the new one is {free!r}."))
+        notices.append(
+            Notice(
+                "taken name",
+                f"The table has a column {name!r} already, so the new one is {free!r}.",
+            )
+        )
     return free

@@ -16,7 +16,9 @@ from ceptron.cli.train import report_on
 @target_flag
 @reading_flags
 @json_flag
-def report(model_file: str, file: str, out: str, targets: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+def report(
+    model_file: str, file: str, out: str, targets: tuple[str, ...], as_json: bool, **flags: Any
+) -> None:
     """Write one offline HTML page: a verdict on the model, and what it has learned."""
     from ceptron.storage.file import load_model
     from ceptron.training.data import judging_data

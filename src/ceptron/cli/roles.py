@@ -10,14 +10,16 @@ import polars as pl
 
 from ceptron.base.errors import CeptronError, listing
 from ceptron.cli.output import note
-from ceptron.features.labels import Labels
+from ceptron.data.columns import describe, to_cells
+from ceptron.data.labels import Labels
+from ceptron.data.schema import Schema
+from ceptron.io.read import Reading
+from ceptron.io.settle import find_column
 from ceptron.model.model import Model
-from ceptron.tables.columns import describe, to_cells
-from ceptron.tables.read import Reading
-from ceptron.tables.schema import Schema
-from ceptron.tables.settle import find_column
 
-MOST_CLASS_NUMBERS = 20  # whole numbers with more distinct values than this are taken for a quantity
+MOST_CLASS_NUMBERS = (
+    20  # whole numbers with more distinct values than this are taken for a quantity
+)
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,16 @@ class Roles:
 
     def arguments(self, frame: pl.DataFrame) -> tuple[Any, ...]:
         """What `learn_data` takes."""
-        per_row = (None if name is None else frame[name] for name in (self.weight, self.group, self.time))
+        per_row = (
+            None if name is None else frame[name] for name in (self.weight, self.group, self.time)
+        )
         return frame[self.features], target_columns(frame, self.targets), self.classify, *per_row
 
 
 def numbers_the_rows(column: pl.Series, total_rows: int = 0) -> bool:
-    """Consecutive whole numbers in any order, distinct ones under a name like "id", or all different words."""
+    """Consecutive whole numbers in any order, distinct ones under a name like "id", or all
+    different words.
+    """
     textual = column.dtype == pl.String
     if (
         column.len() < 10
@@ -49,13 +55,18 @@ def numbers_the_rows(column: pl.Series, total_rows: int = 0) -> bool:
         return column.is_unique().all() and describe(column.name, column, []).kind == "category"
     named = re.search(r"(?i)(^|[\W_])(id|index|row|no|nr|number)\W*$|^unnamed", column.name)
     span, rows = int(np.ptp(column.to_numpy())) + 1, max(total_rows, column.len())
-    ends_missed = 20 * (rows - column.len()) / column.len()  # a sample need not hold the first and the last
+    ends_missed = (
+        20 * (rows - column.len()) / column.len()
+    )  # a sample need not hold the first and the last
     return column.is_unique().all() and (bool(named) or rows - ends_missed <= span <= rows)
 
 
 def habitual(schema: Schema, labels: Labels, reading: Reading) -> Schema:
     """The schema, remembering how its training file was written."""
-    habits, words = reading.log.habits, labels.task == "classes" and isinstance(labels.classes[0], str)
+    habits, words = (
+        reading.log.habits,
+        labels.task == "classes" and isinstance(labels.classes[0], str),
+    )
     targets = [[name, "category" if words else "number"] for name in labels.names]
     others = [name for name in habits["names"] if name not in labels.names]
     return replace(schema, habits=habits | {"targets": targets, "names_without_targets": others})
@@ -72,12 +83,19 @@ def target_columns(frame: pl.DataFrame, names: Sequence[str]) -> pl.Series | pl.
 def target_names(
     columns: list[str], targets: Sequence[str], ignore: Sequence[str], **flags: Any
 ) -> tuple[list[str], list[Any]]:
-    """The targets; and the weight, group and time, each or None, followed by the ignored columns."""
-    aside = [flags[role] and find_column(columns, flags[role], f"--{role}") for role in ("weight", "group", "time")]
+    """The targets; and the weight, group and time, each or None, followed by the ignored
+    columns.
+    """
+    aside = [
+        flags[role] and find_column(columns, flags[role], f"--{role}")
+        for role in ("weight", "group", "time")
+    ]
     aside += [find_column(columns, name, "--ignore") for name in ignore]
     names = list(dict.fromkeys(find_column(columns, name, "--target") for name in targets))
     if both := [name for name in names if name in aside]:
-        raise CeptronError(f"The target {both[0]!r} cannot also be ignored, or be the group, time or weight.")
+        raise CeptronError(
+            f"The target {both[0]!r} cannot also be ignored, or be the group, time or weight."
+        )
     return names or [name for name in columns if name not in aside][-1:], aside
 
 
@@ -88,11 +106,19 @@ def assign_roles(
     names, aside = target_names(frame.columns, **flags)
     features = [name for name in frame.columns if name not in aside and name not in names]
     if not features:
-        raise CeptronError("No column is left to predict from. The table needs a target and at least one more column.")
+        raise CeptronError(
+            "No column is left to predict from. "
+            "The table needs a target and at least one more column."
+        )
     kept = {find_column(frame.columns, name, "--keep") for name in keep}
-    counters = [name for name in features if name not in kept and numbers_the_rows(frame[name], total_rows)]
+    counters = [
+        name for name in features if name not in kept and numbers_the_rows(frame[name], total_rows)
+    ]
     if counters and len(counters) < len(features):
-        note(f"Notice: Left out {listing(counters)}, which only numbers or names the rows. --keep uses it anyway.")
+        note(
+            f"Notice: Left out {listing(counters)}, which only numbers or names the rows. "
+            "--keep uses it anyway."
+        )
         features = [name for name in features if name not in counters]
     if not flags["targets"]:
         note(f"The target is the last column, {names[0]!r}. --target chooses another.")
@@ -104,7 +130,9 @@ def _looks_like_classes(frame: pl.DataFrame, names: list[str]) -> bool:
     columns = [describe(name, frame[name], []) for name in names]
     if any(column.kind != "number" for column in columns):
         return True
-    values = pl.concat([pl.Series(to_cells(column, frame[column.name], [])).cast(pl.Float64) for column in columns])
+    values = pl.concat(
+        [pl.Series(to_cells(column, frame[column.name], [])).cast(pl.Float64) for column in columns]
+    )
     distinct = values.fill_nan(None).drop_nulls().unique()
     if distinct.is_in([0.0, 1.0]).all():
         return True
@@ -112,6 +140,7 @@ def _looks_like_classes(frame: pl.DataFrame, names: list[str]) -> bool:
     if len(names) > 1 or not few or not (distinct == distinct.round()).all():
         return False
     note(
-        f"{names[0]!r} holds {distinct.len()} whole numbers, read as classes. --task regression reads them as amounts."
+        f"{names[0]!r} holds {distinct.len()} whole numbers, read as classes. "
+        "--task regression reads them as amounts."
     )
     return True

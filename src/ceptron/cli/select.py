@@ -21,12 +21,20 @@ from ceptron.cli.train import summarise
 
 @click.command()
 @click.argument("file")
-@click.option("--out", required=True, metavar="MODEL", help="Where to save the winner, trained on every row.")
 @click.option(
-    "--sizes", metavar="'0 4 16 32,32'", help="Hidden layers to try, separated by spaces. [default: 0 to 128]"
+    "--out", required=True, metavar="MODEL", help="Where to save the winner, trained on every row."
 )
 @click.option(
-    "--try", "grid", multiple=True, metavar="NAME=A,B", help="Values of another setting to try, as alpha=0.01,1."
+    "--sizes",
+    metavar="'0 4 16 32,32'",
+    help="Hidden layers to try, separated by spaces. [default: 0 to 128]",
+)
+@click.option(
+    "--try",
+    "grid",
+    multiple=True,
+    metavar="NAME=A,B",
+    help="Values of another setting to try, as alpha=0.01,1.",
 )
 @click.option("--folds", default=5, show_default=True, help="Of the cross-validation.")
 @click.option(
@@ -52,10 +60,11 @@ def select(
     **flags: Any,
 ) -> None:
     """Choose the size and settings of one plain network by cross-validation, and save it."""
-    from ceptron.base.cluster import connected
     from ceptron.cli.progress import ProgressBar
     from ceptron.cli.roles import assign_roles, with_habits
-    from ceptron.estimators import MLPClassifier, MLPRegressor
+    from ceptron.estimators.classifier import MLPClassifier
+    from ceptron.estimators.regressor import MLPRegressor
+    from ceptron.parallel.cluster import connected
     from ceptron.selection.choosing import SIZES, select_model
     from ceptron.selection.study import OBSERVER
     from ceptron.storage.file import save_model
@@ -66,18 +75,26 @@ def select(
     wanted, frame = {name: flags.pop(name) for name in ROLES}, reading.frame
     if flags["solver"] is None:
         flags["solver"] = "lbfgs" if frame.height < 2000 else "adam"
-        note(f"The solver is {flags['solver']}, which suits this many rows. --solver chooses another.")
+        note(
+            f"The solver is {flags['solver']}, which suits this many rows. "
+            "--solver chooses another."
+        )
     arguments = estimator_arguments(flags)
     seed = make_settings(arguments).seed
     if sizes and "hidden_layer_sizes" in arguments:
         raise CeptronError("--hidden fixes the size and --sizes varies it. Give only one of them.")
     tried = [literal(size) or () for size in sizes.split()] if sizes else list(SIZES)
     candidates = {
-        "hidden_layer_sizes": [arguments["hidden_layer_sizes"]] if "hidden_layer_sizes" in arguments else tried
+        "hidden_layer_sizes": [arguments["hidden_layer_sizes"]]
+        if "hidden_layer_sizes" in arguments
+        else tried
     }
     for name, _, values in (item.partition("=") for item in grid):
         if not values or name.replace("-", "_") not in MLPClassifier().get_params():
-            raise CeptronError(f"--try takes a setting of the estimator and its values, as alpha=0.01,1; not {name!r}.")
+            raise CeptronError(
+                "--try takes a setting of the estimator and its values, as alpha=0.01,1; "
+                f"not {name!r}."
+            )
         candidates[name.replace("-", "_")] = [literal(value) for value in values.split(",")]
     with about(file):
         X, y, classify, weights, groups, times = assign_roles(frame, **wanted).arguments(frame)
@@ -100,7 +117,12 @@ def select(
     show_notices(chosen.model._model.record.notices)
     save_model(with_habits(chosen.model._model, reading), out)
     result, lines = summarise(chosen.model._model)
-    columns = (chosen.names, chosen.weights.tolist(), chosen.errors.tolist(), chosen.standard_errors.tolist())
+    columns = (
+        chosen.names,
+        chosen.weights.tolist(),
+        chosen.errors.tolist(),
+        chosen.standard_errors.tolist(),
+    )
     table = [
         dict(zip(("name", "weights", "error", "standard_error"), row, strict=True))
         for row in zip(*columns, strict=True)

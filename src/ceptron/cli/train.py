@@ -15,7 +15,15 @@ from ceptron.cli.options import (
     scheduler_flag,
     setting_flags,
 )
-from ceptron.cli.output import about, note, score_fields, shape_of, show, show_notices, validation_lines
+from ceptron.cli.output import (
+    about,
+    note,
+    score_fields,
+    shape_of,
+    show,
+    show_notices,
+    validation_lines,
+)
 
 if TYPE_CHECKING:
     from ceptron.model.model import Model
@@ -32,9 +40,14 @@ if TYPE_CHECKING:
     is_flag=False,
     flag_value="",
     metavar="[FOLDER]",
-    help="Save progress, and resume from it if the same command is run again. [default: MODEL.checkpoint]",
+    help=(
+        "Save progress, and resume from it if the same command is run again. "
+        "[default: MODEL.checkpoint]"
+    ),
 )
-@click.option("--stream/--no-stream", default=None, help="Read the file in pieces. [default: if it is large]")
+@click.option(
+    "--stream/--no-stream", default=None, help="Read the file in pieces. [default: if it is large]"
+)
 @scheduler_flag
 @role_flags
 @reading_flags
@@ -51,15 +64,17 @@ def train(
     **flags: Any,
 ) -> None:
     """Train a model on a table, score it on rows it did not fit, and save it."""
-    from ceptron.base.cluster import connected
     from ceptron.cli.loading import training_data
     from ceptron.cli.roles import with_habits
+    from ceptron.parallel.cluster import connected
     from ceptron.storage.file import save_model
     from ceptron.training.checkpoints import Checkpoint
     from ceptron.training.settings import make_settings
 
     if stream and scheduler:
-        raise CeptronError("A cluster's workers hold the table in memory, so --stream cannot go with --scheduler.")
+        raise CeptronError(
+            "A cluster's workers hold the table in memory, so --stream cannot go with --scheduler."
+        )
     check_outputs([out, report], [file, *filter(None, [checkpoint])])
     wanted, options = {name: flags.pop(name) for name in ROLES}, read_options(flags)
     settings, saved = make_settings(estimator_arguments(flags)), None
@@ -67,7 +82,9 @@ def train(
         data, reading = training_data(file, options, wanted, False if scheduler else stream)
         if checkpoint is not None:
             arguments = {name: value for name, value in settings.given.items() if name != "n_jobs"}
-            saved = Checkpoint.open(checkpoint or f"{out}.checkpoint", data, arguments, settings.seed)
+            saved = Checkpoint.open(
+                checkpoint or f"{out}.checkpoint", data, arguments, settings.seed
+            )
             settings = replace(settings, seed=saved.seed)
             if saved.resumed:
                 note(f"Resuming from {saved.folder}.")
@@ -86,8 +103,14 @@ def report_on(model: "Model", data: "Data", out: str) -> tuple[dict[str, Any], l
     from ceptron.report.page import write_report
 
     findings, score = write_report(model, data, out)
-    lines = [f"{finding.headline}.\n  {finding.evidence}\n  {finding.advice}" for finding in findings]
-    result = {"verdict": [asdict(finding) for finding in findings], "score": score_fields(score), "report": out}
+    lines = [
+        f"{finding.headline}.\n  {finding.evidence}\n  {finding.advice}" for finding in findings
+    ]
+    result = {
+        "verdict": [asdict(finding) for finding in findings],
+        "score": score_fields(score),
+        "report": out,
+    }
     return result, [*(lines or ["No problem found."]), f"Wrote the report to {out}"]
 
 
@@ -121,6 +144,7 @@ def summarise(model: "Model") -> tuple[dict[str, Any], list[str]]:
     classes = f" ({count(len(labels.classes), 'class')})" if labels.task == "classes" else ""
     lines = [
         f"Trained {shape_of(model)} on {count(record.rows, 'row')},",
-        f"to predict {listing(labels.names)}{classes} from {count(len(model.schema.columns), 'column')}.",
+        f"to predict {listing(labels.names)}{classes} from "
+        f"{count(len(model.schema.columns), 'column')}.",
     ]
     return result, lines + (validation_lines(record.score) if record.score else [])

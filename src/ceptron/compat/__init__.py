@@ -1,15 +1,17 @@
-"""scikit-learn's own MLPs, trained on our kernels: `from ceptron.compat import MLPClassifier, MLPRegressor`.
+"""scikit-learn's own MLPs, trained on our kernels: `from ceptron.compat import MLPClassifier,
+MLPRegressor`.
 
-Arguments, checks, starting weights, fitted attributes and prediction are inherited. Only the training loops are ours.
-They draw the same random numbers, so a seeded fit follows scikit-learn's to float32 rounding.
+Arguments, checks, starting weights, fitted attributes and prediction are inherited. Only the
+training loops are ours. They draw the same random numbers, so a seeded fit follows scikit-learn's
+to float32 rounding.
 """
 
 from typing import Any
 
 from sklearn import neural_network
 
-from ceptron.base.threads import working
 from ceptron.compat.training import fit_by_batches, fit_by_lbfgs
+from ceptron.parallel.threads import working
 
 __all__ = ["MLPClassifier", "MLPRegressor"]
 
@@ -27,8 +29,12 @@ class _OnKernels:
 
 
 class MLPClassifier(_OnKernels, neural_network.MLPClassifier):
-    """`sklearn.neural_network.MLPClassifier`, trained on ceptron's kernels. scikit-learn documents its arguments."""
+    """`sklearn.neural_network.MLPClassifier`, trained on ceptron's kernels. scikit-learn documents
+    its arguments.
+    """
 
 
 class MLPRegressor(_OnKernels, neural_network.MLPRegressor):
-    """`sklearn.neural_network.MLPRegressor`, trained on ceptron's kernels. scikit-learn documents its arguments."""
+    """`sklearn.neural_network.MLPRegressor`, trained on ceptron's kernels. scikit-learn documents
+    its arguments.
+    """

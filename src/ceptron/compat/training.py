@@ -1,4 +1,7 @@
-"""scikit-learn's rate schedules and stopping rules, around our engine. The messages are those that programs filter."""
+"""scikit-learn's rate schedules and stopping rules, around our engine.
+
+The messages are those that programs filter.
+"""
 
 import warnings
 from collections.abc import Iterable
@@ -12,14 +15,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
 
 from ceptron.base.blocks import Block
-from ceptron.features.encoder import Encoder, Scaled
-from ceptron.features.rows import EncodedTable
-from ceptron.inference.engines import engine_for
+from ceptron.data.schema import Schema
+from ceptron.data.sources import as_matrix
+from ceptron.data.table import Table
 from ceptron.kernels.optimiser import CHUNK, FIRST_MOMENTS, SECOND_MOMENTS, Optimiser
+from ceptron.model.engines import engine_for
 from ceptron.model.network import Network
-from ceptron.tables.schema import Schema
-from ceptron.tables.sources import as_matrix
-from ceptron.tables.table import Table
+from ceptron.preprocessing.encoder import Encoder, Scaled
+from ceptron.preprocessing.rows import EncodedTable
 
 LEAST_RATE = 1e-6  # where the adaptive schedule gives up
 
@@ -27,10 +30,14 @@ LEAST_RATE = 1e-6  # where the adaptive schedule gives up
 class _Bench:
     """An estimator's network and rows, on an engine."""
 
-    def __init__(self, mlp: Any, X: Any, y: np.ndarray, weights: np.ndarray | None, chunk: int = CHUNK) -> None:
+    def __init__(
+        self, mlp: Any, X: Any, y: np.ndarray, weights: np.ndarray | None, chunk: int = CHUNK
+    ) -> None:
         hidden = [mlp.activation] * (len(mlp.coefs_) - 1)
         self.mlp, self.count = mlp, X.shape[0]
-        self.network = Network(tuple(mlp.coefs_), tuple(mlp.intercepts_), (*hidden, mlp.out_activation_))
+        self.network = Network(
+            tuple(mlp.coefs_), tuple(mlp.intercepts_), (*hidden, mlp.out_activation_)
+        )
         self.engine = engine_for(self.network, chunk=chunk, loss=mlp.loss)
         # scikit-learn reports the mean squared error over the outputs, but descends on their sum.
         self.loss_unit = y.shape[1] if mlp.loss == "squared_error" else 1
@@ -46,20 +53,26 @@ class _Bench:
     def publish(self, flat: np.ndarray) -> None:
         """Into the estimator's own arrays, which keep their type."""
         network = self.network.with_flat(flat)
-        for own, new in zip(self.mlp.coefs_ + self.mlp.intercepts_, network.weights + network.biases, strict=True):
+        for own, new in zip(
+            self.mlp.coefs_ + self.mlp.intercepts_, network.weights + network.biases, strict=True
+        ):
             own[...] = new
 
 
 def fit_by_lbfgs(mlp: Any, X: Any, y: np.ndarray, weights: np.ndarray | None) -> None:
     bench = _Bench(mlp, X, y, weights)
-    decays = mlp.alpha / (bench.count if weights is None else weights.sum()) * bench.network.penalised()
+    decays = (
+        mlp.alpha / (bench.count if weights is None else weights.sum()) * bench.network.penalised()
+    )
     rows = np.arange(bench.count)
 
     def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
         bench.engine.write(flat)
         loss, gradient = bench.engine.gradient(bench.blocks(rows))
         pull = decays * flat
-        return min(np.inf, loss / bench.loss_unit + 0.5 * float((pull * flat).sum())), gradient + pull
+        return min(
+            np.inf, loss / bench.loss_unit + 0.5 * float((pull * flat).sum())
+        ), gradient + pull
 
     limits = {"maxiter": mlp.max_iter, "maxfun": mlp.max_fun, "gtol": mlp.tol}
     with np.errstate(over="ignore", invalid="ignore"):
@@ -68,11 +81,13 @@ def fit_by_lbfgs(mlp: Any, X: Any, y: np.ndarray, weights: np.ndarray | None) ->
     found = bench.network.with_flat(result.x)
     mlp.coefs_, mlp.intercepts_ = list(found.weights), list(found.biases)
     mlp.n_iter_, mlp.loss_ = min(result.nit, mlp.max_iter), result.fun
-    # A line search that fails after some progress has reached the resolution of float32, and that is convergence.
+    # A line search that fails after some progress has reached the resolution of float32, and that
+    # is convergence.
     if result.status == 1 or (result.status and not result.nit and not mlp.warm_start):
         text = (
-            f"lbfgs failed to converge after {mlp.n_iter_} iteration(s) (status={result.status}):\n{result.message}\n\n"
-            f"Increase the number of iterations (max_iter={mlp.max_iter}), or scale the data."
+            f"lbfgs failed to converge after {mlp.n_iter_} iteration(s) "
+            f"(status={result.status}):\n{result.message}\n\nIncrease the number of iterations "
+            f"(max_iter={mlp.max_iter}), or scale the data."
         )
         warnings.warn(text, ConvergenceWarning, stacklevel=6)
 
@@ -91,11 +106,15 @@ class _Descent:
         if mlp.solver == "adam":
             optimiser = Optimiser("adam", 0, 1, mlp.beta_1, mlp.beta_2, mlp.epsilon)
         else:
-            optimiser = Optimiser("nesterov" if mlp.nesterovs_momentum else "momentum", 0, 1, mlp.momentum)
+            optimiser = Optimiser(
+                "nesterov" if mlp.nesterovs_momentum else "momentum", 0, 1, mlp.momentum
+            )
         return cls(optimiser, float(mlp.learning_rate_init))
 
 
-def fit_by_batches(mlp: Any, X: Any, y: np.ndarray, weights: np.ndarray | None, incremental: bool) -> None:
+def fit_by_batches(
+    mlp: Any, X: Any, y: np.ndarray, weights: np.ndarray | None, incremental: bool
+) -> None:
     if mlp.early_stopping and incremental:
         raise ValueError("partial_fit does not support early_stopping=True")
     if not (incremental and isinstance(getattr(mlp, "_optimizer", None), _Descent)):
@@ -106,7 +125,8 @@ def fit_by_batches(mlp: Any, X: Any, y: np.ndarray, weights: np.ndarray | None, 
     batch = 200 if mlp.batch_size == "auto" else int(mlp.batch_size)
     if batch > X.shape[0] and mlp.batch_size != "auto":
         warnings.warn(
-            "Got `batch_size` less than 1 or larger than sample size. It is going to be clipped", stacklevel=6
+            "Got `batch_size` less than 1 or larger than sample size. It is going to be clipped",
+            stacklevel=6,
         )
     bench, descent = _Bench(mlp, X, y, weights, batch := min(batch, X.shape[0])), mlp._optimizer
     engine, order = bench.engine, np.arange(bench.count)
@@ -119,9 +139,15 @@ def fit_by_batches(mlp: Any, X: Any, y: np.ndarray, weights: np.ndarray | None, 
         while True:
             if mlp.shuffle:
                 order = order[mlp._random_state.permutation(len(order))]
-            engine.configure(replace(descent.optimiser, rate=descent.learning_rate, batch=batch, alpha=mlp.alpha))
+            engine.configure(
+                replace(descent.optimiser, rate=descent.learning_rate, batch=batch, alpha=mlp.alpha)
+            )
             loss, penalty = engine.train(bench.blocks(order), None)
-            mlp.n_iter_, mlp.t_, mlp.loss_ = mlp.n_iter_ + 1, mlp.t_ + bench.count, loss / bench.loss_unit + penalty
+            mlp.n_iter_, mlp.t_, mlp.loss_ = (
+                mlp.n_iter_ + 1,
+                mlp.t_ + bench.count,
+                loss / bench.loss_unit + penalty,
+            )
             mlp.loss_curve_.append(mlp.loss_)
             if mlp.verbose:
                 print(f"Iteration {mlp.n_iter_}, loss = {mlp.loss_:.8f}")
@@ -131,7 +157,10 @@ def fit_by_batches(mlp: Any, X: Any, y: np.ndarray, weights: np.ndarray | None, 
             if _reschedule(mlp, descent) or incremental:
                 break
             if mlp.n_iter_ == mlp.max_iter:
-                text = f"Stochastic Optimizer: Maximum iterations ({mlp.max_iter}) reached and the optimization "
+                text = (
+                    f"Stochastic Optimizer: Maximum iterations ({mlp.max_iter}) reached and the "
+                    "optimization "
+                )
                 warnings.warn(text + "hasn't converged yet.", ConvergenceWarning, stacklevel=6)
                 break
     except KeyboardInterrupt:
@@ -148,11 +177,19 @@ def _split(mlp: Any, X: Any, y: np.ndarray, weights: np.ndarray | None) -> tuple
     """(X, y, weights) to fit, and the same to validate on, where y is labels again."""
     strata = y if is_classifier(mlp) and y.shape[1] == 1 else None
     parts = train_test_split(
-        np.arange(len(y)), test_size=mlp.validation_fraction, random_state=mlp._random_state, stratify=strata
+        np.arange(len(y)),
+        test_size=mlp.validation_fraction,
+        random_state=mlp._random_state,
+        stratify=strata,
     )
     if len(parts[1]) < 2:
-        raise ValueError("The validation set is too small. Increase 'validation_fraction' or the size of your dataset.")
-    fitted, held = ([X[rows], y[rows], None if weights is None else weights[rows]] for rows in parts)
+        raise ValueError(
+            "The validation set is too small. "
+            "Increase 'validation_fraction' or the size of your dataset."
+        )
+    fitted, held = (
+        [X[rows], y[rows], None if weights is None else weights[rows]] for rows in parts
+    )
     if is_classifier(mlp):
         held[1] = mlp._label_binarizer.inverse_transform(held[1])
     return fitted, held
@@ -169,7 +206,10 @@ def _reschedule(mlp: Any, descent: _Descent) -> bool:
     outcome = "Learning rate too small. Stopping." if schedule == "adaptive" else "Stopping."
     if not stops:
         descent.learning_rate /= 5
-        mlp._no_improvement_count, outcome = 0, f"Setting learning rate to {descent.learning_rate:f}"
+        mlp._no_improvement_count, outcome = (
+            0,
+            f"Setting learning rate to {descent.learning_rate:f}",
+        )
     if mlp.verbose:
         watched = "Validation score" if mlp.early_stopping else "Training loss"
         wait = f"{mlp.n_iter_no_change} consecutive epochs"

@@ -8,4 +8,13 @@ from ceptron.diagnostics.shift import drift, novelty
 from ceptron.diagnostics.tracing import trace
 from ceptron.diagnostics.vc import capacity
 
-__all__ = ["capacity", "discriminant", "drift", "novelty", "posterior_check", "regions", "sensitivity", "trace"]
+__all__ = [
+    "capacity",
+    "discriminant",
+    "drift",
+    "novelty",
+    "posterior_check",
+    "regions",
+    "sensitivity",
+    "trace",
+]

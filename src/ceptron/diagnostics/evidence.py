@@ -1,16 +1,19 @@
-"""What a verdict rests on: predictions of rows that the model did not fit, and a few quick experiments."""
+"""What a verdict rests on: predictions of rows that the model did not fit, and a few quick
+experiments.
+"""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ceptron.base.errors import CeptronError
+from ceptron.data.profile import Profile, evenly
+from ceptron.data.table import Table
 from ceptron.diagnostics.shift import Drift, drift
-from ceptron.features.cloud import fingerprints, repeat_share
-from ceptron.features.profile import Profile, evenly
-from ceptron.inference import predict, scoring
+from ceptron.evaluation import scoring
+from ceptron.model import predict
+from ceptron.model.mahalanobis import fingerprints, repeat_share
 from ceptron.model.model import Model, Score
-from ceptron.tables.table import Table
 from ceptron.training.data import Data
 from ceptron.training.fit import fit_model
 from ceptron.training.settings import make_settings
@@ -37,12 +40,23 @@ class Evidence:
 def gather(model: Model, data: Data) -> Evidence:
     record, seen = model.record, _are_training_rows(model, data)
     if seen and record.score and record.held_out:
-        score, estimated, values = record.score, record.held_out.estimated.astype(float), record.held_out.values
+        score, estimated, values = (
+            record.score,
+            record.held_out.estimated.astype(float),
+            record.held_out.values,
+        )
     else:
         estimated, values = predict.estimates(model, data.table, data.rows), data.used(data.values)
-        score = scoring.score(model.target, estimated, values, "rows that the model has fitted" if seen else "new rows")
+        score = scoring.score(
+            model.target,
+            estimated,
+            values,
+            "rows that the model has fitted" if seen else "new rows",
+        )
     known = data.rows[data.used(data.values) >= 0] if data.values.ndim == 1 else data.rows
-    sample = data.take(evenly(known, min(PROBE_ROWS, max(200, 1_000_000 // len(model.schema.columns)))))
+    sample = data.take(
+        evenly(known, min(PROBE_ROWS, max(200, 1_000_000 // len(model.schema.columns))))
+    )
     probe = _probe(sample)
     repeats = record.repeats
     if not record.grouped:
@@ -50,7 +64,17 @@ def gather(model: Model, data: Data) -> Evidence:
     shift = None if seen or model.reference is None else drift(model, data)
     honest = not seen or score is record.score
     return Evidence(
-        model, data, seen, honest, score, estimated, values, probe, shift, _leak(sample) if probe else None, repeats
+        model,
+        data,
+        seen,
+        honest,
+        score,
+        estimated,
+        values,
+        probe,
+        shift,
+        _leak(sample) if probe else None,
+        repeats,
     )
 
 
@@ -58,12 +82,15 @@ def _are_training_rows(model: Model, data: Data) -> bool:
     if model.reference is None:
         return False
     stored, cells = model.reference.fingerprints, Profile(data.table, data.rows, None).sample
-    if len(np.unique(stored)) < len(stored) / 2:  # so few distinct rows that any table would repeat them
+    if (
+        len(np.unique(stored)) < len(stored) / 2
+    ):  # so few distinct rows that any table would repeat them
         return len(data.rows) == model.record.rows
     prints, counts = np.unique(fingerprints(cells), return_counts=True)
     # Only a sample was stored, so even training rows match at just this rate.
     return bool(
-        np.isin(prints[counts == 1], stored).sum() > 0.5 * len(stored) / model.record.rows * max((counts == 1).sum(), 1)
+        np.isin(prints[counts == 1], stored).sum()
+        > 0.5 * len(stored) / model.record.rows * max((counts == 1).sum(), 1)
     )
 
 
@@ -82,7 +109,9 @@ def _probe(data: Data) -> Score | None:
 
 
 def _leak(data: Data) -> str | None:
-    """A column along which neighbouring rows all but agree on the target, while the other columns cannot tell it."""
+    """A column along which neighbouring rows all but agree on the target, while the other columns
+    cannot tell it.
+    """
     cells, values = data.table.cells(data.rows).astype(float), data.used(data.values)
     values = values if values.ndim == 1 else values[:, 0]
     order = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(values)))
@@ -93,7 +122,9 @@ def _leak(data: Data) -> str | None:
         steps = np.diff(ordered, axis=0)
         if data.labels.task == "numbers":
             return np.square(steps).sum(axis=0)
-        return np.maximum((steps != 0).sum(axis=0) - (len(np.unique(values)) - 1), 0)  # classes must meet somewhere
+        return np.maximum(
+            (steps != 0).sum(axis=0) - (len(np.unique(values)) - 1), 0
+        )  # classes must meet somewhere
 
     along = disagreement(values[order][np.argsort(cells[order], axis=0, kind="stable")])
     at = int(along.argmin())

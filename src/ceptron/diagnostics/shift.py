@@ -7,10 +7,10 @@ import numpy as np
 
 from ceptron.base.checks import check_real
 from ceptron.base.errors import CeptronError, count, listing
+from ceptron.data.profile import Profile
 from ceptron.diagnostics.subjects import model_of, rows_of
-from ceptron.features.profile import Profile
-from ceptron.features.reference import LEVELS, Reference
 from ceptron.model.model import Model
+from ceptron.model.reference import LEVELS, Reference
 
 FALSE_ALARMS = 0.01
 LEAST_DRIFT = 0.15  # a smaller shift can be certain, on many rows, and still not matter
@@ -19,7 +19,8 @@ LEAST_DRIFT = 0.15  # a smaller shift can be certain, on many rows, and still no
 def _reference(model: Model) -> Reference:
     if model.reference is None:
         raise CeptronError(
-            "This model has no summary of its training rows to compare with. Train it with fit, or give those rows "
+            "This model has no summary of its training rows to compare with. "
+            "Train it with fit, or give those rows "
             "to from_sklearn."
         )
     return model.reference
@@ -27,7 +28,9 @@ def _reference(model: Model) -> Reference:
 
 @dataclass(frozen=True, eq=False)
 class Drift:
-    distances: dict[str, float]  # for every column, the greatest first: 0 is the same distribution, 1 no overlap
+    distances: dict[
+        str, float
+    ]  # for every column, the greatest first: 0 is the same distribution, 1 no overlap
     threshold: float
 
     @property
@@ -41,7 +44,10 @@ class Drift:
 
     def __repr__(self) -> str:
         if not self.drifted:
-            return f"No drift: no column is further than {self.threshold:.2f} from its training distribution."
+            return (
+                f"No drift: no column is further than {self.threshold:.2f} from its training "
+                "distribution."
+            )
         total = count(len(self.distances), "column")
         return f"Drift in {len(self.columns):,} of {total}, most in {listing(self.columns[:4])}."
 
@@ -54,9 +60,11 @@ class Drift:
 
 
 def drift(model: Any, X: Any) -> Drift:
-    """Kolmogorov and Smirnov's distance of each column from its training distribution, blanks included.
+    """Kolmogorov and Smirnov's distance of each column from its training distribution, blanks
+    included.
 
-    It sees one column at a time, so it misses a change that is only in how columns relate, or only in the target.
+    It sees one column at a time, so it misses a change that is only in how columns relate, or only
+    in the target.
     """
     fitted = model_of(model)
     reference, data = _reference(fitted), rows_of(fitted, X)
@@ -67,13 +75,19 @@ def drift(model: Any, X: Any) -> Drift:
     threshold = max(LEAST_DRIFT, float(chance * np.sqrt(1 / len(cells) + samples)))
     distances = np.zeros(cells.shape[1])
     for level, knots in zip(LEVELS, reference.quantiles, strict=True):
-        below, up_to = ((cells < knots).sum(axis=0), (cells <= knots).sum(axis=0)) / np.maximum(known, 1)
+        below, up_to = ((cells < knots).sum(axis=0), (cells <= knots).sum(axis=0)) / np.maximum(
+            known, 1
+        )
         distances = np.maximum(distances, np.maximum(below - level, level - up_to))
     # A column that is mostly blank has few values to go by, so its distance counts for less.
     distances *= np.sqrt(np.minimum(known / len(cells), 1 - reference.blank_share))
     distances = np.maximum(distances, np.abs(1 - known / len(cells) - reference.blank_share))
     return Drift(
-        {fitted.schema.names[at]: float(distances[at]) for at in np.argsort(-distances, kind="stable")}, threshold
+        {
+            fitted.schema.names[at]: float(distances[at])
+            for at in np.argsort(-distances, kind="stable")
+        },
+        threshold,
     )
 
 
@@ -85,8 +99,8 @@ class Novelty:
 
     def __repr__(self) -> str:
         return (
-            f"{self.novel.sum():,} of {count(len(self.novel), 'row')} are novel ({self.novel.mean():.1%}); "
-            f"about {self.false_alarms:.1%} of ordinary rows would be."
+            f"{self.novel.sum():,} of {count(len(self.novel), 'row')} are novel "
+            f"({self.novel.mean():.1%}); about {self.false_alarms:.1%} of ordinary rows would be."
         )
 
     def plot(self, ax: Any = None) -> Any:
@@ -97,9 +111,12 @@ class Novelty:
 
 
 def novelty(model: Any, X: Any, false_alarms: float = 0.05) -> Novelty:
-    """How far each row's numbers lie from the training rows, by Mahalanobis' distance. Confidence is no such test.
+    """How far each row's numbers lie from the training rows, by Mahalanobis' distance.
 
-    A row with a category that training never saw is novel too. docs/diagnosis.md says how much this catches.
+    Confidence is no such test.
+
+    A row with a category that training never saw is novel too. docs/diagnosis.md says how much this
+    catches.
     """
     check_real("false_alarms", false_alarms, below=1, zero=False)
     fitted = model_of(model)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from ceptron.base.errors import CeptronError
-from ceptron.inference.predict import estimates
+from ceptron.data.table import Table, conform_table
 from ceptron.model.model import Member, Model
-from ceptron.tables.table import Table, conform_table
+from ceptron.model.predict import estimates
 from ceptron.training.data import Data, judging_data
 
 
@@ -15,7 +15,9 @@ def model_of(estimator: Any) -> Model:
     if isinstance(estimator, Model):
         return estimator
     if not hasattr(type(estimator), "_model"):
-        raise CeptronError(f"Diagnostics need a fitted ceptron estimator, not a {type(estimator).__name__}.")
+        raise CeptronError(
+            f"Diagnostics need a fitted ceptron estimator, not a {type(estimator).__name__}."
+        )
     return estimator._model
 
 
@@ -36,13 +38,16 @@ def is_labelled(data: Data) -> bool:
 
 
 def leading_member(model: Model) -> tuple[Member, str]:
-    """The network that speaks for a model where a diagnostic needs just one, and a note that says so."""
+    """The network that speaks for a model where a diagnostic needs just one, and a note that says
+    so.
+    """
     member = max(model.members, key=lambda one: (len(one.network.weights) > 1, one.weight))
     if len(model.members) == 1:
         return member, ""
     return (
         member,
-        f"This describes members_[{model.members.index(member)}], the weightiest of {len(model.members)} networks.",
+        f"This describes members_[{model.members.index(member)}], the weightiest of "
+        f"{len(model.members)} networks.",
     )
 
 

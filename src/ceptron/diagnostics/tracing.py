@@ -8,10 +8,10 @@ import numpy as np
 from ceptron.base.blocks import Block
 from ceptron.base.checks import check_real
 from ceptron.base.errors import CeptronError
+from ceptron.data.sources import as_array, as_frame
 from ceptron.diagnostics.subjects import model_of
-from ceptron.inference.engines import engine_for
+from ceptron.model.engines import engine_for
 from ceptron.model.network import FUNCTIONS
-from ceptron.tables.sources import as_array, as_frame
 from ceptron.training.data import conform_data
 from ceptron.training.starts import given_arrays, with_given
 
@@ -33,7 +33,9 @@ class Trace:
     def __repr__(self) -> str:
         def line(name: str, values: np.ndarray) -> str:
             label = f"  {name:<16}"
-            return label + np.array2string(values + 0.0, 110, 6, True, prefix=label, floatmode="fixed")
+            return label + np.array2string(
+                values + 0.0, 110, 6, True, prefix=label, floatmode="fixed"
+            )
 
         lines = [f"One pattern at rate {self.rate:g}: error e = {self.error:.6f}"]
         lines += [line("inputs", self.inputs), line("targets d", self.targets)]
@@ -50,16 +52,25 @@ class Trace:
 
 
 def trace(
-    model: Any, x: Any, y: Any, *, rate: float | None = None, coef_init: Any = None, intercept_init: Any = None
+    model: Any,
+    x: Any,
+    y: Any,
+    *,
+    rate: float | None = None,
+    coef_init: Any = None,
+    intercept_init: Any = None,
 ) -> Trace:
     """What the delta rule does with the one row `x` and its target `y`. The model is not changed.
 
-    It starts from the fitted weights, or from `coef_init` and `intercept_init`. `rate` defaults to the model's learning
-    rate, or to 1 if its solver has none. The deltas come from the kernels that training uses.
+    It starts from the fitted weights, or from `coef_init` and `intercept_init`. `rate` defaults to
+    the model's learning rate, or to 1 if its solver has none. The deltas come from the kernels that
+    training uses.
     """
     fitted, member = model_of(model), model._only_member("trace", CeptronError)
     network = with_given(
-        member.network, given_arrays("coef_init", coef_init, 2), given_arrays("intercept_init", intercept_init, 1)
+        member.network,
+        given_arrays("coef_init", coef_init, 2),
+        given_arrays("intercept_init", intercept_init, 1),
     )
     rate = fitted.record.chosen.get("learning_rate_init", 1.0) if rate is None else rate
     check_real("rate", rate, zero=False)
@@ -74,11 +85,25 @@ def trace(
     downhill = network.with_flat(-gradient)
 
     signal, net_inputs, activations = network.curves(inputs) if network.curves else inputs, [], []
-    for weights, biases, name in zip(network.weights, network.biases, network.activations, strict=True):
+    for weights, biases, name in zip(
+        network.weights, network.biases, network.activations, strict=True
+    ):
         net_inputs.append((signal @ weights + biases)[0])
         signal = FUNCTIONS[name](net_inputs[-1][None])
         activations.append(signal[0])
-    weight_changes, bias_changes = ([rate * part for part in parts] for parts in (downhill.weights, downhill.biases))
+    weight_changes, bias_changes = (
+        [rate * part for part in parts] for parts in (downhill.weights, downhill.biases)
+    )
     wanted = block.wanted(target.width, target.coding)[0]
     deltas = list(downhill.biases)  # a bias is a weight on a constant input of 1
-    return Trace(inputs[0], wanted, net_inputs, activations, deltas, weight_changes, bias_changes, error, rate)
+    return Trace(
+        inputs[0],
+        wanted,
+        net_inputs,
+        activations,
+        deltas,
+        weight_changes,
+        bias_changes,
+        error,
+        rate,
+    )

@@ -21,13 +21,15 @@ class FittedAttributes:
         try:
             return self._fitted
         except AttributeError:
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.") from None
+            raise NotFittedError(
+                f"This {type(self).__name__} is not fitted yet. Call fit first."
+            ) from None
 
     def _only_member(self, wanted: str, error: type[Exception] = AttributeError) -> Member:
         if len(members := self._model.members) > 1:
             raise error(
-                f"This model is an ensemble of {len(members)} networks, so it has no single {wanted}. "
-                "Use one of its members_, or a named solver for one plain network."
+                f"This model is an ensemble of {len(members)} networks, so it has no single "
+                f"{wanted}. Use one of its members_, or a named solver for one plain network."
             )
         return members[0]
 
@@ -43,8 +45,12 @@ class FittedAttributes:
 
     @property
     def history_(self) -> dict[str, list[float]]:
-        """The curves of training, by epoch: "train_loss" and, with validation rows, "validation_loss"."""
-        return {name: curve.tolist() for name, curve in self._model.curves().items() if name != "loss"}
+        """The curves of training, by epoch: "train_loss" and, with validation rows,
+        "validation_loss".
+        """
+        return {
+            name: curve.tolist() for name, curve in self._model.curves().items() if name != "loss"
+        }
 
     @property
     def loss_curve_(self) -> list[float]:
@@ -70,12 +76,17 @@ class FittedAttributes:
     def effective_parameters_(self) -> float:
         """With `solver="bayes"`: how many of the weights the data determine."""
         if "effective_parameters" not in self._model.curves():
-            raise AttributeError("Only solver='bayes' estimates the effective number of parameters.")
+            raise AttributeError(
+                "Only solver='bayes' estimates the effective number of parameters."
+            )
         return float(self._model.curves()["effective_parameters"][-1])
 
     @property
     def input_decays_(self) -> np.ndarray:
-        """With `Bayes(per_input=True)`: the decay of each input's weights. A large one marks an irrelevant input."""
+        """With `Bayes(per_input=True)`: the decay of each input's weights.
+
+        A large one marks an irrelevant input.
+        """
         state = self._only_member("input_decays_").state
         if state is None or len(state.arrays.get("decays", ())) < 2:
             raise AttributeError("Only solver=Bayes(per_input=True) has one decay per input.")
@@ -103,13 +114,21 @@ class FittedAttributes:
     @property
     def settings_(self) -> dict[str, Any]:
         """Every setting as it was used, those chosen from the data included."""
-        return {name: from_plain(value) for name, value in self._model.record.chosen.items() if name != "distillation"}
+        return {
+            name: from_plain(value)
+            for name, value in self._model.record.chosen.items()
+            if name != "distillation"
+        }
 
     @property
     def validation_(self) -> Score:
-        """The score on rows that were not fitted, with its interval, beside those of guessing and a linear model."""
+        """The score on rows that were not fitted, with its interval, beside those of guessing and a
+        linear model.
+        """
         if self._model.record.score is None:
-            raise AttributeError("This model has not been validated. Use solver='auto', or calibration=True.")
+            raise AttributeError(
+                "This model has not been validated. Use solver='auto', or calibration=True."
+            )
         return self._model.record.score
 
     @property

@@ -1,4 +1,7 @@
-"""A model in a form that needs no ceptron. Each takes raw inputs, and holds everything up to the prediction."""
+"""A model in a form that needs no ceptron.
+
+Each takes raw inputs, and holds everything up to the prediction.
+"""
 
 from pathlib import Path
 
@@ -12,7 +15,9 @@ FORMATS = {".onnx": "ONNX", ".c": "C", ".txt": "a formula"}
 def check_format(path: PathLike) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in FORMATS:
-        raise CeptronError(f"The name {path} shows no export format. End it in .onnx, .c or .txt (a formula).")
+        raise CeptronError(
+            f"The name {path} shows no export format. End it in .onnx, .c or .txt (a formula)."
+        )
     return suffix
 
 

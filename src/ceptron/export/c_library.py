@@ -1,9 +1,12 @@
-"""The C functions that an exported model may call. `$p` is the model's prefix, and `$real` is float or double."""
+"""The C functions that an exported model may call.
+
+`$p` is the model's prefix, and `$real` is float or double.
+"""
 
 from ceptron.base.units import EXP_CEILING
 from ceptron.export.precision import SOFT_LIMIT
-from ceptron.features.encoder import LARGEST
-from ceptron.features.target import FLOOR
+from ceptron.model.target import FLOOR
+from ceptron.preprocessing.encoder import LARGEST
 
 _ELEMENTWISE = {
     "relu": "z > 0.0f ? z : 0.0f",
@@ -52,19 +55,21 @@ static float ${p}_position($real x, $real blank, const $real *knots, int count)
     "cycle": """
 static void ${p}_cycle(double seconds, double period, float *out)
 {
-    const float angle = isnan(seconds) ? 0.0f : (float)(fmod(seconds, period) / period * 6.283185307179586);
+    const float angle =
+        isnan(seconds) ? 0.0f : (float)(fmod(seconds, period) / period * 6.283185307179586);
     out[0] = sinf(angle);
     out[1] = isnan(seconds) ? 0.0f : cosf(angle);
 }""",
     "curves": """
-/* Each of the first `count` inputs is a position in its own table of `units` columns. The rest pass through. */
-static void ${p}_curves(const float *in, int inputs, float *out, int count, int units, const int *knots,
-                        const float *table)
+/* Each of the first `count` inputs is a position in its own table of `units` columns. */
+static void ${p}_curves(const float *in, int inputs, float *out, int count, int units,
+                        const int *knots, const float *table)
 {
     for (int i = 0; i < count; table += knots[i++] * units) {
         const int bin = (int)in[i] < knots[i] - 2 ? (int)in[i] : knots[i] - 2;
         const float *low = table + bin * units;
-        for (int j = 0; j < units; j++) *out++ = low[j] + (in[i] - (float)bin) * (low[j + units] - low[j]);
+        for (int j = 0; j < units; j++)
+            *out++ = low[j] + (in[i] - (float)bin) * (low[j + units] - low[j]);
     }
     for (int i = count; i < inputs; i++) *out++ = in[i];
 }""",

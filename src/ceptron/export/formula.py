@@ -8,10 +8,19 @@ import numpy as np
 from ceptron.base.errors import CeptronError
 from ceptron.base.units import EXP_CEILING
 from ceptron.export.wording import meaning, quoted, title
-from ceptron.features.encoder import LARGEST, Binned, Blanks, Cycle, OneHot, Operation, Projected, Scaled
-from ceptron.features.target import FLOOR
 from ceptron.model.model import Model
 from ceptron.model.network import Network
+from ceptron.model.target import FLOOR
+from ceptron.preprocessing.encoder import (
+    LARGEST,
+    Binned,
+    Blanks,
+    Cycle,
+    OneHot,
+    Operation,
+    Projected,
+    Scaled,
+)
 
 MOST_WEIGHTS = 5000
 DEFINITIONS = {
@@ -19,7 +28,10 @@ DEFINITIONS = {
     "blank": "blank(x) is 1 where x is blank, or else 0",
     "equals": "equals(x, text) is 1 where x is that text, or else 0",
     "soft": "soft(u, s) = u / sqrt(1 + (u/s)^2)",
-    "between": "between(x, [a, b, ...], [p, q, ...]) joins (a, p), (b, q), ... by lines, and is level outside them",
+    "between": (
+        "between(x, [a, b, ...], [p, q, ...]) joins (a, p), (b, q), ... "
+        "by lines, and is level outside them"
+    ),
     "relu": "relu(z) = max(z, 0)",
     "logistic": "logistic(z) = 1 / (1 + exp(-z))",
     "silu": "silu(z) = z / (1 + exp(-z))",
@@ -37,7 +49,9 @@ def _list(values: Sequence[Any] | np.ndarray, digits: int = 8) -> str:
 
 def _sum(constant: float, factors: Any, names: Sequence[str], digits: int = 8) -> str:
     terms = [
-        f"{'-+'[int(f >= 0)]} {_number(abs(f), digits)}*{name}" for f, name in zip(factors, names, strict=True) if f
+        f"{'-+'[int(f >= 0)]} {_number(abs(f), digits)}*{name}"
+        for f, name in zip(factors, names, strict=True)
+        if f
     ]
     return " ".join([_number(constant, digits), *terms]).removeprefix("0 + ")
 
@@ -59,12 +73,18 @@ class _Sheet:
 
 
 def formula(model: Model) -> str:
-    parts = [part for encoder in model.encoders for part in encoder.parts if isinstance(part, Projected)]
-    weights = sum(member.network.n_parameters for member in model.members) + sum(part.matrix.size for part in parts)
+    parts = [
+        part for encoder in model.encoders for part in encoder.parts if isinstance(part, Projected)
+    ]
+    weights = sum(member.network.n_parameters for member in model.members) + sum(
+        part.matrix.size for part in parts
+    )
     if weights > MOST_WEIGHTS:
         raise CeptronError(
-            f"A formula of {weights:,} weights could not be read; the limit is {MOST_WEIGHTS:,}. Distill the model "
-            "first (--max-bytes 4000 --data FILE, or ceptron.distill), train a smaller one, or export to .c or .onnx."
+            f"A formula of {weights:,} weights could not be read; the limit is {MOST_WEIGHTS:,}. "
+            "Distill the model "
+            "first (--max-bytes 4000 --data FILE, or ceptron.distill), train a smaller one, or "
+            "export to .c or .onnx."
         )
     sheet, scores = _Sheet(model), []
     for at, encoder in enumerate(model.encoders):
@@ -75,10 +95,15 @@ def formula(model: Model) -> str:
     summed = scores[0][1]
     if len(scores) > 1 or scores[0][0] != 1 or model.calibration:
         sheet.heading("The scores, weighted and calibrated")
-        stretch, shifts = (model.calibration.scale, model.calibration.shift) if model.calibration else (1, None)
+        stretch, shifts = (
+            (model.calibration.scale, model.calibration.shift) if model.calibration else (1, None)
+        )
         factors = [stretch * weight for weight, _ in scores]
         summed = [
-            sheet.define("s", _sum(0 if shifts is None else shifts[k], factors, [own[k] for _, own in scores]))
+            sheet.define(
+                "s",
+                _sum(0 if shifts is None else shifts[k], factors, [own[k] for _, own in scores]),
+            )
             for k in range(len(summed))
         ]
     _results(sheet, model, summed)
@@ -96,44 +121,64 @@ def formula(model: Model) -> str:
 def _operation(sheet: _Sheet, part: Operation, stem: str = "u") -> Iterator[Any]:
     match part:
         case Scaled():
-            for column, fill, center, scale in zip(part.columns, part.fill, part.center, part.scale, strict=True):
+            for column, fill, center, scale in zip(
+                part.columns, part.fill, part.center, part.scale, strict=True
+            ):
                 # Enough digits to place the centre within a billionth of the spread.
                 digits = min(17, 9 + int(np.log10(max(abs(center * scale), abs(fill * scale), 1))))
                 value = f"fill(x{column + 1}, {_number(fill, digits)})"
                 if center or scale != 1:
-                    value = f"({value} {'+-'[int(center >= 0)]} {_number(abs(center), digits)}) * {_number(scale, 9)}"
-                yield sheet.define(stem, f"soft({value}, {part.softness:g})" if part.softness else value)
+                    value = (
+                        f"({value} {'+-'[int(center >= 0)]} {_number(abs(center), digits)}) * "
+                        f"{_number(scale, 9)}"
+                    )
+                yield sheet.define(
+                    stem, f"soft({value}, {part.softness:g})" if part.softness else value
+                )
         case Projected():
             names = list(_operation(sheet, part.source, "v"))
             for offset, factors in zip(part.offset, part.matrix.T, strict=True):
                 yield sheet.define(stem, _sum(offset, factors, names, 12))
         case Binned():
             for column, fill, knots in zip(part.columns, part.fill, part.knots, strict=True):
-                yield f"fill(x{column + 1}, {_number(fill, 15)}), {_list(knots, 15)}"  # the start of a `between`
+                # The start of a `between`.
+                yield f"fill(x{column + 1}, {_number(fill, 15)}), {_list(knots, 15)}"
         case Blanks():
             yield from (sheet.define(stem, f"blank(x{column + 1})") for column in part.columns)
         case OneHot():
             words = sheet.categories[part.column]
-            yield from (sheet.define(stem, f"equals(x{part.column + 1}, {quoted(words[code])})") for code in part.codes)
+            yield from (
+                sheet.define(stem, f"equals(x{part.column + 1}, {quoted(words[code])})")
+                for code in part.codes
+            )
         case Cycle():
             for wave in ("sin", "cos"):
-                yield sheet.define(stem, f"fill({wave}(2*pi * x{part.column + 1} / {part.period:.12g}), 0)")
+                yield sheet.define(
+                    stem, f"fill({wave}(2*pi * x{part.column + 1} / {part.period:.12g}), 0)"
+                )
 
 
 def _network(sheet: _Sheet, network: Network, names: list[str]) -> list[str]:
     if curves := network.curves:
         sheet.heading("Learned curves of single inputs")
         tables = np.split(curves.table, curves.first_rows[1:])
-        pairs = [(start, values) for start, table in zip(names, tables, strict=False) for values in table.T]
-        names = [sheet.define("c", f"between({start}, {_list(values)})") for start, values in pairs] + names[
-            len(tables) :
+        pairs = [
+            (start, values)
+            for start, table in zip(names, tables, strict=False)
+            for values in table.T
         ]
+        names = [
+            sheet.define("c", f"between({start}, {_list(values)})") for start, values in pairs
+        ] + names[len(tables) :]
     for n, (weights, biases) in enumerate(zip(network.weights, network.biases, strict=True), 1):
         last, activation = n == len(network.weights), network.activations[n - 1]
         sheet.heading("The output scores" if last else f"Hidden layer {n}")
         sums = [_sum(bias, factors, names) for bias, factors in zip(biases, weights.T, strict=True)]
         plain = last or activation == "identity"
-        names = [sheet.define("z" if last else "h", one if plain else f"{activation}({one})") for one in sums]
+        names = [
+            sheet.define("z" if last else "h", one if plain else f"{activation}({one})")
+            for one in sums
+        ]
     return names
 
 
@@ -149,20 +194,32 @@ def _results(sheet: _Sheet, model: Model, scores: list[str]) -> None:
         form = {"identity": "{}", "exp": f"exp(min({{}}, {EXP_CEILING:g}))"}.get(target.activation)
         values = [(form or target.activation + "({})").format(score) for score in scores]
     if not target.unscaled:
-        values = [_sum(a, [b], [value], 15) for a, b, value in zip(target.offset, target.scale, values, strict=True)]
+        values = [
+            _sum(a, [b], [value], 15)
+            for a, b, value in zip(target.offset, target.scale, values, strict=True)
+        ]
 
     if labels.task == "classes" and not target.single:
         if not target.normalised:
             values = [sheet.define("o", value) for value in values]
-            values = [sheet.define("q", f"max({value}, {FLOOR:g} / (1 - min({value}, 0)))") for value in values]
+            values = [
+                sheet.define("q", f"max({value}, {FLOOR:g} / (1 - min({value}, 0)))")
+                for value in values
+            ]
             sheet.lines.append(f"q = {' + '.join(values)}")
             values = [f"{value} / q" for value in values]
     elif labels.task == "numbers" or not (target.unscaled and target.activation == "logistic"):
-        for pick, bound in zip(("max", "min"), target.bounds if labels.task == "numbers" else (0, 1), strict=True):
-            values = [f"{pick}({value}, {bound!r})" if np.isfinite(bound) else value for value in values]
+        for pick, bound in zip(
+            ("max", "min"), target.bounds if labels.task == "numbers" else (0, 1), strict=True
+        ):
+            values = [
+                f"{pick}({value}, {bound!r})" if np.isfinite(bound) else value for value in values
+            ]
     if target.single:
         values = [f"1 - {(second := sheet.define('o', values[0]))}", second]
-    for value, name in zip(values, labels.classes if labels.task == "classes" else labels.names, strict=True):
+    for value, name in zip(
+        values, labels.classes if labels.task == "classes" else labels.names, strict=True
+    ):
         sheet.define("y" if labels.task == "numbers" else "p", value, quoted(name))
     if labels.task != "numbers":
         rule = "the class of the largest" if labels.task == "classes" else "every label above 0.5"

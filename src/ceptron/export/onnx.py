@@ -1,4 +1,6 @@
-"""ONNX. Networks run in float32; inputs, preprocessing and predictions are double where float32 would lose digits."""
+"""ONNX. Networks run in float32; inputs, preprocessing and predictions are double where float32
+would lose digits.
+"""
 
 import json
 from typing import Any
@@ -7,15 +9,24 @@ import numpy as np
 
 from ceptron.base.errors import CeptronError, Notice, missing_extra
 from ceptron.base.units import EXP_CEILING
+from ceptron.data.columns import locate
+from ceptron.data.schema import UNSEEN, Column
+from ceptron.data.text import BLANK_WORDS
 from ceptron.export.precision import SOFT_LIMIT, needs_double
 from ceptron.export.wording import meaning, title
-from ceptron.features.encoder import LARGEST, Binned, Blanks, Cycle, OneHot, Operation, Projected, Scaled
-from ceptron.features.target import CERTAINTY, FLOOR
 from ceptron.model.model import Model
 from ceptron.model.network import Curves, Network
-from ceptron.tables.columns import locate
-from ceptron.tables.schema import UNSEEN, Column
-from ceptron.tables.text import BLANK_WORDS
+from ceptron.model.target import CERTAINTY, FLOOR
+from ceptron.preprocessing.encoder import (
+    LARGEST,
+    Binned,
+    Blanks,
+    Cycle,
+    OneHot,
+    Operation,
+    Projected,
+    Scaled,
+)
 
 try:
     from onnx import helper, numpy_helper
@@ -46,7 +57,9 @@ class _Graph:
     def _constant(self, value: Any) -> str:
         array, name = np.asarray(value), f"{self._prefix}c{len(self.constants)}"
         self.constants.append(
-            numpy_helper.from_array(array.astype(self.floats) if array.dtype.kind == "f" else array, name)
+            numpy_helper.from_array(
+                array.astype(self.floats) if array.dtype.kind == "f" else array, name
+            )
         )
         return name
 
@@ -67,20 +80,37 @@ def _type(dtype: Any) -> Any:
 def onnx_bytes(model: Model, notices: list[Notice]) -> bytes:
     labels, real = model.target.labels, np.float64 if needs_double(model) else np.float32
     results = ["prediction"] if labels.task == "numbers" else ["label", "probabilities"]
-    names = ["X"] if model.schema.all_numbers else _input_names(model.schema.names, results, notices)
+    names = (
+        ["X"] if model.schema.all_numbers else _input_names(model.schema.names, results, notices)
+    )
     graph, width = _Graph(names, real), len(model.schema.columns)
     inputs, cells = _cells(graph, model, names)
     encoded = [
-        graph.cast(graph.side_by_side([_operation(graph, part, cells, width) for part in encoder.parts]), np.float32)
+        graph.cast(
+            graph.side_by_side([_operation(graph, part, cells, width) for part in encoder.parts]),
+            np.float32,
+        )
         for encoder in model.encoders
     ]
     graph.floats = np.float32
-    terms = [(member.weight, _scores(graph, member.network, encoded[member.encoder])) for member in model.members]
-    scores = graph("Sum", *(term if weight == 1 else graph("Mul", term, float(weight)) for weight, term in terms))
+    terms = [
+        (member.weight, _scores(graph, member.network, encoded[member.encoder]))
+        for member in model.members
+    ]
+    scores = graph(
+        "Sum",
+        *(term if weight == 1 else graph("Mul", term, float(weight)) for weight, term in terms),
+    )
     if model.calibration:
-        scores = graph("Add", graph("Mul", scores, float(model.calibration.scale)), model.calibration.shift)
+        scores = graph(
+            "Add", graph("Mul", scores, float(model.calibration.scale)), model.calibration.shift
+        )
     activated = _activate(graph, model.target.activation, scores)
-    outputs = _numbers(graph, model, activated, real) if labels.task == "numbers" else _classes(graph, model, activated)
+    outputs = (
+        _numbers(graph, model, activated, real)
+        if labels.task == "numbers"
+        else _classes(graph, model, activated)
+    )
 
     proto = helper.make_model(
         helper.make_graph(graph.nodes, "ceptron", inputs, outputs, graph.constants),
@@ -96,7 +126,9 @@ def onnx_bytes(model: Model, notices: list[Notice]) -> bytes:
     about = {"columns": model.schema.names, "targets": labels.names, "classes": labels.classes}
     helper.set_model_props(proto, {key: json.dumps(value) for key, value in about.items()})
     if sum(len(constant.raw_data) for constant in graph.constants) > LARGEST_FILE:
-        raise CeptronError("An ONNX file cannot hold more than 2 GB of weights. Distill the model first.")
+        raise CeptronError(
+            "An ONNX file cannot hold more than 2 GB of weights. Distill the model first."
+        )
     return proto.SerializeToString()
 
 
@@ -107,7 +139,10 @@ def _input_names(columns: list[str], results: list[str], notices: list[Notice]) 
         while not name or name in results or (name != column and name in columns + names):
             name += "_"
         if name != column:
-            text = f"ONNX cannot have an input named {column!r} here, so that column's input is {name!r}."
+            text = (
+                f"ONNX cannot have an input named {column!r} here, so that column's input is "
+                f"{name!r}."
+            )
             notices.append(Notice("renamed input", text))
         names.append(name)
     return names
@@ -123,25 +158,50 @@ def _cells(graph: _Graph, model: Model, names: list[str]) -> tuple[list[Any], st
     for name, column in zip(names, columns, strict=True):
         textual = column.kind == "category"
         inputs.append(
-            helper.make_tensor_value_info(name, _type(object) if textual else real, ["rows"], meaning(column))
+            helper.make_tensor_value_info(
+                name, _type(object) if textual else real, ["rows"], meaning(column)
+            )
         )
         cells.append(graph("Unsqueeze", _codes(graph, name, column) if textual else name, [1]))
     return inputs, graph.side_by_side(cells)
 
 
 def _codes(graph: _Graph, name: str, column: Column) -> str:
-    """ONNX matches strings exactly, so the usual other spellings of a category are listed beside it."""
-    spellings = (str, str.lower, str.upper, str.title, str.capitalize, "{} ".format, " {}".format, "{}.0".format)
+    """ONNX matches strings exactly, so the usual other spellings of a category are listed beside
+    it.
+    """
+    spellings = (
+        str,
+        str.lower,
+        str.upper,
+        str.title,
+        str.capitalize,
+        "{} ".format,
+        " {}".format,
+        "{}.0".format,
+    )
     words = list(dict.fromkeys(spell(word) for spell in spellings for word in column.categories))
-    codes = {word: float(code) for word, code in zip(words, locate(words, column.categories), strict=True) if code >= 0}
+    codes = {
+        word: float(code)
+        for word, code in zip(words, locate(words, column.categories), strict=True)
+        if code >= 0
+    }
     codes |= dict.fromkeys(BLANK_WORDS, np.nan)
-    table = {"keys_strings": list(codes), "values_floats": list(codes.values()), "default_float": float(UNSEEN)}
+    table = {
+        "keys_strings": list(codes),
+        "values_floats": list(codes.values()),
+        "default_float": float(UNSEEN),
+    }
     return graph.cast(graph("LabelEncoder", name, domain="ai.onnx.ml", **table))  # type: ignore[arg-type]
 
 
 def _operation(graph: _Graph, part: Operation, cells: str, width: int) -> str:
     if isinstance(part, Projected):
-        return graph("Add", graph("MatMul", _operation(graph, part.source, cells, width), part.matrix), part.offset)
+        return graph(
+            "Add",
+            graph("MatMul", _operation(graph, part.source, cells, width), part.matrix),
+            part.offset,
+        )
     columns = [part.column] if isinstance(part, OneHot | Cycle) else part.columns
     x = cells if len(columns) == width else graph("Gather", cells, columns, axis=1)
     match part:
@@ -159,7 +219,9 @@ def _operation(graph: _Graph, part: Operation, cells: str, width: int) -> str:
         case OneHot():
             return graph.cast(graph("Equal", x, part.codes.astype(float)))
         case Cycle():
-            angle = graph("Mul", graph("Mod", x, float(part.period), fmod=1), 2 * np.pi / part.period)
+            angle = graph(
+                "Mul", graph("Mod", x, float(part.period), fmod=1), 2 * np.pi / part.period
+            )
             waves = graph("Sin", graph("Add", angle, [0.0, np.pi / 2]))
             return graph("Where", graph("IsNaN", waves), 0.0, waves)
 
@@ -182,17 +244,28 @@ def _curves(graph: _Graph, curves: Curves, x: str, width: int) -> str:
     positions = graph("Slice", x, [0], [count], [1])
     bins = graph("Min", graph("Floor", positions), np.subtract(curves.knots, 2.0))
     rows = graph("Add", graph.cast(bins, np.int64), curves.first_rows)
-    low, high = graph("Gather", curves.table, rows), graph("Gather", curves.table, graph("Add", rows, 1))
+    low, high = (
+        graph("Gather", curves.table, rows),
+        graph("Gather", curves.table, graph("Add", rows, 1)),
+    )
     within = graph("Unsqueeze", graph("Sub", positions, bins), [2])
-    values = graph("Flatten", graph("Add", low, graph("Mul", within, graph("Sub", high, low))), axis=1)
-    return values if width == count else graph.side_by_side([values, graph("Slice", x, [count], [width], [1])])
+    values = graph(
+        "Flatten", graph("Add", low, graph("Mul", within, graph("Sub", high, low))), axis=1
+    )
+    return (
+        values
+        if width == count
+        else graph.side_by_side([values, graph("Slice", x, [count], [width], [1])])
+    )
 
 
 def _scores(graph: _Graph, network: Network, x: str) -> str:
     if network.curves:
         x = _curves(graph, network.curves, x, network.n_inputs)
     for n, (weights, biases) in enumerate(zip(network.weights, network.biases, strict=True)):
-        x = graph("Gemm", _activate(graph, network.activations[n - 1], x) if n else x, weights, biases)
+        x = graph(
+            "Gemm", _activate(graph, network.activations[n - 1], x) if n else x, weights, biases
+        )
     return x
 
 
@@ -204,15 +277,23 @@ def _activate(graph: _Graph, name: str, z: str) -> str:
             return graph("Mul", z, graph("Sigmoid", z))
         case "squareplus":  # (z + root) / 2 would cancel for negative z
             root = graph("Sqrt", graph("Add", graph("Mul", z, z), 0.5))
-            return graph("Add", graph("Relu", z), graph("Div", 0.25, graph("Add", graph("Abs", z), root)))
+            return graph(
+                "Add", graph("Relu", z), graph("Div", 0.25, graph("Add", graph("Abs", z), root))
+            )
         case "exp":
             return graph("Exp", graph("Min", z, EXP_CEILING))
-    return graph({"relu": "Relu", "tanh": "Tanh", "logistic": "Sigmoid", "softmax": "Softmax"}[name], z)
+    return graph(
+        {"relu": "Relu", "tanh": "Tanh", "logistic": "Sigmoid", "softmax": "Softmax"}[name], z
+    )
 
 
 def _values(graph: _Graph, model: Model, outputs: str) -> str:
     target = model.target
-    return outputs if target.unscaled else graph("Add", graph("Mul", outputs, target.scale), target.offset)
+    return (
+        outputs
+        if target.unscaled
+        else graph("Add", graph("Mul", outputs, target.scale), target.offset)
+    )
 
 
 def _numbers(graph: _Graph, model: Model, outputs: str, real: type) -> list[Any]:
@@ -232,20 +313,28 @@ def _classes(graph: _Graph, model: Model, outputs: str) -> list[Any]:
     elif target.single:
         values = graph.clip(graph.side_by_side([graph("Sub", 1.0, values), values]), 0, 1)
     elif not target.normalised:
-        values = graph("Max", values, graph("Div", FLOOR, graph("Sub", 1.0, graph("Min", values, 0.0))))
+        values = graph(
+            "Max", values, graph("Div", FLOOR, graph("Sub", 1.0, graph("Min", values, 0.0)))
+        )
         values = graph("Div", values, graph("ReduceSum", values, [1]))
     graph("Identity", values, name="probabilities")
 
     classes = labels.class_array
     shape: list[str | int] = ["rows", len(labels.classes)]
-    kind = {"b": np.bool_, "i": np.int64, "u": np.int64, "f": np.float64}.get(classes.dtype.kind, object)
+    kind = {"b": np.bool_, "i": np.int64, "u": np.int64, "f": np.float64}.get(
+        classes.dtype.kind, object
+    )
     if labels.task == "tags":
         graph.cast(graph("Greater", values, 0.5), kind, name="label")
     else:
         graph.floats = np.float64
-        listed = np.array(list(map(str, classes)), object) if kind is object else classes.astype(kind)
+        listed = (
+            np.array(list(map(str, classes)), object) if kind is object else classes.astype(kind)
+        )
         graph("Gather", listed, graph("ArgMax", values, axis=1, keepdims=0), name="label")
     return [
-        helper.make_tensor_value_info("label", _type(kind), shape if labels.task == "tags" else shape[:1]),
+        helper.make_tensor_value_info(
+            "label", _type(kind), shape if labels.task == "tags" else shape[:1]
+        ),
         helper.make_tensor_value_info("probabilities", _type(np.float32), shape),
     ]

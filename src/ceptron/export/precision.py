@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ceptron.features.encoder import Binned, Projected, Scaled
-from ceptron.inference.predict import calibrated
 from ceptron.model.model import Model
+from ceptron.model.predict import calibrated
+from ceptron.preprocessing.encoder import Binned, Projected, Scaled
 
 ROUNDING = 2.0**-24
 TOLERANCE = 4e-5  # in scores; the exports promise 1e-4
@@ -20,11 +20,16 @@ def needs_double(model: Model) -> bool:
         return True
     constants = [target.scale, np.array(target.bounds)]
     for part in parts:
-        if isinstance(part, Binned) and not all((np.diff(_rounded(knots)) > 0).all() for knots in part.knots):
+        if isinstance(part, Binned) and not all(
+            (np.diff(_rounded(knots)) > 0).all() for knots in part.knots
+        ):
             return True
         if isinstance(part, Projected):  # whitening magnifies the rounding of collinear columns
             sizes = 1 + np.abs(part.source.center * part.source.scale)
-            if ROUNDING * np.linalg.norm(sizes[:, None] * part.matrix, axis=0).max() > TOLERANCE / 2:
+            if (
+                ROUNDING * np.linalg.norm(sizes[:, None] * part.matrix, axis=0).max()
+                > TOLERANCE / 2
+            ):
                 return True
         if isinstance(scaled := getattr(part, "source", part), Scaled):
             constants += [scaled.fill, scaled.center, scaled.scale]
@@ -33,7 +38,9 @@ def needs_double(model: Model) -> bool:
         return True
     cells = _probes(model)
     exact, rounded = _scores(model, cells), _scores(model, _rounded(cells))
-    unit = np.maximum(exact.std(axis=0), 1) if target.labels.task == "numbers" else 2  # a probability's slope is ≤ ½
+    unit = (
+        np.maximum(exact.std(axis=0), 1) if target.labels.task == "numbers" else 2
+    )  # a probability's slope is ≤ ½
     return not (np.abs(rounded - exact) <= TOLERANCE * unit).all()
 
 
@@ -48,16 +55,21 @@ def _probes(model: Model) -> np.ndarray:
     for part in (part for encoder in model.encoders for part in encoder.parts):
         if isinstance(scaled := getattr(part, "source", part), Scaled):
             spread = np.divide(1, scaled.scale, out=np.zeros(scaled.width), where=scaled.scale != 0)
-            cells[:, scaled.columns] = scaled.fill + spread * rng.standard_normal((PROBES, scaled.width))
+            cells[:, scaled.columns] = scaled.fill + spread * rng.standard_normal(
+                (PROBES, scaled.width)
+            )
     if model.reference:
         for column in model.schema.positions("number"):
             levels = model.reference.quantiles[:, column]
-            cells[:, column] = np.interp(rng.random(PROBES) * (len(levels) - 1), np.arange(len(levels)), levels)
+            cells[:, column] = np.interp(
+                rng.random(PROBES) * (len(levels) - 1), np.arange(len(levels)), levels
+            )
     return cells
 
 
 def _scores(model: Model, cells: np.ndarray) -> np.ndarray:
     inputs = [encoder(cells) for encoder in model.encoders]
     return calibrated(
-        model.calibration, np.sum([m.weight * m.network.forward(inputs[m.encoder]) for m in model.members], axis=0)
+        model.calibration,
+        np.sum([m.weight * m.network.forward(inputs[m.encoder]) for m in model.members], axis=0),
     )

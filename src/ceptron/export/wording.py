@@ -2,17 +2,27 @@
 
 import re
 
+from ceptron.data.schema import Column
 from ceptron.model.model import Model
-from ceptron.tables.schema import Column
 
 
 def quoted(text: object) -> str:
-    """On one line, in quotes, and with nothing that ends or opens a C comment or makes a trigraph."""
+    """On one line, in quotes, and with nothing that ends or opens a C comment or makes a
+    trigraph.
+    """
     escaped = "".join(
-        "\\" + letter if letter in '"\\' else letter if letter.isprintable() else f"\\U{ord(letter):08x}"
+        "\\" + letter
+        if letter in '"\\'
+        else letter
+        if letter.isprintable()
+        else f"\\U{ord(letter):08x}"
         for letter in str(text)
     )
-    return '"' + re.sub(r"(?<=\*)/|(?<=/)\*|(?<=\?)\?", lambda found: f"\\{ord(found[0]):03o}", escaped) + '"'
+    return (
+        '"'
+        + re.sub(r"(?<=\*)/|(?<=/)\*|(?<=\?)\?", lambda found: f"\\{ord(found[0]):03o}", escaped)
+        + '"'
+    )
 
 
 def meaning(column: Column) -> str:
@@ -23,4 +33,7 @@ def meaning(column: Column) -> str:
 
 def title(model: Model) -> str:
     names, count = ", ".join(map(quoted, model.target.labels.names)), len(model.members)
-    return f"Predicts {names} with {'one neural network' if count == 1 else f'{count} neural networks'}, from ceptron."
+    return (
+        f"Predicts {names} with "
+        f"{'one neural network' if count == 1 else f'{count} neural networks'}, from ceptron."
+    )

@@ -1,7 +1,8 @@
 """How threads share the parts of one stage of a step, without returning to Python.
 
-The leader posts tickets, and whoever is free takes one. It waits only for parts that were taken, so an assistant that
-starts late or never costs nothing. The board is three counters, each in a cache line of its own.
+The leader posts tickets, and whoever is free takes one. It waits only for parts that were taken, so
+an assistant that starts late or never costs nothing. The board is three counters, each in a cache
+line of its own.
 """
 
 import ctypes
@@ -17,26 +18,39 @@ from ceptron.kernels.vectors import index, pointer, primitive, type_index, type_
 
 TICKETS, FINISHED, DISMISSED = range(0, 3 * LINE, LINE)
 BOARD_SIZE = 3 * LINE
-PATIENCE = 20_000  # looks at the board, some microseconds' worth, before a thread offers its core to others
+# Looks at the board, some microseconds' worth, before a thread offers its core to others.
+PATIENCE = 20_000
 
-_yield = ctypes.CDLL("kernel32").SwitchToThread if sys.platform == "win32" else ctypes.CDLL(None).sched_yield
-YIELD_ADDRESS = ctypes.cast(_yield, ctypes.c_void_p).value  # differs between processes, so it travels in the plan
+_yield = (
+    ctypes.CDLL("kernel32").SwitchToThread
+    if sys.platform == "win32"
+    else ctypes.CDLL(None).sched_yield
+)
+YIELD_ADDRESS = ctypes.cast(
+    _yield, ctypes.c_void_p
+).value  # differs between processes, so it travels in the plan
 
 
 @primitive(index, index)
 def look(builder: Any, at: Any) -> Any:
-    return builder.sext(builder.load_atomic(pointer(builder, at, type_int), "acquire", 4), type_index)
+    return builder.sext(
+        builder.load_atomic(pointer(builder, at, type_int), "acquire", 4), type_index
+    )
 
 
 @primitive(types.void, index, index)
 def post(builder: Any, at: Any, value: Any) -> None:
-    builder.store_atomic(builder.trunc(value, type_int), pointer(builder, at, type_int), "release", 4)
+    builder.store_atomic(
+        builder.trunc(value, type_int), pointer(builder, at, type_int), "release", 4
+    )
 
 
 @primitive(index, index, index)
 def add(builder: Any, at: Any, value: Any) -> Any:
     """Returns the counter as it was."""
-    before = builder.atomic_rmw("add", pointer(builder, at, type_int), builder.trunc(value, type_int), "acq_rel")
+    before = builder.atomic_rmw(
+        "add", pointer(builder, at, type_int), builder.trunc(value, type_int), "acq_rel"
+    )
     return builder.sext(before, type_index)
 
 
@@ -55,11 +69,17 @@ def post_parts(plan: Record) -> None:
 
 @kernel
 def next_part(plan: Record, finished: int, leading: bool) -> int:
-    """Report a part as finished, and wait for another. −1 tells the leader that all are done, or dismisses another."""
+    """Report a part as finished, and wait for another. −1 tells the leader that all are done, or
+    dismisses another.
+    """
     if finished > 0:
         add(plan.board + FINISHED, 1)
     looks = 0
-    while look(plan.board + FINISHED) < plan.parts - 1 if leading else not look(plan.board + DISMISSED):
+    while (
+        look(plan.board + FINISHED) < plan.parts - 1
+        if leading
+        else not look(plan.board + DISMISSED)
+    ):
         if look(plan.board + TICKETS) > 0:
             part = add(plan.board + TICKETS, -1)
             if part > 0:

@@ -14,16 +14,22 @@ from numba.extending import register_jitable
 
 from ceptron.base import units
 
-# The target, not the host: NUMBA_CPU_FEATURES can ask for narrower code than the processor could run.
+# The target, not the host: NUMBA_CPU_FEATURES can ask for narrower code than the processor could
+# run.
 _TRIPLE, _PROCESSOR, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
 _FLAGS = set(_FEATURES.split(","))
 
 X86 = _TRIPLE.startswith("x86_64")
-# LLVM splits vectors that are too wide, so CEPTRON_LANES lets any machine test another machine's layout.
-LANES = int(os.environ.get("CEPTRON_LANES") or (16 if "+avx512f" in _FLAGS else 8 if "+avx" in _FLAGS else 4))
+# LLVM splits vectors that are too wide, so CEPTRON_LANES lets any machine test another machine's
+# layout.
+LANES = int(
+    os.environ.get("CEPTRON_LANES")
+    or (16 if "+avx512f" in _FLAGS else 8 if "+avx" in _FLAGS else 4)
+)
 REGISTERS = 32 if LANES == 16 or not X86 else 16
 
-# No fastmath, so NaN survives to report divergence. No reference counts, since kernels allocate nothing.
+# No fastmath, so NaN survives to report divergence. No reference counts, since kernels allocate
+# nothing.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
@@ -43,9 +49,13 @@ class _Announcer(event.Listener):
     announced = False
 
     def on_start(self, started: Any) -> None:
-        if not self.announced and started.data["dispatcher"].py_func.__qualname__.endswith(_FINGERPRINT):
+        if not self.announced and started.data["dispatcher"].py_func.__qualname__.endswith(
+            _FINGERPRINT
+        ):
             self.announced = True
-            logging.getLogger("ceptron").info("Compiling the kernels for this processor. This happens once.")
+            logging.getLogger("ceptron").info(
+                "Compiling the kernels for this processor. This happens once."
+            )
 
     def on_end(self, ended: Any) -> None:
         pass
@@ -57,22 +67,26 @@ event.register("numba:compile", _Announcer())
 def kernel(function: Callable[..., Any]) -> Any:
     """A compiled function that only other kernels call.
 
-    Numba optimises and assembles all that a kernel calls over again at each level above it, so keep large ones shallow.
+    Numba optimises and assembles all that a kernel calls over again at each level above it, so keep
+    large ones shallow.
     """
     return register_jitable(**_OPTIONS)(function)
 
 
 def inline(function: Callable[..., Any]) -> Any:
-    """A kernel small enough to be merged into its callers, so that its vectors stay in registers."""
+    """A kernel small enough to be merged into its callers, so that its vectors stay in
+    registers.
+    """
     return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
 def entry(function: Callable[..., Any]) -> Any:
     """A kernel that Python calls, cached on disk. Call it with one signature only.
 
-    Numba names the cache file after the function and watches only the file that defines it. The fingerprint in
-    the name makes an edit to any callee a cache miss. It also leaves one variant per file, so processes that
-    compile at the same moment, with no lock between them, write the same thing.
+    Numba names the cache file after the function and watches only the file that defines it. The
+    fingerprint in the name makes an edit to any callee a cache miss. It also leaves one variant per
+    file, so processes that compile at the same moment, with no lock between them, write the same
+    thing.
     """
     function.__qualname__ += "_" + _FINGERPRINT
     try:

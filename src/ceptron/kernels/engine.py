@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from ceptron.base.blocks import Block
-from ceptron.base.threads import assistants
 from ceptron.base.units import ACTIVATIONS, LOSSES, count_parameters
 from ceptron.kernels import layout
 from ceptron.kernels.board import DISMISSED
@@ -14,6 +13,7 @@ from ceptron.kernels.compiler import LANES
 from ceptron.kernels.optimiser import CHUNK, CURVE_UNITS, GRADIENT, WEIGHTS, Optimiser, Pairs
 from ceptron.kernels.sweeps import shuffle, sweep
 from ceptron.kernels.workspace import Workspace, position, round_up
+from ceptron.parallel.threads import assistants
 
 # Work is counted in weights x rows.
 WORK_PER_CALL = 5e8  # about 50 ms, after which Python can see Ctrl-C or a deadline
@@ -24,8 +24,9 @@ WORK_PER_THREAD = 2e7  # of a call, to repay starting one
 class Engine:
     """Forward pass, backward pass and update of one network. Not to be shared between threads.
 
-    Parameters come and go as one flat vector: for each layer, its weights by rows and then its biases;
-    last, the increments of any curves. `knots` has the number of rows of each curve's table.
+    Parameters come and go as one flat vector: for each layer, its weights by rows and then its
+    biases; last, the increments of any curves. `knots` has the number of rows of each curve's
+    table.
     """
 
     def __init__(
@@ -40,21 +41,31 @@ class Engine:
         curve_units: int = 0,
     ) -> None:
         if len(activations) != len(sizes) - 1 or len(sizes) < 2 or min(sizes) < 1:
-            raise ValueError("A network needs at least one layer, and units and an activation for each.")
+            raise ValueError(
+                "A network needs at least one layer, and units and an activation for each."
+            )
         if loss in LOSSES and activations[-1] not in LOSSES[loss]:
             raise ValueError(f"The loss {loss} is not defined on {activations[-1]} outputs.")
-        if knots and not (min(knots) >= 2 and 0 < curve_units <= min(CURVE_UNITS, sizes[0] // len(knots))):
+        if knots and not (
+            min(knots) >= 2 and 0 < curve_units <= min(CURVE_UNITS, sizes[0] // len(knots))
+        ):
             raise ValueError("The curves do not fit the network's inputs.")
         self.columns = sizes[0] - len(knots) * (curve_units - 1)
         self.sizes = tuple(int(size) for size in sizes)
         self.n_parameters = count_parameters(self.sizes) + sum(knots) * curve_units
         chunk = round_up(min(chunk, CHUNK), LANES)
-        self._most_parts = max(1, min(int(self.n_parameters * chunk / WORK_PER_PART), chunk // LANES))
+        self._most_parts = max(
+            1, min(int(self.n_parameters * chunk / WORK_PER_PART), chunk // LANES)
+        )
         self._space = space = Workspace(self.sizes, chunk, knots, curve_units, self._most_parts)
         self._plan = plan = space.plans[0]
         self._progress = space.plans.view(np.int64)[-layout.PROGRESS_FIELDS :]
         space.records["activation"][1:-1] = [ACTIVATIONS.index(name) for name in activations]
-        plan["loss"], plan["columns"], (plan["off"], plan["on"]) = layout.LOSS_NAMES.index(loss), self.columns, coding
+        plan["loss"], plan["columns"], (plan["off"], plan["on"]) = (
+            layout.LOSS_NAMES.index(loss),
+            self.columns,
+            coding,
+        )
         self._rows_per_call = round_up(int(WORK_PER_CALL / (self.n_parameters + 2000)) + 1, chunk)
         self._block: Block | None = None
         self._batch = 0
@@ -78,9 +89,21 @@ class Engine:
         self._schedule = np.ascontiguousarray(optimiser.schedule, np.float32).reshape(-1, 2)
         if min(optimiser.batch, optimiser.steps, len(self._schedule)) < 1:
             raise ValueError("An optimiser needs a batch size, a step count and a schedule.")
-        for name in ("rate", "batch", "momentum", "beta2", "alpha", "decay", "dropout", "summed", "steps"):
+        for name in (
+            "rate",
+            "batch",
+            "momentum",
+            "beta2",
+            "alpha",
+            "decay",
+            "dropout",
+            "summed",
+            "steps",
+        ):
             plan[name] = getattr(optimiser, name)
-        plan["epsilon"] = max(optimiser.epsilon, 1e-30)  # a padded weight would otherwise move by 0 / 0
+        plan["epsilon"] = max(
+            optimiser.epsilon, 1e-30
+        )  # a padded weight would otherwise move by 0 / 0
         plan["rule"] = ("adam", "momentum", "nesterov").index(optimiser.rule)
         plan["schedule"], plan["knots"] = position(self._schedule), len(self._schedule)
         plan["seed"], plan["first_step"] = optimiser.seed << 31, optimiser.first_step
@@ -89,15 +112,23 @@ class Engine:
 
     def hint(self, pairs: Pairs) -> None:
         """From now on, each chunk of a gradient's rows is followed by a chunk of these pairs."""
-        x, terms = self._pairs = [np.ascontiguousarray(part, np.float32) for part in (pairs.x, pairs.terms)]
+        x, terms = self._pairs = [
+            np.ascontiguousarray(part, np.float32) for part in (pairs.x, pairs.terms)
+        ]
         if x.shape[1:] != (2, self.columns) or terms.shape != (len(x), self.sizes[-1], 3):
             raise ValueError("The pairs do not fit the network's inputs and outputs.")
-        self._plan["pairs"], self._plan["pair_x"], self._plan["pair_terms"] = len(x), position(x), position(terms)
+        self._plan["pairs"], self._plan["pair_x"], self._plan["pair_terms"] = (
+            len(x),
+            position(x),
+            position(terms),
+        )
 
     def train(
         self, blocks: Iterable[Block], key: int | None, expired: Callable[[], bool] = bool
     ) -> tuple[float, float]:
-        """One pass of steps, in an order shuffled by `key`. Returns the mean loss and the mean penalty.
+        """One pass of steps, in an order shuffled by `key`.
+
+        Returns the mean loss and the mean penalty.
 
         The pass ends early once `expired()` is true.
         """
@@ -127,12 +158,19 @@ class Engine:
         return self._means()[0]
 
     def gradient(self, blocks: Iterable[Block]) -> tuple[float, np.ndarray]:
-        """The weighted mean loss per row, with the penalty of any hints, and its gradient in float64."""
+        """The weighted mean loss per row, with the penalty of any hints, and its gradient in
+        float64.
+        """
         self._run(blocks, layout.GRADIENT)
-        return sum(self._means()), np.divide(self.read(GRADIENT), self._plan["weight_sum"], dtype=np.float64)
+        return sum(self._means()), np.divide(
+            self.read(GRADIENT), self._plan["weight_sum"], dtype=np.float64
+        )
 
     def outputs(self, block: Block, layer: int = -1) -> np.ndarray:
-        """A hidden layer's outputs, or the last layer's scores before its activation. Layers count from 0."""
+        """A hidden layer's outputs, or the last layer's scores before its activation.
+
+        Layers count from 0.
+        """
         number = range(1, len(self.sizes))[layer]
         self._plan["result_layer"] = number
         return self._collect(block, layout.OUTPUTS, self.sizes[number])
@@ -186,9 +224,13 @@ class Engine:
         plan["order"], plan["count"], plan["done"] = position(order), len(order), 0
         if block is self._block:
             return
-        if block.x.shape[1] != self.columns or (targets is not None and targets.shape[1:] not in ((), self.sizes[-1:])):
+        if block.x.shape[1] != self.columns or (
+            targets is not None and targets.shape[1:] not in ((), self.sizes[-1:])
+        ):
             raise ValueError("The block does not fit the network's inputs and outputs.")
         self._block = block  # also keeps its arrays alive
-        plan["x"], plan["targets"], plan["row_weights"] = map(position, (block.x, targets, block.weights))
+        plan["x"], plan["targets"], plan["row_weights"] = map(
+            position, (block.x, targets, block.weights)
+        )
         plan["labelled"] = labelled = targets is not None and targets.ndim == 1
         plan["target_columns"] = 0 if targets is None else 1 if labelled else self.sizes[-1]

@@ -42,4 +42,8 @@ def log(x: Vector) -> Vector:
     m = x * power_of_two(ROUNDER - n)
     s = (m - 1.0) / (m + 1.0)
     square = s * s
-    return fma(n, LN2, s * fma(square, fma(square, fma(square, fma(square, 2 / 9, 2 / 7), 2 / 5), 2 / 3), 2.0))
+    return fma(
+        n,
+        LN2,
+        s * fma(square, fma(square, fma(square, fma(square, 2 / 9, 2 / 7), 2 / 5), 2 / 3), 2.0),
+    )

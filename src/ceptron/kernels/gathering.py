@@ -3,7 +3,17 @@
 from ceptron.kernels.compiler import LANES, inline, kernel
 from ceptron.kernels.curves import look_up
 from ceptron.kernels.layout import LINE, OUTPUTS, Record, Span
-from ceptron.kernels.vectors import keep_loops, lane_numbers, load, peek, peek_index, poke, prefetch, store, where
+from ceptron.kernels.vectors import (
+    keep_loops,
+    lane_numbers,
+    load,
+    peek,
+    peek_index,
+    poke,
+    prefetch,
+    store,
+    where,
+)
 
 LOOK_AHEAD = 12  # rows; shuffled rows defeat the processor's own prefetching
 
@@ -21,7 +31,9 @@ def copy(source: int, target: int, count: int) -> None:
 
 @inline
 def _copy_ahead(source: int, target: int, count: int, ahead: int) -> None:
-    """Copy a row of at least one cache line, and meanwhile fetch the row `ahead` floats further on."""
+    """Copy a row of at least one cache line, and meanwhile fetch the row `ahead` floats
+    further on.
+    """
     end, shift = source + count - LINE, target - source
     while True:
         prefetch(source + ahead)
@@ -37,11 +49,20 @@ def _copy_ahead(source: int, target: int, count: int, ahead: int) -> None:
 def gather(plan: Record, inputs: Record, curves: Record, rows: Span) -> None:
     """Some of a chunk's inputs, targets and weights; or in a hinted chunk, its pairs."""
     keep_loops()
-    x, columns, count, outputs, stride = plan.x, plan.columns, plan.curves, inputs.outputs, inputs.stride
+    x, columns, count, outputs, stride = (
+        plan.x,
+        plan.columns,
+        plan.curves,
+        inputs.outputs,
+        inputs.stride,
+    )
     order, last = plan.order + 2 * plan.done, plan.count - plan.done - 1
     if columns >= LINE and not count and not plan.hinted:
         for row in range(*rows):
-            own, soon = peek_index(order + 2 * row), peek_index(order + 2 * min(row + LOOK_AHEAD, last))
+            own, soon = (
+                peek_index(order + 2 * row),
+                peek_index(order + 2 * min(row + LOOK_AHEAD, last)),
+            )
             _copy_ahead(x + own * columns, outputs + row * stride, columns, (soon - own) * columns)
     else:
         for row in range(*rows):

@@ -1,7 +1,8 @@
-"""The records through which the engine describes a network, its rows and its optimiser to the kernels.
+"""The records through which the engine describes a network, its rows and its optimiser to the
+kernels.
 
-Fields that name a buffer hold its position (see `vectors`). Sizes are run-time values, so one compilation serves
-every network.
+Fields that name a buffer hold its position (see `vectors`). Sizes are run-time values, so one
+compilation serves every network.
 """
 
 from typing import Any
@@ -30,21 +31,27 @@ Span = tuple[int, int]  # the first row, and the one after the last
 
 
 def _record(integers: list[str], reals: list[str]) -> np.dtype:
-    return np.dtype([(name, np.int64) for name in integers] + [(name, np.float64) for name in reals], align=True)
+    return np.dtype(
+        [(name, np.int64) for name in integers] + [(name, np.float64) for name in reals], align=True
+    )
 
 
-# Record 0 describes the input, and has no weights. One more record describes the curves (see `curves`).
+# Record 0 describes the input, and has no weights. One more record describes the curves (see
+# `curves`).
 LAYER = _record(
     [
         "units",
         "width",  # units, rounded up to whole vectors
-        "stride",  # floats from one row to the next, in every buffer of this layer but the transposed ones
-        "reached",  # how much of the width gets deltas: all of it, but in the input only the curves' values
+        # Floats from one row to the next, in every buffer of this layer but the transposed ones.
+        "stride",
+        # How much of the width gets deltas: all of it, but in the input only the curves' values.
+        "reached",
         "activation",
         "biases",  # one row, directly before the weights
         "weights",  # units below x width
         "flipped",  # the weights transposed: units x width below
-        "narrow",  # 0; or the stride of its weights, if they are kept only transposed (see `narrow`)
+        # 0; or the stride of its weights, if they are kept only transposed (see `narrow`).
+        "narrow",
         "outputs",  # chunk x width
         "slopes",  # d output / d score, with the dropout mask
         "deltas",  # d loss / d score
@@ -57,7 +64,9 @@ _SETUP = _record(
     [
         # The workspace.
         "chunk",  # rows propagated together
-        "section",  # floats from a weight to its gradient, from there to its first moment, and on to its second
+        # Floats from a weight to its gradient, from there to its first moment, and on to its
+        # second.
+        "section",
         "zeros",  # one row
         "chunk_targets",  # target columns x chunk
         "chunk_weights",
@@ -86,7 +95,8 @@ _SETUP = _record(
         "target_columns",
         "labelled",  # the one target column holds class numbers, to be coded as `on` and `off`
         "row_weights",  # 0 when every row counts once
-        "results",  # where OUTPUTS writes the units of `result_layer`, and ROW_GRADIENTS its gradients
+        # Where OUTPUTS writes the units of `result_layer`, and ROW_GRADIENTS its gradients.
+        "results",
         "result_layer",
         "pairs",  # how many pairs of hint rows there are
         "pair_x",
@@ -105,11 +115,18 @@ _SETUP = _record(
     ],
     [
         *("on", "off", "rate", "momentum", "beta2", "epsilon", "alpha", "decay", "dropout"),
-        *("step_rate", "step_decay", "step_dropout", "chunk_weight"),  # as the schedule and the chunk have them now
+        *(
+            "step_rate",
+            "step_decay",
+            "step_dropout",
+            "chunk_weight",
+        ),  # as the schedule and the chunk have them now
     ],
 )
 
 # What each pass starts from zero. `pending` rows have a gradient that awaits a step.
-_PROGRESS = _record(["pending", "next_pair"], ["pending_weight", "loss_sum", "penalty_sum", "weight_sum"])
+_PROGRESS = _record(
+    ["pending", "next_pair"], ["pending_weight", "loss_sum", "penalty_sum", "weight_sum"]
+)
 PLAN = np.dtype(_SETUP.descr + _PROGRESS.descr, align=True)
 PROGRESS_FIELDS = _PROGRESS.itemsize // 8

@@ -1,7 +1,7 @@
 """The output activation, the loss and the output deltas.
 
-Output layers are narrow, so these kernels transpose LANES rows at a time: each vector then holds one output unit
-of LANES rows, and a sum over the units is a plain vector sum.
+Output layers are narrow, so these kernels transpose LANES rows at a time: each vector then holds
+one output unit of LANES rows, and a sum over the units is a plain vector sum.
 """
 
 from ceptron.base.units import EXP_CEILING
@@ -23,7 +23,19 @@ from ceptron.kernels.layout import (
     Span,
 )
 from ceptron.kernels.products import transpose
-from ceptron.kernels.vectors import Vector, at_least, at_most, fma, keep_loops, load, peek, poke, splat, store, where
+from ceptron.kernels.vectors import (
+    Vector,
+    at_least,
+    at_most,
+    fma,
+    keep_loops,
+    load,
+    peek,
+    poke,
+    splat,
+    store,
+    where,
+)
 
 
 @inline
@@ -49,7 +61,9 @@ def _distance(loss: int, y: Vector, t: Vector) -> tuple[Vector, Vector]:
 
 
 @inline
-def _softmax_units(plan: Record, units: int, row: int, scores: int, outputs: int, deltas: int) -> Vector:
+def _softmax_units(
+    plan: Record, units: int, row: int, scores: int, outputs: int, deltas: int
+) -> Vector:
     end = units * LANES
     top = load(scores)
     for at in range(LANES, end, LANES):
@@ -61,8 +75,15 @@ def _softmax_units(plan: Record, units: int, row: int, scores: int, outputs: int
         norm += power
     share, offset, weight = 1.0 / norm, top + log(norm), load(plan.chunk_weights + row)
 
-    if plan.labelled and plan.loss == LOG_LOSS:  # the usual case: the targets sum to 1, so a delta is y − t
-        loss, labels, on, off = offset, load(plan.chunk_targets + row), splat(plan.on), splat(plan.off)
+    if (
+        plan.labelled and plan.loss == LOG_LOSS
+    ):  # the usual case: the targets sum to 1, so a delta is y − t
+        loss, labels, on, off = (
+            offset,
+            load(plan.chunk_targets + row),
+            splat(plan.on),
+            splat(plan.off),
+        )
         for at in range(0, end, LANES):
             t = where(labels == 0.0, on, off)
             loss, labels = fma(-t, load(scores + at), loss), labels - 1.0
@@ -88,7 +109,9 @@ def _softmax_units(plan: Record, units: int, row: int, scores: int, outputs: int
 
 
 @inline
-def _separate_units(plan: Record, units: int, row: int, kind: int, scores: int, deltas: int) -> Vector:
+def _separate_units(
+    plan: Record, units: int, row: int, kind: int, scores: int, deltas: int
+) -> Vector:
     loss, weight = splat(0.0), load(plan.chunk_weights + row)
     for unit in range(units):
         z, t = load(scores + unit * LANES), _target(plan, unit, row)
@@ -130,27 +153,39 @@ def output_deltas(plan: Record, layer: Record, rows: Span, part: int) -> None:
     outputs, deltas = scores + layer.width * LANES, scores + 2 * layer.width * LANES
     for row in range(rows[0], rows[1], LANES):
         for j in range(0, layer.width, LANES):
-            transpose(layer.outputs + row * layer.stride + j, layer.stride, scores + j * LANES, LANES)
+            transpose(
+                layer.outputs + row * layer.stride + j, layer.stride, scores + j * LANES, LANES
+            )
         if layer.activation == SOFTMAX:
             losses = _softmax_units(plan, layer.units, row, scores, outputs, deltas)
         else:
             losses = _separate_units(plan, layer.units, row, layer.activation, scores, deltas)
         weight = load(plan.chunk_weights + row)
-        store(plan.chunk_losses + row, where(weight > 0.0, weight * losses, 0.0))  # spare lanes hold stale scores
+        store(
+            plan.chunk_losses + row, where(weight > 0.0, weight * losses, 0.0)
+        )  # spare lanes hold stale scores
         for j in range(0, layer.width if plan.task != LOSS else 0, LANES):
-            transpose(deltas + j * LANES, LANES, layer.deltas + row * layer.stride + j, layer.stride)
+            transpose(
+                deltas + j * LANES, LANES, layer.deltas + row * layer.stride + j, layer.stride
+            )
 
 
 @kernel
 def pair_deltas(plan: Record, layer: Record, rows: Span) -> None:
-    """Write the deltas and penalties of hint pairs, which together weigh as much as the rows before them."""
+    """Write the deltas and penalties of hint pairs, which together weigh as much as the rows before
+    them.
+    """
     keep_loops()
     weight = 2 * plan.chunk_weight / plan.rows
     for row in range(rows[0], rows[1], 2):
         terms = plan.pair_terms + (plan.next_pair + row // 2) % plan.pairs * layer.units * 3
         first, second, penalty = row * layer.stride, (row + 1) * layer.stride, 0.0
         for unit in range(layer.units):
-            stiffness, low, high = peek(terms + 3 * unit), peek(terms + 3 * unit + 1), peek(terms + 3 * unit + 2)
+            stiffness, low, high = (
+                peek(terms + 3 * unit),
+                peek(terms + 3 * unit + 1),
+                peek(terms + 3 * unit + 2),
+            )
             rise = peek(layer.outputs + second + unit) - peek(layer.outputs + first + unit)
             slope = min(max(stiffness * rise, low), high)
             penalty += slope * (rise - 0.5 * slope / stiffness)

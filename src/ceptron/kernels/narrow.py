@@ -1,6 +1,7 @@
 """The forward pass of a layer with so few units that a vector of them would be mostly padding.
 
-Such a layer keeps its weights transposed, a row for each unit, so that every vector runs along the inputs.
+Such a layer keeps its weights transposed, a row for each unit, so that every vector runs along the
+inputs.
 """
 
 from typing import Any
@@ -36,13 +37,20 @@ def _store_sums(builder: Any, at: Any, biases: Any, floor: Any, sums: Any) -> No
 
     def merged(a: Any, b: Any) -> Any:
         low = [lane // 4 * 4 + lane % 4 // 2 + lane % 2 * LANES for lane in range(LANES)]
-        return builder.fadd(shuffle(builder, a, b, low), shuffle(builder, a, b, (lane + 2 for lane in low)))
+        return builder.fadd(
+            shuffle(builder, a, b, low), shuffle(builder, a, b, (lane + 2 for lane in low))
+        )
 
     def four(whole: Any, first: int) -> Any:
-        return builder.shuffle_vector(whole, whole, ir.VectorType(type_int, 4)(list(range(first, first + 4))))
+        return builder.shuffle_vector(
+            whole, whole, ir.VectorType(type_int, 4)(list(range(first, first + 4)))
+        )
 
     a, b, c, d = (builder.extract_value(sums, at) for at in range(4))
-    parts, result = merged(merged(a, c), merged(b, d)), builder.load(pointer(builder, biases, FOUR), align=4)
+    parts, result = (
+        merged(merged(a, c), merged(b, d)),
+        builder.load(pointer(builder, biases, FOUR), align=4),
+    )
     for first in range(0, LANES, 4):
         result = builder.fadd(result, four(parts, first))
     builder.store(at_least(builder, result, four(floor, 0)), pointer(builder, at, FOUR), align=4)
@@ -54,7 +62,13 @@ def forward_narrow(below: Record, layer: Record, rows: Span, rectify: bool) -> N
     keep_loops()
     row, end = rows
     inputs, outputs, weights, biases = below.outputs, layer.outputs, layer.weights, layer.biases
-    depth, across, units, stride, last = below.width, below.stride, layer.units, layer.stride, layer.width - LANES
+    depth, across, units, stride, last = (
+        below.width,
+        below.stride,
+        layer.units,
+        layer.stride,
+        layer.width - LANES,
+    )
     zero, floor = splat(0.0), splat(0.0 if rectify else -np.inf)
     while row < end:
         other = min(row + 1, end - 1)
@@ -63,7 +77,12 @@ def forward_narrow(below: Record, layer: Record, rows: Span, rectify: bool) -> N
         unit = 0
         while unit < units:
             a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = zero
-            first, second, own, i = inputs + row * across, inputs + other * across, weights + unit * across, 0
+            first, second, own, i = (
+                inputs + row * across,
+                inputs + other * across,
+                weights + unit * across,
+                0,
+            )
             while i < depth:
                 a, b = load(first + i), load(second + i)
                 w0, w1, w2, w3 = (

@@ -7,7 +7,9 @@ import numpy as np
 
 CHUNK = 256  # rows at most; a larger batch adds up the gradients of its chunks, which stay in cache
 CURVE_UNITS = 4  # at most, so that a row of a curve's table is one vector on every processor
-WEIGHTS, GRADIENT, FIRST_MOMENTS, SECOND_MOMENTS = range(4)  # the sections of the engine's parameters
+WEIGHTS, GRADIENT, FIRST_MOMENTS, SECOND_MOMENTS = range(
+    4
+)  # the sections of the engine's parameters
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,8 @@ class Optimiser:
     summed: bool = False
     layer_rates: Sequence[float] = ()
     curve_rate: float = 1.0
-    # Rows of multiples of (rate, decay and dropout), spread over `steps` from `first_step`. The last one then holds.
+    # Rows of multiples of (rate, decay and dropout), spread over `steps` from `first_step`. The
+    # last one then holds.
     schedule: np.ndarray = field(default_factory=lambda: np.ones((1, 2)))
     steps: int = 1
     first_step: int = 0
@@ -35,8 +38,11 @@ class Optimiser:
 
 @dataclass(frozen=True)
 class Pairs:
-    """Hints, as pairs of encoded rows. With d the second row's score less the first's, each output of a pair adds a
-    penalty whose slope in d is clip(stiffness · d, low, high)."""
+    """Hints, as pairs of encoded rows.
+
+    With d the second row's score less the first's, each output of a pair adds a penalty whose slope
+    in d is clip(stiffness · d, low, high).
+    """
 
     x: np.ndarray  # pairs x 2 x inputs
     terms: np.ndarray  # pairs x outputs x (stiffness, low, high)

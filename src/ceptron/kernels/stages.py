@@ -1,14 +1,22 @@
 """The two stages of a step, each in parts that threads can do at once.
 
-Propagating is divided by the chunk's rows, and learning by the rows of the weights. Every sum then runs in the same
-order however many parts there are, so the model does not depend on the number of threads.
+Propagating is divided by the chunk's rows, and learning by the rows of the weights. Every sum then
+runs in the same order however many parts there are, so the model does not depend on the number of
+threads.
 """
 
 import numpy as np
 
 from ceptron.kernels.compiler import LANES, inline, kernel
 from ceptron.kernels.gathering import copy, gather
-from ceptron.kernels.layers import activate, add_bias_gradient, backward, flip, forward, gradient_sum
+from ceptron.kernels.layers import (
+    activate,
+    add_bias_gradient,
+    backward,
+    flip,
+    forward,
+    gradient_sum,
+)
 from ceptron.kernels.layout import OUTPUTS, RELU, ROW_GRADIENTS, Record, Span
 from ceptron.kernels.losses import output_deltas, pair_deltas
 from ceptron.kernels.narrow import forward_narrow
@@ -19,7 +27,9 @@ from ceptron.kernels.vectors import keep_loops
 
 @inline
 def scramble(counter: int) -> np.uint64:
-    """The SplitMix64 hash. Hashing counters stands in for a generator, so a run can resume from its step count."""
+    """The SplitMix64 hash. Hashing counters stands in for a generator, so a run can resume from its
+    step count.
+    """
     bits = np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
@@ -32,7 +42,9 @@ def _span(count: int, part: int, parts: int) -> Span:
     if parts == 1:
         return 0 * count, count
     vectors = (count + LANES - 1) // LANES
-    return min(vectors * part // parts * LANES, count), min(vectors * (part + 1) // parts * LANES, count)
+    return min(vectors * part // parts * LANES, count), min(
+        vectors * (part + 1) // parts * LANES, count
+    )
 
 
 @kernel
@@ -56,7 +68,11 @@ def propagate(plan: Record, layers: np.ndarray, curves: Record, part: int) -> No
     if plan.task == OUTPUTS:
         layer = layers[plan.result_layer]
         for row in range(*rows):
-            copy(layer.outputs + row * layer.stride, plan.results + (plan.done + row) * layer.units, layer.units)
+            copy(
+                layer.outputs + row * layer.stride,
+                plan.results + (plan.done + row) * layer.units,
+                layer.units,
+            )
     elif plan.hinted:
         pair_deltas(plan, layers[last], rows)
     else:

@@ -1,4 +1,6 @@
-"""The kernels that Python calls: a sweep of the network over many rows, and the shuffle that orders them."""
+"""The kernels that Python calls: a sweep of the network over many rows, and the shuffle that orders
+them.
+"""
 
 import math
 
@@ -8,10 +10,28 @@ from ceptron.kernels.board import next_part, post_parts
 from ceptron.kernels.compiler import LANES, entry, inline
 from ceptron.kernels.curves import add_curve_gradient, tabulate
 from ceptron.kernels.layers import flip, write_row_gradient
-from ceptron.kernels.layout import ADAM, ASSIST, GRADIENT, LEARN, OUTPUTS, PROPAGATE, ROW_GRADIENTS, TRAIN, Record
+from ceptron.kernels.layout import (
+    ADAM,
+    ASSIST,
+    GRADIENT,
+    LEARN,
+    OUTPUTS,
+    PROPAGATE,
+    ROW_GRADIENTS,
+    TRAIN,
+    Record,
+)
 from ceptron.kernels.stages import learn, propagate, scramble
 from ceptron.kernels.updates import update
-from ceptron.kernels.vectors import flush_denormals, keep_loops, load, peek, restore_denormals, splat, total
+from ceptron.kernels.vectors import (
+    flush_denormals,
+    keep_loops,
+    load,
+    peek,
+    restore_denormals,
+    splat,
+    total,
+)
 
 
 @entry
@@ -37,7 +57,11 @@ def _schedule(plan: Record) -> None:
     elapsed = min(max(plan.step - plan.first_step, 0), plan.steps - 1)
     knot = plan.schedule + 2 * (elapsed * plan.knots // plan.steps)
     rate, strength, steps = plan.rate * peek(knot), peek(knot + 1), plan.step + 1.0
-    plan.step_rate, plan.step_decay, plan.step_dropout = rate, rate * plan.decay * strength, plan.dropout * strength
+    plan.step_rate, plan.step_decay, plan.step_dropout = (
+        rate,
+        rate * plan.decay * strength,
+        plan.dropout * strength,
+    )
     if plan.rule == ADAM:
         plan.step_rate *= math.sqrt(1 - plan.beta2**steps) / (1 - plan.momentum**steps)
 
@@ -68,11 +92,17 @@ def _end_step(plan: Record, layers: np.ndarray) -> None:
 def sweep(plans: np.ndarray, records: np.ndarray, end: int, task: int, closing: bool) -> None:
     """Take the plan's rows as far as `task`, from where the last sweep stopped to `end`.
 
-    Training steps after each batch, and a batch may span calls. With `closing`, the last rows get a step even if they
-    do not fill one. The task ASSIST does parts of another thread's sweep, until it is dismissed.
+    Training steps after each batch, and a batch may span calls. With `closing`, the last rows get a
+    step even if they do not fill one. The task ASSIST does parts of another thread's sweep, until
+    it is dismissed.
     """
     keep_loops()
-    mode, plan, layers, curves = flush_denormals(), plans[0], records[:-1], records[len(records) - 1]
+    mode, plan, layers, curves = (
+        flush_denormals(),
+        plans[0],
+        records[:-1],
+        records[len(records) - 1],
+    )
     if task == ASSIST:
         part = next_part(plan, np.int64(0), task != ASSIST)
         while part >= 0:
@@ -88,7 +118,9 @@ def sweep(plans: np.ndarray, records: np.ndarray, end: int, task: int, closing: 
     tabulate(plan, curves)
     for n in range(1, len(layers) if task >= ROW_GRADIENTS else 0):
         flip(layers[n - 1], layers[n], (np.int64(0), layers[n - 1].units))
-    stages = 1 if task < GRADIENT else 4 if plan.pairs else 2  # a chunk of hint pairs follows each chunk of rows
+    stages = (
+        1 if task < GRADIENT else 4 if plan.pairs else 2
+    )  # a chunk of hint pairs follows each chunk of rows
     while plan.done < end:
         rows, steps = min(plan.chunk, end - plan.done), False
         if task == TRAIN:

@@ -2,14 +2,26 @@
 
 from ceptron.kernels.compiler import LANES, kernel
 from ceptron.kernels.layout import ADAM, NESTEROV, Record, Span
-from ceptron.kernels.vectors import fma, keep_loops, lane_numbers, load, poke, splat, sqrt, store, total, where
+from ceptron.kernels.vectors import (
+    fma,
+    keep_loops,
+    lane_numbers,
+    load,
+    poke,
+    splat,
+    sqrt,
+    store,
+    total,
+    where,
+)
 
 
 @kernel
 def update(plan: Record, layer: Record, inputs: Span) -> None:
     """Move some rows of a layer's weights. Row −1 is the biases, which are never regularised.
 
-    If there is a penalty to report, the sum of squares of each LANES rows is kept from before the move.
+    If there is a penalty to report, the sum of squares of each LANES rows is kept from before the
+    move.
     """
     keep_loops()
     section, rule = plan.section, plan.rule
@@ -23,12 +35,20 @@ def update(plan: Record, layer: Record, inputs: Span) -> None:
     first = inputs[0]
     while first < inputs[1]:
         end = min(first + LANES, inputs[1]) if first >= 0 else 0
-        alpha, shrink, squares = penalty if end else splat(0.0), decay if end else splat(1.0), splat(0.0)
+        alpha, shrink, squares = (
+            penalty if end else splat(0.0),
+            decay if end else splat(1.0),
+            splat(0.0),
+        )
         if narrow and end:  # those rows are one column of vectors, and the last may hold padding
             at, run, gap = weights + first, LANES, narrow - LANES
             last, scale = at + layer.units * narrow, where(lane_numbers() < end - first, mean, 0.0)
         else:  # rows without a gap are one run
-            at, run, gap = weights + first * stride, width if stride > width else (end - first) * width, stride - width
+            at, run, gap = (
+                weights + first * stride,
+                width if stride > width else (end - first) * width,
+                stride - width,
+            )
             last, scale = weights + end * stride, splat(mean)
         while at < last:
             stop = at + run

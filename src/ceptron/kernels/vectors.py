@@ -1,7 +1,7 @@
 """A Numba type for one vector register of float32, with arithmetic, loads and stores.
 
-Kernels address memory by *position*: a float's address divided by four, so `at + 1` is the next float.
-Nothing here checks bounds. The engine validates every shape before it calls a kernel.
+Kernels address memory by *position*: a float's address divided by four, so `at + 1` is the next
+float. Nothing here checks bounds. The engine validates every shape before it calls a kernel.
 """
 
 import operator
@@ -40,7 +40,9 @@ index, scalar = types.int64, types.float32
 
 
 def primitive(result: Any, *parameters: Any, operators: Iterable[Any] = ()) -> Callable[[Any], Any]:
-    """Make `emit(builder, *values)` callable from kernels as `emit(*values)`, or through Python operators."""
+    """Make `emit(builder, *values)` callable from kernels as `emit(*values)`, or through Python
+    operators.
+    """
 
     def register(emit: Any) -> Any:
         class Signature(AbstractTemplate):
@@ -52,7 +54,9 @@ def primitive(result: Any, *parameters: Any, operators: Iterable[Any] = ()) -> C
             return context.get_dummy_value() if result is types.void else value
 
         for name in operators or [emit]:
-            infer_global(name, types.Function(type("Signature", (Signature,), {"key": staticmethod(name)})))
+            infer_global(
+                name, types.Function(type("Signature", (Signature,), {"key": staticmethod(name)}))
+            )
             lower_builtin(name, *parameters)(lower)
         return emit
 
@@ -83,7 +87,12 @@ def _number_to_vector(context: Any, builder: Any, source: Any, target: Any, valu
 
 
 def _define_operators() -> None:
-    for name, instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    for name, instruction in {
+        "add": "fadd",
+        "sub": "fsub",
+        "mul": "fmul",
+        "truediv": "fdiv",
+    }.items():
         both = getattr(operator, name), getattr(operator, "i" + name)
         primitive(vector, vector, vector, operators=both)(getattr(ir.IRBuilder, instruction))
     for name, sign in {"lt": "<", "gt": ">", "eq": "=="}.items():
@@ -174,7 +183,9 @@ def shuffle(builder: Any, a: Any, b: Any, lanes: Iterable[int]) -> Any:
 def total(builder: Any, value: Any) -> Any:
     """The sum of the lanes."""
     for level in range(LANES.bit_length() - 1):
-        value = builder.fadd(value, shuffle(builder, value, value, (lane ^ 1 << level for lane in range(LANES))))
+        value = builder.fadd(
+            value, shuffle(builder, value, value, (lane ^ 1 << level for lane in range(LANES)))
+        )
     return builder.extract_element(value, type_int(0))
 
 
@@ -184,22 +195,30 @@ ROUNDER = 1.5 * 2**23  # adding this to a float32 leaves its nearest integer in 
 @primitive(vector, vector)
 def power_of_two(builder: Any, shifted: Any) -> Any:
     """2ⁿ, given n + ROUNDER."""
-    return builder.bitcast(builder.shl(builder.add(builder.bitcast(shifted, INTS), _each(127)), _each(23)), FLOATS)
+    return builder.bitcast(
+        builder.shl(builder.add(builder.bitcast(shifted, INTS), _each(127)), _each(23)), FLOATS
+    )
 
 
 @primitive(vector, vector)
 def exponent(builder: Any, value: Any) -> Any:
     """⌊log₂ value⌋"""
-    return builder.sitofp(builder.sub(builder.lshr(builder.bitcast(value, INTS), _each(23)), _each(127)), FLOATS)
+    return builder.sitofp(
+        builder.sub(builder.lshr(builder.bitcast(value, INTS), _each(23)), _each(127)), FLOATS
+    )
 
 
 @primitive(vector, index)
 def noise(builder: Any, counter: Any) -> Any:
-    """Uniform numbers in [0, 1): a hash of `counter + lane`, so there is no generator state to carry."""
+    """Uniform numbers in [0, 1): a hash of `counter + lane`, so there is no generator state to
+    carry.
+    """
     bits = builder.add(repeat(builder, builder.trunc(counter, type_int)), INTS(list(range(LANES))))
     for multiplier in (0x21F0AAAD, 0x735A2D97):
         bits = builder.mul(builder.xor(bits, builder.lshr(bits, _each(15))), _each(multiplier))
-    return builder.fmul(builder.sitofp(builder.lshr(bits, _each(8)), FLOATS), FLOATS([2.0**-24] * LANES))
+    return builder.fmul(
+        builder.sitofp(builder.lshr(bits, _each(8)), FLOATS), FLOATS([2.0**-24] * LANES)
+    )
 
 
 @primitive(types.void)
@@ -211,13 +230,21 @@ def keep_loops(builder: Any) -> None:
 def _control_register(builder: Any, instruction: str, value: Any) -> Any:
     slot = cgutils.alloca_once_value(builder, value)
     if X86:  # other processors handle denormals at full speed
-        call(builder, f"llvm.x86.sse.{instruction}", ir.VoidType(), builder.bitcast(slot, cgutils.voidptr_t))
+        call(
+            builder,
+            f"llvm.x86.sse.{instruction}",
+            ir.VoidType(),
+            builder.bitcast(slot, cgutils.voidptr_t),
+        )
     return builder.load(slot)
 
 
 @primitive(types.int32)
 def flush_denormals(builder: Any) -> Any:
-    """Treat denormals as zero, and return the mode to restore. The moments of dead units decay into them."""
+    """Treat denormals as zero, and return the mode to restore.
+
+    The moments of dead units decay into them.
+    """
     mode = _control_register(builder, "stmxcsr", type_int(0))
     _control_register(builder, "ldmxcsr", builder.or_(mode, type_int(0x8040)))
     return mode

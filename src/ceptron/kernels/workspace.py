@@ -1,4 +1,6 @@
-"""One zeroed, cache-aligned array that holds every buffer of a network, and the records that describe them."""
+"""One zeroed, cache-aligned array that holds every buffer of a network, and the records that
+describe them.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -23,12 +25,16 @@ def position(array: np.ndarray | None) -> int:
 
 
 def _stride(width: int) -> int:
-    """Long rows take an odd number of cache lines, or else a column would crowd into a few cache sets."""
+    """Long rows take an odd number of cache lines, or else a column would crowd into a few cache
+    sets.
+    """
     return width if width <= 2 * LINE else (round_up(width, LINE) // LINE | 1) * LINE
 
 
 def _is_narrow(below: dict[str, int], layer: dict[str, int]) -> bool:
-    """Whether the forward pass and the gradient take fewer multiply-adds along the inputs than along the units."""
+    """Whether the forward pass and the gradient take fewer multiply-adds along the inputs than
+    along the units.
+    """
     fours, adding_lanes = round_up(layer["units"], 4), 2.5 * LANES
     along_inputs = fours * (below["width"] + adding_lanes) + max(layer["units"], 4) * below["width"]
     return layer["units"] < 16 and along_inputs < 1.9 * below["units"] * layer["width"]
@@ -37,16 +43,26 @@ def _is_narrow(below: dict[str, int], layer: dict[str, int]) -> bool:
 class Workspace:
     """The four sections of parameters come first: weights, gradient, and two moments."""
 
-    def __init__(self, sizes: Sequence[int], chunk: int, knots: Sequence[int], curve_units: int, parts: int) -> None:
+    def __init__(
+        self, sizes: Sequence[int], chunk: int, knots: Sequence[int], curve_units: int, parts: int
+    ) -> None:
         curved, self.curve_rows = len(knots) * curve_units, sum(knots)
         layers = [{"units": units, "width": round_up(units, LANES)} for units in sizes]
         for layer in layers:
             layer["stride"], layer["reached"] = _stride(layer["width"]), layer["width"]
-        # The last curve's vector must not hang over into the next row, which may be another thread's.
-        layers[0]["stride"] = _stride(max(layers[0]["width"], round_up(curved + LANES - curve_units, LANES)))
+        # The last curve's vector must not hang over into the next row, which may be another
+        # thread's.
+        layers[0]["stride"] = _stride(
+            max(layers[0]["width"], round_up(curved + LANES - curve_units, LANES))
+        )
         layers[0]["reached"] = round_up(curved, LANES)
         curves = {"units": curve_units, "width": LANES, "stride": LANES}
-        plan = {"chunk": chunk, "curves": len(knots), "curve_rows": self.curve_rows, "yield_core": YIELD_ADDRESS or 0}
+        plan = {
+            "chunk": chunk,
+            "curves": len(knots),
+            "curve_rows": self.curve_rows,
+            "yield_core": YIELD_ADDRESS or 0,
+        }
 
         self.buffers: list[tuple[int, int]] = []
         self._end, table = GUARD, (1 + self.curve_rows) * LANES
@@ -63,8 +79,12 @@ class Workspace:
             size = round_up(layer["units"], 4) * layer["narrow"] or below["width"] * layer["stride"]
             reserve(layer, "biases", layer["stride"] + size)
         reserve(curves, "biases", table)  # the first row is never used
-        self._starts = [(record["biases"], record["stride"], record.get("narrow")) for record in (*layers[1:], curves)]
-        # A weight and its moments must not sit a whole number of pages apart, or their loads and stores collide.
+        self._starts = [
+            (record["biases"], record["stride"], record.get("narrow"))
+            for record in (*layers[1:], curves)
+        ]
+        # A weight and its moments must not sit a whole number of pages apart, or their loads and
+        # stores collide.
         plan["section"] = section = round_up(self._end, 1024) + 17 * LINE
         self.buffers = [(at + n * section, size) for n in range(4) for at, size in self.buffers]
         self._end = 4 * section
@@ -82,7 +102,10 @@ class Workspace:
             ("outputs", len(knots) + 1),
         ):
             reserve(curves, name, size)
-        shared = {"zeros": max(layer["width"] for layer in layers), "chunk_targets": sizes[-1] * chunk}
+        shared = {
+            "zeros": max(layer["width"] for layer in layers),
+            "chunk_targets": sizes[-1] * chunk,
+        }
         shared |= {"chunk_weights": chunk, "chunk_losses": chunk, "board": BOARD_SIZE}
         for name, size in (shared | {"scratch": parts * 3 * layers[-1]["width"] * LANES}).items():
             reserve(plan, name, size)
@@ -99,19 +122,32 @@ class Workspace:
             record["weights"] = record["biases"] + record["stride"]
             if record.get("narrow"):
                 record["flipped"] = record["weights"]
-        self.plans, self.records = _records([plan], layout.PLAN), _records([*layers, curves], layout.LAYER)
+        self.plans, self.records = (
+            _records([plan], layout.PLAN),
+            _records([*layers, curves], layout.LAYER),
+        )
         self._shapes = [*pairwise(sizes), (self.curve_rows, curve_units)]
 
     @cached_property
     def slots(self) -> np.ndarray:
         """Where each element of the flat parameter vector lies within a section."""
         parts = []
-        for n, ((at, stride, narrow), (inputs, units)) in enumerate(zip(self._starts, self._shapes, strict=True), 1):
+        for n, ((at, stride, narrow), (inputs, units)) in enumerate(
+            zip(self._starts, self._shapes, strict=True), 1
+        ):
             down, along = (1, narrow) if narrow else (stride, 1)
-            parts.append(np.add.outer(at + stride + down * np.arange(inputs), along * np.arange(units)).ravel())
-            parts.append(np.arange(at, at + units * (n < len(self._shapes))))  # the biases, which curves lack
+            parts.append(
+                np.add.outer(
+                    at + stride + down * np.arange(inputs), along * np.arange(units)
+                ).ravel()
+            )
+            parts.append(
+                np.arange(at, at + units * (n < len(self._shapes)))
+            )  # the biases, which curves lack
         return np.concatenate(parts)
 
 
 def _records(fields: list[dict[str, int]], dtype: np.dtype) -> np.ndarray:
-    return np.array([tuple(one.get(name, 0) for name in dtype.names or ()) for one in fields], dtype)
+    return np.array(
+        [tuple(one.get(name, 0) for name in dtype.names or ()) for one in fields], dtype
+    )

@@ -6,26 +6,33 @@ from typing import Any
 import numpy as np
 
 from ceptron.base.errors import Notice, figure
-from ceptron.features.encoder import Encoder
-from ceptron.features.reference import Reference
-from ceptron.features.target import Target
+from ceptron.data.schema import Schema
 from ceptron.model.network import Network
-from ceptron.tables.schema import Schema
+from ceptron.model.reference import Reference
+from ceptron.model.target import Target
+from ceptron.preprocessing.encoder import Encoder
 
 
 @dataclass(frozen=True, eq=False)
 class TrainState:
-    """What a solver needs to go on as if it had never stopped. Random draws are hashes of the seed and the counts."""
+    """What a solver needs to go on as if it had never stopped.
+
+    Random draws are hashes of the seed and the counts.
+    """
 
     seed: int
     epoch: int = 0
     step: int = 0
-    arrays: dict[str, np.ndarray] = field(default_factory=dict)  # moments and the like, by the solver's own names
+    arrays: dict[str, np.ndarray] = field(
+        default_factory=dict
+    )  # moments and the like, by the solver's own names
 
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """Curves with one value per epoch: always "loss" (with the L2 penalty) and "train_loss" (without)."""
+    """Curves with one value per epoch: always "loss" (with the L2 penalty) and "train_loss"
+    (without).
+    """
 
     curves: dict[str, np.ndarray]
     stop_reason: str
@@ -45,9 +52,15 @@ class Member:
 
     def continued_by(self, later: "Member") -> "Member":
         blank = np.full(self.history.epochs, np.nan)
-        curves = {name: np.append(self.history.curves.get(name, blank), c) for name, c in later.history.curves.items()}
+        curves = {
+            name: np.append(self.history.curves.get(name, blank), c)
+            for name, c in later.history.curves.items()
+        }
         return replace(
-            self, network=later.network, history=History(curves, later.history.stop_reason), state=later.state
+            self,
+            network=later.network,
+            history=History(curves, later.history.stop_reason),
+            state=later.state,
         )
 
 
@@ -61,8 +74,11 @@ class Calibration:
 
 @dataclass(frozen=True, eq=False)
 class Conformal:
-    """How badly held-out rows were missed, in rising order. For a class, the score is minus its probability. For a
-    number, it is the miss over the typical miss at that prediction, interpolated from `spreads` at `knots`."""
+    """How badly held-out rows were missed, in rising order.
+
+    For a class, the score is minus its probability. For a number, it is the miss over the typical
+    miss at that prediction, interpolated from `spreads` at `knots`.
+    """
 
     scores: np.ndarray
     knots: np.ndarray
@@ -109,14 +125,17 @@ class Score:
     def __repr__(self) -> str:
         linear = "" if self.linear is None else f"a linear model {self.spell(self.linear)}, "
         return (
-            f"{self.name} {self.spell(self.value)} (95% interval {self.spell(self.low)} to {self.spell(self.high)}); "
-            f"{linear}guessing {self.spell(self.guess)}; on {self.rows:,} rows ({self.method})"
+            f"{self.name} {self.spell(self.value)} (95% interval {self.spell(self.low)} to "
+            f"{self.spell(self.high)}); {linear}guessing {self.spell(self.guess)}; "
+            f"on {self.rows:,} rows ({self.method})"
         )
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """A sample of the predictions behind a score, and the true values, for the report's pictures."""
+    """A sample of the predictions behind a score, and the true values, for the report's
+    pictures.
+    """
 
     estimated: np.ndarray
     values: np.ndarray
@@ -134,12 +153,16 @@ class Record:
     held_out: HeldOut | None = None
     training_error: float | None = None  # the error rate or RMSE, on a sample of the training rows
     grouped: bool = False
-    repeats: float = 0.0  # the share of training rows that have near copies, where no groups kept those together
+    repeats: float = (
+        0.0  # the share of training rows that have near copies, where no groups kept those together
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """cells -> encoders -> members' scores -> their weighted sum -> calibration -> output activation -> target."""
+    """cells -> encoders -> members' scores -> their weighted sum -> calibration -> output
+    activation -> target.
+    """
 
     schema: Schema
     target: Target
@@ -154,7 +177,10 @@ class Model:
         ends = {(m.network.sizes[-1], m.network.activations[-1]) for m in self.members}
         if ends != {(self.target.width, self.target.activation)}:
             raise ValueError("the networks do not fit the target")
-        if any(self.encoders[member.encoder].width != member.network.n_inputs for member in self.members):
+        if any(
+            self.encoders[member.encoder].width != member.network.n_inputs
+            for member in self.members
+        ):
             raise ValueError("the networks do not fit their inputs")
 
     def alone(self, member: Member) -> "Model":
@@ -162,7 +188,14 @@ class Model:
             (replace(member, encoder=0, weight=1.0),),
             replace(self.record, score=None, held_out=None, training_error=None),
         )
-        return Model(self.schema, self.target, (self.encoders[member.encoder],), members, self.reference, record)
+        return Model(
+            self.schema,
+            self.target,
+            (self.encoders[member.encoder],),
+            members,
+            self.reference,
+            record,
+        )
 
     @property
     def stop_reason(self) -> str:
@@ -175,5 +208,7 @@ class Model:
         collected: dict[str, list[np.ndarray]] = {}
         for member in self.members:
             for name, curve in member.history.curves.items():
-                collected.setdefault(name, []).append(np.pad(curve, (0, epochs - len(curve)), "edge"))
+                collected.setdefault(name, []).append(
+                    np.pad(curve, (0, epochs - len(curve)), "edge")
+                )
         return {name: np.mean(curves, axis=0) for name, curves in collected.items()}

@@ -1,7 +1,7 @@
 """One network's weights, and its forward pass in float64 NumPy.
 
-The forward pass is the only duplicate of the kernels. It is their oracle in the tests, and it lets a small
-prediction start without loading a compiler.
+The forward pass is the only duplicate of the kernels. It is their oracle in the tests, and it lets
+a small prediction start without loading a compiler.
 """
 
 from collections.abc import Callable, Sequence
@@ -23,7 +23,9 @@ def _logistic(z: np.ndarray) -> np.ndarray:
 
 def _softmax(z: np.ndarray) -> np.ndarray:
     if len(z) > 2 * SLAB:
-        return np.concatenate([_softmax(z[first : first + SLAB]) for first in range(0, len(z), SLAB)])
+        return np.concatenate(
+            [_softmax(z[first : first + SLAB]) for first in range(0, len(z), SLAB)]
+        )
     powers = z.T.copy()  # NumPy is slow along short rows
     powers -= np.maximum.reduce(powers)
     np.exp(powers, out=powers)
@@ -47,14 +49,19 @@ FUNCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 class Curves:
     """Learned piecewise-linear functions of a network's first inputs, `units` of them for each.
 
-    Input j is a position from 0 to knots[j] − 1, and is interpolated between two of its rows in `table`.
+    Input j is a position from 0 to knots[j] − 1, and is interpolated between two of its rows in
+    `table`.
     """
 
     knots: tuple[int, ...]
     increments: np.ndarray  # Σ knots x units
 
     def __post_init__(self) -> None:
-        if min(self.knots) < 2 or len(self.increments) != sum(self.knots) or not 0 < self.units <= CURVE_UNITS:
+        if (
+            min(self.knots) < 2
+            or len(self.increments) != sum(self.knots)
+            or not 0 < self.units <= CURVE_UNITS
+        ):
             raise ValueError("the curves do not fit their knots")
 
     @property
@@ -80,7 +87,10 @@ class Curves:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Layer n computes activations[n](x · weights[n] + biases[n]). With one layer it is a linear model."""
+    """Layer n computes activations[n](x · weights[n] + biases[n]).
+
+    With one layer it is a linear model.
+    """
 
     weights: tuple[np.ndarray, ...]
     biases: tuple[np.ndarray, ...]
@@ -88,17 +98,29 @@ class Network:
     curves: Curves | None = None  # applied before the first layer
 
     def __post_init__(self) -> None:
-        shapes = [(matrix.shape, bias.shape) for matrix, bias in zip(self.weights, self.biases, strict=True)]
-        if shapes != [((inputs, units), (units,)) for inputs, units in pairwise(self.sizes)] or min(self.sizes) < 1:
+        shapes = [
+            (matrix.shape, bias.shape)
+            for matrix, bias in zip(self.weights, self.biases, strict=True)
+        ]
+        if (
+            shapes != [((inputs, units), (units,)) for inputs, units in pairwise(self.sizes)]
+            or min(self.sizes) < 1
+        ):
             raise ValueError("the layers do not fit together")
         *hidden, output = self.activations
-        if len(hidden) != len(shapes) - 1 or set(hidden) - set(HIDDEN_ACTIVATIONS) or output not in OUTPUT_ACTIVATIONS:
+        if (
+            len(hidden) != len(shapes) - 1
+            or set(hidden) - set(HIDDEN_ACTIVATIONS)
+            or output not in OUTPUT_ACTIVATIONS
+        ):
             raise ValueError("the activations do not fit the layers")
 
     @classmethod
     def zeros(cls, sizes: Sequence[int], activations: Sequence[str]) -> "Network":
         weights = tuple(np.zeros(shape, np.float32) for shape in pairwise(sizes))
-        return cls(weights, tuple(np.zeros(units, np.float32) for units in sizes[1:]), tuple(activations))
+        return cls(
+            weights, tuple(np.zeros(units, np.float32) for units in sizes[1:]), tuple(activations)
+        )
 
     @cached_property
     def sizes(self) -> tuple[int, ...]:
@@ -110,15 +132,24 @@ class Network:
 
     @property
     def n_inputs(self) -> int:
-        return self.sizes[0] - (len(self.curves.knots) * (self.curves.units - 1) if self.curves else 0)
+        return self.sizes[0] - (
+            len(self.curves.knots) * (self.curves.units - 1) if self.curves else 0
+        )
 
     @cached_property
     def _layers(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """In float64, since converting the weights would be most of the time of one row's prediction."""
-        return [(w.astype(float), b.astype(float)) for w, b in zip(self.weights, self.biases, strict=True)]
+        """In float64, since converting the weights would be most of the time of one row's
+        prediction.
+        """
+        return [
+            (w.astype(float), b.astype(float))
+            for w, b in zip(self.weights, self.biases, strict=True)
+        ]
 
     def lent(self) -> "Network":
-        """For a user who may edit the weights in place: from now on they are read afresh for each prediction."""
+        """For a user who may edit the weights in place: from now on they are read afresh for each
+        prediction.
+        """
         vars(self)["_layers"] = list(zip(self.weights, self.biases, strict=True))
         return self
 
@@ -128,17 +159,30 @@ class Network:
     def flat(self) -> np.ndarray:
         """For each layer, its weights by rows and then its biases; last, the curves' increments."""
         parts = [part for layer in zip(self.weights, self.biases, strict=True) for part in layer]
-        return np.concatenate([part.ravel() for part in (*parts, *([self.curves.increments] if self.curves else []))])
+        return np.concatenate(
+            [part.ravel() for part in (*parts, *([self.curves.increments] if self.curves else []))]
+        )
 
     def penalised(self) -> np.ndarray:
         """1 for each weight and 0 for each bias, in the flat order."""
         return np.concatenate([np.repeat([1.0, 0.0], [w.size, w.shape[1]]) for w in self.weights])
 
     def with_flat(self, flat: np.ndarray) -> "Network":
-        *parts, rest = np.split(flat, np.cumsum([(inputs + 1) * units for inputs, units in pairwise(self.sizes)]))
-        layers = [part.reshape(-1, units) for part, units in zip(parts, self.sizes[1:], strict=True)]
-        curves = self.curves and replace(self.curves, increments=rest.reshape(self.curves.increments.shape))
-        return Network(tuple(one[:-1] for one in layers), tuple(one[-1] for one in layers), self.activations, curves)
+        *parts, rest = np.split(
+            flat, np.cumsum([(inputs + 1) * units for inputs, units in pairwise(self.sizes)])
+        )
+        layers = [
+            part.reshape(-1, units) for part, units in zip(parts, self.sizes[1:], strict=True)
+        ]
+        curves = self.curves and replace(
+            self.curves, increments=rest.reshape(self.curves.increments.shape)
+        )
+        return Network(
+            tuple(one[:-1] for one in layers),
+            tuple(one[-1] for one in layers),
+            self.activations,
+            curves,
+        )
 
     def forward(self, x: np.ndarray, layer: int = -1) -> np.ndarray:
         """A hidden layer's outputs, or the last layer's scores before its activation."""

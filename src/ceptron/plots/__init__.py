@@ -1,1 +1,4 @@
-"""Pictures, from plain arrays. The only importer of matplotlib, and itself imported on first use."""
+"""Pictures, from plain arrays.
+
+The only importer of matplotlib, and itself imported on first use.
+"""

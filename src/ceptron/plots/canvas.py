@@ -35,12 +35,17 @@ Draw = Callable[[Any], Any]
 @contextmanager
 def styled() -> Iterator[None]:
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the reader's browser has more fonts than we do
+        warnings.filterwarnings(
+            "ignore", "Glyph .* missing"
+        )  # the reader's browser has more fonts than we do
         yield
 
 
 def chart(draw: Callable[..., None]) -> Callable[..., Any]:
-    """Draw in the house style on the axes given first, or on a new figure if that is None. Returns the axes."""
+    """Draw in the house style on the axes given first, or on a new figure if that is None.
+
+    Returns the axes.
+    """
 
     @wraps(draw)
     def wrapper(ax: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -66,10 +71,16 @@ def svg(draw: Draw, height: float = 3.4) -> str:
     """An element to place in a page. Matplotlib escapes the text in it."""
     with styled():
         _figure([draw], (4.6, height)).savefig(
-            text := io.StringIO(), format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+            text := io.StringIO(),
+            format="svg",
+            metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")),
         )
     return re.sub(
-        r'^.*?<svg [^>]*?(viewBox="[^"]*")[^>]*>', r'<svg role="img" \1>', text.getvalue(), count=1, flags=re.DOTALL
+        r'^.*?<svg [^>]*?(viewBox="[^"]*")[^>]*>',
+        r'<svg role="img" \1>',
+        text.getvalue(),
+        count=1,
+        flags=re.DOTALL,
     )
 
 

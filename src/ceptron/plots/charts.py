@@ -22,7 +22,13 @@ def label(name: object, most: int = 24) -> str:
 
 def _legend(ax: Any, handles: Sequence[Any], names: Sequence[object], **place: Any) -> None:
     # A leading "_" would hide the entry.
-    ax.legend(handles, [" " + label(name) for name in names], handletextpad=0.2, columnspacing=0.8, **place)
+    ax.legend(
+        handles,
+        [" " + label(name) for name in names],
+        handletextpad=0.2,
+        columnspacing=0.8,
+        **place,
+    )
 
 
 @chart
@@ -41,12 +47,17 @@ def lines(
     marker = "o" if len(at) <= 12 else None
     styles = ["-", "--", ":", "-."] * len(series)
     handles = [
-        ax.plot(at, y, style, marker=marker, markersize=4)[0] for y, style in zip(series.values(), styles, strict=False)
+        ax.plot(at, y, style, marker=marker, markersize=4)[0]
+        for y, style in zip(series.values(), styles, strict=False)
     ]
     if errors is not None:
-        ax.errorbar(at, next(iter(series.values())), errors, fmt="none", capsize=3, color=COLOURS[0])
+        ax.errorbar(
+            at, next(iter(series.values())), errors, fmt="none", capsize=3, color=COLOURS[0]
+        )
     if named:
-        ax.set_xticks(at, [label(name, 16) for name in x], rotation=40, ha="right", parse_math=False)
+        ax.set_xticks(
+            at, [label(name, 16) for name in x], rotation=40, ha="right", parse_math=False
+        )
     else:
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=at.dtype.kind == "i"))
     if log:
@@ -60,7 +71,9 @@ def lines(
 
 
 @chart
-def bars(ax: Any, names: Sequence[object], values: np.ndarray, xlabel: str, limit: float | None = None) -> None:
+def bars(
+    ax: Any, names: Sequence[object], values: np.ndarray, xlabel: str, limit: float | None = None
+) -> None:
     ax.barh(np.arange(len(names)), values)
     ax.set_yticks(np.arange(len(names)), [label(name) for name in names], parse_math=False)
     if limit is not None:
@@ -74,7 +87,9 @@ def _spread(count: int) -> np.ndarray:
 
 
 @chart
-def scatter(ax: Any, points: np.ndarray, values: np.ndarray, classes: Sequence[object], title: str) -> None:
+def scatter(
+    ax: Any, points: np.ndarray, values: np.ndarray, classes: Sequence[object], title: str
+) -> None:
     """Points in the plane, by class number; or with no `classes`, shaded by value."""
     shown = _spread(len(points))
     points, values = points[shown], values[shown]
@@ -93,15 +108,26 @@ def scatter(ax: Any, points: np.ndarray, values: np.ndarray, classes: Sequence[o
             handles.append(ax.scatter(*own.T, s=size, alpha=0.7, linewidths=0, **style))
             names.append(name)
             if LEGEND_CLASSES < len(classes) <= 40:
-                ax.annotate(label(str(name)[common:], 8), np.median(own, axis=0), ha="center", size=8, weight="bold")
+                ax.annotate(
+                    label(str(name)[common:], 8),
+                    np.median(own, axis=0),
+                    ha="center",
+                    size=8,
+                    weight="bold",
+                )
     if len(classes) <= LEGEND_CLASSES:
         # Below the axes, where its markers cannot be taken for points.
-        drop, across = -0.17 if ax.get_xlabel() else -0.08, 3 if max(len(str(name)) for name in classes) < 14 else 2
+        drop, across = (
+            -0.17 if ax.get_xlabel() else -0.08,
+            3 if max(len(str(name)) for name in classes) < 14 else 2,
+        )
         _legend(ax, handles, names, loc="upper center", bbox_to_anchor=(0.5, drop), ncols=across)
 
 
 @chart
-def surface(ax: Any, x: np.ndarray, y: np.ndarray, heights: np.ndarray, classes: int, names: Sequence[str]) -> None:
+def surface(
+    ax: Any, x: np.ndarray, y: np.ndarray, heights: np.ndarray, classes: int, names: Sequence[str]
+) -> None:
     """Decision regions, or for `classes=0` the predicted number, over a grid."""
     if classes:
         colours = ListedColormap([COLOURS[k % len(COLOURS)] for k in range(classes)])
@@ -152,7 +178,9 @@ def residuals(ax: Any, predicted: np.ndarray, truth: np.ndarray, name: str) -> N
 @chart
 def confusion(ax: Any, counts: np.ndarray, classes: Sequence[object]) -> None:
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    ax.pcolormesh(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1)  # the root makes rare mistakes visible
+    ax.pcolormesh(
+        np.sqrt(shares), cmap="Blues", vmin=0, vmax=1
+    )  # the root makes rare mistakes visible
     size, ticks = 10 if len(classes) <= 10 else 7, np.arange(len(classes)) + 0.5
     names = [label(name, 14) for name in classes]
     turn = 90 * (max(map(len, names)) * len(names) > 36 and max(map(len, names)) > 1)
@@ -160,6 +188,14 @@ def confusion(ax: Any, counts: np.ndarray, classes: Sequence[object]) -> None:
     ax.set_yticks(ticks, names, size=size, parse_math=False)
     for row, column in np.argwhere(counts) if len(classes) <= 12 else ():
         colour = "white" if shares[row, column] > 0.4 else "black"
-        ax.text(column + 0.5, row + 0.5, counts[row, column], ha="center", va="center", color=colour, size=9)
+        ax.text(
+            column + 0.5,
+            row + 0.5,
+            counts[row, column],
+            ha="center",
+            va="center",
+            color=colour,
+            size=9,
+        )
     ax.invert_yaxis()
     ax.set(xlabel="predicted", ylabel="true")

@@ -13,7 +13,11 @@ from ceptron.training.data import Data
 
 
 def _score_rows(found: Evidence) -> list[tuple[str, str, str]]:
-    score, earlier, fitted = found.score, found.model.record.score, found.model.record.training_error
+    score, earlier, fitted = (
+        found.score,
+        found.model.record.score,
+        found.model.record.training_error,
+    )
 
     def row(title: str, one: Score) -> tuple[str, str, str]:
         return title, one.spell(one.value), f"{one.spell(one.low)} to {one.spell(one.high)}"
@@ -22,20 +26,28 @@ def _score_rows(found: Evidence) -> list[tuple[str, str, str]]:
     linear = found.probe.linear if score.linear is None and found.probe else score.linear
     if linear is not None:
         rows.append(
-            ("A linear model" + ", cross-fitted on these rows" * (score.linear is None), score.spell(linear), "")
+            (
+                "A linear model" + ", cross-fitted on these rows" * (score.linear is None),
+                score.spell(linear),
+                "",
+            )
         )
     rows.append(("Guessing", score.spell(score.guess), ""))
     if earlier is not None and earlier is not score:
         rows.append(row(f"This model, in validation ({earlier.method})", earlier))
     if fitted is not None:
-        rows.append(("This model, on its own training rows", score.spell(score.from_error(fitted)), ""))
+        rows.append(
+            ("This model, on its own training rows", score.spell(score.from_error(fitted)), "")
+        )
     return rows
 
 
 def write_report(model: Model, data: Data, path: PathLike) -> tuple[list[Finding], Score]:
     found = gather(model, data)
     verdict = findings(found)
-    templates = Environment(loader=PackageLoader("ceptron.report", "."), autoescape=True, undefined=StrictUndefined)
+    templates = Environment(
+        loader=PackageLoader("ceptron.report", "."), autoescape=True, undefined=StrictUndefined
+    )
     page = templates.get_template("page.html").render(
         target=listing(model.target.labels.names),
         model=model,

@@ -10,10 +10,10 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
 from ceptron.base.checks import check_choice, check_real
-from ceptron.base.cluster import sharing
 from ceptron.base.errors import CeptronError
 from ceptron.estimators.base import MLP
 from ceptron.model.model import Score
+from ceptron.parallel.cluster import sharing
 from ceptron.selection.crossing import standard_error
 from ceptron.selection.study import Study, quietly, spell_size
 from ceptron.training.health import Diverged
@@ -42,7 +42,10 @@ class Selection:
     @property
     def names(self) -> list[str]:
         return [
-            ", ".join(spell_size(v) if k == "hidden_layer_sizes" else f"{k}={v}" for k, v in candidate.items())
+            ", ".join(
+                spell_size(v) if k == "hidden_layer_sizes" else f"{k}={v}"
+                for k, v in candidate.items()
+            )
             for candidate in self.candidates
         ]
 
@@ -51,7 +54,9 @@ class Selection:
         lines = [f"  {'candidate':<{width}}  {'weights':>9}  validation {self.error_name}"]
         for at, name in enumerate(self.names):
             error = (
-                f"{self.errors[at]:.4g} ± {self.standard_errors[at]:.2g}" if self.errors[at] < np.inf else "diverged"
+                f"{self.errors[at]:.4g} ± {self.standard_errors[at]:.2g}"
+                if self.errors[at] < np.inf
+                else "diverged"
             )
             chosen = f"  <- chosen by {self.rule.replace('_', ' ')}" * (at == self.best)
             lines.append(f"  {name:<{width}}  {self.weights[at]:>9,}  {error}{chosen}")
@@ -60,7 +65,9 @@ class Selection:
     def plot(self, ax: Any = None) -> Any:
         from ceptron.plots import charts
 
-        return charts.lines(ax, self.names, {"": self.errors}, "candidate", self.error_name, self.standard_errors)
+        return charts.lines(
+            ax, self.names, {"": self.errors}, "candidate", self.error_name, self.standard_errors
+        )
 
 
 @sharing()
@@ -79,17 +86,23 @@ def select_model(
     n_jobs: int | None = None,
     random_state: int = 0,
 ) -> Selection:
-    """Set test rows aside, choose by cross-validation on the rest, and score the winner once on the test rows.
+    """Set test rows aside, choose by cross-validation on the rest, and score the winner once on the
+    test rows.
 
-    `candidates` is a list of hidden layer sizes, a list of dictionaries of settings, or a grid: a dictionary from
-    settings to lists of values. `rule` is "least_error", or "parsimony": the fewest weights within one standard error.
+    `candidates` is a list of hidden layer sizes, a list of dictionaries of settings, or a grid: a
+    dictionary from settings to lists of values. `rule` is "least_error", or "parsimony": the fewest
+    weights within one standard error.
     """
     check_choice("rule", rule, ("least_error", "parsimony"))
     check_real("test_fraction", test_fraction, below=1, zero=False)
     if not isinstance(model, MLP):
-        raise CeptronError("select_model chooses among ceptron's estimators. For others, use GridSearchCV.")
+        raise CeptronError(
+            "select_model chooses among ceptron's estimators. For others, use GridSearchCV."
+        )
     listed = ParameterGrid(candidates) if isinstance(candidates, Mapping) else candidates
-    settings = [dict(one) if isinstance(one, Mapping) else {"hidden_layer_sizes": one} for one in listed]
+    settings = [
+        dict(one) if isinstance(one, Mapping) else {"hidden_layer_sizes": one} for one in listed
+    ]
     if not settings:
         raise CeptronError("There are no candidates to choose from. List some sizes or settings.")
     models = [clone(model).set_params(**one) for one in settings]
@@ -97,7 +110,9 @@ def select_model(
     [(training, test)] = study.folds(float(test_fraction))
     folds = study.folds(cv, training)
     if rule == "parsimony" and len(folds) < 2:
-        raise CeptronError("Parsimony needs a standard error, and so at least two folds. Set cv to a whole number.")
+        raise CeptronError(
+            "Parsimony needs a standard error, and so at least two folds. Set cv to a whole number."
+        )
 
     def one(candidate: MLP, fitted: np.ndarray, held: np.ndarray) -> tuple[float, int]:
         try:
@@ -107,7 +122,9 @@ def select_model(
         weights = sum(member.network.n_parameters for member in trained._model.members)
         return study.error(study.estimate(trained, held), held), weights
 
-    results = np.array(quietly([partial(one, candidate, *fold) for candidate in models for fold in folds], n_jobs))
+    results = np.array(
+        quietly([partial(one, candidate, *fold) for candidate in models for fold in folds], n_jobs)
+    )
     each, weights = results.reshape(len(models), len(folds), 2).transpose(2, 0, 1)
     errors, spreads = each.mean(axis=1), standard_error(np.nan_to_num(each, posinf=0))
     weights, best = weights.max(axis=1).astype(np.int64), int(errors.argmin())
@@ -124,4 +141,6 @@ def select_model(
     judged = validated(winner._model, study.data.take(test), estimated, None, score.method)
     # An ensemble keeps its own coverage, which rests on more rows.
     winner._fitted = replace(judged, conformal=winner._model.conformal or judged.conformal)
-    return Selection(study.error_name, settings, errors, spreads, weights, best, rule, score, test, winner)
+    return Selection(
+        study.error_name, settings, errors, spreads, weights, best, rule, score, test, winner
+    )

@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.base import clone
 
 from ceptron.base.checks import check_whole, refuse
-from ceptron.base.cluster import sharing
 from ceptron.base.errors import CeptronError
+from ceptron.parallel.cluster import sharing
 from ceptron.selection.crossing import standard_error
 from ceptron.selection.study import Study, quietly, spell_size
 
@@ -18,7 +18,9 @@ from ceptron.selection.study import Study, quietly, spell_size
 def _table(first: str, names: Sequence[object], columns: dict[str, np.ndarray]) -> str:
     lines = [f"{first:>10}" + "".join(f"{title:>18}" for title in columns)]
     for at, name in enumerate(names):
-        lines.append(f"{name!s:>10}" + "".join(f"{values[at]:>18.4g}" for values in columns.values()))
+        lines.append(
+            f"{name!s:>10}" + "".join(f"{values[at]:>18.4g}" for values in columns.values())
+        )
     return "\n".join(lines)
 
 
@@ -34,12 +36,16 @@ class LearningCurve:
         return {"validation": self.validation_errors, "training": self.training_errors}
 
     def __repr__(self) -> str:
-        return f"The {self.error_name} by training rows\n" + _table("rows", self.rows.tolist(), self._series())
+        return f"The {self.error_name} by training rows\n" + _table(
+            "rows", self.rows.tolist(), self._series()
+        )
 
     def plot(self, ax: Any = None) -> Any:
         from ceptron.plots import charts
 
-        return charts.lines(ax, self.rows, self._series(), "training rows", self.error_name, self.standard_errors)
+        return charts.lines(
+            ax, self.rows, self._series(), "training rows", self.error_name, self.standard_errors
+        )
 
 
 @sharing()
@@ -61,17 +67,22 @@ def learning_curve(
         refuse("shares", shares, "numbers above 0 and at most 1")
     study = Study.of(model, X, y, sample_weight, groups, times, random_state)
     folds, data = study.folds(cv), study.data
-    # One random order serves all shares, so each set of rows holds the smaller ones. A group arrives whole.
+    # One random order serves all shares, so each set of rows holds the smaller ones. A group
+    # arrives whole.
     luck = np.random.default_rng(random_state).random(len(data.values))
     luck = luck if data.groups is None else luck[data.groups]
 
     def one(share: float, fitted: np.ndarray, held: np.ndarray) -> tuple[int, float, float]:
         order = fitted[np.argsort(luck[fitted], kind="stable")]
         picks = [np.arange(max(2, round(share * len(order))))]
-        if study.task == "classes":  # however small the share, it needs every class, and two groups or times to split
+        if (
+            study.task == "classes"
+        ):  # however small the share, it needs every class, and two groups or times to split
             picks.append(np.unique(data.values[order], return_index=True)[1])
         picks += [
-            np.sort(np.unique(a[order], return_index=True)[1])[:2] for a in (data.groups, data.times) if a is not None
+            np.sort(np.unique(a[order], return_index=True)[1])[:2]
+            for a in (data.groups, data.times)
+            if a is not None
         ]
         rows = np.unique(order[np.concatenate(picks)])
         trained = study.fit(model, rows)
@@ -81,15 +92,21 @@ def learning_curve(
             study.error(study.estimate(trained, held), held),
         )
 
-    results = np.array(quietly([partial(one, share, *fold) for share in shares for fold in folds], n_jobs))
+    results = np.array(
+        quietly([partial(one, share, *fold) for share in shares for fold in folds], n_jobs)
+    )
     rows, training, validation = results.reshape(len(shares), len(folds), 3).transpose(2, 0, 1)
     counts = rows.mean(axis=1).round().astype(np.int64)
-    return LearningCurve(study.error_name, counts, training.mean(1), validation.mean(1), standard_error(validation))
+    return LearningCurve(
+        study.error_name, counts, training.mean(1), validation.mean(1), standard_error(validation)
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class BiasVariance:
-    """For each size, on held-out rows: error = bias_and_noise + variance, in squared units of the target."""
+    """For each size, on held-out rows: error = bias_and_noise + variance, in squared units of the
+    target.
+    """
 
     sizes: list[Any]
     error: np.ndarray
@@ -99,7 +116,11 @@ class BiasVariance:
     noise: float | None
 
     def _series(self) -> dict[str, np.ndarray]:
-        bias = {"bias² + noise": self.bias_and_noise} if self.squared_bias is None else {"bias²": self.squared_bias}
+        bias = (
+            {"bias² + noise": self.bias_and_noise}
+            if self.squared_bias is None
+            else {"bias²": self.squared_bias}
+        )
         return {"squared error": self.error, **bias, "variance": self.variance}
 
     def __repr__(self) -> str:
@@ -110,7 +131,9 @@ class BiasVariance:
     def plot(self, ax: Any = None) -> Any:
         from ceptron.plots import charts
 
-        return charts.lines(ax, list(map(spell_size, self.sizes)), self._series(), "hidden units", "squared error")
+        return charts.lines(
+            ax, list(map(spell_size, self.sizes)), self._series(), "hidden units", "squared error"
+        )
 
 
 @sharing()
@@ -129,28 +152,43 @@ def bias_variance(
 ) -> BiasVariance:
     """Refit each size on bootstrap resamples, and split its squared error on held-out rows.
 
-    `truth` is the noiseless target of each row, or a function of X that gives it. A classifier's error is that of its
-    probabilities against 1-of-C targets, and its `truth` is the posteriors.
+    `truth` is the noiseless target of each row, or a function of X that gives it. A classifier's
+    error is that of its probabilities against 1-of-C targets, and its `truth` is the posteriors.
     """
     check_whole("n_resamples", n_resamples, least=2)
     study = Study.of(model, X, y, None, groups, None, random_state)
     [(training, test)], data = study.folds(float(test_fraction)), study.data
     observed = data.values[test]
-    observed = np.eye(len(data.labels.classes))[observed.astype(np.int64)] if observed.ndim == 1 else observed
+    observed = (
+        np.eye(len(data.labels.classes))[observed.astype(np.int64)]
+        if observed.ndim == 1
+        else observed
+    )
     if truth is not None:
         truth = np.asarray(truth(X) if callable(truth) else truth, float)
         if truth.size != len(data.values) * observed.shape[1]:
-            raise CeptronError(f"truth must have {observed.shape[1]} value(s) for each of the {len(data.values)} rows.")
+            raise CeptronError(
+                f"truth must have {observed.shape[1]} value(s) for each of the {len(data.values)} "
+                "rows."
+            )
         truth = truth.reshape(len(data.values), -1)[test]
-    units = np.unique(training if data.groups is None else data.groups[training], return_inverse=True)[1]
+    units = np.unique(
+        training if data.groups is None else data.groups[training], return_inverse=True
+    )[1]
 
     def one(size: Any, resample: int) -> np.ndarray:
         rng = np.random.default_rng([random_state, resample])
-        draws = np.bincount(rng.integers(units.max() + 1, size=units.max() + 1), minlength=units.max() + 1)
-        candidate = clone(model).set_params(hidden_layer_sizes=size, random_state=int(rng.integers(2**31)))
+        draws = np.bincount(
+            rng.integers(units.max() + 1, size=units.max() + 1), minlength=units.max() + 1
+        )
+        candidate = clone(model).set_params(
+            hidden_layer_sizes=size, random_state=int(rng.integers(2**31))
+        )
         return study.estimate(study.fit(candidate, training.repeat(draws[units])), test)
 
-    fits = np.array(quietly([partial(one, size, n) for size in sizes for n in range(n_resamples)], n_jobs))
+    fits = np.array(
+        quietly([partial(one, size, n) for size in sizes for n in range(n_resamples)], n_jobs)
+    )
     fits = fits.reshape(len(sizes), n_resamples, *observed.shape)
     mean = fits.mean(axis=1)
 

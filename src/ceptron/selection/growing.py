@@ -9,9 +9,9 @@ import numpy as np
 from sklearn.base import clone
 
 from ceptron.base.checks import check_choice, check_real, check_whole
-from ceptron.base.cluster import sharing
 from ceptron.base.errors import CeptronError, CeptronWarning
 from ceptron.estimators.base import MLP
+from ceptron.parallel.cluster import sharing
 from ceptron.selection.study import Study, quietly
 
 MEASURES: dict[str, Any] = {"sum": np.nansum, "mean": np.nanmean, "max": np.nanmax}
@@ -29,15 +29,23 @@ class Growth:
     model: Any  # the first that met epsilon, or else the best
 
     def __repr__(self) -> str:
-        outcome = "was met" if self.met else f"was NOT met with up to {self.sizes[-1]} units; the best came"
+        outcome = (
+            "was met"
+            if self.met
+            else f"was NOT met with up to {self.sizes[-1]} units; the best came"
+        )
         return (
-            f"ε = {self.epsilon:g} {outcome} with {self.units} hidden units: {self.measure} |F − G| = {self.error:.4g}"
+            f"ε = {self.epsilon:g} {outcome} with {self.units} hidden units: {self.measure} |F − "
+            f"G| = {self.error:.4g}"
         )
 
     def plot(self, ax: Any = None) -> Any:
         from ceptron.plots import charts
 
-        series = {f"{self.measure} |F − G|": self.errors, "ε": np.full(len(self.sizes), self.epsilon)}
+        series = {
+            f"{self.measure} |F − G|": self.errors,
+            "ε": np.full(len(self.sizes), self.epsilon),
+        }
         return charts.lines(ax, self.sizes, series, "hidden units", "training error", log=True)
 
 
@@ -53,10 +61,12 @@ def grow(
     n_jobs: int | None = None,
     random_state: int = 0,
 ) -> Growth:
-    """Widen one hidden layer until Σ |target − output| over these rows is below `epsilon`, or say that it never was.
+    """Widen one hidden layer until Σ |target − output| over these rows is below `epsilon`, or say
+    that it never was.
 
-    `measure` may be "mean" or "max" in place of the sum. Each width is trained both afresh and from the last one's
-    weights. `model` gives the other settings; `solver="auto"` stands for L-BFGS on tanh units.
+    `measure` may be "mean" or "max" in place of the sum. Each width is trained both afresh and from
+    the last one's weights. `model` gives the other settings; `solver="auto"` stands for L-BFGS on
+    tanh units.
     """
     check_real("epsilon", epsilon, zero=False)
     check_choice("measure", measure, MEASURES)
@@ -68,7 +78,10 @@ def grow(
         model = clone(model).set_params(
             **{name: value for name, value in plain.items() if getattr(model, name) == "auto"}
         )
-    study, rng = Study.of(model, X, y, None, None, None, random_state), np.random.default_rng(random_state)
+    study, rng = (
+        Study.of(model, X, y, None, None, None, random_state),
+        np.random.default_rng(random_state),
+    )
     rows, wanted = study.data.rows, study.data.used(study.data.values)
     if wanted.ndim == 1:
         wanted = np.eye(len(study.data.labels.classes))[wanted.astype(np.int64)]
@@ -86,15 +99,30 @@ def grow(
         candidate = clone(model).set_params(hidden_layer_sizes=sizes[-1])
         jobs = [partial(one, candidate, {})]
         if fits and model.n_members in ("auto", 1):
-            jobs.append(partial(one, clone(candidate).set_params(n_init=1), _widened(fits[-1][1], sizes[-1], rng)))
+            jobs.append(
+                partial(
+                    one,
+                    clone(candidate).set_params(n_init=1),
+                    _widened(fits[-1][1], sizes[-1], rng),
+                )
+            )
         fits.append(min(quietly(jobs, n_jobs), key=lambda fit: fit[0]))
     errors = np.array([error for error, _ in fits])
     best = int(errors.argmin())
     growth = Growth(
-        bool(errors[best] < epsilon), epsilon, measure, sizes[best], errors[best], sizes, errors, fits[best][1]
+        bool(errors[best] < epsilon),
+        epsilon,
+        measure,
+        sizes[best],
+        errors[best],
+        sizes,
+        errors,
+        fits[best][1],
     )
     if not growth.met:
-        warnings.warn(f"{growth}. Raise max_units, max_iter or epsilon.", CeptronWarning, stacklevel=2)
+        warnings.warn(
+            f"{growth}. Raise max_units, max_iter or epsilon.", CeptronWarning, stacklevel=2
+        )
     return growth
 
 

@@ -14,13 +14,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import _safe_indexing
 
 from ceptron.base.checks import check_real, check_whole
-from ceptron.base.cluster import active_backend, share, spread
 from ceptron.base.errors import CeptronError, CeptronWarning, count, listing
+from ceptron.data.sources import as_frame, as_matrix
 from ceptron.estimators.base import MLP
-from ceptron.features.target import Target, mean_values
-from ceptron.inference import scoring
+from ceptron.evaluation import scoring
 from ceptron.model.model import Score
-from ceptron.tables.sources import as_frame, as_matrix
+from ceptron.model.target import Target, mean_values
+from ceptron.parallel.cluster import active_backend, share, spread
 from ceptron.training import splits
 from ceptron.training.data import Data, learn_data
 from ceptron.training.loop import Observer
@@ -33,11 +33,14 @@ Result = TypeVar("Result")
 class Study:
     X: Any
     y: Any
-    data: Data  # of the targets, weights, groups and times; X may be anything that the estimator takes
+    # Of the targets, weights, groups and times; X may be anything that the estimator takes.
+    data: Data
     seed: int
 
     @classmethod
-    def of(cls, model: Any, X: Any, y: Any, sample_weight: Any, groups: Any, times: Any, seed: int) -> "Study":
+    def of(
+        cls, model: Any, X: Any, y: Any, sample_weight: Any, groups: Any, times: Any, seed: int
+    ) -> "Study":
         check_whole("random_state", seed, least=0, most=2**32 - 1)
         frame = as_frame(X)
         X = (
@@ -45,7 +48,9 @@ class Study:
             if frame is None
             else (frame.to_polars() if frame.implementation.is_pyarrow() else frame.to_native())
         )
-        data = learn_data(np.zeros((X.shape[0], 1)), y, is_classifier(model), sample_weight, groups, times)
+        data = learn_data(
+            np.zeros((X.shape[0], 1)), y, is_classifier(model), sample_weight, groups, times
+        )
         share(study := cls(X, y, data, int(seed)))
         return study
 
@@ -54,7 +59,9 @@ class Study:
         return self.data.labels.task
 
     def folds(self, cv: Any, rows: np.ndarray | None = None) -> list[Split]:
-        """`cv` is a number of folds, the share of one validation split, or a scikit-learn splitter."""
+        """`cv` is a number of folds, the share of one validation split, or a scikit-learn
+        splitter.
+        """
         data = self.data if rows is None else self.data.take(rows)
         if isinstance(cv, float):
             check_real("cv", cv, below=1, zero=False)
@@ -62,17 +69,31 @@ class Study:
         values, groups = data.used(data.values), data.used(data.groups)
         if not hasattr(cv, "split"):
             check_whole("cv", cv, least=2)
-            for noun, array in (("time", data.used(data.times)), ("group", groups), ("row", data.rows)):
-                if array is not None and (distinct := len(np.unique(array))) < cv + (noun == "time"):
-                    raise CeptronError(f"{cv} folds need more than the {count(distinct, noun)} here. Use fewer folds.")
+            for noun, array in (
+                ("time", data.used(data.times)),
+                ("group", groups),
+                ("row", data.rows),
+            ):
+                if array is not None and (distinct := len(np.unique(array))) < cv + (
+                    noun == "time"
+                ):
+                    raise CeptronError(
+                        f"{cv} folds need more than the {count(distinct, noun)} here. "
+                        "Use fewer folds."
+                    )
             if data.times is not None:
                 return self._checked(self._by_time(data, cv))
             stratified = self.task == "classes" and np.bincount(values.astype(int)).max() >= cv
             name = "Stratified" * bool(stratified) + "Group" * (groups is not None) + "KFold"
             cv = getattr(model_selection, name)(cv, shuffle=True, random_state=self.seed)
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The least populated class")  # `_checked` says so in our own words
-            parts = [(data.rows[fitted], data.rows[held]) for fitted, held in cv.split(data.rows, values, groups)]
+            warnings.filterwarnings(
+                "ignore", "The least populated class"
+            )  # `_checked` says so in our own words
+            parts = [
+                (data.rows[fitted], data.rows[held])
+                for fitted, held in cv.split(data.rows, values, groups)
+            ]
         return self._checked([part for part in parts if len(part[1])])
 
     def _by_time(self, data: Data, folds: int) -> list[Split]:
@@ -80,16 +101,27 @@ class Study:
             return splits.folds(data, folds, self.seed)
         ticks, tick = np.unique(data.used(data.times), return_inverse=True)
         parts = model_selection.TimeSeriesSplit(folds).split(ticks)
-        return [(data.rows[tick <= early[-1]], data.rows[np.isin(tick, late)]) for early, late in parts]
+        return [
+            (data.rows[tick <= early[-1]], data.rows[np.isin(tick, late)]) for early, late in parts
+        ]
 
     def _checked(self, parts: list[Split]) -> list[Split]:
         if self.task == "classes":
             classes, values = self.data.labels.classes, self.data.values
-            lacking = {classes[int(k)] for fitted, held in parts for k in np.setdiff1d(values[held], values[fitted])}
+            lacking = {
+                classes[int(k)]
+                for fitted, held in parts
+                for k in np.setdiff1d(values[held], values[fitted])
+            }
             if any(np.ptp(values[fitted]) == 0 for fitted, _ in parts):
-                raise CeptronError(f"A fold would train on only one class. Add rows of {listing(sorted(lacking))}.")
+                raise CeptronError(
+                    f"A fold would train on only one class. Add rows of {listing(sorted(lacking))}."
+                )
             if lacking:
-                text = f"Some folds have no row of {listing(sorted(lacking))} to train on, so those count as errors."
+                text = (
+                    f"Some folds have no row of {listing(sorted(lacking))} to train on, so those "
+                    "count as errors."
+                )
                 warnings.warn(text, CeptronWarning, stacklevel=4)
         return parts
 
@@ -100,7 +132,10 @@ class Study:
         return values[:, 0] if labels.flat else values
 
     def fit(self, model: Any, rows: np.ndarray, **extra: Any) -> Any:
-        """A fitted copy of `model`. Our own estimators get the groups and times too, for their inner splits."""
+        """A fitted copy of `model`.
+
+        Our own estimators get the groups and times too, for their inner splits.
+        """
         model, data, targets = clone(model), self.data, self.targets(rows)
         per_row = {"sample_weight": data.weights}
         if isinstance(model, MLP):
@@ -115,7 +150,11 @@ class Study:
         """Rows x the probability of each of the table's classes or tags, or x the numbers."""
         X, labels = _safe_indexing(self.X, rows), self.data.labels
         if self.task != "classes":
-            direct = model.predict_proba if self.task == "tags" and isinstance(model, MLP) else model.predict
+            direct = (
+                model.predict_proba
+                if self.task == "tags" and isinstance(model, MLP)
+                else model.predict
+            )
             return np.asarray(direct(X), float).reshape(len(rows), -1)
         if not hasattr(model, "predict_proba"):
             return np.eye(len(labels.classes))[labels.read(model.predict(X)).astype(np.int64)]
@@ -125,7 +164,9 @@ class Study:
 
     def error(self, estimated: np.ndarray, rows: np.ndarray) -> float:
         held = self.data.take(rows)
-        return scoring.mean_error(self.task, estimated, held.used(held.values), held.used(held.weights))
+        return scoring.mean_error(
+            self.task, estimated, held.used(held.values), held.used(held.weights)
+        )
 
     @property
     def error_name(self) -> str:
@@ -137,7 +178,12 @@ class Study:
         target = Target(data.labels, "identity", "squared_error", 0 * guess, 0 * guess + 1, guess)
         method += splits.manner(data)
         return scoring.score(
-            target, estimated, data.values[rows], method, held.used(data.weights), held.used(data.groups)
+            target,
+            estimated,
+            data.values[rows],
+            method,
+            held.used(data.weights),
+            held.used(data.groups),
         )
 
 
@@ -146,7 +192,10 @@ OBSERVER: ContextVar[Observer | None] = ContextVar("observer", default=None)
 
 
 def quietly(jobs: Sequence[Callable[[], Result]], n_jobs: int | None) -> list[Result]:
-    """Run many fits in parallel. Their notices would repeat those of one fit many times over, so they are held back."""
+    """Run many fits in parallel.
+
+    Their notices would repeat those of one fit many times over, so they are held back.
+    """
     observer = OBSERVER.get() or Observer()
     observer.expect(len(jobs))
 
@@ -158,7 +207,11 @@ def quietly(jobs: Sequence[Callable[[], Result]], n_jobs: int | None) -> list[Re
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", CeptronWarning)
         warnings.simplefilter("ignore", ConvergenceWarning)
-        return spread(jobs if active_backend() else [partial(counted, job) for job in jobs], n_jobs, observer.finished)
+        return spread(
+            jobs if active_backend() else [partial(counted, job) for job in jobs],
+            n_jobs,
+            observer.finished,
+        )
 
 
 def spell_size(size: Any) -> str:

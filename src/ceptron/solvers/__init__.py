@@ -1,4 +1,6 @@
-"""The solvers as objects, for settings that belong to just one of them: `solver=Backprop(momentum=0.9)`."""
+"""The solvers as objects, for settings that belong to just one of them:
+`solver=Backprop(momentum=0.9)`.
+"""
 
 from ceptron.solvers.backprop import Backprop
 from ceptron.solvers.hybrid import Hybrid

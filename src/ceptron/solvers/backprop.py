@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from ceptron.base.checks import check_real
-from ceptron.features.labels import Labels
+from ceptron.data.labels import Labels
 from ceptron.model.network import Network
 from ceptron.solvers.base import Problem, Run
 from ceptron.solvers.stochastic import Stochastic, StochasticRun
@@ -12,9 +12,11 @@ from ceptron.solvers.stochastic import Stochastic, StochasticRun
 
 @dataclass(kw_only=True)
 class Backprop(Stochastic):
-    """Back-propagation of e = ½ Σ (d − y)²: each weight moves by rate · δ · input + momentum · its last move.
+    """Back-propagation of e = ½ Σ (d − y)²: each weight moves by rate · δ · input + momentum · its
+    last move.
 
-    It is on-line unless `batch_size` is set. A batch **sums** its patterns' changes, where Adam and SGD take the mean.
+    It is on-line unless `batch_size` is set. A batch **sums** its patterns' changes, where Adam and
+    SGD take the mean.
     """
 
     momentum: float = 0.0
@@ -49,4 +51,6 @@ class Backprop(Stochastic):
         return (0.1 if bounded else min(0.03, 0.3 / network.sizes[-2])) * min(1, 8 / batch)
 
     def _start(self, problem: Problem) -> Run:
-        return StochasticRun(problem, self, self._optimiser(problem, "momentum", momentum=self.momentum, summed=True))
+        return StochasticRun(
+            problem, self, self._optimiser(problem, "momentum", momentum=self.momentum, summed=True)
+        )

@@ -10,12 +10,12 @@ import numpy as np
 from ceptron.base.caching import cached_property
 from ceptron.base.checks import Options, check_real
 from ceptron.base.errors import CeptronError
-from ceptron.features.labels import Labels
-from ceptron.features.rows import Rows
-from ceptron.features.target import Target
+from ceptron.data.labels import Labels
 from ceptron.kernels.optimiser import Pairs
 from ceptron.model.model import TrainState
 from ceptron.model.network import Network
+from ceptron.model.target import Target
+from ceptron.preprocessing.rows import Rows
 
 if TYPE_CHECKING:
     from ceptron.kernels.engine import Engine
@@ -80,7 +80,9 @@ class Run(ABC):
         return {}
 
     def snapshot(self) -> dict[str, np.ndarray]:
-        """All that changes as it runs, besides the engine's weights and step: enough to go on to the last bit."""
+        """All that changes as it runs, besides the engine's weights and step: enough to go on to
+        the last bit.
+        """
         return self.memory()
 
     @abstractmethod
@@ -109,13 +111,23 @@ class Solver(Options, ABC):
         check_real("target_margin", self.target_margin, below=0.5)
 
     def _bound(self, inputs: int, units: int) -> float:
-        """Of a layer's starting weights. Glorot's keeps signals and deltas at one scale through the layers."""
-        return (6 / (inputs + units)) ** 0.5 if self.init_scale is None else self.init_scale / inputs**0.5
+        """Of a layer's starting weights.
+
+        Glorot's keeps signals and deltas at one scale through the layers.
+        """
+        return (
+            (6 / (inputs + units)) ** 0.5
+            if self.init_scale is None
+            else self.init_scale / inputs**0.5
+        )
 
     def _output_layer(
         self, labels: Labels, activation: str | None, loss: str | None, bounded: bool
     ) -> tuple[str | None, str | None]:
-        """The output activation and the loss, given the user's choices. None leaves one to follow the target."""
+        """The output activation and the loss, given the user's choices.
+
+        None leaves one to follow the target.
+        """
         return activation, loss
 
     def _equalises_classes(self) -> bool:
@@ -129,7 +141,10 @@ class Solver(Options, ABC):
 
     def _only(self, name: str, given: str | None, allowed: str) -> str:
         if given not in (None, allowed):
-            raise CeptronError(f"solver={self._name!r} needs {name}={allowed!r}. For {given!r}, use solver='lbfgs'.")
+            raise CeptronError(
+                f"solver={self._name!r} needs {name}={allowed!r}. "
+                f"For {given!r}, use solver='lbfgs'."
+            )
         return allowed
 
     @abstractmethod

@@ -10,8 +10,8 @@ import numpy as np
 from ceptron.base.blocks import Block
 from ceptron.base.checks import check_choice, check_flag
 from ceptron.base.errors import CeptronError
-from ceptron.features.labels import Labels
-from ceptron.features.whiten import spectrum
+from ceptron.data.labels import Labels
+from ceptron.preprocessing.whiten import spectrum
 from ceptron.solvers.base import Problem, Run, Solver
 from ceptron.solvers.lbfgs import TRIALS, DescentRun, Point
 from ceptron.solvers.least_squares import solve_output_layer
@@ -19,42 +19,62 @@ from ceptron.solvers.least_squares import solve_output_layer
 PIECE_ROWS = 2048  # factorised at a time, which keeps them in cache
 GROWTH, SHRINK, WINDOW = 3, 4, 8
 METRIC_ROWS = 1000
-DAMPING = 0.01  # of an input's mean square: directions weaker than this are not magnified any further
+DAMPING = (
+    0.01  # of an input's mean square: directions weaker than this are not magnified any further
+)
 
 
 def _inverse_moments(sample: Block) -> tuple[np.ndarray, np.ndarray]:
-    """(A, c) such that (M + DAMPING · I)⁻¹ = I / DAMPING + A · diag(c) · Aᵀ, for the second moments M of [x 1]."""
-    x = np.column_stack([sample.x[sample.rows], np.ones(len(sample.rows))]) * np.sqrt(sample.row_weights())[:, None]
+    """(A, c) such that (M + DAMPING · I)⁻¹ = I / DAMPING + A · diag(c) · Aᵀ, for the second moments
+    M of [x 1].
+    """
+    x = (
+        np.column_stack([sample.x[sample.rows], np.ones(len(sample.rows))])
+        * np.sqrt(sample.row_weights())[:, None]
+    )
     variances, axes = spectrum(x / np.sqrt(np.square(x).sum() / x.shape[1]))
     return axes, (1 / (variances + DAMPING) - 1 / DAMPING)[:, None]
 
 
 class HybridRun(DescentRun):
-    """Descent on the reduced error: the error as a function of the hidden weights, with the best output layer.
+    """Descent on the reduced error: the error as a function of the hidden weights, with the best
+    output layer.
 
-    At that output layer, the ordinary back-propagated gradient is the reduced error's exact gradient.
+    At that output layer, the ordinary back-propagated gradient is the reduced error's exact
+    gradient.
     """
 
     def __init__(self, problem: Problem, memory: int, decorrelate: bool) -> None:
         super().__init__(problem, memory)
         sizes = problem.network.sizes
         self.output_layer = slice(-(sizes[-2] + 1) * sizes[-1], None)
-        self.metric = _inverse_moments(problem.rows.sample(METRIC_ROWS)) if decorrelate and len(sizes) > 2 else None
+        self.metric = (
+            _inverse_moments(problem.rows.sample(METRIC_ROWS))
+            if decorrelate and len(sizes) > 2
+            else None
+        )
 
     def _precondition(self, vector: np.ndarray) -> np.ndarray:
         """The first layer moves as it would on decorrelated inputs."""
         if self.metric is None:
             return vector
-        (axes, corrections), first = self.metric, len(self.metric[0]) * self.problem.network.sizes[1]
+        (axes, corrections), first = (
+            self.metric,
+            len(self.metric[0]) * self.problem.network.sizes[1],
+        )
         layer = vector[:first].reshape(len(axes), -1)
-        return np.concatenate([(layer / DAMPING + axes @ (corrections * (axes.T @ layer))).ravel(), vector[first:]])
+        return np.concatenate(
+            [(layer / DAMPING + axes @ (corrections * (axes.T @ layer))).ravel(), vector[first:]]
+        )
 
     def evaluate(self, parameters: np.ndarray) -> Point:
         problem, target = self.problem, self.problem.target
         self.engine.write(parameters)
         pieces = (
             (
-                self.engine.outputs(piece, -2) if len(problem.network.weights) > 1 else piece.x[piece.rows],
+                self.engine.outputs(piece, -2)
+                if len(problem.network.weights) > 1
+                else piece.x[piece.rows],
                 piece.wanted(target.width, target.coding),
                 piece.row_weights(),
             )
@@ -73,9 +93,12 @@ class HybridRun(DescentRun):
 
 
 class SteepestRun(HybridRun):
-    """Takes long steps, which need only beat the worst of the last few errors. An epoch ends at a new best.
+    """Takes long steps, which need only beat the worst of the last few errors.
 
-    Steps to the minimum along each line would zigzag down the reduced error's narrow valleys, several times slower.
+    An epoch ends at a new best.
+
+    Steps to the minimum along each line would zigzag down the reduced error's narrow valleys,
+    several times slower.
     """
 
     def __init__(self, problem: Problem, decorrelate: bool) -> None:
@@ -98,7 +121,9 @@ class SteepestRun(HybridRun):
             latest, ceiling = self.recent[-1], max(point.value for point in self.recent)
             direction = -self._precondition(latest.gradient)
             slope = float(direction @ latest.gradient)
-            length = min(self.longest, 0.5 * latest.value / max(-slope, 1e-300))  # Polyak's step, to half the error
+            length = min(
+                self.longest, 0.5 * latest.value / max(-slope, 1e-300)
+            )  # Polyak's step, to half the error
             trial = self.evaluate(latest.parameters + length * direction)
             if trial.value < ceiling + 0.05 * length * slope:
                 self.recent.append(trial)
@@ -114,12 +139,13 @@ class SteepestRun(HybridRun):
 
 @dataclass(kw_only=True)
 class Hybrid(Solver):
-    """Each epoch solves the linear output layer by the pseudo-inverse, and takes one step on the hidden weights.
+    """Each epoch solves the linear output layer by the pseudo-inverse, and takes one step on the
+    hidden weights.
 
-    `method` is "steepest" (steepest descent) or "lbfgs". Each finds its own step length, starting from
-    `learning_rate_init` if that is set. With `decorrelate`, steepness is measured as if the inputs were whitened,
-    which correlated sensors need. With `equalise_classes` the targets are 1/√N_k in place of 1, which stops the hidden
-    layer from favouring large classes.
+    `method` is "steepest" (steepest descent) or "lbfgs". Each finds its own step length, starting
+    from `learning_rate_init` if that is set. With `decorrelate`, steepness is measured as if the
+    inputs were whitened, which correlated sensors need. With `equalise_classes` the targets are
+    1/√N_k in place of 1, which stops the hidden layer from favouring large classes.
     """
 
     method: str = "steepest"
@@ -141,24 +167,36 @@ class Hybrid(Solver):
         check_flag("decorrelate", self.decorrelate)
         check_flag("equalise_classes", self.equalise_classes)
         if self.target_margin:
-            raise CeptronError("target_margin keeps outputs from saturating, and the hybrid solver's cannot. Drop it.")
+            raise CeptronError(
+                "target_margin keeps outputs from saturating, and the hybrid solver's cannot. "
+                "Drop it."
+            )
 
-    def _output_layer(self, labels: Labels, activation: str | None, loss: str | None, bounded: bool) -> tuple[str, str]:
+    def _output_layer(
+        self, labels: Labels, activation: str | None, loss: str | None, bounded: bool
+    ) -> tuple[str, str]:
         if bounded:
-            raise CeptronError("solver='hybrid' has linear outputs, so it cannot honour bounds. Use solver='lm'.")
+            raise CeptronError(
+                "solver='hybrid' has linear outputs, so it cannot honour bounds. Use solver='lm'."
+            )
         if self.equalise_classes and labels.task != "classes":
             raise CeptronError("equalise_classes needs a single class target. Leave it out.")
-        return self._only("output_activation", activation, "identity"), self._only("loss", loss, "squared_error")
+        return self._only("output_activation", activation, "identity"), self._only(
+            "loss", loss, "squared_error"
+        )
 
     def _bound(self, inputs: int, units: int) -> float:
-        # Nearly linear units would need huge output weights, which makes the reduced error's valleys narrow.
+        # Nearly linear units would need huge output weights, which makes the reduced error's
+        # valleys narrow.
         return (self.init_scale or 3.0) / inputs**0.5
 
     def _equalises_classes(self) -> bool:
         return self.equalise_classes
 
     def _start(self, problem: Problem) -> Run:
-        if self.equalise_classes:  # such targets shrink the error by about N / C, and the tolerance must follow
+        if (
+            self.equalise_classes
+        ):  # such targets shrink the error by about N / C, and the tolerance must follow
             problem = replace(problem, tol=problem.tol * problem.target.width / problem.weight)
         return (
             HybridRun(problem, 10, self.decorrelate)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from ceptron.base.checks import check_whole
-from ceptron.inference.engines import engine_for
+from ceptron.model.engines import engine_for
 from ceptron.solvers.base import Epoch, Problem, Run, Solver
 
 SUFFICIENT_DECREASE, CURVATURE, TRIALS = 1e-4, 0.9, 25
@@ -28,18 +28,25 @@ class Point(NamedTuple):
     def from_row(cls, row: np.ndarray) -> "Point":
         """The inverse of `np.hstack(point)`."""
         size = len(row) // 2 - 1
-        return cls(row[:size].copy(), float(row[size]), float(row[size + 1]), row[size + 2 :].copy())
+        return cls(
+            row[:size].copy(), float(row[size]), float(row[size + 1]), row[size + 2 :].copy()
+        )
 
 
 class DescentRun(Run):
-    """One line search per epoch. SciPy's L-BFGS cannot pause between iterations, so the two loops are here."""
+    """One line search per epoch.
+
+    SciPy's L-BFGS cannot pause between iterations, so the two loops are here.
+    """
 
     def __init__(self, problem: Problem, memory: int) -> None:
         super().__init__(problem)
         self.engine = engine_for(problem.network, problem.target)
         if problem.hints:  # drawn once, since a line search needs an objective that holds still
             self.engine.hint(problem.hints(problem.state.seed))
-        self.pairs = deque[tuple[np.ndarray, np.ndarray, float]](maxlen=memory)  # step, change, 1 / (step·change)
+        self.pairs = deque[tuple[np.ndarray, np.ndarray, float]](
+            maxlen=memory
+        )  # step, change, 1 / (step·change)
         self.point: Point | None = None
         self.scale: float | None = problem.rate or None  # the inverse curvature along the last step
         self.stalled = False
@@ -51,10 +58,14 @@ class DescentRun(Run):
         return Point(parameters, loss, 0.5 * float(pull @ parameters), gradient + pull)
 
     def advance(self, epoch: int, expired: Callable[[], bool]) -> Epoch:
-        with np.errstate(over="ignore", invalid="ignore"):  # a trial step may overflow, and is then shortened
+        with np.errstate(
+            over="ignore", invalid="ignore"
+        ):  # a trial step may overflow, and is then shortened
             here = self.point or self.evaluate(self.problem.network.flat().astype(float))
             there = None if self.stalled else self._search(here, expired)
-            if there is None and not self.stalled:  # the remembered curvature may be stale, so try once without it
+            if (
+                there is None and not self.stalled
+            ):  # the remembered curvature may be stale, so try once without it
                 self.pairs.clear()
                 self.scale = None
                 there = self._search(here, expired)
@@ -76,13 +87,18 @@ class DescentRun(Run):
 
     def snapshot(self) -> dict[str, np.ndarray]:
         assert self.point is not None
-        pairs, flags = np.array([np.hstack(pair) for pair in self.pairs]), np.array([self.scale or 0.0, self.stalled])
+        pairs, flags = (
+            np.array([np.hstack(pair) for pair in self.pairs]),
+            np.array([self.scale or 0.0, self.stalled]),
+        )
         return {"point": np.hstack(self.point), "pairs": pairs, "flags": flags}
 
     def restore(self, snapshot: dict[str, np.ndarray]) -> None:
         self.point, (scale, stalled) = Point.from_row(snapshot["point"]), snapshot["flags"].tolist()
         self.scale, self.stalled, size = scale or None, bool(stalled), len(self.point.parameters)
-        self.pairs.extend((row[:size].copy(), row[size:-1].copy(), float(row[-1])) for row in snapshot["pairs"])
+        self.pairs.extend(
+            (row[:size].copy(), row[size:-1].copy(), float(row[-1])) for row in snapshot["pairs"]
+        )
 
     def _step(self, here: Point, there: Point) -> np.ndarray:
         return there.parameters - here.parameters
@@ -102,7 +118,10 @@ class DescentRun(Run):
         return direction
 
     def _search(self, here: Point, expired: Callable[[], bool]) -> Point | None:
-        """A point that meets the weak Wolfe conditions, or else the best one seen. The engine is left on it."""
+        """A point that meets the weak Wolfe conditions, or else the best one seen.
+
+        The engine is left on it.
+        """
         direction = self._direction(here.gradient)
         slope = float(direction @ here.gradient)
         best, high, length = None, np.inf, 1.0
@@ -113,7 +132,9 @@ class DescentRun(Run):
                 if best is not None:
                     break
                 # The minimum of the parabola through what is known, kept well inside the bracket.
-                guess = -slope * length**2 / (2 * (rise - slope * length)) if np.isfinite(rise) else 0.0
+                guess = (
+                    -slope * length**2 / (2 * (rise - slope * length)) if np.isfinite(rise) else 0.0
+                )
                 high, length = length, min(max(guess, 0.1 * length), 0.5 * length)
             elif direction @ trial.gradient < CURVATURE * slope and high == np.inf:
                 best, length = trial, 3 * length
@@ -128,7 +149,9 @@ class DescentRun(Run):
 
 @dataclass(kw_only=True)
 class LBFGS(Solver):
-    """Limited-memory BFGS on all the rows at once. It estimates the curvature from the last `memory` steps.
+    """Limited-memory BFGS on all the rows at once.
+
+    It estimates the curvature from the last `memory` steps.
 
     As in scikit-learn, it has converged when no component of the gradient exceeds `tol`.
     """

@@ -11,8 +11,8 @@ from ceptron.base.blocks import Block
 from ceptron.base.checks import check_flag, check_real
 from ceptron.base.errors import CeptronError
 from ceptron.base.units import count_parameters
-from ceptron.features.labels import Labels
-from ceptron.inference.engines import engine_for
+from ceptron.data.labels import Labels
+from ceptron.model.engines import engine_for
 from ceptron.model.network import FUNCTIONS
 from ceptron.solvers.base import Epoch, Problem, Run, Solver
 
@@ -31,11 +31,17 @@ class MarquardtRun(Run):
         self.ridge = problem.alpha * problem.penalised
         self.damping = float(problem.state.arrays.get("damping", [damping])[0])
         self.loss = self.engine.loss(problem.rows.blocks())
-        small = problem.rows.count * (problem.network.sizes[0] + problem.target.width) * problem.target.width
+        small = (
+            problem.rows.count
+            * (problem.network.sizes[0] + problem.target.width)
+            * problem.target.width
+        )
         self._kept = list(self._pieces()) if small <= JACOBIAN_CELLS else None
 
     def _pieces(self) -> Iterator[tuple[int, Block, np.ndarray, np.ndarray]]:
-        """(an output, rows whose injected gradient is √weight at that output, that √weight, the output's targets)"""
+        """(an output, rows whose injected gradient is √weight at that output, that √weight, the
+        output's targets)
+        """
         target = self.problem.target
         for block in self.problem.rows.blocks():
             for piece in block.pieces(max(64, JACOBIAN_CELLS // len(self.parameters))):
@@ -68,7 +74,9 @@ class MarquardtRun(Run):
         return 0.5 * float((self.ridge * parameters) @ parameters) / self.problem.weight
 
     def step(self, curvature: np.ndarray, descent: np.ndarray) -> str | None:
-        """Raise the damping μ until a step goes downhill, then lower it as far as the quadratic model was right."""
+        """Raise the damping μ until a step goes downhill, then lower it as far as the quadratic
+        model was right.
+        """
         from scipy.linalg.lapack import dposv
 
         descent = descent - self.ridge * self.parameters
@@ -83,9 +91,19 @@ class MarquardtRun(Run):
                 self.engine.write(trial := self.parameters + change)
                 loss = self.engine.loss(self.problem.rows.blocks())
                 if (gain := before - loss - self.penalty(trial)) > 0:
-                    promised = 0.5 * float(change @ (descent + self.damping * change)) / self.problem.weight
-                    factor = max(1 / 3, 1 - (2 * min(gain / promised, 1) - 1) ** 3)  # Nielsen's rule
-                    self.parameters, self.loss, self.damping = trial, loss, max(self.damping * factor, LEAST_DAMPING)
+                    promised = (
+                        0.5
+                        * float(change @ (descent + self.damping * change))
+                        / self.problem.weight
+                    )
+                    factor = max(
+                        1 / 3, 1 - (2 * min(gain / promised, 1) - 1) ** 3
+                    )  # Nielsen's rule
+                    self.parameters, self.loss, self.damping = (
+                        trial,
+                        loss,
+                        max(self.damping * factor, LEAST_DAMPING),
+                    )
                     return None
             self.damping, growth = self.damping * growth, growth * 2
         self.engine.write(self.parameters)
@@ -105,7 +123,11 @@ class MarquardtRun(Run):
         return {"damping": np.array([self.damping])} if self.damping < MOST_DAMPING else {}
 
     def snapshot(self) -> dict[str, np.ndarray]:
-        return {"parameters": self.parameters, "ridge": self.ridge, "numbers": np.array([self.damping, self.loss])}
+        return {
+            "parameters": self.parameters,
+            "ridge": self.ridge,
+            "numbers": np.array([self.damping, self.loss]),
+        }
 
     def restore(self, snapshot: dict[str, np.ndarray]) -> None:
         self.parameters, self.ridge = snapshot["parameters"], snapshot["ridge"]
@@ -113,13 +135,16 @@ class MarquardtRun(Run):
 
 
 class BayesRun(MarquardtRun):
-    """Minimises β · E_data + Σ α_g · E_g over groups g of parameters, with E = ½ Σ squares, so ridge = α / β.
+    """Minimises β · E_data + Σ α_g · E_g over groups g of parameters, with E = ½ Σ squares, so
+    ridge = α / β.
 
-    With A = β JᵀJ + diag(α), a group determines γ_g = W_g − α_g · Tr_g(A⁻¹) parameters. The evidence is greatest at
-    α_g = γ_g / 2E_g and β = (N − γ) / 2E_data, which are set anew before each step.
+    With A = β JᵀJ + diag(α), a group determines γ_g = W_g − α_g · Tr_g(A⁻¹) parameters. The
+    evidence is greatest at α_g = γ_g / 2E_g and β = (N − γ) / 2E_data, which are set anew before
+    each step.
     """
 
-    SETTLING = 15  # epochs at the first ridge: an untrained network would pass all of the signal off as noise
+    # Epochs at the first ridge: an untrained network would pass all of the signal off as noise.
+    SETTLING = 15
     FIRST_RIDGE = 0.01
 
     def __init__(self, problem: Problem, damping: float, per_input: bool) -> None:
@@ -128,7 +153,10 @@ class BayesRun(MarquardtRun):
         self.groups = np.minimum(np.arange(len(self.parameters)) // units, inputs) * per_input
         self.decays, self.precision = np.full(self.groups[-1] + 1, self.FIRST_RIDGE), 1.0
         if len(problem.state.arrays.get("decays", ())) == len(self.decays):
-            self.decays, (self.precision,) = problem.state.arrays["decays"], problem.state.arrays["precision"]
+            self.decays, (self.precision,) = (
+                problem.state.arrays["decays"],
+                problem.state.arrays["precision"],
+            )
         self.ridge = self.decays[self.groups] / self.precision
         self.measurements = sum(float(roots @ roots) for _, _, roots, _ in self._pieces())
         self.figures = {"effective_parameters": np.nan, "log_evidence": np.nan}
@@ -139,31 +167,48 @@ class BayesRun(MarquardtRun):
         # The floor is the rounding of JᵀJ, below which the matrix might not be positive definite.
         ridge = np.maximum(self.ridge, 1e-12 * np.trace(curvature))
         factor = dpotrf(curvature + np.diag(ridge))[0]
-        determined = np.bincount(self.groups, 1 - ridge * np.square(dtrtri(factor)[0]).sum(axis=1)).clip(1e-9)
+        determined = np.bincount(
+            self.groups, 1 - ridge * np.square(dtrtri(factor)[0]).sum(axis=1)
+        ).clip(1e-9)
         squares = max(2 * self.loss * self.problem.weight, 1e-14)
         misfit = self.precision * (squares + float(self.ridge @ self.parameters**2))
         volume = 2 * np.log(np.diag(factor)).sum() - np.log(ridge).sum()
-        evidence = 0.5 * (self.measurements * np.log(self.precision / (2 * np.pi)) - misfit - volume)
-        self.figures = {"effective_parameters": float(determined.sum()), "log_evidence": float(evidence)}
+        evidence = 0.5 * (
+            self.measurements * np.log(self.precision / (2 * np.pi)) - misfit - volume
+        )
+        self.figures = {
+            "effective_parameters": float(determined.sum()),
+            "log_evidence": float(evidence),
+        }
         if settled:
             self.precision = max(self.measurements - determined.sum(), 1e-3) / squares
-            self.decays = (determined / np.bincount(self.groups, self.parameters**2).clip(1e-30)).clip(1e-8, 1e8)
+            self.decays = (
+                determined / np.bincount(self.groups, self.parameters**2).clip(1e-30)
+            ).clip(1e-8, 1e8)
             self.ridge = self.decays[self.groups] / self.precision
 
     def advance(self, epoch: int, expired: Callable[[], bool]) -> Epoch:
         stop, earlier = None, self.figures["effective_parameters"]
         if np.isfinite(self.loss) and (equations := self.normal_equations(expired)):
             self._re_estimate(equations[0], epoch >= self.SETTLING)
-            self.damping = min(self.damping, 1e3)  # the objective has moved, so an earlier dead end may be open
+            self.damping = min(
+                self.damping, 1e3
+            )  # the objective has moved, so an earlier dead end may be open
             stop = self.step(*equations)
-        steady = epoch > self.SETTLING and abs(self.figures["effective_parameters"] - earlier) < 1e-3
-        return Epoch(self.loss, self.penalty(self.parameters), stop if steady else None, self.figures)
+        steady = (
+            epoch > self.SETTLING and abs(self.figures["effective_parameters"] - earlier) < 1e-3
+        )
+        return Epoch(
+            self.loss, self.penalty(self.parameters), stop if steady else None, self.figures
+        )
 
     def memory(self) -> dict[str, np.ndarray]:
         return super().memory() | {"decays": self.decays, "precision": np.array([self.precision])}
 
     def snapshot(self) -> dict[str, np.ndarray]:
-        return super().snapshot() | self.memory() | {"figures": np.array(list(self.figures.values()))}
+        return (
+            super().snapshot() | self.memory() | {"figures": np.array(list(self.figures.values()))}
+        )
 
     def restore(self, snapshot: dict[str, np.ndarray]) -> None:
         super().restore(snapshot)
@@ -173,15 +218,23 @@ class BayesRun(MarquardtRun):
 
 @dataclass(kw_only=True)
 class LevenbergMarquardt(Solver):
-    """Solves (JᵀJ + μI) Δ = Jᵀr at each epoch, and adapts μ from its first value, `damping`. Squared error only.
+    """Solves (JᵀJ + μI) Δ = Jᵀr at each epoch, and adapts μ from its first value, `damping`.
 
-    It converges in few epochs and to high precision, but needs W² memory and N · W² work for W weights.
+    Squared error only.
+
+    It converges in few epochs and to high precision, but needs W² memory and N · W² work for W
+    weights.
     """
 
     damping: float = 1e-2
 
     _name: ClassVar = "lm"
-    _defaults: ClassVar[dict[str, Any]] = {"hidden_layer_sizes": (10,), "activation": "tanh", "alpha": 0.0, "tol": 1e-6}
+    _defaults: ClassVar[dict[str, Any]] = {
+        "hidden_layer_sizes": (10,),
+        "activation": "tanh",
+        "alpha": 0.0,
+        "tol": 1e-6,
+    }
 
     def _check(self) -> None:
         super()._check()
@@ -195,8 +248,9 @@ class LevenbergMarquardt(Solver):
     def _admit(self, sizes: tuple[int, ...]) -> None:
         if (weights := count_parameters(sizes)) > limits.SECOND_ORDER_WEIGHTS:
             raise CeptronError(
-                f"solver={self._name!r} needs a matrix of {weights:,} x {weights:,} for this network, and its limit is "
-                f"{limits.SECOND_ORDER_WEIGHTS:,} weights. Use solver='lbfgs', or fewer hidden units or inputs."
+                f"solver={self._name!r} needs a matrix of {weights:,} x {weights:,} for this "
+                f"network, and its limit is {limits.SECOND_ORDER_WEIGHTS:,} weights. "
+                "Use solver='lbfgs', or fewer hidden units or inputs."
             )
 
     def _start(self, problem: Problem) -> Run:
@@ -205,10 +259,11 @@ class LevenbergMarquardt(Solver):
 
 @dataclass(kw_only=True)
 class Bayes(LevenbergMarquardt):
-    """Bayesian regularisation (MacKay; Foresee and Hagan): Levenberg-Marquardt that infers its own weight decay.
+    """Bayesian regularisation (MacKay; Foresee and Hagan): Levenberg-Marquardt that infers its own
+    weight decay.
 
-    It needs no validation rows, which suits very small tables. With `per_input` each input has its own decay, which
-    switches off the irrelevant ones.
+    It needs no validation rows, which suits very small tables. With `per_input` each input has its
+    own decay, which switches off the irrelevant ones.
     """
 
     per_input: bool = False

@@ -9,8 +9,8 @@ import numpy as np
 from ceptron.base.blocks import Block
 from ceptron.base.checks import check_choice, check_flag, check_real
 from ceptron.base.errors import CeptronError
-from ceptron.inference.engines import engine_for
 from ceptron.kernels.optimiser import FIRST_MOMENTS, SECOND_MOMENTS, Optimiser
+from ceptron.model.engines import engine_for
 from ceptron.model.network import FUNCTIONS
 from ceptron.solvers.base import Epoch, Problem, Run, Solver
 from ceptron.solvers.emphasis import EMPHASES, alternating, difficult
@@ -23,7 +23,9 @@ def cosine_schedule(steps: int) -> np.ndarray:
     """A short warm-up, then half a cosine down to zero."""
     knots = min(steps, 1000)
     progress = (np.arange(knots) + 0.5) / knots
-    return np.column_stack([np.minimum(progress / WARM_UP, (1 + np.cos(np.pi * progress)) / 2), np.ones(knots)])
+    return np.column_stack(
+        [np.minimum(progress / WARM_UP, (1 + np.cos(np.pi * progress)) / 2), np.ones(knots)]
+    )
 
 
 class StochasticRun(Run):
@@ -52,14 +54,20 @@ class StochasticRun(Run):
         if self.solver.emphasis is None:
             return Epoch(*self.engine.train(blocks, shuffling, expired))
         rng = np.random.default_rng(key)
-        _, penalty = self.engine.train((self._emphasise(block, rng) for block in blocks), None, expired)
-        return Epoch(self.engine.loss(self.problem.rows.blocks()), penalty)  # the rows presented are no fair sample
+        _, penalty = self.engine.train(
+            (self._emphasise(block, rng) for block in blocks), None, expired
+        )
+        return Epoch(
+            self.engine.loss(self.problem.rows.blocks()), penalty
+        )  # the rows presented are no fair sample
 
     def _emphasise(self, block: Block, rng: np.random.Generator) -> Block:
         target = self.problem.target
         wanted = block.wanted(target.width, target.coding)
         if self.solver.emphasis == "alternating":
-            order, expected = alternating(wanted[:, 0] if target.single else wanted.argmax(axis=1), rng)
+            order, expected = alternating(
+                wanted[:, 0] if target.single else wanted.argmax(axis=1), rng
+            )
         else:
             outputs = FUNCTIONS[target.activation](self.engine.outputs(block).astype(float))
             order, expected = difficult(np.nansum(np.square(outputs - wanted), axis=1), rng)
@@ -97,9 +105,13 @@ class Stochastic(Solver):
         if self.emphasis is not None:
             check_choice("emphasis", self.emphasis, EMPHASES)
             if not self.shuffle:
-                raise CeptronError("emphasis draws its own order of the rows, so it needs shuffle=True.")
+                raise CeptronError(
+                    "emphasis draws its own order of the rows, so it needs shuffle=True."
+                )
         elif self.reweight:
-            raise CeptronError("reweight undoes an emphasis, and none is set. Set both, or neither.")
+            raise CeptronError(
+                "reweight undoes an emphasis, and none is set. Set both, or neither."
+            )
         if self.layer_rates is not None:
             for rate in np.array(self.layer_rates, object).ravel():
                 check_real("Each of layer_rates", rate)
@@ -107,24 +119,31 @@ class Stochastic(Solver):
     def _optimiser(self, problem: Problem, rule: str, **settings: Any) -> Optimiser:
         batch, layers = min(problem.batch_size, problem.rows.count), len(problem.network.weights)
         if self.emphasis == "alternating" and problem.target.labels.task != "classes":
-            raise CeptronError("emphasis='alternating' needs a single class target. Use 'difficult'.")
+            raise CeptronError(
+                "emphasis='alternating' needs a single class target. Use 'difficult'."
+            )
         if self.layer_rates is not None:
             if np.shape(self.layer_rates) != (layers,):
                 raise CeptronError(
-                    f"layer_rates needs {layers} multiples of the rate, one per layer from the input up."
+                    f"layer_rates needs {layers} multiples of the rate, one per layer from the "
+                    "input up."
                 )
             settings["layer_rates"] = tuple(self.layer_rates)
         if self.schedule == "cosine":  # a continued run starts a new cycle
             steps = problem.max_iter * -(-problem.rows.count // batch)
-            settings |= {"schedule": cosine_schedule(steps), "steps": steps, "first_step": problem.state.step}
+            settings |= {
+                "schedule": cosine_schedule(steps),
+                "steps": steps,
+                "first_step": problem.state.step,
+            }
         settings |= {"alpha": problem.alpha, "dropout": problem.dropout, "seed": problem.state.seed}
         return Optimiser(rule, problem.rate, batch, **settings)
 
 
 @dataclass(kw_only=True)
 class Adam(Stochastic):
-    """Adam: each weight moves by rate · m / (√v + epsilon), where m and v are running means of its gradient and of
-    the gradient's square.
+    """Adam: each weight moves by rate · m / (√v + epsilon), where m and v are running means of its
+    gradient and of the gradient's square.
 
     `schedule` is "constant", or "cosine" for a warm-up and a decay to zero over `max_iter` epochs.
     """
@@ -143,18 +162,22 @@ class Adam(Stochastic):
         check_real("epsilon", self.epsilon, zero=False)
 
     def _bound(self, inputs: int, units: int) -> float:
-        # Adam's steps do not shrink with the signal, so a wide layer sheds a smaller random start sooner.
+        # Adam's steps do not shrink with the signal, so a wide layer sheds a smaller random start
+        # sooner.
         shrink = 1 if self.init_scale else np.clip(8 / min(inputs, units), 1 / 4, 1) ** 0.5
         return super()._bound(inputs, units) * shrink
 
     def _start(self, problem: Problem) -> Run:
-        optimiser = self._optimiser(problem, "adam", momentum=self.beta_1, beta2=self.beta_2, epsilon=self.epsilon)
+        optimiser = self._optimiser(
+            problem, "adam", momentum=self.beta_1, beta2=self.beta_2, epsilon=self.epsilon
+        )
         return StochasticRun(problem, self, optimiser)
 
 
 @dataclass(kw_only=True)
 class SGD(Stochastic):
-    """Stochastic gradient descent: velocity = momentum · velocity − rate · gradient, added to the weights.
+    """Stochastic gradient descent: velocity = momentum · velocity − rate · gradient, added to the
+    weights.
 
     With `nesterov`, the step looks one velocity ahead.
     """

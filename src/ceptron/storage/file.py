@@ -1,4 +1,6 @@
-"""Saving and loading. A model file is a safetensors file whose one metadata entry describes the model in JSON."""
+"""Saving and loading. A model file is a safetensors file whose one metadata entry describes the
+model in JSON.
+"""
 
 import hashlib
 import json
@@ -37,33 +39,47 @@ def pack(content: Any, version: int = FORMAT) -> bytes:
 
 
 def _rehearsed(model: Model) -> Model:
-    """Passes a row of zeros and a blank one through the model, to find now any parts that do not fit."""
+    """Passes a row of zeros and a blank one through the model, to find now any parts that do not
+    fit.
+    """
     target, cells = model.target, np.outer([0, np.nan], np.ones(len(model.schema.columns)))
     with np.errstate(all="ignore"):
-        scores: Any = sum(m.weight * m.network.forward(model.encoders[m.encoder](cells)) for m in model.members)
+        scores: Any = sum(
+            m.weight * m.network.forward(model.encoders[m.encoder](cells)) for m in model.members
+        )
         if model.calibration:
             scores = scores * model.calibration.scale + model.calibration.shift
         estimated = target.decode(FUNCTIONS[target.activation](scores))
     labels = target.labels
-    if estimated.shape != (2, len(labels.class_array if labels.task == "classes" else labels.names)):
+    if estimated.shape != (
+        2,
+        len(labels.class_array if labels.task == "classes" else labels.names),
+    ):
         raise ValueError("the outputs do not fit the labels")
     if not all(np.isfinite(member.network.flat()).all() for member in model.members):
         raise ValueError("some weights are not finite")
-    if model.reference and {model.reference.quantiles.shape[1:], model.reference.blank_share.shape} != {
-        cells.shape[1:]
-    }:
+    if model.reference and {
+        model.reference.quantiles.shape[1:],
+        model.reference.blank_share.shape,
+    } != {cells.shape[1:]}:
         raise ValueError("the summary does not fit the columns")
     return model
 
 
 def unpack(data: bytes, name: PathLike, kind: Any = Model) -> Any:
     if not is_model(data):
-        raise CeptronError(f"{name} is not a ceptron model file, or its start is damaged. Name a saved model.")
+        raise CeptronError(
+            f"{name} is not a ceptron model file, or its start is damaged. Name a saved model."
+        )
     damaged = f"{name} is damaged: {{}}. Restore it from a copy, or train the model again."
     size, at = int.from_bytes(data[:8], "little"), data.index(_MARK) + len(_MARK)
     if data[at : at + len(_UNSIGNED)] != _checksum(data, at):
-        raise CeptronError(damaged.replace("{}", "it was truncated or altered, so its checksum does not match"))
-    limits.enforce(size, limits.HEADER_BYTES, f"bytes of header in {name}", "Train the model again.")
+        raise CeptronError(
+            damaged.replace("{}", "it was truncated or altered, so its checksum does not match")
+        )
+    limits.enforce(
+        size, limits.HEADER_BYTES, f"bytes of header in {name}", "Train the model again."
+    )
     try:
         entry = json.loads(json.loads(data[8 : 8 + size])["__metadata__"][KEY])
         if entry["format"] > FORMAT:
@@ -71,9 +87,15 @@ def unpack(data: bytes, name: PathLike, kind: Any = Model) -> Any:
         content = rebuild(entry["content"], kind, safetensors.numpy.load(data))
         return _rehearsed(content) if kind is Model else content
     except UnknownKindError as error:
-        raise CeptronError(f"{name} was saved by a newer ceptron ({error}). Upgrade ceptron to open it.") from None
-    except Exception as error:  # the checksum was right, so another program wrote this; anything may be wrong
-        raise CeptronError(damaged.replace("{}", f"its contents are not a valid model ({error})")) from error
+        raise CeptronError(
+            f"{name} was saved by a newer ceptron ({error}). Upgrade ceptron to open it."
+        ) from None
+    except (
+        Exception
+    ) as error:  # the checksum was right, so another program wrote this; anything may be wrong
+        raise CeptronError(
+            damaged.replace("{}", f"its contents are not a valid model ({error})")
+        ) from error
 
 
 def is_model(start: bytes) -> bool:

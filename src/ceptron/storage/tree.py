@@ -1,4 +1,7 @@
-"""A model as a JSON tree beside named arrays, and back. Reading builds only the types that `Model` declares."""
+"""A model as a JSON tree beside named arrays, and back.
+
+Reading builds only the types that `Model` declares.
+"""
 
 from dataclasses import fields, is_dataclass
 from functools import cache
@@ -18,7 +21,9 @@ def flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     """The tree for `value`. Its arrays are moved into `arrays`."""
     if isinstance(value, np.ndarray):
         name = f"{len(arrays):05}"
-        arrays[name] = np.array(value, order="C")  # safetensors saves a strided array wrong, silently
+        arrays[name] = np.array(
+            value, order="C"
+        )  # safetensors saves a strided array wrong, silently
         return {"array": name}
     if is_dataclass(value):
         return {"kind": type(value).__name__} | {
@@ -35,7 +40,10 @@ _hints = cache(get_type_hints)
 
 
 def rebuild(node: Any, expected: Any, arrays: dict[str, np.ndarray]) -> Any:
-    """The value of type `expected` that `node` describes. The annotations of the model are its file's grammar."""
+    """The value of type `expected` that `node` describes.
+
+    The annotations of the model are its file's grammar.
+    """
     origin, arguments = get_origin(expected), get_args(expected)
     if expected is Any:
         return node
@@ -52,7 +60,9 @@ def rebuild(node: Any, expected: Any, arrays: dict[str, np.ndarray]) -> Any:
         given = {key[1:]: item for key, item in node.items() if key != "kind"}
         if unknown := set(given) - set(_hints(kind)):
             raise UnknownKindError(f"{kind.__name__}.{unknown.pop()}")
-        return kind(**{name: rebuild(item, _hints(kind)[name], arrays) for name, item in given.items()})
+        return kind(
+            **{name: rebuild(item, _hints(kind)[name], arrays) for name, item in given.items()}
+        )
     if origin is tuple and isinstance(node, list):
         types = [arguments[0]] * len(node) if arguments[-1] is Ellipsis else arguments
         return tuple(rebuild(item, kind, arrays) for item, kind in zip(node, types, strict=True))

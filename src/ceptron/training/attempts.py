@@ -3,8 +3,8 @@
 from typing import cast
 
 from ceptron.base.errors import Notice
-from ceptron.features.rows import Rows
 from ceptron.model.model import Member
+from ceptron.preprocessing.rows import Rows
 from ceptron.solvers.base import Problem, Solver
 from ceptron.training import loop
 from ceptron.training.health import Checkup, Diverged
@@ -12,7 +12,9 @@ from ceptron.training.health import Checkup, Diverged
 Outcome = tuple[Member, list[Notice]] | Diverged
 
 
-def attempt(solver: Solver, problem: Problem, stopping: loop.Stopping, held: Rows | None, watch: loop.Watch) -> Outcome:
+def attempt(
+    solver: Solver, problem: Problem, stopping: loop.Stopping, held: Rows | None, watch: loop.Watch
+) -> Outcome:
     run = solver._start(problem)
     checkup = Checkup(run)
     member = loop.train(run, stopping, held, watch)
@@ -22,8 +24,13 @@ def attempt(solver: Solver, problem: Problem, stopping: loop.Stopping, held: Row
         return error
 
 
-def best_attempt(outcomes: list[Outcome], by_validation: bool = True) -> tuple[Member, list[Notice]]:
-    """The best by validation loss, or else by evidence, or else by training loss. Raises if all of them diverged."""
+def best_attempt(
+    outcomes: list[Outcome], by_validation: bool = True
+) -> tuple[Member, list[Notice]]:
+    """The best by validation loss, or else by evidence, or else by training loss.
+
+    Raises if all of them diverged.
+    """
 
     def badness(outcome: tuple[Member, list[Notice]]) -> float:
         curves = outcome[0].history.curves

@@ -1,4 +1,6 @@
-"""A folder from which a killed fit goes on: one file for each network, rewritten as its epochs pass."""
+"""A folder from which a killed fit goes on: one file for each network, rewritten as its epochs
+pass.
+"""
 
 import hashlib
 import json
@@ -42,7 +44,9 @@ class Bookmark:
         self.path, self._due = path, time.monotonic() + SAVE_SECONDS
 
     def load(self) -> Progress | None:
-        with suppress(CeptronError):  # without a sound file the network starts again, and ends the same
+        with suppress(
+            CeptronError
+        ):  # without a sound file the network starts again, and ends the same
             return unpack(read_bytes(self.path), self.path, Progress)
         return None
 
@@ -65,7 +69,10 @@ class Checkpoint:
     @classmethod
     def open(cls, path: PathLike, data: Data, arguments: dict[str, Any], seed: int) -> "Checkpoint":
         """`arguments` are all the settings that the model depends on."""
-        folder, run = Path(path).absolute(), {"table": _digest(data), "settings": json.dumps(arguments, sort_keys=True)}
+        folder, run = (
+            Path(path).absolute(),
+            {"table": _digest(data), "settings": json.dumps(arguments, sort_keys=True)},
+        )
         if not (folder / MANIFEST).exists():
             try:
                 folder.mkdir(exist_ok=True)
@@ -81,20 +88,27 @@ class Checkpoint:
             earlier = json.loads(read_bytes(folder / MANIFEST))
             differing, seed = [key for key in run if earlier[key] != run[key]], int(earlier["seed"])
         except (ValueError, KeyError, TypeError) as error:
-            raise CeptronError(f"The checkpoint {path} is damaged. Delete it to start again.") from error
+            raise CeptronError(
+                f"The checkpoint {path} is damaged. Delete it to start again."
+            ) from error
         if differing:
             raise CeptronError(
-                f"The checkpoint {path} belongs to another run: it differs in its {' and '.join(differing)}. "
-                "Repeat that run's command to resume it, or delete the checkpoint to start again."
+                f"The checkpoint {path} belongs to another run: it differs in its "
+                f"{' and '.join(differing)}. Repeat that run's command to resume it, or delete "
+                "the checkpoint to start again."
             )
         return cls(folder, seed, True)
 
     def bookmark(self, problem: Problem) -> Bookmark:
         """A network of the run is known by its start and its rows."""
         if not (self.folder / MANIFEST).exists():
-            raise CeptronError(f"The checkpoint {self.folder} is out of reach. On a cluster, use a shared folder.")
+            raise CeptronError(
+                f"The checkpoint {self.folder} is out of reach. On a cluster, use a shared folder."
+            )
         sample = problem.rows.sample(256)
-        digest = hashlib.sha256(f"{problem.state.seed} {problem.rows.count} {problem.max_iter}".encode())
+        digest = hashlib.sha256(
+            f"{problem.state.seed} {problem.rows.count} {problem.max_iter}".encode()
+        )
         digest.update(problem.network.flat().tobytes() + sample.x[sample.rows].tobytes())
         return Bookmark(self.folder / f"{digest.hexdigest()[:24]}{SUFFIX}")
 

@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from ceptron.base.cluster import share, sharing
 from ceptron.base.errors import CeptronError
-from ceptron.base.threads import working
-from ceptron.inference import predict
-from ceptron.inference.engines import load_kernels
+from ceptron.model import predict
+from ceptron.model.engines import load_kernels
 from ceptron.model.model import Model
+from ceptron.parallel.cluster import share, sharing
+from ceptron.parallel.threads import working
 from ceptron.solvers import LBFGS, Adam
 from ceptron.training import splits
-from ceptron.training.blending import blend
 from ceptron.training.checkpoints import Checkpoint
 from ceptron.training.data import Data, Extras, informed, weigh_classes
-from ceptron.training.ensemble import fit_ensemble
-from ceptron.training.further import train_further
+from ceptron.training.ensemble.fit import fit_ensemble
+from ceptron.training.ensemble.stacking import blend
+from ceptron.training.fine_tuning import train_further
 from ceptron.training.loop import Observer, Watch
 from ceptron.training.plain import fit_plain
 from ceptron.training.settings import Settings
@@ -25,7 +25,12 @@ from ceptron.training.validation import examined, validated
 
 ONE_SPLIT_ROWS = 2500  # from here on, a fifth of the rows is enough to judge a model
 # One network for a stream of chunks, whose length is unknown.
-STREAM = {"solver": Adam(beta_2=0.95), "hidden_layer_sizes": (128, 128), "learning_rate_init": 0.002, "batch_size": 32}
+STREAM = {
+    "solver": Adam(beta_2=0.95),
+    "hidden_layer_sizes": (128, 128),
+    "learning_rate_init": 0.002,
+    "batch_size": 32,
+}
 
 
 def fit_model(
@@ -40,8 +45,9 @@ def fit_model(
     extras, observer = extras or Extras(), observer or Observer()
     if extras.partial and (settings.early_stopping or settings.class_weight == "balanced"):
         raise CeptronError(
-            "partial_fit sees one chunk at a time, so it supports neither early_stopping nor class_weight='balanced'. "
-            "Stop in your own loop, and give the class weights as a dictionary."
+            "partial_fit sees one chunk at a time, so it supports neither early_stopping nor "
+            "class_weight='balanced'. Stop in your own loop, and give the class weights as a "
+            "dictionary."
         )
     if extras.previous:
         extras = replace(extras, previous=informed(extras.previous, data))
@@ -68,15 +74,22 @@ def _fit(data: Data, settings: Settings, extras: Extras, watch: Watch, scored: b
         shape = {"hidden_layer_sizes": previous.members[0].network.sizes[1:-1]} if previous else {}
         settings = settings.with_defaults(STREAM | shape)
     if settings.calibration and (extras.previous or extras.partial):
-        raise CeptronError("calibration needs rows that the model has never seen, so not warm_start or partial_fit.")
+        raise CeptronError(
+            "calibration needs rows that the model has never seen, so not warm_start or "
+            "partial_fit."
+        )
     if scored or settings.calibration:
         return _fit_and_validate(weighed, data, settings, extras, watch)
     watch.observer.expect((settings.n_init or 1) * (settings.n_members or 1))
     return fit_plain(weighed, settings, extras, watch)
 
 
-def _fit_and_validate(data: Data, plain_data: Data, settings: Settings, extras: Extras, watch: Watch) -> Model:
-    """A named solver's model uses every row, so it is judged by further fits that each leave some out."""
+def _fit_and_validate(
+    data: Data, plain_data: Data, settings: Settings, extras: Extras, watch: Watch
+) -> Model:
+    """A named solver's model uses every row, so it is judged by further fits that each leave some
+    out.
+    """
     if len(data.rows) >= ONE_SPLIT_ROWS:
         parts, method = [splits.hold_out(data, 0.2, settings.seed)], "held out from a second fit"
     else:
@@ -87,7 +100,10 @@ def _fit_and_validate(data: Data, plain_data: Data, settings: Settings, extras: 
     def fit_in_turn(rows: np.ndarray, fits_left: int) -> Model:
         now = time.monotonic()
         return fit_plain(
-            data.take(rows), settings, extras, replace(watch, deadline=now + (watch.deadline - now) / fits_left)
+            data.take(rows),
+            settings,
+            extras,
+            replace(watch, deadline=now + (watch.deadline - now) / fits_left),
         )
 
     model = fit_in_turn(data.rows, len(parts) + 1)
@@ -99,14 +115,24 @@ def _fit_and_validate(data: Data, plain_data: Data, settings: Settings, extras: 
         estimated.append(predict.from_scores(twin.target, None, scores[-1]))
         baseline.append(
             predict.estimates(
-                fit_plain(replace(data, rows=fitted, spill=None), linear, Extras(), Watch()), data.table, held
+                fit_plain(replace(data, rows=fitted, spill=None), linear, Extras(), Watch()),
+                data.table,
+                held,
             )
         )
     rows = np.concatenate([held for _, held in parts])
     if settings.calibration and data.labels.task != "numbers":
         weights = data.take(rows).used(data.weights)
-        calibration = blend(model.target, np.concatenate(scores)[None], data.values[rows], weights, np.ones(1), True)[1]
+        calibration = blend(
+            model.target, np.concatenate(scores)[None], data.values[rows], weights, np.ones(1), True
+        )[1]
         model = replace(model, calibration=calibration)
         estimated = [predict.from_scores(model.target, calibration, part) for part in scores]
     judged = plain_data.take(rows)
-    return validated(model, judged, np.concatenate(estimated), np.concatenate(baseline), method + splits.manner(data))
+    return validated(
+        model,
+        judged,
+        np.concatenate(estimated),
+        np.concatenate(baseline),
+        method + splits.manner(data),
+    )

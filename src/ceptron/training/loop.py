@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ceptron.base.threads import stop_if_cancelled
-from ceptron.features.rows import Rows
 from ceptron.model.model import History, Member, TrainState
 from ceptron.model.network import Network
+from ceptron.parallel.threads import stop_if_cancelled
+from ceptron.preprocessing.rows import Rows
 from ceptron.solvers.base import Run
 from ceptron.training.checkpoints import Checkpoint, Progress
 
@@ -42,7 +42,9 @@ class Watch:
     checkpoint: Checkpoint | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """For another machine, where the observer cannot follow and only the wall clock is the same."""
+        """For another machine, where the observer cannot follow and only the wall clock is the
+        same.
+        """
         return _remote_watch, (self.deadline - time.monotonic() + time.time(), self.checkpoint)
 
     def expired(self) -> bool:
@@ -59,7 +61,9 @@ class Stopping:
     max_iter: int
     tol: float = 0.0
     patience: float = 10
-    on_validation: bool = False  # watch the validation loss instead of the training loss, and restore the best
+    on_validation: bool = (
+        False  # watch the validation loss instead of the training loss, and restore the best
+    )
     gradient_tol: float | None = None
     change_tol: float | None = None
     validation_goal: float | None = None
@@ -69,11 +73,18 @@ class Stopping:
         curves, losses = now.curves, now.curves["train_loss"]
         if not math.isfinite(curves["loss"][-1]):
             return "diverged"
-        if self.validation_goal is not None and curves["validation_loss"][-1] <= self.validation_goal:
+        if (
+            self.validation_goal is not None
+            and curves["validation_loss"][-1] <= self.validation_goal
+        ):
             return "validation_goal"
         if self.gradient_tol is not None and curves["gradient_norm"][-1] < self.gradient_tol:
             return "small_gradient"
-        if self.change_tol is not None and len(losses) > 1 and abs(losses[-1] - losses[-2]) < self.change_tol:
+        if (
+            self.change_tol is not None
+            and len(losses) > 1
+            and abs(losses[-1] - losses[-2]) < self.change_tol
+        ):
             return "small_change"
         if not (self.tol > 0 or self.on_validation):
             return None
@@ -98,7 +109,9 @@ def train(run: Run, stopping: Stopping, validation: Rows | None, watch: Watch) -
     while now.reason is None:
         epoch = run.advance(start.epoch + done, watch.expired)
         done += 1
-        figures = {"loss": epoch.loss + epoch.penalty, "train_loss": epoch.loss} | (epoch.figures or {})
+        figures = {"loss": epoch.loss + epoch.penalty, "train_loss": epoch.loss} | (
+            epoch.figures or {}
+        )
         if stopping.gradient_tol is not None:
             figures["gradient_norm"] = run.gradient_norm()
         if validation is not None:
@@ -113,11 +126,19 @@ def train(run: Run, stopping: Stopping, validation: Rows | None, watch: Watch) -
         now.reason = stopping.reason(now, epoch.stop) or ("time_limit" if watch.expired() else None)
         now.reason = now.reason or ("max_iter" if done == stopping.max_iter else None)
         if bookmark and (now.reason or bookmark.due()):
-            bookmark.save(replace(now, weights=engine.read(), step=engine.step, solver=run.snapshot()))
+            bookmark.save(
+                replace(now, weights=engine.read(), step=engine.step, solver=run.snapshot())
+            )
         watch.observer.weights(current)
-        watch.observer.epoch(done, (stopping.max_iter - done + 1 if now.reason else 1) / stopping.max_iter, curves)
+        watch.observer.epoch(
+            done, (stopping.max_iter - done + 1 if now.reason else 1) / stopping.max_iter, curves
+        )
 
     if now.best_weights is not None:
         engine.write(now.best_weights)
     history = History({name: np.array(curve) for name, curve in curves.items()}, now.reason)
-    return Member(current(), history, state=TrainState(start.seed, start.epoch + done, engine.step, run.memory()))
+    return Member(
+        current(),
+        history,
+        state=TrainState(start.seed, start.epoch + done, engine.step, run.memory()),
+    )

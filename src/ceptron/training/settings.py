@@ -12,15 +12,19 @@ from ceptron import solvers
 from ceptron.base import limits
 from ceptron.base.checks import check_choice, check_flag, check_real, check_whole, refuse
 from ceptron.base.errors import CeptronError
-from ceptron.base.threads import thread_budget
 from ceptron.base.units import HIDDEN_ACTIVATIONS, LOSSES, OUTPUT_ACTIVATIONS
-from ceptron.features.preprocessing import METHODS
-from ceptron.features.whiten import Whiten
 from ceptron.hints import Hint
+from ceptron.parallel.threads import thread_budget
+from ceptron.preprocessing.columns import METHODS
+from ceptron.preprocessing.whiten import Whiten
 from ceptron.solvers.base import Solver
 
-OBJECTS: dict[str, Any] = {name: getattr(solvers, name) for name in solvers.__all__} | {"Whiten": Whiten}
-SOLVERS: dict[str, type[Solver]] = {kind._name: kind for kind in OBJECTS.values() if kind is not Whiten}
+OBJECTS: dict[str, Any] = {name: getattr(solvers, name) for name in solvers.__all__} | {
+    "Whiten": Whiten
+}
+SOLVERS: dict[str, type[Solver]] = {
+    kind._name: kind for kind in OBJECTS.values() if kind is not Whiten
+}
 UNBOUNDED = (-np.inf, np.inf)
 
 
@@ -55,11 +59,17 @@ class Settings:
     hints: Any = None
 
     def with_defaults(self, defaults: Mapping[str, Any]) -> "Settings":
-        return replace(self, **{name: value for name, value in defaults.items() if getattr(self, name) is None})
+        return replace(
+            self, **{name: value for name, value in defaults.items() if getattr(self, name) is None}
+        )
 
     def chosen(self) -> dict[str, Any]:
         """The settings in force, as the model records them."""
-        values = {field.name: getattr(self, field.name) for field in fields(self) if field.name not in _UNRECORDED}
+        values = {
+            field.name: getattr(self, field.name)
+            for field in fields(self)
+            if field.name not in _UNRECORDED
+        }
         return {name: to_plain(value) for name, value in values.items() if value is not None}
 
 
@@ -67,11 +77,14 @@ _UNRECORDED = ("given", "hints", "n_jobs")  # the model is the same for any n_jo
 
 
 def make_settings(arguments: Mapping[str, Any]) -> Settings:
-    given = {name: None if name == "hints" else to_plain(value) for name, value in arguments.items()}
+    given = {
+        name: None if name == "hints" else to_plain(value) for name, value in arguments.items()
+    }
     values = {
         name: value
         for name, value in arguments.items()
-        if not (isinstance(value, str) and value == "auto") and (value is not None or name == "preprocessing")
+        if not (isinstance(value, str) and value == "auto")
+        and (value is not None or name == "preprocessing")
     }
     check_flag("warm_start", values.pop("warm_start", False))
     if not isinstance(verbose := values.pop("verbose", 0), bool):
@@ -97,7 +110,10 @@ def _normalise(name: str, value: Any) -> Any:
     match name:
         case "hidden_layer_sizes":
             sizes = tuple(value) if np.iterable(value) and not isinstance(value, str) else (value,)
-            if any(isinstance(size, bool) or not isinstance(size, Integral) or int(size) < 1 for size in sizes):
+            if any(
+                isinstance(size, bool) or not isinstance(size, Integral) or int(size) < 1
+                for size in sizes
+            ):
                 refuse(name, value, "whole numbers of at least 1, such as 32 or (64, 32)")
             limits.enforce(len(sizes), limits.LAYERS, "layers", "Use fewer.")
             return tuple(map(int, sizes))
@@ -126,7 +142,9 @@ def _normalise(name: str, value: Any) -> Any:
         case "batch_size" if isinstance(value, str):
             check_choice(name, value, ["auto", "full"])
         case "hints":
-            if not isinstance(value, list | tuple) or not all(isinstance(hint, Hint) for hint in value):
+            if not isinstance(value, list | tuple) or not all(
+                isinstance(hint, Hint) for hint in value
+            ):
                 refuse(name, value, "a list of objects from ceptron.hints")
             for hint in value:
                 hint._check()
@@ -150,7 +168,9 @@ def _normalise(name: str, value: Any) -> Any:
 
 def _bounds(value: Any) -> tuple[float, float] | None:
     ends = list(value) if np.iterable(value) else []
-    pair = [open_end if end is None else end for end, open_end in zip(ends, UNBOUNDED, strict=False)]
+    pair = [
+        open_end if end is None else end for end, open_end in zip(ends, UNBOUNDED, strict=False)
+    ]
     if len(ends) != 2 or not all(isinstance(end, Real) for end in pair) or not pair[0] < pair[1]:
         refuse("bounds", value, "(low, high) with low below high, and None for an open end")
     return None if tuple(pair) == UNBOUNDED else (float(pair[0]), float(pair[1]))
@@ -161,14 +181,19 @@ def layer_activations(settings: Settings) -> tuple[str, ...]:
     if isinstance(activation, str):
         return (activation,) * layers
     if len(activation) != layers:
-        raise CeptronError(f"activation names {len(activation)} layers, but hidden_layer_sizes has {layers}.")
+        raise CeptronError(
+            f"activation names {len(activation)} layers, but hidden_layer_sizes has {layers}."
+        )
     return tuple(activation)
 
 
 def to_plain(value: Any) -> Any:
     """A setting as JSON. Callables and generators are not saved."""
     if isinstance(value, Solver | Whiten):
-        return {"object": type(value).__name__, "settings": {k: to_plain(v) for k, v in value.get_params().items()}}
+        return {
+            "object": type(value).__name__,
+            "settings": {k: to_plain(v) for k, v in value.get_params().items()},
+        }
     if isinstance(value, Mapping):
         return {"pairs": [[to_plain(key), to_plain(item)] for key, item in value.items()]}
     if isinstance(value, list | tuple | range | np.ndarray):
@@ -184,4 +209,6 @@ def from_plain(value: Any) -> Any:
         return value
     if "pairs" in value:
         return {key: from_plain(item) for key, item in value["pairs"]}
-    return OBJECTS[value["object"]](**{name: from_plain(item) for name, item in value["settings"].items()})
+    return OBJECTS[value["object"]](
+        **{name: from_plain(item) for name, item in value["settings"].items()}
+    )

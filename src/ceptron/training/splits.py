@@ -1,7 +1,9 @@
-"""The splits made inside a fit. Each keeps a group, or a tie in time, on one side, and validates on later rows.
+"""The splits made inside a fit.
 
-These are not scikit-learn's splitters, because none of those honours groups and times together, and because the
-command would wait a second for them to load.
+Each keeps a group, or a tie in time, on one side, and validates on later rows.
+
+These are not scikit-learn's splitters, because none of those honours groups and times together, and
+because the command would wait a second for them to load.
 """
 
 from itertools import pairwise
@@ -16,11 +18,19 @@ Split = tuple[np.ndarray, np.ndarray]  # the rows to fit and the rows held out, 
 
 def independent_units(data: Data) -> int:
     """How many parts the rows can be split into."""
-    return min([len(data.rows), *(len(np.unique(data.used(a))) for a in (data.groups, data.times) if a is not None)])
+    return min(
+        [
+            len(data.rows),
+            *(len(np.unique(data.used(a))) for a in (data.groups, data.times) if a is not None),
+        ]
+    )
 
 
 def folds(data: Data, count: int, seed: int, most: int | None = None) -> list[Split]:
-    """`count` splits, or as many as the rows, groups or times allow. Only the first `most` are made."""
+    """`count` splits, or as many as the rows, groups or times allow.
+
+    Only the first `most` are made.
+    """
     _require_two(data)
     if data.times is not None:
         # Forward chaining over the later half: each fold trains on all that came before it.
@@ -39,15 +49,28 @@ def hold_out(data: Data, fraction: float, seed: int) -> Split:
 
 
 def _require_two(data: Data) -> None:
-    for name, array in (("sample", data.rows), ("group", data.used(data.groups)), ("time", data.used(data.times))):
+    for name, array in (
+        ("sample", data.rows),
+        ("group", data.used(data.groups)),
+        ("time", data.used(data.times)),
+    ):
         if array is not None and array.min() == array.max():
-            raise CeptronError(f"With just 1 {name}, no rows can be held out for validation. Add more {name}s.")
+            raise CeptronError(
+                f"With just 1 {name}, no rows can be held out for validation. Add more {name}s."
+            )
 
 
 def _deal(data: Data, shares: np.ndarray, seed: int) -> np.ndarray:
-    """A part for each row in use, with every class spread over the parts by their shares. No part is empty."""
+    """A part for each row in use, with every class spread over the parts by their shares.
+
+    No part is empty.
+    """
     rng = np.random.default_rng([seed, 1])
-    strata = data.used(data.values).astype(np.int64) if data.labels.task == "classes" else np.zeros(len(data.rows), int)
+    strata = (
+        data.used(data.values).astype(np.int64)
+        if data.labels.task == "classes"
+        else np.zeros(len(data.rows), int)
+    )
     if data.groups is None:
         order = rng.permutation(len(strata))
         order = order[np.argsort(strata[order], kind="stable")]
@@ -79,7 +102,10 @@ def _deal(data: Data, shares: np.ndarray, seed: int) -> np.ndarray:
 
 
 def _by_time(data: Data, starts: np.ndarray) -> list[Split]:
-    """Cut nearest to the shares `starts` of the rows. A group that straddles a cut loses its later rows."""
+    """Cut nearest to the shares `starts` of the rows.
+
+    A group that straddles a cut loses its later rows.
+    """
     times = arrivals = data.used(data.times)
     if data.groups is not None:
         first = np.full(data.groups.max() + 1, np.inf)
@@ -88,12 +114,16 @@ def _by_time(data: Data, starts: np.ndarray) -> list[Split]:
     ticks, counts = np.unique(arrivals, return_counts=True)
     if len(ticks) < 2:
         raise CeptronError(
-            "Every group starts at the same time, so no later group is left to validate on. Give groups to judge the "
+            "Every group starts at the same time, so no later group is left to validate on. "
+            "Give groups to judge the "
             "model on new groups, or times to judge it on later rows, but not both."
         )
     before = np.cumsum(counts)[:-1] / len(times)
     cuts = [*np.unique([ticks[1 + np.abs(before - start).argmin()] for start in starts]), np.inf]
-    return [(data.rows[times < cut], data.rows[(arrivals >= cut) & (arrivals < end)]) for cut, end in pairwise(cuts)]
+    return [
+        (data.rows[times < cut], data.rows[(arrivals >= cut) & (arrivals < end)])
+        for cut, end in pairwise(cuts)
+    ]
 
 
 def manner(data: Data) -> str:

@@ -1,0 +1,1 @@
+"""The user's X, y, weights, groups and times, as checked numbers under a schema."""

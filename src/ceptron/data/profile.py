@@ -1,0 +1,121 @@
+"""Statistics of the training rows, from which encoders are made."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ceptron.base.caching import cached_property
+from ceptron.data.table import Table
+
+SAMPLE_CELLS = 4_000_000
+SAMPLE_ROWS = 100_000
+
+
+def evenly(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` of `rows`, in order.
+
+    The golden-ratio spacing falls in step with no period in the table.
+    """
+    if len(rows) <= most:
+        return rows
+    turns = np.arange(most) * 0.6180339887498949
+    picks = np.sort(((turns - np.floor(turns)) * len(rows)).astype(np.int64))
+    return rows[picks[np.append(True, picks[1:] > picks[:-1])]]
+
+
+def quantiles(values: np.ndarray, weights: np.ndarray | None, levels: np.ndarray) -> np.ndarray:
+    """Levels x columns. Each is a value that occurs, blanks aside; a weight of 2 acts as a repeated
+    row.
+    """
+    if weights is None:
+        ordered = np.sort(values, axis=0)
+        counts = len(values) - np.isnan(ordered).sum(axis=0)
+        ranks = np.ceil(np.outer(levels, counts) - 1e-9).astype(np.int64) - 1
+    else:
+        order = np.argsort(values, axis=0)
+        ordered = np.take_along_axis(values, order, axis=0)
+        mass = np.cumsum(np.where(np.isnan(ordered), 0, weights[order]), axis=0)
+        ranks = np.column_stack(
+            [np.searchsorted(column, column[-1] * (levels - 1e-12)) for column in mass.T]
+        )
+    return np.nan_to_num(np.take_along_axis(ordered, ranks.clip(0), axis=0).astype(float))
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Per column, over every row. A column of blanks has zeros."""
+
+    mean: np.ndarray
+    deviation: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+class Profile:
+    """Each statistic is computed when it is first needed.
+
+    Those that need sorting come from a sample.
+    """
+
+    def __init__(self, table: Table, rows: np.ndarray, weights: np.ndarray | None) -> None:
+        self.table, self.schema, self.rows, self.weights = table, table.schema, rows, weights
+        self.sample_rows = evenly(
+            rows, int(np.clip(SAMPLE_CELLS // len(table.schema.columns), 200, SAMPLE_ROWS))
+        )
+        self.sample_weights = None if weights is None else weights[self.sample_rows]
+
+    @cached_property
+    def sample(self) -> np.ndarray:
+        return self.table.cells(self.sample_rows).astype(float, copy=False)
+
+    @cached_property
+    def blanks(self) -> np.ndarray:
+        """The number of blank cells in each column."""
+        counts = np.zeros(len(self.schema.columns), np.int64)
+        for cells, _ in () if self.table.finite else self._blocks():
+            if (blank := np.isnan(cells)).any():
+                counts += blank.sum(axis=0)
+        return counts
+
+    @cached_property
+    def extremes(self) -> tuple[np.ndarray, np.ndarray]:
+        if len(self.rows) == self.table.n_rows and self.table.finite:
+            return self.table.extremes
+        low, high = np.full((2, len(self.schema.columns)), np.nan)
+        for cells, _ in self._blocks():
+            low, high = np.fmin(low, np.fmin.reduce(cells)), np.fmax(high, np.fmax.reduce(cells))
+        return np.nan_to_num(low), np.nan_to_num(high)
+
+    @cached_property
+    def moments(self) -> Moments:
+        width, (low, high) = len(self.schema.columns), self.extremes
+        # Summing in units of the range, about a typical value, can neither overflow nor cancel.
+        pivot = quantiles(self.table.cells(evenly(self.rows, 31)), None, np.array([0.5]))[0].clip(
+            low, high
+        )
+        unit = np.where(high > low, high / 2 - low / 2, 1)
+        mass, first, second = np.zeros((3, width))
+        for cells, weights in self._blocks():
+            shifted = (cells - pivot) / unit
+            weights = np.ones(len(cells)) if weights is None else weights
+            if self.blanks.any():
+                mass -= weights @ np.isnan(shifted)
+                np.nan_to_num(shifted, copy=False)
+            mass += weights.sum()
+            first += weights @ shifted
+            second += weights @ np.square(shifted, out=shifted)
+        first, second = (total / np.maximum(mass, 1e-300) for total in (first, second))
+        return Moments(
+            pivot + unit * first, unit * np.sqrt(np.maximum(second - first**2, 0)), low, high
+        )
+
+    @cached_property
+    def quartiles(self) -> np.ndarray:
+        return quantiles(self.sample, self.sample_weights, np.array([0.25, 0.5, 0.75]))
+
+    def _blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
+        whole = len(self.rows) == self.table.n_rows
+        for span in self.table.spans(len(self.rows)):
+            rows = span if whole else self.rows[span]
+            yield self.table.cells(rows), None if self.weights is None else self.weights[rows]

@@ -1,0 +1,1 @@
+"""The one judge of held-out rows: splits, metrics, calibration and coverage."""

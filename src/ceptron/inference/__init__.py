@@ -1,1 +1,0 @@
-"""Predictions from a model, and how good they are."""

@@ -1,0 +1,1 @@
+"""Files to typed tables (format, then layout, then types), and predictions to files."""

@@ -1,0 +1,1 @@
+"""Sharing work between threads, or over a Dask cluster."""

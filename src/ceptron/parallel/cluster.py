@@ -1,0 +1,108 @@
+"""Running fits on a Dask cluster, when joblib's active back end is one.
+
+This file does not load Dask.
+"""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from ceptron.base.errors import CeptronError, missing_extra
+from ceptron.parallel.threads import Result, run_all
+
+CONNECT_SECONDS = 10
+
+
+def active_backend() -> Any:
+    """Dask's, or None. On a worker it is None too: the cluster is busy with the jobs around this
+    one.
+    """
+    if "distributed" not in sys.modules or "joblib" not in sys.modules or _on_worker():
+        return None
+    backend = sys.modules["joblib"].parallel.get_active_backend()[0]
+    return backend if type(backend).__name__ == "DaskDistributedBackend" else None
+
+
+def _on_worker() -> bool:
+    with suppress(ValueError):
+        return bool(sys.modules["distributed"].get_worker())
+    return False
+
+
+@contextmanager
+def connected(address: str | None) -> Iterator[None]:
+    """Make the scheduler at `address`, if there is one, joblib's back end."""
+    if address is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise missing_extra("A cluster", "cluster") from error
+    from joblib import parallel_config
+
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise CeptronError(
+            f"No Dask scheduler answers at {address}. Check the address, and that it runs."
+        ) from error
+    with client, parallel_config(backend="dask", client=client):
+        yield
+
+
+@dataclass
+class _Shared:
+    cleanup: ExitStack
+    value: Any = field(default_factory=object)
+    delivered: dict[int, str] = field(default_factory=dict)
+
+
+_SHARED: ContextVar[_Shared | None] = ContextVar("shared", default=None)
+
+
+@contextmanager
+def sharing() -> Iterator[None]:
+    """The span of one call by the user, for which the workers keep its table."""
+    with ExitStack() as cleanup:
+        cleanup.callback(_SHARED.reset, _SHARED.set(_Shared(cleanup)))
+        yield
+
+
+def share(table: Any) -> None:
+    """However many jobs refer to `table` from here on, it travels once."""
+    if shared := _SHARED.get():
+        shared.value = table
+
+
+def spread(
+    jobs: Sequence[Callable[[], Result]],
+    n_jobs: int | None,
+    done: Callable[[], None] = lambda: None,
+) -> list[Result]:
+    """As `run_all`, but on the cluster if there is one.
+
+    There `done` hears of each job, as its observers cannot.
+    """
+    if (backend := active_backend()) is None:
+        return run_all(jobs, n_jobs)
+    from distributed import KilledWorker
+
+    from ceptron.parallel.delivery import delivering, run_remotely
+
+    shared = _SHARED.get()
+    try:
+        backend.effective_n_jobs(-1)  # waits for the first worker
+        if shared and not shared.delivered:
+            name = shared.cleanup.enter_context(delivering(backend.client, shared.value, {}))
+            shared.delivered = {id(shared.value): name}
+        return run_remotely(backend, jobs, shared.delivered if shared else {}, done)
+    except (OSError, KilledWorker, CancelledError) as error:
+        raise CeptronError(
+            f"The cluster failed: {error} Check that it has workers, with enough memory and the "
+            "same ceptron."
+        ) from error

@@ -1,0 +1,144 @@
+"""Encoded rows, as blocks that can be iterated again."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from ceptron.base.blocks import Block
+from ceptron.data.profile import evenly
+from ceptron.data.table import Table
+from ceptron.parallel.threads import ahead
+from ceptron.preprocessing.encoder import KERNEL_ROWS, Encoder
+
+BLOCK_CELLS = 1 << 21
+STORED_CELLS = 20_000_000  # a larger encoding is made again for each epoch, a block at a time
+STRETCHES = 512  # of neighbouring rows in a block
+
+
+class Rows(Protocol):
+    @property
+    def count(self) -> int: ...
+
+    def blocks(self, key: int | None = None) -> Iterable[Block]:
+        """Every row once. With a `key`, rows are dealt to the blocks at random."""
+
+    def sample(self, most: int) -> Block:
+        """Some of the rows, spread over all of them."""
+
+
+def deal(count: int, width: int, key: int | None) -> Iterator[np.ndarray]:
+    """Numbers below `count`, a block at a time: in order, or with a `key` as short stretches from
+    all over.
+
+    Stretches are quick to fetch. Each block has one from every part of the table, so even a sorted
+    one is well mixed.
+    """
+    size = max(16, BLOCK_CELLS // width)
+    if key is None:
+        yield from (np.arange(first, min(first + size, count)) for first in range(0, count, size))
+        return
+    length, rng = max(1, size // STRETCHES), np.random.default_rng(key)
+    blocks = -(-count // size)
+    shifts = rng.integers(blocks, size=-(-count // (length * blocks)))
+    for block in range(blocks):
+        starts = (np.arange(len(shifts)) * blocks + (shifts + block) % blocks) * length
+        numbers = (starts[:, None] + np.arange(length)).ravel()
+        yield numbers[numbers < count]
+
+
+def encoded(table: Table, encoder: Encoder, rows: np.ndarray | None = None) -> np.ndarray:
+    count = table.n_rows if rows is None else len(rows)
+    x = np.empty((count, encoder.width), np.float32)
+    for span in table.spans(count, encoder.width):
+        cells = table.cells(span if rows is None else rows[span])
+        if table.n_rows < KERNEL_ROWS:
+            x[span] = encoder(cells)
+        else:
+            encoder.write(cells, x[span])
+    return x
+
+
+@dataclass(frozen=True)
+class StoredRows:
+    """Rows that are encoded already: one block."""
+
+    block: Block
+
+    @property
+    def count(self) -> int:
+        return len(self.block.rows)
+
+    def blocks(self, key: int | None = None) -> Iterable[Block]:
+        return (self.block,)
+
+    def sample(self, most: int) -> Block:
+        return self.block.pick(evenly(self.block.rows, most))
+
+
+@dataclass(frozen=True)
+class LazyRows:
+    """Rows that would be too large encoded all at once."""
+
+    source: "EncodedTable"
+    rows: np.ndarray
+
+    @property
+    def count(self) -> int:
+        return len(self.rows)
+
+    def blocks(self, key: int | None = None) -> Iterable[Block]:
+        return ahead(
+            self.source.block(self.rows[picks])
+            for picks in deal(self.count, self.source.encoder.width, key)
+        )
+
+    def sample(self, most: int) -> Block:
+        return self.source.block(
+            evenly(self.rows, min(most, max(16, 2 * BLOCK_CELLS // self.source.encoder.width)))
+        )
+
+
+class EncodedTable:
+    """A table seen through one encoder.
+
+    Its folds share one float32 copy, made when it is first needed.
+
+    There is no copy if the table will do as it is, or is large.
+    """
+
+    def __init__(
+        self, table: Table, encoder: Encoder, targets: np.ndarray | None, weights: np.ndarray | None
+    ) -> None:
+        self.table, self.encoder, self.targets, self.weights = table, encoder, targets, weights
+        self._stored: Block | None = None
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return EncodedTable, (self.table, self.encoder, self.targets, self.weights)
+
+    def rows(self, rows: np.ndarray) -> Rows:
+        with self._lock:
+            if self._stored is None and (x := self._whole()) is not None:
+                self._stored = Block.of(x, self.targets, self.weights, rows)
+        return LazyRows(self, rows) if self._stored is None else StoredRows(self._stored.pick(rows))
+
+    def block(self, rows: np.ndarray) -> Block:
+        targets, weights = (
+            None if part is None else part[rows] for part in (self.targets, self.weights)
+        )
+        return Block.of(encoded(self.table, self.encoder, rows), targets, weights)
+
+    def _whole(self) -> np.ndarray | None:
+        table, source = self.table, self.table.source
+        small = table.n_rows * self.encoder.width <= (
+            2 * BLOCK_CELLS if table.sparse else STORED_CELLS
+        )
+        ready = isinstance(source, np.ndarray) and (
+            small or (source.dtype == np.float32 and source.flags.c_contiguous)
+        )
+        if ready and self.encoder.passes(table):
+            return source
+        return encoded(table, self.encoder) if small else None

@@ -1,0 +1,1 @@
+"""The default model: a recipe of unlike members, cross-fitted and stacked."""

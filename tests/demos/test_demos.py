@@ -1,0 +1,13 @@
+from pathlib import Path
+
+
+def test_the_demos(run):
+    odors, xor, regions = (run(f"demo {name} --json") for name in ("odors", "xor", "regions"))
+    assert min(odors["network"], odors["lda"]) > 0.95
+    assert xor["accuracy"] == 1
+    assert "no clean feature" not in xor["features"]
+    none, one, two = list(regions.values())[:3]
+    assert none < one < two > 0.93
+    assert all(
+        Path(demo["picture"]).read_bytes().startswith(b"\x89PNG") for demo in (odors, xor, regions)
+    )

@@ -1,0 +1,287 @@
+"""Each export against `predict`, on rows with blanks, unseen categories and extreme values."""
+
+import locale
+import re
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import onnxruntime
+import polars as pl
+import pytest
+from runners import STRICT, by_c, by_hand, by_onnx
+from sklearn.base import is_classifier
+
+from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, Whiten
+from ceptron.base.units import HIDDEN_ACTIVATIONS
+from ceptron.solvers import Adam, Hybrid
+
+QUICK = {"solver": "adam", "max_iter": 15, "learning_rate_init": 0.02, "random_state": 0}
+NASTY = [
+    "*/ #error",
+    "/* a",
+    'q"; x\\',
+    "new\nline",
+    "what??/",
+    "µ°\u202e",
+    "%s$p{0}",
+    "label",
+    "t0",
+]
+
+
+def awkward(X):
+    """Some rows of `X`, and the same with each column in turn blank, unseen or extreme."""
+    if isinstance(X, np.ndarray):
+        changed = np.eye(X.shape[1], dtype=bool)
+        return np.vstack(
+            [X[:40], *(np.where(changed, value, X[0]) for value in (np.nan, 1e3, -1e6))]
+        )
+    parts = [X.head(40)]
+    for column in X:
+        odd = {pl.String: ["attic"], pl.Float64: [1e3, -1e6]}.get(column.dtype, [])
+        parts += [
+            X.head(2).with_columns(pl.lit(value, column.dtype).alias(column.name))
+            for value in [None, *odd]
+        ]
+    return pl.concat(parts)
+
+
+def check(model, X, folder, formula=True):
+    rows = awkward(X)
+    expected = (
+        model.predict_proba(rows)
+        if is_classifier(model)
+        else model.predict(rows).reshape(len(rows), -1)
+    )
+    # A prediction that is thousands of spreads out can only agree to float32's seven digits.
+    middle, spread = (
+        (0, 1) if is_classifier(model) else (np.median(expected[:40], 0), expected[:40].std(axis=0))
+    )
+    allowed = 1e-4 * spread + 1e-5 * np.abs(expected - middle)
+    for suffix in (".onnx", ".c", ".txt")[: 2 + formula]:
+        model.export(folder / f"model{suffix}")
+    outputs = by_onnx(folder / "model.onnx", rows)
+    if is_classifier(model):
+        assert list(outputs) == ["label", "probabilities"]
+        assert outputs["label"][:40].tolist() == model.predict(rows)[:40].tolist()
+    else:
+        assert outputs["prediction"].shape == model.predict(rows).shape
+    results = [[*outputs.values()][-1].reshape(expected.shape), by_c(folder / "model.c", rows)]
+    results += [by_hand(folder / "model.txt", rows)] if formula else []
+    for result in results:
+        assert (np.abs(result - expected) <= allowed).all()
+    return results
+
+
+@pytest.mark.parametrize("activation", HIDDEN_ACTIVATIONS)
+def test_every_activation(activation, blobs, tmp_path):
+    check(MLPClassifier((6, 5), activation=activation, **QUICK).fit(*blobs), blobs[0], tmp_path)
+
+
+@pytest.mark.parametrize("preprocessing", ["standard", "robust", "range", Whiten(2), None])
+@pytest.mark.parametrize("dated", [False, True])
+def test_every_encoding(preprocessing, dated, mixed, tmp_path):
+    X = mixed.drop("level", "odor", *["day"] * (not dated or preprocessing is None))
+    model = MLPRegressor(6, activation="tanh", preprocessing=preprocessing, **QUICK)
+    check(model.fit(X, mixed["level"]), X, tmp_path)
+
+
+@pytest.mark.parametrize("task", ["two", "three", "tags"])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"output_activation": "tanh"},
+        {"output_activation": "identity"},
+        {"output_activation": "exp"},
+        {"solver": Adam(target_margin=0.1), "calibration": True, "n_members": 2},
+        {"solver": Hybrid(), "learning_rate_init": "auto"},
+    ],
+    ids=str,
+)
+def test_every_class_output(task, settings, blobs, tmp_path):
+    X, y = blobs
+    y = {
+        "two": y == 1,
+        "three": np.array(["a", "b", "c"])[y],
+        "tags": np.column_stack([y == 0, X[:, 4] > 0]) * 1,
+    }[task]
+    check(MLPClassifier(4, activation="tanh", **QUICK | settings).fit(X, y), X, tmp_path)
+
+
+@pytest.mark.parametrize("bounds", [None, (0.1, None), (None, 30.1), (0.1, 30.1)])
+@pytest.mark.parametrize("targets", [1, 2])
+def test_every_number_output_and_its_bounds(bounds, targets, blobs, tmp_path):
+    X = blobs[0]
+    model = MLPRegressor(5, bounds=bounds, **QUICK).fit(X, np.abs(X[:, :targets]).squeeze() + 1)
+    low, high = bounds or (None, None)
+    for result in check(model, X, tmp_path):
+        assert (low or -np.inf) <= float(result.min()) <= float(result.max()) <= (high or np.inf)
+
+
+@pytest.mark.parametrize("target", ["odor", "level"])
+def test_the_default_ensemble_and_its_student(target, mixed, tmp_path):
+    X = mixed.drop("level", "odor")
+    model = (MLPClassifier if target == "odor" else MLPRegressor)(n_members=4, random_state=0).fit(
+        X, mixed[target]
+    )
+    check(model, X, tmp_path, formula=False)
+    with pytest.raises(CeptronError, match=r"formula of .* weights.*distill"):
+        model.export(tmp_path / "big.txt")
+    assert not (tmp_path / "big.txt").exists()
+    (tmp_path / "small").mkdir()
+    check(
+        MLPRegressor(4, n_members=3, random_state=0).fit(X, mixed["level"]), X, tmp_path / "small"
+    )
+
+
+@pytest.mark.parametrize(("shift", "scale"), [(0, 1), (1.7e9, 10), (0, 1e-35), (0, 1e35)])
+def test_float32_is_used_only_where_it_suffices(shift, scale, blobs, tmp_path):
+    X = shift + scale * blobs[0]
+    check(MLPRegressor(5, activation="tanh", **QUICK).fit(X, X[:, 0]), X, tmp_path, formula=False)
+    (only,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").get_inputs()
+    assert (only.name, only.shape[1], only.type) == (
+        "X",
+        5,
+        "tensor(float)" if scale == 1 else "tensor(double)",
+    )
+
+
+def test_whitened_collinear_channels(rng, tmp_path):
+    hidden = rng.normal(size=(150, 3))
+    X = 2 + hidden * [1, 1e-2, 1e-4] @ rng.normal(size=(3, 20))
+    check(
+        MLPRegressor(4, activation="tanh", preprocessing=Whiten(3), **QUICK).fit(X, hidden[:, 2]),
+        X,
+        tmp_path,
+    )
+
+
+def test_huge_scores_give_finite_probabilities(blobs, tmp_path):
+    X, y = blobs
+    for labels, weights in ((y, 500 * np.eye(5, 3)), (y == 0, 500 * np.eye(5, 1))):
+        model = MLPClassifier(
+            (), solver="sgd", max_iter=1, learning_rate_init=1e-9, preprocessing=None
+        )
+        (folder := tmp_path / str(labels.dtype)).mkdir()
+        check(model.fit(X, labels, coef_init=[weights]), X, folder)
+
+
+@pytest.fixture
+def nasty(rng):
+    X = pl.DataFrame(
+        {name: rng.choice(NASTY, 90) if at % 2 else rng.random(90) for at, name in enumerate(NASTY)}
+    )
+    return MLPClassifier(3, **QUICK).fit(X, np.array(NASTY * 10)), X
+
+
+def test_no_name_breaks_out(nasty, tmp_path):
+    with pytest.warns(CeptronWarning, match="input is 'label_'"):
+        check(*nasty, tmp_path)
+    (tmp_path / "main.c").write_text(
+        '#include <stdio.h>\n#include "model.c"\n'
+        "int main(void) { for (int k = 0; k < 9; k++) { fputs(model_classes[k], stdout); "
+        "putchar(0); } }"
+    )
+    subprocess.run(["gcc", "-std=c99", "main.c", "-lm"], cwd=tmp_path, check=True)
+    assert subprocess.check_output(tmp_path / "a.out").decode().split("\0")[:-1] == sorted(NASTY)
+
+
+@pytest.mark.parametrize("compiler", [["gcc", "-std=c99"], ["g++", "-x", "c++", "-std=c++11"]])
+def test_two_models_link_together(compiler, nasty, mixed, tmp_path):
+    nasty[0].export(tmp_path / "1st model.c")
+    MLPRegressor(4, n_members=4).fit(mixed.drop("level"), mixed["level"]).export(
+        tmp_path / "level.c"
+    )
+    (tmp_path / "main.c").write_text(
+        "int model_1st_model_predict(const float *, float *); "
+        "void level_predict(const double *, double *);\n"
+        "int main(void) { float a[9] = {0}, p[9]; double b[6] = {0}, y; level_predict(b, &y);\n"
+        "return model_1st_model_predict(a, p) < 0 || y != y; }"
+    )
+    subprocess.run(
+        [*compiler, *STRICT, "-O2", "-c", "1st model.c", "level.c"], cwd=tmp_path, check=True
+    )
+    subprocess.run(["gcc", "main.c", "1st model.o", "level.o", "-lm"], cwd=tmp_path, check=True)
+    subprocess.run(tmp_path / "a.out", check=True)
+    assert re.findall("#include (.*)", (tmp_path / "level.c").read_text()) == ["<math.h>"]
+
+
+@pytest.mark.skipif(not shutil.which("arm-none-eabi-gcc"), reason="needs gcc-arm-none-eabi")
+@pytest.mark.parametrize(
+    "processor", ["-mcpu=cortex-m0", "-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16"]
+)
+def test_a_cortex_m_needs_the_memory_that_the_header_states(processor, blobs, mixed, tmp_path):
+    ensemble = MLPClassifier(8, n_members=4).fit(mixed.drop("odor"), mixed["odor"])
+    for model in (MLPClassifier(4, **QUICK).fit(*blobs), ensemble):
+        model.export(tmp_path / "m.c")
+        flags = ["-std=c99", "-mthumb", "-Os", "-fstack-usage", *processor.split(), *STRICT]
+        subprocess.run(["arm-none-eabi-gcc", *flags, "-c", "m.c"], cwd=tmp_path, check=True)
+        text, data, zeroed = map(
+            int, subprocess.check_output(["arm-none-eabi-size", tmp_path / "m.o"]).split()[6:9]
+        )
+        stack = max(int(line.split()[-2]) for line in (tmp_path / "m.su").read_text().splitlines())
+        stated = re.findall(r"(?:Flash|RAM): about ([\d,]+)", (tmp_path / "m.c").read_text())
+        flash, ram = (int(number.replace(",", "")) for number in stated)
+        assert data == zeroed == 0
+        assert text <= flash <= 1.3 * text + 600
+        assert stack <= ram <= stack + 300
+
+
+def test_onnx_reads_other_spellings_as_predict_does(mixed, tmp_path):
+    X = mixed.select("volts", "site")
+    model = MLPRegressor(4, **QUICK).fit(X, mixed["level"])
+    model.export(tmp_path / "m.onnx")
+    rows = X.head(5).with_columns(site=pl.Series(["ROOF", "Yard", "cellar ", "NA", "?"]))
+    assert by_onnx(tmp_path / "m.onnx", rows)["prediction"] == pytest.approx(
+        model.predict(rows), abs=1e-4
+    )
+
+
+def test_a_decimal_comma_locale_changes_no_byte(blobs, tmp_path):
+    model, paths = (
+        MLPClassifier(3, **QUICK).fit(*blobs),
+        [tmp_path / name for name in ("m.c", "m.txt", "m.onnx")],
+    )
+
+    def exported():
+        return [model.export(path) or path.read_bytes() for path in paths]
+
+    usual, before = exported(), locale.setlocale(locale.LC_ALL)
+    try:
+        locale.setlocale(locale.LC_ALL, "de_DE.UTF-8")
+        assert exported() == usual
+    except locale.Error:
+        pytest.skip("no German locale is installed")
+    finally:
+        locale.setlocale(locale.LC_ALL, before)
+
+
+def test_refusals(blobs, tmp_path, monkeypatch):
+    model = MLPClassifier(3, **QUICK).fit(*blobs)
+    with pytest.raises(CeptronError, match=r"\.onnx, \.c or \.txt"):
+        model.export(tmp_path / "m.h5")
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    monkeypatch.delitem(sys.modules, "ceptron.export.onnx", raising=False)
+    with pytest.raises(CeptronError, match=r'pip install "\.\[onnx\]"'):
+        model.export(tmp_path / "m.onnx")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_command(run, mixed, tmp_path):
+    mixed.drop("level").write_csv("t.csv")
+    run("train t.csv --members 3 --out m.ceptron")
+    assert "site" in run("export m.ceptron --out m.onnx").stdout
+    assert (
+        run("export m.ceptron --out m.c --max-bytes 8kB --data t.csv --json")["distillation"][
+            "bytes"
+        ]
+        <= 8000
+    )
+    assert "--data" in run("export m.ceptron --out m.c --max-bytes 8000", fails=True)
+    assert "--max-bytes" in run("export m.ceptron --out m.c --data t.csv", fails=True)
+    assert "--data" in run("export m.ceptron --out m.c --sep ;", fails=True)
+    assert ".onnx" in run("export m.ceptron --out m.pb", fails=True)
+    assert "would replace" in run("export m.ceptron --out m.ceptron", fails=True)

@@ -1,0 +1,263 @@
+"""Tables as people save them. All are simulated, but the public ones."""
+
+import csv
+import gzip
+import io
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from ceptron import CeptronError, MLPClassifier, MLPRegressor, load, read_table
+from ceptron.io import read
+
+QUICK = "--solver lbfgs --hidden 4 --max-iter 30 --seed 0"
+DATES = [
+    "%Y-%m-%d %H:%M:%S",
+    "%d/%m/%Y %H:%M",
+    "%m/%d/%Y %I:%M %p",
+    "%d.%m.%y %H.%M.%S",
+    "%d %b %Y %H:%M",
+    "%Y/%m/%dT%H:%MZ",
+]
+
+
+@pytest.fixture
+def reading(tmp_path):
+    def from_text(text, **options):
+        (tmp_path / "t[1].csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_table(tmp_path / "t[1].csv", **options)
+
+    return from_text
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_random_tables_in_random_dialects_read_back(reading, monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+
+    def pick(*options):
+        return options[rng.integers(len(options))]
+
+    rows = int(rng.integers(60, 150))
+    columns = {
+        "Température °C": np.where(
+            rng.random(rows) < 0.1, np.nan, rng.normal(0, 3000, rows).round(2)
+        ),
+        "count": rng.integers(-5000, 5000, rows),
+        "site": rng.choice(["north; upper", 'the "roof"', "café, bar", "none"], rows),
+        "code": rng.choice(["007", "010", "12"], rows),
+        "when": [
+            datetime(2021, 1, 1) + timedelta(minutes=int(m)) for m in rng.integers(0, 10**6, rows)
+        ],
+        "ok": rng.random(rows) < 0.5,
+    }
+    clean = pl.DataFrame(columns).fill_nan(None).select(rng.permutation(list(columns)).tolist())
+    separator, decimal, spelling, blank = (
+        pick(*",;\t|"),
+        pick(*".,"),
+        pick(*DATES),
+        pick("", "NA", "?", "-", "NaN"),
+    )
+    thousands, pad, extra = (
+        pick("", "", "," if decimal == "." else ".", " "),
+        pick("", "", " "),
+        [""] * pick(0, 0, 2),
+    )
+
+    def spell(cell):
+        if isinstance(cell, float):
+            return f"{cell:_.2f}".replace(".", decimal).replace("_", thousands)
+        return (
+            blank
+            if cell is None
+            else cell.strftime(spelling)
+            if isinstance(cell, datetime)
+            else pad + str(cell)
+        )
+
+    out = io.StringIO(newline="")
+    writer = csv.writer(
+        out, delimiter=separator, lineterminator=(end := pick("\n", "\n", "\r\n", "\r"))
+    )
+    out.write(pick("", "", f"sep={separator}{end}") + pick("", f"Run of the big nose{end}{end}"))
+    writer.writerow([pad + name for name in clean.columns] + extra)
+    if rng.random() < 0.3:
+        writer.writerow(["[unit]"] * clean.width + extra)
+    for row in clean.iter_rows():
+        writer.writerow([*map(spell, row), *extra])
+        writer.writerows([pick([], [""] * clean.width + extra)] * (rng.random() < 0.02))
+    data = out.getvalue().encode(pick("utf-8", "utf-8", "utf-8-sig", "utf-16", "cp1252"))
+    monkeypatch.setattr(
+        read, "HEAD_BYTES", pick(3000, 10**6)
+    )  # the first sends some files the quick way
+    assert_frame_equal(reading(pick(bytes, bytes, bytes, gzip.compress)(data)), clean)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a,A,a\n1,2,3\n4,5,6", {"a": [1, 4], "A": [2, 5], "a_2": [3, 6]}),
+        (
+            " 1.5   2\tx\n 3.5  1 x\n",
+            {"column_1": [1.5, 3.5], "column_2": [2, 1], "column_3": ["x", "x"]},
+        ),
+        (
+            "400,402,404,fat\n.5,.4,.6,9\n.6,.3,.2,8\n",
+            {"400": [0.5, 0.6], "402": [0.4, 0.3], "404": [0.6, 0.2], "fat": [9, 8]},
+        ),
+        ("x\n1,5\n2,25\n", {"x": [1.5, 2.25]}),
+        ("x,y\n-,-\n1-,e\u0301\n２,é\n".encode("utf-8-sig"), {"x": [-1, 2], "y": ["é", "é"]}),
+        ("\ufeffx,y\n$1.50,Yes\n(2.00),yes\n−3%,Yes\n", {"x": [1.5, -2.0, -3.0], "y": ["Yes"] * 3}),
+        ("x,gene\n1,AA\n2,Aa\n3,aa\n", {"x": [1, 2, 3], "gene": ["AA", "Aa", "aa"]}),
+        ("x,y,z\n1,2,3\nx,y,z\n4,5,6\nTotal,7,9\n", {"x": [1, 4], "y": [2, 5], "z": [3, 6]}),
+        (
+            "1 1:0.5 3:2\n-1 2:1\n",
+            {"feature_1": [0.5, 0], "feature_2": [0, 1], "feature_3": [2, 0], "label": [1, -1]},
+        ),
+        (
+            "@relation r\n@attribute é real\n@attribute c {1,2}\n@data\n?,1\n{0 3,1 2}\n",
+            {"é": [None, 3], "c": ["1", "2"]},
+        ),
+    ],
+)
+def test_habits(reading, text, expected):
+    assert reading(text).to_dict(as_series=False) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "remedy"),
+    [
+        ("x;y\n1,234;1\n2,500;2\n", "--decimal", {"decimal": ","}),
+        ("x,y\n03/04/2004,1\n05/04/2004,2\n", "--dates", {"dates": "dmy"}),
+        ("x,y\n1.5,1\nOVER,2\n2.5,3\n", "Row 2 of column 'x'", {"missing": "OVER"}),
+        ("OVER,5,1,2\n1,2,9,4\n3,1,1,0\n", "--no-header", {"header": True}),
+        ("x,y,z\n1,2,3\n4,5,6\n7,8\n", "Line 4", {"footer": 1}),
+        ("x,y\n1,2\n3,4\n3,4,5\n", "Line 4", {"footer": 1}),
+    ],
+)
+def test_what_is_ambiguous_names_its_remedy(reading, text, words, remedy):
+    def train(**options):
+        table = reading(text, **options)
+        return MLPRegressor((), solver="lbfgs").fit(table[:, :-1], table[:, -1])
+
+    with pytest.raises(CeptronError, match=words):
+        train()
+    assert train(**remedy).n_iter_
+
+
+@pytest.mark.parametrize("fault", ["", "7", "1.5,2,3", "OVER,1", "x,y", "NaN,1", "NA,2", "2,3.5"])
+def test_the_quick_way_agrees_with_the_careful_one(reading, monkeypatch, fault):
+    text = "x,y\n" + "1.5,2\n" * 300 + fault + "\n2.5,3\n"
+
+    def outcome():
+        try:
+            return reading(text).to_dict(as_series=False)
+        except CeptronError as error:
+            return str(error)
+
+    careful = outcome()
+    monkeypatch.setattr(read, "HEAD_BYTES", 500)
+    assert outcome() == careful
+
+
+def test_a_workbook_keeps_its_digits_and_its_sheets(tmp_path):
+    import xlsxwriter
+
+    table = pl.DataFrame(
+        {
+            "x": [1.234, 1e-13, 0.1234567890123],
+            "code": ["007", "8", "9"],
+            "day": [datetime(2024, 3, 4)] * 3,
+        }
+    )
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        table.head(2).write_excel(book, "first")
+        table.write_excel(book, "second", position="B3")
+    assert_frame_equal(read_table(tmp_path / "t.xlsx", sheet="second"), table, check_exact=True)
+    with pytest.raises(CeptronError, match="'first', 'second'"):
+        read_table(tmp_path / "t.xlsx", sheet="third")
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "words", "blanks"),
+    [
+        ("batch4.dat", (161, 129), 0, 0),
+        ("winequality-red.csv", (1599, 12), 0, 0),
+        ("iris.data", (150, 5), 1, 0),
+        ("adult.data", (2000, 15), 9, 285),
+        ("housing.data", (506, 14), 0, 0),
+        ("AirQualityUCI.csv", (2000, 15), 2, None),
+        ("credit.a.arff", (690, 16), 10, 67),
+        ("Concrete_Data.xls", (1030, 9), 0, 0),
+    ],
+)
+def test_public_files(run, public_data, name, shape, words, blanks):
+    table = read_table(public_data / "raw" / name, missing=-200)
+    assert table.shape == shape
+    assert sum(not kind.is_numeric() for kind in table.dtypes) == words
+    assert table.null_count().sum_horizontal()[0] == blanks or table["CO(GT)"].min() > 0
+    run(f"train --out m --missing -200 {QUICK}", public_data / "raw" / name)
+    assert len(run("predict m --json", public_data / "raw" / name)["prediction"]) == shape[0]
+
+
+def test_the_schema_rules_a_one_row_file(run, rng):
+    readings = [rng.choice([f"{rng.normal():.2f}", "-200,0"]).replace(".", ",") for _ in range(60)]
+    lines = [
+        f"{n};{rng.choice(['007', '070', 'A1'])};{x};{n % 28 + 1}/04/2024;{n % 3}"
+        for n, x in enumerate(readings)
+    ]
+    Path("t.csv").write_text("\n".join(["id;code;x;day;y", *lines]))
+    assert "Left out 'id'" in run(f"train t.csv --missing -200 --out m {QUICK}").stderr
+    rows = pl.DataFrame({"code": "007", "x": [1.234, None], "day": datetime(2024, 4, 3)})
+    for expected, row in zip(load("m").predict_proba(rows), ["1,234", "-200"], strict=True):
+        result = run("predict m - --json", stdin=f"DAY;X;Code\n03/04/2024;{row};007\n")
+        assert result["probability_0"] == pytest.approx([expected[0]], abs=1e-7)
+
+
+def test_a_file_with_no_header_and_no_target_is_not_shifted(run, blobs):
+    np.savetxt("t.txt", np.column_stack(blobs[::-1]))
+    np.savetxt("new.txt", blobs[0][:1])
+    run(f"train t.txt --target 1 --out m {QUICK}")
+    assert (
+        run("predict m new.txt --json")["probability_0.0"]
+        == run("predict m t.txt --json")["probability_0.0"][:1]
+    )
+    np.savetxt("new.txt", blobs[0][:2, :3])
+    assert "no header" in run("predict m new.txt", fails=True)
+
+
+def test_predictions_keep_the_users_cells_and_run_no_formula(run, blobs):
+    MLPClassifier((), solver="lbfgs").fit(
+        pl.DataFrame({"x": blobs[0][:, 0]}), np.array(["=A1", "b"])[blobs[1] % 2]
+    ).save("m")
+    Path("new.csv").write_text('=name,x,code\n=1+1,-1.50,007\n@SUM(A1),9e0,"a,b"\n-2+3,+1,\n')
+    rows = [row[:4] for row in csv.reader(io.StringIO(run("predict m new.csv").stdout))]
+    assert [row[:3] for row in rows] == [
+        ["'=name", "x", "code"],
+        ["'=1+1", "-1.50", "007"],
+        ["'@SUM(A1)", "9e0", "a,b"],
+        ["'-2+3", "+1", ""],
+    ]
+    assert rows[2][3] == "'=A1"
+
+
+def test_inspect_shows_each_decision_with_its_override(run):
+    Path("t.csv").write_text("Nose 3\nx;y;z\nV;V;s\n1,5;2;OVER\n2,5;3;4\n3,5;4;5,5\n")
+    result = run("inspect t.csv --json")
+    assert {"encoding", "separator", "title", "header", "row of units", "decimal mark"} <= set(
+        result["decisions"]
+    )
+    assert "'OVER'" in result["columns"][2]["values"]
+    assert run("inspect t.csv --categorical y --json")["columns"][1]["kind"] == "category"
+
+
+def test_limits_are_refused_before_any_allocation(reading, blobs):
+    with pytest.raises(CeptronError, match="limit"):
+        reading("1 1:1 2000000000:1\n0 1:2\n")
+    with pytest.raises(CeptronError, match="limit"):
+        MLPClassifier((10**6, 10**6), solver="adam").fit(*blobs)
+    with pytest.raises(CeptronError, match="limit"):
+        MLPClassifier().fit(np.zeros((20_000, 1)), np.arange(20_000))

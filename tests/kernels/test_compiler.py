@@ -1,0 +1,99 @@
+"""The cache and the vector widths, each in processes of their own."""
+
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import ceptron
+
+SHUFFLE = """
+import numpy as np
+from ceptron.kernels.sweeps import shuffle
+order = np.arange(9)
+shuffle(order, 1)
+print(sum(shuffle.stats.cache_misses.values()), order)
+"""
+
+
+def start(code, **variables):
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    return subprocess.Popen(
+        [sys.executable, "-c", code], env=environment, stdout=subprocess.PIPE, text=True
+    )
+
+
+def finish(process):
+    output = process.communicate()[0]
+    assert process.returncode == 0, output
+    return output
+
+
+@pytest.fixture
+def copy(tmp_path):
+    shutil.copytree(
+        Path(ceptron.__file__).parent,
+        tmp_path / "ceptron",
+        ignore=shutil.ignore_patterns("__pycache__"),
+    )
+    return tmp_path
+
+
+def test_a_second_process_compiles_nothing():
+    code = """
+import ceptron
+from ceptron.kernels import sweeps
+ceptron.MLPRegressor(2, solver="adam", max_iter=2, tol=0).fit([[0], [1]], [0, 1])
+print(sum(sweeps.sweep.stats.cache_misses.values()), sum(sweeps.sweep.stats.cache_hits.values()))
+"""
+    finish(start(code))
+    assert finish(start(code)) == "0 1\n"
+
+
+def test_cold_processes_may_race_and_an_edit_elsewhere_recompiles(copy):
+    outputs = [finish(process) for process in [start(SHUFFLE, PYTHONPATH=copy) for _ in range(3)]]
+    assert len({output[1:] for output in outputs}) == 1
+    assert finish(start(SHUFFLE, PYTHONPATH=copy)).startswith("0")
+    with open(copy / "ceptron" / "kernels" / "products.py", "a") as source:
+        source.write("# an upgrade\n")
+    assert finish(start(SHUFFLE, PYTHONPATH=copy)).startswith("1")
+
+
+def test_it_compiles_without_a_writable_cache(copy):
+    blocked = copy / "ceptron" / "kernels" / "__pycache__"
+    blocked.touch()  # a file in the folder's place stops even the superuser
+    output = finish(
+        start(
+            SHUFFLE, PYTHONPATH=copy, NUMBA_CACHE_DIR=blocked, XDG_CACHE_HOME=blocked, HOME=blocked
+        )
+    )
+    assert output.startswith("1")
+
+
+@pytest.mark.parametrize(
+    ("lanes", "variables"),
+    [
+        (4, {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": "+sse2"}),
+        (8, {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}),
+        (16, {"CEPTRON_LANES": 16}),
+    ],
+)
+def test_every_vector_width_passes_the_kernel_tests(lanes, variables):
+    from ceptron.kernels.compiler import LANES
+
+    if platform.machine().lower() not in ("x86_64", "amd64") or lanes > LANES:
+        variables = {"CEPTRON_LANES": lanes}
+    if lanes == LANES:
+        pytest.skip("the other tests run at this width")
+    code = f"""
+import sys, pytest
+from ceptron.kernels.compiler import LANES
+assert LANES == {lanes}
+tests = {str(Path(__file__).with_name("test_engine.py"))!r}
+sys.exit(pytest.main(["-q", "-n", "0", "-p", "no:cacheprovider", tests]))
+"""
+    assert " passed" in finish(start(code, **variables))

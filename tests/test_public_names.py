@@ -1,0 +1,23 @@
+import ceptron
+
+
+def test_the_public_names_are_these():
+    """Each one has to keep working in every later release, so adding one is a decision."""
+    names = {
+        "": (
+            "CeptronError CeptronWarning MLPClassifier MLPRegressor Whiten distill from_sklearn "
+            "load read_table"
+        ),
+        "compat": "MLPClassifier MLPRegressor",
+        "diagnostics": (
+            "capacity discriminant drift novelty posterior_check regions sensitivity trace"
+        ),
+        "hints": "Invariance Monotonic",
+        "selection": "bias_variance cross_validate grow learning_curve select_model",
+        "solvers": "Adam Backprop Bayes Hybrid LBFGS LevenbergMarquardt SGD",
+    }
+    assert set(dir(ceptron)) == {*names[""].split(), *names} - {""}
+    for name, listed in names.items():
+        module = getattr(ceptron, name) if name else ceptron
+        assert sorted(module.__all__) == listed.split()
+        assert all(getattr(module, one).__doc__ for one in module.__all__)

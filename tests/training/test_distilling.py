@@ -1,0 +1,43 @@
+import re
+
+import numpy as np
+import pytest
+
+from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, distill, load
+
+
+@pytest.mark.parametrize("task", ["classes", "tags", "numbers"])
+def test_a_student_fits_its_budget_and_follows_its_teacher(task, rng, tmp_path):
+    X = rng.normal(size=(2400, 4))
+    signal = np.column_stack([np.sin(2 * X[:, 0]) + X[:, 1] * X[:, 2], X[:, 3]]) + rng.normal(
+        0, 0.2, (2400, 2)
+    )
+    y = {"classes": (signal > 0).sum(axis=1), "tags": signal > 0, "numbers": 100 * signal[:, 0]}[
+        task
+    ]
+    teacher = (MLPRegressor if task == "numbers" else MLPClassifier)(
+        n_members=3, random_state=0
+    ).fit(X[:600], y[:600])
+    student = distill(teacher, X[:600], max_bytes=6000, X_val=X[600:], y_val=y[600:])
+    student.export(tmp_path / "m.c")
+    cost = student.distillation_
+    assert f"Flash: about {cost.bytes:,} bytes" in (tmp_path / "m.c").read_text()
+    assert 4500 < cost.bytes <= 6000 < cost.original_bytes
+    assert len(student.members_) == 1
+    assert cost.error <= 1.1 * cost.original_error + 0.01
+    if task == "classes":
+        assert cost.error == pytest.approx(1 - student.score(X[600:], y[600:]))
+    student.save(tmp_path / "m.ceptron")
+    assert load(tmp_path / "m.ceptron").distillation_ == cost
+
+
+def test_a_budget_that_is_too_small_is_said_to_be(rng):
+    X = rng.uniform(-3, 3, (500, 2))
+    teacher = MLPRegressor(n_members=2, random_state=0).fit(
+        X, np.sin(2 * X[:, 0]) * np.cos(2 * X[:, 1])
+    )
+    with pytest.raises(CeptronError, match=r"at least ([\d,]+) bytes") as refusal:
+        distill(teacher, X, max_bytes=100)
+    least = int(re.search(r"at least ([\d,]+)", str(refusal.value))[1].replace(",", ""))
+    with pytest.warns(CeptronWarning, match="clearly less accurate"):
+        distill(teacher, X, max_bytes=least)

@@ -1,0 +1,52 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from ceptron import MLPClassifier, MLPRegressor
+
+
+def test_drift_is_reported_and_adapted_to(run, rng):
+    def batch(name, rows, shift):
+        y = np.arange(rows) % 3
+        X = rng.normal(size=(rows, 4)) + 4 * np.eye(3, 4)[y] + [shift, -shift, 0, shift]
+        pl.DataFrame(X).with_columns(gas=np.array(["a", "b", "c"])[y]).write_csv(name)
+
+    for arguments in (
+        ("early.csv", 450, 0),
+        ("same.csv", 450, 0),
+        ("later.csv", 450, 4),
+        ("few.csv", 24, 4),
+    ):
+        batch(*arguments)
+    run("train early.csv --out m --seed 0")
+    assert not run("evaluate m same.csv --json")["notices"]
+    drifted = run("evaluate m later.csv")
+    assert "coverage achieved" in drifted.stdout
+    assert "drifted" in drifted.stderr
+    run("adapt m few.csv --out new")
+    before, after = (
+        run(f"evaluate {name} later.csv --json")["score"]["accuracy"] for name in ("m", "new")
+    )
+    assert before < 0.75 < 0.9 < after
+
+
+@pytest.mark.parametrize("options", [{}, {"solver": "lbfgs", "hidden_layer_sizes": 8, "alpha": 1}])
+def test_adapt_corrects_an_offset_and_does_no_harm_without_one(rng, options):
+    X = rng.normal(size=(900, 3))
+    y = X[:, 0] + np.sin(X[:, 1]) + rng.normal(0, 0.1, 900)
+    for offset, least in ((0, 0.97), (1.5, 0.9)):
+        model = MLPRegressor(random_state=0, **options).fit(X[:500], y[:500])
+        assert model.adapt(X[500:530], y[500:530] + offset).score(X[530:], y[530:] + offset) > least
+
+
+def test_ten_rows_per_gas_undo_the_drift_of_a_real_nose(public_data):
+    table = pl.read_csv(public_data / "gas_drift.csv.gz", infer_schema_length=None)
+    early, late = (
+        table.filter(pl.col("batch") <= 4),
+        table.filter(batch=9).sample(fraction=1, shuffle=True, seed=0),
+    )
+    chosen = pl.int_range(pl.len()).over("gas") < 10
+    model = MLPClassifier(random_state=0).fit(early.drop("batch", "gas"), early["gas"])
+    few, rest = late.filter(chosen), late.filter(~chosen)
+    assert model.score(rest, rest["gas"]) < 0.85
+    assert model.adapt(few, few["gas"]).score(rest, rest["gas"]) > 0.9
