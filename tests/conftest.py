@@ -1,5 +1,9 @@
 import json
+import locale
 import os
+import shutil
+import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -10,18 +14,47 @@ from click.testing import CliRunner
 from ceptron.cli import main
 
 os.environ["MPLBACKEND"] = "agg"
-os.environ.setdefault(
-    "OMP_NUM_THREADS", "1"
-)  # the test processes, which start after this, already fill the cores
+# The test processes, which start after this, already fill the cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+GERMAN = "de_DE.UTF-8"
 
 
 @pytest.fixture(scope="session")
 def public_data():
-    """The folder of public tables, which are not part of the project."""
-    folder = Path(os.environ.get("CEPTRON_DATA", Path(__file__).parents[2] / "shared" / "data"))
-    if not (folder / "datasets.json").exists():
-        pytest.skip("the public tables are absent; CEPTRON_DATA names their folder")
-    return folder
+    """The folder of public tables. Only a test about those very files may need it."""
+    if "CEPTRON_DATA" not in os.environ:
+        pytest.skip("needs public files that are not in the clone; CEPTRON_DATA names their folder")
+    return Path(os.environ["CEPTRON_DATA"]).absolute()
+
+
+@pytest.fixture(scope="session")
+def german_locale(tmp_path_factory):
+    """A context in which the C library writes a decimal comma.
+
+    Linux seldom has that locale installed, so it is compiled into a scratch folder.
+    """
+    folder = tmp_path_factory.mktemp("locales")
+    if shutil.which("localedef"):
+        subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", folder / GERMAN], check=False)
+
+    @contextmanager
+    def context():
+        before = locale.setlocale(locale.LC_ALL)
+        with pytest.MonkeyPatch.context() as patch:
+            if (folder / GERMAN / "LC_NUMERIC").exists():
+                patch.setenv("LOCPATH", str(folder))
+            try:
+                locale.setlocale(locale.LC_ALL, GERMAN)
+            except locale.Error:
+                pytest.skip("needs a German locale, or the package 'locales' to build one")
+        try:
+            assert locale.localeconv()["decimal_point"] == ","
+            yield
+        finally:
+            locale.setlocale(locale.LC_ALL, before)
+
+    return context
 
 
 @pytest.fixture
@@ -40,11 +73,9 @@ def blobs(rng):
 def mixed(rng):
     """A simulated table with every kind of column. `odor` and `level` follow from the others."""
     n = 300
-    volts, site, heated = (
-        rng.normal(size=n),
-        rng.choice(["roof", "cellar", "yard"], n),
-        rng.random(n) < 0.5,
-    )
+    volts = rng.normal(size=n)
+    site = rng.choice(["roof", "cellar", "yard"], n)
+    heated = rng.random(n) < 0.5
     level = 2 * volts + 3 * (site == "roof") + heated
     return pl.DataFrame(
         {

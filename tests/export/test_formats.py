@@ -1,6 +1,5 @@
 """Each export against `predict`, on rows with blanks, unseen categories and extreme values."""
 
-import locale
 import re
 import shutil
 import subprocess
@@ -240,23 +239,14 @@ def test_onnx_reads_other_spellings_as_predict_does(mixed, tmp_path):
     )
 
 
-def test_a_decimal_comma_locale_changes_no_byte(blobs, tmp_path):
-    model, paths = (
-        MLPClassifier(3, **QUICK).fit(*blobs),
-        [tmp_path / name for name in ("m.c", "m.txt", "m.onnx")],
-    )
-
-    def exported():
-        return [model.export(path) or path.read_bytes() for path in paths]
-
-    usual, before = exported(), locale.setlocale(locale.LC_ALL)
-    try:
-        locale.setlocale(locale.LC_ALL, "de_DE.UTF-8")
-        assert exported() == usual
-    except locale.Error:
-        pytest.skip("no German locale is installed")
-    finally:
-        locale.setlocale(locale.LC_ALL, before)
+def test_a_decimal_comma_locale_changes_no_byte(blobs, tmp_path, german_locale):
+    model = MLPClassifier(3, **QUICK).fit(*blobs)
+    for path in (tmp_path / "m.c", tmp_path / "m.txt", tmp_path / "m.onnx"):
+        model.export(path)
+        usual = path.read_bytes()
+        with german_locale():
+            model.export(path)
+        assert path.read_bytes() == usual
 
 
 def test_refusals(blobs, tmp_path, monkeypatch):

@@ -1,4 +1,3 @@
-import locale
 import os
 from pathlib import Path
 
@@ -15,17 +14,11 @@ from ceptron.storage import file
 PLAIN = {"solver": "adam", "learning_rate_init": 0.01, "max_iter": 100, "tol": 0, "random_state": 0}
 
 
-def test_saving_ignores_the_locale(blobs, tmp_path):
-    model, original = MLPRegressor(**PLAIN).fit(*blobs), locale.setlocale(locale.LC_ALL)
+def test_saving_ignores_the_locale(blobs, tmp_path, german_locale):
+    model = MLPRegressor(**PLAIN).fit(*blobs)
     model.save(tmp_path / "a")
-    try:
-        locale.setlocale(locale.LC_ALL, "de_DE.UTF-8")
-    except locale.Error:
-        pytest.skip("no German locale is installed")
-    try:
+    with german_locale():
         model.save(tmp_path / "b")
-    finally:
-        locale.setlocale(locale.LC_ALL, original)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
