@@ -1,0 +1,122 @@
+"""The features that are crossed. A new feature adds a level to `FACTORS`, and meets all the others.
+
+The data is simulated: every target follows from two hidden causes, which the columns reveal.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from pairwise import pair
+from runners import by_c, by_hand, by_onnx
+
+from ceptron import MLPClassifier, MLPRegressor, Whiten
+
+GROUP_SIZE = 3
+
+
+@dataclass(frozen=True)
+class Task:
+    estimator: type
+    target: Callable[[np.ndarray], np.ndarray]  # from the causes, rows x 2
+
+
+@dataclass(frozen=True)
+class Export:
+    suffix: str
+    run: Callable  # (path, X) -> probabilities or numbers
+
+
+def three_gases(causes):
+    directions = np.array([[1, -0.5, -0.5], [0, 0.87, -0.87]])
+    return np.array(["air", "ethanol", "smoke"])[np.argmax(causes @ directions, axis=1)]
+
+
+def array(causes, rng):
+    """Four channels that mix the causes, and are off centre."""
+    mixing = np.array([[1, 0.3, -0.5, 0], [0.2, -1, 0.5, 0]])
+    return 0.5 + causes @ mixing + rng.normal(0, [0.1, 0.1, 0.3, 1], (len(causes), 4))
+
+
+def frame(causes, rng):
+    """Numbers, blanks, categories and dates. Only the category tells the second cause's sign."""
+    rows = len(causes)
+    first, second = causes.T
+    sites = np.array(["cellar", "hall", "yard", "roof"])
+    return pl.DataFrame(
+        {
+            "volts": first + rng.normal(0, 0.1, rows),
+            "site": sites[np.digitize(second, [-0.7, 0, 0.7])],
+            "damp": np.where(rng.random(rows) < 0.15, np.nan, np.abs(second)),
+            "heated": rng.random(rows) < 0.5,
+            "day": np.datetime64("2024-01-01") + rng.integers(0, 90, rows).astype("m8[D]"),
+        }
+    ).fill_nan(None)
+
+
+def named(solver, **settings):
+    """A network that is small enough for every solver to train in a moment."""
+    return {"solver": solver, "hidden_layer_sizes": 5, "max_iter": 40} | settings
+
+
+def onnx_estimates(path, X):
+    outputs = by_onnx(path, X)
+    return outputs["probabilities" if "probabilities" in outputs else "prediction"]
+
+
+FACTORS = {
+    "solver": {
+        "auto": {"n_members": 6},
+        "adam": named("adam", learning_rate_init=0.02, batch_size=32),
+        "sgd": named("sgd", batch_size=16),
+        "lbfgs": named("lbfgs", alpha=1.0),
+        "lm": named("lm", alpha=1.0, max_iter=15),
+        "bayes": named("bayes", max_iter=15),
+        "hybrid": named("hybrid"),
+        "backprop": named("backprop"),
+    },
+    "task": {
+        "binary": Task(MLPClassifier, lambda causes: causes.sum(axis=1) > 0.3),
+        "multiclass": Task(MLPClassifier, three_gases),
+        "multilabel": Task(MLPClassifier, lambda causes: (causes > 0).astype(int)),
+        "regression": Task(MLPRegressor, lambda causes: 3 + causes @ [2, 1]),
+        "multioutput": Task(MLPRegressor, lambda causes: [3, -2] + causes * [1, 2]),
+    },
+    "preprocessing": {
+        "auto": "auto",
+        "robust": "robust",
+        "range": "range",
+        "whiten": Whiten(3),
+        "none": None,
+    },
+    # The arguments of `fit` that describe the rows.
+    "rows": {
+        "alike": (),
+        "weights": ("sample_weight",),
+        "groups": ("groups",),
+        "times": ("times",),
+        "weights+groups": ("sample_weight", "groups"),
+    },
+    "table": {"array": array, "frame": frame},
+    "calibration": {"default": "auto", "calibrated": True},
+    "storage": {"in_memory": False, "reloaded": True},
+    # What happens to the fitted model, in order. It may be saved and loaded before each step.
+    "afterwards": {
+        "kept": (),
+        "continued": ("continue",),
+        "adapted": ("adapt",),
+        "distilled": ("distill",),
+        "distilled+adapted": ("distill", "adapt"),
+    },
+    "export": {
+        "onnx": Export(".onnx", onnx_estimates),
+        "c": Export(".c", by_c),
+        "formula": Export(".txt", by_hand),
+    },
+}
+
+# Pairs that make no sense together. A pair that ceptron refuses belongs in the tests instead.
+EXCLUDED = [
+    pair(preprocessing="none", table="frame"),  # no network learns from unscaled dates
+]

@@ -1,0 +1,253 @@
+"""Features in combination: each case fits a model and takes it through its whole life."""
+
+import copy
+from dataclasses import dataclass
+from itertools import product
+from types import SimpleNamespace
+
+import numpy as np
+import polars as pl
+import pytest
+from factors import EXCLUDED, FACTORS, GROUP_SIZE
+from numpy.testing import assert_allclose, assert_array_equal
+from pairwise import pairwise
+from sklearn.base import is_classifier
+from sklearn.dummy import DummyClassifier, DummyRegressor
+
+from ceptron import CeptronError, Whiten, distill, load
+
+TRAINING_ROWS, NEW_ROWS, TEST_ROWS = 300, 80, 500
+NOISE = 0.15  # in the causes, whose own spread is 1
+DRIFT = np.array([1.2, 0.8])
+MAX_BYTES = 2500
+
+
+@dataclass(frozen=True)
+class Sample:
+    X: np.ndarray | pl.DataFrame
+    y: np.ndarray
+
+    def __getitem__(self, rows):
+        return Sample(self.X[rows], self.y[rows])
+
+
+def simulate(case, rows, rng, drift=0):
+    """With `drift`, the same readings go with other targets, as after a sensor has aged."""
+    causes = rng.normal(size=(rows, 2))
+    y = case.task.target(causes + drift + rng.normal(0, NOISE, causes.shape))
+    return Sample(case.table(causes, rng), y)
+
+
+def estimates(model, X):
+    return model.predict_proba(X) if is_classifier(model) else model.predict(X)
+
+
+def error(model, sample):
+    """The share of wrong labels, or the root mean squared error."""
+    predicted = model.predict(sample.X)
+    assert predicted.shape == sample.y.shape
+    if is_classifier(model):
+        return np.mean(predicted != sample.y)
+    return np.sqrt(np.mean((predicted - sample.y) ** 2))
+
+
+def dummy_error(model, sample):
+    dummy = DummyClassifier() if is_classifier(model) else DummyRegressor()
+    return error(dummy.fit(sample.X, sample.y), sample)
+
+
+def regions(model, X):
+    """The 90% prediction sets or intervals."""
+    return model.predict_set(X) if is_classifier(model) else model.predict_interval(X)
+
+
+def coverage(model, sample):
+    """The share of true values or labels that lie inside."""
+    region = regions(model, sample.X)
+    if not is_classifier(model):
+        return np.mean((region[..., 0] <= sample.y) & (sample.y <= region[..., 1]))
+    present = sample.y == 1 if sample.y.ndim == 2 else sample.y[:, None] == model.classes_
+    return region[present].mean()
+
+
+def fit(case, rng):
+    train = simulate(case, TRAINING_ROWS, rng)
+    numbers = np.arange(TRAINING_ROWS)
+    if "groups" in case.rows:
+        train = train[numbers // GROUP_SIZE]  # a group is one specimen, recorded several times
+    per_row = {
+        "sample_weight": rng.uniform(0.5, 2, TRAINING_ROWS),
+        "groups": numbers // GROUP_SIZE,
+        "times": rng.permutation(numbers) // 4,
+    }
+    per_row = {name: per_row[name] for name in case.rows}
+    settings = case.solver | {"preprocessing": case.preprocessing, "calibration": case.calibration}
+    model = case.task.estimator(**settings, random_state=0, n_jobs=1)
+    model.fit(train.X, train.y, **per_row)
+    if "sample_weight" in per_row:
+        check_rows_of_weight_zero(model, train, per_row, rng)
+    return model, train
+
+
+def check_rows_of_weight_zero(model, train, per_row, rng):
+    """Mislabelled rows of weight zero, put in front, change nothing."""
+    junk = 40
+    rows = np.concatenate([rng.integers(TRAINING_ROWS, size=junk), np.arange(TRAINING_ROWS)])
+    padded = train[rows]
+    padded.y[:junk] = rng.permutation(padded.y[:junk])
+    per_row = {name: values[rows] for name, values in per_row.items()}
+    per_row["sample_weight"][:junk] = 0
+    other = copy.deepcopy(model).fit(padded.X, padded.y, **per_row)
+    assert_allclose(estimates(other, train.X), estimates(model, train.X), rtol=1e-5, atol=1e-5)
+
+
+def check_validation(case, model, test):
+    """The score that the model gives itself is the one that new rows give it."""
+    score = model.validation_
+    if is_classifier(model):
+        assert score.value == pytest.approx(1 - error(model, test), abs=0.12)
+    else:
+        assert score.value == pytest.approx(error(model, test), rel=0.5)
+    if "times" in case.rows:
+        assert score.rows < TRAINING_ROWS  # the earliest rows have none to be predicted from
+    if "groups" in case.rows:
+        assert "group" in score.method
+        assert score.rows % GROUP_SIZE == 0
+
+
+def check_regions(model, test, validated):
+    if validated:
+        assert 0.75 < coverage(model, test) < 0.99
+    else:
+        with pytest.raises(CeptronError, match="calibration=True"):
+            regions(model, test.X)
+
+
+def outcome(method, *arguments):
+    """The result, or the words of the refusal."""
+    try:
+        return method(*arguments)
+    except CeptronError as refusal:
+        return str(refusal)
+
+
+def reloaded(model, test, path):
+    model.save(path)
+    loaded = load(path)
+    assert type(loaded) is type(model)
+    assert_array_equal(loaded.predict(test.X), model.predict(test.X), strict=True)
+    assert_array_equal(estimates(loaded, test.X), estimates(model, test.X), strict=True)
+    assert_array_equal(outcome(regions, loaded, test.X), outcome(regions, model, test.X))
+    for name in ("validation_", "distillation_", "history_", "stop_reason_", "notices_"):
+        assert getattr(loaded, name, None) == getattr(model, name, None), name
+    return loaded
+
+
+def continued(case, model, rng):
+    """Trains on after a drift. Returns the model and test rows from after it."""
+    new, test = (simulate(case, rows, rng, DRIFT) for rows in (TRAINING_ROWS, TEST_ROWS))
+    before = error(model, test)
+    model.set_params(warm_start=True)
+    if case.calibration is True and model.solver != "auto":
+        with pytest.raises(CeptronError, match=r"calibration .* not warm_start"):
+            model.fit(new.X, new.y)
+        assert error(model, test) == before
+        model.set_params(calibration=False)
+    epochs = model.n_iter_
+    model.fit(new.X, new.y)
+    assert model.n_iter_ > epochs
+    assert error(model, test) < 0.9 * before
+    assert not hasattr(model, "validation_")  # the old score no longer describes it
+    return model, test
+
+
+def adapted(case, model, rng):
+    """Returns the adapted model and test rows from after the drift."""
+    new, test = (simulate(case, rows, rng, DRIFT) for rows in (NEW_ROWS, TEST_ROWS))
+    before = error(model, test)
+    model.adapt(new.X, new.y)
+    assert error(model, test) < 0.8 * before
+    check_regions(model, test, validated=True)
+    return model, test
+
+
+def distilled(case, teacher, train, test, rng):
+    held_out = simulate(case, TEST_ROWS, rng)
+    student = distill(teacher, train.X, MAX_BYTES, X_val=held_out.X, y_val=held_out.y)
+    cost = student.distillation_
+    assert cost.bytes <= MAX_BYTES
+    assert cost.error == pytest.approx(error(student, held_out), rel=1e-4)
+    assert cost.original_error == pytest.approx(error(teacher, held_out), rel=1e-4)
+    assert error(student, test) < error(teacher, test) + 0.15 * dummy_error(teacher, test)
+    check_regions(student, test, validated=True)
+    return student
+
+
+def check_export(export, model, X, folder):
+    path = folder / f"model{export.suffix}"
+    if export.suffix == ".txt" and len(model.members_) > 1:
+        with pytest.raises(CeptronError, match="distill"):
+            model.export(path)
+        assert not path.exists()
+        return
+    model.export(path)
+    expected = estimates(model, X)
+    spread = 1 if is_classifier(model) else expected.std(axis=0)
+    exported = export.run(path, X).reshape(expected.shape)
+    assert_allclose(exported / spread, expected / spread, rtol=0, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "levels", pairwise(FACTORS, EXCLUDED), ids=lambda levels: "-".join(levels.values())
+)
+def test_crossing(levels, rng, tmp_path):
+    case = SimpleNamespace(**{factor: FACTORS[factor][level] for factor, level in levels.items()})
+    model, train = fit(case, rng)
+    test = simulate(case, TEST_ROWS, rng)
+    assert error(model, test) < 0.6 * dummy_error(model, test)
+
+    validated = model.solver == "auto" or case.calibration is True
+    assert hasattr(model, "validation_") == validated
+    if validated:
+        check_validation(case, model, test)
+    check_regions(model, test, validated)
+
+    for step in (*case.afterwards, "export"):
+        if case.storage:
+            model = reloaded(model, test, tmp_path / "model.ceptron")
+        match step:
+            case "continue":
+                model, test = continued(case, model, rng)
+            case "adapt":
+                model, test = adapted(case, model, rng)
+            case "distill":
+                model = distilled(case, model, train, test, rng)
+            case "export":
+                check_export(case.export, model, test.X[:40], tmp_path)
+
+
+CLASS_TASKS = ["binary", "multiclass", "multilabel"]
+NUMBER_TASKS = ["regression", "multioutput"]
+FULL_BATCH = ["lbfgs", "lm", "bayes", "hybrid"]
+
+
+@pytest.mark.parametrize(
+    ("solvers", "tasks", "setting", "message"),
+    [
+        (FACTORS["solver"], CLASS_TASKS, {"bounds": (0, 1)}, "bounds"),
+        (FULL_BATCH, FACTORS["task"], {"dropout": 0.2}, "dropout.*another solver"),
+        (FULL_BATCH, FACTORS["task"], {"batch_size": 8}, "batch_size.*another solver"),
+        (["lm", "bayes", "hybrid"], CLASS_TASKS, {"loss": "log_loss"}, "solver='lbfgs'"),
+        (["hybrid"], NUMBER_TASKS, {"bounds": (-20, 20)}, "solver='lm'"),
+        (["auto", "adam"], ["multilabel"], {"output_activation": "softmax"}, "'logistic'"),
+        (FACTORS["solver"], FACTORS["task"], {"preprocessing": Whiten(9)}, "Lower n_components"),
+    ],
+)
+def test_a_refused_combination_names_the_remedy(solvers, tasks, setting, message, rng):
+    causes = rng.normal(size=(60, 2))
+    for solver, name, table in product(solvers, tasks, FACTORS["table"].values()):
+        task = FACTORS["task"][name]
+        model = task.estimator(**FACTORS["solver"][solver] | setting)
+        with pytest.raises(CeptronError, match=message):
+            model.fit(table(causes, rng), task.target(causes))
+        assert not hasattr(model, "n_iter_")
