@@ -11,7 +11,8 @@ from polars.io.plugins import register_io_source
 
 from ceptron import CeptronError, MLPClassifier, MLPRegressor, load
 from ceptron.data import streams
-from ceptron.io import large
+from ceptron.io import read
+from ceptron.io.formats import delimited
 from ceptron.preprocessing import rows as rows_module
 from ceptron.training.spill import SpilledRows
 
@@ -24,7 +25,7 @@ def small_pieces(monkeypatch):
     for module, name, value in [
         (streams, "SAMPLE_ROWS", 1000),
         (streams, "PIECE_CELLS", 3000),
-        (large, "PIECE_BYTES", 30_000),
+        (delimited, "PIECE_BYTES", 30_000),
         (rows_module, "BLOCK_CELLS", 8000),
     ]:
         monkeypatch.setattr(module, name, value)
@@ -202,7 +203,7 @@ def test_a_streamed_text_file_gives_the_model_and_the_predictions_of_a_clean_one
 
     outputs = []
     for least in (1e9, 0):
-        monkeypatch.setattr(large, "PREDICTION_BYTES", least)
+        monkeypatch.setattr(read, "PREDICTION_BYTES", least)
         run("predict csv.ceptron t.csv --out p.parquet")
         printed = pl.read_csv(run("predict csv.ceptron t.csv").stdout.encode(), infer_schema=False)
         outputs.append((printed, pl.read_parquet("p.parquet")))
@@ -235,7 +236,7 @@ def test_a_fault_deep_in_a_file_is_placed(line, message, run, monkeypatch):
     Path("bad.csv").write_text("\n".join([*lines[:5000], line, *lines[5000:]]), encoding="utf-8")
     assert message in run(f"train bad.csv --stream {PLAIN} --out m.ceptron", fails=True)
     run(f"train good.csv --stream {PLAIN} --out m.ceptron")
-    monkeypatch.setattr(large, "PREDICTION_BYTES", 0)
+    monkeypatch.setattr(read, "PREDICTION_BYTES", 0)
     assert message in run("predict m.ceptron bad.csv --out p.csv", fails=True)
     assert not Path("p.csv").exists()
 

@@ -12,7 +12,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from ceptron import CeptronError, MLPClassifier, MLPRegressor, load, read_table
-from ceptron.io import read
+from ceptron.io import source
 
 QUICK = "--solver lbfgs --hidden 4 --max-iter 30 --seed 0"
 DATES = [
@@ -91,7 +91,7 @@ def test_random_tables_in_random_dialects_read_back(reading, monkeypatch, seed):
         writer.writerows([pick([], [""] * clean.width + extra)] * (rng.random() < 0.02))
     data = out.getvalue().encode(pick("utf-8", "utf-8", "utf-8-sig", "utf-16", "cp1252"))
     monkeypatch.setattr(
-        read, "HEAD_BYTES", pick(3000, 10**6)
+        source, "HEAD_BYTES", pick(3000, 10**6)
     )  # the first sends some files the quick way
     assert_frame_equal(reading(pick(bytes, bytes, bytes, gzip.compress)(data)), clean)
 
@@ -159,7 +159,7 @@ def test_the_quick_way_agrees_with_the_careful_one(reading, monkeypatch, fault):
             return str(error)
 
     careful = outcome()
-    monkeypatch.setattr(read, "HEAD_BYTES", 500)
+    monkeypatch.setattr(source, "HEAD_BYTES", 500)
     assert outcome() == careful
 
 

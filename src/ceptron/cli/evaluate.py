@@ -78,7 +78,7 @@ def read_labelled(
     from ceptron.cli.roles import target_columns
     from ceptron.data.columns import locate
     from ceptron.data.schema import UNSEEN
-    from ceptron.io.settle import find_column
+    from ceptron.io.names import find_column
 
     frame, wanted = read_flagged(file, flags, model).frame, model.target.labels.names
     with about(file):

@@ -9,9 +9,9 @@ from ceptron.cli.roles import Roles, assign_roles, habitual, target_names
 from ceptron.data.columns import describe
 from ceptron.data.schema import Schema
 from ceptron.data.streams import draw_sample, renumbered
-from ceptron.io.large import LargeFile, Piece, open_large
+from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.options import Log, ReadOptions
-from ceptron.io.read import Reading, read_file
+from ceptron.io.read import Reading, open_large, read_file, with_types
 from ceptron.training.data import Data, learn_data
 from ceptron.training.streaming import with_spill
 
@@ -37,8 +37,8 @@ def training_data(
             ), reading
 
     with about(file):
-        sample = draw_sample(large.sample_pieces(), target_names(large.columns, **wanted)[0])
-        reading = large.settle(Piece(sample.frame), log)
+        sample = draw_sample(large.uniform_pieces(), target_names(large.columns, **wanted)[0])
+        reading = with_types(large, Piece(sample.frame), log)
         show_notices(dict.fromkeys(log.notices))
         roles = assign_roles(reading.frame, **wanted, total_rows=sample.total)
         with renumbered(sample.numbers):
@@ -63,9 +63,9 @@ def _known(data: Data, roles: Roles, reading: Reading) -> Schema:
     return replace(schema, habits=schema.habits | {"targets": declared})
 
 
-def _arguments(large: LargeFile, roles: Roles, known: Schema) -> Iterator[Any]:
+def _arguments(large: TableFile, roles: Roles, known: Schema) -> Iterator[Any]:
     for piece in large.pieces():
         X, y, _, *per_row = roles.arguments(
-            large.settle(piece, Log(large.log.options, known)).frame
+            with_types(large, piece, Log(large.log.options, known)).frame
         )
         yield X, y, *per_row

@@ -80,8 +80,8 @@ role_flags = _together(
 reading_flags = _together(
     click.option(
         "--format",
-        type=click.Choice(["text", "excel", "parquet", "arff", "libsvm"]),
-        help="Of the table.",
+        metavar="NAME",
+        help="Of the table, such as text, excel, parquet, arff or libsvm.",
     ),
     click.option(
         "--encoding",

@@ -42,7 +42,7 @@ def predict(
     import polars as pl
 
     from ceptron.data.streams import renumbered
-    from ceptron.io.large import readings
+    from ceptron.io.read import readings
     from ceptron.io.write import write_csv, write_table
     from ceptron.model.predict import read_rows
     from ceptron.storage.file import load_model

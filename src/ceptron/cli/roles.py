@@ -13,8 +13,8 @@ from ceptron.cli.output import note
 from ceptron.data.columns import describe, to_cells
 from ceptron.data.labels import Labels
 from ceptron.data.schema import Schema
+from ceptron.io.names import find_column
 from ceptron.io.read import Reading
-from ceptron.io.settle import find_column
 from ceptron.model.model import Model
 
 MOST_CLASS_NUMBERS = (

@@ -1,4 +1,4 @@
-"""Deciding what a column is, and turning its values into cells."""
+"""Inferring what a column is, and turning its values into cells."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -8,128 +8,122 @@ import polars as pl
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, count, listing, shorten
-from ceptron.data import dates, text
-from ceptron.data.forks import fork_safe
+from ceptron.data.dates import ambiguous_dates
 from ceptron.data.schema import UNSEEN, Column
-from ceptron.data.sources import Values
+from ceptron.data.sources import Cells, Values, from_series
+from ceptron.data.text import BLANK, Text
+
+DATE_TYPES = (pl.Date, pl.Datetime, pl.Time)
 
 
-@fork_safe
 def describe(name: str, values: Values, notices: list[Notice]) -> Column:
+    """Infer whether a column holds numbers, dates or categories."""
+    values = from_series(values)
+    if isinstance(values, Text):
+        return _describe_text(name, values, notices)
     if isinstance(values, np.ndarray):
         return Column(name)
-    kind = values.dtype
-    if kind.is_nested() or kind in (pl.Object, pl.Binary):
+    if values.dtype.is_nested() or values.dtype in (pl.Object, pl.Binary):
         raise CeptronError(
-            f"Column {name!r} holds {kind} values. Give each number or word a column of its own."
+            f"Column {name!r} holds {values.dtype} values. "
+            "Give each number or word a column of its own."
         )
-    if kind in (pl.Date, pl.Datetime, pl.Time):
-        return Column(name, "date")
-    if kind not in (pl.String, pl.Categorical, pl.Enum):
-        return Column(name)
+    return Column(name, "date" if values.dtype in DATE_TYPES else "number")
 
-    words = text.spell(values)
-    if kind == pl.String:
-        filled = text.without_blanks(words).drop_nulls()
-        if holds_numbers(name, filled, notices):
+
+def _describe_text(name: str, text: Text, notices: list[Notice]) -> Column:
+    if not text.categorical:
+        if _holds_numbers(name, text.filled, notices):
             return Column(name)
-        if (order := dates.date_order(filled)) == "ambiguous":
-            raise dates.ambiguity(name, filled)
+        order = text.filled.date_order
+        if order == "ambiguous":
+            raise ambiguous_dates(name, text.filled.words[0])
         if order:
             return Column(name, "date", date_order=None if order == "any" else order)
-    categories = words.drop_nulls().unique().sort()
-    limits.enforce(
-        categories.len(),
-        limits.CATEGORIES,
-        f"categories in column {name!r}",
-        "Leave the column out.",
-    )
-    return Column(name, "category", tuple(categories))
+    what = f"categories in column {name!r}"
+    limits.enforce(len(text.words), limits.CATEGORIES, what, "Leave the column out.")
+    return Column(name, "category", tuple(sorted(text.words)))
 
 
-def holds_numbers(name: str, filled: pl.Series, notices: list[Notice]) -> bool:
-    """Whether text is meant as numbers.
-
-    If so, any word among them is an error when the column is read.
-    """
-    numbers = text.to_numbers(filled)
-    words, numbers = filled.filter(numbers.is_null()), numbers.drop_nulls()
-    if not numbers.len():
-        return not words.len()
-    if text.are_codes(filled):
+def _holds_numbers(name: str, text: Text, notices: list[Notice]) -> bool:
+    """Whether text is meant as numbers. If so, a word among them is an error when it is read."""
+    is_word = np.isnan(text.numbers)
+    if is_word.all():
+        return not text.words
+    if text.are_codes:
         return False
-    if not words.len():
+    if not is_word.any():
         return True
-    often = words.len() >= max(3, filled.len() / 10)
-    levels = (
-        numbers.n_unique() <= 12 and (numbers == numbers.round()).all()
-    )  # as in 2, 3, 4, "more"
-    if numbers.n_unique() < words.n_unique() or (often and (levels or words.n_unique() > 20)):
-        mixture = f"Column {name!r} mixes numbers with words such as {shorten(words[0])!r}"
+    numbers, n_words = np.unique(text.numbers[~is_word]), is_word.sum()
+    often = text.by_row(is_word, False).sum() >= max(3, np.sum(text.codes != BLANK) / 10)
+    are_levels = len(numbers) <= 12 and (numbers == numbers.round()).all()  # as in 2, 3, 4, "more"
+    if len(numbers) < n_words or (often and (are_levels or n_words > 20)):
+        example = shorten(text.words[is_word.argmax()])
+        mixture = f"Column {name!r} mixes numbers with words such as {example!r}"
         notices.append(Notice("mixed column", f"{mixture}, so it is read as categories."))
         return False
     return True
 
 
-@fork_safe
-def to_cells(column: Column, values: Values, notices: list[Notice]) -> Values:
+def to_cells(column: Column, values: Values, notices: list[Notice]) -> Cells:
     """Numbers that stand for `values`, as `Column` defines them."""
+    values = from_series(values)
     if column.kind == "category":
-        return _codes(column, text.spell(pl.Series(values)), notices)
-    if isinstance(values, pl.Series) and values.dtype in (pl.String, pl.Categorical, pl.Enum):
-        values = _parse(column, text.without_blanks(text.spell(values)))
-    is_date = isinstance(values, pl.Series) and values.dtype in (pl.Date, pl.Datetime, pl.Time)
-    if (
-        is_date != (column.kind == "date")
-        and pl.Series(values).cast(pl.Float64).fill_nan(None).count()
-    ):
+        text = values if isinstance(values, Text) else Text.of(pl.Series(values))
+        return _category_codes(column, text, notices)
+    if isinstance(values, Text):
+        return _parse(column, values.filled)
+    is_date = isinstance(values, pl.Series) and values.dtype in DATE_TYPES
+    cells = values if isinstance(values, np.ndarray) else _to_numbers(values)
+    if is_date != (column.kind == "date") and not np.isnan(np.asarray(cells)).all():
         raise CeptronError(
             f"Column {column.name!r} held {column.kind}s in training, but not here. Convert it."
         )
-    if isinstance(values, np.ndarray):
-        return values
+    return cells
+
+
+def _to_numbers(values: pl.Series) -> Cells:
+    """Dates, times and durations become seconds."""
     if values.dtype == pl.Time:
-        return values.cast(pl.Int64) / 1e9
-    if is_date:
-        return values.cast(pl.Datetime("us")).cast(pl.Int64) / 1e6
-    if values.dtype == pl.Duration:
-        return values.dt.total_microseconds() / 1e6
-    return (
-        values if values.dtype.is_float() or values.dtype.is_integer() else values.cast(pl.Float64)
-    )
+        return values.cast(pl.Int64).to_numpy() * 1e-9
+    if values.dtype.is_temporal():
+        microseconds = pl.Duration("us") if values.dtype == pl.Duration else pl.Datetime("us")
+        return values.cast(microseconds).cast(pl.Int64).to_numpy() * 1e-6
+    if values.dtype.is_float() or values.dtype.is_integer():
+        return values
+    return values.cast(pl.Float64)
 
 
-def _parse(column: Column, words: pl.Series) -> pl.Series:
+def _parse(column: Column, text: Text) -> np.ndarray:
     if column.kind == "number":
-        parsed = text.to_numbers(words)
+        cells = text.by_row(text.numbers)
     else:
-        order = dates.date_order(words)
-        if order == "ambiguous" and column.date_order is None:
-            raise dates.ambiguity(column.name, words)
-        parsed = dates.to_dates(words, column.date_order or order or "any")
-    failed = (parsed.is_null() & words.is_not_null()).arg_true()
-    if failed.len():
+        order = column.date_order or text.date_order
+        if order == "ambiguous":
+            raise ambiguous_dates(column.name, text.words[0])
+        cells = np.asarray(_to_numbers(text.dates.column(order, text.codes)))
+    failed = np.flatnonzero(np.isnan(cells) & (text.codes != BLANK))
+    if len(failed):
+        word = shorten(text.words[text.codes[failed[0]]])
         raise CeptronError(
-            f"Row {failed[0] + 1} of column {column.name!r} holds {shorten(words[failed[0]])!r}, "
-            f"which is not a {column.kind} ({count(failed.len(), 'such cell')} in all). "
-            "Correct or empty the cell, or make the "
-            "column categorical (--categorical); --missing names a word that stands for a blank."
+            f"Row {failed[0] + 1} of column {column.name!r} holds {word!r}, which is not a "
+            f"{column.kind} ({count(len(failed), 'such cell')} in all). "
+            "Correct or empty the cell, or make the column categorical (--categorical); "
+            "--missing names a word that stands for a blank."
         )
-    return parsed
+    return cells
 
 
-def _codes(column: Column, words: pl.Series, notices: list[Notice]) -> pl.Series:
-    distinct = words.drop_nulls().unique(maintain_order=True).to_list()
-    found = dict(zip(distinct, locate(distinct, column.categories), strict=True))
-    if unseen := [word for word, code in found.items() if code == UNSEEN]:
-        notices.append(
-            Notice(
-                "new category",
-                f"Column {column.name!r} has values that training never saw: {listing(unseen)}. "
-                "Those rows are predicted from their other columns.",
-            )
+def _category_codes(column: Column, text: Text, notices: list[Notice]) -> np.ndarray:
+    codes = locate(text.words, column.categories)
+    unseen = [word for word, code in zip(text.words, codes, strict=True) if code == UNSEEN]
+    if unseen:
+        message = (
+            f"Column {column.name!r} has values that training never saw: {listing(unseen)}. "
+            "Those rows are predicted from their other columns."
         )
-    return words.replace_strict(found, default=None, return_dtype=pl.Int32)
+        notices.append(Notice("new category", message))
+    return text.by_row(codes)
 
 
 def _loosely(word: str) -> str | float:

@@ -1,101 +1,146 @@
 """Dates and times of day in their usual spellings, which may vary within one column."""
 
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date
+from functools import lru_cache
+from math import nan
+from typing import Literal
+
+import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError
 
+# "any": both orders give the same dates. "ambiguous": both are possible, and they differ.
+FoundOrder = Literal["dmy", "mdy", "time", "any", "ambiguous"]
+SAMPLE_CELLS = 50  # that tell whether a column is worth parsing
+
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NAME = "(?:" + "|".join(_MONTHS) + ")[a-z]*"
-_CLOCK = (
-    r"(?P<hour>\d{1,2})[:.](?P<minute>\d{2})(?:[:.](?P<second>\d{2}(?:[.,]\d+)?))?\s*(?P<half>[ap]m)?"
-    r"\s*(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone_hour>\d{2}):?(?P<zone_minute>\d{2})?)?"
-)
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DAY = (
-    rf"(?P<a>\d{{1,4}}|{_NAME})(?:st|nd|rd|th)?[-/. ]+"
-    rf"(?P<b>\d{{1,2}}|{_NAME})(?:st|nd|rd|th)?[-/., ]+(?P<c>\d{{1,4}})"
+    rf"(\d{{1,4}}|{_NAME})(?:st|nd|rd|th)?[-/. ]+"
+    rf"(\d{{1,2}}|{_NAME})(?:st|nd|rd|th)?[-/., ]+(\d{{1,4}})"
 )
-DATE = rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{_DAY}(?:(?:t|,? +){_CLOCK})?$"
-TIME = rf"^{_CLOCK}$"
+_CLOCK = (
+    r"(?P<hour>\d{1,2})[:.](?P<minute>\d{2})(?:[:.](?P<second>\d{2}(?:[.,]\d+)?))?"
+    r"\s*(?P<half>[ap]m)?\s*(?:z|utc|gmt)?"
+    r"(?:(?P<sign>[+-])(?P<zone_hour>\d{2}):?(?P<zone_minute>\d{2})?)?"
+)
+_DATE = re.compile(rf"{_WEEKDAY}{_DAY}(?:(?:t|,? +){_CLOCK})?")
+_TIME = re.compile(_CLOCK)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?Z?)?")
+_EPOCH = date(1970, 1, 1)
+_DAY_SECONDS = 86_400
 
 
-def _seconds() -> pl.Expr:
-    """Since midnight in UTC; null for an impossible time."""
-    hour, minute, zone_hour, zone_minute = (
-        pl.col(n).cast(pl.Int64).fill_null(0)
-        for n in ("hour", "minute", "zone_hour", "zone_minute")
-    )
-    second = pl.col("second").str.replace(",", ".").cast(pl.Float64).fill_null(0)
-    hour = (
-        pl.when(pl.col("half").is_null())
-        .then(hour)
-        .otherwise(hour % 12 + 12 * (pl.col("half") == "pm"))
-    )
-    zone = (60 * zone_hour + zone_minute) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
-    return pl.when((hour <= 24) & (minute < 60) & (second < 61)).then(
-        3600 * hour + 60 * (minute - zone) + second
-    )
+def looks_like_date(cell: str) -> bool:
+    """Whether a cell has the form of a date or a time, though perhaps of an impossible one."""
+    cell = cell.lower()
+    return bool(_DATE.fullmatch(cell) or _TIME.fullmatch(cell))
 
 
-def to_dates(text: pl.Series, order: str) -> pl.Series:
-    """Null wherever the text is no date.
-
-    `order` is "dmy" or "mdy" for dates that do not show it, or "time".
-    """
-    parts = (
-        text.str.to_lowercase()
-        .str.extract_groups(TIME if order == "time" else DATE)
-        .struct.unnest()
-    )
-    if order == "time":
-        timed = pl.col("hour").is_not_null() & (
-            text.str.contains(":") | pl.col("second").is_not_null()
-        )  # 1.25 is none
-        return parts.select(
-            pl.when(timed).then(_seconds() % 86_400 * 1e9).round().cast(pl.Int64).cast(pl.Time)
-        ).to_series()
-    a, b, c = pl.col("a"), pl.col("b"), pl.col("c")
-    year_first = a.str.contains(r"^\d{4}$")
-    month_first = a.str.contains("[a-z]") | (~b.str.contains("[a-z]") & (order == "mdy"))
-    year = pl.when(year_first).then(a).when(c.str.len_chars() == 4).then(c)
-    year = year.when(c.str.len_chars() == 2).then(
-        pl.when(c < "69").then(pl.lit("20")).otherwise(pl.lit("19")) + c
-    )
-    month = pl.when(year_first | ~month_first).then(b).otherwise(a)
-    month = month.str.slice(0, 3).replace(
-        {name: str(number) for number, name in enumerate(_MONTHS, 1)}
-    )
-    day = pl.when(year_first).then(c).when(month_first).then(b).otherwise(a)
-    midnight = pl.concat_str(year, month, day, separator="-").str.to_datetime(
-        "%Y-%m-%d", time_unit="us", strict=False
-    )
-    return parts.select(
-        midnight + pl.duration(microseconds=(_seconds() * 1e6).round().cast(pl.Int64))
-    ).to_series()
+def mostly_dates(sample: Sequence[str]) -> bool:
+    return 2 * sum(map(looks_like_date, sample)) > len(sample)
 
 
-def date_order(text: pl.Series) -> str | None:
-    """How to read a column of dates: "dmy", "mdy", "time", "any" or "ambiguous"; or None if it
-    holds none.
-    """
-    sample = text.drop_nulls().head(50).str.to_lowercase()
-    if (
-        not sample.len()
-        or (sample.str.contains(DATE) | sample.str.contains(TIME)).sum() <= sample.len() / 2
-    ):
-        return None
-    distinct = text.drop_nulls().unique()
-    readings = {order: to_dates(distinct, order) for order in ("dmy", "mdy", "time")}
-    best = max(readings, key=lambda order: readings[order].count())
-    if readings[best].count() <= distinct.len() / 2:
-        return None
-    if best == "dmy" and readings["mdy"].count() == readings["dmy"].count():
-        return "any" if readings["mdy"].equals(readings["dmy"]) else "ambiguous"
-    return best
+class Dates:
+    """Distinct words, each read in every way that it could be a date or a time of day."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        day_first, month_first, times = _read_iso(words) or _read_each(words)
+        # Microseconds since 1970, and nanoseconds since midnight. NaN where there is no reading.
+        self._ticks = {"dmy": day_first, "mdy": month_first, "time": times}
+
+    @property
+    def order(self) -> FoundOrder | None:
+        """The reading that fits the most words, or None if most of them are no dates."""
+        day_first, month_first, times = (np.isfinite(one).sum() for one in self._ticks.values())
+        if 2 * max(day_first, month_first, times) <= len(self._ticks["time"]):
+            return None
+        if times > max(day_first, month_first):
+            return "time"
+        if day_first != month_first:
+            return "dmy" if day_first > month_first else "mdy"
+        agree = np.array_equal(self._ticks["dmy"], self._ticks["mdy"], equal_nan=True)
+        return "any" if agree else "ambiguous"
+
+    def column(self, order: str | None, codes: np.ndarray) -> pl.Series:
+        """The words at `codes` as dates or times. Null for the code −1, and for what is none."""
+        ticks = self._ticks[order if order in ("mdy", "time") else "dmy"]
+        rows = pl.Series(np.append(ticks, nan)[codes], nan_to_null=True).cast(pl.Int64)
+        return rows.cast(pl.Time if order == "time" else pl.Datetime("us"))
 
 
-def ambiguity(name: str, text: pl.Series) -> CeptronError:
+def ambiguous_dates(name: str, example: str) -> CeptronError:
     return CeptronError(
-        f"The dates in column {name!r}, such as {text.drop_nulls()[0]!r}, could be day first or "
-        "month first. Say which with --dates dmy or --dates mdy (in Python, "
-        "read_table(dates=...)), or leave the column out."
+        f"The dates in column {name!r}, such as {example!r}, could be day first or month first. "
+        "Say which with --dates dmy or --dates mdy (in Python, read_table(dates=...)), "
+        "or leave the column out."
     )
+
+
+def _read_iso(words: Sequence[str]) -> list[np.ndarray] | None:
+    """NumPy reads ISO 8601 many times more quickly. None unless every word is a date in it."""
+    if all(map(_ISO.fullmatch, words)):
+        with suppress(ValueError):
+            moments = np.array([word.removesuffix("Z") for word in words], "datetime64[us]")
+            ticks = moments.astype(float)
+            return [ticks, ticks, np.full(len(words), nan)]
+    return None
+
+
+def _read_each(words: Sequence[str]) -> list[np.ndarray]:
+    midnights = np.full((len(words), 2), nan)
+    clocks, times = np.full((2, len(words)), nan)
+    for at, word in enumerate(map(str.lower, words)):
+        if match := _DATE.fullmatch(word):
+            midnights[at] = _midnights(*match.group(1, 2, 3))
+            clocks[at] = _seconds(match) if match["hour"] else 0
+        match = _TIME.fullmatch(word)  # 18.01.02 is both
+        if match and (":" in word or match["second"]):  # and 1.25 is neither
+            times[at] = _seconds(match)
+    day_first, month_first = midnights.T * 1e6 + np.round(clocks * 1e6)
+    return [day_first, month_first, np.round(times % _DAY_SECONDS * 1e9)]
+
+
+def _seconds(clock: re.Match[str]) -> float:
+    """Since midnight in UTC; NaN for an impossible time."""
+    hour, minute = int(clock["hour"]), int(clock["minute"])
+    second = float(clock["second"].replace(",", ".")) if clock["second"] else 0.0
+    if clock["half"]:
+        hour = hour % 12 + (12 if clock["half"] == "pm" else 0)
+    if hour > 24 or minute >= 60 or second >= 61:
+        return nan
+    if clock["sign"]:
+        zone = 60 * int(clock["zone_hour"]) + int(clock["zone_minute"] or 0)
+        minute += zone if clock["sign"] == "-" else -zone
+    return 3600 * hour + 60 * minute + second
+
+
+@lru_cache(1 << 14)
+def _midnights(first: str, second: str, third: str) -> tuple[float, float]:
+    """The start of a day that is written in three parts, read day first and month first."""
+    if len(first) == 4 and first.isdigit():
+        day_first = month_first = _midnight(first, second, third)
+    else:
+        day_first, month_first = _midnight(third, second, first), _midnight(third, first, second)
+    if first.isalpha():
+        return month_first, month_first
+    if second.isalpha():
+        return day_first, day_first
+    return day_first, month_first
+
+
+def _midnight(year: str, month: str, day: str) -> float:
+    """Seconds since 1970; NaN for an impossible date."""
+    if len(year) == 2:
+        year = ("20" if year < "69" else "19") + year  # as in POSIX's strptime
+    if month.isalpha():
+        month = str(_MONTHS.index(month[:3]) + 1)
+    if len(year) == 4 and len(month) <= 2 and len(day) <= 2:
+        with suppress(ValueError):
+            return (date(int(year), int(month), int(day)) - _EPOCH).total_seconds()
+    return nan

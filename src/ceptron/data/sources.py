@@ -1,24 +1,28 @@
-"""Whatever the user passes as X or y, as a numeric matrix or as a list of columns."""
+"""Whatever the user passes as X or y, as a numeric matrix or as columns."""
 
 import sys
+from dataclasses import replace
 from datetime import date, time
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, listing
-from ceptron.data.text import spell
+from ceptron.data.text import TEXT_TYPES, Text
 
-Values = np.ndarray | pl.Series  # one column: an array of numbers, or a series of anything
+# A table or a column from any library: an array, a list, a sparse matrix, a data frame, a series.
+Tabular: TypeAlias = Any
+Cells = np.ndarray | pl.Series  # one column of numbers
+Values = np.ndarray | pl.Series | Text  # one column: an array of numbers, or anything else
 
 
-def is_sparse(data: Any) -> bool:
+def is_sparse(data: Tabular) -> bool:
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(data)
 
 
-def as_frame(data: Any) -> Any:
-    """`data` as a narwhals frame, or None if it is no dataframe."""
+def as_frame(data: Tabular) -> Tabular:
+    """`data` as a narwhals frame, or None if it is no data frame."""
     if isinstance(data, np.ndarray | list | tuple):
         return None
     import narwhals as nw
@@ -36,77 +40,83 @@ def as_frame(data: Any) -> Any:
     return frame if isinstance(frame, nw.DataFrame) else None
 
 
-def as_matrix(data: Any) -> Any:
+def as_matrix(data: Tabular) -> Tabular:
     """A 2-D array or a CSR matrix."""
-    if is_sparse(data):
-        matrix = data.tocsr()
-    else:
-        try:
-            matrix = as_array(data)
-        except ValueError:
-            raise CeptronError(
-                "The rows of X differ in length. Give every row one value per column."
-            ) from None
-    if matrix.dtype.kind == "c":
+    try:
+        matrix = data.tocsr() if is_sparse(data) else as_array(data)
+    except ValueError:
         raise CeptronError(
-            "Complex data not supported. Pass the real and imaginary parts as separate columns."
-        )
+            "The rows of X differ in length. Give every row one value per column."
+        ) from None
+    _refuse_complex(matrix)
     if matrix.ndim != 2:
         raise CeptronError(
             f"Expected 2D array, got {matrix.ndim}D array instead: X needs one row per example. "
-            "Reshape your data "
-            "with X.reshape(-1, 1) if it is a single feature, or X.reshape(1, -1) if it is a "
-            "single row."
+            "Reshape your data with X.reshape(-1, 1) if it is a single feature, "
+            "or X.reshape(1, -1) if it is a single row."
         )
     return matrix
 
 
-def as_array(data: Any) -> np.ndarray:
+def as_array(data: Tabular) -> np.ndarray:
     if isinstance(data, np.ma.MaskedArray) and data.dtype.kind in "biuf":
         return np.ma.filled(data.astype(float), np.nan)
     array = np.asarray(data)
-    # NumPy would spell the numbers and blanks of a mixed list as text.
-    return (
-        np.array(data, dtype=object)
-        if array.dtype.kind == "U" and isinstance(data, list | tuple)
-        else array
-    )
+    if array.dtype.kind == "U" and isinstance(data, list | tuple):
+        return np.array(data, dtype=object)  # NumPy has spelled its numbers and blanks as text
+    return array
 
 
-def is_blank(value: Any) -> bool:
+def is_blank(value: object) -> bool:
     """None, NaN, NaT and pandas' NA, whose comparisons are not booleans."""
-    return value is None or not isinstance(same := value == value, bool | np.bool_) or not same
+    same = value == value
+    return value is None or not isinstance(same, bool | np.bool_) or not same
 
 
-def from_array(array: np.ndarray) -> Values:
+def from_array(array: np.ndarray) -> np.ndarray | pl.Series:
+    """One column, as an array if it holds only numbers."""
+    _refuse_complex(array)
     if array.dtype.kind in "biuf":
         return array
-    if array.dtype.kind == "c":
-        return as_matrix(array)
     if array.dtype.kind in "mM":
         return pl.Series(array.astype(f"{array.dtype.kind}8[us]"))
-    cells = [None if is_blank(cell) else cell for cell in array.tolist()]
-    kinds = {type(cell) for cell in cells if cell is not None}
+    cells = [cell if type(cell) is str or not is_blank(cell) else None for cell in array.tolist()]
+    kinds = set(map(type, cells)) - {type(None)}
     if all(issubclass(kind, int | float | np.number | np.bool_) for kind in kinds):
         return np.array(cells, dtype=float)
-    if len(kinds) == 1 and issubclass(kinds.pop(), date | time):
+    if kinds == {str} or (len(kinds) == 1 and issubclass(kinds.pop(), date | time)):
         return pl.Series(cells)
-    return pl.Series(
-        [None if c is None else c.decode() if isinstance(c, bytes) else str(c) for c in cells],
-        dtype=pl.String,
-    )
+    return pl.Series([None if cell is None else as_word(cell) for cell in cells], dtype=pl.String)
 
 
-def from_frame(frame: Any, name: Any) -> Values:
+def as_word(cell: object) -> str:
+    return cell.decode() if isinstance(cell, bytes) else str(cell)
+
+
+def from_series(values: Values) -> Values:
+    """A series of text becomes `Text`, and any other column stays as it is."""
+    if isinstance(values, pl.Series) and values.dtype in TEXT_TYPES:
+        return Text.of(values)
+    return values
+
+
+def from_frame(frame: Tabular, label: object) -> Values:
+    """One column of a narwhals frame."""
     import narwhals as nw
 
-    series = frame.get_column(name)
+    series = frame.get_column(label)
     if frame.implementation.is_polars():
         return series.to_native()
     if series.dtype == nw.Datetime and series.dtype.time_zone:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     if series.dtype in (nw.Categorical, nw.Enum):
-        return spell(pl.Series(from_array(np.array(series.to_list(), dtype=object)))).cast(
-            pl.Categorical
-        )
+        cells = from_array(np.array(series.to_list(), dtype=object))
+        return replace(Text.of(pl.Series(cells)), categorical=True)
     return from_array(np.asarray(series.to_numpy()))
+
+
+def _refuse_complex(array: np.ndarray) -> None:
+    if array.dtype.kind == "c":
+        raise CeptronError(
+            "Complex data not supported. Pass the real and imaginary parts as separate columns."
+        )

@@ -12,7 +12,16 @@ from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, listing, suggestion
 from ceptron.data.columns import describe, locate, to_cells
 from ceptron.data.schema import UNSEEN, Schema
-from ceptron.data.sources import Values, as_frame, as_matrix, from_array, from_frame, is_sparse
+from ceptron.data.sources import (
+    Cells,
+    Values,
+    as_frame,
+    as_matrix,
+    from_array,
+    from_frame,
+    from_series,
+    is_sparse,
+)
 
 BLOCK_CELLS = 1 << 18
 COPIED_CELLS = 10_000_000
@@ -88,7 +97,7 @@ def learn_table(data: Any, notices: list[Notice]) -> Table:
         return _checked(Table(Schema.numbered(width), n_rows, matrix))
     columns, cells = [], []
     for position, name in enumerate(names or Schema.numbered(width).names):
-        values = fetch(position)
+        values = from_series(fetch(position))
         columns.append(describe(name, values, notices))
         cells.append(to_cells(columns[-1], values, notices))
     return _checked(
@@ -166,7 +175,7 @@ def _open(data: Any) -> tuple[Any, list[str] | None, int, int, Callable[[int], V
     )
 
 
-def _as_arrays(columns: list[Values]) -> list[Values]:
+def _as_arrays(columns: list[Cells]) -> list[Cells]:
     """NumPy picks rows far more quickly than polars.
 
     In a large table, only what needs no copy is converted.

@@ -1,1 +1,5 @@
-"""Files to typed tables (format, then layout, then types), and predictions to files."""
+"""Files to typed tables, and predictions to files.
+
+A `Source` gives bytes, one of the `formats` makes cells of them, `layout` finds the table among
+rows of cells, and `infer` gives each column its type. `read` puts these together.
+"""

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from ceptron.base.checks import check_choice, check_flag, check_whole, refuse
 from ceptron.base.errors import Notice
 from ceptron.data.schema import Schema
 
-FORMATS = ("text", "excel", "parquet", "arff", "libsvm")
+DecimalMark = Literal[".", ","]
 SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "spaces": " ", "comma": ",", "semicolon": ";"}
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """None leaves a matter to the reader. Each field is also a flag of the command."""
+    """The arguments of `read_table`, which are also flags. None leaves a matter to the reader."""
 
     format: str | None = None
     encoding: str | None = None
@@ -24,59 +24,62 @@ class ReadOptions:
     header: bool | None = None
     units: bool | None = None
     footer: int | None = None
-    decimal: str | None = None
-    dates: str | None = None
-    missing: Sequence[Any] = ()
+    decimal: DecimalMark | None = None
+    dates: Literal["dmy", "mdy"] | None = None
+    missing: Sequence[str] = ()
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()
     keep_case: bool | None = None
 
     def __post_init__(self) -> None:
-        for name, choices in (
-            ("format", FORMATS),
-            ("decimal", (".", ",")),
-            ("dates", ("dmy", "mdy")),
-        ):
-            if getattr(self, name) is not None:
-                check_choice(name, getattr(self, name), choices)
+        if self.decimal is not None:
+            check_choice("decimal", self.decimal, (".", ","))
+        if self.dates is not None:
+            check_choice("dates", self.dates, ("dmy", "mdy"))
         for name in ("skip", "footer"):
             check_whole(name, getattr(self, name) or 0, least=0)
         for name in ("header", "units", "keep_case"):
             check_flag(name, getattr(self, name) or False)
         for name in ("missing", "categorical", "numeric"):
             given = getattr(self, name)
-            object.__setattr__(
-                self, name, tuple(map(str, given if isinstance(given, list | tuple) else [given]))
-            )
+            several = given if isinstance(given, list | tuple) else [given]
+            object.__setattr__(self, name, tuple(map(str, several)))
         if self.separator is not None:
             object.__setattr__(self, "separator", SEPARATORS.get(self.separator, self.separator))
             if len(self.separator) != 1 or self.separator in '"\r\n':
                 refuse("separator", self.separator, "one character, 'tab' or 'spaces'")
 
 
+class Decision(NamedTuple):
+    outcome: str
+    override: str  # the flag that would decide otherwise
+
+
 @dataclass
 class Log:
-    """Follows one reading. `known` is the schema of the model that will use the rows, if there is
-    one.
-    """
+    """Follows one reading of a file."""
 
     options: ReadOptions
-    known: Schema | None = None
-    decisions: dict[str, tuple[str, str]] = field(
-        default_factory=dict
-    )  # matter -> (outcome, the flag that overrides)
+    known: Schema | None = None  # of the model that will use the rows
+    decisions: dict[str, Decision] = field(default_factory=dict)  # by what was decided
     notices: list[Notice] = field(default_factory=list)
-    habits: dict[str, Any] = field(
-        default_factory=dict
-    )  # what a model should remember of this file
+    habits: dict[str, Any] = field(default_factory=dict)  # what a model should remember
 
-    def decide(self, matter: str, outcome: str, flag: str, notice: bool = False) -> None:
-        self.decisions[matter] = outcome, flag
+    def decide(self, matter: str, outcome: str, override: str, notice: bool = False) -> None:
+        self.decisions[matter] = Decision(outcome, override)
         if notice:
-            self.notices.append(
-                Notice("reading", f"{matter.capitalize()}: {outcome}. {flag} overrides that.")
-            )
+            text = f"{matter.capitalize()}: {outcome}. {override} overrides that."
+            self.notices.append(Notice("reading", text))
 
     def habit(self, name: str) -> Any:
         """How the training file did it."""
         return self.known.habits.get(name) if self.known else None
+
+    @property
+    def missing(self) -> list[str]:
+        """What stands for a blank besides the usual words: as stated, or else as in training."""
+        return list(self.options.missing or self.habit("missing") or ())
+
+    def scratch(self) -> "Log":
+        """An empty log with the same options, for a trial whose decisions do not count."""
+        return Log(self.options, self.known)

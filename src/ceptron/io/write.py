@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Iterable
-from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,67 +10,11 @@ from polars.io.plugins import register_io_source
 
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike, atomic_write
+from ceptron.data.text import TEXT_TYPES
 
 SLICE_ROWS = 50_000
-# A spreadsheet runs a cell that starts like this. A signed number, or a sign alone, is harmless.
-FORMULA, HARMLESS = (
-    r"^\s*[=+\-@]|^[\t\r]",
-    r"^\s*[-+]+\s*$|^\s*[-+][\d., ']*\d([eE][-+]?\d+)?\s*%?\s*$",
-)
-
-
-def _as_text(cells: pl.Series) -> pl.Series:
-    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
-        return cells
-    cells = cells.cast(pl.String).replace("", None)
-    if (
-        cells.cast(pl.Float64, strict=False).is_finite().sum() == cells.count()
-    ):  # far quicker than the patterns
-        return cells
-    risky = (cells.str.contains(FORMULA) & ~cells.str.contains(HARMLESS)).fill_null(False)
-    return ("'" + cells).zip_with(risky, cells).alias(cells.name)
-
-
-def write_csv(pieces: Iterable[pl.DataFrame], file: BinaryIO, separator: str = ",") -> None:
-    for number, frame in enumerate(pieces):
-        if nested := [
-            one.name
-            for one in frame
-            if one.dtype.is_nested() or one.dtype in (pl.Binary, pl.Duration)
-        ]:
-            raise CeptronError(
-                f"CSV cannot hold the column {nested[0]!r}. Write Parquet, with --out NAME.parquet."
-            )
-        header = (
-            []
-            if number
-            else [pl.DataFrame([tuple(_as_text(pl.Series(frame.columns)))], orient="row")]
-        )
-        body = (
-            pl.DataFrame([_as_text(column) for column in rows])
-            for rows in frame.iter_slices(SLICE_ROWS)
-        )
-        for part in chain(
-            header, body
-        ):  # Python writes, so that a closed pipe or a full disk raises the usual error
-            file.write(part.write_csv(include_header=False, separator=separator).encode())
-    file.flush()
-
-
-def _write_parquet(pieces: Iterable[pl.DataFrame], file: BinaryIO, beside: Path) -> None:
-    """polars cannot append, and a later piece may need a wider type.
-
-    So the pieces first wait on disk.
-    """
-    with tempfile.TemporaryDirectory(prefix=".ceptron-", dir=beside) as folder:
-        paths, heads = list[Path](), []
-        for piece in pieces:
-            paths.append(Path(folder, str(len(paths))))
-            piece.write_ipc(paths[-1])
-            heads.append(piece.clear())
-        schema = pl.concat(heads, how="vertical_relaxed").schema
-        joined = (pl.read_ipc(path.read_bytes()).cast(schema) for path in paths)
-        register_io_source(lambda *_: joined, schema=schema).sink_parquet(file)
+FORMULA = r"^\s*[=+\-@]|^[\t\r]"  # a spreadsheet runs a cell that starts like this
+HARMLESS = r"^\s*[-+]+\s*$|^\s*[-+][\d., ']*\d([eE][-+]?\d+)?\s*%?\s*$"  # signs, or a number
 
 
 def write_table(pieces: Iterable[pl.DataFrame], path: PathLike) -> None:
@@ -86,3 +29,47 @@ def write_table(pieces: Iterable[pl.DataFrame], path: PathLike) -> None:
             _write_parquet(pieces, file, Path(path).resolve().parent)
         else:
             write_csv(pieces, file, "\t" if suffix == ".tsv" else ",")
+
+
+def write_csv(pieces: Iterable[pl.DataFrame], file: BinaryIO, separator: str = ",") -> None:
+    def write(rows: pl.DataFrame) -> None:
+        escaped = pl.DataFrame([_escape_formulas(column) for column in rows])
+        # Python writes, so that a closed pipe or a full disk raises the usual error.
+        file.write(escaped.write_csv(include_header=False, separator=separator).encode())
+
+    for number, piece in enumerate(pieces):
+        for name, dtype in piece.schema.items():
+            if dtype.is_nested() or dtype in (pl.Binary, pl.Duration):
+                raise CeptronError(
+                    f"CSV cannot hold the column {name!r}. Write Parquet, with --out NAME.parquet."
+                )
+        if number == 0:
+            write(pl.DataFrame([piece.columns], orient="row"))
+        for rows in piece.iter_slices(SLICE_ROWS):
+            write(rows)
+    file.flush()
+
+
+def _escape_formulas(cells: pl.Series) -> pl.Series:
+    if cells.dtype not in TEXT_TYPES:
+        return cells
+    cells = cells.cast(pl.String).replace("", None)
+    all_numbers = cells.cast(pl.Float64, strict=False).is_finite().sum() == cells.count()
+    if all_numbers:  # which is far quicker to see than the patterns
+        return cells
+    risky = cells.str.contains(FORMULA) & ~cells.str.contains(HARMLESS)
+    return ("'" + cells).zip_with(risky.fill_null(False), cells).alias(cells.name)
+
+
+def _write_parquet(pieces: Iterable[pl.DataFrame], file: BinaryIO, beside: Path) -> None:
+    """The pieces wait on disk first: polars cannot append, and a later one may widen a type."""
+    with tempfile.TemporaryDirectory(prefix=".ceptron-", dir=beside) as folder:
+        paths = []
+        empty_pieces = []
+        for number, piece in enumerate(pieces):
+            paths.append(Path(folder, str(number)))
+            piece.write_ipc(paths[-1])
+            empty_pieces.append(piece.clear())
+        schema = pl.concat(empty_pieces, how="vertical_relaxed").schema
+        joined = (pl.read_ipc(path.read_bytes()).cast(schema) for path in paths)
+        register_io_source(lambda *_: joined, schema=schema).sink_parquet(file)

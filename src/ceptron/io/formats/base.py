@@ -1,0 +1,55 @@
+"""What a format provides: named columns of cells, whole or in pieces."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import polars as pl
+
+from ceptron.io.infer import Dialect
+from ceptron.io.source import Source
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some rows of a table, or all of them, before their types are inferred."""
+
+    cells: pl.DataFrame
+    original: pl.DataFrame | None = None  # as the file spells them, if `cells` does not
+
+
+class TableFile(ABC):
+    """A file in one format. Only `recognises` and `read` are needed."""
+
+    options: ClassVar[tuple[str, ...]] = ()  # the fields of `ReadOptions` that are its own
+    dialect = Dialect(typed=True)
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.log = source.log
+
+    @staticmethod
+    @abstractmethod
+    def recognises(source: Source) -> bool:
+        """Whether the content starts as this format does."""
+
+    @abstractmethod
+    def read(self, verbatim: bool = False) -> Piece:
+        """All rows. With `verbatim`, the file's own spelling is kept too."""
+
+    def streams(self, least_bytes: int) -> bool:
+        """Whether the file can be read in pieces, and is as large as that much text."""
+        return False
+
+    @property
+    def columns(self) -> list[str]:
+        return self.read().cells.columns
+
+    def pieces(self, verbatim: bool = False) -> Iterator[Piece]:
+        """The same rows as `read` gives, a few at a time."""
+        yield self.read(verbatim)
+
+    def uniform_pieces(self) -> Iterator[pl.DataFrame]:
+        """Pieces in which no column is numbers in one and text in another, to draw a sample."""
+        return (piece.cells for piece in self.pieces())

@@ -1,0 +1,251 @@
+"""Rows of text: CSV, TSV, and columns separated by spaces.
+
+The head of the file describes it: its separator, its layout, and which columns are plain numbers.
+The rows are then read in chunks, of which a file that is read whole has one. polars splits a
+regular chunk, and the csv module any other.
+"""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from pathlib import Path
+
+import polars as pl
+
+from ceptron.base.errors import CeptronError, Notice
+from ceptron.data.text import BLANK_WORDS
+from ceptron.io import numbers
+from ceptron.io.cells import tidy
+from ceptron.io.formats.base import Piece, TableFile
+from ceptron.io.infer import Dialect, find_plain_numbers
+from ceptron.io.layout import (
+    LAYOUT_OPTIONS,
+    LAYOUT_ROWS,
+    Line,
+    find_layout,
+    is_footer,
+    read_body,
+)
+from ceptron.io.names import name_columns, with_names
+from ceptron.io.separators import MOST_QUOTED_LINES, find_separator, split
+from ceptron.io.source import Source, decode, lines_of
+
+SAMPLE_ROWS = 500  # that show which columns are plain numbers
+LEAST_SAMPLE_ROWS = 20
+PIECE_BYTES = 1 << 24
+TAIL_LINES = 60  # the last chunk has at least these, and so all of any footer
+_QUOTED = re.compile(rb'"[^"]*"')
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Whole lines of the file."""
+
+    content: bytes | Path  # UTF-8, or the file itself
+    first_line: int = 1
+    skip: int = 0  # lines at its start that are no rows
+    last: bool = True
+
+
+class Delimited(TableFile):
+    options = ("separator", "encoding", *LAYOUT_OPTIONS)
+
+    @staticmethod
+    def recognises(source: Source) -> bool:
+        return True
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source)
+        head = source.head.text
+        lines = self._find_separator(lines_of(head))
+        rows = list(islice(lines, SAMPLE_ROWS + (self.log.options.skip or 0)))
+        self.layout = find_layout([row.cells for row in rows], self.log)
+        body = rows[self.layout.first :]
+        self.lines_above = body[0].number - 1 if body else len(head)
+        # polars knows neither runs of spaces nor spaces before a quotation mark.
+        padded = self.separator == " " or f"{self.separator} " in head
+        self.regular = self.separator.isascii() and not padded
+        self.dialect = Dialect(semicolons=self.separator == ";")
+        self.names: dict[str, str] = {}  # by position; empty if the head cannot tell
+        self.plain: dict[str, numbers.Style] = {}  # by position; the columns that polars parses
+        self.notices: list[Notice] = []
+        if len(rows) > LEAST_SAMPLE_ROWS:
+            with suppress(CeptronError):  # perhaps a footer; reading the whole file will tell
+                self._find_plain_numbers(body[:-1])
+
+    def _find_separator(self, lines: Iterator[str]) -> Iterator[Line]:
+        """Set the separator, and return the lines as it splits them."""
+        skip = self.log.options.skip or 0
+        top = list(islice(lines, LAYOUT_ROWS + skip)) or [""]
+        stated = re.fullmatch(r'"?sep=(.)"?[,;\t]*\n?', top[0], re.IGNORECASE)  # as Excel has it
+        if stated:
+            top[0] = "\n"
+        self.separator = self.log.options.separator or (
+            stated[1] if stated else find_separator(top[skip:])
+        )
+        spelled = {"\t": "tab", " ": "runs of spaces"}.get(self.separator, repr(self.separator))
+        self.log.decide("separator", spelled, "--separator")
+        return split(chain(top, lines), self.separator)
+
+    def _find_plain_numbers(self, rows: list[Line]) -> None:
+        log = self.log.scratch()
+        sample = read_body(rows, self.layout, log, last=False)
+        names = name_columns(sample, self.layout, log)
+        styles = find_plain_numbers(with_names(sample, names), log)
+        shown = {style for style in styles.values() if style != "whole"}
+        decimal = shown.pop() if len(shown) == 1 else log.options.decimal
+        usable: set[numbers.Style | None] = {decimal}
+        # Unless the mark is a point, 1.234 further down a column of whole numbers may be 1234.
+        if decimal == "." or (not decimal and not shown and self.separator == ","):
+            usable.add("whole")
+        self.plain = {
+            at: styles[name] for at, name in names.items() if styles.get(name, "") in usable
+        }
+        self.dialect = replace(self.dialect, decimal=decimal)
+        self.names = names
+        self.notices = log.notices
+
+    def read(self, verbatim: bool = False) -> Piece:
+        in_place = (
+            not self.source.head.complete and self.log.decisions["encoding"].outcome == "utf-8"
+        )
+        path = self.source.plain_path if in_place else None
+        chunk = Chunk(path or self.source.text().encode(), skip=self.lines_above)
+        piece = self._split(chunk, verbatim, quickly=not self.source.head.complete)
+        return _named(piece, name_columns(piece.cells, self.layout, self.log))
+
+    def streams(self, least_bytes: int) -> bool:
+        large = self.source.size >= least_bytes
+        return large and self.source.head.divisible and bool(self.names)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.names.values())
+
+    def pieces(self, verbatim: bool = False) -> Iterator[Piece]:
+        self.log.notices += self.notices  # about the names
+        for chunk in self._chunks():
+            piece = self._split(chunk, verbatim)
+            for column in piece.cells.drop(*self.names):
+                if tidy(column.cast(pl.String)).count():
+                    raise CeptronError(
+                        f"Column {int(column.name) + 1} has no name, and no cells near the top. "
+                        "Name it."
+                    )
+            if piece.cells.height:
+                yield _named(piece, self.names)
+
+    def uniform_pieces(self) -> Iterator[pl.DataFrame]:
+        """A word among numbers is a blank here, and an error when the rows are used."""
+        for piece in self.pieces():
+            yield piece.cells.with_columns(
+                numbers.narrow(numbers.parse(tidy(column), self.dialect.decimal or "."), style)
+                for at, style in self.plain.items()
+                if (column := piece.cells[self.names[at]]).dtype == pl.String
+            )
+
+    def _chunks(self) -> Iterator[Chunk]:
+        tail = TAIL_LINES + (self.log.options.footer or 0)
+        line = 1 + self.lines_above
+        data = b""
+        with self.source.open() as file:
+            for _ in islice(file, self.lines_above):
+                pass
+            while more := file.read(PIECE_BYTES):
+                data += more
+                if end := _end_of_rows(data, tail):
+                    yield Chunk(self._to_utf8(data[:end]), line, last=False)
+                    line += data.count(b"\n", 0, end)
+                    data = data[end:]
+        yield Chunk(self._to_utf8(data.rstrip(b"\x1a")), line)
+
+    def _to_utf8(self, data: bytes) -> bytes:
+        return data if data.isascii() else decode(data, self.log.scratch()).encode()
+
+    def _split(self, chunk: Chunk, verbatim: bool, quickly: bool = True) -> Piece:
+        """The chunk's cells, in columns that are named by their positions."""
+        if quickly and self.regular:
+            cells = self._split_regular(chunk, self.plain)
+            if cells is not None:
+                return Piece(cells, self._split_regular(chunk, {}) if verbatim else None)
+        text = self.source.text() if isinstance(chunk.content, Path) else chunk.content.decode()
+        lines = islice(lines_of(text), chunk.skip, None)
+        rows = split(lines, self.separator, chunk.first_line + chunk.skip)
+        return Piece(read_body(rows, self.layout, self.log, chunk.last))
+
+    def _split_regular(self, chunk: Chunk, plain: dict[str, numbers.Style]) -> pl.DataFrame | None:
+        """By polars, which parses the `plain` columns too. None if the rows need closer reading."""
+        frame = self._read_csv(chunk, plain)
+        if frame is None or self._repeats_header(frame):
+            return None
+        if frame[:, -1].has_nulls():  # polars silently pads short rows, and keeps empty ones
+            height = frame.height
+            if all(column.has_nulls() for column in frame):
+                frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
+            if self._count_empty_lines(chunk) != height - frame.height:
+                return None
+        if chunk.last:
+            if self.log.options.footer or frame.is_empty():
+                return None
+            last_row = ["" if cell is None else str(cell) for cell in frame.row(-1)]
+            if is_footer(last_row, frame.width):
+                return None
+            self.log.decide("footer", "none", "--footer N")
+        return frame.with_columns(numbers.narrow(frame[at], style) for at, style in plain.items())
+
+    def _read_csv(self, chunk: Chunk, plain: dict[str, numbers.Style]) -> pl.DataFrame | None:
+        schema = {at: pl.Float64 if at in plain else pl.String for at in self.layout.positions}
+        # Watching for the spellings of a blank slows polars by half, so that is the second try.
+        for blanks in (None, BLANK_WORDS + self.log.missing):
+            with suppress(pl.exceptions.PolarsError):
+                return pl.read_csv(
+                    chunk.content,
+                    glob=False,
+                    has_header=False,
+                    skip_lines=chunk.skip,
+                    separator=self.separator,
+                    schema=schema,
+                    decimal_comma=self.dialect.decimal == ",",
+                    null_values=blanks,
+                )
+        return None
+
+    def _repeats_header(self, frame: pl.DataFrame) -> bool:
+        """As joined files do. A name among plain numbers has stopped polars already."""
+        for name, column in zip(self.layout.header or (), frame, strict=False):
+            if name and column.dtype == pl.String:
+                return (column == name).any()
+        return False
+
+    def _count_empty_lines(self, chunk: Chunk) -> int | None:
+        """None if any other line has too few cells."""
+        separator = self.separator.encode()
+        needed = len(self.layout.names) - 1
+        empty = 0
+        content = chunk.content
+        with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
+            for line in islice(file, chunk.skip, None):
+                unquoted = _QUOTED.sub(b"-", line) if b'"' in line else line
+                if not line.lstrip(separator + b"\r\n"):
+                    empty += 1
+                elif unquoted.count(separator) < needed:
+                    return None
+        return empty
+
+
+def _end_of_rows(data: bytes, tail: int) -> int:
+    """Where to cut: at least `tail` lines before the end, and not within quotation marks."""
+    end = len(data)
+    for passed in range(tail + MOST_QUOTED_LINES):
+        end = data.rfind(b"\n", 0, end)
+        if end < 0 or (passed >= tail and (b'"' not in data or data.count(b'"', 0, end) % 2 == 0)):
+            break
+    return end + 1
+
+
+def _named(piece: Piece, names: dict[str, str]) -> Piece:
+    original = None if piece.original is None else with_names(piece.original, names)
+    return Piece(with_names(piece.cells, names), original)

@@ -1,0 +1,86 @@
+"""Giving every column a name of its own, and finding the column that the user means."""
+
+import itertools
+from collections import Counter
+
+import polars as pl
+
+from ceptron.base.errors import CeptronError, count, listing, suggestion
+from ceptron.data.columns import locate
+from ceptron.data.schema import UNSEEN
+from ceptron.io.layout import Layout
+from ceptron.io.options import Log
+
+
+def name_columns(cells: pl.DataFrame, layout: Layout, log: Log) -> dict[str, str]:
+    """The name of each column, by its position. Those with no name and no cells are left out."""
+    used = [at for at, name in enumerate(layout.names) if name or _has_content(cells[:, at])]
+    if used and not layout.header:  # only its position identifies a column, so inner ones stay
+        as_in_training = any(len(names) == cells.width for names in _known_names(log))
+        used = list(range(cells.width) if as_in_training else range(used[0], used[-1] + 1))
+    if len(used) < cells.width:
+        outcome = f"left out {count(cells.width - len(used), 'unnamed one')}"
+        log.decide("empty columns", outcome, "Naming them")
+    names = unique_names([layout.names[at] for at in used], log)
+    return dict(zip(map(str, used), names, strict=True))
+
+
+def with_names(cells: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:
+    return pl.DataFrame([cells[at].alias(name) for at, name in names.items()])
+
+
+def _has_content(column: pl.Series) -> bool:
+    if column.dtype == pl.String:
+        return (column.str.strip_chars() != "").any()
+    return column.count() > 0
+
+
+def _known_names(log: Log) -> list[list[str]]:
+    """The columns that a file with no header may have, if a model is to read it."""
+    if not log.known:
+        return []
+    choices = [log.habit("names"), log.habit("names_without_targets"), log.known.names]
+    return [list(names) for names in choices if names]
+
+
+def unique_names(given: list[str], log: Log) -> list[str]:
+    """Number the repeats. A file with no header takes the names of a training file of its width."""
+    if log.known and not any(given):
+        for names in _known_names(log):
+            if len(names) == len(given):
+                return names
+        if log.known.named:
+            raise CeptronError(
+                f"The table has no header and {count(len(given), 'column')}, so they cannot be "
+                f"matched to the model's {len(log.known.names)}. "
+                f"Add a header with {listing(log.known.names)}."
+            )
+    names = []
+    taken = set(given)
+    seen = Counter[str]()
+    for at, own in enumerate(given):
+        name = own or f"column_{at + 1}"
+        seen[name] += 1
+        if seen[name] > 1 or (not own and name in taken):
+            numbered = (f"{name}_{number}" for number in itertools.count(max(seen[name], 2)))
+            name = next(option for option in numbered if option not in taken)
+        taken.add(name)
+        names.append(name)
+    repeated = [name for name, times in seen.items() if times > 1]
+    if repeated:
+        outcome = f"numbered the repeats of {listing(repeated)}"
+        log.decide("repeated names", outcome, "Renaming them", notice=True)
+    return names
+
+
+def find_column(names: list[str], wanted: str, flag: str) -> str:
+    """By name, or else by number from 1."""
+    [at] = locate([wanted], names)
+    if at != UNSEEN:
+        return names[at]
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    raise CeptronError(
+        f"There is no column {wanted!r} for {flag}.{suggestion(wanted, names)} "
+        f"Give a number from 1 to {len(names)}, or one of {listing(names, 12)}."
+    )
