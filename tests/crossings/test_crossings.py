@@ -107,7 +107,7 @@ def check_validation(case, model, test):
     if is_classifier(model):
         assert score.value == pytest.approx(1 - error(model, test), abs=0.12)
     else:
-        assert score.value == pytest.approx(error(model, test), rel=0.5)
+        assert 0.6 < score.value / error(model, test) < 2
     if "times" in case.rows:
         assert score.rows < TRAINING_ROWS  # the earliest rows have none to be predicted from
     if "groups" in case.rows:
