@@ -10,7 +10,14 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import (
+    check_classifiers_train,
+    check_fit2d_1feature,
+    check_fit2d_1sample,
+    check_fit_idempotent,
+    check_regressors_train,
+    parametrize_with_checks,
+)
 from twin import EXEMPT
 
 from ceptron import MLPClassifier, MLPRegressor
@@ -22,12 +29,30 @@ from ceptron.training import splits
 QUICK = {"solver": "adam", "learning_rate_init": 0.01, "max_iter": 40, "tol": 0, "random_state": 0}
 
 
+# The checks fit hundreds of models. Five members take the same path as the default's fifty.
 @parametrize_with_checks(
-    [MLPClassifier(), MLPRegressor(), MLPClassifier(**QUICK), MLPRegressor(**QUICK)],
+    [
+        estimator(**settings)
+        for settings in ({"n_members": 5}, QUICK)
+        for estimator in (MLPClassifier, MLPRegressor)
+    ],
     expected_failed_checks=lambda _: EXEMPT,
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("estimator", [MLPClassifier, MLPRegressor])
+def test_the_default_passes_the_checks_that_the_number_of_members_can_affect(estimator):
+    """Those of its accuracy, and of tables too small for its folds."""
+    checks = [
+        check_classifiers_train if estimator is MLPClassifier else check_regressors_train,
+        check_fit2d_1feature,
+        check_fit2d_1sample,
+        check_fit_idempotent,
+    ]
+    for check in checks:
+        check(estimator.__name__, estimator())
 
 
 def test_pipeline_search_clone_and_pickle(blobs):
