@@ -2,7 +2,9 @@
 
 import csv
 import gzip
+import inspect
 import io
+from dataclasses import fields
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -12,7 +14,10 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from ceptron import CeptronError, MLPClassifier, MLPRegressor, load, read_table
-from ceptron.io import source
+from ceptron.io import formats, layout, source
+from ceptron.io.formats.base import Piece, TableFile
+from ceptron.io.infer import Dialect
+from ceptron.io.options import ReadOptions
 
 QUICK = "--solver lbfgs --hidden 4 --max-iter 30 --seed 0"
 DATES = [
@@ -109,6 +114,7 @@ def test_random_tables_in_random_dialects_read_back(reading, monkeypatch, seed):
             {"400": [0.5, 0.6], "402": [0.4, 0.3], "404": [0.6, 0.2], "fat": [9, 8]},
         ),
         ("x\n1,5\n2,25\n", {"x": [1.5, 2.25]}),
+        ("０．５,7\n1.5,2\n", {"column_1": [0.5, 1.5], "column_2": [7, 2]}),
         ("x,y\n-,-\n1-,e\u0301\n２,é\n".encode("utf-8-sig"), {"x": [-1, 2], "y": ["é", "é"]}),
         ("\ufeffx,y\n$1.50,Yes\n(2.00),yes\n−3%,Yes\n", {"x": [1.5, -2.0, -3.0], "y": ["Yes"] * 3}),
         ("x,gene\n1,AA\n2,Aa\n3,aa\n", {"x": [1, 2, 3], "gene": ["AA", "Aa", "aa"]}),
@@ -148,19 +154,75 @@ def test_what_is_ambiguous_names_its_remedy(reading, text, words, remedy):
     assert train(**remedy).n_iter_
 
 
-@pytest.mark.parametrize("fault", ["", "7", "1.5,2,3", "OVER,1", "x,y", "NaN,1", "NA,2", "2,3.5"])
-def test_the_quick_way_agrees_with_the_careful_one(reading, monkeypatch, fault):
-    text = "x,y\n" + "1.5,2\n" * 300 + fault + "\n2.5,3\n"
+@pytest.mark.parametrize(
+    ("header", "row", "fault"),
+    [
+        *(
+            ("x,y", "1.5,2", fault)
+            for fault in ["", " ", "7", "1.5,2,3", "OVER,1", "x,y", "NaN,1", "NA,2", "2,3.5", "?,?"]
+        ),
+        *(("s,t,x", "a,b,1", fault) for fault in ['"a,b",c', " ", "s,t,x", "# note", ",,"]),
+        *(("x;n", "1,5;2", fault) for fault in ["2,5;1.234", "2,5;1.000", "1.234,5;2", "2;3,5"]),
+        ("400,402,404,odor", "0.5,0.4,0.6,air", "400,402,404,odor"),
+    ],
+)
+def test_polars_and_the_csv_module_agree_past_the_head(reading, monkeypatch, header, row, fault):
+    text = "\n".join([header, *[row] * 600, fault, row])
 
     def outcome():
         try:
-            return reading(text).to_dict(as_series=False)
+            table = reading(text)
         except CeptronError as error:
             return str(error)
+        return table.schema, table.rows()
 
-    careful = outcome()
+    expected = outcome()
     monkeypatch.setattr(source, "HEAD_BYTES", 500)
-    assert outcome() == careful
+    assert outcome() == expected
+
+
+def test_a_clean_file_is_split_by_polars_alone(reading, monkeypatch, rng):
+    table = pl.DataFrame({"x": rng.normal(size=900), "n": np.arange(900), "site": "roof,east"})
+    monkeypatch.setattr(source, "HEAD_BYTES", 500)
+    sizes, to_frame = [], layout._to_frame
+    monkeypatch.setattr(
+        layout, "_to_frame", lambda lines, *rest: sizes.append(len(lines)) or to_frame(lines, *rest)
+    )
+    assert_frame_equal(reading(table.write_csv()), table)
+    assert sum(sizes) < 50
+
+
+def test_a_new_format_is_one_class_and_one_entry(reading, monkeypatch):
+    class Records(TableFile):
+        dialect = Dialect(typed=False)
+
+        @staticmethod
+        def recognises(source):
+            return source.read(2) == b"[{"
+
+        def read(self, verbatim=False):
+            return Piece(pl.read_json(self.source.read()))
+
+    monkeypatch.setattr(formats, "FORMATS", {"json": Records} | formats.FORMATS)
+    table = reading(gzip.compress(b'[{"x": "1,5"}, {"x": "-200"}]'), missing=-200)
+    assert table["x"].to_list() == [1.5, None]
+
+
+def test_each_option_is_an_argument_with_a_description():
+    arguments = list(inspect.signature(read_table).parameters)
+    assert arguments == ["path", *(field.name for field in fields(ReadOptions))]
+    assert all(f"\n{name} : " in inspect.getdoc(read_table) for name in arguments)
+
+
+def test_a_workbook_of_notes_and_of_numbers_as_text(tmp_path):
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        pl.DataFrame({"Notes": ["Exported today", "by the big nose"]}).write_excel(book, "notes")
+        pl.DataFrame({"x": ["0,25", "1,5"], "n": ["2.930", "1.101"]}).write_excel(book, "data")
+    with pytest.raises(CeptronError, match="--decimal"):
+        read_table(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx", decimal=",").rows() == [(0.25, 2930), (1.5, 1101)]
 
 
 def test_a_workbook_keeps_its_digits_and_its_sheets(tmp_path):

@@ -55,7 +55,7 @@ def _holds_numbers(name: str, text: Text, notices: list[Notice]) -> bool:
     if not is_word.any():
         return True
     numbers, n_words = np.unique(text.numbers[~is_word]), is_word.sum()
-    often = text.by_row(is_word, False).sum() >= max(3, np.sum(text.codes != BLANK) / 10)
+    often = text.counts[is_word].sum() >= max(3, text.counts.sum() / 10)
     are_levels = len(numbers) <= 12 and (numbers == numbers.round()).all()  # as in 2, 3, 4, "more"
     if len(numbers) < n_words or (often and (are_levels or n_words > 20)):
         example = shorten(text.words[is_word.argmax()])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
-from functools import lru_cache
+from functools import cache
 from math import nan
 from typing import Literal
 
@@ -15,7 +15,6 @@ from ceptron.base.errors import CeptronError
 
 # "any": both orders give the same dates. "ambiguous": both are possible, and they differ.
 FoundOrder = Literal["dmy", "mdy", "time", "any", "ambiguous"]
-SAMPLE_CELLS = 50  # that tell whether a column is worth parsing
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NAME = "(?:" + "|".join(_MONTHS) + ")[a-z]*"
@@ -29,7 +28,7 @@ _CLOCK = (
     r"\s*(?P<half>[ap]m)?\s*(?:z|utc|gmt)?"
     r"(?:(?P<sign>[+-])(?P<zone_hour>\d{2}):?(?P<zone_minute>\d{2})?)?"
 )
-_DATE = re.compile(rf"{_WEEKDAY}{_DAY}(?:(?:t|,? +){_CLOCK})?")
+_DATE = re.compile(rf"{_WEEKDAY}{_DAY}(?:(?:t|,? +)({_CLOCK}))?")
 _TIME = re.compile(_CLOCK)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?Z?)?")
 _EPOCH = date(1970, 1, 1)
@@ -40,10 +39,6 @@ def looks_like_date(cell: str) -> bool:
     """Whether a cell has the form of a date or a time, though perhaps of an impossible one."""
     cell = cell.lower()
     return bool(_DATE.fullmatch(cell) or _TIME.fullmatch(cell))
-
-
-def mostly_dates(sample: Sequence[str]) -> bool:
-    return 2 * sum(map(looks_like_date, sample)) > len(sample)
 
 
 class Dates:
@@ -93,21 +88,27 @@ def _read_iso(words: Sequence[str]) -> list[np.ndarray] | None:
 
 
 def _read_each(words: Sequence[str]) -> list[np.ndarray]:
-    midnights = np.full((len(words), 2), nan)
-    clocks, times = np.full((2, len(words)), nan)
-    for at, word in enumerate(map(str.lower, words)):
-        if match := _DATE.fullmatch(word):
-            midnights[at] = _midnights(*match.group(1, 2, 3))
-            clocks[at] = _seconds(match) if match["hour"] else 0
-        match = _TIME.fullmatch(word)  # 18.01.02 is both
-        if match and (":" in word or match["second"]):  # and 1.25 is neither
-            times[at] = _seconds(match)
-    day_first, month_first = midnights.T * 1e6 + np.round(clocks * 1e6)
-    return [day_first, month_first, np.round(times % _DAY_SECONDS * 1e9)]
+    midnights, seconds = cache(_midnights), cache(_seconds)  # timestamps share days and times
+
+    def read(word: str) -> tuple[float, ...]:
+        clock = _TIME.fullmatch(word)
+        is_time = clock and (":" in word or clock["second"])  # 18.01.02 may be one, but not 1.25
+        time = _seconds(word) if is_time else nan
+        day = _DATE.fullmatch(word)
+        if not day:
+            return nan, nan, nan, time
+        return *midnights(day[1], day[2], day[3]), seconds(day[4] or "0:00"), time
+
+    parts = np.fromiter(map(read, map(str.lower, words)), (float, 4), len(words))
+    day_first, month_first, clocks, times = parts.T
+    dates = [midnight * 1e6 + np.round(clocks * 1e6) for midnight in (day_first, month_first)]
+    return [*dates, np.round(times % _DAY_SECONDS * 1e9)]
 
 
-def _seconds(clock: re.Match[str]) -> float:
+def _seconds(time: str) -> float:
     """Since midnight in UTC; NaN for an impossible time."""
+    clock = _TIME.fullmatch(time)
+    assert clock
     hour, minute = int(clock["hour"]), int(clock["minute"])
     second = float(clock["second"].replace(",", ".")) if clock["second"] else 0.0
     if clock["half"]:
@@ -120,7 +121,6 @@ def _seconds(clock: re.Match[str]) -> float:
     return 3600 * hour + 60 * minute + second
 
 
-@lru_cache(1 << 14)
 def _midnights(first: str, second: str, third: str) -> tuple[float, float]:
     """The start of a day that is written in three parts, read day first and month first."""
     if len(first) == 4 and first.isdigit():

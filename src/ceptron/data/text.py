@@ -5,7 +5,7 @@ columns in memory are only ever cast or converted, and the rest is plain Python 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import nan
 from unicodedata import normalize
@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from ceptron.base.caching import cached_property
-from ceptron.data.dates import SAMPLE_CELLS, Dates, FoundOrder, mostly_dates
+from ceptron.data.dates import Dates, FoundOrder, looks_like_date
 
 # Among words, only spellings that nobody uses as a name: "none", "-" and "Na" can be categories.
 BLANK_WORDS = ["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"]
@@ -25,9 +25,10 @@ BLANK_NUMBERS = frozenset(
     + ["#div/0!", "#value!", "#num!"]
 )
 TRUTH_VALUES = {"true": 1, "false": 0}
-CODE = r"^0\d+$"  # digits with a leading zero, such as 007, name something and do not count it
+CODE = re.compile(r"^0\d+$")  # such as 007, which names something and does not count it
 TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 BLANK = -1  # the code of a blank cell
+DATE_SAMPLE = 50  # cells that tell whether a column is worth parsing as dates
 
 
 def factorise_text(column: pl.Series) -> tuple[list[str], np.ndarray]:
@@ -39,6 +40,15 @@ def factorise_text(column: pl.Series) -> tuple[list[str], np.ndarray]:
     coded = column.cast(pl.String).cast(pl.Categorical(categories))
     codes = np.nan_to_num(coded.to_physical().to_numpy(), nan=BLANK).astype(np.int32)
     return categories.to_series().to_list(), codes
+
+
+def to_numbers(words: list[str]) -> np.ndarray:
+    """NaN for a word that is no plain number. True and false are 1 and 0."""
+    parsed = pl.Series(words, dtype=pl.String).cast(pl.Float64, strict=False)
+    numbers = parsed.to_numpy(writable=True)
+    failed = np.flatnonzero(np.isnan(numbers))
+    numbers[failed] = [TRUTH_VALUES.get(words[at].lower(), nan) for at in failed.tolist()]
+    return numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,19 +66,27 @@ class Text:
         if column.dtype.is_float():
             cells = [cell.removesuffix(".0") for cell in cells]
         tidy = [normalize("NFC", cell.strip()) for cell in cells]  # macOS may write é as e and ´
-        words = dict.fromkeys(tidy)
-        for blank in BLANK_WORDS:
-            words.pop(blank, None)
         categorical = column.dtype in (pl.Categorical, pl.Enum)
-        return cls(tidy, codes, categorical).only(list(words))
+        return cls(tidy, codes, categorical).without(BLANK_WORDS)
 
-    def only(self, words: list[str]) -> "Text":
-        """The same column, with a blank in place of any other word."""
-        if len(words) == len(self.words):
+    def without(self, blanks: Iterable[str]) -> "Text":
+        """The same column, with a blank in place of these words."""
+        kept = dict.fromkeys(self.words)
+        for blank in blanks:
+            kept.pop(blank, None)
+        if len(kept) == len(self.words):
             return self
-        positions = {word: at for at, word in enumerate(words)}
+        positions = {word: at for at, word in enumerate(kept)}
         codes = self.by_row([positions.get(word, BLANK) for word in self.words], BLANK)
-        return Text(words, codes.astype(np.int32), self.categorical)
+        return Text(list(kept), codes.astype(np.int32), self.categorical)
+
+    def to_series(self) -> pl.Series:
+        return pl.Series([*self.words, None], dtype=pl.String).gather(self.codes)
+
+    @property
+    def counts(self) -> np.ndarray:
+        """The number of rows that hold each word."""
+        return np.bincount(self.codes[self.codes != BLANK], minlength=len(self.words))
 
     def by_row(self, values: Sequence[float] | np.ndarray, blank: float = nan) -> np.ndarray:
         """From one value for each word to one for each row."""
@@ -77,29 +95,24 @@ class Text:
     @cached_property
     def filled(self) -> "Text":
         """Without the words that stand for a blank among numbers or dates."""
-        return self.only([word for word in self.words if word.lower() not in BLANK_NUMBERS])
+        return self.without(word for word in self.words if word.lower() in BLANK_NUMBERS)
 
     @cached_property
     def numbers(self) -> np.ndarray:
-        """Each word's value, or NaN. True and false are 1 and 0."""
-        parsed = pl.Series(self.words, dtype=pl.String).cast(pl.Float64, strict=False)
-        numbers = parsed.to_numpy(writable=True)
-        for at in np.flatnonzero(np.isnan(numbers)).tolist():
-            numbers[at] = TRUTH_VALUES.get(self.words[at].lower(), nan)
-        return numbers
+        return to_numbers(self.words)
 
     @property
     def are_codes(self) -> bool:
         return all(map(re.compile(r"\w+").fullmatch, self.words)) and any(
-            map(re.compile(CODE).match, self.words)
+            map(CODE.match, self.words)
         )
 
     @cached_property
     def dates(self) -> Dates:
         return Dates(self.words)
 
-    @property
+    @cached_property
     def date_order(self) -> FoundOrder | None:
         """How to read the column as dates, or None if it holds none."""
-        sample = [self.words[code] for code in self.codes[self.codes != BLANK][:SAMPLE_CELLS]]
-        return self.dates.order if mostly_dates(sample) else None
+        sample = [self.words[code] for code in self.codes[self.codes != BLANK][:DATE_SAMPLE]]
+        return self.dates.order if 2 * sum(map(looks_like_date, sample)) > len(sample) else None

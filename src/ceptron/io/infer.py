@@ -1,16 +1,17 @@
 """Inferring types: from columns of text to numbers, dates and categories."""
 
+import re
 from dataclasses import dataclass
+from unicodedata import normalize
 
+import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, listing
 from ceptron.data.columns import locate
-from ceptron.data.dates import SAMPLE_CELLS, mostly_dates
 from ceptron.data.schema import UNSEEN
 from ceptron.data.text import BLANK_WORDS, TRUTH_VALUES, Text
 from ceptron.io import numbers
-from ceptron.io.cells import are_codes, null_where, spell, tidy, without, without_blanks
 from ceptron.io.names import find_column
 from ceptron.io.options import DecimalMark, Log
 
@@ -32,7 +33,7 @@ def infer_types(cells: pl.DataFrame, dialect: Dialect, log: Log) -> pl.DataFrame
     kinds = _declared_kinds(cells.columns, log)
     plain = {} if dialect.typed else find_plain_numbers(cells, log)
     texts = {
-        column.name: without(tidy(column), missing)
+        column.name: Text.of(column).without(missing)
         for column in cells
         if column.dtype == pl.String
         and column.name not in plain
@@ -45,26 +46,36 @@ def infer_types(cells: pl.DataFrame, dialect: Dialect, log: Log) -> pl.DataFrame
     }
     evidence |= {name: numbers.Evidence(style) for name, style in plain.items() if style != "whole"}
     decimal = _common_decimal_mark(evidence, dialect, log)
-    sentinels = numbers.parse(pl.Series(missing, dtype=pl.String).str.replace(",", "."), ".")
+    sentinels = blank_numbers(missing)
 
     columns = []
     for column in cells:
         name = column.name
         if name in plain:
-            column = numbers.parse_plain(without(column, BLANK_WORDS + missing), plain[name])
+            column = numbers.parse_plain(_without(column, BLANK_WORDS + missing), plain[name])
         elif name in texts:
             own = evidence.get(name, numbers.Evidence()).mark
-            column = _infer_column(texts[name], kinds.get(name), own or decimal, log)
+            column = _infer_column(name, texts[name], kinds.get(name), own or decimal, log)
         elif column.dtype == pl.String:
-            column = without(column, missing)
+            column = _without(column, missing)
         elif column.dtype.is_float() and column.is_nan().any():
             column = column.fill_nan(None)
-        if sentinels.count() and column.dtype.is_numeric():  # as numbers, so -200 is -200,0 too
-            column = null_where(column, column.cast(pl.Float64).is_in(sentinels.to_list()))
+        if sentinels and column.dtype.is_numeric():
+            column = column.set(column.cast(pl.Float64).is_in(sentinels).fill_null(False), None)
         if kinds.get(name) == "category":
-            column = spell(column).cast(pl.Categorical)
+            column = Text.of(column).to_series().cast(pl.Categorical)
         columns.append(column.alias(name))
     return pl.DataFrame(columns)
+
+
+def blank_numbers(missing: list[str]) -> list[float]:
+    """Those of the stated blanks that are numbers, to compare by value: -200 is -200,0 too."""
+    values = numbers.parse([word.replace(",", ".") for word in missing if word], ".")
+    return values[~np.isnan(values)].tolist()
+
+
+def _without(column: pl.Series, words: list[str]) -> pl.Series:
+    return column.set(column.is_in(words).fill_null(False), None) if words else column
 
 
 def find_plain_numbers(cells: pl.DataFrame, log: Log) -> dict[str, numbers.Style]:
@@ -72,7 +83,7 @@ def find_plain_numbers(cells: pl.DataFrame, log: Log) -> dict[str, numbers.Style
     kinds = _declared_kinds(cells.columns, log)
     styles = {
         column.name: numbers.plain_style(
-            without(column, BLANK_WORDS + log.missing), log.options.decimal
+            _without(column, BLANK_WORDS + log.missing), log.options.decimal
         )
         for column in cells
         if column.dtype == pl.String and kinds.get(column.name, "number") == "number"
@@ -117,83 +128,85 @@ def _common_decimal_mark(
     return common or "."
 
 
-def _infer_column(text: pl.Series, kind: str | None, decimal: DecimalMark, log: Log) -> pl.Series:
+def _infer_column(
+    name: str, text: Text, kind: str | None, decimal: DecimalMark, log: Log
+) -> pl.Series:
     """A doubtful or faulty column stays text, and is an error only if it is used."""
-    if kind == "category":
-        return _merge_case(text, log)
-    cells = without_blanks(text)
-    if kind == "date":
-        moments = _as_dates(text, cells, log)
-        return _merge_case(text, log) if moments is None else moments
+    if kind in (None, "date") and text.filled.date_order:
+        return _as_dates(name, text, log)
+    if kind in ("date", "category"):
+        return _merge_case(name, text, log)
 
-    values = numbers.parse(cells, decimal)
-    only_dashes = text.count() and not cells.count()  # or "none": these may be categories
-    if values.count() == cells.count() and (kind or not only_dashes):
-        if kind is None and are_codes(cells):
+    cells = text.filled
+    values = numbers.parse(cells.words, decimal)
+    is_word = np.isnan(values)
+    column = pl.Series(cells.by_row(values), nan_to_null=True)
+    only_dashes = text.words and not cells.words  # or "none": these may be categories
+    if not is_word.any() and (kind or not only_dashes):
+        if kind is None and cells.are_codes:
             outcome = "codes, since some start with 0"
-            log.decide(f"column {text.name!r}", outcome, "--numeric", notice=True)
-            return text
-        return _narrowest(values, cells, decimal)
+            log.decide(f"column {name!r}", outcome, "--numeric", notice=True)
+            return text.to_series()
+        return _narrowest(column, cells.words, decimal)
     if kind == "number" and not log.known:
-        word = cells.filter(values.is_null()).drop_nulls()[0]
         raise CeptronError(
-            f"Column {text.name!r} holds {word!r}, which is no number. "
+            f"Column {name!r} holds {cells.words[is_word.argmax()]!r}, which is no number. "
             "Correct it, or name it with --missing."
         )
-    moments = None if kind else _as_dates(text, cells, log)
-    if moments is not None:
-        return moments
-    if (kind or 2 * values.count() > cells.count()) and not are_codes(cells):
-        return spell(values).fill_null(text)  # so that an error names the word, and not a comma
-    return _merge_case(text, log)
+    if (kind or 2 * column.count() > cells.counts.sum()) and not cells.are_codes:
+        # The numbers are spelled plainly, so that an error names the word and not a decimal comma.
+        return Text.of(column).to_series().fill_null(text.to_series())
+    return _merge_case(name, text, log)
 
 
-def _narrowest(values: pl.Series, cells: pl.Series, decimal: DecimalMark) -> pl.Series:
-    """Truth values, integers or floats, as the cells spell them."""
-    if not values.count():
-        return values
-    if cells.str.to_lowercase().is_in(list(TRUTH_VALUES)).all():
-        return values.cast(pl.Boolean)
-    return values if cells.str.contains(f"[{decimal}a-zA-Z]").any() else numbers.narrow(values)
+def _narrowest(column: pl.Series, words: list[str], decimal: DecimalMark) -> pl.Series:
+    """Truth values, integers or floats, as the words spell them."""
+    if words and all(word.lower() in TRUTH_VALUES for word in words):
+        return column.cast(pl.Boolean)
+    whole = words and not re.search(f"[{decimal}a-zA-Z]", "".join(words))
+    return numbers.narrow(column) if whole else column
 
 
-def _as_dates(text: pl.Series, cells: pl.Series, log: Log) -> pl.Series | None:
-    """None if the `cells` of `text` that are not blank are no dates."""
-    if not mostly_dates(cells.drop_nulls().head(SAMPLE_CELLS).to_list()):
-        return None
-    words = Text.of(cells)
-    order = words.dates.order
-    if order is None:
-        return None
+def _as_dates(name: str, text: Text, log: Log) -> pl.Series:
+    cells = text.filled
+    order = cells.date_order
     if order != "time" and log.options.dates:
         order = log.options.dates
     elif order == "ambiguous":
         order = log.habit("dates") or log.habits.get("dates") or order
     if order in ("dmy", "mdy"):
         log.habits["dates"] = order
-        outcome = "day first" if order == "dmy" else "month first"
-        log.decide(f"dates in {text.name!r}", outcome, "--dates")
-    moments = words.dates.column(order, words.codes)
-    return moments if order != "ambiguous" and moments.count() == cells.count() else text
+        log.decide(
+            f"dates in {name!r}", "day first" if order == "dmy" else "month first", "--dates"
+        )
+    moments = cells.dates.column(order, cells.codes)
+    complete = moments.count() == cells.counts.sum()
+    return moments if complete and order != "ambiguous" else text.to_series()
 
 
-def _merge_case(text: pl.Series, log: Log) -> pl.Series:
+def _merge_case(name: str, text: Text, log: Log) -> pl.Series:
     """Values that differ only in case or spaces take their commonest spelling."""
-    if log.known or log.options.keep_case:  # a model matches them to its own categories
-        return text
-    counts = text.drop_nulls().rename("word").value_counts()
-    counts = counts.sort(["count", "word"], descending=[True, False])
-    keys = counts["word"].str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
-    if keys.is_unique().all():
-        return text
-    variants = counts.with_columns(usual=pl.col("word").first().over(keys))
-    variants = variants.filter(pl.col("word") != pl.col("usual"))
-    word, _, usual = variants.row(0)
-    matter = f"case in {text.name!r}"
+    column = text.to_series()
+    # A model matches other spellings to its own categories.
+    if log.known or log.options.keep_case or len(set(map(_fold, text.words))) == len(text.words):
+        return column
+    counts = dict(zip(text.words, text.counts, strict=True))
+    commonest: dict[str, str] = {}
+    usual = {}
+    for word in sorted(counts, key=lambda word: (-counts[word], word)):
+        if commonest.setdefault(_fold(word), word) != word:
+            usual[word] = commonest[_fold(word)]
+    word = next(iter(usual))
     # In short codes, such as the genotypes AA, Aa and aa, case is the meaning, unless it is rare.
-    short = (variants["word"].str.len_chars() <= 2).all()
-    if short and 10 * variants["count"].sum() > text.count() and log.options.keep_case is None:
-        log.decide(matter, f"kept {word!r} apart from {usual!r}", "--merge-case", notice=True)
-        return text
-    log.decide(matter, f"read {word!r} as {usual!r}, and so on", "--keep-case", notice=True)
-    return text.replace(variants["word"], variants["usual"])
+    coded = max(map(len, usual)) <= 2 and 10 * sum(counts[one] for one in usual) > column.count()
+    if coded and log.options.keep_case is None:
+        outcome = f"kept {word!r} apart from {usual[word]!r}"
+        log.decide(f"case in {name!r}", outcome, "--merge-case", notice=True)
+        return column
+    outcome = f"read {word!r} as {usual[word]!r}, and so on"
+    log.decide(f"case in {name!r}", outcome, "--keep-case", notice=True)
+    return column.replace(usual)
+
+
+def _fold(word: str) -> str:
+    return " ".join(normalize("NFKC", word).lower().split())

@@ -1,27 +1,41 @@
 """Numbers as people write them: with either decimal mark, and thousands, currency or % signs."""
 
 import re
+from itertools import compress
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 
+import numpy as np
 import polars as pl
 
-from ceptron.data.text import TRUTH_VALUES
+from ceptron.data.text import TRUTH_VALUES, Text, to_numbers
 from ceptron.io.options import DecimalMark
 
 Style = DecimalMark | Literal["whole"]  # of plain numbers, which any program can parse
 
-_SIGNS = r"^([-+]?)[$€£¥]\s*|\s*[$€£¥%]$"
-_SPACERS = "[ '’_\u00a0\u202f]"
+_SIGNS = re.compile(r"^([-+]?)[$€£¥]\s*|\s*[$€£¥%]$")
+_ACCOUNTING_MINUS = re.compile(r"([\d.,]+)-|\((.*)\)")
+_SPACERS = "[ '’_]"  # and the no-break spaces, which NFKC makes plain
 _LOOSE = re.compile(
     rf"[-+−(]?[$€£¥]?\s*[-−]?(\d{{1,3}}({_SPACERS}\d{{3}})+|\d*)[\d.,]*(?<=\d)\.?"
     r"([eE][-+]?\d+)?\s*[$€£¥%]?\)?"
 )
+# By the decimal mark: thousands in groups, as in 1,234,567, 1 234 567 or India's 12,34,567.
+_GROUPED = {
+    decimal: re.compile(
+        rf"[-+]?[1-9]\d{{0,2}}((({_SPACERS}|[{other}])\d{{3}})+|(,\d\d)+,\d{{3}})([{decimal}]\d*)?"
+    )
+    for decimal, other in (".,", ",.")
+}
+_MARKED = re.compile(r"(?=.*[.,])\W*\d[^a-df-zA-DF-Z/:]*")
+_LETTER = re.compile("[a-df-zA-DF-Z]")
 _WHOLE = r"^-?(0|[1-9][0-9]*)"
 _UNTELLING = r"^[^.,]*$|^-?[1-9]\d{0,2}[.,]\d{3}$"  # no mark, or one that may group thousands
 
 
 def looks_numeric(cell: str) -> bool:
-    return bool(_LOOSE.fullmatch(cell)) or cell.lower() in ("inf", "-inf", *TRUTH_VALUES)
+    cell = normalize("NFKC", cell).lower()
+    return bool(_LOOSE.fullmatch(cell)) or cell in ("inf", "-inf", *TRUTH_VALUES)
 
 
 def plain_style(text: pl.Series, stated: DecimalMark | None) -> Style | None:
@@ -49,28 +63,22 @@ def narrow(values: pl.Series, style: Style = "whole") -> pl.Series:
     return values.cast(pl.Int64) if exact else values
 
 
-def parse(text: pl.Series, decimal: DecimalMark) -> pl.Series:
-    """Null wherever the text is no number with this decimal mark. True and false are 1 and 0."""
-    if decimal == ".":
-        values = _to_floats(text)
-        if values.count() == text.count():
-            return values
-    text = text.str.normalize("NFKC").str.replace_all("−", "-")
-    text = text.str.replace(r"^([\d.,]+)-$", "-${1}").str.replace(r"^\((.*)\)$", "-${1}")
-    text = text.str.replace(_SIGNS, "${1}")
-    thousands = "," if decimal == "." else "."
-    between = f"(?:{_SPACERS}|[{thousands}])"
-    groups = rf"(?:{between}\d{{3}})+|(?:,\d{{2}})+,\d{{3}}"  # as in 1,234,567 or India's 12,34,567
-    grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}(?:{groups})(?:[{decimal}]\d*)?$")
-    text = text.str.replace_all(between, "").zip_with(grouped.fill_null(False), text)
-    if decimal == ",":
-        text = text.str.replace(r"\.", "?").str.replace(",", ".")  # a point that is left is a fault
-    return _to_floats(text)
+def parse(words: list[str], decimal: DecimalMark) -> np.ndarray:
+    """NaN for a word that is no number with this decimal mark. True and false are 1 and 0."""
+    if decimal == "." and not np.isnan(values := to_numbers(words)).any():
+        return values
+    return to_numbers([word if word[0].isalpha() else _plainly(word, decimal) for word in words])
 
 
-def _to_floats(text: pl.Series) -> pl.Series:
-    digits = {word: str(value) for word, value in TRUTH_VALUES.items()}
-    return text.str.to_lowercase().replace(digits).cast(pl.Float64, strict=False)
+def _plainly(word: str, decimal: DecimalMark) -> str:
+    word = normalize("NFKC", word).replace("−", "-")
+    if _ACCOUNTING_MINUS.fullmatch(word):
+        word = "-" + word.strip("(-)")
+    word = _SIGNS.sub(r"\1", word, count=1)
+    if _GROUPED[decimal].fullmatch(word):
+        word = re.sub(rf"[^-\d{decimal}]", "", word)
+    # A point that is left beside a decimal comma is a fault.
+    return word if decimal == "." else word.replace(".", "?").replace(",", ".")
 
 
 class Evidence(NamedTuple):
@@ -80,15 +88,16 @@ class Evidence(NamedTuple):
     doubtful: str | None = None  # a cell that reads differently under the two marks
 
 
-def find_evidence(text: pl.Series) -> Evidence:
-    numeric = text.str.contains(r"^\W*\d[^a-df-zA-DF-Z/:]*$")
-    marked = text.filter(numeric & text.str.contains("[.,]"))
-    if marked.is_empty() or 2 * text.str.contains("[a-df-zA-DF-Z]").sum() > text.count():
+def find_evidence(text: Text) -> Evidence:
+    marked = [at for at, word in enumerate(text.words) if _MARKED.fullmatch(word)]
+    counts = text.counts
+    if not marked or 2 * counts @ [bool(_LETTER.search(w)) for w in text.words] > counts.sum():
         return Evidence()
-    point, comma = parse(marked, "."), parse(marked, ",")
-    if point.count() != comma.count():
-        return Evidence("." if point.count() > comma.count() else ",")
-    doubtful = marked.filter(point != comma)
+    words = [text.words[at] for at in marked]
+    point, comma = parse(words, "."), parse(words, ",")
+    lead = counts[marked] @ np.isnan(comma) - counts[marked] @ np.isnan(point)
+    if lead:
+        return Evidence("." if lead > 0 else ",")
+    doubtful = list(compress(words, (point < comma) | (point > comma)))
     # 1.234 is far more often a decimal than a thousand; 1,234 could be either.
-    examples = [*doubtful.filter(doubtful.str.contains(",")).head(1), *doubtful.head(1)]
-    return Evidence(doubtful=examples[0] if examples else None)
+    return Evidence(doubtful=max(doubtful, key=lambda word: "," in word, default=None))

@@ -11,8 +11,8 @@ from ceptron.data.labels import refuse_unseen
 from ceptron.data.profile import Profile
 from ceptron.data.streams import Sample, renumbered
 from ceptron.data.table import conform_table
+from ceptron.data.text import Text
 from ceptron.evaluation.scoring import labelled
-from ceptron.io.cells import spell
 from ceptron.training.data import Data, check_complete, read_times, read_weights
 from ceptron.training.spill import Spill, SpillFile
 
@@ -46,7 +46,7 @@ def with_spill(data: Data, sample: Sample, pieces: Iterable[tuple[Any, ...]]) ->
                 records["weight"] = read_weights(weights, table.n_rows)
                 use &= records["weight"] > 0
             if groups is not None:
-                words = spell(groups).str.to_lowercase()
+                words = Text.of(groups).to_series().str.to_lowercase()
                 check_complete("groups", words.is_null().to_numpy())
                 records["group"] = words.hash().to_numpy()
             if times is not None:

@@ -16,9 +16,8 @@ from pathlib import Path
 import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice
-from ceptron.data.text import BLANK_WORDS
+from ceptron.data.text import BLANK_WORDS, Text
 from ceptron.io import numbers
-from ceptron.io.cells import tidy
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.infer import Dialect, find_plain_numbers
 from ceptron.io.layout import (
@@ -130,7 +129,7 @@ class Delimited(TableFile):
         for chunk in self._chunks():
             piece = self._split(chunk, verbatim)
             for column in piece.cells.drop(*self.names):
-                if tidy(column.cast(pl.String)).count():
+                if Text.of(column).words:
                     raise CeptronError(
                         f"Column {int(column.name) + 1} has no name, and no cells near the top. "
                         "Name it."
@@ -141,11 +140,15 @@ class Delimited(TableFile):
     def uniform_pieces(self) -> Iterator[pl.DataFrame]:
         """A word among numbers is a blank here, and an error when the rows are used."""
         for piece in self.pieces():
-            yield piece.cells.with_columns(
-                numbers.narrow(numbers.parse(tidy(column), self.dialect.decimal or "."), style)
-                for at, style in self.plain.items()
-                if (column := piece.cells[self.names[at]]).dtype == pl.String
-            )
+            cells = piece.cells
+            for at, style in self.plain.items():
+                name = self.names[at]
+                if cells[name].dtype == pl.String:
+                    text = Text.of(cells[name])
+                    values = text.by_row(numbers.parse(text.words, self.dialect.decimal or "."))
+                    column = pl.Series(name, values, nan_to_null=True)
+                    cells = cells.with_columns(numbers.narrow(column, style))
+            yield cells
 
     def _chunks(self) -> Iterator[Chunk]:
         tail = TAIL_LINES + (self.log.options.footer or 0)

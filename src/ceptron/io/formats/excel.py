@@ -3,8 +3,6 @@
 import polars as pl
 
 from ceptron.base.errors import CeptronError, listing
-from ceptron.data.text import CODE
-from ceptron.io.cells import spell
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.infer import Dialect
 from ceptron.io.layout import LAYOUT_OPTIONS, Line, find_layout, read_body
@@ -36,7 +34,8 @@ class Excel(TableFile):
             sheets = book.sheet_names
             if self.log.options.sheet is None:
                 tops = {name: book.load_sheet(name, header_row=None, n_rows=3) for name in sheets}
-                candidates = [name for name, top in tops.items() if top.height > 1] or sheets
+                candidates = [name for name in sheets if tops[name].height > 1] or sheets
+                candidates.sort(key=lambda name: tops[name].width < 2)  # as notes are
             else:
                 candidates = [_find_sheet(sheets, self.log.options.sheet)]
             chosen = candidates[0]
@@ -60,5 +59,5 @@ def _find_sheet(sheets: list[str], wanted: str | int) -> str:
 
 def _with_all_digits(words: pl.Series, numbers: pl.Series) -> pl.Series:
     """The library rounds the numbers that it gives as text, so they come from a second reading."""
-    is_number = words.str.contains(r"^-?[\d.]+$") & ~words.str.contains(CODE)
-    return spell(numbers).zip_with((is_number & numbers.is_not_null()).fill_null(False), words)
+    rounded = words.cast(pl.Float64, strict=False) != numbers
+    return numbers.cast(pl.String).zip_with(rounded.fill_null(False), words)
