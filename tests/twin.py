@@ -5,7 +5,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import xlogy
 
-from ceptron.model.network import FUNCTIONS, Network
+from ceptron.base.activations import ACTIVATIONS
+from ceptron.model.network import Network
 
 
 def random_network(rng, sizes, activations, scale=1.0):
@@ -18,7 +19,7 @@ def random_network(rng, sizes, activations, scale=1.0):
 
 def mean_loss(network, x, t, loss, weights=None):
     output = network.activations[-1]
-    y = FUNCTIONS[output](network.forward(x))
+    y = ACTIVATIONS[output](network.forward(x))
     miss = np.abs(y - t)
     if loss == "log_loss":
         y, t = ((y + 1) / 2, (t + 1) / 2) if output == "tanh" else (y, t)

@@ -33,7 +33,7 @@ _HOMES = {
     "load": "estimators",
     "read_table": "io.read",
 }
-_MODULES = ("compat", "diagnostics", "hints", "selection", "solvers")
+_MODULES = ("compat", "diagnostics", "hints", "preprocessing", "selection", "solvers")
 
 
 def __getattr__(name: str) -> Any:

@@ -10,11 +10,11 @@ import scipy.sparse
 from polars.io.plugins import register_io_source
 
 from ceptron import CeptronError, MLPClassifier, MLPRegressor, load
-from ceptron.data import streams
+from ceptron.data import dealing, streams
 from ceptron.io import read
 from ceptron.io.formats import delimited
 from ceptron.preprocessing import rows as rows_module
-from ceptron.training.spill import SpilledRows
+from ceptron.training.encoded import SpilledRows
 
 ROWS = 6000
 PLAIN = "--solver adam --hidden 16 --epochs 8 --learning-rate 0.01 --seed 0"
@@ -26,7 +26,7 @@ def small_pieces(monkeypatch):
         (streams, "SAMPLE_ROWS", 1000),
         (streams, "PIECE_CELLS", 3000),
         (delimited, "PIECE_BYTES", 30_000),
-        (rows_module, "BLOCK_CELLS", 8000),
+        (dealing, "BLOCK_CELLS", 8000),
     ]:
         monkeypatch.setattr(module, name, value)
 

@@ -150,11 +150,13 @@ def test_regions_are_the_predictions_on_a_grid(blobs):
 @pytest.mark.parametrize(
     "options", [{"solver": "lbfgs", "hidden_layer_sizes": 6}, {"n_members": 3}]
 )
-@pytest.mark.parametrize("target", ["odor", "level", "tags"])
+@pytest.mark.parametrize("target", ["odor", "level", "multilabel"])
 def test_each_diagnostic_works_or_says_why_not(mixed, options, target):
     X, y = (
         mixed.drop("odor", "level"),
-        mixed.select("heated", high=pl.col("level") > 2) if target == "tags" else mixed[target],
+        mixed.select("heated", high=pl.col("level") > 2)
+        if target == "multilabel"
+        else mixed[target],
     )
     model = (MLPRegressor if target == "level" else MLPClassifier)(random_state=0, **options).fit(
         X, y

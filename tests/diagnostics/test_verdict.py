@@ -3,11 +3,12 @@ import polars as pl
 import pytest
 
 from ceptron import MLPClassifier
+from ceptron.data.dataset import RawRows, learn_dataset
 from ceptron.diagnostics.evidence import gather
 from ceptron.diagnostics.verdict import findings
-from ceptron.training.data import judging_data, learn_data
+from ceptron.evaluation.judge import judging_dataset
+from ceptron.training.arguments import make_settings
 from ceptron.training.fit import fit_model
-from ceptron.training.settings import make_settings
 
 SETTINGS = {
     "underfitting": {"solver": "lbfgs", "hidden_layer_sizes": ()},
@@ -50,13 +51,15 @@ def simulate(case, rng, rows=900):
 )
 def test_the_verdict_names_the_cause(rng, case):
     table = simulate(case, rng)
-    training = learn_data(table[:600, :-1], table[:600, -1], classify=case != "healthy numbers")
+    training = learn_dataset(
+        RawRows(table[:600, :-1], table[:600, -1]), classify=case != "healthy numbers"
+    )
     model = fit_model(
         training, make_settings(SETTINGS.get(case, {}) | {"random_state": 0}), scored=True
     )
     own, new = (
         findings(gather(model, data))
-        for data in (training, judging_data(model, table[600:], table[600:, -1]))
+        for data in (training, judging_dataset(model, RawRows(table[600:], table[600:, -1])))
     )
     expected = [case] if case in FAULTS else []
     assert [finding.cause for finding in new] == expected, new

@@ -21,10 +21,10 @@ from sklearn.utils.estimator_checks import (
 from twin import EXEMPT
 
 from ceptron import MLPClassifier, MLPRegressor
+from ceptron.data import dealing
+from ceptron.evaluation import splits
 from ceptron.model import predict
-from ceptron.preprocessing import rows
 from ceptron.solvers import SGD, Adam
-from ceptron.training import splits
 
 QUICK = {"solver": "adam", "learning_rate_init": 0.01, "max_iter": 40, "tol": 0, "random_state": 0}
 
@@ -71,7 +71,9 @@ def test_pipeline_search_clone_and_pickle(blobs):
 def test_a_search_with_routing_passes_groups_to_the_inner_split(blobs, monkeypatch):
     seen, hold_out = [], splits.hold_out
     monkeypatch.setattr(
-        splits, "hold_out", lambda data, *rest: seen.append(data.groups) or hold_out(data, *rest)
+        splits,
+        "hold_out",
+        lambda data, *rest: seen.append(data.all_groups) or hold_out(data, *rest),
     )
     with sklearn.config_context(enable_metadata_routing=True):
         search = GridSearchCV(
@@ -104,7 +106,7 @@ def test_sparse_rows_are_encoded_in_blocks(blobs, monkeypatch):
     X, y = blobs
     options = QUICK | {"batch_size": 240}
     expected = MLPClassifier(**options).fit(X, y).predict_proba(X)
-    monkeypatch.setattr(rows, "BLOCK_CELLS", 50)
+    monkeypatch.setattr(dealing, "BLOCK_CELLS", 50)
     assert_allclose(
         MLPClassifier(**options).fit(sparse.csc_array(X), y).predict_proba(X), expected, atol=1e-4
     )

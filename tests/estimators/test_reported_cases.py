@@ -15,7 +15,7 @@ from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
 
 from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, load
-from ceptron.training import loop
+from ceptron.training.callbacks import Observer
 
 PLAIN = {"solver": "adam", "learning_rate_init": 0.01, "max_iter": 100, "tol": 0, "random_state": 0}
 AUTO = {"random_state": 0}
@@ -152,7 +152,7 @@ def test_ctrl_c_stops_a_search_and_leaves_no_model(blobs, monkeypatch, options):
         if number == 3:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(loop.Observer, "epoch", interrupt)
+    monkeypatch.setattr(Observer, "epoch", interrupt)
     model = MLPClassifier(n_jobs=2, **options)
     for searcher in (GridSearchCV(model, {"alpha": [0, 1]}), model):
         with pytest.raises(KeyboardInterrupt):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from ceptron.training import splits
-from ceptron.training.data import learn_data
+from ceptron.data.dataset import RawRows, learn_dataset
+from ceptron.evaluation import splits
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -15,7 +15,9 @@ def test_inner_splits_honour_groups_and_times(seed):
         (None, specimen),
         (specimen, specimen + rng.integers(0, 2, n) / 2),
     ][seed % 3]
-    data = learn_data(rng.normal(size=(n, 2)), np.arange(n) % 3, True, None, groups, times)
+    data = learn_dataset(
+        RawRows(rng.normal(size=(n, 2)), np.arange(n) % 3, None, groups, times), True
+    )
     for fitted, held in [*splits.folds(data, 5, seed), splits.hold_out(data, 0.1, seed)]:
         assert len(fitted)
         assert len(held)

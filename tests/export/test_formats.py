@@ -13,7 +13,7 @@ from runners import STRICT, by_c, by_hand, by_onnx
 from sklearn.base import is_classifier
 
 from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, Whiten
-from ceptron.base.units import HIDDEN_ACTIVATIONS
+from ceptron.base.activations import HIDDEN_ACTIVATIONS
 from ceptron.solvers import Adam, Hybrid
 
 QUICK = {"solver": "adam", "max_iter": 15, "learning_rate_init": 0.02, "random_state": 0}
@@ -87,7 +87,7 @@ def test_every_encoding(preprocessing, dated, mixed, tmp_path):
     check(model.fit(X, mixed["level"]), X, tmp_path)
 
 
-@pytest.mark.parametrize("task", ["two", "three", "tags"])
+@pytest.mark.parametrize("task", ["two", "three", "multilabel"])
 @pytest.mark.parametrize(
     "settings",
     [
@@ -105,7 +105,7 @@ def test_every_class_output(task, settings, blobs, tmp_path):
     y = {
         "two": y == 1,
         "three": np.array(["a", "b", "c"])[y],
-        "tags": np.column_stack([y == 0, X[:, 4] > 0]) * 1,
+        "multilabel": np.column_stack([y == 0, X[:, 4] > 0]) * 1,
     }[task]
     check(MLPClassifier(4, activation="tanh", **QUICK | settings).fit(X, y), X, tmp_path)
 
@@ -254,7 +254,8 @@ def test_refusals(blobs, tmp_path, monkeypatch):
     with pytest.raises(CeptronError, match=r"\.onnx, \.c or \.txt"):
         model.export(tmp_path / "m.h5")
     monkeypatch.setitem(sys.modules, "onnx", None)
-    monkeypatch.delitem(sys.modules, "ceptron.export.onnx", raising=False)
+    for module in ("onnx", "onnx_builder"):
+        monkeypatch.delitem(sys.modules, f"ceptron.export.{module}", raising=False)
     with pytest.raises(CeptronError, match=r'pip install "\.\[onnx\]"'):
         model.export(tmp_path / "m.onnx")
     assert not list(tmp_path.iterdir())

@@ -5,14 +5,15 @@ import pytest
 import twin
 from numpy.testing import assert_allclose, assert_array_equal
 
+from ceptron.base.activations import HIDDEN_ACTIVATIONS, OUTPUT_ACTIVATIONS
 from ceptron.base.blocks import Block
-from ceptron.base.units import HIDDEN_ACTIVATIONS, LOSSES, OUTPUT_ACTIVATIONS
+from ceptron.base.losses import LOSSES
 from ceptron.kernels import engine as engine_module
 from ceptron.kernels.engine import Engine
 from ceptron.kernels.optimiser import Optimiser, Pairs
 from ceptron.kernels.sweeps import shuffle
 from ceptron.model.engines import engine_for
-from ceptron.model.network import Curves
+from ceptron.model.network import Embedding
 from ceptron.parallel.threads import working
 
 PAIRS = [
@@ -150,9 +151,9 @@ def test_activations_hold_over_their_whole_range(hidden):
 @pytest.mark.parametrize("dense", [0, 1, 9])
 def test_curves_and_their_gradient(rng, units, dense):
     knots = (2, 7, 3, 20)
-    curves = Curves(knots, normal(rng, sum(knots), units).astype(float))
+    curves = Embedding(knots, normal(rng, sum(knots), units).astype(float))
     network = replace(
-        twin.random_network(rng, (4 * units + dense, 5, 2), ("tanh", "identity")), curves=curves
+        twin.random_network(rng, (4 * units + dense, 5, 2), ("tanh", "identity")), embedding=curves
     )
     positions = (rng.uniform(-0.2, 1.2, (37, 4)).clip(0, 1) * np.subtract(knots, 1)).astype(
         np.float32
@@ -184,7 +185,9 @@ def test_no_bit_depends_on_the_number_of_threads(seed, monkeypatch):
     )
     network = twin.random_network(rng, sizes, ("relu", "silu", "softmax"))
     network = (
-        replace(network, curves=Curves(knots, normal(rng, sum(knots), 4))) if knots else network
+        replace(network, embedding=Embedding(knots, normal(rng, sum(knots), 4)))
+        if knots
+        else network
     )
     block = Block.of(normal(rng, 700, network.n_inputs), rng.integers(0, 11, 700), rng.random(700))
     pairs = Pairs(normal(rng, 50, 2, network.n_inputs), np.tile([1, -1, 1], (50, 11, 1)))

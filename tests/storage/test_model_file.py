@@ -1,4 +1,6 @@
+import json
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +10,8 @@ import safetensors
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ceptron import CeptronError, MLPClassifier, MLPRegressor, load, read_table
-from ceptron.solvers import SGD
-from ceptron.storage import file
+from ceptron.solvers import SGD, Adam
+from ceptron.storage.container import Container
 
 PLAIN = {"solver": "adam", "learning_rate_init": 0.01, "max_iter": 100, "tol": 0, "random_state": 0}
 
@@ -22,31 +24,23 @@ def test_saving_ignores_the_locale(blobs, tmp_path, german_locale):
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
-def test_a_forged_model_with_a_true_checksum_is_refused_or_safe(tmp_path, mixed, rng, monkeypatch):
-    model = MLPClassifier(4, n_members=1, max_iter=1).fit(mixed.drop("odor"), mixed["odor"])._model
-    flatten, refused = file.flatten, 0
-
-    def forge(value, arrays):
-        tree = flatten(value, arrays)
-        name = list(arrays)[rng.integers(len(arrays))]
-        arrays[name] = np.array(
-            [arrays[name][:-1], arrays[name].T, arrays[name] + 10**6][rng.integers(3)], order="C"
-        )
-        return tree
-
-    monkeypatch.setattr(file, "flatten", forge)
-    for _ in range(100):
-        (tmp_path / "m").write_bytes(file.pack(model))
+def test_a_forged_model_with_a_true_checksum_is_refused_or_safe(tmp_path, mixed, rng):
+    path, refused = tmp_path / "m", 0
+    MLPClassifier(4, n_members=1, max_iter=1).fit(mixed.drop("odor"), mixed["odor"]).save(path)
+    true = Container.from_bytes(path.read_bytes())
+    enough_for_the_kernels = pl.concat([mixed] * 7)
+    for _ in range(150):
+        name = rng.choice(sorted(true.arrays))
+        forgeries = [true.arrays[name][:-1], true.arrays[name].T, true.arrays[name] + 10**6]
+        forged = np.array(forgeries[rng.integers(3)], order="C")
+        path.write_bytes(replace(true, arrays=true.arrays | {name: forged}).to_bytes())
         try:
-            loaded = load(tmp_path / "m")
+            loaded = load(path)
         except CeptronError:
             refused += 1
         else:
-            assert loaded.raw_outputs(pl.concat([mixed] * 7)).shape == (
-                2100,
-                1,
-            )  # enough rows for the kernels
-    assert refused > 15
+            assert loaded.raw_outputs(enough_for_the_kernels).shape == (2100, 1)
+    assert refused > 22
 
 
 @pytest.fixture
@@ -89,7 +83,7 @@ def test_a_file_of_every_released_format_still_opens_whole(name):
     covered = model.predict_set(rows) if name.endswith("ensemble") else model.predict_interval(rows)
     assert_allclose(model.raw_outputs(rows)[:, 0], rows[name], atol=1e-6)
     assert len(covered) == len(rows)
-    epochs, target = model.n_iter_, rows[model._model.target.labels.names[0]]
+    epochs, target = model.n_iter_, rows[model._model.labels.names[0]]
     assert model.set_params(calibration="auto").partial_fit(rows, target).n_iter_ == epochs + 1
 
 
@@ -108,8 +102,21 @@ def test_any_damage_is_refused_by_name(saved, rng):
             load(saved)
 
 
-def test_a_newer_format_asks_for_an_upgrade(saved):
-    saved.write_bytes(file.pack(file.load_model(saved), file.FORMAT + 1))
+@pytest.mark.parametrize(
+    ("known", "unknown"),
+    [
+        ('"format": 2', '"format": 3'),
+        ('"named"', '"a new key": 1, "named"'),
+        ('"rescale"', '"a new primitive"'),
+        ('"relu"', '"a new activation"'),
+        ('"Adam"', '"ANewSolver"'),
+    ],
+)
+def test_anything_newer_asks_for_an_upgrade(known, unknown, saved, blobs):
+    MLPClassifier(3, solver=Adam(), max_iter=2).fit(*blobs).save(saved)
+    container = Container.from_bytes(saved.read_bytes())
+    text = json.dumps({"format": container.format, "tree": container.tree})
+    saved.write_bytes(replace(container, **json.loads(text.replace(known, unknown))).to_bytes())
     with pytest.raises(CeptronError, match="newer ceptron"):
         load(saved)
 

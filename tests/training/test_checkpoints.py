@@ -41,7 +41,8 @@ def test_every_solver_resumes_to_the_last_bit(flags, run, blobs, monkeypatch):
         if len(epochs) == last:
             raise Killed
 
-    monkeypatch.setattr(checkpoints.Bookmark, "due", lambda _: True)
+    monkeypatch.setattr(checkpoints, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(checkpoints, "SAVE_SHARE", np.inf)
     monkeypatch.setattr(ProgressBar, "epoch", epoch)
     last = 0
     run(f"{line} --out whole")

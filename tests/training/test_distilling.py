@@ -6,16 +6,18 @@ import pytest
 from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, distill, load
 
 
-@pytest.mark.parametrize("task", ["classes", "tags", "numbers"])
+@pytest.mark.parametrize("task", ["classification", "multilabel", "regression"])
 def test_a_student_fits_its_budget_and_follows_its_teacher(task, rng, tmp_path):
     X = rng.normal(size=(2400, 4))
     signal = np.column_stack([np.sin(2 * X[:, 0]) + X[:, 1] * X[:, 2], X[:, 3]]) + rng.normal(
         0, 0.2, (2400, 2)
     )
-    y = {"classes": (signal > 0).sum(axis=1), "tags": signal > 0, "numbers": 100 * signal[:, 0]}[
-        task
-    ]
-    teacher = (MLPRegressor if task == "numbers" else MLPClassifier)(
+    y = {
+        "classification": (signal > 0).sum(axis=1),
+        "multilabel": signal > 0,
+        "regression": 100 * signal[:, 0],
+    }[task]
+    teacher = (MLPRegressor if task == "regression" else MLPClassifier)(
         n_members=3, random_state=0
     ).fit(X[:600], y[:600])
     student = distill(teacher, X[:600], max_bytes=6000, X_val=X[600:], y_val=y[600:])
@@ -25,7 +27,7 @@ def test_a_student_fits_its_budget_and_follows_its_teacher(task, rng, tmp_path):
     assert 4500 < cost.bytes <= 6000 < cost.original_bytes
     assert len(student.members_) == 1
     assert cost.error <= 1.1 * cost.original_error + 0.01
-    if task == "classes":
+    if task == "classification":
         assert cost.error == pytest.approx(1 - student.score(X[600:], y[600:]))
     student.save(tmp_path / "m.ceptron")
     assert load(tmp_path / "m.ceptron").distillation_ == cost

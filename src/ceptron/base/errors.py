@@ -3,7 +3,8 @@
 import difflib
 import sys
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 
@@ -15,9 +16,7 @@ class CeptronError(ValueError):
 
 
 class CeptronWarning(UserWarning):
-    """Something that ceptron did or saw, and that the user should know before trusting the
-    result.
-    """
+    """Something that the user should know before trusting the result."""
 
 
 @dataclass(frozen=True)
@@ -29,13 +28,12 @@ class Notice:
 
 
 def warn(notices: Iterable[Notice], categories: Mapping[str, type[Warning]] | None = None) -> None:
-    """Each warning points at the user's own line.
-
-    `categories` has any special ones, by the kind of notice.
-    """
+    """Each points at the user's own line. `categories` has any special ones, by kind of notice."""
     for notice in notices:
         frame, level = sys._getframe(), 1
-        while frame.f_back and frame.f_globals.get("__name__", "").startswith("ceptron."):
+        while frame.f_back and frame.f_globals.get("__name__", "").startswith(
+            ("ceptron.", "contextlib")
+        ):
             frame, level = frame.f_back, level + 1
         warnings.warn(notice.text, (categories or {}).get(notice.kind, CeptronWarning), level)
 
@@ -68,3 +66,10 @@ def figure(value: float) -> str:
 def suggestion(name: str, known: Iterable[str]) -> str:
     close = difflib.get_close_matches(name, list(known), n=1)
     return f" Did you mean {close[0]!r}?" if close else ""
+
+
+@contextmanager
+def warning_of_notices() -> Iterator[list[Notice]]:
+    notices: list[Notice] = []
+    yield notices
+    warn(notices)

@@ -1,5 +1,8 @@
 """The sizes past which ceptron refuses at once, before it allocates anything large."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 from ceptron.base.errors import CeptronError
 
 COLUMNS = 200_000
@@ -15,3 +18,7 @@ HEADER_BYTES = 100_000_000  # of a model file; safetensors reads no more
 def enforce(amount: int, limit: int, what: str, remedy: str) -> None:
     if amount > limit:
         raise CeptronError(f"{amount:,} {what} is past the limit of {limit:,}. {remedy}")
+
+
+def count_parameters(sizes: Sequence[int]) -> int:
+    return sum((inputs + 1) * units for inputs, units in pairwise(sizes))

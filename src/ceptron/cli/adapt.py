@@ -20,24 +20,18 @@ def adapt(
     model_file: str, file: str, out: str, targets: tuple[str, ...], as_json: bool, **flags: Any
 ) -> None:
     """Recalibrate a model on a few newly labelled rows, as after sensor drift."""
-    from ceptron.evaluation.scoring import score
-    from ceptron.model.predict import estimates
+    from ceptron.data.dataset import RawRows, conform_dataset
+    from ceptron.evaluation.scoring import evaluate
     from ceptron.storage.file import load_model, save_model
-    from ceptron.training import fine_tuning
-    from ceptron.training.data import conform_data
+    from ceptron.training.fine_tuning import adapt_model
 
     check_outputs([out], [model_file, file])
     model = load_model(model_file)
     X, y = read_labelled(model, file, targets, flags)
     with about(file):
-        data = conform_data(model.schema, model.target.labels, X, y)
-        before = score(
-            model.target,
-            estimates(model, data.table, data.rows),
-            data.used(data.values),
-            "before adapting",
-        )
-        adapted = fine_tuning.adapt(model, data)
+        data = conform_dataset(RawRows(X, y), model.schema, model.labels)
+        before = evaluate(model, data, "before adapting")
+        adapted = adapt_model(model, data)
     show_notices(adapted.record.notices)
     save_model(adapted, out)
     after = adapted.record.score

@@ -38,31 +38,32 @@ def _digits(seed: int, as_json: bool) -> None:
     import tempfile
     from pathlib import Path
 
+    from ceptron.data.dataset import RawRows, learn_dataset
     from ceptron.demos.digits import CREDIT, digits
+    from ceptron.evaluation.judge import judging_dataset
     from ceptron.evaluation.scoring import score
-    from ceptron.model.predict import decide, estimates
+    from ceptron.model.predict import estimates
     from ceptron.storage.file import load_model, save_model
-    from ceptron.training.data import judging_data, learn_data
-    from ceptron.training.settings import make_settings
+    from ceptron.training.arguments import make_settings
 
     settings = make_settings({"random_state": seed})
     (X, y), (new_X, new_y) = digits(seed)
     with tempfile.TemporaryDirectory() as folder:
         save_model(
-            train_with_progress(learn_data(X, y, classify=True), settings),
+            train_with_progress(learn_dataset(RawRows(X, y), classify=True), settings),
             path := Path(folder, "digits.ceptron"),
         )
         model = load_model(path)
-    new = judging_data(model, new_X, new_y)
+    new = judging_dataset(model, RawRows(new_X, new_y))
     estimated = estimates(model, new.table)
-    tested = score(model.target, estimated, new.values, "new rows")
+    tested = score(model.target, new, estimated, "new rows")
     result, lines = summarise(model)
     lines = [
         CREDIT,
         *lines,
         f"Saved, loaded again, and asked about {tested.rows} new rows:",
         *score_lines(tested),
-        f"  first predictions  {' '.join(map(str, decide(model.target.labels, estimated)[:15]))}",
+        f"  first predictions  {' '.join(map(str, model.labels.decide(estimated)[:15]))}",
         f"  true digits        {' '.join(map(str, new_y[:15]))}",
         "Next, your own table: ceptron train FILE --target COLUMN --out model.ceptron",
     ]

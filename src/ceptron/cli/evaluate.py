@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -40,27 +41,30 @@ def evaluate(
     **flags: Any,
 ) -> None:
     """Score a model on a table that has the true values."""
+    from ceptron.data.dataset import RawRows
     from ceptron.evaluation.conformal import achieved_coverage
+    from ceptron.evaluation.judge import judging_dataset
     from ceptron.evaluation.scoring import score
     from ceptron.model.predict import estimates
     from ceptron.storage.file import load_model
-    from ceptron.training.data import judging_data
 
     model = load_model(model_file)
     X, y = read_labelled(model, file, targets, flags)
     with about(file):
-        data = judging_data(model, X, y)
+        data = judging_dataset(model, RawRows(X, y))
         estimated, values, notices = (
             estimates(model, data.table, data.rows),
-            data.used(data.values),
+            data.y,
             list(data.notices),
         )
-        result = score(model.target, estimated, values, "given rows")
+        result = score(model.target, data, estimated, "given rows")
     fields: dict[str, Any] = {"score": score_fields(result)}
     lines = [f"On {result.rows:,} rows of {file}:", *score_lines(result)]
     if model.conformal or coverage is not None:
-        fields["coverage"] = found = achieved_coverage(
-            model, estimated, values, 0.9 if coverage is None else coverage, notices
+        fields["coverage"] = found = asdict(
+            achieved_coverage(
+                model, estimated, values, 0.9 if coverage is None else coverage, notices
+            )
         )
         kind, size = ("Intervals", "width") if result.metric == "rmse" else ("Sets", "size")
         lines.append(
@@ -80,7 +84,7 @@ def read_labelled(
     from ceptron.data.schema import UNSEEN
     from ceptron.io.names import find_column
 
-    frame, wanted = read_flagged(file, flags, model).frame, model.target.labels.names
+    frame, wanted = read_flagged(file, flags, model).frame, model.labels.names
     with about(file):
         if targets:
             names = [find_column(frame.columns, name, "--target") for name in targets]

@@ -64,8 +64,8 @@ def export(
     model, result, lines = load_model(model_file), dict[str, Any](), []
     if data is not None and max_bytes is not None:
         model = _distilled(model, data, _bytes(max_bytes), flags)
-        result["distillation"] = model.record.chosen["distillation"]
-        lines.append(_cost_of(model))
+        result["distillation"] = vars(model.record.distillation)
+        lines.append(f"Distilled to {model.record.distillation}")
     if saves:
         save_model(model, out)
     notices = [] if saves else export_model(model, out)
@@ -91,19 +91,13 @@ def _distilled(model: Any, file: str, max_bytes: int, flags: dict[str, Any]) -> 
     from ceptron.cli.progress import ProgressBar
     from ceptron.model.predict import read_rows
     from ceptron.parallel.threads import working
+    from ceptron.training.callbacks import Callbacks
     from ceptron.training.distilling import distill_model
-    from ceptron.training.loop import Watch
 
     frame, notices = read_flagged(file, flags, model).frame, list[Any]()
     with about(file):
         table = read_rows(model, features_of(model, frame), notices)
     with working(None), ProgressBar("Distilling") as bar:
-        student = distill_model(model, table, max_bytes, None, 0, Watch(bar))
+        student = distill_model(model, table, max_bytes, None, 0, Callbacks(bar))
     show_notices([*notices, *student.record.notices])
     return student
-
-
-def _cost_of(student: Any) -> str:
-    from ceptron.training.distilling import Distillation
-
-    return f"Distilled to {Distillation(**student.record.chosen['distillation'])}"

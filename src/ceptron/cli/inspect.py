@@ -34,6 +34,8 @@ def _model(file: str) -> tuple[dict[str, Any], list[str]]:
         (name, _spell(value)) for name, value in model.record.chosen.items() if name != "members"
     ]
     settings += [("members", _spell(kind)) for kind in model.record.chosen.get("members", ())]
+    if model.record.distillation:
+        lines.append(f"Distilled to {model.record.distillation}")
     lines += [
         "Columns:",
         *aligned(columns),

@@ -1,18 +1,17 @@
 """A command's table: whole, or in pieces if the file is large."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from ceptron.cli.output import about, note, show_notices
 from ceptron.cli.roles import Roles, assign_roles, habitual, target_names
 from ceptron.data.columns import describe
-from ceptron.data.schema import Schema
+from ceptron.data.dataset import Dataset, RawRows, learn_dataset
+from ceptron.data.schema import Kind, Schema
 from ceptron.data.streams import draw_sample, renumbered
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.options import Log, ReadOptions
 from ceptron.io.read import Reading, open_large, read_file, with_types
-from ceptron.training.data import Data, learn_data
 from ceptron.training.streaming import with_spill
 
 LARGE_BYTES = 200_000_000  # of text
@@ -20,7 +19,7 @@ LARGE_BYTES = 200_000_000  # of text
 
 def training_data(
     file: str, options: ReadOptions, wanted: dict[str, Any], stream: bool | None
-) -> tuple[Data, Reading]:
+) -> tuple[Dataset, Reading]:
     log = Log(options)
     large = None if stream is False else open_large(file, log, 0 if stream else LARGE_BYTES)
     if large is None:
@@ -32,9 +31,8 @@ def training_data(
         reading = read_file(file, log.options)
         show_notices(reading.log.notices)
         with about(file):
-            return learn_data(
-                *assign_roles(reading.frame, **wanted).arguments(reading.frame)
-            ), reading
+            roles = assign_roles(reading.frame, **wanted)
+            return learn_dataset(roles.rows(reading.frame), roles.classify), reading
 
     with about(file):
         sample = draw_sample(large.uniform_pieces(), target_names(large.columns, **wanted)[0])
@@ -42,7 +40,7 @@ def training_data(
         show_notices(dict.fromkeys(log.notices))
         roles = assign_roles(reading.frame, **wanted, total_rows=sample.total)
         with renumbered(sample.numbers):
-            data = learn_data(*roles.arguments(reading.frame))
+            data = learn_dataset(roles.rows(reading.frame), roles.classify)
         if not sample.whole:
             note(
                 f"Streaming {sample.total:,} rows through a temporary file, with "
@@ -53,19 +51,16 @@ def training_data(
     return data if sample.whole else spilled, reading
 
 
-def _known(data: Data, roles: Roles, reading: Reading) -> Schema:
+def _known(data: Dataset, roles: Roles, reading: Reading) -> Schema:
     """Every piece must be read as the sample was."""
     schema = habitual(data.table.schema, data.labels, reading)
-    kinds = {roles.group: "category", roles.weight: "number"}
+    kinds: dict[str | None, Kind] = {roles.group: "category", roles.weight: "number"}
     if roles.time:
         kinds[roles.time] = describe(roles.time, reading.frame[roles.time], []).kind
-    declared = [*schema.habits["targets"], *([name, kind] for name, kind in kinds.items() if name)]
-    return replace(schema, habits=schema.habits | {"targets": declared})
+    schema.habits.other_kinds |= {name: kind for name, kind in kinds.items() if name}
+    return schema
 
 
-def _arguments(large: TableFile, roles: Roles, known: Schema) -> Iterator[Any]:
+def _arguments(large: TableFile, roles: Roles, known: Schema) -> Iterator[RawRows]:
     for piece in large.pieces():
-        X, y, _, *per_row = roles.arguments(
-            with_types(large, piece, Log(large.log.options, known)).frame
-        )
-        yield X, y, *per_row
+        yield roles.rows(with_types(large, piece, Log(large.log.options, known)).frame)

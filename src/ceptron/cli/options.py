@@ -191,8 +191,8 @@ setting_flags = _together(
     ),
     click.option(
         "--preprocessing",
-        metavar="NAME",
-        help="auto, standard, robust, range, whiten, whiten:N or none.",
+        metavar="STEPS",
+        help="auto, none, or steps in order, as robust,whiten:4. Also standard and range.",
     ),
     click.option(
         "--bounds",
@@ -218,8 +218,7 @@ ROLES = ("targets", "task", "ignore", "group", "time", "weight", "keep")
 
 def estimator_arguments(flags: dict[str, Any]) -> dict[str, Any]:
     """The estimator's arguments that `setting_flags` spelled."""
-    from ceptron.preprocessing.whiten import Whiten
-    from ceptron.training.settings import SOLVERS
+    from ceptron.training.plain_values import SOLVERS
 
     arguments = {name: value for name, value in flags.items() if value is not None}
     options = _pairs("--solver-option", arguments.pop("solver_option"))
@@ -232,15 +231,30 @@ def estimator_arguments(flags: dict[str, Any]) -> dict[str, Any]:
             arguments[name] = literal(value)
     if arguments.get("hidden_layer_sizes") == 0:
         arguments["hidden_layer_sizes"] = ()
-    if str(arguments.get("preprocessing")).startswith("whiten:"):
-        arguments["preprocessing"] = Whiten(
-            literal(arguments["preprocessing"].removeprefix("whiten:"))
+    steps = arguments.get("preprocessing")
+    if steps is not None:
+        arguments["preprocessing"] = (
+            list(map(_step, steps)) if isinstance(steps, tuple) else _step(steps)
         )
     if options:
         if arguments.get("solver") not in SOLVERS:
             raise CeptronError(f"--solver-option needs --solver to be one of {', '.join(SOLVERS)}.")
         arguments["solver"] = SOLVERS[arguments["solver"]]().set_params(**options)
     return arguments
+
+
+def _step(text: object) -> object:
+    """NAME:VALUE:VALUE is that step, with those values for its first settings."""
+    from ceptron.preprocessing.step import STEPS
+
+    name, *values = str(text).split(":")
+    if not values or name not in STEPS:
+        return text
+    settings = list(STEPS[name]().get_params())
+    if len(values) > len(settings):
+        form = ":".join([name, *map(str.upper, settings)])
+        raise CeptronError(f"--preprocessing {text} has too many values. Its form is {form}.")
+    return STEPS[name](*map(literal, values))
 
 
 def _pairs(flag: str, items: list[str]) -> dict[str, Any]:

@@ -12,7 +12,8 @@ import click
 from ceptron.base.errors import CeptronError, Notice, figure
 
 if TYPE_CHECKING:
-    from ceptron.model.model import Model, Score
+    from ceptron.model.model import Model
+    from ceptron.model.record import Score
 
 
 def note(text: str) -> None:

@@ -56,7 +56,7 @@ def predict(
         nonlocal rows
         for reading in readings(file, read_options(flags), model.schema, verbatim=not typed):
             frame, notices = reading.frame, reading.log.notices
-            with about(file), renumbered(range(rows, rows + frame.height)):
+            with about(file), renumbered(rows):
                 table = read_rows(model, features_of(model, frame), notices)
             added = pl.DataFrame(new_columns(model, table, coverage, notices))
             if out or not as_json:
@@ -88,7 +88,7 @@ def features_of(model: "Model", frame: Any) -> Any:
     width = len(model.schema.columns)
     return (
         frame
-        if model.schema.named or frame.width != width + len(model.target.labels.names)
+        if model.schema.named or frame.width != width + len(model.labels.names)
         else frame[:, :width]
     )
 
@@ -97,10 +97,10 @@ def new_columns(
     model: "Model", table: "Table", coverage: float | None, notices: list[Notice]
 ) -> dict[str, Any]:
     from ceptron.evaluation.conformal import prediction_intervals, prediction_sets
-    from ceptron.model.predict import decide, estimates
+    from ceptron.model.predict import estimates
 
-    labels, estimated = model.target.labels, estimates(model, table)
-    predicted = decide(labels, estimated)
+    labels, estimated = model.labels, estimates(model, table)
+    predicted = labels.decide(estimated)
     if labels.flat:
         columns = {"prediction": predicted.tolist() if predicted.dtype == object else predicted}
     else:
@@ -108,8 +108,8 @@ def new_columns(
             f"prediction_{name}": values
             for name, values in zip(labels.names, predicted.T, strict=True)
         }
-    if labels.task != "numbers":
-        names = labels.classes if labels.task == "classes" else labels.names
+    if labels.task != "regression":
+        names = labels.classes if labels.task == "classification" else labels.names
         columns |= {
             f"probability_{name}": values.round(8)
             for name, values in zip(names, estimated.T, strict=True)

@@ -6,7 +6,7 @@ import time
 from typing import Any, Self
 
 from ceptron.cli.output import note
-from ceptron.training.loop import Observer
+from ceptron.training.callbacks import Observer
 
 QUIET_SECONDS = 1.0
 LOG_SECONDS = 10.0  # between plain lines, when standard error is no terminal

@@ -20,13 +20,14 @@ def report(
     model_file: str, file: str, out: str, targets: tuple[str, ...], as_json: bool, **flags: Any
 ) -> None:
     """Write one offline HTML page: a verdict on the model, and what it has learned."""
+    from ceptron.data.dataset import RawRows
+    from ceptron.evaluation.judge import judging_dataset
     from ceptron.storage.file import load_model
-    from ceptron.training.data import judging_data
 
     check_outputs([out], [model_file, file])
     model = load_model(model_file)
     X, y = read_labelled(model, file, targets, flags)
     with about(file):
-        data = judging_data(model, X, y)
+        data = judging_dataset(model, RawRows(X, y))
     show_notices(data.notices)
     show(*report_on(model, data, out), as_json)

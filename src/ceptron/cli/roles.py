@@ -11,8 +11,9 @@ import polars as pl
 from ceptron.base.errors import CeptronError, listing
 from ceptron.cli.output import note
 from ceptron.data.columns import describe, to_cells
+from ceptron.data.dataset import RawRows
 from ceptron.data.labels import Labels
-from ceptron.data.schema import Schema
+from ceptron.data.schema import Habits, Schema
 from ceptron.io.names import find_column
 from ceptron.io.read import Reading
 from ceptron.model.model import Model
@@ -31,12 +32,11 @@ class Roles:
     group: str | None
     time: str | None
 
-    def arguments(self, frame: pl.DataFrame) -> tuple[Any, ...]:
-        """What `learn_data` takes."""
+    def rows(self, frame: pl.DataFrame) -> RawRows:
         per_row = (
             None if name is None else frame[name] for name in (self.weight, self.group, self.time)
         )
-        return frame[self.features], target_columns(frame, self.targets), self.classify, *per_row
+        return RawRows(frame[self.features], target_columns(frame, self.targets), *per_row)
 
 
 def numbers_the_rows(column: pl.Series, total_rows: int = 0) -> bool:
@@ -63,17 +63,15 @@ def numbers_the_rows(column: pl.Series, total_rows: int = 0) -> bool:
 
 def habitual(schema: Schema, labels: Labels, reading: Reading) -> Schema:
     """The schema, remembering how its training file was written."""
-    habits, words = (
-        reading.log.habits,
-        labels.task == "classes" and isinstance(labels.classes[0], str),
-    )
-    targets = [[name, "category" if words else "number"] for name in labels.names]
-    others = [name for name in habits["names"] if name not in labels.names]
-    return replace(schema, habits=habits | {"targets": targets, "names_without_targets": others})
+    habits = Habits(**reading.log.habits)
+    words = labels.task == "classification" and isinstance(labels.classes[0], str)
+    habits.other_kinds = dict.fromkeys(labels.names, "category" if words else "number")
+    habits.names_without_targets = tuple(name for name in habits.names if name not in labels.names)
+    return replace(schema, habits=habits)
 
 
 def with_habits(model: Model, reading: Reading) -> Model:
-    return replace(model, schema=habitual(model.schema, model.target.labels, reading))
+    return replace(model, schema=habitual(model.schema, model.labels, reading))
 
 
 def target_columns(frame: pl.DataFrame, names: Sequence[str]) -> pl.Series | pl.DataFrame:

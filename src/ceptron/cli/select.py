@@ -68,7 +68,7 @@ def select(
     from ceptron.selection.choosing import SIZES, select_model
     from ceptron.selection.study import OBSERVER
     from ceptron.storage.file import save_model
-    from ceptron.training.settings import make_settings
+    from ceptron.training.arguments import make_settings
 
     check_outputs([out], [file])
     reading = read_flagged(file, flags)
@@ -97,8 +97,9 @@ def select(
             )
         candidates[name.replace("-", "_")] = [literal(value) for value in values.split(",")]
     with about(file):
-        X, y, classify, weights, groups, times = assign_roles(frame, **wanted).arguments(frame)
-        model = (MLPClassifier if classify else MLPRegressor)(**arguments)
+        roles = assign_roles(frame, **wanted)
+        X, y, weights, groups, times = roles.rows(frame)
+        model = (MLPClassifier if roles.classify else MLPRegressor)(**arguments)
         per_row = {"sample_weight": weights, "groups": groups, "times": times}
         with connected(scheduler), ProgressBar("Selecting") as bar:
             OBSERVER.set(bar)

@@ -26,8 +26,8 @@ from ceptron.cli.output import (
 )
 
 if TYPE_CHECKING:
+    from ceptron.data.dataset import Dataset
     from ceptron.model.model import Model
-    from ceptron.training.data import Data
     from ceptron.training.settings import Settings
 
 
@@ -68,8 +68,8 @@ def train(
     from ceptron.cli.roles import with_habits
     from ceptron.parallel.cluster import connected
     from ceptron.storage.file import save_model
+    from ceptron.training.arguments import make_settings
     from ceptron.training.checkpoints import Checkpoint
-    from ceptron.training.settings import make_settings
 
     if stream and scheduler:
         raise CeptronError(
@@ -98,7 +98,7 @@ def train(
     show(reported | result | {"model": out}, [*lines, f"Saved to {out}", *verdict], as_json)
 
 
-def report_on(model: "Model", data: "Data", out: str) -> tuple[dict[str, Any], list[str]]:
+def report_on(model: "Model", data: "Dataset", out: str) -> tuple[dict[str, Any], list[str]]:
     """Write the report, and return its verdict for JSON and for people."""
     from ceptron.report.page import write_report
 
@@ -114,12 +114,15 @@ def report_on(model: "Model", data: "Data", out: str) -> tuple[dict[str, Any], l
     return result, [*(lines or ["No problem found."]), f"Wrote the report to {out}"]
 
 
-def train_with_progress(data: "Data", settings: "Settings", checkpoint: Any = None) -> "Model":
+def train_with_progress(data: "Dataset", settings: "Settings", checkpoint: Any = None) -> "Model":
     from ceptron.cli.progress import ProgressBar
+    from ceptron.training.callbacks import Callbacks
     from ceptron.training.fit import fit_model
 
     with ProgressBar("Training") as bar:
-        model = fit_model(data, settings, observer=bar, scored=True, checkpoint=checkpoint)
+        model = fit_model(
+            data, settings, callbacks=Callbacks(bar, checkpoint=checkpoint), scored=True
+        )
     show_notices(model.record.notices)
     return model
 
@@ -128,22 +131,23 @@ def summarise(model: "Model") -> tuple[dict[str, Any], list[str]]:
     """A model and its validation, for JSON and for people."""
     from ceptron.base.errors import count, listing
 
-    labels, record = model.target.labels, model.record
+    labels, record = model.labels, model.record
     result = {
-        "task": "regression" if labels.task == "numbers" else "classification",
+        "task": "regression" if labels.task == "regression" else "classification",
         "targets": labels.names,
-        "classes": labels.classes if labels.task == "classes" else None,
-        "rows": record.rows,
+        "classes": labels.classes if labels.task == "classification" else None,
+        "rows": record.n_rows,
         "features": model.schema.names,
         "networks": [member.network.sizes for member in model.members],
-        "settings": record.chosen,
+        "settings": record.chosen
+        | ({"distillation": asdict(record.distillation)} if record.distillation else {}),
         "stop_reason": model.stop_reason,
         "score": record.score and score_fields(record.score),
         "notices": [notice.text for notice in record.notices],
     }
-    classes = f" ({count(len(labels.classes), 'class')})" if labels.task == "classes" else ""
+    classes = f" ({count(len(labels.classes), 'class')})" if labels.task == "classification" else ""
     lines = [
-        f"Trained {shape_of(model)} on {count(record.rows, 'row')},",
+        f"Trained {shape_of(model)} on {count(record.n_rows, 'row')},",
         f"to predict {listing(labels.names)}{classes} from "
         f"{count(len(model.schema.columns), 'column')}.",
     ]

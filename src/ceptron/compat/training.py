@@ -21,7 +21,8 @@ from ceptron.data.table import Table
 from ceptron.kernels.optimiser import CHUNK, FIRST_MOMENTS, SECOND_MOMENTS, Optimiser
 from ceptron.model.engines import engine_for
 from ceptron.model.network import Network
-from ceptron.preprocessing.encoder import Encoder, Scaled
+from ceptron.preprocessing.encoder import Encoder
+from ceptron.preprocessing.primitives import Node, Rescale, cells_node
 from ceptron.preprocessing.rows import EncodedTable
 
 LEAST_RATE = 1e-6  # where the adaptive schedule gives up
@@ -44,7 +45,10 @@ class _Bench:
         zeros = np.zeros(X.shape[1])
         table = Table(Schema.numbered(len(zeros)), self.count, as_matrix(X))
         self._encoded = EncodedTable(
-            table, Encoder((Scaled(np.arange(len(zeros)), zeros, zeros, zeros + 1),)), y, weights
+            table,
+            Encoder(Node(Rescale.filling(zeros), cells_node(np.arange(len(zeros))))),
+            y,
+            weights,
         )
 
     def blocks(self, order: np.ndarray) -> Iterable[Block]:

@@ -1,7 +1,7 @@
 """Reading the user's y as class numbers or as floats."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -13,12 +13,14 @@ from ceptron.data.columns import locate, to_cells
 from ceptron.data.schema import UNSEEN, Column
 from ceptron.data.sources import as_array, as_frame, from_array, is_blank, is_sparse
 
+Task = Literal["classification", "multilabel", "regression"]
+
 
 @dataclass(frozen=True, eq=False)
 class Labels:
     """What is to be predicted."""
 
-    task: str  # "classes": one of several; "tags": any of several (multilabel); "numbers"
+    task: Task
     names: tuple[str, ...]  # one per column of y
     flat: bool  # y had one dimension, so predictions have one
     classes: tuple[Any, ...] = ()
@@ -28,13 +30,34 @@ class Labels:
     def class_array(self) -> np.ndarray:
         return np.array(self.classes, self.dtype)
 
+    @property
+    def outputs(self) -> tuple[object, ...]:
+        """What the columns of the estimates stand for."""
+        return self.classes if self.task == "classification" else self.names
+
+    def decide(self, estimates: np.ndarray) -> np.ndarray:
+        """Predictions in the form that the user gave y."""
+        if self.task == "classification":
+            return self.class_array.take(estimates.argmax(axis=1))
+        if self.task == "multilabel":
+            return (estimates > 0.5).astype(self.dtype)
+        return estimates[:, 0] if self.flat else estimates
+
+    def means(self, y: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+        """The share of each class, or the mean of each column, blanks aside."""
+        if self.task == "classification":
+            counts = np.bincount(y.astype(np.int64), weights, minlength=len(self.classes))
+            return counts / counts.sum()
+        weights = np.ones(len(y)) if weights is None else weights
+        return weights @ np.nan_to_num(y) / np.maximum(weights @ ~np.isnan(y), 1e-300)
+
     def read(self, y: Any) -> np.ndarray:
         """Class numbers, or rows x columns of floats.
 
         A blank is NaN, and a class that is not listed is UNSEEN.
         """
         if (
-            self.task == "classes"
+            self.task == "classification"
             and isinstance(y, pl.Series)
             and y.dtype in (pl.String, pl.Categorical, pl.Enum)
         ):
@@ -53,7 +76,7 @@ class Labels:
             raise CeptronError(
                 f"y has {array.shape[1]} columns, but the model has {len(self.names)} targets."
             )
-        if self.task != "classes":
+        if self.task != "classification":
             return _floats(array, self.names, self.task)
         distinct, codes = factorise(array[:, 0])
         known = {label: at for at, label in enumerate(self.classes)}
@@ -66,11 +89,11 @@ def learn_labels(y: Any, classify: bool, declared: Any = None) -> tuple[Labels, 
     width = array.shape[1]
     names = tuple(given or (["y"] if width == 1 else [f"y{position}" for position in range(width)]))
     if not classify:
-        return Labels("numbers", names, flat=width == 1), _floats(array, names, "numbers")
+        return Labels("regression", names, flat=width == 1), _floats(array, names, "regression")
     if width > 1:
         dtype = "bool" if array.dtype.kind == "b" else "int64"
-        return Labels("tags", names, False, tuple(range(width)), dtype), _floats(
-            array, names, "tags"
+        return Labels("multilabel", names, False, tuple(range(width)), dtype), _floats(
+            array, names, "multilabel"
         )
 
     source = array[:, 0] if declared is None else as_array(declared).ravel()
@@ -94,13 +117,13 @@ def learn_labels(y: Any, classify: bool, declared: Any = None) -> tuple[Labels, 
         else plain
     )
     labels = Labels(
-        "classes", names, True, tuple(classes), "str" if kind.kind == "U" else kind.name
+        "classification", names, True, tuple(classes), "str" if kind.kind == "U" else kind.name
     )
     return labels, np.where(codes < 0, np.nan, codes) if declared is None else labels.read(y)
 
 
 def refuse_unseen(labels: Labels, values: np.ndarray, y: Any) -> None:
-    if labels.task == "classes" and (unseen := values == UNSEEN).any():
+    if labels.task == "classification" and (unseen := values == UNSEEN).any():
         strangers = factorise(_open(y)[0][unseen, 0])[0]
         raise CeptronError(
             f"y has classes that the model does not know: {listing(strangers)}. "
@@ -173,11 +196,11 @@ def _floats(array: np.ndarray, names: tuple[str, ...], task: str) -> np.ndarray:
             for name, values in zip(names, array.T, strict=True)
         ]
     except CeptronError:
-        if task != "tags":
+        if task != "multilabel":
             raise
         columns = [np.full(1, np.inf)]
     values = np.array([np.asarray(column) for column in columns], float).T
-    if task == "tags" and not (np.isnan(values) | (values == 0) | (values == 1)).all():
+    if task == "multilabel" and not (np.isnan(values) | (values == 0) | (values == 1)).all():
         raise CeptronError(
             "Several class targets must each be 0 or 1, or true or false (multilabel). "
             "For multiclass-multioutput targets, train one model for each."

@@ -1,7 +1,7 @@
 """Statistics of the training rows, from which encoders are made."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ceptron.data.table import Table
 
 SAMPLE_CELLS = 4_000_000
 SAMPLE_ROWS = 100_000
+IQR_PER_DEVIATION = 1.349  # of a normal distribution
 
 
 def evenly(rows: np.ndarray, most: int) -> np.ndarray:
@@ -42,8 +43,7 @@ def quantiles(values: np.ndarray, weights: np.ndarray | None, levels: np.ndarray
     return np.nan_to_num(np.take_along_axis(ordered, ranks.clip(0), axis=0).astype(float))
 
 
-@dataclass(frozen=True)
-class Moments:
+class Moments(NamedTuple):
     """Per column, over every row. A column of blanks has zeros."""
 
     mean: np.ndarray
@@ -58,7 +58,7 @@ class Profile:
     Those that need sorting come from a sample.
     """
 
-    def __init__(self, table: Table, rows: np.ndarray, weights: np.ndarray | None) -> None:
+    def __init__(self, table: Table, rows: np.ndarray, weights: np.ndarray | None = None) -> None:
         self.table, self.schema, self.rows, self.weights = table, table.schema, rows, weights
         self.sample_rows = evenly(
             rows, int(np.clip(SAMPLE_CELLS // len(table.schema.columns), 200, SAMPLE_ROWS))
@@ -109,6 +109,13 @@ class Profile:
         return Moments(
             pivot + unit * first, unit * np.sqrt(np.maximum(second - first**2, 0)), low, high
         )
+
+    @cached_property
+    def rough_means(self) -> np.ndarray:
+        """With no blank to fill in training, a few rows give a typical value at no cost."""
+        if self.blanks.any():
+            return self.moments.mean
+        return self.table.cells(evenly(self.rows, 256)).mean(axis=0).astype(float)
 
     @cached_property
     def quartiles(self) -> np.ndarray:

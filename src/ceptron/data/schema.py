@@ -1,7 +1,7 @@
 """What each column of a table means. A model keeps its schema, and reads new rows by it."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
@@ -9,29 +9,38 @@ from ceptron.base.caching import cached_property
 
 UNSEEN = -1  # the code of a category that the schema does not list
 
+Kind = Literal["number", "category", "date"]
+DateOrder = Literal["dmy", "mdy", "time"]
+
 
 @dataclass(frozen=True)
 class Column:
-    """A cell is always one float: the number, the category's position, or seconds since 1970.
-
-    A blank is NaN.
-    """
+    """A cell is one float: a number, a category's code, or seconds since 1970. A blank is NaN."""
 
     name: str
-    kind: str = "number"  # or "category", or "date"
+    kind: Kind = "number"
     categories: tuple[str, ...] = ()
-    date_order: str | None = (
-        None  # "dmy", "mdy" or "time", if the training table's dates were text that showed it
-    )
+    date_order: DateOrder | None = None  # if the training dates were text that showed it
+
+
+@dataclass
+class Habits:
+    """How the training file was written, to settle what a short file cannot."""
+
+    header: bool | None = None
+    decimal: str | None = None
+    dates: DateOrder | None = None
+    missing: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    names_without_targets: tuple[str, ...] = ()
+    other_kinds: dict[str, Kind] = field(default_factory=dict)  # of columns that are no inputs
 
 
 @dataclass(frozen=True)
 class Schema:
     columns: tuple[Column, ...]
     named: bool  # whether the names are the user's, and so are matched at prediction
-    habits: dict[str, Any] = field(
-        default_factory=dict
-    )  # of the training file, to settle what a short file cannot
+    habits: Habits = field(default_factory=Habits)
 
     @classmethod
     def numbered(cls, width: int) -> "Schema":
@@ -45,7 +54,5 @@ class Schema:
     def all_numbers(self) -> bool:
         return all(column.kind == "number" for column in self.columns)
 
-    def positions(self, *kinds: str) -> np.ndarray:
-        return np.array(
-            [at for at, column in enumerate(self.columns) if column.kind in kinds], np.int64
-        )
+    def positions(self, *kinds: Kind) -> np.ndarray:
+        return np.flatnonzero([column.kind in kinds for column in self.columns])

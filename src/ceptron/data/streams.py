@@ -11,6 +11,7 @@ import polars as pl
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError
+from ceptron.data.sources import Tabular
 
 PIECE_CELLS = 2_000_000
 SAMPLE_CELLS, SAMPLE_ROWS = 10_000_000, 500_000
@@ -35,18 +36,25 @@ def lazy_pieces(frame: pl.LazyFrame, rows: int | None = None) -> Iterator[pl.Dat
             os.environ.pop(PREFETCH, None)
 
 
-@contextmanager
-def renumbered(numbers: range | np.ndarray) -> Iterator[None]:
-    """An error names a row of some piece, whose rows have these `numbers` in the table.
+def pieces_of(X: Tabular) -> Iterable[Tabular]:
+    return lazy_pieces(X) if isinstance(X, pl.LazyFrame) else [X]
 
-    Name it as the table does.
+
+@contextmanager
+def renumbered(numbers: int | np.ndarray) -> Iterator[None]:
+    """Make an error name a row of a piece as the whole table does.
+
+    `numbers` has the number of each of the piece's rows, or of its first.
     """
+
+    def in_table(found: re.Match[str]) -> str:
+        at = int(found[1]) - 1
+        return f"Row {1 + (numbers + at if isinstance(numbers, int) else numbers[at])}"
+
     try:
         yield
     except CeptronError as error:
-        raise CeptronError(
-            re.sub(r"^Row (\d+)", lambda row: f"Row {numbers[int(row[1]) - 1] + 1}", str(error))
-        ) from error
+        raise CeptronError(re.sub(r"^Row (\d+)", in_table, str(error))) from error
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,10 @@ class Table:
     n_rows: int
     source: Any  # a numeric array, a CSR matrix, or a list with the cells of each column
 
+    @classmethod
+    def of(cls, cells: np.ndarray, schema: Schema | None = None) -> "Table":
+        return cls(schema or Schema.numbered(cells.shape[1]), len(cells), cells)
+
     @property
     def sparse(self) -> bool:
         return is_sparse(self.source)

@@ -79,13 +79,13 @@ def regions(
         cells = np.tile(typical, (len(band) * resolution, 1))
         cells[:, pair] = np.column_stack([np.tile(xs, len(band)), band.repeat(resolution)])
         parts.append(estimate_cells(fitted, cells))
-    labels, estimated = fitted.target.labels, np.concatenate(parts)
-    classes = labels.classes if labels.task == "classes" else ()
+    labels, estimated = fitted.labels, np.concatenate(parts)
+    classes = labels.classes if labels.task == "classification" else ()
     grid = (estimated.argmax(axis=1) if classes else estimated[:, 0]).reshape(
         resolution, resolution
     )
     values = (
-        data.values[profile.sample_rows].reshape(len(profile.sample), -1)[:, 0]
+        data.all_y[profile.sample_rows].reshape(len(profile.sample), -1)[:, 0]
         if is_labelled(data)
         else None
     )

@@ -8,7 +8,7 @@ import numpy as np
 from ceptron.base.errors import CeptronError, listing
 from ceptron.data.profile import evenly
 from ceptron.diagnostics.subjects import estimate_cells, is_labelled, model_of, rows_of
-from ceptron.evaluation import scoring
+from ceptron.evaluation.metrics import metric_of
 from ceptron.model.model import Model
 
 WORK = 1e11  # weights x rows over all the shuffles: a few seconds
@@ -67,7 +67,7 @@ def sensitivity(
     Response curves are drawn for `columns`, or for the six that matter most.
     """
     fitted, rng = model_of(model), np.random.default_rng(random_state)
-    data, names, labels = rows_of(fitted, X, y), fitted.schema.names, fitted.target.labels
+    data, names, labels = rows_of(fitted, X, y), fitted.schema.names, fitted.labels
     blocks = np.array_split(
         np.arange(len(names)), MOST_BLOCKS if len(names) > 4 * MOST_BLOCKS else len(names)
     )
@@ -76,7 +76,7 @@ def sensitivity(
     rows = evenly(data.rows, int(np.clip(WORK / weights / trials, 60, 1000)))
     cells, values, order = (
         data.table.cells(rows).astype(float),
-        data.values[rows],
+        data.all_y[rows],
         rng.permutation(len(rows)),
     )
     original = estimate_cells(fitted, cells)
@@ -84,9 +84,9 @@ def sensitivity(
     def loss(estimated: np.ndarray) -> float:
         if not is_labelled(data):
             return float(np.abs(estimated - original).mean())
-        if labels.task == "numbers":
-            return float(np.sqrt(scoring.row_errors(labels.task, estimated, values).mean()))
-        return float(scoring.row_log_losses(labels.task, estimated, values).mean())
+        if labels.task == "regression":
+            return metric_of(fitted.target).mean_error(estimated, values)
+        return float(metric_of(fitted.target).row_losses(estimated, values).mean())
 
     def rises(groups: list[np.ndarray]) -> list[float]:
         found, size = (
@@ -119,8 +119,8 @@ def sensitivity(
         else [names[column_position(fitted, one)] for one in columns]
     )
     responses = {name: _response(fitted, cells, names.index(name)) for name in chosen}
-    measure = "rise in RMSE" if labels.task == "numbers" else "rise in log loss"
-    outputs = labels.classes if labels.task == "classes" else labels.names
+    measure = "rise in RMSE" if labels.task == "regression" else "rise in log loss"
+    outputs = labels.classes if labels.task == "classification" else labels.names
     return Sensitivity(
         measure if is_labelled(data) else "mean change in prediction",
         importances,

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ceptron.base.activations import ACTIVATIONS
 from ceptron.base.errors import CeptronError
 from ceptron.diagnostics.subjects import is_labelled, model_of, rows_of
 from ceptron.model import predict
@@ -19,7 +20,7 @@ def reliability(
 
     With more than two classes, the probability is that of the predicted class.
     """
-    if task == "tags":
+    if task == "multilabel":
         said, came = estimated[~np.isnan(values)], values[~np.isnan(values)]
     elif estimated.shape[1] == 2:
         said, came = estimated[:, 1], values == 1
@@ -79,7 +80,7 @@ class PosteriorCheck:
 
 def _why_sums_say_nothing(model: Model) -> str | None:
     target, solver = model.target, model.record.chosen.get("solver")
-    if target.labels.task == "tags" or target.single:
+    if target.labels.task == "multilabel" or target.single:
         return (
             "The sum says nothing: these outputs are separate probabilities, and need not sum to 1."
         )
@@ -104,16 +105,18 @@ def posterior_check(model: Any, X: Any, y: Any = None) -> PosteriorCheck:
     """
     fitted = model_of(model)
     target, data = fitted.target, rows_of(fitted, X, y)
-    if target.labels.task == "numbers":
+    if target.labels.task == "regression":
         raise CeptronError(
             "A regressor's outputs are not probabilities. Check its predict_interval instead."
         )
-    outputs = target.offset + target.scale * predict.raw_outputs(fitted, data.table, data.rows)
+    outputs = target.offset + target.scale * ACTIVATIONS[target.activation](
+        predict.logits(fitted, data.table, data.rows)
+    )
     said = found = np.zeros(0)
     error, reason = None, _why_sums_say_nothing(fitted)
     if is_labelled(data):
         estimated = predict.estimates(fitted, data.table, data.rows)
-        said, found, error = reliability(target.labels.task, estimated, data.used(data.values))
+        said, found, error = reliability(target.labels.task, estimated, data.y)
     note, outside = (
         reason or "A sum far from 1 shows a poorly trained network.",
         (outputs < 0) | (outputs > 1),

@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 
 from ceptron.base.errors import CeptronError, listing
+from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile, evenly
 from ceptron.diagnostics.subjects import leading_member, model_of, rows_of
+from ceptron.model import predict
 from ceptron.model.model import Member, Model
 from ceptron.model.network import Network
-from ceptron.model.predict import layer_outputs
-from ceptron.preprocessing.columns import make_encoder
-from ceptron.training.data import Data
+from ceptron.preprocessing.columns import fit_encoder
+from ceptron.preprocessing.scalers import StandardScaler
+from ceptron.training.arguments import make_settings
+from ceptron.training.callbacks import Callbacks, Observer
 from ceptron.training.fit import fit_model
-from ceptron.training.loop import Observer
-from ceptron.training.settings import from_plain, make_settings
+from ceptron.training.plain_values import from_plain
 
 SHOWN = 1500
 
@@ -111,21 +113,23 @@ class _Snapshots(Observer):
         self.networks.append(current())
 
 
-def _replay(model: Model, member: Member, data: Data) -> list[Model]:
+def _replay(model: Model, member: Member, data: Dataset) -> list[Model]:
     """The model after each epoch, from training it again with its own settings and seed."""
     if len(model.members) > 1 or member.state is None:
         raise CeptronError(
             "per_epoch follows one plain network, and an ensemble has many. "
             "Train with a named solver."
         )
-    arguments = {name: from_plain(value) for name, value in model.record.settings.items()}
+    arguments = {name: from_plain(value) for name, value in model.record.given.items()}
     own = {
         "random_state": member.state.seed,
         "n_init": 1,
         "hidden_layer_sizes": member.network.sizes[1:-1],
         "calibration": False,
     }
-    again = fit_model(data, make_settings(arguments | own), observer=(snapshots := _Snapshots()))
+    again = fit_model(
+        data, make_settings(arguments | own), callbacks=Callbacks(snapshots := _Snapshots())
+    )
     return [
         replace(again, members=(replace(again.members[0], network=network),))
         for network in snapshots.networks
@@ -143,19 +147,19 @@ def discriminant(model: Any, X: Any, y: Any = None, *, per_epoch: bool = False) 
     (member, note), data, labels = (
         leading_member(fitted),
         rows_of(fitted, X, y),
-        fitted.target.labels,
+        fitted.labels,
     )
     if len(member.network.weights) < 2:
         raise CeptronError(
             "A linear model has no hidden layer to analyse. Train it with hidden_layer_sizes."
         )
-    values = data.used(data.values)
+    values = data.y
     data = data.take(data.rows[values >= 0 if values.ndim == 1 else ~np.isnan(values).any(axis=1)])
     if len(data.rows) < 2:
         raise CeptronError(
             "The discriminant needs y, with at least two rows whose targets are all known."
         )
-    values, classes = data.used(data.values), labels.task == "classes"
+    values, classes = data.y, labels.task == "classification"
     names = labels.classes if classes else labels.names
     targets = np.eye(len(names))[values.astype(np.int64)] if classes else values
     balanced = (
@@ -168,7 +172,7 @@ def discriminant(model: Any, X: Any, y: Any = None, *, per_epoch: bool = False) 
     targets, balanced = targets - targets.mean(axis=0), balanced - balanced.mean(axis=0)
 
     def centred_layer(of: Model, one: Member) -> np.ndarray:
-        hidden = layer_outputs(of, [(1.0, one)], data.table, -2, data.rows)
+        hidden = predict.logits(of.alone(one), data.table, data.rows, layer=-2)
         return hidden - hidden.mean(axis=0)
 
     def analyse(coded: np.ndarray) -> tuple[float, np.ndarray, dict[Any, float]]:
@@ -188,7 +192,7 @@ def discriminant(model: Any, X: Any, y: Any = None, *, per_epoch: bool = False) 
         )
     shown = evenly(np.arange(len(values)), SHOWN)
     profile = Profile(data.table, data.rows[shown], None)
-    inputs = make_encoder(profile, "standard")(data.table.cells(profile.rows))
+    inputs = fit_encoder(profile, [StandardScaler()])(data.table.cells(profile.rows))
     criterion, between, shares = analyse(targets)
     conventional: tuple[Any, Any, Any] = analyse(balanced) if classes else (None, None, None)
     points, linear_points = (

@@ -120,7 +120,7 @@ def novelty(model: Any, X: Any, false_alarms: float = 0.05) -> Novelty:
     """
     check_real("false_alarms", false_alarms, below=1, zero=False)
     fitted = model_of(model)
-    cloud, table = _reference(fitted).cloud, rows_of(fitted, X).table
+    cloud, table = _reference(fitted).mahalanobis, rows_of(fitted, X).table
     distances, unseen = np.zeros(table.n_rows), np.zeros(table.n_rows, bool)
     for span in table.spans():
         cells = table.cells(span)

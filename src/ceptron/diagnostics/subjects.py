@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from ceptron.base.errors import CeptronError
+from ceptron.data.dataset import Dataset, RawRows
 from ceptron.data.table import Table, conform_table
+from ceptron.evaluation.judge import judging_dataset
 from ceptron.model.model import Member, Model
 from ceptron.model.predict import estimates
-from ceptron.training.data import Data, judging_data
 
 
 def model_of(estimator: Any) -> Model:
@@ -21,27 +22,27 @@ def model_of(estimator: Any) -> Model:
     return estimator._model
 
 
-def rows_of(model: Model, X: Any, y: Any = None) -> Data:
+def rows_of(model: Model, X: Any, y: Any = None) -> Dataset:
     """The labelled rows; or without `y`, all of them, with blank targets."""
-    if isinstance(X, Data):
+    if isinstance(X, Dataset):
         return X
     if y is not None:
-        return judging_data(model, X, y)
+        return judging_dataset(model, RawRows(X, y))
     table = conform_table(X, model.schema, [])
     if not table.n_rows:
         raise CeptronError("X has no rows.")
-    return Data(table, model.target.labels, np.full(table.n_rows, np.nan), np.arange(table.n_rows))
+    return Dataset(table, model.labels, np.full(table.n_rows, np.nan), np.arange(table.n_rows))
 
 
-def is_labelled(data: Data) -> bool:
-    return not np.isnan(data.values[data.rows[0]]).all()
+def is_labelled(data: Dataset) -> bool:
+    return not np.isnan(data.all_y[data.rows[0]]).all()
 
 
 def leading_member(model: Model) -> tuple[Member, str]:
     """The network that speaks for a model where a diagnostic needs just one, and a note that says
     so.
     """
-    member = max(model.members, key=lambda one: (len(one.network.weights) > 1, one.weight))
+    member = max(model.members, key=lambda one: (len(one.network.weights) > 1, one.stacking_weight))
     if len(model.members) == 1:
         return member, ""
     return (

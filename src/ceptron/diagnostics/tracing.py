@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from ceptron.base.activations import ACTIVATIONS
 from ceptron.base.blocks import Block
 from ceptron.base.checks import check_real
 from ceptron.base.errors import CeptronError
+from ceptron.data.dataset import RawRows, conform_dataset
 from ceptron.data.sources import as_array, as_frame
 from ceptron.diagnostics.subjects import model_of
 from ceptron.model.engines import engine_for
-from ceptron.model.network import FUNCTIONS
-from ceptron.training.data import conform_data
 from ceptron.training.starts import given_arrays, with_given
 
 
@@ -78,18 +78,22 @@ def trace(
     target = fitted.target
     if len(row) != 1 or as_array(y).size != len(target.labels.names):
         raise CeptronError("trace follows one pattern. Pass a single row and its target.")
-    data = conform_data(fitted.schema, target.labels, row, as_array(y).reshape(1, -1))
+    data = conform_dataset(RawRows(row, as_array(y).reshape(1, -1)), fitted.schema, target.labels)
     inputs = fitted.encoders[member.encoder](data.table.cells(data.rows)).astype(float)
-    block = Block.of(inputs, target.encode(data.values))
+    block = Block.of(inputs, target.encode(data.all_y))
     error, gradient = engine_for(network, target).gradient([block])
     downhill = network.with_flat(-gradient)
 
-    signal, net_inputs, activations = network.curves(inputs) if network.curves else inputs, [], []
+    signal, net_inputs, activations = (
+        network.embedding(inputs) if network.embedding else inputs,
+        [],
+        [],
+    )
     for weights, biases, name in zip(
         network.weights, network.biases, network.activations, strict=True
     ):
         net_inputs.append((signal @ weights + biases)[0])
-        signal = FUNCTIONS[name](net_inputs[-1][None])
+        signal = ACTIVATIONS[name](net_inputs[-1][None])
         activations.append(signal[0])
     weight_changes, bias_changes = (
         [rate * part for part in parts] for parts in (downhill.weights, downhill.biases)

@@ -11,13 +11,12 @@ import numpy as np
 
 from ceptron.base.checks import check_whole
 from ceptron.base.errors import CeptronError
-from ceptron.base.units import count_parameters
+from ceptron.base.limits import count_parameters
+from ceptron.data.dataset import RawRows, learn_dataset
 from ceptron.diagnostics.subjects import is_labelled, leading_member, model_of, rows_of
 from ceptron.evaluation import scoring
-from ceptron.model import predict
 from ceptron.model.network import Network
 from ceptron.solvers import LBFGS
-from ceptron.training.data import learn_data
 from ceptron.training.fit import fit_model
 from ceptron.training.settings import Settings
 
@@ -100,7 +99,7 @@ def _shattering(network: Network, most: int, rng: np.random.Generator) -> dict[i
         for seed in range(
             3 if np.ptp(labels) else 0
         ):  # a failure may be the start's, and not the network's
-            data = learn_data(x, labels, classify=True)
+            data = learn_dataset(RawRows(x, labels), classify=True)
             trained = fit_model(
                 data, Settings({}, seed, LBFGS(), None, alpha=0, max_iter=300, **shape)
             )
@@ -133,13 +132,13 @@ def capacity(
     """
     check_whole("max_points", max_points, least=0)
     fitted = model_of(model)
-    (member, note), record, task = leading_member(fitted), fitted.record, fitted.target.labels.task
+    (member, note), record, task = leading_member(fitted), fitted.record, fitted.labels.task
     network, linear = member.network, set(member.network.activations[:-1]) <= {"identity"}
     inputs, *hidden, _ = network.sizes
     own, units = count_parameters((inputs, *hidden, 1)), sum(hidden) + 1
     threshold = inputs + 1 if linear else int(2 * own * np.log2(math.e * units))
     lower = inputs + 1 if linear else max(network.n_inputs, hidden[0]) + 1
-    data, rows = None if X is None else rows_of(fitted, X, y), record.rows
+    data, rows = None if X is None else rows_of(fitted, X, y), record.n_rows
     if not rows:
         if data is None:
             raise CeptronError(
@@ -159,15 +158,14 @@ def capacity(
 
     score, gap = record.score, None
     if data is not None and is_labelled(data):
-        score = scoring.score(
-            fitted.target,
-            predict.estimates(fitted, data.table, data.rows),
-            data.used(data.values),
+        score = scoring.evaluate(
+            fitted,
+            data,
             "",
         )
     if score is not None and record.training_error is not None:
         gap = score.error - record.training_error
-    if task == "numbers":
+    if task == "regression":
         note += (
             " The bounds concern this network used as a two-class classifier; "
             "the measured gap is in RMSE."

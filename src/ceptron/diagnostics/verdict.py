@@ -7,7 +7,7 @@ import numpy as np
 
 from ceptron.base.errors import listing
 from ceptron.diagnostics.evidence import Evidence
-from ceptron.model.model import Score
+from ceptron.model.record import Score
 
 MATERIAL = 0.1  # a difference in error worth a remark, as a share of the error of guessing
 WIDE_GAP = 0.2
@@ -161,10 +161,10 @@ def _overfitting(found: Evidence) -> Finding | None:
 
 def _imbalance(found: Evidence) -> Finding | None:
     target = found.model.target
-    if target.labels.task != "classes":
+    if target.labels.task != "classification":
         return None
     right, missed = found.estimated.argmax(axis=1) == found.values, {}
-    shares = target.informed(found.values, None).guess
+    shares = target.with_baseline(found.values, None).baseline
     for k, name in enumerate(target.labels.classes):
         own = found.values == k
         if 5 * shares[k] <= shares.max() and own.sum() >= 3 and right[own].mean() < 0.5:

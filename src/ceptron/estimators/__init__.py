@@ -1,9 +1,13 @@
 """The scikit-learn estimators. They validate and delegate, and hold no mathematics."""
 
-from typing import Any
+from typing import TypeAlias
+
+from sklearn.base import BaseEstimator
 
 from ceptron.base.errors import CeptronError, Notice, warn
 from ceptron.base.files import PathLike
+from ceptron.data.dataset import validation_dataset
+from ceptron.data.sources import Tabular
 from ceptron.data.table import conform_table
 from ceptron.estimators.adoption import adopt
 from ceptron.estimators.base import MLP
@@ -12,30 +16,47 @@ from ceptron.estimators.regressor import MLPRegressor
 from ceptron.model.model import Model
 from ceptron.parallel.threads import working
 from ceptron.storage.file import load_model
-from ceptron.training.data import conform_data
+from ceptron.training.arguments import RandomState, make_seed
+from ceptron.training.callbacks import Callbacks
 from ceptron.training.distilling import distill_model
-from ceptron.training.loop import Watch
-from ceptron.training.settings import make_settings
+
+Estimator: TypeAlias = MLPClassifier | MLPRegressor
 
 
-def wrap(model: Model) -> MLPClassifier | MLPRegressor:
-    return (MLPRegressor if model.target.labels.task == "numbers" else MLPClassifier)._holding(
-        model
-    )
+def wrap(model: Model) -> Estimator:
+    return (MLPRegressor if model.labels.task == "regression" else MLPClassifier)._holding(model)
 
 
-def load(path: PathLike) -> MLPClassifier | MLPRegressor:
-    """Open a saved model as a fitted estimator. Loading runs no code from the file."""
+def load(path: PathLike) -> Estimator:
+    """Open a saved model. Loading runs no code from the file.
+
+    Parameters
+    ----------
+    path : str or path
+        A file from `save` or from the command, of this release or any earlier one.
+
+    Returns
+    -------
+    MLPClassifier or MLPRegressor
+        Fitted, with the arguments that it was trained with.
+    """
     return wrap(load_model(path))
 
 
-def from_sklearn(fitted_mlp: Any, X: Any = None) -> MLPClassifier | MLPRegressor:
-    """Adopt a fitted scikit-learn MLP, or a Pipeline of scalers that ends in one.
+def from_sklearn(fitted_mlp: BaseEstimator, X: Tabular = None) -> Estimator:
+    """Adopt a network that scikit-learn has fitted. Its predictions stay the same.
 
-    The predictions stay the same.
+    Parameters
+    ----------
+    fitted_mlp : sklearn.neural_network.MLPClassifier or MLPRegressor, or Pipeline
+        A pipeline may have StandardScaler, RobustScaler, MinMaxScaler and MaxAbsScaler before it.
+    X : array or dataframe of shape (n_samples, n_features), optional
+        The training rows. With them, the model can fill blanks with typical values and tell when
+        new rows have drifted.
 
-    With the training rows `X`, the model can also fill blanks with typical values and tell when
-    rows have drifted.
+    Returns
+    -------
+    MLPClassifier or MLPRegressor
     """
     model = adopt(fitted_mlp, X)
     warn(model.record.notices)
@@ -43,35 +64,50 @@ def from_sklearn(fitted_mlp: Any, X: Any = None) -> MLPClassifier | MLPRegressor
 
 
 def distill(
-    model: Any,
-    X: Any,
+    model: Estimator,
+    X: Tabular,
     max_bytes: int = 64_000,
     *,
-    X_val: Any = None,
-    y_val: Any = None,
-    random_state: Any = 0,
-) -> MLPClassifier | MLPRegressor:
-    """One network that answers as `model` does, and whose C export takes at most `max_bytes` of
-    flash.
+    X_val: Tabular = None,
+    y_val: Tabular = None,
+    random_state: RandomState = 0,
+) -> Estimator:
+    """Train one small network to answer as `model` does.
 
-    `X` holds typical rows, such as those of training, and needs no labels. The result's
-    `distillation_` says what the smaller size costs: measured on `X_val` and `y_val` if neither
-    model has seen those rows, or else estimated.
+    Parameters
+    ----------
+    model : MLPClassifier or MLPRegressor
+        The fitted teacher.
+    X : array or dataframe of shape (n_samples, n_features)
+        Typical rows, such as those of training. They need no labels.
+    max_bytes : int, default=64_000
+        The most flash that the student's C export may take.
+    X_val, y_val : optional
+        Labelled rows that neither model has seen. They measure what the smaller size costs, and
+        calibrate the student's sets and intervals. Without them the cost is estimated.
+    random_state : int, Generator, RandomState or None, default=0
+        Fixes the result.
+
+    Returns
+    -------
+    MLPClassifier or MLPRegressor
+        The student. Its `distillation_` has its size and its cost in accuracy.
+
+    References
+    ----------
+    Buciluă, Caruana and Niculescu-Mizil (2006), "Model Compression".
     """
     if not isinstance(model, MLP):
         raise CeptronError(
-            f"distill needs a fitted ceptron estimator, not a {type(model).__name__}. "
-            "See from_sklearn."
+            f"distill needs a fitted ceptron estimator, not a {type(model).__name__}. See "
+            "from_sklearn."
         )
-    if (X_val is None) != (y_val is None):
-        raise CeptronError("X_val and y_val belong together. Pass both, or neither.")
     teacher, notices = model._model, list[Notice]()
+    held = validation_dataset(X_val, y_val, teacher.schema, teacher.labels)
     table = conform_table(X, teacher.schema, notices)
-    held = (
-        None if X_val is None else conform_data(teacher.schema, teacher.target.labels, X_val, y_val)
-    )
-    seed = make_settings({"random_state": random_state}).seed
     with working(model.n_jobs):
-        student = distill_model(teacher, table, max_bytes, held, seed, Watch())
+        student = distill_model(
+            teacher, table, max_bytes, held, make_seed(random_state), Callbacks()
+        )
     warn([*notices, *student.record.notices])
     return wrap(student)

@@ -1,39 +1,49 @@
 """What the classifier and the regressor share."""
 
-from typing import Any, ClassVar, Self
+from collections.abc import Sequence
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
 
-from ceptron.base.errors import CeptronError, CeptronWarning, Notice, warn
+from ceptron.base.activations import ACTIVATIONS, Activation
+from ceptron.base.errors import CeptronError, CeptronWarning, warn, warning_of_notices
 from ceptron.base.files import PathLike
+from ceptron.base.losses import LossName
+from ceptron.data.dataset import (
+    Dataset,
+    RawRows,
+    conform_dataset,
+    learn_dataset,
+    validation_dataset,
+)
 from ceptron.data.lazy import LazyArguments
-from ceptron.data.streams import lazy_pieces, renumbered
-from ceptron.data.table import Table
+from ceptron.data.per_row import ClassWeight
+from ceptron.data.sources import Tabular
+from ceptron.data.streams import renumbered
 from ceptron.estimators.fitted import FittedAttributes
+from ceptron.evaluation.judge import judging_dataset
 from ceptron.export import export_model
+from ceptron.hints import Hint
 from ceptron.model import predict
 from ceptron.model.model import Model
-from ceptron.model.network import FUNCTIONS
-from ceptron.model.shortcut import quick_scores
 from ceptron.parallel.cluster import active_backend
 from ceptron.solvers.base import Solver
 from ceptron.storage.file import save_model
-from ceptron.training import fine_tuning
-from ceptron.training.data import (
-    Data,
-    Extras,
-    conform_data,
-    judging_data,
-    learn_data,
-    weigh_classes,
-)
+from ceptron.training.arguments import RandomState, make_settings
+from ceptron.training.callbacks import Callbacks, Observer
+from ceptron.training.fine_tuning import adapt_model
 from ceptron.training.fit import fit_model
-from ceptron.training.loop import Observer
-from ceptron.training.settings import SOLVERS, from_plain, make_settings
+from ceptron.training.plain_values import SOLVERS, all_from_plain
+from ceptron.training.settings import FitParameters, Preprocessing
+from ceptron.training.starts import given_arrays
 from ceptron.training.streaming import with_spill
+
+Auto = Literal["auto"]
 
 
 class NotConvergedWarning(CeptronWarning, ConvergenceWarning):
@@ -42,19 +52,19 @@ class NotConvergedWarning(CeptronWarning, ConvergenceWarning):
 
 class _Printer(Observer):
     def epoch(self, number: int, share: float, curves: dict[str, list[float]]) -> None:
-        validation = (
-            f", validation loss = {curves['validation_loss'][-1]:.8f}"
-            if "validation_loss" in curves
-            else ""
-        )
-        print(f"Iteration {number}, loss = {curves['loss'][-1]:.8f}{validation}")
+        if not curves:  # it was trained on a cluster
+            return
+        line = f"Iteration {number}, loss = {curves['loss'][-1]:.8f}"
+        if "validation_loss" in curves:
+            line += f", validation loss = {curves['validation_loss'][-1]:.8f}"
+        print(line)
 
 
-def learns_incrementally(estimator: Any) -> bool:
+def learns_incrementally(estimator: "MLP") -> bool:
     solver = (
         SOLVERS.get(estimator.solver) if isinstance(estimator.solver, str) else estimator.solver
     )
-    if isinstance(solver, Solver | type) and not getattr(solver, "_incremental", True):
+    if not getattr(solver, "_incremental", True):
         raise AttributeError(
             "partial_fit needs a solver that learns from batches: auto, adam, sgd or backprop."
         )
@@ -63,38 +73,38 @@ def learns_incrementally(estimator: Any) -> bool:
 
 class MLP(FittedAttributes, BaseEstimator):
     _classifies: ClassVar[bool]
-    # Without these, a search that routes metadata would keep the groups from the splits made inside
-    # `fit`.
+
+    # Otherwise a search that routes metadata would keep these from the splits made inside `fit`.
     __metadata_request__fit: ClassVar = {"groups": True, "times": True}
 
     def __init__(
         self,
-        hidden_layer_sizes: Any = "auto",
+        hidden_layer_sizes: int | Sequence[int] | Auto = "auto",
         *,
-        activation: Any = "auto",
-        output_activation: str = "auto",
-        loss: str = "auto",
-        solver: Any = "auto",
-        alpha: float | str = "auto",
-        batch_size: int | str = "auto",
-        learning_rate_init: float | str = "auto",
-        max_iter: int | str = "auto",
-        tol: float | str = "auto",
-        early_stopping: bool | str = "auto",
-        validation_fraction: float | str = "auto",
-        n_iter_no_change: int | str = "auto",
-        dropout: float | str = "auto",
-        class_weight: Any = None,
-        calibration: bool | str = "auto",
-        n_members: int | str = "auto",
+        activation: Activation | Sequence[Activation] | Auto = "auto",
+        output_activation: Activation | Auto = "auto",
+        loss: LossName | Auto = "auto",
+        solver: str | Solver = "auto",
+        alpha: float | Auto = "auto",
+        batch_size: int | Literal["auto", "full"] = "auto",
+        learning_rate_init: float | Auto = "auto",
+        max_iter: int | Auto = "auto",
+        tol: float | Auto = "auto",
+        early_stopping: bool | Auto = "auto",
+        validation_fraction: float | Auto = "auto",
+        n_iter_no_change: int | Auto = "auto",
+        dropout: float | Auto = "auto",
+        class_weight: ClassWeight | None = None,
+        calibration: bool | Auto = "auto",
+        n_members: int | Auto = "auto",
         n_init: int = 1,
-        preprocessing: Any = "auto",
+        preprocessing: Preprocessing = "auto",
         bounds: tuple[float | None, float | None] | None = None,
-        hints: Any = None,
+        hints: Sequence[Hint] | None = None,
         time_limit: float | None = None,
         n_jobs: int | None = None,
         warm_start: bool = False,
-        random_state: Any = None,
+        random_state: RandomState = None,
         verbose: bool | int = False,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
@@ -126,167 +136,197 @@ class MLP(FittedAttributes, BaseEstimator):
 
     @classmethod
     def _holding(cls, model: Model) -> Self:
-        estimator = cls(
-            **{name: from_plain(value) for name, value in model.record.settings.items()}
-        )
+        estimator = cls(**all_from_plain(model.record.given))
         estimator._fitted = model
         return estimator
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
     def fit(
         self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
+        X: Tabular,
+        y: Tabular,
+        sample_weight: Tabular = None,
         *,
-        groups: Any = None,
-        times: Any = None,
-        X_val: Any = None,
-        y_val: Any = None,
-        coef_init: Any = None,
-        intercept_init: Any = None,
+        groups: Tabular = None,
+        times: Tabular = None,
+        X_val: Tabular = None,
+        y_val: Tabular = None,
+        coef_init: Sequence[ArrayLike] | None = None,
+        intercept_init: Sequence[ArrayLike] | None = None,
     ) -> Self:
         """Train on the rows of `X`.
 
-        Every split made inside keeps each of the `groups`, or each tie in `times`, on one side;
-        with `times` it validates on later rows. `X_val` and `y_val` are validation rows of your
-        own. `coef_init` and `intercept_init` are starting weights, laid out like `coefs_` and
-        `intercepts_`.
+        Parameters
+        ----------
+        X : array, list of rows, sparse matrix or dataframe of shape (n_samples, n_features)
+            Numbers, text, booleans, dates and blanks. A polars LazyFrame is streamed; `y`, the
+            weights, the groups and the times may then be names of its columns.
+        y : array of shape (n_samples,) or (n_samples, n_targets)
+            Classes, columns of 0/1 labels, or numbers. Blanks are left out.
+        sample_weight : array of shape (n_samples,), optional
+            How much each row counts. A weight of 2 acts as a repeated row.
+        groups : array of shape (n_samples,), optional
+            Rows that share a value, such as repeats of one specimen, stay on one side of every
+            split made inside the fit.
+        times : array of shape (n_samples,), optional
+            Numbers or dates. With them, every split validates on later rows.
+        X_val, y_val : optional
+            Validation rows of your own, in place of rows held out from `X`.
+        coef_init, intercept_init : list of arrays, optional
+            Starting weights for a named solver, laid out like `coefs_` and `intercepts_`.
 
-        A polars LazyFrame is streamed. `y`, the weights, groups and times may then be names of its
-        columns.
+        Returns
+        -------
+        self
         """
-        if (X_val is None) != (y_val is None):
-            raise CeptronError("X_val and y_val belong together. Pass both, or neither.")
         previous = self._fitted if self.warm_start and self.__sklearn_is_fitted__() else None
+        raw = RawRows(X, y, sample_weight, groups, times)
         if isinstance(X, pl.LazyFrame):
-            lazy = LazyArguments(X, y, sample_weight, groups, times)
-            sample = lazy.sample(
-                whole=bool(active_backend())
-            )  # a cluster cannot reach a temporary file
-            X, *others = lazy.arguments(sample.frame)
+            lazy = LazyArguments(*raw)
+            sample = lazy.sample(whole=bool(active_backend()))  # workers cannot reach a local file
+            raw = RawRows(*lazy.arguments(sample.frame))
             with renumbered(sample.numbers):
-                data = self._data(previous, X, *others)
-            data = (
-                data
-                if sample.whole
-                else with_spill(data, sample, map(lazy.arguments, lazy.pieces()))
-            )
+                data = self._dataset(raw, previous)
+            if not sample.whole:
+                data = with_spill(
+                    data, sample, (RawRows(*lazy.arguments(one)) for one in lazy.pieces())
+                )
         else:
-            data = self._data(previous, X, y, sample_weight, groups, times)
-        validation = (
-            None if X_val is None else conform_data(data.table.schema, data.labels, X_val, y_val)
+            data = self._dataset(raw, previous)
+        parameters = FitParameters(
+            validation_dataset(X_val, y_val, data.table.schema, data.labels),
+            given_arrays("coef_init", coef_init, 2),
+            given_arrays("intercept_init", intercept_init, 1),
+            previous,
         )
-        return self._train(data, Extras(validation, coef_init, intercept_init, previous, source=X))
+        return self._train(data, parameters, raw.X)
 
-    def _partial_fit(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> Self:
+    def _partial_fit(self, raw: RawRows, classes: Tabular = None) -> Self:
         previous = self._fitted if self.__sklearn_is_fitted__() else None
-        data = self._data(previous, X, y, sample_weight, classes=classes)
-        return self._train(data, Extras(previous=previous, partial=True, source=X))
+        data = self._dataset(raw, previous, classes)
+        return self._train(data, FitParameters(previous=previous, partial=True), raw.X)
 
-    def _data(self, previous: Model | None, X: Any, y: Any, *per_row: Any, **declared: Any) -> Data:
+    def _dataset(self, raw: RawRows, previous: Model | None, classes: Tabular = None) -> Dataset:
         if previous is None:
-            return learn_data(X, y, self._classifies, *per_row, **declared)
-        return conform_data(
-            previous.schema, previous.target.labels, X, y, *per_row, reader=type(self).__name__
-        )
+            return learn_dataset(raw, self._classifies, classes)
+        return conform_dataset(raw, previous.schema, previous.labels, type(self).__name__)
 
-    def _train(self, data: Data, extras: Extras) -> Self:
-        settings = make_settings({name: getattr(self, name) for name in _ARGUMENTS})
-        self._fitted = fit_model(data, settings, extras, _Printer() if self.verbose else None)
+    def _train(self, data: Dataset, parameters: FitParameters, X: Tabular) -> Self:
+        settings = make_settings({name: getattr(self, name) for name in _ARGUMENTS}, X)
+        callbacks = Callbacks(_Printer() if self.verbose else Observer())
+        self._fitted = fit_model(data, settings, parameters, callbacks)
         warn(self._fitted.record.notices, {"not converged": NotConvergedWarning})
         return self
 
-    def adapt(self, X: Any, y: Any) -> Self:
-        """Recalibrate the fitted model on a few newly labelled rows, as after sensor drift, without
-        its old rows.
+    def adapt(self, X: Tabular, y: Tabular) -> Self:
+        """Fine-tune the fitted model on a few newly labelled rows, as after sensor drift.
 
-        The networks are tuned on the new rows for as long as cross-validation on them supports, and
-        sets and intervals are calibrated anew. Include rows of every class.
+        The networks are tuned for as long as cross-validation on these rows supports, and sets and
+        intervals are calibrated anew. The old rows are not needed.
+
+        Parameters
+        ----------
+        X : array or dataframe of shape (n_samples, n_features)
+            The new rows.
+        y : array of shape (n_samples,) or (n_samples, n_targets)
+            Their targets. Include rows of every class.
+
+        Returns
+        -------
+        self
         """
-        data = weigh_classes(self._data(self._model, X, y), self.class_weight)
-        self._fitted = fine_tuning.adapt(self._model, data, self.n_jobs)
+        data = self._dataset(RawRows(X, y), self._model).with_class_weight(self.class_weight)
+        self._fitted = adapt_model(self._model, data, self.n_jobs)
         warn(self._fitted.record.notices)
         return self
 
     @property
     def members_(self) -> list[Self]:
         """Each network of the ensemble as a fitted estimator of its own, without calibration."""
-        model = self._model
-        return [self._holding(model.alone(member)) for member in model.members]
+        return [self._holding(self._model.alone(member)) for member in self._model.members]
 
-    def _cover(self, make: Any, X: Any, coverage: float) -> np.ndarray:
-        notices: list[Notice] = []
-        result = make(self._model, self._estimates(X), coverage, notices)
-        warn(notices)
-        return result
+    def _logits(self, X: Tabular) -> np.ndarray:
+        return predict.logits_of_input(self._model, X, type(self).__name__, self.n_jobs)
 
-    def _read(self, X: Any) -> Table:
-        notices: list[Notice] = []
-        table = predict.read_rows(self._model, X, notices, type(self).__name__)
-        warn(notices)
-        return table
+    def _estimates(self, X: Tabular) -> np.ndarray:
+        return predict.from_logits(self._model.target, self._model.calibration, self._logits(X))
 
-    def _scores(self, X: Any) -> np.ndarray:
-        if (quick := quick_scores(self._model, X)) is not None:
-            return quick
-        if not isinstance(X, pl.LazyFrame):
-            return predict.scores(self._model, self._read(X), n_jobs=self.n_jobs)
-        parts, notices, first = [np.zeros((0, self._model.target.width))], list[Notice](), 0
-        for piece in lazy_pieces(X):
-            with renumbered(range(first, first := first + len(piece))):
-                table = predict.read_rows(self._model, piece, notices, type(self).__name__)
-            parts.append(predict.scores(self._model, table, n_jobs=self.n_jobs))
-        warn(dict.fromkeys(notices))
-        return np.concatenate(parts)
-
-    def _estimates(self, X: Any) -> np.ndarray:
-        return predict.from_scores(self._model.target, self._model.calibration, self._scores(X))
-
-    def _judged(
-        self, X: Any, y: Any, sample_weight: Any
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-        """The estimates, targets and weights of the labelled rows."""
-        data = judging_data(self._model, X, y, sample_weight, type(self).__name__)
+    def _labelled(self, raw: RawRows) -> tuple[Dataset, np.ndarray]:
+        """The rows that have a target, and their estimates."""
+        data = judging_dataset(self._model, raw, type(self).__name__)
         warn(data.notices)
-        return (
-            predict.estimates(self._model, data.table, data.rows),
-            data.used(data.values),
-            data.used(data.weights),
-        )
+        return data, predict.estimates(self._model, data.table, data.rows)
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The predicted class, labels or numbers of each row."""
-        return predict.answers(self._model, self._scores(X))
+    def predict(self, X: Tabular) -> np.ndarray:
+        """Predict the class, the labels or the numbers of each row.
 
-    def raw_outputs(self, X: Any) -> np.ndarray:
-        """Rows x output units, before any rescaling, clipping, renormalising or calibration."""
-        return FUNCTIONS[self._model.target.activation](self._scores(X))
+        Parameters
+        ----------
+        X : array or dataframe of shape (n_samples, n_features)
+            Raw rows. Named columns are matched by name, and extra ones are ignored.
 
-    def hidden_activations(self, X: Any, layer: int = -1) -> np.ndarray:
-        """Rows x the units of a hidden layer, from raw input.
-
-        Layers count from 0, or back from -1.
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_targets)
         """
-        member = self._only_member("hidden_activations")
-        layers = len(member.network.sizes) - 2
+        return predict.predictions(self._model, self._logits(X))
+
+    def raw_outputs(self, X: Tabular) -> np.ndarray:
+        """Give the output units, before any rescaling, clipping, renormalising or calibration.
+
+        Parameters
+        ----------
+        X : array or dataframe of shape (n_samples, n_features)
+            Raw rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_outputs_)
+        """
+        return ACTIVATIONS[self._model.target.activation](self._logits(X))
+
+    def hidden_activations(self, X: Tabular, layer: int = -1) -> np.ndarray:
+        """Give the outputs of a hidden layer, for a model of one network.
+
+        Parameters
+        ----------
+        X : array or dataframe of shape (n_samples, n_features)
+            Raw rows.
+        layer : int, default=-1
+            Hidden layers count from 0, or back from -1.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_units)
+        """
+        layers = len(self._only_member("hidden_activations").network.sizes) - 2
         if not isinstance(layer, int | np.integer) or not -layers <= layer < layers:
             raise CeptronError(f"There is no hidden layer {layer!r}: the network has {layers}.")
-        return predict.layer_outputs(
-            self._model, [(1.0, member)], self._read(X), int(layer) % layers
-        )
+        with warning_of_notices() as notices:
+            table = predict.read_rows(self._model, X, notices, type(self).__name__)
+        return predict.logits(self._model, table, layer=int(layer) % layers)
 
     def save(self, path: PathLike) -> None:
-        """Write the model to one file, which `ceptron.load` and the command open."""
+        """Write the model to one file, which `ceptron.load` and the command open.
+
+        Parameters
+        ----------
+        path : str or path
+            Usually ends in ``.ceptron``. An earlier file is replaced whole, or not at all.
+        """
         save_model(self._model, path)
 
     def export(self, path: PathLike) -> None:
-        """Write the whole model, from raw inputs to prediction, as `.onnx`, as `.c` or as a formula
-        in `.txt`.
+        """Write the whole model, from raw inputs to prediction, in a form that needs no ceptron.
+
+        Parameters
+        ----------
+        path : str or path
+            Ends in ``.onnx``, in ``.c``, or in ``.txt`` for a formula.
         """
         warn(export_model(self._model, path))
 

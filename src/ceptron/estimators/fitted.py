@@ -1,13 +1,11 @@
 """The fitted attributes, which are all views of the model."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
-from ceptron.model.model import Member, Model, Score
-from ceptron.training.distilling import Distillation
-from ceptron.training.settings import from_plain
+from ceptron.model.model import Member, Model, StopReason
+from ceptron.model.record import Distillation, Plain, Score
+from ceptron.training.plain_values import all_from_plain
 
 
 class FittedAttributes:
@@ -36,18 +34,16 @@ class FittedAttributes:
     @property
     def coefs_(self) -> list[np.ndarray]:
         """Each layer's weights, inputs x units. They act on the preprocessed input."""
-        return list(self._only_member("coefs_").network.lent().weights)
+        return list(self._only_member("coefs_").network.editable().weights)
 
     @property
     def intercepts_(self) -> list[np.ndarray]:
         """Each layer's biases."""
-        return list(self._only_member("intercepts_").network.lent().biases)
+        return list(self._only_member("intercepts_").network.editable().biases)
 
     @property
     def history_(self) -> dict[str, list[float]]:
-        """The curves of training, by epoch: "train_loss" and, with validation rows,
-        "validation_loss".
-        """
+        """By epoch: "train_loss" and, with validation rows, "validation_loss"."""
         return {
             name: curve.tolist() for name, curve in self._model.curves().items() if name != "loss"
         }
@@ -68,7 +64,7 @@ class FittedAttributes:
         return max(member.history.epochs for member in self._model.members)
 
     @property
-    def stop_reason_(self) -> str:
+    def stop_reason_(self) -> StopReason:
         """The criterion that ended training."""
         return self._model.stop_reason
 
@@ -94,10 +90,12 @@ class FittedAttributes:
 
     @property
     def n_features_in_(self) -> int:
+        """The number of columns in training."""
         return len(self._model.schema.columns)
 
     @property
     def feature_names_in_(self) -> np.ndarray:
+        """Their names, if they had any."""
         if not self._model.schema.named:
             raise AttributeError("The training columns had no names.")
         return np.array(self._model.schema.names, object)
@@ -109,22 +107,17 @@ class FittedAttributes:
 
     @property
     def out_activation_(self) -> str:
+        """The activation of the output units."""
         return self._model.target.activation
 
     @property
-    def settings_(self) -> dict[str, Any]:
+    def settings_(self) -> dict[str, Plain]:
         """Every setting as it was used, those chosen from the data included."""
-        return {
-            name: from_plain(value)
-            for name, value in self._model.record.chosen.items()
-            if name != "distillation"
-        }
+        return all_from_plain(self._model.record.chosen)
 
     @property
     def validation_(self) -> Score:
-        """The score on rows that were not fitted, with its interval, beside those of guessing and a
-        linear model.
-        """
+        """The score on rows that were not fitted, beside a dummy baseline and a linear model."""
         if self._model.record.score is None:
             raise AttributeError(
                 "This model has not been validated. Use solver='auto', or calibration=True."
@@ -134,9 +127,9 @@ class FittedAttributes:
     @property
     def distillation_(self) -> Distillation:
         """Of a model that `ceptron.distill` made: its size, and what that costs in accuracy."""
-        if "distillation" not in self._model.record.chosen:
+        if self._model.record.distillation is None:
             raise AttributeError("This model was not made by ceptron.distill.")
-        return Distillation(**self._model.record.chosen["distillation"])
+        return self._model.record.distillation
 
     @property
     def notices_(self) -> list[str]:

@@ -1,138 +1,104 @@
-"""How good some estimates are, with an interval and beside guessing."""
+"""How good some estimates are, with an interval and beside the dummy baseline."""
+
+import math
+from functools import partial
 
 import numpy as np
 
-from ceptron.base.errors import CeptronError
-from ceptron.model.model import Score
-from ceptron.model.target import Target, mean_values
+from ceptron.data.dataset import Dataset
+from ceptron.evaluation.metrics import Metric, metric_of
+from ceptron.model import predict
+from ceptron.model.model import Model
+from ceptron.model.record import Score
+from ceptron.model.target import Target
 
 Z = 1.96  # for a 95% interval
-LEAST_PROBABILITY = 1e-7
 
 
-def labelled(values: np.ndarray) -> np.ndarray:
-    """Which rows have a target."""
-    return ~np.isnan(values) if values.ndim == 1 else ~np.isnan(values).all(axis=1)
+def evaluate(model: Model, data: Dataset, method: str = "given rows") -> Score:
+    return score(model.target, data, predict.estimates(model, data.table, data.rows), method)
 
 
-def row_errors(task: str, estimated: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """For each row: the share of wrong answers, or the mean squared miss."""
-    if task == "classes":
-        return (estimated.argmax(axis=1) != values).astype(float)
-    misses = (estimated > 0.5) - values if task == "tags" else estimated - values
-    return np.nanmean(np.square(misses), axis=1)
+def score(
+    target: Target,
+    held: Dataset,
+    estimates: np.ndarray,
+    method: str,
+    linear: np.ndarray | None = None,
+) -> Score:
+    """`estimates` are those of the rows in use, and `linear` are a linear model's."""
+    metric, y, weights = metric_of(target), held.y, held.sample_weight
+    dummy = np.broadcast_to(target.with_baseline(y, weights).baseline, estimates.shape)
+    mean, error = mean_and_error(metric.row_errors(estimates, y), held)
+    if held.labels.task == "regression":
+        low, high = metric.from_mean(max(mean - Z * error, 0)), metric.from_mean(mean + Z * error)
+        details = _regression_details(held, estimates)
+    else:
+        low, high = _wilson_interval(1 - mean, error, held)
+        details = _classification_details(metric, held, estimates, dummy)
+
+    def value(estimates: np.ndarray) -> float:
+        error = metric.mean_error(estimates, y, weights)
+        return 1 - error if metric.name == "accuracy" else error
+
+    linear_value = None if linear is None else value(linear)
+    return Score(
+        metric.name,
+        value(estimates),
+        low,
+        high,
+        value(dummy),
+        len(y),
+        method,
+        linear_value,
+        details,
+    )
 
 
-def mean_error(
-    task: str, estimated: np.ndarray, values: np.ndarray, weights: np.ndarray | None = None
-) -> float:
-    """The share of wrong answers, or the root mean squared error."""
-    mean = float(np.average(row_errors(task, estimated, values), weights=weights))
-    return mean**0.5 if task == "numbers" else mean
-
-
-def row_log_losses(task: str, estimated: np.ndarray, values: np.ndarray) -> np.ndarray:
-    if task == "classes":  # a class that the model does not know has no probability
-        truth = np.where(values >= 0, estimated[np.arange(len(values)), values.astype(np.int64)], 0)
-        return -np.log(truth.clip(LEAST_PROBABILITY))
-    return -np.nanmean(np.log(np.abs(1 - values - estimated).clip(LEAST_PROBABILITY)), axis=1)
-
-
-def mean_and_error(
-    values: np.ndarray, weights: np.ndarray, groups: np.ndarray | None
-) -> tuple[float, float]:
-    """A weighted mean and its standard error.
-
-    Rows of one group are not independent, so they count together.
-    """
-    shares = weights / weights.sum()
-    mean = float(shares @ values)
+def mean_and_error(values: np.ndarray, held: Dataset) -> tuple[float, float]:
+    """The rows' weighted mean, and its standard error. Rows of one group count together."""
+    weights, groups = held.sample_weight, held.groups
+    shares = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
+    mean = float(np.average(values, weights=weights))
     parts = shares * (values - mean)
     if groups is not None:
         parts = np.bincount(np.unique(groups, return_inverse=True)[1], parts)
     return mean, float(np.sqrt(parts @ parts * len(parts) / max(len(parts) - 1, 1)))
 
 
-def metric_of(task: str, mean_error: float) -> float:
-    return float(np.sqrt(mean_error)) if task == "numbers" else 1 - mean_error
-
-
-def score(
-    target: Target,
-    estimated: np.ndarray,
-    values: np.ndarray,
-    method: str,
-    weights: np.ndarray | None = None,
-    groups: np.ndarray | None = None,
-) -> Score:
-    task, known = target.labels.task, labelled(values)
-    if not known.any():
-        raise CeptronError(
-            "No row has a value for the target, so nothing can be scored. "
-            "Fill in the target column."
-        )
-    estimated, values = estimated[known], values[known]
-    weights = np.ones(len(values)) if weights is None else weights[known]
-    guessed = np.broadcast_to(target.informed(values, weights).guess, estimated.shape)
-    mean, error = mean_and_error(
-        row_errors(task, estimated, values), weights, None if groups is None else groups[known]
-    )
-    guess = float(np.average(row_errors(task, guessed, values), weights=weights))
-
-    if task == "numbers":
-        low, high = np.sqrt(max(mean - Z * error, 0)), np.sqrt(mean + Z * error)
-        details = _number_details(target, estimated, values, weights)
+def _wilson_interval(accuracy: float, error: float, held: Dataset) -> tuple[float, float]:
+    """Wilson's (1927), for as many independent rows as would give this standard error."""
+    variance = max(accuracy * (1 - accuracy), 0)
+    if error > 1e-12:
+        n = min(variance / error**2, held.y.size)
     else:
-        # Wilson's interval, for as many independent rows as would give this standard error.
-        count: float = len(values) if groups is None else len(np.unique(groups[known]))
-        count = min(mean * (1 - mean) / error**2, values.size) if error > 1e-12 else count
-        middle = (1 - mean + Z**2 / (2 * count)) / (1 + Z**2 / count)
-        half = (
-            Z
-            * np.sqrt(max(mean * (1 - mean), 0) / count + Z**2 / (4 * count**2))
-            / (1 + Z**2 / count)
-        )
-        low, high = max(middle - half, 0), min(middle + half, 1)
-        details = {
-            name: float(np.average(row_log_losses(task, probabilities, values), weights=weights))
-            for name, probabilities in (("log_loss", estimated), ("guess_log_loss", guessed))
-        }
-        if task == "classes":
-            right = estimated.argmax(axis=1) == values
-            details["balanced_accuracy"] = float(
-                np.mean([right[values == k].mean() for k in np.unique(values)])
-            )
-    metric = "rmse" if task == "numbers" else "accuracy"
-    value = metric_of(task, mean)
-    return Score(
-        metric,
-        value,
-        float(low),
-        float(high),
-        metric_of(task, guess),
-        len(values),
-        method,
-        None,
-        details,
-    )
+        n = len(held.rows if held.groups is None else np.unique(held.groups))
+    middle = (accuracy + Z**2 / (2 * n)) / (1 + Z**2 / n)
+    half = Z * math.sqrt(variance / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
+    return max(middle - half, 0.0), min(middle + half, 1.0)
 
 
-def _number_details(
-    target: Target, estimated: np.ndarray, values: np.ndarray, weights: np.ndarray
+def _classification_details(
+    metric: Metric, held: Dataset, estimates: np.ndarray, dummy: np.ndarray
 ) -> dict[str, float]:
-    def means(cells: np.ndarray) -> np.ndarray:
-        return mean_values(target.labels, cells, weights)
+    y, weights = held.y, held.sample_weight
+    details = {
+        "log_loss": float(np.average(metric.row_losses(estimates, y), weights=weights)),
+        "guess_log_loss": float(np.average(metric.row_losses(dummy, y), weights=weights)),
+    }
+    if held.labels.task == "classification":
+        right = estimates.argmax(axis=1) == y
+        details["balanced_accuracy"] = float(np.mean([right[y == k].mean() for k in np.unique(y)]))
+    return details
 
-    squares, variances = (
-        means(np.square(estimated - values)),
-        means(np.square(values - means(values))),
-    )
-    details = {"mae": float(means(np.abs(estimated - values)).mean())}
+
+def _regression_details(held: Dataset, estimates: np.ndarray) -> dict[str, float]:
+    y, means = held.y, partial(held.labels.means, weights=held.sample_weight)
+    squares, variances = means(np.square(estimates - y)), means(np.square(y - means(y)))
+    details = {"mae": float(means(np.abs(estimates - y)).mean())}
     if (variances > 0).all():
         details["r2"] = float(np.mean(1 - squares / variances))
     if len(squares) > 1:  # targets may differ in unit, which makes the joint figure hard to read
-        details |= {
-            f"rmse of {name}": float(v)
-            for name, v in zip(target.labels.names, np.sqrt(squares), strict=True)
-        }
+        for name, square in zip(held.labels.names, squares, strict=True):
+            details[f"rmse of {name}"] = math.sqrt(square)
     return details

@@ -2,46 +2,55 @@
 
 import numpy as np
 
+from ceptron.data.table import Table
+from ceptron.export.graph import Float
+from ceptron.model import predict
 from ceptron.model.model import Model
-from ceptron.model.predict import calibrated
-from ceptron.preprocessing.encoder import Binned, Projected, Scaled
+from ceptron.model.reference import LEVELS
+from ceptron.preprocessing.primitives import Affine, Cells, Lookup, Node, Rescale, walk
 
 ROUNDING = 2.0**-24
-TOLERANCE = 4e-5  # in scores; the exports promise 1e-4
+TOLERANCE = 4e-5  # in logits; the exports promise 1e-4
 PROBES = 500
 SOFT_LIMIT = 1e15  # where a soft clip is flat, and its square still fits float32
 
 
-def needs_double(model: Model) -> bool:
-    target, parts = model.target, [part for encoder in model.encoders for part in encoder.parts]
-    if len(model.schema.positions("date")):
-        return True
-    if (ROUNDING * np.abs(target.offset) > TOLERANCE / 4 * np.abs(target.scale)).any():
-        return True
-    constants = [target.scale, np.array(target.bounds)]
-    for part in parts:
-        if isinstance(part, Binned) and not all(
-            (np.diff(_rounded(knots)) > 0).all() for knots in part.knots
-        ):
-            return True
-        if isinstance(part, Projected):  # whitening magnifies the rounding of collinear columns
-            sizes = 1 + np.abs(part.source.center * part.source.scale)
-            if (
-                ROUNDING * np.linalg.norm(sizes[:, None] * part.matrix, axis=0).max()
-                > TOLERANCE / 2
-            ):
-                return True
-        if isinstance(scaled := getattr(part, "source", part), Scaled):
-            constants += [scaled.fill, scaled.center, scaled.scale]
+def needed_float(model: Model) -> Float:
+    target = model.target
+    nodes = walk([encoder.output for encoder in model.encoders])
+    too_narrow = (
+        len(model.schema.positions("date"))
+        or (ROUNDING * np.abs(target.offset) > TOLERANCE / 4 * np.abs(target.scale)).any()
+        or _out_of_range(target.scale, np.array(target.bounds))
+        or any(map(_needs_double, nodes))
+        or _rounding_shows(model, _probes(model, nodes))
+    )
+    return np.float64 if too_narrow else np.float32
+
+
+def _out_of_range(*constants: np.ndarray) -> bool:
     sizes = np.abs(np.concatenate(constants))
-    if ((sizes > 1e30) & (sizes < np.inf)).any() or ((sizes < 1e-30) & (sizes > 0)).any():
-        return True
-    cells = _probes(model)
-    exact, rounded = _scores(model, cells), _scores(model, _rounded(cells))
-    unit = (
-        np.maximum(exact.std(axis=0), 1) if target.labels.task == "numbers" else 2
-    )  # a probability's slope is ≤ ½
-    return not (np.abs(rounded - exact) <= TOLERANCE * unit).all()
+    return bool(((sizes > 1e30) & (sizes < np.inf)).any() or ((sizes < 1e-30) & (sizes > 0)).any())
+
+
+def _needs_double(node: Node) -> bool:
+    match node.primitive:
+        case Lookup(_, edges):
+            return not all((np.diff(_rounded(own)) > 0).all() for own in edges)
+        case Rescale(fill, center, scale) if _out_of_range(fill, center, scale):
+            return True
+    # Whitening magnifies the rounding of collinear columns.
+    return isinstance(node.primitive, Affine) and ROUNDING * _error(node).max() > TOLERANCE / 2
+
+
+def _error(node: Node) -> np.ndarray:
+    """The rounding that affine maps carry into each column, in units of ROUNDING."""
+    match node.primitive:
+        case Rescale(_, center, scale):
+            return 1 + np.abs(center * scale) + np.abs(scale) * _error(node.inputs[0])
+        case Affine(matrix):
+            return np.linalg.norm(_error(node.inputs[0])[:, None] * matrix, axis=0)
+    return np.zeros(node.width)
 
 
 def _rounded(values: np.ndarray) -> np.ndarray:
@@ -49,27 +58,28 @@ def _rounded(values: np.ndarray) -> np.ndarray:
         return values.astype(np.float32).astype(float)
 
 
-def _probes(model: Model) -> np.ndarray:
+def _probes(model: Model, nodes: list[Node]) -> np.ndarray:
     """Rows that lie among each column's training values."""
     rng, cells = np.random.default_rng(0), np.zeros((PROBES, len(model.schema.columns)))
-    for part in (part for encoder in model.encoders for part in encoder.parts):
-        if isinstance(scaled := getattr(part, "source", part), Scaled):
-            spread = np.divide(1, scaled.scale, out=np.zeros(scaled.width), where=scaled.scale != 0)
-            cells[:, scaled.columns] = scaled.fill + spread * rng.standard_normal(
-                (PROBES, scaled.width)
-            )
+    for node in nodes:
+        match node.primitive, *(source.primitive for source in node.inputs):
+            case Rescale(fill, _, scale), Cells(columns):
+                spread = np.divide(1, scale, out=np.zeros(node.width), where=scale != 0)
+                cells[:, columns] = fill + spread * rng.standard_normal((PROBES, node.width))
     if model.reference:
         for column in model.schema.positions("number"):
             levels = model.reference.quantiles[:, column]
-            cells[:, column] = np.interp(
-                rng.random(PROBES) * (len(levels) - 1), np.arange(len(levels)), levels
-            )
+            cells[:, column] = np.interp(rng.random(PROBES), LEVELS, levels)
     return cells
 
 
-def _scores(model: Model, cells: np.ndarray) -> np.ndarray:
-    inputs = [encoder(cells) for encoder in model.encoders]
-    return calibrated(
-        model.calibration,
-        np.sum([m.weight * m.network.forward(inputs[m.encoder]) for m in model.members], axis=0),
+def _rounding_shows(model: Model, cells: np.ndarray) -> bool:
+    exact, rounded = (
+        predict.calibrated(
+            model.calibration, predict.logits(model, Table.of(rows, model.schema), float64=True)
+        )
+        for rows in (cells, _rounded(cells))
     )
+    # A probability's slope is at most ½.
+    unit = np.maximum(exact.std(axis=0), 1) if model.labels.task == "regression" else 2
+    return not (np.abs(rounded - exact) <= TOLERANCE * unit).all()

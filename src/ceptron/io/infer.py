@@ -9,7 +9,7 @@ import polars as pl
 
 from ceptron.base.errors import CeptronError, listing
 from ceptron.data.columns import locate
-from ceptron.data.schema import UNSEEN
+from ceptron.data.schema import UNSEEN, Kind
 from ceptron.data.text import BLANK_WORDS, TRUTH_VALUES, Text
 from ceptron.io import numbers
 from ceptron.io.names import find_column
@@ -91,12 +91,12 @@ def find_plain_numbers(cells: pl.DataFrame, log: Log) -> dict[str, numbers.Style
     return {name: style for name, style in styles.items() if style}
 
 
-def _declared_kinds(names: list[str], log: Log) -> dict[str, str]:
+def _declared_kinds(names: list[str], log: Log) -> dict[str, Kind]:
     """What the model's schema, and then the user, say that columns are."""
     kinds = {}
     if log.known and log.known.named:
         known = {column.name: column.kind for column in log.known.columns}
-        known.update(log.habit("targets") or {})
+        known.update(log.habit("other_kinds") or {})
         for at, kind in zip(locate(known, names), known.values(), strict=True):
             if at != UNSEEN:
                 kinds[names[at]] = kind

@@ -73,7 +73,7 @@ class Log:
 
     def habit(self, name: str) -> Any:
         """How the training file did it."""
-        return self.known.habits.get(name) if self.known else None
+        return getattr(self.known.habits, name) if self.known else None
 
     @property
     def missing(self) -> list[str]:

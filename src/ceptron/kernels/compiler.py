@@ -12,7 +12,7 @@ from numba.core import event
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
-from ceptron.base import units
+from ceptron.base import activations, losses
 
 # The target, not the host: NUMBA_CPU_FEATURES can ask for narrower code than the processor could
 # run.
@@ -35,7 +35,11 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_n
 
 def _fingerprint() -> str:
     digest = hashlib.sha256(f"{_TRIPLE} {_PROCESSOR} {_FEATURES} {LANES}".encode())
-    for source in [*sorted(Path(__file__).parent.glob("*.py")), Path(units.__file__)]:
+    for source in [
+        *sorted(Path(__file__).parent.glob("*.py")),
+        Path(activations.__file__),
+        Path(losses.__file__),
+    ]:
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
 

@@ -5,12 +5,14 @@ from functools import partial
 
 import numpy as np
 
+from ceptron.base.activations import ACTIVATIONS, Activation
 from ceptron.base.blocks import Block
-from ceptron.base.units import ACTIVATIONS, LOSSES, count_parameters
+from ceptron.base.limits import count_parameters
+from ceptron.base.losses import LOSSES
 from ceptron.kernels import layout
 from ceptron.kernels.board import DISMISSED
 from ceptron.kernels.compiler import LANES
-from ceptron.kernels.optimiser import CHUNK, CURVE_UNITS, GRADIENT, WEIGHTS, Optimiser, Pairs
+from ceptron.kernels.optimiser import CHUNK, EMBEDDING_UNITS, GRADIENT, WEIGHTS, Optimiser, Pairs
 from ceptron.kernels.sweeps import shuffle, sweep
 from ceptron.kernels.workspace import Workspace, position, round_up
 from ceptron.parallel.threads import assistants
@@ -32,7 +34,7 @@ class Engine:
     def __init__(
         self,
         sizes: Sequence[int],
-        activations: Sequence[str],
+        activations: Sequence[Activation],
         loss: str = "squared_error",
         *,
         coding: tuple[float, float] = (0.0, 1.0),
@@ -44,10 +46,10 @@ class Engine:
             raise ValueError(
                 "A network needs at least one layer, and units and an activation for each."
             )
-        if loss in LOSSES and activations[-1] not in LOSSES[loss]:
+        if loss in LOSSES and activations[-1] not in LOSSES[loss].outputs:
             raise ValueError(f"The loss {loss} is not defined on {activations[-1]} outputs.")
         if knots and not (
-            min(knots) >= 2 and 0 < curve_units <= min(CURVE_UNITS, sizes[0] // len(knots))
+            min(knots) >= 2 and 0 < curve_units <= min(EMBEDDING_UNITS, sizes[0] // len(knots))
         ):
             raise ValueError("The curves do not fit the network's inputs.")
         self.columns = sizes[0] - len(knots) * (curve_units - 1)
@@ -60,7 +62,7 @@ class Engine:
         self._space = space = Workspace(self.sizes, chunk, knots, curve_units, self._most_parts)
         self._plan = plan = space.plans[0]
         self._progress = space.plans.view(np.int64)[-layout.PROGRESS_FIELDS :]
-        space.records["activation"][1:-1] = [ACTIVATIONS.index(name) for name in activations]
+        space.records["activation"][1:-1] = [list(ACTIVATIONS).index(name) for name in activations]
         plan["loss"], plan["columns"], (plan["off"], plan["on"]) = (
             layout.LOSS_NAMES.index(loss),
             self.columns,

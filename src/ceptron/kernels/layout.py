@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ceptron.base.units import ACTIVATIONS, LOSSES
+from ceptron.base.activations import ACTIVATIONS
+from ceptron.base.losses import LOSSES
 
 IDENTITY, RELU, TANH, LOGISTIC, SQUAREPLUS, SILU, SOFTMAX, EXP = range(len(ACTIVATIONS))
 

@@ -4,7 +4,7 @@ Output layers are narrow, so these kernels transpose LANES rows at a time: each 
 one output unit of LANES rows, and a sum over the units is a plain vector sum.
 """
 
-from ceptron.base.units import EXP_CEILING
+from ceptron.base.activations import EXP_CEILING
 from ceptron.kernels.compiler import LANES, inline, kernel
 from ceptron.kernels.functions import exp, log, tanh
 from ceptron.kernels.layout import (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 CHUNK = 256  # rows at most; a larger batch adds up the gradients of its chunks, which stay in cache
-CURVE_UNITS = 4  # at most, so that a row of a curve's table is one vector on every processor
+EMBEDDING_UNITS = 4  # at most, so that a row of a curve's table is one vector on every processor
 WEIGHTS, GRADIENT, FIRST_MOMENTS, SECOND_MOMENTS = range(
     4
 )  # the sections of the engine's parameters

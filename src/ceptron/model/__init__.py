@@ -1,1 +1,1 @@
-"""A trained model as plain data, and the float64 forward pass."""
+"""A trained model as plain data, and the one way to predict with it."""

@@ -1,10 +1,11 @@
 """Putting a network on the kernels."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from ceptron.base.blocks import Block
+from ceptron.base.losses import LossName
 from ceptron.kernels.optimiser import CHUNK, Optimiser
 from ceptron.model.network import Network
 from ceptron.model.target import Target
@@ -14,24 +15,23 @@ if TYPE_CHECKING:
 
 
 def engine_for(
-    network: Network, target: Target | None = None, chunk: int = CHUNK, loss: str | None = None
+    network: Network,
+    target: Target | None = None,
+    chunk: int = CHUNK,
+    loss: LossName | Literal["injected"] = "squared_error",
 ) -> "Engine":
-    """An engine that holds `network`.
-
-    It needs the `target`, or at least a `loss`, to go beyond the forward pass.
-    """
+    """An engine that holds `network`. Beyond the forward pass, it needs a `target` or a `loss`."""
     from ceptron.kernels.engine import Engine  # this is what loads Numba
 
-    loss, coding = (target.loss, target.coding) if target else (loss or "squared_error", (0.0, 1.0))
-    knots, units = (network.curves.knots, network.curves.units) if network.curves else ((), 0)
+    embedding = network.embedding
     engine = Engine(
         network.sizes,
         network.activations,
-        loss,
-        coding=coding,
+        target.loss if target else loss,
+        coding=target.coding if target else (0.0, 1.0),
         chunk=chunk,
-        knots=knots,
-        curve_units=units,
+        knots=embedding.edge_counts if embedding else (),
+        curve_units=embedding.units if embedding else 0,
     )
     engine.write(network.flat())
     return engine

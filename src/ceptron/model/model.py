@@ -1,16 +1,31 @@
-"""Everything that a model file holds. Field names are the file's keys, so they never change."""
+"""Everything that a model file holds. `storage.schema` names the same fields for the file."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from ceptron.base.errors import Notice, figure
+from ceptron.base.caching import cached_property
+from ceptron.data.labels import Labels
 from ceptron.data.schema import Schema
+from ceptron.model.gate import Gate
 from ceptron.model.network import Network
+from ceptron.model.record import Record
 from ceptron.model.reference import Reference
 from ceptron.model.target import Target
 from ceptron.preprocessing.encoder import Encoder
+
+StopReason = Literal[
+    "max_iter",
+    "time_limit",
+    "early_stopping",
+    "no_improvement",
+    "small_gradient",
+    "small_change",
+    "validation_goal",
+    "diverged",
+    "scikit-learn",  # the network was adopted
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,19 +38,15 @@ class TrainState:
     seed: int
     epoch: int = 0
     step: int = 0
-    arrays: dict[str, np.ndarray] = field(
-        default_factory=dict
-    )  # moments and the like, by the solver's own names
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)  # such as Adam's moments
 
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """Curves with one value per epoch: always "loss" (with the L2 penalty) and "train_loss"
-    (without).
-    """
+    """Curves with one value per epoch: always "loss" (with the L2 penalty) and "train_loss"."""
 
     curves: dict[str, np.ndarray]
-    stop_reason: str
+    stop_reason: StopReason
 
     @property
     def epochs(self) -> int:
@@ -47,26 +58,22 @@ class Member:
     network: Network
     history: History
     encoder: int = 0  # a position in `Model.encoders`
-    weight: float = 1.0
+    stacking_weight: float = 1.0
     state: TrainState | None = None
 
     def continued_by(self, later: "Member") -> "Member":
         blank = np.full(self.history.epochs, np.nan)
         curves = {
-            name: np.append(self.history.curves.get(name, blank), c)
-            for name, c in later.history.curves.items()
+            name: np.append(self.history.curves.get(name, blank), curve)
+            for name, curve in later.history.curves.items()
         }
-        return replace(
-            self,
-            network=later.network,
-            history=History(curves, later.history.stop_reason),
-            state=later.state,
-        )
+        history = History(curves, later.history.stop_reason)
+        return replace(self, network=later.network, history=history, state=later.state)
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """score · scale + shift, before the output activation."""
+    """logit · scale + shift"""
 
     scale: float
     shift: np.ndarray
@@ -74,95 +81,20 @@ class Calibration:
 
 @dataclass(frozen=True, eq=False)
 class Conformal:
-    """How badly held-out rows were missed, in rising order.
+    """How badly held-out rows were missed.
 
-    For a class, the score is minus its probability. For a number, it is the miss over the typical
-    miss at that prediction, interpolated from `spreads` at `knots`.
+    For a class, the nonconformity is minus its probability. For a number, it is the miss over the
+    typical miss at that prediction, which is interpolated between `levels`.
     """
 
-    scores: np.ndarray
-    knots: np.ndarray
-    spreads: np.ndarray
-
-
-@dataclass(frozen=True)
-class Score:
-    """How well some rows were predicted. The value is an accuracy or a root mean squared error."""
-
-    metric: str  # "accuracy" or "rmse"
-    value: float
-    low: float  # a 95% interval
-    high: float
-    guess: float  # the same metric, from always answering the commonest class or the mean
-    rows: int
-    method: str
-    linear: float | None = None  # the same metric, from a linear model
-    details: dict[str, float] = field(default_factory=dict)
-
-    @property
-    def name(self) -> str:
-        return "RMSE" if self.metric == "rmse" else self.metric
-
-    def from_error(self, error: float) -> float:
-        """An error rate as an accuracy, or the reverse. An RMSE is both."""
-        return error if self.metric == "rmse" else 1 - error
-
-    @property
-    def error(self) -> float:
-        return self.from_error(self.value)
-
-    @property
-    def guess_error(self) -> float:
-        return self.from_error(self.guess)
-
-    @property
-    def relative_error(self) -> float:
-        return self.error / max(self.guess_error, 1e-300)
-
-    def spell(self, value: float) -> str:
-        return figure(value) if self.metric == "rmse" else f"{value:.1%}"
-
-    def __repr__(self) -> str:
-        linear = "" if self.linear is None else f"a linear model {self.spell(self.linear)}, "
-        return (
-            f"{self.name} {self.spell(self.value)} (95% interval {self.spell(self.low)} to "
-            f"{self.spell(self.high)}); {linear}guessing {self.spell(self.guess)}; "
-            f"on {self.rows:,} rows ({self.method})"
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class HeldOut:
-    """A sample of the predictions behind a score, and the true values, for the report's
-    pictures.
-    """
-
-    estimated: np.ndarray
-    values: np.ndarray
-
-
-@dataclass(frozen=True, eq=False)
-class Record:
-    """How the model came to be."""
-
-    settings: dict[str, Any]  # as the user gave them
-    chosen: dict[str, Any]  # as they were used
-    rows: int
-    notices: tuple[Notice, ...] = ()
-    score: Score | None = None  # on rows that were not fitted
-    held_out: HeldOut | None = None
-    training_error: float | None = None  # the error rate or RMSE, on a sample of the training rows
-    grouped: bool = False
-    repeats: float = (
-        0.0  # the share of training rows that have near copies, where no groups kept those together
-    )
+    nonconformity: np.ndarray  # rising
+    levels: np.ndarray = field(default_factory=lambda: np.zeros(1))
+    typical_misses: np.ndarray = field(default_factory=lambda: np.ones(1))
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """cells -> encoders -> members' scores -> their weighted sum -> calibration -> output
-    activation -> target.
-    """
+    """cells -> encoders -> networks -> stacked logits -> calibration -> activation -> target"""
 
     schema: Schema
     target: Target
@@ -177,17 +109,32 @@ class Model:
         ends = {(m.network.sizes[-1], m.network.activations[-1]) for m in self.members}
         if ends != {(self.target.width, self.target.activation)}:
             raise ValueError("the networks do not fit the target")
-        if any(
-            self.encoders[member.encoder].width != member.network.n_inputs
-            for member in self.members
-        ):
+        if any(self.encoders[m.encoder].width != m.network.n_inputs for m in self.members):
             raise ValueError("the networks do not fit their inputs")
 
-    def alone(self, member: Member) -> "Model":
-        members, record = (
-            (replace(member, encoder=0, weight=1.0),),
-            replace(self.record, score=None, held_out=None, training_error=None),
+    @property
+    def labels(self) -> Labels:
+        return self.target.labels
+
+    @property
+    def n_parameters(self) -> int:
+        return sum(member.network.n_parameters for member in self.members)
+
+    @cached_property
+    def gate(self) -> Gate | None:
+        return (
+            Gate.of(self.schema, self.encoders[0], self.reference)
+            if len(self.members) == 1
+            else None
         )
+
+    def with_record(self, **changes: Any) -> "Model":
+        return replace(self, record=replace(self.record, **changes))
+
+    def alone(self, member: Member) -> "Model":
+        """One member as a model of its own, without calibration."""
+        members = (replace(member, encoder=0, stacking_weight=1.0),)
+        record = replace(self.record, score=None, held_out=None, training_error=None)
         return Model(
             self.schema,
             self.target,
@@ -198,7 +145,7 @@ class Model:
         )
 
     @property
-    def stop_reason(self) -> str:
+    def stop_reason(self) -> StopReason:
         reasons = [member.history.stop_reason for member in self.members]
         return "time_limit" if "time_limit" in reasons else max(reasons, key=reasons.count)
 

@@ -1,30 +1,33 @@
-"""From a table to outputs, probabilities and predictions."""
+"""The one way to predict: user's rows -> table -> logits -> estimates -> predictions.
 
-from collections.abc import Callable, Sequence
+Estimates are rows x the probabilities of the classes or labels, or x the numbers.
+"""
+
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
+from ceptron.base.activations import ACTIVATIONS
 from ceptron.base.blocks import Block
-from ceptron.base.errors import Notice
-from ceptron.data.labels import Labels
+from ceptron.base.errors import Notice, warn
+from ceptron.data.sources import Tabular
+from ceptron.data.streams import pieces_of, renumbered
 from ceptron.data.table import Table, conform_table
 from ceptron.model.engines import engine_for
-from ceptron.model.model import Calibration, Member, Model
-from ceptron.model.network import FUNCTIONS, Network
+from ceptron.model.model import Calibration, Model
+from ceptron.model.network import Network
 from ceptron.model.target import Target
 from ceptron.parallel.threads import run_all, thread_budget
 from ceptron.preprocessing.encoder import KERNEL_ROWS, Encoder
 
-# Whether NumPy or the kernels predict depends on the sizes alone, so the same rows always get the
-# same digits.
+# The sizes alone decide between NumPy and the kernels, so the same rows get the same digits.
 KERNEL_WORK = 2e9  # rows x weights
 THREAD_WORK = 1e8  # the least that is worth a thread
 
 
-def read_rows(model: Model, data: Any, notices: list[Notice], reader: str = "the model") -> Table:
-    table = conform_table(data, model.schema, notices, reader)
+def read_rows(model: Model, X: Tabular, notices: list[Notice], reader: str = "the model") -> Table:
+    table = conform_table(X, model.schema, notices, reader)
     if model.reference is not None:
         notices += model.reference.check(table)
     elif np.isnan(table.extremes).any():
@@ -36,100 +39,89 @@ def read_rows(model: Model, data: Any, notices: list[Notice], reader: str = "the
     return table
 
 
-def _runner(network: Network, layer: int, compiled: bool) -> Callable[[np.ndarray], np.ndarray]:
-    if not compiled:
-        return lambda x: network.forward(x, layer)
-    engine = engine_for(network)
-    return lambda x: engine.outputs(Block.of(x), layer)
-
-
-def _inputs(encoder: Encoder, table: Table, compiled: bool) -> Callable[[np.ndarray], np.ndarray]:
-    if not compiled:
-        return encoder
-    if encoder.passes(table):
-        return np.asarray
-    return lambda cells: encoder.write(cells, np.empty((len(cells), encoder.width), np.float32))
-
-
-def layer_outputs(
-    model: Model,
-    members: Sequence[tuple[float, Member]],
-    table: Table,
-    layer: int,
-    rows: np.ndarray | None = None,
-    n_jobs: int | None = None,
-) -> np.ndarray:
-    """The weighted sum of one layer's outputs over `members`."""
-    count = table.n_rows if rows is None else len(rows)
-    work = count * sum(member.network.n_parameters for _, member in members)
-    compiled, used = (
-        count >= KERNEL_ROWS or work >= KERNEL_WORK,
-        {member.encoder for _, member in members},
+def logits_of_input(model: Model, X: Tabular, reader: str, n_jobs: int | None) -> np.ndarray:
+    """From rows as the user gave them, with a warning of anything odd."""
+    inputs = model.gate.encode(X) if model.gate else None
+    if inputs is not None:
+        return model.members[0].network.forward(inputs)
+    parts, n_rows = [], 0
+    notices: list[Notice] = []
+    for piece in pieces_of(X):
+        with renumbered(n_rows):
+            table = read_rows(model, piece, notices, reader)
+        parts.append(logits(model, table, n_jobs=n_jobs))
+        n_rows += table.n_rows
+    warn(dict.fromkeys(notices))
+    return (
+        parts[0] if len(parts) == 1 else np.concatenate([np.zeros((0, model.target.width)), *parts])
     )
-    encoders = {at: _inputs(model.encoders[at], table, compiled) for at in used}
-    result = np.zeros((count, members[0][1].network.sizes[1:][layer]))
+
+
+def logits(
+    model: Model,
+    table: Table,
+    rows: np.ndarray | None = None,
+    *,
+    layer: int = -1,
+    n_jobs: int | None = None,
+    float64: bool = False,
+) -> np.ndarray:
+    """The members' stacked logits; or for a model of one member, the outputs of any `layer`."""
+    n_rows = table.n_rows if rows is None else len(rows)
+    work = n_rows * model.n_parameters
+    on_kernels = not float64 and (n_rows >= KERNEL_ROWS or work >= KERNEL_WORK)
+    encoders = [_encoding(encoder, table, on_kernels) for encoder in model.encoders]
+    result = np.zeros((n_rows, model.members[0].network.sizes[1:][layer]))
 
     def fill(spans: list[slice]) -> None:
-        runners = [_runner(member.network, layer, compiled) for _, member in members]
+        forwards = [_forward(member.network, layer, on_kernels) for member in model.members]
         for span in spans:
             cells = table.cells(span if rows is None else rows[span])
-            inputs = {at: encode(cells) for at, encode in encoders.items()}
-            for (weight, member), run in zip(members, runners, strict=True):
-                outputs = run(inputs[member.encoder])
+            inputs = [encode(cells) for encode in encoders]
+            for member, forward in zip(model.members, forwards, strict=True):
+                outputs, weight = forward(inputs[member.encoder]), member.stacking_weight
                 result[span] += outputs if weight == 1 else weight * outputs
 
-    spans = list(table.spans(count, max(model.encoders[at].width for at in used)))
-    threads = min(thread_budget(n_jobs), len(spans), int(work / THREAD_WORK)) or 1
-    if threads == 1:
+    spans = list(table.spans(n_rows, max(encoder.width for encoder in model.encoders)))
+    threads = min(thread_budget(n_jobs), len(spans), int(work / THREAD_WORK))
+    if threads <= 1:
         fill(spans)
     else:
         run_all([partial(fill, spans[thread::threads]) for thread in range(threads)], n_jobs)
     return result
 
 
-def scores(
-    model: Model, table: Table, rows: np.ndarray | None = None, n_jobs: int | None = None
-) -> np.ndarray:
-    return layer_outputs(
-        model, [(member.weight, member) for member in model.members], table, -1, rows, n_jobs
-    )
+def _encoding(
+    encoder: Encoder, table: Table, on_kernels: bool
+) -> Callable[[np.ndarray], np.ndarray]:
+    if not on_kernels:
+        return encoder
+    return np.asarray if encoder.leaves_unchanged(table) else encoder.on_kernels
 
 
-def raw_outputs(model: Model, table: Table, rows: np.ndarray | None = None) -> np.ndarray:
-    return FUNCTIONS[model.target.activation](scores(model, table, rows))
+def _forward(network: Network, layer: int, on_kernels: bool) -> Callable[[np.ndarray], np.ndarray]:
+    if not on_kernels:
+        return partial(network.forward, layer=layer)
+    engine = engine_for(network)
+    return lambda x: engine.outputs(Block.of(x), layer)
 
 
 def estimates(model: Model, table: Table, rows: np.ndarray | None = None) -> np.ndarray:
-    """Rows x the probabilities of the classes or tags, or x the numbers."""
-    return from_scores(model.target, model.calibration, scores(model, table, rows))
+    return from_logits(model.target, model.calibration, logits(model, table, rows))
 
 
-def calibrated(calibration: Calibration | None, summed: np.ndarray) -> np.ndarray:
-    return summed if calibration is None else summed * calibration.scale + calibration.shift
+def calibrated(calibration: Calibration | None, logits: np.ndarray) -> np.ndarray:
+    return logits if calibration is None else logits * calibration.scale + calibration.shift
 
 
-def from_scores(target: Target, calibration: Calibration | None, summed: np.ndarray) -> np.ndarray:
-    return target.decode(FUNCTIONS[target.activation](calibrated(calibration, summed)))
+def from_logits(target: Target, calibration: Calibration | None, logits: np.ndarray) -> np.ndarray:
+    outputs = ACTIVATIONS[target.activation](calibrated(calibration, logits))
+    return outputs if target.decoder is None else target.decoder(outputs)
 
 
-def answers(model: Model, summed: np.ndarray) -> np.ndarray:
-    """Predictions from scores."""
+def predictions(model: Model, logits: np.ndarray) -> np.ndarray:
     target = model.target
-    ranks = (
-        target.normalised and target.labels.task == "classes"
-    )  # softmax keeps the order, so it can be skipped
-    return decide(
-        target.labels,
-        calibrated(model.calibration, summed)
-        if ranks
-        else from_scores(target, model.calibration, summed),
-    )
-
-
-def decide(labels: Labels, estimated: np.ndarray) -> np.ndarray:
-    """Predictions in the form that the user gave y."""
-    if labels.task == "classes":
-        return labels.class_array.take(estimated.argmax(axis=1))
-    if labels.task == "tags":
-        return (estimated > 0.5).astype(labels.dtype)
-    return estimated[:, 0] if labels.flat else estimated
+    if target.normalised and target.labels.task == "classification":
+        # Softmax keeps the order, so it can be skipped.
+        return target.labels.decide(calibrated(model.calibration, logits))
+    return target.labels.decide(from_logits(target, model.calibration, logits))

@@ -1,7 +1,4 @@
-"""A summary of the training rows, to tell when new rows are unlike them.
-
-It holds no row of the table.
-"""
+"""A summary of the training rows, to tell when new rows are unlike them. It holds none of them."""
 
 from dataclasses import dataclass, replace
 
@@ -10,9 +7,10 @@ import numpy as np
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import Notice, listing
 from ceptron.data.profile import Profile, evenly, quantiles
+from ceptron.data.repeats import fingerprints
 from ceptron.data.table import Table
-from ceptron.model.mahalanobis import Cloud, fingerprints
-from ceptron.preprocessing.encoder import Scaled
+from ceptron.model.mahalanobis import Mahalanobis
+from ceptron.preprocessing.primitives import Rescale
 
 LEVELS = np.linspace(0, 1, 21)
 SUMMARY_ROWS = 1000
@@ -24,37 +22,30 @@ class Reference:
     quantiles: np.ndarray  # LEVELS x columns
     blank_share: np.ndarray
     fingerprints: np.ndarray  # of a sample of the rows
-    cloud: Cloud | None
+    mahalanobis: Mahalanobis | None
 
     @classmethod
     def of(cls, profile: Profile, thorough: bool = True) -> "Reference":
-        """A fit without preprocessing is not `thorough`: it must not spend longer on this than on
-        training.
-        """
-        cells = profile.table.cells(
-            evenly(profile.sample_rows, SUMMARY_ROWS if thorough else SUMMARY_ROWS // 4)
-        )
-        knots, columns, cloud = (
-            quantiles(cells, None, LEVELS),
-            profile.schema.positions("number"),
-            None,
-        )
-        knots[0], knots[-1] = profile.extremes
+        """A bare fit is not `thorough`: it must not spend longer on this than on training."""
+        most = SUMMARY_ROWS if thorough else SUMMARY_ROWS // 4
+        cells = profile.table.cells(evenly(profile.sample_rows, most))
+        summary = quantiles(cells, None, LEVELS)
+        summary[0], summary[-1] = profile.extremes
+        columns = profile.schema.positions("number")
+        mahalanobis = None
         if len(columns) and len(cells) >= 3:
-            low, middle, high = knots[[1, len(LEVELS) // 2, -2]][:, columns]
-            spread = np.where(high > low, high - low, np.ptp(knots[:, columns], axis=0))
-            scaled = Scaled(columns, middle, middle, 1 / np.where(spread > 1e-300, spread, 1))
-            cloud = Cloud.of(cells, scaled, thorough)
-        return cls(knots, profile.blanks / len(profile.rows), fingerprints(cells), cloud)
+            low, median, high = summary[[1, len(LEVELS) // 2, -2]][:, columns]
+            spread = np.where(high > low, high - low, np.ptp(summary[:, columns], axis=0))
+            rescale = Rescale(median, median, 1 / np.where(spread > 1e-300, spread, 1))
+            mahalanobis = Mahalanobis.fit(cells, columns, rescale, correlated=thorough)
+        return cls(summary, profile.blanks / len(profile.rows), fingerprints(cells), mahalanobis)
 
     def widened(self, cells: np.ndarray) -> "Reference":
         """With its extremes moved out to take in these rows."""
-        knots = self.quantiles.copy()
-        knots[0], knots[-1] = (
-            np.fmin(knots[0], np.fmin.reduce(cells)),
-            np.fmax(knots[-1], np.fmax.reduce(cells)),
-        )
-        return replace(self, quantiles=knots)
+        summary = self.quantiles.copy()
+        summary[0] = np.fmin(summary[0], np.fmin.reduce(cells))
+        summary[-1] = np.fmax(summary[-1], np.fmax.reduce(cells))
+        return replace(self, quantiles=summary)
 
     @cached_property
     def plausible(self) -> tuple[np.ndarray, np.ndarray]:
@@ -65,7 +56,8 @@ class Reference:
     def check(self, table: Table) -> list[Notice]:
         """Notices of blanks where training had none, and of columns that look like another unit."""
         low, high = self.plausible
-        if (table.extremes[0] >= low).all() and (table.extremes[1] <= high).all():
+        least, greatest = table.extremes
+        if (least >= low).all() and (greatest <= high).all():
             return []
         blank, far = np.zeros(len(low), bool), np.zeros(len(low), np.int64)
         for span in table.spans():
@@ -73,18 +65,21 @@ class Reference:
             if not ((cells >= low) & (cells <= high)).all():
                 blank |= np.isnan(cells).any(axis=0)
                 far += ((cells < low) | (cells > high)).sum(axis=0)
+        far[table.schema.positions("category")] = 0
+
         names, notices = np.array(table.schema.names, object), []
-        if (surprising := blank & (self.blank_share == 0)).any():
+        surprising = names[blank & (self.blank_share == 0)]
+        if len(surprising):
             text = (
-                f"Filled blank cells in {listing(names[surprising])} with a typical value; "
-                "training had none there."
+                f"Filled blank cells in {listing(surprising)} with a typical value; training had "
+                "none there."
             )
             notices.append(Notice("blank cells", text))
-        far[table.schema.positions("category")] = 0
-        if (outside := far > table.n_rows / 5).any():
+        outside = names[far > table.n_rows / 5]
+        if len(outside):
             text = (
-                f"Values of {listing(names[outside])} lie far outside the training range, so "
-                "these predictions are not to be trusted. Check the unit and the sensor."
+                f"Values of {listing(outside)} lie far outside the training range, so these "
+                "predictions are not to be trusted. Check the unit and the sensor."
             )
             notices.append(Notice("out of range", text))
         return notices

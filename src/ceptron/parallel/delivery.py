@@ -1,7 +1,7 @@
 """Getting jobs and their table to Dask's workers, and the results back.
 
-Data travels as a plugin, not by scattering. The scheduler then keeps it, and sends it once to each
-worker, also to one that joins later. So no worker's death loses anything.
+Dataset travels as a plugin, not by scattering. The scheduler then keeps it, and sends it once to
+each worker, also to one that joins later. So no worker's death loses anything.
 """
 
 import io

@@ -1,21 +1,20 @@
 """Encoded rows, as blocks that can be iterated again."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from ceptron.base.blocks import Block
+from ceptron.data.dealing import block_rows, deal
 from ceptron.data.profile import evenly
 from ceptron.data.table import Table
 from ceptron.parallel.threads import ahead
 from ceptron.preprocessing.encoder import KERNEL_ROWS, Encoder
 
-BLOCK_CELLS = 1 << 21
 STORED_CELLS = 20_000_000  # a larger encoding is made again for each epoch, a block at a time
-STRETCHES = 512  # of neighbouring rows in a block
 
 
 class Rows(Protocol):
@@ -29,26 +28,6 @@ class Rows(Protocol):
         """Some of the rows, spread over all of them."""
 
 
-def deal(count: int, width: int, key: int | None) -> Iterator[np.ndarray]:
-    """Numbers below `count`, a block at a time: in order, or with a `key` as short stretches from
-    all over.
-
-    Stretches are quick to fetch. Each block has one from every part of the table, so even a sorted
-    one is well mixed.
-    """
-    size = max(16, BLOCK_CELLS // width)
-    if key is None:
-        yield from (np.arange(first, min(first + size, count)) for first in range(0, count, size))
-        return
-    length, rng = max(1, size // STRETCHES), np.random.default_rng(key)
-    blocks = -(-count // size)
-    shifts = rng.integers(blocks, size=-(-count // (length * blocks)))
-    for block in range(blocks):
-        starts = (np.arange(len(shifts)) * blocks + (shifts + block) % blocks) * length
-        numbers = (starts[:, None] + np.arange(length)).ravel()
-        yield numbers[numbers < count]
-
-
 def encoded(table: Table, encoder: Encoder, rows: np.ndarray | None = None) -> np.ndarray:
     count = table.n_rows if rows is None else len(rows)
     x = np.empty((count, encoder.width), np.float32)
@@ -57,7 +36,7 @@ def encoded(table: Table, encoder: Encoder, rows: np.ndarray | None = None) -> n
         if table.n_rows < KERNEL_ROWS:
             x[span] = encoder(cells)
         else:
-            encoder.write(cells, x[span])
+            encoder.on_kernels(cells, x[span])
     return x
 
 
@@ -97,7 +76,7 @@ class LazyRows:
 
     def sample(self, most: int) -> Block:
         return self.source.block(
-            evenly(self.rows, min(most, max(16, 2 * BLOCK_CELLS // self.source.encoder.width)))
+            evenly(self.rows, min(most, 2 * block_rows(self.source.encoder.width)))
         )
 
 
@@ -116,7 +95,7 @@ class EncodedTable:
         self._stored: Block | None = None
         self._lock = threading.Lock()
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return EncodedTable, (self.table, self.encoder, self.targets, self.weights)
 
     def rows(self, rows: np.ndarray) -> Rows:
@@ -133,12 +112,11 @@ class EncodedTable:
 
     def _whole(self) -> np.ndarray | None:
         table, source = self.table, self.table.source
-        small = table.n_rows * self.encoder.width <= (
-            2 * BLOCK_CELLS if table.sparse else STORED_CELLS
-        )
+        width = self.encoder.width
+        small = table.n_rows <= (2 * block_rows(width) if table.sparse else STORED_CELLS // width)
         ready = isinstance(source, np.ndarray) and (
             small or (source.dtype == np.float32 and source.flags.c_contiguous)
         )
-        if ready and self.encoder.passes(table):
+        if ready and self.encoder.leaves_unchanged(table):
             return source
         return encoded(table, self.encoder) if small else None

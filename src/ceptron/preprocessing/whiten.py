@@ -1,34 +1,75 @@
 """Principal components, scaled to unit variance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
-from ceptron.base.checks import Options, check_whole
-from ceptron.base.errors import CeptronError
-from ceptron.data.profile import Profile
-from ceptron.preprocessing.encoder import Projected, Scaled
+from ceptron.base.checks import check_whole
+from ceptron.base.errors import CeptronError, count
+from ceptron.preprocessing.primitives import Affine, Node
+from ceptron.preprocessing.scalers import StandardScaler
+from ceptron.preprocessing.step import Features, Step
 
 NOISE = 1e-12  # a variance this small, beside the largest, is rounding
 
 
 @dataclass
-class Whiten(Options):
-    """A `preprocessing` that standardises the numbers, then decorrelates them and equalises their
-    variances.
+class Whiten(Step):
+    """Standardise the numbers, then decorrelate them and equalise their variances.
 
-    `n_components` keeps the directions of largest variance. None keeps all, and so magnifies noise
-    in the last ones.
+    Parameters
+    ----------
+    n_components : int, optional
+        How many directions of largest variance to keep. None keeps all, and so magnifies the
+        noise in the last ones.
+
+    References
+    ----------
+    LeCun, Bottou, Orr and Müller (1998), "Efficient BackProp".
     """
 
     n_components: int | None = None
+
+    _name: ClassVar = "whiten"
 
     def _check(self) -> None:
         if self.n_components is not None:
             check_whole("n_components", self.n_components)
 
+    def _describe(self, features: Features) -> Node:
+        components = PrincipalComponents(
+            replace(features, provisional=False).then(StandardScaler())
+        )
+        needed, found = self.n_components or 1, len(components.variances)
+        if needed > found:
+            raise CeptronError(
+                f"Whitening needs n_components={needed} directions, but the numeric columns of "
+                f"these {count(len(features.sample), 'sample')} vary in only {found}. Lower "
+                "n_components, or choose another preprocessing."
+            )
+        return components.whitened(self.n_components)
 
-def spectrum(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+
+class PrincipalComponents:
+    def __init__(self, features: Features) -> None:
+        weights = features.training.sample_weights
+        if weights is None:
+            weights = np.ones(len(features.sample))
+        shares = weights / weights.sum()
+        self.x, self.mean = features.x, shares @ features.sample
+        self.variances, self.axes = eigenpairs(
+            (features.sample - self.mean) * np.sqrt(shares)[:, None]
+        )
+
+    def whitened(self, count: int | None, floor: float = 0.0) -> Node:
+        """The leading ones. Those below `floor` times the mean variance are magnified less."""
+        variances = self.variances + floor * self.variances.sum() / self.x.width
+        matrix = self.axes[:, :count] / np.sqrt(variances[:count])
+        return Node(Affine(matrix, -self.mean @ matrix), self.x)
+
+
+def eigenpairs(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The eigenvalues of xᵀx above rounding, largest first, and its eigenvectors as columns."""
     wide = x.shape[1] > len(x)
     values, axes = np.linalg.eigh(x @ x.T if wide else x.T @ x)
@@ -36,27 +77,5 @@ def spectrum(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values, axes = values[keep], axes[:, keep]
     if wide:
         axes = x.T @ axes / np.sqrt(values)
-    return values, axes * np.sign(
-        np.cos(np.arange(len(axes))) @ axes + 1e-300
-    )  # a sign that rounding cannot flip
-
-
-def principal_axes(profile: Profile, source: Scaled) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The mean, the variances from largest to smallest, and the axes as columns."""
-    x = source(profile.sample)
-    shares = np.ones(len(x)) if profile.sample_weights is None else profile.sample_weights
-    shares = shares / shares.sum()
-    mean = shares @ x
-    return mean, *spectrum((x - mean) * np.sqrt(shares)[:, None])
-
-
-def whitened(profile: Profile, source: Scaled, n_components: int | None) -> Projected:
-    mean, variances, axes = principal_axes(profile, source)
-    if (n_components or 1) > len(variances):
-        raise CeptronError(
-            f"Whitening needs n_components={n_components or 1} directions, but the numeric "
-            f"columns vary in only {len(variances)}. "
-            "Lower n_components, or choose another preprocessing."
-        )
-    matrix = axes[:, :n_components] / np.sqrt(variances[:n_components])
-    return Projected(source, matrix, -mean @ matrix)
+    signs = np.sign(np.cos(np.arange(len(axes))) @ axes + 1e-300)  # which rounding cannot flip
+    return values, axes * signs

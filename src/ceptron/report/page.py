@@ -4,12 +4,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ceptron.base.errors import listing
 from ceptron.base.files import PathLike, atomic_write
+from ceptron.data.dataset import Dataset
 from ceptron.diagnostics import capacity
 from ceptron.diagnostics.evidence import Evidence, gather
 from ceptron.diagnostics.verdict import Finding, findings
-from ceptron.model.model import Model, Score
+from ceptron.model.model import Model
+from ceptron.model.record import Score
 from ceptron.report.sections import sections
-from ceptron.training.data import Data
 
 
 def _score_rows(found: Evidence) -> list[tuple[str, str, str]]:
@@ -42,14 +43,14 @@ def _score_rows(found: Evidence) -> list[tuple[str, str, str]]:
     return rows
 
 
-def write_report(model: Model, data: Data, path: PathLike) -> tuple[list[Finding], Score]:
+def write_report(model: Model, data: Dataset, path: PathLike) -> tuple[list[Finding], Score]:
     found = gather(model, data)
     verdict = findings(found)
     templates = Environment(
         loader=PackageLoader("ceptron.report", "."), autoescape=True, undefined=StrictUndefined
     )
     page = templates.get_template("page.html").render(
-        target=listing(model.target.labels.names),
+        target=listing(model.labels.names),
         model=model,
         findings=verdict,
         score=found.score,

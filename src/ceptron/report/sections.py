@@ -32,12 +32,12 @@ def sections(found: Evidence) -> Iterator[Section]:
             "the dashed line is the limit."
         )
         yield Section("Drift", text, (canvas.svg(found.drift.plot),))
-    yield _confusion(found) if found.model.target.labels.task == "classes" else _by_target(found)
+    yield _confusion(found) if found.model.labels.task == "classification" else _by_target(found)
     yield from (_training(found), _calibration(found), _hidden_layer(found), _inputs(found))
 
 
 def _confusion(found: Evidence) -> Section:
-    classes, known = found.model.target.labels.classes, found.values >= 0
+    classes, known = found.model.labels.classes, found.values >= 0
     truth, predicted = found.values[known].astype(np.int64), found.estimated[known].argmax(axis=1)
     shown = np.sort(
         np.argsort(-np.bincount(truth, minlength=len(classes)), kind="stable")[:MOST_CLASSES]
@@ -77,10 +77,10 @@ def _confusion(found: Evidence) -> Section:
 
 
 def _by_target(found: Evidence) -> Section:
-    labels, pictures, table = found.model.target.labels, list[str](), []
+    labels, pictures, table = found.model.labels, list[str](), []
     for name, estimate, truth in zip(labels.names, found.estimated.T, found.values.T, strict=True):
         estimate, truth = estimate[~np.isnan(truth)], truth[~np.isnan(truth)]
-        if labels.task == "tags":
+        if labels.task == "multilabel":
             table.append(
                 (
                     name,
@@ -126,8 +126,8 @@ def _training(found: Evidence) -> Section:
 
 
 def _calibration(found: Evidence) -> Section:
-    task, text = found.model.target.labels.task, ""
-    if task == "numbers":
+    task, text = found.model.labels.task, ""
+    if task == "regression":
         known = ~np.isnan(found.values[:, 0])
         said, came, labels = (
             found.estimated[known, 0],
@@ -143,11 +143,10 @@ def _calibration(found: Evidence) -> Section:
             "Points below the diagonal are overconfident."
         )
     if found.model.conformal and not found.seen:
-        achieved = achieved_coverage(found.model, found.estimated, found.values, 0.9, [])[
-            "achieved"
-        ]
+        achieved = achieved_coverage(found.model, found.estimated, found.values, 0.9, []).achieved
         text += (
-            f" {'Intervals' if task == 'numbers' else 'Sets'} asked for 90% cover {achieved:.1%} "
+            f" {'Intervals' if task == 'regression' else 'Sets'} asked for 90% cover "
+            f"{achieved:.1%} "
             "of these rows."
         )
     return Section(

@@ -12,12 +12,12 @@ from sklearn.model_selection import ParameterGrid
 from ceptron.base.checks import check_choice, check_real
 from ceptron.base.errors import CeptronError
 from ceptron.estimators.base import MLP
-from ceptron.model.model import Score
+from ceptron.evaluation.judge import judged
+from ceptron.model.record import Score
 from ceptron.parallel.cluster import sharing
 from ceptron.selection.crossing import standard_error
 from ceptron.selection.study import Study, quietly, spell_size
 from ceptron.training.health import Diverged
-from ceptron.training.validation import validated
 
 SIZES = ((), 2, 4, 8, 16, 32, 64, 128)
 
@@ -138,9 +138,9 @@ def select_model(
     last_fits: list[Any] = [tested, partial(study.fit, models[best], study.data.rows)]
     estimated, winner = quietly(last_fits, n_jobs)
     score = study.score(estimated, test, "test rows that took no part in the choice")
-    judged = validated(winner._model, study.data.take(test), estimated, None, score.method)
+    scored = judged(winner._model, study.data.take(test), estimated, score.method)
     # An ensemble keeps its own coverage, which rests on more rows.
-    winner._fitted = replace(judged, conformal=winner._model.conformal or judged.conformal)
+    winner._fitted = replace(scored, conformal=winner._model.conformal or scored.conformal)
     return Selection(
         study.error_name, settings, errors, spreads, weights, best, rule, score, test, winner
     )

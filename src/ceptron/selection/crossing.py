@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ceptron.model.model import Score
-from ceptron.model.predict import decide
+from ceptron.evaluation.splits import Split
+from ceptron.model.record import Score
 from ceptron.parallel.cluster import sharing
 from ceptron.selection.study import Study, quietly
-from ceptron.training.splits import Split
 
 
 def standard_error(errors: np.ndarray) -> np.ndarray:
@@ -107,13 +106,13 @@ def _cross(study: Study, model: Any, folds: list[Split], n_jobs: int | None) -> 
     rows, first = np.unique(np.concatenate([held for _, held in folds]), return_index=True)
     estimated = np.concatenate(parts)[first]
     score = study.score(estimated, rows, "cross-validation")
-    probabilities = None if study.task == "numbers" else estimated
+    probabilities = None if study.task == "regression" else estimated
     return CrossValidation(
         study.error_name,
         errors,
         score,
         folds,
         rows,
-        decide(study.data.labels, estimated),
+        study.data.labels.decide(estimated),
         probabilities,
     )

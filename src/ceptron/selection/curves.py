@@ -69,19 +69,19 @@ def learning_curve(
     folds, data = study.folds(cv), study.data
     # One random order serves all shares, so each set of rows holds the smaller ones. A group
     # arrives whole.
-    luck = np.random.default_rng(random_state).random(len(data.values))
-    luck = luck if data.groups is None else luck[data.groups]
+    luck = np.random.default_rng(random_state).random(len(data.all_y))
+    luck = luck if data.all_groups is None else luck[data.all_groups]
 
     def one(share: float, fitted: np.ndarray, held: np.ndarray) -> tuple[int, float, float]:
         order = fitted[np.argsort(luck[fitted], kind="stable")]
         picks = [np.arange(max(2, round(share * len(order))))]
         if (
-            study.task == "classes"
+            study.task == "classification"
         ):  # however small the share, it needs every class, and two groups or times to split
-            picks.append(np.unique(data.values[order], return_index=True)[1])
+            picks.append(np.unique(data.all_y[order], return_index=True)[1])
         picks += [
             np.sort(np.unique(a[order], return_index=True)[1])[:2]
-            for a in (data.groups, data.times)
+            for a in (data.all_groups, data.all_times)
             if a is not None
         ]
         rows = np.unique(order[np.concatenate(picks)])
@@ -158,7 +158,7 @@ def bias_variance(
     check_whole("n_resamples", n_resamples, least=2)
     study = Study.of(model, X, y, None, groups, None, random_state)
     [(training, test)], data = study.folds(float(test_fraction)), study.data
-    observed = data.values[test]
+    observed = data.all_y[test]
     observed = (
         np.eye(len(data.labels.classes))[observed.astype(np.int64)]
         if observed.ndim == 1
@@ -166,14 +166,14 @@ def bias_variance(
     )
     if truth is not None:
         truth = np.asarray(truth(X) if callable(truth) else truth, float)
-        if truth.size != len(data.values) * observed.shape[1]:
+        if truth.size != len(data.all_y) * observed.shape[1]:
             raise CeptronError(
-                f"truth must have {observed.shape[1]} value(s) for each of the {len(data.values)} "
+                f"truth must have {observed.shape[1]} value(s) for each of the {len(data.all_y)} "
                 "rows."
             )
-        truth = truth.reshape(len(data.values), -1)[test]
+        truth = truth.reshape(len(data.all_y), -1)[test]
     units = np.unique(
-        training if data.groups is None else data.groups[training], return_inverse=True
+        training if data.all_groups is None else data.all_groups[training], return_inverse=True
     )[1]
 
     def one(size: Any, resample: int) -> np.ndarray:

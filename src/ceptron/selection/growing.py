@@ -82,14 +82,16 @@ def grow(
         Study.of(model, X, y, None, None, None, random_state),
         np.random.default_rng(random_state),
     )
-    rows, wanted = study.data.rows, study.data.used(study.data.values)
+    rows, wanted = study.data.rows, study.data.y
     if wanted.ndim == 1:
         wanted = np.eye(len(study.data.labels.classes))[wanted.astype(np.int64)]
 
     def one(candidate: MLP, start: dict[str, Any]) -> tuple[float, Any]:
         trained = study.fit(candidate, rows, **start)
         misses = np.abs(study.estimate(trained, rows) - wanted)
-        two_classes = study.task == "classes" and wanted.shape[1] == 2  # one function, not two
+        two_classes = (
+            study.task == "classification" and wanted.shape[1] == 2
+        )  # one function, not two
         return float(MEASURES[measure](misses[:, 1:] if two_classes else misses)), trained
 
     sizes: list[int] = []

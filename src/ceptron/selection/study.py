@@ -15,16 +15,16 @@ from sklearn.utils import _safe_indexing
 
 from ceptron.base.checks import check_real, check_whole
 from ceptron.base.errors import CeptronError, CeptronWarning, count, listing
+from ceptron.data.dataset import Dataset, RawRows, learn_dataset
 from ceptron.data.sources import as_frame, as_matrix
 from ceptron.estimators.base import MLP
-from ceptron.evaluation import scoring
-from ceptron.model.model import Score
-from ceptron.model.target import Target, mean_values
+from ceptron.evaluation import scoring, splits
+from ceptron.evaluation.metrics import METRICS
+from ceptron.evaluation.splits import Split
+from ceptron.model.record import Score
+from ceptron.model.target import Target
 from ceptron.parallel.cluster import active_backend, share, spread
-from ceptron.training import splits
-from ceptron.training.data import Data, learn_data
-from ceptron.training.loop import Observer
-from ceptron.training.splits import Split
+from ceptron.training.callbacks import Observer
 
 Result = TypeVar("Result")
 
@@ -34,7 +34,7 @@ class Study:
     X: Any
     y: Any
     # Of the targets, weights, groups and times; X may be anything that the estimator takes.
-    data: Data
+    data: Dataset
     seed: int
 
     @classmethod
@@ -48,8 +48,9 @@ class Study:
             if frame is None
             else (frame.to_polars() if frame.implementation.is_pyarrow() else frame.to_native())
         )
-        data = learn_data(
-            np.zeros((X.shape[0], 1)), y, is_classifier(model), sample_weight, groups, times
+        data = learn_dataset(
+            RawRows(np.zeros((X.shape[0], 1)), y, sample_weight, groups, times),
+            is_classifier(model),
         )
         share(study := cls(X, y, data, int(seed)))
         return study
@@ -66,11 +67,11 @@ class Study:
         if isinstance(cv, float):
             check_real("cv", cv, below=1, zero=False)
             return self._checked([splits.hold_out(data, cv, self.seed)])
-        values, groups = data.used(data.values), data.used(data.groups)
+        values, groups = data.y, data.groups
         if not hasattr(cv, "split"):
             check_whole("cv", cv, least=2)
             for noun, array in (
-                ("time", data.used(data.times)),
+                ("time", data.times),
                 ("group", groups),
                 ("row", data.rows),
             ):
@@ -81,9 +82,11 @@ class Study:
                         f"{cv} folds need more than the {count(distinct, noun)} here. "
                         "Use fewer folds."
                     )
-            if data.times is not None:
+            if data.all_times is not None:
                 return self._checked(self._by_time(data, cv))
-            stratified = self.task == "classes" and np.bincount(values.astype(int)).max() >= cv
+            stratified = (
+                self.task == "classification" and np.bincount(values.astype(int)).max() >= cv
+            )
             name = "Stratified" * bool(stratified) + "Group" * (groups is not None) + "KFold"
             cv = getattr(model_selection, name)(cv, shuffle=True, random_state=self.seed)
         with warnings.catch_warnings():
@@ -91,23 +94,24 @@ class Study:
                 "ignore", "The least populated class"
             )  # `_checked` says so in our own words
             parts = [
-                (data.rows[fitted], data.rows[held])
+                Split(data.rows[fitted], data.rows[held])
                 for fitted, held in cv.split(data.rows, values, groups)
             ]
         return self._checked([part for part in parts if len(part[1])])
 
-    def _by_time(self, data: Data, folds: int) -> list[Split]:
-        if data.groups is not None:  # scikit-learn has no splitter for both
+    def _by_time(self, data: Dataset, folds: int) -> list[Split]:
+        if data.all_groups is not None:  # scikit-learn has no splitter for both
             return splits.folds(data, folds, self.seed)
-        ticks, tick = np.unique(data.used(data.times), return_inverse=True)
+        ticks, tick = np.unique(np.asarray(data.times), return_inverse=True)
         parts = model_selection.TimeSeriesSplit(folds).split(ticks)
         return [
-            (data.rows[tick <= early[-1]], data.rows[np.isin(tick, late)]) for early, late in parts
+            Split(data.rows[tick <= early[-1]], data.rows[np.isin(tick, late)])
+            for early, late in parts
         ]
 
     def _checked(self, parts: list[Split]) -> list[Split]:
-        if self.task == "classes":
-            classes, values = self.data.labels.classes, self.data.values
+        if self.task == "classification":
+            classes, values = self.data.labels.classes, self.data.all_y
             lacking = {
                 classes[int(k)]
                 for fitted, held in parts
@@ -126,8 +130,8 @@ class Study:
         return parts
 
     def targets(self, rows: np.ndarray) -> Any:
-        labels, values = self.data.labels, self.data.values[rows]
-        if self.task == "classes":
+        labels, values = self.data.labels, self.data.all_y[rows]
+        if self.task == "classification":
             return labels.class_array[values.astype(np.int64)]
         return values[:, 0] if labels.flat else values
 
@@ -137,9 +141,9 @@ class Study:
         Our own estimators get the groups and times too, for their inner splits.
         """
         model, data, targets = clone(model), self.data, self.targets(rows)
-        per_row = {"sample_weight": data.weights}
+        per_row = {"sample_weight": data.all_weights}
         if isinstance(model, MLP):
-            per_row |= {"groups": data.groups, "times": data.times}
+            per_row |= {"groups": data.all_groups, "times": data.all_times}
             model.random_state = self.seed if model.random_state is None else model.random_state
             if as_frame(self.y) is not None or hasattr(self.y, "name"):  # keep the target's name
                 targets = _safe_indexing(self.y, rows)
@@ -149,10 +153,10 @@ class Study:
     def estimate(self, model: Any, rows: np.ndarray) -> np.ndarray:
         """Rows x the probability of each of the table's classes or tags, or x the numbers."""
         X, labels = _safe_indexing(self.X, rows), self.data.labels
-        if self.task != "classes":
+        if self.task != "classification":
             direct = (
                 model.predict_proba
-                if self.task == "tags" and isinstance(model, MLP)
+                if self.task == "multilabel" and isinstance(model, MLP)
                 else model.predict
             )
             return np.asarray(direct(X), float).reshape(len(rows), -1)
@@ -164,27 +168,18 @@ class Study:
 
     def error(self, estimated: np.ndarray, rows: np.ndarray) -> float:
         held = self.data.take(rows)
-        return scoring.mean_error(
-            self.task, estimated, held.used(held.values), held.used(held.weights)
-        )
+        return METRICS[self.data.labels.task].mean_error(estimated, held.y, held.sample_weight)
 
     @property
     def error_name(self) -> str:
-        return "RMSE" if self.task == "numbers" else "error rate"
+        return "RMSE" if self.task == "regression" else "error rate"
 
     def score(self, estimated: np.ndarray, rows: np.ndarray, method: str) -> Score:
         data, held = self.data, self.data.take(rows)
-        guess = mean_values(data.labels, data.used(data.values), data.used(data.weights))
+        guess = data.labels.means(data.y, data.sample_weight)
         target = Target(data.labels, "identity", "squared_error", 0 * guess, 0 * guess + 1, guess)
         method += splits.manner(data)
-        return scoring.score(
-            target,
-            estimated,
-            data.values[rows],
-            method,
-            held.used(data.weights),
-            held.used(data.groups),
-        )
+        return scoring.score(target, held, estimated, method)
 
 
 # Hears of each fit, when the command wants to show progress.

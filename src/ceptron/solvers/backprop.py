@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from ceptron.base.activations import Activation
 from ceptron.base.checks import check_real
+from ceptron.base.losses import LossName
 from ceptron.data.labels import Labels
 from ceptron.model.network import Network
 from ceptron.solvers.base import Problem, Run
@@ -39,9 +41,9 @@ class Backprop(Stochastic):
         return (self.init_scale or 1.0) / inputs**0.5
 
     def _output_layer(
-        self, labels: Labels, activation: str | None, loss: str | None, bounded: bool
-    ) -> tuple[str | None, str | None]:
-        if labels.task != "numbers" and loss in (None, "squared_error"):
+        self, labels: Labels, activation: Activation | None, loss: LossName | None, bounded: bool
+    ) -> tuple[Activation | None, LossName | None]:
+        if labels.task != "regression" and loss in (None, "squared_error"):
             activation = activation or "logistic"
         return activation, loss or "squared_error"
 

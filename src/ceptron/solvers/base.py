@@ -3,22 +3,27 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
+from ceptron.base.activations import Activation
 from ceptron.base.caching import cached_property
 from ceptron.base.checks import Options, check_real
 from ceptron.base.errors import CeptronError
+from ceptron.base.losses import LossName
 from ceptron.data.labels import Labels
 from ceptron.kernels.optimiser import Pairs
-from ceptron.model.model import TrainState
+from ceptron.model.model import StopReason, TrainState
 from ceptron.model.network import Network
 from ceptron.model.target import Target
 from ceptron.preprocessing.rows import Rows
 
 if TYPE_CHECKING:
     from ceptron.kernels.engine import Engine
+
+
+Choice = TypeVar("Choice", Activation, LossName)
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,7 @@ class Problem:
 class Epoch(NamedTuple):
     loss: float  # the mean over the rows
     penalty: float = 0.0
-    stop: str | None = None  # the solver's own reason to go no further
+    stop: StopReason | None = None  # the solver's own reason to go no further
     figures: dict[str, float] | None = None  # more curves for the history
 
 
@@ -122,8 +127,8 @@ class Solver(Options, ABC):
         )
 
     def _output_layer(
-        self, labels: Labels, activation: str | None, loss: str | None, bounded: bool
-    ) -> tuple[str | None, str | None]:
+        self, labels: Labels, activation: Activation | None, loss: LossName | None, bounded: bool
+    ) -> tuple[Activation | None, LossName | None]:
         """The output activation and the loss, given the user's choices.
 
         None leaves one to follow the target.
@@ -139,7 +144,7 @@ class Solver(Options, ABC):
     def _default_rate(self, network: Network, batch: int) -> float:
         return 0.0
 
-    def _only(self, name: str, given: str | None, allowed: str) -> str:
+    def _only(self, name: str, given: str | None, allowed: Choice) -> Choice:
         if given not in (None, allowed):
             raise CeptronError(
                 f"solver={self._name!r} needs {name}={allowed!r}. "

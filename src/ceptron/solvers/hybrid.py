@@ -7,11 +7,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ceptron.base.activations import Activation
 from ceptron.base.blocks import Block
 from ceptron.base.checks import check_choice, check_flag
 from ceptron.base.errors import CeptronError
+from ceptron.base.losses import LossName
 from ceptron.data.labels import Labels
-from ceptron.preprocessing.whiten import spectrum
+from ceptron.preprocessing.whiten import eigenpairs
 from ceptron.solvers.base import Problem, Run, Solver
 from ceptron.solvers.lbfgs import TRIALS, DescentRun, Point
 from ceptron.solvers.least_squares import solve_output_layer
@@ -32,7 +34,7 @@ def _inverse_moments(sample: Block) -> tuple[np.ndarray, np.ndarray]:
         np.column_stack([sample.x[sample.rows], np.ones(len(sample.rows))])
         * np.sqrt(sample.row_weights())[:, None]
     )
-    variances, axes = spectrum(x / np.sqrt(np.square(x).sum() / x.shape[1]))
+    variances, axes = eigenpairs(x / np.sqrt(np.square(x).sum() / x.shape[1]))
     return axes, (1 / (variances + DAMPING) - 1 / DAMPING)[:, None]
 
 
@@ -173,13 +175,13 @@ class Hybrid(Solver):
             )
 
     def _output_layer(
-        self, labels: Labels, activation: str | None, loss: str | None, bounded: bool
-    ) -> tuple[str, str]:
+        self, labels: Labels, activation: Activation | None, loss: LossName | None, bounded: bool
+    ) -> tuple[Activation | None, LossName | None]:
         if bounded:
             raise CeptronError(
                 "solver='hybrid' has linear outputs, so it cannot honour bounds. Use solver='lm'."
             )
-        if self.equalise_classes and labels.task != "classes":
+        if self.equalise_classes and labels.task != "classification":
             raise CeptronError("equalise_classes needs a single class target. Leave it out.")
         return self._only("output_activation", activation, "identity"), self._only(
             "loss", loss, "squared_error"

@@ -7,13 +7,15 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ceptron.base import limits
+from ceptron.base.activations import ACTIVATIONS, Activation
 from ceptron.base.blocks import Block
 from ceptron.base.checks import check_flag, check_real
 from ceptron.base.errors import CeptronError
-from ceptron.base.units import count_parameters
+from ceptron.base.limits import count_parameters
+from ceptron.base.losses import LossName
 from ceptron.data.labels import Labels
 from ceptron.model.engines import engine_for
-from ceptron.model.network import FUNCTIONS
+from ceptron.model.model import StopReason
 from ceptron.solvers.base import Epoch, Problem, Run, Solver
 
 JACOBIAN_CELLS = 1 << 20  # held at a time, whatever the number of rows
@@ -57,7 +59,7 @@ class MarquardtRun(Run):
 
     def normal_equations(self, expired: Callable[[], bool]) -> tuple[np.ndarray, np.ndarray] | None:
         """JᵀJ and Jᵀr, summed in float64 over pieces of rows. None if time ran out."""
-        size, activate = len(self.parameters), FUNCTIONS[self.problem.target.activation]
+        size, activate = len(self.parameters), ACTIVATIONS[self.problem.target.activation]
         curvature, descent = np.zeros((size, size)), np.zeros(size)
         self.differentiator.write(self.parameters)
         for count, (k, block, roots, wanted) in enumerate(self._kept or self._pieces()):
@@ -73,7 +75,7 @@ class MarquardtRun(Run):
     def penalty(self, parameters: np.ndarray) -> float:
         return 0.5 * float((self.ridge * parameters) @ parameters) / self.problem.weight
 
-    def step(self, curvature: np.ndarray, descent: np.ndarray) -> str | None:
+    def step(self, curvature: np.ndarray, descent: np.ndarray) -> StopReason | None:
         """Raise the damping μ until a step goes downhill, then lower it as far as the quadratic
         model was right.
         """
@@ -110,7 +112,7 @@ class MarquardtRun(Run):
         return "no_improvement"
 
     def advance(self, epoch: int, expired: Callable[[], bool]) -> Epoch:
-        stop = "no_improvement" if self.damping >= MOST_DAMPING else None
+        stop: StopReason | None = "no_improvement" if self.damping >= MOST_DAMPING else None
         if not stop and (equations := self.normal_equations(expired)):
             stop = self.step(*equations)
         return Epoch(self.loss, self.penalty(self.parameters), stop)
@@ -241,8 +243,8 @@ class LevenbergMarquardt(Solver):
         check_real("damping", self.damping, below=MOST_DAMPING, zero=False)
 
     def _output_layer(
-        self, labels: Labels, activation: str | None, loss: str | None, bounded: bool
-    ) -> tuple[str | None, str]:
+        self, labels: Labels, activation: Activation | None, loss: LossName | None, bounded: bool
+    ) -> tuple[Activation | None, LossName | None]:
         return activation, self._only("loss", loss, "squared_error")
 
     def _admit(self, sizes: tuple[int, ...]) -> None:

@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ceptron.base.activations import ACTIVATIONS
 from ceptron.base.blocks import Block
 from ceptron.base.checks import check_choice, check_flag, check_real
 from ceptron.base.errors import CeptronError
 from ceptron.kernels.optimiser import FIRST_MOMENTS, SECOND_MOMENTS, Optimiser
 from ceptron.model.engines import engine_for
-from ceptron.model.network import FUNCTIONS
 from ceptron.solvers.base import Epoch, Problem, Run, Solver
 from ceptron.solvers.emphasis import EMPHASES, alternating, difficult
 
@@ -69,7 +69,7 @@ class StochasticRun(Run):
                 wanted[:, 0] if target.single else wanted.argmax(axis=1), rng
             )
         else:
-            outputs = FUNCTIONS[target.activation](self.engine.outputs(block).astype(float))
+            outputs = ACTIVATIONS[target.activation](self.engine.outputs(block).astype(float))
             order, expected = difficult(np.nansum(np.square(outputs - wanted), axis=1), rng)
         weights = np.zeros(len(block.x))
         weights[block.rows] = block.row_weights() / (expected if self.solver.reweight else 1)
@@ -118,7 +118,7 @@ class Stochastic(Solver):
 
     def _optimiser(self, problem: Problem, rule: str, **settings: Any) -> Optimiser:
         batch, layers = min(problem.batch_size, problem.rows.count), len(problem.network.weights)
-        if self.emphasis == "alternating" and problem.target.labels.task != "classes":
+        if self.emphasis == "alternating" and problem.target.labels.task != "classification":
             raise CeptronError(
                 "emphasis='alternating' needs a single class target. Use 'difficult'."
             )

@@ -1,121 +1,71 @@
-"""Saving and loading. A model file is a safetensors file whose one metadata entry describes the
-model in JSON.
-"""
+"""Saving and loading a model."""
 
-import hashlib
-import json
 import os
-from typing import Any
+import re
 
 import numpy as np
-import safetensors.numpy
 
-from ceptron.base import limits
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike, atomic_write, read_bytes
+from ceptron.data.table import Table
+from ceptron.model import predict
 from ceptron.model.model import Model
-from ceptron.model.network import FUNCTIONS
-from ceptron.storage.tree import UnknownKindError, flatten, rebuild
+from ceptron.storage.container import Container, is_container
+from ceptron.storage.entries import from_entries, to_entries
+from ceptron.storage.migration import migrated
+from ceptron.storage.schema import FORMAT, FileEntry
 
-FORMAT = 1
-KEY = "ceptron"
-_UNSIGNED = "0" * 64
-_MARK = b'{\\"sha256\\":\\"'  # how the entry begins, inside the header's own JSON
-
-
-def _checksum(data: bytes, at: int) -> bytes:
-    """SHA-256 of every byte of the file, with zeros in the place of the checksum itself."""
-    digest = hashlib.sha256(data[:at] + _UNSIGNED.encode())
-    digest.update(memoryview(data)[at + len(_UNSIGNED) :])
-    return digest.hexdigest().encode()
+# How msgspec reports a key, a tag or a name that the schema lacks.
+UNKNOWN = re.compile("unknown field|Invalid (enum )?value")
 
 
-def pack(content: Any, version: int = FORMAT) -> bytes:
-    arrays: dict[str, np.ndarray] = {}
-    entry = {"sha256": _UNSIGNED, "format": version, "content": flatten(content, arrays)}
-    data = safetensors.numpy.save(arrays, {KEY: json.dumps(entry, separators=(",", ":"))})
-    at = data.index(_MARK) + len(_MARK)
-    return data[:at] + _checksum(data, at) + data[at + len(_UNSIGNED) :]
+def save_model(model: Model, path: PathLike) -> None:
+    data = Container.of(to_entries(model), FORMAT).to_bytes()
+    with atomic_write(path) as file:
+        file.write(data)
 
 
-def _rehearsed(model: Model) -> Model:
-    """Passes a row of zeros and a blank one through the model, to find now any parts that do not
-    fit.
-    """
-    target, cells = model.target, np.outer([0, np.nan], np.ones(len(model.schema.columns)))
-    with np.errstate(all="ignore"):
-        scores: Any = sum(
-            m.weight * m.network.forward(model.encoders[m.encoder](cells)) for m in model.members
-        )
-        if model.calibration:
-            scores = scores * model.calibration.scale + model.calibration.shift
-        estimated = target.decode(FUNCTIONS[target.activation](scores))
-    labels = target.labels
-    if estimated.shape != (
-        2,
-        len(labels.class_array if labels.task == "classes" else labels.names),
-    ):
-        raise ValueError("the outputs do not fit the labels")
-    if not all(np.isfinite(member.network.flat()).all() for member in model.members):
-        raise ValueError("some weights are not finite")
-    if model.reference and {
-        model.reference.quantiles.shape[1:],
-        model.reference.blank_share.shape,
-    } != {cells.shape[1:]}:
-        raise ValueError("the summary does not fit the columns")
-    return model
-
-
-def unpack(data: bytes, name: PathLike, kind: Any = Model) -> Any:
-    if not is_model(data):
+def load_model(path: PathLike) -> Model:
+    if not is_container(read_bytes(path, 100)):  # a large file of another kind is never read
         raise CeptronError(
-            f"{name} is not a ceptron model file, or its start is damaged. Name a saved model."
+            f"{path} is not a ceptron model file, or its start is damaged. Name a saved model."
         )
-    damaged = f"{name} is damaged: {{}}. Restore it from a copy, or train the model again."
-    size, at = int.from_bytes(data[:8], "little"), data.index(_MARK) + len(_MARK)
-    if data[at : at + len(_UNSIGNED)] != _checksum(data, at):
-        raise CeptronError(
-            damaged.replace("{}", "it was truncated or altered, so its checksum does not match")
-        )
-    limits.enforce(
-        size, limits.HEADER_BYTES, f"bytes of header in {name}", "Train the model again."
-    )
+    data = read_bytes(path)
     try:
-        entry = json.loads(json.loads(data[8 : 8 + size])["__metadata__"][KEY])
-        if entry["format"] > FORMAT:
-            raise UnknownKindError(f"format {entry['format']}")
-        content = rebuild(entry["content"], kind, safetensors.numpy.load(data))
-        return _rehearsed(content) if kind is Model else content
-    except UnknownKindError as error:
-        raise CeptronError(
-            f"{name} was saved by a newer ceptron ({error}). Upgrade ceptron to open it."
-        ) from None
-    except (
-        Exception
-    ) as error:  # the checksum was right, so another program wrote this; anything may be wrong
-        raise CeptronError(
-            damaged.replace("{}", f"its contents are not a valid model ({error})")
-        ) from error
-
-
-def is_model(start: bytes) -> bool:
-    return start[8:9] == b"{" and _MARK in start[:100]
+        container = Container.from_bytes(data)
+        if container.format <= FORMAT:
+            return _rehearsed(from_entries(migrated(container).content(FileEntry)))
+        novelty = f"format {container.format}"
+    except Exception as error:  # another program may have written it, so anything may be wrong
+        if not UNKNOWN.search(str(error)):
+            raise CeptronError(
+                f"{path} is damaged: {error}. Restore it from a copy, or train the model again."
+            ) from error
+        novelty = str(error)
+    raise CeptronError(
+        f"{path} was saved by a newer ceptron ({novelty}). Upgrade ceptron to open it."
+    )
 
 
 def names_model(path: PathLike) -> bool:
     """Whether `path` is meant as a model file, whole or not."""
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False
-    with open(path, "rb") as file:
-        return os.fspath(path).endswith(".ceptron") or is_model(file.read(100))
+    return os.fspath(path).endswith(".ceptron") or is_container(read_bytes(path, 100))
 
 
-def save_model(model: Model, path: PathLike) -> None:
-    data = pack(model)
-    with atomic_write(path) as file:
-        file.write(data)
-
-
-def load_model(path: PathLike) -> Model:
-    start = read_bytes(path, 100)  # a large file of another kind is refused without reading it
-    return unpack(read_bytes(path) if is_model(start) else start, path)
+def _rehearsed(model: Model) -> Model:
+    """Predict a row of zeros and a blank one, to find now any parts that do not fit."""
+    width, reference = len(model.schema.columns), model.reference
+    table = Table.of(np.outer([0, np.nan], np.ones(width)), model.schema)
+    with np.errstate(all="ignore"):
+        logits = predict.logits(model, table, float64=True)
+        estimates = predict.from_logits(model.target, model.calibration, logits)
+        model.labels.decide(estimates)
+    if estimates.shape[1] != len(model.labels.outputs):
+        raise ValueError("the outputs do not fit the labels")
+    if not all(np.isfinite(member.network.flat()).all() for member in model.members):
+        raise ValueError("some weights are not finite")
+    if reference and {reference.quantiles.shape[1:], reference.blank_share.shape} != {(width,)}:
+        raise ValueError("the summary does not fit the columns")
+    return model

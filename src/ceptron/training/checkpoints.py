@@ -1,6 +1,4 @@
-"""A folder from which a killed fit goes on: one file for each network, rewritten as its epochs
-pass.
-"""
+"""A folder from which a killed fit goes on. Each network has a file, rewritten as it trains."""
 
 import hashlib
 import json
@@ -8,15 +6,16 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike, atomic_write, read_bytes
-from ceptron.solvers.base import Problem
-from ceptron.storage.file import pack, unpack
-from ceptron.training.data import Data
+from ceptron.data.dataset import Dataset
+from ceptron.model.model import StopReason
+from ceptron.model.record import Plain
+from ceptron.solvers.base import Problem, Run
+from ceptron.storage.container import Container
 
 MANIFEST, SUFFIX = "ceptron-checkpoint.json", ".progress"
 SAVE_SECONDS = 1.0
@@ -25,16 +24,25 @@ SAVE_SHARE = 0.02  # of the time, at most, goes to saving
 
 @dataclass
 class Progress:
-    """Where the stopping loop stands. The last three fields are filled in when it is saved."""
+    """Where the stopping loop stands."""
 
     curves: dict[str, list[float]] = field(default_factory=dict)
     best: float = np.inf
     best_weights: np.ndarray | None = None
-    stale: int = 0
-    reason: str | None = None
-    weights: np.ndarray | None = None
-    step: int = 0
-    solver: dict[str, np.ndarray] = field(default_factory=dict)
+    stale: int = 0  # epochs since the last improvement
+    reason: StopReason | None = None
+
+    @property
+    def epochs(self) -> int:
+        return len(self.curves.get("loss", ()))
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    progress: Progress
+    weights: np.ndarray
+    step: int
+    solver: dict[str, np.ndarray]
 
 
 class Bookmark:
@@ -43,20 +51,24 @@ class Bookmark:
     def __init__(self, path: Path) -> None:
         self.path, self._due = path, time.monotonic() + SAVE_SECONDS
 
-    def load(self) -> Progress | None:
-        with suppress(
-            CeptronError
-        ):  # without a sound file the network starts again, and ends the same
-            return unpack(read_bytes(self.path), self.path, Progress)
-        return None
+    def resume(self, run: Run) -> Progress:
+        try:
+            saved = Container.from_bytes(read_bytes(self.path)).content(Snapshot)
+        except ValueError:  # without a sound file the network starts again, and ends the same
+            return Progress()
+        run.engine.write(saved.weights)
+        run.engine.step = saved.step
+        run.restore(saved.solver)
+        return saved.progress
 
-    def due(self) -> bool:
-        return time.monotonic() >= self._due
-
-    def save(self, progress: Progress) -> None:
+    def offer(self, progress: Progress, run: Run) -> None:
+        """Save, if the network is finished or it is time to."""
         start = time.monotonic()
+        if progress.reason is None and start < self._due:
+            return
+        snapshot = Snapshot(progress, run.engine.read(), run.engine.step, run.snapshot())
         with atomic_write(self.path) as file:
-            file.write(pack(progress))
+            file.write(Container.of(snapshot, format=0).to_bytes())
         self._due = time.monotonic() + max(SAVE_SECONDS, (time.monotonic() - start) / SAVE_SHARE)
 
 
@@ -67,12 +79,12 @@ class Checkpoint:
     resumed: bool
 
     @classmethod
-    def open(cls, path: PathLike, data: Data, arguments: dict[str, Any], seed: int) -> "Checkpoint":
+    def open(
+        cls, path: PathLike, data: Dataset, arguments: dict[str, Plain], seed: int
+    ) -> "Checkpoint":
         """`arguments` are all the settings that the model depends on."""
-        folder, run = (
-            Path(path).absolute(),
-            {"table": _digest(data), "settings": json.dumps(arguments, sort_keys=True)},
-        )
+        folder = Path(path).absolute()
+        run = {"table": _digest(data), "settings": json.dumps(arguments, sort_keys=True)}
         if not (folder / MANIFEST).exists():
             try:
                 folder.mkdir(exist_ok=True)
@@ -123,9 +135,9 @@ class Checkpoint:
             self.folder.rmdir()
 
 
-def _digest(data: Data) -> str:
+def _digest(data: Dataset) -> str:
     digest = hashlib.sha256(repr((data.table.schema.columns, data.labels)).encode())
-    for array in (data.values, data.weights, data.groups, data.times):
+    for array in (data.all_y, data.all_weights, data.all_groups, data.all_times):
         digest.update(b"|" if array is None else np.ascontiguousarray(array).tobytes())
     for span in data.table.spans():
         digest.update(data.table.cells(span).tobytes())

@@ -1,166 +1,140 @@
-"""Training a model's members further on new rows: `partial_fit` and `warm_start` under "auto", and
-`adapt`.
-"""
+"""Fine-tuning on new rows: `adapt`, and `warm_start` and `partial_fit` under solver="auto"."""
 
-from collections.abc import Callable
+import math
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from ceptron.base.errors import CeptronError, Notice, listing
+from ceptron.data.dataset import Dataset
+from ceptron.evaluation import splits
+from ceptron.evaluation.judge import judged, with_baseline
+from ceptron.evaluation.stacking import NegativeLogLikelihood
 from ceptron.model import predict
 from ceptron.model.model import Member, Model, TrainState
 from ceptron.parallel.threads import run_all
-from ceptron.solvers.base import Problem
-from ceptron.training import loop, splits
-from ceptron.training.attempts import attempt, best_attempt
-from ceptron.training.data import Data, Extras, encode, fitted_rows, informed
+from ceptron.training.callbacks import Callbacks
+from ceptron.training.encoded import encode
 from ceptron.training.ensemble.members import MemberAdam
-from ceptron.training.ensemble.stacking import surprise
-from ceptron.training.hinting import HintSource
-from ceptron.training.settings import Settings
-from ceptron.training.starts import derive_seed
-from ceptron.training.validation import validated
+from ceptron.training.loop import Stopping
+from ceptron.training.network import TrainingSpec, best_restart, train_network
+from ceptron.training.settings import FitParameters, Settings, refuse_change
+from ceptron.training.starts import Start, derive_seed
 
 GENTLE = 0.1  # of the recipe's rates, so that a trained network is moved and not remade
-ADAPT_STEPS = (3, 12, 50, 200)
+ADAPT_STEPS = (0, 3, 12, 50, 200)
+FIXED = (
+    "hidden_layer_sizes",
+    "activation",
+    "output_activation",
+    "loss",
+    "bounds",
+    "preprocessing",
+    "n_members",
+)
 
 
-def _advance(
-    model: Model, data: Data, settings: Settings, extras: Extras, schedule: str, watch: loop.Watch
+def fine_tune(
+    model: Model,
+    data: Dataset,
+    spec: TrainingSpec,
+    n_jobs: int | None,
+    callbacks: Callbacks,
+    validation: Dataset | None = None,
 ) -> Model:
-    tables = [encode(data, encoder, model.target) for encoder in model.encoders]
-    given = extras.validation
-    held = [
-        encode(given, encoder, model.target).rows(given.rows) if given else None
-        for encoder in model.encoders
-    ]
-    stopping = loop.Stopping(
-        settings.max_iter,
-        settings.tol or 0.0,
-        settings.n_iter_no_change or 10,
-        bool(settings.early_stopping),
-    )
+    encoded = encode(data, model.encoders, model.target)
+    trainings = [encoded[encoder] for encoder in model.encoders]
+    watched = [one.beside(validation).rows() if validation else None for one in trainings]
 
-    def one(number: int, member: Member) -> Member:
-        encoder = model.encoders[member.encoder]
-        problem = Problem(
-            member.network,
-            model.target,
-            fitted_rows(data, tables[member.encoder], model.target),
-            member.state or TrainState(derive_seed(model.record.chosen.get("seed", 0), number)),
-            settings.max_iter,
-            alpha=settings.alpha or 0.0,
-            batch_size=data.count if settings.batch_size == "full" else settings.batch_size or 128,
-            rate=settings.learning_rate_init or 0.0,
-            dropout=settings.dropout or 0.0,
-            hints=HintSource(settings.hints, data, extras.source, encoder, model.target)
-            if settings.hints
-            else None,
-        )
-        solver = MemberAdam(schedule=schedule, pace=GENTLE)
-        return member.continued_by(
-            best_attempt([attempt(solver, problem, stopping, held[member.encoder], watch)])[0]
-        )
+    def tune(number: int, member: Member) -> Member:
+        state = member.state or TrainState(derive_seed(model.record.seed, number))
+        at, start = member.encoder, Start(member.network, state)
+        tuned = train_network(spec, trainings[at], start, watched[at], callbacks)
+        return member.continued_by(best_restart([tuned]).member)
 
-    jobs: list[Callable[[], Member]] = [partial(one, *pair) for pair in enumerate(model.members)]
-    return replace(model, members=tuple(run_all(jobs, settings.n_jobs)))
+    jobs = [partial(tune, number, member) for number, member in enumerate(model.members)]
+    return replace(model, members=tuple(run_all(jobs, n_jobs)))
 
 
-def train_further(
-    model: Model, data: Data, settings: Settings, extras: Extras, watch: loop.Watch
+def continue_ensemble(
+    model: Model, data: Dataset, settings: Settings, parameters: FitParameters, callbacks: Callbacks
 ) -> Model:
-    """Every member learns from every row, so the old score no longer describes the model and is
-    dropped.
-    """
-    if extras.coef_init is not None or extras.intercept_init is not None:
-        raise CeptronError(
-            "coef_init and intercept_init cannot be combined with warm_start on a fitted model."
-        )
-    for name in (
-        "hidden_layer_sizes",
-        "activation",
-        "output_activation",
-        "loss",
-        "bounds",
-        "preprocessing",
-        "n_members",
-    ):
-        if settings.given.get(name) != model.record.settings.get(name, settings.given.get(name)):
-            raise CeptronError(
-                f"{name} cannot change while a model trains further. Restore it, or fit afresh."
-            )
-    if settings.early_stopping and extras.validation is None:
+    """Every member learns from every row, so the old score no longer holds and is dropped."""
+    for name in FIXED:
+        if name in model.record.given and settings.given.get(name) != model.record.given[name]:
+            refuse_change(name)
+    if settings.early_stopping and parameters.validation is None:
         raise CeptronError(
             "An ensemble has no unseen rows left to stop on when it trains further. Pass X_val."
         )
-    settings = replace(settings, max_iter=1 if extras.partial else settings.max_iter or 10)
-    watch.observer.expect(len(model.members))
-    moved = _advance(
-        model, data, settings, extras, "constant" if extras.partial else "cosine", watch
+
+    epochs = 1 if parameters.partial else settings.max_iter or 10
+    stopping = Stopping(
+        epochs, settings.tol or 0.0, settings.n_iter_no_change or 10, bool(settings.early_stopping)
     )
-    return replace(
-        moved,
-        record=replace(
-            model.record, settings=settings.given, notices=data.notices, score=None, held_out=None
-        ),
+    solver = MemberAdam(schedule="constant" if parameters.partial else "cosine", pace=GENTLE)
+    spec = settings.training(solver, stopping, settings.rows_per_batch(data.n_rows, 128))
+    callbacks.observer.expect(len(model.members))
+    tuned = fine_tune(model, data, spec, settings.n_jobs, callbacks, parameters.validation)
+    return tuned.with_record(given=settings.given, notices=data.notices, score=None, held_out=None)
+
+
+def adapt_model(model: Model, data: Dataset, n_jobs: int | None = None) -> Model:
+    """Tune the members on a few new rows, for as many steps as cross-validation supports."""
+    model = with_baseline(model, data)
+    untuned = replace(model, members=tuple(replace(member, state=None) for member in model.members))
+
+    # Stages x rows x outputs of held-out logits, after each number of steps.
+    folds, parts = splits.folds(data, 4, model.record.seed), []
+    for fold in folds:
+        stages = [untuned]
+        for done, wanted in pairwise(ADAPT_STEPS):
+            stages.append(_stepped(stages[-1], data.take(fold.fitted), wanted - done, n_jobs))
+        parts.append([predict.logits(stage, data.table, fold.held) for stage in stages])
+    held, logits = (
+        data.take(np.concatenate([fold.held for fold in folds])),
+        np.concatenate(parts, axis=1),
     )
 
-
-def adapt(model: Model, data: Data, n_jobs: int | None = None) -> Model:
-    """Tune the members on a few new rows, for as many steps as cross-validation on those rows
-    supports.
-    """
-    model = informed(model, data)
-    seed, watch = model.record.chosen.get("seed", 0), loop.Watch()
-    fresh = replace(model, members=tuple(replace(member, state=None) for member in model.members))
-
-    def tuned(start: Model, rows: np.ndarray, steps: int) -> Model:
-        batch = max(64, len(rows) // 3 + 1)
-        settings = Settings(
-            {}, seed, max_iter=-(-steps // -(-len(rows) // batch)), batch_size=batch, n_jobs=n_jobs
-        )
-        return _advance(start, data.take(rows), settings, Extras(), "constant", watch)
-
-    parts = splits.folds(data, 4, seed)
-    rows, held_scores = np.concatenate([held for _, held in parts]), []
-    for fitted, held in parts:
-        stages = [fresh]
-        for more in np.diff([0, *ADAPT_STEPS]).tolist():
-            stages.append(tuned(stages[-1], fitted, more))
-        held_scores.append([predict.scores(stage, data.table, held) for stage in stages])
-    scores = np.concatenate(held_scores, axis=1)
-    values, weights = data.values[rows], data.take(rows).used(data.weights)
-    measure = surprise(model.target, values, weights)
     # Each further stage must earn its place, or a few lucky rows would undo what many taught.
-    best = int(
-        np.argmin(
-            [measure(predict.calibrated(model.calibration, s)) + n for n, s in enumerate(scores)]
-        )
-    )
-    members = tuned(fresh, data.rows, ADAPT_STEPS[best - 1]).members if best else fresh.members
+    nll = NegativeLogLikelihood(model.target, held)
+    costs = [
+        nll(predict.calibrated(model.calibration, own)) + stage for stage, own in enumerate(logits)
+    ]
+    best = int(np.argmin(costs))
+    tuned = _stepped(untuned, data, ADAPT_STEPS[best], n_jobs) if best else untuned
     members = tuple(
-        replace(old, network=new.network, state=None)
-        for old, new in zip(model.members, members, strict=True)
+        replace(old, network=new.network)
+        for old, new in zip(untuned.members, tuned.members, strict=True)
     )
 
-    notices, labels = list(data.notices), model.target.labels
-    if labels.task == "classes" and (
-        absent := [c for k, c in enumerate(labels.classes) if k not in values]
-    ):
-        text = (
-            f"The new rows have none of the classes {listing(absent)}, so the model may now "
-            "overlook them."
-        )
-        notices.append(Notice("absent classes", text))
-    chosen = model.record.chosen | {
-        "adapted_on_rows": len(rows),
-        "adaptation_steps": (0, *ADAPT_STEPS)[best],
-    }
-    # The old ranges would go on warning about the very rows that the model has now been adapted to.
+    # The old ranges would go on warning about the very rows that it has now been adapted to.
     reference = model.reference and model.reference.widened(data.table.cells(data.rows))
-    record = replace(model.record, chosen=chosen, notices=tuple(notices))
-    estimated = predict.from_scores(model.target, model.calibration, scores[best])
-    adapted = replace(model, members=members, reference=reference, record=record)
-    return validated(adapted, data.take(rows), estimated, None, "cross-validation on the new rows")
+    adapted = replace(model, members=members, reference=reference).with_record(
+        chosen=model.record.chosen
+        | {"adapted_on_rows": len(held.rows), "adaptation_steps": ADAPT_STEPS[best]},
+        notices=(*data.notices, *_absent_classes(held)),
+    )
+    estimates = predict.from_logits(model.target, model.calibration, logits[best])
+    return judged(adapted, held, estimates, "cross-validation on the new rows")
+
+
+def _stepped(model: Model, data: Dataset, steps: int, n_jobs: int | None) -> Model:
+    batch_size = max(64, len(data.rows) // 3 + 1)
+    epochs = math.ceil(steps / math.ceil(len(data.rows) / batch_size))
+    spec = TrainingSpec(MemberAdam(schedule="constant", pace=GENTLE), Stopping(epochs), batch_size)
+    return fine_tune(model, data, spec, n_jobs, Callbacks())
+
+
+def _absent_classes(data: Dataset) -> list[Notice]:
+    present = np.unique(data.y)
+    absent = [label for code, label in enumerate(data.labels.classes) if code not in present]
+    if data.labels.task != "classification" or not absent:
+        return []
+    text = (
+        f"The new rows have none of the classes {listing(absent)}, so the model may now "
+        "overlook them."
+    )
+    return [Notice("absent classes", text)]

@@ -8,7 +8,7 @@ from ceptron.model.engines import engine_for
 from ceptron.model.model import Member
 from ceptron.model.network import Network
 from ceptron.model.target import Target
-from ceptron.solvers.base import Problem, Run
+from ceptron.solvers.base import Run
 
 SAMPLE = 256  # rows on which the loss before and after training is compared
 EXPLOSION = 10  # times the starting loss
@@ -18,63 +18,61 @@ class Diverged(CeptronError):
     pass
 
 
-def guess_loss(target: Target, block: Block) -> float:
+def baseline_loss(target: Target, block: Block) -> float:
     """The loss of a network that ignores its input."""
-    guesser = Network(
-        (np.zeros((1, target.width)),), (target.guess_scores(),), (target.activation,)
+    dummy = Network(
+        (np.zeros((1, target.width)),), (target.baseline_logits(),), (target.activation,)
     )
     blind = Block.of(
         np.zeros((len(block.x), 1), np.float32), block.targets, block.weights, block.rows
     )
-    return engine_for(guesser, target).loss([blind])
+    return engine_for(dummy, target).loss([blind])
 
 
 class Checkup:
     """Compares a run's end with its start."""
 
     def __init__(self, run: Run) -> None:
-        self.run, self.sample = run, run.problem.rows.sample(SAMPLE)
-        self.guess = guess_loss(run.problem.target, run.problem.rows.sample(20 * SAMPLE))
-        self.ceiling = EXPLOSION * max(run.engine.loss([self.sample]), self.guess, 0.1)
+        self.engine, self.problem = run.engine, run.problem
+        self.sample = self.problem.rows.sample(SAMPLE)
+        self.baseline = baseline_loss(self.problem.target, self.problem.rows.sample(20 * SAMPLE))
+        self.ceiling = EXPLOSION * max(self.engine.loss([self.sample]), self.baseline, 0.1)
 
-    def conclude(self, member: Member) -> list[Notice]:
-        problem, losses = self.run.problem, member.history.curves["train_loss"]
-        final = self.run.engine.loss([self.sample])
-        useless = losses[-1] > 0.98 * self.guess and self.guess > 1e-6
+    def divergence(self, member: Member) -> Diverged | None:
+        losses, final = member.history.curves["train_loss"], self.engine.loss([self.sample])
         finite = np.isfinite(losses).all() and np.isfinite(member.network.flat()).all()
-        if not finite or not final <= self.ceiling or (useless and losses.max() > self.ceiling):
-            raise Diverged(
-                f"Training diverged: the loss grew to {np.max([final, *losses]):.3g}. "
-                f"{_remedy(problem)}"
-            )
-        if useless and len(losses) >= 5 and problem.rows.count > 1:
-            rate = f"a learning rate other than {problem.rate:g}, " if problem.rate else ""
-            text = (
-                "The network fits even its training rows no better than guessing. "
-                "The inputs may not predict the "
-                f"target; otherwise try {rate}more epochs or more hidden units."
-            )
-            return [Notice("not learning", text)]
-        return []
+        collapsed = self._useless(member) and losses.max() > self.ceiling
+        if finite and final <= self.ceiling and not collapsed:
+            return None
+        worst = np.max([final, *losses])
+        return Diverged(f"Training diverged: the loss grew to {worst:.3g}. {self._remedy()}")
 
-
-def _remedy(problem: Problem) -> str:
-    largest = float(np.abs((sample := problem.rows.sample(SAMPLE)).x[sample.rows]).max())
-    causes = (
-        [f"The learning rate {problem.rate:g} is too high: lower learning_rate_init."]
-        if problem.rate
-        else []
-    )
-    if largest > 100:
-        causes.append(
-            f"The inputs reach {largest:.3g}: scale them, as preprocessing='standard' does."
+    def notices(self, member: Member) -> list[Notice]:
+        if not self._useless(member) or member.history.epochs < 5 or self.problem.rows.count == 1:
+            return []
+        rate = f"a learning rate other than {self.problem.rate:g}, " if self.problem.rate else ""
+        text = (
+            "The network fits even its training rows no better than guessing. The inputs may not "
+            f"predict the target; otherwise try {rate}more epochs or more hidden units."
         )
-    if (
-        problem.target.labels.task == "numbers"
-        and np.abs(problem.target.guess_scores()).max() > 100
-    ):
-        causes.append("The targets are large: scale them, as preprocessing='standard' does.")
-    return (
-        " ".join(causes)
-        or "Scale the inputs and targets, as preprocessing='standard' does, or raise alpha."
-    )
+        return [Notice("not learning", text)]
+
+    def _useless(self, member: Member) -> bool:
+        last = member.history.curves["train_loss"][-1]
+        return self.baseline > 1e-6 and last > 0.98 * self.baseline
+
+    def _remedy(self) -> str:
+        target, rate = self.problem.target, self.problem.rate
+        largest = float(np.abs(self.sample.x[self.sample.rows]).max())
+        causes = []
+        if rate:
+            causes.append(f"The learning rate {rate:g} is too high: lower learning_rate_init.")
+        if largest > 100:
+            causes.append(
+                f"The inputs reach {largest:.3g}: scale them, as preprocessing='standard' does."
+            )
+        if target.labels.task == "regression" and np.abs(target.baseline_logits()).max() > 100:
+            causes.append("The targets are large: scale them, as preprocessing='standard' does.")
+        if not causes:
+            return "Scale the inputs and targets, as preprocessing='standard' does, or raise alpha."
+        return " ".join(causes)

@@ -4,112 +4,99 @@ import copy
 import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from ceptron.base.errors import CeptronError, listing
-from ceptron.data.table import conform_table
-from ceptron.hints import Hint, Invariance, Monotonic
+from ceptron.data.sources import Tabular
+from ceptron.data.table import Table, conform_table
+from ceptron.hints import Invariance, Monotonic
 from ceptron.kernels.optimiser import Pairs
 from ceptron.model.target import Target
-from ceptron.preprocessing.encoder import Encoder
-from ceptron.training.data import Data
+from ceptron.training.encoded import EncodedDataset
 
 LEAST_PAIRS, MOST_CELLS = 256, 1 << 22
-# Chosen so that at strength 1 a hint outweighs noise in the data, and plain gradient descent stays
-# stable.
+# At strength 1, a hint then outweighs noise in the data, and plain gradient descent stays stable.
 STIFFNESS = 4.0
 HINGE_STIFFNESS, HINGE_SLOPE = 200.0, 8.0
 
 
+class CellPairs(NamedTuple):
+    first: np.ndarray
+    second: np.ndarray
+    terms: np.ndarray  # as in `Pairs`, but the same for every row
+
+
 @dataclass(frozen=True)
-class HintSource:
-    hints: Sequence[Hint]
-    data: Data
-    source: Any  # X as the user gave it
-    encoder: Encoder
-    target: Target
+class Hints:
+    listed: Sequence[Invariance | Monotonic]
+    source: Tabular  # X as the user gave it, for an invariance to transform
 
-    def __call__(self, key: int) -> Pairs:
+    def pairs(self, training: EncodedDataset, key: int) -> Pairs:
         """Fresh pairs, the hints taking turns."""
+        data, encoder, target = training.data, training.table.encoder, training.target
         rng = np.random.default_rng([key, 2])
-        count = max(
-            LEAST_PAIRS,
-            min(len(self.data.rows), MOST_CELLS // self.encoder.width) // len(self.hints),
+        n_pairs = max(
+            LEAST_PAIRS, min(len(data.rows), MOST_CELLS // encoder.width) // len(self.listed)
         )
-        rows = np.resize(rng.permutation(self.data.rows), count)
-        x, terms = [], []
-        for hint in self.hints:
-            make: Any = self._invariance if isinstance(hint, Invariance) else self._monotonic
-            first, second, term = make(hint, rows, rng)
-            x.append(np.stack([self.encoder(first), self.encoder(second)], axis=1))
-            terms.append(
-                np.broadcast_to(
-                    term * hint.strength * len(self.hints), (count, self.target.width, 3)
-                )
-            )
-        return Pairs(
-            *(np.stack(parts, axis=1).reshape(-1, *parts[0].shape[1:]) for parts in (x, terms))
-        )
+        rows = np.resize(rng.permutation(data.rows), n_pairs)
+        x = np.empty((n_pairs, len(self.listed), 2, encoder.width))
+        terms = np.empty((n_pairs, len(self.listed), target.width, 3))
+        for at, hint in enumerate(self.listed):
+            if isinstance(hint, Invariance):
+                cells = _invariant_pairs(hint, self.source, data.table, rows, rng)
+            else:
+                cells = _monotonic_pairs(hint, target, data.table, rows, rng)
+            x[:, at, 0], x[:, at, 1] = encoder(cells.first), encoder(cells.second)
+            terms[:, at] = cells.terms * hint.strength * len(self.listed)
+        return Pairs(x.reshape(-1, 2, encoder.width), terms.reshape(-1, target.width, 3))
 
-    def _invariance(
-        self, hint: Invariance, rows: np.ndarray, rng: np.random.Generator
-    ) -> tuple[np.ndarray, ...]:
-        table, given = self.data.table, copy.deepcopy(self.source)
-        parameters = inspect.signature(hint.transform).parameters.values()
-        needed = [
-            p for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD and p.default is p.empty
-        ]
-        try:
-            changed = conform_table(
-                hint.transform(*(given, rng)[: max(len(needed), 1)]), table.schema, []
-            )
-        except CeptronError as error:
-            raise CeptronError(
-                f"An Invariance hint's transform must return rows like those of X. {error}"
-            ) from error
-        if changed.n_rows != table.n_rows:
-            raise CeptronError(
-                "An Invariance hint's transform must return one row for each row of X."
-            )
-        return table.cells(rows), changed.cells(rows), np.array([STIFFNESS, -STIFFNESS, STIFFNESS])
 
-    def _monotonic(
-        self, hint: Monotonic, rows: np.ndarray, rng: np.random.Generator
-    ) -> tuple[np.ndarray, ...]:
-        schema, target = self.data.table.schema, self.target
-        numbers = schema.positions("number", "date").tolist()
-        column: Any = (
-            schema.names.index(hint.column) if hint.column in schema.names else hint.column
+def _invariant_pairs(
+    hint: Invariance, source: Tabular, table: Table, rows: np.ndarray, rng: np.random.Generator
+) -> CellPairs:
+    parameters = inspect.signature(hint.transform).parameters.values()
+    required = [p for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD and p.default is p.empty]
+    X = copy.deepcopy(source)
+    try:
+        transformed = hint.transform(X, rng) if len(required) > 1 else hint.transform(X)
+        changed = conform_table(transformed, table.schema, [])
+    except CeptronError as error:
+        raise CeptronError(
+            f"An Invariance hint's transform must return rows like those of X. {error}"
+        ) from error
+    if changed.n_rows != table.n_rows:
+        raise CeptronError("An Invariance hint's transform must return one row for each row of X.")
+    return CellPairs(
+        table.cells(rows), changed.cells(rows), np.array([STIFFNESS, -STIFFNESS, STIFFNESS])
+    )
+
+
+def _monotonic_pairs(
+    hint: Monotonic, target: Target, table: Table, rows: np.ndarray, rng: np.random.Generator
+) -> CellPairs:
+    names, numbers = table.schema.names, table.schema.positions("number", "date").tolist()
+    column = next((at for at in numbers if hint.column in (at, names[at])), None)
+    if column is None:
+        known = listing(names[at] for at in numbers)
+        raise CeptronError(
+            f"Monotonic({hint.column!r}) names no numeric column. Choose one of {known}."
         )
-        if column not in numbers:
-            known = listing(schema.names[at] for at in numbers)
-            raise CeptronError(
-                f"Monotonic({hint.column!r}) names no numeric column. Choose one of {known}."
-            )
-        if target.labels.task == "classes" and len(target.labels.classes) > 2:
+    rising = (target.scale > 0) == hint.increasing
+    if target.labels.task == "classification" and not target.single:
+        if target.width > 2:
             raise CeptronError(
                 "A Monotonic hint needs a number or two classes: more classes have no order."
             )
+        rising[0] = not rising[0]
 
-        # Each row is moved to two nearby places anywhere in the column's range, so gaps in the data
-        # are covered too.
-        first = self.data.table.cells(rows).astype(float)
-        second, low, high = (
-            first.copy(),
-            np.fmin.reduce(first[:, column]),
-            np.fmax.reduce(first[:, column]),
-        )
-        middle, half = rng.uniform(-0.05, 1.05, len(rows)), rng.uniform(0.01, 0.06, len(rows))
-        first[:, column], second[:, column] = (
-            low + (high - low) * (middle + side * half) for side in (-1, 1)
-        )
-        rising = (target.scale > 0) == hint.increasing
-        if target.labels.task == "classes" and not target.single:
-            rising[0] = not rising[0]
-        return (
-            first,
-            second,
-            np.array([[HINGE_STIFFNESS, -HINGE_SLOPE * up, HINGE_SLOPE * ~up] for up in rising]),
-        )
+    # A row moves to two nearby places anywhere in the column's range, so gaps are covered too.
+    first = table.cells(rows).astype(float)
+    second = first.copy()
+    low, high = np.fmin.reduce(first[:, column]), np.fmax.reduce(first[:, column])
+    middle, half = rng.uniform(-0.05, 1.05, len(rows)), rng.uniform(0.01, 0.06, len(rows))
+    first[:, column] = low + (high - low) * (middle - half)
+    second[:, column] = low + (high - low) * (middle + half)
+    slopes = np.where(rising[:, None], [-HINGE_SLOPE, 0], [0, HINGE_SLOPE])
+    return CellPairs(first, second, np.insert(slopes, 0, HINGE_STIFFNESS, axis=1))

@@ -1,77 +1,130 @@
-"""Choosing the output layer and the loss from the target."""
+"""Choosing the output layer, the loss and the targets' coding."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from ceptron.base.activations import Activation
 from ceptron.base.errors import CeptronError, listing
-from ceptron.base.units import LOSSES
-from ceptron.model.target import Target, class_target, mean_values, number_target
-from ceptron.training.data import Data
-from ceptron.training.settings import UNBOUNDED, Settings
+from ceptron.base.losses import LOSSES, LossName
+from ceptron.data.dataset import Dataset
+from ceptron.data.profile import IQR_PER_DEVIATION, quantiles
+from ceptron.model.target import RANGES, UNBOUNDED, Target
+from ceptron.training.settings import Settings
 
 
-def make_target(data: Data, settings: Settings, units: int | None = None) -> Target:
+def make_target(data: Dataset, settings: Settings, units: int | None = None) -> Target:
     """`units` is the size of an output layer that the user supplied."""
-    labels, values, weights = data.labels, data.used(data.values), data.used(data.weights)
-    activation, loss = settings.output_activation, settings.loss
-    solver = settings.solver
-    margin = solver.target_margin if solver else 0.0
+    activation, loss, solver = settings.output_activation, settings.loss, settings.solver
     if solver is not None:
-        activation, loss = solver._output_layer(labels, activation, loss, bool(settings.bounds))
-    if labels.task == "numbers":
-        if margin:
-            raise CeptronError(
-                "target_margin applies to classes. For numbers, widen the bounds instead."
-            )
-        bounds = settings.bounds or UNBOUNDED
-        closed = int(np.isfinite(bounds).sum())
-        activation = activation or (
-            "exp" if loss == "poisson" else ("identity", "exp", "logistic")[closed]
+        activation, loss = solver._output_layer(
+            data.labels, activation, loss, bool(settings.bounds)
         )
-        loss = loss or "squared_error"
-        _check_pair(activation, loss)
-        if activation == "softmax" and values.shape[1] < 2:
-            raise CeptronError(
-                "A softmax output needs several targets that sum to 1. "
-                "Choose another output_activation."
-            )
-        if loss == "poisson" and bounds[0] == -np.inf:
-            bounds = (0.0, bounds[1])
-        return number_target(
-            labels, values, weights, activation, loss, bounds, settings.preprocessing is not None
-        )
+    if activation is None and loss == "poisson":
+        activation = "exp"
+    settings = replace(settings, output_activation=activation, loss=loss)
+    if data.labels.task == "regression":
+        return _regression_target(data, settings)
+    return _classification_target(data, settings, units)
 
+
+def _classification_target(data: Dataset, settings: Settings, units: int | None) -> Target:
     if settings.bounds:
         raise CeptronError("bounds applies to regression only. Leave it out, or predict numbers.")
-    binary = labels.task == "classes" and len(labels.classes) == 2
-    separate = labels.task == "tags" or (binary and units != 2)
-    activation = activation or (
-        "exp" if loss == "poisson" else "logistic" if separate else "softmax"
-    )
-    loss = loss or ("log_loss" if activation in LOSSES["log_loss"] else "squared_error")
+    labels, solver, weights = data.labels, settings.solver, data.loss_weight
+    binary = labels.task == "classification" and len(labels.classes) == 2
+    separate = labels.task == "multilabel" or (binary and units != 2)
+    activation = settings.output_activation or ("logistic" if separate else "softmax")
+    loss = settings.loss or ("log_loss" if activation in RANGES else "squared_error")
     _check_pair(activation, loss)
-    if activation == "softmax" and labels.task == "tags":
+    if activation == "softmax" and labels.task == "multilabel":
         raise CeptronError(
             "Softmax outputs sum to 1, so they cannot give several labels at once. Use 'logistic'."
         )
-    single = (
-        binary
-        and activation != "softmax"
-        and (units == 1 or (units is None and activation == "logistic"))
-    )
-    guess = mean_values(labels, values, weights)
-    target = class_target(labels, guess, activation, loss, 1 if single else len(guess), margin)
+
+    baseline = labels.means(data.y, weights)
+    one_unit = activation == "logistic" if units is None else units == 1 and activation != "softmax"
+    width = 1 if binary and one_unit else len(baseline)
+    # The targets lie a margin inside the output's range. Softmax targets must still sum to 1.
+    margin = solver.target_margin if solver else 0.0
+    low, high = RANGES.get(activation, (0.0, 1.0))
+    off, on = low + margin / (width - 1 if activation == "softmax" else 1), high - margin
+    scale = np.full(width, 1 / (on - off))
+    target = Target(labels, activation, loss, -off * scale, scale, baseline)
     if solver is not None and solver._equalises_classes():  # targets of 1/√N_k
-        total = len(values) if weights is None else weights.sum()
-        return replace(target, scale=np.sqrt(np.maximum(guess * total, 1e-12)))
+        total = len(data.rows) if weights is None else weights.sum()
+        return replace(target, scale=np.sqrt(np.maximum(baseline * total, 1e-12)))
     return target
 
 
-def _check_pair(activation: str, loss: str) -> None:
-    if activation not in LOSSES[loss]:
+def _regression_target(data: Dataset, settings: Settings) -> Target:
+    if settings.solver and settings.solver.target_margin:
         raise CeptronError(
-            f"loss={loss!r} is not defined on {activation!r} outputs. "
-            "Set output_activation to one of "
-            f"{listing(LOSSES[loss])}, or choose another loss."
+            "target_margin applies to classes. For numbers, widen the bounds instead."
+        )
+    by_closed_ends: tuple[Activation, ...] = ("identity", "exp", "logistic")
+    closed_ends = np.isfinite(settings.bounds or UNBOUNDED).sum()
+    activation = settings.output_activation or by_closed_ends[closed_ends]
+    loss = settings.loss or "squared_error"
+    _check_pair(activation, loss)
+    y, weights, rescale = data.y, data.loss_weight, settings.steps != []
+    if activation == "softmax" and y.shape[1] < 2:
+        raise CeptronError(
+            "A softmax output needs several targets that sum to 1. Choose another "
+            "output_activation."
+        )
+
+    low, high = _bounds(activation, loss, settings.bounds or UNBOUNDED, rescale)
+    least, most = np.fmin.reduce(y), np.fmax.reduce(y)
+    for at in np.flatnonzero((least < low) | (most > high)):
+        raise CeptronError(
+            f"The target {data.labels.names[at]!r} runs from {least[at]:g} to {most[at]:g}, but "
+            f"its output is bounded by {low:g} and {high:g}. Correct the values, or change "
+            "bounds, output_activation or loss."
+        )
+
+    mean = data.labels.means(y, weights)
+    offset, scale = np.zeros_like(mean), np.ones_like(mean)
+    if activation in RANGES:
+        # A saturating unit never reaches its limit, so an open end leaves room beyond the data.
+        room = np.where(most > least, (most - least) / 8, 1)
+        bottom = np.where(low > -np.inf, low, least - room)
+        top = np.where(high < np.inf, high, most + room)
+        floor, ceiling = RANGES[activation]
+        scale = (top - bottom) / (ceiling - floor)
+        offset = bottom - scale * floor
+    elif activation == "exp":
+        edge, direction = (low, 1.0) if low > -np.inf else (high, -1.0)
+        offset += edge
+        scale = np.where(rescale & (mean != edge), mean - edge, direction)
+    elif rescale:
+        unit = np.where(most > least, most - least, 1)  # so that the squares cannot overflow
+        offset, spread = (
+            mean,
+            unit * np.sqrt(data.labels.means(np.square((y - mean) / unit), weights)),
+        )
+        if LOSSES[loss].robust:
+            lower, offset, upper = quantiles(y, weights, np.array([0.25, 0.5, 0.75]))
+            spread = np.where(upper > lower, (upper - lower) / IQR_PER_DEVIATION, spread)
+        scale = np.where(most > least, spread, np.where(offset == 0, 1, np.abs(offset)))
+    return Target(data.labels, activation, loss, offset, scale, mean, (low, high))
+
+
+def _bounds(
+    activation: Activation, loss: LossName, stated: tuple[float, float], rescale: bool
+) -> tuple[float, float]:
+    """The user's, or those that the output layer implies."""
+    low, high = stated
+    if low == -np.inf and (loss == "poisson" or (activation == "exp" and high == np.inf)):
+        return 0.0, high
+    if activation == "softmax" or (activation in RANGES and not rescale and stated == UNBOUNDED):
+        return RANGES[activation]
+    return stated
+
+
+def _check_pair(activation: Activation, loss: LossName) -> None:
+    if activation not in LOSSES[loss].outputs:
+        raise CeptronError(
+            f"loss={loss!r} is not defined on {activation!r} outputs. Set output_activation to "
+            f"one of {listing(LOSSES[loss].outputs)}, or choose another loss."
         )

@@ -1,15 +1,23 @@
 """Starting weights."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ceptron.base import limits
+from ceptron.base.activations import Activation
 from ceptron.base.errors import CeptronError
-from ceptron.base.units import count_parameters
+from ceptron.base.limits import count_parameters
+from ceptron.model.model import TrainState
 from ceptron.model.network import Network
+
+
+class Start(NamedTuple):
+    network: Network
+    state: TrainState
 
 
 def derive_seed(seed: int, number: int) -> int:
@@ -31,7 +39,7 @@ def check_size(sizes: Sequence[int]) -> None:
 
 def random_network(
     sizes: Sequence[int],
-    activations: Sequence[str],
+    activations: Sequence[Activation],
     rng: np.random.Generator,
     bound: Callable[[int, int], float],
 ) -> Network:
@@ -48,7 +56,9 @@ def random_network(
     )
 
 
-def given_arrays(name: str, arrays: Any, dimensions: int) -> list[np.ndarray] | None:
+def given_arrays(
+    name: str, arrays: Iterable[ArrayLike] | None, dimensions: int
+) -> list[np.ndarray] | None:
     if arrays is None:
         return None
     try:

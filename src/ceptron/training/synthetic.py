@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ceptron.data.profile import Profile
-from ceptron.preprocessing.columns import scaled
+from ceptron.preprocessing.step import Features
 
 PIECE = 2000  # rows made at once
 MOST_CANDIDATES = 600
@@ -11,15 +10,13 @@ OVERSHOOT = 0.25  # how far beyond a pair of rows a blend may lie
 FEW_LEVELS = 3
 
 
-def blended_rows(profile: Profile, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Each is a real row moved towards a similar one: along the line between them, or by taking
-    some of its cells.
-    """
-    cells, numbers = profile.sample, scaled(profile, "robust")
-    places = np.asarray(numbers(cells), np.float32)
+def blended_rows(robust: Features, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Each is a real row moved towards a similar one: along the line, or by taking some cells."""
+    cells, places = robust.training.sample, robust.sample.astype(np.float32)
+    numbers = robust.training.schema.positions("number", "date")
     norms = np.square(places).sum(axis=1)
     levels = 1 + (np.diff(np.sort(cells[:2000], axis=0), axis=0) > 0).sum(axis=0)
-    gradual = np.isin(np.arange(cells.shape[1]), numbers.columns) & (levels > FEW_LEVELS)
+    gradual = np.isin(np.arange(cells.shape[1]), numbers) & (levels > FEW_LEVELS)
     rows = np.empty((count, cells.shape[1]))
     for first in range(0, count, PIECE):
         # The nearest of a few candidates is a distant row, and the nearest of many is a close one.

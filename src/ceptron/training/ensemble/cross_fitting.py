@@ -1,27 +1,26 @@
-"""Training the default ensemble's networks: each kind of member on each fold."""
+"""Cross-fitting: a network of each member specification on each fold."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
+from ceptron.data.dataset import Dataset
+from ceptron.evaluation.stacking import stack
 from ceptron.model.engines import engine_for
-from ceptron.model.model import Member, TrainState
+from ceptron.model.model import Member
 from ceptron.model.target import Target
 from ceptron.parallel.cluster import spread
-from ceptron.preprocessing.rows import EncodedTable, Rows, StoredRows
-from ceptron.solvers.base import Problem
-from ceptron.training import loop
-from ceptron.training.attempts import attempt, best_attempt
-from ceptron.training.data import Data, Extras, fitted_rows
-from ceptron.training.ensemble.members import Design, MemberAdam, starting_network
-from ceptron.training.ensemble.stacking import blend
-from ceptron.training.hinting import HintSource
+from ceptron.preprocessing.rows import StoredRows
+from ceptron.training.callbacks import Callbacks
+from ceptron.training.encoded import encode
+from ceptron.training.ensemble.members import MemberSpec
+from ceptron.training.loop import Stopping
+from ceptron.training.network import best_restart, train_network
 from ceptron.training.settings import Settings
 from ceptron.training.starts import derive_seed
 
-TRIAL_ROWS, TRIAL_SHARE = 500, 0.12
+TRIAL_ROWS, TRIAL_WEIGHT = 500, 0.12
 CURVE_ROWS = 400  # held-out rows behind the validation curve, unless it decides when to stop
 
 
@@ -32,135 +31,107 @@ class Fold:
     kept: bool = True  # whether its networks join the ensemble
 
 
-Trained = (
-    tuple[Member, np.ndarray | None] | None
-)  # with its scores on the held rows; None if time ran out first
+@dataclass(frozen=True)
+class FoldFit:
+    member: Member
+    held_logits: np.ndarray
 
 
-class Workshop:
+@dataclass(frozen=True)
+class Candidate:
+    """A specification with its networks so far. Time may run out before every fold has one."""
+
+    number: int
+    spec: MemberSpec
+    fits: dict[int, FoldFit] = field(default_factory=dict)  # by the fold's position
+
+
+class CrossFitting:
     def __init__(
         self,
-        kinds: list[Design],
+        specs: list[MemberSpec],
         folds: list[Fold],
-        data: Data,
+        data: Dataset,
+        validation: Dataset | None,
         target: Target,
         settings: Settings,
-        extras: Extras,
-        watch: loop.Watch,
+        callbacks: Callbacks,
     ) -> None:
-        self.kinds, self.folds, self.data, self.target = kinds, folds, data, target
-        self.settings, self.watch, self.held = settings, watch, extras.validation or data
-        self.source = extras.source if settings.hints else None
-        encoders = list(dict.fromkeys(design.encoder for design in kinds))
+        self.specs, self.folds, self.target = specs, folds, target
+        self.settings, self.callbacks = settings, callbacks
+        self.held_source = validation or data
+        encoders = [spec.encoder for spec in specs]
+        self._training = encode(data, encoders, target)
+        self._held = encode(validation, encoders, target) if validation else self._training
 
-        def tables(rows: Data) -> list[EncodedTable]:
-            targets = target.encode(rows.values)
-            made = [
-                EncodedTable(rows.table, encoder, targets, rows.weights) for encoder in encoders
+    def run(self) -> list[Candidate]:
+        """If the first fold holds out enough rows, those that add nothing there go no further."""
+        candidates = [Candidate(number, spec) for number, spec in enumerate(self.specs)]
+        folds, first_held = range(len(self.folds)), self.folds[0].held
+        enough = first_held is not None and len(first_held) >= TRIAL_ROWS
+        if not enough or len(candidates) < 3 or len(folds) == 1 or self.settings.n_members:
+            return self._extend(candidates, folds)
+
+        candidates = self._extend(candidates, folds[:1])
+        if not all(one.fits for one in candidates):
+            return candidates
+        rivals = [one for one in candidates if not one.spec.baseline]
+        held, logits = self.out_of_fold(rivals)
+        weights = stack(self.target, held, logits, [one.spec.prior for one in rivals]).weights
+        dropped = [
+            one.number for one, weight in zip(rivals, weights, strict=True) if weight < TRIAL_WEIGHT
+        ]
+        self.callbacks.observer.expect(-len(dropped) * len(folds[1:]) * self.settings.n_restarts)
+        return self._extend([one for one in candidates if one.number not in dropped], folds[1:])
+
+    def out_of_fold(self, candidates: list[Candidate]) -> tuple[Dataset, np.ndarray]:
+        """The rows that all have held out, and candidates x rows x outputs of their mean logits."""
+        held = {
+            k: fold.held
+            for k, fold in enumerate(self.folds)
+            if fold.held is not None and all(k in one.fits for one in candidates)
+        }
+        rows, repeats = np.unique(np.concatenate(list(held.values())), return_counts=True)
+        logits = np.zeros((len(candidates), len(rows), self.target.width))
+        for k, own_rows in held.items():
+            logits[:, np.searchsorted(rows, own_rows)] += [
+                one.fits[k].held_logits for one in candidates
             ]
-            return [made[encoders.index(design.encoder)] for design in kinds]
+        return self.held_source.take(rows), logits / repeats[:, None]
 
-        self.tables = tables(data)
-        self.held_tables = tables(extras.validation) if extras.validation else self.tables
+    def _extend(self, candidates: list[Candidate], folds: range) -> list[Candidate]:
+        """Folds train in order, so that a time limit leaves a whole stack."""
+        grid = [(one, k) for k in folds for one in candidates]
+        jobs = [partial(self._fit, one.number, k) for one, k in grid]
+        finished = partial(self.callbacks.observer.finished, self.settings.n_restarts)
+        for (one, k), fit in zip(grid, spread(jobs, self.settings.n_jobs, finished), strict=True):
+            if fit is not None:
+                one.fits[k] = fit
+        return candidates
 
-    def train_all(self) -> list[list[Trained]]:
-        """Kinds x folds. Where the first fold holds out enough rows, kinds that add nothing there
-        go no further.
-        """
-        every, later, rows = range(len(self.kinds)), range(1, len(self.folds)), self.folds[0].held
-        if (
-            rows is None
-            or len(rows) < TRIAL_ROWS
-            or len(every) < 3
-            or not later
-            or self.settings.n_members
-        ):
-            return self._train_grid(every, range(len(self.folds)))
-        trained = self._train_grid(every, range(1))
-        if not all(row[0] for row in trained):
-            return [row + [None] * len(later) for row in trained]
-        held, scores = self.held.take(rows), held_scores(trained[:-1], self.folds[:1])[1]
-        priors = np.array([design.prior for design in self.kinds[:-1]])
-        shares = blend(
-            self.target, scores, held.used(held.values), held.used(held.weights), priors, True
-        )[0]
-        chosen = [kind for kind, share in enumerate([*shares, 1]) if share >= TRIAL_SHARE]
-        self.watch.observer.expect(
-            (len(chosen) - len(every)) * len(later) * (self.settings.n_init or 1)
-        )
-        rest = dict(zip(chosen, self._train_grid(chosen, later), strict=True))
-        return [row + rest[kind] if kind in rest else [] for kind, row in enumerate(trained)]
-
-    def _train_grid(self, kinds: Any, folds: range) -> list[list[Trained]]:
-        """Folds train in order, so that a time limit leaves a whole blend."""
-        jobs = [partial(self._train, kind, k) for k in folds for kind in kinds]
-        results = spread(
-            jobs,
-            self.settings.n_jobs,
-            partial(self.watch.observer.finished, self.settings.n_init or 1),
-        )
-        return [results[at :: len(kinds)] for at in range(len(kinds))]
-
-    def _train(self, kind: int, k: int) -> Trained:
-        settings, target, design, fold = self.settings, self.target, self.kinds[kind], self.folds[k]
-        if kind + k and self.watch.expired():
+    def _fit(self, number: int, k: int) -> FoldFit | None:
+        if (number or k) and self.callbacks.expired():
             return None
-        data = self.data.take(fold.fitted)
-        rows = fitted_rows(data, self.tables[kind], target)
-        held = None if fold.held is None else self.held_tables[kind].rows(fold.held)
+        spec, fold, settings = self.specs[number], self.folds[k], self.settings
+        training = self._training[spec.encoder].take(fold.fitted)
+        held = None if fold.held is None else self._held[spec.encoder].take(fold.held).rows()
         stops = bool(settings.early_stopping) and held is not None
-        watched: Rows | None = (
-            held if stops or held is None else StoredRows(held.sample(CURVE_ROWS))
+        watched = held if stops or held is None else StoredRows(held.sample(CURVE_ROWS))
+        tol = settings.tol
+        if tol is None:
+            tol = 1e-4 if stops or settings.n_iter_no_change else 0.0
+        how = spec.training(
+            Stopping(spec.epochs, tol, settings.n_iter_no_change or 10, stops), settings.hints
         )
-        tol = (
-            settings.tol
-            if settings.tol is not None
-            else 1e-4
-            if stops or settings.n_iter_no_change
-            else 0.0
-        )
-        stopping = loop.Stopping(design.epochs, tol, settings.n_iter_no_change or 10, stops)
-        hints = (
-            HintSource(settings.hints, data, self.source, design.encoder, target)
-            if settings.hints
-            else None
-        )
-        outcomes = []
-        for start in range(settings.n_init or 1):
-            seed = derive_seed(derive_seed(settings.seed, 1000 * kind + k + 1), start)
-            network = starting_network(
-                design, target, rows.sample(256), np.random.default_rng(seed)
-            )
-            rates = {"alpha": design.alpha, "rate": design.rate or 0.0, "dropout": design.dropout}
-            problem = Problem(
-                network,
-                target,
-                rows,
-                TrainState(seed),
-                design.epochs,
-                batch_size=design.batch,
-                hints=hints,
-                **rates,
-            )
-            solver = MemberAdam(schedule="cosine", decay=design.decay, curve_pace=design.curve_pace)
-            outcomes.append(attempt(solver, problem, stopping, watched, self.watch))
-        best = best_attempt(outcomes, by_validation=False)[0]
-        member = replace(best, state=None)  # the moments would triple the file
+
+        seed, restarts = derive_seed(settings.seed, 1000 * number + k + 1), []
+        for restart in range(settings.n_restarts):
+            start = spec.start(training, derive_seed(seed, restart))
+            restarts.append(train_network(how, training, start, watched, self.callbacks))
+        # Choosing by the held-out rows would flatter their score. Adam's moments would triple the
+        # file.
+        member = replace(best_restart(restarts, by_validation=False).member, state=None)
         if held is None:
-            return member, None
+            return FoldFit(member, np.zeros((0, self.target.width)))
         engine = engine_for(member.network)
-        return member, np.concatenate([engine.outputs(block) for block in held.blocks()])
-
-
-def held_scores(trained: list[list[Any]], folds: list[Fold]) -> tuple[np.ndarray, np.ndarray]:
-    """The rows that every kind has held out, and kinds x rows x outputs of their mean scores."""
-    whole = {
-        k: fold.held
-        for k, fold in enumerate(folds)
-        if fold.held is not None and all(row[k] for row in trained)
-    }
-    rows, repeats = np.unique(np.concatenate(list(whole.values())), return_counts=True)
-    scores = np.zeros((len(trained), len(rows), trained[0][0][1].shape[1]))
-    for k, held in whole.items():
-        scores[:, np.searchsorted(rows, held)] += [row[k][1] for row in trained]
-    return rows, scores / repeats[:, None]
+        return FoldFit(member, np.concatenate([engine.outputs(block) for block in held.blocks()]))

@@ -1,30 +1,32 @@
-"""`solver="auto"`: a cross-fitted ensemble, whose held-out rows weigh, calibrate and score it."""
+"""`solver="auto"`: a cross-fitted ensemble, whose held-out rows stack, calibrate and score it."""
 
-import time
+import math
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from ceptron.base.errors import CeptronError, Notice
-from ceptron.data.profile import Profile
-from ceptron.model.model import Member, Model, Record
-from ceptron.model.predict import from_scores
+from ceptron.data.dataset import Dataset
+from ceptron.evaluation import splits
+from ceptron.evaluation.judge import judged
+from ceptron.evaluation.stacking import calibrate, stack
+from ceptron.model import predict
+from ceptron.model.model import Member, Model
+from ceptron.model.record import Record
 from ceptron.model.reference import Reference
 from ceptron.parallel.threads import thread_budget
 from ceptron.preprocessing.columns import blank_notices
 from ceptron.preprocessing.encoder import Encoder
-from ceptron.training import loop, splits
-from ceptron.training.data import Data, Extras
+from ceptron.training.callbacks import Callbacks
 from ceptron.training.ensemble import recipe
-from ceptron.training.ensemble.cross_fitting import Fold, Trained, Workshop, held_scores
-from ceptron.training.ensemble.members import Design
-from ceptron.training.ensemble.stacking import blend
+from ceptron.training.ensemble.cross_fitting import Candidate, CrossFitting, Fold
 from ceptron.training.outputs import make_target
-from ceptron.training.settings import Settings, to_plain
-from ceptron.training.validation import validated
+from ceptron.training.plain_values import to_plain
+from ceptron.training.settings import FitParameters, Settings
 
 STREAM_SHARE = 0.05  # of the sample that is held out, where the other rows wait on disk
+# The linear baseline joins the ensemble only if the user has left all of these alone.
 SHAPING = (
     "n_members",
     "hidden_layer_sizes",
@@ -35,139 +37,122 @@ SHAPING = (
 )
 
 
-def plan_folds(
-    data: Data, settings: Settings, given: Data | None, count: int
-) -> tuple[list[Fold], str]:
-    if given is not None:
-        return [Fold(data.rows, given.rows)] * count, "the validation rows"
-    if data.times is not None:
-        # Networks that validate on later rows never see the latest ones, so the ensemble is a
-        # second set that does.
-        share = settings.validation_fraction
-        parts = (
-            [splits.hold_out(data, share, settings.seed)]
-            if share
-            else splits.folds(data, 3, settings.seed)
-        )
-        folds = [Fold(*part, kept=False) for part in parts] + [Fold(data.rows, None)] * count
-        return folds, "forward in time" + ", by group" * (data.groups is not None)
-    share = settings.validation_fraction or (
-        STREAM_SHARE if data.spill else recipe.held_share(data.count, count)
-    )
-    if count == 1 or share > 0.5:
-        parts = [splits.hold_out(data, share, settings.seed)]
-    else:
-        parts = splits.folds(data, round(1 / share), settings.seed, count)
-    return [Fold(*parts[k % len(parts)]) for k in range(count)], "out of fold" + splits.manner(data)
-
-
 def fit_ensemble(
-    data: Data, plain_data: Data, settings: Settings, extras: Extras, watch: loop.Watch
+    data: Dataset, settings: Settings, parameters: FitParameters, callbacks: Callbacks
 ) -> Model:
-    """`plain_data` is `data` without class weights, and is what the score describes."""
-    if extras.coef_init is not None or extras.intercept_init is not None:
+    if parameters.has_start:
         raise CeptronError(
             "coef_init and intercept_init start one plain network. Name a solver, such as 'adam'."
         )
-    profile, target = Profile(data.table, data.rows, data.weights), make_target(data, settings)
-    *kinds, linear = recipe.designs(profile, settings, data.count)
-    kinds = kinds[: settings.n_members]
-    count = (
-        -(-settings.n_members // len(kinds))
+
+    # Plan the members and the folds.
+    profile, target = data.profile(), make_target(data, settings)
+    inputs = recipe.Inputs(profile, data.n_rows, settings.steps)
+    planned = recipe.member_specs(inputs, settings)[: settings.n_members]
+    n_folds = (
+        math.ceil(settings.n_members / len(planned))
         if settings.n_members
-        else recipe.member_count(data.count)
+        else recipe.fold_count(data.n_rows)
     )
-    folds, method = plan_folds(data, settings, extras.validation, count)
-    kinds = planned = [*kinds, linear]
+    folds, method = plan_folds(data, settings, parameters.validation, n_folds)
+    specs = planned = [*planned, recipe.linear_baseline(inputs)]
     if settings.time_limit and settings.max_iter is None:
-        seconds = 0.8 * max(watch.deadline - time.monotonic(), 0) * thread_budget(settings.n_jobs)
-        kinds = recipe.shortened(kinds, len(folds), data.count, target.width, seconds)
+        seconds = 0.8 * max(callbacks.seconds_left, 0) * thread_budget(settings.n_jobs)
+        specs = recipe.shortened(specs, data.n_rows, target.width, seconds / len(folds))
 
-    watch.observer.expect(len(kinds) * len(folds) * (settings.n_init or 1))
-    trained = Workshop(kinds, folds, data, target, settings, extras, watch).train_all()
-    cut = kinds != planned or any(
-        one is None or one[0].history.stop_reason == "time_limit" for row in trained for one in row
-    )
-    kinds, trained = (
-        [kind for kind, row in zip(kinds, trained, strict=True) if any(row)],
-        list(filter(any, trained)),
-    )
-    rows, scores = held_scores(trained, folds)
-    held = (extras.validation or data).take(rows)
-    values, weights = held.used(held.values), held.used(held.weights)
-    # The linear networks join in only where the user has left the members' number and shape alone.
-    has_linear = kinds[-1].name == "linear"
-    voters = len(kinds) - (
-        has_linear and any(getattr(settings, name) is not None for name in SHAPING)
-    )
-    priors = np.array([design.prior for design in kinds[:voters]])
-    shares, calibration = blend(
-        target, scores[:voters], values, weights, priors, settings.calibration is not False
-    )
-    if settings.n_members:
-        shares = (shares + 1e-3) / (shares + 1e-3).sum()
+    # Train a network of each on each fold.
+    callbacks.observer.expect(len(specs) * len(folds) * settings.n_restarts)
+    crossing = CrossFitting(specs, folds, data, parameters.validation, target, settings, callbacks)
+    candidates = crossing.run()
+    notices = [*data.notices, *blank_notices(profile, data.n_rows)]
+    if specs != planned or any(_cut_short(one, len(folds)) for one in candidates):
+        text = "time_limit cut training short. More time may give a better model."
+        notices.append(Notice("time limit", text))
+    candidates = [one for one in candidates if one.fits]
 
-    encoders, members, recorded = _keep(kinds, trained, folds, shares, settings.n_members)
-    notices = [*data.notices, *blank_notices(profile, data.count)]
-    if cut:
-        notices.append(
-            Notice(
-                "time limit", "time_limit cut training short. More time may give a better model."
-            )
-        )
-    chosen = replace(
-        settings, output_activation=target.activation, loss=target.loss, n_members=len(members)
-    ).chosen()
-    record = Record(
-        settings.given,
-        {"solver": "auto"} | chosen | {"members": to_plain(recorded)},
-        data.count,
-        tuple(notices),
+    # Stack them by their out-of-fold logits.
+    held, logits = crossing.out_of_fold(candidates)
+    linear = None
+    if candidates[-1].spec.baseline:
+        linear = predict.from_logits(target, calibrate(target, held, logits[-1]), logits[-1])
+        if any(getattr(settings, name) is not None for name in SHAPING):
+            candidates, logits = candidates[:-1], logits[:-1]
+    priors = [one.spec.prior for one in candidates]
+    weights, calibration = stack(target, held, logits, priors, settings.calibration is not False)
+    if settings.n_members:  # then none may drop out
+        weights = (weights + 1e-3) / (weights + 1e-3).sum()
+
+    # Assemble the model, and judge it on the same logits.
+    kept = _keep(candidates, weights, folds, settings.n_members)
+    used = replace(
+        settings, output_activation=target.activation, loss=target.loss, n_members=len(kept.members)
     )
+    chosen = {"solver": "auto", **used.chosen(), "members": to_plain(kept.descriptions)}
+    record = Record(settings.given, chosen, data.n_rows, tuple(notices))
     model = Model(
         data.table.schema,
         target,
-        tuple(encoders),
-        tuple(members),
+        tuple(kept.encoders),
+        tuple(kept.members),
         Reference.of(profile),
         record,
         calibration,
     )
-    baseline = None
-    if has_linear:
-        own = blend(target, scores[-1:], values, weights, np.ones(1), True)[1]
-        baseline = from_scores(target, own, scores[-1])
-    estimated = from_scores(target, calibration, np.tensordot(shares, scores[:voters], 1))
-    return validated(
-        model, held if extras.validation else plain_data.take(rows), estimated, baseline, method
+    estimates = predict.from_logits(target, calibration, np.tensordot(weights, logits, 1))
+    return judged(model, held, estimates, method, linear)
+
+
+def plan_folds(
+    data: Dataset, settings: Settings, validation: Dataset | None, n_folds: int
+) -> tuple[list[Fold], str]:
+    """The folds, and how a score describes their held-out rows."""
+    share, seed = settings.validation_fraction, settings.seed
+    if validation is not None:
+        return [Fold(data.rows, validation.rows)] * n_folds, "the validation rows"
+    if data.all_times is not None:
+        # Networks that validate on later rows never see the latest, so a second set does.
+        parts = [splits.hold_out(data, share, seed)] if share else splits.folds(data, 3, seed)
+        folds = [Fold(*part, kept=False) for part in parts] + [Fold(data.rows, None)] * n_folds
+        return folds, "forward in time" + splits.manner(replace(data, all_times=None))
+    if share is None:
+        share = STREAM_SHARE if data.spill else recipe.held_share(data.n_rows, n_folds)
+    if n_folds == 1 or share > 0.5:
+        parts = [splits.hold_out(data, share, seed)]
+    else:
+        parts = splits.folds(data, round(1 / share), seed, most=n_folds)
+    return [Fold(*parts[k % len(parts)]) for k in range(n_folds)], "out of fold" + splits.manner(
+        data
     )
+
+
+def _cut_short(candidate: Candidate, n_folds: int) -> bool:
+    reasons = [fit.member.history.stop_reason for fit in candidate.fits.values()]
+    return len(reasons) < n_folds or "time_limit" in reasons
+
+
+class Kept(NamedTuple):
+    encoders: list[Encoder]
+    members: list[Member]
+    descriptions: list[dict[str, object]]
 
 
 def _keep(
-    kinds: list[Design],
-    trained: list[list[Trained]],
-    folds: list[Fold],
-    shares: np.ndarray,
-    wanted: int | None,
-) -> tuple[list[Encoder], list[Member], list[dict[str, Any]]]:
-    """The networks of the kinds that have a share, their encoders, and a description of each such
-    kind.
-    """
-    encoders = list(
-        dict.fromkeys(design.encoder for design, share in zip(kinds, shares, strict=False) if share)
-    )
-    members, recorded = [], []
-    for kind, (design, row, share) in enumerate(zip(kinds, trained, shares, strict=False)):
-        done = [(one[0], fold.kept) for one, fold in zip(row, folds, strict=True) if one]
-        kept = [member for member, keep in done if keep] or [done[-1][0]]
-        if wanted:
-            kept = kept[: len(range(kind, wanted, len(shares)))]
-        if share:
-            at = encoders.index(design.encoder)
-            members += [
-                replace(member, encoder=at, weight=float(share) / len(kept)) for member in kept
-            ]
-            recorded.append(
-                design.describe() | {"members": len(kept), "share": round(float(share), 3)}
-            )
-    return encoders, members, recorded
+    candidates: list[Candidate], weights: np.ndarray, folds: list[Fold], n_members: int | None
+) -> Kept:
+    """The networks of the candidates that have a stacking weight."""
+    kept = Kept([], [], [])
+    for at, (candidate, weight) in enumerate(zip(candidates, weights.tolist(), strict=True)):
+        if not weight:
+            continue
+        spec, fits = candidate.spec, candidate.fits
+        own = [fits[k].member for k in fits if folds[k].kept] or [fits[max(fits)].member]
+        if n_members:  # the candidates take turns to fill that many places
+            own = own[: math.ceil((n_members - at) / len(candidates))]
+        if spec.encoder not in kept.encoders:
+            kept.encoders.append(spec.encoder)
+        encoder = kept.encoders.index(spec.encoder)
+        kept.members.extend(
+            replace(one, encoder=encoder, stacking_weight=weight / len(own)) for one in own
+        )
+        kept.descriptions.append(spec.describe() | {"members": len(own), "share": round(weight, 3)})
+    return kept

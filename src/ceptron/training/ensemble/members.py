@@ -1,132 +1,146 @@
-"""Training one member of the default ensemble."""
+"""A kind of ensemble member: its specification, its starting weights and its solver."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+import math
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
-from ceptron.base.blocks import Block
+from ceptron.base.activations import ACTIVATIONS, Activation
 from ceptron.kernels.optimiser import Optimiser
-from ceptron.model.network import FUNCTIONS, Curves, Network
-from ceptron.model.target import Target
-from ceptron.preprocessing.encoder import Binned, Encoder
+from ceptron.model.model import TrainState
+from ceptron.model.network import Embedding, Network
+from ceptron.preprocessing.encoder import Encoder
 from ceptron.solvers.base import Problem, Run
 from ceptron.solvers.stochastic import Stochastic, StochasticRun, cosine_schedule
-from ceptron.training.starts import check_size
+from ceptron.training.encoded import EncodedDataset
+from ceptron.training.hinting import Hints
+from ceptron.training.loop import Stopping
+from ceptron.training.network import TrainingSpec
+from ceptron.training.settings import layer_activations
+from ceptron.training.starts import Start, check_size
 
 RATE = 0.08  # over √fan-in
+START_ROWS = 256  # on which the starting weights are scaled
 
 
 @dataclass(frozen=True)
-class Design:
-    """One kind of member."""
-
+class MemberSpec:
     name: str
     encoder: Encoder
     hidden: tuple[int, ...]
-    activations: tuple[str, ...]
+    activation: Activation | tuple[Activation, ...]
     epochs: int
-    batch: int
+    batch_size: int = 128
     dropout: float = 0.1
-    decay: float = 0.01
+    weight_decay: float = 0.01
     alpha: float = 0.0
-    rate: float | None = None  # the user's, for every weight alike
-    curve_units: int = 0
-    curve_pace: float = 1.0
-    prior: float = 1.0  # its share of the ensemble, before held-out rows have their say
+    learning_rate: float = 0.0  # the user's, for every weight alike
+    embedding_units: int = 0
+    embedding_pace: float = 1.0
+    prior: float = 1.0  # its stacking weight, before held-out rows have their say
+    baseline: bool = False  # the linear model, beside which the ensemble is scored
 
     @property
-    def knots(self) -> tuple[int, ...]:
-        first = self.encoder.parts[0]
-        return tuple(map(len, first.knots)) if isinstance(first, Binned) else ()
+    def activations(self) -> tuple[Activation, ...]:
+        return layer_activations(self.activation, len(self.hidden))
 
     def sizes(self, outputs: int) -> tuple[int, ...]:
-        return (
-            self.encoder.width + len(self.knots) * (self.curve_units - 1),
-            *self.hidden,
-            outputs,
-        )
+        embedded = len(self.encoder.edge_counts) * (self.embedding_units - 1)
+        return (self.encoder.width + embedded, *self.hidden, outputs)
 
-    def describe(self) -> dict[str, Any]:
-        settings = {
+    def describe(self) -> dict[str, object]:
+        """As `settings_["members"]` shows it."""
+        return {
+            "inputs": self.name,
             "hidden_layer_sizes": self.hidden,
             "activation": self.activations,
             "max_iter": self.epochs,
-        }
-        settings |= {
-            "batch_size": self.batch,
+            "batch_size": self.batch_size,
             "dropout": self.dropout,
-            "decay": self.decay,
+            "decay": self.weight_decay,
             "alpha": self.alpha,
         }
-        return {"inputs": self.name, **settings}
 
+    def training(self, stopping: Stopping, hints: Hints | None = None) -> TrainingSpec:
+        solver = MemberAdam(
+            schedule="cosine", decay=self.weight_decay, embedding_pace=self.embedding_pace
+        )
+        return TrainingSpec(
+            solver, stopping, self.batch_size, self.alpha, self.learning_rate, self.dropout, hints
+        )
 
-def starting_network(
-    design: Design, target: Target, sample: Block, rng: np.random.Generator
-) -> Network:
-    """Hidden units start with unit variance on the data, and bend near its rows.
+    def start(self, training: EncodedDataset, seed: int) -> Start:
+        """Hidden units start with unit variance on the data, and bend near its rows.
 
-    The output starts by guessing.
-    """
-    check_size(design.sizes(target.width))
-    x, curves = sample.x[sample.rows].astype(float), None
-    if design.knots:
-        walks = [
-            rng.standard_normal((count, design.curve_units)) / np.sqrt(count)
-            for count in design.knots
-        ]
-        curves = Curves(design.knots, np.concatenate(walks))
-        x = curves(x)
-    weights, biases = [], []
-    for units, activation in zip(design.hidden, design.activations, strict=True):
-        matrix = rng.standard_normal((x.shape[1], units), np.float32)
-        z = x @ matrix
-        spread = np.maximum(z.std(axis=0), 0.5 * z.std(axis=0).mean())
-        spread[spread < 1e-9] = np.sqrt(x.shape[1])
-        bends = z[rng.integers(len(z), size=(3, units)), np.arange(units)].mean(axis=0)
-        weights.append(matrix / spread)
-        biases.append(-bends / spread)
-        x = FUNCTIONS[activation]((z - bends) / spread)
-    last = np.zeros((x.shape[1], target.width))
-    return Network(
-        (*weights, last),
-        (*biases, target.guess_scores()),
-        (*design.activations, target.activation),
-        curves,
-    )
+        The output starts at the dummy baseline. The scaling follows Mishkin and Matas (2016), "All
+        You Need Is a Good Init".
+        """
+        target, sample = training.target, training.training_rows.sample(START_ROWS)
+        check_size(self.sizes(target.width))
+        rng = np.random.default_rng(seed)
+        x = sample.x[sample.rows].astype(float)
+        embedding = None
+        if self.encoder.edge_counts:
+            walks = [
+                rng.standard_normal((edges, self.embedding_units)) / np.sqrt(edges)
+                for edges in self.encoder.edge_counts
+            ]
+            embedding = Embedding(self.encoder.edge_counts, np.concatenate(walks))
+            x = embedding(x)
+        weights, biases = [], []
+        for units, activation in zip(self.hidden, self.activations, strict=True):
+            matrix = rng.standard_normal((x.shape[1], units), np.float32)
+            z = x @ matrix
+            spread = np.maximum(z.std(axis=0), 0.5 * z.std(axis=0).mean())
+            spread[spread < 1e-9] = np.sqrt(x.shape[1])
+            bends = z[rng.integers(len(z), size=(3, units)), np.arange(units)].mean(axis=0)
+            weights.append(matrix / spread)
+            biases.append(-bends / spread)
+            x = ACTIVATIONS[activation]((z - bends) / spread)
+        weights.append(np.zeros((x.shape[1], target.width)))
+        biases.append(target.baseline_logits())
+        activations = (*self.activations, target.activation)
+        return Start(
+            Network(tuple(weights), tuple(biases), activations, embedding), TrainState(seed)
+        )
 
 
 @dataclass(kw_only=True)
 class MemberAdam(Stochastic):
-    """Adam as the recipe uses it: a short memory, rates by fan-in, and regularisation that fades
-    towards the end.
-    """
+    """Adam with a short memory, rates by fan-in, and regularisation that fades towards the end."""
 
     decay: float = 0.0
     pace: float = 1.0  # a multiple of the recipe's rates
-    curve_pace: float = 1.0  # the same, for the curves' increments, whose fan-in is their knots
+    embedding_pace: float = 1.0  # the same for the embedding, whose fan-in is its bin edges
 
     _name: ClassVar = "auto"
 
     def _start(self, problem: Problem) -> Run:
         network, batch = problem.network, min(problem.batch_size, problem.rows.count)
-        settings: dict[str, Any] = {
-            "alpha": problem.alpha,
-            "dropout": problem.dropout,
-            "seed": problem.state.seed,
-        }
+        optimiser = Optimiser(
+            "adam",
+            problem.rate or RATE * self.pace,
+            batch,
+            0.9,
+            0.95,
+            decay=self.decay,
+            alpha=problem.alpha,
+            dropout=problem.dropout,
+            seed=problem.state.seed,
+        )
         if self.schedule == "cosine":
-            steps = problem.max_iter * -(-problem.rows.count // batch)
+            steps = problem.max_iter * math.ceil(problem.rows.count / batch)
             schedule = cosine_schedule(steps)
             schedule[:, 1] = np.minimum(1, np.linspace(2, 0, len(schedule)))
-            settings |= {"schedule": schedule, "steps": steps, "first_step": problem.state.step}
-        rate = problem.rate or RATE * self.pace
-        if not problem.rate:
-            settings["layer_rates"] = [inputs**-0.5 for inputs in network.sizes[:-1]]
-            settings["curve_rate"] = (
-                self.curve_pace / np.sqrt(np.mean(network.curves.knots)) if network.curves else 1
+            optimiser = replace(
+                optimiser, schedule=schedule, steps=steps, first_step=problem.state.step
             )
-        return StochasticRun(
-            problem, self, Optimiser("adam", rate, batch, 0.9, 0.95, decay=self.decay, **settings)
-        )
+        if not problem.rate:
+            optimiser = replace(
+                optimiser, layer_rates=[inputs**-0.5 for inputs in network.sizes[:-1]]
+            )
+            if network.embedding:
+                rate = self.embedding_pace / np.sqrt(np.mean(network.embedding.edge_counts))
+                optimiser = replace(optimiser, curve_rate=rate)
+        return StochasticRun(problem, self, optimiser)

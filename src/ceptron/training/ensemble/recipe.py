@@ -1,171 +1,191 @@
-"""The default recipe: which kinds of member a table gets, and how large and how many.
-docs/recipe.md has the evidence.
+"""The default recipe: which members a table gets, and how large and how many.
 
-Every rule depends only on the table's size and on statistics that any table has.
+docs/recipe.md has the evidence. Every rule depends only on the table's size and on statistics that
+any table has. A kind of member is one function here, listed in `RECIPE`.
 """
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ceptron.base.units import count_parameters
+from ceptron.base.activations import Activation
+from ceptron.base.caching import cached_property
+from ceptron.base.limits import count_parameters
 from ceptron.data.profile import Profile
-from ceptron.preprocessing.columns import assemble, binned, make_encoder, markers, one_hots, scaled
-from ceptron.preprocessing.encoder import Encoder, Projected, Scaled
-from ceptron.preprocessing.whiten import principal_axes
-from ceptron.training.ensemble.members import Design
+from ceptron.preprocessing.columns import bin_positions, fit_encoder, indicators, varied_columns
+from ceptron.preprocessing.encoder import Encoder
+from ceptron.preprocessing.scalers import RobustScaler, StandardScaler
+from ceptron.preprocessing.step import Features, Step
+from ceptron.preprocessing.whiten import PrincipalComponents
+from ceptron.training.ensemble.members import MemberSpec
 from ceptron.training.settings import Settings, layer_activations
 
-MOST_CURVES = 256  # columns; a wider table is left to the smooth members
+WIDTH = 96
+MOST_EMBEDDED = 256  # columns; a wider table is left to the smooth members
 MOST_COMPONENTS = 128
-WEIGHT_VISITS_PER_SECOND = (
-    5e9  # a cautious speed of one thread, in weights x rows, to plan for a time limit
-)
+WEIGHT_VISITS_PER_SECOND = 5e9  # weights x rows: a cautious speed of one thread
 
 
-def member_count(rows: int) -> int:
-    """Members of each kind. The more rows, the less that members differ and the more each costs."""
-    return 10 if rows < 1000 else 6 if rows < 2500 else 4 if rows < 200_000 else 2
+class Inputs:
+    """What the members of one table are made from."""
+
+    def __init__(self, profile: Profile, n_rows: int, steps: Sequence[Step] | None = None) -> None:
+        self.profile, self.n_rows, self.steps = profile, n_rows, steps
+        self.batch_size = int(np.clip(n_rows // 10, 16, 128 if n_rows < 200_000 else 256))
+        self.indicators = indicators(profile)
+
+    @cached_property
+    def robust(self) -> Features:
+        return Features.of(self.profile).then(RobustScaler())
+
+    @cached_property
+    def varied(self) -> np.ndarray:
+        return varied_columns(self.profile)
+
+    @cached_property
+    def scaled(self) -> Encoder:
+        return Encoder(self.robust.x, *self.indicators)
+
+    def binned(self, bins: int) -> Encoder:
+        return Encoder(bin_positions(self.profile, self.varied, bins), *self.scaled.parts)
+
+    @cached_property
+    def plain(self) -> Encoder:
+        """The user's steps; or the scaled numbers beside their whitened principal components."""
+        if self.steps is not None:
+            return fit_encoder(self.profile, self.steps)
+        if self.robust.x.width < 2:
+            return self.scaled
+        whitened = PrincipalComponents(self.robust).whitened(MOST_COMPONENTS, floor=0.1)
+        return Encoder(self.robust.x, whitened, *self.indicators)
+
+    @cached_property
+    def leading_components(self) -> Encoder | None:
+        """The directions above the noise, whitened. A spectrum's signal may lie in weak ones."""
+        n_rows = len(self.profile.rows)
+        if len(self.varied) < 16 or n_rows >= 20 * len(self.varied):
+            return None
+        components = PrincipalComponents(Features.of(self.profile).then(StandardScaler()))
+        if not len(components.variances):
+            return None
+        # Noise alone spreads its eigenvalues up to a few times their median.
+        signals = np.count_nonzero(components.variances > 6 * np.median(components.variances))
+        kept = min(int(signals), n_rows // 6, 24)
+        return Encoder(components.whitened(kept), *self.indicators) if kept else None
+
+    def epochs(self, usual: int, least_steps: int) -> int:
+        fewer = min(1, (12_000 / self.n_rows) ** 0.7)  # work still grows with the rows, but slowly
+        steps_per_epoch = max(1, math.ceil(self.n_rows * 5 // 6 / self.batch_size))
+        return max(round(usual * fewer), 2, math.ceil(least_steps / steps_per_epoch))
 
 
-def held_share(rows: int, count: int) -> float:
-    """What each member leaves out: between them every row of a small table, and enough of a large
-    one.
-    """
-    return min(1 / max(count, 5), max(4000 / count / rows, 0.01))
+def fine_embedding(inputs: Inputs) -> MemberSpec | None:
+    bins = int(np.clip(inputs.n_rows // 16, 4, 192))
+    return _embedded(inputs, "fine curves", bins, "relu", inputs.epochs(40, 600), pace=8.0)
 
 
-def designs(profile: Profile, settings: Settings, rows: int) -> list[Design]:
-    """The kinds of member, with the user's settings in force.
-
-    The last is linear, and is also the baseline.
-    """
-    batch = int(np.clip(rows // 10, 16, 128 if rows < 200_000 else 256))
-
-    def epochs(usual: int, least_steps: int) -> int:
-        fewer = min(1, (12_000 / rows) ** 0.7)  # work still grows with the rows, but more slowly
-        return max(round(usual * fewer), 2, -(-least_steps // -(-rows * 5 // 6 // batch or 1)))
-
-    width = 96
-    if settings.preprocessing != "auto":
-        plain = make_encoder(profile, settings.preprocessing)
-        kinds = [Design("as told", plain, (width + 32,) * 2, ("silu",) * 2, epochs(60, 800), batch)]
-    else:
-        numbers, rest = scaled(profile, "robust"), [*markers(profile), *one_hots(profile)]
-        varied = varied_columns(profile, numbers)
-        kinds = []
-        if 0 < len(varied) <= MOST_CURVES:
-            for name, bins, activation, usual, pace in (
-                ("fine curves", int(np.clip(rows // 16, 4, 192)), "relu", 40, 8.0),
-                ("coarse curves", int(np.clip(rows // 24, 3, 12)), "silu", 50, 3.0),
-            ):
-                encoder = assemble(binned(profile, varied, bins), numbers, *rest)
-                design = Design(
-                    name, encoder, (width,) * 2, (activation,) * 2, epochs(usual, 600), batch
-                )
-                kinds.append(
-                    replace(design, curve_units=4 if len(varied) <= 32 else 2, curve_pace=pace)
-                )
-        plain = assemble(numbers, *_components(profile, numbers, MOST_COMPONENTS, 0.1), *rest)
-        deep = (width,) * 2 if rows < 2000 else (width + 32,) * 3
-        kinds.append(
-            Design("smooth", plain, deep, ("silu",) * len(deep), epochs(36, 400), batch, prior=0.4)
-        )
-        if rows < 25_000:  # the others memorise a noisy table, unless it is large
-            simple = assemble(numbers, *rest)
-            kinds.append(
-                Design(
-                    "gentle", simple, (48,), ("silu",), epochs(15, 250), batch, 0.2, 0.3, prior=0.4
-                )
-            )
-        if leading := leading_components(profile, len(varied), rest):
-            kinds.append(
-                Design(
-                    "components",
-                    leading,
-                    (32,),
-                    ("squareplus",),
-                    epochs(100, 2000),
-                    batch,
-                    0,
-                    0.003,
-                    prior=0.25,
-                )
-            )
-    linear = Design(
-        "linear", plain, (), (), epochs(6, 250), batch, 0, 0, alpha=batch / rows, prior=0.1
-    )
-    return [*(_as_told(design, settings, rows) for design in kinds), linear]
+def coarse_embedding(inputs: Inputs) -> MemberSpec | None:
+    bins = int(np.clip(inputs.n_rows // 24, 3, 12))
+    return _embedded(inputs, "coarse curves", bins, "silu", inputs.epochs(50, 600), pace=3.0)
 
 
-def varied_columns(profile: Profile, numbers: Scaled) -> np.ndarray:
-    """Those with three values or more, where a curve can do more than a weight."""
-    cells = profile.sample
-    return numbers.columns[
-        ((cells > np.fmin.reduce(cells)) & (cells < np.fmax.reduce(cells))).any(axis=0)[
-            numbers.columns
-        ]
-    ]
-
-
-def _components(profile: Profile, numbers: Scaled, most: int, floor: float) -> list[Projected]:
-    """Whitened principal components.
-
-    Those weaker than `floor` times the mean variance are not magnified in full.
-    """
-    if numbers.width < 2:
-        return []
-    mean, variances, axes = principal_axes(profile, numbers)
-    matrix = (axes / np.sqrt(variances + floor * variances.sum() / numbers.width))[:, :most]
-    return [Projected(numbers, matrix, -mean @ matrix)]
-
-
-def leading_components(profile: Profile, varied: int, rest: list) -> Encoder | None:
-    """The directions above the noise, whitened.
-
-    The signal of spectra and arrays may lie in the weaker ones.
-    """
-    if varied < 16 or len(profile.rows) >= 20 * varied:
+def _embedded(
+    inputs: Inputs, name: str, bins: int, activation: Activation, epochs: int, pace: float
+) -> MemberSpec | None:
+    if not 0 < len(inputs.varied) <= MOST_EMBEDDED:
         return None
-    numbers = scaled(profile, "standard")
-    mean, variances, axes = principal_axes(profile, numbers)
-    if not len(variances):
+    spec = MemberSpec(name, inputs.binned(bins), (WIDTH, WIDTH), activation, epochs)
+    return replace(spec, embedding_units=4 if len(inputs.varied) <= 32 else 2, embedding_pace=pace)
+
+
+def smooth(inputs: Inputs) -> MemberSpec:
+    hidden = (WIDTH, WIDTH) if inputs.n_rows < 2000 else (128, 128, 128)
+    return MemberSpec("smooth", inputs.plain, hidden, "silu", inputs.epochs(36, 400), prior=0.4)
+
+
+def gentle(inputs: Inputs) -> MemberSpec | None:
+    """The others memorise a noisy table, unless it is large."""
+    if inputs.n_rows >= 25_000:
         return None
-    # Noise alone spreads its eigenvalues up to a few times their median.
-    count = min(np.count_nonzero(variances > 6 * np.median(variances)), len(profile.rows) // 6, 24)
-    matrix = axes[:, :count] / np.sqrt(variances[:count])
-    return assemble(Projected(numbers, matrix, -mean @ matrix), *rest) if count else None
+    spec = MemberSpec("gentle", inputs.scaled, (48,), "silu", inputs.epochs(15, 250))
+    return replace(spec, dropout=0.2, weight_decay=0.3, prior=0.4)
 
 
-def _as_told(design: Design, settings: Settings, rows: int) -> Design:
-    hidden = design.hidden if settings.hidden_layer_sizes is None else settings.hidden_layer_sizes
-    if isinstance(settings.activation, list | tuple) and settings.hidden_layer_sizes is None:
-        hidden = hidden[:1] * len(settings.activation)
-    shape = replace(settings, hidden_layer_sizes=hidden).with_defaults(
-        {"activation": design.activations[0]}
+def components(inputs: Inputs) -> MemberSpec | None:
+    if inputs.leading_components is None:
+        return None
+    spec = MemberSpec(
+        "components", inputs.leading_components, (32,), "squareplus", inputs.epochs(100, 2000)
     )
-    told = {
-        "epochs": settings.max_iter,
-        "batch": rows if settings.batch_size == "full" else settings.batch_size,
-        "dropout": design.dropout * (min(hidden, default=0) >= 32)
-        if settings.dropout is None
-        else settings.dropout,
-        "rate": settings.learning_rate_init,
-        "alpha": settings.alpha,
-        "decay": None if settings.alpha is None else 0.0,
-    }
-    changes = {name: value for name, value in told.items() if value is not None}
-    return replace(design, hidden=hidden, activations=layer_activations(shape), **changes)
+    return replace(spec, dropout=0, weight_decay=0.003, prior=0.25)
+
+
+def as_told(inputs: Inputs) -> MemberSpec:
+    return MemberSpec("as told", inputs.plain, (128, 128), "silu", inputs.epochs(60, 800))
+
+
+RECIPE = (fine_embedding, coarse_embedding, smooth, gentle, components)
+RECIPE_AFTER_STEPS = (as_told,)  # where the user has chosen the preprocessing
+
+
+def member_specs(inputs: Inputs, settings: Settings) -> list[MemberSpec]:
+    """Those that suit the table, with the user's settings in force."""
+    specs = (make(inputs) for make in (RECIPE if inputs.steps is None else RECIPE_AFTER_STEPS))
+    return [_overridden(spec, inputs, settings) for spec in specs if spec is not None]
+
+
+def linear_baseline(inputs: Inputs) -> MemberSpec:
+    spec = MemberSpec("linear", inputs.plain, (), (), inputs.epochs(6, 250), inputs.batch_size)
+    return replace(
+        spec,
+        dropout=0,
+        weight_decay=0,
+        alpha=inputs.batch_size / inputs.n_rows,
+        prior=0.1,
+        baseline=True,
+    )
+
+
+def _overridden(spec: MemberSpec, inputs: Inputs, settings: Settings) -> MemberSpec:
+    activation = spec.activation if settings.activation is None else settings.activation
+    hidden = settings.hidden_layer_sizes
+    if hidden is None:
+        hidden = spec.hidden if isinstance(activation, str) else spec.hidden[:1] * len(activation)
+    if settings.dropout is not None:
+        spec = replace(spec, dropout=settings.dropout)
+    elif min(hidden, default=0) < 32:  # a narrow layer has no units to spare
+        spec = replace(spec, dropout=0.0)
+    if settings.alpha is not None:
+        spec = replace(spec, alpha=settings.alpha, weight_decay=0.0)
+    return replace(
+        spec,
+        hidden=hidden,
+        activation=layer_activations(activation, len(hidden)),
+        epochs=settings.max_iter or spec.epochs,
+        batch_size=settings.rows_per_batch(inputs.n_rows, inputs.batch_size),
+        learning_rate=settings.learning_rate_init or 0.0,
+    )
+
+
+def fold_count(n_rows: int) -> int:
+    """Networks of each kind. The more rows, the less that they differ and the more each costs."""
+    for below, folds in ((1000, 10), (2500, 6), (200_000, 4)):
+        if n_rows < below:
+            return folds
+    return 2
+
+
+def held_share(n_rows: int, folds: int) -> float:
+    """What each fold leaves out: between them all of a small table, and enough of a large one."""
+    return min(1 / max(folds, 5), max(4000 / folds / n_rows, 0.01))
 
 
 def shortened(
-    kinds: list[Design], networks: int, rows: int, outputs: int, thread_seconds: float
-) -> list[Design]:
-    """With fewer epochs, if `networks` of each kind would not otherwise finish their schedules in
-    time.
-    """
-    work = (
-        networks * rows * sum(d.epochs * (count_parameters(d.sizes(outputs)) + 1000) for d in kinds)
-    )
-    share = min(1, thread_seconds * WEIGHT_VISITS_PER_SECOND / work)
-    return [replace(design, epochs=max(1, int(design.epochs * share))) for design in kinds]
+    specs: list[MemberSpec], n_rows: int, outputs: int, seconds: float
+) -> list[MemberSpec]:
+    """With fewer epochs, if one thread could not train a network of each in that time."""
+    visits = sum(spec.epochs * (count_parameters(spec.sizes(outputs)) + 1000) for spec in specs)
+    share = min(1, seconds * WEIGHT_VISITS_PER_SECOND / (n_rows * visits))
+    return [replace(spec, epochs=max(1, int(spec.epochs * share))) for spec in specs]

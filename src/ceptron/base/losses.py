@@ -1,0 +1,23 @@
+"""The losses by name. A name's position is its code in `kernels.losses`, which computes it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ceptron.base.activations import OUTPUT_ACTIVATIONS, Activation
+
+LossName = Literal["log_loss", "squared_error", "absolute_error", "huber", "poisson"]
+
+
+@dataclass(frozen=True)
+class Loss:
+    outputs: tuple[Activation, ...] = OUTPUT_ACTIVATIONS  # those that it is defined on
+    robust: bool = False  # it shrugs off outliers, so they must not set the targets' scale either
+
+
+LOSSES: dict[LossName, Loss] = {
+    "log_loss": Loss(("softmax", "logistic", "tanh")),
+    "squared_error": Loss(),
+    "absolute_error": Loss(robust=True),
+    "huber": Loss(robust=True),
+    "poisson": Loss(("exp",)),
+}

@@ -1,0 +1,200 @@
+"""A table with its targets, weights, groups and times."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ceptron.base.errors import CeptronError, Notice, count, listing
+from ceptron.data.labels import Labels, learn_labels, refuse_unseen
+from ceptron.data.per_row import (
+    ClassWeight,
+    loss_weights,
+    read_class_weights,
+    read_groups,
+    read_times,
+    read_weights,
+)
+from ceptron.data.profile import Profile
+from ceptron.data.schema import UNSEEN, Schema
+from ceptron.data.sources import Tabular
+from ceptron.data.spill import Spill
+from ceptron.data.table import Table, conform_table, learn_table
+
+
+class RawRows(NamedTuple):
+    """The arguments of `fit`, as the user gave them."""
+
+    X: Tabular
+    y: Tabular
+    sample_weight: Tabular = None
+    groups: Tabular = None
+    times: Tabular = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`rows` picks the rows in use, so a fold copies nothing.
+
+    The `all_` arrays have an entry for each row of the table, and the properties one for each row
+    in use.
+    """
+
+    table: Table
+    labels: Labels
+    all_y: np.ndarray  # as `Labels.read` gives them
+    rows: np.ndarray
+    all_weights: np.ndarray | None = None
+    all_groups: np.ndarray | None = None  # whole numbers
+    all_times: np.ndarray | None = None
+    notices: tuple[Notice, ...] = ()
+    class_weights: np.ndarray | None = None  # they count in the loss, but not in a score
+    spill: Spill | None = None  # all the rows, where `table` is only a sample of them
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        return replace(self, rows=rows)
+
+    @property
+    def n_rows(self) -> int:
+        """Those in use, with those that wait on disk."""
+        return len(self.rows) + (self.spill.n_unsampled if self.spill else 0)
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.all_y[self.rows]
+
+    @property
+    def sample_weight(self) -> np.ndarray | None:
+        return self._in_use(self.all_weights)
+
+    @property
+    def groups(self) -> np.ndarray | None:
+        return self._in_use(self.all_groups)
+
+    @property
+    def times(self) -> np.ndarray | None:
+        return self._in_use(self.all_times)
+
+    @property
+    def loss_weight(self) -> np.ndarray | None:
+        return self._in_use(self.all_loss_weights)
+
+    @property
+    def all_loss_weights(self) -> np.ndarray | None:
+        return loss_weights(self.all_y, self.all_weights, self.class_weights)
+
+    def profile(self) -> Profile:
+        return Profile(self.table, self.rows, self.all_loss_weights)
+
+    def _in_use(self, array: np.ndarray | None) -> np.ndarray | None:
+        return None if array is None else array[self.rows]
+
+    def with_class_weight(self, class_weight: ClassWeight | None) -> "Dataset":
+        if class_weight is None:
+            return self
+        factors = read_class_weights(class_weight, self.labels, self.y, self.sample_weight)
+        rows = self.rows[factors[self.y.astype(np.int64)] > 0]
+        if not len(rows):
+            raise CeptronError(
+                "class_weight gives every row weight zero. Give some class a weight above zero."
+            )
+        return replace(self, rows=rows, class_weights=factors)
+
+
+def learn_dataset(raw: RawRows, classify: bool, classes: Tabular = None) -> Dataset:
+    """Read training rows, deciding what their columns and classes are."""
+    notices: list[Notice] = []
+    labels, y = learn_labels(raw.y, classify, classes)
+    refuse_unseen(labels, y, raw.y)
+    data = _assemble(learn_table(raw.X, notices), labels, y, raw, notices)
+    if labels.task != "classification":
+        empty = np.isnan(data.y).all(axis=0)
+        if empty.any():
+            raise CeptronError(
+                f"The target {labels.names[empty.argmax()]!r} is blank in every row. Leave it out."
+            )
+        return data
+
+    counts = np.bincount(data.y.astype(np.int64), minlength=len(labels.classes))
+    declared = classes is not None
+    if (len(counts) if declared else np.count_nonzero(counts)) < 2:
+        raise CeptronError(
+            f"The target {labels.names[0]!r} has only one class, "
+            f"{labels.classes[counts.argmax()]!r}, in {count(len(data.rows), 'sample')}. Add rows "
+            "of another class, or check the target column."
+        )
+    if not declared and (counts == 1).any() and len(data.rows) > 2 * len(counts):
+        rare = listing(labels.classes[at] for at in np.flatnonzero(counts == 1))
+        text = (
+            f"Only one row has the class {rare}, too few to learn or to test. Add rows, or check "
+            "for a typo."
+        )
+        return replace(data, notices=(*data.notices, Notice("rare class", text)))
+    return data
+
+
+def conform_dataset(
+    raw: RawRows,
+    schema: Schema,
+    labels: Labels,
+    reader: str = "the model",
+    new_classes: bool = False,
+) -> Dataset:
+    """Read more rows as the training rows were read."""
+    notices: list[Notice] = []
+    table, y = conform_table(raw.X, schema, notices, reader), labels.read(raw.y)
+    if not new_classes:
+        refuse_unseen(labels, y, raw.y)
+    elif labels.task == "classification" and (y == UNSEEN).any():
+        rows = count(int((y == UNSEEN).sum()), "row")
+        text = f"The class of {rows} is one that the model does not know. They count as errors."
+        notices.append(Notice("new class", text))
+    return _assemble(table, labels, y, raw, notices)
+
+
+def validation_dataset(
+    X_val: Tabular, y_val: Tabular, schema: Schema, labels: Labels
+) -> Dataset | None:
+    if (X_val is None) != (y_val is None):
+        raise CeptronError("X_val and y_val belong together. Pass both, or neither.")
+    return None if X_val is None else conform_dataset(RawRows(X_val, y_val), schema, labels)
+
+
+def labelled(y: np.ndarray) -> np.ndarray:
+    """Which rows have a target."""
+    return ~np.isnan(y) if y.ndim == 1 else ~np.isnan(y).all(axis=1)
+
+
+def blank_target_notices(n_blank: int) -> list[Notice]:
+    text = f"Left out {count(n_blank, 'row')} with a blank target."
+    return [Notice("blank targets", text)] if n_blank else []
+
+
+def _assemble(
+    table: Table, labels: Labels, y: np.ndarray, raw: RawRows, notices: list[Notice]
+) -> Dataset:
+    if len(y) != table.n_rows:
+        raise CeptronError(
+            f"Found input variables with inconsistent numbers of samples: X has {table.n_rows:,} "
+            f"rows and y has {len(y):,}. Give one target per row."
+        )
+    in_use = labelled(y)
+    if not in_use.any():
+        raise CeptronError(
+            f"The target {labels.names[0]!r} is blank (NaN) in every row. Check the target column."
+        )
+    notices += blank_target_notices(int((~in_use).sum()))
+    if y.ndim == 2 and np.isnan(y[in_use]).any():
+        cells = count(int(np.isnan(y[in_use]).sum()), "blank cell")
+        text = f"The targets have {cells}. The measured cells of those rows are used."
+        notices.append(Notice("unmeasured targets", text))
+
+    weights = read_weights(raw.sample_weight, table.n_rows)
+    if weights is not None:
+        in_use &= weights > 0
+    if not in_use.any():
+        raise CeptronError(
+            "Sample weights must contain at least one non-zero number. Every row has weight zero."
+        )
+    groups, times = read_groups(raw.groups, table.n_rows), read_times(raw.times, table.n_rows)
+    return Dataset(table, labels, y, np.flatnonzero(in_use), weights, groups, times, tuple(notices))

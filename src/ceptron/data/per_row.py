@@ -1,0 +1,101 @@
+"""Reading the user's weights, groups and times. None stays None."""
+
+from collections.abc import Hashable, Mapping
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from ceptron.base.errors import CeptronError, listing
+from ceptron.data.columns import describe, locate, to_cells
+from ceptron.data.labels import Labels, factorise
+from ceptron.data.schema import UNSEEN, Column
+from ceptron.data.sources import Tabular, as_array, from_array
+
+ClassWeight: TypeAlias = Literal["balanced"] | Mapping[Hashable, float]
+
+
+def read_weights(given: Tabular, n_rows: int) -> np.ndarray | None:
+    if given is None:
+        return None
+    if np.isscalar(given):
+        given = np.full(n_rows, given)
+    values = from_array(_vector("sample_weight", given, n_rows))
+    weights = np.array(to_cells(Column("sample_weight"), values, []), float)
+    wrong = ~((weights >= 0) & (weights < 1e30))
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise CeptronError(
+            f"Row {row + 1} has sample_weight {weights[row]}. Weights must be finite and not "
+            "negative."
+        )
+    return weights
+
+
+def read_groups(given: Tabular, n_rows: int) -> np.ndarray | None:
+    if given is None:
+        return None
+    _, codes = factorise(_vector("groups", given, n_rows))
+    check_complete("groups", codes < 0)
+    return codes
+
+
+def read_times(given: Tabular, n_rows: int) -> np.ndarray | None:
+    if given is None:
+        return None
+    values = from_array(_vector("times", given, n_rows))
+    column = describe("times", values, [])
+    if column.kind == "category":
+        raise CeptronError(
+            "times must be numbers or dates, so that they have an order, not "
+            f"{column.categories[0]!r}."
+        )
+    times = np.asarray(to_cells(column, values, []), float)
+    check_complete("times", np.isnan(times))
+    return times
+
+
+def read_class_weights(
+    given: ClassWeight, labels: Labels, y: np.ndarray, sample_weight: np.ndarray | None
+) -> np.ndarray:
+    """A factor for each class."""
+    if labels.task != "classification":
+        raise CeptronError(
+            "class_weight needs a single class target. For other targets, use sample_weight."
+        )
+    classes, factors = labels.classes, np.ones(len(labels.classes))
+    if isinstance(given, str):
+        mass = np.bincount(y.astype(np.int64), sample_weight, len(classes))
+        return np.divide(mass.sum() / np.count_nonzero(mass), mass, out=factors, where=mass > 0)
+    spelled = locate(map(str, given), [str(label) for label in classes])
+    for (key, factor), at in zip(given.items(), spelled, strict=True):
+        if key not in classes and at == UNSEEN:
+            raise CeptronError(
+                f"class_weight has the key {key!r}, but the labels are {listing(classes)}."
+            )
+        factors[classes.index(key) if key in classes else at] = factor
+    return factors
+
+
+def loss_weights(
+    y: np.ndarray, sample_weight: np.ndarray | None, class_weights: np.ndarray | None
+) -> np.ndarray | None:
+    if class_weights is None:
+        return sample_weight
+    factors = class_weights[np.nan_to_num(y).astype(np.int64)]
+    return factors if sample_weight is None else factors * sample_weight
+
+
+def check_complete(name: str, blank: np.ndarray) -> None:
+    if blank.any():
+        raise CeptronError(
+            f"Row {blank.argmax() + 1} has a blank in {name}. Fill it in, or remove the row."
+        )
+
+
+def _vector(name: str, given: Tabular, n_rows: int) -> np.ndarray:
+    array = as_array(given)
+    if array.shape != (n_rows,):
+        raise CeptronError(
+            f"{name} must have one value for each of the {n_rows:,} rows, not shape {array.shape}."
+        )
+    return array

@@ -1,0 +1,133 @@
+"""The one splitter. It keeps a group, or a tie in time, on one side, and validates on later rows.
+
+None of scikit-learn's honours groups and times together, and the command would wait a second for
+them to load.
+"""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ceptron.base.errors import CeptronError
+from ceptron.data.dataset import Dataset
+
+
+class Split(NamedTuple):
+    """Row numbers, each in order."""
+
+    fitted: np.ndarray
+    held: np.ndarray
+
+
+def independent_units(data: Dataset) -> dict[str, int]:
+    """How many there are of each thing that a split must keep whole."""
+    wholes = {"group": data.groups, "time": data.times}
+    counts = {noun: len(np.unique(own)) for noun, own in wholes.items() if own is not None}
+    return {"sample": len(data.rows)} | counts
+
+
+def folds(
+    data: Dataset, count: int, seed: int, most: int | None = None, history: float = 0.5
+) -> list[Split]:
+    """`count` stratified splits, or as many as the rows allow. Only the first `most` are made.
+
+    With times they chain forward: each trains on all that came before it, and the first on the
+    share `history` of the rows.
+    """
+    units = _most_parts(data)
+    if data.all_times is not None:
+        return _by_time(data, data.all_times[data.rows], np.linspace(history, 1, count + 1)[:-1])
+    count = min(count, units)
+    parts = _assign(data, np.ones(count), seed)
+    return [Split(data.rows[parts != k], data.rows[parts == k]) for k in range(count)[:most]]
+
+
+def hold_out(data: Dataset, fraction: float, seed: int) -> Split:
+    _most_parts(data)
+    if data.all_times is not None:
+        return _by_time(data, data.all_times[data.rows], np.array([1 - fraction]))[0]
+    held = _assign(data, np.array([1 - fraction, fraction]), seed) == 1
+    return Split(data.rows[~held], data.rows[held])
+
+
+def manner(data: Dataset) -> str:
+    """How the splits were made, to end a description of them."""
+    phrases = {", by group": data.all_groups, ", on later rows": data.all_times}
+    return "".join(phrase for phrase, given in phrases.items() if given is not None)
+
+
+def _most_parts(data: Dataset) -> int:
+    units = independent_units(data)
+    for noun in units:
+        if units[noun] == 1:
+            raise CeptronError(
+                f"With just 1 {noun}, no rows can be held out for validation. Add more {noun}s."
+            )
+    return min(units.values())
+
+
+def _assign(data: Dataset, shares: np.ndarray, seed: int) -> np.ndarray:
+    """A part for each row. Every class is spread over the parts by their shares; none is empty."""
+    rng, groups = np.random.default_rng([seed, 1]), data.groups
+    stratified = data.labels.task == "classification"
+    strata = data.y.astype(np.int64) if stratified else np.zeros(len(data.rows), np.int64)
+    if groups is not None:
+        return _assign_groups(groups, strata, shares, rng)
+
+    order = rng.permutation(len(strata))
+    order = order[np.argsort(strata[order], kind="stable")]
+    parts = np.empty(len(strata), np.int64)
+    if not np.ptp(shares):
+        parts[order] = np.arange(len(order)) % len(shares)
+        return parts
+    class_sizes = np.bincount(strata)[strata]
+    parts[order] = np.diff(np.floor(np.arange(len(order) + 1) * shares[1] + 0.5))
+    parts[class_sizes == 1] = 0  # a class's only row is needed for training
+    if parts.min() == parts.max():
+        parts[order[class_sizes[order].argmax()]] ^= 1
+    return parts
+
+
+def _assign_groups(
+    groups: np.ndarray, strata: np.ndarray, shares: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Largest group first, each to the part that is furthest below its share of its class."""
+    _, first, groups, sizes = np.unique(
+        groups, return_index=True, return_inverse=True, return_counts=True
+    )
+    order = rng.permutation(len(sizes))
+    order = order[np.argsort(-np.log2(sizes[order]).round(), kind="stable")]
+    filled, totals = np.zeros((strata.max() + 1, len(shares))), np.zeros(len(shares))
+    parts = np.empty(len(sizes), np.int64)
+    for placed, group in enumerate(order):
+        stratum, size = strata[first[group]], sizes[group]
+        load = (filled[stratum] + size / 2 + totals / 4 / len(filled)) / shares
+        if len(order) - placed <= np.count_nonzero(totals == 0):  # the empty parts need the rest
+            load = totals
+        parts[group] = part = load.argmin()
+        filled[stratum, part] += size
+        totals[part] += size
+    return parts[groups]
+
+
+def _by_time(data: Dataset, times: np.ndarray, starts: np.ndarray) -> list[Split]:
+    """Cut nearest to the shares `starts`. A group that straddles a cut loses its later rows."""
+    arrivals, groups = times, data.groups
+    if groups is not None:
+        first = np.full(groups.max() + 1, np.inf)
+        np.minimum.at(first, groups, times)
+        arrivals = first[groups]
+    ticks, counts = np.unique(arrivals, return_counts=True)
+    if len(ticks) < 2:
+        raise CeptronError(
+            "Every group starts at the same time, so no later group is left to validate on. Give "
+            "groups to judge the model on new groups, or times to judge it on later rows, but "
+            "not both."
+        )
+    before = np.cumsum(counts)[:-1] / len(times)
+    cuts = [*np.unique([ticks[1 + np.abs(before - start).argmin()] for start in starts]), np.inf]
+    return [
+        Split(data.rows[times < cut], data.rows[(arrivals >= cut) & (arrivals < end)])
+        for cut, end in pairwise(cuts)
+    ]

@@ -1,0 +1,117 @@
+"""Stacking weights and calibration, found together on rows that no member fitted.
+
+See Wolpert (1992), "Stacked Generalization", and Guo, Pleiss, Sun and Weinberger (2017), "On
+Calibration of Modern Neural Networks".
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ceptron.base.blocks import Block
+from ceptron.data.dataset import Dataset
+from ceptron.data.profile import evenly
+from ceptron.model.engines import engine_for
+from ceptron.model.model import Calibration
+from ceptron.model.network import Network
+from ceptron.model.target import Target
+
+MOST_ROWS = 20_000
+PRIOR_ROWS = 8.0  # the prior counts as this many decisive rows, so few rows cannot overturn it
+CHANCE = 4.0  # the gain in log-likelihood at which signal is as credible as luck
+SHRINKAGES = (1.0, 0.85, 0.7, 0.55, 0.4, 0.3, 0.2, 0.12, 0.06)
+SEARCH_STEPS = (2, 1, 1, 0.5, 0.5, 0.25, 0.12, 0.06, 0.03)
+LEAST_WEIGHT = 0.02
+
+
+class NegativeLogLikelihood:
+    """Of some rows, as a function of their logits and up to a constant."""
+
+    def __init__(self, target: Target, held: Dataset) -> None:
+        identity = Network((np.eye(target.width),), (np.zeros(target.width),), (target.activation,))
+        self.engine, self.loss = engine_for(identity, target), target.loss
+        self.y, self.weights = target.encode(held.y), held.loss_weight
+
+    def __call__(self, logits: np.ndarray) -> float:
+        loss = self.engine.loss([Block.of(logits, self.y, self.weights)])
+        # Other losses stand for noise of unknown scale, which is profiled out.
+        return len(self.y) * (loss if self.loss == "log_loss" else 0.5 * np.log(loss + 1e-12))
+
+
+class Stacking(NamedTuple):
+    weights: np.ndarray
+    calibration: Calibration | None
+
+
+def calibrate(target: Target, held: Dataset, logits: np.ndarray) -> Calibration | None:
+    return stack(target, held, logits[None], [1.0]).calibration
+
+
+def stack(
+    target: Target,
+    held: Dataset,
+    logits: np.ndarray,
+    priors: Sequence[float],
+    calibrated: bool = True,
+) -> Stacking:
+    """Weigh the candidates in `logits` (candidates x rows x outputs), and calibrate their sum.
+
+    Calibration stretches the logits about the dummy baseline's: temperature scaling that falls back
+    on the class priors.
+    """
+    picks = evenly(np.arange(len(held.rows)), MOST_ROWS)
+    nll = NegativeLogLikelihood(target, held.take(held.rows[picks]))
+    baseline, prior = target.baseline_logits(), np.divide(priors, np.sum(priors))
+    gains = (logits[:, picks] - baseline).astype(np.float32)
+
+    # One that has memorised its rows gives huge logits, and would drown the others at any weight.
+    shrinkages = np.ones(len(prior))
+    if calibrated and len(prior) > 1:
+        for at, own in enumerate(gains):
+            shrinkages[at] = SHRINKAGES[
+                np.argmin([nll(one * own + baseline) for one in SHRINKAGES])
+            ]
+        gains *= shrinkages[:, None, None].astype(np.float32)
+
+    # A point is the logarithms of the stretch and of the weights.
+    def cost(point: np.ndarray) -> float:
+        stretch, weights = _unpack(point)
+        # Rows that are all classified right would stretch without end.
+        penalty = 2 * max(point[0], 0) ** 2 - PRIOR_ROWS * prior @ np.log(weights)
+        return nll(np.tensordot(np.float32(stretch * weights), gains, 1) + baseline) + penalty
+
+    free = np.flatnonzero([calibrated] + [len(prior) > 1] * len(prior))
+    stretch, weights = _unpack(_compass_search(cost, np.append(0.0, np.log(prior)), free))
+
+    # Among several candidates and few rows, some stack will look useful by chance. Trust it as far
+    # as the evidence goes.
+    stacked = np.tensordot(stretch * weights, gains, 1) + baseline
+    evidence = nll(np.broadcast_to(baseline, stacked.shape)) - nll(stacked)
+    stretch *= 0.5 + 0.5 * float(np.tanh((evidence - CHANCE) / 2))
+
+    weights[weights < LEAST_WEIGHT] = 0
+    weights = weights / weights.sum() * shrinkages
+    stretch *= float(weights.sum())
+    calibration = Calibration(stretch, (1 - stretch) * baseline) if calibrated else None
+    return Stacking(weights / weights.sum(), calibration)
+
+
+def _unpack(point: np.ndarray) -> tuple[float, np.ndarray]:
+    powers = np.exp(point)
+    return float(powers[0]), powers[1:] / powers[1:].sum()
+
+
+def _compass_search(
+    cost: Callable[[np.ndarray], float], point: np.ndarray, free: np.ndarray
+) -> np.ndarray:
+    """Try a step each way along each `free` axis in turn. There are only a few unknowns."""
+    least, axes = cost(point), np.eye(len(point))[free]
+    for step in SEARCH_STEPS:
+        for axis in axes:
+            for trial in (point - step * axis, point + step * axis):
+                value = cost(trial)
+                if value < least:
+                    point, least = trial, value
+                    break
+    return point

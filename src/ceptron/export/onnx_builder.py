@@ -1,0 +1,164 @@
+"""A graph of primitives as ONNX operators."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from ceptron.export.graph import Float, Graph, unknown_primitive
+from ceptron.export.precision import SOFT_LIMIT
+from ceptron.preprocessing.primitives import (
+    LARGEST,
+    Affine,
+    Cells,
+    Concat,
+    Constant,
+    Elementwise,
+    Lookup,
+    Node,
+    Reduction,
+    Rescale,
+)
+
+OPERATORS = {
+    "add": "Add",
+    "subtract": "Sub",
+    "multiply": "Mul",
+    "divide": "Div",
+    "maximum": "Max",
+    "minimum": "Min",
+    "sqrt": "Sqrt",
+    "exp": "Exp",
+    "log": "Log",
+    "sin": "Sin",
+    "relu": "Relu",
+    "tanh": "Tanh",
+    "logistic": "Sigmoid",
+}
+
+
+def tensor_type(dtype: DTypeLike) -> int:
+    return helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+
+
+class OnnxBuilder:
+    """Calling it adds an operator, and returns the name of the result.
+
+    A number or an array among the operator's inputs becomes a constant.
+    """
+
+    def __init__(self, graph: Graph, taken: list[str]) -> None:
+        self.graph = graph
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+        self.dtype = graph.real  # of floating constants from here on
+        self._searches: dict[int, tuple[str, str]] = {}  # members share their encoder's bin edges
+        self._prefix = "t"
+        while any(name.startswith(self._prefix) for name in taken):
+            self._prefix += "_"
+
+    def __call__(self, operator: str, *inputs: ArrayLike, name: str = "", **attributes: Any) -> str:
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        name = name or f"{self._prefix}{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, names, [name], **attributes))
+        return name
+
+    def cast(self, value: str, dtype: DTypeLike) -> str:
+        return self("Cast", value, to=tensor_type(dtype))
+
+    def translate(self, cells: str) -> str:
+        """Add the whole graph, and return the name of its estimates."""
+        graph = self.graph
+        names: dict[Node, str] = {}
+        for node in graph.sections:
+            self.dtype = graph.dtype(node)
+            inputs = [names[one] for one in node.inputs]
+            for at, source in enumerate(node.inputs):
+                if graph.dtype(source) is not self.dtype and not isinstance(node.primitive, Lookup):
+                    inputs[at] = self.cast(inputs[at], self.dtype)
+            names[node] = self._primitive(node, *(inputs or [cells]))
+        return names[graph.output]
+
+    def _constant(self, value: ArrayLike) -> str:
+        array, name = np.asarray(value), f"{self._prefix}c{len(self.constants)}"
+        if array.dtype.kind == "f":
+            array = array.astype(self.dtype)
+        self.constants.append(numpy_helper.from_array(array, name))
+        return name
+
+    def _primitive(self, node: Node, x: str, *others: str) -> str:
+        match node.primitive:
+            case Cells(columns):
+                whole = node.width == len(self.graph.model.schema.columns)
+                return x if whole else self("Gather", x, columns, axis=1)
+            case Constant(values):
+                return self._constant(values)
+            case Concat():
+                return self("Concat", x, *others, axis=1) if others else x
+            case Rescale() as rescale:
+                return self._rescale(rescale, x)
+            case Affine(matrix, offset):
+                return self("Gemm", x, matrix, offset)
+            case Lookup() as lookup:
+                return self._lookup(lookup, x, self.graph.dtype(node.inputs[0]))
+            case Reduction("add"):
+                return self("ReduceSum", x, [1])
+            case Reduction("maximum"):
+                return self("ReduceMax", x, axes=[1])
+            case Elementwise(function) if function in OPERATORS:
+                return self(OPERATORS[function], x, *others)
+            case Elementwise("fmod"):
+                return self("Mod", x, *others, fmod=1)
+            case Elementwise("equals"):
+                return self.cast(self("Equal", x, *others), self.dtype)
+            case Elementwise("is_blank"):
+                return self.cast(self("IsNaN", x), self.dtype)
+            case Elementwise("fill"):
+                return self._filled(x, *others)
+            case Elementwise("silu"):
+                return self("Mul", x, self("Sigmoid", x))
+            case Elementwise("squareplus"):  # (x + root) / 2 would cancel for negative x
+                root = self("Sqrt", self("Add", self("Mul", x, x), 0.5))
+                return self(
+                    "Add", self("Relu", x), self("Div", 0.25, self("Add", self("Abs", x), root))
+                )
+        raise unknown_primitive(node.primitive, "ONNX")
+
+    def _filled(self, x: str, fill: ArrayLike) -> str:
+        return self("Where", self("IsNaN", x), fill, x)
+
+    def _rescale(self, rescale: Rescale, x: str) -> str:
+        u = self._filled(
+            self("Mul", self("Sub", x, rescale.center), rescale.scale), rescale.scaled_fill
+        )
+        limit = SOFT_LIMIT if rescale.softness else LARGEST
+        u = self("Clip", u, -limit, limit)
+        if not rescale.softness:
+            return u
+        ratio = self("Div", u, float(rescale.softness))
+        return self("Div", u, self("Sqrt", self("Add", self("Mul", ratio, ratio), 1.0)))
+
+    def _lookup(self, lookup: Lookup, x: str, searched: Float) -> str:
+        if id(lookup.edges) not in self._searches:
+            own, self.dtype = self.dtype, searched
+            bins, within = self._search(lookup.edges, self._filled(x, lookup.fill))
+            self._searches[id(lookup.edges)] = bins, self("Unsqueeze", self.cast(within, own), [2])
+            self.dtype = own
+        bins, within = self._searches[id(lookup.edges)]
+        table = self._constant(np.concatenate(lookup.tables))
+        low, high = self("Gather", table, bins), self("Gather", table, self("Add", bins, 1))
+        return self(
+            "Flatten", self("Add", low, self("Mul", within, self("Sub", high, low))), axis=1
+        )
+
+    def _search(self, edges: tuple[np.ndarray, ...], x: str) -> tuple[str, str]:
+        """Each value's bin among the edges laid end to end, and how far through it the value is."""
+        counts = np.array([len(own) for own in edges])
+        first, joined = np.cumsum(counts) - counts, self._constant(np.concatenate(edges))
+        at = self._constant(first)
+        for power in reversed(range(max(int(counts.max() - 2).bit_length(), 1))):  # binary search
+            trial = self("Min", self("Add", at, 1 << power), first + counts - 2)
+            at = self("Where", self("LessOrEqual", self("Gather", joined, trial), x), trial, at)
+        low, high = self("Gather", joined, at), self("Gather", joined, self("Add", at, 1))
+        return at, self("Clip", self("Div", self("Sub", x, low), self("Sub", high, low)), 0.0, 1.0)

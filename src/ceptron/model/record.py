@@ -1,0 +1,148 @@
+"""How a model came to be, and how well it did."""
+
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ceptron.base.errors import Notice, figure
+
+Plain: TypeAlias = Any  # a setting as a JSON value; `training.arguments` converts to and from it
+
+
+@dataclass(frozen=True)
+class Score:
+    """How well some rows were predicted.
+
+    Attributes
+    ----------
+    metric : {"accuracy", "rmse"}
+    value : float
+    low, high : float
+        A 95% interval for `value`.
+    guess : float
+        The same metric for the dummy baseline, which always answers the commonest class or the
+        mean.
+    rows : int
+        How many rows were scored.
+    method : str
+        Which rows those were.
+    linear : float or None
+        The same metric for a linear model.
+    details : dict of str to float
+        Further metrics, such as the log loss or R².
+    """
+
+    metric: str
+    value: float
+    low: float
+    high: float
+    guess: float
+    rows: int
+    method: str
+    linear: float | None = None
+    details: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        """The metric as people write it."""
+        return "RMSE" if self.metric == "rmse" else self.metric.replace("_", " ")
+
+    def from_error(self, error: float) -> float:
+        """Turn the error rate `error` into an accuracy, or the reverse. Other metrics stay."""
+        return 1 - error if self.metric == "accuracy" else error
+
+    @property
+    def error(self) -> float:
+        """The value as an error, so that less is better."""
+        return self.from_error(self.value)
+
+    @property
+    def guess_error(self) -> float:
+        """The error of the dummy baseline."""
+        return self.from_error(self.guess)
+
+    @property
+    def relative_error(self) -> float:
+        """The error as a share of that of the dummy baseline."""
+        return self.error / max(self.guess_error, 1e-300)
+
+    def spell(self, value: float) -> str:
+        """Format a `value` of this metric."""
+        return f"{value:.1%}" if self.metric == "accuracy" else figure(value)
+
+    def __repr__(self) -> str:
+        linear = "" if self.linear is None else f"a linear model {self.spell(self.linear)}, "
+        return (
+            f"{self.name} {self.spell(self.value)} (95% interval {self.spell(self.low)} to "
+            f"{self.spell(self.high)}); "
+            f"{linear}guessing {self.spell(self.guess)}; on {self.rows:,} rows ({self.method})"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """A sample of the estimates behind a score, and their targets, for the report's pictures."""
+
+    estimates: np.ndarray
+    y: np.ndarray
+
+
+@dataclass(frozen=True)
+class Distillation:
+    """What a smaller model cost.
+
+    Attributes
+    ----------
+    bytes, original_bytes : int
+        The flash that the C export of each model needs.
+    metric : str
+        That of the three figures below, such as "error rate" or "RMSE".
+    difference : float
+        Between the two models' predictions, on made-up rows that neither fitted.
+    error, original_error : float or None
+        Each model's own.
+    method : str
+        How those two were found.
+    """
+
+    bytes: int
+    original_bytes: int
+    metric: str
+    difference: float
+    error: float | None
+    original_error: float | None
+    method: str
+
+    def __repr__(self) -> str:
+        spell, differ = figure, f"by {'an' if self.metric == 'RMSE' else 'a'} {self.metric} of"
+        if self.metric == "error rate":
+            spell, differ = "{:.2%}".format, "in"
+        text = (
+            f"{self.bytes:,} bytes instead of {self.original_bytes:,}. Near the given rows, its "
+            f"predictions differ {differ} {spell(self.difference)}."
+        )
+        if self.error is None or self.original_error is None:
+            return text
+        return (
+            f"{text} Its {self.metric} is {spell(self.error)} instead of "
+            f"{spell(self.original_error)}, {self.method}."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    given: dict[str, Plain]  # the estimator's arguments
+    chosen: dict[str, Plain]  # the settings as they were used
+    n_rows: int
+    notices: tuple[Notice, ...] = ()
+    score: Score | None = None  # on rows that were not fitted
+    held_out: HeldOut | None = None
+    training_error: float | None = None  # on a sample of the training rows
+    grouped: bool = False
+    repeat_share: float = 0.0  # of training rows with near copies that no groups kept together
+    distillation: Distillation | None = None
+
+    @property
+    def seed(self) -> int:
+        return self.chosen.get("seed", 0)

@@ -1,0 +1,249 @@
+"""The few operations in which every step, and in the end the whole model, describes itself.
+
+A `Node` is a primitive applied to other nodes, and stands for a matrix with one row per example.
+Each primitive is defined here in float64 NumPy. The model file stores them and the exporters
+translate them, so neither needs to know any step.
+"""
+
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ceptron.base.activations import ACTIVATIONS, HIDDEN_ACTIVATIONS
+from ceptron.base.caching import cached_property
+
+LARGEST = 1e20  # rescaled values are held below this, which leaves float32 room for the weights
+
+
+def _filled(x: np.ndarray, value: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(x), value, x)
+
+
+FUNCTIONS: dict[str, Callable[..., np.ndarray]] = {
+    "add": np.add,
+    "subtract": np.subtract,
+    "multiply": np.multiply,
+    "divide": np.divide,
+    "maximum": np.maximum,
+    "minimum": np.minimum,
+    "fmod": np.fmod,
+    "sqrt": np.sqrt,
+    "exp": np.exp,
+    "log": np.log,
+    "sin": np.sin,
+    "equals": np.equal,
+    "is_blank": np.isnan,
+    "fill": _filled,
+    **{name: ACTIVATIONS[name] for name in HIDDEN_ACTIVATIONS if name != "identity"},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Some columns of the table, in rising order. Every graph starts here."""
+
+    columns: np.ndarray
+
+    def __call__(self, cells: np.ndarray) -> np.ndarray:
+        return cells if len(self.columns) == cells.shape[1] else cells[:, self.columns]
+
+
+@dataclass(frozen=True, eq=False)
+class Constant:
+    """The same values in every row."""
+
+    values: np.ndarray
+
+    def __call__(self) -> np.ndarray:
+        return self.values[None]
+
+
+@dataclass(frozen=True, eq=False)
+class Concat:
+    """Its inputs side by side."""
+
+    def __call__(self, *parts: np.ndarray) -> np.ndarray:
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1, dtype=float)
+
+
+@dataclass(frozen=True, eq=False)
+class Rescale:
+    """An affine map of each column by itself: u = (x − center) · scale, with `fill` for a blank x.
+
+    A `softness` s then clips it smoothly: u / √(1 + (u/s)²).
+    """
+
+    fill: np.ndarray
+    center: np.ndarray
+    scale: np.ndarray
+    softness: float = 0.0
+
+    @classmethod
+    def filling(cls, fill: np.ndarray) -> "Rescale":
+        """One that changes only the blanks."""
+        return cls(fill, np.zeros(len(fill)), np.ones(len(fill)))
+
+    @cached_property
+    def only_fills(self) -> bool:
+        return not self.softness and not self.center.any() and bool((self.scale == 1).all())
+
+    @property
+    def scaled_fill(self) -> np.ndarray:
+        return (self.fill - self.center) * self.scale
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        with np.errstate(over="ignore"):
+            u = (x - self.center) * self.scale  # in float64, so 1.7e9 ± 10 keeps its digits
+        blank = np.isnan(u)
+        if blank.any():
+            np.copyto(u, self.scaled_fill, where=blank)
+        u.clip(-LARGEST, LARGEST, out=u)
+        return u / np.sqrt(1 + np.square(u / self.softness)) if self.softness else u
+
+
+@dataclass(frozen=True, eq=False)
+class Affine:
+    """x · matrix + offset"""
+
+    matrix: np.ndarray  # inputs x outputs
+    offset: np.ndarray
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        return x @ self.matrix + self.offset
+
+
+@dataclass(frozen=True, eq=False)
+class Elementwise:
+    """One of `FUNCTIONS`. An input of one column is repeated to the width of the others."""
+
+    function: str
+
+    def __call__(self, *operands: np.ndarray) -> np.ndarray:
+        return FUNCTIONS[self.function](*operands)
+
+
+@dataclass(frozen=True, eq=False)
+class Reduction:
+    """One column: the sum, or the greatest, of each row."""
+
+    function: Literal["add", "maximum"]
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        return getattr(np, self.function).reduce(x, axis=1, keepdims=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup:
+    """Piecewise-linear functions of each column, level beyond its rising bin `edges`.
+
+    Without `values`, it gives the position among the edges: 2.5 is halfway from the third to the
+    fourth. That is the input of a network's embedding.
+    """
+
+    fill: np.ndarray
+    edges: tuple[np.ndarray, ...]
+    values: tuple[np.ndarray, ...] | None = None  # for each column: its edges x the functions
+
+    @property
+    def tables(self) -> tuple[np.ndarray, ...]:
+        return self.values or tuple(np.arange(len(own), dtype=float)[:, None] for own in self.edges)
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        columns = zip(_filled(x, self.fill).T, self.edges, self.tables, strict=True)
+        return np.array(
+            [
+                np.interp(column, edges, heights)
+                for column, edges, table in columns
+                for heights in table.T
+            ]
+        ).T
+
+
+Primitive = Cells | Constant | Concat | Rescale | Affine | Elementwise | Reduction | Lookup
+Operand: TypeAlias = "Node | np.ndarray | float"
+
+
+class Node:
+    """A primitive applied to other nodes. Arithmetic builds more: `x - x.sum() / x.width`."""
+
+    __array_ufunc__ = None  # so that NumPy leaves `array * node` to us
+
+    def __init__(self, primitive: Primitive, *inputs: "Node") -> None:
+        self.primitive, self.inputs = primitive, inputs
+        if isinstance(primitive, Cells):
+            self.width = len(primitive.columns)
+        else:  # running it on no rows also checks the shapes
+            self.width = primitive(*(np.zeros((0, node.width)) for node in inputs)).shape[1]
+
+    def __call__(self, cells: np.ndarray) -> np.ndarray:
+        """Its value for these rows of the table."""
+        values: dict[Node, np.ndarray] = {}
+        for node in self.order:
+            operands = (
+                [cells]
+                if isinstance(node.primitive, Cells)
+                else [values[one] for one in node.inputs]
+            )
+            values[node] = node.primitive(*operands)
+        return values[self]
+
+    @cached_property
+    def order(self) -> list["Node"]:
+        return walk([self])
+
+    def apply(self, function: str, *others: Operand) -> "Node":
+        return elementwise(function, self, *others)
+
+    def sum(self) -> "Node":
+        return Node(Reduction("add"), self)
+
+    def max(self) -> "Node":
+        return Node(Reduction("maximum"), self)
+
+    def __add__(self, other: Operand) -> "Node":
+        return elementwise("add", self, other)
+
+    def __sub__(self, other: Operand) -> "Node":
+        return elementwise("subtract", self, other)
+
+    def __mul__(self, other: Operand) -> "Node":
+        return elementwise("multiply", self, other)
+
+    def __truediv__(self, other: Operand) -> "Node":
+        return elementwise("divide", self, other)
+
+    def __rsub__(self, other: Operand) -> "Node":
+        return elementwise("subtract", other, self)
+
+    def __rtruediv__(self, other: Operand) -> "Node":
+        return elementwise("divide", other, self)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+def cells_node(columns: ArrayLike) -> Node:
+    return Node(Cells(np.array(columns, np.int64, ndmin=1)))
+
+
+def elementwise(function: str, *operands: Operand) -> Node:
+    inputs = [
+        one if isinstance(one, Node) else Node(Constant(np.array(one, float, ndmin=1)))
+        for one in operands
+    ]
+    return Node(Elementwise(function), *inputs)
+
+
+def walk(roots: Sequence[Node], known: Container[Node] = ()) -> list[Node]:
+    """The nodes behind `roots` that are not `known` yet, each once and after its inputs."""
+    order: dict[Node, None] = {}
+    stack = list(reversed(roots))
+    while stack:
+        waiting = [node for node in stack[-1].inputs if node not in order and node not in known]
+        if waiting:
+            stack += reversed(waiting)
+        else:
+            order[stack.pop()] = None
+    return [node for node in order if node not in known]

@@ -1,0 +1,160 @@
+"""What a step is, and what it is fitted on."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ceptron.base.caching import cached_property
+from ceptron.base.checks import Options
+from ceptron.base.errors import CeptronError
+from ceptron.data.per_row import read_weights
+from ceptron.data.profile import Moments, Profile
+from ceptron.data.sources import Tabular
+from ceptron.data.table import Table, conform_table, learn_table
+from ceptron.preprocessing.primitives import Cells, Node, Rescale, cells_node
+
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
+
+STEPS: dict[str, type["Step"]] = {}  # by the name that `preprocessing` and its flag know
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """Those of some columns of a profile, blanks aside."""
+
+    profile: Profile
+    columns: np.ndarray
+
+    @property
+    def moments(self) -> Moments:
+        return Moments(*(values[self.columns] for values in self.profile.moments))
+
+    @property
+    def quartiles(self) -> np.ndarray:
+        return self.profile.quartiles[:, self.columns]
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """The numbers and dates of the training rows, as they stand after the steps so far."""
+
+    training: Profile
+    unfilled: Node  # before the first step, it still has its blanks
+    provisional: bool = False  # more rows will follow, as in `partial_fit`
+
+    @classmethod
+    def of(cls, training: Profile, provisional: bool = False) -> "Features":
+        return cls(training, cells_node(training.schema.positions("number", "date")), provisional)
+
+    def then(self, step: "Step") -> "Features":
+        return replace(self, unfilled=step._describe(self))
+
+    @cached_property
+    def x(self) -> Node:
+        """Their values, with a column's mean in place of a blank."""
+        if not isinstance(self.unfilled.primitive, Cells):
+            return self.unfilled
+        means = self.training.rough_means[self.unfilled.primitive.columns]
+        return Node(Rescale.filling(means), self.unfilled)
+
+    @cached_property
+    def sample(self) -> np.ndarray:
+        """`x` for some of the rows, whose weights are `training.sample_weights`."""
+        return self.x(self.training.sample)
+
+    @cached_property
+    def statistics(self) -> Statistics:
+        if isinstance(self.unfilled.primitive, Cells) or not self.unfilled.width:
+            return Statistics(self.training, self.training.schema.positions("number", "date"))
+        table = Table.of(self.sample)
+        profile = Profile(table, np.arange(table.n_rows), self.training.sample_weights)
+        return Statistics(profile, np.arange(self.x.width))
+
+
+class Step(Options, ABC):
+    """A dataclass of settings that describes its fitted transformation in primitives.
+
+    Everything else follows from that description: transforming, saving and every export.
+    """
+
+    _name: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        STEPS[cls._name] = cls
+
+    @abstractmethod
+    def _describe(self, features: Features) -> Node:
+        """Fit to `features`, and return their transformed values."""
+
+    def fit(self, X: Tabular, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the step by itself, as a scikit-learn transformer.
+
+        Parameters
+        ----------
+        X : array or dataframe of shape (n_samples, n_features)
+            Numbers. A blank is filled with a typical value.
+        y : None
+            Not used.
+        sample_weight : array of shape (n_samples,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        self
+        """
+        self._check()
+        table = learn_table(X, [])
+        if not table.schema.all_numbers:
+            raise CeptronError(
+                f"{type(self).__name__} takes only numbers. Leave out the text and the dates, or "
+                "pass it to an estimator's preprocessing."
+            )
+        weights = read_weights(sample_weight, table.n_rows)
+        self._output = self._describe(Features.of(Profile(table, np.arange(table.n_rows), weights)))
+        self._schema, self.n_features_in_ = table.schema, len(table.schema.columns)
+        return self
+
+    def transform(self, X: Tabular) -> np.ndarray:
+        """Apply the fitted step.
+
+        Parameters
+        ----------
+        X : array or dataframe of shape (n_samples, n_features)
+            The columns that `fit` was given.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features_out)
+        """
+        from sklearn.utils.validation import check_is_fitted
+
+        check_is_fitted(self)
+        return self._output(
+            conform_table(X, self._schema, [], type(self).__name__).cells(slice(None))
+        )
+
+    def fit_transform(
+        self, X: Tabular, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> np.ndarray:
+        """Fit the step, and apply it to the same rows.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features_out)
+        """
+        return self.fit(X, y, sample_weight).transform(X)
+
+    def __sklearn_tags__(self) -> "Tags":
+        from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
+
+        accepts = InputTags(sparse=True, allow_nan=True, string=True)
+        return Tags(None, TargetTags(required=False), TransformerTags(), input_tags=accepts)

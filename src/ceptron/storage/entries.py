@@ -1,0 +1,46 @@
+"""A model as the entries of `schema`, and back."""
+
+from dataclasses import fields
+from typing import Any, TypeAlias
+
+import msgspec
+
+from ceptron.model.model import Model
+from ceptron.preprocessing.encoder import Encoder
+from ceptron.preprocessing.primitives import Node, walk
+from ceptron.storage.schema import Entry, FileEntry, NodeEntry
+
+ENTRIES = {entry.stores: entry for entry in Entry.__subclasses__() if hasattr(entry, "stores")}
+
+Part: TypeAlias = Any  # of a model or of its entries; the schema has the types
+
+
+def to_entries(model: Model) -> FileEntry:
+    nodes = walk([part for encoder in model.encoders for part in encoder.parts])
+    position = {node: at for at, node in enumerate(nodes)}.__getitem__
+    listed = [
+        NodeEntry(_stored(node.primitive), tuple(map(position, node.inputs))) for node in nodes
+    ]
+    entry = _stored(model)
+    entry.encoders = tuple(tuple(map(position, encoder.parts)) for encoder in model.encoders)
+    return FileEntry(tuple(listed), entry)
+
+
+def from_entries(file: FileEntry) -> Model:
+    nodes: list[Node] = []
+    for entry in file.nodes:
+        nodes.append(Node(_restored(entry.primitive), *(nodes[at] for at in entry.inputs)))
+    encoders = tuple(Encoder(*(nodes[at] for at in parts)) for parts in file.model.encoders)
+    return _restored(msgspec.structs.replace(file.model, encoders=encoders))
+
+
+def _stored(part: Part) -> Part:
+    if type(part) in ENTRIES:
+        return ENTRIES[type(part)](*(_stored(getattr(part, one.name)) for one in fields(part)))
+    return tuple(map(_stored, part)) if isinstance(part, tuple) else part
+
+
+def _restored(part: Part) -> Part:
+    if isinstance(part, Entry):
+        return part.stores(*map(_restored, msgspec.structs.astuple(part)))
+    return tuple(map(_restored, part)) if isinstance(part, tuple) else part

@@ -1,0 +1,281 @@
+"""Format 2 of the model file. The field names and the tags here are the file's own words.
+
+They never change. An entry lists the fields of the class that it `stores`, in the same order, so
+that the class and its fields can be renamed freely. A new field goes last, with a default.
+"""
+
+from typing import ClassVar, Literal
+
+import msgspec
+from numpy import ndarray as Array
+
+from ceptron.base.activations import Activation
+from ceptron.base.errors import Notice
+from ceptron.base.losses import LossName
+from ceptron.data.labels import Labels, Task
+from ceptron.data.schema import Column, DateOrder, Habits, Kind, Schema
+from ceptron.model.mahalanobis import Mahalanobis
+from ceptron.model.model import (
+    Calibration,
+    Conformal,
+    History,
+    Member,
+    Model,
+    StopReason,
+    TrainState,
+)
+from ceptron.model.network import Embedding, Network
+from ceptron.model.record import Distillation, HeldOut, Plain, Record, Score
+from ceptron.model.reference import Reference
+from ceptron.model.target import Target
+from ceptron.preprocessing import primitives
+
+FORMAT = 2
+
+
+class Entry(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    stores: ClassVar[type]
+
+
+class ColumnEntry(Entry):
+    stores = Column
+    name: str
+    kind: Kind = "number"
+    categories: tuple[str, ...] = ()
+    date_order: DateOrder | None = None
+
+
+class HabitsEntry(Entry):
+    stores = Habits
+    header: bool | None = None
+    decimal: str | None = None
+    dates: DateOrder | None = None
+    missing: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    names_without_targets: tuple[str, ...] = ()
+    other_kinds: dict[str, Kind] = msgspec.field(default_factory=dict)
+
+
+class SchemaEntry(Entry):
+    stores = Schema
+    columns: tuple[ColumnEntry, ...]
+    named: bool
+    habits: HabitsEntry
+
+
+class LabelsEntry(Entry):
+    stores = Labels
+    task: Task
+    names: tuple[str, ...]
+    flat: bool
+    classes: tuple[Plain, ...]
+    dtype: str
+
+
+class TargetEntry(Entry):
+    stores = Target
+    labels: LabelsEntry
+    activation: Activation
+    loss: LossName
+    offset: Array
+    scale: Array
+    baseline: Array
+    bounds: tuple[float, float]
+
+
+class CellsEntry(Entry, tag="cells"):
+    stores = primitives.Cells
+    columns: Array
+
+
+class ConstantEntry(Entry, tag="constant"):
+    stores = primitives.Constant
+    values: Array
+
+
+class ConcatEntry(Entry, tag="concat"):
+    stores = primitives.Concat
+
+
+class RescaleEntry(Entry, tag="rescale"):
+    stores = primitives.Rescale
+    fill: Array
+    center: Array
+    scale: Array
+    softness: float
+
+
+class AffineEntry(Entry, tag="affine"):
+    stores = primitives.Affine
+    matrix: Array
+    offset: Array
+
+
+class ElementwiseEntry(Entry, tag="elementwise"):
+    stores = primitives.Elementwise
+    function: str
+
+    def __post_init__(self) -> None:
+        if self.function not in primitives.FUNCTIONS:
+            raise ValueError(f"Invalid value {self.function!r}")  # as msgspec words it
+
+
+class ReductionEntry(Entry, tag="reduction"):
+    stores = primitives.Reduction
+    function: Literal["add", "maximum"]
+
+
+class LookupEntry(Entry, tag="lookup"):
+    stores = primitives.Lookup
+    fill: Array
+    edges: tuple[Array, ...]
+    values: tuple[Array, ...] | None = None
+
+
+class NodeEntry(Entry):
+    primitive: (
+        CellsEntry
+        | ConstantEntry
+        | ConcatEntry
+        | RescaleEntry
+        | AffineEntry
+        | ElementwiseEntry
+        | ReductionEntry
+        | LookupEntry
+    )
+    inputs: tuple[int, ...] = ()  # positions of earlier nodes
+
+
+class EmbeddingEntry(Entry):
+    stores = Embedding
+    edge_counts: tuple[int, ...]
+    increments: Array
+
+
+class NetworkEntry(Entry):
+    stores = Network
+    weights: tuple[Array, ...]
+    biases: tuple[Array, ...]
+    activations: tuple[Activation, ...]
+    embedding: EmbeddingEntry | None = None
+
+
+class HistoryEntry(Entry):
+    stores = History
+    curves: dict[str, Array]
+    stop_reason: StopReason
+
+
+class StateEntry(Entry):
+    stores = TrainState
+    seed: int
+    epoch: int
+    step: int
+    arrays: dict[str, Array]
+
+
+class MemberEntry(Entry):
+    stores = Member
+    network: NetworkEntry
+    history: HistoryEntry
+    encoder: int
+    stacking_weight: float
+    state: StateEntry | None = None
+
+
+class MahalanobisEntry(Entry):
+    stores = Mahalanobis
+    columns: Array
+    center: Array
+    scale: Array
+    axes: Array
+    variances: Array
+    distances: Array
+
+
+class ReferenceEntry(Entry):
+    stores = Reference
+    quantiles: Array
+    blank_share: Array
+    fingerprints: Array
+    mahalanobis: MahalanobisEntry | None = None
+
+
+class NoticeEntry(Entry):
+    stores = Notice
+    kind: str
+    text: str
+
+
+class ScoreEntry(Entry):
+    stores = Score
+    metric: str
+    value: float
+    low: float
+    high: float
+    baseline: float
+    n_rows: int
+    method: str
+    linear: float | None
+    details: dict[str, float]
+
+
+class HeldOutEntry(Entry):
+    stores = HeldOut
+    estimates: Array
+    y: Array
+
+
+class DistillationEntry(Entry):
+    stores = Distillation
+    bytes: int
+    original_bytes: int
+    metric: str
+    difference: float
+    error: float | None
+    original_error: float | None
+    method: str
+
+
+class RecordEntry(Entry):
+    stores = Record
+    given: dict[str, Plain]
+    chosen: dict[str, Plain]
+    n_rows: int
+    notices: tuple[NoticeEntry, ...] = ()
+    score: ScoreEntry | None = None
+    held_out: HeldOutEntry | None = None
+    training_error: float | None = None
+    grouped: bool = False
+    repeat_share: float = 0.0
+    distillation: DistillationEntry | None = None
+
+
+class CalibrationEntry(Entry):
+    stores = Calibration
+    scale: float
+    shift: Array
+
+
+class ConformalEntry(Entry):
+    stores = Conformal
+    nonconformity: Array
+    levels: Array
+    typical_misses: Array
+
+
+class ModelEntry(Entry):
+    stores = Model
+    schema: SchemaEntry
+    target: TargetEntry
+    encoders: tuple[tuple[int, ...], ...]  # for each, the nodes that stand side by side
+    members: tuple[MemberEntry, ...]
+    reference: ReferenceEntry | None
+    record: RecordEntry
+    calibration: CalibrationEntry | None = None
+    conformal: tuple[ConformalEntry, ...] = ()
+
+
+class FileEntry(Entry):
+    nodes: tuple[NodeEntry, ...]
+    model: ModelEntry

@@ -1,0 +1,107 @@
+"""A dataset as the kernels read it: its inputs through an encoder, its y through a target."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ceptron.base.blocks import Block
+from ceptron.base.caching import cached_property
+from ceptron.data.dataset import Dataset
+from ceptron.data.dealing import deal
+from ceptron.data.per_row import loss_weights
+from ceptron.data.spill import Spill
+from ceptron.data.table import Table
+from ceptron.model.target import Target
+from ceptron.parallel.threads import ahead
+from ceptron.preprocessing.encoder import Encoder
+from ceptron.preprocessing.rows import EncodedTable, LazyRows, Rows, encoded
+
+
+@dataclass(frozen=True)
+class EncodedDataset:
+    data: Dataset
+    target: Target
+    table: EncodedTable
+
+    def take(self, rows: np.ndarray) -> "EncodedDataset":
+        return replace(self, data=self.data.take(rows))
+
+    def beside(self, other: Dataset) -> "EncodedDataset":
+        """Other rows, encoded in the same way."""
+        if other.table is self.data.table:
+            return self.take(other.rows)
+        return encode(other, [self.table.encoder], self.target)[self.table.encoder]
+
+    def rows(self) -> Rows:
+        return self.table.rows(self.data.rows)
+
+    @cached_property
+    def training_rows(self) -> Rows:
+        """With those that wait on disk."""
+        return SpilledRows(self, self.data.spill) if self.data.spill else self.rows()
+
+
+def encode(
+    data: Dataset, encoders: Iterable[Encoder], target: Target
+) -> dict[Encoder, EncodedDataset]:
+    y, weights = target.encode(data.all_y), data.all_loss_weights
+    return {
+        encoder: EncodedDataset(data, target, EncodedTable(data.table, encoder, y, weights))
+        for encoder in encoders
+    }
+
+
+class SpilledRows:
+    """All the rows on disk that the split of the sample allows.
+
+    That bars the sample's held-out rows, the rest of their groups, and rows later than any fitted.
+    """
+
+    def __init__(self, fitted: EncodedDataset, spill: Spill) -> None:
+        self.fitted, self.spill, self.encoder = fitted, spill, fitted.table.encoder
+        own = spill.places[fitted.data.rows]
+        self._held = np.setdiff1d(spill.places[spill.places >= 0], own, assume_unique=True)
+        self._held_groups = self._latest = None
+        if len(self._held) and "group" in spill.fields:
+            self._held_groups = np.setdiff1d(
+                spill.field("group", self._held), spill.field("group", own)
+            )
+        if len(self._held) and "time" in spill.fields:
+            self._latest = spill.field("time", own).max()
+
+    def _allowed(self, numbers: np.ndarray, records: np.ndarray) -> np.ndarray:
+        if not len(self._held):
+            return np.ones(len(numbers), bool)
+        allowed = self._held.take(np.searchsorted(self._held, numbers), mode="clip") != numbers
+        if self._held_groups is not None:
+            allowed &= ~np.isin(records["group"], self._held_groups)
+        if self._latest is not None:
+            allowed &= records["time"] <= self._latest
+        return allowed
+
+    @cached_property
+    def count(self) -> int:
+        if self._held_groups is None and self._latest is None:
+            return self.spill.n_rows - len(self._held)
+        blocks = deal(self.spill.n_rows, self.encoder.width)
+        return sum(
+            int(self._allowed(numbers, self.spill.read(numbers)).sum()) for numbers in blocks
+        )
+
+    def blocks(self, key: int | None = None) -> Iterable[Block]:
+        return ahead(self._blocks(key))
+
+    def _blocks(self, key: int | None) -> Iterator[Block]:
+        data, schema = self.fitted.data, self.fitted.data.table.schema
+        for numbers in deal(self.spill.n_rows, max(self.encoder.width, len(schema.columns)), key):
+            records = self.spill.read(numbers)
+            rows = np.flatnonzero(self._allowed(numbers, records))
+            if len(rows):
+                x = encoded(Table.of(records["cells"], schema), self.encoder)
+                own_weights = records["weight"] if "weight" in self.spill.fields else None
+                weights = loss_weights(records["y"], own_weights, data.class_weights)
+                yield Block.of(x, self.fitted.target.encode(records["y"]), weights, rows)
+
+    def sample(self, most: int) -> Block:
+        return LazyRows(self.fitted.table, self.fitted.data.rows).sample(most)

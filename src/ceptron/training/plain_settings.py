@@ -1,0 +1,89 @@
+"""The settings of a named solver: its defaults, and what it cannot honour."""
+
+from dataclasses import replace
+
+from ceptron.base.errors import CeptronError
+from ceptron.model.model import Model
+from ceptron.solvers.base import Solver
+from ceptron.training.plain_values import from_plain, to_plain
+from ceptron.training.settings import FitParameters, Settings, layer_activations, refuse_change
+
+DEFAULTS = {"hidden_layer_sizes": (100,), "activation": "relu", "max_iter": 200, "tol": 1e-4}
+# The settings that only some solvers honour, each with the value that asks for nothing.
+OPTIONAL = {
+    "alpha": 0,
+    "batch_size": "full",
+    "learning_rate_init": None,
+    "dropout": 0,
+    "hints": None,
+}
+
+
+def resolve(settings: Settings, solver: Solver, parameters: FitParameters) -> Settings:
+    _check(settings, solver, parameters)
+    if parameters.previous:
+        settings = _inherited(settings, parameters.previous)
+    if parameters.coef_init:
+        hidden = tuple(matrix.shape[1] for matrix in parameters.coef_init[:-1])
+        settings = settings.with_defaults(hidden_layer_sizes=hidden)
+    if settings.early_stopping and parameters.validation is None:
+        settings = settings.with_defaults(validation_fraction=0.1)
+    if settings.preprocessing == "auto":
+        settings = replace(settings, preprocessing="standard")
+    return settings.with_defaults(**DEFAULTS | solver._defaults)
+
+
+def _check(settings: Settings, solver: Solver, parameters: FitParameters) -> None:
+    for name, neutral in OPTIONAL.items():
+        if getattr(settings, name) not in (None, neutral) and name not in solver._defaults:
+            raise CeptronError(
+                f"solver={solver._name!r} cannot honour {name}. Leave it out, or choose another "
+                "solver."
+            )
+    if not settings.early_stopping:
+        if settings.validation_fraction is not None:
+            raise CeptronError(
+                "validation_fraction has no effect without early_stopping=True. Set both, or "
+                "neither."
+            )
+        if solver.validation_goal is not None and parameters.validation is None:
+            raise CeptronError(
+                "validation_goal needs validation rows. Set early_stopping=True, or pass X_val."
+            )
+    if settings.n_restarts > 1 and (parameters.coef_init or parameters.partial):
+        raise CeptronError(
+            "n_init compares whole fits from random starts, so not with coef_init or partial_fit."
+        )
+    if parameters.coef_init and settings.n_members not in (None, 1):
+        raise CeptronError("coef_init starts one network, so n_members must be 1.")
+
+
+def _inherited(settings: Settings, previous: Model) -> Settings:
+    """The settings for going on from `previous`. Those that shaped it cannot change."""
+    used, target = previous.record.chosen, previous.target
+    if used["solver"] == "auto":
+        raise CeptronError(
+            "The default ensemble cannot be continued by a named solver. Keep solver='auto', or "
+            "fit afresh."
+        )
+    network = previous.members[0].network
+    hidden, activations = network.sizes[1:-1], network.activations[:-1]
+    unchanged = {
+        "hidden_layer_sizes": (None, hidden),
+        "n_members": (None, len(previous.members)),
+        "output_activation": (None, target.activation),
+        "loss": (None, target.loss),
+        "bounds": (from_plain(used.get("bounds")),),
+    }
+    for name, allowed in unchanged.items():
+        if getattr(settings, name) not in allowed:
+            refuse_change(name)
+    if layer_activations(settings.activation or activations, len(hidden)) != activations:
+        refuse_change("activation")
+    if to_plain(settings.preprocessing) not in ("auto", used.get("preprocessing")):
+        refuse_change("preprocessing")
+    settings = settings.with_defaults(
+        hidden_layer_sizes=hidden, activation=activations, n_members=len(previous.members)
+    )
+    preprocessing = from_plain(used.get("preprocessing"))
+    return replace(settings, seed=used.get("seed", settings.seed), preprocessing=preprocessing)
