@@ -98,6 +98,7 @@ def _logistic(z):
 ARITHMETIC = vars(math) | {
     "fill": lambda x, v: v if _blank(x) else x,
     "blank": _blank,
+    "blank_if": lambda x, v: math.nan if x == v else x,
     "equals": lambda x, text: x == text,
     "soft": lambda u, s: u / math.sqrt(1 + (u / s) ** 2),
     "between": np.interp,

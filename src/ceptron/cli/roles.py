@@ -13,7 +13,7 @@ from ceptron.cli.output import note
 from ceptron.data.columns import describe, to_cells
 from ceptron.data.dataset import RawRows
 from ceptron.data.labels import Labels
-from ceptron.data.schema import Habits, Schema
+from ceptron.data.schema import Missing, Schema
 from ceptron.io.names import find_column
 from ceptron.io.read import Reading
 from ceptron.model.model import Model
@@ -63,11 +63,14 @@ def numbers_the_rows(column: pl.Series, total_rows: int = 0) -> bool:
 
 def habitual(schema: Schema, labels: Labels, reading: Reading) -> Schema:
     """The schema, remembering how its training file was written."""
-    habits = Habits(**reading.log.habits)
+    habits = replace(reading.log.habits)
     words = labels.task == "classification" and isinstance(labels.classes[0], str)
     habits.other_kinds = dict.fromkeys(labels.names, "category" if words else "number")
     habits.names_without_targets = tuple(name for name in habits.names if name not in labels.names)
-    return replace(schema, habits=habits)
+    types = reading.frame.schema
+    exempt = tuple(name for name in types if types[name] in (pl.Boolean, pl.Duration))
+    missing = Missing(habits.missing, exempt) if habits.missing else Missing()
+    return replace(schema, habits=habits, missing=missing)
 
 
 def with_habits(model: Model, reading: Reading) -> Model:

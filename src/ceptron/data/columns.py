@@ -10,7 +10,7 @@ from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, count, listing, shorten
 from ceptron.data.dates import ambiguous_dates
 from ceptron.data.schema import UNSEEN, Column
-from ceptron.data.sources import Cells, Values, from_series
+from ceptron.data.sources import Numbers, Values, from_series
 from ceptron.data.text import BLANK, Text
 
 DATE_TYPES = (pl.Date, pl.Datetime, pl.Time)
@@ -65,7 +65,7 @@ def _holds_numbers(name: str, text: Text, notices: list[Notice]) -> bool:
     return True
 
 
-def to_cells(column: Column, values: Values, notices: list[Notice]) -> Cells:
+def to_cells(column: Column, values: Values, notices: list[Notice]) -> Numbers:
     """Numbers that stand for `values`, as `Column` defines them."""
     values = from_series(values)
     if column.kind == "category":
@@ -82,7 +82,7 @@ def to_cells(column: Column, values: Values, notices: list[Notice]) -> Cells:
     return cells
 
 
-def _to_numbers(values: pl.Series) -> Cells:
+def _to_numbers(values: pl.Series) -> Numbers:
     """Dates, times and durations become seconds."""
     if values.dtype == pl.Time:
         return values.cast(pl.Int64).to_numpy() * 1e-9

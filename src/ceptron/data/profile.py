@@ -26,9 +26,7 @@ def evenly(rows: np.ndarray, most: int) -> np.ndarray:
 
 
 def quantiles(values: np.ndarray, weights: np.ndarray | None, levels: np.ndarray) -> np.ndarray:
-    """Levels x columns. Each is a value that occurs, blanks aside; a weight of 2 acts as a repeated
-    row.
-    """
+    """Levels x columns of values that occur, blanks aside. A weight of 2 repeats its row."""
     if weights is None:
         ordered = np.sort(values, axis=0)
         counts = len(values) - np.isnan(ordered).sum(axis=0)
@@ -37,9 +35,7 @@ def quantiles(values: np.ndarray, weights: np.ndarray | None, levels: np.ndarray
         order = np.argsort(values, axis=0)
         ordered = np.take_along_axis(values, order, axis=0)
         mass = np.cumsum(np.where(np.isnan(ordered), 0, weights[order]), axis=0)
-        ranks = np.column_stack(
-            [np.searchsorted(column, column[-1] * (levels - 1e-12)) for column in mass.T]
-        )
+        ranks = np.array([np.searchsorted(own, own[-1] * (levels - 1e-12)) for own in mass.T]).T
     return np.nan_to_num(np.take_along_axis(ordered, ranks.clip(0), axis=0).astype(float))
 
 
@@ -53,16 +49,15 @@ class Moments(NamedTuple):
 
 
 class Profile:
-    """Each statistic is computed when it is first needed.
-
-    Those that need sorting come from a sample.
-    """
+    """Each statistic is computed when first needed. Those that need sorting come from a sample."""
 
     def __init__(self, table: Table, rows: np.ndarray, weights: np.ndarray | None = None) -> None:
-        self.table, self.schema, self.rows, self.weights = table, table.schema, rows, weights
-        self.sample_rows = evenly(
-            rows, int(np.clip(SAMPLE_CELLS // len(table.schema.columns), 200, SAMPLE_ROWS))
-        )
+        self.table = table
+        self.schema = table.schema
+        self.rows = rows
+        self.weights = weights
+        self.width = len(table.schema.columns)
+        self.sample_rows = evenly(rows, int(np.clip(SAMPLE_CELLS // self.width, 200, SAMPLE_ROWS)))
         self.sample_weights = None if weights is None else weights[self.sample_rows]
 
     @cached_property
@@ -72,30 +67,30 @@ class Profile:
     @cached_property
     def blanks(self) -> np.ndarray:
         """The number of blank cells in each column."""
-        counts = np.zeros(len(self.schema.columns), np.int64)
-        for cells, _ in () if self.table.finite else self._blocks():
-            if (blank := np.isnan(cells)).any():
-                counts += blank.sum(axis=0)
+        counts = np.zeros(self.width, np.int64)
+        if not self.table.finite:
+            for cells, _ in self._blocks():
+                counts += np.isnan(cells).sum(axis=0)
         return counts
 
     @cached_property
     def extremes(self) -> tuple[np.ndarray, np.ndarray]:
         if len(self.rows) == self.table.n_rows and self.table.finite:
             return self.table.extremes
-        low, high = np.full((2, len(self.schema.columns)), np.nan)
+        low, high = np.full((2, self.width), np.nan)
         for cells, _ in self._blocks():
-            low, high = np.fmin(low, np.fmin.reduce(cells)), np.fmax(high, np.fmax.reduce(cells))
+            low = np.fmin(low, np.fmin.reduce(cells))
+            high = np.fmax(high, np.fmax.reduce(cells))
         return np.nan_to_num(low), np.nan_to_num(high)
 
     @cached_property
     def moments(self) -> Moments:
-        width, (low, high) = len(self.schema.columns), self.extremes
+        low, high = self.extremes
         # Summing in units of the range, about a typical value, can neither overflow nor cancel.
-        pivot = quantiles(self.table.cells(evenly(self.rows, 31)), None, np.array([0.5]))[0].clip(
-            low, high
-        )
+        [median] = quantiles(self.table.cells(evenly(self.rows, 31)), None, np.array([0.5]))
+        pivot = median.clip(low, high)
         unit = np.where(high > low, high / 2 - low / 2, 1)
-        mass, first, second = np.zeros((3, width))
+        mass, first, second = np.zeros((3, self.width))
         for cells, weights in self._blocks():
             shifted = (cells - pivot) / unit
             weights = np.ones(len(cells)) if weights is None else weights
@@ -106,9 +101,8 @@ class Profile:
             first += weights @ shifted
             second += weights @ np.square(shifted, out=shifted)
         first, second = (total / np.maximum(mass, 1e-300) for total in (first, second))
-        return Moments(
-            pivot + unit * first, unit * np.sqrt(np.maximum(second - first**2, 0)), low, high
-        )
+        variance = np.maximum(second - first**2, 0)
+        return Moments(pivot + unit * first, unit * np.sqrt(variance), low, high)
 
     @cached_property
     def rough_means(self) -> np.ndarray:

@@ -5,7 +5,8 @@ import numpy as np
 from ceptron.data.profile import Profile
 from ceptron.data.table import Table
 
-NEIGHBOURS, JUMP = 30, 3.0
+NEIGHBOURS = 30
+JUMP = 3.0  # from one neighbour's distance to the next, at the edge of a cluster
 MOST_ROWS = 20_000
 
 
@@ -31,7 +32,7 @@ def repeat_share(table: Table, rows: np.ndarray) -> float:
     norms = np.square(x).sum(axis=1)
     squares = norms[probes, None] + norms - 2 * x[probes] @ x.T
     kept = min(NEIGHBOURS, len(x) // 8) + 1  # each row is its own nearest
-    nearest = np.sqrt(
-        np.sort(np.partition(squares, kept, axis=1)[:, :kept], axis=1)[:, 1:].clip(1e-9)
-    )
-    return float(np.mean((nearest[:, 1:] / nearest[:, :-1]).max(axis=1) > JUMP))
+    nearest = np.sort(np.partition(squares, kept, axis=1)[:, :kept], axis=1)
+    distances = np.sqrt(nearest[:, 1:].clip(1e-9))
+    jumps = distances[:, 1:] / distances[:, :-1]
+    return float(np.mean(jumps.max(axis=1) > JUMP))

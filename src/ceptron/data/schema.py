@@ -6,11 +6,13 @@ from typing import Literal
 import numpy as np
 
 from ceptron.base.caching import cached_property
+from ceptron.data.text import to_numbers
 
 UNSEEN = -1  # the code of a category that the schema does not list
 
 Kind = Literal["number", "category", "date"]
 DateOrder = Literal["dmy", "mdy", "time"]
+DecimalMark = Literal[".", ","]
 
 
 @dataclass(frozen=True)
@@ -23,12 +25,37 @@ class Column:
     date_order: DateOrder | None = None  # if the training dates were text that showed it
 
 
+@dataclass(frozen=True)
+class Missing:
+    """What stands for a blank besides the usual words, as `--missing` stated it in training."""
+
+    words: tuple[str, ...] = ()
+    exempt: tuple[str, ...] = ()  # columns of truth values or durations, which are no plain numbers
+
+    @cached_property
+    def numbers(self) -> tuple[float, ...]:
+        """Those of the words that are numbers, to compare by value: -200 is -200,0 too."""
+        if not self.words:
+            return ()
+        values = to_numbers([word.replace(",", ".").replace("−", "-") for word in self.words])
+        return tuple(np.unique(values[~np.isnan(values)]).tolist())
+
+    def applies_to(self, column: Column) -> bool:
+        """Whether any of the `numbers` is a blank in this column."""
+        return bool(self.numbers) and column.kind == "number" and column.name not in self.exempt
+
+    def among(self, cells: np.ndarray) -> np.ndarray:
+        """Which cells are one of the `numbers`, as far as their own precision can tell."""
+        with np.errstate(over="ignore"):
+            return np.logical_or.reduce([cells == number for number in self.numbers])
+
+
 @dataclass
 class Habits:
     """How the training file was written, to settle what a short file cannot."""
 
     header: bool | None = None
-    decimal: str | None = None
+    decimal: DecimalMark | None = None
     dates: DateOrder | None = None
     missing: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
@@ -41,6 +68,7 @@ class Schema:
     columns: tuple[Column, ...]
     named: bool  # whether the names are the user's, and so are matched at prediction
     habits: Habits = field(default_factory=Habits)
+    missing: Missing = Missing()
 
     @classmethod
     def numbered(cls, width: int) -> "Schema":

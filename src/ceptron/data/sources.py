@@ -13,7 +13,7 @@ from ceptron.data.text import TEXT_TYPES, Text
 
 # A table or a column from any library: an array, a list, a sparse matrix, a data frame, a series.
 Tabular: TypeAlias = Any
-Cells = np.ndarray | pl.Series  # one column of numbers
+Numbers = np.ndarray | pl.Series  # one column
 Values = np.ndarray | pl.Series | Text  # one column: an array of numbers, or anything else
 
 
@@ -100,12 +100,29 @@ def from_series(values: Values) -> Values:
     return values
 
 
-def from_frame(frame: Tabular, label: object) -> Values:
-    """One column of a narwhals frame."""
+class Columns:
+    """The user's X, one column at a time."""
+
+    def __init__(self, data: Tabular) -> None:
+        self.frame = as_frame(data)
+        self.source = as_matrix(data) if self.frame is None else self.frame
+        self.numeric = self.frame is None and self.source.dtype.kind in "biuf"  # a plain matrix
+        self._labels = [] if self.frame is None else self.frame.columns
+        named = any(isinstance(label, str) for label in self._labels)
+        self.names = list(map(str, self._labels)) if named else None
+
+    def __getitem__(self, at: int) -> Values:
+        if self.frame is not None:
+            return from_series(_from_narwhals(self.frame.get_column(self._labels[at])))
+        if is_sparse(self.source):
+            return self.source[:, [at]].toarray()[:, 0]
+        return from_series(from_array(self.source[:, at]))
+
+
+def _from_narwhals(series: Tabular) -> Values:
     import narwhals as nw
 
-    series = frame.get_column(label)
-    if frame.implementation.is_polars():
+    if series.implementation.is_polars():
         return series.to_native()
     if series.dtype == nw.Datetime and series.dtype.time_zone:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)

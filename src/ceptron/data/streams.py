@@ -2,9 +2,11 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,25 +16,27 @@ from ceptron.base.errors import CeptronError
 from ceptron.data.sources import Tabular
 
 PIECE_CELLS = 2_000_000
-SAMPLE_CELLS, SAMPLE_ROWS = 10_000_000, 500_000
+SAMPLE_CELLS = 10_000_000
+SAMPLE_ROWS = 500_000
 SLACK = 1.5  # a table within this multiple of a sample's size is kept whole
-WITNESSES = 5  # rows of each class that the sample has in any case
+CLASS_ROWS = 5  # of each class, that the sample has in any case
 PREFETCH = "POLARS_ROW_GROUP_PREFETCH_SIZE"
+
+
+def piece_rows(width: int) -> int:
+    return max(16, PIECE_CELLS // max(width, 1))
 
 
 def lazy_pieces(frame: pl.LazyFrame, rows: int | None = None) -> Iterator[pl.DataFrame]:
     """Pieces of exactly `rows` rows, but for the last."""
-    patient = (
-        PREFETCH not in os.environ
-    )  # or else polars reads a gigabyte ahead; it has no argument for this
+    was_set = PREFETCH in os.environ
     try:
-        rows = rows or max(16, PIECE_CELLS // max(len(frame.collect_schema()), 1))
-        os.environ.setdefault(PREFETCH, "1")
-        yield from frame.collect_batches(chunk_size=rows)
+        os.environ.setdefault(PREFETCH, "1")  # or polars reads a gigabyte ahead
+        yield from frame.collect_batches(chunk_size=rows or piece_rows(len(frame.collect_schema())))
     except pl.exceptions.PolarsError as error:
         raise CeptronError(f"The table cannot be read: {str(error).splitlines()[0]}") from error
     finally:
-        if patient:
+        if not was_set:
             os.environ.pop(PREFETCH, None)
 
 
@@ -68,74 +72,66 @@ class Sample:
         return len(self.numbers) == self.total
 
 
+class _Kept(NamedTuple):
+    """Rows of one piece that may stay in the sample."""
+
+    frame: pl.DataFrame
+    numbers: np.ndarray
+    keys: np.ndarray
+
+    def up_to(self, threshold: float) -> "_Kept":
+        stays = self.keys <= threshold
+        return _Kept(self.frame.filter(stays), self.numbers[stays], self.keys[stays])
+
+
 def draw_sample(
     pieces: Iterable[pl.DataFrame], targets: Sequence[str], whole: bool = False
 ) -> Sample:
-    """Each row draws a lot from its number alone, and the lowest lots stay.
+    """Reservoir sampling: each row draws a random key, and those with the lowest keys stay.
 
-    The first rows of each class always do.
+    A key depends on the row's number alone. The first rows of each class always stay.
     """
-    kept, numbers, lots, total, bar = (
-        list[pl.DataFrame](),
-        list[np.ndarray](),
-        list[np.ndarray](),
-        0,
-        1.0,
-    )
-    rng, size = np.random.default_rng(0), 0
-    seen: dict[object, int] | None = {} if len(targets) == 1 else None
+    rng = np.random.default_rng(0)
+    kept: list[_Kept] = []
+    classes: Counter[object] | None = Counter() if len(targets) == 1 else None
+    total = size = 0
+    threshold = 1.0
 
-    def thin() -> None:
-        nonlocal bar
-        bar = min(bar, float(np.partition(np.concatenate(lots), size)[size]))
-        for at, own in enumerate(lots):
-            kept[at], numbers[at], lots[at] = (
-                kept[at].filter(stays := own <= bar),
-                numbers[at][stays],
-                own[stays],
-            )
+    def thin(beyond: float) -> None:
+        nonlocal threshold
+        if sum(len(part.keys) for part in kept) > beyond:
+            keys = np.concatenate([part.keys for part in kept])
+            threshold = np.partition(keys, size)[size]
+            for at, part in enumerate(kept):
+                kept[at] = part.up_to(threshold)
 
     for piece in pieces:
-        size, own = (
-            int(np.clip(SAMPLE_CELLS // piece.width, 1000, SAMPLE_ROWS)),
-            rng.random(piece.height),
-        )
-        if seen is not None:
-            seen = _mark_witnesses(
-                piece[targets[0]], seen, own, min(limits.CLASSES, size // WITNESSES // 4)
-            )
-        stays = own <= bar
-        kept.append(piece.filter(stays))
-        numbers.append(total + np.flatnonzero(stays))
-        lots.append(own[stays])
+        size = int(np.clip(SAMPLE_CELLS // piece.width, 1000, SAMPLE_ROWS))
+        keys = rng.random(piece.height)
+        if classes is not None:
+            most = min(limits.CLASSES, size // CLASS_ROWS // 4)
+            classes = _keep_classes(piece[targets[0]], classes, keys, most)
+        kept.append(_Kept(piece, total + np.arange(piece.height), keys).up_to(threshold))
         total += piece.height
-        if not whole and sum(map(len, lots)) > SLACK * size:
-            thin()
+        if not whole:
+            thin(beyond=SLACK * size)
     if not total:
         raise CeptronError("The table is empty: it has no rows of data.")
-    if bar < 1 and sum(map(len, lots)) > size:
-        thin()
-    return Sample(
-        pl.concat(kept, how="vertical_relaxed", rechunk=True), np.concatenate(numbers), total
-    )
+    if threshold < 1:
+        thin(beyond=size)
+    frame = pl.concat([part.frame for part in kept], how="vertical_relaxed", rechunk=True)
+    return Sample(frame, np.concatenate([part.numbers for part in kept]), total)
 
 
-def _mark_witnesses(
-    labels: pl.Series, seen: dict[object, int], lots: np.ndarray, most: int
-) -> dict[object, int] | None:
-    """Give those rows the lowest lot.
-
-    Returns None once there are too many labels for them to be classes.
-    """
-    rows = (
-        labels.to_frame("label")
-        .with_row_index()
-        .group_by("label")
-        .agg(pl.col("index").head(WITNESSES))
-    )
-    if max(len(seen), rows.height) > most or (labels.dtype.is_float() and (labels % 1 > 0).any()):
+def _keep_classes(
+    labels: pl.Series, seen: Counter[object], keys: np.ndarray, most: int
+) -> Counter[object] | None:
+    """Give the first rows of each class the lowest key. None once the labels prove no classes."""
+    groups = labels.to_frame("label").with_row_index().group_by("label")
+    firsts = groups.agg(pl.col("index").head(CLASS_ROWS))
+    if max(len(seen), firsts.height) > most or (labels.dtype.is_float() and (labels % 1 > 0).any()):
         return None
-    for label, first in rows.iter_rows():
-        lots[first[: max(0, WITNESSES - seen.get(label, 0))]] = 0
-        seen[label] = seen.get(label, 0) + len(first)
+    for label, rows in firsts.iter_rows():
+        keys[rows[: max(0, CLASS_ROWS - seen[label])]] = 0
+        seen[label] += len(rows)
     return seen

@@ -1,40 +1,29 @@
 """A table of cells, served in blocks of rows so that no second copy of it is ever made."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 import numpy as np
+import polars as pl
 
 from ceptron.base import limits
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, listing, suggestion
 from ceptron.data.columns import describe, locate, to_cells
 from ceptron.data.schema import UNSEEN, Schema
-from ceptron.data.sources import (
-    Cells,
-    Values,
-    as_frame,
-    as_matrix,
-    from_array,
-    from_frame,
-    from_series,
-    is_sparse,
-)
+from ceptron.data.sources import Columns, Numbers, Tabular, is_sparse
+from ceptron.data.text import Text
 
 BLOCK_CELLS = 1 << 18
 COPIED_CELLS = 10_000_000
-FOLD = 16  # rows
-
-RowIndex = slice | np.ndarray
+FOLD = 16  # rows that are laid side by side, since NumPy is slow down a narrow table
 
 
 @dataclass(frozen=True)
 class Table:
     schema: Schema
     n_rows: int
-    source: Any  # a numeric array, a CSR matrix, or a list with the cells of each column
+    source: Tabular  # a numeric array, a CSR matrix, or a list with the cells of each column
 
     @classmethod
     def of(cls, cells: np.ndarray, schema: Schema | None = None) -> "Table":
@@ -44,32 +33,27 @@ class Table:
     def sparse(self) -> bool:
         return is_sparse(self.source)
 
-    def cells(self, rows: RowIndex) -> np.ndarray:
+    def cells(self, rows: slice | np.ndarray) -> np.ndarray:
         """Rows x columns, in float32 or float64. It may be a view of the user's data."""
         if isinstance(self.source, list):
-            parts = [column[rows] for column in self.source]
-            arrays = [part if isinstance(part, np.ndarray) else part.to_numpy() for part in parts]
-            return np.array(
-                arrays, np.float32 if all(one.dtype == np.float32 for one in arrays) else float
-            ).T
+            columns = [np.asarray(column[rows]) for column in self.source]
+            single = all(column.dtype == np.float32 for column in columns)
+            return np.array(columns, np.float32 if single else float).T
         block = self.source[rows].toarray() if self.sparse else self.source[rows]
         return block if block.dtype in (np.float32, np.float64) else block.astype(float)
 
     @cached_property
     def extremes(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each column's least and greatest cell, or NaN if it has a blank.
-
-        Most checks need no more than this.
-        """
-        width = len(self.schema.columns)
+        """Each column's least and greatest cell, or NaN if it has a blank."""
         if isinstance(self.source, list) and self.n_rows > 1000:
-            columns = (np.asarray(column) for column in self.source)
-            return tuple(np.array([(column.min(), column.max()) for column in columns], float).T)
+            ends = [(column.min(), column.max()) for column in map(np.asarray, self.source)]
+            return tuple(np.array(ends, float).T)
+        width = len(self.schema.columns)
         low, high = np.full(width, np.inf), np.full(width, -np.inf)
         for span in self.spans():
             cells = self.cells(span)
             fold = FOLD if cells.flags.c_contiguous and len(cells) % FOLD == 0 else 1
-            wide = cells.reshape(-1, fold * width)  # NumPy is slow down a narrow table
+            wide = cells.reshape(-1, fold * width)
             low = np.minimum(low, wide.min(axis=0).reshape(fold, width).min(axis=0))
             high = np.maximum(high, wide.max(axis=0).reshape(fold, width).max(axis=0))
         return low, high
@@ -79,17 +63,16 @@ class Table:
         return bool(np.isfinite(self.extremes).all())
 
     def spans(self, count: int | None = None, width: int = 0) -> Iterator[slice]:
-        """Slices that cover `count` rows in blocks of a modest size, even at `width` values
-        a row.
-        """
+        """Slices that cover `count` rows in blocks of a modest size, even at `width` columns."""
         size = max(1, BLOCK_CELLS // max(width, len(self.schema.columns)) // FOLD) * FOLD
         count = self.n_rows if count is None else count
         return (slice(first, min(first + size, count)) for first in range(0, count, size))
 
 
-def learn_table(data: Any, notices: list[Notice]) -> Table:
-    """Decide what each column of `data` is."""
-    matrix, names, n_rows, width, fetch = _open(data)
+def learn_table(data: Tabular, notices: list[Notice]) -> Table:
+    """Infer what each column of `data` is."""
+    given = Columns(data)
+    n_rows, width = given.source.shape
     if not n_rows or not width:
         raise CeptronError(
             f"The table is empty: found {n_rows} sample(s) and {width} feature(s) "
@@ -97,25 +80,24 @@ def learn_table(data: Any, notices: list[Notice]) -> Table:
             "Give at least one row and one column besides the target."
         )
     limits.enforce(width, limits.COLUMNS, "columns", "Select or combine columns first.")
-    if matrix is not None:
-        return _checked(Table(Schema.numbered(width), n_rows, matrix))
+    if given.numeric:
+        return _checked(Table(Schema.numbered(width), n_rows, given.source))
     columns, cells = [], []
-    for position, name in enumerate(names or Schema.numbered(width).names):
-        values = from_series(fetch(position))
+    for at, name in enumerate(given.names or Schema.numbered(width).names):
+        values = given[at]
         columns.append(describe(name, values, notices))
         cells.append(to_cells(columns[-1], values, notices))
-    return _checked(
-        Table(Schema(tuple(columns), named=names is not None), n_rows, _as_arrays(cells))
-    )
+    return _of_columns(Schema(tuple(columns), named=given.names is not None), cells)
 
 
 def conform_table(
-    data: Any, schema: Schema, notices: list[Notice], reader: str = "the model"
+    data: Tabular, schema: Schema, notices: list[Notice], reader: str = "the model"
 ) -> Table:
     """Read `data` as the training table was read."""
-    matrix, names, n_rows, width, fetch = _open(data)
-    if names is not None and schema.named:
-        positions = find_features(schema, names)
+    given = Columns(data)
+    n_rows, width = given.source.shape
+    if given.names is not None and schema.named:
+        positions = _find_features(schema, given.names)
     elif width == len(schema.columns):
         positions = list(range(width))
     else:
@@ -123,92 +105,59 @@ def conform_table(
             f"X has {width} features, but {reader} is expecting {len(schema.columns)} features as "
             "input. Pass the same columns as in training, in the same order."
         )
-    if matrix is not None and schema.all_numbers:
-        return _checked(Table(schema, n_rows, matrix))
-    cells = [
-        to_cells(column, fetch(at), notices)
-        for column, at in zip(schema.columns, positions, strict=True)
-    ]
-    return _checked(Table(schema, n_rows, _as_arrays(cells)))
+    if given.numeric and schema.all_numbers and not schema.missing.numbers:
+        return _checked(Table(schema, n_rows, given.source))
+    cells = []
+    for column, at in zip(schema.columns, positions, strict=True):
+        values = given[at]
+        if isinstance(values, Text):
+            values = values.without(schema.missing.words)
+        own = to_cells(column, values, notices)
+        if schema.missing.applies_to(column):
+            blank = schema.missing.among(np.asarray(own))
+            own = np.where(blank, np.nan, own) if blank.any() else own
+        cells.append(own)
+    return _of_columns(schema, cells)
 
 
-def find_features(schema: Schema, names: list[str]) -> list[int]:
+def _find_features(schema: Schema, names: list[str]) -> list[int]:
     positions = locate(schema.names, names)
     exact = set(schema.names)
     absent = [
         wanted
         for wanted, at in zip(schema.names, positions, strict=True)
-        if at == UNSEEN
-        or (names[at] != wanted and names[at] in exact)  # 'T' is not 't' when the model has both
+        # 'T' is not 't' when the model has both.
+        if at == UNSEEN or (names[at] != wanted and names[at] in exact)
     ]
     if absent:
         hint = suggestion(absent[0], (name for name in names if name not in exact))
         raise CeptronError(
-            f"The model needs columns that the table lacks: {listing(absent)}.{hint} Add or "
-            "rename them."
+            f"The model needs columns that the table lacks: {listing(absent)}.{hint} "
+            "Add or rename them."
         )
     return positions
 
 
-def _open(data: Any) -> tuple[Any, list[str] | None, int, int, Callable[[int], Values]]:
-    """(the matrix if it is all numbers, the column names if there are any, rows, columns, a column
-    by position)
-    """
-    if (frame := as_frame(data)) is not None:
-        labels = frame.columns
-        names = (
-            [str(label) for label in labels]
-            if any(isinstance(label, str) for label in labels)
-            else None
-        )
-        return (
-            None,
-            names,
-            len(frame),
-            len(labels),
-            lambda position: from_frame(frame, labels[position]),
-        )
-    matrix = as_matrix(data)
-    n_rows, width = matrix.shape
-    return (
-        matrix if matrix.dtype.kind in "biuf" else None,
-        None,
-        n_rows,
-        width,
-        partial(_matrix_column, matrix),
-    )
-
-
-def _as_arrays(columns: list[Cells]) -> list[Cells]:
-    """NumPy picks rows far more quickly than polars.
-
-    In a large table, only what needs no copy is converted.
-    """
-    small = len(columns) * len(columns[0]) <= COPIED_CELLS
-    return [
-        one
-        if isinstance(one, np.ndarray)
-        or not (small or (one.n_chunks() == 1 and not one.has_nulls()))
-        else one.to_numpy()
-        for one in columns
-    ]
-
-
-def _matrix_column(matrix: Any, position: int) -> Values:
-    return from_array(
-        matrix[:, [position]].toarray()[:, 0] if is_sparse(matrix) else matrix[:, position]
-    )
+def _of_columns(schema: Schema, columns: list[Numbers]) -> Table:
+    """NumPy picks rows far more quickly than polars, but a large table must not be copied."""
+    n_rows = len(columns[0])
+    small = n_rows * len(columns) <= COPIED_CELLS
+    for at, column in enumerate(columns):
+        if isinstance(column, pl.Series):
+            needs_copy = column.n_chunks() > 1 or column.has_nulls()
+            columns[at] = column if needs_copy and not small else column.to_numpy()
+    return _checked(Table(schema, n_rows, columns))
 
 
 def _checked(table: Table) -> Table:
-    if not np.isinf(table.source.data).any() if table.sparse else table.finite:
-        return table
-    for span in table.spans():
-        infinite = np.isinf(table.cells(span))
-        if infinite.any():
-            row, column = np.argwhere(infinite)[0]
-            raise CeptronError(
-                f"Row {span.start + row + 1} of column {table.schema.names[column]!r} is infinite "
-                "(inf). Correct the value, or leave the cell blank."
-            )
+    suspect = np.isinf(table.source.data).any() if table.sparse else not table.finite
+    if suspect:
+        for span in table.spans():
+            infinite = np.isinf(table.cells(span))
+            if infinite.any():
+                row, column = np.argwhere(infinite)[0]
+                raise CeptronError(
+                    f"Row {span.start + row + 1} of column {table.schema.names[column]!r} is "
+                    "infinite (inf). Correct the value, or leave the cell blank."
+                )
     return table

@@ -33,9 +33,8 @@ DATE_SAMPLE = 50  # cells that tell whether a column is worth parsing as dates
 
 def factorise_text(column: pl.Series) -> tuple[list[str], np.ndarray]:
     """The distinct cells as text, and each row's position among them, or BLANK for a null."""
-    if column.dtype == pl.Datetime:  # polars would spell these in a query
-        moments = np.datetime_as_string(column.to_numpy())
-        column = pl.Series(np.strings.replace(np.where(moments == "NaT", "", moments), "T", " "))
+    if column.dtype == pl.Duration:  # which polars cannot spell
+        column = column.cast(pl.Int64)
     categories = pl.Categories.random()  # of this column alone, numbered as they first appear
     coded = column.cast(pl.String).cast(pl.Categorical(categories))
     codes = np.nan_to_num(coded.to_physical().to_numpy(), nan=BLANK).astype(np.int32)

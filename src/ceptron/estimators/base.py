@@ -186,15 +186,13 @@ class MLP(FittedAttributes, BaseEstimator):
         previous = self._fitted if self.warm_start and self.__sklearn_is_fitted__() else None
         raw = RawRows(X, y, sample_weight, groups, times)
         if isinstance(X, pl.LazyFrame):
-            lazy = LazyArguments(*raw)
+            lazy = LazyArguments(raw)
             sample = lazy.sample(whole=bool(active_backend()))  # workers cannot reach a local file
-            raw = RawRows(*lazy.arguments(sample.frame))
+            raw = lazy.arguments(sample.frame)
             with renumbered(sample.numbers):
                 data = self._dataset(raw, previous)
             if not sample.whole:
-                data = with_spill(
-                    data, sample, (RawRows(*lazy.arguments(one)) for one in lazy.pieces())
-                )
+                data = with_spill(data, sample, lazy.pieces())
         else:
             data = self._dataset(raw, previous)
         parameters = FitParameters(

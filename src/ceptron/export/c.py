@@ -6,7 +6,7 @@ import textwrap
 from ceptron.base.errors import CeptronError, shorten
 from ceptron.export.c_program import C_TYPES, CProgram, c_literal
 from ceptron.export.graph import Graph
-from ceptron.export.wording import meaning, quoted, title
+from ceptron.export.wording import blank_words, meaning, quoted, title
 
 LONGEST_STRING = 4095  # bytes that a C99 compiler must accept
 OUTPUTS = {
@@ -91,6 +91,7 @@ def _comment(program: CProgram, declarations: list[str]) -> list[str]:
         lines += [f"        {code} = {quoted(word)}" for code, word in enumerate(column.categories)]
     return [
         *lines,
+        *blank_words(model.schema),
         "",
         OUTPUTS[model.labels.task],
         *(f"    output[{at}]  {quoted(name)}" for at, name in enumerate(model.labels.outputs)),

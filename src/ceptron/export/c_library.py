@@ -21,6 +21,7 @@ EXPRESSIONS = {
     "equals": "x >= y && x <= y ? 1.0$f : 0.0$f",
     "is_blank": "isnan(x) ? 1.0$f : 0.0$f",
     "fill": "isnan(x) ? y : x",
+    "blank_if": "x >= y && x <= y ? ($T)NAN : x",
     "relu": "x > 0 ? x : 0",
     "tanh": "tanh$f(x)",
     "logistic": "1 / (1 + exp$f(x < -80 ? 80 : -x))",

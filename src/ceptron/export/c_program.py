@@ -26,8 +26,9 @@ LOOP_BYTES, STATEMENT_BYTES, FRAME_BYTES = 30, 20, 256
 
 
 def c_literal(value: float, dtype: type[np.number]) -> str:
-    if np.isnan(value):
-        return "NAN" if dtype is np.float32 else "(double)NAN"
+    if not np.isfinite(value):
+        name = str(value).upper().replace("INF", "INFINITY")
+        return name if dtype is np.float32 else f"(double){name}"
     return str(np.array(value, dtype)) + ("f" if dtype is np.float32 else "")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ceptron.base.activations import HIDDEN_ACTIVATIONS
 from ceptron.base.errors import CeptronError
 from ceptron.export.graph import Graph, unknown_primitive
-from ceptron.export.wording import meaning, quoted, title
+from ceptron.export.wording import blank_words, meaning, quoted, title
 from ceptron.preprocessing.primitives import (
     LARGEST,
     Affine,
@@ -33,6 +33,7 @@ NAMES = {"maximum": "max", "minimum": "min", "is_blank": "blank"} | {
 }
 DEFINITIONS = {
     "fill": "fill(x, v) is x, or v where x is blank",
+    "blank_if": "blank_if(x, v) is x, or a blank where x is v",
     "blank": "blank(x) is 1 where x is blank, or else 0",
     "equals": "equals(x, v) is 1 where x is v, or else 0",
     "fmod": "fmod(x, p) is the remainder of x / p",
@@ -66,6 +67,7 @@ def formula(graph: Graph) -> str:
     head = [title(model), "Work down the page, from these raw values:"]
     for number, column in enumerate(model.schema.columns, 1):
         head.append(f"  x{number} is {quoted(column.name)}, {meaning(column)}")
+    head += blank_words(model.schema)
     used = [f"  {text}" for name, text in DEFINITIONS.items() if f"{name}(" in body]
     if used:
         head += ["where", *used]
@@ -137,6 +139,11 @@ class _Sheet:
                 ]
             case Reduction(function):
                 return inputs[0] if len(inputs[0]) == 1 else [_apply(function, inputs[0])]
+            case Elementwise("blank_if"):
+                compared = zip(*inputs, strict=True)
+                return [
+                    x if value == "nan" else _call("blank_if", x, value) for x, value in compared
+                ]
             case Elementwise(function) if function in OPERATORS or function in NAMES:
                 operands = [terms * node.width if len(terms) == 1 else terms for terms in inputs]
                 return [_apply(function, terms) for terms in zip(*operands, strict=True)]
@@ -152,6 +159,8 @@ class _Sheet:
                 words = self.graph.model.schema.columns[columns[0]].categories
                 if words:
                     return [quoted(words[int(code)]) for code in values]
+            case Elementwise("blank_if"), _:
+                number = repr  # it must match to the last digit
         return list(map(number, values))
 
 

@@ -116,6 +116,8 @@ class OnnxBuilder:
                 return self.cast(self("IsNaN", x), self.dtype)
             case Elementwise("fill"):
                 return self._filled(x, *others)
+            case Elementwise("blank_if"):
+                return self("Where", self("Equal", x, *others), np.nan, x)
             case Elementwise("silu"):
                 return self("Mul", x, self("Sigmoid", x))
             case Elementwise("squareplus"):  # (x + root) / 2 would cancel for negative x

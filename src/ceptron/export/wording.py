@@ -2,7 +2,7 @@
 
 import re
 
-from ceptron.data.schema import Column
+from ceptron.data.schema import Column, Schema
 from ceptron.model.model import Model
 
 
@@ -37,3 +37,11 @@ def title(model: Model) -> str:
         f"Predicts {names} with "
         f"{'one neural network' if count == 1 else f'{count} neural networks'}, from ceptron."
     )
+
+
+def blank_words(schema: Schema) -> list[str]:
+    """A line on the model's own blanks, if it has any."""
+    if not schema.missing.words:
+        return []
+    listed = ", ".join(map(quoted, schema.missing.words))
+    return [f"These are blanks too: {listed}. Pass a number as it is, and a word as a blank."]

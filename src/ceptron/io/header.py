@@ -44,7 +44,7 @@ def contrast(row: Row, body: list[Row], log: Log) -> Contrast:
 def is_header(row: Row, body: list[Row], log: Log) -> bool | None:
     """Whether `row` names the columns of `body`. None if it cannot be told."""
     row = [cell.strip() for cell in row]
-    if log.known and log.known.named and log.habit("header") is not False:
+    if log.known and log.known.named and log.trained.header is not False:
         found = sum(at != UNSEEN for at in locate(log.known.names, row))
         if 2 * found > len(log.known.names):
             return True

@@ -9,11 +9,11 @@ import polars as pl
 
 from ceptron.base.errors import CeptronError, listing
 from ceptron.data.columns import locate
-from ceptron.data.schema import UNSEEN, Kind
-from ceptron.data.text import BLANK_WORDS, TRUTH_VALUES, Text
+from ceptron.data.schema import UNSEEN, DecimalMark, Kind, Missing
+from ceptron.data.text import BLANK_WORDS, TEXT_TYPES, TRUTH_VALUES, Text
 from ceptron.io import numbers
 from ceptron.io.names import find_column
-from ceptron.io.options import DecimalMark, Log
+from ceptron.io.options import Log
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ class Dialect:
 
 def infer_types(cells: pl.DataFrame, dialect: Dialect, log: Log) -> pl.DataFrame:
     """Give each column its type. A model's schema and the user's options come before the cells."""
-    missing = log.habits["missing"] = log.missing
+    missing = log.missing
+    log.habits.missing = tuple(missing)
     usual = "empty cells, NA, ? and the like"
     log.decide("blanks", f"{usual}, and {listing(missing)}" if missing else usual, "--missing")
     kinds = _declared_kinds(cells.columns, log)
@@ -46,45 +47,38 @@ def infer_types(cells: pl.DataFrame, dialect: Dialect, log: Log) -> pl.DataFrame
     }
     evidence |= {name: numbers.Evidence(style) for name, style in plain.items() if style != "whole"}
     decimal = _common_decimal_mark(evidence, dialect, log)
-    sentinels = blank_numbers(missing)
+    sentinels = Missing(tuple(missing))
 
     columns = []
     for column in cells:
         name = column.name
         if name in plain:
-            column = numbers.parse_plain(_without(column, BLANK_WORDS + missing), plain[name])
+            column = numbers.parse_plain(_without_blanks(column, log), plain[name])
         elif name in texts:
             own = evidence.get(name, numbers.Evidence()).mark
             column = _infer_column(name, texts[name], kinds.get(name), own or decimal, log)
-        elif column.dtype == pl.String:
-            column = _without(column, missing)
+        elif missing and column.dtype in TEXT_TYPES:
+            column = Text.of(column).without(missing).to_series().cast(column.dtype)
         elif column.dtype.is_float() and column.is_nan().any():
             column = column.fill_nan(None)
-        if sentinels and column.dtype.is_numeric():
-            column = column.set(column.cast(pl.Float64).is_in(sentinels).fill_null(False), None)
+        if sentinels.numbers and column.dtype.is_numeric():
+            values = column.cast(pl.Float64) if column.dtype.is_decimal() else column
+            column = column.set(pl.Series(sentinels.among(values.to_numpy())), None)
         if kinds.get(name) == "category":
             column = Text.of(column).to_series().cast(pl.Categorical)
         columns.append(column.alias(name))
     return pl.DataFrame(columns)
 
 
-def blank_numbers(missing: list[str]) -> list[float]:
-    """Those of the stated blanks that are numbers, to compare by value: -200 is -200,0 too."""
-    values = numbers.parse([word.replace(",", ".") for word in missing if word], ".")
-    return values[~np.isnan(values)].tolist()
-
-
-def _without(column: pl.Series, words: list[str]) -> pl.Series:
-    return column.set(column.is_in(words).fill_null(False), None) if words else column
+def _without_blanks(column: pl.Series, log: Log) -> pl.Series:
+    return column.set(column.is_in(BLANK_WORDS + log.missing).fill_null(False), None)
 
 
 def find_plain_numbers(cells: pl.DataFrame, log: Log) -> dict[str, numbers.Style]:
     """The columns of text that need no more than a parser of plain numbers."""
     kinds = _declared_kinds(cells.columns, log)
     styles = {
-        column.name: numbers.plain_style(
-            _without(column, BLANK_WORDS + log.missing), log.options.decimal
-        )
+        column.name: numbers.plain_style(_without_blanks(column, log), log.options.decimal)
         for column in cells
         if column.dtype == pl.String and kinds.get(column.name, "number") == "number"
     }
@@ -93,10 +87,10 @@ def find_plain_numbers(cells: pl.DataFrame, log: Log) -> dict[str, numbers.Style
 
 def _declared_kinds(names: list[str], log: Log) -> dict[str, Kind]:
     """What the model's schema, and then the user, say that columns are."""
-    kinds = {}
+    kinds: dict[str, Kind] = {}
     if log.known and log.known.named:
         known = {column.name: column.kind for column in log.known.columns}
-        known.update(log.habit("other_kinds") or {})
+        known.update(log.trained.other_kinds)
         for at, kind in zip(locate(known, names), known.values(), strict=True):
             if at != UNSEEN:
                 kinds[names[at]] = kind
@@ -113,9 +107,9 @@ def _common_decimal_mark(
     """For columns that do not show their own: as stated, as in this file, or as in training."""
     shown = {mark for mark in (dialect.decimal, *(one.mark for one in evidence.values())) if mark}
     agreed = min(shown) if len(shown) == 1 else None
-    common = log.options.decimal or agreed or log.habit("decimal")
+    common = log.options.decimal or agreed or log.trained.decimal
     if common:
-        log.habits["decimal"] = common
+        log.habits.decimal = common
     for name, (_, doubtful) in evidence.items():
         if doubtful and not common and ("," in doubtful or dialect.semicolons or shown):
             raise CeptronError(
@@ -129,7 +123,7 @@ def _common_decimal_mark(
 
 
 def _infer_column(
-    name: str, text: Text, kind: str | None, decimal: DecimalMark, log: Log
+    name: str, text: Text, kind: Kind | None, decimal: DecimalMark, log: Log
 ) -> pl.Series:
     """A doubtful or faulty column stays text, and is an error only if it is used."""
     if kind in (None, "date") and text.filled.date_order:
@@ -173,9 +167,9 @@ def _as_dates(name: str, text: Text, log: Log) -> pl.Series:
     if order != "time" and log.options.dates:
         order = log.options.dates
     elif order == "ambiguous":
-        order = log.habit("dates") or log.habits.get("dates") or order
+        order = log.trained.dates or log.habits.dates or order
     if order in ("dmy", "mdy"):
-        log.habits["dates"] = order
+        log.habits.dates = order
         log.decide(
             f"dates in {name!r}", "day first" if order == "dmy" else "month first", "--dates"
         )

@@ -118,7 +118,7 @@ def _log_start(above: list[Row], has_header: bool, log: Log) -> None:
     log.decide("title", outcome, "--skip N", notice=bool(titles) and log.options.skip is None)
     outcome = f"row {len(above) + 1}" if has_header else "none, so the columns are numbered"
     log.decide("header", outcome, "--header, --no-header")
-    log.habits["header"] = has_header
+    log.habits.header = has_header
 
 
 def _has_units(body: list[Row], log: Log) -> bool:

@@ -39,7 +39,7 @@ def _known_names(log: Log) -> list[list[str]]:
     """The columns that a file with no header may have, if a model is to read it."""
     if not log.known:
         return []
-    choices = [log.habit("names"), log.habit("names_without_targets"), log.known.names]
+    choices = [log.trained.names, log.trained.names_without_targets, log.known.names]
     return [list(names) for names in choices if names]
 
 

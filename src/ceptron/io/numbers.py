@@ -8,8 +8,8 @@ from unicodedata import normalize
 import numpy as np
 import polars as pl
 
+from ceptron.data.schema import DecimalMark
 from ceptron.data.text import TRUTH_VALUES, Text, to_numbers
-from ceptron.io.options import DecimalMark
 
 Style = DecimalMark | Literal["whole"]  # of plain numbers, which any program can parse
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from ceptron.base.checks import check_choice, check_flag, check_whole, refuse
 from ceptron.base.errors import Notice
-from ceptron.data.schema import Schema
+from ceptron.data.schema import DecimalMark, Habits, Schema
 
-DecimalMark = Literal[".", ","]
 SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "spaces": " ", "comma": ",", "semicolon": ";"}
 
 
@@ -63,7 +62,7 @@ class Log:
     known: Schema | None = None  # of the model that will use the rows
     decisions: dict[str, Decision] = field(default_factory=dict)  # by what was decided
     notices: list[Notice] = field(default_factory=list)
-    habits: dict[str, Any] = field(default_factory=dict)  # what a model should remember
+    habits: Habits = field(default_factory=Habits)  # what a model should remember
 
     def decide(self, matter: str, outcome: str, override: str, notice: bool = False) -> None:
         self.decisions[matter] = Decision(outcome, override)
@@ -71,14 +70,15 @@ class Log:
             text = f"{matter.capitalize()}: {outcome}. {override} overrides that."
             self.notices.append(Notice("reading", text))
 
-    def habit(self, name: str) -> Any:
-        """How the training file did it."""
-        return getattr(self.known.habits, name) if self.known else None
+    @property
+    def trained(self) -> Habits:
+        """Those of the training file."""
+        return self.known.habits if self.known else Habits()
 
     @property
     def missing(self) -> list[str]:
         """What stands for a blank besides the usual words: as stated, or else as in training."""
-        return list(self.options.missing or self.habit("missing") or ())
+        return list(self.options.missing or self.trained.missing)
 
     def scratch(self) -> "Log":
         """An empty log with the same options, for a trial whose decisions do not count."""

@@ -147,7 +147,7 @@ def with_types(file: TableFile, piece: Piece, log: Log) -> Reading:
     if cells.is_empty():
         raise CeptronError(EMPTY)
     limits.enforce(cells.width, limits.COLUMNS, "columns", "Select or combine columns first.")
-    log.habits["names"] = cells.columns
+    log.habits.names = tuple(cells.columns)
     original = cells if piece.original is None else piece.original
     return Reading(infer_types(cells, file.dialect, log), original, log)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ceptron.data.schema import Schema
+from ceptron.data.schema import Missing, Schema
 from ceptron.model.reference import Reference
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.primitives import LARGEST
@@ -19,6 +19,7 @@ class Gate:
     center: np.ndarray
     reach: np.ndarray
     scale: np.ndarray
+    missing: Missing
 
     @classmethod
     def of(cls, schema: Schema, encoder: Encoder, reference: Reference | None) -> "Gate | None":
@@ -30,13 +31,15 @@ class Gate:
         if room.min() <= 0:  # unscaled columns that lie far from zero
             return None
         reach = np.maximum(1 / room, np.abs(rescale.scale) / LARGEST + 1e-150)
-        return cls(rescale.center[None], reach[None], rescale.scale[None])
+        return cls(rescale.center[None], reach[None], rescale.scale[None], schema.missing)
 
     def encode(self, X: object) -> np.ndarray | None:
         """The encoder's own digits; or None, if reading `X` might have anything to say."""
         if type(X) is not np.ndarray or X.ndim != 2 or X.dtype.char not in "fd":
             return None
         if len(X) > MOST_ROWS or X.shape[1] != self.center.size:
+            return None
+        if self.missing.numbers and self.missing.among(X).any():
             return None
         centred = X - self.center
         distances = centred * self.reach

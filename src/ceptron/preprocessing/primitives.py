@@ -37,6 +37,7 @@ FUNCTIONS: dict[str, Callable[..., np.ndarray]] = {
     "equals": np.equal,
     "is_blank": np.isnan,
     "fill": _filled,
+    "blank_if": lambda x, value: np.where(x == value, np.nan, x),
     **{name: ACTIVATIONS[name] for name in HIDDEN_ACTIVATIONS if name != "identity"},
 }
 

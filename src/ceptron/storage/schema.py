@@ -13,7 +13,7 @@ from ceptron.base.activations import Activation
 from ceptron.base.errors import Notice
 from ceptron.base.losses import LossName
 from ceptron.data.labels import Labels, Task
-from ceptron.data.schema import Column, DateOrder, Habits, Kind, Schema
+from ceptron.data.schema import Column, DateOrder, DecimalMark, Habits, Kind, Missing, Schema
 from ceptron.model.mahalanobis import Mahalanobis
 from ceptron.model.model import (
     Calibration,
@@ -48,7 +48,7 @@ class ColumnEntry(Entry):
 class HabitsEntry(Entry):
     stores = Habits
     header: bool | None = None
-    decimal: str | None = None
+    decimal: DecimalMark | None = None
     dates: DateOrder | None = None
     missing: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
@@ -56,11 +56,18 @@ class HabitsEntry(Entry):
     other_kinds: dict[str, Kind] = msgspec.field(default_factory=dict)
 
 
+class MissingEntry(Entry):
+    stores = Missing
+    words: tuple[str, ...] = ()
+    exempt: tuple[str, ...] = ()
+
+
 class SchemaEntry(Entry):
     stores = Schema
     columns: tuple[ColumnEntry, ...]
     named: bool
     habits: HabitsEntry
+    missing: MissingEntry = msgspec.field(default_factory=MissingEntry)
 
 
 class LabelsEntry(Entry):
