@@ -208,10 +208,8 @@ def test_a_new_format_is_one_class_and_one_entry(reading, monkeypatch):
     assert table["x"].to_list() == [1.5, None]
 
 
-def test_each_option_is_an_argument_with_a_description():
-    arguments = list(inspect.signature(read_table).parameters)
-    assert arguments == ["path", *(field.name for field in fields(ReadOptions))]
-    assert all(f"\n{name} : " in inspect.getdoc(read_table) for name in arguments)
+def test_each_option_has_a_description():
+    assert all(f"\n{field.name} : " in inspect.getdoc(read_table) for field in fields(ReadOptions))
 
 
 def test_a_workbook_of_notes_and_of_numbers_as_text(tmp_path):

@@ -170,9 +170,8 @@ def _as_dates(name: str, text: Text, log: Log) -> pl.Series:
         order = log.trained.dates or log.habits.dates or order
     if order in ("dmy", "mdy"):
         log.habits.dates = order
-        log.decide(
-            f"dates in {name!r}", "day first" if order == "dmy" else "month first", "--dates"
-        )
+        outcome = "day first" if order == "dmy" else "month first"
+        log.decide(f"dates in {name!r}", outcome, "--dates")
     moments = cells.dates.column(order, cells.codes)
     complete = moments.count() == cells.counts.sum()
     return moments if complete and order != "ambiguous" else text.to_series()

@@ -1,10 +1,10 @@
 """Reading a file into a polars DataFrame, as a clean copy of it would be read."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, fields
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -23,28 +23,11 @@ from ceptron.io.source import Source
 PREDICTION_BYTES = 1 << 22  # of text; a larger file is predicted piece by piece
 
 
-def read_table(
-    path: PathLike,
-    *,
-    format: str | None = None,
-    encoding: str | None = None,
-    sheet: str | int | None = None,
-    separator: str | None = None,
-    skip: int | None = None,
-    header: bool | None = None,
-    units: bool | None = None,
-    footer: int | None = None,
-    decimal: Literal[".", ","] | None = None,
-    dates: Literal["dmy", "mdy"] | None = None,
-    missing: str | float | Sequence[str | float] = (),
-    categorical: str | int | Sequence[str | int] = (),
-    numeric: str | int | Sequence[str | int] = (),
-    keep_case: bool | None = None,
-) -> pl.DataFrame:
+def read_table(path: PathLike, **options: Any) -> pl.DataFrame:
     """Read CSV, TSV, columns separated by spaces, Excel, Parquet, ARFF or LIBSVM.
 
     The file may be gzipped. Whatever is not stated is inferred from its content, and whatever is
-    ambiguous is an error that names the argument to give.
+    ambiguous is an error that names the argument to give. All but `path` are keywords.
 
     Parameters
     ----------
@@ -100,9 +83,7 @@ def read_table(
     --------
     >>> table = read_table("odors.csv", missing=-200, categorical="specimen")  # doctest: +SKIP
     """
-    arguments = locals()
-    options = ReadOptions(**{field.name: arguments[field.name] for field in fields(ReadOptions)})
-    reading = read_file(path, options)
+    reading = read_file(path, ReadOptions(**options))
     warn(reading.log.notices)
     return reading.frame
 

@@ -20,14 +20,7 @@ from ceptron.data.text import BLANK_WORDS, Text
 from ceptron.io import numbers
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.infer import Dialect, find_plain_numbers
-from ceptron.io.layout import (
-    LAYOUT_OPTIONS,
-    LAYOUT_ROWS,
-    Line,
-    find_layout,
-    is_footer,
-    read_body,
-)
+from ceptron.io.layout import LAYOUT_OPTIONS, LAYOUT_ROWS, Line, find_layout, is_footer, read_body
 from ceptron.io.names import name_columns, with_names
 from ceptron.io.separators import MOST_QUOTED_LINES, find_separator, split
 from ceptron.io.source import Source, decode, lines_of
@@ -70,7 +63,7 @@ class Delimited(TableFile):
         self.dialect = Dialect(semicolons=self.separator == ";")
         self.names: dict[str, str] = {}  # by position; empty if the head cannot tell
         self.plain: dict[str, numbers.Style] = {}  # by position; the columns that polars parses
-        self.notices: list[Notice] = []
+        self.notices: list[Notice] = []  # about those names
         if len(rows) > LEAST_SAMPLE_ROWS:
             with suppress(CeptronError):  # perhaps a footer; reading the whole file will tell
                 self._find_plain_numbers(body[:-1])
@@ -82,9 +75,8 @@ class Delimited(TableFile):
         stated = re.fullmatch(r'"?sep=(.)"?[,;\t]*\n?', top[0], re.IGNORECASE)  # as Excel has it
         if stated:
             top[0] = "\n"
-        self.separator = self.log.options.separator or (
-            stated[1] if stated else find_separator(top[skip:])
-        )
+        given = self.log.options.separator or (stated and stated[1])
+        self.separator = given or find_separator(top[skip:])
         spelled = {"\t": "tab", " ": "runs of spaces"}.get(self.separator, repr(self.separator))
         self.log.decide("separator", spelled, "--separator")
         return split(chain(top, lines), self.separator)
@@ -108,12 +100,11 @@ class Delimited(TableFile):
         self.notices = log.notices
 
     def read(self, verbatim: bool = False) -> Piece:
-        in_place = (
-            not self.source.head.complete and self.log.decisions["encoding"].outcome == "utf-8"
-        )
-        path = self.source.plain_path if in_place else None
+        large = not self.source.head.complete
+        is_utf8 = self.log.decisions["encoding"].outcome == "utf-8"
+        path = self.source.plain_path if large and is_utf8 else None
         chunk = Chunk(path or self.source.text().encode(), skip=self.lines_above)
-        piece = self._split(chunk, verbatim, quickly=not self.source.head.complete)
+        piece = self._split(chunk, verbatim, quickly=large)
         return _named(piece, name_columns(piece.cells, self.layout, self.log))
 
     def streams(self, least_bytes: int) -> bool:
@@ -125,7 +116,7 @@ class Delimited(TableFile):
         return list(self.names.values())
 
     def pieces(self, verbatim: bool = False) -> Iterator[Piece]:
-        self.log.notices += self.notices  # about the names
+        self.log.notices += self.notices
         for chunk in self._chunks():
             piece = self._split(chunk, verbatim)
             for column in piece.cells.drop(*self.names):
