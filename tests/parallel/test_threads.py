@@ -38,11 +38,11 @@ class Crowd:
 
 
 @pytest.mark.parametrize("n_jobs", [1, 3])
-def test_nested_work_fills_the_seats_and_no_more(n_jobs):
+def test_nested_work_fills_the_budget_and_no_more(n_jobs):
     crowd = Crowd()
     threads.run_all([partial(threads.run_all, [crowd.job] * 6, None)] * 2, n_jobs)
     assert crowd.most == n_jobs
-    assert threads._process.seats.taken == threads._process.fits == 0
+    assert threads._process.budget.taken == threads._process.fits == 0
 
 
 def test_fits_from_several_threads_share_the_cores(monkeypatch):

@@ -9,28 +9,26 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ceptron.base.errors import CeptronError, missing_extra
 from ceptron.parallel.threads import Result, run_all
 
+if TYPE_CHECKING:
+    from joblib._dask import DaskDistributedBackend
+
 CONNECT_SECONDS = 10
 
 
-def active_backend() -> Any:
-    """Dask's, or None. On a worker it is None too: the cluster is busy with the jobs around this
-    one.
-    """
-    if "distributed" not in sys.modules or "joblib" not in sys.modules or _on_worker():
+def active_backend() -> "DaskDistributedBackend | None":
+    """joblib's back end, if it is Dask's. On a worker it is None: the cluster is busy already."""
+    if "distributed" not in sys.modules or "joblib" not in sys.modules:
         return None
-    backend = sys.modules["joblib"].parallel.get_active_backend()[0]
+    with suppress(ValueError):  # raised anywhere but on a worker
+        sys.modules["distributed"].get_worker()
+        return None
+    backend, _ = sys.modules["joblib"].parallel.get_active_backend()
     return backend if type(backend).__name__ == "DaskDistributedBackend" else None
-
-
-def _on_worker() -> bool:
-    with suppress(ValueError):
-        return bool(sys.modules["distributed"].get_worker())
-    return False
 
 
 @contextmanager
@@ -57,9 +55,11 @@ def connected(address: str | None) -> Iterator[None]:
 
 @dataclass
 class _Shared:
+    """The table of one call by the user, and what removes it from the workers afterwards."""
+
     cleanup: ExitStack
-    value: Any = field(default_factory=object)
-    delivered: dict[int, str] = field(default_factory=dict)
+    table: object = field(default_factory=object)
+    delivered: dict[int, str] = field(default_factory=dict)  # see `delivery.Delivered`
 
 
 _SHARED: ContextVar[_Shared | None] = ContextVar("shared", default=None)
@@ -69,14 +69,15 @@ _SHARED: ContextVar[_Shared | None] = ContextVar("shared", default=None)
 def sharing() -> Iterator[None]:
     """The span of one call by the user, for which the workers keep its table."""
     with ExitStack() as cleanup:
-        cleanup.callback(_SHARED.reset, _SHARED.set(_Shared(cleanup)))
+        token = _SHARED.set(_Shared(cleanup))
+        cleanup.callback(_SHARED.reset, token)
         yield
 
 
-def share(table: Any) -> None:
+def share(table: object) -> None:
     """However many jobs refer to `table` from here on, it travels once."""
     if shared := _SHARED.get():
-        shared.value = table
+        shared.table = table
 
 
 def spread(
@@ -88,7 +89,8 @@ def spread(
 
     There `done` hears of each job, as its observers cannot.
     """
-    if (backend := active_backend()) is None:
+    backend = active_backend()
+    if backend is None:
         return run_all(jobs, n_jobs)
     from distributed import KilledWorker
 
@@ -98,8 +100,8 @@ def spread(
     try:
         backend.effective_n_jobs(-1)  # waits for the first worker
         if shared and not shared.delivered:
-            name = shared.cleanup.enter_context(delivering(backend.client, shared.value, {}))
-            shared.delivered = {id(shared.value): name}
+            name = shared.cleanup.enter_context(delivering(backend.client, shared.table, {}))
+            shared.delivered = {id(shared.table): name}
         return run_remotely(backend, jobs, shared.delivered if shared else {}, done)
     except (OSError, KilledWorker, CancelledError) as error:
         raise CeptronError(

@@ -1,7 +1,7 @@
 """Getting jobs and their table to Dask's workers, and the results back.
 
-Dataset travels as a plugin, not by scattering. The scheduler then keeps it, and sends it once to
-each worker, also to one that joins later. So no worker's death loses anything.
+Data travels as a plugin, not by scattering. The scheduler then keeps it, and sends it once to each
+worker, also to one that joins later. So no worker's death loses anything.
 """
 
 import io
@@ -10,61 +10,62 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import cast
 from uuid import uuid4
 
 import cloudpickle
-from distributed import Client, WorkerPlugin, as_completed, get_worker
+from distributed import Client, Worker, WorkerPlugin, as_completed, get_worker
+from joblib._dask import DaskDistributedBackend
 
 from ceptron.parallel.threads import Result, working
 
+Delivered = dict[int, str]  # the names of parcels on the workers, by the id of what they hold
+
 
 class _Parcel(WorkerPlugin):
-    """The first job that needs it unpacks it, so that the worker goes on answering its scheduler
-    meanwhile.
-    """
+    """Pickled data. The first job to need it unpacks it, so the worker stays responsive."""
 
-    def __init__(self, data: bytes) -> None:
-        self.name, self.data = f"ceptron-{uuid4().hex}", data
+    def __init__(self, name: str, data: bytes) -> None:
+        self.name = name
+        self.data = data
 
-    def setup(self, worker: Any) -> None:
+    def setup(self, worker: Worker) -> None:
         self.lock = threading.Lock()
 
-    def open(self) -> Any:
+    def open(self) -> object:
         with self.lock:
             if self.data:
-                self.content, self.data = _Unpacker(io.BytesIO(self.data)).load(), b""
+                self.content = _Unpacker(io.BytesIO(self.data)).load()
+                self.data = b""
         return self.content
 
 
-class _Packer(cloudpickle.Pickler):
-    delivered: dict[int, str]  # the parcels that hold some objects already, by their identity
+def _pack(value: object, delivered: Delivered) -> bytes:
+    """Pickle it, with a reference in place of anything that the workers have already."""
 
-    def persistent_id(self, value: Any) -> str | None:
-        return self.delivered.get(id(value))
+    class Packer(cloudpickle.Pickler):
+        def persistent_id(self, part: object) -> str | None:
+            return delivered.get(id(part))
+
+    buffer = io.BytesIO()
+    Packer(buffer).dump(value)
+    return buffer.getvalue()
 
 
 class _Unpacker(pickle.Unpickler):
-    def persistent_load(self, name: str) -> Any:
+    def persistent_load(self, name: str) -> object:
         return _received(name)
 
 
-def _received(name: str) -> Any:
-    parcel: Any = get_worker().plugins[name]
-    return parcel.open()
+def _received(name: str) -> object:
+    return cast(_Parcel, get_worker().plugins[name]).open()
 
 
 @contextmanager
-def delivering(client: Client, value: Any, delivered: dict[int, str]) -> Iterator[str]:
+def delivering(client: Client, value: object, delivered: Delivered) -> Iterator[str]:
     """Every worker has `value` for the length of the block, under the name that it yields."""
-    with io.BytesIO() as buffer:
-        packer = _Packer(buffer)
-        packer.delivered = delivered
-        packer.dump(value)
-        parcel = _Parcel(buffer.getvalue())
-    client.register_plugin(parcel)
-    name = parcel.name
-    del parcel, packer
+    name = f"ceptron-{uuid4().hex}"
+    client.register_plugin(_Parcel(name, _pack(value, delivered)))
     try:
         yield name
     finally:
@@ -73,11 +74,12 @@ def delivering(client: Client, value: Any, delivered: dict[int, str]) -> Iterato
 
 
 def run_remotely(
-    backend: Any,
+    backend: DaskDistributedBackend,
     jobs: Sequence[Callable[[], Result]],
-    delivered: dict[int, str],
+    delivered: Delivered,
     done: Callable[[], None],
 ) -> list[Result]:
+    """The jobs' results, in order. `done` is called as each one arrives."""
     client = backend.client
     with delivering(client, jobs, delivered) as name:
         futures = [
@@ -94,7 +96,8 @@ def run_remotely(
             client.cancel(futures)
 
 
-def _run(name: str, at: int) -> Any:
+def _run(name: str, at: int) -> object:
     with working(1), warnings.catch_warnings():  # Dask runs one job on each of a worker's threads
         warnings.simplefilter("ignore", UserWarning)
-        return _received(name)[at]()
+        jobs = cast(Sequence[Callable[[], object]], _received(name))
+        return jobs[at]()

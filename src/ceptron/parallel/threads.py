@@ -1,8 +1,8 @@
 """Sharing the cores. The kernels release the interpreter's lock, so plain threads use all of them.
 
-A fit has a team with a number of seats. Any part of it that has work to share may borrow the seats
-that are free at that moment: for folds, for members within a fold, or for the rows of one batch. So
-no core idles while the last job ends, and nested work never has more threads than seats.
+A fit has a budget of threads. Any part of it that has work to share may borrow the threads that are
+free at that moment: for folds, for members within a fold, or for the rows of one batch. So no core
+idles while the last job ends, and nested work never exceeds the budget.
 """
 
 import os
@@ -10,12 +10,12 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from ceptron.base.checks import refuse
 
@@ -23,43 +23,47 @@ Result = TypeVar("Result")
 
 
 @dataclass
-class _Seats:
-    limit: float
+class _Budget:
+    limit: int
     taken: int = 0
 
 
 @dataclass(frozen=True)
 class _Team:
-    seats: tuple[
-        _Seats, ...
-    ]  # a thread takes one of each: its own fit's, those of enclosing work, and the process's
+    """The threads that work on one job."""
+
+    limit: int  # the job's own
+    budgets: tuple[_Budget, ...]  # a thread counts in each: the job's, outer jobs', the process's
     cancellations: tuple[threading.Event, ...] = ()
 
-    def sit(self, count: int) -> None:
+    def take(self, count: int) -> None:
         with _process.lock:
-            for seats in self.seats:
-                seats.taken += count
+            for budget in self.budgets:
+                budget.taken += count
 
     def borrow(self) -> bool:
+        """Take one thread, if every budget has one free."""
         with _process.lock:
-            if free := all(seats.taken < seats.limit for seats in self.seats):
-                self.sit(1)
+            free = all(budget.taken < budget.limit for budget in self.budgets)
+            if free:
+                self.take(1)
         return free
 
 
-@dataclass
 class _Process:
-    seats: _Seats = field(default_factory=lambda: _Seats(float("inf")))
-    lock: Any = field(default_factory=threading.RLock)
-    local: threading.local = field(default_factory=threading.local)
-    fits: int = 0
-    blas_limits: Any = None
+    """What all the fits of this process share."""
+
+    def __init__(self) -> None:
+        self.budget = _Budget(1)
+        self.lock = threading.RLock()
+        self.local = threading.local()  # each thread's team
+        self.fits = 0
+        self.blas_limits = ExitStack()  # in force while there are any fits
 
 
 _process = _Process()
-if hasattr(
-    os, "register_at_fork"
-):  # a child has none of its parent's other threads, whatever they held
+# A child has none of its parent's other threads, whatever they held.
+if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_process.__init__)  # type: ignore[misc]
 
 
@@ -68,40 +72,38 @@ def _team() -> _Team | None:
 
 
 def thread_budget(n_jobs: int | None) -> int:
-    """Negative numbers count back from all the cores, as in joblib.
+    """The number of threads that `n_jobs` asks for.
 
-    None is this process's share of them.
+    Negative numbers count back from all the cores, as in joblib. None is this process's share.
     """
-    if n_jobs is not None and (
-        isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0
-    ):
-        refuse("n_jobs", n_jobs, "a number of threads, or -1 for all cores")
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
+    if hasattr(os, "sched_getaffinity"):
+        cores = len(os.sched_getaffinity(0))
+    else:
+        cores = os.cpu_count() or 1
     if n_jobs is not None:
+        if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+            refuse("n_jobs", n_jobs, "a number of threads, or -1 for all cores")
         return n_jobs if n_jobs > 0 else max(1, cores + 1 + n_jobs)
     if team := _team():
-        return int(team.seats[0].limit)
-    if (
-        share := os.environ.get("OMP_NUM_THREADS", "")
-    ).isdecimal():  # joblib and cluster schedulers set this
+        return team.limit
+    share = os.environ.get("OMP_NUM_THREADS", "")  # joblib and cluster schedulers set this
+    if share.isdecimal():
         return max(1, min(cores, int(share)))
     in_a_pool = "multiprocessing" in sys.modules and sys.modules["multiprocessing"].parent_process()
     return 1 if in_a_pool else cores
 
 
 @cache
-def _blas(with_scipy: bool) -> Any:
+def _blas_limiter(with_scipy: bool) -> Callable[..., AbstractContextManager[object]]:
     """Finding the loaded libraries takes milliseconds. SciPy brings one of its own."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").limit
 
 
 @contextmanager
 def working(n_jobs: int | None) -> Iterator[_Team]:
-    """Give the calling thread a team.
+    """Give the calling thread a budget, which any work inside the block may borrow from.
 
     The BLAS keeps to one thread meanwhile, since its others would only compete.
     """
@@ -109,20 +111,19 @@ def working(n_jobs: int | None) -> Iterator[_Team]:
     if outer and n_jobs is None:
         yield outer
         return
-    own = _Seats(thread_budget(n_jobs), taken=1)
+    own = _Budget(thread_budget(n_jobs), taken=1)
     with _process.lock:
-        if outer:  # a job that runs alone may have the threads that it asks for
-            team = _Team(
-                (own, *outer.seats[outer.seats[0].limit == 1 and -1 :]), outer.cancellations
-            )
+        if outer:
+            # A job that runs alone may have the threads that it asks for.
+            around = (_process.budget,) if outer.limit == 1 else outer.budgets
+            team = _Team(own.limit, (own, *around), outer.cancellations)
         else:
-            team, _process.seats.limit = (
-                _Team((own, _process.seats)),
-                max(own.limit, thread_budget(-1)),
-            )
-            _process.seats.taken += 1
+            team = _Team(own.limit, (own, _process.budget))
+            _process.budget.limit = max(own.limit, thread_budget(-1))
+            _process.budget.taken += 1
         if not _process.fits:
-            _process.blas_limits = _blas("scipy.linalg" in sys.modules).limit(limits=1)
+            limiter = _blas_limiter("scipy.linalg" in sys.modules)
+            _process.blas_limits.enter_context(limiter(limits=1))
         _process.fits += 1
     _process.local.team = team
     try:
@@ -130,29 +131,31 @@ def working(n_jobs: int | None) -> Iterator[_Team]:
     finally:
         _process.local.team = outer
         with _process.lock:
-            _process.seats.taken -= not outer
+            if not outer:
+                _process.budget.taken -= 1
             _process.fits -= 1
             if not _process.fits:
-                _process.blas_limits.restore_original_limits()
+                _process.blas_limits.close()
 
 
 def stop_if_cancelled() -> None:
-    """Ends a job whose caller has failed or been interrupted. Long jobs call this often."""
-    if (team := _team()) and any(event.is_set() for event in team.cancellations):
+    """End a job whose caller has failed or been interrupted. Long jobs call this often."""
+    team = _team()
+    if team and any(event.is_set() for event in team.cancellations):
         raise KeyboardInterrupt
 
 
 def _start(team: _Team, work: Callable[[], object]) -> threading.Thread:
-    """On a seat that has been borrowed."""
+    """Start a thread that has been borrowed, and give it back when its work ends."""
 
-    def seated() -> None:
+    def run() -> None:
         _process.local.team = team
         try:
             work()
         finally:
-            team.sit(-1)
+            team.take(-1)
 
-    thread = threading.Thread(target=seated, name="ceptron", daemon=True)
+    thread = threading.Thread(target=run, name="ceptron", daemon=True)
     thread.start()
     return thread
 
@@ -161,11 +164,12 @@ def _start(team: _Team, work: Callable[[], object]) -> threading.Thread:
 def assistants(
     most: int, assist: Callable[[], object], dismiss: Callable[[], object]
 ) -> Iterator[int]:
-    """Run `assist` on up to `most` free seats, until `dismiss` makes it return.
+    """Run `assist` on up to `most` free threads, until `dismiss` makes it return.
 
     Yields how many there are.
     """
-    team, threads = _team(), list[threading.Thread]()
+    team = _team()
+    threads: list[threading.Thread] = []
     try:
         while team and len(threads) < most and team.borrow():
             threads.append(_start(team, assist))
@@ -177,10 +181,9 @@ def assistants(
 
 
 def ahead(items: Iterator[Result]) -> Iterator[Result]:
-    """The same items. While the caller uses one, the next is made on a free seat, if there
-    is one.
-    """
-    made, failures = list[Result](), list[BaseException]()
+    """The same items. While the caller uses one, a free thread makes the next, if there is one."""
+    made: list[Result] = []
+    failures: list[BaseException] = []
 
     def make() -> None:
         try:
@@ -201,8 +204,12 @@ def ahead(items: Iterator[Result]) -> Iterator[Result]:
 
 def run_all(jobs: Sequence[Callable[[], Result]], n_jobs: int | None) -> list[Result]:
     """The jobs' results, in order. The first failure cancels the others."""
-    waiting, results, failures = deque(enumerate(jobs)), dict[int, Result](), list[BaseException]()
-    threads, cancelled, lock = deque[threading.Thread](), threading.Event(), threading.Lock()
+    waiting = deque(enumerate(jobs))
+    results: dict[int, Result] = {}
+    failures: list[BaseException] = []
+    threads: deque[threading.Thread] = deque()
+    cancelled = threading.Event()
+    lock = threading.Lock()
 
     def drain() -> None:
         try:
@@ -219,16 +226,16 @@ def run_all(jobs: Sequence[Callable[[], Result]], n_jobs: int | None) -> list[Re
             cancelled.set()
 
     with working(n_jobs) as own:
-        _process.local.team = team = _Team(own.seats, (*own.cancellations, cancelled))
+        _process.local.team = team = _Team(own.limit, own.budgets, (*own.cancellations, cancelled))
         drain()
         _process.local.team = own
-        team.sit(-1)  # those still at work may use this seat meanwhile
+        team.take(-1)  # those still at work may use this thread's place meanwhile
         try:
             while threads:
                 threads.popleft().join()
         finally:
             cancelled.set()
-            team.sit(1)
+            team.take(1)
     if failures:
         raise failures[0]
     return [results[at] for at in range(len(jobs))]
