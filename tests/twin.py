@@ -17,20 +17,34 @@ def random_network(rng, sizes, activations, scale=1.0):
     )
 
 
-def mean_loss(network, x, t, loss, weights=None):
+def log_loss(y, t, output):
+    if output == "softmax":
+        return -t * np.log(y)
+    if output == "tanh":
+        y, t = (y + 1) / 2, (t + 1) / 2
+    return -t * np.log(y) - (1 - t) * np.log(1 - y)
+
+
+def huber(y, t, threshold=1.0):
+    error = np.abs(y - t)
+    return np.where(error < threshold, error**2 / 2, threshold * (error - threshold / 2))
+
+
+# Each takes the outputs and the targets, and then any parameter of its own.
+POINTWISE = {
+    "squared_error": lambda y, t: (y - t) ** 2 / 2,
+    "absolute_error": lambda y, t: np.abs(y - t),
+    "huber": huber,
+    "poisson": lambda y, t: xlogy(t, t / y) - t + y,
+    "injected": lambda y, t: t * y,
+}
+
+
+def mean_loss(network, x, t, loss, sample_weight=None, *parameter):
     output = network.activations[-1]
     y = ACTIVATIONS[output](network.forward(x))
-    miss = np.abs(y - t)
-    if loss == "log_loss":
-        y, t = ((y + 1) / 2, (t + 1) / 2) if output == "tanh" else (y, t)
-        cells = -t * np.log(y) if output == "softmax" else -t * np.log(y) - (1 - t) * np.log(1 - y)
-    elif loss == "poisson":
-        cells = xlogy(t, t / y) - t + y
-    elif loss == "huber":
-        cells = np.where(miss < 1, miss**2 / 2, miss - 0.5)
-    else:
-        cells = {"squared_error": miss**2 / 2, "absolute_error": miss, "injected": t * y}[loss]
-    return np.average(np.nansum(cells, axis=1), weights=weights)
+    cells = log_loss(y, t, output) if loss == "log_loss" else POINTWISE[loss](y, t, *parameter)
+    return np.average(np.nansum(cells, axis=1), weights=sample_weight)
 
 
 def differences(function, point, step=1e-6):
@@ -42,10 +56,9 @@ def differences(function, point, step=1e-6):
     )
 
 
-def gradient(network, x, t, loss, weights=None):
-    return differences(
-        lambda flat: mean_loss(network.with_flat(flat), x, t, loss, weights), network.flat()
-    )
+def gradient(network, *arguments):
+    """Of `mean_loss` with the same arguments."""
+    return differences(lambda flat: mean_loss(network.with_flat(flat), *arguments), network.flat())
 
 
 # scikit-learn's checks that we cannot pass. test_reported_cases.py has our own test of weights.

@@ -13,7 +13,7 @@ import ceptron
 
 SHUFFLE = """
 import numpy as np
-from ceptron.kernels.sweeps import shuffle
+from ceptron.kernels.shuffling import shuffle
 order = np.arange(9)
 shuffle(order, 1)
 print(sum(shuffle.stats.cache_misses.values()), order)
@@ -58,9 +58,10 @@ def test_cold_processes_may_race_and_an_edit_elsewhere_recompiles(copy):
     outputs = [finish(process) for process in [start(SHUFFLE, PYTHONPATH=copy) for _ in range(3)]]
     assert len({output[1:] for output in outputs}) == 1
     assert finish(start(SHUFFLE, PYTHONPATH=copy)).startswith("0")
-    with open(copy / "ceptron" / "kernels" / "products.py", "a") as source:
-        source.write("# an upgrade\n")
-    assert finish(start(SHUFFLE, PYTHONPATH=copy)).startswith("1")
+    for name in ("kernels/products", "base/activations", "base/losses", "base/integers"):
+        with open(copy / "ceptron" / f"{name}.py", "a") as source:
+            source.write("# an upgrade\n")
+        assert finish(start(SHUFFLE, PYTHONPATH=copy)).startswith("1"), name
 
 
 def test_it_compiles_without_a_writable_cache(copy):

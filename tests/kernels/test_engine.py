@@ -11,7 +11,7 @@ from ceptron.base.losses import LOSSES
 from ceptron.kernels import engine as engine_module
 from ceptron.kernels.engine import Engine
 from ceptron.kernels.optimiser import Optimiser, Pairs
-from ceptron.kernels.sweeps import shuffle
+from ceptron.kernels.shuffling import shuffle
 from ceptron.model.engines import engine_for
 from ceptron.model.network import Embedding
 from ceptron.parallel.threads import working
@@ -46,6 +46,18 @@ def test_gradient_matches_finite_differences(rng, hidden, loss, output):
     assert_allclose(gradient, twin.gradient(network, x, t, loss, weights), rtol=1e-4, atol=5e-6)
 
 
+@pytest.mark.parametrize(("loss", "parameter"), [("huber", 0.2), ("huber", 1.7)])
+@pytest.mark.parametrize("output", OUTPUT_ACTIVATIONS)
+def test_a_loss_follows_its_parameter(rng, loss, parameter, output):
+    network = twin.random_network(rng, (5, 7, 3), ("tanh", output))
+    x, t, sample_weight = normal(rng, 37, 5), 2 * normal(rng, 37, 3), rng.random(37)
+    engine = engine_of(network, loss, loss_parameter=parameter)
+    value, gradient = engine.gradient([Block.of(x, t, sample_weight)])
+    arguments = network, x, t, loss, sample_weight, parameter
+    assert value == pytest.approx(twin.mean_loss(*arguments), rel=1e-5)
+    assert_allclose(gradient, twin.gradient(*arguments), rtol=1e-4, atol=5e-6)
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_any_shape_is_right_and_stays_inside_its_buffers(seed):
     rng = np.random.default_rng(seed)
@@ -59,8 +71,11 @@ def test_any_shape_is_right_and_stays_inside_its_buffers(seed):
     x, t = normal(rng, rows, sizes[0]), normal(rng, rows, sizes[-1])
     engine, block = engine_of(network), Block.of(x, t)
     guards = np.ones(len(engine._space.memory), bool)
-    for at, size in engine._space.buffers:
+    for at, size in engine._space.buffers.items():
         guards[at : at + size] = False
+    # The parameters' buffers repeat in each section.
+    sections = guards[: engine._space.sections.size].reshape(4, -1)
+    sections[1:] = sections[0]
     engine._space.memory[guards] = np.nan  # a stray read would spread, and a stray write would show
 
     for layer in range(len(sizes) - 1):
@@ -149,18 +164,19 @@ def test_activations_hold_over_their_whole_range(hidden):
 
 @pytest.mark.parametrize("units", [1, 3, 4])
 @pytest.mark.parametrize("dense", [0, 1, 9])
-def test_curves_and_their_gradient(rng, units, dense):
-    knots = (2, 7, 3, 20)
-    curves = Embedding(knots, normal(rng, sum(knots), units).astype(float))
+def test_the_embedding_and_its_gradient(rng, units, dense):
+    edge_counts = (2, 7, 3, 20)
+    embedding = Embedding(edge_counts, normal(rng, sum(edge_counts), units).astype(float))
     network = replace(
-        twin.random_network(rng, (4 * units + dense, 5, 2), ("tanh", "identity")), embedding=curves
+        twin.random_network(rng, (4 * units + dense, 5, 2), ("tanh", "identity")),
+        embedding=embedding,
     )
-    positions = (rng.uniform(-0.2, 1.2, (37, 4)).clip(0, 1) * np.subtract(knots, 1)).astype(
+    positions = (rng.uniform(-0.2, 1.2, (37, 4)).clip(0, 1) * np.subtract(edge_counts, 1)).astype(
         np.float32
     )
     x, t = np.hstack([positions, normal(rng, 37, dense)]), normal(rng, 37, 2)
     assert_allclose(
-        curves(x)[:, units], np.interp(x[:, 1], range(7), curves.table[2:9, 0]), atol=1e-6
+        embedding(x)[:, units], np.interp(x[:, 1], range(7), embedding.table[2:9, 0]), atol=1e-6
     )
     engine = engine_for(network, chunk=16)
     assert_allclose(engine.outputs(Block.of(x)), network.forward(x), atol=1e-5)
@@ -177,16 +193,16 @@ def test_curves_and_their_gradient(rng, units, dense):
 def test_no_bit_depends_on_the_number_of_threads(seed, monkeypatch):
     monkeypatch.setattr(engine_module, "WORK_PER_PART", 1)
     monkeypatch.setattr(engine_module, "WORK_PER_THREAD", 1)
-    rng, knots = np.random.default_rng(seed), (5, 3)[: seed % 3]
+    rng, edge_counts = np.random.default_rng(seed), (5, 3)[: seed % 3]
     sizes = (
-        4 * len(knots) + int(rng.choice([0, 7, 40])) or 3,
+        4 * len(edge_counts) + int(rng.choice([0, 7, 40])) or 3,
         *rng.choice([3, 17, 70], 2).tolist(),
         11,
     )
     network = twin.random_network(rng, sizes, ("relu", "silu", "softmax"))
     network = (
-        replace(network, embedding=Embedding(knots, normal(rng, sum(knots), 4)))
-        if knots
+        replace(network, embedding=Embedding(edge_counts, normal(rng, sum(edge_counts), 4)))
+        if edge_counts
         else network
     )
     block = Block.of(normal(rng, 700, network.n_inputs), rng.integers(0, 11, 700), rng.random(700))
@@ -206,7 +222,7 @@ def test_no_bit_depends_on_the_number_of_threads(seed, monkeypatch):
                     [[*means, loss], gradient, engine.read(), engine.outputs(block).ravel()]
                 )
             )
-        assert engine._plan["parts"] == threads
+        assert engine._plan.parts == threads
     assert np.isfinite(results[0]).all()
     assert_array_equal(results[1], results[0])
     assert_array_equal(results[2], results[0])

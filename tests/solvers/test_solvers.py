@@ -238,9 +238,8 @@ def test_bayes_gives_the_same_smooth_fit_at_any_size(seed):
     )
     assert np.std(large.predict(grid) - np.sin(grid[:, 0])) < 0.13
     assert np.std(large.predict(grid) - small.predict(grid)) < 0.05
-    assert (
-        abs(small.effective_parameters_ - large.effective_parameters_) < 3
-    )  # of 31 and of 121 weights
+    # Of 31 and of 121 weights.
+    assert abs(small.effective_parameters_ - large.effective_parameters_) < 3
 
 
 def test_one_decay_per_input_switches_off_noise(rng):

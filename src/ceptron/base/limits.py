@@ -14,6 +14,8 @@ SECOND_ORDER_WEIGHTS = 5_000  # three float64 matrices of W x W then take 600 MB
 LAYERS = 1_000
 HEADER_BYTES = 100_000_000  # of a model file; safetensors reads no more
 
+SOFT_LIMIT = 1e15  # where a soft clip is flat, and its square still fits float32
+
 
 def enforce(amount: int, limit: int, what: str, remedy: str) -> None:
     if amount > limit:

@@ -6,18 +6,21 @@ from typing import Literal
 from ceptron.base.activations import OUTPUT_ACTIVATIONS, Activation
 
 LossName = Literal["log_loss", "squared_error", "absolute_error", "huber", "poisson"]
+# The engine also has Σ target · output, which makes each target the gradient to propagate.
+EngineLoss = LossName | Literal["injected"]
 
 
 @dataclass(frozen=True)
 class Loss:
     outputs: tuple[Activation, ...] = OUTPUT_ACTIVATIONS  # those that it is defined on
     robust: bool = False  # it shrugs off outliers, so they must not set the targets' scale either
+    parameter: float = 0.0  # the default of the one number that its kernel may read
 
 
 LOSSES: dict[LossName, Loss] = {
     "log_loss": Loss(("softmax", "logistic", "tanh")),
     "squared_error": Loss(),
     "absolute_error": Loss(robust=True),
-    "huber": Loss(robust=True),
+    "huber": Loss(robust=True, parameter=1.0),  # the error at which it turns linear
     "poisson": Loss(("exp",)),
 }

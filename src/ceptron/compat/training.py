@@ -1,15 +1,16 @@
 """scikit-learn's rate schedules and stopping rules, around our engine.
 
-The messages are those that programs filter.
+The messages are scikit-learn's, since programs filter them.
 """
 
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.sparse import csr_matrix
 from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
@@ -18,122 +19,128 @@ from ceptron.base.blocks import Block
 from ceptron.data.schema import Schema
 from ceptron.data.sources import as_matrix
 from ceptron.data.table import Table
-from ceptron.kernels.optimiser import CHUNK, FIRST_MOMENTS, SECOND_MOMENTS, Optimiser
+from ceptron.kernels.optimiser import CHUNK, Optimiser, Rule, Section
 from ceptron.model.engines import engine_for
 from ceptron.model.network import Network
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.primitives import Node, Rescale, cells_node
 from ceptron.preprocessing.rows import EncodedTable
 
+MLP = Any  # scikit-learn's estimator, whose private attributes the loops share with it
+Inputs: TypeAlias = np.ndarray | csr_matrix
+
+AUTO_BATCH = 200
 LEAST_RATE = 1e-6  # where the adaptive schedule gives up
+USERS_FRAME = 6  # the stack level of the call of `fit`, for warnings
 
 
-class _Bench:
+class Samples(NamedTuple):
+    X: Inputs
+    y: np.ndarray  # rows x outputs
+    sample_weight: np.ndarray | None
+
+    def take(self, rows: np.ndarray) -> "Samples":
+        sample_weight = None if self.sample_weight is None else self.sample_weight[rows]
+        return Samples(self.X[rows], self.y[rows], sample_weight)
+
+
+class _Binding:
     """An estimator's network and rows, on an engine."""
 
-    def __init__(
-        self, mlp: Any, X: Any, y: np.ndarray, weights: np.ndarray | None, chunk: int = CHUNK
-    ) -> None:
+    def __init__(self, mlp: MLP, samples: Samples, chunk: int = CHUNK) -> None:
+        X, y, sample_weight = samples
         hidden = [mlp.activation] * (len(mlp.coefs_) - 1)
-        self.mlp, self.count = mlp, X.shape[0]
-        self.network = Network(
-            tuple(mlp.coefs_), tuple(mlp.intercepts_), (*hidden, mlp.out_activation_)
-        )
+        activations = (*hidden, mlp.out_activation_)
+        self.network = Network(tuple(mlp.coefs_), tuple(mlp.intercepts_), activations)
         self.engine = engine_for(self.network, chunk=chunk, loss=mlp.loss)
         # scikit-learn reports the mean squared error over the outputs, but descends on their sum.
         self.loss_unit = y.shape[1] if mlp.loss == "squared_error" else 1
-        zeros = np.zeros(X.shape[1])
-        table = Table(Schema.numbered(len(zeros)), self.count, as_matrix(X))
-        self._encoded = EncodedTable(
-            table,
-            Encoder(Node(Rescale.filling(zeros), cells_node(np.arange(len(zeros))))),
-            y,
-            weights,
-        )
+        n_rows, n_columns = X.shape
+        table = Table(Schema.numbered(n_columns), n_rows, as_matrix(X))
+        cells = cells_node(np.arange(n_columns))
+        unchanged = Encoder(Node(Rescale.filling(np.zeros(n_columns)), cells))
+        self._encoded = EncodedTable(table, unchanged, y, sample_weight)
 
     def blocks(self, order: np.ndarray) -> Iterable[Block]:
         return self._encoded.rows(order).blocks()
 
-    def publish(self, flat: np.ndarray) -> None:
-        """Into the estimator's own arrays, which keep their type."""
-        network = self.network.with_flat(flat)
-        for own, new in zip(
-            self.mlp.coefs_ + self.mlp.intercepts_, network.weights + network.biases, strict=True
-        ):
+    def publish(self, mlp: MLP) -> None:
+        """Copy the engine's parameters into the estimator's own arrays, which keep their type."""
+        network = self.network.with_flat(self.engine.read())
+        trained = network.weights + network.biases
+        for own, new in zip(mlp.coefs_ + mlp.intercepts_, trained, strict=True):
             own[...] = new
 
 
-def fit_by_lbfgs(mlp: Any, X: Any, y: np.ndarray, weights: np.ndarray | None) -> None:
-    bench = _Bench(mlp, X, y, weights)
-    decays = (
-        mlp.alpha / (bench.count if weights is None else weights.sum()) * bench.network.penalised()
-    )
-    rows = np.arange(bench.count)
+def fit_by_lbfgs(mlp: MLP, samples: Samples) -> None:
+    """Train by SciPy's L-BFGS-B, as scikit-learn does, with the engine's gradient."""
+    binding = _Binding(mlp, samples)
+    rows = np.arange(len(samples.y))
+    weight_sum = len(rows) if samples.sample_weight is None else samples.sample_weight.sum()
+    decays = mlp.alpha / weight_sum * binding.network.penalised()
 
-    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        bench.engine.write(flat)
-        loss, gradient = bench.engine.gradient(bench.blocks(rows))
-        pull = decays * flat
-        return min(
-            np.inf, loss / bench.loss_unit + 0.5 * float((pull * flat).sum())
-        ), gradient + pull
+    def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        binding.engine.write(parameters)
+        loss, gradient = binding.engine.gradient(binding.blocks(rows))
+        decay = decays * parameters
+        value = loss / binding.loss_unit + 0.5 * float((decay * parameters).sum())
+        return np.inf if np.isnan(value) else value, gradient + decay
 
-    limits = {"maxiter": mlp.max_iter, "maxfun": mlp.max_fun, "gtol": mlp.tol}
+    start = binding.network.flat().astype(float)
+    options = {"maxiter": mlp.max_iter, "maxfun": mlp.max_fun, "gtol": mlp.tol}
     with np.errstate(over="ignore", invalid="ignore"):
-        start = bench.network.flat().astype(float)
-        result = minimize(objective, start, jac=True, method="L-BFGS-B", options=limits)
-    found = bench.network.with_flat(result.x)
-    mlp.coefs_, mlp.intercepts_ = list(found.weights), list(found.biases)
-    mlp.n_iter_, mlp.loss_ = min(result.nit, mlp.max_iter), result.fun
-    # A line search that fails after some progress has reached the resolution of float32, and that
-    # is convergence.
-    if result.status == 1 or (result.status and not result.nit and not mlp.warm_start):
-        text = (
+        result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+    network = binding.network.with_flat(result.x)
+    mlp.coefs_ = list(network.weights)
+    mlp.intercepts_ = list(network.biases)
+    mlp.n_iter_ = min(result.nit, mlp.max_iter)
+    mlp.loss_ = result.fun
+
+    # A line search that fails after some progress has converged to the resolution of float32.
+    progressed = result.nit or mlp.warm_start
+    if result.status == 1 or (result.status and not progressed):
+        warnings.warn(
             f"lbfgs failed to converge after {mlp.n_iter_} iteration(s) "
             f"(status={result.status}):\n{result.message}\n\nIncrease the number of iterations "
-            f"(max_iter={mlp.max_iter}), or scale the data."
+            f"(max_iter={mlp.max_iter}), or scale the data.",
+            ConvergenceWarning,
+            stacklevel=USERS_FRAME,
         )
-        warnings.warn(text, ConvergenceWarning, stacklevel=6)
 
 
 @dataclass
 class _Descent:
     """What one call of `partial_fit` leaves for the next."""
 
-    optimiser: Optimiser
+    optimiser: Optimiser  # its rate and batch are set for each epoch
     learning_rate: float
     step: int = 0
-    moments: dict[int, np.ndarray] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, mlp: Any) -> "_Descent":
-        if mlp.solver == "adam":
-            optimiser = Optimiser("adam", 0, 1, mlp.beta_1, mlp.beta_2, mlp.epsilon)
-        else:
-            optimiser = Optimiser(
-                "nesterov" if mlp.nesterovs_momentum else "momentum", 0, 1, mlp.momentum
-            )
-        return cls(optimiser, float(mlp.learning_rate_init))
+    moments: dict[Section, np.ndarray] = field(default_factory=dict)
 
 
-def fit_by_batches(
-    mlp: Any, X: Any, y: np.ndarray, weights: np.ndarray | None, incremental: bool
-) -> None:
+def _new_descent(mlp: MLP) -> _Descent:
+    if mlp.solver == "adam":
+        optimiser = Optimiser("adam", 0, 1, mlp.beta_1, mlp.beta_2, mlp.epsilon)
+    else:
+        rule: Rule = "nesterov" if mlp.nesterovs_momentum else "momentum"
+        optimiser = Optimiser(rule, 0, 1, mlp.momentum)
+    return _Descent(optimiser, float(mlp.learning_rate_init))
+
+
+def fit_by_batches(mlp: MLP, samples: Samples, incremental: bool) -> None:
+    """Train by Adam or SGD: one epoch if `incremental`, or else until a rule stops it."""
     if mlp.early_stopping and incremental:
         raise ValueError("partial_fit does not support early_stopping=True")
     if not (incremental and isinstance(getattr(mlp, "_optimizer", None), _Descent)):
-        mlp._optimizer = _Descent.of(mlp)
-    held = None, None, None
+        mlp._optimizer = _new_descent(mlp)
+    descent: _Descent = mlp._optimizer
+    validation: Iterable[object] = (None, None, None)
     if mlp.early_stopping:
-        (X, y, weights), held = _split(mlp, X, y, weights)
-    batch = 200 if mlp.batch_size == "auto" else int(mlp.batch_size)
-    if batch > X.shape[0] and mlp.batch_size != "auto":
-        warnings.warn(
-            "Got `batch_size` less than 1 or larger than sample size. It is going to be clipped",
-            stacklevel=6,
-        )
-    bench, descent = _Bench(mlp, X, y, weights, batch := min(batch, X.shape[0])), mlp._optimizer
-    engine, order = bench.engine, np.arange(bench.count)
+        samples, validation = _hold_out(mlp, samples)
+    order = np.arange(len(samples.y))
+    batch = _batch_size(mlp, len(order))
+    binding = _Binding(mlp, samples, batch)
+    engine = binding.engine
     engine.step = descent.step
     for section, values in descent.moments.items():
         engine.write(values, section)
@@ -143,63 +150,73 @@ def fit_by_batches(
         while True:
             if mlp.shuffle:
                 order = order[mlp._random_state.permutation(len(order))]
-            engine.configure(
-                replace(descent.optimiser, rate=descent.learning_rate, batch=batch, alpha=mlp.alpha)
-            )
-            loss, penalty = engine.train(bench.blocks(order), None)
-            mlp.n_iter_, mlp.t_, mlp.loss_ = (
-                mlp.n_iter_ + 1,
-                mlp.t_ + bench.count,
-                loss / bench.loss_unit + penalty,
-            )
+            rate = descent.learning_rate
+            engine.configure(replace(descent.optimiser, rate=rate, batch=batch, alpha=mlp.alpha))
+            loss, penalty = engine.train(binding.blocks(order), None)
+            mlp.n_iter_ += 1
+            mlp.t_ += len(order)
+            mlp.loss_ = loss / binding.loss_unit + penalty
             mlp.loss_curve_.append(mlp.loss_)
             if mlp.verbose:
                 print(f"Iteration {mlp.n_iter_}, loss = {mlp.loss_:.8f}")
             if mlp.early_stopping:
-                bench.publish(engine.read())
-            mlp._update_no_improvement_count(mlp.early_stopping, *held)
+                binding.publish(mlp)
+            mlp._update_no_improvement_count(mlp.early_stopping, *validation)
             if _reschedule(mlp, descent) or incremental:
                 break
             if mlp.n_iter_ == mlp.max_iter:
-                text = (
+                warnings.warn(
                     f"Stochastic Optimizer: Maximum iterations ({mlp.max_iter}) reached and the "
-                    "optimization "
+                    "optimization hasn't converged yet.",
+                    ConvergenceWarning,
+                    stacklevel=USERS_FRAME,
                 )
-                warnings.warn(text + "hasn't converged yet.", ConvergenceWarning, stacklevel=6)
                 break
     except KeyboardInterrupt:
-        warnings.warn("Training interrupted by user.", stacklevel=6)
+        warnings.warn("Training interrupted by user.", stacklevel=USERS_FRAME)
+
     descent.step = engine.step
-    descent.moments = {section: engine.read(section) for section in (FIRST_MOMENTS, SECOND_MOMENTS)}
+    for section in (Section.FIRST_MOMENTS, Section.SECOND_MOMENTS):
+        descent.moments[section] = engine.read(section)
     if mlp.early_stopping:
-        mlp.coefs_, mlp.intercepts_ = mlp._best_coefs, mlp._best_intercepts
+        mlp.coefs_ = mlp._best_coefs
+        mlp.intercepts_ = mlp._best_intercepts
     else:
-        bench.publish(engine.read())
+        binding.publish(mlp)
 
 
-def _split(mlp: Any, X: Any, y: np.ndarray, weights: np.ndarray | None) -> tuple[Any, Any]:
-    """(X, y, weights) to fit, and the same to validate on, where y is labels again."""
-    strata = y if is_classifier(mlp) and y.shape[1] == 1 else None
-    parts = train_test_split(
+def _batch_size(mlp: MLP, n_rows: int) -> int:
+    if mlp.batch_size == "auto":
+        return min(AUTO_BATCH, n_rows)
+    if mlp.batch_size > n_rows:
+        warnings.warn(
+            "Got `batch_size` less than 1 or larger than sample size. It is going to be clipped",
+            stacklevel=USERS_FRAME + 1,
+        )
+    return min(int(mlp.batch_size), n_rows)
+
+
+def _hold_out(mlp: MLP, samples: Samples) -> tuple[Samples, Samples]:
+    """The rows to fit, and those to validate on, whose classes are labels again."""
+    y = samples.y
+    fitted, held = train_test_split(
         np.arange(len(y)),
         test_size=mlp.validation_fraction,
         random_state=mlp._random_state,
-        stratify=strata,
+        stratify=y if is_classifier(mlp) and y.shape[1] == 1 else None,
     )
-    if len(parts[1]) < 2:
+    if len(held) < 2:
         raise ValueError(
             "The validation set is too small. "
             "Increase 'validation_fraction' or the size of your dataset."
         )
-    fitted, held = (
-        [X[rows], y[rows], None if weights is None else weights[rows]] for rows in parts
-    )
+    validation = samples.take(held)
     if is_classifier(mlp):
-        held[1] = mlp._label_binarizer.inverse_transform(held[1])
-    return fitted, held
+        validation = validation._replace(y=mlp._label_binarizer.inverse_transform(validation.y))
+    return samples.take(fitted), validation
 
 
-def _reschedule(mlp: Any, descent: _Descent) -> bool:
+def _reschedule(mlp: MLP, descent: _Descent) -> bool:
     """Set the next epoch's rate, and return whether to stop instead."""
     schedule = mlp.learning_rate if mlp.solver == "sgd" else "constant"
     if schedule == "invscaling":
@@ -207,15 +224,16 @@ def _reschedule(mlp: Any, descent: _Descent) -> bool:
     if mlp._no_improvement_count <= mlp.n_iter_no_change:
         return False
     stops = schedule != "adaptive" or descent.learning_rate <= LEAST_RATE
-    outcome = "Learning rate too small. Stopping." if schedule == "adaptive" else "Stopping."
-    if not stops:
+    if stops:
+        outcome = "Learning rate too small. Stopping." if schedule == "adaptive" else "Stopping."
+    else:
         descent.learning_rate /= 5
-        mlp._no_improvement_count, outcome = (
-            0,
-            f"Setting learning rate to {descent.learning_rate:f}",
-        )
+        mlp._no_improvement_count = 0
+        outcome = f"Setting learning rate to {descent.learning_rate:f}"
     if mlp.verbose:
         watched = "Validation score" if mlp.early_stopping else "Training loss"
-        wait = f"{mlp.n_iter_no_change} consecutive epochs"
-        print(f"{watched} did not improve more than tol={mlp.tol:f} for {wait}. {outcome}")
+        print(
+            f"{watched} did not improve more than tol={mlp.tol:f} for {mlp.n_iter_no_change} "
+            f"consecutive epochs. {outcome}"
+        )
     return stops

@@ -20,8 +20,9 @@ from ceptron.model.reference import Reference
 from ceptron.model.target import Target
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.primitives import Node, Rescale, cells_node
+from ceptron.solvers.adam import Adam
 from ceptron.solvers.lbfgs import LBFGS
-from ceptron.solvers.stochastic import SGD, Adam
+from ceptron.solvers.sgd import SGD
 from ceptron.training.arguments import make_settings
 
 TheirMLP: TypeAlias = neural_network.MLPClassifier | neural_network.MLPRegressor

@@ -4,7 +4,7 @@ In a template, `$T` is float or double, `$U` is the type of the results, and `$f
 literal or of a function of <math.h>.
 """
 
-from ceptron.export.precision import SOFT_LIMIT
+from ceptron.base.limits import SOFT_LIMIT
 from ceptron.preprocessing.primitives import LARGEST
 
 OPERATORS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
+from ceptron.base.limits import SOFT_LIMIT
 from ceptron.export.graph import Float, Graph, unknown_primitive
-from ceptron.export.precision import SOFT_LIMIT
 from ceptron.preprocessing.primitives import (
     LARGEST,
     Affine,

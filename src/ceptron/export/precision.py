@@ -12,7 +12,6 @@ from ceptron.preprocessing.primitives import Affine, Cells, Lookup, Node, Rescal
 ROUNDING = 2.0**-24
 TOLERANCE = 4e-5  # in logits; the exports promise 1e-4
 PROBES = 500
-SOFT_LIMIT = 1e15  # where a soft clip is flat, and its square still fits float32
 
 
 def needed_float(model: Model) -> Float:

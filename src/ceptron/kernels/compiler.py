@@ -5,41 +5,39 @@ import logging
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from numba import njit
 from numba.core import event
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
-from ceptron.base import activations, losses
+from ceptron.base import activations, integers, losses
 
-# The target, not the host: NUMBA_CPU_FEATURES can ask for narrower code than the processor could
-# run.
+Function = TypeVar("Function", bound=Callable[..., object])
+
+# The target, not the host: NUMBA_CPU_FEATURES can ask for narrower code than the processor runs.
 _TRIPLE, _PROCESSOR, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
 _FLAGS = set(_FEATURES.split(","))
 
 X86 = _TRIPLE.startswith("x86_64")
-# LLVM splits vectors that are too wide, so CEPTRON_LANES lets any machine test another machine's
-# layout.
-LANES = int(
-    os.environ.get("CEPTRON_LANES")
-    or (16 if "+avx512f" in _FLAGS else 8 if "+avx" in _FLAGS else 4)
-)
+_NATIVE_LANES = 4
+if "+avx512f" in _FLAGS:
+    _NATIVE_LANES = 16
+elif "+avx" in _FLAGS:
+    _NATIVE_LANES = 8
+# The floats in a vector. LLVM splits one that is too wide, so any machine can test any width.
+LANES = int(os.environ.get("CEPTRON_LANES") or _NATIVE_LANES)
 REGISTERS = 32 if LANES == 16 or not X86 else 16
 
-# No fastmath, so NaN survives to report divergence. No reference counts, since kernels allocate
-# nothing.
+# No fastmath, so NaN survives to report divergence. No reference counts: kernels allocate nothing.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
 def _fingerprint() -> str:
     digest = hashlib.sha256(f"{_TRIPLE} {_PROCESSOR} {_FEATURES} {LANES}".encode())
-    for source in [
-        *sorted(Path(__file__).parent.glob("*.py")),
-        Path(activations.__file__),
-        Path(losses.__file__),
-    ]:
+    compiled_in = [Path(str(module.__file__)) for module in (activations, integers, losses)]
+    for source in sorted(Path(__file__).parent.glob("*.py")) + compiled_in:
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
 
@@ -52,23 +50,21 @@ class _Announcer(event.Listener):
 
     announced = False
 
-    def on_start(self, started: Any) -> None:
-        if not self.announced and started.data["dispatcher"].py_func.__qualname__.endswith(
-            _FINGERPRINT
-        ):
+    def on_start(self, started: event.Event) -> None:
+        name = started.data["dispatcher"].py_func.__qualname__
+        if name.endswith(_FINGERPRINT) and not self.announced:
             self.announced = True
-            logging.getLogger("ceptron").info(
-                "Compiling the kernels for this processor. This happens once."
-            )
+            logger = logging.getLogger("ceptron")
+            logger.info("Compiling the kernels for this processor. This happens once.")
 
-    def on_end(self, ended: Any) -> None:
+    def on_end(self, ended: event.Event) -> None:
         pass
 
 
 event.register("numba:compile", _Announcer())
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Function) -> Function:
     """A compiled function that only other kernels call.
 
     Numba optimises and assembles all that a kernel calls over again at each level above it, so keep
@@ -77,14 +73,12 @@ def kernel(function: Callable[..., Any]) -> Any:
     return register_jitable(**_OPTIONS)(function)
 
 
-def inline(function: Callable[..., Any]) -> Any:
-    """A kernel small enough to be merged into its callers, so that its vectors stay in
-    registers.
-    """
+def inline(function: Function) -> Function:
+    """A small kernel that is merged into its callers, so that its vectors stay in registers."""
     return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
-def entry(function: Callable[..., Any]) -> Any:
+def entry(function: Function) -> Function:
     """A kernel that Python calls, cached on disk. Call it with one signature only.
 
     Numba names the cache file after the function and watches only the file that defines it. The
@@ -97,3 +91,7 @@ def entry(function: Callable[..., Any]) -> Any:
         return njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # no writable cache folder
         return njit(**_OPTIONS)(function)
+
+
+inline(integers.ceil_div)
+inline(integers.round_up)

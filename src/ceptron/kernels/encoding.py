@@ -4,101 +4,106 @@ They take whole arrays, and write float32 into `out` from its column `at`.
 """
 
 import numpy as np
+from numpy import ndarray
 
+from ceptron.base.limits import SOFT_LIMIT
 from ceptron.kernels.compiler import entry, inline
 
 
 @inline
 def _rescale(
-    cells: np.ndarray, terms: np.ndarray, largest: float, softness: float, out: np.ndarray, at: int
+    cells: ndarray, terms: ndarray, limit: float, softness: float, out: ndarray, at: int
 ) -> None:
-    center, scale, fill, width = terms[0], terms[1], terms[2], cells.shape[1]
-    limit, inverse = np.float32(1e15 if softness else largest), np.float32(1 / softness)
+    center = terms[0]
+    scale = terms[1]
+    fill = terms[2]
+    width = cells.shape[1]
+    bound = np.float32(limit)
+    inverse = np.float32(1 / softness)
     for i in range(len(cells)):
-        row, target = cells[i], out[i, at : at + width]
+        row = cells[i]
+        target = out[i, at : at + width]
         for j in range(width):
-            blank, u = fill[j], (row[j] - center[j]) * scale[j]
-            target[j] = max(min(np.float32(u if u == u else blank), limit), -limit)
+            blank = fill[j]  # loaded in any case, so that the loop has no branch
+            u = (row[j] - center[j]) * scale[j]
+            target[j] = max(min(np.float32(u if u == u else blank), bound), -bound)
         if softness:
             for j in range(width):
                 ratio = target[j] * inverse
                 target[j] /= np.sqrt(np.float32(1) + ratio * ratio)
 
 
+# An entry has one signature, so each type of cell needs its own.
 @entry
 def _rescale_floats(
-    cells: np.ndarray, terms: np.ndarray, largest: float, softness: float, out: np.ndarray, at: int
+    cells: ndarray, terms: ndarray, limit: float, softness: float, out: ndarray, at: int
 ) -> None:
-    _rescale(cells, terms, largest, softness, out, at)
+    _rescale(cells, terms, limit, softness, out, at)
 
 
 @entry
 def _rescale_doubles(
-    cells: np.ndarray, terms: np.ndarray, largest: float, softness: float, out: np.ndarray, at: int
+    cells: ndarray, terms: ndarray, limit: float, softness: float, out: ndarray, at: int
 ) -> None:
-    _rescale(cells, terms, largest, softness, out, at)
+    _rescale(cells, terms, limit, softness, out, at)
 
 
 @entry
 def _place(
-    columns: np.ndarray,
-    fill: np.ndarray,
-    knots: np.ndarray,
-    ends: np.ndarray,
-    out: np.ndarray,
-    at: int,
+    columns: ndarray, fill: ndarray, all_edges: ndarray, starts: ndarray, out: ndarray, at: int
 ) -> None:
+    one = np.uint64(1)  # unsigned, so that indexing need not allow for negative numbers
     for j in range(len(columns)):
-        own, values = knots[ends[j] : ends[j + 1]], columns[j]
+        edges = all_edges[starts[j] : starts[j + 1]]
+        last = len(edges) - 1
+        values = columns[j]
         for i in range(len(values)):
-            x = min(
-                max(values[i] if values[i] == values[i] else fill[j], own[0]), own[len(own) - 1]
-            )
-            low, span = np.uint64(0), np.uint64(len(own) - 1)
+            x = values[i] if values[i] == values[i] else fill[j]
+            x = min(max(x, edges[0]), edges[last])
+            low = np.uint64(0)
+            span = np.uint64(last)
             while span > 1:  # a binary search without a branch to mispredict
-                half = span >> np.uint64(1)
-                low += half * np.uint64(own[low + half] <= x)
+                half = span >> one
+                low += half * np.uint64(edges[low + half] <= x)
                 span -= half
-            out[i, at + j] = low + (x - own[low]) / (own[low + np.uint64(1)] - own[low])
+            out[i, at + j] = low + (x - edges[low]) / (edges[low + one] - edges[low])
 
 
-def _read_only(array: np.ndarray, dtype: type) -> np.ndarray:
+def _read_only(array: ndarray, dtype: type = np.float64) -> ndarray:
     """Any other layout would be another signature, and be compiled again."""
-    view = np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED"]).view(np.ndarray)
+    view = np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED"]).view(ndarray)
     view.flags.writeable = False
     return view
 
 
-def _check(shape: tuple[int, ...], out: np.ndarray, at: int) -> None:
-    if out.dtype != np.float32 or len(out) != shape[0] or not 0 <= at <= out.shape[1] - shape[1]:
+def _check_room(cells: ndarray, out: ndarray, at: int) -> None:
+    spare_columns = out.shape[1] - cells.shape[1]
+    if out.dtype != np.float32 or len(out) != len(cells) or not 0 <= at <= spare_columns:
         raise ValueError("The results do not fit their place.")
 
 
 def rescale(
-    cells: np.ndarray, terms: np.ndarray, largest: float, softness: float, out: np.ndarray, at: int
+    cells: ndarray, terms: ndarray, largest: float, softness: float, out: ndarray, at: int
 ) -> None:
-    """`terms` has a row of centres, one of scales, and one of the results for a blank."""
-    _check(cells.shape, out, at)
-    kernel, dtype = (
-        (_rescale_floats, np.float32)
-        if cells.dtype == np.float32
-        else (_rescale_doubles, np.float64)
-    )
-    terms = _read_only(terms.reshape(3, cells.shape[1]), np.float64)
-    kernel(_read_only(cells, dtype), terms, largest, float(softness), out, at)
+    """u = (cell − centre) · scale, held within ±`largest`.
+
+    `terms` has a row of centres, one of scales, and one of the u for a blank. With a `softness`,
+    the result is the soft clip u / √(1 + (u / softness)²) instead.
+    """
+    _check_room(cells, out, at)
+    terms = _read_only(terms.reshape(3, cells.shape[1]))
+    limit = SOFT_LIMIT if softness else largest
+    if cells.dtype == np.float32:
+        _rescale_floats(_read_only(cells, np.float32), terms, limit, float(softness), out, at)
+    else:
+        _rescale_doubles(_read_only(cells), terms, limit, float(softness), out, at)
 
 
-def place(
-    cells: np.ndarray, fill: np.ndarray, knots: tuple[np.ndarray, ...], out: np.ndarray, at: int
-) -> None:
-    """Each cell's position among the rising knots of its column."""
-    _check(cells.shape, out, at)
-    ends = np.cumsum([0, *map(len, knots)])
-    if not len(fill) == len(knots) == cells.shape[1] or np.diff(ends).min() < 2:
-        raise ValueError("Each column needs two knots or more.")
-    _place(
-        *(_read_only(part, np.float64) for part in (cells.T, fill, np.concatenate(knots))),
-        ends,
-        out,
-        at,
-    )
+def place(cells: ndarray, fill: ndarray, edges: tuple[ndarray, ...], out: ndarray, at: int) -> None:
+    """Each cell's position among its column's rising bin edges. A blank counts as its `fill`."""
+    _check_room(cells, out, at)
+    starts = np.cumsum([0, *map(len, edges)])
+    if not len(fill) == len(edges) == cells.shape[1] or np.diff(starts).min() < 2:
+        raise ValueError("Each column needs two bin edges or more.")
+    all_edges = _read_only(np.concatenate(edges))
+    _place(_read_only(cells.T), _read_only(fill), all_edges, starts, out, at)

@@ -3,18 +3,20 @@
 import math
 
 from ceptron.kernels.compiler import inline
-from ceptron.kernels.vectors import ROUNDER, Vector, at_least, at_most, exponent, fma, power_of_two
+from ceptron.kernels.intrinsics import Vector
+from ceptron.kernels.vectors import ROUNDER, exponent, fma, maximum, minimum, power_of_two
 
 LN2 = math.log(2)
 LN2_HIGH = 355 / 512  # few enough bits that its product with an exponent is exact
 LN2_LOW = LN2 - LN2_HIGH
 SQRT2 = math.sqrt(2)
+EXP_RANGE = 80.0  # within which eˣ is a normal float32
 
 
 @inline
 def _exp_parts(x: Vector) -> tuple[Vector, Vector]:
     """(2ⁿ, eʳ − 1), where x = n·ln 2 + r and |r| ≤ ½ ln 2."""
-    x = at_most(at_least(x, -80.0), 80.0)
+    x = minimum(maximum(x, -EXP_RANGE), EXP_RANGE)
     shifted = fma(x, 1 / LN2, ROUNDER)
     n = shifted - ROUNDER
     r = fma(n, -LN2_LOW, fma(n, -LN2_HIGH, x))
@@ -42,8 +44,5 @@ def log(x: Vector) -> Vector:
     m = x * power_of_two(ROUNDER - n)
     s = (m - 1.0) / (m + 1.0)
     square = s * s
-    return fma(
-        n,
-        LN2,
-        s * fma(square, fma(square, fma(square, fma(square, 2 / 9, 2 / 7), 2 / 5), 2 / 3), 2.0),
-    )
+    series = fma(square, fma(square, fma(square, fma(square, 2 / 9, 2 / 7), 2 / 5), 2 / 3), 2.0)
+    return fma(n, LN2, s * series)

@@ -1,28 +1,29 @@
-"""Copying rows into the workspace, and results out of it."""
+"""Copying a chunk's rows into the workspace."""
 
 from ceptron.kernels.compiler import LANES, inline, kernel
-from ceptron.kernels.curves import look_up
-from ceptron.kernels.layout import LINE, OUTPUTS, Record, Span
+from ceptron.kernels.embedding import embed
+from ceptron.kernels.layout import CACHE_LINE, OUTPUTS, Layer, Plan, Pointer, Span
 from ceptron.kernels.vectors import (
-    keep_loops,
     lane_numbers,
     load,
-    peek,
-    peek_index,
-    poke,
+    load_float,
+    load_index,
+    no_unrolling,
     prefetch,
     store,
+    store_float,
     where,
 )
 
 LOOK_AHEAD = 12  # rows; shuffled rows defeat the processor's own prefetching
+PREFETCH_FLOATS = 16 * CACHE_LINE  # of a longer row, the processor fetches the rest by itself
 
 
 @inline
-def copy(source: int, target: int, count: int) -> None:
+def copy_floats(source: Pointer, target: Pointer, count: int) -> None:
     if count < LANES:
         for j in range(count):
-            poke(target + j, peek(source + j))
+            store_float(target + j, load_float(source + j))
     else:  # the last vector overlaps the one before it, and so stays inside the row
         for j in range((count - 1) // LANES):
             store(target + j * LANES, load(source + j * LANES))
@@ -30,61 +31,66 @@ def copy(source: int, target: int, count: int) -> None:
 
 
 @inline
-def _copy_ahead(source: int, target: int, count: int, ahead: int) -> None:
-    """Copy a row of at least one cache line, and meanwhile fetch the row `ahead` floats
-    further on.
-    """
-    end, shift = source + count - LINE, target - source
+def _copy_and_prefetch(source: Pointer, target: Pointer, count: int, ahead: int) -> None:
+    """Copy a row of at least one cache line, and fetch the row that is `ahead` floats on."""
+    last_line = source + count - CACHE_LINE
+    shift = target - source
     while True:
         prefetch(source + ahead)
-        for j in range(0, LINE, LANES):
+        for j in range(0, CACHE_LINE, LANES):
             store(source + shift + j, load(source + j))
-        if source == end:
+        if source == last_line:
             break
-        source = min(source + LINE, end)
-    prefetch(end + ahead + LINE - 1)
+        source = min(source + CACHE_LINE, last_line)
+    prefetch(last_line + ahead + CACHE_LINE - 1)
 
 
 @kernel
-def gather(plan: Record, inputs: Record, curves: Record, rows: Span) -> None:
-    """Some of a chunk's inputs, targets and weights; or in a hinted chunk, its pairs."""
-    keep_loops()
-    x, columns, count, outputs, stride = (
-        plan.x,
-        plan.columns,
-        plan.curves,
-        inputs.outputs,
-        inputs.stride,
-    )
-    order, last = plan.order + 2 * plan.done, plan.count - plan.done - 1
-    if columns >= LINE and not count and not plan.hinted:
+def gather(plan: Plan, inputs: Layer, embedding: Layer, rows: Span) -> None:
+    """Some of a chunk's inputs, targets and sample weights; or in a hinted chunk, its pairs."""
+    no_unrolling()
+    x = plan.x
+    columns = plan.columns
+    n_embedded = plan.n_embedded
+    outputs = inputs.outputs
+    stride = inputs.stride
+    order = plan.order + 2 * plan.done  # an int64 is as long as two floats
+    last = plan.n_rows - plan.done - 1
+    if columns >= CACHE_LINE and not n_embedded and not plan.hinted:
         for row in range(*rows):
-            own, soon = (
-                peek_index(order + 2 * row),
-                peek_index(order + 2 * min(row + LOOK_AHEAD, last)),
-            )
-            _copy_ahead(x + own * columns, outputs + row * stride, columns, (soon - own) * columns)
+            number = load_index(order, row)
+            ahead = (load_index(order, min(row + LOOK_AHEAD, last)) - number) * columns
+            _copy_and_prefetch(x + number * columns, outputs + row * stride, columns, ahead)
     else:
         for row in range(*rows):
             if plan.hinted:
-                source = plan.pair_x + (2 * plan.next_pair + row) % (2 * plan.pairs) * columns
+                source = plan.pair_x + (2 * plan.next_pair + row) % (2 * plan.n_pairs) * columns
             else:
-                source = x + peek_index(order + 2 * row) * columns
-                soon = x + peek_index(order + 2 * min(row + LOOK_AHEAD, last)) * columns
-                for j in range(0, min(columns, 16 * LINE) + LINE - 1, LINE):
-                    prefetch(soon + j)
-            if count:
-                look_up(plan, curves, source, outputs + row * stride, row)
-            copy(source + count, outputs + row * stride + count * curves.units, columns - count)
-    if plan.hinted or plan.task == OUTPUTS:
+                source = x + load_index(order, row) * columns
+                coming = x + load_index(order, min(row + LOOK_AHEAD, last)) * columns
+                for j in range(0, min(columns, PREFETCH_FLOATS) + CACHE_LINE - 1, CACHE_LINE):
+                    prefetch(coming + j)
+            target = outputs + row * stride
+            if n_embedded:
+                embed(plan, embedding, source, target, row)
+            target += n_embedded * embedding.units
+            copy_floats(source + n_embedded, target, columns - n_embedded)
+    if plan.hinted or plan.goal == OUTPUTS:
         return
 
-    width, weights, chunk_weights = plan.target_columns, plan.row_weights, plan.chunk_weights
+    # chunk_targets[target columns, rows] = targets[rows, target columns]ᵀ
+    width = plan.target_columns
     for j in range(width):
-        source, target = plan.targets + j, plan.chunk_targets + j * plan.chunk
+        source = plan.targets + j
+        target = plan.chunk_targets + j * plan.chunk
         for row in range(*rows):
-            poke(target + row, peek(source + peek_index(order + 2 * row) * width))
-    for row in range(rows[0], rows[1], LANES):
-        store(chunk_weights + row, where(lane_numbers() < rows[1] - row, 1.0, 0.0))
-    for row in range(rows[0], rows[1] if weights else 0):
-        poke(chunk_weights + row, peek(weights + peek_index(order + 2 * row)))
+            store_float(target + row, load_float(source + load_index(order, row) * width))
+
+    # The spare lanes of the last vector weigh nothing.
+    source = plan.sample_weight
+    target = plan.chunk_sample_weight
+    for row in range(rows.first, rows.end, LANES):
+        store(target + row, where(lane_numbers() < rows.end - row, 1.0, 0.0))
+    if source:
+        for row in range(*rows):
+            store_float(target + row, load_float(source + load_index(order, row)))

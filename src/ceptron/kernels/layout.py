@@ -1,133 +1,166 @@
-"""The records through which the engine describes a network, its rows and its optimiser to the
-kernels.
+"""The records through which the engine describes a network and its work to the kernels.
 
-Fields that name a buffer hold its position (see `vectors`). Sizes are run-time values, so one
-compilation serves every network.
+Sizes are run-time values, so one compilation serves every network. Python sees a record as a ctypes
+structure, and a kernel sees the same bytes as an element of a structured array.
+
+A *chunk* is the rows that pass through the network together. A batch is one chunk or more.
 """
 
-from typing import Any
+import ctypes
+from typing import NamedTuple, TypeVar, cast, get_type_hints
 
 import numpy as np
 
-from ceptron.base.activations import ACTIVATIONS
-from ceptron.base.losses import LOSSES
+# A float's address divided by four, so `at + 1` is the next float. 0 points to nothing.
+Pointer = int
+CACHE_LINE = 16  # in floats
 
-IDENTITY, RELU, TANH, LOGISTIC, SQUAREPLUS, SILU, SOFTMAX, EXP = range(len(ACTIVATIONS))
-
-# The injected loss is Σ target · output, which makes each target the gradient to propagate.
-LOSS_NAMES = (*LOSSES, "injected")
-LOG_LOSS, SQUARED_ERROR, ABSOLUTE_ERROR, HUBER, POISSON, INJECTED = range(len(LOSS_NAMES))
-
-ADAM, MOMENTUM, NESTEROV = range(3)
-
-# How far a sweep takes each chunk of rows. Those from ROW_GRADIENTS on run the backward pass.
+# A sweep's goal: how far it takes each chunk. From ROW_GRADIENTS on, it runs the backward pass.
 OUTPUTS, LOSS, ROW_GRADIENTS, GRADIENT, TRAIN = range(5)
-ASSIST = -1
+ASSIST = -1  # do parts of another thread's sweep
 PROPAGATE, LEARN = range(2)  # the stages of a chunk
 
-LINE = 16  # floats in a cache line
-
-Record = Any  # one element of a structured array, as kernels see it
-Span = tuple[int, int]  # the first row, and the one after the last
+# For an argument of a kernel, which Numba might compile a second time for a literal 0.
+ZERO = cast(int, np.int64(0))
 
 
-def _record(integers: list[str], reals: list[str]) -> np.dtype:
-    return np.dtype(
-        [(name, np.int64) for name in integers] + [(name, np.float64) for name in reals], align=True
-    )
+class Span(NamedTuple):
+    """Some rows of a chunk, or of a weight matrix."""
+
+    first: int
+    end: int  # one after the last
 
 
-# Record 0 describes the input, and has no weights. One more record describes the curves (see
-# `curves`).
-LAYER = _record(
-    [
-        "units",
-        "width",  # units, rounded up to whole vectors
-        # Floats from one row to the next, in every buffer of this layer but the transposed ones.
-        "stride",
-        # How much of the width gets deltas: all of it, but in the input only the curves' values.
-        "reached",
-        "activation",
-        "biases",  # one row, directly before the weights
-        "weights",  # units below x width
-        "flipped",  # the weights transposed: units x width below
-        # 0; or the stride of its weights, if they are kept only transposed (see `narrow`).
-        "narrow",
-        "outputs",  # chunk x width
-        "slopes",  # d output / d score, with the dropout mask
-        "deltas",  # d loss / d score
-        "squares",  # the sum of the squared weights, for each LANES rows
-    ],
-    ["rate"],  # this layer's multiple of the learning rate
-)
+Record = TypeVar("Record", bound=ctypes.Structure)
 
-_SETUP = _record(
-    [
-        # The workspace.
-        "chunk",  # rows propagated together
-        # Floats from a weight to its gradient, from there to its first moment, and on to its
-        # second.
-        "section",
-        "zeros",  # one row
-        "chunk_targets",  # target columns x chunk
-        "chunk_weights",
-        "chunk_losses",
-        "scratch",  # parts x 3 x output width x LANES
-        # The threads.
-        "board",
-        "yield_core",  # the address of a function that lets another thread run
-        "parts",
-        # The chunk in hand.
-        "task",
-        "stage",
-        "rows",
-        "hinted",  # it holds pairs of hint rows
-        "fresh",  # it is the first since the weights moved
-        "moving",  # it is the last before they move
-        # The rows.
-        "order",  # their numbers, as int64
-        "count",
-        "done",
-        "x",
-        "columns",
-        "curves",  # how many of the first columns are positions on learned curves
-        "curve_rows",
-        "targets",
-        "target_columns",
-        "labelled",  # the one target column holds class numbers, to be coded as `on` and `off`
-        "row_weights",  # 0 when every row counts once
-        # Where OUTPUTS writes the units of `result_layer`, and ROW_GRADIENTS its gradients.
-        "results",
-        "result_layer",
-        "pairs",  # how many pairs of hint rows there are
-        "pair_x",
-        "pair_terms",
-        # The optimiser.
-        "loss",
-        "rule",
-        "batch",
-        "summed",  # a batch's gradient is the sum over its rows, not the mean
-        "schedule",  # knots x 2: multiples of the rate and of the regularisation
-        "knots",
-        "steps",  # the steps that the schedule spans
-        "first_step",
-        "seed",
-        "step",
-    ],
-    [
-        *("on", "off", "rate", "momentum", "beta2", "epsilon", "alpha", "decay", "dropout"),
-        *(
-            "step_rate",
-            "step_decay",
-            "step_dropout",
-            "chunk_weight",
-        ),  # as the schedule and the chunk have them now
-    ],
-)
 
-# What each pass starts from zero. `pending` rows have a gradient that awaits a step.
-_PROGRESS = _record(
-    ["pending", "next_pair"], ["pending_weight", "loss_sum", "penalty_sum", "weight_sum"]
-)
-PLAN = np.dtype(_SETUP.descr + _PROGRESS.descr, align=True)
-PROGRESS_FIELDS = _PROGRESS.itemsize // 8
+def _record(kind: type[Record]) -> type[Record]:
+    """Make each annotation a field of eight bytes."""
+    kind._fields_ = [
+        (name, ctypes.c_double if hint is float else ctypes.c_int64)
+        for name, hint in get_type_hints(kind).items()
+    ]
+    return kind
+
+
+@_record
+class Layer(ctypes.Structure):
+    """One layer's sizes and buffers.
+
+    Layer 0 is the input, and has no weights. One more record, after the output layer's, holds the
+    embedding's increments as its weights, so that they are updated as any others are.
+    """
+
+    __slots__ = ()
+
+    units: int
+    width: int  # units, rounded up to whole vectors
+    stride: int  # floats from one row to the next, in every buffer that is not transposed
+    delta_width: int  # the width that gets deltas: in the input, only the embedding's values
+    activation: int
+    biases: Pointer  # one row, directly before the weights
+    weights: Pointer  # units below x width
+    transposed: Pointer  # the weights as units x width below
+    narrow_stride: int  # 0, unless the weights are kept only transposed (see `narrow`)
+    outputs: Pointer  # chunk x width; in the last layer, the logits
+    slopes: Pointer  # chunk x width: the activation's derivative, times the dropout mask
+    deltas: Pointer  # chunk x width: d loss / d logit
+    squares: Pointer  # the sum of the squared weights, for each LANES rows of them
+    rate: float  # this layer's multiple of the learning rate
+
+
+@_record
+class Plan(ctypes.Structure):
+    """All that a sweep reads and keeps, besides the layers."""
+
+    __slots__ = ()
+
+    # The workspace.
+    chunk: int  # the most rows that a chunk may have
+    section: int  # floats from a parameter to its gradient, and from there to each of its moments
+    zeros: Pointer  # one row
+    chunk_targets: Pointer  # target columns x chunk
+    chunk_sample_weight: Pointer  # chunk
+    chunk_losses: Pointer  # chunk
+    scratch: Pointer  # parts x 3 x output width x LANES
+
+    # The threads.
+    queue: Pointer
+    yield_core: int  # the address of a function that lets another thread run
+    parts: int  # into which each stage is divided
+
+    # The chunk in hand.
+    goal: int
+    stage: int
+    chunk_rows: int
+    hinted: bool  # it holds pairs of hint rows
+    opens_batch: bool  # its gradient replaces the last one, instead of adding to it
+    closes_batch: bool  # the parameters move after it
+    chunk_weight_sum: float
+
+    # The block of rows.
+    order: Pointer  # n_rows row numbers, as int64
+    n_rows: int
+    done: int  # how many of them earlier chunks took
+    x: Pointer  # any number of rows x columns
+    columns: int
+    targets: Pointer  # as many rows x target columns
+    target_columns: int
+    labelled: bool  # the one target column holds class numbers, to be coded as `on` and `off`
+    on: float
+    off: float
+    sample_weight: Pointer  # 0 when every row counts once
+    results: Pointer  # for the outputs of `result_layer`, or for the rows' gradients
+    result_layer: int
+
+    # The embedding.
+    n_embedded: int  # how many of the first columns pass through it
+    n_edges: int  # the bin edges of all of them
+    first_edges: Pointer  # n_embedded + 1: where each column's edges start in the table
+    table: Pointer  # n_edges x LANES
+    table_gradient: Pointer  # n_edges x LANES
+    positions: Pointer  # chunk x n_embedded: where in the table each input fell
+
+    # The hints: see `optimiser.Pairs`.
+    n_pairs: int
+    pair_x: Pointer
+    pair_terms: Pointer
+
+    # The loss.
+    loss: int
+    loss_parameter: float
+
+    # The optimiser: see `optimiser.Optimiser`.
+    rule: int
+    rate: float
+    batch: int
+    momentum: float
+    beta2: float
+    epsilon: float
+    alpha: float
+    decay: float
+    dropout: float
+    summed: bool
+    schedule: Pointer  # schedule_rows x 2
+    schedule_rows: int
+    steps: int
+    first_step: int
+    seed: int
+
+    # The step in hand, as the schedule has it.
+    step: int
+    step_rate: float
+    step_decay: float
+    step_dropout: float
+
+    # The totals of one pass over the rows.
+    pending_rows: int  # those whose gradient awaits a step
+    pending_weight_sum: float
+    next_pair: int
+    loss_sum: float
+    penalty_sum: float
+    weight_sum: float
+
+
+LAYER_DTYPE = np.dtype(Layer)
+PLAN_DTYPE = np.dtype(Plan)

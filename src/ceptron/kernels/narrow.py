@@ -4,97 +4,81 @@ Such a layer keeps its weights transposed, a row for each unit, so that every ve
 inputs.
 """
 
-from typing import Any
-
 import numpy as np
 from llvmlite import ir
-from numba import types
+from llvmlite.ir import IRBuilder
 
 from ceptron.kernels.compiler import LANES, kernel
-from ceptron.kernels.layout import Record, Span
-from ceptron.kernels.vectors import (
-    at_least,
-    fma,
-    index,
-    keep_loops,
-    load,
-    pointer,
-    primitive,
-    shuffle,
-    splat,
-    store,
-    type_float,
-    type_int,
-    vector,
+from ceptron.kernels.intrinsics import (
+    FLOAT,
+    Index,
+    Vector,
+    address,
+    interleave,
+    intrinsic,
+    pick_lanes,
 )
+from ceptron.kernels.layout import Layer, Span
+from ceptron.kernels.vectors import fma, load, maximum, no_unrolling, splat, store
 
-FOUR = ir.VectorType(type_float, 4)
+FOUR_FLOATS = ir.VectorType(FLOAT, 4)
 
 
-@primitive(types.void, index, index, vector, types.UniTuple(vector, 4))
-def _store_sums(builder: Any, at: Any, biases: Any, floor: Any, sums: Any) -> None:
-    """Four floats: each the sum of one vector's lanes and a bias, and at least the floor."""
+@intrinsic
+def _merge(builder: IRBuilder, a: Vector, b: Vector) -> Vector:
+    """(a₀ + a₂, b₀ + b₂, a₁ + a₃, b₁ + b₃), in each group of four lanes."""
+    return builder.fadd(*interleave(builder, a, b))
 
-    def merged(a: Any, b: Any) -> Any:
-        low = [lane // 4 * 4 + lane % 4 // 2 + lane % 2 * LANES for lane in range(LANES)]
-        return builder.fadd(
-            shuffle(builder, a, b, low), shuffle(builder, a, b, (lane + 2 for lane in low))
-        )
 
-    def four(whole: Any, first: int) -> Any:
-        return builder.shuffle_vector(
-            whole, whole, ir.VectorType(type_int, 4)(list(range(first, first + 4)))
-        )
-
-    a, b, c, d = (builder.extract_value(sums, at) for at in range(4))
-    parts, result = (
-        merged(merged(a, c), merged(b, d)),
-        builder.load(pointer(builder, biases, FOUR), align=4),
-    )
+@intrinsic
+def _store_four(builder: IRBuilder, at: Index, biases: Index, sums: Vector, floor: Vector) -> None:
+    """at[4] = max(biases[4] + Σ sums[groups, 4], floor)"""
+    result = builder.load(address(builder, biases, FOUR_FLOATS), align=4)
     for first in range(0, LANES, 4):
-        result = builder.fadd(result, four(parts, first))
-    builder.store(at_least(builder, result, four(floor, 0)), pointer(builder, at, FOUR), align=4)
+        result = builder.fadd(result, pick_lanes(builder, sums, sums, range(first, first + 4)))
+    result = maximum(builder, result, pick_lanes(builder, floor, floor, range(4)))
+    builder.store(result, address(builder, at, FOUR_FLOATS), align=4)
 
 
 @kernel
-def forward_narrow(below: Record, layer: Record, rows: Span, rectify: bool) -> None:
-    """Two rows by four units at a time. The padding of the weights is zero."""
-    keep_loops()
-    row, end = rows
-    inputs, outputs, weights, biases = below.outputs, layer.outputs, layer.weights, layer.biases
-    depth, across, units, stride, last = (
-        below.width,
-        below.stride,
-        layer.units,
-        layer.stride,
-        layer.width - LANES,
-    )
-    zero, floor = splat(0.0), splat(0.0 if rectify else -np.inf)
-    while row < end:
-        other = min(row + 1, end - 1)
-        store(outputs + row * stride + last, zero)
-        store(outputs + other * stride + last, zero)
+def forward_narrow(below: Layer, layer: Layer, rows: Span, rectify: bool) -> None:
+    """outputs[rows, units] = below.outputs[rows, inputs] · weights[units, inputs]ᵀ + biases
+
+    It takes two rows, a and b, by four units at a time. The padding of the weights is zero.
+    """
+    no_unrolling()
+    inputs = below.outputs
+    depth = below.width
+    across = below.stride
+    outputs = layer.outputs
+    weights = layer.weights
+    biases = layer.biases
+    units = layer.units
+    stride = layer.stride
+    last_vector = layer.width - LANES
+    zero = splat(0.0)
+    floor = splat(0.0 if rectify else -np.inf)
+    row = rows.first
+    while row < rows.end:
+        other = min(row + 1, rows.end - 1)  # an odd last row is done twice
+        out_a = outputs + row * stride
+        out_b = outputs + other * stride
+        store(out_a + last_vector, zero)
+        store(out_b + last_vector, zero)
         unit = 0
         while unit < units:
             a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = zero
-            first, second, own, i = (
-                inputs + row * across,
-                inputs + other * across,
-                weights + unit * across,
-                0,
-            )
+            i = 0
             while i < depth:
-                a, b = load(first + i), load(second + i)
-                w0, w1, w2, w3 = (
-                    load(own + i),
-                    load(own + across + i),
-                    load(own + 2 * across + i),
-                    load(own + 3 * across + i),
-                )
+                a = load(inputs + row * across + i)
+                b = load(inputs + other * across + i)
+                at = weights + unit * across + i
+                w0, w1 = load(at), load(at + across)
+                w2, w3 = load(at + 2 * across), load(at + 3 * across)
                 a0, a1, a2, a3 = fma(a, w0, a0), fma(a, w1, a1), fma(a, w2, a2), fma(a, w3, a3)
                 b0, b1, b2, b3 = fma(b, w0, b0), fma(b, w1, b1), fma(b, w2, b2), fma(b, w3, b3)
                 i += LANES
-            _store_sums(outputs + row * stride + unit, biases + unit, floor, (a0, a1, a2, a3))
-            _store_sums(outputs + other * stride + unit, biases + unit, floor, (b0, b1, b2, b3))
+            _store_four(out_a + unit, biases + unit, _merge(_merge(a0, a2), _merge(a1, a3)), floor)
+            _store_four(out_b + unit, biases + unit, _merge(_merge(b0, b2), _merge(b1, b3)), floor)
             unit += 4
         row += 2

@@ -1,52 +1,72 @@
-"""The matrix product and the transpose, as register tiles emitted in LLVM IR."""
+"""The matrix product and the transpose, as register tiles emitted in LLVM IR.
 
-from typing import Any, NamedTuple
+The blocking follows Goto and van de Geijn (2008), "Anatomy of High-Performance Matrix
+Multiplication", without its packing of the operands.
+"""
 
-import numpy as np
+from typing import Annotated, NamedTuple
+
 from llvmlite import ir
+from llvmlite.ir import IRBuilder, Value
 from numba import types
 from numba.core import cgutils
 
 from ceptron.kernels.compiler import LANES, REGISTERS, kernel
-from ceptron.kernels.vectors import (
+from ceptron.kernels.intrinsics import (
     FLOATS,
-    at_least,
-    fma,
-    index,
-    pointer,
-    primitive,
-    repeat,
-    shuffle,
-    type_index,
+    INT64,
+    Index,
+    Intrinsic,
+    address,
+    broadcast,
+    interleave,
+    intrinsic,
+    pick_lanes,
 )
+from ceptron.kernels.layout import Pointer
+from ceptron.kernels.vectors import fma, load, maximum, store
 
-# What happens to a tile before it leaves the registers.
-KEEP, RECTIFY, GATE, SCALE = range(4)  # nothing; max(·, 0); zero where `other` ≤ 0; times `other`
+# How a tile is finished before it leaves the registers.
+KEEP = 0  # as it is
+RECTIFY = 1  # max(tile, 0)
+GATE = 2  # zero where the operand ≤ 0
+SCALE = 3  # times the operand
 
-DEPTH_BLOCK = (
-    256  # rows of the right matrix per pass, so that one panel of it stays in the first cache
-)
+DEPTH_BLOCK = 256  # rows of the right matrix per pass, so that a panel of it stays in the L1 cache
 
 
 class Matrix(NamedTuple):
-    """Element (i, j) is at position `at + i·row + j·column`.
+    """Element (i, j) is at `at + i·row_stride + j·column_stride`."""
 
-    Swapping the two strides transposes it.
-    """
-
-    at: int
-    row: int
-    column: int
+    at: Pointer
+    row_stride: int
+    column_stride: int
 
 
-Product = tuple[Matrix, Matrix, Matrix, Matrix, tuple[int, int, int], int, int]
-matrix = types.NamedUniTuple(index, 3, Matrix)
+class Product(NamedTuple):
+    """out[height, width] = finish(start + left[height, depth] · right[depth, width])"""
+
+    out: Matrix
+    left: Matrix  # the only one that may be a transpose
+    right: Matrix
+    start: Matrix  # with a row stride of 0 it is a bias, and `out` itself accumulates
+    height: int
+    depth: int
+    width: int  # whole vectors
+    finish: int
+    operand: Pointer  # laid out like `out`
 
 
-def _keep_rolled(branch: Any) -> None:
-    """Unrolled, a tile's loop needs more address registers than x86 has, and spends its loads on
-    spills.
-    """
+_PackedProduct = Annotated[
+    Value,
+    types.NamedTuple(
+        [types.NamedUniTuple(types.int64, 3, Matrix)] * 4 + [types.int64] * 5, Product
+    ),
+]
+
+
+def _keep_rolled(branch: ir.Instruction) -> None:
+    """Unrolled, a tile's loop needs more address registers than x86 has, and spills them."""
     module = branch.module
     option = module.add_metadata(["llvm.loop.unroll.disable"])
     loop = ir.MDValue(module, [], name=str(len(module.metadata)))
@@ -54,155 +74,142 @@ def _keep_rolled(branch: Any) -> None:
     branch.set_metadata("llvm.loop", loop)
 
 
-def _panel(height: int, vectors: int) -> Any:
-    """The code for rows `first` to `last` of one panel of columns, in tiles of `height` rows by
-    `vectors`.
-    """
+def _panel(height: int, vectors: int) -> Intrinsic:
+    """The code for one panel of a product's columns, in tiles of `height` rows by `vectors`."""
 
-    @primitive(types.void, matrix, matrix, matrix, matrix, types.UniTuple(index, 6))
-    def emit(builder: Any, *arguments: Any) -> None:
-        out, left, right, start, (first, last, column, depth, finish, other) = (
-            cgutils.unpack_tuple(builder, argument) for argument in arguments
+    @intrinsic
+    def emit(
+        builder: IRBuilder, packed: _PackedProduct, first: Index, end: Index, column: Index
+    ) -> None:
+        product = Product(*cgutils.unpack_tuple(builder, packed))
+        out, left, right, start = (
+            Matrix(*cgutils.unpack_tuple(builder, matrix))
+            for matrix in (product.out, product.left, product.right, product.start)
         )
 
-        def row_of(source: Any, row: Any) -> list[Any]:
-            base = pointer(builder, builder.add(source[0], column))
-            offsets = (
-                builder.add(builder.mul(row, source[1]), type_index(v * LANES))
-                for v in range(vectors)
-            )
-            return [
-                builder.bitcast(builder.gep(base, [offset]), FLOATS.as_pointer())
-                for offset in offsets
+        def tile(matrix: Matrix, rows: list[Index]) -> list[Value]:
+            """The addresses of the panel's vectors in these rows."""
+            base = address(builder, builder.add(matrix.at, column))
+            offsets = [
+                builder.add(builder.mul(row, matrix.row_stride), INT64(vector * LANES))
+                for row in rows
+                for vector in range(vectors)
             ]
-
-        def read(source: Any, rows: list[Any]) -> list[Any]:
-            return [
-                builder.load(address, align=4) for row in rows for address in row_of(source, row)
-            ]
+            return [builder.bitcast(builder.gep(base, [at]), FLOATS.as_pointer()) for at in offsets]
 
         sums = [cgutils.alloca_once(builder, FLOATS) for _ in range(height * vectors)]
-        zero, final = FLOATS(None), builder.sub(last, type_index(1))
-        with cgutils.for_range_slice(builder, first, last, type_index(height)) as (top, _):
-            # A short last tile repeats its final row, so no matrix needs padded rows.
-            rows = [builder.add(top, type_index(r)) for r in range(height)]
-            rows = [
-                builder.select(builder.icmp_signed("<", row, final), row, final) for row in rows
+        zero = FLOATS(None)
+        last = builder.sub(end, INT64(1))
+        with cgutils.for_range_slice(builder, first, end, INT64(height)) as (top, _):
+            # A short last tile repeats its last row, so no matrix needs padded rows.
+            rows = [builder.add(top, INT64(r)) for r in range(height)]
+            rows = [builder.select(builder.icmp_signed("<", row, last), row, last) for row in rows]
+            left_rows = [
+                address(builder, builder.add(left.at, builder.mul(row, left.row_stride)))
+                for row in rows
             ]
-            lefts = [
-                pointer(builder, builder.add(left[0], builder.mul(row, left[1]))) for row in rows
-            ]
-            for slot, value in zip(sums, read(start, rows), strict=True):
-                builder.store(value, slot)
+            for slot, source in zip(sums, tile(start, rows), strict=True):
+                builder.store(builder.load(source, align=4), slot)
 
-            with cgutils.for_range(builder, depth) as loop:
-                rights, along = read(right, [loop.index]), builder.mul(loop.index, left[2])
-                for r, base in enumerate(lefts):
-                    factor = repeat(builder, builder.load(builder.gep(base, [along])))
-                    for slot, value in zip(sums[r * vectors :], rights, strict=False):
+            # sums[rows, vectors] += left[rows, k] · right[k, vectors]
+            with cgutils.for_range(builder, product.depth) as k:
+                right_row = [builder.load(source, align=4) for source in tile(right, [k.index])]
+                along = builder.mul(k.index, left.column_stride)
+                for r, left_row in enumerate(left_rows):
+                    factor = broadcast(builder, builder.load(builder.gep(left_row, [along])))
+                    for slot, value in zip(sums[r * vectors :], right_row, strict=False):
                         builder.store(fma(builder, factor, value, builder.load(slot)), slot)
                 latch = builder.block
             _keep_rolled(latch.terminator)
 
-            finishes = {
-                RECTIFY: lambda value, _: at_least(builder, value, zero),
-                GATE: lambda value, gate: builder.select(
-                    builder.fcmp_ordered(">", gate, zero), value, zero
-                ),
-                SCALE: builder.fmul,
-            }
-            for code, apply in finishes.items():
-                with builder.if_then(builder.icmp_signed("==", finish, type_index(code))):
-                    addresses = [
-                        address for row in rows for address in row_of((other, out[1]), row)
-                    ]
-                    for slot, address in zip(sums, addresses, strict=True):
-                        operand = None if code == RECTIFY else builder.load(address, align=4)
-                        builder.store(apply(builder.load(slot), operand), slot)
-            for slot, address in zip(
-                sums, [address for row in rows for address in row_of(out, row)], strict=True
-            ):
-                builder.store(builder.load(slot), address, align=4)
+            for finish in (RECTIFY, GATE, SCALE):
+                with builder.if_then(builder.icmp_signed("==", product.finish, INT64(finish))):
+                    operands = tile(out._replace(at=product.operand), rows)
+                    for slot, operand in zip(sums, operands, strict=True):
+                        value = builder.load(slot)
+                        if finish == RECTIFY:
+                            value = maximum(builder, value, zero)
+                        elif finish == GATE:
+                            is_open = builder.fcmp_ordered(
+                                ">", builder.load(operand, align=4), zero
+                            )
+                            value = builder.select(is_open, value, zero)
+                        else:
+                            value = builder.fmul(value, builder.load(operand, align=4))
+                        builder.store(value, slot)
+            for slot, target in zip(sums, tile(out, rows), strict=True):
+                builder.store(builder.load(slot), target, align=4)
 
     return emit
 
 
-# A tile needs at least 8 sums in flight to hide the latency of a multiply-add, and must fit the
-# registers.
+# A tile must fit the registers, and needs 8 sums in flight to hide a multiply-add's latency.
 WIDE = 4 if REGISTERS == 32 else 2
-_six_rows, _four_rows = _panel(6, WIDE), _panel(4, WIDE)
-_three_vectors, _two_vectors, _one_vector = _panel(REGISTERS // 4, 3), _panel(8, 2), _panel(8, 1)
+_six_rows = _panel(6, WIDE)
+_four_rows = _panel(4, WIDE)
+_three_vectors = _panel(REGISTERS // 4, 3)
+_two_vectors = _panel(8, 2)
+_one_vector = _panel(8, 1)
+LEFT_FOR_FOURS = (0, 7, 8, 3, 4, 0)  # by height % 6: the rows that waste less in tiles of four
 
 
 @kernel
-def product(
-    out: Matrix,
-    left: Matrix,
-    right: Matrix,
-    start: Matrix,
-    shape: tuple[int, int, int],
-    finish: int,
-    other: int,
-) -> None:
-    """out = finish(start + left · right), for shape = (rows, depth, width).
-
-    The width is whole vectors.
-
-    Only `left` may be a transpose. A `start` with row stride 0 is a bias, and `out` itself
-    accumulates. `other` is the position of a matrix laid out like `out`.
-    """
-    rows, depth, width = shape
-    tall = (
-        rows - (0, 7, 8, 3, 4, 0)[rows % 6] if rows > 6 else 6 * (rows > 4)
-    )  # the rest wastes less in fours
-    tall = min(tall, rows)
+def multiply(product: Product) -> None:
+    out, left, right, start, height, depth, width, finish, operand = product
+    in_sixes = height if height > 4 else 0
+    if height > 6:
+        in_sixes -= LEFT_FOR_FOURS[height % 6]
     for done in range(0, depth, DEPTH_BLOCK):
-        part = min(DEPTH_BLOCK, depth - done)
-        a = Matrix(left.at + done * left.column, left.row, left.column)
-        b = Matrix(right.at + done * right.row, right.row, right.column)
-        c = out if done else start
-        ending = finish if done + part == depth else KEEP
+        block = Product(
+            out=out,
+            left=Matrix(left.at + done * left.column_stride, left.row_stride, left.column_stride),
+            right=Matrix(right.at + done * right.row_stride, right.row_stride, 1),
+            start=out if done else start,
+            height=height,
+            depth=min(DEPTH_BLOCK, depth - done),
+            width=width,
+            finish=finish if done + DEPTH_BLOCK >= depth else KEEP,
+            operand=operand,
+        )
         column = 0
         while column < width:
             remaining = (width - column) // LANES
-            vectors = 3 if remaining == WIDE + 1 else min(remaining, WIDE)
-            whole = (np.int64(0), rows, column, part, ending, other)
+            vectors = 3 if remaining == WIDE + 1 else min(remaining, WIDE)  # leaves no lone vector
             if vectors == WIDE:
-                _six_rows(out, a, b, c, (np.int64(0), tall, column, part, ending, other))
-                _four_rows(out, a, b, c, (tall, rows, column, part, ending, other))
+                _six_rows(block, 0, in_sixes, column)
+                _four_rows(block, in_sixes, height, column)
             elif vectors == 3:
-                _three_vectors(out, a, b, c, whole)
+                _three_vectors(block, 0, height, column)
             elif WIDE > 2 and vectors == 2:
-                _two_vectors(out, a, b, c, whole)
+                _two_vectors(block, 0, height, column)
             else:
-                _one_vector(out, a, b, c, whole)
+                _one_vector(block, 0, height, column)
             column += vectors * LANES
 
 
-@primitive(types.void, index, index, index, index)
-def transpose(builder: Any, source: Any, source_row: Any, target: Any, target_row: Any) -> None:
+@intrinsic
+def transpose(
+    builder: IRBuilder, source: Index, source_stride: Index, target: Index, target_stride: Index
+) -> None:
     """Transpose one block of LANES x LANES."""
 
-    def address(at: Any, stride: Any, row: int) -> Any:
-        return pointer(builder, builder.add(at, builder.mul(stride, type_index(row))), FLOATS)
+    def row_at(first: Index, stride: Index, row: int) -> Index:
+        return builder.add(first, builder.mul(stride, INT64(row)))
 
-    rows = [builder.load(address(source, source_row, row), align=4) for row in range(LANES)]
-
-    def exchange(distance: int, low: list[int], offset: int) -> None:
-        for a in (row for row in range(LANES) if not row & distance):
-            pair = rows[a], rows[a + distance]
-            rows[a], rows[a + distance] = (
-                shuffle(builder, *pair, low),
-                shuffle(builder, *pair, (i + offset for i in low)),
-            )
-
-    # Every processor shuffles cheaply within groups of four lanes, so transpose those first, then
-    # swap groups.
-    for distance in (2, 1):
-        exchange(distance, [i // 4 * 4 + i % 4 // 2 + i % 2 * LANES for i in range(LANES)], 2)
-    for distance in (4, 8)[: LANES // 8]:
-        exchange(
-            distance, [i - distance + LANES if i & distance else i for i in range(LANES)], distance
-        )
+    rows = [load(builder, row_at(source, source_stride, row)) for row in range(LANES)]
+    # Shuffles are cheap within groups of four lanes, so transpose those first, then swap groups.
+    for distance in (2, 1, *range(4, LANES // 2 + 1, 4)):
+        low = [i - distance + LANES if i & distance else i for i in range(LANES)]
+        high = [i + distance for i in low]
+        for upper in range(LANES):
+            if upper & distance:
+                continue
+            lower = upper + distance
+            pair = rows[upper], rows[lower]
+            if distance < 4:
+                rows[upper], rows[lower] = interleave(builder, *pair)
+            else:
+                rows[upper] = pick_lanes(builder, *pair, low)
+                rows[lower] = pick_lanes(builder, *pair, high)
     for row, value in enumerate(rows):
-        builder.store(value, address(target, target_row, row), align=4)
+        store(builder, row_at(target, target_stride, row), value)

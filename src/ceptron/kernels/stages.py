@@ -1,4 +1,4 @@
-"""The two stages of a step, each in parts that threads can do at once.
+"""The two stages of a chunk, each in parts that threads can do at once.
 
 Propagating is divided by the chunk's rows, and learning by the rows of the weights. Every sum then
 runs in the same order however many parts there are, so the model does not depend on the number of
@@ -7,94 +7,100 @@ threads.
 
 import numpy as np
 
+from ceptron.base.integers import ceil_div
+from ceptron.kernels.activations import RELU, activate
 from ceptron.kernels.compiler import LANES, inline, kernel
-from ceptron.kernels.gathering import copy, gather
+from ceptron.kernels.gathering import copy_floats, gather
 from ceptron.kernels.layers import (
-    activate,
     add_bias_gradient,
     backward,
-    flip,
     forward,
-    gradient_sum,
+    transpose_weights,
+    weight_gradient,
 )
-from ceptron.kernels.layout import OUTPUTS, RELU, ROW_GRADIENTS, Record, Span
-from ceptron.kernels.losses import output_deltas, pair_deltas
+from ceptron.kernels.layout import OUTPUTS, ROW_GRADIENTS, Layer, Plan, Span
+from ceptron.kernels.losses import output_deltas
 from ceptron.kernels.narrow import forward_narrow
-from ceptron.kernels.products import GATE, KEEP, SCALE, product
-from ceptron.kernels.updates import update
-from ceptron.kernels.vectors import keep_loops
+from ceptron.kernels.penalties import pair_deltas
+from ceptron.kernels.products import GATE, KEEP, SCALE, multiply
+from ceptron.kernels.shuffling import scramble
+from ceptron.kernels.updates import BIAS_ROW, update
+from ceptron.kernels.vectors import no_unrolling
 
 
 @inline
-def scramble(counter: int) -> np.uint64:
-    """The SplitMix64 hash. Hashing counters stands in for a generator, so a run can resume from its
-    step count.
-    """
-    bits = np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return bits ^ bits >> np.uint64(31)
-
-
-@inline
-def _span(count: int, part: int, parts: int) -> Span:
-    """A share of `count` rows that starts at a whole number of vectors."""
+def _share(count: int, part: int, parts: int) -> Span:
+    """One part of `count` rows. It starts at a whole number of vectors."""
     if parts == 1:
-        return 0 * count, count
-    vectors = (count + LANES - 1) // LANES
-    return min(vectors * part // parts * LANES, count), min(
-        vectors * (part + 1) // parts * LANES, count
-    )
+        return Span(0, count)
+    vectors = ceil_div(count, LANES)
+    first = vectors * part // parts * LANES
+    end = vectors * (part + 1) // parts * LANES
+    return Span(min(first, count), min(end, count))
 
 
 @kernel
-def propagate(plan: Record, layers: np.ndarray, curves: Record, part: int) -> None:
-    keep_loops()
-    rows, last = _span(plan.rows, part, plan.parts), len(layers) - 1
-    if rows[0] == rows[1]:
+def propagate(plan: Plan, layers: np.ndarray, embedding: Layer, part: int) -> None:
+    """The forward pass, the loss and the backward pass, as far as the plan's goal needs them."""
+    no_unrolling()
+    rows = _share(plan.chunk_rows, part, plan.parts)
+    if rows.first == rows.end:
         return
+    last = len(layers) - 1
     dropout = 0.0 if plan.hinted else plan.step_dropout
-    gather(plan, layers[0], curves, rows)
-    for n in range(1, last + 1):
-        rectify = n < last and layers[n].activation == RELU and dropout == 0
-        if layers[n].narrow:
-            forward_narrow(layers[n - 1], layers[n], rows, rectify)
-        else:
-            product(*forward(layers[n - 1], layers[n], rows, rectify))
-        if n < last and not rectify:
-            key = scramble(plan.seed + (plan.step * plan.batch + plan.pending) * last + n)
-            activate(layers[n], rows, dropout, np.int64(key))
 
-    if plan.task == OUTPUTS:
+    gather(plan, layers[0], embedding, rows)
+    for n in range(1, last + 1):
+        layer: Layer = layers[n]
+        # A plain ReLU is applied inside the product, and its outputs serve as its slopes.
+        rectify = n < last and layer.activation == RELU and dropout == 0
+        if layer.narrow_stride:
+            forward_narrow(layers[n - 1], layer, rows, rectify)
+        else:
+            multiply(forward(layers[n - 1], layer, rows, rectify))
+        if n < last and not rectify:
+            rows_seen = plan.step * plan.batch + plan.pending_rows
+            key = np.int64(scramble(plan.seed + rows_seen * last + n))
+            activate(layer, rows, dropout, int(key))
+
+    if plan.goal == OUTPUTS:
         layer = layers[plan.result_layer]
         for row in range(*rows):
-            copy(
-                layer.outputs + row * layer.stride,
-                plan.results + (plan.done + row) * layer.units,
-                layer.units,
-            )
+            result = plan.results + (plan.done + row) * layer.units
+            copy_floats(layer.outputs + row * layer.stride, result, layer.units)
     elif plan.hinted:
         pair_deltas(plan, layers[last], rows)
     else:
         output_deltas(plan, layers[last], rows, part)
-    for n in range(last if plan.task >= ROW_GRADIENTS else 0, 0, -1):
+    if plan.goal < ROW_GRADIENTS:
+        return
+
+    for n in range(last, 0, -1):
         below = layers[n - 1]
-        finish = KEEP if n == 1 else GATE if below.activation == RELU and dropout == 0 else SCALE
-        if below.reached:
-            product(*backward(below, layers[n], rows, plan.zeros, finish))
+        if n == 1:
+            finish = KEEP
+        elif below.activation == RELU and dropout == 0:
+            finish = GATE
+        else:
+            finish = SCALE
+        if below.delta_width:
+            multiply(backward(plan, below, layers[n], rows, finish))
 
 
 @kernel
-def learn(plan: Record, layers: np.ndarray, part: int) -> None:
-    keep_loops()
+def learn(plan: Plan, layers: np.ndarray, part: int) -> None:
+    """Add the chunk's gradient to its batch's, and take a step if that completes the batch."""
+    no_unrolling()
     for n in range(len(layers) - 1, 0, -1):
-        below, layer = layers[n - 1], layers[n]
-        inputs = _span(below.units, part, plan.parts)
-        if inputs[0] == inputs[1]:
+        below = layers[n - 1]
+        layer = layers[n]
+        inputs = _share(below.units, part, plan.parts)
+        if inputs.first == inputs.end:
             continue
-        product(*gradient_sum(plan, below, layer, inputs, plan.rows, plan.fresh != 0))
-        if inputs[0] == 0:  # the first rows bring the biases with them
-            add_bias_gradient(plan, layer, plan.rows, plan.fresh != 0)
-        if plan.moving:
-            update(plan, layer, (inputs[0] or -1, inputs[1]))
-            flip(below, layer, inputs)
+        multiply(weight_gradient(plan, below, layer, inputs))
+        has_biases = inputs.first == 0
+        if has_biases:
+            add_bias_gradient(plan, layer)
+        if plan.closes_batch:
+            update(plan, layer, Span(BIAS_ROW if has_biases else inputs.first, inputs.end))
+            transpose_weights(below, layer, inputs)

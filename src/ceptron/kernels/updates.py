@@ -1,63 +1,81 @@
-"""One optimiser step: Adam, or gradient descent with momentum."""
+"""One optimiser step. `solvers.Adam` and `solvers.SGD` give the equations."""
+
+from typing import get_args
 
 from ceptron.kernels.compiler import LANES, kernel
-from ceptron.kernels.layout import ADAM, NESTEROV, Record, Span
+from ceptron.kernels.layout import Layer, Plan, Span
+from ceptron.kernels.optimiser import Rule
 from ceptron.kernels.vectors import (
     fma,
-    keep_loops,
     lane_numbers,
     load,
-    poke,
+    no_unrolling,
     splat,
     sqrt,
     store,
-    total,
+    store_float,
+    sum_lanes,
     where,
 )
 
+RULE_CODES = {name: code for code, name in enumerate(get_args(Rule))}
+ADAM = RULE_CODES["adam"]
+NESTEROV = RULE_CODES["nesterov"]
+BIAS_ROW = -1  # the biases lie directly before the weights
+
 
 @kernel
-def update(plan: Record, layer: Record, inputs: Span) -> None:
-    """Move some rows of a layer's weights. Row −1 is the biases, which are never regularised.
+def update(plan: Plan, layer: Layer, inputs: Span) -> None:
+    """Move some rows of a layer's weights. Its biases may be one, and are never regularised.
 
-    If there is a penalty to report, the sum of squares of each LANES rows is kept from before the
-    move.
+    It takes LANES rows at a time. If there is a penalty to report, it keeps their sum of squares
+    from before the move.
     """
-    keep_loops()
-    section, rule = plan.section, plan.rule
-    weights, width, stride, narrow = layer.weights, layer.width, layer.stride, layer.narrow
-    mean = 1.0 if plan.summed else 1 / plan.pending_weight
-    epsilon, downhill = splat(plan.epsilon), splat(-plan.step_rate * layer.rate)
-    momentum, fresh = splat(plan.momentum), splat(1 - plan.momentum)
-    beta2, fresh2 = splat(plan.beta2), splat(1 - plan.beta2)
-    penalty, decay = splat(plan.alpha * mean), splat(1 - plan.step_decay)
+    no_unrolling()
+    section = plan.section
+    rule = plan.rule
+    weights = layer.weights
+    width = layer.width
+    stride = layer.stride
+    narrow_stride = layer.narrow_stride
+    to_mean = 1.0 if plan.summed else 1 / plan.pending_weight_sum
+    epsilon = splat(plan.epsilon)
+    downhill = splat(-plan.step_rate * layer.rate)
+    momentum, one_less_momentum = splat(plan.momentum), splat(1 - plan.momentum)
+    beta2, one_less_beta2 = splat(plan.beta2), splat(1 - plan.beta2)
+    weight_alpha = splat(plan.alpha * to_mean)
+    weight_shrink = splat(1 - plan.step_decay)
 
-    first = inputs[0]
-    while first < inputs[1]:
-        end = min(first + LANES, inputs[1]) if first >= 0 else 0
-        alpha, shrink, squares = (
-            penalty if end else splat(0.0),
-            decay if end else splat(1.0),
-            splat(0.0),
-        )
-        if narrow and end:  # those rows are one column of vectors, and the last may hold padding
-            at, run, gap = weights + first, LANES, narrow - LANES
-            last, scale = at + layer.units * narrow, where(lane_numbers() < end - first, mean, 0.0)
-        else:  # rows without a gap are one run
-            at, run, gap = (
-                weights + first * stride,
-                width if stride > width else (end - first) * width,
-                stride - width,
-            )
-            last, scale = weights + end * stride, splat(mean)
+    first = inputs.first
+    while first < inputs.end:
+        are_weights = first > BIAS_ROW
+        end = min(first + LANES, inputs.end) if are_weights else 0
+        alpha = weight_alpha if are_weights else splat(0.0)
+        shrink = weight_shrink if are_weights else splat(1.0)
+
+        # From `at` to `last`, the rows lie in runs of floats with a gap after each.
+        if narrow_stride and are_weights:  # one column of vectors, whose last lanes may be padding
+            at = weights + first
+            last = at + layer.units * narrow_stride
+            run = LANES
+            gap = narrow_stride - LANES
+            scale = where(lane_numbers() < end - first, to_mean, 0.0)
+        else:
+            at = weights + first * stride
+            last = weights + end * stride
+            gap = stride - width
+            run = width if gap else last - at
+            scale = splat(to_mean)
+
+        squares = splat(0.0)
         while at < last:
             stop = at + run
             while at < stop:
                 w = load(at)
                 g = fma(load(at + section), scale, alpha * w)
                 if rule == ADAM:
-                    m = fma(momentum, load(at + 2 * section), fresh * g)
-                    v = fma(beta2, load(at + 3 * section), fresh2 * g * g)
+                    m = fma(momentum, load(at + 2 * section), one_less_momentum * g)
+                    v = fma(beta2, load(at + 3 * section), one_less_beta2 * g * g)
                     store(at + 3 * section, v)
                     move = downhill * m / (sqrt(v) + epsilon)
                 else:
@@ -68,6 +86,6 @@ def update(plan: Record, layer: Record, inputs: Span) -> None:
                 squares = fma(w, w, squares)
                 at += LANES
             at += gap
-        if end and plan.alpha and layer.squares:
-            poke(layer.squares + first // LANES, total(squares))
+        if are_weights and plan.alpha and layer.squares:
+            store_float(layer.squares + first // LANES, sum_lanes(squares))
         first = end

@@ -1,153 +1,154 @@
-"""One zeroed, cache-aligned array that holds every buffer of a network, and the records that
-describe them.
-"""
+"""One zeroed, cache-aligned array for every buffer of a network, and the records that map it."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from ceptron.base.caching import cached_property
-from ceptron.kernels import layout
-from ceptron.kernels.board import BOARD_SIZE, YIELD_ADDRESS
+from ceptron.base.integers import ceil_div, round_up
 from ceptron.kernels.compiler import LANES
-from ceptron.kernels.layout import LINE
+from ceptron.kernels.layout import CACHE_LINE, LAYER_DTYPE, PLAN_DTYPE, Layer, Plan, Pointer
+from ceptron.kernels.optimiser import Section
+from ceptron.kernels.work_queue import QUEUE_SIZE, YIELD_ADDRESS
 
-GUARD = LINE  # unused floats on both sides of every buffer, where tests look for stray writes
+GUARD = CACHE_LINE  # unused floats on both sides of every buffer, where tests look for stray writes
+PAGE = 1024  # in floats
+# A parameter and its moments must not lie whole pages apart, or their loads and stores collide.
+SECTION_SKEW = 17 * CACHE_LINE
 
 
-def round_up(count: int, unit: int) -> int:
-    return -(-count // unit) * unit
-
-
-def position(array: np.ndarray | None) -> int:
+def pointer_to(array: np.ndarray | None) -> Pointer:
     return 0 if array is None else array.ctypes.data // 4
 
 
 def _stride(width: int) -> int:
-    """Long rows take an odd number of cache lines, or else a column would crowd into a few cache
-    sets.
-    """
-    return width if width <= 2 * LINE else (round_up(width, LINE) // LINE | 1) * LINE
+    """Long rows take an odd number of cache lines, or a column would crowd a few cache sets."""
+    if width <= 2 * CACHE_LINE:
+        return width
+    return (ceil_div(width, CACHE_LINE) | 1) * CACHE_LINE
 
 
-def _is_narrow(below: dict[str, int], layer: dict[str, int]) -> bool:
-    """Whether the forward pass and the gradient take fewer multiply-adds along the inputs than
-    along the units.
-    """
-    fours, adding_lanes = round_up(layer["units"], 4), 2.5 * LANES
-    along_inputs = fours * (below["width"] + adding_lanes) + max(layer["units"], 4) * below["width"]
-    return layer["units"] < 16 and along_inputs < 1.9 * below["units"] * layer["width"]
+def _is_narrow(below: Layer, layer: Layer) -> bool:
+    """Whether the products take fewer multiply-adds along the inputs than along the units."""
+    forward = round_up(layer.units, 4) * (below.width + 2.5 * LANES)  # with adding up the lanes
+    gradient = max(layer.units, 4) * below.width
+    return layer.units < 16 and forward + gradient < 1.9 * below.units * layer.width
 
 
 class Workspace:
-    """The four sections of parameters come first: weights, gradient, and two moments."""
+    """The memory of one engine. Each `Section` comes first, and then the chunk's buffers."""
 
     def __init__(
-        self, sizes: Sequence[int], chunk: int, knots: Sequence[int], curve_units: int, parts: int
+        self,
+        sizes: Sequence[int],
+        chunk: int,
+        edge_counts: Sequence[int],
+        embedding_units: int,
+        parts: int,
     ) -> None:
-        curved, self.curve_rows = len(knots) * curve_units, sum(knots)
-        layers = [{"units": units, "width": round_up(units, LANES)} for units in sizes]
-        for layer in layers:
-            layer["stride"], layer["reached"] = _stride(layer["width"]), layer["width"]
-        # The last curve's vector must not hang over into the next row, which may be another
-        # thread's.
-        layers[0]["stride"] = _stride(
-            max(layers[0]["width"], round_up(curved + LANES - curve_units, LANES))
-        )
-        layers[0]["reached"] = round_up(curved, LANES)
-        curves = {"units": curve_units, "width": LANES, "stride": LANES}
-        plan = {
-            "chunk": chunk,
-            "curves": len(knots),
-            "curve_rows": self.curve_rows,
-            "yield_core": YIELD_ADDRESS or 0,
-        }
+        self.plan = plan = Plan(chunk=chunk, parts=parts, yield_core=YIELD_ADDRESS)
+        plan.n_embedded = len(edge_counts)
+        plan.n_edges = sum(edge_counts)
+        records = (Layer * (len(sizes) + 1))()
+        *self.layers, self.embedding = records
+        self.plan_array = np.frombuffer(memoryview(plan), PLAN_DTYPE)
+        self.layer_array = np.frombuffer(memoryview(records), LAYER_DTYPE)
+        self._shape_layers(sizes, embedding_units)
 
-        self.buffers: list[tuple[int, int]] = []
-        self._end, table = GUARD, (1 + self.curve_rows) * LANES
-        placed = []
+        # Place the buffers once to learn their total size, and again in the memory for them.
+        size = self._place_buffers(0)
+        memory = np.zeros(size + CACHE_LINE, np.float32)
+        self.memory = memory[-pointer_to(memory) % CACHE_LINE :][:size]
+        self._origin = pointer_to(self.memory)
+        self._place_buffers(self._origin)
 
-        def reserve(record: dict[str, int], name: str, size: int) -> None:
-            record[name] = self._end
-            placed.append((record, name))
-            self.buffers.append((self._end, size))
-            self._end += round_up(size, LINE) + GUARD
+        self.sections = self.memory[: len(Section) * plan.section].reshape(len(Section), -1)
+        self.queue = self._view(plan.queue, QUEUE_SIZE).view(np.int32)
+        self._view(plan.first_edges + 1, plan.n_embedded)[:] = list(accumulate(edge_counts))
 
-        for below, layer in pairwise(layers):
-            layer["narrow"] = below["stride"] * _is_narrow(below, layer)
-            size = round_up(layer["units"], 4) * layer["narrow"] or below["width"] * layer["stride"]
-            reserve(layer, "biases", layer["stride"] + size)
-        reserve(curves, "biases", table)  # the first row is never used
-        self._starts = [
-            (record["biases"], record["stride"], record.get("narrow"))
-            for record in (*layers[1:], curves)
-        ]
-        # A weight and its moments must not sit a whole number of pages apart, or their loads and
-        # stores collide.
-        plan["section"] = section = round_up(self._end, 1024) + 17 * LINE
-        self.buffers = [(at + n * section, size) for n in range(4) for at, size in self.buffers]
-        self._end = 4 * section
-        for n, layer in enumerate(layers):
-            for name in ("outputs", "deltas", "slopes")[: 3 if n else 2 if curved else 1]:
-                reserve(layer, name, chunk * layer["stride"])
-            if n:
-                if layers[n - 1]["reached"] and not layer["narrow"]:
-                    reserve(layer, "flipped", layer["width"] * layers[n - 1]["stride"])
-                reserve(layer, "squares", round_up(layers[n - 1]["width"] // LANES, LANES))
-        for name, size in (
-            ("flipped", table),
-            ("deltas", table),
-            ("slopes", chunk * len(knots)),
-            ("outputs", len(knots) + 1),
-        ):
-            reserve(curves, name, size)
-        shared = {
-            "zeros": max(layer["width"] for layer in layers),
-            "chunk_targets": sizes[-1] * chunk,
-        }
-        shared |= {"chunk_weights": chunk, "chunk_losses": chunk, "board": BOARD_SIZE}
-        for name, size in (shared | {"scratch": parts * 3 * layers[-1]["width"] * LANES}).items():
-            reserve(plan, name, size)
+    def _view(self, at: Pointer, size: int) -> np.ndarray:
+        return self.memory[at - self._origin :][:size]
 
-        memory = np.zeros(self._end + LINE, np.float32)
-        self.memory = memory[-position(memory) % LINE :][: self._end]
-        self.sections = self.memory[: 4 * section].reshape(4, section)
-        self.board = self.memory[plan["board"] :][:BOARD_SIZE].view(np.int32)
-        self.memory[curves["outputs"] :][: len(knots) + 1] = np.cumsum([0, *knots])
-        origin = position(self.memory)
-        for record, name in placed:
-            record[name] += origin
-        for record in (*layers[1:], curves):
-            record["weights"] = record["biases"] + record["stride"]
-            if record.get("narrow"):
-                record["flipped"] = record["weights"]
-        self.plans, self.records = (
-            _records([plan], layout.PLAN),
-            _records([*layers, curves], layout.LAYER),
-        )
-        self._shapes = [*pairwise(sizes), (self.curve_rows, curve_units)]
+    def _shape_layers(self, sizes: Sequence[int], embedding_units: int) -> None:
+        for layer, units in zip(self.layers, sizes, strict=True):
+            layer.units = units
+            layer.width = layer.delta_width = round_up(units, LANES)
+            layer.stride = _stride(layer.width)
+        self.embedding.units = embedding_units
+        self.embedding.width = self.embedding.stride = LANES
+
+        inputs = self.layers[0]
+        embedded = self.plan.n_embedded * embedding_units
+        inputs.delta_width = round_up(embedded, LANES)
+        # The last embedded vector must not reach into the next row, which may be another thread's.
+        reach = round_up(embedded - embedding_units + LANES, LANES)
+        inputs.stride = _stride(max(inputs.width, reach))
+        for below, layer in pairwise(self.layers):
+            layer.narrow_stride = below.stride if _is_narrow(below, layer) else 0
+
+    def _place_buffers(self, origin: Pointer) -> int:
+        """Point the records at their buffers. Returns how many floats these take."""
+        plan, embedding = self.plan, self.embedding
+        self.buffers: dict[int, int] = {}  # their sizes, by their offsets in the memory
+        end = GUARD
+
+        def reserve(size: int) -> Pointer:
+            nonlocal end
+            offset = end
+            self.buffers[offset] = size
+            end += round_up(size, CACHE_LINE) + GUARD
+            return origin + offset
+
+        for below, layer in pairwise(self.layers):
+            if layer.narrow_stride:
+                size = round_up(layer.units, 4) * layer.narrow_stride
+            else:
+                size = below.width * layer.stride
+            layer.biases = reserve(layer.stride + size)
+            layer.weights = layer.transposed = layer.biases + layer.stride
+        table_size = (plan.n_edges + 1) * LANES  # with a spare row
+        embedding.weights = reserve(table_size) + LANES
+        plan.section = round_up(end, PAGE) + SECTION_SKEW
+        end = len(Section) * plan.section
+
+        inputs = self.layers[0]
+        inputs.outputs = reserve(plan.chunk * inputs.stride)
+        if inputs.delta_width:
+            inputs.deltas = reserve(plan.chunk * inputs.stride)
+        for below, layer in pairwise(self.layers):
+            size = plan.chunk * layer.stride
+            layer.outputs = reserve(size)
+            layer.deltas = reserve(size)
+            layer.slopes = reserve(size)
+            if below.delta_width and not layer.narrow_stride:
+                layer.transposed = reserve(layer.width * below.stride)
+            layer.squares = reserve(round_up(below.width // LANES, LANES))
+
+        output = self.layers[-1]
+        plan.table = reserve(table_size)
+        plan.table_gradient = reserve(table_size)
+        plan.positions = reserve(plan.chunk * plan.n_embedded)
+        plan.first_edges = reserve(plan.n_embedded + 1)
+        plan.zeros = reserve(max(layer.width for layer in self.layers))
+        plan.chunk_targets = reserve(output.units * plan.chunk)
+        plan.chunk_sample_weight = reserve(plan.chunk)
+        plan.chunk_losses = reserve(plan.chunk)
+        plan.queue = reserve(QUEUE_SIZE)
+        plan.scratch = reserve(plan.parts * 3 * output.width * LANES)
+        return end
 
     @cached_property
     def slots(self) -> np.ndarray:
         """Where each element of the flat parameter vector lies within a section."""
         parts = []
-        for n, ((at, stride, narrow), (inputs, units)) in enumerate(
-            zip(self._starts, self._shapes, strict=True), 1
-        ):
-            down, along = (1, narrow) if narrow else (stride, 1)
-            parts.append(
-                np.add.outer(
-                    at + stride + down * np.arange(inputs), along * np.arange(units)
-                ).ravel()
-            )
-            parts.append(
-                np.arange(at, at + units * (n < len(self._shapes)))
-            )  # the biases, which curves lack
+        for below, layer in pairwise(self.layers):
+            parts.append(self._weight_slots(layer, below.units))
+            parts.append(layer.biases - self._origin + np.arange(layer.units))
+        parts.append(self._weight_slots(self.embedding, self.plan.n_edges))
         return np.concatenate(parts)
 
-
-def _records(fields: list[dict[str, int]], dtype: np.dtype) -> np.ndarray:
-    return np.array(
-        [tuple(one.get(name, 0) for name in dtype.names or ()) for one in fields], dtype
-    )
+    def _weight_slots(self, layer: Layer, inputs: int) -> np.ndarray:
+        down, along = (1, layer.narrow_stride) if layer.narrow_stride else (layer.stride, 1)
+        row_starts = layer.weights - self._origin + down * np.arange(inputs)
+        return np.add.outer(row_starts, along * np.arange(layer.units)).ravel()

@@ -1,11 +1,11 @@
 """Putting a network on the kernels."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ceptron.base.blocks import Block
-from ceptron.base.losses import LossName
+from ceptron.base.losses import EngineLoss
 from ceptron.kernels.optimiser import CHUNK, Optimiser
 from ceptron.model.network import Network
 from ceptron.model.target import Target
@@ -18,7 +18,7 @@ def engine_for(
     network: Network,
     target: Target | None = None,
     chunk: int = CHUNK,
-    loss: LossName | Literal["injected"] = "squared_error",
+    loss: EngineLoss = "squared_error",
 ) -> "Engine":
     """An engine that holds `network`. Beyond the forward pass, it needs a `target` or a `loss`."""
     from ceptron.kernels.engine import Engine  # this is what loads Numba
@@ -30,8 +30,8 @@ def engine_for(
         target.loss if target else loss,
         coding=target.coding if target else (0.0, 1.0),
         chunk=chunk,
-        knots=embedding.edge_counts if embedding else (),
-        curve_units=embedding.units if embedding else 0,
+        edge_counts=embedding.edge_counts if embedding else (),
+        embedding_units=embedding.units if embedding else 0,
     )
     engine.write(network.flat())
     return engine

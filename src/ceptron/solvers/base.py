@@ -1,9 +1,13 @@
-"""The one interface between the stopping loop and a solver."""
+"""The one interface between the stopping loop and a solver.
+
+A `Solver` holds a user's settings. Given a `Problem` it starts a `Run`, which the loop advances one
+`Epoch` at a time.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,7 +17,8 @@ from ceptron.base.checks import Options, check_real
 from ceptron.base.errors import CeptronError
 from ceptron.base.losses import LossName
 from ceptron.data.labels import Labels
-from ceptron.kernels.optimiser import Pairs
+from ceptron.kernels.optimiser import CHUNK, Pairs
+from ceptron.model.engines import engine_for
 from ceptron.model.model import StopReason, TrainState
 from ceptron.model.network import Network
 from ceptron.model.target import Target
@@ -22,15 +27,16 @@ from ceptron.preprocessing.rows import Rows
 if TYPE_CHECKING:
     from ceptron.kernels.engine import Engine
 
-
-Choice = TypeVar("Choice", Activation, LossName)
+Arrays = dict[str, np.ndarray]
+Expired = Callable[[], bool]  # whether the time is up
+Defaults = dict[str, object]  # by the names of the estimator's settings
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Minimise the rows' mean loss + alpha/2 · Σ w² / (their weight)."""
+    """Minimise the rows' weighted mean loss + alpha/2 · Σ w² / Σ sample_weight."""
 
-    network: Network  # the starting weights
+    network: Network  # with the starting parameters
     target: Target
     rows: Rows
     state: TrainState
@@ -43,60 +49,88 @@ class Problem:
     hints: Callable[[int], Pairs] | None = None  # from a random key
 
     @cached_property
-    def penalised(self) -> np.ndarray:
-        return self.network.penalised()
-
-    @cached_property
-    def weight(self) -> float:
+    def weight_sum(self) -> float:
+        """Σ sample_weight"""
         return sum(float(block.row_weights().sum()) for block in self.rows.blocks())
 
     @cached_property
     def decays(self) -> np.ndarray:
         """The penalty's gradient is decays · parameters."""
-        return self.alpha / self.weight * self.penalised
+        return self.alpha / self.weight_sum * self.network.penalised()
 
 
 class Epoch(NamedTuple):
+    """What one epoch reached."""
+
     loss: float  # the mean over the rows
     penalty: float = 0.0
     stop: StopReason | None = None  # the solver's own reason to go no further
-    figures: dict[str, float] | None = None  # more curves for the history
+    figures: dict[str, float] | None = None  # more values for the history
 
 
 class Run(ABC):
-    """One solver at work on one problem. Between epochs, its engine holds the current weights."""
+    """One solver at work on one problem. Between epochs, its engine holds the parameters."""
 
     engine: "Engine"
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, chunk: int = CHUNK) -> None:
         self.problem = problem
+        self.engine = engine_for(problem.network, problem.target, chunk)
 
     @abstractmethod
-    def advance(self, epoch: int, expired: Callable[[], bool]) -> Epoch:
+    def advance(self, epoch: int, expired: Expired) -> Epoch:
         """Do one epoch's work. `epoch` counts from the network's very first one."""
 
     def gradient_norm(self) -> float:
         """The Euclidean norm of the objective's gradient, over all the rows."""
-        gradient = self.engine.gradient(self.problem.rows.blocks())[1]
-        return float(np.linalg.norm(gradient + self.problem.decays * self.engine.read()))
+        _, gradient = self.engine.gradient(self.problem.rows.blocks())
+        return float(np.linalg.norm(gradient + self._penalty_gradient()))
 
-    def memory(self) -> dict[str, np.ndarray]:
-        """The arrays that a later run needs in order to continue this one."""
+    def _penalty_gradient(self) -> np.ndarray:
+        return self.problem.decays * self.engine.read()
+
+    def memory(self) -> Arrays:
+        """What the model keeps, so that a later run can continue this one."""
         return {}
 
-    def snapshot(self) -> dict[str, np.ndarray]:
-        """All that changes as it runs, besides the engine's weights and step: enough to go on to
-        the last bit.
-        """
+    def snapshot(self) -> Arrays:
+        """What a checkpoint keeps besides the engine's parameters and step, to resume exactly."""
         return self.memory()
 
     @abstractmethod
-    def restore(self, snapshot: dict[str, np.ndarray]) -> None: ...
+    def restore(self, snapshot: Arrays) -> None:
+        """Resume from a `snapshot`."""
+
+
+class OutputLayer(NamedTuple):
+    """None leaves the choice to follow from the target."""
+
+    activation: Activation | None
+    loss: LossName | None
+
+
+Choice = TypeVar("Choice", Activation, LossName)
 
 
 @dataclass(kw_only=True)
 class Solver(Options, ABC):
-    """The settings that every solver has. docs/solvers.md describes them."""
+    """The settings that every solver has.
+
+    Parameters
+    ----------
+    gradient_tol : float, optional
+        Stop once the Euclidean norm of the gradient over all the rows is below this.
+    change_tol : float, optional
+        Stop once the mean training loss changes by less than this in one epoch.
+    validation_goal : float, optional
+        Stop once the validation loss is at most this. It needs `early_stopping` or `X_val`.
+    target_margin : float, default=0.0
+        Move class targets this far inside the output's range, as from 0 and 1 to 0.1 and 0.9, so
+        that units do not saturate. Below 0.5.
+    init_scale : float, optional
+        A value s draws the starting weights within ± s / √fan-in.
+        None leaves the bound to the solver.
+    """
 
     gradient_tol: float | None = None
     change_tol: float | None = None
@@ -106,8 +140,9 @@ class Solver(Options, ABC):
 
     _name: ClassVar[str]
     # Its defaults for the estimator's settings. Of the optional ones, it honours only those listed.
-    _defaults: ClassVar[dict[str, Any]]
-    _incremental: ClassVar[bool] = False
+    _defaults: ClassVar[Defaults]
+    _incremental: ClassVar[bool] = False  # it serves `partial_fit`
+    _default_init_scale: ClassVar[float | None] = None
 
     def _check(self) -> None:
         for name in ("gradient_tol", "change_tol", "validation_goal", "init_scale"):
@@ -116,24 +151,18 @@ class Solver(Options, ABC):
         check_real("target_margin", self.target_margin, below=0.5)
 
     def _bound(self, inputs: int, units: int) -> float:
-        """Of a layer's starting weights.
-
-        Glorot's keeps signals and deltas at one scale through the layers.
-        """
-        return (
-            (6 / (inputs + units)) ** 0.5
-            if self.init_scale is None
-            else self.init_scale / inputs**0.5
-        )
+        """The largest of a layer's random starting weights."""
+        scale = self.init_scale or self._default_init_scale
+        if scale:
+            return scale / inputs**0.5
+        # Glorot and Bengio (2010): signals and deltas keep one scale through the layers.
+        return (6 / (inputs + units)) ** 0.5
 
     def _output_layer(
         self, labels: Labels, activation: Activation | None, loss: LossName | None, bounded: bool
-    ) -> tuple[Activation | None, LossName | None]:
-        """The output activation and the loss, given the user's choices.
-
-        None leaves one to follow the target.
-        """
-        return activation, loss
+    ) -> OutputLayer:
+        """The user's choices, with this solver's defaults and demands."""
+        return OutputLayer(activation, loss)
 
     def _equalises_classes(self) -> bool:
         return False
@@ -142,9 +171,11 @@ class Solver(Options, ABC):
         """Refuse a network that this solver cannot train, before any work is done."""
 
     def _default_rate(self, network: Network, batch: int) -> float:
+        """A learning rate that depends on the network, or 0 if this solver has none such."""
         return 0.0
 
     def _only(self, name: str, given: str | None, allowed: Choice) -> Choice:
+        """Refuse any value of a setting but the one that this solver can work with."""
         if given not in (None, allowed):
             raise CeptronError(
                 f"solver={self._name!r} needs {name}={allowed!r}. "

@@ -1,31 +1,36 @@
 """Presenting some patterns more often than others.
 
-Each function returns a sequence of positions in a block.
+See LeCun, Bottou, Orr and Müller (1998), "Efficient BackProp", on shuffling the examples.
 """
+
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-EMPHASES = ("difficult", "alternating")
+from ceptron.base.integers import ceil_div
+
+Emphasis = Literal["difficult", "alternating"]
+LEAST_ERROR = 1e-30  # so that a perfect fit draws its patterns evenly
 
 
-def difficult(errors: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Half of the draws follow the patterns' errors.
-
-    Also returns how often each pattern is expected.
-    """
-    errors = np.nan_to_num(errors) + 1e-30
-    chances = 0.5 / len(errors) + 0.5 * errors / errors.sum()
-    return rng.choice(len(errors), len(errors), p=chances), chances * len(errors)
+class Draw(NamedTuple):
+    order: np.ndarray  # the patterns to present, as positions in a block
+    expected: np.ndarray  # for each pattern, how often it is expected among them
 
 
-def alternating(classes: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The classes take turns, so the patterns of a small one repeat.
+def difficult(errors: np.ndarray, rng: np.random.Generator) -> Draw:
+    """Half of the draws follow the patterns' errors, and half are even."""
+    errors = np.nan_to_num(errors) + LEAST_ERROR
+    count = len(errors)
+    chances = 0.5 / count + 0.5 * errors / errors.sum()
+    return Draw(rng.choice(count, count, p=chances), chances * count)
 
-    Also returns how often each is expected.
-    """
+
+def alternating(classes: np.ndarray, rng: np.random.Generator) -> Draw:
+    """The classes take turns, so the patterns of a small one repeat."""
     _, classes, counts = np.unique(classes, return_inverse=True, return_counts=True)
-    turns = -(-len(classes) // len(counts))
+    turns = ceil_div(len(classes), len(counts))
     queues = [
         np.resize(rng.permutation(np.flatnonzero(classes == k)), turns) for k in range(len(counts))
     ]
-    return np.column_stack(queues).ravel(), turns / counts[classes]
+    return Draw(np.column_stack(queues).ravel(), turns / counts[classes])

@@ -1,20 +1,24 @@
 """Full-batch descent with a line search: L-BFGS."""
 
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from ceptron.base.checks import check_whole
-from ceptron.model.engines import engine_for
-from ceptron.solvers.base import Epoch, Problem, Run, Solver
+from ceptron.solvers.base import Arrays, Defaults, Epoch, Expired, Problem, Run, Solver
 
-SUFFICIENT_DECREASE, CURVATURE, TRIALS = 1e-4, 0.9, 25
+# The constants of the two Wolfe conditions.
+SUFFICIENT_DECREASE = 1e-4
+CURVATURE = 0.9
+TRIALS = 25  # in one line search
+LEAST_NORM = 1e-30  # stands for a zero gradient's in a division
 
 
 class Point(NamedTuple):
+    """The objective at some parameters."""
+
     parameters: np.ndarray
     loss: float
     penalty: float
@@ -27,78 +31,79 @@ class Point(NamedTuple):
     @classmethod
     def from_row(cls, row: np.ndarray) -> "Point":
         """The inverse of `np.hstack(point)`."""
-        size = len(row) // 2 - 1
-        return cls(
-            row[:size].copy(), float(row[size]), float(row[size + 1]), row[size + 2 :].copy()
-        )
+        head, tail = np.split(row, 2)
+        return cls(head[:-1].copy(), float(head[-1]), float(tail[0]), tail[1:].copy())
+
+
+class Correction(NamedTuple):
+    """What one step showed of the curvature."""
+
+    step: np.ndarray  # s
+    change: np.ndarray  # y, of the gradient
+    inverse: float  # ρ = 1 / (s · y)
 
 
 class DescentRun(Run):
-    """One line search per epoch.
-
-    SciPy's L-BFGS cannot pause between iterations, so the two loops are here.
-    """
+    """One line search per epoch. SciPy's L-BFGS cannot pause between its iterations."""
 
     def __init__(self, problem: Problem, memory: int) -> None:
         super().__init__(problem)
-        self.engine = engine_for(problem.network, problem.target)
         if problem.hints:  # drawn once, since a line search needs an objective that holds still
             self.engine.hint(problem.hints(problem.state.seed))
-        self.pairs = deque[tuple[np.ndarray, np.ndarray, float]](
-            maxlen=memory
-        )  # step, change, 1 / (step·change)
+        self.corrections = deque[Correction](maxlen=memory)
         self.point: Point | None = None
-        self.scale: float | None = problem.rate or None  # the inverse curvature along the last step
+        self.scale = problem.rate  # the inverse curvature along the last step; 0 if unknown
         self.stalled = False
 
     def evaluate(self, parameters: np.ndarray) -> Point:
         self.engine.write(parameters)
         loss, gradient = self.engine.gradient(self.problem.rows.blocks())
-        pull = self.problem.decays * parameters
-        return Point(parameters, loss, 0.5 * float(pull @ parameters), gradient + pull)
+        decay = self.problem.decays * parameters
+        return Point(parameters, loss, 0.5 * float(decay @ parameters), gradient + decay)
 
-    def advance(self, epoch: int, expired: Callable[[], bool]) -> Epoch:
-        with np.errstate(
-            over="ignore", invalid="ignore"
-        ):  # a trial step may overflow, and is then shortened
+    def advance(self, epoch: int, expired: Expired) -> Epoch:
+        # A trial step may overflow, and is then shortened.
+        with np.errstate(over="ignore", invalid="ignore"):
             here = self.point or self.evaluate(self.problem.network.flat().astype(float))
             there = None if self.stalled else self._search(here, expired)
-            if (
-                there is None and not self.stalled
-            ):  # the remembered curvature may be stale, so try once without it
-                self.pairs.clear()
-                self.scale = None
+            if there is None and not self.stalled:  # the remembered curvature may be stale
+                self.corrections.clear()
+                self.scale = 0.0
                 there = self._search(here, expired)
         if there is None:
-            self.point, self.stalled = here, True
+            self.point = here
+            self.stalled = True
             self.engine.write(here.parameters)
             return Epoch(here.loss, here.penalty, None if expired() else "no_improvement")
-        step, change = self._step(here, there), there.gradient - here.gradient
-        if (curvature := float(step @ change)) > 0:
-            self.pairs.append((step, change, 1 / curvature))
+
+        step = self._step(here, there)
+        change = there.gradient - here.gradient
+        curvature = float(step @ change)
+        if curvature > 0:
+            self.corrections.append(Correction(step, change, 1 / curvature))
             self.scale = curvature / float(change @ self._precondition(change))
         self.point = there
-        flat = np.abs(there.gradient).max() <= self.problem.tol
-        return Epoch(there.loss, there.penalty, "small_gradient" if flat else None)
+        converged = np.abs(there.gradient).max() <= self.problem.tol
+        return Epoch(there.loss, there.penalty, "small_gradient" if converged else None)
 
     def gradient_norm(self) -> float:
         assert self.point is not None
         return float(np.linalg.norm(self.point.gradient))
 
-    def snapshot(self) -> dict[str, np.ndarray]:
+    def snapshot(self) -> Arrays:
         assert self.point is not None
-        pairs, flags = (
-            np.array([np.hstack(pair) for pair in self.pairs]),
-            np.array([self.scale or 0.0, self.stalled]),
-        )
-        return {"point": np.hstack(self.point), "pairs": pairs, "flags": flags}
+        return {
+            "point": np.hstack(self.point),
+            "pairs": np.array([np.hstack(correction) for correction in self.corrections]),
+            "flags": np.array([self.scale, self.stalled], float),
+        }
 
-    def restore(self, snapshot: dict[str, np.ndarray]) -> None:
-        self.point, (scale, stalled) = Point.from_row(snapshot["point"]), snapshot["flags"].tolist()
-        self.scale, self.stalled, size = scale or None, bool(stalled), len(self.point.parameters)
-        self.pairs.extend(
-            (row[:size].copy(), row[size:-1].copy(), float(row[-1])) for row in snapshot["pairs"]
-        )
+    def restore(self, snapshot: Arrays) -> None:
+        self.point = Point.from_row(snapshot["point"])
+        self.scale, self.stalled = snapshot["flags"].tolist()
+        for row in snapshot["pairs"]:
+            step, change = np.split(row[:-1], 2)
+            self.corrections.append(Correction(step.copy(), change.copy(), float(row[-1])))
 
     def _step(self, here: Point, there: Point) -> np.ndarray:
         return there.parameters - here.parameters
@@ -107,37 +112,41 @@ class DescentRun(Run):
         return vector
 
     def _direction(self, gradient: np.ndarray) -> np.ndarray:
-        direction, shares = -gradient, []
-        for step, change, inverse in reversed(self.pairs):
+        """−H · gradient, by the two-loop recursion, where H estimates the inverse Hessian."""
+        direction = -gradient
+        shares = []
+        for step, change, inverse in reversed(self.corrections):
             shares.append(inverse * step.dot(direction))
             direction -= shares[-1] * change
         direction = self._precondition(direction)
-        direction *= self.scale or 1 / max(float(np.linalg.norm(direction)), 1e-30)
-        for step, change, inverse in self.pairs:
+        direction *= self.scale or 1 / max(float(np.linalg.norm(direction)), LEAST_NORM)
+        for step, change, inverse in self.corrections:
             direction += (shares.pop() - inverse * change.dot(direction)) * step
         return direction
 
-    def _search(self, here: Point, expired: Callable[[], bool]) -> Point | None:
+    def _search(self, here: Point, expired: Expired) -> Point | None:
         """A point that meets the weak Wolfe conditions, or else the best one seen.
 
         The engine is left on it.
         """
         direction = self._direction(here.gradient)
         slope = float(direction @ here.gradient)
-        best, high, length = None, np.inf, 1.0
-        for _ in range(TRIALS if slope < 0 else 0):
+        if not slope < 0:
+            return None
+        best = None
+        overshot = False
+        length = 1.0
+        for _ in range(TRIALS):
             trial = self.evaluate(here.parameters + length * direction)
             rise = trial.value - here.value
             if not rise < SUFFICIENT_DECREASE * length * slope:
                 if best is not None:
                     break
-                # The minimum of the parabola through what is known, kept well inside the bracket.
-                guess = (
-                    -slope * length**2 / (2 * (rise - slope * length)) if np.isfinite(rise) else 0.0
-                )
-                high, length = length, min(max(guess, 0.1 * length), 0.5 * length)
-            elif direction @ trial.gradient < CURVATURE * slope and high == np.inf:
-                best, length = trial, 3 * length
+                overshot = True
+                length = _shortened(length, slope, rise)
+            elif direction @ trial.gradient < CURVATURE * slope and not overshot:
+                best = trial
+                length *= 3
             else:
                 return trial
             if expired():
@@ -147,19 +156,51 @@ class DescentRun(Run):
         return best
 
 
+def _shortened(length: float, slope: float, rise: float) -> float:
+    """The minimum of the parabola through what is known, kept well inside the failed step."""
+    minimum = -slope * length**2 / (2 * (rise - slope * length)) if np.isfinite(rise) else 0.0
+    return min(max(minimum, 0.1 * length), 0.5 * length)
+
+
 @dataclass(kw_only=True)
 class LBFGS(Solver):
-    """Limited-memory BFGS on all the rows at once.
+    """Limited-memory BFGS: a quasi-Newton method on all the rows at once, with no rate to tune.
 
-    It estimates the curvature from the last `memory` steps.
+    Each epoch takes one step::
 
-    As in scikit-learn, it has converged when no component of the gradient exceeds `tol`.
+        w ← w − length · H · gradient
+
+    H estimates the inverse Hessian from the last steps and their changes of the gradient. A line
+    search finds a length that meets the weak Wolfe conditions. As in scikit-learn, the fit has
+    converged when no component of the gradient exceeds the estimator's `tol`.
+
+    Parameters
+    ----------
+    memory : int, default=10
+        How many steps H is built from, up to 1,000.
+    gradient_tol : float, optional
+        Stop once the Euclidean norm of the gradient over all the rows is below this.
+    change_tol : float, optional
+        Stop once the mean training loss changes by less than this in one epoch.
+    validation_goal : float, optional
+        Stop once the validation loss is at most this. It needs `early_stopping` or `X_val`.
+    target_margin : float, default=0.0
+        Move class targets this far inside the output's range, as from 0 and 1 to 0.1 and 0.9, so
+        that units do not saturate. Below 0.5.
+    init_scale : float, optional
+        A value s draws the starting weights within ± s / √fan-in.
+        None means Glorot's bound, √(6 / (fan-in + fan-out)).
+
+    References
+    ----------
+    Liu and Nocedal (1989), "On the limited memory BFGS method for large scale optimization",
+    Mathematical Programming 45.
     """
 
     memory: int = 10
 
-    _name: ClassVar = "lbfgs"
-    _defaults: ClassVar[dict[str, Any]] = {"alpha": 1e-4, "hints": ()}
+    _name = "lbfgs"
+    _defaults: ClassVar[Defaults] = {"alpha": 1e-4, "hints": ()}
 
     def _check(self) -> None:
         super()._check()

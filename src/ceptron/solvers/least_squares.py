@@ -1,22 +1,26 @@
-"""The closed-form output layer: W = pinv(Y) · T̃ and b = mean(T) − mean(H) · W, for centred Y = H −
-mean(H).
-"""
+"""The closed-form output layer of `Hybrid`, whose docstring has the equation."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-# H comes from float32 units, so a direction this weak beside the strongest holds mostly their
-# rounding.
+# H comes from float32 units, so a direction this weak beside the strongest is mostly rounding.
 RANK_CUTOFF = 1e-5
+ROUNDING = 4e-7  # relative to H itself: all that is left of a saturated unit once it is centred
+QR_BLOCK = 8  # columns that LAPACK reflects at a time
 
 
-def solve_output_layer(
-    pieces: Iterable[tuple[np.ndarray, np.ndarray, np.ndarray]], ridge: float
-) -> np.ndarray:
-    """The weights, with the biases as one more row.
+class Piece(NamedTuple):
+    """Some rows of the least-squares problem."""
 
-    Each piece is (H, T, row weights); a NaN in T was not measured.
+    hidden: np.ndarray  # H: rows x units
+    targets: np.ndarray  # T: rows x outputs, with NaN where none was measured
+    sample_weight: np.ndarray
+
+
+def solve_output_layer(pieces: Iterable[Piece], ridge: float) -> np.ndarray:
+    """(units + 1) x outputs: the weights, with the biases as one more row.
 
     The triangle R of a QR factorisation of [1 H T] is updated piece by piece, so memory does not
     grow with the rows. The column of ones comes first, which leaves the factorisation of the
@@ -24,43 +28,44 @@ def solve_output_layer(
     """
     from scipy.linalg.lapack import dgeqrt
 
-    triangles: list[
-        np.ndarray
-    ] = []  # one for all targets, or one each once their measured rows differ
-    for hidden, targets, weights in pieces:
-        units, count = hidden.shape[1], targets.shape[1]
-        triangles = triangles or [np.zeros((1 + units + count,) * 2)]
+    triangles: list[np.ndarray] = []  # one for all outputs, or one each once their rows differ
+    for hidden, targets, sample_weight in pieces:
+        units = hidden.shape[1]
+        outputs = targets.shape[1]
+        size = 1 + units + outputs
+        triangles = triangles or [np.zeros((size, size))]
         measured = ~np.isnan(targets)
         if not measured.all():
-            targets, triangles = (
-                np.nan_to_num(targets),
-                triangles if len(triangles) == count else triangles * count,
-            )
+            targets = np.nan_to_num(targets)
+            if len(triangles) == 1:
+                triangles *= outputs
         for k, triangle in enumerate(triangles):
-            size = len(triangle)
             stacked = np.empty((size + len(hidden), size), order="F")
-            stacked[:size], rest = triangle, stacked[size:]
-            rest[:, 0], rest[:, 1 : 1 + units], rest[:, 1 + units :] = 1, hidden, targets
-            if ((roots := np.sqrt(weights * measured[:, k])) != 1).any():
-                rest *= roots[:, None]
-            triangles[k] = np.triu(dgeqrt(min(size, 8), stacked, overwrite_a=True)[0][:size])
+            stacked[:size] = triangle
+            new = stacked[size:]
+            new[:, 0] = 1
+            new[:, 1 : 1 + units] = hidden
+            new[:, 1 + units :] = targets
+            roots = np.sqrt(sample_weight * measured[:, k])
+            if (roots != 1).any():
+                new *= roots[:, None]
+            factors, _, _ = dgeqrt(min(size, QR_BLOCK), stacked, overwrite_a=True)
+            triangles[k] = np.triu(factors[:size])
     layers = [_solve(triangle, units, ridge) for triangle in triangles]
-    return (
-        layers[0]
-        if len(layers) == 1
-        else np.column_stack([layer[:, k] for k, layer in enumerate(layers)])
-    )
+    if len(layers) == 1:
+        return layers[0]
+    return np.column_stack([layer[:, k] for k, layer in enumerate(layers)])
 
 
 def _solve(triangle: np.ndarray, units: int, ridge: float) -> np.ndarray:
+    """Ridge regression by the singular values of the triangle's part for H."""
     if not np.isfinite(triangle).all():
         return np.full((units + 1, len(triangle) - units - 1), np.nan)
-    means = triangle[0, 1:] / triangle[0, 0]
-    left, singular, right = np.linalg.svd(triangle[1 : 1 + units, 1 : 1 + units])
-    rounding = 1e-7 * np.linalg.norm(
-        triangle[:, 1 : 1 + units]
-    )  # all that is left of a saturated unit
-    kept = singular > max(RANK_CUTOFF * singular[0], 4 * rounding)
-    gains = np.divide(singular, singular**2 + ridge, out=np.zeros(units), where=kept)
-    weights = right.T @ (gains[:, None] * (left.T @ triangle[1 : 1 + units, 1 + units :]))
-    return np.vstack([weights, means[units:] - means[:units] @ weights])
+    hidden = slice(1, 1 + units)
+    targets = slice(1 + units, None)
+    means = triangle[0] / triangle[0, 0]
+    left, singular, right = np.linalg.svd(triangle[hidden, hidden])
+    noise = max(RANK_CUTOFF * singular[0], ROUNDING * np.linalg.norm(triangle[:, hidden]))
+    gains = np.divide(singular, singular**2 + ridge, out=np.zeros(units), where=singular > noise)
+    weights = right.T @ (gains[:, None] * (left.T @ triangle[hidden, targets]))
+    return np.vstack([weights, means[targets] - means[hidden] @ weights])

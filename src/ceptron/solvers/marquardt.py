@@ -1,25 +1,41 @@
-"""Levenberg-Marquardt, and the Bayesian regularisation that builds on it."""
+"""Levenberg-Marquardt."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from ceptron.base import limits
 from ceptron.base.activations import ACTIVATIONS, Activation
 from ceptron.base.blocks import Block
-from ceptron.base.checks import check_flag, check_real
+from ceptron.base.checks import check_real
 from ceptron.base.errors import CeptronError
 from ceptron.base.limits import count_parameters
 from ceptron.base.losses import LossName
 from ceptron.data.labels import Labels
 from ceptron.model.engines import engine_for
 from ceptron.model.model import StopReason
-from ceptron.solvers.base import Epoch, Problem, Run, Solver
+from ceptron.solvers.base import Arrays, Defaults, Epoch, Expired, OutputLayer, Problem, Run, Solver
 
 JACOBIAN_CELLS = 1 << 20  # held at a time, whatever the number of rows
-LEAST_DAMPING, MOST_DAMPING = 1e-12, 1e10
+LEAST_PIECE_ROWS = 64
+LEAST_DAMPING = 1e-12
+MOST_DAMPING = 1e10  # at which no step downhill is left
+
+
+class Residuals(NamedTuple):
+    """Some rows' residuals at one output: r = roots · (wanted − output)."""
+
+    output: int
+    block: Block  # its injected gradient is `roots` at that output, which gives the rows of J
+    roots: np.ndarray  # √sample_weight, or 0 where nothing was measured
+    wanted: np.ndarray
+
+
+class NormalEquations(NamedTuple):
+    curvature: np.ndarray  # JᵀJ
+    descent: np.ndarray  # Jᵀr
 
 
 class MarquardtRun(Run):
@@ -27,211 +43,146 @@ class MarquardtRun(Run):
 
     def __init__(self, problem: Problem, damping: float) -> None:
         super().__init__(problem)
-        self.engine = engine_for(problem.network, problem.target)
-        self.differentiator = engine_for(problem.network, loss="injected")
-        self.parameters = problem.network.flat().astype(float)
-        self.ridge = problem.alpha * problem.penalised
+        network = problem.network
+        self.differentiator = engine_for(network, loss="injected")
+        self.parameters = network.flat().astype(float)
+        self.ridge = problem.alpha * network.penalised()
         self.damping = float(problem.state.arrays.get("damping", [damping])[0])
         self.loss = self.engine.loss(problem.rows.blocks())
-        small = (
-            problem.rows.count
-            * (problem.network.sizes[0] + problem.target.width)
-            * problem.target.width
-        )
-        self._kept = list(self._pieces()) if small <= JACOBIAN_CELLS else None
+        outputs = problem.target.width
+        cells = problem.rows.count * (network.sizes[0] + outputs) * outputs
+        self._kept = list(self._residuals()) if cells <= JACOBIAN_CELLS else None
 
-    def _pieces(self) -> Iterator[tuple[int, Block, np.ndarray, np.ndarray]]:
-        """(an output, rows whose injected gradient is √weight at that output, that √weight, the
-        output's targets)
-        """
+    def _residuals(self) -> Iterator[Residuals]:
+        """Each piece of the rows, at each output in turn."""
         target = self.problem.target
+        piece_rows = max(LEAST_PIECE_ROWS, JACOBIAN_CELLS // len(self.parameters))
         for block in self.problem.rows.blocks():
-            for piece in block.pieces(max(64, JACOBIAN_CELLS // len(self.parameters))):
-                x, wanted = piece.x[piece.rows], piece.wanted(target.width, target.coding)
-                for k in range(target.width):
-                    roots = np.sqrt(piece.row_weights()) * ~np.isnan(wanted[:, k])
-                    yield (
-                        k,
-                        Block.of(x, np.outer(roots, np.arange(target.width) == k)),
-                        roots,
-                        np.nan_to_num(wanted[:, k]),
-                    )
+            for piece in block.pieces(piece_rows):
+                x = piece.x[piece.rows]
+                for output, wanted in enumerate(piece.wanted(target.width, target.coding).T):
+                    roots = np.sqrt(piece.row_weights()) * ~np.isnan(wanted)
+                    injected = np.outer(roots, np.arange(target.width) == output)
+                    yield Residuals(output, Block.of(x, injected), roots, np.nan_to_num(wanted))
 
-    def normal_equations(self, expired: Callable[[], bool]) -> tuple[np.ndarray, np.ndarray] | None:
-        """JᵀJ and Jᵀr, summed in float64 over pieces of rows. None if time ran out."""
-        size, activate = len(self.parameters), ACTIVATIONS[self.problem.target.activation]
-        curvature, descent = np.zeros((size, size)), np.zeros(size)
+    def normal_equations(self, expired: Expired) -> NormalEquations | None:
+        """Summed in float64 over pieces of rows. None if time ran out."""
+        size = len(self.parameters)
+        curvature = np.zeros((size, size))
+        descent = np.zeros(size)
+        activate = ACTIVATIONS[self.problem.target.activation]
         self.differentiator.write(self.parameters)
-        for count, (k, block, roots, wanted) in enumerate(self._kept or self._pieces()):
-            if count and expired():
+        for number, (output, block, roots, wanted) in enumerate(self._kept or self._residuals()):
+            if number and expired():
                 return None
-            if k == 0:
+            if output == 0:
                 outputs = activate(self.differentiator.outputs(block).astype(float))
             jacobian = self.differentiator.row_gradients(block).astype(float)
             curvature += jacobian.T @ jacobian
-            descent += (roots * (wanted - outputs[:, k])) @ jacobian
-        return curvature, descent
+            descent += (roots * (wanted - outputs[:, output])) @ jacobian
+        return NormalEquations(curvature, descent)
 
     def penalty(self, parameters: np.ndarray) -> float:
-        return 0.5 * float((self.ridge * parameters) @ parameters) / self.problem.weight
+        return 0.5 * float((self.ridge * parameters) @ parameters) / self.problem.weight_sum
 
-    def step(self, curvature: np.ndarray, descent: np.ndarray) -> StopReason | None:
-        """Raise the damping μ until a step goes downhill, then lower it as far as the quadratic
-        model was right.
-        """
+    def _penalty_gradient(self) -> np.ndarray:
+        return self.ridge * self.parameters / self.problem.weight_sum
+
+    def step(self, equations: NormalEquations) -> StopReason | None:
+        """Raise μ until a step goes downhill, then lower it as far as the linear model held."""
         from scipy.linalg.lapack import dposv
 
-        descent = descent - self.ridge * self.parameters
-        if np.abs(descent).max() <= self.problem.tol * self.problem.weight:
+        weight_sum = self.problem.weight_sum
+        descent = equations.descent - self.ridge * self.parameters
+        if np.abs(descent).max() <= self.problem.tol * weight_sum:
             return "small_gradient"
-        before, growth = self.loss + self.penalty(self.parameters), 2.0
+        before = self.loss + self.penalty(self.parameters)
+        growth = 2.0
         while self.damping < MOST_DAMPING:
-            damped = curvature.copy()
-            damped.ravel()[:: len(damped) + 1] += self.ridge + self.damping
+            damped = equations.curvature.copy()
+            damped.flat[:: len(damped) + 1] += self.ridge + self.damping  # the diagonal
             _, change, failed = dposv(damped.T, descent, overwrite_a=True)
             if not failed:
-                self.engine.write(trial := self.parameters + change)
+                trial = self.parameters + change
+                self.engine.write(trial)
                 loss = self.engine.loss(self.problem.rows.blocks())
-                if (gain := before - loss - self.penalty(trial)) > 0:
-                    promised = (
-                        0.5
-                        * float(change @ (descent + self.damping * change))
-                        / self.problem.weight
-                    )
-                    factor = max(
-                        1 / 3, 1 - (2 * min(gain / promised, 1) - 1) ** 3
-                    )  # Nielsen's rule
-                    self.parameters, self.loss, self.damping = (
-                        trial,
-                        loss,
-                        max(self.damping * factor, LEAST_DAMPING),
-                    )
+                gain = before - loss - self.penalty(trial)
+                if gain > 0:
+                    promised = 0.5 * float(change @ (descent + self.damping * change)) / weight_sum
+                    gain_ratio = min(gain / promised, 1)
+                    factor = max(1 / 3, 1 - (2 * gain_ratio - 1) ** 3)  # Nielsen's rule
+                    self.damping = max(self.damping * factor, LEAST_DAMPING)
+                    self.parameters = trial
+                    self.loss = loss
                     return None
-            self.damping, growth = self.damping * growth, growth * 2
+            self.damping *= growth
+            growth *= 2
         self.engine.write(self.parameters)
         return "no_improvement"
 
-    def advance(self, epoch: int, expired: Callable[[], bool]) -> Epoch:
-        stop: StopReason | None = "no_improvement" if self.damping >= MOST_DAMPING else None
-        if not stop and (equations := self.normal_equations(expired)):
-            stop = self.step(*equations)
+    def advance(self, epoch: int, expired: Expired) -> Epoch:
+        stop: StopReason | None = "no_improvement"
+        if self.damping < MOST_DAMPING:
+            equations = self.normal_equations(expired)
+            stop = self.step(equations) if equations else None
         return Epoch(self.loss, self.penalty(self.parameters), stop)
 
-    def gradient_norm(self) -> float:
-        gradient = self.engine.gradient(self.problem.rows.blocks())[1]
-        return float(np.linalg.norm(gradient + self.ridge * self.parameters / self.problem.weight))
-
-    def memory(self) -> dict[str, np.ndarray]:
+    def memory(self) -> Arrays:
         return {"damping": np.array([self.damping])} if self.damping < MOST_DAMPING else {}
 
-    def snapshot(self) -> dict[str, np.ndarray]:
-        return {
-            "parameters": self.parameters,
-            "ridge": self.ridge,
-            "numbers": np.array([self.damping, self.loss]),
-        }
+    def snapshot(self) -> Arrays:
+        numbers = np.array([self.damping, self.loss])
+        return {"parameters": self.parameters, "ridge": self.ridge, "numbers": numbers}
 
-    def restore(self, snapshot: dict[str, np.ndarray]) -> None:
-        self.parameters, self.ridge = snapshot["parameters"], snapshot["ridge"]
+    def restore(self, snapshot: Arrays) -> None:
+        self.parameters = snapshot["parameters"]
+        self.ridge = snapshot["ridge"]
         self.damping, self.loss = snapshot["numbers"].tolist()
-
-
-class BayesRun(MarquardtRun):
-    """Minimises β · E_data + Σ α_g · E_g over groups g of parameters, with E = ½ Σ squares, so
-    ridge = α / β.
-
-    With A = β JᵀJ + diag(α), a group determines γ_g = W_g − α_g · Tr_g(A⁻¹) parameters. The
-    evidence is greatest at α_g = γ_g / 2E_g and β = (N − γ) / 2E_data, which are set anew before
-    each step.
-    """
-
-    # Epochs at the first ridge: an untrained network would pass all of the signal off as noise.
-    SETTLING = 15
-    FIRST_RIDGE = 0.01
-
-    def __init__(self, problem: Problem, damping: float, per_input: bool) -> None:
-        super().__init__(problem, damping)
-        inputs, units = problem.network.sizes[:2]
-        self.groups = np.minimum(np.arange(len(self.parameters)) // units, inputs) * per_input
-        self.decays, self.precision = np.full(self.groups[-1] + 1, self.FIRST_RIDGE), 1.0
-        if len(problem.state.arrays.get("decays", ())) == len(self.decays):
-            self.decays, (self.precision,) = (
-                problem.state.arrays["decays"],
-                problem.state.arrays["precision"],
-            )
-        self.ridge = self.decays[self.groups] / self.precision
-        self.measurements = sum(float(roots @ roots) for _, _, roots, _ in self._pieces())
-        self.figures = {"effective_parameters": np.nan, "log_evidence": np.nan}
-
-    def _re_estimate(self, curvature: np.ndarray, settled: bool) -> None:
-        from scipy.linalg.lapack import dpotrf, dtrtri
-
-        # The floor is the rounding of JᵀJ, below which the matrix might not be positive definite.
-        ridge = np.maximum(self.ridge, 1e-12 * np.trace(curvature))
-        factor = dpotrf(curvature + np.diag(ridge))[0]
-        determined = np.bincount(
-            self.groups, 1 - ridge * np.square(dtrtri(factor)[0]).sum(axis=1)
-        ).clip(1e-9)
-        squares = max(2 * self.loss * self.problem.weight, 1e-14)
-        misfit = self.precision * (squares + float(self.ridge @ self.parameters**2))
-        volume = 2 * np.log(np.diag(factor)).sum() - np.log(ridge).sum()
-        evidence = 0.5 * (
-            self.measurements * np.log(self.precision / (2 * np.pi)) - misfit - volume
-        )
-        self.figures = {
-            "effective_parameters": float(determined.sum()),
-            "log_evidence": float(evidence),
-        }
-        if settled:
-            self.precision = max(self.measurements - determined.sum(), 1e-3) / squares
-            self.decays = (
-                determined / np.bincount(self.groups, self.parameters**2).clip(1e-30)
-            ).clip(1e-8, 1e8)
-            self.ridge = self.decays[self.groups] / self.precision
-
-    def advance(self, epoch: int, expired: Callable[[], bool]) -> Epoch:
-        stop, earlier = None, self.figures["effective_parameters"]
-        if np.isfinite(self.loss) and (equations := self.normal_equations(expired)):
-            self._re_estimate(equations[0], epoch >= self.SETTLING)
-            self.damping = min(
-                self.damping, 1e3
-            )  # the objective has moved, so an earlier dead end may be open
-            stop = self.step(*equations)
-        steady = (
-            epoch > self.SETTLING and abs(self.figures["effective_parameters"] - earlier) < 1e-3
-        )
-        return Epoch(
-            self.loss, self.penalty(self.parameters), stop if steady else None, self.figures
-        )
-
-    def memory(self) -> dict[str, np.ndarray]:
-        return super().memory() | {"decays": self.decays, "precision": np.array([self.precision])}
-
-    def snapshot(self) -> dict[str, np.ndarray]:
-        return (
-            super().snapshot() | self.memory() | {"figures": np.array(list(self.figures.values()))}
-        )
-
-    def restore(self, snapshot: dict[str, np.ndarray]) -> None:
-        super().restore(snapshot)
-        self.decays, (self.precision,) = snapshot["decays"], snapshot["precision"]
-        self.figures = dict(zip(self.figures, snapshot["figures"].tolist(), strict=True))
 
 
 @dataclass(kw_only=True)
 class LevenbergMarquardt(Solver):
-    """Solves (JᵀJ + μI) Δ = Jᵀr at each epoch, and adapts μ from its first value, `damping`.
+    """Damped Gauss-Newton steps on the squared error, for a precise fit of a small network.
 
-    Squared error only.
+    With r the residuals and J the outputs' derivatives in the parameters, each epoch solves::
 
-    It converges in few epochs and to high precision, but needs W² memory and N · W² work for W
-    weights.
+        (JᵀJ + μI) Δ = Jᵀr
+
+    The damping μ rises until Δ goes downhill, and falls when the step gains what it promised. It
+    converges in few epochs, but N rows and W parameters take W² memory and N · W² work for each.
+
+    Parameters
+    ----------
+    damping : float, default=0.01
+        The first value of μ.
+    gradient_tol : float, optional
+        Stop once the Euclidean norm of the gradient over all the rows is below this.
+    change_tol : float, optional
+        Stop once the mean training loss changes by less than this in one epoch.
+    validation_goal : float, optional
+        Stop once the validation loss is at most this. It needs `early_stopping` or `X_val`.
+    target_margin : float, default=0.0
+        Move class targets this far inside the output's range, as from 0 and 1 to 0.1 and 0.9, so
+        that units do not saturate. Below 0.5.
+    init_scale : float, optional
+        A value s draws the starting weights within ± s / √fan-in.
+        None means Glorot's bound, √(6 / (fan-in + fan-out)).
+
+    References
+    ----------
+    Marquardt (1963), "An algorithm for least-squares estimation of nonlinear parameters", Journal
+    of the Society for Industrial and Applied Mathematics 11.
+
+    Hagan and Menhaj (1994), "Training feedforward networks with the Marquardt algorithm", IEEE
+    Transactions on Neural Networks 5.
+
+    Nielsen (1999), "Damping parameter in Marquardt's method", Technical University of Denmark.
     """
 
     damping: float = 1e-2
 
-    _name: ClassVar = "lm"
-    _defaults: ClassVar[dict[str, Any]] = {
+    _name = "lm"
+    _defaults: ClassVar[Defaults] = {
         "hidden_layer_sizes": (10,),
         "activation": "tanh",
         "alpha": 0.0,
@@ -244,43 +195,17 @@ class LevenbergMarquardt(Solver):
 
     def _output_layer(
         self, labels: Labels, activation: Activation | None, loss: LossName | None, bounded: bool
-    ) -> tuple[Activation | None, LossName | None]:
-        return activation, self._only("loss", loss, "squared_error")
+    ) -> OutputLayer:
+        return OutputLayer(activation, self._only("loss", loss, "squared_error"))
 
     def _admit(self, sizes: tuple[int, ...]) -> None:
-        if (weights := count_parameters(sizes)) > limits.SECOND_ORDER_WEIGHTS:
+        count = count_parameters(sizes)
+        if count > limits.SECOND_ORDER_WEIGHTS:
             raise CeptronError(
-                f"solver={self._name!r} needs a matrix of {weights:,} x {weights:,} for this "
+                f"solver={self._name!r} needs a matrix of {count:,} x {count:,} for this "
                 f"network, and its limit is {limits.SECOND_ORDER_WEIGHTS:,} weights. "
                 "Use solver='lbfgs', or fewer hidden units or inputs."
             )
 
     def _start(self, problem: Problem) -> Run:
         return MarquardtRun(problem, self.damping)
-
-
-@dataclass(kw_only=True)
-class Bayes(LevenbergMarquardt):
-    """Bayesian regularisation (MacKay; Foresee and Hagan): Levenberg-Marquardt that infers its own
-    weight decay.
-
-    It needs no validation rows, which suits very small tables. With `per_input` each input has its
-    own decay, which switches off the irrelevant ones.
-    """
-
-    per_input: bool = False
-
-    _name: ClassVar = "bayes"
-    _defaults: ClassVar[dict[str, Any]] = {
-        "hidden_layer_sizes": (10,),
-        "activation": "tanh",
-        "tol": 1e-5,
-        "max_iter": 300,
-    }
-
-    def _check(self) -> None:
-        super()._check()
-        check_flag("per_input", self.per_input)
-
-    def _start(self, problem: Problem) -> Run:
-        return BayesRun(problem, self.damping, self.per_input)

@@ -1,8 +1,8 @@
-"""Solvers that step after each batch, on the mean gradient of its rows."""
+"""What the solvers that step after each batch have in common. The kernels take the steps."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, get_args
 
 import numpy as np
 
@@ -10,85 +10,105 @@ from ceptron.base.activations import ACTIVATIONS
 from ceptron.base.blocks import Block
 from ceptron.base.checks import check_choice, check_flag, check_real
 from ceptron.base.errors import CeptronError
-from ceptron.kernels.optimiser import FIRST_MOMENTS, SECOND_MOMENTS, Optimiser
-from ceptron.model.engines import engine_for
-from ceptron.solvers.base import Epoch, Problem, Run, Solver
-from ceptron.solvers.emphasis import EMPHASES, alternating, difficult
+from ceptron.base.integers import ceil_div
+from ceptron.kernels.optimiser import Optimiser, Section
+from ceptron.solvers.base import Arrays, Defaults, Epoch, Expired, Problem, Run, Solver
+from ceptron.solvers.emphasis import Emphasis, alternating, difficult
 
-MOMENTS = {"first_moments": FIRST_MOMENTS, "second_moments": SECOND_MOMENTS}
+Schedule = Literal["constant", "cosine"]
 WARM_UP = 0.05  # the share of a cosine schedule over which the rate rises
+SCHEDULE_ROWS = 1000  # at most; the rate is constant within each
 
 
 def cosine_schedule(steps: int) -> np.ndarray:
-    """A short warm-up, then half a cosine down to zero."""
-    knots = min(steps, 1000)
-    progress = (np.arange(knots) + 0.5) / knots
-    return np.column_stack(
-        [np.minimum(progress / WARM_UP, (1 + np.cos(np.pi * progress)) / 2), np.ones(knots)]
-    )
+    """An `Optimiser.schedule`: a short warm-up, then half a cosine down to zero.
+
+    See Loshchilov and Hutter (2017), "SGDR: Stochastic Gradient Descent with Warm Restarts".
+    """
+    count = min(steps, SCHEDULE_ROWS)
+    progress = (np.arange(count) + 0.5) / count
+    rates = np.minimum(progress / WARM_UP, (1 + np.cos(np.pi * progress)) / 2)
+    return np.column_stack([rates, np.ones(count)])
 
 
 class StochasticRun(Run):
+    """An epoch is one pass of the engine's optimiser over the rows."""
+
     def __init__(self, problem: Problem, solver: "Stochastic", optimiser: Optimiser) -> None:
-        super().__init__(problem)
+        super().__init__(problem, optimiser.batch)
         self.solver = solver
-        self.engine = engine_for(problem.network, problem.target, optimiser.batch)
         self.engine.configure(optimiser)
         self.engine.step = problem.state.step
-        self.moments = {f"{optimiser.rule} {name}": section for name, section in MOMENTS.items()}
-        if optimiser.rule != "adam":
-            self.moments.popitem()
+        # The names include the rule, so that no rule continues from the moments of another.
+        self.moments = {f"{optimiser.rule} first_moments": Section.FIRST_MOMENTS}
+        if optimiser.rule == "adam":
+            self.moments["adam second_moments"] = Section.SECOND_MOMENTS
         if all(name in problem.state.arrays for name in self.moments):
             self.restore(problem.state.arrays)
 
-    def restore(self, snapshot: dict[str, np.ndarray]) -> None:
-        for name, section in self.moments.items():
-            self.engine.write(snapshot[name], section)
-
-    def advance(self, epoch: int, expired: Callable[[], bool]) -> Epoch:
-        key = (self.problem.state.seed << 24) + epoch
-        if self.problem.hints:
-            self.engine.hint(self.problem.hints(key))
-        shuffling = key if self.solver.shuffle else None
-        blocks = self.problem.rows.blocks(shuffling)
+    def advance(self, epoch: int, expired: Expired) -> Epoch:
+        problem = self.problem
+        key = (problem.state.seed << 24) + epoch
+        if problem.hints:
+            self.engine.hint(problem.hints(key))
+        shuffle_key = key if self.solver.shuffle else None
+        blocks = problem.rows.blocks(shuffle_key)
         if self.solver.emphasis is None:
-            return Epoch(*self.engine.train(blocks, shuffling, expired))
+            return Epoch(*self.engine.train(blocks, shuffle_key, expired))
         rng = np.random.default_rng(key)
-        _, penalty = self.engine.train(
-            (self._emphasise(block, rng) for block in blocks), None, expired
-        )
-        return Epoch(
-            self.engine.loss(self.problem.rows.blocks()), penalty
-        )  # the rows presented are no fair sample
+        emphasised = (self._emphasise(block, rng) for block in blocks)
+        penalty = self.engine.train(emphasised, None, expired).penalty
+        # The rows presented are no fair sample, so measure the loss afresh.
+        return Epoch(self.engine.loss(problem.rows.blocks()), penalty)
 
     def _emphasise(self, block: Block, rng: np.random.Generator) -> Block:
         target = self.problem.target
         wanted = block.wanted(target.width, target.coding)
         if self.solver.emphasis == "alternating":
-            order, expected = alternating(
-                wanted[:, 0] if target.single else wanted.argmax(axis=1), rng
-            )
+            draw = alternating(wanted[:, 0] if target.single else wanted.argmax(axis=1), rng)
         else:
             outputs = ACTIVATIONS[target.activation](self.engine.outputs(block).astype(float))
-            order, expected = difficult(np.nansum(np.square(outputs - wanted), axis=1), rng)
-        weights = np.zeros(len(block.x))
-        weights[block.rows] = block.row_weights() / (expected if self.solver.reweight else 1)
-        return Block.of(block.x, block.targets, weights, block.rows[order])
+            draw = difficult(np.nansum(np.square(outputs - wanted), axis=1), rng)
+        repeats = draw.expected if self.solver.reweight else 1
+        sample_weight = np.zeros(len(block.x))
+        sample_weight[block.rows] = block.row_weights() / repeats
+        return Block.of(block.x, block.targets, sample_weight, block.rows[draw.order])
 
-    def memory(self) -> dict[str, np.ndarray]:
+    def memory(self) -> Arrays:
         return {name: self.engine.read(section) for name, section in self.moments.items()}
+
+    def restore(self, snapshot: Arrays) -> None:
+        for name, section in self.moments.items():
+            self.engine.write(snapshot[name], section)
 
 
 @dataclass(kw_only=True)
 class Stochastic(Solver):
+    """The settings of every solver that steps after each batch.
+
+    Parameters
+    ----------
+    shuffle : bool, default=True
+        Present the rows in a new random order in each epoch.
+    schedule : {"constant", "cosine"}, default="constant"
+        With "cosine", the rate warms up and then falls to zero over `max_iter` epochs.
+    emphasis : {"difficult", "alternating"}, optional
+        Present rows with large errors more often, or let the classes take turns. Either shifts the
+        class priors.
+    reweight : bool, default=False
+        Weight emphasised rows down by how often they are presented, which restores the priors.
+    layer_rates : sequence of float, optional
+        A multiple of the learning rate for each layer, from the input up.
+    """
+
     shuffle: bool = True
-    schedule: str = "constant"
-    emphasis: str | None = None
+    schedule: Schedule = "constant"
+    emphasis: Emphasis | None = None
     reweight: bool = False
     layer_rates: Sequence[float] | None = None
 
-    _incremental: ClassVar = True
-    _defaults: ClassVar[dict[str, Any]] = {
+    _incremental = True
+    _defaults: ClassVar[Defaults] = {
         "alpha": 1e-4,
         "batch_size": 200,
         "learning_rate_init": None,
@@ -101,9 +121,9 @@ class Stochastic(Solver):
         super()._check()
         check_flag("shuffle", self.shuffle)
         check_flag("reweight", self.reweight)
-        check_choice("schedule", self.schedule, ("constant", "cosine"))
+        check_choice("schedule", self.schedule, get_args(Schedule))
         if self.emphasis is not None:
-            check_choice("emphasis", self.emphasis, EMPHASES)
+            check_choice("emphasis", self.emphasis, get_args(Emphasis))
             if not self.shuffle:
                 raise CeptronError(
                     "emphasis draws its own order of the rows, so it needs shuffle=True."
@@ -116,83 +136,33 @@ class Stochastic(Solver):
             for rate in np.array(self.layer_rates, object).ravel():
                 check_real("Each of layer_rates", rate)
 
-    def _optimiser(self, problem: Problem, rule: str, **settings: Any) -> Optimiser:
-        batch, layers = min(problem.batch_size, problem.rows.count), len(problem.network.weights)
+    def _start(self, problem: Problem) -> Run:
         if self.emphasis == "alternating" and problem.target.labels.task != "classification":
             raise CeptronError(
                 "emphasis='alternating' needs a single class target. Use 'difficult'."
             )
-        if self.layer_rates is not None:
-            if np.shape(self.layer_rates) != (layers,):
-                raise CeptronError(
-                    f"layer_rates needs {layers} multiples of the rate, one per layer from the "
-                    "input up."
-                )
-            settings["layer_rates"] = tuple(self.layer_rates)
-        if self.schedule == "cosine":  # a continued run starts a new cycle
-            steps = problem.max_iter * -(-problem.rows.count // batch)
-            settings |= {
-                "schedule": cosine_schedule(steps),
-                "steps": steps,
-                "first_step": problem.state.step,
-            }
-        settings |= {"alpha": problem.alpha, "dropout": problem.dropout, "seed": problem.state.seed}
-        return Optimiser(rule, problem.rate, batch, **settings)
+        layers = len(problem.network.weights)
+        if self.layer_rates is not None and np.shape(self.layer_rates) != (layers,):
+            raise CeptronError(
+                f"layer_rates needs {layers} multiples of the rate, one per layer from the "
+                "input up."
+            )
+        return StochasticRun(problem, self, self._optimiser(problem))
 
-
-@dataclass(kw_only=True)
-class Adam(Stochastic):
-    """Adam: each weight moves by rate · m / (√v + epsilon), where m and v are running means of its
-    gradient and of the gradient's square.
-
-    `schedule` is "constant", or "cosine" for a warm-up and a decay to zero over `max_iter` epochs.
-    """
-
-    beta_1: float = 0.9
-    beta_2: float = 0.999
-    epsilon: float = 1e-8
-
-    _name: ClassVar = "adam"
-    _defaults: ClassVar = Stochastic._defaults | {"learning_rate_init": 0.001}
-
-    def _check(self) -> None:
-        super()._check()
-        check_real("beta_1", self.beta_1, below=1)
-        check_real("beta_2", self.beta_2, below=1)
-        check_real("epsilon", self.epsilon, zero=False)
-
-    def _bound(self, inputs: int, units: int) -> float:
-        # Adam's steps do not shrink with the signal, so a wide layer sheds a smaller random start
-        # sooner.
-        shrink = 1 if self.init_scale else np.clip(8 / min(inputs, units), 1 / 4, 1) ** 0.5
-        return super()._bound(inputs, units) * shrink
-
-    def _start(self, problem: Problem) -> Run:
-        optimiser = self._optimiser(
-            problem, "adam", momentum=self.beta_1, beta2=self.beta_2, epsilon=self.epsilon
+    def _optimiser(self, problem: Problem) -> Optimiser:
+        """Plain gradient descent on this problem. Each subclass puts in its own rule."""
+        batch = min(problem.batch_size, problem.rows.count)
+        optimiser = Optimiser(
+            "momentum",
+            problem.rate,
+            batch,
+            alpha=problem.alpha,
+            dropout=problem.dropout,
+            layer_rates=() if self.layer_rates is None else tuple(self.layer_rates),
+            first_step=problem.state.step,  # a continued run starts its schedule anew
+            seed=problem.state.seed,
         )
-        return StochasticRun(problem, self, optimiser)
-
-
-@dataclass(kw_only=True)
-class SGD(Stochastic):
-    """Stochastic gradient descent: velocity = momentum · velocity − rate · gradient, added to the
-    weights.
-
-    With `nesterov`, the step looks one velocity ahead.
-    """
-
-    momentum: float = 0.9
-    nesterov: bool = True
-
-    _name: ClassVar = "sgd"
-    _defaults: ClassVar = Stochastic._defaults | {"learning_rate_init": 0.01}
-
-    def _check(self) -> None:
-        super()._check()
-        check_real("momentum", self.momentum, below=1)
-        check_flag("nesterov", self.nesterov)
-
-    def _start(self, problem: Problem) -> Run:
-        rule = "nesterov" if self.nesterov else "momentum"
-        return StochasticRun(problem, self, self._optimiser(problem, rule, momentum=self.momentum))
+        if self.schedule == "constant":
+            return optimiser
+        steps = problem.max_iter * ceil_div(problem.rows.count, batch)
+        return replace(optimiser, schedule=cosine_schedule(steps), steps=steps)

@@ -9,7 +9,7 @@ from ceptron.model.engines import load_kernels
 from ceptron.model.model import Model
 from ceptron.parallel.cluster import share, sharing
 from ceptron.parallel.threads import working
-from ceptron.solvers.stochastic import Adam
+from ceptron.solvers.adam import Adam
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.ensemble.fit import fit_ensemble
 from ceptron.training.fine_tuning import continue_ensemble

@@ -142,5 +142,5 @@ class MemberAdam(Stochastic):
             )
             if network.embedding:
                 rate = self.embedding_pace / np.sqrt(np.mean(network.embedding.edge_counts))
-                optimiser = replace(optimiser, curve_rate=rate)
+                optimiser = replace(optimiser, embedding_rate=rate)
         return StochasticRun(problem, self, optimiser)

@@ -1,0 +1,11 @@
+"""Whole-number arithmetic, plain enough for the kernels to compile too."""
+
+
+def ceil_div(count: int, unit: int) -> int:
+    """How many units it takes to hold `count`."""
+    return (count + unit - 1) // unit
+
+
+def round_up(count: int, unit: int) -> int:
+    """The least multiple of `unit` that holds `count`."""
+    return ceil_div(count, unit) * unit
