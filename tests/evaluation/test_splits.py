@@ -23,3 +23,15 @@ def test_inner_splits_honour_groups_and_times(seed):
         assert len(held)
         assert not set(specimen[fitted]) & set(specimen[held])
         assert times is None or times[fitted].max() < times[held].min()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_rare_class_in_mixed_groups_reaches_every_fold(seed):
+    rng = np.random.default_rng(seed)
+    groups, y = np.arange(400) // 10, rng.integers(0, 2, 400)
+    for group in rng.choice(40, 10, replace=False):
+        y[10 * group + 5 : 10 * group + 8] = 2
+    data = learn_dataset(RawRows(np.zeros((400, 1)), y, groups=groups), classify=True)
+    for fold in splits.folds(data, 5, seed):
+        assert 3 <= np.sum(y[fold.held] == 2) <= 9
+        assert 70 <= len(fold.held) <= 90

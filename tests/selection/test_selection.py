@@ -49,6 +49,8 @@ def test_awkward_folds_get_a_message(blobs):
         cross_validate(SMALL, X, y, groups=np.arange(240) // 80)
     with pytest.warns(CeptronWarning, match="no row of 9"):
         assert cross_validate(SMALL, X, np.append(9, y[1:])).probabilities.shape == (240, 4)
+    with pytest.warns(CeptronWarning, match="only 3 of the 5 folds"):
+        cross_validate(SMALL, X, y, times=np.arange(240).clip(40, 45) + np.arange(240) // 150)
     with pytest.raises(CeptronError, match="only one class"):
         cross_validate(SMALL, X, np.arange(240) == 0)
 

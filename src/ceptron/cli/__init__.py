@@ -7,43 +7,39 @@ import io
 import logging
 import sys
 import warnings
-from typing import Any
 
 import click
 
 from ceptron import __version__
 from ceptron.base.errors import CeptronError, CeptronWarning
 from ceptron.cli import adapt, demo, evaluate, export, inspect, predict, report, select, train
+from ceptron.cli.output import note
 
 
 class _Commands(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> object:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("default", CeptronWarning)
-                warnings.showwarning = lambda message, *_, **__: click.echo(
-                    f"Notice: {message}", err=True
-                )
+                warnings.showwarning = lambda message, *_, **__: note(f"Notice: {message}")
                 return super().invoke(ctx)
         except CeptronError as error:
-            click.echo(f"Error: {error}", err=True)
+            note(f"Error: {error}")
         except BrokenPipeError:
             raise
         except OSError as error:  # such as a full disk behind standard output
-            click.echo(f"Error: {error}. Check the files named, and the free space.", err=True)
+            note(f"Error: {error}. Check the files named, and the free space.")
         except MemoryError:
-            click.echo(
-                "Error: Out of memory. Use fewer rows or columns, or a smaller network.", err=True
-            )
+            note("Error: Out of memory. Use fewer rows or columns, or a smaller network.")
         except KeyboardInterrupt:
-            click.echo("Interrupted. No file was left half written.", err=True)
+            note("Interrupted. No file was left half written.")
             sys.exit(130)
         sys.exit(2)
 
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(record.getMessage(), err=True)
+        note(record.getMessage())
 
 
 _NOTES = _Notes()
@@ -55,12 +51,9 @@ _NOTES = _Notes()
 )
 @click.version_option(__version__, prog_name="ceptron")
 def main() -> None:
-    """Train multilayer perceptrons on tables: a table in, a validated model out, predictions on new
-    rows.
-    """
-    if isinstance(
-        sys.stdout, io.TextIOWrapper
-    ):  # a terminal that lacks a letter must not end the command
+    """Train multilayer perceptrons: a table in, a validated model out, predictions on new rows."""
+    # A terminal that lacks a letter must not end the command.
+    if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.getLogger("ceptron").setLevel(logging.INFO)
     logging.getLogger("ceptron").addHandler(_NOTES)

@@ -1,12 +1,9 @@
-from typing import Any
-
 import click
 
 from ceptron.base.errors import count
 from ceptron.base.files import check_outputs
-from ceptron.cli.evaluate import read_labelled, target_flag
-from ceptron.cli.options import json_flag, reading_flags
-from ceptron.cli.output import about, score_fields, show, show_notices, validation_lines
+from ceptron.cli.options import Flags, json_flag, reading_flags, target_flag
+from ceptron.cli.output import about, show, show_notices
 
 
 @click.command()
@@ -17,32 +14,34 @@ from ceptron.cli.output import about, score_fields, show, show_notices, validati
 @reading_flags
 @json_flag
 def adapt(
-    model_file: str, file: str, out: str, targets: tuple[str, ...], as_json: bool, **flags: Any
+    model_file: str, file: str, out: str, targets: tuple[str, ...], as_json: bool, **flags: Flags
 ) -> None:
     """Recalibrate a model on a few newly labelled rows, as after sensor drift."""
-    from ceptron.data.dataset import RawRows, conform_dataset
+    from ceptron.cli.summary import score_fields, validation_lines
+    from ceptron.cli.tables import read_labelled
+    from ceptron.data.dataset import conform_dataset
     from ceptron.evaluation.scoring import evaluate
     from ceptron.storage.file import load_model, save_model
     from ceptron.training.fine_tuning import adapt_model
 
     check_outputs([out], [model_file, file])
     model = load_model(model_file)
-    X, y = read_labelled(model, file, targets, flags)
+    raw = read_labelled(model, file, targets, flags)
     with about(file):
-        data = conform_dataset(RawRows(X, y), model.schema, model.labels)
+        data = conform_dataset(raw, model.schema, model.labels)
         before = evaluate(model, data, "before adapting")
         adapted = adapt_model(model, data)
     show_notices(adapted.record.notices)
     save_model(adapted, out)
+
     after = adapted.record.score
     assert after is not None
     lines = [
         f"Adapted on {count(after.rows, 'row')}.",
         *validation_lines(before)[:2],
         *validation_lines(after),
+        f"Saved to {out}",
     ]
     show(
-        {"before": score_fields(before), "score": score_fields(after), "model": out},
-        [*lines, f"Saved to {out}"],
-        as_json,
+        {"before": score_fields(before), "score": score_fields(after), "model": out}, lines, as_json
     )

@@ -1,9 +1,11 @@
+import tempfile
+from pathlib import Path
+
 import click
 
 from ceptron.base.errors import CeptronError
 from ceptron.cli.options import json_flag
-from ceptron.cli.output import score_fields, score_lines, show
-from ceptron.cli.train import summarise, train_with_progress
+from ceptron.cli.output import Outcome, show
 
 
 @click.command()
@@ -24,7 +26,7 @@ def demo(name: str, seed: int, out: str | None, as_json: bool) -> None:
     if name == "digits":
         if out:
             raise CeptronError("The digits demo draws no picture, so leave --out out.")
-        _digits(seed, as_json)
+        show(*_digits(seed), as_json)
         return
     from ceptron.demos.classics import DEMOS
     from ceptron.plots.canvas import save
@@ -34,37 +36,34 @@ def demo(name: str, seed: int, out: str | None, as_json: bool) -> None:
     show(result.figures | {"picture": out}, [*result.lines, f"Drew {out}"], as_json)
 
 
-def _digits(seed: int, as_json: bool) -> None:
-    import tempfile
-    from pathlib import Path
-
+def _digits(seed: int) -> Outcome:
+    from ceptron.cli.progress import train_with_progress
+    from ceptron.cli.summary import score_fields, score_lines, summarise
     from ceptron.data.dataset import RawRows, learn_dataset
     from ceptron.demos.digits import CREDIT, digits
     from ceptron.evaluation.judge import judging_dataset
     from ceptron.evaluation.scoring import score
-    from ceptron.model.predict import estimates
+    from ceptron.model import predict
     from ceptron.storage.file import load_model, save_model
     from ceptron.training.arguments import make_settings
 
-    settings = make_settings({"random_state": seed})
-    (X, y), (new_X, new_y) = digits(seed)
+    training, new = (RawRows(*part) for part in digits(seed))
+    trained = train_with_progress(
+        learn_dataset(training, classify=True), make_settings({"random_state": seed})
+    )
     with tempfile.TemporaryDirectory() as folder:
-        save_model(
-            train_with_progress(learn_dataset(RawRows(X, y), classify=True), settings),
-            path := Path(folder, "digits.ceptron"),
-        )
-        model = load_model(path)
-    new = judging_dataset(model, RawRows(new_X, new_y))
-    estimated = estimates(model, new.table)
-    tested = score(model.target, new, estimated, "new rows")
-    result, lines = summarise(model)
+        save_model(trained, Path(folder, "digits.ceptron"))
+        model = load_model(Path(folder, "digits.ceptron"))
+    test = judging_dataset(model, new)
+    estimates = predict.estimates(model, test.table)
+    tested, summary = score(model.target, test, estimates, "new rows"), summarise(model)
     lines = [
         CREDIT,
-        *lines,
+        *summary.lines,
         f"Saved, loaded again, and asked about {tested.rows} new rows:",
         *score_lines(tested),
-        f"  first predictions  {' '.join(map(str, model.labels.decide(estimated)[:15]))}",
-        f"  true digits        {' '.join(map(str, new_y[:15]))}",
+        f"  first predictions  {' '.join(map(str, model.labels.decide(estimates)[:15]))}",
+        f"  true digits        {' '.join(map(str, new.y[:15]))}",
         "Next, your own table: ceptron train FILE --target COLUMN --out model.ceptron",
     ]
-    show(result | {"test": score_fields(tested)}, lines, as_json)
+    return Outcome(summary.fields | {"test": score_fields(tested)}, lines)

@@ -1,14 +1,17 @@
 import re
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
-from ceptron.base.errors import CeptronError
+from ceptron.base.errors import CeptronError, Notice
 from ceptron.base.files import check_outputs
-from ceptron.cli.options import json_flag, read_flagged, reading_flags
-from ceptron.cli.output import about, aligned, shape_of, show, show_notices
-from ceptron.cli.predict import features_of
+from ceptron.cli.options import Flags, json_flag, reading_flags
+from ceptron.cli.output import Outcome, about, aligned, show, show_notices
 
+if TYPE_CHECKING:
+    from ceptron.model.model import Model
+
+MOST_LISTED = 12
 UNITS = {"": 1, "k": 1000, "ki": 1024, "m": 1000**2, "mi": 1024**2}
 
 
@@ -40,9 +43,15 @@ def _bytes(text: str) -> int:
 @reading_flags
 @json_flag
 def export(
-    model_file: str, out: str, max_bytes: str | None, data: str | None, as_json: bool, **flags: Any
+    model_file: str,
+    out: str,
+    max_bytes: str | None,
+    data: str | None,
+    as_json: bool,
+    **flags: Flags,
 ) -> None:
     """Write a model as ONNX, C or a formula, with its preprocessing and calibration."""
+    from ceptron.cli.summary import shape_of
     from ceptron.export import check_format, export_model
     from ceptron.export.wording import meaning
     from ceptron.storage.file import load_model, save_model
@@ -51,50 +60,42 @@ def export(
         raise CeptronError(
             "--max-bytes and --data belong together: a smaller network learns from rows. Give both."
         )
-    if data is None and (
-        given := [name for name, value in flags.items() if value not in (None, ())]
-    ):
-        raise CeptronError(
-            f"--{given[0].replace('_', '-')} describes the file of --data, and there is none."
-        )
+    stated = [name.replace("_", "-") for name, value in flags.items() if value not in (None, ())]
+    if data is None and stated:
+        raise CeptronError(f"--{stated[0]} describes the file of --data, and there is none.")
     check_outputs([out], [model_file, *filter(None, [data])])
     saves = data is not None and out.lower().endswith(".ceptron")
     if not saves:
         check_format(out)
-    model, result, lines = load_model(model_file), dict[str, Any](), []
+
+    model = load_model(model_file)
+    fields, lines = Outcome({"out": out, "inputs": model.schema.names}, [])
     if data is not None and max_bytes is not None:
         model = _distilled(model, data, _bytes(max_bytes), flags)
-        result["distillation"] = vars(model.record.distillation)
+        fields["distillation"] = vars(model.record.distillation)
         lines.append(f"Distilled to {model.record.distillation}")
     if saves:
         save_model(model, out)
     notices = [] if saves else export_model(model, out)
     show_notices(notices)
-    inputs = aligned([(column.name, meaning(column)) for column in model.schema.columns[:12]])
-    more = [f"  and {len(model.schema.columns) - len(inputs):,} more"] * (
-        len(model.schema.columns) > len(inputs)
-    )
-    lines += [
-        f"Wrote {shape_of(model)} to {out}. It takes raw values, in this order:",
-        *inputs,
-        *more,
-    ]
-    show(
-        result
-        | {"out": out, "inputs": model.schema.names, "notices": [one.text for one in notices]},
-        lines,
-        as_json,
-    )
+
+    columns = model.schema.columns
+    lines.append(f"Wrote {shape_of(model)} to {out}. It takes raw values, in this order:")
+    lines += aligned([(column.name, meaning(column)) for column in columns[:MOST_LISTED]])
+    if len(columns) > MOST_LISTED:
+        lines.append(f"  and {len(columns) - MOST_LISTED:,} more")
+    show(fields | {"notices": [notice.text for notice in notices]}, lines, as_json)
 
 
-def _distilled(model: Any, file: str, max_bytes: int, flags: dict[str, Any]) -> Any:
+def _distilled(model: "Model", file: str, max_bytes: int, flags: Flags) -> "Model":
     from ceptron.cli.progress import ProgressBar
+    from ceptron.cli.tables import features_of, read_flagged
     from ceptron.model.predict import read_rows
     from ceptron.parallel.threads import working
     from ceptron.training.callbacks import Callbacks
     from ceptron.training.distilling import distill_model
 
-    frame, notices = read_flagged(file, flags, model).frame, list[Any]()
+    frame, notices = read_flagged(file, flags, model).frame, list[Notice]()
     with about(file):
         table = read_rows(model, features_of(model, frame), notices)
     with working(None), ProgressBar("Distilling") as bar:

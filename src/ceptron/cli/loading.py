@@ -1,10 +1,9 @@
-"""A command's table: whole, or in pieces if the file is large."""
+"""A command's training rows: whole, or in pieces if the file is large."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from ceptron.cli.output import about, note, show_notices
-from ceptron.cli.roles import Roles, assign_roles, habitual, target_names
+from ceptron.cli.roles import RoleFlags, Roles, assign_roles, habitual
 from ceptron.data.columns import describe
 from ceptron.data.dataset import Dataset, RawRows, learn_dataset
 from ceptron.data.schema import Kind, Schema
@@ -18,7 +17,7 @@ LARGE_BYTES = 200_000_000  # of text
 
 
 def training_data(
-    file: str, options: ReadOptions, wanted: dict[str, Any], stream: bool | None
+    file: str, options: ReadOptions, wanted: RoleFlags, stream: bool | None
 ) -> tuple[Dataset, Reading]:
     log = Log(options)
     large = None if stream is False else open_large(file, log, 0 if stream else LARGE_BYTES)
@@ -31,14 +30,14 @@ def training_data(
         reading = read_file(file, log.options)
         show_notices(reading.log.notices)
         with about(file):
-            roles = assign_roles(reading.frame, **wanted)
+            roles = assign_roles(reading.frame, wanted)
             return learn_dataset(roles.rows(reading.frame), roles.classify), reading
 
     with about(file):
-        sample = draw_sample(large.uniform_pieces(), target_names(large.columns, **wanted)[0])
+        sample = draw_sample(large.uniform_pieces(), wanted.resolved(large.columns).targets)
         reading = with_types(large, Piece(sample.frame), log)
         show_notices(dict.fromkeys(log.notices))
-        roles = assign_roles(reading.frame, **wanted, total_rows=sample.total)
+        roles = assign_roles(reading.frame, wanted, sample.total)
         with renumbered(sample.numbers):
             data = learn_dataset(roles.rows(reading.frame), roles.classify)
         if not sample.whole:

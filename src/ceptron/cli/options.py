@@ -1,38 +1,22 @@
 """The flags that several commands share."""
 
+import inspect
 from collections.abc import Callable
-from dataclasses import fields
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeAlias, TypeVar
 
 import click
 
-from ceptron.base.errors import CeptronError
-from ceptron.cli.output import show_notices
-
-if TYPE_CHECKING:
-    from ceptron.io.options import ReadOptions
-    from ceptron.io.read import Reading
+Flags: TypeAlias = Any  # the values of a command's shared flags, as click gives them
+Decorator: TypeAlias = Callable[[Callable[..., None]], Callable[..., None]]
 
 
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    def apply(command: Any) -> Any:
+def _together(*decorators: Decorator) -> Decorator:
+    def apply(command: Callable[..., None]) -> Callable[..., None]:
         for decorator in reversed(decorators):
             command = decorator(command)
         return command
 
     return apply
-
-
-def literal(text: str) -> Any:
-    """A flag's text as a number, a truth value, None, a tuple of those, or else as itself."""
-    if "," in text:
-        return tuple(literal(part.strip() or "none") for part in text.split(","))
-    for kind in (int, float):
-        try:
-            return kind(text)
-        except ValueError:
-            pass
-    return {"true": True, "false": False, "none": None}.get(text.lower(), text.lower())
 
 
 json_flag = click.option(
@@ -41,6 +25,14 @@ json_flag = click.option(
 
 scheduler_flag = click.option(
     "--scheduler", metavar="ADDRESS", help="Train on this Dask cluster, as tcp://host:8786."
+)
+
+target_flag = click.option(
+    "--target",
+    "targets",
+    multiple=True,
+    metavar="COL",
+    help="The column of true values, if not named as in training.",
 )
 
 role_flags = _together(
@@ -116,21 +108,6 @@ reading_flags = _together(
         "--keep-case/--merge-case", default=None, help="Whether Yes and yes are different values."
     ),
 )
-
-
-def read_options(flags: dict[str, Any]) -> "ReadOptions":
-    """What `reading_flags` say. Those are taken out of `flags`."""
-    from ceptron.io.options import ReadOptions
-
-    return ReadOptions(**{field.name: flags.pop(field.name) for field in fields(ReadOptions)})
-
-
-def read_flagged(file: str, flags: dict[str, Any], model: Any = None) -> "Reading":
-    from ceptron.io.read import read_file
-
-    reading = read_file(file, read_options(flags), model and model.schema)
-    show_notices(reading.log.notices)
-    return reading
 
 
 setting_flags = _together(
@@ -213,54 +190,10 @@ setting_flags = _together(
     click.option("--seed", "--random-state", "random_state", type=int, help="Fixes the result."),
 )
 
-ROLES = ("targets", "task", "ignore", "group", "time", "weight", "keep")
+
+Group = TypeVar("Group")
 
 
-def estimator_arguments(flags: dict[str, Any]) -> dict[str, Any]:
-    """The estimator's arguments that `setting_flags` spelled."""
-    from ceptron.training.plain_values import SOLVERS
-
-    arguments = {name: value for name, value in flags.items() if value is not None}
-    options = _pairs("--solver-option", arguments.pop("solver_option"))
-    if (weights := arguments.pop("class_weight", None)) is not None:
-        arguments["class_weight"] = (
-            _pairs("--class-weight", weights.split(",")) if "=" in weights else weights
-        )
-    for name, value in arguments.items():
-        if isinstance(value, str):
-            arguments[name] = literal(value)
-    if arguments.get("hidden_layer_sizes") == 0:
-        arguments["hidden_layer_sizes"] = ()
-    steps = arguments.get("preprocessing")
-    if steps is not None:
-        arguments["preprocessing"] = (
-            list(map(_step, steps)) if isinstance(steps, tuple) else _step(steps)
-        )
-    if options:
-        if arguments.get("solver") not in SOLVERS:
-            raise CeptronError(f"--solver-option needs --solver to be one of {', '.join(SOLVERS)}.")
-        arguments["solver"] = SOLVERS[arguments["solver"]]().set_params(**options)
-    return arguments
-
-
-def _step(text: object) -> object:
-    """NAME:VALUE:VALUE is that step, with those values for its first settings."""
-    from ceptron.preprocessing.step import STEPS
-
-    name, *values = str(text).split(":")
-    if not values or name not in STEPS:
-        return text
-    settings = list(STEPS[name]().get_params())
-    if len(values) > len(settings):
-        form = ":".join([name, *map(str.upper, settings)])
-        raise CeptronError(f"--preprocessing {text} has too many values. Its form is {form}.")
-    return STEPS[name](*map(literal, values))
-
-
-def _pairs(flag: str, items: list[str]) -> dict[str, Any]:
-    if wrong := [item for item in items if "=" not in item]:
-        raise CeptronError(f"{flag} takes NAME=VALUE, not {wrong[0]!r}.")
-    return {
-        name.strip(): literal(value.strip())
-        for name, _, value in (item.rpartition("=") for item in items)
-    }
+def take(group: type[Group], flags: Flags) -> Group:
+    """Take the flags that are the fields of the class `group` out of `flags`."""
+    return group(**{name: flags.pop(name) for name in inspect.signature(group).parameters})

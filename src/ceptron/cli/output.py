@@ -2,18 +2,20 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple
 
 import click
 
-from ceptron.base.errors import CeptronError, Notice, figure
+from ceptron.base.errors import CeptronError, Notice
 
-if TYPE_CHECKING:
-    from ceptron.model.model import Model
-    from ceptron.model.record import Score
+
+class Outcome(NamedTuple):
+    """One result, for JSON and for people."""
+
+    fields: dict[str, object]
+    lines: list[str]
 
 
 def note(text: str) -> None:
@@ -34,11 +36,11 @@ def about(file: str) -> Iterator[None]:
         raise CeptronError(f"{file}: {error}") from error
 
 
-def show(result: dict[str, Any], lines: Iterable[str], as_json: bool) -> None:
-    click.echo(json.dumps(_finite(result), indent=2) if as_json else "\n".join(lines))
+def show(fields: Mapping[str, object], lines: Iterable[str], as_json: bool) -> None:
+    click.echo(json.dumps(_finite(fields), indent=2) if as_json else "\n".join(lines))
 
 
-def _finite(value: Any) -> Any:
+def _finite(value: object) -> object:
     """JSON has no infinity and no NaN."""
     if isinstance(value, dict):
         return {key: _finite(item) for key, item in value.items()}
@@ -47,7 +49,7 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def aligned(rows: Sequence[Sequence[Any]]) -> list[str]:
+def aligned(rows: Sequence[Sequence[object]]) -> list[str]:
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
@@ -56,54 +58,3 @@ def aligned(rows: Sequence[Sequence[Any]]) -> list[str]:
 def printable(text: str) -> str:
     """A name from a file must not be able to steer the terminal."""
     return "".join(character if character.isprintable() else " " for character in text)
-
-
-def score_fields(score: "Score") -> dict[str, Any]:
-    fields = asdict(score)
-    return {score.metric: score.value} | fields.pop("details") | fields
-
-
-def score_lines(score: "Score") -> list[str]:
-    spell, name = score.spell, score.name
-    rows = [(name, spell(score.value), f"95% interval {spell(score.low)} to {spell(score.high)}")]
-    if score.linear is not None:
-        rows.append(("linear model", spell(score.linear), ""))
-    rows.append(
-        (
-            "guessing",
-            spell(score.guess),
-            "always the commonest class" if name == "accuracy" else "always the mean",
-        )
-    )
-    details = dict(score.details)
-    if "balanced_accuracy" in details:
-        rows.append(
-            (
-                "balanced accuracy",
-                spell(details.pop("balanced_accuracy")),
-                "each class counting equally",
-            )
-        )
-    if "log_loss" in details:
-        rows.append(
-            (
-                "log loss",
-                figure(details.pop("log_loss")),
-                f"guessing {figure(details.pop('guess_log_loss'))}",
-            )
-        )
-    names = {"mae": "mean absolute error", "r2": "R-squared"}
-    return aligned(
-        rows + [(names.get(key, key), figure(value), "") for key, value in details.items()]
-    )
-
-
-def validation_lines(score: "Score") -> list[str]:
-    return [f"On {score.rows:,} rows that were not fitted ({score.method}):", *score_lines(score)]
-
-
-def shape_of(model: "Model") -> str:
-    shapes = dict.fromkeys("-".join(map(str, member.network.sizes)) for member in model.members)
-    return (
-        "a network" if len(model.members) == 1 else f"{len(model.members)} networks"
-    ) + f" ({', '.join(shapes)})"

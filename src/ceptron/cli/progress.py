@@ -3,10 +3,18 @@
 import sys
 import threading
 import time
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
-from ceptron.cli.output import note
-from ceptron.training.callbacks import Observer
+from ceptron.cli.output import note, show_notices
+from ceptron.data.dataset import Dataset
+from ceptron.model.model import Model
+from ceptron.training.callbacks import Callbacks, Observer
+from ceptron.training.checkpoints import Checkpoint
+from ceptron.training.fit import fit_model
+from ceptron.training.settings import Settings
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 QUIET_SECONDS = 1.0
 LOG_SECONDS = 10.0  # between plain lines, when standard error is no terminal
@@ -16,7 +24,7 @@ class ProgressBar(Observer):
     def __init__(self, title: str) -> None:
         self.title, self.total, self.done = title, 0, 0.0
         self._lock = threading.Lock()
-        self._bar: Any = None
+        self._bar: Progress | None = None
         self._next = time.monotonic() + (QUIET_SECONDS if sys.stderr.isatty() else LOG_SECONDS / 2)
 
     def __enter__(self) -> Self:
@@ -48,5 +56,16 @@ class ProgressBar(Observer):
             self._bar = Progress(console=Console(stderr=True), transient=True)
             self._bar.add_task(self.title)
             self._bar.start()
-        self._bar.update(0, total=self.total, completed=self.done)
+        self._bar.update(self._bar.task_ids[0], total=self.total, completed=self.done)
         self._next = time.monotonic() + 0.1
+
+
+def train_with_progress(
+    data: Dataset, settings: Settings, checkpoint: Checkpoint | None = None
+) -> Model:
+    with ProgressBar("Training") as bar:
+        model = fit_model(
+            data, settings, callbacks=Callbacks(bar, checkpoint=checkpoint), scored=True
+        )
+    show_notices(model.record.notices)
+    return model

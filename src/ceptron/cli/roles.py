@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,9 +17,48 @@ from ceptron.io.names import find_column
 from ceptron.io.read import Reading
 from ceptron.model.model import Model
 
-MOST_CLASS_NUMBERS = (
-    20  # whole numbers with more distinct values than this are taken for a quantity
-)
+MOST_CLASS_NUMBERS = 20  # more distinct whole numbers than this are taken for a quantity
+COUNTER_NAME = re.compile(r"(?i)(^|[\W_])(id|index|row|no|nr|number)\W*$|^unnamed")
+
+
+@dataclass(frozen=True)
+class RoleFlags:
+    targets: Sequence[str]
+    task: str | None
+    ignore: Sequence[str]
+    keep: Sequence[str]
+    weight: str | None
+    group: str | None
+    time: str | None
+
+    def resolved(self, columns: list[str]) -> "RoleFlags":
+        """With the columns as the file spells them, and the last for a target if none was named."""
+
+        def one(given: str | None, flag: str) -> str | None:
+            return given and find_column(columns, given, flag)
+
+        def several(given: Sequence[str], flag: str) -> list[str]:
+            return list(dict.fromkeys(find_column(columns, name, flag) for name in given))
+
+        found = RoleFlags(
+            several(self.targets, "--target"),
+            self.task,
+            several(self.ignore, "--ignore"),
+            several(self.keep, "--keep"),
+            one(self.weight, "--weight"),
+            one(self.group, "--group"),
+            one(self.time, "--time"),
+        )
+        for name in found.targets:
+            if found.sets_aside(name):
+                raise CeptronError(
+                    f"The target {name!r} cannot also be ignored, or be the group, time or weight."
+                )
+        last = [name for name in columns if not found.sets_aside(name)][-1:]
+        return replace(found, targets=found.targets or last)
+
+    def sets_aside(self, name: str) -> bool:
+        return name in (*self.ignore, self.weight, self.group, self.time)
 
 
 @dataclass(frozen=True)
@@ -40,25 +78,17 @@ class Roles:
 
 
 def numbers_the_rows(column: pl.Series, total_rows: int = 0) -> bool:
-    """Consecutive whole numbers in any order, distinct ones under a name like "id", or all
-    different words.
-    """
+    """Consecutive whole numbers, distinct ones under a name like "id", or all different words."""
     textual = column.dtype == pl.String
-    if (
-        column.len() < 10
-        or column.has_nulls()
-        or not (textual or column.dtype.is_integer())
-        or not column.head(1000).is_unique().all()
-    ):
+    if column.len() < 10 or column.has_nulls() or not (textual or column.dtype.is_integer()):
+        return False
+    if not column.head(1000).is_unique().all() or not column.is_unique().all():
         return False
     if textual:  # not numbers or dates with a faulty cell, which deserve their error
-        return column.is_unique().all() and describe(column.name, column, []).kind == "category"
-    named = re.search(r"(?i)(^|[\W_])(id|index|row|no|nr|number)\W*$|^unnamed", column.name)
+        return describe(column.name, column, []).kind == "category"
     span, rows = int(np.ptp(column.to_numpy())) + 1, max(total_rows, column.len())
-    ends_missed = (
-        20 * (rows - column.len()) / column.len()
-    )  # a sample need not hold the first and the last
-    return column.is_unique().all() and (bool(named) or rows - ends_missed <= span <= rows)
+    ends_missed = 20 * (rows - column.len()) / column.len()  # a sample may lack the first and last
+    return bool(COUNTER_NAME.search(column.name)) or rows - ends_missed <= span <= rows
 
 
 def habitual(schema: Schema, labels: Labels, reading: Reading) -> Schema:
@@ -81,50 +111,33 @@ def target_columns(frame: pl.DataFrame, names: Sequence[str]) -> pl.Series | pl.
     return frame[names[0]] if len(names) == 1 else frame[list(names)]
 
 
-def target_names(
-    columns: list[str], targets: Sequence[str], ignore: Sequence[str], **flags: Any
-) -> tuple[list[str], list[Any]]:
-    """The targets; and the weight, group and time, each or None, followed by the ignored
-    columns.
-    """
-    aside = [
-        flags[role] and find_column(columns, flags[role], f"--{role}")
-        for role in ("weight", "group", "time")
-    ]
-    aside += [find_column(columns, name, "--ignore") for name in ignore]
-    names = list(dict.fromkeys(find_column(columns, name, "--target") for name in targets))
-    if both := [name for name in names if name in aside]:
-        raise CeptronError(
-            f"The target {both[0]!r} cannot also be ignored, or be the group, time or weight."
-        )
-    return names or [name for name in columns if name not in aside][-1:], aside
-
-
-def assign_roles(
-    frame: pl.DataFrame, task: str | None, keep: Sequence[str], total_rows: int = 0, **flags: Any
-) -> Roles:
+def assign_roles(frame: pl.DataFrame, flags: RoleFlags, total_rows: int = 0) -> Roles:
     """`total_rows` is given if the frame is a sample."""
-    names, aside = target_names(frame.columns, **flags)
-    features = [name for name in frame.columns if name not in aside and name not in names]
+    named = flags.resolved(frame.columns)
+    targets = list(named.targets)
+    features = [
+        name for name in frame.columns if name not in targets and not named.sets_aside(name)
+    ]
     if not features:
         raise CeptronError(
-            "No column is left to predict from. "
-            "The table needs a target and at least one more column."
+            "No column is left to predict from. The table needs a target and at least one more "
+            "column."
         )
-    kept = {find_column(frame.columns, name, "--keep") for name in keep}
     counters = [
-        name for name in features if name not in kept and numbers_the_rows(frame[name], total_rows)
+        name
+        for name in features
+        if name not in named.keep and numbers_the_rows(frame[name], total_rows)
     ]
     if counters and len(counters) < len(features):
         note(
-            f"Notice: Left out {listing(counters)}, which only numbers or names the rows. "
-            "--keep uses it anyway."
+            f"Notice: Left out {listing(counters)}, which only numbers or names the rows. --keep "
+            "uses it anyway."
         )
         features = [name for name in features if name not in counters]
-    if not flags["targets"]:
-        note(f"The target is the last column, {names[0]!r}. --target chooses another.")
-    classify = task == "classification" if task else _looks_like_classes(frame, names)
-    return Roles(features, names, classify, *aside[:3])
+    if not flags.targets:
+        note(f"The target is the last column, {targets[0]!r}. --target chooses another.")
+    classify = flags.task == "classification" if flags.task else _looks_like_classes(frame, targets)
+    return Roles(features, targets, classify, named.weight, named.group, named.time)
 
 
 def _looks_like_classes(frame: pl.DataFrame, names: list[str]) -> bool:

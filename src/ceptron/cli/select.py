@@ -1,22 +1,19 @@
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import click
 
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import check_outputs
 from ceptron.cli.options import (
-    ROLES,
-    estimator_arguments,
+    Flags,
     json_flag,
-    literal,
-    read_flagged,
     reading_flags,
     role_flags,
     scheduler_flag,
     setting_flags,
+    take,
 )
 from ceptron.cli.output import about, note, show, show_notices
-from ceptron.cli.train import summarise
 
 
 @click.command()
@@ -57,76 +54,85 @@ def select(
     rule: str,
     scheduler: str | None,
     as_json: bool,
-    **flags: Any,
+    **flags: Flags,
 ) -> None:
     """Choose the size and settings of one plain network by cross-validation, and save it."""
+    from ceptron.cli.arguments import estimator_arguments
     from ceptron.cli.progress import ProgressBar
-    from ceptron.cli.roles import assign_roles, with_habits
-    from ceptron.estimators.classifier import MLPClassifier
-    from ceptron.estimators.regressor import MLPRegressor
+    from ceptron.cli.roles import RoleFlags, assign_roles, with_habits
+    from ceptron.cli.summary import summarise
+    from ceptron.cli.tables import read_flagged
+    from ceptron.estimators import MLPClassifier, MLPRegressor
     from ceptron.parallel.cluster import connected
-    from ceptron.selection.choosing import SIZES, select_model
-    from ceptron.selection.study import OBSERVER
+    from ceptron.selection.choosing import select_model
+    from ceptron.selection.running import observed_by
     from ceptron.storage.file import save_model
     from ceptron.training.arguments import make_settings
 
     check_outputs([out], [file])
-    reading = read_flagged(file, flags)
-    wanted, frame = {name: flags.pop(name) for name in ROLES}, reading.frame
+    reading, role_flags = read_flagged(file, flags), take(RoleFlags, flags)
     if flags["solver"] is None:
-        flags["solver"] = "lbfgs" if frame.height < 2000 else "adam"
+        flags["solver"] = "lbfgs" if reading.frame.height < 2000 else "adam"
         note(
-            f"The solver is {flags['solver']}, which suits this many rows. "
-            "--solver chooses another."
+            f"The solver is {flags['solver']}, which suits this many rows. --solver chooses "
+            "another."
         )
     arguments = estimator_arguments(flags)
     seed = make_settings(arguments).seed
-    if sizes and "hidden_layer_sizes" in arguments:
-        raise CeptronError("--hidden fixes the size and --sizes varies it. Give only one of them.")
-    tried = [literal(size) or () for size in sizes.split()] if sizes else list(SIZES)
-    candidates = {
-        "hidden_layer_sizes": [arguments["hidden_layer_sizes"]]
-        if "hidden_layer_sizes" in arguments
-        else tried
-    }
-    for name, _, values in (item.partition("=") for item in grid):
-        if not values or name.replace("-", "_") not in MLPClassifier().get_params():
-            raise CeptronError(
-                "--try takes a setting of the estimator and its values, as alpha=0.01,1; "
-                f"not {name!r}."
-            )
-        candidates[name.replace("-", "_")] = [literal(value) for value in values.split(",")]
-    with about(file):
-        roles = assign_roles(frame, **wanted)
-        X, y, weights, groups, times = roles.rows(frame)
+    candidates = _grid(sizes, grid, arguments, MLPClassifier().get_params())
+
+    with about(file), connected(scheduler), ProgressBar("Selecting") as bar, observed_by(bar):
+        roles = assign_roles(reading.frame, role_flags)
         model = (MLPClassifier if roles.classify else MLPRegressor)(**arguments)
-        per_row = {"sample_weight": weights, "groups": groups, "times": times}
-        with connected(scheduler), ProgressBar("Selecting") as bar:
-            OBSERVER.set(bar)
-            chosen = select_model(
-                model,
-                X,
-                y,
-                candidates,
-                rule=rule.replace("-", "_"),
-                cv=folds,
-                n_jobs=model.n_jobs,
-                random_state=seed,
-                **per_row,
-            )
-    OBSERVER.set(None)
-    show_notices(chosen.model._model.record.notices)
-    save_model(with_habits(chosen.model._model, reading), out)
-    result, lines = summarise(chosen.model._model)
-    columns = (
-        chosen.names,
-        chosen.weights.tolist(),
-        chosen.errors.tolist(),
-        chosen.standard_errors.tolist(),
-    )
+        chosen = select_model(
+            model,
+            **roles.rows(reading.frame)._asdict(),
+            candidates=candidates,
+            rule="parsimony" if rule == "parsimony" else "least_error",
+            cv=folds,
+            n_jobs=model.n_jobs,
+            random_state=seed,
+        )
+    winner = chosen.model._model
+    show_notices(winner.record.notices)
+    save_model(with_habits(winner, reading), out)
+
     table = [
-        dict(zip(("name", "weights", "error", "standard_error"), row, strict=True))
-        for row in zip(*columns, strict=True)
+        {
+            "name": name,
+            "weights": int(chosen.weights[at]),
+            "error": chosen.errors[at],
+            "standard_error": chosen.standard_errors[at],
+        }
+        for at, name in enumerate(chosen.names)
     ]
-    result |= {"candidates": table, "chosen": chosen.names[chosen.best], "model": out}
-    show(result, [*repr(chosen).splitlines()[:-1], *lines, f"Saved to {out}"], as_json)
+    fields, lines = summarise(winner)
+    fields |= {"candidates": table, "chosen": chosen.names[chosen.best], "model": out}
+    show(fields, [*repr(chosen).splitlines()[:-1], *lines, f"Saved to {out}"], as_json)
+
+
+def _grid(
+    sizes: str | None, tries: Iterable[str], arguments: Mapping[str, object], known: Collection[str]
+) -> dict[str, Sequence[object]]:
+    from ceptron.cli.arguments import literal
+    from ceptron.selection.choosing import SIZES
+
+    grid: dict[str, Sequence[object]] = {"hidden_layer_sizes": SIZES}
+    if "hidden_layer_sizes" in arguments:
+        if sizes:
+            raise CeptronError(
+                "--hidden fixes the size and --sizes varies it. Give only one of them."
+            )
+        grid["hidden_layer_sizes"] = [arguments["hidden_layer_sizes"]]
+    elif sizes:
+        grid["hidden_layer_sizes"] = [literal(size) or () for size in sizes.split()]
+    for item in tries:
+        flag, _, values = item.partition("=")
+        name = flag.replace("-", "_")
+        if not values or name not in known:
+            raise CeptronError(
+                "--try takes a setting of the estimator and its values, as alpha=0.01,1; not "
+                f"{flag!r}."
+            )
+        grid[name] = [literal(value) for value in values.split(",")]
+    return grid

@@ -1,34 +1,19 @@
-from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
 
 import click
 
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import check_outputs
 from ceptron.cli.options import (
-    ROLES,
-    estimator_arguments,
+    Flags,
     json_flag,
-    read_options,
     reading_flags,
     role_flags,
     scheduler_flag,
     setting_flags,
+    take,
 )
-from ceptron.cli.output import (
-    about,
-    note,
-    score_fields,
-    shape_of,
-    show,
-    show_notices,
-    validation_lines,
-)
-
-if TYPE_CHECKING:
-    from ceptron.data.dataset import Dataset
-    from ceptron.model.model import Model
-    from ceptron.training.settings import Settings
+from ceptron.cli.output import Outcome, about, note, show
 
 
 @click.command()
@@ -61,11 +46,15 @@ def train(
     stream: bool | None,
     scheduler: str | None,
     as_json: bool,
-    **flags: Any,
+    **flags: Flags,
 ) -> None:
     """Train a model on a table, score it on rows it did not fit, and save it."""
+    from ceptron.cli.arguments import estimator_arguments
     from ceptron.cli.loading import training_data
-    from ceptron.cli.roles import with_habits
+    from ceptron.cli.progress import train_with_progress
+    from ceptron.cli.roles import RoleFlags, with_habits
+    from ceptron.cli.summary import report_on, summarise
+    from ceptron.io.options import ReadOptions
     from ceptron.parallel.cluster import connected
     from ceptron.storage.file import save_model
     from ceptron.training.arguments import make_settings
@@ -76,14 +65,15 @@ def train(
             "A cluster's workers hold the table in memory, so --stream cannot go with --scheduler."
         )
     check_outputs([out, report], [file, *filter(None, [checkpoint])])
-    wanted, options = {name: flags.pop(name) for name in ROLES}, read_options(flags)
-    settings, saved = make_settings(estimator_arguments(flags)), None
+    roles, options = take(RoleFlags, flags), take(ReadOptions, flags)
+    settings = make_settings(estimator_arguments(flags))
+
     with connected(scheduler):
-        data, reading = training_data(file, options, wanted, False if scheduler else stream)
+        data, reading = training_data(file, options, roles, False if scheduler else stream)
+        saved = None
         if checkpoint is not None:
-            arguments = {name: value for name, value in settings.given.items() if name != "n_jobs"}
             saved = Checkpoint.open(
-                checkpoint or f"{out}.checkpoint", data, arguments, settings.seed
+                checkpoint or f"{out}.checkpoint", data, settings.given, settings.seed
             )
             settings = replace(settings, seed=saved.seed)
             if saved.resumed:
@@ -93,62 +83,11 @@ def train(
     save_model(model, out)
     if saved:
         saved.remove()
-    result, lines = summarise(model)
-    reported, verdict = report_on(model, replace(data, spill=None), report) if report else ({}, [])
-    show(reported | result | {"model": out}, [*lines, f"Saved to {out}", *verdict], as_json)
 
-
-def report_on(model: "Model", data: "Dataset", out: str) -> tuple[dict[str, Any], list[str]]:
-    """Write the report, and return its verdict for JSON and for people."""
-    from ceptron.report.page import write_report
-
-    findings, score = write_report(model, data, out)
-    lines = [
-        f"{finding.headline}.\n  {finding.evidence}\n  {finding.advice}" for finding in findings
-    ]
-    result = {
-        "verdict": [asdict(finding) for finding in findings],
-        "score": score_fields(score),
-        "report": out,
-    }
-    return result, [*(lines or ["No problem found."]), f"Wrote the report to {out}"]
-
-
-def train_with_progress(data: "Dataset", settings: "Settings", checkpoint: Any = None) -> "Model":
-    from ceptron.cli.progress import ProgressBar
-    from ceptron.training.callbacks import Callbacks
-    from ceptron.training.fit import fit_model
-
-    with ProgressBar("Training") as bar:
-        model = fit_model(
-            data, settings, callbacks=Callbacks(bar, checkpoint=checkpoint), scored=True
-        )
-    show_notices(model.record.notices)
-    return model
-
-
-def summarise(model: "Model") -> tuple[dict[str, Any], list[str]]:
-    """A model and its validation, for JSON and for people."""
-    from ceptron.base.errors import count, listing
-
-    labels, record = model.labels, model.record
-    result = {
-        "task": "regression" if labels.task == "regression" else "classification",
-        "targets": labels.names,
-        "classes": labels.classes if labels.task == "classification" else None,
-        "rows": record.n_rows,
-        "features": model.schema.names,
-        "networks": [member.network.sizes for member in model.members],
-        "settings": record.chosen
-        | ({"distillation": asdict(record.distillation)} if record.distillation else {}),
-        "stop_reason": model.stop_reason,
-        "score": record.score and score_fields(record.score),
-        "notices": [notice.text for notice in record.notices],
-    }
-    classes = f" ({count(len(labels.classes), 'class')})" if labels.task == "classification" else ""
-    lines = [
-        f"Trained {shape_of(model)} on {count(record.n_rows, 'row')},",
-        f"to predict {listing(labels.names)}{classes} from "
-        f"{count(len(model.schema.columns), 'column')}.",
-    ]
-    return result, lines + (validation_lines(record.score) if record.score else [])
+    summary = summarise(model)
+    verdict = report_on(model, replace(data, spill=None), report) if report else Outcome({}, [])
+    show(
+        verdict.fields | summary.fields | {"model": out},
+        [*summary.lines, f"Saved to {out}", *verdict.lines],
+        as_json,
+    )

@@ -92,22 +92,24 @@ def _assign(data: Dataset, shares: np.ndarray, seed: int) -> np.ndarray:
 def _assign_groups(
     groups: np.ndarray, strata: np.ndarray, shares: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """Largest group first, each to the part that is furthest below its share of its class."""
-    _, first, groups, sizes = np.unique(
-        groups, return_index=True, return_inverse=True, return_counts=True
-    )
+    """Largest group first, each to the part that is furthest below its share of its classes."""
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = rng.permutation(len(sizes))
     order = order[np.argsort(-np.log2(sizes[order]).round(), kind="stable")]
-    filled, totals = np.zeros((strata.max() + 1, len(shares))), np.zeros(len(shares))
+    strata_of_group = np.split(strata[np.argsort(groups)], np.cumsum(sizes)[:-1])
+    class_sizes = np.bincount(strata).clip(1)
+    filled, totals = np.zeros((len(class_sizes), len(shares))), np.zeros(len(shares))
     parts = np.empty(len(sizes), np.int64)
     for placed, group in enumerate(order):
-        stratum, size = strata[first[group]], sizes[group]
-        load = (filled[stratum] + size / 2 + totals / 4 / len(filled)) / shares
+        counts = np.bincount(strata_of_group[group], minlength=len(class_sizes))
+        emphasis = counts / class_sizes  # within a mixed group, a rare class matters most
+        own = emphasis / emphasis.sum() @ (filled + counts[:, None] / 2)
+        load = (own + totals / 4 / len(filled)) / shares
         if len(order) - placed <= np.count_nonzero(totals == 0):  # the empty parts need the rest
             load = totals
         parts[group] = part = load.argmin()
-        filled[stratum, part] += size
-        totals[part] += size
+        filled[:, part] += counts
+        totals[part] += sizes[group]
     return parts[groups]
 
 

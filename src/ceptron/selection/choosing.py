@@ -1,9 +1,9 @@
 """Choosing among sizes and settings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 import numpy as np
 from sklearn.base import clone
@@ -11,58 +11,91 @@ from sklearn.model_selection import ParameterGrid
 
 from ceptron.base.checks import check_choice, check_real
 from ceptron.base.errors import CeptronError
+from ceptron.data.dataset import RawRows
+from ceptron.data.sources import Tabular
 from ceptron.estimators.base import MLP
+from ceptron.evaluation import splits
 from ceptron.evaluation.judge import judged
+from ceptron.evaluation.splits import Split
 from ceptron.model.record import Score
 from ceptron.parallel.cluster import sharing
-from ceptron.selection.crossing import standard_error
-from ceptron.selection.study import Study, quietly, spell_size
+from ceptron.selection.running import run_fits
+from ceptron.selection.study import Folding, LayerSizes, Study, spell_size, standard_error
+from ceptron.training.arguments import Argument
 from ceptron.training.health import Diverged
 
-SIZES = ((), 2, 4, 8, 16, 32, 64, 128)
+if TYPE_CHECKING:
+    from ceptron.plots import Axes
+
+SIZES: tuple[LayerSizes, ...] = ((), 2, 4, 8, 16, 32, 64, 128)
+
+Rule = Literal["least_error", "parsimony"]
+Candidates: TypeAlias = (
+    Iterable[LayerSizes | Mapping[str, Argument]] | Mapping[str, Sequence[Argument]]
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
+    """The result of `select_model`.
+
+    Attributes
+    ----------
+    error_name : str
+        Such as "error rate" or "RMSE".
+    candidates : list of dict
+        The settings that were tried.
+    errors, standard_errors : ndarray of shape (n_candidates,)
+        CV(M) of each, infinite if it diverged. The winner's is optimistic.
+    weights : ndarray of shape (n_candidates,)
+        How many each has.
+    best : int
+        The winner's position.
+    rule : str
+        By which it won.
+    score : Score
+        The winner's, on test rows that took no part in the choice.
+    test_rows : ndarray
+        Their numbers.
+    model : estimator
+        The winner, fitted on every row.
+    """
+
     error_name: str
-    candidates: list[dict[str, Any]]
-    errors: np.ndarray  # CV(M) of each; infinite if it diverged. The winner's is optimistic
+    candidates: list[dict[str, Argument]]
+    errors: np.ndarray
     standard_errors: np.ndarray
     weights: np.ndarray
     best: int
-    rule: str
-    score: Score  # the winner's, on test rows that took no part in the choice
+    rule: Rule
+    score: Score
     test_rows: np.ndarray
-    model: Any  # the winner, fitted on every row
+    model: MLP
 
     @property
-    def best_params(self) -> dict[str, Any]:
+    def best_params(self) -> dict[str, Argument]:
+        """The winner's settings."""
         return self.candidates[self.best]
 
     @property
     def names(self) -> list[str]:
-        return [
-            ", ".join(
-                spell_size(v) if k == "hidden_layer_sizes" else f"{k}={v}"
-                for k, v in candidate.items()
-            )
-            for candidate in self.candidates
-        ]
+        """A short description of each candidate."""
+        return [", ".join(map(_spell_setting, one, one.values())) for one in self.candidates]
 
     def __repr__(self) -> str:
         width = max(map(len, [*self.names, "candidate"]))
         lines = [f"  {'candidate':<{width}}  {'weights':>9}  validation {self.error_name}"]
         for at, name in enumerate(self.names):
-            error = (
-                f"{self.errors[at]:.4g} ± {self.standard_errors[at]:.2g}"
-                if self.errors[at] < np.inf
-                else "diverged"
-            )
-            chosen = f"  <- chosen by {self.rule.replace('_', ' ')}" * (at == self.best)
-            lines.append(f"  {name:<{width}}  {self.weights[at]:>9,}  {error}{chosen}")
+            outcome = "diverged"
+            if self.errors[at] < np.inf:
+                outcome = f"{self.errors[at]:.4g} ± {self.standard_errors[at]:.2g}"
+            if at == self.best:
+                outcome += f"  <- chosen by {self.rule.replace('_', ' ')}"
+            lines.append(f"  {name:<{width}}  {self.weights[at]:>9,}  {outcome}")
         return "\n".join([*lines, str(self.score)])
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw each candidate's error on the matplotlib axes `ax`, or on new ones."""
         from ceptron.plots import charts
 
         return charts.lines(
@@ -72,28 +105,48 @@ class Selection:
 
 @sharing()
 def select_model(
-    model: Any,
-    X: Any,
-    y: Any,
-    candidates: Any = SIZES,
+    model: MLP,
+    X: Tabular,
+    y: Tabular,
+    candidates: Candidates = SIZES,
     *,
-    rule: str = "least_error",
-    cv: Any = 5,
+    rule: Rule = "least_error",
+    cv: Folding = 5,
     test_fraction: float = 0.2,
-    groups: Any = None,
-    times: Any = None,
-    sample_weight: Any = None,
+    groups: Tabular = None,
+    times: Tabular = None,
+    sample_weight: Tabular = None,
     n_jobs: int | None = None,
     random_state: int = 0,
 ) -> Selection:
-    """Set test rows aside, choose by cross-validation on the rest, and score the winner once on the
-    test rows.
+    """Set test rows aside, choose by cross-validation on the rest, and test the winner once.
 
-    `candidates` is a list of hidden layer sizes, a list of dictionaries of settings, or a grid: a
-    dictionary from settings to lists of values. `rule` is "least_error", or "parsimony": the fewest
-    weights within one standard error.
+    Parameters
+    ----------
+    model : MLPClassifier or MLPRegressor
+        It has the settings that the candidates share.
+    X, y
+        The rows and their targets, as for `fit`.
+    candidates : list or dict, default=((), 2, 4, 8, 16, 32, 64, 128)
+        A list of hidden layer sizes, a list of dictionaries of settings, or a grid: a dictionary
+        from settings to lists of values.
+    rule : {"least_error", "parsimony"}, default="least_error"
+        Parsimony takes the fewest weights within one standard error of the least.
+    test_fraction : float, default=0.2
+        The share of rows that is set aside.
+    cv, groups, times, sample_weight, n_jobs, random_state
+        As for `cross_validate`.
+
+    Returns
+    -------
+    Selection
+
+    References
+    ----------
+    Breiman, Friedman, Olshen and Stone (1984), "Classification and Regression Trees", for the
+    one-standard-error rule.
     """
-    check_choice("rule", rule, ("least_error", "parsimony"))
+    check_choice("rule", rule, get_args(Rule))
     check_real("test_fraction", test_fraction, below=1, zero=False)
     if not isinstance(model, MLP):
         raise CeptronError(
@@ -106,7 +159,8 @@ def select_model(
     if not settings:
         raise CeptronError("There are no candidates to choose from. List some sizes or settings.")
     models = [clone(model).set_params(**one) for one in settings]
-    study = Study.of(model, X, y, sample_weight, groups, times, random_state)
+
+    study = Study.of(model, RawRows(X, y, sample_weight, groups, times), random_state)
     [(training, test)] = study.folds(float(test_fraction))
     folds = study.folds(cv, training)
     if rule == "parsimony" and len(folds) < 2:
@@ -114,33 +168,50 @@ def select_model(
             "Parsimony needs a standard error, and so at least two folds. Set cv to a whole number."
         )
 
-    def one(candidate: MLP, fitted: np.ndarray, held: np.ndarray) -> tuple[float, int]:
-        try:
-            trained = study.fit(candidate, fitted)
-        except Diverged:
-            return np.inf, 0
-        weights = sum(member.network.n_parameters for member in trained._model.members)
-        return study.error(study.estimate(trained, held), held), weights
-
-    results = np.array(
-        quietly([partial(one, candidate, *fold) for candidate in models for fold in folds], n_jobs)
+    # Cross-validate every candidate.
+    results = run_fits(
+        [partial(_error_and_size, study, one, fold) for one in models for fold in folds], n_jobs
     )
-    each, weights = results.reshape(len(models), len(folds), 2).transpose(2, 0, 1)
-    errors, spreads = each.mean(axis=1), standard_error(np.nan_to_num(each, posinf=0))
-    weights, best = weights.max(axis=1).astype(np.int64), int(errors.argmin())
+    fold_errors, sizes = np.transpose(results).reshape(2, len(models), len(folds))
+    errors, spreads = fold_errors.mean(axis=1), standard_error(np.nan_to_num(fold_errors, posinf=0))
+    weights, best = sizes.max(axis=1).astype(np.int64), int(errors.argmin())
     if rule == "parsimony":
         close = np.flatnonzero(errors <= errors[best] + spreads[best]).tolist()
         best = min(close, key=lambda at: (weights[at], errors[at]))
 
-    def tested() -> np.ndarray:
-        return study.estimate(study.fit(models[best], training), test)
-
-    last_fits: list[Any] = [tested, partial(study.fit, models[best], study.data.rows)]
-    estimated, winner = quietly(last_fits, n_jobs)
-    score = study.score(estimated, test, "test rows that took no part in the choice")
-    scored = judged(winner._model, study.data.take(test), estimated, score.method)
+    # Test the winner, and fit it on every row.
+    tested, winner = run_fits(
+        [partial(study.fit, models[best], rows) for rows in (training, study.data.rows)], n_jobs
+    )
+    [estimates] = run_fits([partial(study.estimate, tested, test)], n_jobs)
+    held, method = (
+        study.data.take(test),
+        "test rows that took no part in the choice" + splits.manner(study.data),
+    )
+    scored = judged(winner._model, held, estimates, method)
     # An ensemble keeps its own coverage, which rests on more rows.
     winner._fitted = replace(scored, conformal=winner._model.conformal or scored.conformal)
     return Selection(
-        study.error_name, settings, errors, spreads, weights, best, rule, score, test, winner
+        study.error_name,
+        settings,
+        errors,
+        spreads,
+        weights,
+        best,
+        rule,
+        winner.validation_,
+        test,
+        winner,
     )
+
+
+def _error_and_size(study: Study, candidate: MLP, fold: Split) -> tuple[float, int]:
+    try:
+        trained = study.fit(candidate, fold.fitted)
+    except Diverged:
+        return np.inf, 0
+    return study.error_of(trained, fold.held), trained._model.n_parameters
+
+
+def _spell_setting(name: str, value: Argument) -> str:
+    return spell_size(value) if name == "hidden_layer_sizes" else f"{name}={value}"

@@ -2,33 +2,52 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
+from ceptron.data.dataset import RawRows
+from ceptron.data.sources import Tabular
+from ceptron.evaluation import splits
+from ceptron.evaluation.scoring import score
 from ceptron.evaluation.splits import Split
 from ceptron.model.record import Score
 from ceptron.parallel.cluster import sharing
-from ceptron.selection.study import Study, quietly
+from ceptron.selection.running import run_fits
+from ceptron.selection.study import Folding, Study, standard_error
 
-
-def standard_error(errors: np.ndarray) -> np.ndarray:
-    """Of the mean over the last axis. One split gives no estimate of it."""
-    folds = errors.shape[-1]
-    return (
-        errors.std(axis=-1, ddof=1) / np.sqrt(folds) if folds > 1 else np.zeros(errors.shape[:-1])
-    )
+if TYPE_CHECKING:
+    from ceptron.plots import Axes
 
 
 @dataclass(frozen=True, eq=False)
 class CrossValidation:
-    error_name: str  # "error rate" or "RMSE"
-    errors: np.ndarray  # of each fold
-    score: Score  # of all the out-of-fold predictions together
-    folds: list[Split]  # the row numbers fitted and held out
-    rows: (
-        np.ndarray
-    )  # those that have an out-of-fold prediction, in order: all, unless validation is by time
+    """The result of `cross_validate`.
+
+    Attributes
+    ----------
+    error_name : str
+        Such as "error rate" or "RMSE".
+    errors : ndarray of shape (n_folds,)
+        Each fold's.
+    score : Score
+        Of all the out-of-fold predictions together.
+    folds : list of (ndarray, ndarray)
+        The row numbers that each fold fitted and held out.
+    rows : ndarray
+        Those that have an out-of-fold prediction, in order: all, unless validation is by time.
+    predictions, probabilities : ndarray
+        Out of fold, for `rows`. A regression has no probabilities.
+    baseline : CrossValidation or None
+        The same for the baseline.
+    """
+
+    error_name: str
+    errors: np.ndarray
+    score: Score
+    folds: list[Split]
+    rows: np.ndarray
     predictions: np.ndarray
     probabilities: np.ndarray | None
     baseline: "CrossValidation | None" = None
@@ -40,79 +59,100 @@ class CrossValidation:
 
     @property
     def standard_error(self) -> float:
+        """That of `error`."""
         return float(standard_error(self.errors))
 
     def __repr__(self) -> str:
-        text = (
+        lines = [
             f"{self.error_name} {self.error:.4g} ± {self.standard_error:.2g} over "
             f"{len(self.folds)} folds"
-        )
+        ]
         if self.baseline is not None:
             gap = self.errors - self.baseline.errors
-            text += (
-                f"\nbaseline {self.baseline.error:.4g}; "
-                f"difference {gap.mean():+.3g} ± {standard_error(gap):.2g}"
+            lines.append(
+                f"baseline {self.baseline.error:.4g}; difference {gap.mean():+.3g} ± "
+                f"{standard_error(gap):.2g}"
             )
-        return f"{text}\n{self.score}"
+        return "\n".join([*lines, str(self.score)])
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw each fold's error on the matplotlib axes `ax`, or on new ones."""
         from ceptron.plots import charts
 
-        series = {"model": self.errors} | (
-            {"baseline": self.baseline.errors} if self.baseline else {}
-        )
+        series = {"model": self.errors}
+        if self.baseline is not None:
+            series["baseline"] = self.baseline.errors
         return charts.lines(ax, np.arange(len(self.errors)) + 1, series, "fold", self.error_name)
 
 
 @sharing()
 def cross_validate(
-    model: Any,
-    X: Any,
-    y: Any,
+    model: BaseEstimator,
+    X: Tabular,
+    y: Tabular,
     *,
-    cv: Any = 5,
-    groups: Any = None,
-    times: Any = None,
-    sample_weight: Any = None,
-    baseline: Any = None,
+    cv: Folding = 5,
+    groups: Tabular = None,
+    times: Tabular = None,
+    sample_weight: Tabular = None,
+    baseline: BaseEstimator | None = None,
     n_jobs: int | None = None,
     random_state: int = 0,
 ) -> CrossValidation:
-    """Fit `model` without each fold in turn, and predict that fold.
+    """Fit a model without each fold in turn, and predict that fold.
 
-    `baseline` is any estimator, on the same folds.
+    Parameters
+    ----------
+    model : estimator
+        Ours, or any with scikit-learn's interface. It is copied, and stays as it is.
+    X, y
+        The rows and their targets, as for `fit`.
+    cv : int, float or scikit-learn splitter, default=5
+        A number of folds, or the share of a single validation split. Both are stratified by class.
+    groups : array of shape (n_samples,), optional
+        Rows that share a value stay in one fold.
+    times : array of shape (n_samples,), optional
+        With these, each fold trains on the rows before it.
+    sample_weight : array of shape (n_samples,), optional
+        How much each row counts, in the fits and in the errors.
+    baseline : estimator, optional
+        Another model, to be judged on the same folds.
+    n_jobs : int, optional
+        Threads. None takes the free cores.
+    random_state : int, default=0
+        Fixes the folds, and the fits of an estimator of ours that has no seed of its own.
 
-    `cv` is a number of folds, the share of a single validation split, or a scikit-learn splitter.
-    Folds are stratified by class, keep `groups` whole, and with `times` validate on later rows.
+    Returns
+    -------
+    CrossValidation
+
+    References
+    ----------
+    Stone (1974), "Cross-Validatory Choice and Assessment of Statistical Predictions".
     """
-    study = Study.of(model, X, y, sample_weight, groups, times, random_state)
+    study = Study.of(model, RawRows(X, y, sample_weight, groups, times), random_state)
     folds = study.folds(cv)
     result = _cross(study, model, folds, n_jobs)
-    return (
-        result
-        if baseline is None
-        else replace(result, baseline=_cross(study, baseline, folds, n_jobs))
-    )
+    if baseline is None:
+        return result
+    return replace(result, baseline=_cross(study, baseline, folds, n_jobs))
 
 
-def _cross(study: Study, model: Any, folds: list[Split], n_jobs: int | None) -> CrossValidation:
-    def one(fitted: np.ndarray, held: np.ndarray) -> np.ndarray:
-        return study.estimate(study.fit(model, fitted), held)
+def _cross(
+    study: Study, model: BaseEstimator, folds: list[Split], n_jobs: int | None
+) -> CrossValidation:
+    def held_estimates(fold: Split) -> np.ndarray:
+        return study.estimate(study.fit(model, fold.fitted), fold.held)
 
-    parts = quietly([partial(one, *fold) for fold in folds], n_jobs)
+    parts = run_fits([partial(held_estimates, fold) for fold in folds], n_jobs)
     errors = np.array(
-        [study.error(part, held) for part, (_, held) in zip(parts, folds, strict=True)]
+        [study.error(part, fold.held) for part, fold in zip(parts, folds, strict=True)]
     )
-    rows, first = np.unique(np.concatenate([held for _, held in folds]), return_index=True)
-    estimated = np.concatenate(parts)[first]
-    score = study.score(estimated, rows, "cross-validation")
-    probabilities = None if study.task == "regression" else estimated
+    rows, first = np.unique(np.concatenate([fold.held for fold in folds]), return_index=True)
+    estimates, held = np.concatenate(parts)[first], study.data.take(rows)
+    pooled = score(study.target, held, estimates, "cross-validation" + splits.manner(held))
+    probabilities = None if held.labels.task == "regression" else estimates
+    predictions = held.labels.decide(estimates)
     return CrossValidation(
-        study.error_name,
-        errors,
-        score,
-        folds,
-        rows,
-        study.data.labels.decide(estimated),
-        probabilities,
+        study.error_name, errors, pooled, folds, rows, predictions, probabilities
     )

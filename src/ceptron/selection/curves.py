@@ -1,21 +1,28 @@
 """Error against the number of rows, and against the size of the network."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from sklearn.base import clone
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, clone
 
 from ceptron.base.checks import check_whole, refuse
 from ceptron.base.errors import CeptronError
+from ceptron.data.dataset import Dataset, RawRows
+from ceptron.data.sources import Tabular
+from ceptron.evaluation.splits import Split
 from ceptron.parallel.cluster import sharing
-from ceptron.selection.crossing import standard_error
-from ceptron.selection.study import Study, quietly, spell_size
+from ceptron.selection.running import run_fits
+from ceptron.selection.study import Folding, LayerSizes, Study, spell_size, standard_error
+
+if TYPE_CHECKING:
+    from ceptron.plots import Axes
 
 
-def _table(first: str, names: Sequence[object], columns: dict[str, np.ndarray]) -> str:
+def _table(first: str, names: Iterable[object], columns: dict[str, np.ndarray]) -> str:
     lines = [f"{first:>10}" + "".join(f"{title:>18}" for title in columns)]
     for at, name in enumerate(names):
         lines.append(
@@ -26,21 +33,36 @@ def _table(first: str, names: Sequence[object], columns: dict[str, np.ndarray]) 
 
 @dataclass(frozen=True, eq=False)
 class LearningCurve:
+    """The result of `learning_curve`. Each array has one value for each share.
+
+    Attributes
+    ----------
+    error_name : str
+        Such as "error rate" or "RMSE".
+    rows : ndarray
+        How many were fitted.
+    training_errors, validation_errors : ndarray
+        Means over the folds.
+    standard_errors : ndarray
+        Those of the validation errors.
+    """
+
     error_name: str
     rows: np.ndarray
     training_errors: np.ndarray
     validation_errors: np.ndarray
-    standard_errors: np.ndarray  # of the validation errors
+    standard_errors: np.ndarray
 
     def _series(self) -> dict[str, np.ndarray]:
         return {"validation": self.validation_errors, "training": self.training_errors}
 
     def __repr__(self) -> str:
         return f"The {self.error_name} by training rows\n" + _table(
-            "rows", self.rows.tolist(), self._series()
+            "rows", self.rows, self._series()
         )
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw both errors on the matplotlib axes `ax`, or on new ones."""
         from ceptron.plots import charts
 
         return charts.lines(
@@ -50,151 +72,194 @@ class LearningCurve:
 
 @sharing()
 def learning_curve(
-    model: Any,
-    X: Any,
-    y: Any,
+    model: BaseEstimator,
+    X: Tabular,
+    y: Tabular,
     shares: Sequence[float] = (0.1, 0.25, 0.5, 0.75, 1.0),
     *,
-    cv: Any = 5,
-    groups: Any = None,
-    times: Any = None,
-    sample_weight: Any = None,
+    cv: Folding = 5,
+    groups: Tabular = None,
+    times: Tabular = None,
+    sample_weight: Tabular = None,
     n_jobs: int | None = None,
     random_state: int = 0,
 ) -> LearningCurve:
-    """Training and validation error when fitting growing `shares` of each fold's training rows."""
+    """Find the training and the validation error for growing numbers of rows.
+
+    Parameters
+    ----------
+    model, X, y
+        As for `cross_validate`.
+    shares : sequence of float, default=(0.1, 0.25, 0.5, 0.75, 1.0)
+        Of each fold's training rows. A larger set of rows holds the smaller ones.
+    cv, groups, times, sample_weight, n_jobs, random_state
+        As for `cross_validate`.
+
+    Returns
+    -------
+    LearningCurve
+
+    References
+    ----------
+    Cortes, Jackel, Solla, Vapnik and Denker (1993), "Learning Curves: Asymptotic Values and Rate of
+    Convergence".
+    """
     if not len(shares) or not all(0 < share <= 1 for share in shares):
         refuse("shares", shares, "numbers above 0 and at most 1")
-    study = Study.of(model, X, y, sample_weight, groups, times, random_state)
+    study = Study.of(model, RawRows(X, y, sample_weight, groups, times), random_state)
     folds, data = study.folds(cv), study.data
-    # One random order serves all shares, so each set of rows holds the smaller ones. A group
-    # arrives whole.
-    luck = np.random.default_rng(random_state).random(len(data.all_y))
-    luck = luck if data.all_groups is None else luck[data.all_groups]
+    turns = np.random.default_rng(random_state).random(data.table.n_rows)
+    if data.all_groups is not None:  # a group arrives whole
+        turns = turns[data.all_groups]
 
-    def one(share: float, fitted: np.ndarray, held: np.ndarray) -> tuple[int, float, float]:
-        order = fitted[np.argsort(luck[fitted], kind="stable")]
-        picks = [np.arange(max(2, round(share * len(order))))]
-        if (
-            study.task == "classification"
-        ):  # however small the share, it needs every class, and two groups or times to split
-            picks.append(np.unique(data.all_y[order], return_index=True)[1])
-        picks += [
-            np.sort(np.unique(a[order], return_index=True)[1])[:2]
-            for a in (data.all_groups, data.all_times)
-            if a is not None
-        ]
-        rows = np.unique(order[np.concatenate(picks)])
-        trained = study.fit(model, rows)
-        return (
-            len(rows),
-            study.error(study.estimate(trained, rows), rows),
-            study.error(study.estimate(trained, held), held),
+    def measure(share: float, fold: Split) -> tuple[int, float, float]:
+        rows = _first_rows(
+            data.take(fold.fitted[np.argsort(turns[fold.fitted], kind="stable")]), share
         )
+        trained = study.fit(model, rows)
+        return len(rows), study.error_of(trained, rows), study.error_of(trained, fold.held)
 
-    results = np.array(
-        quietly([partial(one, share, *fold) for share in shares for fold in folds], n_jobs)
+    results = run_fits(
+        [partial(measure, share, fold) for share in shares for fold in folds], n_jobs
     )
-    rows, training, validation = results.reshape(len(shares), len(folds), 3).transpose(2, 0, 1)
+    rows, training, validation = np.transpose(results).reshape(3, len(shares), len(folds))
     counts = rows.mean(axis=1).round().astype(np.int64)
     return LearningCurve(
-        study.error_name, counts, training.mean(1), validation.mean(1), standard_error(validation)
+        study.error_name,
+        counts,
+        training.mean(axis=1),
+        validation.mean(axis=1),
+        standard_error(validation),
     )
+
+
+def _first_rows(queue: Dataset, share: float) -> np.ndarray:
+    """However small the share, a fit needs every class, and two groups or times to split."""
+    picks = [np.arange(max(2, round(share * len(queue.rows))))]
+    if queue.labels.task == "classification":
+        picks.append(np.unique(queue.y, return_index=True)[1])
+    for wholes in (queue.groups, queue.times):
+        if wholes is not None:
+            _, firsts = np.unique(wholes, return_index=True)
+            picks.append(np.sort(firsts)[:2])
+    return np.unique(queue.rows[np.concatenate(picks)])
 
 
 @dataclass(frozen=True, eq=False)
 class BiasVariance:
-    """For each size, on held-out rows: error = bias_and_noise + variance, in squared units of the
-    target.
+    """The result of `bias_variance`, on held-out rows and in squared units of the target.
+
+    Attributes
+    ----------
+    sizes : list
+        The hidden layers that were tried.
+    error, variance, bias_and_noise : ndarray of shape (n_sizes,)
+        error = bias_and_noise + variance.
+    squared_bias : ndarray of shape (n_sizes,) or None
+        Only with the true function.
+    noise : float or None
+        Only with the true function.
     """
 
-    sizes: list[Any]
+    sizes: list[LayerSizes]
     error: np.ndarray
     variance: np.ndarray
     bias_and_noise: np.ndarray
-    squared_bias: np.ndarray | None  # only with the true function
+    squared_bias: np.ndarray | None
     noise: float | None
 
     def _series(self) -> dict[str, np.ndarray]:
-        bias = (
-            {"bias² + noise": self.bias_and_noise}
-            if self.squared_bias is None
-            else {"bias²": self.squared_bias}
-        )
+        bias = {"bias² + noise": self.bias_and_noise}
+        if self.squared_bias is not None:
+            bias = {"bias²": self.squared_bias}
         return {"squared error": self.error, **bias, "variance": self.variance}
 
     def __repr__(self) -> str:
-        ending = "Without the true function, bias² and noise cannot be told apart."
-        ending = ending if self.noise is None else f"The noise is {self.noise:.4g}."
-        return _table("hidden", list(map(spell_size, self.sizes)), self._series()) + "\n" + ending
+        table = _table("hidden", map(spell_size, self.sizes), self._series())
+        if self.noise is None:
+            return f"{table}\nWithout the true function, bias² and noise cannot be told apart."
+        return f"{table}\nThe noise is {self.noise:.4g}."
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the parts of the error on the matplotlib axes `ax`, or on new ones."""
         from ceptron.plots import charts
 
-        return charts.lines(
-            ax, list(map(spell_size, self.sizes)), self._series(), "hidden units", "squared error"
-        )
+        names = list(map(spell_size, self.sizes))
+        return charts.lines(ax, names, self._series(), "hidden units", "squared error")
 
 
 @sharing()
 def bias_variance(
-    model: Any,
-    X: Any,
-    y: Any,
-    sizes: Sequence[Any] = (1, 2, 4, 8, 16, 32),
+    model: BaseEstimator,
+    X: Tabular,
+    y: Tabular,
+    sizes: Sequence[LayerSizes] = (1, 2, 4, 8, 16, 32),
     *,
     n_resamples: int = 20,
-    truth: Any = None,
+    truth: ArrayLike | Callable[[Tabular], ArrayLike] | None = None,
     test_fraction: float = 0.3,
-    groups: Any = None,
+    groups: Tabular = None,
     n_jobs: int | None = None,
     random_state: int = 0,
 ) -> BiasVariance:
-    """Refit each size on bootstrap resamples, and split its squared error on held-out rows.
+    """Refit each size on bootstrap resamples, and split its squared error into bias and variance.
 
-    `truth` is the noiseless target of each row, or a function of X that gives it. A classifier's
-    error is that of its probabilities against 1-of-C targets, and its `truth` is the posteriors.
+    A classifier's error is that of its probabilities against one-hot targets.
+
+    Parameters
+    ----------
+    model, X, y
+        As for `cross_validate`.
+    sizes : sequence, default=(1, 2, 4, 8, 16, 32)
+        The values of `hidden_layer_sizes` to try.
+    n_resamples : int, default=20
+        The fits of each size.
+    truth : array or callable, optional
+        The noiseless target of each row, or a function of `X` that gives it. For a classifier it is
+        the posterior probabilities.
+    test_fraction : float, default=0.3
+        The share of rows on which the errors are measured.
+    groups, n_jobs, random_state
+        As for `cross_validate`. Groups are resampled whole.
+
+    Returns
+    -------
+    BiasVariance
+
+    References
+    ----------
+    Geman, Bienenstock and Doursat (1992), "Neural Networks and the Bias/Variance Dilemma".
     """
     check_whole("n_resamples", n_resamples, least=2)
-    study = Study.of(model, X, y, None, groups, None, random_state)
-    [(training, test)], data = study.folds(float(test_fraction)), study.data
-    observed = data.all_y[test]
-    observed = (
-        np.eye(len(data.labels.classes))[observed.astype(np.int64)]
-        if observed.ndim == 1
-        else observed
-    )
+    study = Study.of(model, RawRows(X, y, groups=groups), random_state)
+    [(training, test)] = study.folds(float(test_fraction))
+    observed, n_rows = study.observed(test), study.data.table.n_rows
     if truth is not None:
         truth = np.asarray(truth(X) if callable(truth) else truth, float)
-        if truth.size != len(data.all_y) * observed.shape[1]:
+        if truth.size != n_rows * observed.shape[1]:
             raise CeptronError(
-                f"truth must have {observed.shape[1]} value(s) for each of the {len(data.all_y)} "
-                "rows."
+                f"truth must have {observed.shape[1]} value(s) for each of the {n_rows} rows."
             )
-        truth = truth.reshape(len(data.all_y), -1)[test]
-    units = np.unique(
-        training if data.all_groups is None else data.all_groups[training], return_inverse=True
-    )[1]
+        truth = truth.reshape(n_rows, -1)[test]
+    wholes = study.data.take(training).groups
+    units, unit_of_row = np.unique(training if wholes is None else wholes, return_inverse=True)
 
-    def one(size: Any, resample: int) -> np.ndarray:
+    def refit(size: LayerSizes, resample: int) -> np.ndarray:
         rng = np.random.default_rng([random_state, resample])
-        draws = np.bincount(
-            rng.integers(units.max() + 1, size=units.max() + 1), minlength=units.max() + 1
-        )
+        draws = np.bincount(rng.integers(len(units), size=len(units)), minlength=len(units))
         candidate = clone(model).set_params(
             hidden_layer_sizes=size, random_state=int(rng.integers(2**31))
         )
-        return study.estimate(study.fit(candidate, training.repeat(draws[units])), test)
+        return study.estimate(study.fit(candidate, training.repeat(draws[unit_of_row])), test)
 
-    fits = np.array(
-        quietly([partial(one, size, n) for size in sizes for n in range(n_resamples)], n_jobs)
-    )
-    fits = fits.reshape(len(sizes), n_resamples, *observed.shape)
-    mean = fits.mean(axis=1)
-
-    def average(squares: np.ndarray) -> Any:
+    def average(squares: np.ndarray) -> np.ndarray:
         return np.nanmean(np.where(np.isnan(observed), np.nan, squares), axis=(-2, -1))
 
+    results = run_fits(
+        [partial(refit, size, n) for size in sizes for n in range(n_resamples)], n_jobs
+    )
+    fits = np.reshape(results, (len(sizes), n_resamples, *observed.shape))
+    mean = fits.mean(axis=1)
     return BiasVariance(
         list(sizes),
         average(np.square(fits - observed)).mean(axis=1),

@@ -1,213 +1,175 @@
 """A table prepared for many fits: its folds, and fitting any estimator on some of its rows."""
 
-import warnings
-from collections.abc import Callable, Sequence
-from contextvars import ContextVar
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, TypeVar
+from typing import TypeAlias
 
 import numpy as np
-from sklearn import model_selection
-from sklearn.base import clone, is_classifier
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import _safe_indexing
 
+from ceptron.base.caching import cached_property
 from ceptron.base.checks import check_real, check_whole
-from ceptron.base.errors import CeptronError, CeptronWarning, count, listing
+from ceptron.base.errors import CeptronError, Notice, count, listing, warn
 from ceptron.data.dataset import Dataset, RawRows, learn_dataset
-from ceptron.data.sources import as_frame, as_matrix
+from ceptron.data.sources import Tabular, as_frame, as_matrix
 from ceptron.estimators.base import MLP
-from ceptron.evaluation import scoring, splits
-from ceptron.evaluation.metrics import METRICS
+from ceptron.estimators.classifier import MLPClassifier
+from ceptron.evaluation import splits
+from ceptron.evaluation.metrics import metric_of
 from ceptron.evaluation.splits import Split
-from ceptron.model.record import Score
 from ceptron.model.target import Target
-from ceptron.parallel.cluster import active_backend, share, spread
-from ceptron.training.callbacks import Observer
+from ceptron.parallel.cluster import share
 
-Result = TypeVar("Result")
+Folding: TypeAlias = int | float | BaseCrossValidator
+LayerSizes: TypeAlias = int | Sequence[int]
 
 
 @dataclass(frozen=True)
 class Study:
-    X: Any
-    y: Any
-    # Of the targets, weights, groups and times; X may be anything that the estimator takes.
-    data: Dataset
+    X: Tabular  # anything that the estimator takes
+    y: Tabular
+    data: Dataset  # of the targets, weights, groups and times
     seed: int
 
     @classmethod
-    def of(
-        cls, model: Any, X: Any, y: Any, sample_weight: Any, groups: Any, times: Any, seed: int
-    ) -> "Study":
+    def of(cls, model: BaseEstimator, raw: RawRows, seed: int) -> "Study":
         check_whole("random_state", seed, least=0, most=2**32 - 1)
-        frame = as_frame(X)
-        X = (
-            as_matrix(X)
-            if frame is None
-            else (frame.to_polars() if frame.implementation.is_pyarrow() else frame.to_native())
-        )
-        data = learn_dataset(
-            RawRows(np.zeros((X.shape[0], 1)), y, sample_weight, groups, times),
-            is_classifier(model),
-        )
-        share(study := cls(X, y, data, int(seed)))
+        frame = as_frame(raw.X)
+        if frame is None:
+            X = as_matrix(raw.X)
+        else:
+            X = frame.to_polars() if frame.implementation.is_pyarrow() else frame.to_native()
+        data = learn_dataset(raw._replace(X=np.zeros((X.shape[0], 1))), is_classifier(model))
+        study = cls(X, raw.y, data, int(seed))
+        share(study)
         return study
 
     @property
-    def task(self) -> str:
-        return self.data.labels.task
+    def classifies(self) -> bool:
+        return self.data.labels.task == "classification"
 
-    def folds(self, cv: Any, rows: np.ndarray | None = None) -> list[Split]:
-        """`cv` is a number of folds, the share of one validation split, or a scikit-learn
-        splitter.
-        """
-        data = self.data if rows is None else self.data.take(rows)
-        if isinstance(cv, float):
-            check_real("cv", cv, below=1, zero=False)
-            return self._checked([splits.hold_out(data, cv, self.seed)])
-        values, groups = data.y, data.groups
-        if not hasattr(cv, "split"):
-            check_whole("cv", cv, least=2)
-            for noun, array in (
-                ("time", data.times),
-                ("group", groups),
-                ("row", data.rows),
-            ):
-                if array is not None and (distinct := len(np.unique(array))) < cv + (
-                    noun == "time"
-                ):
-                    raise CeptronError(
-                        f"{cv} folds need more than the {count(distinct, noun)} here. "
-                        "Use fewer folds."
-                    )
-            if data.all_times is not None:
-                return self._checked(self._by_time(data, cv))
-            stratified = (
-                self.task == "classification" and np.bincount(values.astype(int)).max() >= cv
-            )
-            name = "Stratified" * bool(stratified) + "Group" * (groups is not None) + "KFold"
-            cv = getattr(model_selection, name)(cv, shuffle=True, random_state=self.seed)
-        with warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", "The least populated class"
-            )  # `_checked` says so in our own words
-            parts = [
-                Split(data.rows[fitted], data.rows[held])
-                for fitted, held in cv.split(data.rows, values, groups)
-            ]
-        return self._checked([part for part in parts if len(part[1])])
-
-    def _by_time(self, data: Dataset, folds: int) -> list[Split]:
-        if data.all_groups is not None:  # scikit-learn has no splitter for both
-            return splits.folds(data, folds, self.seed)
-        ticks, tick = np.unique(np.asarray(data.times), return_inverse=True)
-        parts = model_selection.TimeSeriesSplit(folds).split(ticks)
-        return [
-            Split(data.rows[tick <= early[-1]], data.rows[np.isin(tick, late)])
-            for early, late in parts
-        ]
-
-    def _checked(self, parts: list[Split]) -> list[Split]:
-        if self.task == "classification":
-            classes, values = self.data.labels.classes, self.data.all_y
-            lacking = {
-                classes[int(k)]
-                for fitted, held in parts
-                for k in np.setdiff1d(values[held], values[fitted])
-            }
-            if any(np.ptp(values[fitted]) == 0 for fitted, _ in parts):
-                raise CeptronError(
-                    f"A fold would train on only one class. Add rows of {listing(sorted(lacking))}."
-                )
-            if lacking:
-                text = (
-                    f"Some folds have no row of {listing(sorted(lacking))} to train on, so those "
-                    "count as errors."
-                )
-                warnings.warn(text, CeptronWarning, stacklevel=4)
-        return parts
-
-    def targets(self, rows: np.ndarray) -> Any:
-        labels, values = self.data.labels, self.data.all_y[rows]
-        if self.task == "classification":
-            return labels.class_array[values.astype(np.int64)]
-        return values[:, 0] if labels.flat else values
-
-    def fit(self, model: Any, rows: np.ndarray, **extra: Any) -> Any:
-        """A fitted copy of `model`.
-
-        Our own estimators get the groups and times too, for their inner splits.
-        """
-        model, data, targets = clone(model), self.data, self.targets(rows)
-        per_row = {"sample_weight": data.all_weights}
-        if isinstance(model, MLP):
-            per_row |= {"groups": data.all_groups, "times": data.all_times}
-            model.random_state = self.seed if model.random_state is None else model.random_state
-            if as_frame(self.y) is not None or hasattr(self.y, "name"):  # keep the target's name
-                targets = _safe_indexing(self.y, rows)
-        extra |= {name: array[rows] for name, array in per_row.items() if array is not None}
-        return model.fit(_safe_indexing(self.X, rows), targets, **extra)
-
-    def estimate(self, model: Any, rows: np.ndarray) -> np.ndarray:
-        """Rows x the probability of each of the table's classes or tags, or x the numbers."""
-        X, labels = _safe_indexing(self.X, rows), self.data.labels
-        if self.task != "classification":
-            direct = (
-                model.predict_proba
-                if self.task == "multilabel" and isinstance(model, MLP)
-                else model.predict
-            )
-            return np.asarray(direct(X), float).reshape(len(rows), -1)
-        if not hasattr(model, "predict_proba"):
-            return np.eye(len(labels.classes))[labels.read(model.predict(X)).astype(np.int64)]
-        estimated = np.zeros((len(rows), len(labels.classes)))
-        estimated[:, labels.read(model.classes_).astype(np.int64)] = model.predict_proba(X)
-        return estimated
-
-    def error(self, estimated: np.ndarray, rows: np.ndarray) -> float:
-        held = self.data.take(rows)
-        return METRICS[self.data.labels.task].mean_error(estimated, held.y, held.sample_weight)
+    @cached_property
+    def target(self) -> Target:
+        """What a score needs of one, for any library's estimator."""
+        baseline = self.data.labels.means(self.data.y, self.data.sample_weight)
+        zeros = np.zeros(len(baseline))
+        return Target(self.data.labels, "identity", "squared_error", zeros, zeros + 1, baseline)
 
     @property
     def error_name(self) -> str:
-        return "RMSE" if self.task == "regression" else "error rate"
+        return metric_of(self.target).error_name
 
-    def score(self, estimated: np.ndarray, rows: np.ndarray, method: str) -> Score:
-        data, held = self.data, self.data.take(rows)
-        guess = data.labels.means(data.y, data.sample_weight)
-        target = Target(data.labels, "identity", "squared_error", 0 * guess, 0 * guess + 1, guess)
-        method += splits.manner(data)
-        return scoring.score(target, held, estimated, method)
+    def folds(self, cv: Folding, rows: np.ndarray | None = None) -> list[Split]:
+        data = self.data if rows is None else self.data.take(rows)
+        if isinstance(cv, float):
+            check_real("cv", cv, below=1, zero=False)
+            folds = [splits.hold_out(data, cv, self.seed)]
+        elif hasattr(cv, "split"):
+            parts = cv.split(data.rows, data.y, data.groups)
+            folds = [
+                Split(data.rows[fitted], data.rows[held]) for fitted, held in parts if len(held)
+            ]
+        else:
+            folds = _k_folds(data, cv, self.seed)
+        if self.classifies:
+            _check_classes(data, folds)
+        return folds
+
+    def fit(self, model: BaseEstimator, rows: np.ndarray, **parameters: object) -> BaseEstimator:
+        """A fitted copy of `model`. Ours get the groups and times too, for their inner splits."""
+        model, data, labels = clone(model), self.data.take(rows), self.data.labels
+        if self.classifies:
+            y = labels.class_array[data.y.astype(np.int64)]
+        else:
+            y = data.y[:, 0] if labels.flat else data.y
+        per_row = {"sample_weight": data.sample_weight}
+        if isinstance(model, MLP):
+            per_row |= {"groups": data.groups, "times": data.times}
+            if model.random_state is None:
+                model.random_state = self.seed
+            if as_frame(self.y) is not None or hasattr(self.y, "name"):  # keep the target's name
+                y = _safe_indexing(self.y, rows)
+        parameters |= {name: array for name, array in per_row.items() if array is not None}
+        return model.fit(_safe_indexing(self.X, rows), y, **parameters)
+
+    def observed(self, rows: np.ndarray) -> np.ndarray:
+        """The targets in the shape of estimates, so with a column for each class."""
+        y = self.data.all_y[rows]
+        return self._one_hot(y) if self.classifies else y
+
+    def estimate(self, model: BaseEstimator, rows: np.ndarray) -> np.ndarray:
+        """Rows x the probability of each of the table's classes or labels, or x the numbers."""
+        X, labels = _safe_indexing(self.X, rows), self.data.labels
+        if labels.task == "multilabel" and isinstance(model, MLPClassifier):
+            return model.predict_proba(X)
+        if not self.classifies:
+            return np.asarray(model.predict(X), float).reshape(len(rows), -1)
+        if not hasattr(model, "predict_proba"):
+            return self._one_hot(labels.read(model.predict(X)))
+        estimates = np.zeros((len(rows), len(labels.classes)))
+        estimates[:, labels.read(model.classes_).astype(np.int64)] = model.predict_proba(X)
+        return estimates
+
+    def error(self, estimates: np.ndarray, rows: np.ndarray) -> float:
+        held = self.data.take(rows)
+        return metric_of(self.target).mean_error(estimates, held.y, held.sample_weight)
+
+    def error_of(self, model: BaseEstimator, rows: np.ndarray) -> float:
+        return self.error(self.estimate(model, rows), rows)
+
+    def _one_hot(self, codes: np.ndarray) -> np.ndarray:
+        return (codes[:, None] == np.arange(len(self.data.labels.classes))).astype(float)
 
 
-# Hears of each fit, when the command wants to show progress.
-OBSERVER: ContextVar[Observer | None] = ContextVar("observer", default=None)
+def _k_folds(data: Dataset, k: int, seed: int) -> list[Split]:
+    check_whole("cv", k, least=2)
+    for noun, units in reversed(splits.independent_units(data).items()):
+        needed = k + 1 if noun == "time" else k  # the earliest is never held out
+        if units < needed:
+            raise CeptronError(
+                f"{k} folds need more than the {count(units, noun)} here. Use fewer folds."
+            )
+    folds = splits.folds(data, k, seed, history=1 / (k + 1))
+    if len(folds) < k:
+        warn(
+            [
+                Notice(
+                    "folds",
+                    f"So many rows share a time that they make only {len(folds)} of the {k} folds.",
+                )
+            ]
+        )
+    return folds
 
 
-def quietly(jobs: Sequence[Callable[[], Result]], n_jobs: int | None) -> list[Result]:
-    """Run many fits in parallel.
-
-    Their notices would repeat those of one fit many times over, so they are held back.
-    """
-    observer = OBSERVER.get() or Observer()
-    observer.expect(len(jobs))
-
-    def counted(job: Callable[[], Result]) -> Result:
-        result = job()
-        observer.finished()
-        return result
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", CeptronWarning)
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        return spread(
-            jobs if active_backend() else [partial(counted, job) for job in jobs],
-            n_jobs,
-            observer.finished,
+def _check_classes(data: Dataset, folds: list[Split]) -> None:
+    y = data.all_y
+    codes = np.unique(
+        np.concatenate([np.setdiff1d(y[fold.held], y[fold.fitted]) for fold in folds])
+    )
+    lacking = listing(data.labels.classes[int(code)] for code in codes)
+    if any(np.ptp(y[fold.fitted]) == 0 for fold in folds):
+        raise CeptronError(f"A fold would train on only one class. Add rows of {lacking}.")
+    if lacking:
+        warn(
+            [
+                Notice(
+                    "folds",
+                    f"Some folds have no row of {lacking} to train on, so those count as errors.",
+                )
+            ]
         )
 
 
-def spell_size(size: Any) -> str:
+def standard_error(errors: np.ndarray) -> np.ndarray:
+    """Of the mean over the last axis. One split gives no estimate of it."""
+    folds = errors.shape[-1]
+    return (
+        errors.std(axis=-1, ddof=1) / np.sqrt(folds) if folds > 1 else np.zeros(errors.shape[:-1])
+    )
+
+
+def spell_size(size: LayerSizes) -> str:
     return "-".join(map(str, np.atleast_1d(size).astype(int))) or "linear"

@@ -82,7 +82,7 @@ class Checkpoint:
     def open(
         cls, path: PathLike, data: Dataset, arguments: dict[str, Plain], seed: int
     ) -> "Checkpoint":
-        """`arguments` are all the settings that the model depends on."""
+        arguments = {name: value for name, value in arguments.items() if name != "n_jobs"}
         folder = Path(path).absolute()
         run = {"table": _digest(data), "settings": json.dumps(arguments, sort_keys=True)}
         if not (folder / MANIFEST).exists():

@@ -1,0 +1,80 @@
+"""The columns that `ceptron predict` adds to a file, piece by piece."""
+
+from itertools import compress
+
+import numpy as np
+import polars as pl
+
+from ceptron.base.errors import Notice
+from ceptron.cli.output import about, show_notices
+from ceptron.cli.tables import features_of
+from ceptron.data.sources import Tabular
+from ceptron.data.streams import renumbered
+from ceptron.evaluation.conformal import prediction_intervals, prediction_sets
+from ceptron.io.read import Reading
+from ceptron.model import predict
+from ceptron.model.model import Model
+
+SAME_START = 60  # letters; each piece would repeat a notice, with other examples at its end
+
+
+class Predictor:
+    def __init__(self, model: Model, file: str, coverage: float | None) -> None:
+        self.model, self.file, self.coverage = model, file, coverage
+        self.n_rows = 0
+        self.told: dict[str, str] = {}  # the notices so far, by their start
+
+    def columns(self, piece: Reading) -> pl.DataFrame:
+        notices = list(piece.log.notices)
+        with about(self.file), renumbered(self.n_rows):
+            table = predict.read_rows(self.model, features_of(self.model, piece.frame), notices)
+        columns = pl.DataFrame(self._named(predict.estimates(self.model, table), notices))
+        self.n_rows += table.n_rows
+        self._tell(notices)
+        return columns
+
+    def extended(self, piece: Reading, typed: bool) -> pl.DataFrame:
+        """The file's own columns, in their own spelling unless `typed`, and then the new ones."""
+        columns = self.columns(piece)
+        free = {name: self._free_name(name, piece.frame.columns) for name in columns.columns}
+        return (piece.frame if typed else piece.original).hstack(columns.rename(free))
+
+    def _named(self, estimates: np.ndarray, notices: list[Notice]) -> dict[str, Tabular]:
+        labels = self.model.labels
+        suffixes = [""] if labels.flat else [f"_{name}" for name in labels.names]
+        predictions = labels.decide(estimates).reshape(len(estimates), -1).T
+        columns: dict[str, Tabular] = {
+            f"prediction{suffix}": own.tolist() if own.dtype == object else own
+            for suffix, own in zip(suffixes, predictions, strict=True)
+        }
+        if labels.task != "regression":
+            for name, own in zip(labels.outputs, estimates.T, strict=True):
+                columns[f"probability_{name}"] = own.round(8)
+        if self.coverage is None:
+            return columns
+        if labels.task == "regression":
+            intervals = prediction_intervals(self.model, estimates, self.coverage, notices)
+            for at, suffix in enumerate(suffixes):
+                columns[f"lower{suffix}"], columns[f"upper{suffix}"] = intervals[:, at].T
+        else:
+            sets = prediction_sets(self.model, estimates, self.coverage, notices).tolist()
+            columns["prediction_set"] = [
+                "|".join(map(str, compress(labels.outputs, row))) for row in sets
+            ]
+        return columns
+
+    def _free_name(self, name: str, taken: list[str]) -> str:
+        free, number = name, 1
+        while free in taken:
+            number += 1
+            free = f"{name}_{number}"
+        if free != name:
+            text = f"The table has a column {name!r} already, so the new one is {free!r}."
+            self._tell([Notice("taken name", text)])
+        return free
+
+    def _tell(self, notices: list[Notice]) -> None:
+        for notice in notices:
+            if notice.text[:SAME_START] not in self.told:
+                self.told[notice.text[:SAME_START]] = notice.text
+                show_notices([notice])

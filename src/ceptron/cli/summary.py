@@ -1,0 +1,85 @@
+"""Scores, models and verdicts, for JSON and for people."""
+
+from dataclasses import asdict
+
+from ceptron.base.errors import count, figure, listing
+from ceptron.cli.output import Outcome, aligned
+from ceptron.data.dataset import Dataset
+from ceptron.model.model import Model
+from ceptron.model.record import Score
+
+BASELINES = {"accuracy": "always the commonest class", "rmse": "always the mean"}
+DETAILS = {"mae": "mean absolute error", "r2": "R-squared"}
+
+
+def score_fields(score: Score) -> dict[str, object]:
+    fields = asdict(score)
+    return {score.metric: score.value} | fields.pop("details") | fields
+
+
+def score_lines(score: Score) -> list[str]:
+    spell, details = score.spell, dict(score.details)
+    rows = [
+        (score.name, spell(score.value), f"95% interval {spell(score.low)} to {spell(score.high)}")
+    ]
+    if score.linear is not None:
+        rows.append(("linear model", spell(score.linear), ""))
+    rows.append(("guessing", spell(score.guess), BASELINES[score.metric]))
+    if "balanced_accuracy" in details:
+        balanced = spell(details.pop("balanced_accuracy"))
+        rows.append(("balanced accuracy", balanced, "each class counting equally"))
+    if "log_loss" in details:
+        own, dummy = figure(details.pop("log_loss")), figure(details.pop("guess_log_loss"))
+        rows.append(("log loss", own, f"guessing {dummy}"))
+    rows += [(DETAILS.get(name, name), figure(value), "") for name, value in details.items()]
+    return aligned(rows)
+
+
+def validation_lines(score: Score) -> list[str]:
+    return [f"On {score.rows:,} rows that were not fitted ({score.method}):", *score_lines(score)]
+
+
+def shape_of(model: Model) -> str:
+    shapes = dict.fromkeys("-".join(map(str, member.network.sizes)) for member in model.members)
+    networks = "a network" if len(model.members) == 1 else f"{len(model.members)} networks"
+    return f"{networks} ({', '.join(shapes)})"
+
+
+def summarise(model: Model) -> Outcome:
+    labels, record = model.labels, model.record
+    classes = labels.classes if labels.task == "classification" else None
+    settings = dict(record.chosen)
+    if record.distillation:
+        settings["distillation"] = asdict(record.distillation)
+    fields: dict[str, object] = {
+        "task": "regression" if labels.task == "regression" else "classification",
+        "targets": labels.names,
+        "classes": classes,
+        "rows": record.n_rows,
+        "features": model.schema.names,
+        "networks": [member.network.sizes for member in model.members],
+        "settings": settings,
+        "stop_reason": model.stop_reason,
+        "score": record.score and score_fields(record.score),
+        "notices": [notice.text for notice in record.notices],
+    }
+    targets = listing(labels.names) + (f" ({count(len(classes), 'class')})" if classes else "")
+    lines = [
+        f"Trained {shape_of(model)} on {count(record.n_rows, 'row')},",
+        f"to predict {targets} from {count(len(model.schema.columns), 'column')}.",
+    ]
+    if record.score:
+        lines += validation_lines(record.score)
+    return Outcome(fields, lines)
+
+
+def report_on(model: Model, data: Dataset, out: str) -> Outcome:
+    """Write the report, and return its verdict."""
+    from ceptron.report.page import write_report  # it loads matplotlib
+
+    findings, score = write_report(model, data, out)
+    lines = [f"{one.headline}.\n  {one.evidence}\n  {one.advice}" for one in findings] or [
+        "No problem found."
+    ]
+    fields = {"verdict": list(map(asdict, findings)), "score": score_fields(score), "report": out}
+    return Outcome(dict(fields), [*lines, f"Wrote the report to {out}"])

@@ -1,0 +1,52 @@
+"""Reading a table for a command, as its flags and the model's schema say."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from ceptron.base.errors import CeptronError, listing
+from ceptron.cli.options import Flags, take
+from ceptron.cli.output import about, show_notices
+from ceptron.cli.roles import target_columns
+from ceptron.data.columns import locate
+from ceptron.data.dataset import RawRows
+from ceptron.data.schema import UNSEEN
+from ceptron.io.names import find_column
+from ceptron.io.options import ReadOptions
+from ceptron.io.read import Reading, read_file
+from ceptron.model.model import Model
+
+
+def read_flagged(file: str, flags: Flags, model: Model | None = None) -> Reading:
+    reading = read_file(file, take(ReadOptions, flags), model.schema if model else None)
+    show_notices(reading.log.notices)
+    return reading
+
+
+def features_of(model: Model, frame: pl.DataFrame) -> pl.DataFrame:
+    return frame[:, : len(model.schema.columns)] if _by_position(model, frame) else frame
+
+
+def read_labelled(model: Model, file: str, targets: Sequence[str], flags: Flags) -> RawRows:
+    frame, wanted = read_flagged(file, flags, model).frame, model.labels.names
+    positions = locate(wanted, frame.columns)
+    with about(file):
+        if targets:
+            names = [find_column(frame.columns, name, "--target") for name in targets]
+        elif UNSEEN not in positions:
+            names = [frame.columns[at] for at in positions]
+        elif _by_position(model, frame):
+            names = frame.columns[-len(wanted) :]
+        else:
+            raise CeptronError(
+                f"The true values are missing: add the column {listing(wanted)}, or name it with "
+                "--target."
+            )
+    return RawRows(features_of(model, frame.drop(names)), target_columns(frame, names))
+
+
+def _by_position(model: Model, frame: pl.DataFrame) -> bool:
+    """For a model trained on an array, a file has its inputs first and then its targets."""
+    return not model.schema.named and frame.width == len(model.schema.columns) + len(
+        model.labels.names
+    )
