@@ -1,15 +1,14 @@
 import json
 import os
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 import safetensors
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
-from ceptron import CeptronError, MLPClassifier, MLPRegressor, load, read_table
+from ceptron import CeptronError, MLPClassifier, MLPRegressor, load
 from ceptron.solvers import SGD, Adam
 from ceptron.storage.container import Container
 
@@ -73,18 +72,6 @@ def test_a_saved_model_comes_back_whole(tmp_path, mixed, model, target):
     assert_array_equal(loaded.raw_outputs(mixed), model.raw_outputs(mixed))
     loaded.save(tmp_path / "b")
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
-
-
-@pytest.mark.parametrize("name", ["format-1-ensemble", "format-1-network"])
-def test_a_file_of_every_released_format_still_opens_whole(name):
-    """The fixtures were trained on simulated rows. They are never saved again."""
-    folder = Path(__file__).parents[1] / "fixtures"
-    model, rows = load(folder / f"{name}.ceptron"), read_table(folder / "rows.csv")
-    covered = model.predict_set(rows) if name.endswith("ensemble") else model.predict_interval(rows)
-    assert_allclose(model.raw_outputs(rows)[:, 0], rows[name], atol=1e-6)
-    assert len(covered) == len(rows)
-    epochs, target = model.n_iter_, rows[model._model.labels.names[0]]
-    assert model.set_params(calibration="auto").partial_fit(rows, target).n_iter_ == epochs + 1
 
 
 def test_the_file_is_plain_safetensors(saved):

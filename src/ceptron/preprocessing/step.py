@@ -114,7 +114,10 @@ class Step(Options, ABC):
                 "pass it to an estimator's preprocessing."
             )
         weights = read_weights(sample_weight, table.n_rows)
-        self._output = self._describe(Features.of(Profile(table, np.arange(table.n_rows), weights)))
+        rows = np.arange(table.n_rows) if weights is None else np.flatnonzero(weights)
+        if not len(rows):
+            raise CeptronError("Every row has weight zero. Give some row a weight above zero.")
+        self._output = self._describe(Features.of(Profile(table, rows, weights)))
         self._schema, self.n_features_in_ = table.schema, len(table.schema.columns)
         return self
 

@@ -1,0 +1,67 @@
+"""Files of every released format, against what the release that saved them said."""
+
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from fixtures.record import ROWS, observe
+from runners import by_c, by_hand, by_onnx
+
+from ceptron import load, read_table
+from ceptron.storage.container import Container
+from ceptron.storage.schema import FORMAT
+
+FIXTURES = sorted(ROWS.parent.glob("*.ceptron"))
+each_fixture = pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
+
+
+def assert_same(found, recorded, tolerance):
+    if isinstance(recorded, dict):
+        assert found.keys() == recorded.keys()
+        found, recorded = [found[key] for key in recorded], list(recorded.values())
+    if isinstance(recorded, list):
+        for own, wanted in zip(found, recorded, strict=True):
+            assert_same(own, wanted, tolerance)
+    elif isinstance(recorded, float):
+        assert found == pytest.approx(recorded, rel=tolerance, abs=tolerance)
+    else:
+        assert found == recorded
+
+
+def test_every_format_has_a_fixture():
+    formats = {Container.from_bytes(path.read_bytes()).format for path in FIXTURES}
+    assert formats == set(range(1, FORMAT + 1))
+
+
+@each_fixture
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_it_opens_whole(path, saved_again, tmp_path):
+    recorded = json.loads(path.with_suffix(".json").read_text())
+    if saved_again:
+        load(path).save(path := tmp_path / "again")
+        assert Container.from_bytes(path.read_bytes()).format == FORMAT
+    found, trained = observe(path), "after one more epoch"
+    assert_same(
+        found.pop(trained, []), recorded.pop(trained, []), 1e-4
+    )  # kernels round by processor
+    assert_same(found, recorded, 1e-9)
+
+
+@each_fixture
+def test_it_exports(path, tmp_path):
+    recorded = json.loads(path.with_suffix(".json").read_text())
+    model, rows = load(path), read_table(ROWS).cast({"day": pl.Date})[recorded["columns"]]
+    for suffix in (".onnx", ".c", ".txt"):
+        model.export(tmp_path / f"m{suffix}")
+    *_, from_onnx = by_onnx(tmp_path / "m.onnx", rows).values()
+    for estimates in (from_onnx, by_c(tmp_path / "m.c", rows), by_hand(tmp_path / "m.txt", rows)):
+        assert estimates.ravel() == pytest.approx(np.ravel(recorded["estimates"]), abs=1e-4)
+
+
+@each_fixture
+def test_it_trains_further_and_adapts(path):
+    model, rows = load(path), read_table(ROWS)
+    y, epochs = rows[model._model.labels.names[0]], model.n_iter_
+    assert model.set_params(calibration="auto").partial_fit(rows, y).n_iter_ == epochs + 1
+    assert model.adapt(rows, y).validation_.rows == len(rows)
