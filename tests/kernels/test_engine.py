@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from ceptron.base.activations import HIDDEN_ACTIVATIONS, OUTPUT_ACTIVATIONS
 from ceptron.base.blocks import Block
-from ceptron.base.losses import LOSSES
+from ceptron.base.losses import LOSSES, Loss
 from ceptron.kernels import engine as engine_module
 from ceptron.kernels.engine import Engine
 from ceptron.kernels.optimiser import Optimiser, Pairs
@@ -17,9 +17,9 @@ from ceptron.model.network import Embedding
 from ceptron.parallel.threads import working
 
 PAIRS = [
-    (loss, output)
-    for loss, outputs in {**LOSSES, "injected": OUTPUT_ACTIVATIONS}.items()
-    for output in outputs
+    (name, output)
+    for name, loss in {**LOSSES, "injected": Loss()}.items()
+    for output in loss.outputs
 ]
 
 
@@ -176,7 +176,7 @@ def test_the_embedding_and_its_gradient(rng, units, dense):
     )
     x, t = np.hstack([positions, normal(rng, 37, dense)]), normal(rng, 37, 2)
     assert_allclose(
-        embedding(x)[:, units], np.interp(x[:, 1], range(7), embedding.table[2:9, 0]), atol=1e-6
+        embedding(x)[:, units], np.interp(x[:, 1], range(7), embedding.tables[1][:, 0]), atol=1e-6
     )
     engine = engine_for(network, chunk=16)
     assert_allclose(engine.outputs(Block.of(x)), network.forward(x), atol=1e-5)
