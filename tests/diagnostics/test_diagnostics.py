@@ -1,5 +1,8 @@
 """The identities of the theory, and each diagnostic on a plain network and on the ensemble."""
 
+import subprocess
+import sys
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,6 +10,7 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from scipy.stats import ks_2samp
 from sklearn.datasets import load_wine
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from ceptron import CeptronError, MLPClassifier, MLPRegressor, diagnostics
 from ceptron.solvers import Hybrid
@@ -20,14 +24,11 @@ def wine():
 @pytest.mark.parametrize("equalise", [False, True])
 def test_the_discriminant_identities(wine, equalise):
     X, y = wine
-    model = MLPClassifier(
-        3, solver=Hybrid(equalise_classes=equalise), max_iter=3, random_state=0
-    ).fit(X, y)
-    result, H, counts = (
-        diagnostics.discriminant(model, X, y),
-        model.hidden_activations(X),
-        np.bincount(y),
-    )
+    solver = Hybrid(equalise_classes=equalise)
+    model = MLPClassifier(3, solver=solver, max_iter=3, random_state=0).fit(X, y)
+    result = diagnostics.discriminant(model, X, y)
+    H = model.hidden_activations(X)
+    counts = np.bincount(y)
     T = np.eye(3)[y] / (np.sqrt(counts) if equalise else 1)
     offsets = np.array([H[y == k].mean(axis=0) for k in range(3)]) - H.mean(axis=0)
     conventional = offsets.T * counts @ offsets
@@ -56,27 +57,19 @@ def test_the_criterion_rises_as_the_error_falls(wine):
 
 
 def test_the_linear_view_is_lda(wine):
-    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-
-    ours = diagnostics.discriminant(
-        MLPClassifier(2, solver="hybrid").fit(*wine), *wine
-    ).linear_points
+    model = MLPClassifier(2, solver="hybrid").fit(*wine)
+    ours = diagnostics.discriminant(model, *wine).linear_points
     theirs = LinearDiscriminantAnalysis().fit_transform(*wine)
     assert_allclose(np.abs(np.corrcoef(ours.T, theirs.T)[:2, 2:]), np.eye(2), atol=1e-6)
 
 
 def test_the_output_sum_is_trusted_only_where_it_can_fail(wine):
     def check(solver, epochs):
-        return diagnostics.posterior_check(
-            MLPClassifier(4, solver=solver, max_iter=epochs, random_state=0).fit(*wine), *wine
-        )
+        model = MLPClassifier(4, solver=solver, max_iter=epochs, random_state=0).fit(*wine)
+        return diagnostics.posterior_check(model, *wine)
 
-    linear, softmax, raw, trained = (
-        check("hybrid", 1),
-        check("adam", 1),
-        check("backprop", 1),
-        check("backprop", 300),
-    )
+    linear, softmax, raw = (check(solver, 1) for solver in ("hybrid", "adam", "backprop"))
+    trained = check("backprop", 300)
     assert [one.sum_is_informative for one in (linear, softmax, raw)] == [False, False, True]
     assert_allclose([linear.sums, softmax.sums], 1, atol=1e-4)
     assert linear.share_outside > 0.1 > softmax.share_outside
@@ -152,15 +145,11 @@ def test_regions_are_the_predictions_on_a_grid(blobs):
 )
 @pytest.mark.parametrize("target", ["odor", "level", "multilabel"])
 def test_each_diagnostic_works_or_says_why_not(mixed, options, target):
-    X, y = (
-        mixed.drop("odor", "level"),
-        mixed.select("heated", high=pl.col("level") > 2)
-        if target == "multilabel"
-        else mixed[target],
-    )
-    model = (MLPRegressor if target == "level" else MLPClassifier)(random_state=0, **options).fit(
-        X, y
-    )
+    X = mixed.drop("odor", "level")
+    labels = mixed.select("heated", high=pl.col("level") > 2)
+    y = labels if target == "multilabel" else mixed[target]
+    estimator = MLPRegressor if target == "level" else MLPClassifier
+    model = estimator(random_state=0, **options).fit(X, y)
     results = [
         diagnostics.capacity(model, X, y, max_points=2),
         diagnostics.drift(model, X),
@@ -181,3 +170,26 @@ def test_each_diagnostic_works_or_says_why_not(mixed, options, target):
     if "n_members" in options:
         with pytest.raises(CeptronError, match="named solver"):
             diagnostics.discriminant(model, X, y, per_epoch=True)
+
+
+def test_every_kind_of_member_can_be_traced_and_diagnosed(blobs):
+    X, y = blobs
+    ensemble = MLPClassifier(6, max_iter=2, random_state=0).fit(X, y)
+    with pytest.raises(CeptronError, match="members_"):
+        diagnostics.trace(ensemble, X[0], y[0])
+    kinds = ensemble.settings_["members"]
+    assert len(kinds) > 1
+    for last in np.cumsum([kind["members"] for kind in kinds]) - 1:
+        member = ensemble.members_[last]
+        probabilities = member.predict_proba(X[:1])[0]
+        result = diagnostics.trace(member, X[0], y[0])
+        assert_allclose(result.activations[-1], probabilities, atol=1e-6)
+        assert_allclose(result.deltas[-1], np.eye(3)[y[0]] - probabilities, atol=1e-5)
+        assert result.error == pytest.approx(-np.log(probabilities[y[0]]), abs=1e-5)
+        assert diagnostics.capacity(member, max_points=2).shattering == {2: 1}
+        assert_allclose(diagnostics.posterior_check(member, X).sums, 1)
+
+
+def test_matplotlib_is_loaded_only_to_draw():
+    code = "import sys, ceptron.report.page; print({'matplotlib', 'sklearn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

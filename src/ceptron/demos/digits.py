@@ -10,9 +10,7 @@ CREDIT = "Real data: 1,797 handwritten digits of 8 x 8 pixels (E. Alpaydin and C
 def digits(seed: int) -> list[tuple[pl.DataFrame, pl.Series]]:
     """The rows to train on, and a quarter kept aside as new rows."""
     source = load_digits()
-    X, y = (
-        pl.DataFrame(source.data, schema=list(source.feature_names), orient="row"),
-        pl.Series("digit", source.target),
-    )
+    X = pl.DataFrame(source.data, schema=list(source.feature_names), orient="row")
+    y = pl.Series("digit", source.target)
     new, known = np.split(np.random.default_rng(seed).permutation(len(y)), [len(y) // 4])
     return [(X[rows], y[rows]) for rows in (known, new)]

@@ -1,6 +1,4 @@
-"""What a verdict rests on: predictions of rows that the model did not fit, and a few quick
-experiments.
-"""
+"""What a verdict rests on: estimates for rows that were not fitted, and a few quick experiments."""
 
 from dataclasses import dataclass, replace
 
@@ -12,6 +10,7 @@ from ceptron.data.profile import Profile, evenly
 from ceptron.data.repeats import fingerprints, repeat_share
 from ceptron.data.table import Table
 from ceptron.diagnostics.shift import Drift, drift
+from ceptron.diagnostics.subjects import first_target, with_columns
 from ceptron.evaluation import scoring
 from ceptron.model import predict
 from ceptron.model.model import Model
@@ -19,7 +18,8 @@ from ceptron.model.record import Score
 from ceptron.training.arguments import make_settings
 from ceptron.training.fit import fit_model
 
-PROBE_ROWS, LEAST_PROBE_ROWS = 2500, 30
+PROBE = {"random_state": 0, "validation_fraction": 0.25, "n_members": 12}
+MOST_PROBE_ROWS, LEAST_PROBE_ROWS, PROBE_CELLS = 2500, 30, 1_000_000
 LEAK = 0.02  # of the disagreement between random rows
 
 
@@ -28,119 +28,95 @@ class Evidence:
     model: Model
     data: Dataset
     seen: bool  # the given rows are training rows
-    honest: bool  # the score and estimates are of rows that were not fitted
+    out_of_sample: bool  # the score and the estimates are of rows that were not fitted
     score: Score
-    estimated: np.ndarray
-    values: np.ndarray
+    estimates: np.ndarray
+    y: np.ndarray  # the targets of those estimates
     probe: Score | None  # of a small default model, cross-fitted on the given rows
-    drift: Drift | None
+    drift: Drift | None  # only if some column has drifted
     leak: str | None  # a column that gives the target away
-    repeats: float
+    repeat_share: float
 
 
 def gather(model: Model, data: Dataset) -> Evidence:
-    record, seen = model.record, _are_training_rows(model, data)
+    record = model.record
+    seen = _are_training_rows(model, data)
     if seen and record.score and record.held_out:
-        score, estimated, values = (
-            record.score,
-            record.held_out.estimates.astype(float),
-            record.held_out.y,
-        )
+        score = record.score
+        estimates, y = record.held_out.estimates.astype(float), record.held_out.y
     else:
-        estimated, values = predict.estimates(model, data.table, data.rows), data.y
-        score = scoring.score(
-            model.target,
-            data,
-            estimated,
-            "rows that the model has fitted" if seen else "new rows",
-        )
-    known = data.rows[data.y >= 0] if data.all_y.ndim == 1 else data.rows
-    sample = data.take(
-        evenly(known, min(PROBE_ROWS, max(200, 1_000_000 // len(model.schema.columns))))
-    )
+        estimates, y = predict.estimates(model, data.table, data.rows), data.y
+        method = "rows that the model has fitted" if seen else "new rows"
+        score = scoring.score(model.target, data, estimates, method)
+    out_of_sample = not seen or score is record.score
+
+    sample = _probe_sample(data)
     probe = _probe(sample)
+    leak = _leak(sample) if probe else None
+    shift = drift(model, data) if model.reference and not seen else None
+    if shift and not shift.drifted:
+        shift = None
     repeats = record.repeat_share
     if not record.grouped:
         repeats = max(repeats, repeat_share(data.table, data.rows))
-    shift = None if seen or model.reference is None else drift(model, data)
-    honest = not seen or score is record.score
     return Evidence(
-        model,
-        data,
-        seen,
-        honest,
-        score,
-        estimated,
-        values,
-        probe,
-        shift,
-        _leak(sample) if probe else None,
-        repeats,
+        model, data, seen, out_of_sample, score, estimates, y, probe, shift, leak, repeats
     )
 
 
 def _are_training_rows(model: Model, data: Dataset) -> bool:
     if model.reference is None:
         return False
-    stored, cells = model.reference.fingerprints, Profile(data.table, data.rows, None).sample
-    if (
-        len(np.unique(stored)) < len(stored) / 2
-    ):  # so few distinct rows that any table would repeat them
+    stored = model.reference.fingerprints
+    if len(np.unique(stored)) < len(stored) / 2:  # so few distinct rows that any table repeats them
         return len(data.rows) == model.record.n_rows
-    prints, counts = np.unique(fingerprints(cells), return_counts=True)
+    cells = Profile(data.table, data.rows).sample
+    distinct, counts = np.unique(fingerprints(cells), return_counts=True)
+    single = distinct[counts == 1]
     # Only a sample was stored, so even training rows match at just this rate.
-    return bool(
-        np.isin(prints[counts == 1], stored).sum()
-        > 0.5 * len(stored) / model.record.n_rows * max((counts == 1).sum(), 1)
-    )
+    expected = len(stored) / model.record.n_rows * max(len(single), 1)
+    return bool(np.isin(single, stored).sum() > expected / 2)
 
 
-def _probe(data: Dataset) -> Score | None:
-    if len(data.rows) < LEAST_PROBE_ROWS:
+def _probe_sample(data: Dataset) -> Dataset:
+    """Some rows of known classes, as a table of their own."""
+    schema = data.table.schema
+    known = data.rows[data.y >= 0] if data.y.ndim == 1 else data.rows
+    most = np.clip(PROBE_CELLS // len(schema.columns), 200, MOST_PROBE_ROWS)
+    data = data.take(evenly(known, most))
+    table = Table.of(data.table.cells(data.rows), schema)
+    return Dataset(table, data.labels, data.y, np.arange(table.n_rows), all_groups=data.groups)
+
+
+def _probe(sample: Dataset) -> Score | None:
+    if len(sample.rows) < LEAST_PROBE_ROWS:
         return None
-    table = Table(data.table.schema, len(data.rows), data.table.cells(data.rows))
-    groups = data.groups
-    small = Dataset(table, data.labels, data.y, np.arange(table.n_rows), all_groups=groups)
     try:
-        return fit_model(
-            small, make_settings({"random_state": 0, "validation_fraction": 0.25, "n_members": 12})
-        ).record.score
+        return fit_model(sample, make_settings(PROBE)).record.score
     except CeptronError:
         return None
 
 
-def _leak(data: Dataset) -> str | None:
-    """A column along which neighbouring rows all but agree on the target, while the other columns
-    cannot tell it.
-    """
-    cells, values = data.table.cells(data.rows).astype(float), data.y
-    values = values if values.ndim == 1 else values[:, 0]
-    order = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(values)))
-    if cells.shape[1] < 2 or len(order) < LEAST_PROBE_ROWS:
+def _leak(sample: Dataset) -> str | None:
+    """A column whose order all but fixes the target, which the other columns cannot tell."""
+    schema = sample.table.schema
+    cells = sample.table.cells(sample.rows)
+    y = first_target(sample.y)
+    order = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(y)))
+    if len(schema.columns) < 2 or len(order) < LEAST_PROBE_ROWS:
         return None
 
     def disagreement(ordered: np.ndarray) -> np.ndarray:
         steps = np.diff(ordered, axis=0)
-        if data.labels.task == "regression":
+        if sample.labels.task == "regression":
             return np.square(steps).sum(axis=0)
-        return np.maximum(
-            (steps != 0).sum(axis=0) - (len(np.unique(values)) - 1), 0
-        )  # classes must meet somewhere
+        borders = len(np.unique(y)) - 1  # classes must meet somewhere
+        return np.maximum(np.count_nonzero(steps, axis=0) - borders, 0)
 
-    along = disagreement(values[order][np.argsort(cells[order], axis=0, kind="stable")])
-    at = int(along.argmin())
-    if along[at] >= LEAK * disagreement(values[order]):
+    along_columns = disagreement(y[order][np.argsort(cells[order], axis=0, kind="stable")])
+    suspect = along_columns.argmin()
+    if along_columns[suspect] >= LEAK * disagreement(y[order]):
         return None
-    cells[:, at] = 0
-    without = _probe(
-        replace(
-            data,
-            table=Table(data.table.schema, len(cells), cells),
-            all_y=data.y,
-            rows=np.arange(len(cells)),
-            all_groups=None,
-            all_weights=None,
-            all_times=None,
-        )
-    )
-    return data.table.schema.names[at] if without and without.relative_error > 0.1 else None
+    blinded = Table.of(with_columns(cells, suspect, 0), schema)
+    without = _probe(replace(sample, table=blinded, all_groups=None))
+    return schema.names[suspect] if without and without.relative_error > 0.1 else None

@@ -1,164 +1,215 @@
-"""Which inputs a model relies on, and how its output responds to them."""
+"""Permutation importance and partial dependence: which columns a model relies on, and how."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from ceptron.base.errors import CeptronError, listing
+from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
-from ceptron.diagnostics.subjects import estimate_cells, is_labelled, model_of, rows_of
+from ceptron.data.sources import Tabular
+from ceptron.diagnostics.subjects import (
+    ColumnKey,
+    Subject,
+    column_position,
+    dataset_of,
+    estimate_variants,
+    has_targets,
+    model_of,
+    ranked,
+    with_columns,
+)
 from ceptron.evaluation.metrics import metric_of
+from ceptron.model import predict
 from ceptron.model.model import Model
+from ceptron.plots import Axes, charts
 
 WORK = 1e11  # weights x rows over all the shuffles: a few seconds
-MOST_BLOCKS, REFINED_BLOCKS = 64, 4
-MOST_CATEGORIES, CURVE_POINTS, CURVE_ROWS = 12, 15, 100
+MOST_BLOCKS, REFINED_BLOCKS = 64, 4  # of neighbouring columns, in a wide table
+MOST_CATEGORIES, RESPONSE_POINTS, RESPONSE_ROWS = 12, 15, 100
+SHOWN_COLUMNS, SHOWN_OUTPUTS = 12, 4
 
 
 @dataclass(frozen=True, eq=False)
 class Response:
-    values: list[Any]  # of the column
-    outputs: np.ndarray  # values x outputs: the mean estimate with every row set to that value
+    """The partial dependence of the estimates on one column.
+
+    Attributes
+    ----------
+    values : list of float or str
+        Values of the column: numbers, categories or dates.
+    outputs : ndarray of shape (n_values, n_outputs)
+        The mean estimate with every row set to that value.
+    """
+
+    values: Sequence[float | str]
+    outputs: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class Sensitivity:
+    """What `sensitivity` returns.
+
+    Attributes
+    ----------
+    measure : str
+        What the importances are, such as "rise in log loss".
+    importances : dict of str to float
+        For every column, the greatest first.
+    responses : dict of str to Response
+        The partial dependence on some columns.
+    outputs : tuple
+        The classes or targets that the responses are of.
+    note : str
+        A caution on reading the importances.
+    """
+
     measure: str
-    importances: dict[str, float]  # for every column, the greatest first
+    importances: dict[str, float]
     responses: dict[str, Response]
-    outputs: tuple[Any, ...]  # the classes or targets
+    outputs: tuple[object, ...]
     note: str
 
     def __repr__(self) -> str:
-        top = list(self.importances.items())[:12]
-        width = max(len(name) for name, _ in top)
-        lines = [f"  {name:<{width}}  {value:.4g}" for name, value in top]
+        names = list(self.importances)[:SHOWN_COLUMNS]
+        width = max(map(len, names))
+        lines = [f"  {name:<{width}}  {self.importances[name]:.4g}" for name in names]
         return "\n".join([f"The {self.measure} when a column is shuffled:", *lines, self.note])
 
-    def plot(self, ax: Any = None, column: str | None = None) -> Any:
-        """The most important columns, or the response to one `column`."""
-        from ceptron.plots import charts
+    def plot(self, ax: Axes | None = None, column: str | None = None) -> Axes:
+        """Draw the greatest importances, or the response to one column.
 
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw. The default is a new figure.
+        column : str, optional
+            A key of `responses`. Of many classes, the four that respond most are drawn.
+
+        Returns
+        -------
+        matplotlib Axes
+        """
         if column is None:
-            names = list(self.importances)[:12]
-            return charts.bars(
-                ax, names, np.array([self.importances[name] for name in names]), self.measure
-            )
+            return charts.bars(ax, self.importances, self.measure)
         if column not in self.responses:
             raise CeptronError(
                 f"There is no response to {column!r}, only to {listing(self.responses)}. "
                 "Pass columns=."
             )
         response = self.responses[column]
-        moving = np.sort(
-            np.argsort(-np.ptp(response.outputs, axis=0))[:4]
-        )  # of many classes, those that respond most
-        series = {str(self.outputs[at]): response.outputs[:, at] for at in moving}
+        shown = np.argsort(-np.ptp(response.outputs, axis=0))[:SHOWN_OUTPUTS]
+        series = {str(self.outputs[at]): response.outputs[:, at] for at in sorted(shown)}
         return charts.lines(ax, response.values, series, column, "mean prediction")
 
 
 def sensitivity(
-    model: Any, X: Any, y: Any = None, *, columns: Any = None, random_state: int = 0
+    model: Subject,
+    X: Tabular,
+    y: Tabular = None,
+    *,
+    columns: Iterable[ColumnKey] | None = None,
+    random_state: int = 0,
 ) -> Sensitivity:
-    """Shuffle each column, and measure the rise in the loss; or without `y`, how far the
-    predictions move.
+    """Find which columns a model relies on, and how it responds to them.
 
-    Response curves are drawn for `columns`, or for the six that matter most.
+    A column's importance is the rise in the loss when that column is shuffled. Beyond 256 columns,
+    neighbours are shuffled in blocks, and singly only in the leading blocks.
+
+    Parameters
+    ----------
+    model : MLPClassifier or MLPRegressor
+        A fitted estimator.
+    X : table of shape (n_rows, n_columns)
+        The rows to shuffle. At most 1,000 are used.
+    y : array-like, optional
+        Their targets. Without them, the importance is how far the estimates move.
+    columns : list of str or int, optional
+        Names, or positions from 0, of the columns whose partial dependence is wanted. The default
+        is the six most important.
+    random_state : int, default=0
+        The seed of the shuffle.
+
+    Returns
+    -------
+    Sensitivity
+
+    References
+    ----------
+    Breiman (2001), "Random forests", for permutation importance.
+    Friedman (2001), "Greedy function approximation: a gradient boosting machine", for partial
+    dependence.
     """
-    fitted, rng = model_of(model), np.random.default_rng(random_state)
-    data, names, labels = rows_of(fitted, X, y), fitted.schema.names, fitted.labels
-    blocks = np.array_split(
-        np.arange(len(names)), MOST_BLOCKS if len(names) > 4 * MOST_BLOCKS else len(names)
+    model = model_of(model)
+    data = dataset_of(model, X, y)
+    names = model.schema.names
+    n_blocks = MOST_BLOCKS if len(names) > 4 * MOST_BLOCKS else len(names)
+    blocks = np.array_split(np.arange(len(names)), n_blocks)
+    sizes = np.array([len(block) for block in blocks])
+    n_shuffles = n_blocks + REFINED_BLOCKS * sizes.max()
+    data = data.take(
+        evenly(data.rows, int(np.clip(WORK / model.n_parameters / n_shuffles, 60, 1000)))
     )
-    trials = len(blocks) + REFINED_BLOCKS * len(blocks[0])
-    weights = sum(member.network.n_parameters for member in fitted.members)
-    rows = evenly(data.rows, int(np.clip(WORK / weights / trials, 60, 1000)))
-    cells, values, order = (
-        data.table.cells(rows).astype(float),
-        data.all_y[rows],
-        rng.permutation(len(rows)),
-    )
-    original = estimate_cells(fitted, cells)
 
-    def loss(estimated: np.ndarray) -> float:
-        if not is_labelled(data):
-            return float(np.abs(estimated - original).mean())
-        if labels.task == "regression":
-            return metric_of(fitted.target).mean_error(estimated, values)
-        return float(metric_of(fitted.target).row_losses(estimated, values).mean())
+    cells = data.table.cells(data.rows).astype(float)
+    shuffled = np.random.default_rng(random_state).permutation(cells)
+    original = predict.estimates(model, data.table, data.rows)
+    measure = _measure(model, data, original)
 
-    def rises(groups: list[np.ndarray]) -> list[float]:
-        found, size = (
-            list[float](),
-            max(1, 2_000_000 // cells.size),
-        )  # many shuffles at once run on the kernels
-        for first in range(0, len(groups), size):
-            stack = np.repeat(cells[None], len(groups[first : first + size]), axis=0)
-            for copy, group in zip(stack, groups[first:], strict=False):
-                copy[:, group] = cells[:, group][order]
-            found += map(loss, np.split(estimate_cells(fitted, np.concatenate(stack)), len(stack)))
-        return [value - loss(original) for value in found]
+    def rises(groups: Iterable[np.ndarray]) -> np.ndarray:
+        variants = (with_columns(cells, group, shuffled[:, group]) for group in groups)
+        losses = map(measure.loss, estimate_variants(model, variants))
+        return np.fromiter(losses, float) - measure.loss(original)
 
-    by_block, sizes = np.array(rises(blocks)), np.array([len(block) for block in blocks])
-    scores, note = (
-        np.repeat(by_block / sizes, sizes),
-        "Columns that carry the same information share their importance.",
-    )
-    if len(blocks) < len(names):
-        refined = np.concatenate([blocks[at] for at in np.argsort(-by_block)[:REFINED_BLOCKS]])
-        scores[refined] = rises(list(refined[:, None]))
+    by_block = rises(blocks)
+    by_column = np.repeat(by_block / sizes, sizes)
+    note = "Columns that carry the same information share their importance."
+    if n_blocks < len(names):
+        leading = np.concatenate([blocks[at] for at in np.argsort(-by_block)[:REFINED_BLOCKS]])
+        by_column[leading] = rises(leading)
         note += (
-            f" Neighbours were shuffled in blocks of about {sizes[0]}, and singly only in the "
+            f" Neighbours were shuffled in blocks of about {sizes.max()}, and singly only in the "
             "leading blocks."
         )
-    importances = {names[at]: float(scores[at]) for at in np.argsort(-scores, kind="stable")}
-    chosen = (
-        list(importances)[:6]
-        if columns is None
-        else [names[column_position(fitted, one)] for one in columns]
-    )
-    responses = {name: _response(fitted, cells, names.index(name)) for name in chosen}
-    measure = "rise in RMSE" if labels.task == "regression" else "rise in log loss"
-    outputs = labels.classes if labels.task == "classification" else labels.names
-    return Sensitivity(
-        measure if is_labelled(data) else "mean change in prediction",
-        importances,
-        responses,
-        outputs,
-        note,
-    )
+    importances = ranked(model, by_column)
+
+    if columns is None:
+        columns = list(importances)[:6]
+    positions = [column_position(model, column) for column in columns]
+    responses = {names[at]: _partial_dependence(model, cells, at) for at in positions}
+    return Sensitivity(measure.name, importances, responses, model.labels.outputs, note)
 
 
-def column_position(model: Model, column: Any) -> int:
-    names = model.schema.names
-    if column in names or (isinstance(column, int | np.integer) and 0 <= column < len(names)):
-        return names.index(column) if column in names else int(column)
-    raise CeptronError(
-        f"The model has no column {column!r}. Give a position from 0, or one of {listing(names)}."
-    )
+class _Measure(NamedTuple):
+    name: str
+    loss: Callable[[np.ndarray], float]  # of estimates
 
 
-def _response(model: Model, cells: np.ndarray, at: int) -> Response:
-    column, known = model.schema.columns[at], cells[~np.isnan(cells[:, at]), at]
-    grid: Any = (
-        np.unique(np.quantile(known, np.linspace(0.02, 0.98, CURVE_POINTS), method="nearest"))
-        if len(known)
-        else np.zeros(1)
-    )
-    shown = (
-        grid.astype(np.int64).astype("M8[s]").astype("M8[D]").astype(str).tolist()
-        if column.kind == "date"
-        else grid.tolist()
-    )
+def _measure(model: Model, data: Dataset, original: np.ndarray) -> _Measure:
+    metric = metric_of(model.target)
+    if not has_targets(data):
+        return _Measure("mean change in prediction", lambda new: np.abs(new - original).mean())
+    if model.labels.task == "regression":
+        return _Measure(f"rise in {metric.error_name}", lambda new: metric.mean_error(new, data.y))
+    return _Measure("rise in log loss", lambda new: metric.row_losses(new, data.y).mean())
+
+
+def _partial_dependence(model: Model, cells: np.ndarray, at: int) -> Response:
+    column = model.schema.columns[at]
+    known = cells[~np.isnan(cells[:, at]), at]
     if column.kind == "category":
-        counts = np.bincount(known[known >= 0].astype(np.int64), minlength=1)
-        grid = np.argsort(-counts, kind="stable")[
-            : np.clip(np.count_nonzero(counts), 1, MOST_CATEGORIES)
-        ]
-        shown = [column.categories[code] for code in grid]
-    stack = np.repeat(cells[None, evenly(np.arange(len(cells)), CURVE_ROWS)], len(grid), axis=0)
-    stack[:, :, at] = grid[:, None]
-    return Response(
-        shown, np.mean(np.split(estimate_cells(model, np.concatenate(stack)), len(grid)), axis=1)
-    )
+        counts = np.bincount(known[known >= 0].astype(int), minlength=1)
+        n_shown = np.clip(np.count_nonzero(counts), 1, MOST_CATEGORIES)
+        grid = np.argsort(-counts, kind="stable")[:n_shown]
+        values = [column.categories[code] for code in grid]
+    else:
+        levels = np.linspace(0.02, 0.98, RESPONSE_POINTS)
+        grid = np.unique(np.quantile(known if len(known) else 0.0, levels, method="nearest"))
+        values = grid.tolist()
+    if column.kind == "date":
+        values = np.datetime_as_string(grid.astype("M8[s]"), "D").tolist()
+    sample = evenly(cells, RESPONSE_ROWS)
+    variants = (with_columns(sample, at, value) for value in grid)
+    return Response(values, np.mean(list(estimate_variants(model, variants)), axis=1))

@@ -1,92 +1,164 @@
 """Whether a classifier's outputs behave as posterior probabilities."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from ceptron.base.activations import ACTIVATIONS
 from ceptron.base.errors import CeptronError
-from ceptron.diagnostics.subjects import is_labelled, model_of, rows_of
+from ceptron.data.labels import Task
+from ceptron.data.sources import Tabular
+from ceptron.diagnostics.subjects import Subject, dataset_of, has_targets, model_of
 from ceptron.model import predict
 from ceptron.model.model import Model
+from ceptron.plots import Axes, charts
+from ceptron.solvers.hybrid import Hybrid
+from ceptron.training.plain_values import from_plain
+
+ROWS_PER_BIN, LEAST_SHOWN = 40, 5
 
 
-def reliability(
-    task: str, estimated: np.ndarray, values: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """By band of probability: the mean that was said, and the share that came true; and their mean
-    gap per row.
+class Reliability(NamedTuple):
+    """A reliability diagram, by bin of probability."""
 
-    With more than two classes, the probability is that of the predicted class.
-    """
+    confidence: np.ndarray  # the mean stated probability
+    frequency: np.ndarray  # the share that came true
+    error: float  # the expected calibration error: their mean gap over the rows
+
+
+def reliability(task: Task, estimates: np.ndarray, y: np.ndarray) -> Reliability:
+    """With more than two classes, the probability is that of the predicted class."""
     if task == "multilabel":
-        said, came = estimated[~np.isnan(values)], values[~np.isnan(values)]
-    elif estimated.shape[1] == 2:
-        said, came = estimated[:, 1], values == 1
+        stated, true = estimates[~np.isnan(y)], y[~np.isnan(y)]
+    elif estimates.shape[1] == 2:
+        stated, true = estimates[:, 1], y == 1
     else:
-        said, came = estimated.max(axis=1), estimated.argmax(axis=1) == values
-    count = int(np.clip(len(said) // 40, 3, 10))
-    bands = np.minimum((said * count).astype(np.int64), count - 1)
-    sizes, promised, kept = (np.bincount(bands, weights, count) for weights in (None, said, came))
-    shown = sizes >= min(5, sizes.max())
-    return (
-        promised[shown] / sizes[shown],
-        kept[shown] / sizes[shown],
-        float(np.abs(promised - kept).sum() / len(said)),
-    )
+        stated, true = estimates.max(axis=1), estimates.argmax(axis=1) == y
+    n_bins = np.clip(len(stated) // ROWS_PER_BIN, 3, 10)
+    bins = np.minimum((stated * n_bins).astype(int), n_bins - 1)
+    sizes, expected, observed = (np.bincount(bins, weights) for weights in (None, stated, true))
+    shown = sizes >= min(LEAST_SHOWN, sizes.max())
+    error = float(np.abs(expected - observed).sum() / len(stated))
+    return Reliability(expected[shown] / sizes[shown], observed[shown] / sizes[shown], error)
 
 
 @dataclass(frozen=True, eq=False)
 class PosteriorCheck:
-    sums: np.ndarray  # of each row's outputs, on the scale of probabilities and before any clipping
+    """What `posterior_check` returns.
+
+    The outputs are taken on the scale of probabilities, before any clipping or calibration.
+
+    Attributes
+    ----------
+    sums : ndarray of shape (n_rows,)
+        Of each row's outputs.
+    sum_is_informative : bool
+        Whether this kind of output layer can fail to sum to 1 when it should.
+    note : str
+        How to read the sums.
+    lowest, highest : float
+        The extremes of the outputs.
+    share_outside : float
+        The share of the outputs outside [0, 1].
+    calibration_error : float or None
+        The expected calibration error of `predict_proba`, if targets were given.
+    said, found : ndarray of shape (n_bins,)
+        The reliability diagram: the mean stated probability, and the share that came true.
+    """
+
+    sums: np.ndarray
     sum_is_informative: bool
     note: str
     lowest: float
     highest: float
-    share_outside: float  # of the outputs, outside [0, 1]
-    calibration_error: (
-        float | None
-    )  # the mean gap between `predict_proba` and what came true; needs y
+    share_outside: float
+    calibration_error: float | None
     said: np.ndarray
     found: np.ndarray
 
     def __repr__(self) -> str:
-        lines = [
-            f"Outputs sum to {self.sums.mean():.3f} on average, from {self.sums.min():.3f} to "
-            f"{self.sums.max():.3f}.",
-            self.note,
-            f"They run from {self.lowest:.3f} to {self.highest:.3f}, and {self.share_outside:.1%} "
-            "lie outside [0, 1].",
-        ]
+        text = (
+            f"Outputs sum to {self.sums.mean():.3f} on average, "
+            f"from {self.sums.min():.3f} to {self.sums.max():.3f}.\n{self.note}\n"
+            f"They run from {self.lowest:.3f} to {self.highest:.3f}, "
+            f"and {self.share_outside:.1%} lie outside [0, 1]."
+        )
         if self.calibration_error is not None:
-            lines.append(
-                f"Probabilities are off by {self.calibration_error:.3f} on average; "
+            text += (
+                f"\nProbabilities are off by {self.calibration_error:.3f} on average; "
                 "judge that on unfitted rows."
             )
-        return "\n".join(lines)
+        return text
 
-    def plot(self, ax: Any = None) -> Any:
-        from ceptron.plots import charts
-
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the reliability diagram on `ax`, or on new axes, and return the axes."""
         if self.calibration_error is None:
             raise CeptronError(
                 "The calibration plot needs the true classes. Pass y to posterior_check."
             )
-        return charts.agreement(
-            ax, self.said, self.found, "stated probability", "share that came true"
+        return charts.agreement(ax, self.said, self.found)
+
+
+def posterior_check(model: Subject, X: Tabular, y: Tabular = None) -> PosteriorCheck:
+    """Check that a classifier's outputs sum to 1, stay in [0, 1] and come true as often as stated.
+
+    Parameters
+    ----------
+    model : MLPClassifier
+        A fitted estimator.
+    X : table of shape (n_rows, n_columns)
+        The rows to check on. For calibration they should be rows that the model has not fitted.
+    y : array-like, optional
+        Their classes or labels. Calibration is measured only with them.
+
+    Returns
+    -------
+    PosteriorCheck
+
+    References
+    ----------
+    Richard and Lippmann (1991), "Neural network classifiers estimate Bayesian a posteriori
+    probabilities".
+    Guo, Pleiss, Sun and Weinberger (2017), "On calibration of modern neural networks".
+    """
+    model = model_of(model)
+    data = dataset_of(model, X, y)
+    target, task = model.target, model.labels.task
+    if task == "regression":
+        raise CeptronError(
+            "A regressor's outputs are not probabilities. Check its predict_interval instead."
         )
+    logits = predict.logits(model, data.table, data.rows)
+    outputs = target.offset + target.scale * ACTIVATIONS[target.activation](logits)
+    confidence = frequency = np.zeros(0)
+    error = None
+    if has_targets(data):
+        estimates = predict.from_logits(target, model.calibration, logits)
+        confidence, frequency, error = reliability(task, estimates, data.y)
+    caveat = _caveat_on_sums(model)
+    return PosteriorCheck(
+        sums=outputs.sum(axis=1),
+        sum_is_informative=caveat is None,
+        note=caveat or "A sum far from 1 shows a poorly trained network.",
+        lowest=float(outputs.min()),
+        highest=float(outputs.max()),
+        share_outside=float(np.mean((outputs < 0) | (outputs > 1))),
+        calibration_error=error,
+        said=confidence,
+        found=frequency,
+    )
 
 
-def _why_sums_say_nothing(model: Model) -> str | None:
+def _caveat_on_sums(model: Model) -> str | None:
     target, solver = model.target, model.record.chosen.get("solver")
-    if target.labels.task == "multilabel" or target.single:
+    if model.labels.task == "multilabel" or target.single:
         return (
             "The sum says nothing: these outputs are separate probabilities, and need not sum to 1."
         )
     if target.activation == "softmax":
         return "The sum says nothing: softmax outputs sum to 1 however poor the network."
-    if isinstance(solver, dict) and solver["object"] == "Hybrid":
+    if isinstance(from_plain(solver), Hybrid):
         return (
             "The sum says nothing: least-squares linear outputs sum to 1 even on untrained "
             "hidden units."
@@ -97,38 +169,3 @@ def _why_sums_say_nothing(model: Model) -> str | None:
             "the hidden units do."
         )
     return None
-
-
-def posterior_check(model: Any, X: Any, y: Any = None) -> PosteriorCheck:
-    """The outputs' sums and range on these rows and, given `y`, how well the probabilities are
-    calibrated.
-    """
-    fitted = model_of(model)
-    target, data = fitted.target, rows_of(fitted, X, y)
-    if target.labels.task == "regression":
-        raise CeptronError(
-            "A regressor's outputs are not probabilities. Check its predict_interval instead."
-        )
-    outputs = target.offset + target.scale * ACTIVATIONS[target.activation](
-        predict.logits(fitted, data.table, data.rows)
-    )
-    said = found = np.zeros(0)
-    error, reason = None, _why_sums_say_nothing(fitted)
-    if is_labelled(data):
-        estimated = predict.estimates(fitted, data.table, data.rows)
-        said, found, error = reliability(target.labels.task, estimated, data.y)
-    note, outside = (
-        reason or "A sum far from 1 shows a poorly trained network.",
-        (outputs < 0) | (outputs > 1),
-    )
-    extremes = float(outputs.min()), float(outputs.max())
-    return PosteriorCheck(
-        outputs.sum(axis=1),
-        reason is None,
-        note,
-        *extremes,
-        float(outside.mean()),
-        error,
-        said,
-        found,
-    )

@@ -1,45 +1,47 @@
 """Whether new rows are like the training rows: as a batch (drift), and one by one (novelty)."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ceptron.base.checks import check_real
 from ceptron.base.errors import CeptronError, count, listing
 from ceptron.data.profile import Profile
-from ceptron.diagnostics.subjects import model_of, rows_of
+from ceptron.data.schema import UNSEEN
+from ceptron.data.sources import Tabular
+from ceptron.diagnostics.subjects import Subject, dataset_of, model_of, ranked
 from ceptron.model.model import Model
 from ceptron.model.reference import LEVELS, Reference
+from ceptron.plots import Axes, charts
 
-FALSE_ALARMS = 0.01
+FALSE_ALARMS = 0.01  # of drift, over all the columns together
 LEAST_DRIFT = 0.15  # a smaller shift can be certain, on many rows, and still not matter
-
-
-def _reference(model: Model) -> Reference:
-    if model.reference is None:
-        raise CeptronError(
-            "This model has no summary of its training rows to compare with. "
-            "Train it with fit, or give those rows "
-            "to from_sklearn."
-        )
-    return model.reference
 
 
 @dataclass(frozen=True, eq=False)
 class Drift:
-    distances: dict[
-        str, float
-    ]  # for every column, the greatest first: 0 is the same distribution, 1 no overlap
+    """What `drift` returns.
+
+    Attributes
+    ----------
+    distances : dict of str to float
+        For every column, the greatest first. 0 is the same distribution, and 1 is no overlap.
+    threshold : float
+        The distance beyond which a column counts as drifted.
+    """
+
+    distances: dict[str, float]
     threshold: float
 
     @property
     def columns(self) -> list[str]:
-        """Those that have drifted."""
+        """The columns that have drifted."""
         return [name for name, distance in self.distances.items() if distance > self.threshold]
 
     @property
     def drifted(self) -> bool:
+        """Whether any column has drifted."""
         return bool(self.columns)
 
     def __repr__(self) -> str:
@@ -51,49 +53,70 @@ class Drift:
         total = count(len(self.distances), "column")
         return f"Drift in {len(self.columns):,} of {total}, most in {listing(self.columns[:4])}."
 
-    def plot(self, ax: Any = None) -> Any:
-        from ceptron.plots import charts
-
-        names = list(self.distances)[:12]
-        distances = np.array([self.distances[name] for name in names])
-        return charts.bars(ax, names, distances, "distance from training", self.threshold)
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the greatest distances on `ax`, or on new axes, and return the axes."""
+        return charts.bars(ax, self.distances, "distance from training", self.threshold)
 
 
-def drift(model: Any, X: Any) -> Drift:
-    """Kolmogorov and Smirnov's distance of each column from its training distribution, blanks
-    included.
+def drift(model: Subject, X: Tabular) -> Drift:
+    """Compare each column with its training distribution, by the Kolmogorov-Smirnov distance.
 
-    It sees one column at a time, so it misses a change that is only in how columns relate, or only
-    in the target.
+    A change in the share of blanks counts too. The test sees one column at a time, so it misses a
+    change that is only in how columns relate, or only in the target.
+
+    Parameters
+    ----------
+    model : MLPClassifier or MLPRegressor
+        A fitted estimator. One from `partial_fit` has no summary of its rows, and is refused.
+    X : table of shape (n_rows, n_columns)
+        The new rows.
+
+    Returns
+    -------
+    Drift
+
+    References
+    ----------
+    Massey (1951), "The Kolmogorov-Smirnov test for goodness of fit".
     """
-    fitted = model_of(model)
-    reference, data = _reference(fitted), rows_of(fitted, X)
-    cells = Profile(data.table, data.rows, None).sample
-    known = (~np.isnan(cells)).sum(axis=0)
-    chance = np.sqrt(np.log(2 * cells.shape[1] / FALSE_ALARMS) / 2)
-    samples = 1 / len(_reference(fitted).fingerprints)
-    threshold = max(LEAST_DRIFT, float(chance * np.sqrt(1 / len(cells) + samples)))
-    distances = np.zeros(cells.shape[1])
-    for level, knots in zip(LEVELS, reference.quantiles, strict=True):
-        below, up_to = ((cells < knots).sum(axis=0), (cells <= knots).sum(axis=0)) / np.maximum(
-            known, 1
-        )
-        distances = np.maximum(distances, np.maximum(below - level, level - up_to))
+    model = model_of(model)
+    reference = _reference(model)
+    data = dataset_of(model, X)
+    cells = Profile(data.table, data.rows).sample
+    n_rows, n_columns = cells.shape
+    n_known = (~np.isnan(cells)).sum(axis=0)
+
+    distances = np.zeros(n_columns)
+    for level, quantile in zip(LEVELS, reference.quantiles, strict=True):
+        below = (cells < quantile).sum(axis=0) / np.maximum(n_known, 1)
+        up_to = (cells <= quantile).sum(axis=0) / np.maximum(n_known, 1)
+        distances = np.max([distances, below - level, level - up_to], axis=0)
     # A column that is mostly blank has few values to go by, so its distance counts for less.
-    distances *= np.sqrt(np.minimum(known / len(cells), 1 - reference.blank_share))
-    distances = np.maximum(distances, np.abs(1 - known / len(cells) - reference.blank_share))
-    return Drift(
-        {
-            fitted.schema.names[at]: float(distances[at])
-            for at in np.argsort(-distances, kind="stable")
-        },
-        threshold,
-    )
+    filled, filled_in_training = n_known / n_rows, 1 - reference.blank_share
+    distances *= np.sqrt(np.minimum(filled, filled_in_training))
+    distances = np.maximum(distances, np.abs(filled - filled_in_training))
+
+    # The two-sample critical value, with Bonferroni's correction for the number of columns.
+    sampling = 1 / n_rows + 1 / len(reference.fingerprints)
+    critical = math.sqrt(math.log(2 * n_columns / FALSE_ALARMS) / 2 * sampling)
+    return Drift(ranked(model, distances), max(LEAST_DRIFT, critical))
 
 
 @dataclass(frozen=True, eq=False)
 class Novelty:
-    scores: np.ndarray  # each row's distance from the training rows, where 1 is the threshold
+    """What `novelty` returns.
+
+    Attributes
+    ----------
+    scores : ndarray of shape (n_rows,)
+        Each row's Mahalanobis distance from the training rows, in units of the threshold.
+    novel : ndarray of bool, of shape (n_rows,)
+        Whether the score exceeds 1, or the row has a category that training never saw.
+    false_alarms : float
+        The share of ordinary rows that this threshold flags.
+    """
+
+    scores: np.ndarray
     novel: np.ndarray
     false_alarms: float
 
@@ -103,32 +126,57 @@ class Novelty:
             f"({self.novel.mean():.1%}); about {self.false_alarms:.1%} of ordinary rows would be."
         )
 
-    def plot(self, ax: Any = None) -> Any:
-        from ceptron.plots import charts
-
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw each row's score on `ax`, or on new axes, and return the axes."""
         series = {"novelty": self.scores, "threshold": np.ones(len(self.scores))}
         return charts.lines(ax, np.arange(len(self.scores)) + 1, series, "row", "novelty", log=True)
 
 
-def novelty(model: Any, X: Any, false_alarms: float = 0.05) -> Novelty:
-    """How far each row's numbers lie from the training rows, by Mahalanobis' distance.
+def novelty(model: Subject, X: Tabular, false_alarms: float = 0.05) -> Novelty:
+    """Flag rows that are unlike the training rows, by the Mahalanobis distance of their numbers.
 
-    Confidence is no such test.
+    A row with a category that training never saw is novel too. A row that passes may still be of a
+    new kind, and a confident prediction is no test of that.
 
-    A row with a category that training never saw is novel too. docs/diagnosis.md says how much this
-    catches.
+    Parameters
+    ----------
+    model : MLPClassifier or MLPRegressor
+        A fitted estimator. One from `partial_fit` has no summary of its rows, and is refused.
+    X : table of shape (n_rows, n_columns)
+        The new rows.
+    false_alarms : float, default=0.05
+        The share of ordinary rows that may be flagged, which sets the threshold.
+
+    Returns
+    -------
+    Novelty
+
+    References
+    ----------
+    Mahalanobis (1936), "On the generalised distance in statistics".
     """
     check_real("false_alarms", false_alarms, below=1, zero=False)
-    fitted = model_of(model)
-    cloud, table = _reference(fitted).mahalanobis, rows_of(fitted, X).table
-    distances, unseen = np.zeros(table.n_rows), np.zeros(table.n_rows, bool)
+    model = model_of(model)
+    mahalanobis = _reference(model).mahalanobis
+    table = dataset_of(model, X).table
+    distances = np.zeros(table.n_rows)
+    unseen = np.zeros(table.n_rows, bool)
     for span in table.spans():
         cells = table.cells(span)
-        unseen[span] = (cells[:, fitted.schema.positions("category")] < 0).any(axis=1)
-        distances[span] = cloud.distance(cells) if cloud else 0
-    if cloud is None:
+        unseen[span] = (cells[:, model.schema.positions("category")] == UNSEEN).any(axis=1)
+        distances[span] = mahalanobis.distance(cells) if mahalanobis else 0
+    if mahalanobis is None:
         return Novelty(2.0 * unseen, unseen, 0.0)
-    held = len(cloud.distances)
-    rank = min(int(np.ceil((held + 1) * (1 - false_alarms))), held)
-    scores = distances / max(cloud.distances[rank - 1], 1e-12)
-    return Novelty(scores, (scores > 1) | unseen, 1 - rank / (held + 1))
+    n_held = len(mahalanobis.distances)
+    rank = min(math.ceil((n_held + 1) * (1 - false_alarms)), n_held)
+    scores = distances / max(mahalanobis.distances[rank - 1], 1e-12)
+    return Novelty(scores, (scores > 1) | unseen, 1 - rank / (n_held + 1))
+
+
+def _reference(model: Model) -> Reference:
+    if model.reference is None:
+        raise CeptronError(
+            "This model has no summary of its training rows to compare with. "
+            "Train it with fit, or give those rows to from_sklearn."
+        )
+    return model.reference

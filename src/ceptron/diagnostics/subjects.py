@@ -1,28 +1,53 @@
 """Getting at the model and the rows that a diagnostic is about."""
 
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ceptron.base.errors import CeptronError
-from ceptron.data.dataset import Dataset, RawRows
+from ceptron.base.errors import CeptronError, listing
+from ceptron.data.dataset import Dataset, RawRows, labelled
+from ceptron.data.sources import Tabular
 from ceptron.data.table import Table, conform_table
 from ceptron.evaluation.judge import judging_dataset
+from ceptron.model import predict
 from ceptron.model.model import Member, Model
-from ceptron.model.predict import estimates
+
+BATCH_CELLS = 2_000_000
+
+ColumnKey: TypeAlias = str | int  # a name, or a position from 0
 
 
-def model_of(estimator: Any) -> Model:
-    if isinstance(estimator, Model):
-        return estimator
-    if not hasattr(type(estimator), "_model"):
+class FittedEstimator(Protocol):
+    """An `MLPClassifier` or `MLPRegressor`. Naming those would import scikit-learn."""
+
+    @property
+    def _model(self) -> Model: ...
+
+
+Subject: TypeAlias = FittedEstimator | Model
+
+
+class Representative(NamedTuple):
+    """The network that speaks for a model where a diagnostic needs just one."""
+
+    member: Member
+    note: str  # says so, if there are others
+
+
+def model_of(subject: Subject) -> Model:
+    if isinstance(subject, Model):
+        return subject
+    if not hasattr(type(subject), "_model"):
         raise CeptronError(
-            f"Diagnostics need a fitted ceptron estimator, not a {type(estimator).__name__}."
+            f"Diagnostics need a fitted ceptron estimator, not a {type(subject).__name__}."
         )
-    return estimator._model
+    return subject._model
 
 
-def rows_of(model: Model, X: Any, y: Any = None) -> Dataset:
+def dataset_of(model: Model, X: Tabular, y: Tabular = None) -> Dataset:
     """The labelled rows; or without `y`, all of them, with blank targets."""
     if isinstance(X, Dataset):
         return X
@@ -34,23 +59,50 @@ def rows_of(model: Model, X: Any, y: Any = None) -> Dataset:
     return Dataset(table, model.labels, np.full(table.n_rows, np.nan), np.arange(table.n_rows))
 
 
-def is_labelled(data: Dataset) -> bool:
-    return not np.isnan(data.all_y[data.rows[0]]).all()
+def has_targets(data: Dataset) -> bool:
+    return bool(labelled(data.y).any())
 
 
-def leading_member(model: Model) -> tuple[Member, str]:
-    """The network that speaks for a model where a diagnostic needs just one, and a note that says
-    so.
-    """
-    member = max(model.members, key=lambda one: (len(one.network.weights) > 1, one.stacking_weight))
-    if len(model.members) == 1:
-        return member, ""
-    return (
-        member,
-        f"This describes members_[{model.members.index(member)}], the weightiest of "
-        f"{len(model.members)} networks.",
+def first_target(y: np.ndarray) -> np.ndarray:
+    return y if y.ndim == 1 else y[:, 0]
+
+
+def column_position(model: Model, column: ColumnKey) -> int:
+    names = model.schema.names
+    if column in names:
+        return names.index(column)
+    if isinstance(column, int | np.integer) and 0 <= column < len(names):
+        return int(column)
+    raise CeptronError(
+        f"The model has no column {column!r}. Give a position from 0, or one of {listing(names)}."
     )
 
 
-def estimate_cells(model: Model, cells: np.ndarray) -> np.ndarray:
-    return estimates(model, Table(model.schema, len(cells), cells))
+def ranked(model: Model, values: np.ndarray) -> dict[str, float]:
+    """A value for each column, by name, the greatest first."""
+    return {model.schema.names[at]: float(values[at]) for at in np.argsort(-values, kind="stable")}
+
+
+def representative(model: Model) -> Representative:
+    members = model.members
+    member = max(members, key=lambda one: (len(one.network.weights) > 1, one.stacking_weight))
+    note = (
+        f"This describes members_[{members.index(member)}], the weightiest of {len(members)} "
+        "networks."
+    )
+    return Representative(member, note if len(members) > 1 else "")
+
+
+def with_columns(cells: np.ndarray, columns: ArrayLike, values: ArrayLike) -> np.ndarray:
+    changed = cells.copy()
+    changed[:, np.asarray(columns)] = values
+    return changed
+
+
+def estimate_variants(model: Model, variants: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    """The estimates for each of many blocks of cells, in batches large enough for the kernels."""
+    variants = iter(variants)
+    for first in variants:
+        batch = [first, *islice(variants, max(BATCH_CELLS // first.size - 1, 0))]
+        table = Table.of(np.concatenate(batch), model.schema)
+        yield from np.split(predict.estimates(model, table), len(batch))

@@ -1,11 +1,8 @@
-"""How much a network can fit, and what that does and does not promise. docs/theory.md derives the
-formulas.
-"""
+"""The VC dimension: how much a network can fit, and what that does and does not promise."""
 
 import math
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
 
 import numpy as np
 
@@ -13,70 +10,179 @@ from ceptron.base.checks import check_whole
 from ceptron.base.errors import CeptronError
 from ceptron.base.limits import count_parameters
 from ceptron.data.dataset import RawRows, learn_dataset
-from ceptron.diagnostics.subjects import is_labelled, leading_member, model_of, rows_of
+from ceptron.data.sources import Tabular
+from ceptron.diagnostics.subjects import Subject, dataset_of, has_targets, model_of, representative
 from ceptron.evaluation import scoring
+from ceptron.evaluation.metrics import metric_of
 from ceptron.model.network import Network
-from ceptron.solvers import LBFGS
+from ceptron.plots import Axes, charts
+from ceptron.training.arguments import make_settings
 from ceptron.training.fit import fit_model
-from ceptron.training.settings import Settings
 
-RISK = 0.05
-LABELLINGS = 16
+RISK = 0.05  # that the bound on the gap fails
+LABELLINGS = 16  # of each set of points
+RESTARTS = 3  # a failure to fit may be the start's, and not the network's
 
 
 @dataclass(frozen=True, eq=False)
 class Capacity:
-    weights: int  # in the whole model
+    """What `capacity` returns. The VC figures are of one network, as a two-class classifier.
+
+    Attributes
+    ----------
+    weights : int
+        The number of parameters in the whole model.
+    rows : int
+        The number of training rows.
+    vc_lower : int
+        A lower bound on the VC dimension.
+    vc_upper : int or None
+        An upper bound, which is known only for a linear model.
+    vc_threshold_units : int
+        An upper bound for the same layout with threshold units.
+    vc_order : str
+        How the upper bound grows for the network's own units.
+    gap_bound : float
+        A 95% bound on test error − training error, from `vc_threshold_units`.
+    measured_gap : float or None
+        That difference as measured, if there were rows to measure it on.
+    shattering : dict of int to float
+        For each number of random points, the share of their labellings that were fitted.
+    note : str
+        Any cautions on reading the figures.
+    """
+
+    weights: int
     rows: int
     vc_lower: int
-    vc_upper: int | None  # known only for a linear model
-    vc_threshold_units: int  # an upper bound for the same layout with threshold units
-    vc_order: str  # how the upper bound grows for these units
-    gap_bound: (
-        float  # on test error − training error at 95%, for two classes, from `vc_threshold_units`
-    )
+    vc_upper: int | None
+    vc_threshold_units: int
+    vc_order: str
+    gap_bound: float
     measured_gap: float | None
-    shattering: dict[int, float]  # points -> the share of labellings that were fitted
+    shattering: dict[int, float]
     note: str
 
     def __repr__(self) -> str:
-        known = (
-            f"exactly {self.vc_upper:,}"
-            if self.vc_upper
-            else f"at least {self.vc_lower:,}, and {self.vc_order}"
-        )
-        lines = [
-            f"{self.weights:,} weights, trained on {self.rows:,} rows.",
-            f"The VC dimension is {known}.",
-        ]
-        if not self.vc_upper:
-            lines.append(f"With threshold units it would be at most {self.vc_threshold_units:,}.")
-        vacuous = ", which exceeds 1 and so promises nothing" * (self.gap_bound > 1)
-        lines.append(
-            "That bounds the gap between test and training error rates by "
-            f"{self.gap_bound:.3g}{vacuous}."
-        )
-        if self.measured_gap is not None:
-            lines.append(f"The measured gap is {self.measured_gap:.3g}.")
-        if self.shattering:
-            lines.append(
-                "Labellings fitted: "
-                + ", ".join(f"{s:.0%} of {n} points" for n, s in self.shattering.items())
+        text = f"{self.weights:,} weights, trained on {self.rows:,} rows.\nThe VC dimension is "
+        if self.vc_upper:
+            text += f"exactly {self.vc_upper:,}.\n"
+        else:
+            text += (
+                f"at least {self.vc_lower:,}, and {self.vc_order}.\n"
+                f"With threshold units it would be at most {self.vc_threshold_units:,}.\n"
             )
-        return "\n".join(filter(None, [*lines, self.note]))
+        text += f"That bounds the gap between test and training error rates by {self.gap_bound:.3g}"
+        text += ", which exceeds 1 and so promises nothing.\n" if self.gap_bound > 1 else ".\n"
+        if self.measured_gap is not None:
+            text += f"The measured gap is {self.measured_gap:.3g}.\n"
+        if self.shattering:
+            shares = (f"{share:.0%} of {n} points" for n, share in self.shattering.items())
+            text += f"Labellings fitted: {', '.join(shares)}\n"
+        return (text + self.note).strip()
 
-    def plot(self, ax: Any = None) -> Any:
-        from ceptron.plots import charts
-
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the shattering test on `ax`, or on new axes, and return the axes."""
         if not self.shattering:
             raise CeptronError("There is no shattering test to plot. Set max_points to 2 or more.")
-        shares = np.array(list(self.shattering.values()))
+        series = {"": list(self.shattering.values())}
         return charts.lines(
-            ax, list(self.shattering), {"": shares}, "points", "share of labellings fitted"
+            ax, list(self.shattering), series, "points", "share of labellings fitted"
         )
 
 
-def _order(network: Network) -> str:
+def capacity(
+    model: Subject,
+    X: Tabular = None,
+    y: Tabular = None,
+    *,
+    max_points: int = 64,
+    random_state: int = 0,
+) -> Capacity:
+    """Bound a network's VC dimension, test what it can shatter, and measure its generalisation gap.
+
+    Parameters
+    ----------
+    model : MLPClassifier or MLPRegressor
+        A fitted estimator. Of an ensemble, the weightiest member is analysed.
+    X : table of shape (n_rows, n_columns), optional
+        Test rows on which to measure the gap. The default is the rows held out in training, if any.
+    y : array-like, optional
+        Their targets.
+    max_points : int, default=64
+        The largest set of random points whose labellings are fitted. 0 skips that test.
+    random_state : int, default=0
+        The seed of those points.
+
+    Returns
+    -------
+    Capacity
+
+    References
+    ----------
+    Vapnik and Chervonenkis (1971), "On the uniform convergence of relative frequencies of events to
+    their probabilities".
+    Baum and Haussler (1989), "What size net gives valid generalization?".
+    """
+    check_whole("max_points", max_points, least=0)
+    model = model_of(model)
+    data = None if X is None else dataset_of(model, X, y)
+    member, note = representative(model)
+    network, record = member.network, model.record
+
+    n_rows = record.n_rows
+    if not n_rows:
+        if data is None:
+            raise CeptronError(
+                "The number of training rows is unknown. "
+                "Give those rows to from_sklearn, or pass X."
+            )
+        n_rows = len(data.rows)
+        note += " The number of training rows is unknown, so that of X stands for it."
+    if model.labels.task == "regression":
+        note += (
+            " The bounds concern this network used as a two-class classifier; "
+            f"the measured gap is in {metric_of(model.target).error_name}."
+        )
+
+    inputs, *hidden, _ = network.sizes
+    if set(network.activations[:-1]) <= {"identity"}:
+        lower = upper = with_thresholds = inputs + 1
+    else:
+        lower = max(network.n_inputs, hidden[0]) + 1
+        upper = None
+        n_weights, n_units = count_parameters((inputs, *hidden, 1)), sum(hidden) + 1
+        with_thresholds = int(2 * n_weights * math.log2(math.e * n_units))
+
+    score = scoring.evaluate(model, data) if data and has_targets(data) else record.score
+    gap = None
+    if score and record.training_error is not None:
+        gap = score.error - record.training_error
+    return Capacity(
+        model.n_parameters,
+        n_rows,
+        lower,
+        upper,
+        with_thresholds,
+        _order_of_growth(network),
+        _gap_bound(with_thresholds, n_rows),
+        gap,
+        _shattering(network, max_points, np.random.default_rng(random_state)),
+        note.strip(),
+    )
+
+
+def _gap_bound(dimension: int, n_rows: int) -> float:
+    """Sauer's lemma bounds the growth function: the number of labellings of twice the rows."""
+    points = 2 * n_rows
+    if points > dimension:
+        log_growth = dimension * math.log(math.e * points / dimension)
+    else:
+        log_growth = points * math.log(2)
+    return math.sqrt(8 * (log_growth + math.log(4 / RISK)) / n_rows)
+
+
+def _order_of_growth(network: Network) -> str:
     kinds = set(network.activations[:-1])
     if kinds <= {"relu", "identity"}:
         return "of order W · L · log W for these piecewise-linear units"
@@ -85,102 +191,35 @@ def _order(network: Network) -> str:
     return "we know of no upper bound for these units"
 
 
-def _shattering(network: Network, most: int, rng: np.random.Generator) -> dict[int, float]:
-    """Fit every labelling of a few random points, and random labellings of more, until most of them
-    fail.
-    """
-    inputs, shares = network.n_inputs, dict[int, float]()
-    shape: dict[str, Any] = {
-        "hidden_layer_sizes": network.sizes[1:-1],
-        "activation": network.activations[:-1],
-    }
-
-    def fits(x: np.ndarray, labels: np.ndarray) -> bool:
-        for seed in range(
-            3 if np.ptp(labels) else 0
-        ):  # a failure may be the start's, and not the network's
-            data = learn_dataset(RawRows(x, labels), classify=True)
-            trained = fit_model(
-                data, Settings({}, seed, LBFGS(), None, alpha=0, max_iter=300, **shape)
-            )
-            if trained.record.training_error == 0:
-                return True
-        return not np.ptp(labels)
-
-    for points in sorted({2, 3, 4, inputs + 1, inputs + 2, *(2**power for power in range(3, 20))}):
-        if points > most or min(shares.values(), default=1) < 0.5:
+def _shattering(network: Network, max_points: int, rng: np.random.Generator) -> dict[int, float]:
+    """Fit every labelling of a few points, and random labellings of more, until most fail."""
+    inputs = network.n_inputs
+    shares = {}
+    for points in sorted({2, 3, inputs + 1, inputs + 2, *(2**power for power in range(2, 20))}):
+        if points > max_points:
             break
         x = rng.normal(size=(points, inputs))
-        every = 2**points <= LABELLINGS
-        labellings = (
-            np.array(list(product((0, 1), repeat=points)))
-            if every
-            else rng.integers(2, size=(LABELLINGS, points))
-        )
-        shares[points] = float(np.mean([fits(x, labels) for labels in labellings]))
+        if 2**points <= LABELLINGS:
+            labellings = np.array(list(product((0, 1), repeat=points)))
+        else:
+            labellings = rng.integers(2, size=(LABELLINGS, points))
+        shares[points] = float(np.mean([_can_fit(network, x, y) for y in labellings]))
+        if shares[points] < 0.5:
+            break
     return shares
 
 
-def capacity(
-    model: Any, X: Any = None, y: Any = None, *, max_points: int = 64, random_state: int = 0
-) -> Capacity:
-    """The weights, VC bounds and a shattering test of up to `max_points`, and the bound beside the
-    measured gap.
-
-    The gap is measured on the test rows `X` and `y`, or without them on the rows held out in
-    training, if any were.
-    """
-    check_whole("max_points", max_points, least=0)
-    fitted = model_of(model)
-    (member, note), record, task = leading_member(fitted), fitted.record, fitted.labels.task
-    network, linear = member.network, set(member.network.activations[:-1]) <= {"identity"}
-    inputs, *hidden, _ = network.sizes
-    own, units = count_parameters((inputs, *hidden, 1)), sum(hidden) + 1
-    threshold = inputs + 1 if linear else int(2 * own * np.log2(math.e * units))
-    lower = inputs + 1 if linear else max(network.n_inputs, hidden[0]) + 1
-    data, rows = None if X is None else rows_of(fitted, X, y), record.n_rows
-    if not rows:
-        if data is None:
-            raise CeptronError(
-                "The number of training rows is unknown. "
-                "Give those rows to from_sklearn, or pass X."
-            )
-        rows, note = (
-            len(data.rows),
-            note + " The number of training rows is unknown, so that of X stands for it.",
-        )
-    labellings = (
-        threshold * np.log(2 * math.e * rows / threshold)
-        if 2 * rows > threshold
-        else 2 * rows * np.log(2)
-    )
-    bound = float(np.sqrt(8 * (labellings + np.log(4 / RISK)) / rows))
-
-    score, gap = record.score, None
-    if data is not None and is_labelled(data):
-        score = scoring.evaluate(
-            fitted,
-            data,
-            "",
-        )
-    if score is not None and record.training_error is not None:
-        gap = score.error - record.training_error
-    if task == "regression":
-        note += (
-            " The bounds concern this network used as a two-class classifier; "
-            "the measured gap is in RMSE."
-        )
-    weights = sum(one.network.n_parameters for one in fitted.members)
-    shattering = _shattering(network, max_points, np.random.default_rng(random_state))
-    return Capacity(
-        weights,
-        rows,
-        lower,
-        lower if linear else None,
-        threshold,
-        _order(network),
-        bound,
-        gap,
-        shattering,
-        note.strip(),
-    )
+def _can_fit(network: Network, x: np.ndarray, y: np.ndarray) -> bool:
+    if y.min() == y.max():
+        return True
+    data = learn_dataset(RawRows(x, y), classify=True)
+    arguments = {
+        "hidden_layer_sizes": network.sizes[1:-1],
+        "activation": network.activations[:-1],
+        "solver": "lbfgs",
+        "preprocessing": None,
+        "alpha": 0,
+        "max_iter": 300,
+    }
+    restarts = (make_settings(arguments | {"random_state": seed}) for seed in range(RESTARTS))
+    return any(fit_model(data, settings).record.training_error == 0 for settings in restarts)

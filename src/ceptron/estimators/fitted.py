@@ -23,9 +23,9 @@ class FittedAttributes:
                 f"This {type(self).__name__} is not fitted yet. Call fit first."
             ) from None
 
-    def _only_member(self, wanted: str, error: type[Exception] = AttributeError) -> Member:
+    def _only_member(self, wanted: str) -> Member:
         if len(members := self._model.members) > 1:
-            raise error(
+            raise AttributeError(
                 f"This model is an ensemble of {len(members)} networks, so it has no single "
                 f"{wanted}. Use one of its members_, or a named solver for one plain network."
             )

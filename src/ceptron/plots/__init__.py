@@ -1,11 +1,8 @@
-"""Pictures, from plain arrays.
+"""Pictures, from plain arrays. The only importer of matplotlib, which it loads on first use."""
 
-The only importer of matplotlib, and itself imported on first use.
-"""
-
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    import matplotlib.axes
 
-    __all__ = ["Axes"]
+Axes: TypeAlias = Annotated["matplotlib.axes.Axes", "quoted, so that naming it loads nothing"]

@@ -7,18 +7,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
-from typing import Any
-
-import matplotlib
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeAlias
 
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike, atomic_write
+from ceptron.plots import Axes
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers vary too, for print.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#444444"]
 MARKERS = "os^Dv"
-STYLE: Any = {
+STYLE = {
     "text.parse_math": False,  # a column called "$ per kg$" is no formula
     "svg.fonttype": "none",
     "font.size": 10,
@@ -28,64 +29,64 @@ STYLE: Any = {
     "axes.prop_cycle": f"cycler(color={COLOURS})",
     "legend.frameon": False,
     "legend.fontsize": 9,
+    "legend.handletextpad": 0.2,
+    "legend.columnspacing": 0.8,
 }
-Draw = Callable[[Any], Any]
+
+Draw: TypeAlias = Callable[[Axes], object]
+Arguments = ParamSpec("Arguments")
 
 
 @contextmanager
 def styled() -> Iterator[None]:
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Glyph .* missing"
-        )  # the reader's browser has more fonts than we do
+    from matplotlib import style
+
+    with style.context(STYLE), warnings.catch_warnings():
+        # The reader's browser has more fonts than we do.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 
 
-def chart(draw: Callable[..., None]) -> Callable[..., Any]:
-    """Draw in the house style on the axes given first, or on a new figure if that is None.
-
-    Returns the axes.
-    """
+def chart(
+    draw: Callable[Concatenate[Axes, Arguments], None],
+) -> Callable[Concatenate[Axes | None, Arguments], Axes]:
+    """Draw in the house style on the axes given first, or on new ones, and return the axes."""
 
     @wraps(draw)
-    def wrapper(ax: Any, *arguments: Any, **keywords: Any) -> Any:
+    def wrapper(ax: Axes | None, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Axes:
         with styled():
             if ax is None:
                 from matplotlib import pyplot
 
-                ax = pyplot.subplots(layout="constrained")[1]
-            draw(ax, *arguments, **keywords)
+                _, ax = pyplot.subplots(layout="constrained")
+            draw(ax, *args, **kwargs)
         return ax
 
     return wrapper
 
 
-def _figure(panels: Sequence[Draw], size: tuple[float, float]) -> Figure:
-    figure = Figure((size[0] * len(panels), size[1]), layout="constrained")
-    for draw, ax in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True):
-        draw(ax)
-    return figure
-
-
 def svg(draw: Draw, height: float = 3.4) -> str:
-    """An element to place in a page. Matplotlib escapes the text in it."""
+    """An element that takes the width of its place in a page. Matplotlib escapes the text in it."""
+    text = io.StringIO()
+    no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
     with styled():
-        _figure([draw], (4.6, height)).savefig(
-            text := io.StringIO(),
-            format="svg",
-            metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")),
-        )
-    return re.sub(
-        r'^.*?<svg [^>]*?(viewBox="[^"]*")[^>]*>',
-        r'<svg role="img" \1>',
-        text.getvalue(),
-        count=1,
-        flags=re.DOTALL,
-    )
+        _figure([draw], 4.6, height).savefig(text, format="svg", metadata=no_metadata)
+    opening = r'(?s)^.*?<svg [^>]*?(viewBox="[^"]*")[^>]*>'
+    return re.sub(opening, r'<svg role="img" \1>', text.getvalue())
 
 
 def save(panels: Sequence[Draw], path: PathLike) -> None:
-    if (suffix := Path(path).suffix.lower()[1:]) not in ("png", "svg", "pdf"):
+    suffix = Path(path).suffix.lower()[1:]
+    if suffix not in ("png", "svg", "pdf"):
         raise CeptronError(f"Cannot draw to {path}. End the name in .png, .svg or .pdf.")
     with styled(), atomic_write(path) as file:
-        _figure(panels, (4.4, 3.8)).savefig(file, format=suffix, dpi=110)
+        _figure(panels, 4.4, 3.8).savefig(file, format=suffix, dpi=110)
+
+
+def _figure(panels: Sequence[Draw], width: float, height: float) -> "Figure":
+    from matplotlib.figure import Figure
+
+    figure = Figure((width * len(panels), height), layout="constrained")
+    for number, draw in enumerate(panels, 1):
+        draw(figure.add_subplot(1, len(panels), number))
+    return figure

@@ -1,6 +1,7 @@
 """Starting weights."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -92,6 +93,6 @@ def with_given(
                 f"{[array.shape for array in own]}."
             )
     fallback = network.biases if weights is None else map(np.zeros_like, network.biases)
-    return Network(
-        tuple(weights or network.weights), tuple(biases or fallback), network.activations
+    return replace(
+        network, weights=tuple(weights or network.weights), biases=tuple(biases or fallback)
     )
