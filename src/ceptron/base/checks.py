@@ -51,9 +51,11 @@ class Options:
     """
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The settings by name. None is nested, so `deep` is only for scikit-learn's sake."""
         return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
 
     def set_params(self, **params: Any) -> Self:
+        """Change the settings that are named, and return this object."""
         for name, value in params.items():
             if name not in self.get_params():
                 known = listing(self.get_params(), most=20)
