@@ -14,7 +14,7 @@ from ceptron.data.text import TRUTH_VALUES, Text, to_numbers
 Style = DecimalMark | Literal["whole"]  # of plain numbers, which any program can parse
 
 _SIGNS = re.compile(r"^([-+]?)[$€£¥]\s*|\s*[$€£¥%]$")
-_ACCOUNTING_MINUS = re.compile(r"([\d.,]+)-|\((.*)\)")
+_ACCOUNTING_MINUS = re.compile(r"([\d.,]+)-|\((.+)\)")
 _SPACERS = "[ '’_]"  # and the no-break spaces, which NFKC makes plain
 _LOOSE = re.compile(
     rf"[-+−(]?[$€£¥]?\s*[-−]?(\d{{1,3}}({_SPACERS}\d{{3}})+|\d*)[\d.,]*(?<=\d)\.?"
@@ -72,8 +72,8 @@ def parse(words: list[str], decimal: DecimalMark) -> np.ndarray:
 
 def _plainly(word: str, decimal: DecimalMark) -> str:
     word = normalize("NFKC", word).replace("−", "-")
-    if _ACCOUNTING_MINUS.fullmatch(word):
-        word = "-" + word.strip("(-)")
+    if negative := _ACCOUNTING_MINUS.fullmatch(word):
+        word = "-" + (negative[1] or negative[2])
     word = _SIGNS.sub(r"\1", word, count=1)
     if _GROUPED[decimal].fullmatch(word):
         word = re.sub(rf"[^-\d{decimal}]", "", word)
