@@ -88,6 +88,7 @@ FACTORS = {
         "robust": "robust",
         "range": "range",
         "whiten": Whiten(3),
+        "chain": ["robust", Whiten(3), "range"],
         "none": None,
     },
     # The arguments of `fit` that describe the rows.

@@ -116,11 +116,15 @@ def check_validation(case, model, test):
 
 
 def check_regions(model, test, validated):
-    if validated:
-        assert 0.75 < coverage(model, test) < 0.99
-    else:
+    if not validated:
         with pytest.raises(CeptronError, match="calibration=True"):
             regions(model, test.X)
+    elif is_classifier(model) and test.y.ndim == 2:
+        # The 90% is over present and absent labels together, so it bounds neither from above.
+        assert regions(model, test.X)[test.y == 0].mean() < 0.5
+        assert coverage(model, test) > 0.75
+    else:
+        assert 0.75 < coverage(model, test) < 0.99
 
 
 def outcome(method, *arguments):

@@ -149,9 +149,8 @@ def sensitivity(
     blocks = np.array_split(np.arange(len(names)), n_blocks)
     sizes = np.array([len(block) for block in blocks])
     n_shuffles = n_blocks + REFINED_BLOCKS * sizes.max()
-    data = data.take(
-        evenly(data.rows, int(np.clip(WORK / model.n_parameters / n_shuffles, 60, 1000)))
-    )
+    n_rows = int(np.clip(WORK / model.n_parameters / n_shuffles, 60, 1000))
+    data = data.take(evenly(data.rows, n_rows))
 
     cells = data.table.cells(data.rows).astype(float)
     shuffled = np.random.default_rng(random_state).permutation(cells)
