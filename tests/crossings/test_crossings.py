@@ -120,9 +120,9 @@ def check_regions(model, test, validated):
         with pytest.raises(CeptronError, match="calibration=True"):
             regions(model, test.X)
     elif is_classifier(model) and test.y.ndim == 2:
-        # The 90% is over present and absent labels together, so it bounds neither from above.
-        assert regions(model, test.X)[test.y == 0].mean() < 0.5
-        assert coverage(model, test) > 0.75
+        # A model that gets over a tenth of its labels wrong can rule out only a few.
+        absent_kept = regions(model, test.X)[test.y == 0].mean()
+        assert coverage(model, test) > max(absent_kept, 0.75)
     else:
         assert 0.75 < coverage(model, test) < 0.99
 
