@@ -3,49 +3,44 @@
 They take whole arrays, and write float32 into `out` from its column `at`.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy import ndarray
 
 from ceptron.base.limits import SOFT_LIMIT
-from ceptron.kernels.compiler import entry, inline
+from ceptron.kernels.compiler import entry
 
 
-@inline
-def _rescale(
-    cells: ndarray, terms: ndarray, limit: float, softness: float, out: ndarray, at: int
-) -> None:
-    center = terms[0]
-    scale = terms[1]
-    fill = terms[2]
-    width = cells.shape[1]
-    bound = np.float32(limit)
-    inverse = np.float32(1 / softness)
-    for i in range(len(cells)):
-        row = cells[i]
-        target = out[i, at : at + width]
-        for j in range(width):
-            blank = fill[j]  # loaded in any case, so that the loop has no branch
-            u = (row[j] - center[j]) * scale[j]
-            target[j] = max(min(np.float32(u if u == u else blank), bound), -bound)
-        if softness:
+def _rescaler(dtype: type) -> Callable[..., None]:
+    """An entry has one signature, so each type of cell needs its own, under its own name."""
+
+    def rescale_cells(
+        cells: ndarray, terms: ndarray, limit: float, softness: float, out: ndarray, at: int
+    ) -> None:
+        center = terms[0]
+        scale = terms[1]
+        fill = terms[2]
+        width = cells.shape[1]
+        bound = np.float32(limit)
+        inverse = np.float32(1 / softness)
+        for i in range(len(cells)):
+            row = cells[i]
+            target = out[i, at : at + width]
             for j in range(width):
-                ratio = target[j] * inverse
-                target[j] /= np.sqrt(np.float32(1) + ratio * ratio)
+                blank = fill[j]  # loaded in any case, so that the loop has no branch
+                u = (row[j] - center[j]) * scale[j]
+                target[j] = max(min(np.float32(u if u == u else blank), bound), -bound)
+            if softness:
+                for j in range(width):
+                    ratio = target[j] * inverse
+                    target[j] /= np.sqrt(np.float32(1) + ratio * ratio)
+
+    rescale_cells.__qualname__ = f"rescale_{dtype.__name__}"
+    return entry(rescale_cells)
 
 
-# An entry has one signature, so each type of cell needs its own.
-@entry
-def _rescale_floats(
-    cells: ndarray, terms: ndarray, limit: float, softness: float, out: ndarray, at: int
-) -> None:
-    _rescale(cells, terms, limit, softness, out, at)
-
-
-@entry
-def _rescale_doubles(
-    cells: ndarray, terms: ndarray, limit: float, softness: float, out: ndarray, at: int
-) -> None:
-    _rescale(cells, terms, limit, softness, out, at)
+_RESCALERS = {dtype: _rescaler(dtype) for dtype in (np.float32, np.float64)}
 
 
 @entry
@@ -93,10 +88,8 @@ def rescale(
     _check_room(cells, out, at)
     terms = _read_only(terms.reshape(3, cells.shape[1]))
     limit = SOFT_LIMIT if softness else largest
-    if cells.dtype == np.float32:
-        _rescale_floats(_read_only(cells, np.float32), terms, limit, float(softness), out, at)
-    else:
-        _rescale_doubles(_read_only(cells), terms, limit, float(softness), out, at)
+    dtype = np.float32 if cells.dtype == np.float32 else np.float64
+    _RESCALERS[dtype](_read_only(cells, dtype), terms, limit, float(softness), out, at)
 
 
 def place(cells: ndarray, fill: ndarray, edges: tuple[ndarray, ...], out: ndarray, at: int) -> None:

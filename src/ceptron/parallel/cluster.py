@@ -102,7 +102,8 @@ def spread(
         if shared and not shared.delivered:
             name = shared.cleanup.enter_context(delivering(backend.client, shared.table, {}))
             shared.delivered = {id(shared.table): name}
-        return run_remotely(backend, jobs, shared.delivered if shared else {}, done)
+        delivered = shared.delivered if shared else {}
+        return run_remotely(backend.client, backend.submit_kwargs, jobs, delivered, done)
     except (OSError, KilledWorker, CancelledError) as error:
         raise CeptronError(
             f"The cluster failed: {error} Check that it has workers, with enough memory and the "

@@ -15,7 +15,6 @@ from uuid import uuid4
 
 import cloudpickle
 from distributed import Client, Worker, WorkerPlugin, as_completed, get_worker
-from joblib._dask import DaskDistributedBackend
 
 from ceptron.parallel.threads import Result, working
 
@@ -74,17 +73,16 @@ def delivering(client: Client, value: object, delivered: Delivered) -> Iterator[
 
 
 def run_remotely(
-    backend: DaskDistributedBackend,
+    client: Client,
+    submit_options: dict[str, object],
     jobs: Sequence[Callable[[], Result]],
     delivered: Delivered,
     done: Callable[[], None],
 ) -> list[Result]:
     """The jobs' results, in order. `done` is called as each one arrives."""
-    client = backend.client
     with delivering(client, jobs, delivered) as name:
         futures = [
-            client.submit(_run, name, at, pure=False, **backend.submit_kwargs)
-            for at in range(len(jobs))
+            client.submit(_run, name, at, pure=False, **submit_options) for at in range(len(jobs))
         ]
         try:
             results = {}

@@ -32,7 +32,6 @@ class _Budget:
 class _Team:
     """The threads that work on one job."""
 
-    limit: int  # the job's own
     budgets: tuple[_Budget, ...]  # a thread counts in each: the job's, outer jobs', the process's
     cancellations: tuple[threading.Event, ...] = ()
 
@@ -85,7 +84,7 @@ def thread_budget(n_jobs: int | None) -> int:
             refuse("n_jobs", n_jobs, "a number of threads, or -1 for all cores")
         return n_jobs if n_jobs > 0 else max(1, cores + 1 + n_jobs)
     if team := _team():
-        return team.limit
+        return int(team.budgets[0].limit)
     share = os.environ.get("OMP_NUM_THREADS", "")  # joblib and cluster schedulers set this
     if share.isdecimal():
         return max(1, min(cores, int(share)))
@@ -115,10 +114,10 @@ def working(n_jobs: int | None) -> Iterator[_Team]:
     with _process.lock:
         if outer:
             # A job that runs alone may have the threads that it asks for.
-            around = (_process.budget,) if outer.limit == 1 else outer.budgets
-            team = _Team(own.limit, (own, *around), outer.cancellations)
+            around = (_process.budget,) if outer.budgets[0].limit == 1 else outer.budgets
+            team = _Team((own, *around), outer.cancellations)
         else:
-            team = _Team(own.limit, (own, _process.budget))
+            team = _Team((own, _process.budget))
             _process.budget.limit = max(own.limit, thread_budget(-1))
             _process.budget.taken += 1
         if not _process.fits:
@@ -226,7 +225,7 @@ def run_all(jobs: Sequence[Callable[[], Result]], n_jobs: int | None) -> list[Re
             cancelled.set()
 
     with working(n_jobs) as own:
-        _process.local.team = team = _Team(own.limit, own.budgets, (*own.cancellations, cancelled))
+        _process.local.team = team = _Team(own.budgets, (*own.cancellations, cancelled))
         drain()
         _process.local.team = own
         team.take(-1)  # those still at work may use this thread's place meanwhile
