@@ -1,7 +1,10 @@
 """The losses by name. A name's position is its code in `kernels.losses`, which computes it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
+
+import numpy as np
 
 from ceptron.base.activations import OUTPUT_ACTIVATIONS, Activation
 
@@ -11,10 +14,24 @@ EngineLoss = LossName | Literal["injected"]
 
 
 @dataclass(frozen=True)
+class Statistic:
+    """What a regression loss estimates in place of the mean, at a level between 0 and 1.
+
+    The level is the loss's parameter. Scores, baselines and selection all follow from this.
+    """
+
+    argument: str  # the estimator's, which sets the level
+    metric: str  # the name of the mean of the costs
+    costs: Callable[[np.ndarray, float], np.ndarray]  # of y − estimate, at a level
+    of_columns: Callable[[np.ndarray, np.ndarray | None, np.ndarray], np.ndarray]  # as `quantiles`
+
+
+@dataclass(frozen=True)
 class Loss:
     outputs: tuple[Activation, ...] = OUTPUT_ACTIVATIONS  # those that it is defined on
     robust: bool = False  # it shrugs off outliers, so they must not set the targets' scale either
     parameter: float = 0.0  # the default of the one number that its kernel may read
+    statistic: Statistic | None = None
 
 
 LOSSES: dict[LossName, Loss] = {

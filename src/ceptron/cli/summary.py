@@ -9,7 +9,7 @@ from ceptron.model.model import Model
 from ceptron.model.record import Score
 
 BASELINES = {"accuracy": "always the commonest class", "rmse": "always the mean"}
-DETAILS = {"mae": "mean absolute error", "r2": "R-squared"}
+DETAILS = {"mae": "mean absolute error", "r2": "R-squared", "share_below": "share at or below it"}
 
 
 def score_fields(score: Score) -> dict[str, object]:
@@ -24,7 +24,9 @@ def score_lines(score: Score) -> list[str]:
     ]
     if score.linear is not None:
         rows.append(("linear model", spell(score.linear), ""))
-    rows.append(("guessing", spell(score.guess), BASELINES[score.metric]))
+    rows.append(
+        ("guessing", spell(score.guess), BASELINES.get(score.metric, "always the same value"))
+    )
     if "balanced_accuracy" in details:
         balanced = spell(details.pop("balanced_accuracy"))
         rows.append(("balanced accuracy", balanced, "each class counting equally"))

@@ -11,8 +11,8 @@ import numpy as np
 
 from ceptron.base.checks import check_real
 from ceptron.base.errors import CeptronError, Notice
+from ceptron.base.quantiles import quantiles
 from ceptron.data.labels import Task
-from ceptron.data.profile import quantiles
 from ceptron.model.model import Conformal, Model
 
 MOST_KEPT = 2000

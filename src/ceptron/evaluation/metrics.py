@@ -62,4 +62,11 @@ METRICS: dict[Task, Metric] = {
 
 
 def metric_of(target: Target) -> Metric:
-    return METRICS[target.labels.task]
+    statistic, level = target.statistic, target.level
+    if statistic is None or level is None:
+        return METRICS[target.labels.task]
+
+    def row_costs(estimates: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return np.nanmean(statistic.costs(y - estimates, level), axis=1)
+
+    return Metric(statistic.metric, statistic.metric.replace("_", " "), row_costs, row_costs)

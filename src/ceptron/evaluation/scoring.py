@@ -33,6 +33,9 @@ def score(
     if held.labels.task == "regression":
         low, high = metric.from_mean(max(mean - Z * error, 0)), metric.from_mean(mean + Z * error)
         details = _regression_details(held, estimates)
+        if target.statistic:
+            below = np.where(np.isnan(y), np.nan, y <= estimates)
+            details["share_below"] = float(held.labels.means(below, weights).mean())
     else:
         low, high = _wilson_interval(1 - mean, error, held)
         details = _classification_details(metric, held, estimates, dummy)

@@ -28,6 +28,7 @@ def engine_for(
         network.sizes,
         network.activations,
         target.loss if target else loss,
+        loss_parameter=target.output_level if target else None,
         coding=target.coding if target else (0.0, 1.0),
         chunk=chunk,
         edge_counts=embedding.edge_counts if embedding else (),

@@ -6,7 +6,8 @@ import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import Notice, listing
-from ceptron.data.profile import Profile, evenly, quantiles
+from ceptron.base.quantiles import quantiles
+from ceptron.data.profile import Profile, evenly
 from ceptron.data.repeats import fingerprints
 from ceptron.data.table import Table
 from ceptron.model.mahalanobis import Mahalanobis

@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from ceptron.base.activations import EXP_CEILING, Activation
 from ceptron.base.caching import cached_property
-from ceptron.base.losses import LossName
+from ceptron.base.losses import LOSSES, LossName, Statistic
 from ceptron.data.labels import Labels
 from ceptron.preprocessing.primitives import Concat, Node, cells_node
 
@@ -26,8 +26,18 @@ class Target:
     loss: LossName
     offset: np.ndarray  # one per output unit
     scale: np.ndarray
-    baseline: np.ndarray  # the dummy baseline's estimates; NaN in an adopted model
+    baseline: np.ndarray  # the dummy baseline's estimates; NaN until rows have been seen
     bounds: tuple[float, float] = UNBOUNDED
+    level: float | None = None  # of the loss's statistic, if it has one
+
+    @property
+    def statistic(self) -> Statistic | None:
+        return LOSSES[self.loss].statistic
+
+    @property
+    def output_level(self) -> float | None:
+        """A negative scale mirrors y, so that its upper quantiles are the outputs' lower ones."""
+        return 1 - self.level if self.level and self.scale[0] < 0 else self.level
 
     @property
     def width(self) -> int:
@@ -96,6 +106,9 @@ class Target:
         """With a dummy baseline from these rows, if it has none of its own."""
         if not np.isnan(self.baseline).any():
             return self
+        if self.statistic:
+            [baseline] = self.statistic.of_columns(y, sample_weight, np.array([self.level]))
+            return replace(self, baseline=baseline)
         known = y >= 0 if self.labels.task == "classification" else slice(None)
         weights = None if sample_weight is None else sample_weight[known]
         return replace(self, baseline=self.labels.means(y[known], weights))

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ceptron.data.profile import IQR_PER_DEVIATION
+from ceptron.base.quantiles import IQR_PER_DEVIATION
 from ceptron.preprocessing.primitives import Node, Rescale
 from ceptron.preprocessing.step import Features, Step
 

@@ -20,7 +20,14 @@ from ceptron.evaluation.splits import Split
 from ceptron.model.record import Score
 from ceptron.parallel.cluster import sharing
 from ceptron.selection.running import run_fits
-from ceptron.selection.study import Folding, LayerSizes, Study, spell_size, standard_error
+from ceptron.selection.study import (
+    Folding,
+    LayerSizes,
+    Study,
+    judging_loss,
+    spell_size,
+    standard_error,
+)
 from ceptron.training.arguments import Argument
 from ceptron.training.health import Diverged
 
@@ -160,7 +167,13 @@ def select_model(
         raise CeptronError("There are no candidates to choose from. List some sizes or settings.")
     models = [clone(model).set_params(**one) for one in settings]
 
-    study = Study.of(model, RawRows(X, y, sample_weight, groups, times), random_state)
+    if len(set(map(judging_loss, models))) > 1:
+        raise CeptronError(
+            "The candidates predict different statistics of y, so their errors cannot be "
+            "compared. Select for one at a time."
+        )
+
+    study = Study.of(models[0], RawRows(X, y, sample_weight, groups, times), random_state)
     [(training, test)] = study.folds(float(test_fraction))
     folds = study.folds(cv, training)
     if rule == "parsimony" and len(folds) < 2:

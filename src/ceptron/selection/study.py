@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import _safe_indexing
 
-from ceptron.base.caching import cached_property
 from ceptron.base.checks import check_real, check_whole
 from ceptron.base.errors import CeptronError, Notice, count, listing, warn
+from ceptron.base.losses import LossName
 from ceptron.data.dataset import Dataset, RawRows, learn_dataset
 from ceptron.data.sources import Tabular, as_frame, as_matrix
 from ceptron.estimators.base import MLP
@@ -21,6 +21,7 @@ from ceptron.evaluation.metrics import metric_of
 from ceptron.evaluation.splits import Split
 from ceptron.model.target import Target
 from ceptron.parallel.cluster import share
+from ceptron.training.arguments import make_settings
 
 Folding: TypeAlias = int | float | BaseCrossValidator
 LayerSizes: TypeAlias = int | Sequence[int]
@@ -31,6 +32,7 @@ class Study:
     X: Tabular  # anything that the estimator takes
     y: Tabular
     data: Dataset  # of the targets, weights, groups and times
+    target: Target  # what a score needs of one, for any library's estimator
     seed: int
 
     @classmethod
@@ -42,20 +44,18 @@ class Study:
         else:
             X = frame.to_polars() if frame.implementation.is_pyarrow() else frame.to_native()
         data = learn_dataset(raw._replace(X=np.zeros((X.shape[0], 1))), is_classifier(model))
-        study = cls(X, raw.y, data, int(seed))
+        zeros = np.zeros(len(data.labels.outputs))
+        loss, level = judging_loss(model)
+        target = Target(
+            data.labels, "identity", loss, zeros, zeros + 1, zeros + np.nan, level=level
+        )
+        study = cls(X, raw.y, data, target.with_baseline(data.y, data.sample_weight), int(seed))
         share(study)
         return study
 
     @property
     def classifies(self) -> bool:
         return self.data.labels.task == "classification"
-
-    @cached_property
-    def target(self) -> Target:
-        """What a score needs of one, for any library's estimator."""
-        baseline = self.data.labels.means(self.data.y, self.data.sample_weight)
-        zeros = np.zeros(len(baseline))
-        return Target(self.data.labels, "identity", "squared_error", zeros, zeros + 1, baseline)
 
     @property
     def error_name(self) -> str:
@@ -121,6 +121,15 @@ class Study:
 
     def _one_hot(self, codes: np.ndarray) -> np.ndarray:
         return (codes[:, None] == np.arange(len(self.data.labels.classes))).astype(float)
+
+
+def judging_loss(model: BaseEstimator) -> tuple[LossName, float | None]:
+    """With its level. A model of some other statistic than the mean is judged by its own loss."""
+    if isinstance(model, MLP) and not is_classifier(model):
+        settings = make_settings(model.get_params(deep=False) | {"random_state": 0})
+        if settings.loss and settings.level:
+            return settings.loss, settings.level
+    return "squared_error", None
 
 
 def _k_folds(data: Dataset, k: int, seed: int) -> list[Split]:

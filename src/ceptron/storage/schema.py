@@ -88,6 +88,7 @@ class TargetEntry(Entry):
     scale: Array
     baseline: Array
     bounds: tuple[float, float]
+    level: float | None = None
 
 
 class CellsEntry(Entry, tag="cells"):

@@ -10,7 +10,7 @@ import numpy as np
 from ceptron.base import limits
 from ceptron.base.activations import HIDDEN_ACTIVATIONS, OUTPUT_ACTIVATIONS
 from ceptron.base.checks import check_choice, check_flag, check_real, check_whole, refuse
-from ceptron.base.errors import listing
+from ceptron.base.errors import CeptronError, listing
 from ceptron.base.losses import LOSSES
 from ceptron.data.sources import Tabular
 from ceptron.hints import Hint
@@ -37,8 +37,9 @@ def make_settings(arguments: Mapping[str, Argument], X: Tabular = None) -> Setti
     if not isinstance(verbose, bool):
         check_whole("verbose", verbose, least=0)
     seed, hints = make_seed(stated.pop("random_state", None)), _hints(stated.pop("hints", ()), X)
+    level = _level(stated)
     checked = {name: _checked(name, value) for name, value in stated.items()}
-    return Settings(given, seed, hints=hints, **checked)
+    return Settings(given, seed, hints=hints, level=level, **checked)
 
 
 def make_seed(random_state: RandomState) -> int:
@@ -100,6 +101,24 @@ def _checked(name: str, value: Argument) -> Argument:
         case "class_weight" if not isinstance(value, str) or value != "balanced":
             refuse(name, value, "'balanced' or a dictionary from labels to weights")
     return value.item() if isinstance(value, np.generic) else value
+
+
+def _level(stated: dict[str, Argument]) -> float | None:
+    """That of the chosen loss. Every loss's own argument is taken out of `stated`."""
+    level = None
+    for name, loss in LOSSES.items():
+        if loss.statistic is None:
+            continue
+        argument = loss.statistic.argument
+        value = stated.pop(argument, loss.parameter)
+        check_real(argument, value, below=1, zero=False)
+        if str(stated.get("loss")) == name:
+            level = float(value)
+        elif value != loss.parameter:
+            raise CeptronError(
+                f"{argument} has no effect without loss={name!r}. Set both, or neither."
+            )
+    return level
 
 
 def _layer_sizes(value: Argument) -> tuple[int, ...]:

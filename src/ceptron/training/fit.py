@@ -14,7 +14,7 @@ from ceptron.training.callbacks import Callbacks
 from ceptron.training.ensemble.fit import fit_ensemble
 from ceptron.training.fine_tuning import continue_ensemble
 from ceptron.training.plain import fit_plain, fit_plain_and_judge, network_count
-from ceptron.training.settings import FitParameters, Settings
+from ceptron.training.settings import FitParameters, Settings, refuse_change
 
 # One network for a stream of chunks, whose length is unknown.
 STREAM = {"solver": Adam(beta_2=0.95), "learning_rate_init": 0.002, "batch_size": 32}
@@ -55,6 +55,8 @@ def _check_combination(settings: Settings, parameters: FitParameters) -> None:
             "class_weight='balanced'. Stop in your own loop, and give the class weights as a "
             "dictionary."
         )
+    if parameters.previous and settings.level not in (None, parameters.previous.target.level):
+        refuse_change(settings.level_argument)
     if parameters.previous and parameters.has_start:
         raise CeptronError(
             "coef_init and intercept_init cannot be combined with warm_start on a fitted model."

@@ -7,8 +7,8 @@ import numpy as np
 from ceptron.base.activations import Activation
 from ceptron.base.errors import CeptronError, listing
 from ceptron.base.losses import LOSSES, LossName
+from ceptron.base.quantiles import IQR_PER_DEVIATION, quantiles
 from ceptron.data.dataset import Dataset
-from ceptron.data.profile import IQR_PER_DEVIATION, quantiles
 from ceptron.model.target import RANGES, UNBOUNDED, Target
 from ceptron.training.settings import Settings
 
@@ -31,6 +31,11 @@ def make_target(data: Dataset, settings: Settings, units: int | None = None) -> 
 def _classification_target(data: Dataset, settings: Settings, units: int | None) -> Target:
     if settings.bounds:
         raise CeptronError("bounds applies to regression only. Leave it out, or predict numbers.")
+    if settings.level:
+        raise CeptronError(
+            f"loss={settings.loss!r} applies to regression only. Choose another loss, or predict "
+            "numbers."
+        )
     labels, solver, weights = data.labels, settings.solver, data.loss_weight
     binary = labels.task == "classification" and len(labels.classes) == 2
     separate = labels.task == "multilabel" or (binary and units != 2)
@@ -107,7 +112,11 @@ def _regression_target(data: Dataset, settings: Settings) -> Target:
             lower, offset, upper = quantiles(y, weights, np.array([0.25, 0.5, 0.75]))
             spread = np.where(upper > lower, (upper - lower) / IQR_PER_DEVIATION, spread)
         scale = np.where(most > least, spread, np.where(offset == 0, 1, np.abs(offset)))
-    return Target(data.labels, activation, loss, offset, scale, mean, (low, high))
+    unknown = np.full(len(mean), np.nan)
+    target = Target(
+        data.labels, activation, loss, offset, scale, unknown, (low, high), settings.level
+    )
+    return target.with_baseline(y, weights)
 
 
 def _bounds(

@@ -8,7 +8,7 @@ import numpy as np
 
 from ceptron.base.activations import Activation
 from ceptron.base.errors import CeptronError
-from ceptron.base.losses import LossName
+from ceptron.base.losses import LOSSES, LossName
 from ceptron.data.dataset import Dataset
 from ceptron.data.per_row import ClassWeight
 from ceptron.model.model import Model
@@ -19,6 +19,8 @@ from ceptron.training.hinting import Hints
 from ceptron.training.loop import Stopping
 from ceptron.training.network import TrainingSpec
 from ceptron.training.plain_values import to_plain
+
+UNRECORDED = ("given", "hints", "n_jobs")
 
 Preprocessing: TypeAlias = str | Step | Sequence[str | Step] | None
 
@@ -52,18 +54,22 @@ class Settings:
     n_init: int | None = None
     bounds: tuple[float, float] | None = None
     hints: Hints | None = None
+    level: float | None = None  # of the loss's statistic, under whichever argument it came
 
     def with_defaults(self, **defaults: Plain) -> "Settings":
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return replace(self, **unset)
 
+    @property
+    def level_argument(self) -> str:
+        statistic = self.loss and LOSSES[self.loss].statistic
+        return statistic.argument if statistic else "level"
+
     def chosen(self) -> dict[str, Plain]:
         """The settings in force, as the model records them. It is the same for any n_jobs."""
-        return {
-            name: to_plain(value)
-            for name, value in vars(self).items()
-            if value is not None and name not in ("given", "hints", "n_jobs")
-        }
+        values = {name: value for name, value in vars(self).items() if name not in UNRECORDED}
+        values[self.level_argument] = values.pop("level")
+        return {name: to_plain(value) for name, value in values.items() if value is not None}
 
     @property
     def n_restarts(self) -> int:
