@@ -36,6 +36,7 @@ POINTWISE = {
     "absolute_error": lambda y, t: np.abs(y - t),
     "huber": huber,
     "poisson": lambda y, t: xlogy(t, t / y) - t + y,
+    "quantile": lambda y, t, level=0.5: np.where(t > y, level * (t - y), (1 - level) * (y - t)),
     "injected": lambda y, t: t * y,
 }
 

@@ -46,7 +46,9 @@ def test_gradient_matches_finite_differences(rng, hidden, loss, output):
     assert_allclose(gradient, twin.gradient(network, x, t, loss, weights), rtol=1e-4, atol=5e-6)
 
 
-@pytest.mark.parametrize(("loss", "parameter"), [("huber", 0.2), ("huber", 1.7)])
+@pytest.mark.parametrize(
+    ("loss", "parameter"), [("huber", 0.2), ("huber", 1.7), ("quantile", 0.1), ("quantile", 0.85)]
+)
 @pytest.mark.parametrize("output", OUTPUT_ACTIVATIONS)
 def test_a_loss_follows_its_parameter(rng, loss, parameter, output):
     network = twin.random_network(rng, (5, 7, 3), ("tanh", output))

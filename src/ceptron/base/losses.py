@@ -7,8 +7,9 @@ from typing import Literal
 import numpy as np
 
 from ceptron.base.activations import OUTPUT_ACTIVATIONS, Activation
+from ceptron.base.quantiles import quantiles
 
-LossName = Literal["log_loss", "squared_error", "absolute_error", "huber", "poisson"]
+LossName = Literal["log_loss", "squared_error", "absolute_error", "huber", "poisson", "quantile"]
 # The engine also has Σ target · output, which makes each target the gradient to propagate.
 EngineLoss = LossName | Literal["injected"]
 
@@ -34,10 +35,20 @@ class Loss:
     statistic: Statistic | None = None
 
 
+def _pinball(excess: np.ndarray, level: float) -> np.ndarray:
+    """See Koenker and Bassett (1978), "Regression Quantiles"."""
+    return np.maximum(level * excess, (level - 1) * excess)
+
+
 LOSSES: dict[LossName, Loss] = {
     "log_loss": Loss(("softmax", "logistic", "tanh")),
     "squared_error": Loss(),
     "absolute_error": Loss(robust=True),
     "huber": Loss(robust=True, parameter=1.0),  # the error at which it turns linear
     "poisson": Loss(("exp",)),
+    "quantile": Loss(
+        robust=True,
+        parameter=0.5,
+        statistic=Statistic("quantile", "pinball_loss", _pinball, quantiles),
+    ),
 }

@@ -138,8 +138,11 @@ setting_flags = _together(
         "--output-activation", metavar="NAME", help="softmax, logistic, tanh, exp or identity."
     ),
     click.option(
-        "--loss", metavar="NAME", help="log_loss, squared_error, absolute_error, huber or poisson."
+        "--loss",
+        metavar="NAME",
+        help="log_loss, squared_error, absolute_error, huber, poisson or quantile.",
     ),
+    click.option("--quantile", type=float, help="The level of --loss quantile. [default: 0.5]"),
     click.option("--alpha", type=float, help="The L2 penalty."),
     click.option("--dropout", type=float, help="The share of hidden units left out at each step."),
     click.option("--batch-size", metavar="ROWS", help="Rows per step, or full."),

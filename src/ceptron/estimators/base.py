@@ -84,6 +84,7 @@ class MLP(FittedAttributes, BaseEstimator):
         activation: Activation | Sequence[Activation] | Auto = "auto",
         output_activation: Activation | Auto = "auto",
         loss: LossName | Auto = "auto",
+        quantile: float = 0.5,
         solver: str | Solver = "auto",
         alpha: float | Auto = "auto",
         batch_size: int | Literal["auto", "full"] = "auto",
@@ -111,6 +112,7 @@ class MLP(FittedAttributes, BaseEstimator):
         self.activation = activation
         self.output_activation = output_activation
         self.loss = loss
+        self.quantile = quantile
         self.solver = solver
         self.alpha = alpha
         self.batch_size = batch_size

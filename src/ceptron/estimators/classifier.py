@@ -39,6 +39,8 @@ class MLPClassifier(ClassifierMixin, MLP):
     loss : str, default="auto"
         "log_loss", "squared_error", "absolute_error", "huber" or "poisson". By default "log_loss",
         where the outputs allow it.
+    quantile : float, default=0.5
+        For a regressor only.
     solver : str or object from `ceptron.solvers`, default="auto"
         "auto" is the ensemble. The named solvers are "adam", "sgd", "backprop", "hybrid", "lbfgs",
         "lm" (Levenberg-Marquardt) and "bayes". An object also has the solver's own settings.

@@ -33,8 +33,11 @@ class MLPRegressor(RegressorMixin, MLP):
         "identity", "exp", "logistic", "tanh" or "softmax". By default "identity", unless `bounds`
         or the Poisson loss call for another.
     loss : str, default="auto"
-        "squared_error" (the default), "absolute_error", "huber" or "poisson" for counts. Huber's
-        turns linear one robust standard deviation from the target.
+        "squared_error" (the default), "absolute_error", "huber", "quantile" or "poisson" for
+        counts. Huber's turns linear one robust standard deviation from the target.
+    quantile : float, default=0.5
+        With `loss="quantile"`: the share of true values that should lie below the prediction. The
+        model is then scored by the pinball loss.
     solver : str or object from `ceptron.solvers`, default="auto"
         "auto" is the ensemble. The named solvers are "adam", "sgd", "backprop", "hybrid", "lbfgs",
         "lm" (Levenberg-Marquardt) and "bayes". An object also has the solver's own settings.

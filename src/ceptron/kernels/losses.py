@@ -24,6 +24,7 @@ SQUARED_ERROR = LOSS_CODES["squared_error"]
 ABSOLUTE_ERROR = LOSS_CODES["absolute_error"]
 HUBER = LOSS_CODES["huber"]
 POISSON = LOSS_CODES["poisson"]
+QUANTILE = LOSS_CODES["quantile"]
 
 LEAST_COUNT = 1e-30  # stands for a count of 0 inside a logarithm
 
@@ -41,6 +42,10 @@ def _pointwise(plan: Plan, y: Vector, t: Vector) -> tuple[Vector, Vector]:
         threshold = splat(plan.loss_parameter)
         clipped = minimum(maximum(error, -threshold), threshold)
         return clipped * (error - 0.5 * clipped), clipped
+    if plan.loss == QUANTILE:
+        level = splat(plan.loss_parameter)
+        slope = where(error > 0.0, 1.0 - level, where(error < 0.0, -level, 0.0))
+        return slope * error, slope
     return t * y, t  # injected
 
 
