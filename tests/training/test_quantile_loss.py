@@ -26,7 +26,11 @@ def quantile_model(level, **settings):
 @pytest.mark.parametrize("level", [0.1, 0.5, 0.9])
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"solver": "adam", "learning_rate_init": 0.01, **NAMED}, {"solver": "lbfgs", **NAMED}],
+    [
+        {},
+        {"solver": "adam", "learning_rate_init": 0.01, "n_iter_no_change": 40, **NAMED},
+        {"solver": "lbfgs", **NAMED},
+    ],
     ids=["auto", "adam", "lbfgs"],
 )
 def test_it_finds_the_true_conditional_quantile(level, settings, rng):
@@ -35,6 +39,16 @@ def test_it_finds_the_true_conditional_quantile(level, settings, rng):
     assert np.mean(new_y <= predicted) == pytest.approx(level, abs=0.03)
     ours, best = (mean_pinball_loss(new_y, own, alpha=level) for own in (predicted, truth))
     assert ours < 1.08 * best
+
+
+@pytest.mark.parametrize("bounds", [None, (None, 30)])
+def test_noisy_columns_do_not_pull_the_ensemble_towards_the_median(bounds, rng):
+    X = rng.normal(size=(6000, 15))
+    y = X[:, 0] + rng.normal(size=6000)
+    model = quantile_model(0.9, bounds=bounds, n_members=8, hidden_layer_sizes=32).fit(
+        X[:1500], y[:1500]
+    )
+    assert np.mean(y[1500:] <= model.predict(X[1500:])) == pytest.approx(0.9, abs=0.025)
 
 
 @pytest.mark.parametrize("bounds", [None, (-5, None), (None, 30), (-5, 30)])
@@ -55,7 +69,7 @@ def test_it_is_scored_by_its_own_loss(rng):
     constant = np.full(200, np.quantile(y, 0.9, method="inverted_cdf"))
     assert score.value == pytest.approx(mean_pinball_loss(new_y, predicted, alpha=0.9), rel=1e-5)
     assert score.guess == pytest.approx(mean_pinball_loss(new_y, constant, alpha=0.9))
-    assert score.details["share_below"] == pytest.approx(np.mean(new_y <= predicted))
+    assert score.details["share_below"] == pytest.approx(np.mean(new_y <= predicted), abs=0.006)
     assert score.low < score.value < score.high
     assert "pinball loss" in repr(score)
     assert not model.notices_

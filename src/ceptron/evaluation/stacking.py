@@ -10,8 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ceptron.base.blocks import Block
+from ceptron.base.losses import Statistic
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
+from ceptron.model import predict
 from ceptron.model.engines import engine_for
 from ceptron.model.model import Calibration
 from ceptron.model.network import Network
@@ -61,9 +63,10 @@ def stack(
     on the class priors.
     """
     picks = evenly(np.arange(len(held.rows)), MOST_ROWS)
-    nll = NegativeLogLikelihood(target, held.take(held.rows[picks]))
+    held, logits = held.take(held.rows[picks]), logits[:, picks]
+    nll = NegativeLogLikelihood(target, held)
     baseline, prior = target.baseline_logits(), np.divide(priors, np.sum(priors))
-    gains = (logits[:, picks] - baseline).astype(np.float32)
+    gains = (logits - baseline).astype(np.float32)
 
     # One that has memorised its rows gives huge logits, and would drown the others at any weight.
     shrinkages = np.ones(len(prior))
@@ -93,8 +96,32 @@ def stack(
     weights[weights < LEAST_WEIGHT] = 0
     weights = weights / weights.sum() * shrinkages
     stretch *= float(weights.sum())
-    calibration = Calibration(stretch, (1 - stretch) * baseline) if calibrated else None
-    return Stacking(weights / weights.sum(), calibration)
+    weights /= weights.sum()
+    if not calibrated:
+        return Stacking(weights, None)
+    shift = (1 - stretch) * baseline
+    if target.statistic:
+        shift += _levelling_shift(
+            target, target.statistic, held, stretch * np.tensordot(weights, logits, 1) + shift
+        )
+    return Stacking(weights, Calibration(stretch, shift))
+
+
+def _levelling_shift(
+    target: Target, statistic: Statistic, held: Dataset, logits: np.ndarray
+) -> np.ndarray:
+    """That which makes the statistic of the held-out misses zero, by bisection.
+
+    A fitted quantile leans towards the median, since the training rows lie closer than new ones.
+    """
+    y, weights, level = held.y, held.loss_weight, np.array([target.level])
+    shift = np.zeros(target.width)
+    for halvings in range(24):
+        [miss] = statistic.of_columns(
+            y - predict.from_logits(target, None, logits + shift), weights, level
+        )
+        shift += np.sign(miss * target.scale) * 0.5**halvings
+    return shift
 
 
 def _unpack(point: np.ndarray) -> tuple[float, np.ndarray]:
