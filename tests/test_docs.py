@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 
 from ceptron import load
+from ceptron.preprocessing.step import STEPS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -38,7 +39,8 @@ def run_examples(page, run):
     [page for page in PAGES if examples(page) and page != TUTORIAL],
     ids=lambda page: page.name,
 )
-def test_examples_run(page, run, rng):
+def test_examples_run(page, run, rng, request):
+    request.addfinalizer(lambda: STEPS.pop("unit", None))  # the step that Internals adds
     for name, rows in (("odors.csv", 150), ("later.csv", 60), ("new.csv", 5)):
         specimen = np.arange(rows) // 5
         odor = specimen % 3
@@ -92,3 +94,15 @@ def test_the_tutorial_s_figures_are_those_of_the_real_nose(run, public_data):
 def test_links_lead_somewhere(page):
     for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
         assert (page.parent / link).exists(), link
+
+
+def test_internals_names_only_files_that_exist():
+    text = (ROOT / "docs" / "internals.md").read_text(encoding="utf-8")
+    paths = [
+        path.as_posix()
+        for part in ("src", "tests", "benchmarks")
+        for path in (ROOT / part).rglob("*.py")
+    ]
+    names = set(re.findall(r"`([\w/]+\.py)`", text))
+    assert len(names) > 30
+    assert [name for name in names if not any(path.endswith(f"/{name}") for path in paths)] == []
