@@ -15,6 +15,7 @@ from ceptron.evaluation import scoring
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.model.record import Score
+from ceptron.model.target import Target
 from ceptron.training.arguments import make_settings
 from ceptron.training.fit import fit_model
 
@@ -51,8 +52,8 @@ def gather(model: Model, data: Dataset) -> Evidence:
     out_of_sample = not seen or score is record.score
 
     sample = _probe_sample(data)
-    probe = _probe(sample)
-    leak = _leak(sample) if probe else None
+    probe = _probe(sample, model.target)
+    leak = _leak(sample, model.target) if probe else None
     shift = drift(model, data) if model.reference and not seen else None
     if shift and not shift.drifted:
         shift = None
@@ -88,16 +89,19 @@ def _probe_sample(data: Dataset) -> Dataset:
     return Dataset(table, data.labels, data.y, np.arange(table.n_rows), all_groups=data.groups)
 
 
-def _probe(sample: Dataset) -> Score | None:
+def _probe(sample: Dataset, target: Target) -> Score | None:
     if len(sample.rows) < LEAST_PROBE_ROWS:
         return None
+    settings = make_settings(PROBE)
+    if target.statistic:  # or else its score would not compare
+        settings = replace(settings, loss=target.loss, level=target.level)
     try:
-        return fit_model(sample, make_settings(PROBE)).record.score
+        return fit_model(sample, settings).record.score
     except CeptronError:
         return None
 
 
-def _leak(sample: Dataset) -> str | None:
+def _leak(sample: Dataset, target: Target) -> str | None:
     """A column whose order all but fixes the target, which the other columns cannot tell."""
     schema = sample.table.schema
     cells = sample.table.cells(sample.rows)
@@ -118,5 +122,5 @@ def _leak(sample: Dataset) -> str | None:
     if along_columns[suspect] >= LEAK * disagreement(y[order]):
         return None
     blinded = Table.of(with_columns(cells, suspect, 0), schema)
-    without = _probe(replace(sample, table=blinded, all_groups=None))
+    without = _probe(replace(sample, table=blinded, all_groups=None), target)
     return schema.names[suspect] if without and without.relative_error > 0.1 else None

@@ -104,7 +104,20 @@ def _residuals(evidence: Evidence) -> Section:
         "Misses should form an even band around zero. "
         "A bend is structure that the model has missed."
     )
+    if evidence.model.target.statistic:
+        text = (
+            f"{_aim(evidence)} Misses should lie below zero about equally often at every "
+            "prediction."
+        )
     return Section("Residuals", text, pictures)
+
+
+def _aim(evidence: Evidence) -> str:
+    target, below = evidence.model.target, evidence.score.details["share_below"]
+    return (
+        f"It predicts the {target.level:g} {target.loss}, and {below:.1%} of the true values lie "
+        "at or below."
+    )
 
 
 def _training(model: Model) -> Section:
@@ -115,7 +128,7 @@ def _training(model: Model) -> Section:
     if len(model.members) > 1:
         text = (
             f"The mean over {len(model.members)} networks, "
-            "before blending and calibration improve on it."
+            "before stacking and calibration improve on it."
         )
     else:
         reason = model.stop_reason.replace("_", " ")
@@ -131,7 +144,11 @@ def _calibration(evidence: Evidence) -> Section:
         picture = svg(
             lambda ax: charts.agreement(ax, estimates[known, 0], y[known, 0], "predicted", "true")
         )
-        text = "Predictions should lie along the diagonal."
+        text = (
+            _aim(evidence)
+            if model.target.statistic
+            else "Predictions should lie along the diagonal."
+        )
         regions = "Intervals"
     else:
         confidence, frequency, error = reliability(model.labels.task, estimates, y)
