@@ -41,8 +41,8 @@ def read_rows(model: Model, X: Tabular, notices: list[Notice], reader: str = "th
 
 def logits_of_input(model: Model, X: Tabular, reader: str, n_jobs: int | None) -> np.ndarray:
     """From rows as the user gave them, with a warning of anything odd."""
-    inputs = model.gate.encode(X) if model.gate else None
-    if inputs is not None:
+    gate = model.gate
+    if gate is not None and (inputs := gate.encode(X)) is not None:
         return model.members[0].network.forward(inputs)
     parts, n_rows = [], 0
     notices: list[Notice] = []

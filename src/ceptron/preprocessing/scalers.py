@@ -1,7 +1,6 @@
 """The steps that scale each column by itself. Users ask for them by name."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -16,7 +15,7 @@ SOFTNESS = 3.0
 class StandardScaler(Step):
     """To a mean of 0 and a standard deviation of 1."""
 
-    _name: ClassVar = "standard"
+    _name = "standard"
 
     def _describe(self, features: Features) -> Node:
         moments = features.statistics.moments
@@ -27,7 +26,7 @@ class StandardScaler(Step):
 class RangeScaler(Step):
     """To the range from −1 to 1."""
 
-    _name: ClassVar = "range"
+    _name = "range"
 
     def _describe(self, features: Features) -> Node:
         mean, _, low, high = features.statistics.moments
@@ -38,7 +37,7 @@ class RangeScaler(Step):
 class RobustScaler(Step):
     """By the median and the interquartile range, with a smooth clip (as in RealMLP, 2024)."""
 
-    _name: ClassVar = "robust"
+    _name = "robust"
 
     def _describe(self, features: Features) -> Node:
         lower, median, upper = features.statistics.quartiles

@@ -1,7 +1,6 @@
 """Principal components, scaled to unit variance."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 import numpy as np
 
@@ -31,7 +30,7 @@ class Whiten(Step):
 
     n_components: int | None = None
 
-    _name: ClassVar = "whiten"
+    _name = "whiten"
 
     def _check(self) -> None:
         if self.n_components is not None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 from sklearn.base import clone
@@ -19,6 +19,7 @@ from ceptron.evaluation.judge import judged
 from ceptron.evaluation.splits import Split
 from ceptron.model.record import Score
 from ceptron.parallel.cluster import sharing
+from ceptron.plots import Axes, charts
 from ceptron.selection.running import run_fits
 from ceptron.selection.study import (
     Folding,
@@ -30,9 +31,6 @@ from ceptron.selection.study import (
 )
 from ceptron.training.arguments import Argument
 from ceptron.training.health import Diverged
-
-if TYPE_CHECKING:
-    from ceptron.plots import Axes
 
 SIZES: tuple[LayerSizes, ...] = ((), 2, 4, 8, 16, 32, 64, 128)
 
@@ -101,10 +99,8 @@ class Selection:
             lines.append(f"  {name:<{width}}  {self.weights[at]:>9,}  {outcome}")
         return "\n".join([*lines, str(self.score)])
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw each candidate's error on the matplotlib axes `ax`, or on new ones."""
-        from ceptron.plots import charts
-
         return charts.lines(
             ax, self.names, {"": self.errors}, "candidate", self.error_name, self.standard_errors
         )

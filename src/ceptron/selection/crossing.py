@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -14,11 +13,9 @@ from ceptron.evaluation.scoring import score
 from ceptron.evaluation.splits import Split
 from ceptron.model.record import Score
 from ceptron.parallel.cluster import sharing
+from ceptron.plots import Axes, charts
 from ceptron.selection.running import run_fits
 from ceptron.selection.study import Folding, Study, standard_error
-
-if TYPE_CHECKING:
-    from ceptron.plots import Axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +72,8 @@ class CrossValidation:
             )
         return "\n".join([*lines, str(self.score)])
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw each fold's error on the matplotlib axes `ax`, or on new ones."""
-        from ceptron.plots import charts
-
         series = {"model": self.errors}
         if self.baseline is not None:
             series["baseline"] = self.baseline.errors

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,11 +14,9 @@ from ceptron.data.dataset import Dataset, RawRows
 from ceptron.data.sources import Tabular
 from ceptron.evaluation.splits import Split
 from ceptron.parallel.cluster import sharing
+from ceptron.plots import Axes, charts
 from ceptron.selection.running import run_fits
 from ceptron.selection.study import Folding, LayerSizes, Study, spell_size, standard_error
-
-if TYPE_CHECKING:
-    from ceptron.plots import Axes
 
 
 def _table(first: str, names: Iterable[object], columns: dict[str, np.ndarray]) -> str:
@@ -61,10 +58,8 @@ class LearningCurve:
             "rows", self.rows, self._series()
         )
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw both errors on the matplotlib axes `ax`, or on new ones."""
-        from ceptron.plots import charts
-
         return charts.lines(
             ax, self.rows, self._series(), "training rows", self.error_name, self.standard_errors
         )
@@ -180,10 +175,8 @@ class BiasVariance:
             return f"{table}\nWithout the true function, bias² and noise cannot be told apart."
         return f"{table}\nThe noise is {self.noise:.4g}."
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the parts of the error on the matplotlib axes `ax`, or on new ones."""
-        from ceptron.plots import charts
-
         names = list(map(spell_size, self.sizes))
         return charts.lines(ax, names, self._series(), "hidden units", "squared error")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from sklearn.base import clone
@@ -13,11 +13,9 @@ from ceptron.data.dataset import RawRows
 from ceptron.data.sources import Tabular
 from ceptron.estimators.base import MLP
 from ceptron.parallel.cluster import sharing
+from ceptron.plots import Axes, charts
 from ceptron.selection.running import run_fits
 from ceptron.selection.study import Study
-
-if TYPE_CHECKING:
-    from ceptron.plots import Axes
 
 Measure = Literal["sum", "mean", "max"]
 PLAIN = {"solver": "lbfgs", "activation": "tanh", "alpha": 0, "max_iter": 1000, "tol": 1e-7}
@@ -59,10 +57,8 @@ class Growth:
         error = f"{self.measure} |F − G| = {self.error:.4g}"
         return f"ε = {self.epsilon:g} {outcome} with {self.units} hidden units: {error}"
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the error at each width on the matplotlib axes `ax`, or on new ones."""
-        from ceptron.plots import charts
-
         series = {
             f"{self.measure} |F − G|": self.errors,
             "ε": np.full(len(self.sizes), self.epsilon),

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from ceptron.base.errors import CeptronError
@@ -54,7 +55,7 @@ class Bookmark:
     def resume(self, run: Run) -> Progress:
         try:
             saved = Container.from_bytes(read_bytes(self.path)).content(Snapshot)
-        except ValueError:  # without a sound file the network starts again, and ends the same
+        except (ValueError, msgspec.MsgspecError):  # the network starts again, and ends the same
             return Progress()
         run.engine.write(saved.weights)
         run.engine.step = saved.step

@@ -1,8 +1,6 @@
 """A kind of ensemble member: its specification, its starting weights and its solver."""
 
-import math
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 import numpy as np
 
@@ -11,8 +9,8 @@ from ceptron.kernels.optimiser import Optimiser
 from ceptron.model.model import TrainState
 from ceptron.model.network import Embedding, Network
 from ceptron.preprocessing.encoder import Encoder
-from ceptron.solvers.base import Problem, Run
-from ceptron.solvers.stochastic import Stochastic, StochasticRun, cosine_schedule
+from ceptron.solvers.adam import Adam
+from ceptron.solvers.base import Problem
 from ceptron.training.encoded import EncodedDataset
 from ceptron.training.hinting import Hints
 from ceptron.training.loop import Stopping
@@ -107,40 +105,28 @@ class MemberSpec:
 
 
 @dataclass(kw_only=True)
-class MemberAdam(Stochastic):
+class MemberAdam(Adam):
     """Adam with a short memory, rates by fan-in, and regularisation that fades towards the end."""
 
+    beta_2: float = 0.95
     decay: float = 0.0
     pace: float = 1.0  # a multiple of the recipe's rates
     embedding_pace: float = 1.0  # the same for the embedding, whose fan-in is its bin edges
 
-    _name: ClassVar = "auto"
+    _name = "auto"
 
-    def _start(self, problem: Problem) -> Run:
-        network, batch = problem.network, min(problem.batch_size, problem.rows.count)
-        optimiser = Optimiser(
-            "adam",
-            problem.rate or RATE * self.pace,
-            batch,
-            0.9,
-            0.95,
-            decay=self.decay,
-            alpha=problem.alpha,
-            dropout=problem.dropout,
-            seed=problem.state.seed,
-        )
+    def _optimiser(self, problem: Problem) -> Optimiser:
+        optimiser = replace(super()._optimiser(problem), decay=self.decay)
         if self.schedule == "cosine":
-            steps = problem.max_iter * math.ceil(problem.rows.count / batch)
-            schedule = cosine_schedule(steps)
-            schedule[:, 1] = np.minimum(1, np.linspace(2, 0, len(schedule)))
-            optimiser = replace(
-                optimiser, schedule=schedule, steps=steps, first_step=problem.state.step
-            )
-        if not problem.rate:
-            optimiser = replace(
-                optimiser, layer_rates=[inputs**-0.5 for inputs in network.sizes[:-1]]
-            )
-            if network.embedding:
-                rate = self.embedding_pace / np.sqrt(np.mean(network.embedding.edge_counts))
-                optimiser = replace(optimiser, embedding_rate=rate)
-        return StochasticRun(problem, self, optimiser)
+            optimiser.schedule[:, 1] = np.minimum(1, np.linspace(2, 0, len(optimiser.schedule)))
+        if problem.rate:
+            return optimiser
+        network = problem.network
+        by_fan_in = [inputs**-0.5 for inputs in network.sizes[:-1]]
+        edges = np.mean(network.embedding.edge_counts) if network.embedding else 1
+        return replace(
+            optimiser,
+            rate=RATE * self.pace,
+            layer_rates=by_fan_in,
+            embedding_rate=self.embedding_pace / np.sqrt(edges),
+        )
