@@ -1,6 +1,4 @@
-"""Accuracy at the defaults on the public tables, against the peers' stored results or against peers
-run here.
-"""
+"""Accuracy at the defaults on the public tables, against stored or rerun peers."""
 
 import argparse
 import json

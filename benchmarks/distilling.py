@@ -1,6 +1,4 @@
-"""What a network of 64 kB loses against the default ensemble, on the first split of each public
-table.
-"""
+"""What a network of 64 kB loses against the default ensemble, on each public table."""
 
 import json
 import sys

@@ -1,6 +1,4 @@
-"""Prediction by one network, on one core: 100,000 rows against onnxruntime, and one row against
-scikit-learn.
-"""
+"""Prediction on one core: 100,000 rows against onnxruntime, one row against scikit-learn."""
 
 import tempfile
 import warnings

@@ -1,6 +1,4 @@
-"""The command's wall time, as a share of a script that imports scikit-learn and fits its MLP on
-iris.
-"""
+"""The command's wall time, as a share of a script that fits scikit-learn's MLP on iris."""
 
 import os
 import subprocess

@@ -1,6 +1,4 @@
-"""A simulated table that is sorted by class, streamed from disk, beside the same rows shuffled in a
-float32 array.
-"""
+"""A simulated table, sorted by class and streamed, beside the same rows shuffled in memory."""
 
 import argparse
 import json

@@ -32,15 +32,10 @@ class Block:
         weights: np.ndarray | None = None,
         rows: np.ndarray | None = None,
     ) -> "Block":
-        """Convert and check the arrays.
-
-        The kernels check no bounds, so every block is made here.
-        """
-        rows = (
-            np.arange(len(x))
-            if rows is None
-            else np.require(rows, np.int64, ["C_CONTIGUOUS", "WRITEABLE"])
-        )
+        """Convert and check the arrays. Kernels check no bounds, so every block is made here."""
+        if rows is None:
+            rows = np.arange(len(x))
+        rows = np.require(rows, np.int64, ["C_CONTIGUOUS", "WRITEABLE"])
         targets, weights = (
             None if part is None else _plain(part, np.float32) for part in (targets, weights)
         )
@@ -58,21 +53,18 @@ class Block:
         return Block.of(self.x, self.targets, self.weights, rows)
 
     def row_weights(self) -> np.ndarray:
-        return (
-            np.ones(len(self.rows))
-            if self.weights is None
-            else self.weights[self.rows].astype(float)
-        )
+        if self.weights is None:
+            return np.ones(len(self.rows))
+        return self.weights[self.rows].astype(float)
 
     def wanted(self, width: int, coding: tuple[float, float]) -> np.ndarray:
         """The picked rows' targets in float64, with class numbers spelled out as (off, on)."""
         assert self.targets is not None
         targets = self.targets[self.rows].astype(float)
-        return (
-            targets
-            if targets.ndim == 2
-            else np.where(np.arange(width)[:, None] == targets, coding[1], coding[0]).T
-        )
+        if targets.ndim == 2:
+            return targets
+        off, on = coding
+        return np.where(np.arange(width)[:, None] == targets, on, off).T
 
     def pieces(self, size: int) -> list["Block"]:
         if len(self.rows) <= size:

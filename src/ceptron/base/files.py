@@ -41,9 +41,7 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
 
 
 def check_outputs(outputs: Sequence[PathLike | None], inputs: Sequence[PathLike]) -> None:
-    """Before any work is done: each output can be written, and replaces neither an input nor
-    another output.
-    """
+    """Before any work: each output can be written, and replaces no input and no other output."""
     others = list(inputs)
     for path in filter(None, outputs):
         for other in others:

@@ -7,22 +7,11 @@ from ceptron.model.model import Model
 
 
 def quoted(text: object) -> str:
-    """On one line, in quotes, and with nothing that ends or opens a C comment or makes a
-    trigraph.
-    """
-    escaped = "".join(
-        "\\" + letter
-        if letter in '"\\'
-        else letter
-        if letter.isprintable()
-        else f"\\U{ord(letter):08x}"
-        for letter in str(text)
-    )
-    return (
-        '"'
-        + re.sub(r"(?<=\*)/|(?<=/)\*|(?<=\?)\?", lambda found: f"\\{ord(found[0]):03o}", escaped)
-        + '"'
-    )
+    """On one line, in quotes, and with nothing that C would read as a comment or a trigraph."""
+    escaped = re.sub(r'["\\]', r"\\\g<0>", str(text))
+    printable = "".join(one if one.isprintable() else f"\\U{ord(one):08x}" for one in escaped)
+    safe = re.sub(r"(?<=\*)/|(?<=/)\*|(?<=\?)\?", lambda found: f"\\{ord(found[0]):03o}", printable)
+    return f'"{safe}"'
 
 
 def meaning(column: Column) -> str:
@@ -32,11 +21,11 @@ def meaning(column: Column) -> str:
 
 
 def title(model: Model) -> str:
-    names, count = ", ".join(map(quoted, model.target.labels.names)), len(model.members)
-    return (
-        f"Predicts {names} with "
-        f"{'one neural network' if count == 1 else f'{count} neural networks'}, from ceptron."
+    targets = ", ".join(map(quoted, model.labels.names))
+    networks = (
+        "one neural network" if len(model.members) == 1 else f"{len(model.members)} neural networks"
     )
+    return f"Predicts {targets} with {networks}, from ceptron."
 
 
 def blank_words(schema: Schema) -> list[str]:

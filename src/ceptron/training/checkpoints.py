@@ -99,7 +99,8 @@ class Checkpoint:
             return cls(folder, seed, False)
         try:
             earlier = json.loads(read_bytes(folder / MANIFEST))
-            differing, seed = [key for key in run if earlier[key] != run[key]], int(earlier["seed"])
+            differing = [key for key in run if earlier[key] != run[key]]
+            seed = int(earlier["seed"])
         except (ValueError, KeyError, TypeError) as error:
             raise CeptronError(
                 f"The checkpoint {path} is damaged. Delete it to start again."

@@ -24,8 +24,9 @@ from ceptron.solvers.base import Solver
 from ceptron.solvers.lbfgs import LBFGS
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.encoded import encode
+from ceptron.training.health import Diverged
 from ceptron.training.loop import Stopping
-from ceptron.training.network import best_restart, train_network
+from ceptron.training.network import Trained, best_restart, train_network
 from ceptron.training.outputs import make_target
 from ceptron.training.plain_settings import resolve
 from ceptron.training.settings import FitParameters, Settings, layer_activations
@@ -70,16 +71,17 @@ def fit_plain(
     encoder, target = setup.encoder, setup.target
     batch_size = min(settings.rows_per_batch(data.n_rows, data.n_rows), data.n_rows)
     rate = solver._default_rate(setup.starts[0].network, batch_size)
-    settings = replace(settings, output_activation=target.activation, loss=target.loss)
-    settings = settings.with_defaults(learning_rate_init=rate or None)
+    settings = settings.for_target(target).with_defaults(learning_rate_init=rate or None)
 
     # Train every restart of every member.
     spec = settings.training(solver, _stopping(settings, solver, parameters), batch_size)
     training = encode(data, [encoder], target)[encoder]
-    watched = training.beside(validation).rows() if validation else None
-    jobs = [
-        partial(train_network, spec, training, start, watched, callbacks) for start in setup.starts
-    ]
+    watched = training.beside(validation) if validation else None
+
+    def train(start: Start) -> Trained | Diverged:  # on a cluster, the worker encodes the rows
+        return train_network(spec, training, start, watched.rows() if watched else None, callbacks)
+
+    jobs = [partial(train, start) for start in setup.starts]
     restarts = spread(jobs, settings.n_jobs, callbacks.observer.finished)
 
     # Keep each member's best.

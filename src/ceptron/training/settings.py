@@ -13,6 +13,7 @@ from ceptron.data.dataset import Dataset
 from ceptron.data.per_row import ClassWeight
 from ceptron.model.model import Model
 from ceptron.model.record import Plain
+from ceptron.model.target import Target
 from ceptron.preprocessing.step import STEPS, Step
 from ceptron.solvers.base import Solver
 from ceptron.training.hinting import Hints
@@ -59,6 +60,9 @@ class Settings:
     def with_defaults(self, **defaults: Plain) -> "Settings":
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return replace(self, **unset)
+
+    def for_target(self, target: Target) -> "Settings":
+        return replace(self, output_activation=target.activation, loss=target.loss)
 
     @property
     def level_argument(self) -> str:

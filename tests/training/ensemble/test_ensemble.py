@@ -8,7 +8,7 @@ from sklearn.cross_decomposition import PLSRegression
 
 from ceptron import CeptronWarning, MLPClassifier, MLPRegressor
 from ceptron.preprocessing import rows
-from ceptron.training.ensemble import fit as ensemble
+from ceptron.training.ensemble import plan as planning
 
 AUTO = {"random_state": 0}
 
@@ -23,14 +23,14 @@ def test_wide_noise_gives_the_priors_and_says_so(seed):
 
 @pytest.mark.parametrize("by", ["groups", "times"])
 def test_repeats_of_a_specimen_never_straddle_a_split(rng, monkeypatch, by):
-    specimen, seen, plan = np.arange(200) // 5, [], ensemble.plan_folds
+    specimen, seen, plan = np.arange(200) // 5, [], planning.plan_folds
     X, y = (
         rng.normal(size=(40, 8))[specimen] + rng.normal(0, 0.01, (200, 8)),
         rng.integers(0, 2, 40)[specimen],
     )
     assert MLPClassifier(**AUTO).fit(X, y).validation_.value > 0.95
     monkeypatch.setattr(
-        ensemble, "plan_folds", lambda *given: seen.append(plan(*given)) or seen[-1]
+        planning, "plan_folds", lambda *given: seen.append(plan(*given)) or seen[-1]
     )
     assert MLPClassifier(**AUTO).fit(X, y, **{by: specimen}).validation_.value < 0.75
     for fold in seen[0][0]:

@@ -9,12 +9,12 @@ from ceptron.data.dataset import Dataset
 from ceptron.evaluation.stacking import stack
 from ceptron.model.engines import engine_for
 from ceptron.model.model import Member
-from ceptron.model.target import Target
 from ceptron.parallel.cluster import spread
 from ceptron.preprocessing.rows import StoredRows
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.encoded import encode
 from ceptron.training.ensemble.members import MemberSpec
+from ceptron.training.ensemble.plan import Plan
 from ceptron.training.loop import Stopping
 from ceptron.training.network import best_restart, train_network
 from ceptron.training.settings import Settings
@@ -22,13 +22,6 @@ from ceptron.training.starts import derive_seed
 
 TRIAL_ROWS, TRIAL_WEIGHT = 500, 0.12
 CURVE_ROWS = 400  # held-out rows behind the validation curve, unless it decides when to stop
-
-
-@dataclass(frozen=True)
-class Fold:
-    fitted: np.ndarray
-    held: np.ndarray | None  # rows of the validation table, if the user gave one
-    kept: bool = True  # whether its networks join the ensemble
 
 
 @dataclass(frozen=True)
@@ -49,25 +42,24 @@ class Candidate:
 class CrossFitting:
     def __init__(
         self,
-        specs: list[MemberSpec],
-        folds: list[Fold],
+        plan: Plan,
         data: Dataset,
         validation: Dataset | None,
-        target: Target,
         settings: Settings,
         callbacks: Callbacks,
     ) -> None:
-        self.specs, self.folds, self.target = specs, folds, target
+        self.specs, self.folds, self.target = plan.specs, plan.folds, plan.target
         self.settings, self.callbacks = settings, callbacks
         self.held_source = validation or data
-        encoders = [spec.encoder for spec in specs]
-        self._training = encode(data, encoders, target)
-        self._held = encode(validation, encoders, target) if validation else self._training
+        encoders = [spec.encoder for spec in plan.specs]
+        self._training = encode(data, encoders, plan.target)
+        self._held = encode(validation, encoders, plan.target) if validation else self._training
 
     def run(self) -> list[Candidate]:
         """If the first fold holds out enough rows, those that add nothing there go no further."""
         candidates = [Candidate(number, spec) for number, spec in enumerate(self.specs)]
         folds, first_held = range(len(self.folds)), self.folds[0].held
+        self._expect(len(candidates) * len(folds))
         enough = first_held is not None and len(first_held) >= TRIAL_ROWS
         if not enough or len(candidates) < 3 or len(folds) == 1 or self.settings.n_members:
             return self._extend(candidates, folds)
@@ -81,7 +73,7 @@ class CrossFitting:
         dropped = [
             one.number for one, weight in zip(rivals, weights, strict=True) if weight < TRIAL_WEIGHT
         ]
-        self.callbacks.observer.expect(-len(dropped) * len(folds[1:]) * self.settings.n_restarts)
+        self._expect(-len(dropped) * len(folds[1:]))
         return self._extend([one for one in candidates if one.number not in dropped], folds[1:])
 
     def out_of_fold(self, candidates: list[Candidate]) -> tuple[Dataset, np.ndarray]:
@@ -98,6 +90,9 @@ class CrossFitting:
                 one.fits[k].held_logits for one in candidates
             ]
         return self.held_source.take(rows), logits / repeats[:, None]
+
+    def _expect(self, fits: int) -> None:
+        self.callbacks.observer.expect(fits * self.settings.n_restarts)
 
     def _extend(self, candidates: list[Candidate], folds: range) -> list[Candidate]:
         """Folds train in order, so that a time limit leaves a whole stack."""
