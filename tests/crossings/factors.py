@@ -5,6 +5,7 @@ The data is simulated: every target follows from two hidden causes, which the co
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -14,11 +15,12 @@ from runners import by_c, by_hand, by_onnx
 from ceptron import MLPClassifier, MLPRegressor, Whiten
 
 GROUP_SIZE = 3
+LEAST_SQUARES = ("lm", "bayes", "hybrid")  # the solvers that take no other loss
 
 
 @dataclass(frozen=True)
 class Task:
-    estimator: type
+    estimator: Callable
     target: Callable[[np.ndarray], np.ndarray]  # from the causes, rows x 2
 
 
@@ -82,6 +84,9 @@ FACTORS = {
         "multilabel": Task(MLPClassifier, lambda causes: (causes > 0).astype(int)),
         "regression": Task(MLPRegressor, lambda causes: 3 + causes @ [2, 1]),
         "multioutput": Task(MLPRegressor, lambda causes: [3, -2] + causes * [1, 2]),
+        "quantile": Task(
+            partial(MLPRegressor, loss="quantile", quantile=0.7), lambda causes: 3 + causes @ [2, 1]
+        ),
     },
     "preprocessing": {
         "auto": "auto",
@@ -117,7 +122,8 @@ FACTORS = {
     },
 }
 
-# Pairs that make no sense together. A pair that ceptron refuses belongs in the tests instead.
+# Pairs that make no sense together. A pair that ceptron refuses also has a test of its message.
 EXCLUDED = [
     pair(preprocessing="none", table="frame"),  # no network learns from unscaled dates
+    *(pair(task="quantile", solver=name) for name in LEAST_SQUARES),
 ]

@@ -8,11 +8,12 @@ from types import SimpleNamespace
 import numpy as np
 import polars as pl
 import pytest
-from factors import EXCLUDED, FACTORS, GROUP_SIZE
+from factors import EXCLUDED, FACTORS, GROUP_SIZE, LEAST_SQUARES
 from numpy.testing import assert_allclose, assert_array_equal
 from pairwise import pairwise
 from sklearn.base import is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.metrics import mean_pinball_loss
 
 from ceptron import CeptronError, Whiten, distill, load
 
@@ -42,18 +43,22 @@ def estimates(model, X):
     return model.predict_proba(X) if is_classifier(model) else model.predict(X)
 
 
-def error(model, sample):
-    """The share of wrong labels, or the root mean squared error."""
-    predicted = model.predict(sample.X)
+def error(model, sample, predictor=None):
+    """The share of wrong labels, the pinball loss or the root mean squared error."""
+    predicted = (model if predictor is None else predictor).predict(sample.X)
     assert predicted.shape == sample.y.shape
     if is_classifier(model):
         return np.mean(predicted != sample.y)
+    if model.loss == "quantile":
+        return mean_pinball_loss(sample.y, predicted, alpha=model.quantile)
     return np.sqrt(np.mean((predicted - sample.y) ** 2))
 
 
 def dummy_error(model, sample):
     dummy = DummyClassifier() if is_classifier(model) else DummyRegressor()
-    return error(dummy.fit(sample.X, sample.y), sample)
+    if model.loss == "quantile":
+        dummy.set_params(strategy="quantile", quantile=model.quantile)
+    return error(model, sample, dummy.fit(sample.X, sample.y))
 
 
 def regions(model, X):
@@ -241,10 +246,17 @@ FULL_BATCH = ["lbfgs", "lm", "bayes", "hybrid"]
         (FACTORS["solver"], CLASS_TASKS, {"bounds": (0, 1)}, "bounds"),
         (FULL_BATCH, FACTORS["task"], {"dropout": 0.2}, "dropout.*another solver"),
         (FULL_BATCH, FACTORS["task"], {"batch_size": 8}, "batch_size.*another solver"),
-        (["lm", "bayes", "hybrid"], CLASS_TASKS, {"loss": "log_loss"}, "solver='lbfgs'"),
+        (LEAST_SQUARES, ["quantile"], {}, "solver='lbfgs'"),
+        (FACTORS["solver"], CLASS_TASKS, {"loss": "quantile"}, "regression only|solver='lbfgs'"),
+        (LEAST_SQUARES, CLASS_TASKS, {"loss": "log_loss"}, "solver='lbfgs'"),
         (["hybrid"], NUMBER_TASKS, {"bounds": (-20, 20)}, "solver='lm'"),
         (["auto", "adam"], ["multilabel"], {"output_activation": "softmax"}, "'logistic'"),
-        (FACTORS["solver"], FACTORS["task"], {"preprocessing": Whiten(9)}, "Lower n_components"),
+        (
+            FACTORS["solver"],
+            CLASS_TASKS + NUMBER_TASKS,
+            {"preprocessing": Whiten(9)},
+            "Lower n_components",
+        ),
     ],
 )
 def test_a_refused_combination_names_the_remedy(solvers, tasks, setting, message, rng):

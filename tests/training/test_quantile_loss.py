@@ -8,6 +8,7 @@ from sklearn.metrics import mean_pinball_loss
 
 from ceptron import CeptronError, MLPClassifier, MLPRegressor, distill, load
 from ceptron.selection import cross_validate, select_model
+from ceptron.solvers.adam import Adam
 
 NAMED = {"hidden_layer_sizes": 12, "activation": "tanh", "random_state": 0}
 
@@ -28,7 +29,7 @@ def quantile_model(level, **settings):
     "settings",
     [
         {},
-        {"solver": "adam", "learning_rate_init": 0.01, "n_iter_no_change": 40, **NAMED},
+        {"solver": Adam(schedule="cosine"), "learning_rate_init": 0.03, "tol": 0, **NAMED},
         {"solver": "lbfgs", **NAMED},
     ],
     ids=["auto", "adam", "lbfgs"],

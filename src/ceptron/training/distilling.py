@@ -23,7 +23,7 @@ from ceptron.export.precision import needed_float
 from ceptron.model import predict
 from ceptron.model.model import History, Member, Model
 from ceptron.model.network import Embedding, Network
-from ceptron.model.record import Record
+from ceptron.model.record import Plain, Record
 from ceptron.parallel.threads import run_all
 from ceptron.preprocessing.rows import EncodedTable
 from ceptron.training.callbacks import Callbacks
@@ -86,12 +86,16 @@ def _transfer_set(teacher: Model, inputs: Inputs, seed: int) -> Table:
 
 
 def _student(teacher: Model, spec: MemberSpec, member: Member) -> Model:
-    shape = {"hidden_layer_sizes": list(spec.hidden), "activation": list(spec.activations)}
+    target = teacher.target
+    arguments: dict[str, Plain] = {
+        "hidden_layer_sizes": list(spec.hidden),
+        "activation": list(spec.activations),
+    }
+    if target.statistic:  # it predicts the same statistic as its teacher
+        arguments |= {"loss": target.loss, target.statistic.argument: target.level}
     chosen = {"solver": "auto", "seed": teacher.record.seed, "members": to_plain([spec.describe()])}
-    record = Record(shape | {"n_members": 1}, shape | chosen, teacher.record.n_rows)
-    return Model(
-        teacher.schema, teacher.target, (spec.encoder,), (member,), teacher.reference, record
-    )
+    record = Record(arguments | {"n_members": 1}, arguments | chosen, teacher.record.n_rows)
+    return Model(teacher.schema, target, (spec.encoder,), (member,), teacher.reference, record)
 
 
 def _widest_specs(teacher: Model, inputs: Inputs, max_bytes: int, real: Float) -> list[MemberSpec]:
@@ -145,7 +149,7 @@ def _teach(
     """Each gets a short trial, and the one that follows the teacher best is trained in full."""
     target = teacher.target
     if LOSSES[target.loss].robust:  # a teacher's answers have no outliers
-        target = replace(target, loss="squared_error")
+        target = replace(target, loss="squared_error", level=None)
     logits = predict.calibrated(teacher.calibration, predict.logits(teacher, transfer_set))
     outputs = ACTIVATIONS[target.activation](logits)
     fitted, test = np.split(np.arange(transfer_set.n_rows), [-TEST_ROWS])
