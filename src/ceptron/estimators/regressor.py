@@ -20,7 +20,8 @@ class MLPRegressor(RegressorMixin, MLP):
 
     By default it trains an ensemble whose settings are chosen from the data, and scores it on rows
     that it did not fit. A named `solver` trains one plain network as told. An argument left at
-    "auto" is then given the value in brackets below. A setting that cannot be honoured is an error.
+    "auto" is then given the value in brackets below, unless docs/solvers.md lists another for that
+    solver. A setting that cannot be honoured is an error.
 
     Parameters
     ----------
