@@ -115,7 +115,7 @@ def test_bad_input_gets_one_message_and_harms_nothing(run, mixed, trained, line,
     ("line", "unwanted"),
     [
         ("--help", "numpy"),
-        ("predict m t.csv", "numba sklearn scipy"),
+        ("predict m t.csv", "numba sklearn scipy narwhals"),
         (f"train t.csv --out m {QUICK}", "sklearn"),
     ],
 )

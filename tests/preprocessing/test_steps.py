@@ -1,5 +1,6 @@
 """Steps alone, in chains, and as a newcomer would add one."""
 
+import warnings
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -64,7 +65,12 @@ def test_whitening_equals_scikit_learns(spectra):
     assert_equal_but_for_sign(Whiten(3).fit_transform(X), theirs * np.sqrt(200 / 199))
 
 
-@parametrize_with_checks([Whiten()])
+with warnings.catch_warnings():  # subclassing BaseEstimator would make the command load it
+    warnings.filterwarnings("ignore", ".*does not inherit")
+    each_check = parametrize_with_checks([Whiten()])
+
+
+@each_check
 def test_a_step_is_a_scikit_learn_transformer(estimator, check):
     check(estimator)
 

@@ -88,8 +88,9 @@ def export(
 
 
 def _distilled(model: "Model", file: str, max_bytes: int, flags: Flags) -> "Model":
+    from ceptron.cli.predicting import features_of
     from ceptron.cli.progress import ProgressBar
-    from ceptron.cli.tables import features_of, read_flagged
+    from ceptron.cli.tables import read_flagged
     from ceptron.model.predict import read_rows
     from ceptron.parallel.threads import working
     from ceptron.training.callbacks import Callbacks

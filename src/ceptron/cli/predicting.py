@@ -7,7 +7,6 @@ import polars as pl
 
 from ceptron.base.errors import Notice
 from ceptron.cli.output import about, show_notices
-from ceptron.cli.tables import features_of
 from ceptron.data.sources import Tabular
 from ceptron.data.streams import renumbered
 from ceptron.evaluation.conformal import prediction_intervals, prediction_sets
@@ -78,3 +77,14 @@ class Predictor:
             if notice.text[:SAME_START] not in self.told:
                 self.told[notice.text[:SAME_START]] = notice.text
                 show_notices([notice])
+
+
+def features_of(model: Model, frame: pl.DataFrame) -> pl.DataFrame:
+    return frame[:, : len(model.schema.columns)] if by_position(model, frame) else frame
+
+
+def by_position(model: Model, frame: pl.DataFrame) -> bool:
+    """For a model trained on an array, a file has its inputs first and then its targets."""
+    return not model.schema.named and frame.width == len(model.schema.columns) + len(
+        model.labels.names
+    )

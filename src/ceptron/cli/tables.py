@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-import polars as pl
-
 from ceptron.base.errors import CeptronError, listing
 from ceptron.cli.options import Flags, take
 from ceptron.cli.output import about, show_notices
+from ceptron.cli.predicting import by_position, features_of
 from ceptron.cli.roles import target_columns
 from ceptron.data.columns import locate
 from ceptron.data.dataset import RawRows
@@ -23,10 +22,6 @@ def read_flagged(file: str, flags: Flags, model: Model | None = None) -> Reading
     return reading
 
 
-def features_of(model: Model, frame: pl.DataFrame) -> pl.DataFrame:
-    return frame[:, : len(model.schema.columns)] if _by_position(model, frame) else frame
-
-
 def read_labelled(model: Model, file: str, targets: Sequence[str], flags: Flags) -> RawRows:
     frame, wanted = read_flagged(file, flags, model).frame, model.labels.names
     positions = locate(wanted, frame.columns)
@@ -35,7 +30,7 @@ def read_labelled(model: Model, file: str, targets: Sequence[str], flags: Flags)
             names = [find_column(frame.columns, name, "--target") for name in targets]
         elif UNSEEN not in positions:
             names = [frame.columns[at] for at in positions]
-        elif _by_position(model, frame):
+        elif by_position(model, frame):
             names = frame.columns[-len(wanted) :]
         else:
             raise CeptronError(
@@ -43,10 +38,3 @@ def read_labelled(model: Model, file: str, targets: Sequence[str], flags: Flags)
                 "--target."
             )
     return RawRows(features_of(model, frame.drop(names)), target_columns(frame, names))
-
-
-def _by_position(model: Model, frame: pl.DataFrame) -> bool:
-    """For a model trained on an array, a file has its inputs first and then its targets."""
-    return not model.schema.named and frame.width == len(model.schema.columns) + len(
-        model.labels.names
-    )

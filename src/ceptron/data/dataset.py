@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.data.labels import Labels, learn_labels, refuse_unseen
 from ceptron.data.per_row import (
@@ -77,9 +78,9 @@ class Dataset:
 
     @property
     def loss_weight(self) -> np.ndarray | None:
-        return self._in_use(self.all_loss_weights)
+        return loss_weights(self.y, self.sample_weight, self.class_weights)
 
-    @property
+    @cached_property
     def all_loss_weights(self) -> np.ndarray | None:
         return loss_weights(self.all_y, self.all_weights, self.class_weights)
 

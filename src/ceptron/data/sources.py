@@ -104,7 +104,9 @@ class Columns:
     """The user's X, one column at a time."""
 
     def __init__(self, data: Tabular) -> None:
-        self.frame = as_frame(data)
+        # polars needs no adapter, which would add a tenth to the start of a small prediction.
+        is_polars = isinstance(data, pl.DataFrame)
+        self.frame = data if is_polars else as_frame(data)
         self.source = as_matrix(data) if self.frame is None else self.frame
         self.numeric = self.frame is None and self.source.dtype.kind in "biuf"  # a plain matrix
         self._labels = [] if self.frame is None else self.frame.columns
@@ -113,7 +115,8 @@ class Columns:
 
     def __getitem__(self, at: int) -> Values:
         if self.frame is not None:
-            return from_series(_from_narwhals(self.frame.get_column(self._labels[at])))
+            series = self.frame.get_column(self._labels[at])
+            return from_series(series if isinstance(series, pl.Series) else _from_narwhals(series))
         if is_sparse(self.source):
             return self.source[:, [at]].toarray()[:, 0]
         return from_series(from_array(self.source[:, at]))

@@ -123,7 +123,8 @@ class Elementwise:
     function: str
 
     def __call__(self, *operands: np.ndarray) -> np.ndarray:
-        return FUNCTIONS[self.function](*operands)
+        # Transposed, so that a repeated column is repeated in NumPy's outer loop, which is quicker.
+        return FUNCTIONS[self.function](*[operand.T for operand in operands]).T
 
 
 @dataclass(frozen=True, eq=False)
