@@ -15,7 +15,7 @@ class cached_property(Generic[Value]):
     def __init__(self, compute: Callable[[Any], Value]) -> None:
         self.compute, self.__doc__ = compute, compute.__doc__
 
-    def __get__(self, instance: Any, owner: Any = None) -> Value:
+    def __get__(self, instance: object, owner: object = None) -> Value:
         if instance is None:
             return self  # type: ignore[return-value]
         return vars(instance).setdefault(self.compute.__name__, self.compute(instance))

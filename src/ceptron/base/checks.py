@@ -4,25 +4,25 @@ import math
 from collections.abc import Collection
 from dataclasses import fields
 from numbers import Integral, Real
-from typing import Any, NoReturn, Self
+from typing import NoReturn, Self
 
 import numpy as np
 
 from ceptron.base.errors import CeptronError, listing
 
 
-def refuse(name: str, value: Any, allowed: str) -> NoReturn:
+def refuse(name: str, value: object, allowed: str) -> NoReturn:
     raise CeptronError(f"{name} must be {allowed}, not {value!r}.")
 
 
-def check_whole(name: str, value: Any, least: int = 1, most: int = 2**40) -> None:
+def check_whole(name: str, value: object, least: int = 1, most: int = 2**40) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         refuse(name, value, f"a whole number of at least {least}")
     if int(value) > most:
         refuse(name, value, f"at most {most:,}")
 
 
-def check_real(name: str, value: Any, below: float = math.inf, *, zero: bool = True) -> None:
+def check_real(name: str, value: object, below: float = math.inf, *, zero: bool = True) -> None:
     """A finite number from zero up to, but not including, `below`."""
     if (
         isinstance(value, bool)
@@ -33,12 +33,12 @@ def check_real(name: str, value: Any, below: float = math.inf, *, zero: bool = T
         refuse(name, value, f"a finite number {'of at least' if zero else 'above'} 0{top}")
 
 
-def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         refuse(name, value, "one of " + listing(choices, most=20))
 
 
-def check_flag(name: str, value: Any) -> None:
+def check_flag(name: str, value: object) -> None:
     if not isinstance(value, bool | np.bool_):
         refuse(name, value, "True or False")
 
@@ -50,11 +50,11 @@ class Options:
     load.
     """
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
+    def get_params(self, deep: bool = True) -> dict[str, object]:
         """The settings by name. None is nested, so `deep` is only for scikit-learn's sake."""
         return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
 
-    def set_params(self, **params: Any) -> Self:
+    def set_params(self, **params: object) -> Self:
         """Change the settings that are named, and return this object."""
         for name, value in params.items():
             if name not in self.get_params():

@@ -7,7 +7,7 @@ import numpy as np
 
 from ceptron.base.errors import Notice, figure
 
-Plain: TypeAlias = Any  # a setting as a JSON value; `training.arguments` converts to and from it
+Plain: TypeAlias = Any  # a setting as a JSON value; see `training.plain_values`
 
 
 @dataclass(frozen=True)
