@@ -32,7 +32,7 @@ _DATE = re.compile(rf"{_WEEKDAY}{_DAY}(?:(?:t|,? +)({_CLOCK}))?")
 _TIME = re.compile(_CLOCK)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?Z?)?")
 _EPOCH = date(1970, 1, 1)
-_DAY_SECONDS = 86_400
+DAY_SECONDS = 86_400
 
 
 def looks_like_date(cell: str) -> bool:
@@ -102,7 +102,7 @@ def _read_each(words: Sequence[str]) -> list[np.ndarray]:
     parts = np.fromiter(map(read, map(str.lower, words)), (float, 4), len(words))
     day_first, month_first, clocks, times = parts.T
     dates = [midnight * 1e6 + np.round(clocks * 1e6) for midnight in (day_first, month_first)]
-    return [*dates, np.round(times % _DAY_SECONDS * 1e9)]
+    return [*dates, np.round(times % DAY_SECONDS * 1e9)]
 
 
 def _seconds(time: str) -> float:

@@ -1,9 +1,10 @@
 """The order in which the rows of a large table are fetched."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
+
+from ceptron.base.integers import ceil_div
 
 BLOCK_CELLS = 1 << 21
 STRETCHES = 512  # of neighbouring rows in a block
@@ -23,8 +24,8 @@ def deal(n_rows: int, width: int, key: int | None = None) -> Iterator[np.ndarray
     if key is None:
         yield from (np.arange(first, min(first + size, n_rows)) for first in range(0, n_rows, size))
         return
-    length, blocks = max(1, size // STRETCHES), math.ceil(n_rows / size)
-    shifts = np.random.default_rng(key).integers(blocks, size=math.ceil(n_rows / (length * blocks)))
+    length, blocks = max(1, size // STRETCHES), ceil_div(n_rows, size)
+    shifts = np.random.default_rng(key).integers(blocks, size=ceil_div(n_rows, length * blocks))
     for block in range(blocks):
         starts = (np.arange(len(shifts)) * blocks + (shifts + block) % blocks) * length
         numbers = (starts[:, None] + np.arange(length)).ravel()

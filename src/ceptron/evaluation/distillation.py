@@ -8,7 +8,6 @@ from ceptron.data.labels import Task
 from ceptron.data.table import Table
 from ceptron.evaluation.judge import judged
 from ceptron.evaluation.metrics import metric_of
-from ceptron.evaluation.scoring import evaluate
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.model.record import Distillation
@@ -31,7 +30,8 @@ def with_cost(
     if held is not None:
         estimates = predict.estimates(student, held.table, held.rows)
         student = judged(student, held, estimates, "the validation rows")
-        error, original = metric.mean_error(estimates, held.y), evaluate(teacher, held).error
+        error = metric.mean_error(estimates, held.y)
+        original = metric.mean_error(predict.estimates(teacher, held.table, held.rows), held.y)
         method = f"on {len(held.rows):,} validation rows"
     elif known is not None:
         original = known.error

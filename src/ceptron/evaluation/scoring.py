@@ -40,17 +40,17 @@ def score(
         low, high = _wilson_interval(1 - mean, error, held)
         details = _classification_details(metric, held, estimates, dummy)
 
-    def value(estimates: np.ndarray) -> float:
-        error = metric.mean_error(estimates, y, weights)
+    def value(error: float) -> float:
         return 1 - error if metric.name == "accuracy" else error
 
-    linear_value = None if linear is None else value(linear)
+    own, guess = value(metric.from_mean(mean)), value(metric.mean_error(dummy, y, weights))
+    linear_value = None if linear is None else value(metric.mean_error(linear, y, weights))
     return Score(
         metric.name,
-        value(estimates),
+        own,
         low,
         high,
-        value(dummy),
+        guess,
         len(y),
         method,
         linear_value,

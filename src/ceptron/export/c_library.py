@@ -7,9 +7,7 @@ literal or of a function of <math.h>.
 from ceptron.base.limits import SOFT_LIMIT
 from ceptron.preprocessing.primitives import LARGEST
 
-OPERATORS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
-
-# The other element-wise functions, of x and perhaps y.
+# The element-wise functions that are not `INFIX`, of x and perhaps y.
 EXPRESSIONS = {
     "maximum": "y > x ? y : x",
     "minimum": "y < x ? y : x",

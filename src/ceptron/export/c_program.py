@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ceptron.export import c_library
 from ceptron.export.graph import Float, Graph, unknown_primitive
+from ceptron.export.wording import INFIX, infix
 from ceptron.preprocessing.primitives import (
     Affine,
     Cells,
@@ -159,8 +160,8 @@ class CProgram:
 
     def _apply(self, primitive: Elementwise, dtype: Float, *operands: str) -> str:
         function = primitive.function
-        if function in c_library.OPERATORS:
-            return "(" + f" {c_library.OPERATORS[function]} ".join(operands) + ")"
+        if function in INFIX:
+            return infix(function, operands)
         if function not in c_library.EXPRESSIONS:
             raise unknown_primitive(primitive, "C")
         parameters = "$T x" if len(operands) == 1 else "$T x, $T y"

@@ -8,7 +8,7 @@ import numpy as np
 from ceptron.base.activations import HIDDEN_ACTIVATIONS
 from ceptron.base.errors import CeptronError
 from ceptron.export.graph import Graph, unknown_primitive
-from ceptron.export.wording import blank_words, meaning, quoted, title
+from ceptron.export.wording import INFIX, blank_words, infix, meaning, quoted, title
 from ceptron.preprocessing.primitives import (
     LARGEST,
     Affine,
@@ -25,8 +25,6 @@ from ceptron.preprocessing.primitives import (
 
 MOST_WEIGHTS = 5000
 
-# An operator brings its own brackets, which are dropped where nothing is next to them.
-OPERATORS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
 NAMES = {"maximum": "max", "minimum": "min", "is_blank": "blank"} | {
     name: name
     for name in ("fmod", "sqrt", "exp", "log", "sin", "equals", "fill", *HIDDEN_ACTIVATIONS)
@@ -144,7 +142,7 @@ class _Sheet:
                 return [
                     x if value == "nan" else _call("blank_if", x, value) for x, value in compared
                 ]
-            case Elementwise(function) if function in OPERATORS or function in NAMES:
+            case Elementwise(function) if function in INFIX or function in NAMES:
                 operands = [terms * node.width if len(terms) == 1 else terms for terms in inputs]
                 return [_apply(function, terms) for terms in zip(*operands, strict=True)]
         raise unknown_primitive(node.primitive, "a formula")
@@ -165,6 +163,7 @@ class _Sheet:
 
 
 def _bare(term: str) -> str:
+    """Without the brackets that an operator brings, for where nothing is next to them."""
     return term[1:-1] if term.startswith("(") else term
 
 
@@ -173,8 +172,8 @@ def _call(name: str, *terms: str) -> str:
 
 
 def _apply(function: str, terms: Sequence[str]) -> str:
-    if function in OPERATORS:
-        return "(" + f" {OPERATORS[function]} ".join(terms) + ")"
+    if function in INFIX:
+        return infix(function, terms)
     return _call(NAMES[function], *terms)
 
 

@@ -1,9 +1,17 @@
-"""The user's names as they stand in comments, and what a caller has to know of each input."""
+"""Text that the formats share: operators, the user's names, and what each input means."""
 
 import re
+from collections.abc import Sequence
 
 from ceptron.data.schema import Column, Schema
 from ceptron.model.model import Model
+
+INFIX = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
+
+
+def infix(function: str, operands: Sequence[str]) -> str:
+    """In brackets of its own, as both C and the formula spell it."""
+    return "(" + f" {INFIX[function]} ".join(operands) + ")"
 
 
 def quoted(text: object) -> str:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from ceptron.base.errors import Notice, count, listing
+from ceptron.data.dates import DAY_SECONDS
 from ceptron.data.profile import Profile
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.primitives import Lookup, Node, cells_node
 from ceptron.preprocessing.step import Features, Step
 
 MOST_CATEGORIES = 256  # one-hot inputs for one column; rarer categories share the all-zero code
-DAY = 86_400.0
-PERIODS = (DAY, 7 * DAY, 365.2425 * DAY)
+PERIODS = (DAY_SECONDS, 7 * DAY_SECONDS, 365.2425 * DAY_SECONDS)
 
 
 def fit_encoder(profile: Profile, steps: Sequence[Step], provisional: bool = False) -> Encoder:
@@ -38,8 +38,8 @@ def _periods(seconds: np.ndarray) -> list[float]:
     seconds = np.unique(seconds[~np.isnan(seconds)])
     if len(seconds) < 2:
         return []
-    if seconds[0] >= 0 and seconds[-1] < DAY:  # times of day, with no date
-        return [DAY]
+    if seconds[0] >= 0 and seconds[-1] < DAY_SECONDS:  # times of day, with no date
+        return [DAY_SECONDS]
     return [one for one in PERIODS if np.ptp(seconds) >= 2 * one > 4 * np.diff(seconds).min()]
 
 

@@ -114,23 +114,7 @@ Choice = TypeVar("Choice", Activation, LossName)
 
 @dataclass(kw_only=True)
 class Solver(Options, ABC):
-    """The settings that every solver has.
-
-    Parameters
-    ----------
-    gradient_tol : float, optional
-        Stop once the Euclidean norm of the gradient over all the rows is below this.
-    change_tol : float, optional
-        Stop once the mean training loss changes by less than this in one epoch.
-    validation_goal : float, optional
-        Stop once the validation loss is at most this. It needs `early_stopping` or `X_val`.
-    target_margin : float, default=0.0
-        Move class targets this far inside the output's range, as from 0 and 1 to 0.1 and 0.9, so
-        that units do not saturate. Below 0.5.
-    init_scale : float, optional
-        A value s draws the starting weights within ± s / √fan-in.
-        None leaves the bound to the solver.
-    """
+    """The settings that every solver has. Each public solver's docstring describes them."""
 
     gradient_tol: float | None = None
     change_tol: float | None = None

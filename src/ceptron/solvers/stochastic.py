@@ -84,22 +84,7 @@ class StochasticRun(Run):
 
 @dataclass(kw_only=True)
 class Stochastic(Solver):
-    """The settings of every solver that steps after each batch.
-
-    Parameters
-    ----------
-    shuffle : bool, default=True
-        Present the rows in a new random order in each epoch.
-    schedule : {"constant", "cosine"}, default="constant"
-        With "cosine", the rate warms up and then falls to zero over `max_iter` epochs.
-    emphasis : {"difficult", "alternating"}, optional
-        Present rows with large errors more often, or let the classes take turns. Either shifts the
-        class priors.
-    reweight : bool, default=False
-        Weight emphasised rows down by how often they are presented, which restores the priors.
-    layer_rates : sequence of float, optional
-        A multiple of the learning rate for each layer, from the input up.
-    """
+    """The settings of every solver that steps after each batch. `Adam` describes them."""
 
     shuffle: bool = True
     schedule: Schedule = "constant"

@@ -1,6 +1,5 @@
 """Fine-tuning on new rows: `adapt`, and `warm_start` and `partial_fit` under solver="auto"."""
 
-import math
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -8,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from ceptron.base.errors import CeptronError, Notice, listing
+from ceptron.base.integers import ceil_div
 from ceptron.data.dataset import Dataset
 from ceptron.evaluation import splits
 from ceptron.evaluation.judge import judged, with_baseline
@@ -123,15 +123,17 @@ def adapt_model(model: Model, data: Dataset, n_jobs: int | None = None) -> Model
 
 def _stepped(model: Model, data: Dataset, steps: int, n_jobs: int | None) -> Model:
     batch_size = max(64, len(data.rows) // 3 + 1)
-    epochs = math.ceil(steps / math.ceil(len(data.rows) / batch_size))
+    epochs = ceil_div(steps, ceil_div(len(data.rows), batch_size))
     spec = TrainingSpec(MemberAdam(schedule="constant", pace=GENTLE), Stopping(epochs), batch_size)
     return fine_tune(model, data, spec, n_jobs, Callbacks())
 
 
 def _absent_classes(data: Dataset) -> list[Notice]:
+    if data.labels.task != "classification":
+        return []
     present = np.unique(data.y)
     absent = [label for code, label in enumerate(data.labels.classes) if code not in present]
-    if data.labels.task != "classification" or not absent:
+    if not absent:
         return []
     text = (
         f"The new rows have none of the classes {listing(absent)}, so the model may now "

@@ -1,11 +1,11 @@
 """`solver="auto"`: a cross-fitted ensemble, whose held-out rows stack, calibrate and score it."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ceptron.base.errors import CeptronError, Notice
+from ceptron.base.integers import ceil_div
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile
 from ceptron.evaluation.judge import judged
@@ -108,7 +108,7 @@ def _assemble(
         spec, fits = candidate.spec, candidate.fits
         own = [fits[k].member for k in fits if plan.folds[k].kept] or [fits[max(fits)].member]
         if settings.n_members:  # the candidates take turns to fill that many places
-            own = own[: math.ceil((settings.n_members - at) / len(stacked.candidates))]
+            own = own[: ceil_div(settings.n_members - at, len(stacked.candidates))]
         encoder = encoders.setdefault(spec.encoder, len(encoders))
         members += [replace(one, encoder=encoder, stacking_weight=weight / len(own)) for one in own]
         descriptions.append(spec.describe() | {"members": len(own), "share": round(weight, 3)})

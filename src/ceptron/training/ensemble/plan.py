@@ -1,10 +1,10 @@
 """What an ensemble will train: its member specifications and its folds."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ceptron.base.integers import ceil_div
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile
 from ceptron.evaluation import splits
@@ -46,7 +46,7 @@ def make_plan(
     specs = recipe.member_specs(inputs, settings)[: settings.n_members]
     n_folds = recipe.fold_count(data.n_rows)
     if settings.n_members:
-        n_folds = math.ceil(settings.n_members / len(specs))
+        n_folds = ceil_div(settings.n_members, len(specs))
     folds, method = plan_folds(data, settings, validation, n_folds)
     return Plan(target, [*specs, recipe.linear_baseline(inputs)], folds, method)
 

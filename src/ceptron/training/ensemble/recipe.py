@@ -4,7 +4,6 @@ docs/recipe.md has the evidence. Every rule depends only on the table's size and
 any table has. A kind of member is one function here, listed in `RECIPE`.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from ceptron.base.activations import Activation
 from ceptron.base.caching import cached_property
+from ceptron.base.integers import ceil_div
 from ceptron.base.limits import count_parameters
 from ceptron.data.profile import Profile
 from ceptron.preprocessing.columns import bin_positions, fit_encoder, indicators, varied_columns
@@ -77,8 +77,8 @@ class Inputs:
 
     def epochs(self, usual: int, least_steps: int) -> int:
         fewer = min(1, (12_000 / self.n_rows) ** 0.7)  # work still grows with the rows, but slowly
-        steps_per_epoch = max(1, math.ceil(self.n_rows * 5 // 6 / self.batch_size))
-        return max(round(usual * fewer), 2, math.ceil(least_steps / steps_per_epoch))
+        steps_per_epoch = max(1, ceil_div(self.n_rows * 5 // 6, self.batch_size))
+        return max(round(usual * fewer), 2, ceil_div(least_steps, steps_per_epoch))
 
 
 def fine_embedding(inputs: Inputs) -> MemberSpec | None:
