@@ -13,7 +13,7 @@ def test_the_public_names_are_these():
             "capacity discriminant drift novelty posterior_check regions sensitivity trace"
         ),
         "hints": "Invariance Monotonic",
-        "preprocessing": "Whiten",
+        "preprocessing": "Crop Detrend MSC SNV SavitzkyGolay Whiten",
         "selection": "bias_variance cross_validate grow learning_curve select_model",
         "solvers": "Adam Backprop Bayes Hybrid LBFGS LevenbergMarquardt SGD",
     }

@@ -12,7 +12,18 @@ import click
 
 from ceptron import __version__
 from ceptron.base.errors import CeptronError, CeptronWarning
-from ceptron.cli import adapt, demo, evaluate, export, inspect, predict, report, select, train
+from ceptron.cli import (
+    adapt,
+    demo,
+    evaluate,
+    export,
+    inspect,
+    predict,
+    report,
+    select,
+    train,
+    transfer,
+)
 from ceptron.cli.output import note
 
 
@@ -66,6 +77,7 @@ for _command in (
     predict.predict,
     evaluate.evaluate,
     adapt.adapt,
+    transfer.transfer,
     select.select,
     report.report,
     export.export,

@@ -22,7 +22,7 @@ def adapt(
     from ceptron.data.dataset import conform_dataset
     from ceptron.evaluation.scoring import evaluate
     from ceptron.storage.file import load_model, save_model
-    from ceptron.training.fine_tuning import adapt_model
+    from ceptron.training.adapting import adapt_model
 
     check_outputs([out], [model_file, file])
     model = load_model(model_file)
@@ -36,8 +36,11 @@ def adapt(
 
     after = adapted.record.score
     assert after is not None
+    correction, steps = (adapted.record.chosen[key] for key in ("correction", "adaptation_steps"))
+    changes = [] if correction == "none" else [f"a new {correction}"]
+    changes += [f"{steps} steps of fine-tuning"] if steps else []
     lines = [
-        f"Adapted on {count(after.rows, 'row')}.",
+        f"Adapted on {count(after.rows, 'row')}: {' and '.join(changes) or 'best left as it was'}.",
         *validation_lines(before)[:2],
         *validation_lines(after),
         f"Saved to {out}",

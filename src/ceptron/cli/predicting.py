@@ -8,7 +8,6 @@ import polars as pl
 from ceptron.base.errors import Notice
 from ceptron.cli.output import about, show_notices
 from ceptron.data.sources import Tabular
-from ceptron.data.streams import renumbered
 from ceptron.evaluation.conformal import prediction_intervals, prediction_sets
 from ceptron.io.read import Reading
 from ceptron.model import predict
@@ -25,8 +24,9 @@ class Predictor:
 
     def columns(self, piece: Reading) -> pl.DataFrame:
         notices = list(piece.log.notices)
-        with about(self.file), renumbered(self.n_rows):
-            table = predict.read_rows(self.model, features_of(self.model, piece.frame), notices)
+        with about(self.file):
+            X = features_of(self.model, piece.frame)
+            table = predict.read_rows(self.model, X, notices, first_row=self.n_rows)
         columns = pl.DataFrame(self._named(predict.estimates(self.model, table), notices))
         self.n_rows += table.n_rows
         self._tell(notices)

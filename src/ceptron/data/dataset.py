@@ -20,7 +20,7 @@ from ceptron.data.profile import Profile
 from ceptron.data.schema import UNSEEN, Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.spill import Spill
-from ceptron.data.table import Table, conform_table, learn_table
+from ceptron.data.table import Table, conform_table, flat_notices, learn_table
 
 
 class RawRows(NamedTuple):
@@ -87,6 +87,12 @@ class Dataset:
     def profile(self) -> Profile:
         return Profile(self.table, self.rows, self.all_loss_weights)
 
+    def flat_notices(self, schema: Schema) -> list[Notice]:
+        """Of training rows, once `schema` says which of their columns are a spectrum."""
+        return flat_notices(
+            replace(self.table, schema=schema), self.spill.places if self.spill else 0
+        )
+
     def _in_use(self, array: np.ndarray | None) -> np.ndarray | None:
         return None if array is None else array[self.rows]
 
@@ -144,6 +150,7 @@ def conform_dataset(
     """Read more rows as the training rows were read."""
     notices: list[Notice] = []
     table, y = conform_table(raw.X, schema, notices, reader), labels.read(raw.y)
+    notices += flat_notices(table)
     if not new_classes:
         refuse_unseen(labels, y, raw.y)
     elif labels.task == "classification" and (y == UNSEEN).any():

@@ -1,12 +1,14 @@
 """What each column of a table means. A model keeps its schema, and reads new rows by it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from ceptron.base.caching import cached_property
+from ceptron.data.axis import Axis, find_axis
 from ceptron.data.text import to_numbers
+from ceptron.data.transfer import Transfer
 
 UNSEEN = -1  # the code of a category that the schema does not list
 
@@ -69,6 +71,8 @@ class Schema:
     named: bool  # whether the names are the user's, and so are matched at prediction
     habits: Habits = field(default_factory=Habits)
     missing: Missing = Missing()
+    channels: tuple[int, ...] = ()  # the columns that the model reads as a spectrum
+    transfer: Transfer | None = None  # applied to every row as it is read
 
     @classmethod
     def numbered(cls, width: int) -> "Schema":
@@ -81,6 +85,15 @@ class Schema:
     @cached_property
     def all_numbers(self) -> bool:
         return all(column.kind == "number" for column in self.columns)
+
+    @cached_property
+    def axis(self) -> Axis | None:
+        """That of the numbers' names, whether or not the model reads them as a spectrum."""
+        names = [column.name if column.kind == "number" else "" for column in self.columns]
+        return find_axis(names) if self.named else None
+
+    def with_channels(self, spectrum: Axis | None) -> "Schema":
+        return replace(self, channels=tuple(spectrum.columns.tolist())) if spectrum else self
 
     def positions(self, *kinds: Kind) -> np.ndarray:
         return np.flatnonzero([column.kind in kinds for column in self.columns])

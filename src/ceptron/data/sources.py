@@ -3,12 +3,14 @@
 import sys
 from dataclasses import replace
 from datetime import date, time
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, listing
+from ceptron.data.axis import find_axis
 from ceptron.data.text import TEXT_TYPES, Text
 
 # A table or a column from any library: an array, a list, a sparse matrix, a data frame, a series.
@@ -110,7 +112,8 @@ class Columns:
         self.source = as_matrix(data) if self.frame is None else self.frame
         self.numeric = self.frame is None and self.source.dtype.kind in "biuf"  # a plain matrix
         self._labels = [] if self.frame is None else self.frame.columns
-        named = any(isinstance(label, str) for label in self._labels)
+        self.worded = any(isinstance(label, str) for label in self._labels)
+        named = self.worded or _are_an_axis(self._labels)
         self.names = list(map(str, self._labels)) if named else None
 
     def __getitem__(self, at: int) -> Values:
@@ -120,6 +123,14 @@ class Columns:
         if is_sparse(self.source):
             return self.source[:, [at]].toarray()[:, 0]
         return from_series(from_array(self.source[:, at]))
+
+
+def _are_an_axis(labels: list[object]) -> bool:
+    """Numbers name their columns if they are wavelengths or the like, and not just a count."""
+    if not all(isinstance(label, Real) for label in labels):
+        return False
+    axis = find_axis([str(label) for label in np.sort(np.array(labels))])
+    return bool(axis and axis.measured)
 
 
 def _from_narwhals(series: Tabular) -> Values:

@@ -1,6 +1,6 @@
 """A table of cells, served in blocks of rows so that no second copy of it is ever made."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +9,11 @@ import polars as pl
 from ceptron.base import limits
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, listing, suggestion
+from ceptron.data.axis import LEAST_CHANNELS
 from ceptron.data.columns import describe, locate, to_cells
 from ceptron.data.schema import UNSEEN, Schema
 from ceptron.data.sources import Columns, Numbers, Tabular, is_sparse
+from ceptron.data.spectra import resampled_channels
 from ceptron.data.text import Text
 
 BLOCK_CELLS = 1 << 18
@@ -24,6 +26,7 @@ class Table:
     schema: Schema
     n_rows: int
     source: Tabular  # a numeric array, a CSR matrix, or a list with the cells of each column
+    as_measured: "Table | None" = None  # before the schema's transfer, if it has one
 
     @classmethod
     def of(cls, cells: np.ndarray, schema: Schema | None = None) -> "Table":
@@ -94,10 +97,28 @@ def conform_table(
     data: Tabular, schema: Schema, notices: list[Notice], reader: str = "the model"
 ) -> Table:
     """Read `data` as the training table was read."""
+    return transferred(_conformed(data, schema, notices, reader))
+
+
+def transferred(table: Table) -> Table:
+    """As the instrument that trained the model would have measured it."""
+    transfer = table.schema.transfer
+    if transfer is None:
+        return table
+    cells = np.empty((table.n_rows, len(table.schema.columns)))
+    for span in table.spans():
+        cells[span] = table.cells(span)
+        cells[span, transfer.columns] = transfer(cells[span, transfer.columns])
+    return Table(table.schema, table.n_rows, cells, table)
+
+
+def _conformed(data: Tabular, schema: Schema, notices: list[Notice], reader: str) -> Table:
     given = Columns(data)
     n_rows, width = given.source.shape
-    if given.names is not None and schema.named:
-        positions = _find_features(schema, given.names)
+    resampled = resampled_channels(given, schema, notices)
+    on_axis = schema.axis and schema.axis.measured
+    if given.names is not None and schema.named and (given.worded or on_axis):
+        positions = _find_features(schema, given.names, resampled)
     elif width == len(schema.columns):
         positions = list(range(width))
     else:
@@ -108,8 +129,8 @@ def conform_table(
     if given.numeric and schema.all_numbers and not schema.missing.numbers:
         return _checked(Table(schema, n_rows, given.source))
     cells = []
-    for column, at in zip(schema.columns, positions, strict=True):
-        values = given[at]
+    for own_at, (column, at) in enumerate(zip(schema.columns, positions, strict=True)):
+        values = resampled[own_at] if own_at in resampled else given[at]
         if isinstance(values, Text):
             values = values.without(schema.missing.words)
         own = to_cells(column, values, notices)
@@ -120,14 +141,35 @@ def conform_table(
     return _of_columns(schema, cells)
 
 
-def _find_features(schema: Schema, names: list[str]) -> list[int]:
+def flat_notices(table: Table, numbers: int | np.ndarray = 0) -> list[Notice]:
+    """Of rows whose channels are all equal. `numbers` is as for `renumbered`."""
+    table, channels = table.as_measured or table, list(table.schema.channels)
+    if len(channels) < LEAST_CHANNELS:  # a few sensors may agree by chance
+        return []
+    spectra = (table.cells(span)[:, channels] for span in table.spans())
+    flat = np.flatnonzero(
+        np.concatenate([[], *(np.fmax.reduce(x, 1) == np.fmin.reduce(x, 1) for x in spectra)])
+    )
+    if not len(flat):
+        return []
+    rows = 1 + (flat + numbers if isinstance(numbers, int) else numbers[flat])
+    text = (
+        f"The spectrum is flat in row{'s' if len(rows) > 1 else ''} {listing(rows.tolist())} "
+        "(counting from 1), as after a failed measurement. It has no shape to go by, so do not "
+        "rely on its result: measure it again, or leave it out."
+    )
+    return [Notice("flat spectrum", text)]
+
+
+def _find_features(schema: Schema, names: list[str], found: Container[int]) -> list[int]:
+    """Each column's position among the `names`. Those `found` in another way may be absent."""
     positions = locate(schema.names, names)
     exact = set(schema.names)
     absent = [
         wanted
-        for wanted, at in zip(schema.names, positions, strict=True)
+        for column, (wanted, at) in enumerate(zip(schema.names, positions, strict=True))
         # 'T' is not 't' when the model has both.
-        if at == UNSEEN or (names[at] != wanted and names[at] in exact)
+        if column not in found and (at == UNSEEN or (names[at] != wanted and names[at] in exact))
     ]
     if absent:
         hint = suggestion(absent[0], (name for name in names if name not in exact))

@@ -34,14 +34,15 @@ from ceptron.model.model import Model
 from ceptron.parallel.cluster import active_backend
 from ceptron.solvers.base import Solver
 from ceptron.storage.file import save_model
+from ceptron.training.adapting import adapt_model
 from ceptron.training.arguments import RandomState, make_settings
 from ceptron.training.callbacks import Callbacks, Observer
-from ceptron.training.fine_tuning import adapt_model
 from ceptron.training.fit import fit_model
 from ceptron.training.plain_values import SOLVERS, all_from_plain
 from ceptron.training.settings import FitParameters, Preprocessing
 from ceptron.training.starts import given_arrays
 from ceptron.training.streaming import with_spill
+from ceptron.training.transfer import transfer_model
 
 Auto = Literal["auto"]
 
@@ -223,10 +224,10 @@ class MLP(FittedAttributes, BaseEstimator):
         return self
 
     def adapt(self, X: Tabular, y: Tabular) -> Self:
-        """Fine-tune the fitted model on a few newly labelled rows, as after sensor drift.
+        """Update the fitted model on a few newly labelled rows, as after sensor drift.
 
-        The networks are tuned for as long as cross-validation on these rows supports, and sets and
-        intervals are calibrated anew. The old rows are not needed.
+        Cross-validation on these rows chooses among a bias, a slope and bias, and fine-tuning the
+        networks. Sets and intervals are calibrated anew. The old rows are not needed.
 
         Parameters
         ----------
@@ -242,6 +243,32 @@ class MLP(FittedAttributes, BaseEstimator):
         data = self._dataset(RawRows(X, y), self._model).with_class_weight(self.class_weight)
         self._fitted = adapt_model(self._model, data, self.n_jobs)
         warn(self._fitted.record.notices)
+        return self
+
+    def transfer(self, X_new: Tabular, X_old: Tabular) -> Self:
+        """Move the fitted model to another instrument, by the same samples measured on both.
+
+        From then on it takes the new instrument's rows, and so do its exports. No targets are
+        needed. `settings_["transfer"]` tells how far the two instruments' answers still differ,
+        and intervals widen by that.
+
+        Parameters
+        ----------
+        X_new : array or dataframe of shape (n_standards, n_features)
+            About ten varied samples, on the new instrument.
+        X_old : array or dataframe of shape (n_standards, n_features)
+            The same samples, in the same order, on the instrument that the model knows.
+
+        Returns
+        -------
+        self
+
+        References
+        ----------
+        Wang, Veltkamp and Kowalski (1991), "Multivariate Instrument Standardization".
+        """
+        self._fitted, notices = transfer_model(self._model, X_new, X_old)
+        warn(notices)
         return self
 
     @property

@@ -94,7 +94,8 @@ def prediction_intervals(
         for own, record in zip(estimates.T, model.conformal, strict=True)
     ]
     half = thresholds * np.column_stack(typical)
-    return np.stack([estimates - half, estimates + half], axis=-1).clip(*model.target.bounds)
+    ends = np.stack([estimates - half, estimates + half], axis=-1)
+    return ends.clip(model.target.floors[:, None], model.target.bounds[1])
 
 
 def achieved_coverage(

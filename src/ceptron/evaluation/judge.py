@@ -51,7 +51,7 @@ def judged(
         )
         notices.append(Notice("no better than guessing", text))
     n_rows, n_columns = model.record.n_rows, len(model.schema.columns)
-    if n_rows < n_columns / FEW_ROWS_PER_COLUMN:
+    if n_rows < (n_columns - len(model.schema.channels)) / FEW_ROWS_PER_COLUMN:
         text = (
             f"{n_rows:,} rows are few for {n_columns:,} columns, unless the columns are strongly "
             "related, as spectra are."

@@ -49,6 +49,19 @@ static void $name(const $T *in, int inputs, $U *out, int outputs, const $T *term
     }
 }"""
 
+FILTER = """
+/* For each output, `places` has its first input and the row of `kernels` that it uses. */
+static void $name(const $T *in, int inputs, $U *out, int outputs, int window,
+    const int *places, const $T *kernels)
+{
+    (void)inputs;
+    for (int j = 0; j < outputs; j++, places += 2) {
+        $T sum = 0;
+        for (int i = 0; i < window; i++) sum += kernels[places[1] * window + i] * in[places[0] + i];
+        out[j] = ($U)sum;
+    }
+}"""
+
 LOOKUP = """
 /* For each input, `edges` has its value for a blank and then its rising bin edges,
    and `table` has a row of `units` values at each edge. */

@@ -15,6 +15,7 @@ from ceptron.preprocessing.primitives import (
     Concat,
     Constant,
     Elementwise,
+    Filter,
     Lookup,
     Node,
     Reduction,
@@ -88,7 +89,7 @@ class CProgram:
             return all(isinstance(one, Elementwise | Rescale | Concat) for one in consumers)
         if isinstance(node.primitive, Elementwise | Rescale):
             return self.graph.merges(node)
-        in_place = isinstance(node.primitive, Affine | Lookup | Concat)
+        in_place = isinstance(node.primitive, Affine | Filter | Lookup | Concat)
         return in_place and self.graph.merges(node) and isinstance(consumers[0], Concat)
 
     def _allocate(self, node: Node) -> Buffer:
@@ -117,6 +118,12 @@ class CProgram:
             case Affine(matrix, offset):
                 terms = self._constant(np.vstack([offset, matrix]).T, self.graph.dtype(node))
                 self._run("affine", c_library.AFFINE, node, out, place, node.width, terms)
+            case Filter(starts, weights):
+                distinct, rows = np.unique(weights, axis=0, return_inverse=True)
+                places = self._constant(np.column_stack([starts, rows.ravel()]), np.int32)
+                kernels = self._constant(distinct, self.graph.dtype(node))
+                terms = f"{node.width}, {weights.shape[1]}, {places}, {kernels}"
+                self._run("filter", c_library.FILTER, node, out, place, terms)
             case Lookup() as lookup:
                 table = self._constant(np.concatenate(lookup.tables), np.float32)
                 units, bins = lookup.tables[0].shape[1], self._bins_of(lookup, node.inputs[0])

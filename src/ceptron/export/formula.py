@@ -16,6 +16,7 @@ from ceptron.preprocessing.primitives import (
     Concat,
     Constant,
     Elementwise,
+    Filter,
     Lookup,
     Node,
     Reduction,
@@ -122,6 +123,13 @@ class _Sheet:
             case Affine(matrix, offset):
                 pairs = zip(offset.tolist(), matrix.T.tolist(), strict=True)
                 return [_sum(constant, factors, inputs[0], number) for constant, factors in pairs]
+            case Filter(starts) as band if band.only_picks:
+                return [inputs[0][at] for at in starts]
+            case Filter(starts, weights):
+                return [
+                    _sum(0.0, factors, inputs[0][at : at + len(factors)], number)
+                    for at, factors in zip(starts, weights.tolist(), strict=True)
+                ]
             case Lookup(fill, edges) as lookup:
                 return [
                     _call(

@@ -8,13 +8,12 @@ import numpy as np
 from ceptron.base.activations import EXP_CEILING, Activation
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError
-from ceptron.data.schema import Schema
+from ceptron.export.reading import from_raw_cells
 from ceptron.model.model import Model
 from ceptron.model.network import Network
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.primitives import (
     Affine,
-    Cells,
     Concat,
     Constant,
     Elementwise,
@@ -46,10 +45,8 @@ class Graph:
         self.stems: dict[Node, str] = {}  # of the names of the values that a reader should see
 
         logits: Node | None = None
-        for at, encoder in enumerate(model.encoders):
+        for at, encoder in enumerate(from_raw_cells(model)):
             members = [member for member in model.members if member.encoder == at]
-            if model.schema.missing.numbers:
-                encoder = _with_blanks(encoder, model.schema)
             plain = self._encode(encoder)
             for member in members:
                 own = self._forward(member.network, self._embed(member.network, encoder, plain))
@@ -121,20 +118,6 @@ class Graph:
         ):
             x = self._add(_activate(activation, Node(layer, x)), f"Hidden layer {number}", stem="h")
         return self._add(Node(last, x), "The logits", stem="z")
-
-
-def _with_blanks(encoder: Encoder, schema: Schema) -> Encoder:
-    """The same encoder, reading cells in which the numbers that stand for a blank are NaN."""
-    applies = np.array([schema.missing.applies_to(column) for column in schema.columns])
-    copies: dict[Node, Node] = {}
-    for node in walk(encoder.parts):
-        copy = Node(node.primitive, *(copies[source] for source in node.inputs))
-        if isinstance(node.primitive, Cells) and applies[node.primitive.columns].any():
-            for number in schema.missing.numbers:  # no cell equals NaN
-                values = np.where(applies[node.primitive.columns], number, np.nan)
-                copy = copy.apply("blank_if", values)
-        copies[node] = copy
-    return Encoder(*(copies[part] for part in encoder.parts))
 
 
 def _activate(activation: Activation, z: Node) -> Node:

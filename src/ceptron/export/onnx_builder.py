@@ -15,6 +15,7 @@ from ceptron.preprocessing.primitives import (
     Concat,
     Constant,
     Elementwise,
+    Filter,
     Lookup,
     Node,
     Reduction,
@@ -100,6 +101,11 @@ class OnnxBuilder:
                 return self._rescale(rescale, x)
             case Affine(matrix, offset):
                 return self("Gemm", x, matrix, offset)
+            case Filter(starts) as band if band.only_picks:
+                return self("Gather", x, starts, axis=1)
+            case Filter(_, weights) as band:
+                terms = self("Mul", self("Gather", x, band.windows, axis=1), weights)
+                return self("ReduceSum", terms, [2], keepdims=0)
             case Lookup() as lookup:
                 return self._lookup(lookup, x, self.graph.dtype(node.inputs[0]))
             case Reduction("add"):

@@ -7,11 +7,12 @@ from ceptron.export.graph import Float
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.model.reference import LEVELS
-from ceptron.preprocessing.primitives import Affine, Cells, Lookup, Node, Rescale, walk
+from ceptron.preprocessing.primitives import Affine, Cells, Filter, Lookup, Node, Rescale, walk
 
 ROUNDING = 2.0**-24
 TOLERANCE = 4e-5  # in logits; the exports promise 1e-4
 PROBES = 500
+MOST_CHANNELS = 32  # in a longer spectrum, the signal is a small difference between long sums
 
 
 def needed_float(model: Model) -> Float:
@@ -19,6 +20,8 @@ def needed_float(model: Model) -> Float:
     nodes = walk([encoder.output for encoder in model.encoders])
     too_narrow = (
         len(model.schema.positions("date"))
+        or len(model.schema.channels) > MOST_CHANNELS
+        or model.schema.transfer
         or (ROUNDING * np.abs(target.offset) > TOLERANCE / 4 * np.abs(target.scale)).any()
         or _out_of_range(target.scale, np.array(target.bounds))
         or any(map(_needs_double, nodes))
@@ -49,6 +52,8 @@ def _error(node: Node) -> np.ndarray:
             return 1 + np.abs(center * scale) + np.abs(scale) * _error(node.inputs[0])
         case Affine(matrix):
             return np.linalg.norm(_error(node.inputs[0])[:, None] * matrix, axis=0)
+        case Filter(_, weights) as band:
+            return np.linalg.norm(_error(node.inputs[0])[band.windows] * weights, axis=1)
     return np.zeros(node.width)
 
 

@@ -24,7 +24,8 @@ class Gate:
     @classmethod
     def of(cls, schema: Schema, encoder: Encoder, reference: Reference | None) -> "Gate | None":
         rescale = encoder.sole_rescale(schema)
-        if rescale is None or rescale.softness or not schema.all_numbers:
+        plain = schema.all_numbers and not schema.channels and not schema.transfer
+        if rescale is None or rescale.softness or not plain:
             return None
         low, high = reference.plausible if reference else (-np.inf, np.inf)
         room = np.minimum(rescale.center - low, high - rescale.center)

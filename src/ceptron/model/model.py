@@ -24,6 +24,7 @@ StopReason = Literal[
     "small_change",
     "validation_goal",
     "diverged",
+    "closed_form",
     "scikit-learn",  # the network was adopted
 ]
 

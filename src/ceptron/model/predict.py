@@ -13,7 +13,7 @@ from ceptron.base.blocks import Block
 from ceptron.base.errors import Notice, warn
 from ceptron.data.sources import Tabular
 from ceptron.data.streams import pieces_of, renumbered
-from ceptron.data.table import Table, conform_table
+from ceptron.data.table import Table, conform_table, flat_notices
 from ceptron.model.engines import engine_for
 from ceptron.model.model import Calibration, Model
 from ceptron.model.network import Network
@@ -26,8 +26,13 @@ KERNEL_WORK = 2e9  # rows x weights
 THREAD_WORK = 1e8  # the least that is worth a thread
 
 
-def read_rows(model: Model, X: Tabular, notices: list[Notice], reader: str = "the model") -> Table:
-    table = conform_table(X, model.schema, notices, reader)
+def read_rows(
+    model: Model, X: Tabular, notices: list[Notice], reader: str = "the model", first_row: int = 0
+) -> Table:
+    """`first_row` is the number of rows before `X`, if that is a piece of a table."""
+    with renumbered(first_row):
+        table = conform_table(X, model.schema, notices, reader)
+    notices += flat_notices(table, first_row)
     if model.reference is not None:
         notices += model.reference.check(table)
     elif np.isnan(table.extremes).any():
@@ -47,8 +52,7 @@ def logits_of_input(model: Model, X: Tabular, reader: str, n_jobs: int | None) -
     parts, n_rows = [], 0
     notices: list[Notice] = []
     for piece in pieces_of(X):
-        with renumbered(n_rows):
-            table = read_rows(model, piece, notices, reader)
+        table = read_rows(model, piece, notices, reader, n_rows)
         parts.append(logits(model, table, n_jobs=n_jobs))
         n_rows += table.n_rows
     warn(dict.fromkeys(notices))

@@ -29,6 +29,7 @@ class Target:
     baseline: np.ndarray  # the dummy baseline's estimates; NaN until rows have been seen
     bounds: tuple[float, float] = UNBOUNDED
     level: float | None = None  # of the loss's statistic, if it has one
+    amounts: tuple[bool, ...] = ()  # the outputs that are never negative, though nobody said so
 
     @property
     def statistic(self) -> Statistic | None:
@@ -42,6 +43,18 @@ class Target:
     @property
     def width(self) -> int:
         return len(self.offset)
+
+    @property
+    def floors(self) -> np.ndarray:
+        """The least prediction of each output."""
+        return np.where(self.amounts or [False] * self.width, 0.0, self.bounds[0])
+
+    def admitting(self, y: np.ndarray) -> "Target":
+        """An output is no amount after all if these later rows have it negative."""
+        if not self.amounts:
+            return self
+        pairs = zip(self.amounts, np.fmin.reduce(y).tolist(), strict=True)
+        return replace(self, amounts=tuple(amount and not least < 0 for amount, least in pairs))
 
     @property
     def single(self) -> bool:
@@ -74,7 +87,8 @@ class Target:
         """The estimates, in primitives, so that `predict` and the exports share one definition."""
         y = outputs if self.unscaled else outputs * self.scale + self.offset
         if self.labels.task == "regression":
-            return _clipped(y, *self._inner_bounds(dtype))
+            y = _clipped(y, *self._inner_bounds(dtype))
+            return y.apply("maximum", self.floors) if any(self.amounts) else y
         if self.labels.task == "multilabel":
             return _clipped(y, CERTAINTY, 1 - CERTAINTY)
         if self.single:

@@ -1,35 +1,76 @@
 """A table's encoder: the steps on its numbers, beside its blanks, dates and categories."""
 
 from collections.abc import Sequence
+from functools import reduce
+from itertools import takewhile
 
 import numpy as np
 
 from ceptron.base.errors import Notice, count, listing
+from ceptron.data.axis import Axis
 from ceptron.data.dates import DAY_SECONDS
 from ceptron.data.profile import Profile
+from ceptron.preprocessing.channels import stated_channels
+from ceptron.preprocessing.crop import Crop
 from ceptron.preprocessing.encoder import Encoder
-from ceptron.preprocessing.primitives import Lookup, Node, cells_node
+from ceptron.preprocessing.pretreatment import centred, other_numbers
+from ceptron.preprocessing.primitives import Cells, Lookup, Node, cells_node, walk
+from ceptron.preprocessing.scalers import StandardScaler
 from ceptron.preprocessing.step import Features, Step
 
-MOST_CATEGORIES = 256  # one-hot inputs for one column; rarer categories share the all-zero code
+MOST_CATEGORIES = 256  # one-hot inputs for one column
+COMMON_ROWS = 30  # where a column has target statistics, a rarer category has no input of its own
 PERIODS = (DAY_SECONDS, 7 * DAY_SECONDS, 365.2425 * DAY_SECONDS)
 
 
-def fit_encoder(profile: Profile, steps: Sequence[Step], provisional: bool = False) -> Encoder:
-    features = Features.of(profile, provisional)
-    for step in steps:
-        features = features.then(step)
-    return Encoder(features.x, *indicators(profile))
+def fit_encoder(
+    profile: Profile,
+    steps: Sequence[Step],
+    provisional: bool = False,
+    statistics: Sequence[Node] = (),
+) -> Encoder:
+    """`statistics` are the target statistics of some columns of categories."""
+    numbers = network_inputs(fit_features(profile, steps, provisional), steps)
+    return Encoder(*numbers, *indicators(profile, statistics), *statistics)
 
 
-def indicators(profile: Profile) -> list[Node]:
+def fit_features(profile: Profile, steps: Sequence[Step], provisional: bool = False) -> Features:
+    spectral = any(step._spectral for step in steps)
+    spectrum = stated_channels(profile.schema) if spectral else None
+    return reduce(Features.then, steps, Features.of(profile, provisional, spectrum))
+
+
+def network_inputs(features: Features, steps: Sequence[Step]) -> list[Node]:
+    """Pre-treatments alone are followed by a scaling, since a derivative is tiny."""
+    if features.channels is None or not all(step._spectral for step in steps):
+        return [features.x]
+    spectra = features.x.take(features.channels.places)
+    return [centred(spectra, features.training), *other_numbers(features, StandardScaler())]
+
+
+def read_channels(profile: Profile, steps: Sequence[Step]) -> Axis | None:
+    """The channels that these steps need. Those that are cropped at the start are not."""
+    if not any(step._spectral for step in steps):
+        return None
+    axis = stated_channels(profile.schema)
+    for crop in takewhile(lambda step: isinstance(step, Crop), steps):
+        axis = crop._reads(axis)
+    return axis
+
+
+def indicators(profile: Profile, statistics: Sequence[Node] = ()) -> list[Node]:
     """The inputs that no step touches: marks for blanks, the phases of dates, and categories."""
+    summarised = [
+        node.primitive.columns[0] for node in walk(statistics) if isinstance(node.primitive, Cells)
+    ]
     sometimes_blank = (profile.blanks > 0) & (profile.blanks < len(profile.rows))
     parts = [cells_node(np.flatnonzero(sometimes_blank)).apply("is_blank")]
     for column in profile.schema.positions("date"):
         parts += [_phase(column, period) for period in _periods(profile.sample[:, column])]
     for column in profile.schema.positions("category"):
-        parts.append(cells_node(column).apply("equals", _common_codes(profile, column)))
+        codes = _common_codes(profile, column, COMMON_ROWS if column in summarised else 1)
+        if len(codes):
+            parts.append(cells_node(column).apply("equals", codes))
     return parts
 
 
@@ -49,10 +90,11 @@ def _phase(column: int, period: float) -> Node:
     return (angle + np.array([0, np.pi / 2])).apply("sin").apply("fill", 0)
 
 
-def _common_codes(profile: Profile, column: int) -> np.ndarray:
+def _common_codes(profile: Profile, column: int, least_rows: int) -> np.ndarray:
     known = profile.sample[:, column] >= 0
     weights = None if profile.sample_weights is None else profile.sample_weights[known]
-    counts = np.bincount(profile.sample[known, column].astype(np.int64), weights)
+    codes = profile.sample[known, column].astype(np.int64)
+    counts = np.bincount(codes, weights) * (np.bincount(codes) >= least_rows)
     kept = min(MOST_CATEGORIES, np.count_nonzero(counts))
     return np.sort(np.argsort(-counts, kind="stable")[:kept])
 

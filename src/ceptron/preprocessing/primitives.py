@@ -117,6 +117,34 @@ class Affine:
 
 
 @dataclass(frozen=True, eq=False)
+class Filter:
+    """A banded linear map: output j is weights[j] · x[starts[j] : starts[j] + window]."""
+
+    starts: np.ndarray
+    weights: np.ndarray  # outputs x window
+
+    @property
+    def windows(self) -> np.ndarray:
+        """Outputs x window: the inputs that each weight applies to."""
+        return self.starts[:, None] + np.arange(self.weights.shape[1])
+
+    @cached_property
+    def only_picks(self) -> bool:
+        return self.weights.shape[1] == 1 and bool((self.weights == 1).all())
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        if self.starts.min(initial=0) < 0 or self.windows.max(initial=-1) >= x.shape[1]:
+            raise ValueError("a filter reaches beyond its input")
+        if self.only_picks:
+            return x[:, self.starts]
+        columns = np.ascontiguousarray(x.T)  # NumPy picks rows far more quickly
+        result = np.zeros((len(self.starts), len(x)))
+        for inputs, weights in zip(self.windows.T, self.weights.T, strict=True):
+            result += weights[:, None] * columns[inputs]
+        return result.T
+
+
+@dataclass(frozen=True, eq=False)
 class Elementwise:
     """One of `FUNCTIONS`. An input of one column is repeated to the width of the others."""
 
@@ -164,7 +192,7 @@ class Lookup:
         ).T
 
 
-Primitive = Cells | Constant | Concat | Rescale | Affine | Elementwise | Reduction | Lookup
+Primitive = Cells | Constant | Concat | Rescale | Affine | Filter | Elementwise | Reduction | Lookup
 Operand: TypeAlias = "Node | np.ndarray | float"
 
 
@@ -199,6 +227,12 @@ class Node:
     def apply(self, function: str, *others: Operand) -> "Node":
         return elementwise(function, self, *others)
 
+    def take(self, columns: ArrayLike) -> "Node":
+        starts = np.array(columns, np.int64)
+        if np.array_equal(starts, np.arange(self.width)):
+            return self
+        return Node(Filter(starts, np.ones((len(starts), 1))), self)
+
     def sum(self) -> "Node":
         return Node(Reduction("add"), self)
 
@@ -228,6 +262,12 @@ class Node:
 
 def cells_node(columns: ArrayLike) -> Node:
     return Node(Cells(np.array(columns, np.int64, ndmin=1)))
+
+
+def joined(*parts: Node) -> Node:
+    """Side by side, without those that are empty."""
+    filled = [part for part in parts if part.width]
+    return filled[0] if len(filled) == 1 else Node(Concat(), *filled)
 
 
 def elementwise(function: str, *operands: Operand) -> Node:

@@ -86,17 +86,24 @@ class EncodedTable:
     Its folds share one float32 copy, made when it is first needed.
 
     There is no copy if the table will do as it is, or is large.
+    Cross-fitted `statistics`, one row for each of the table's, replace the encoder's last outputs.
     """
 
     def __init__(
-        self, table: Table, encoder: Encoder, targets: np.ndarray | None, weights: np.ndarray | None
+        self,
+        table: Table,
+        encoder: Encoder,
+        targets: np.ndarray | None,
+        weights: np.ndarray | None,
+        statistics: np.ndarray | None = None,
     ) -> None:
+        self.statistics = statistics
         self.table, self.encoder, self.targets, self.weights = table, encoder, targets, weights
         self._stored: Block | None = None
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[object, ...]:
-        return EncodedTable, (self.table, self.encoder, self.targets, self.weights)
+        return EncodedTable, (self.table, self.encoder, self.targets, self.weights, self.statistics)
 
     def rows(self, rows: np.ndarray) -> Rows:
         with self._lock:
@@ -108,7 +115,14 @@ class EncodedTable:
         targets, weights = (
             None if part is None else part[rows] for part in (self.targets, self.weights)
         )
-        return Block.of(encoded(self.table, self.encoder, rows), targets, weights)
+        return Block.of(self._encoded(rows), targets, weights)
+
+    def _encoded(self, rows: np.ndarray | None = None) -> np.ndarray:
+        x = encoded(self.table, self.encoder, rows)
+        if self.statistics is not None:
+            own = self.statistics if rows is None else self.statistics[rows]
+            x[:, -own.shape[1] :] = own
+        return x
 
     def _whole(self) -> np.ndarray | None:
         table, source = self.table, self.table.source
@@ -119,4 +133,4 @@ class EncodedTable:
         )
         if ready and self.encoder.leaves_unchanged(table):
             return source
-        return encoded(table, self.encoder) if small else None
+        return self._encoded() if small else None

@@ -15,7 +15,7 @@ SOFTNESS = 3.0
 class StandardScaler(Step):
     """To a mean of 0 and a standard deviation of 1."""
 
-    _name = "standard"
+    _name, _by_column = "standard", True
 
     def _describe(self, features: Features) -> Node:
         moments = features.statistics.moments
@@ -26,7 +26,7 @@ class StandardScaler(Step):
 class RangeScaler(Step):
     """To the range from −1 to 1."""
 
-    _name = "range"
+    _name, _by_column = "range", True
 
     def _describe(self, features: Features) -> Node:
         mean, _, low, high = features.statistics.moments
@@ -37,7 +37,7 @@ class RangeScaler(Step):
 class RobustScaler(Step):
     """By the median and the interquartile range, with a smooth clip (as in RealMLP, 2024)."""
 
-    _name = "robust"
+    _name, _by_column = "robust", True
 
     def _describe(self, features: Features) -> Node:
         lower, median, upper = features.statistics.quartiles

@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 
 from ceptron.base.caching import cached_property
 from ceptron.base.checks import Options
-from ceptron.base.errors import CeptronError
+from ceptron.base.errors import CeptronError, warning_of_notices
+from ceptron.data.axis import Axis
 from ceptron.data.per_row import read_weights
 from ceptron.data.profile import Moments, Profile
 from ceptron.data.sources import Tabular
-from ceptron.data.table import Table, conform_table, learn_table
+from ceptron.data.table import Table, conform_table, flat_notices, learn_table
+from ceptron.preprocessing.channels import stated_channels
 from ceptron.preprocessing.primitives import Cells, Node, Rescale, cells_node
 
 if TYPE_CHECKING:
@@ -39,19 +41,32 @@ class Statistics:
 
 
 @dataclass(frozen=True, eq=False)
+class Channels:
+    axis: Axis
+    places: np.ndarray  # among the features
+
+
+@dataclass(frozen=True, eq=False)
 class Features:
     """The numbers and dates of the training rows, as they stand after the steps so far."""
 
     training: Profile
     unfilled: Node  # before the first step, it still has its blanks
     provisional: bool = False  # more rows will follow, as in `partial_fit`
+    channels: Channels | None = None  # of a spectrum, until a step mixes them
 
     @classmethod
-    def of(cls, training: Profile, provisional: bool = False) -> "Features":
-        return cls(training, cells_node(training.schema.positions("number", "date")), provisional)
+    def of(
+        cls, training: Profile, provisional: bool = False, spectrum: Axis | None = None
+    ) -> "Features":
+        columns = training.schema.positions("number", "date")
+        channels = None
+        if spectrum is not None:
+            channels = Channels(spectrum, np.searchsorted(columns, spectrum.columns))
+        return cls(training, cells_node(columns), provisional, channels)
 
     def then(self, step: "Step") -> "Features":
-        return replace(self, unfilled=step._describe(self))
+        return replace(self, unfilled=step._describe(self), channels=step._channels_after(self))
 
     @cached_property
     def x(self) -> Node:
@@ -82,9 +97,19 @@ class Step(Options, ABC):
     """
 
     _name: ClassVar[str]
+    _spectral: ClassVar[bool] = False  # it needs to know which columns are a spectrum's channels
+    _by_column: ClassVar[bool] = False  # it leaves each column in its place
 
     def __init_subclass__(cls) -> None:
-        STEPS[cls._name] = cls
+        if "_name" in vars(cls):
+            STEPS[cls._name] = cls
+
+    def _channels_after(self, features: Features) -> Channels | None:
+        return features.channels if self._by_column else None
+
+    def _reads(self, axis: Axis) -> Axis:
+        """The channels that it makes use of."""
+        return axis
 
     @abstractmethod
     def _describe(self, features: Features) -> Node:
@@ -117,8 +142,10 @@ class Step(Options, ABC):
         rows = np.arange(table.n_rows) if weights is None else np.flatnonzero(weights)
         if not len(rows):
             raise CeptronError("Every row has weight zero. Give some row a weight above zero.")
-        self._output = self._describe(Features.of(Profile(table, rows, weights)))
-        self._schema, self.n_features_in_ = table.schema, len(table.schema.columns)
+        spectrum = stated_channels(table.schema) if self._spectral else None
+        self._output = self._describe(Features.of(Profile(table, rows, weights), False, spectrum))
+        self._schema = table.schema.with_channels(spectrum and self._reads(spectrum))
+        self.n_features_in_ = len(table.schema.columns)
         return self
 
     def transform(self, X: Tabular) -> np.ndarray:
@@ -136,9 +163,10 @@ class Step(Options, ABC):
         from sklearn.utils.validation import check_is_fitted
 
         check_is_fitted(self)
-        return self._output(
-            conform_table(X, self._schema, [], type(self).__name__).cells(slice(None))
-        )
+        with warning_of_notices() as notices:
+            table = conform_table(X, self._schema, notices, type(self).__name__)
+            notices += flat_notices(table)
+        return self._output(table.cells(slice(None)))
 
     def fit_transform(
         self, X: Tabular, y: object = None, sample_weight: ArrayLike | None = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike, atomic_write, read_bytes
-from ceptron.data.table import Table
+from ceptron.data.table import Table, flat_notices, transferred
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.storage.container import Container, is_container
@@ -59,6 +59,8 @@ def _rehearsed(model: Model) -> Model:
     width, reference = len(model.schema.columns), model.reference
     table = Table.of(np.outer([0, np.nan], np.ones(width)), model.schema)
     with np.errstate(all="ignore"):
+        table = transferred(table)
+        flat_notices(table)
         logits = predict.logits(model, table, float64=True)
         estimates = predict.from_logits(model.target, model.calibration, logits)
         model.labels.decide(estimates)

@@ -14,6 +14,7 @@ from ceptron.base.errors import Notice
 from ceptron.base.losses import LossName
 from ceptron.data.labels import Labels, Task
 from ceptron.data.schema import Column, DateOrder, DecimalMark, Habits, Kind, Missing, Schema
+from ceptron.data.transfer import Transfer
 from ceptron.model.mahalanobis import Mahalanobis
 from ceptron.model.model import (
     Calibration,
@@ -62,12 +63,24 @@ class MissingEntry(Entry):
     exempt: tuple[str, ...] = ()
 
 
+class TransferEntry(Entry):
+    stores = Transfer
+    columns: Array
+    center: Array
+    offset: Array
+    band: Array
+    left: Array
+    right: Array
+
+
 class SchemaEntry(Entry):
     stores = Schema
     columns: tuple[ColumnEntry, ...]
     named: bool
     habits: HabitsEntry
     missing: MissingEntry = msgspec.field(default_factory=MissingEntry)
+    channels: tuple[int, ...] = ()
+    transfer: TransferEntry | None = None
 
 
 class LabelsEntry(Entry):
@@ -89,6 +102,7 @@ class TargetEntry(Entry):
     baseline: Array
     bounds: tuple[float, float]
     level: float | None = None
+    amounts: tuple[bool, ...] = ()
 
 
 class CellsEntry(Entry, tag="cells"):
@@ -119,6 +133,12 @@ class AffineEntry(Entry, tag="affine"):
     offset: Array
 
 
+class FilterEntry(Entry, tag="filter"):
+    stores = primitives.Filter
+    starts: Array
+    weights: Array
+
+
 class ElementwiseEntry(Entry, tag="elementwise"):
     stores = primitives.Elementwise
     function: str
@@ -147,6 +167,7 @@ class NodeEntry(Entry):
         | ConcatEntry
         | RescaleEntry
         | AffineEntry
+        | FilterEntry
         | ElementwiseEntry
         | ReductionEntry
         | LookupEntry

@@ -28,8 +28,8 @@ from ceptron.parallel.threads import run_all
 from ceptron.preprocessing.rows import EncodedTable
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.encoded import EncodedDataset
+from ceptron.training.ensemble.inputs import Inputs
 from ceptron.training.ensemble.members import MemberSpec
-from ceptron.training.ensemble.recipe import Inputs
 from ceptron.training.loop import Stopping
 from ceptron.training.network import best_restart, train_network
 from ceptron.training.plain_values import to_plain

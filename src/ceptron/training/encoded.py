@@ -27,6 +27,13 @@ class EncodedDataset:
     def take(self, rows: np.ndarray) -> "EncodedDataset":
         return replace(self, data=self.data.take(rows))
 
+    def with_statistics(self, statistics: np.ndarray | None) -> "EncodedDataset":
+        if statistics is None:
+            return self
+        own = self.table
+        table = EncodedTable(own.table, own.encoder, own.targets, own.weights, statistics)
+        return replace(self, table=table)
+
     def beside(self, other: Dataset) -> "EncodedDataset":
         """Other rows, encoded in the same way."""
         if other.table is self.data.table:
@@ -99,9 +106,17 @@ class SpilledRows:
             rows = np.flatnonzero(self._allowed(numbers, records))
             if len(rows):
                 x = encoded(Table.of(records["cells"], schema), self.encoder)
+                self._cross_fit(x, numbers)
                 own_weights = records["weight"] if "weight" in self.spill.fields else None
                 weights = loss_weights(records["y"], own_weights, data.class_weights)
                 yield Block.of(x, self.fitted.target.encode(records["y"]), weights, rows)
+
+    def _cross_fit(self, x: np.ndarray, numbers: np.ndarray) -> None:
+        """Target statistics come from the sample, so its own rows need their cross-fitted ones."""
+        statistics = self.fitted.table.statistics
+        if statistics is not None:
+            _, own, sampled = np.intersect1d(numbers, self.spill.places, return_indices=True)
+            x[own, -statistics.shape[1] :] = statistics[sampled]
 
     def sample(self, most: int) -> Block:
         return LazyRows(self.fitted.table, self.fitted.data.rows).sample(most)

@@ -70,9 +70,12 @@ def _regression_target(data: Dataset, settings: Settings) -> Target:
     by_closed_ends: tuple[Activation, ...] = ("identity", "exp", "logistic")
     closed_ends = np.isfinite(settings.bounds or UNBOUNDED).sum()
     activation = settings.output_activation or by_closed_ends[closed_ends]
-    loss = settings.loss or "squared_error"
-    _check_pair(activation, loss)
     y, weights, rescale = data.y, data.loss_weight, settings.steps != []
+    amounts = _look_like_amounts(y) & (settings.solver is None)
+    # On exponential outputs, the squared errors of a few large amounts would swamp the gradient.
+    skewed = activation == "exp" and settings.bounds == (0, np.inf) and amounts.all()
+    loss = settings.loss or ("poisson" if skewed else "squared_error")
+    _check_pair(activation, loss)
     if activation == "softmax" and y.shape[1] < 2:
         raise CeptronError(
             "A softmax output needs several targets that sum to 1. Choose another "
@@ -116,7 +119,24 @@ def _regression_target(data: Dataset, settings: Settings) -> Target:
     target = Target(
         data.labels, activation, loss, offset, scale, unknown, (low, high), settings.level
     )
+    # bounds=(None, None) is no bound, but it is the user's word on the matter.
+    if amounts.any() and target.bounds == UNBOUNDED and settings.given.get("bounds") is None:
+        target = replace(target, amounts=tuple(amounts.tolist()))
     return target.with_baseline(y, weights)
+
+
+def _look_like_amounts(y: np.ndarray) -> np.ndarray:
+    """Which columns are never negative and crowd towards zero, as counts and concentrations do.
+
+    Values that merely happen to be positive, as the temperatures of a mild month, are spread evenly
+    or about a middle. From 0 evenly, the deviation is 0.58 of the mean and the skewness is 0.
+    """
+    y = y / np.fmax.reduce(np.abs(y), initial=1e-300)
+    mean, deviation = np.nanmean(y, axis=0), np.nanstd(y, axis=0)
+    skewness = np.nanmean(((y - mean) / np.maximum(deviation, 1e-12)) ** 3, axis=0)
+    zeros = (y == 0).sum(axis=0) / np.isfinite(y).sum(axis=0)
+    crowded = (deviation > 0.8 * mean) | ((deviation > 0.4 * mean) & (skewness > 0.6))
+    return (np.fmin.reduce(y) >= 0) & (deviation > 0) & (crowded | (zeros >= 0.05))
 
 
 def _bounds(

@@ -9,8 +9,10 @@ import numpy as np
 
 from ceptron.base.errors import Notice
 from ceptron.data.dataset import Dataset
+from ceptron.data.schema import Schema
 from ceptron.evaluation import splits
 from ceptron.evaluation.judge import judged
+from ceptron.evaluation.linear import best_linear
 from ceptron.evaluation.stacking import calibrate
 from ceptron.model import predict
 from ceptron.model.model import History, Model, TrainState
@@ -18,12 +20,13 @@ from ceptron.model.record import Record
 from ceptron.model.reference import Reference
 from ceptron.model.target import Target
 from ceptron.parallel.cluster import spread
-from ceptron.preprocessing.columns import blank_notices, fit_encoder
+from ceptron.preprocessing.columns import MOST_CATEGORIES, blank_notices, fit_encoder, read_channels
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.solvers.base import Solver
-from ceptron.solvers.lbfgs import LBFGS
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.encoded import encode
+from ceptron.training.ensemble.cross_fitting import CrossFitting
+from ceptron.training.ensemble.plan import linear_plan
 from ceptron.training.health import Diverged
 from ceptron.training.loop import Stopping
 from ceptron.training.network import Trained, best_restart, train_network
@@ -31,6 +34,7 @@ from ceptron.training.outputs import make_target
 from ceptron.training.plain_settings import resolve
 from ceptron.training.settings import FitParameters, Settings, layer_activations
 from ceptron.training.starts import Start, derive_seed, random_network, with_given
+from ceptron.training.statistics import TargetStatistics
 
 ONE_SPLIT_ROWS = 2500  # from here on, a fifth of the rows is enough to judge a model
 
@@ -39,11 +43,13 @@ ONE_SPLIT_ROWS = 2500  # from here on, a fifth of the rows is enough to judge a 
 class Setup:
     """What the networks of one fit share, and where each starts."""
 
+    schema: Schema
     encoder: Encoder
     target: Target
     reference: Reference | None
     starts: list[Start]
     notices: Sequence[Notice] = ()
+    statistics: np.ndarray | None = None  # cross-fitted, for the training rows
 
 
 def network_count(settings: Settings) -> int:
@@ -75,7 +81,7 @@ def fit_plain(
 
     # Train every restart of every member.
     spec = settings.training(solver, _stopping(settings, solver, parameters), batch_size)
-    training = encode(data, [encoder], target)[encoder]
+    training = encode(data, [encoder], target)[encoder].with_statistics(setup.statistics)
     watched = training.beside(validation) if validation else None
 
     def train(start: Start) -> Trained | Diverged:  # on a cluster, the worker encodes the rows
@@ -97,7 +103,7 @@ def fit_plain(
         else:
             members.append(replace(best.member, stacking_weight=1 / n_members))
     record = Record(settings.given, settings.chosen(), data.n_rows, tuple(dict.fromkeys(notices)))
-    return Model(data.table.schema, target, (encoder,), tuple(members), setup.reference, record)
+    return Model(setup.schema, target, (encoder,), tuple(members), setup.reference, record)
 
 
 def fit_plain_and_judge(
@@ -116,17 +122,11 @@ def fit_plain_and_judge(
         return fit_plain(data.take(rows), settings, parameters, own_time)
 
     model = fit_in_turn(data.rows, len(folds) + 1)
-    linear_settings = Settings(
-        {}, settings.seed, LBFGS(), hidden_layer_sizes=(), alpha=1.0, max_iter=60
-    )
-    targets, logits, linear = [], [], []
+    targets, logits = [], []
     for done, fold in enumerate(folds):
         twin = fit_in_turn(fold.fitted, len(folds) - done)
         targets.append(twin.target)
         logits.append(predict.logits(twin, data.table, fold.held))
-        in_memory = replace(data, rows=fold.fitted, spill=None)
-        baseline = fit_plain(in_memory, linear_settings, FitParameters(), Callbacks())
-        linear.append(predict.estimates(baseline, data.table, fold.held))
 
     held = data.take(np.concatenate([fold.held for fold in folds]))
     if settings.calibration and data.labels.task != "regression":
@@ -136,14 +136,26 @@ def fit_plain_and_judge(
         predict.from_logits(target, model.calibration, own)
         for target, own in zip(targets, logits, strict=True)
     ]
-    return judged(
-        model, held, np.concatenate(estimates), method + splits.manner(data), np.concatenate(linear)
-    )
+    linear = _linear_estimates(replace(data, spill=None), settings, folds)
+    return judged(model, held, np.concatenate(estimates), method + splits.manner(data), linear)
+
+
+def _linear_estimates(data: Dataset, settings: Settings, folds: list[splits.Split]) -> np.ndarray:
+    """Those of the default's best linear member, for the held rows of each fold in turn."""
+    own = Settings({}, settings.seed, n_jobs=settings.n_jobs)
+    if settings.level:  # the baseline must estimate the same statistic
+        own = replace(own, loss=settings.loss, level=settings.level)
+    crossing = CrossFitting(linear_plan(data, own, folds), data, None, own, Callbacks())
+    held, logits = crossing.out_of_fold(crossing.run())
+    estimates = best_linear(crossing.target, held, logits).estimates
+    return estimates[np.searchsorted(held.rows, np.concatenate([fold.held for fold in folds]))]
 
 
 def _fresh(data: Dataset, solver: Solver, settings: Settings, parameters: FitParameters) -> Setup:
     profile, given = data.profile(), parameters.coef_init
-    encoder = fit_encoder(profile, settings.steps or [], provisional=parameters.partial)
+    steps, statistics = settings.steps or [], TargetStatistics(data, MOST_CATEGORIES, settings.seed)
+    encoder = fit_encoder(profile, steps, parameters.partial, statistics.parts)
+    schema = profile.schema.with_channels(read_channels(profile, steps))
     target = make_target(data, settings, given[-1].shape[1] if given else None)
     reference = None if parameters.partial else Reference.of(profile, thorough=bool(settings.steps))
 
@@ -158,7 +170,9 @@ def _fresh(data: Dataset, solver: Solver, settings: Settings, parameters: FitPar
         starts.append(
             Start(with_given(network, given, parameters.intercept_init), TrainState(seed))
         )
-    return Setup(encoder, target, reference, starts, blank_notices(profile, data.n_rows))
+    notices = [*blank_notices(profile, data.n_rows), *data.flat_notices(schema)]
+    cross_fitted = statistics.cross_fitted(data.rows)
+    return Setup(schema, encoder, target, reference, starts, notices, cross_fitted)
 
 
 def _resumed(previous: Model, solver: Solver, settings: Settings) -> Setup:
@@ -168,7 +182,7 @@ def _resumed(previous: Model, solver: Solver, settings: Settings) -> Setup:
     starts = [
         Start(one.network, one.state or TrainState(settings.seed)) for one in previous.members
     ]
-    return Setup(previous.encoders[0], target, previous.reference, starts)
+    return Setup(previous.schema, previous.encoders[0], target, previous.reference, starts)
 
 
 def _stopping(settings: Settings, solver: Solver, parameters: FitParameters) -> Stopping:

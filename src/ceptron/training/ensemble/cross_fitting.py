@@ -10,11 +10,12 @@ from ceptron.evaluation.stacking import stack
 from ceptron.model.engines import engine_for
 from ceptron.model.model import Member
 from ceptron.parallel.cluster import spread
-from ceptron.preprocessing.rows import StoredRows
+from ceptron.preprocessing.rows import Rows, StoredRows
 from ceptron.training.callbacks import Callbacks
-from ceptron.training.encoded import encode
+from ceptron.training.encoded import EncodedDataset, encode
 from ceptron.training.ensemble.members import MemberSpec
-from ceptron.training.ensemble.plan import Plan
+from ceptron.training.ensemble.plan import Plan, Spec
+from ceptron.training.linear.member import Solution, SolvedSpec
 from ceptron.training.loop import Stopping
 from ceptron.training.network import best_restart, train_network
 from ceptron.training.settings import Settings
@@ -35,7 +36,7 @@ class Candidate:
     """A specification with its networks so far. Time may run out before every fold has one."""
 
     number: int
-    spec: MemberSpec
+    spec: Spec
     fits: dict[int, FoldFit] = field(default_factory=dict)  # by the fold's position
 
 
@@ -53,7 +54,8 @@ class CrossFitting:
         self.held_source = validation or data
         encoders = [spec.encoder for spec in plan.specs]
         self._training = encode(data, encoders, plan.target)
-        self._held = encode(validation, encoders, plan.target) if validation else self._training
+        self._validation = encode(validation, encoders, plan.target) if validation else None
+        self._statistics = plan.statistics
 
     def run(self) -> list[Candidate]:
         """If the first fold holds out enough rows, those that add nothing there go no further."""
@@ -61,13 +63,15 @@ class CrossFitting:
         folds, first_held = range(len(self.folds)), self.folds[0].held
         self._expect(len(candidates) * len(folds))
         enough = first_held is not None and len(first_held) >= TRIAL_ROWS
-        if not enough or len(candidates) < 3 or len(folds) == 1 or self.settings.n_members:
+        rivals = [
+            one for one in candidates if isinstance(one.spec, MemberSpec) and not one.spec.baseline
+        ]
+        if not enough or len(rivals) < 2 or len(folds) == 1 or self.settings.n_members:
             return self._extend(candidates, folds)
 
         candidates = self._extend(candidates, folds[:1])
         if not all(one.fits for one in candidates):
             return candidates
-        rivals = [one for one in candidates if not one.spec.baseline]
         held, logits = self.out_of_fold(rivals)
         weights = stack(self.target, held, logits, [one.spec.prior for one in rivals]).weights
         dropped = [
@@ -91,6 +95,12 @@ class CrossFitting:
             ]
         return self.held_source.take(rows), logits / repeats[:, None]
 
+    def solve_on_all(self, spec: SolvedSpec) -> Solution:
+        """It has no need of an average over folds, and one network is a tenth of the size."""
+        whole = self._training[spec.encoder]
+        training = whole.with_statistics(self._statistics.cross_fitted(whole.data.rows))
+        return spec.solve(training, None, self.settings.seed)
+
     def _expect(self, fits: int) -> None:
         self.callbacks.observer.expect(fits * self.settings.n_restarts)
 
@@ -108,25 +118,43 @@ class CrossFitting:
         if (number or k) and self.callbacks.expired():
             return None
         spec, fold, settings = self.specs[number], self.folds[k], self.settings
-        training = self._training[spec.encoder].take(fold.fitted)
-        held = None if fold.held is None else self._held[spec.encoder].take(fold.held).rows()
+        whole = self._training[spec.encoder]
+        whole = whole.with_statistics(self._statistics.cross_fitted(fold.fitted))
+        source = self._validation[spec.encoder] if self._validation else whole
+        training = whole.take(fold.fitted)
+        held = None if fold.held is None else source.take(fold.held).rows()
         stops = bool(settings.early_stopping) and held is not None
         watched = held if stops or held is None else StoredRows(held.sample(CURVE_ROWS))
-        tol = settings.tol
+
+        if isinstance(spec, SolvedSpec):
+            member = spec.solve(training, watched, derive_seed(settings.seed, k)).member
+            self.callbacks.observer.finished(settings.n_restarts)
+        else:
+            seed = derive_seed(settings.seed, 1000 * number + k + 1)
+            member = self._train(spec, training, watched, stops, seed)
+        if held is None:
+            return FoldFit(member, np.zeros((0, self.target.width)))
+        engine = engine_for(member.network)
+        return FoldFit(member, np.concatenate([engine.outputs(block) for block in held.blocks()]))
+
+    def _train(
+        self,
+        spec: MemberSpec,
+        training: EncodedDataset,
+        watched: Rows | None,
+        stops: bool,
+        seed: int,
+    ) -> Member:
+        settings, tol = self.settings, self.settings.tol
         if tol is None:
             tol = 1e-4 if stops or settings.n_iter_no_change else 0.0
         how = spec.training(
             Stopping(spec.epochs, tol, settings.n_iter_no_change or 10, stops), settings.hints
         )
-
-        seed, restarts = derive_seed(settings.seed, 1000 * number + k + 1), []
+        restarts = []
         for restart in range(settings.n_restarts):
             start = spec.start(training, derive_seed(seed, restart))
             restarts.append(train_network(how, training, start, watched, self.callbacks))
         # Choosing by the held-out rows would flatter their score. Adam's moments would triple the
         # file.
-        member = replace(best_restart(restarts, by_validation=False).member, state=None)
-        if held is None:
-            return FoldFit(member, np.zeros((0, self.target.width)))
-        engine = engine_for(member.network)
-        return FoldFit(member, np.concatenate([engine.outputs(block) for block in held.blocks()]))
+        return replace(best_restart(restarts, by_validation=False).member, state=None)

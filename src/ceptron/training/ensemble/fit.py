@@ -1,6 +1,8 @@
 """`solver="auto"`: a cross-fitted ensemble, whose held-out rows stack, calibrate and score it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -9,7 +11,8 @@ from ceptron.base.integers import ceil_div
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile
 from ceptron.evaluation.judge import judged
-from ceptron.evaluation.stacking import calibrate, stack
+from ceptron.evaluation.linear import best_linear
+from ceptron.evaluation.stacking import stack
 from ceptron.model import predict
 from ceptron.model.model import Calibration, Member, Model
 from ceptron.model.record import Record
@@ -18,12 +21,14 @@ from ceptron.parallel.threads import thread_budget
 from ceptron.preprocessing.columns import blank_notices
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.training.callbacks import Callbacks
-from ceptron.training.ensemble.cross_fitting import Candidate, CrossFitting
-from ceptron.training.ensemble.plan import Plan, make_plan
+from ceptron.training.ensemble.cross_fitting import Candidate, CrossFitting, FoldFit
+from ceptron.training.ensemble.plan import Plan, Spec, make_plan
+from ceptron.training.ensemble.spectrum import describe_choice, describe_spectrum
+from ceptron.training.linear.member import SolvedSpec
 from ceptron.training.plain_values import to_plain
 from ceptron.training.settings import FitParameters, Settings
 
-# The linear baseline joins the ensemble only if the user has left all of these alone.
+# The linear members join the ensemble only if the user has left all of these alone.
 SHAPING = (
     "n_members",
     "hidden_layer_sizes",
@@ -68,25 +73,26 @@ def fit_ensemble(
     stacked = _stack(crossing, [one for one in candidates if one.fits], settings)
 
     # Put the model together, and judge it by the same logits.
+    model = _assemble(stacked, crossing, plan, profile, data.n_rows)
     notices = [
         *data.notices,
         *blank_notices(profile, data.n_rows),
+        *data.flat_notices(model.schema),
         *_time_notices(plan, candidates),
     ]
-    model = _assemble(stacked, plan, profile, settings, data.n_rows).with_record(
-        notices=tuple(notices)
-    )
+    model = model.with_record(notices=tuple(notices))
     return judged(model, stacked.held, stacked.estimates, plan.method, stacked.linear_estimates)
 
 
 def _stack(crossing: CrossFitting, candidates: list[Candidate], settings: Settings) -> Stack:
     target = crossing.target
     held, logits = crossing.out_of_fold(candidates)
-    linear = None
-    if candidates[-1].spec.baseline:
-        linear = predict.from_logits(target, calibrate(target, held, logits[-1]), logits[-1])
-        if any(getattr(settings, name) is not None for name in SHAPING):
-            candidates, logits = candidates[:-1], logits[:-1]
+    joins, linear = np.array([_may_join(one.spec, settings) for one in candidates]), None
+    baselines = np.flatnonzero([one.spec.baseline for one in candidates])
+    if len(baselines):
+        linear, likeliest = best_linear(target, held, logits[baselines])
+        joins[np.delete(baselines, likeliest)] = False  # a second one would only add noise
+    candidates, logits = list(compress(candidates, joins)), logits[joins]
     priors = [one.spec.prior for one in candidates]
     weights, calibration = stack(target, held, logits, priors, settings.calibration is not False)
     if settings.n_members:  # then none may drop out
@@ -95,18 +101,31 @@ def _stack(crossing: CrossFitting, candidates: list[Candidate], settings: Settin
     return Stack(candidates, weights.tolist(), calibration, held, estimates, linear)
 
 
+def _may_join(spec: Spec, settings: Settings) -> bool:
+    if isinstance(spec, SolvedSpec) and settings.hints:  # which it cannot honour
+        return False
+    linear = spec.baseline or isinstance(spec, SolvedSpec)
+    return not linear or all(getattr(settings, name) is None for name in SHAPING)
+
+
 def _assemble(
-    stacked: Stack, plan: Plan, profile: Profile, settings: Settings, n_rows: int
+    stacked: Stack, crossing: CrossFitting, plan: Plan, profile: Profile, n_rows: int
 ) -> Model:
     """From the networks of the candidates that have a stacking weight."""
     encoders: dict[Encoder, int] = {}
     members: list[Member] = []
-    descriptions = []
+    descriptions, settings = [], crossing.settings
+    spectrum = describe_spectrum(plan.spectrum) if plan.spectrum else {}
     for at, (candidate, weight) in enumerate(zip(stacked.candidates, stacked.weights, strict=True)):
         if not weight:
             continue
         spec, fits = candidate.spec, candidate.fits
         own = [fits[k].member for k in fits if plan.folds[k].kept] or [fits[max(fits)].member]
+        if isinstance(spec, SolvedSpec):
+            solution = crossing.solve_on_all(spec)
+            own = [_with_validation_loss(solution.member, fits.values())]
+            if plan.spectrum and spec.baseline:
+                spectrum |= describe_choice(plan.spectrum, solution)
         if settings.n_members:  # the candidates take turns to fill that many places
             own = own[: ceil_div(settings.n_members - at, len(stacked.candidates))]
         encoder = encoders.setdefault(spec.encoder, len(encoders))
@@ -115,9 +134,11 @@ def _assemble(
 
     used = replace(settings.for_target(plan.target), n_members=len(members))
     chosen = {"solver": "auto", **used.chosen(), "members": to_plain(descriptions)}
+    if spectrum:
+        chosen["spectrum"] = to_plain(spectrum)
     record = Record(settings.given, chosen, n_rows)
     return Model(
-        profile.schema,
+        profile.schema.with_channels(plan.spectrum),
         plan.target,
         tuple(encoders),
         tuple(members),
@@ -125,6 +146,14 @@ def _assemble(
         record,
         stacked.calibration,
     )
+
+
+def _with_validation_loss(member: Member, fits: Iterable[FoldFit]) -> Member:
+    """That of the folds, since it has seen every row itself."""
+    losses = [fit.member.history.curves.get("validation_loss") for fit in fits]
+    mean = np.mean([own for own in losses if own is not None], axis=0)
+    curves = member.history.curves | {"validation_loss": mean}
+    return replace(member, history=replace(member.history, curves=curves))
 
 
 def _time_notices(plan: Plan, candidates: list[Candidate]) -> list[Notice]:

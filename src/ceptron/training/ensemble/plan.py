@@ -1,19 +1,27 @@
 """What an ensemble will train: its member specifications and its folds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ceptron.base.integers import ceil_div
+from ceptron.data.axis import Axis
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile
 from ceptron.evaluation import splits
 from ceptron.model.target import Target
 from ceptron.training.ensemble import recipe
+from ceptron.training.ensemble.baselines import linear_specs
+from ceptron.training.ensemble.inputs import Inputs
 from ceptron.training.ensemble.members import MemberSpec
+from ceptron.training.linear.member import SolvedSpec
 from ceptron.training.outputs import make_target
 from ceptron.training.settings import Settings
+from ceptron.training.statistics import TargetStatistics
 
+Spec = MemberSpec | SolvedSpec
+MANY_CATEGORIES = 64  # a column with more enters as target statistics
 STREAM_SHARE = 0.05  # of the sample that is held out, where the other rows wait on disk
 
 
@@ -27,14 +35,18 @@ class Fold:
 @dataclass(frozen=True)
 class Plan:
     target: Target
-    specs: list[MemberSpec]  # the last is the linear baseline
+    specs: list[Spec]  # the linear ones come last
     folds: list[Fold]
     method: str  # how a score describes the held-out rows
+    statistics: TargetStatistics
+    spectrum: Axis | None  # the channels that the members read as one
     shortened: bool = False  # to meet a time limit
 
     def within(self, thread_seconds: float, n_rows: int) -> "Plan":
         per_fold = thread_seconds / len(self.folds)
-        specs = recipe.shortened(self.specs, n_rows, self.target.width, per_fold)
+        trained = [spec for spec in self.specs if isinstance(spec, MemberSpec)]
+        specs: list[Spec] = [*recipe.shortened(trained, n_rows, self.target.width, per_fold)]
+        specs += [spec for spec in self.specs if isinstance(spec, SolvedSpec)]
         return replace(self, specs=specs, shortened=specs != self.specs)
 
 
@@ -42,13 +54,25 @@ def make_plan(
     data: Dataset, profile: Profile, validation: Dataset | None, settings: Settings
 ) -> Plan:
     target = make_target(data, settings)
-    inputs = recipe.Inputs(profile, data.n_rows, settings.steps)
+    statistics = TargetStatistics(data, MANY_CATEGORIES, settings.seed)
+    inputs = Inputs(profile, data.n_rows, settings.steps, statistics.parts)
     specs = recipe.member_specs(inputs, settings)[: settings.n_members]
     n_folds = recipe.fold_count(data.n_rows)
     if settings.n_members:
         n_folds = ceil_div(settings.n_members, len(specs))
     folds, method = plan_folds(data, settings, validation, n_folds)
-    return Plan(target, [*specs, recipe.linear_baseline(inputs)], folds, method)
+    linear = linear_specs(inputs, target)
+    return Plan(target, [*specs, *linear], folds, method, statistics, inputs.axis)
+
+
+def linear_plan(data: Dataset, settings: Settings, parts: Sequence[splits.Split]) -> Plan:
+    """The linear members alone, as the baseline of a named solver with these `settings`."""
+    target = make_target(data, settings)
+    statistics = TargetStatistics(data, MANY_CATEGORIES, settings.seed)
+    inputs = Inputs(data.profile(), data.n_rows, statistics=statistics.parts)
+    folds = [Fold(*part) for part in parts]
+    specs = [spec for spec in linear_specs(inputs, target) if spec.baseline]
+    return Plan(target, specs, folds, "", statistics, inputs.axis)
 
 
 def plan_folds(

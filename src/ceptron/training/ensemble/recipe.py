@@ -4,81 +4,20 @@ docs/recipe.md has the evidence. Every rule depends only on the table's size and
 any table has. A kind of member is one function here, listed in `RECIPE`.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ceptron.base.activations import Activation
-from ceptron.base.caching import cached_property
-from ceptron.base.integers import ceil_div
 from ceptron.base.limits import count_parameters
-from ceptron.data.profile import Profile
-from ceptron.preprocessing.columns import bin_positions, fit_encoder, indicators, varied_columns
 from ceptron.preprocessing.encoder import Encoder
-from ceptron.preprocessing.scalers import RobustScaler, StandardScaler
-from ceptron.preprocessing.step import Features, Step
-from ceptron.preprocessing.whiten import PrincipalComponents
+from ceptron.training.ensemble.inputs import Inputs
 from ceptron.training.ensemble.members import MemberSpec
 from ceptron.training.settings import Settings, layer_activations
 
 WIDTH = 96
 MOST_EMBEDDED = 256  # columns; a wider table is left to the smooth members
-MOST_COMPONENTS = 128
 WEIGHT_VISITS_PER_SECOND = 5e9  # weights x rows: a cautious speed of one thread
-
-
-class Inputs:
-    """What the members of one table are made from."""
-
-    def __init__(self, profile: Profile, n_rows: int, steps: Sequence[Step] | None = None) -> None:
-        self.profile, self.n_rows, self.steps = profile, n_rows, steps
-        self.batch_size = int(np.clip(n_rows // 10, 16, 128 if n_rows < 200_000 else 256))
-        self.indicators = indicators(profile)
-
-    @cached_property
-    def robust(self) -> Features:
-        return Features.of(self.profile).then(RobustScaler())
-
-    @cached_property
-    def varied(self) -> np.ndarray:
-        return varied_columns(self.profile)
-
-    @cached_property
-    def scaled(self) -> Encoder:
-        return Encoder(self.robust.x, *self.indicators)
-
-    def binned(self, bins: int) -> Encoder:
-        return Encoder(bin_positions(self.profile, self.varied, bins), *self.scaled.parts)
-
-    @cached_property
-    def plain(self) -> Encoder:
-        """The user's steps; or the scaled numbers beside their whitened principal components."""
-        if self.steps is not None:
-            return fit_encoder(self.profile, self.steps)
-        if self.robust.x.width < 2:
-            return self.scaled
-        whitened = PrincipalComponents(self.robust).whitened(MOST_COMPONENTS, floor=0.1)
-        return Encoder(self.robust.x, whitened, *self.indicators)
-
-    @cached_property
-    def leading_components(self) -> Encoder | None:
-        """The directions above the noise, whitened. A spectrum's signal may lie in weak ones."""
-        n_rows = len(self.profile.rows)
-        if len(self.varied) < 16 or n_rows >= 20 * len(self.varied):
-            return None
-        components = PrincipalComponents(Features.of(self.profile).then(StandardScaler()))
-        if not len(components.variances):
-            return None
-        # Noise alone spreads its eigenvalues up to a few times their median.
-        signals = np.count_nonzero(components.variances > 6 * np.median(components.variances))
-        kept = min(int(signals), n_rows // 6, 24)
-        return Encoder(components.whitened(kept), *self.indicators) if kept else None
-
-    def epochs(self, usual: int, least_steps: int) -> int:
-        fewer = min(1, (12_000 / self.n_rows) ** 0.7)  # work still grows with the rows, but slowly
-        steps_per_epoch = max(1, ceil_div(self.n_rows * 5 // 6, self.batch_size))
-        return max(round(usual * fewer), 2, ceil_div(least_steps, steps_per_epoch))
 
 
 def fine_embedding(inputs: Inputs) -> MemberSpec | None:
@@ -126,26 +65,25 @@ def as_told(inputs: Inputs) -> MemberSpec:
     return MemberSpec("as told", inputs.plain, (128, 128), "silu", inputs.epochs(60, 800))
 
 
-RECIPE = (fine_embedding, coarse_embedding, smooth, gentle, components)
-RECIPE_AFTER_STEPS = (as_told,)  # where the user has chosen the preprocessing
+def pretreated(inputs: Inputs) -> MemberSpec | None:
+    if inputs.spectrum is None:
+        return None
+    parts = [*inputs.spectrum.components(), *inputs.spectrum.others]
+    if not any(part.width for part in parts):  # the spectra are all the same
+        parts = [inputs.plain.output]
+    return MemberSpec("pre-treated", Encoder(*parts), (64, 64), "silu", inputs.epochs(30, 1000))
+
+
+RECIPE = (fine_embedding, coarse_embedding, smooth, gentle, components, pretreated)
+RECIPE_AFTER_STEPS = (as_told, pretreated)  # where the user has chosen the preprocessing
+RECIPE_OF_SPECTRA = (pretreated,)  # where the channels are too many to learn from one by one
 
 
 def member_specs(inputs: Inputs, settings: Settings) -> list[MemberSpec]:
     """Those that suit the table, with the user's settings in force."""
-    specs = (make(inputs) for make in (RECIPE if inputs.steps is None else RECIPE_AFTER_STEPS))
+    recipe = RECIPE if inputs.steps is None else RECIPE_AFTER_STEPS
+    specs = (make(inputs) for make in (RECIPE_OF_SPECTRA if inputs.only_spectra else recipe))
     return [_overridden(spec, inputs, settings) for spec in specs if spec is not None]
-
-
-def linear_baseline(inputs: Inputs) -> MemberSpec:
-    spec = MemberSpec("linear", inputs.plain, (), (), inputs.epochs(6, 250), inputs.batch_size)
-    return replace(
-        spec,
-        dropout=0,
-        weight_decay=0,
-        alpha=inputs.batch_size / inputs.n_rows,
-        prior=0.1,
-        baseline=True,
-    )
 
 
 def _overridden(spec: MemberSpec, inputs: Inputs, settings: Settings) -> MemberSpec:

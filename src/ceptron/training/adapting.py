@@ -1,0 +1,148 @@
+"""`adapt`: moving a model by a few newly labelled rows, as far as cross-validation supports."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from ceptron.base.blocks import Block
+from ceptron.base.errors import Notice, listing
+from ceptron.base.integers import ceil_div
+from ceptron.data.dataset import Dataset
+from ceptron.evaluation import splits
+from ceptron.evaluation.judge import judged, with_baseline
+from ceptron.evaluation.stacking import NegativeLogLikelihood
+from ceptron.model import predict
+from ceptron.model.engines import engine_for
+from ceptron.model.model import Model
+from ceptron.model.network import Network
+from ceptron.training.callbacks import Callbacks
+from ceptron.training.ensemble.members import MemberAdam
+from ceptron.training.fine_tuning import GENTLE, fine_tune
+from ceptron.training.loop import Stopping
+from ceptron.training.network import TrainingSpec
+
+CORRECTIONS = ("none", "bias", "slope and bias")
+STEPS = (0, 3, 12, 50, 200)  # of fine-tuning
+LOGIT_PRIOR = 2.0  # the deviation of a class's bias, without which a few rows would drive it far
+
+
+def adapt_model(model: Model, data: Dataset, n_jobs: int | None = None) -> Model:
+    model = with_baseline(replace(model, target=model.target.admitting(data.y)), data)
+    model = replace(model, members=tuple(replace(member, state=None) for member in model.members))
+    folds, absent = splits.folds(data, 4, model.record.seed), _absent_classes(data)
+    held = data.take(np.concatenate([fold.held for fold in folds]))
+    nll = NegativeLogLikelihood(model.target, held)
+
+    def held_logits(by_fold: list[Model]) -> np.ndarray:
+        pairs = zip(by_fold, folds, strict=True)
+        return np.concatenate([predict.logits(own, data.table, fold.held) for own, fold in pairs])
+
+    def cost(logits: np.ndarray) -> float:
+        return nll(predict.calibrated(model.calibration, logits))
+
+    # Each further freedom costs 1, or a few lucky rows would undo what many taught. A bias would
+    # only learn to rule out the classes that the new rows lack.
+    corrections = CORRECTIONS[:1] if absent else CORRECTIONS
+    corrected = [
+        [_corrected(model, data.take(fold.fitted), name) for fold in folds] for name in corrections
+    ]
+    logits = {(name, 0): held_logits(own) for name, own in zip(corrections, corrected, strict=True)}
+    costs = {key: cost(own) + at for at, (key, own) in enumerate(logits.items())}
+
+    # Fine-tuning starts after the bias, if that helps. A slope near 0 would leave it no gradient.
+    start = int(np.argmin(list(costs.values())[:2]))
+    stage = corrected[start]
+    for number, (done, wanted) in enumerate(pairwise(STEPS), 1):
+        stage = [
+            _stepped(own, data.take(fold.fitted), wanted - done, n_jobs)
+            for own, fold in zip(stage, folds, strict=True)
+        ]
+        key = (corrections[start], wanted)
+        logits[key] = held_logits(stage)
+        costs[key] = cost(logits[key]) + start + number
+
+    correction, steps = best = min(costs, key=costs.__getitem__)
+    tuned = _corrected(model, data, correction)
+    tuned = _stepped(tuned, data, steps, n_jobs) if steps else tuned
+    members = tuple(
+        replace(old, network=new.network)
+        for old, new in zip(model.members, tuned.members, strict=True)
+    )
+    # The old ranges would go on warning about the very rows that it has now been adapted to.
+    reference = model.reference and model.reference.widened(data.table.cells(data.rows))
+    how = {"adapted_on_rows": len(held.rows), "correction": correction, "adaptation_steps": steps}
+    adapted = replace(model, members=members, reference=reference).with_record(
+        chosen=model.record.chosen | how, notices=(*data.notices, *absent)
+    )
+    estimates = predict.from_logits(model.target, model.calibration, logits[best])
+    return judged(adapted, held, estimates, "cross-validation on the new rows")
+
+
+def _corrected(model: Model, data: Dataset, correction: str) -> Model:
+    """With a bias, or a slope and a bias, for each output: the routine update of a calibration.
+
+    They go into the members' last layers, so that the model keeps its form.
+    """
+    if correction == "none":
+        return model
+    logits = predict.calibrated(model.calibration, predict.logits(model, data.table, data.rows))
+    slopes, biases = _best_line(model, data, logits, correction == "slope and bias")
+    if model.calibration:  # which comes after the members
+        biases = (biases + (slopes - 1) * model.calibration.shift) / model.calibration.scale
+    members = []
+    for member in model.members:
+        *weights, last_weights = member.network.weights
+        *offsets, last_offsets = member.network.biases
+        network = replace(
+            member.network,
+            weights=(*weights, (last_weights * slopes).astype(last_weights.dtype)),
+            biases=(*offsets, (last_offsets * slopes + biases).astype(last_offsets.dtype)),
+        )
+        members.append(replace(member, network=network))
+    return replace(model, members=tuple(members))
+
+
+def _best_line(
+    model: Model, data: Dataset, logits: np.ndarray, sloped: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The slopes and biases of the logits that give the model's own loss its least value."""
+    from scipy.optimize import minimize
+
+    target, width = model.target, model.target.width
+    engine = engine_for(Network.zeros((width, width), (target.activation,)), target)
+    # Centred, the slope does not disturb the bias.
+    center = logits.mean(axis=0)
+    block = Block.of(logits - center, target.encode(data.y), data.loss_weight)
+    prior = 0 if data.labels.task == "regression" else 1 / LOGIT_PRIOR**2 / len(data.rows)
+
+    def cost(change: np.ndarray) -> tuple[float, np.ndarray]:
+        engine.write(np.append(np.diag(1 + change[:width]), center + change[width:]))
+        loss, gradient = engine.gradient([block])
+        gradient = np.append(sloped * gradient[: -width : width + 1], gradient[-width:])
+        return loss + prior * change @ change / 2, gradient + prior * change
+
+    options = {"ftol": 1e-12, "gtol": 1e-7, "maxiter": 100}
+    change = minimize(cost, np.zeros(2 * width), jac=True, method="L-BFGS-B", options=options).x
+    return 1 + change[:width], change[width:] - change[:width] * center
+
+
+def _stepped(model: Model, data: Dataset, steps: int, n_jobs: int | None) -> Model:
+    batch_size = max(64, len(data.rows) // 3 + 1)
+    epochs = ceil_div(steps, ceil_div(len(data.rows), batch_size))
+    spec = TrainingSpec(MemberAdam(schedule="constant", pace=GENTLE), Stopping(epochs), batch_size)
+    return fine_tune(model, data, spec, n_jobs, Callbacks())
+
+
+def _absent_classes(data: Dataset) -> list[Notice]:
+    if data.labels.task != "classification":
+        return []
+    present = np.unique(data.y)
+    absent = [label for code, label in enumerate(data.labels.classes) if code not in present]
+    if not absent:
+        return []
+    text = (
+        f"The new rows have none of the classes {listing(absent)}, so the model may now "
+        "overlook them."
+    )
+    return [Notice("absent classes", text)]

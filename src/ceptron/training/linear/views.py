@@ -1,0 +1,65 @@
+"""Views: the sets of inputs on which linear models compete, such as one band of a derivative."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ceptron.preprocessing.whiten import eigenpairs
+
+MOST_PLS_SIZE = 25
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Some linear functions of an encoder's outputs: x[:, inputs] · loadings."""
+
+    name: str
+    inputs: np.ndarray
+    loadings: np.ndarray
+    band: slice | None = None  # of a spectrum's channels, if it has only some
+
+    @classmethod
+    def of(cls, name: str, x: np.ndarray, inputs: np.ndarray, most: int) -> "View":
+        """Those columns of `x`, or their leading principal components if they are too many."""
+        if len(inputs) <= min(most, len(x)):
+            return cls(name, inputs, np.eye(len(inputs)))
+        return cls(name, inputs, principal_axes(x[:, inputs], most))
+
+    @property
+    def width(self) -> int:
+        return self.loadings.shape[1]
+
+    def beside(self, other: "View") -> "View":
+        loadings = np.zeros(np.add(self.loadings.shape, other.loadings.shape))
+        loadings[: len(self.inputs), : self.width] = self.loadings
+        loadings[len(self.inputs) :, self.width :] = other.loadings
+        return View(self.name, np.append(self.inputs, other.inputs), loadings, self.band)
+
+
+def principal_axes(x: np.ndarray, most: int) -> np.ndarray:
+    """If they are all kept, nothing is lost: ridge and PLS never leave the span of the rows."""
+    return eigenpairs(x - x.mean(axis=0))[1][:, :most]
+
+
+@dataclass(frozen=True, eq=False)
+class ViewStack:
+    """Views of about the same width, which are solved together."""
+
+    views: Sequence[View]
+    pls: bool = True
+
+    @property
+    def width(self) -> int:
+        return max(1, *(view.width for view in self.views))
+
+    @property
+    def pls_sizes(self) -> int:
+        return min(MOST_PLS_SIZE, self.width) if self.pls else 0
+
+    def values(self, x: np.ndarray) -> np.ndarray:
+        """Views x rows x width, with zeros to spare."""
+        values = np.zeros((len(self.views), len(x), self.width))
+        for own, view in zip(values, self.views, strict=True):
+            own[:, : view.width] = x[:, view.inputs] @ view.loadings
+        return values
