@@ -48,7 +48,7 @@ def check_outputs(outputs: Sequence[PathLike | None], inputs: Sequence[PathLike]
             linked = (
                 os.path.exists(path) and os.path.exists(other) and os.path.samefile(path, other)
             )
-            if linked or os.path.realpath(path) == os.path.realpath(other):
+            if linked or os.path.realpath(path) == os.path.realpath(other) or _among(path, other):
                 raise CeptronError(
                     f"The output {path} would replace {other}, which this command uses. "
                     "Name another."
@@ -62,6 +62,13 @@ def check_outputs(outputs: Sequence[PathLike | None], inputs: Sequence[PathLike]
             raise CeptronError(
                 f"Cannot write {path}: {error.strerror}. Name a file in a writable folder."
             ) from error
+
+
+def _among(path: PathLike, folder: PathLike) -> bool:
+    """Whether `path` is one of the files of measurements in `folder`."""
+    file = Path(path).resolve()
+    inside = os.path.isdir(folder) and file.is_relative_to(Path(folder).resolve())
+    return inside and file.is_file() and file.suffix not in (".ceptron", ".html")
 
 
 def read_bytes(path: PathLike, most: int = -1) -> bytes:

@@ -2,32 +2,45 @@ import click
 
 from ceptron.base.errors import count
 from ceptron.base.files import check_outputs
-from ceptron.cli.options import Flags, json_flag, reading_flags, target_flag
+from ceptron.cli.options import (
+    Flags,
+    files_argument,
+    files_read,
+    json_flag,
+    reading_flags,
+    target_flag,
+)
 from ceptron.cli.output import about, show, show_notices
 
 
 @click.command()
 @click.argument("model_file", metavar="MODEL")
-@click.argument("file")
+@files_argument
 @click.option("--out", required=True, metavar="MODEL", help="Where to save the adapted model.")
 @target_flag
 @reading_flags
 @json_flag
 def adapt(
-    model_file: str, file: str, out: str, targets: tuple[str, ...], as_json: bool, **flags: Flags
+    model_file: str,
+    files: tuple[str, ...],
+    out: str,
+    targets: tuple[str, ...],
+    as_json: bool,
+    **flags: Flags,
 ) -> None:
     """Recalibrate a model on a few newly labelled rows, as after sensor drift."""
     from ceptron.cli.summary import score_fields, validation_lines
     from ceptron.cli.tables import read_labelled
     from ceptron.data.dataset import conform_dataset
     from ceptron.evaluation.scoring import evaluate
+    from ceptron.io.read import name_of
     from ceptron.storage.file import load_model, save_model
     from ceptron.training.adapting import adapt_model
 
-    check_outputs([out], [model_file, file])
+    check_outputs([out], [model_file, *files_read(files, flags)])
     model = load_model(model_file)
-    raw = read_labelled(model, file, targets, flags)
-    with about(file):
+    raw = read_labelled(model, files, targets, flags)
+    with about(name_of(files)):
         data = conform_dataset(raw, model.schema, model.labels)
         before = evaluate(model, data, "before adapting")
         adapted = adapt_model(model, data)

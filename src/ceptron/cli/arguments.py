@@ -52,7 +52,7 @@ def _step(text: Argument) -> Argument:
     if len(values) > len(settings):
         form = ":".join([name, *map(str.upper, settings)])
         raise CeptronError(f"--preprocessing {text} has too many values. Its form is {form}.")
-    return STEPS[name](*map(literal, values))
+    return STEPS[name](*(literal(value or "none") for value in values))
 
 
 def _pairs(flag: str, items: Iterable[str]) -> dict[str, Argument]:

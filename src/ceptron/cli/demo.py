@@ -12,26 +12,28 @@ from ceptron.cli.output import Outcome, show
 @click.argument(
     "name",
     default="digits",
-    type=click.Choice(["digits", "odors", "xor", "regions"], case_sensitive=False),
+    type=click.Choice(["digits", "spectra", "odors", "xor", "regions"], case_sensitive=False),
 )
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Fixes the result.")
 @click.option(
     "--out",
     metavar="PICTURE",
-    help="Where odors, xor and regions draw. [default: ceptron-NAME.png]",
+    help="Where a demo on simulated data draws. [default: ceptron-NAME.png]",
 )
 @json_flag
 def demo(name: str, seed: int, out: str | None, as_json: bool) -> None:
-    """Run a worked example: digits (real data), or odors, xor or regions (simulated)."""
+    """Run a worked example: digits (real data), or spectra, odors, xor or regions (simulated)."""
     if name == "digits":
         if out:
             raise CeptronError("The digits demo draws no picture, so leave --out out.")
         show(*_digits(seed), as_json)
         return
     from ceptron.demos.classics import DEMOS
+    from ceptron.demos.spectra import spectra
     from ceptron.plots.canvas import save
 
-    result, out = DEMOS[name](seed), out or f"ceptron-{name}.png"
+    result = (DEMOS | {"spectra": spectra})[name](seed)
+    out = out or f"ceptron-{name}.png"
     save(result.panels, out)
     show(result.figures | {"picture": out}, [*result.lines, f"Drew {out}"], as_json)
 

@@ -3,13 +3,19 @@ from dataclasses import asdict
 import click
 
 from ceptron.base.errors import figure
-from ceptron.cli.options import Flags, json_flag, reading_flags, target_flag
+from ceptron.cli.options import (
+    Flags,
+    files_argument,
+    json_flag,
+    reading_flags,
+    target_flag,
+)
 from ceptron.cli.output import about, show, show_notices
 
 
 @click.command()
 @click.argument("model_file", metavar="MODEL")
-@click.argument("file")
+@files_argument
 @target_flag
 @click.option(
     "--coverage",
@@ -21,7 +27,7 @@ from ceptron.cli.output import about, show, show_notices
 @json_flag
 def evaluate(
     model_file: str,
-    file: str,
+    files: tuple[str, ...],
     targets: tuple[str, ...],
     coverage: float | None,
     as_json: bool,
@@ -33,17 +39,18 @@ def evaluate(
     from ceptron.evaluation.conformal import achieved_coverage
     from ceptron.evaluation.judge import judging_dataset
     from ceptron.evaluation.scoring import score
+    from ceptron.io.read import name_of
     from ceptron.model import predict
     from ceptron.storage.file import load_model
 
     model = load_model(model_file)
-    raw = read_labelled(model, file, targets, flags)
-    with about(file):
+    raw = read_labelled(model, files, targets, flags)
+    with about(name_of(files)):
         data = judging_dataset(model, raw)
     estimates, notices = predict.estimates(model, data.table, data.rows), list(data.notices)
     result = score(model.target, data, estimates, "given rows")
     fields: dict[str, object] = {"score": score_fields(result)}
-    lines = [f"On {result.rows:,} rows of {file}:", *score_lines(result)]
+    lines = [f"On {result.rows:,} rows of {name_of(files)}:", *score_lines(result)]
     if model.conformal or coverage is not None:
         found = achieved_coverage(
             model, estimates, data.y, 0.9 if coverage is None else coverage, notices

@@ -63,7 +63,7 @@ def export(
     stated = [name.replace("_", "-") for name, value in flags.items() if value not in (None, ())]
     if data is None and stated:
         raise CeptronError(f"--{stated[0]} describes the file of --data, and there is none.")
-    check_outputs([out], [model_file, *filter(None, [data])])
+    check_outputs([out], [model_file, *filter(None, [data, flags["join"]])])
     saves = data is not None and out.lower().endswith(".ceptron")
     if not saves:
         check_format(out)

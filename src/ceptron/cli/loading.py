@@ -1,6 +1,6 @@
 """A command's training rows: whole, or in pieces if the file is large."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ceptron.cli.output import about, note, show_notices
 from ceptron.cli.roles import RoleFlags, Roles, assign_roles, habitual
@@ -10,34 +10,34 @@ from ceptron.data.schema import Kind, Schema
 from ceptron.data.streams import draw_sample, renumbered
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.options import Log, ReadOptions
-from ceptron.io.read import Reading, open_large, read_file, with_types
+from ceptron.io.read import Reading, name_of, open_large, read_file, with_types
 from ceptron.training.streaming import with_spill
 
 LARGE_BYTES = 200_000_000  # of text
 
 
 def training_data(
-    file: str, options: ReadOptions, wanted: RoleFlags, stream: bool | None
+    files: Sequence[str], options: ReadOptions, wanted: RoleFlags, stream: bool | None
 ) -> tuple[Dataset, Reading]:
-    log = Log(options)
-    large = None if stream is False else open_large(file, log, 0 if stream else LARGE_BYTES)
+    log, file = Log(options), name_of(files)
+    large = None if stream is False else open_large(files, log, 0 if stream else LARGE_BYTES)
     if large is None:
         if stream:
             note(
                 f"Notice: {file} is read whole. Only Parquet, and text of 20 lines or more, can "
-                "be streamed."
+                "be streamed, and without --join."
             )
-        reading = read_file(file, log.options)
+        reading = read_file(files, log.options)
         show_notices(reading.log.notices)
         with about(file):
-            roles = assign_roles(reading.frame, wanted)
+            roles = assign_roles(reading, wanted)
             return learn_dataset(roles.rows(reading.frame), roles.classify), reading
 
     with about(file):
         sample = draw_sample(large.uniform_pieces(), wanted.resolved(large.columns).targets)
         reading = with_types(large, Piece(sample.frame), log)
         show_notices(dict.fromkeys(log.notices))
-        roles = assign_roles(reading.frame, wanted, sample.total)
+        roles = assign_roles(reading, wanted, sample.total)
         with renumbered(sample.numbers):
             data = learn_dataset(roles.rows(reading.frame), roles.classify)
         if not sample.whole:

@@ -1,7 +1,7 @@
 """The flags that several commands share."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import click
@@ -19,6 +19,7 @@ def _together(*decorators: Decorator) -> Decorator:
     return apply
 
 
+files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE|FOLDER...")
 json_flag = click.option(
     "--json", "as_json", is_flag=True, help="Print the result as one JSON object."
 )
@@ -73,7 +74,7 @@ reading_flags = _together(
     click.option(
         "--format",
         metavar="NAME",
-        help="Of the table, such as text, excel, parquet, arff or libsvm.",
+        help="text, excel, parquet, arff, libsvm, jcamp, spc or opus.",
     ),
     click.option(
         "--encoding",
@@ -107,6 +108,10 @@ reading_flags = _together(
     click.option(
         "--keep-case/--merge-case", default=None, help="Whether Yes and yes are different values."
     ),
+    click.option(
+        "--join", metavar="FILE", help="Take more columns, such as the target, from a second file."
+    ),
+    click.option("--on", metavar="COL", help="The column of --join that names the rows."),
 )
 
 
@@ -172,12 +177,15 @@ setting_flags = _together(
     click.option(
         "--preprocessing",
         metavar="STEPS",
-        help="auto, none, or steps in order, as robust,whiten:4. Also standard and range.",
+        help=(
+            "auto, none, or steps in order: standard, robust, range, whiten:N, snv, msc, "
+            "savgol:WINDOW:ORDER:DERIVATIVE, detrend:ORDER, crop:LOW:HIGH."
+        ),
     ),
     click.option(
         "--bounds",
         metavar="LOW,HIGH",
-        help="Limits of a predicted number. Leave one empty for an open end.",
+        help="Limits of a predicted number. Leave an end empty to open it.",
     ),
     click.option(
         "--n-members", "--members", "n_members", type=int, help="The size of the ensemble."
@@ -195,6 +203,10 @@ setting_flags = _together(
 
 
 Group = TypeVar("Group")
+
+
+def files_read(files: Sequence[str], flags: Flags) -> list[str]:
+    return [*files, *filter(None, [flags["join"]])]
 
 
 def take(group: type[Group], flags: Flags) -> Group:

@@ -4,13 +4,13 @@ import click
 
 from ceptron.base.errors import count
 from ceptron.base.files import check_outputs
-from ceptron.cli.options import Flags, json_flag, reading_flags, take
+from ceptron.cli.options import Flags, files_argument, files_read, json_flag, reading_flags, take
 from ceptron.cli.output import show
 
 
 @click.command()
 @click.argument("model_file", metavar="MODEL")
-@click.argument("file")
+@files_argument
 @click.option(
     "--out",
     metavar="FILE",
@@ -26,7 +26,7 @@ from ceptron.cli.output import show
 @json_flag
 def predict(
     model_file: str,
-    file: str,
+    files: tuple[str, ...],
     out: str | None,
     coverage: float | None,
     as_json: bool,
@@ -37,14 +37,14 @@ def predict(
 
     from ceptron.cli.predicting import Predictor
     from ceptron.io.options import ReadOptions
-    from ceptron.io.read import readings
+    from ceptron.io.read import name_of, readings
     from ceptron.io.write import write_csv, write_table
     from ceptron.storage.file import load_model
 
-    check_outputs([out], [model_file, file])
-    predictor = Predictor(load_model(model_file), file, coverage)
+    check_outputs([out], [model_file, *files_read(files, flags)])
+    predictor = Predictor(load_model(model_file), name_of(files), coverage)
     typed = bool(out and out.lower().endswith(".parquet"))
-    pieces = readings(file, take(ReadOptions, flags), predictor.model.schema, verbatim=not typed)
+    pieces = readings(files, take(ReadOptions, flags), predictor.model.schema, verbatim=not typed)
 
     fields: dict[str, object] = {"out": out}
     if out:

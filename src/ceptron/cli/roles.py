@@ -9,6 +9,7 @@ import polars as pl
 
 from ceptron.base.errors import CeptronError, listing
 from ceptron.cli.output import note
+from ceptron.data.axis import find_axis
 from ceptron.data.columns import describe, to_cells
 from ceptron.data.dataset import RawRows
 from ceptron.data.labels import Labels
@@ -111,10 +112,22 @@ def target_columns(frame: pl.DataFrame, names: Sequence[str]) -> pl.Series | pl.
     return frame[names[0]] if len(names) == 1 else frame[list(names)]
 
 
-def assign_roles(frame: pl.DataFrame, flags: RoleFlags, total_rows: int = 0) -> Roles:
+def assign_roles(reading: Reading, flags: RoleFlags, total_rows: int = 0) -> Roles:
     """`total_rows` is given if the frame is a sample."""
+    frame, log = reading.frame, reading.log
     named = flags.resolved(frame.columns)
-    targets = list(named.targets)
+    targets, axis = list(named.targets), find_axis(frame.columns)
+    if (
+        not flags.targets
+        and axis
+        and axis.measured
+        and targets == [frame.columns[axis.columns[-1]]]
+    ):
+        raise CeptronError(
+            f"There is no target: the last column, {targets[0]!r}, is a channel of the spectrum. "
+            "Name the target with --target, take it from a second file with --join, or put the "
+            "files of each class in a sub-folder."
+        )
     features = [
         name for name in frame.columns if name not in targets and not named.sets_aside(name)
     ]
@@ -126,7 +139,8 @@ def assign_roles(frame: pl.DataFrame, flags: RoleFlags, total_rows: int = 0) -> 
     counters = [
         name
         for name in features
-        if name not in named.keep and numbers_the_rows(frame[name], total_rows)
+        if name not in named.keep
+        and (name in log.identifiers or numbers_the_rows(frame[name], total_rows))
     ]
     if counters and len(counters) < len(features):
         note(
@@ -134,6 +148,11 @@ def assign_roles(frame: pl.DataFrame, flags: RoleFlags, total_rows: int = 0) -> 
             "uses it anyway."
         )
         features = [name for name in features if name not in counters]
+    if borrowed := [name for name in features if name in log.joined]:
+        note(
+            f"Notice: {listing(borrowed)} of {log.options.join} will be needed to predict too. "
+            "--ignore leaves a column out."
+        )
     if not flags.targets:
         note(f"The target is the last column, {targets[0]!r}. --target chooses another.")
     classify = flags.task == "classification" if flags.task else _looks_like_classes(frame, targets)

@@ -6,6 +6,8 @@ from ceptron.base.errors import CeptronError
 from ceptron.base.files import check_outputs
 from ceptron.cli.options import (
     Flags,
+    files_argument,
+    files_read,
     json_flag,
     reading_flags,
     role_flags,
@@ -17,7 +19,7 @@ from ceptron.cli.output import about, note, show, show_notices
 
 
 @click.command()
-@click.argument("file")
+@files_argument
 @click.option(
     "--out", required=True, metavar="MODEL", help="Where to save the winner, trained on every row."
 )
@@ -46,7 +48,7 @@ from ceptron.cli.output import about, note, show, show_notices
 @setting_flags
 @json_flag
 def select(
-    file: str,
+    files: tuple[str, ...],
     out: str,
     sizes: str | None,
     grid: tuple[str, ...],
@@ -63,14 +65,15 @@ def select(
     from ceptron.cli.summary import summarise
     from ceptron.cli.tables import read_flagged
     from ceptron.estimators import MLPClassifier, MLPRegressor
+    from ceptron.io.read import name_of
     from ceptron.parallel.cluster import connected
     from ceptron.selection.choosing import select_model
     from ceptron.selection.running import observed_by
     from ceptron.storage.file import save_model
     from ceptron.training.arguments import make_settings
 
-    check_outputs([out], [file])
-    reading, role_flags = read_flagged(file, flags), take(RoleFlags, flags)
+    check_outputs([out], [*files_read(files, flags)])
+    reading, role_flags = read_flagged(files, flags), take(RoleFlags, flags)
     if flags["solver"] is None:
         flags["solver"] = "lbfgs" if reading.frame.height < 2000 else "adam"
         note(
@@ -81,8 +84,13 @@ def select(
     seed = make_settings(arguments).seed
     candidates = _grid(sizes, grid, arguments, MLPClassifier().get_params())
 
-    with about(file), connected(scheduler), ProgressBar("Selecting") as bar, observed_by(bar):
-        roles = assign_roles(reading.frame, role_flags)
+    with (
+        about(name_of(files)),
+        connected(scheduler),
+        ProgressBar("Selecting") as bar,
+        observed_by(bar),
+    ):
+        roles = assign_roles(reading, role_flags)
         model = (MLPClassifier if roles.classify else MLPRegressor)(**arguments)
         chosen = select_model(
             model,

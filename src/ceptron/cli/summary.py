@@ -7,6 +7,7 @@ from ceptron.cli.output import Outcome, aligned
 from ceptron.data.dataset import Dataset
 from ceptron.model.model import Model
 from ceptron.model.record import Score
+from ceptron.model.wording import decision_lines
 
 BASELINES = {"accuracy": "always the commonest class", "rmse": "always the mean"}
 DETAILS = {"mae": "mean absolute error", "r2": "R-squared", "share_below": "share at or below it"}
@@ -69,6 +70,7 @@ def summarise(model: Model) -> Outcome:
     lines = [
         f"Trained {shape_of(model)} on {count(record.n_rows, 'row')},",
         f"to predict {targets} from {count(len(model.schema.columns), 'column')}.",
+        *decision_lines(model),
     ]
     if record.score:
         lines += validation_lines(record.score)

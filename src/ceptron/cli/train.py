@@ -6,6 +6,8 @@ from ceptron.base.errors import CeptronError
 from ceptron.base.files import check_outputs
 from ceptron.cli.options import (
     Flags,
+    files_argument,
+    files_read,
     json_flag,
     reading_flags,
     role_flags,
@@ -17,7 +19,7 @@ from ceptron.cli.output import Outcome, about, note, show
 
 
 @click.command()
-@click.argument("file")
+@files_argument
 @click.option("--out", required=True, metavar="MODEL", help="Where to save the model.")
 @click.option("--report", metavar="HTML", help="Also write a report on the model.")
 @click.option(
@@ -39,7 +41,7 @@ from ceptron.cli.output import Outcome, about, note, show
 @setting_flags
 @json_flag
 def train(
-    file: str,
+    files: tuple[str, ...],
     out: str,
     report: str | None,
     checkpoint: str | None,
@@ -55,6 +57,7 @@ def train(
     from ceptron.cli.roles import RoleFlags, with_habits
     from ceptron.cli.summary import report_on, summarise
     from ceptron.io.options import ReadOptions
+    from ceptron.io.read import name_of
     from ceptron.parallel.cluster import connected
     from ceptron.storage.file import save_model
     from ceptron.training.arguments import make_settings
@@ -64,12 +67,12 @@ def train(
         raise CeptronError(
             "A cluster's workers hold the table in memory, so --stream cannot go with --scheduler."
         )
-    check_outputs([out, report], [file, *filter(None, [checkpoint])])
+    check_outputs([out, report], [*files_read(files, flags), *filter(None, [checkpoint])])
     roles, options = take(RoleFlags, flags), take(ReadOptions, flags)
     settings = make_settings(estimator_arguments(flags))
 
     with connected(scheduler):
-        data, reading = training_data(file, options, roles, False if scheduler else stream)
+        data, reading = training_data(files, options, roles, False if scheduler else stream)
         saved = None
         if checkpoint is not None:
             saved = Checkpoint.open(
@@ -78,7 +81,7 @@ def train(
             settings = replace(settings, seed=saved.seed)
             if saved.resumed:
                 note(f"Resuming from {saved.folder}.")
-        with about(file):
+        with about(name_of(files)):
             model = with_habits(train_with_progress(data, settings, saved), reading)
     save_model(model, out)
     if saved:

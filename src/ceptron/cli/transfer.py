@@ -4,7 +4,7 @@ import click
 
 from ceptron.base.errors import CeptronError, count, figure, listing
 from ceptron.base.files import check_outputs
-from ceptron.cli.options import Flags, json_flag, reading_flags
+from ceptron.cli.options import Flags, files_read, json_flag, reading_flags
 from ceptron.cli.output import show, show_notices
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def transfer(model_file: str, new: str, old: str, out: str, as_json: bool, **fla
     from ceptron.training.plain_values import from_plain
     from ceptron.training.transfer import transfer_model
 
-    check_outputs([out], [model_file, new, old])
+    check_outputs([out], [model_file, *files_read([new, old], flags)])
     model = load_model(model_file)
     frames = [read_flagged(file, dict(flags), model).frame for file in (new, old)]
     paired = _paired(frames[0], frames[1], model.schema.names)

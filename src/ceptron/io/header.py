@@ -4,9 +4,12 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
+from ceptron.data.axis import find_axis
 from ceptron.data.columns import locate
 from ceptron.data.dates import looks_like_date
-from ceptron.data.schema import UNSEEN
+from ceptron.data.schema import UNSEEN, Schema
 from ceptron.data.text import BLANK_NUMBERS
 from ceptron.io.numbers import looks_numeric
 from ceptron.io.options import Log
@@ -48,6 +51,8 @@ def is_header(row: Row, body: list[Row], log: Log) -> bool | None:
         found = sum(at != UNSEEN for at in locate(log.known.names, row))
         if 2 * found > len(log.known.names):
             return True
+        if _spans_known_axis(row, log.known):
+            return True
     if not body:
         return not any(map(is_value, filled(row)))
     words, values = contrast(row, body, log)
@@ -62,6 +67,15 @@ def is_header(row: Row, body: list[Row], log: Log) -> bool | None:
     if recurs or not _is_axis(row, values):
         return None if words else False
     return bool(words) or _is_numeric_header(row, body, values)
+
+
+def _spans_known_axis(row: Row, known: Schema) -> bool:
+    """Whether it names the channels of a model's spectrum, though at other places."""
+    wanted, axis = known.axis, find_axis(row)
+    if not wanted or not axis or not wanted.measured or not axis.measured:
+        return False
+    inside = (axis.positions.min() <= wanted.positions) & (wanted.positions <= axis.positions.max())
+    return inside.mean() > 0.5 and np.abs(np.diff(axis.positions)).max() < 4 * axis.step
 
 
 def is_units(row: Row, body: list[Row], log: Log) -> bool:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ceptron.base.checks import check_choice, check_flag, check_whole, refuse
-from ceptron.base.errors import Notice
+from ceptron.base.errors import CeptronError, Notice
+from ceptron.base.files import PathLike
 from ceptron.data.schema import DecimalMark, Habits, Schema
 
 SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "spaces": " ", "comma": ",", "semicolon": ";"}
@@ -29,6 +30,8 @@ class ReadOptions:
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()
     keep_case: bool | None = None
+    join: PathLike | None = None
+    on: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal is not None:
@@ -43,6 +46,10 @@ class ReadOptions:
             given = getattr(self, name)
             several = given if isinstance(given, list | tuple) else [given]
             object.__setattr__(self, name, tuple(map(str, several)))
+        if self.on is not None:
+            if self.join is None:
+                raise CeptronError("--on names the key of the file of --join, and there is none.")
+            object.__setattr__(self, "on", str(self.on))
         if self.separator is not None:
             object.__setattr__(self, "separator", SEPARATORS.get(self.separator, self.separator))
             if len(self.separator) != 1 or self.separator in '"\r\n':
@@ -63,6 +70,8 @@ class Log:
     decisions: dict[str, Decision] = field(default_factory=dict)  # by what was decided
     notices: list[Notice] = field(default_factory=list)
     habits: Habits = field(default_factory=Habits)  # what a model should remember
+    identifiers: list[str] = field(default_factory=list)  # columns that only name the rows
+    joined: list[str] = field(default_factory=list)  # columns from the second file
 
     def decide(self, matter: str, outcome: str, override: str, notice: bool = False) -> None:
         self.decisions[matter] = Decision(outcome, override)

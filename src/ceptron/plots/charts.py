@@ -54,6 +54,15 @@ def lines(
 
 
 @chart
+def spectra(ax: Axes, sets: Mapping[str, tuple[np.ndarray, ArrayLike]]) -> None:
+    """Each set is an axis and rows of values along it, and has one colour."""
+    for colour, (name, (axis, rows)) in zip(cycle(COLOURS), sets.items()):
+        first, *_ = ax.plot(axis, np.asarray(rows).T, color=colour, linewidth=0.7, alpha=0.8)
+        first.set_label(_entry(name))
+    ax.legend()
+
+
+@chart
 def bars(ax: Axes, values: Mapping[str, float], xlabel: str, limit: float | None = None) -> None:
     """The first few values, from the top down."""
     names = list(values)[:MOST_BARS]

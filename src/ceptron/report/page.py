@@ -13,6 +13,7 @@ from ceptron.diagnostics.vc import capacity
 from ceptron.diagnostics.verdict import Finding, findings
 from ceptron.model.model import Model
 from ceptron.model.record import Score
+from ceptron.model.wording import decision_lines
 from ceptron.report.sections import sections
 
 
@@ -36,6 +37,7 @@ def write_report(model: Model, data: Dataset, path: PathLike) -> Verdict:
     page = templates.get_template("page.html").render(
         target=listing(model.labels.names),
         model=model,
+        decisions=decision_lines(model),
         findings=verdict.findings,
         score=verdict.score,
         score_rows=_score_rows(evidence),

@@ -25,7 +25,10 @@ from ceptron.model.model import History, Member, Model
 from ceptron.model.network import Embedding, Network
 from ceptron.model.record import Plain, Record
 from ceptron.parallel.threads import run_all
+from ceptron.preprocessing.encoder import Encoder
+from ceptron.preprocessing.primitives import Affine, Cells, Lookup, Node, Rescale
 from ceptron.preprocessing.rows import EncodedTable
+from ceptron.preprocessing.whiten import PrincipalComponents
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.encoded import EncodedDataset
 from ceptron.training.ensemble.inputs import Inputs
@@ -38,6 +41,7 @@ from ceptron.training.synthetic import blended_rows
 WIDEST = 192
 MOST_CELLS = 16_000_000  # of made-up rows
 TEST_ROWS = 5000
+NUDGE = 1e-4  # of a column's deviation
 TRIAL_SHARE = 8  # a trial gets this many times less work than the final fit
 
 
@@ -59,7 +63,7 @@ def distill_model(
     if np.isnan(teacher.target.baseline).any():
         baseline = predict.estimates(teacher, table, profile.sample_rows).mean(axis=0)
         teacher = replace(teacher, target=replace(teacher.target, baseline=baseline))
-    inputs = Inputs(profile, table.n_rows)
+    inputs = Inputs(profile, table.n_rows, statistics=_statistics(teacher, max_bytes))
     transfer_set = _transfer_set(teacher, inputs, seed)
 
     student, real = teacher, needed_float(teacher)
@@ -74,6 +78,41 @@ def distill_model(
                 break
     test = Table.of(transfer_set.cells(slice(-TEST_ROWS, None)), table.schema)
     return with_cost(student, size, teacher, original_bytes, test, held)
+
+
+def _statistics(teacher: Model, max_bytes: int) -> list[Node]:
+    """The teacher's target statistics, unless they would take up most of the room."""
+    categories = teacher.schema.positions("category")
+    parts, size = [], 0
+    for part in teacher.encoders[0].parts:
+        match part.primitive, *(source.primitive for source in part.inputs):
+            case Lookup(_, (edges,)), Cells(columns) if columns[0] in categories:
+                parts.append(part)
+                size += 4 * len(edges) * (part.width + 2)
+    return parts if size < max_bytes / 2 else []
+
+
+def _tangent(teacher: Model, inputs: Inputs, components: int) -> Encoder:
+    """The directions in which the teacher's logits rise, beside a few principal components.
+
+    A spectrum's signal often lies in weak directions, and a student has room for only a few.
+    """
+    features, schema = inputs.standard, teacher.schema
+    rescale, columns = features.x.primitive, schema.positions("number", "date")
+    assert isinstance(rescale, Rescale)
+    steps = np.divide(NUDGE, rescale.scale, out=np.zeros(len(columns)), where=rescale.scale > 0)
+    typical = inputs.profile.sample[0].copy()
+    typical[columns] = rescale.center
+    slopes = []
+    for block in np.array_split(np.arange(len(columns)), len(columns) // 500 + 1):
+        nudged = np.tile(typical, (len(block) + 1, 1))  # the last stays as it is
+        nudged[np.arange(len(block)), columns[block]] += steps[block]
+        logits = predict.logits(teacher, Table.of(nudged, schema), float64=True)
+        slopes.append(logits[:-1] - logits[-1])
+    principal = PrincipalComponents(features).axes[:, :components]
+    matrix = np.hstack([np.concatenate(slopes), principal])
+    matrix /= np.maximum((features.sample @ matrix).std(axis=0), 1e-12)
+    return Encoder(Node(Affine(matrix, np.zeros(matrix.shape[1])), features.x), *inputs.indicators)
 
 
 def _transfer_set(teacher: Model, inputs: Inputs, seed: int) -> Table:
@@ -119,6 +158,10 @@ def _widest_specs(teacher: Model, inputs: Inputs, max_bytes: int, real: Float) -
         )
     if inputs.leading_components:
         kinds.append(replace(smooth, name="components", encoder=inputs.leading_components))
+
+    if teacher.schema.channels:
+        for count in (0, 4):
+            kinds.append(replace(smooth, name="tangent", encoder=_tangent(teacher, inputs, count)))
 
     def shaped(kind: MemberSpec, width: int) -> MemberSpec:
         depth = 1 + bisect_right([8, 32], width)

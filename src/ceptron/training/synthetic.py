@@ -17,6 +17,8 @@ def blended_rows(robust: Features, count: int, rng: np.random.Generator) -> np.n
     norms = np.square(places).sum(axis=1)
     levels = 1 + (np.diff(np.sort(cells[:2000], axis=0), axis=0) > 0).sum(axis=0)
     gradual = np.isin(np.arange(cells.shape[1]), numbers) & (levels > FEW_LEVELS)
+    # A spectrum with some channels of another's would be nothing like a real one.
+    smooth = np.isin(np.arange(cells.shape[1]), robust.training.schema.channels)
     rows = np.empty((count, cells.shape[1]))
     for first in range(0, count, PIECE):
         # The nearest of a few candidates is a distant row, and the nearest of many is a close one.
@@ -28,7 +30,7 @@ def blended_rows(robust: Features, count: int, rng: np.random.Generator) -> np.n
         start, end = cells[own], cells[others[distances.argmin(axis=1)]]
         share = rng.uniform(-OVERSHOOT, 0.5, (len(own), 1))
         swapped = rng.random(start.shape, np.float32) < share
-        along = gradual & (rng.random((len(own), 1)) < 0.5) & ~np.isnan(end)
+        along = (smooth | gradual & (rng.random((len(own), 1)) < 0.5)) & ~np.isnan(end)
         rows[first : first + len(own)] = np.where(
             along, start + share * (end - start), np.where(swapped, end, start)
         )

@@ -5,14 +5,20 @@ from ceptron.io.formats.arff import Arff
 from ceptron.io.formats.base import TableFile
 from ceptron.io.formats.delimited import Delimited
 from ceptron.io.formats.excel import Excel
+from ceptron.io.formats.jcamp import Jcamp
 from ceptron.io.formats.libsvm import Libsvm
+from ceptron.io.formats.opus import Opus
 from ceptron.io.formats.parquet import Parquet
+from ceptron.io.formats.spc import Spc
 from ceptron.io.source import Source
 
 # In the order in which they are tried. Binary formats come first, since they are no text.
 FORMATS: dict[str, type[TableFile]] = {
     "parquet": Parquet,
     "excel": Excel,
+    "opus": Opus,
+    "spc": Spc,
+    "jcamp": Jcamp,
     "arff": Arff,
     "libsvm": Libsvm,
     "text": Delimited,

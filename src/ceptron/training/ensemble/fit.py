@@ -117,15 +117,18 @@ def _assemble(
     descriptions, settings = [], crossing.settings
     spectrum = describe_spectrum(plan.spectrum) if plan.spectrum else {}
     for at, (candidate, weight) in enumerate(zip(stacked.candidates, stacked.weights, strict=True)):
+        spec, fits = candidate.spec, candidate.fits
+        tells_choice = plan.spectrum is not None and spec.baseline  # even if it gets no weight
+        solution = None
+        if isinstance(spec, SolvedSpec) and (weight or tells_choice):
+            solution = crossing.solve_on_all(spec)
+            if plan.spectrum and tells_choice:
+                spectrum |= describe_choice(plan.spectrum, solution)
         if not weight:
             continue
-        spec, fits = candidate.spec, candidate.fits
         own = [fits[k].member for k in fits if plan.folds[k].kept] or [fits[max(fits)].member]
-        if isinstance(spec, SolvedSpec):
-            solution = crossing.solve_on_all(spec)
+        if solution:
             own = [_with_validation_loss(solution.member, fits.values())]
-            if plan.spectrum and spec.baseline:
-                spectrum |= describe_choice(plan.spectrum, solution)
         if settings.n_members:  # the candidates take turns to fill that many places
             own = own[: ceil_div(settings.n_members - at, len(stacked.candidates))]
         encoder = encoders.setdefault(spec.encoder, len(encoders))

@@ -1,0 +1,35 @@
+"""What the formats of spectrometers share."""
+
+import io
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+
+from ceptron.base.errors import missing_extra
+from ceptron.io.formats.base import Piece, TableFile
+from ceptron.io.source import parsing
+from ceptron.io.spectra import Spectrum, tabulate
+
+
+class InstrumentFile(TableFile):
+    @abstractmethod
+    def spectra(self) -> list[Spectrum]:
+        """Those that the file holds, in its order."""
+
+    def read(self, verbatim: bool = False) -> Piece:
+        return tabulate(self.spectra(), self.log)
+
+
+@contextmanager
+def library(format_name: str) -> Iterator[io.StringIO]:
+    """Import and call a format's library in here. It yields whatever the library prints."""
+    with parsing(format_name), redirect_stdout(io.StringIO()) as printed:
+        try:
+            yield printed
+        except ImportError as error:
+            raise missing_extra(f"Reading {format_name}", "instruments") from error
+
+
+def numbered(position: int, total: int) -> dict[str, str]:
+    """The name of one of a file's spectra, if it has several."""
+    return {"spectrum": str(position + 1)} if total > 1 else {}

@@ -1,0 +1,55 @@
+"""Bruker's OPUS files, whose names end in a number."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from ceptron.base.errors import CeptronError, listing
+from ceptron.io.formats.instrument import InstrumentFile, library, numbered
+from ceptron.io.source import Source
+from ceptron.io.spectra import Spectrum
+
+SIGNATURE = b"\n\n\xfe\xfe"
+# A file also holds what its result was computed from. The first of these that it has is read.
+BLOCKS = {
+    "a": "absorbance",
+    "atr": "ATR absorbance",
+    "logr": "log reflectance",
+    "km": "Kubelka-Munk",
+    "ra": "Raman intensity",
+    "r": "reflectance",
+    "t": "transmittance",
+    "e": "emission",
+    "pas": "photoacoustic signal",
+    "sm": "the sample's single channel",
+}
+
+
+class Opus(InstrumentFile):
+    @staticmethod
+    def recognises(source: Source) -> bool:
+        return source.read(4) == SIGNATURE
+
+    def spectra(self) -> list[Spectrum]:
+        with library("OPUS"), tempfile.TemporaryDirectory() as folder:
+            from brukeropus import read_opus
+
+            path = self.source.plain_path
+            if path is None:  # the library reads only files
+                path = Path(folder, "spectrum.0")
+                path.write_bytes(self.source.read())
+            file = read_opus(str(path))
+            key = next((key for key in BLOCKS if key in file.all_data_keys), None)
+            if key is None:
+                found = listing(file.all_data_keys) or "nothing"
+                raise CeptronError(
+                    f"It holds no spectrum, only {found}. Compute the spectrum in OPUS, and save "
+                    "it again."
+                )
+            block = getattr(file, key)
+            x, rows = np.array(block.x, float), np.array(block.y, float, ndmin=2)
+        self.log.decide("block", BLOCKS[key], "Exporting another from OPUS")
+        return [
+            Spectrum(x, y, numbered(at, len(rows)), units=BLOCKS[key]) for at, y in enumerate(rows)
+        ]

@@ -1,0 +1,110 @@
+"""`--join`: more columns, such as the target, from a second table with a key in common."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import polars as pl
+
+from ceptron.base.errors import CeptronError, Notice, count, listing
+from ceptron.data.columns import locate
+from ceptron.data.schema import UNSEEN
+from ceptron.data.text import Text
+from ceptron.io.names import find_column, unique_names
+from ceptron.io.options import Log
+
+_ENDING = re.compile(r"(\.[A-Za-z]\w{0,4}|\.\d{1,3})(\.gz)?$")
+
+
+def joined_columns(table: pl.DataFrame, second: pl.DataFrame, name: str, log: Log) -> pl.DataFrame:
+    """Those of `second`, but for its key, with a row for each row of `table`."""
+    own_key, key = _keys(table, second, name, log)
+    keys = _words(second[key])
+    repeated = [word for word, times in Counter(keys).items() if times > 1 and word]
+    if repeated:
+        raise CeptronError(
+            f"{name} has more than one row for the {key} {listing(repeated)}. Keep one row for "
+            "each, or name another column with --on."
+        )
+    rows = _matches(table, own_key, keys)
+    own_keys = np.array(_words(table[own_key]), object)
+    if (rows == UNSEEN).all():
+        raise CeptronError(
+            f"No {own_key} ({listing(own_keys, 3)}) is among those of {name} ({listing(keys, 3)}). "
+            "Spell them alike, or name another column with --on."
+        )
+    log.decide("join", f"{own_key!r} with {key!r} of {name}", "--on")
+    if (rows == UNSEEN).any():
+        lacking = dict.fromkeys(own_keys[rows == UNSEEN])
+        text = (
+            f"{name} has no row for the {own_key} {listing(lacking)}, so its cells are blank there."
+        )
+        log.notices.append(Notice("join", text))
+    unused = [keys[at] for at in np.setdiff1d(np.arange(len(keys)), rows)]
+    if unused:
+        text = f"{count(len(unused), 'row')} of {name} matched nothing: {listing(unused)}."
+        log.notices.append(Notice("join", text))
+
+    more = second.drop(key)
+    if not more.width:
+        raise CeptronError(f"{name} has no column but its key, {key!r}. Check its separator.")
+    more.columns = unique_names([*table.columns, *more.columns], log)[table.width :]
+    log.identifiers.append(own_key)
+    log.joined = more.columns
+    return more.select(pl.all().gather(pl.Series(rows).replace(UNSEEN, None)))
+
+
+def _keys(table: pl.DataFrame, second: pl.DataFrame, name: str, log: Log) -> tuple[str, str]:
+    """The columns that pair the rows: one that both have, or one that names the spectra."""
+    stated = log.options.on
+    choices = second.columns if stated is None else [find_column(second.columns, stated, "--on")]
+    shared = [
+        (table.columns[at], key)
+        for key, at in zip(choices, locate(choices, table.columns), strict=True)
+        if at != UNSEEN
+    ]
+    if len(shared) == 1 and (stated or shared[0][0] != "label" or not log.identifiers):
+        return shared[0]
+    matched = {
+        (own, key): np.count_nonzero(_matches(table, own, _words(second[key])) != UNSEEN)
+        for own in log.identifiers
+        for key in choices
+    }
+    if matched and (stated or max(matched.values())):
+        return max(matched, key=matched.__getitem__)
+    if shared:
+        raise CeptronError(
+            f"It shares the columns {listing(key for _, key in shared)} with {name}. Say which "
+            "one names the rows, with --on."
+        )
+    if log.identifiers:
+        own = log.identifiers[0]
+        raise CeptronError(
+            f"No column of {name} holds the names of the spectra, such as "
+            f"{listing(_words(table[own]), 3)}. Add one."
+        )
+    raise CeptronError(
+        f"It has no column {'in common with ' + name if stated is None else repr(choices[0])} to "
+        "join on. Give the column that names the rows the same name in both."
+    )
+
+
+def _words(column: pl.Series) -> list[str]:
+    return Text.of(column).to_series().fill_null("").to_list()
+
+
+def _matches(table: pl.DataFrame, column: str, keys: list[str]) -> np.ndarray:
+    """For each row, the position of its key. A file's name may come with its folder or ending."""
+    words = _words(table[column])
+    spellings = [words]
+    if column == "file":
+        if "label" in table:
+            spellings.insert(
+                0, list(map("/".join, zip(_words(table["label"]), words, strict=True)))
+            )
+        spellings += [[_ENDING.sub("", word) for word in own] for own in spellings]
+        keys = [key.replace("\\", "/") for key in keys]
+    rows = np.full(len(words), UNSEEN)
+    for own in spellings:
+        rows = np.where(rows == UNSEEN, locate(own, keys), rows)
+    return np.where(np.array(words, object) == "", UNSEEN, rows)

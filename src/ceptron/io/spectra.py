@@ -1,0 +1,111 @@
+"""Spectra, each with its own axis, as one table with a row for each and a column per channel."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from ceptron.base.errors import CeptronError, Notice, count, listing
+from ceptron.data.axis import Axis, interpolate
+from ceptron.io.formats.base import Piece
+from ceptron.io.options import Log
+
+LEAST_SHARED = 0.5  # of the usual axis, that every spectrum must cover
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    x: np.ndarray
+    y: np.ndarray
+    names: dict[str, str] = field(default_factory=dict)  # what tells it from the others, by column
+    values: dict[str, object] = field(default_factory=dict)  # what else is known, such as a label
+    units: str = ""  # of both axes, if the file states them
+
+    def __post_init__(self) -> None:
+        if len(self.x) != len(self.y) or len(self.x) < 2:
+            raise CeptronError(
+                f"It has {count(len(self.y), 'value')} for an axis of {len(self.x):,} points, so "
+                "it is damaged or holds no spectrum. Export it again."
+            )
+        ordered = np.sort(self.x)
+        if not np.isfinite(self.x).all() or not np.diff(ordered).all():
+            raise CeptronError(
+                "Its axis has a blank or a repeated value. Keep one spectrum in each file, with "
+                "each point once."
+            )
+
+    @property
+    def name(self) -> str:
+        return " ".join(self.names.values())
+
+    @property
+    def axis(self) -> Axis:
+        return Axis(np.arange(len(self.x)), self.x)
+
+
+def tabulate(spectra: Sequence[Spectrum], log: Log) -> Piece:
+    """Names come first and other values last, where a target is looked for."""
+    _check_units(spectra)
+    x, matrix = _on_one_axis(spectra, log)
+    spelled = [f"{position:.7g}" for position in x]  # float32, as many files have it, holds 7
+    if len(set(spelled)) < len(x):
+        spelled = list(map(repr, x.tolist()))
+    channels = pl.DataFrame(matrix, spelled, orient="row")
+    names = _columns([one.names for one in spectra])
+    values = _columns([one.values for one in spectra])
+    log.decide("spectra", f"{len(spectra):,}, of {Axis(np.arange(len(x)), x)}", "--format")
+    log.identifiers += [column.name for column in names]
+    # The channels would swamp a table of predictions.
+    shown = [*names, *values] or [pl.Series("spectrum", range(1, len(spectra) + 1))]
+    return Piece(pl.DataFrame([*names, *channels, *values]), pl.DataFrame(shown))
+
+
+def _columns(rows: Sequence[dict[str, str] | dict[str, object]]) -> list[pl.Series]:
+    keys = dict.fromkeys(key for row in rows for key in row)
+    return [pl.Series(key, [row.get(key) for row in rows]) for key in keys]
+
+
+def _check_units(spectra: Sequence[Spectrum]) -> None:
+    examples = {one.units: one for one in reversed(spectra) if one.units}
+    if len(examples) > 1:
+        first, other, *_ = examples.values()
+        raise CeptronError(
+            f"The spectra differ in their units: {first.name!r} is {first.units}, and "
+            f"{other.name!r} is {other.units}. Export them alike."
+        )
+
+
+def _on_one_axis(spectra: Sequence[Spectrum], log: Log) -> tuple[np.ndarray, np.ndarray]:
+    """The commonest axis, as far as all of them cover it."""
+    [(key, _)] = Counter(one.x.tobytes() for one in spectra).most_common(1)
+    usual = next(one for one in spectra if one.x.tobytes() == key)
+    x, slack = usual.x, 1e-3 * usual.axis.step
+    if np.ptp(np.sign(np.diff(x))):
+        x = np.sort(x)
+    shared = np.ones(len(x), bool)
+    for one in spectra:
+        shared &= (one.x.min() - slack <= x) & (x <= one.x.max() + slack)
+        if shared.mean() < LEAST_SHARED:
+            raise CeptronError(
+                f"The axes do not overlap enough: {one.name!r} has {one.axis}, and {usual.name!r} "
+                f"has {usual.axis}. Check the unit and the range, or leave that file out."
+            )
+    moved = [
+        one.name
+        for one in spectra
+        if len(one.x) != len(x) or np.abs(np.sort(one.x) - np.sort(x)).max() > slack
+    ]
+    x = x[shared]
+    if moved:
+        text = (
+            f"The axis of {listing(moved)} differs from the usual one, so all were interpolated "
+            f"to the {Axis(np.arange(len(x)), x)} that they share."
+        )
+        log.notices.append(Notice("another axis", text))
+    rows = [
+        one.y if np.array_equal(one.x, x) else interpolate(one.y[None], one.x, x)[0]
+        for one in spectra
+    ]
+    return x, np.array(rows, float)

@@ -1,0 +1,44 @@
+"""What the default decided about a model's data, in sentences for the command and the report."""
+
+from ceptron.base.errors import listing
+from ceptron.model.model import Model
+
+LEAST_SHARE = 0.1  # of a pre-treatment that is worth naming
+NAMES = {"none": "no pre-treatment", "standard": "scaled channels", "snv": "SNV"}
+
+
+def spectrum_lines(model: Model) -> list[str]:
+    if "spectrum" not in model.record.chosen:
+        return []
+    chosen = dict(model.record.chosen["spectrum"]["pairs"])
+    names = [model.schema.names[column] for column in model.schema.channels]
+    lines = [f"Read {len(names):,} columns as a spectrum, from {names[0]!r} to {names[-1]!r}."]
+    shares = chosen.get("pretreatments", {"pairs": []})["pairs"]
+    if len(shares) > 1:
+        named = [f"{_in_words(name)} ({share:.0%})" for name, share in shares]
+        kept = max(1, sum(share >= LEAST_SHARE for _, share in shares))
+        lines.append(f"Pre-treatment, chosen inside the folds: {', '.join(named[:kept])}.")
+    return lines
+
+
+def _in_words(flag: str) -> str:
+    derivatives = {"1": "first derivative", "2": "second derivative"}
+    return " + ".join(NAMES.get(step) or derivatives[step[-1]] for step in flag.split(","))
+
+
+def decision_lines(model: Model) -> list[str]:
+    lines, target = spectrum_lines(model), model.target
+    amounts = [
+        name
+        for name, is_amount in zip(model.labels.names, target.amounts, strict=False)
+        if is_amount
+    ]
+    if amounts:
+        lines.append(
+            f"{listing(amounts)} is never negative and crowds towards zero, so no prediction is "
+            "negative. --bounds none,none lifts that."
+        )
+    if "transfer" in model.record.chosen:
+        standards = dict(model.record.chosen["transfer"]["pairs"])["standards"]
+        lines.append(f"Transferred to another instrument, on {standards:,} standards.")
+    return lines
