@@ -24,7 +24,7 @@ def transfer(model_file: str, new: str, old: str, out: str, as_json: bool, **fla
     from ceptron.cli.tables import read_flagged
     from ceptron.storage.file import load_model, save_model
     from ceptron.training.plain_values import from_plain
-    from ceptron.training.transfer import transfer_model
+    from ceptron.training.transfer.fit import transfer_model
 
     check_outputs([out], [model_file, *files_read([new, old], flags)])
     model = load_model(model_file)

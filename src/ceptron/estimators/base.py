@@ -42,7 +42,7 @@ from ceptron.training.plain_values import SOLVERS, all_from_plain
 from ceptron.training.settings import FitParameters, Preprocessing
 from ceptron.training.starts import given_arrays
 from ceptron.training.streaming import with_spill
-from ceptron.training.transfer import transfer_model
+from ceptron.training.transfer.fit import transfer_model
 
 Auto = Literal["auto"]
 

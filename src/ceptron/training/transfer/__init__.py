@@ -1,0 +1,1 @@
+"""Calibration transfer: moving a model to another instrument, by standards measured on both."""

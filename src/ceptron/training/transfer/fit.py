@@ -1,0 +1,113 @@
+"""Each map is judged on standards that it did not fit, and the good ones are averaged.
+
+What counts is how far the model's answers differ between the instruments, and not the readings.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ceptron.base.errors import CeptronError, Notice, figure
+from ceptron.data.sources import Tabular
+from ceptron.data.table import Table
+from ceptron.model import predict
+from ceptron.model.model import Model
+from ceptron.training.plain_values import to_plain
+from ceptron.training.transfer.maps import averaged, candidate_maps
+from ceptron.training.transfer.standards import check_order, measured_columns, read_standards
+
+FOLDS, TELLING_STANDARDS = 10, 6
+TEMPER = 0.25  # as in `linear.averaging`
+OFFSET_PRIOR = 1 / 3  # a few standards easily mislead anything richer
+POOR, USELESS = 0.4, 0.85  # as shares of the disagreement between unrelated samples
+
+
+def transfer_model(model: Model, X_new: Tabular, X_old: Tabular) -> tuple[Model, list[Notice]]:
+    """The moved model, and what there is to say about the move."""
+    notices: list[Notice] = []
+    new, old = read_standards(model, X_new, X_old, notices)
+    columns, spectral = measured_columns(model, old)
+    x_new, x_old = new[:, columns], old[:, columns]
+    if np.isnan([x_new, x_old]).any():
+        row, at = np.argwhere(np.isnan(x_new + x_old))[0]
+        raise CeptronError(
+            f"Standard {row + 1} is blank in the column {model.schema.names[columns[at]]!r}. Leave "
+            "it out on both instruments, or measure it again."
+        )
+
+    def logits(x: np.ndarray) -> np.ndarray:
+        cells = old.copy()
+        cells[:, columns] = x
+        return predict.logits(model, Table.of(cells, model.schema), float64=True)
+
+    wanted = logits(x_old)
+    level = logits(x_new + (x_old - x_new).mean(axis=0))
+    check_order(x_new, x_old, spectral, np.array([level, wanted]))
+
+    # Candidates x standards x columns, each standard by a map that was fitted on the others.
+    candidates = list(candidate_maps(columns, x_new, x_old, spectral))
+    mapped = np.zeros((len(candidates), *x_new.shape))
+    folds = np.arange(len(new)) % FOLDS
+    for held in folds == np.unique(folds)[:, None]:
+        others = candidate_maps(columns, x_new[~held], x_old[~held], spectral)
+        mapped[:, held] = [one(x_new[held]) for one in others]
+
+    errors = np.array([np.square(logits(own) - wanted).mean() for own in mapped]) + 1e-30
+    weights = (errors.min() / errors) ** (TEMPER * len(new))
+    weights[0] *= OFFSET_PRIOR / (1 - OFFSET_PRIOR) * (len(weights) - 1)
+    weights /= weights.sum()
+
+    moved = replace(model, schema=replace(model.schema, transfer=averaged(candidates, weights)))
+    reference, before, after = (
+        predict.from_logits(model.target, model.calibration, own)
+        for own in (wanted, logits(x_new), logits(np.tensordot(weights, mapped, 1)))
+    )
+    return _with_disagreement(moved, reference, before, after, notices), notices
+
+
+def _with_disagreement(
+    model: Model, old: np.ndarray, before: np.ndarray, after: np.ndarray, notices: list[Notice]
+) -> Model:
+    """From the estimates for the standards: on the old instrument, and twice on the new one."""
+    labels, record = model.labels, model.record
+    if labels.task == "regression":
+        metric, spread = "RMSE", float(np.sqrt(old.var(axis=0).mean()))
+        was, now = (float(np.sqrt(np.square(own - old).mean())) for own in (before, after))
+        unrelated = max(spread, record.score.guess if record.score else 0)
+        model = _with_wider_intervals(model, np.square(after - old).mean(axis=0))
+    else:
+        metric, unrelated = "share", 0.5
+        was, now = (
+            float(np.mean(labels.decide(own) != labels.decide(old))) for own in (before, after)
+        )
+    if now > POOR * unrelated:
+        amount = f"by an RMSE of {figure(now)}" if metric == "RMSE" else f"in {now:.0%} of them"
+        text = (
+            f"Even after a transfer, the answers for the standards differ {amount} between the "
+            "instruments. Check that they pair up, as the same samples in the same order; add "
+            "more; or train again on the new instrument."
+        )
+        if now > USELESS * unrelated and len(old) >= TELLING_STANDARDS:
+            raise CeptronError(text)
+        notices.append(Notice("transfer", text))
+    earlier = [one for one in record.notices if one.kind not in ("transfer", "another axis")]
+    summary = {"standards": len(old), "metric": metric, "before": was, "after": now}
+    score = record.score
+    if score is not None:
+        method = score.method.removesuffix(", before the transfer") + ", before the transfer"
+        score = replace(score, method=method)
+    return model.with_record(
+        chosen=record.chosen | {"transfer": to_plain(summary)},
+        notices=tuple(dict.fromkeys([*earlier, *notices])),
+        score=score,
+    )
+
+
+def _with_wider_intervals(model: Model, squares: np.ndarray) -> Model:
+    """The disagreement between the instruments is taken as independent of the model's misses."""
+    records = []
+    for record, square in zip(model.conformal, squares, strict=False):
+        usual = np.mean(np.square(record.nonconformity)) if len(record.nonconformity) else 0
+        typical = np.sqrt(np.square(record.typical_misses) + square / (usual or np.inf))
+        records.append(replace(record, typical_misses=typical))
+    return replace(model, conformal=tuple(records))
