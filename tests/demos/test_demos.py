@@ -11,3 +11,9 @@ def test_the_demos(run):
     assert all(
         Path(demo["picture"]).read_bytes().startswith(b"\x89PNG") for demo in (odors, xor, regions)
     )
+
+
+def test_the_spectra_demo(run):
+    result = run("demo spectra --json")
+    assert result["first"] < result["transferred"] < 0.4 * result["second"]
+    assert Path(result["picture"]).read_bytes().startswith(b"\x89PNG")

@@ -1,6 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from numpy.testing import assert_allclose
 
 from ceptron import MLPClassifier, MLPRegressor
 
@@ -50,3 +51,22 @@ def test_ten_rows_per_gas_undo_the_drift_of_a_real_nose(public_data):
     few, rest = late.filter(chosen), late.filter(~chosen)
     assert model.score(rest, rest["gas"]) < 0.85
     assert model.adapt(few, few["gas"]).score(rest, rest["gas"]) > 0.9
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"solver": "lbfgs", "hidden_layer_sizes": 8, "alpha": 0.1}]
+)
+@pytest.mark.parametrize(("slope", "correction"), [(1, "bias"), (1.4, "slope and bias")])
+def test_ten_rows_are_enough_for_a_slope_and_a_bias(rng, options, slope, correction):
+    X = rng.normal(size=(900, 3))
+    y = np.column_stack([X[:, 0] + np.sin(X[:, 1]), 100 * X[:, 2]])
+    y += rng.normal(0, [0.05, 5], y.shape)
+    model = MLPRegressor(random_state=0, **options).fit(X[:500], y[:500])
+    old, changed = model.predict(X), slope * y + [30, -2000]
+    model.adapt(X[500:510], changed[500:510])
+    assert (model.settings_["correction"], model.settings_["adaptation_steps"]) == (correction, 0)
+    for before, after, wanted in zip(old.T, model.predict(X).T, changed.T, strict=True):
+        line = [1, np.mean((wanted - before)[500:510])]
+        if slope != 1:
+            line = np.polyfit(before[500:510], wanted[500:510], 1)
+        assert_allclose(after, np.polyval(line, before), atol=0.01 * before.std())

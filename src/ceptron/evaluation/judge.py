@@ -71,7 +71,9 @@ def _beats_baseline(target: Target, held: Dataset, estimates: np.ndarray, result
     losses, y = metric_of(target).row_losses, held.y
     dummy = np.broadcast_to(target.baseline, estimates.shape)
     gain, error = mean_and_error(losses(dummy, y) - losses(estimates, y), held)
-    return gain > CONVINCING * error
+    # A model that was shrunk almost to the baseline has a tiny gain, and a tinier standard error.
+    rows_gained = gain * len(y) / max(losses(dummy, y).mean(), 1e-300)
+    return gain > CONVINCING * error and rows_gained > CONVINCING**2
 
 
 def examined(model: Model, data: Dataset) -> Model:

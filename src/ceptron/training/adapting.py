@@ -48,10 +48,12 @@ def adapt_model(model: Model, data: Dataset, n_jobs: int | None = None) -> Model
         [_corrected(model, data.take(fold.fitted), name) for fold in folds] for name in corrections
     ]
     logits = {(name, 0): held_logits(own) for name, own in zip(corrections, corrected, strict=True)}
-    costs = {key: cost(own) + at for at, (key, own) in enumerate(logits.items())}
+    regression = data.labels.task == "regression"
+    freedoms = 1 if regression else model.target.width
+    costs = {key: cost(own) + at * freedoms for at, (key, own) in enumerate(logits.items())}
 
-    # Fine-tuning starts after the bias, if that helps. A slope near 0 would leave it no gradient.
-    start = int(np.argmin(list(costs.values())[:2]))
+    # Numbers are fine-tuned after their bias, if that helps: few steps cannot move them far.
+    start = int(np.argmin(list(costs.values())[:2])) if regression else 0
     stage = corrected[start]
     for number, (done, wanted) in enumerate(pairwise(STEPS), 1):
         stage = [

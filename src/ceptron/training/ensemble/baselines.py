@@ -90,7 +90,7 @@ def _solved_on_spectrum(inputs: Inputs, spectrum: Spectrum, outputs: int) -> Sol
     if len(x) * outputs <= BAND_WORK and (bands := spectrum.band_views()):
         stacks.append(stacked(bands, few_others, pls=False))
     return SolvedSpec(
-        spectrum.linear_encoder, inputs.profile.table, inputs.linear_rows, stacks, prior=1.0
+        spectrum.linear_encoder, inputs.profile.table, inputs.linear_rows, stacks, prior=3.0
     )
 
 

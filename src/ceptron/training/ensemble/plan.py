@@ -57,7 +57,7 @@ def make_plan(
     statistics = TargetStatistics(data, MANY_CATEGORIES, settings.seed)
     inputs = Inputs(profile, data.n_rows, settings.steps, statistics.parts)
     specs = recipe.member_specs(inputs, settings)[: settings.n_members]
-    n_folds = recipe.fold_count(data.n_rows)
+    n_folds = recipe.fold_count(inputs)
     if settings.n_members:
         n_folds = ceil_div(settings.n_members, len(specs))
     folds, method = plan_folds(data, settings, validation, n_folds)

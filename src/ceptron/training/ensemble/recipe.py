@@ -107,10 +107,11 @@ def _overridden(spec: MemberSpec, inputs: Inputs, settings: Settings) -> MemberS
     )
 
 
-def fold_count(n_rows: int) -> int:
+def fold_count(inputs: Inputs) -> int:
     """Networks of each kind. The more rows, the less that they differ and the more each costs."""
-    for below, folds in ((1000, 10), (2500, 6), (200_000, 4)):
-        if n_rows < below:
+    few = 300 if inputs.only_spectra else 1000  # whose folds each try many pre-treatments
+    for below, folds in ((few, 10), (2500, 6), (200_000, 4)):
+        if inputs.n_rows < below:
             return folds
     return 2
 
