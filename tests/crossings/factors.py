@@ -13,6 +13,7 @@ from pairwise import pair
 from runners import by_c, by_hand, by_onnx
 
 from ceptron import MLPClassifier, MLPRegressor, Whiten
+from ceptron.preprocessing import SNV, Crop, Detrend, SavitzkyGolay
 
 GROUP_SIZE = 3
 LEAST_SQUARES = ("lm", "bayes", "hybrid")  # the solvers that take no other loss
@@ -57,6 +58,16 @@ def frame(causes, rng):
     ).fill_nan(None)
 
 
+def spectrum(causes, rng):
+    """Two bands on a fixed one, with a gain for each row, beside a column of another kind."""
+    axis = np.arange(1100, 1340, 10)
+    bands = np.exp(-np.square((axis - np.array([[1150], [1220], [1290]])) / 30))
+    spectra = np.column_stack([causes, np.full(len(causes), 12)]) @ bands
+    spectra = spectra * rng.normal(1, 0.01, (len(causes), 1)) + rng.normal(0, 0.05, spectra.shape)
+    table = pl.DataFrame(spectra, list(map(str, axis)), orient="row")
+    return table.with_columns(heat=rng.normal(size=len(causes)))
+
+
 def named(solver, **settings):
     """A network that is small enough for every solver to train in a moment."""
     return {"solver": solver, "hidden_layer_sizes": 5, "max_iter": 40} | settings
@@ -95,6 +106,7 @@ FACTORS = {
         "whiten": Whiten(3),
         "chain": ["robust", Whiten(3), "range"],
         "none": None,
+        "spectral": [Crop(1110, 1320), SavitzkyGolay(5, 2, 0), SNV(), Detrend(0)],
     },
     # The arguments of `fit` that describe the rows.
     "rows": {
@@ -104,7 +116,7 @@ FACTORS = {
         "times": ("times",),
         "weights+groups": ("sample_weight", "groups"),
     },
-    "table": {"array": array, "frame": frame},
+    "table": {"array": array, "frame": frame, "spectrum": spectrum},
     "calibration": {"default": "auto", "calibrated": True},
     "storage": {"in_memory": False, "reloaded": True},
     # What happens to the fitted model, in order. It may be saved and loaded before each step.
@@ -114,6 +126,7 @@ FACTORS = {
         "adapted": ("adapt",),
         "distilled": ("distill",),
         "distilled+adapted": ("distill", "adapt"),
+        "transferred": ("transfer",),
     },
     "export": {
         "onnx": Export(".onnx", onnx_estimates),
@@ -124,6 +137,10 @@ FACTORS = {
 
 # Pairs that make no sense together. A pair that ceptron refuses also has a test of its message.
 EXCLUDED = [
+    pair(preprocessing="spectral", table="array"),
+    pair(preprocessing="spectral", table="frame"),
+    pair(preprocessing="none", table="spectrum"),  # nor from channels far from zero
+    pair(afterwards="transferred", table="frame"),  # standards have no blanks
     pair(preprocessing="none", table="frame"),  # no network learns from unscaled dates
     *(pair(task="quantile", solver=name) for name in LEAST_SQUARES),
 ]

@@ -20,7 +20,7 @@ from ceptron import CeptronError, Whiten, distill, load
 TRAINING_ROWS, NEW_ROWS, TEST_ROWS = 300, 80, 500
 NOISE = 0.15  # in the causes, whose own spread is 1
 DRIFT = np.array([1.2, 0.8])
-MAX_BYTES = 2500
+MAX_BYTES, SPECTRUM_BYTES = 2500, 6000
 
 
 @dataclass(frozen=True)
@@ -180,11 +180,29 @@ def adapted(case, model, rng):
     return model, test
 
 
+def transferred(case, model, test, rng):
+    """Returns the model, moved to an instrument with another gain and offset, and its test rows."""
+
+    def on_another(X):
+        return (
+            0.6 * X + 3
+            if isinstance(X, np.ndarray)
+            else X.with_columns(pl.exclude("heat") * 0.6 + 3)
+        )
+
+    standards, before = simulate(case, 12, rng).X, error(model, test)
+    model.transfer(on_another(standards), standards)
+    test = Sample(on_another(test.X), test.y)
+    assert error(model, test) == pytest.approx(before, abs=0.02)
+    return model, test
+
+
 def distilled(case, teacher, train, test, rng):
     held_out = simulate(case, TEST_ROWS, rng)
-    student = distill(teacher, train.X, MAX_BYTES, X_val=held_out.X, y_val=held_out.y)
+    budget = MAX_BYTES if teacher.n_features_in_ < 10 else SPECTRUM_BYTES
+    student = distill(teacher, train.X, budget, X_val=held_out.X, y_val=held_out.y)
     cost = student.distillation_
-    assert cost.bytes <= MAX_BYTES
+    assert cost.bytes <= budget
     assert cost.error == pytest.approx(error(student, held_out), rel=1e-4)
     assert cost.original_error == pytest.approx(error(teacher, held_out), rel=1e-4)
     assert error(student, test) < error(teacher, test) + 0.15 * dummy_error(teacher, test)
@@ -229,6 +247,8 @@ def test_crossing(levels, rng, tmp_path):
                 model, test = continued(case, model, rng)
             case "adapt":
                 model, test = adapted(case, model, rng)
+            case "transfer":
+                model, test = transferred(case, model, test, rng)
             case "distill":
                 model = distilled(case, model, train, test, rng)
             case "export":
@@ -254,7 +274,7 @@ FULL_BATCH = ["lbfgs", "lm", "bayes", "hybrid"]
         (
             FACTORS["solver"],
             CLASS_TASKS + NUMBER_TASKS,
-            {"preprocessing": Whiten(9)},
+            {"preprocessing": Whiten(29)},
             "Lower n_components",
         ),
     ],

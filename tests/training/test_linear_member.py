@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from runners import by_c
 from simulated import amounts, measure, rmse, share
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold, cross_val_score
@@ -148,3 +149,14 @@ def test_it_is_an_ordinary_network(rng):
     changed = X @ [1, 2.5, 3]
     before = rmse(model.predict(X), changed)
     assert rmse(model.adapt(X[:100], changed[:100]).predict(X), changed) < 0.3 * before
+
+
+def test_weights_that_nearly_cancel_survive_float32(rng, tmp_path):
+    x, small = rng.normal(size=(2, 300))
+    X = np.column_stack([x, x + 1e-4 * small])
+    model = MLPRegressor(random_state=0).fit(X, small)
+    expected = model.predict(X)
+    assert rmse(expected, small) < 0.01
+    model.export(tmp_path / "m.c")
+    for found in (by_c(tmp_path / "m.c", X).ravel(), model.predict(np.tile(X, (8, 1)))[:300]):
+        assert_allclose(found, expected, atol=1e-4)

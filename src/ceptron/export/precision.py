@@ -7,12 +7,21 @@ from ceptron.export.graph import Float
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.model.reference import LEVELS
-from ceptron.preprocessing.primitives import Affine, Cells, Filter, Lookup, Node, Rescale, walk
+from ceptron.preprocessing.primitives import (
+    Affine,
+    Cells,
+    Concat,
+    Filter,
+    Lookup,
+    Node,
+    Rescale,
+    walk,
+)
 
 ROUNDING = 2.0**-24
 TOLERANCE = 4e-5  # in logits; the exports promise 1e-4
 PROBES = 500
-MOST_CHANNELS = 32  # in a longer spectrum, the signal is a small difference between long sums
+MOST_CHANNELS = 16  # in a longer spectrum, the signal is a small difference between long sums
 
 
 def needed_float(model: Model) -> Float:
@@ -52,6 +61,8 @@ def _error(node: Node) -> np.ndarray:
             return 1 + np.abs(center * scale) + np.abs(scale) * _error(node.inputs[0])
         case Affine(matrix):
             return np.linalg.norm(_error(node.inputs[0])[:, None] * matrix, axis=0)
+        case Concat():
+            return np.concatenate([_error(part) for part in node.inputs])
         case Filter(_, weights) as band:
             return np.linalg.norm(_error(node.inputs[0])[band.windows] * weights, axis=1)
     return np.zeros(node.width)

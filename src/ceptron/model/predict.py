@@ -20,6 +20,7 @@ from ceptron.model.network import Network
 from ceptron.model.target import Target
 from ceptron.parallel.threads import run_all, thread_budget
 from ceptron.preprocessing.encoder import KERNEL_ROWS, Encoder
+from ceptron.preprocessing.primitives import Known
 
 # The sizes alone decide between NumPy and the kernels, so the same rows get the same digits.
 KERNEL_WORK = 2e9  # rows x weights
@@ -81,7 +82,8 @@ def logits(
         forwards = [_forward(member.network, layer, on_kernels) for member in model.members]
         for span in spans:
             cells = table.cells(span if rows is None else rows[span])
-            inputs = [encode(cells) for encode in encoders]
+            known: Known = {}
+            inputs = [encode(cells, known) for encode in encoders]
             for member, forward in zip(model.members, forwards, strict=True):
                 outputs, weight = forward(inputs[member.encoder]), member.stacking_weight
                 result[span] += outputs if weight == 1 else weight * outputs
@@ -97,10 +99,10 @@ def logits(
 
 def _encoding(
     encoder: Encoder, table: Table, on_kernels: bool
-) -> Callable[[np.ndarray], np.ndarray]:
+) -> Callable[[np.ndarray, Known], np.ndarray]:
     if not on_kernels:
         return encoder
-    return np.asarray if encoder.leaves_unchanged(table) else encoder.on_kernels
+    return (lambda cells, _: cells) if encoder.leaves_unchanged(table) else encoder.on_kernels
 
 
 def _forward(network: Network, layer: int, on_kernels: bool) -> Callable[[np.ndarray], np.ndarray]:

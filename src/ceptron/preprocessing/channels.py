@@ -1,4 +1,4 @@
-"""Which of a table's columns are the channels of a spectrum."""
+"""Which of a table's columns are the channels of a spectrum, and how their blanks are filled."""
 
 from itertools import groupby
 
@@ -7,6 +7,8 @@ import numpy as np
 from ceptron.data.axis import Axis
 from ceptron.data.profile import Profile, evenly
 from ceptron.data.schema import Schema
+from ceptron.data.transfer import windows
+from ceptron.preprocessing.primitives import Filter, Node, Rescale
 
 LEAST_SMOOTH = 20  # channels, for smoothness to mean anything
 PROBE_ROWS = 64
@@ -41,6 +43,19 @@ def recognised_channels(profile: Profile) -> Axis | None:
     # Noise makes a spectrum rough too, and the more columns, the less else they could be.
     smooth = len(x) > 2 and roughness < np.clip(x.shape[1] / 1000, 0.06, 0.35)
     return axis.part(inner) if smooth else None
+
+
+def bridged(cells: Node, means: np.ndarray, channels: np.ndarray) -> Node:
+    """A blank channel lies as far from its mean as its neighbours do; another blank is its mean.
+
+    The mean alone would be a spike in the spectrum, which a derivative magnifies many times.
+    """
+    is_channel = np.isin(np.arange(cells.width), channels)
+    around = windows(cells.width, 3)
+    neighbours = Filter(around[:, 0], (is_channel[around] & is_channel[:, None]).astype(float))
+    deviations = Node(Rescale(means, means, np.ones(cells.width)), cells)  # 0 for a blank
+    known = Node(neighbours, 1 - cells.apply("is_blank")).apply("maximum", 1)
+    return cells.apply("fill", means + Node(neighbours, deviations) / known)
 
 
 def _longest_run(columns: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from ceptron.base.errors import Notice, count, listing
 from ceptron.data.axis import Axis
 from ceptron.data.dates import DAY_SECONDS
 from ceptron.data.profile import Profile
-from ceptron.preprocessing.channels import stated_channels
+from ceptron.preprocessing.channels import LEAST_SMOOTH, stated_channels
 from ceptron.preprocessing.crop import Crop
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.pretreatment import centred, other_numbers
@@ -31,7 +31,8 @@ def fit_encoder(
 ) -> Encoder:
     """`statistics` are the target statistics of some columns of categories."""
     numbers = network_inputs(fit_features(profile, steps, provisional), steps)
-    return Encoder(*numbers, *indicators(profile, statistics), *statistics)
+    others = indicators(profile, statistics, read_channels(profile, steps))
+    return Encoder(*numbers, *others, *statistics)
 
 
 def fit_features(profile: Profile, steps: Sequence[Step], provisional: bool = False) -> Features:
@@ -58,12 +59,13 @@ def read_channels(profile: Profile, steps: Sequence[Step]) -> Axis | None:
     return axis
 
 
-def indicators(profile: Profile, statistics: Sequence[Node] = ()) -> list[Node]:
+def indicators(profile: Profile, statistics: Sequence[Node], spectrum: Axis | None) -> list[Node]:
     """The inputs that no step touches: marks for blanks, the phases of dates, and categories."""
     summarised = [
         node.primitive.columns[0] for node in walk(statistics) if isinstance(node.primitive, Cells)
     ]
     sometimes_blank = (profile.blanks > 0) & (profile.blanks < len(profile.rows))
+    sometimes_blank &= ~_is_bridged(profile, spectrum)
     parts = [cells_node(np.flatnonzero(sometimes_blank)).apply("is_blank")]
     for column in profile.schema.positions("date"):
         parts += [_phase(column, period) for period in _periods(profile.sample[:, column])]
@@ -72,6 +74,14 @@ def indicators(profile: Profile, statistics: Sequence[Node] = ()) -> list[Node]:
         if len(codes):
             parts.append(cells_node(column).apply("equals", codes))
     return parts
+
+
+def _is_bridged(profile: Profile, spectrum: Axis | None) -> np.ndarray:
+    """The columns whose blanks are filled from their neighbours, and so need no mark."""
+    bridged = np.zeros(profile.width, bool)
+    if spectrum and len(spectrum) >= LEAST_SMOOTH:
+        bridged[spectrum.columns] = True
+    return bridged
 
 
 def _periods(seconds: np.ndarray) -> list[float]:
@@ -122,7 +132,7 @@ def bin_positions(profile: Profile, columns: np.ndarray, bins: int) -> Node:
     return Node(Lookup(profile.quartiles[1, columns], tuple(edges)), cells_node(columns))
 
 
-def blank_notices(profile: Profile, n_rows: int) -> list[Notice]:
+def blank_notices(profile: Profile, n_rows: int, spectrum: Axis | None) -> list[Notice]:
     """`n_rows` is larger than the profile where that describes a sample."""
     names, notices = np.array(profile.schema.names, object), []
     empty = profile.blanks == len(profile.rows)
@@ -132,16 +142,15 @@ def blank_notices(profile: Profile, n_rows: int) -> list[Notice]:
                 "empty columns", f"Dropped because every cell is blank: {listing(names[empty])}."
             )
         )
-    partly = (profile.blanks > 0) & ~empty
-    if partly.any():
-        cells = count(
-            round(profile.blanks[partly].sum() * n_rows / len(profile.rows)), "blank cell"
-        )
-        if n_rows != len(profile.rows):
-            cells = f"about {cells}"
-        text = (
-            f"Filled {cells} in {listing(names[partly])}, and marked them so that the model "
-            "can tell."
-        )
-        notices.append(Notice("blank cells", text))
+    partly, bridged = (profile.blanks > 0) & ~empty, _is_bridged(profile, spectrum)
+    for columns, how in (
+        (partly & ~bridged, ", and marked them so that the model can tell"),
+        (partly & bridged, " from their neighbours in the spectrum"),
+    ):
+        if columns.any():
+            share = profile.blanks[columns].sum() / len(profile.rows)
+            cells = count(round(share * n_rows), "blank cell")
+            about = "" if n_rows == len(profile.rows) else "about "
+            text = f"Filled {about}{cells} in {listing(names[columns])}{how}."
+            notices.append(Notice("blank cells", text))
     return notices

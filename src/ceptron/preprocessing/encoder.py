@@ -6,7 +6,16 @@ from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError
 from ceptron.data.schema import Schema
 from ceptron.data.table import Table
-from ceptron.preprocessing.primitives import LARGEST, Affine, Cells, Concat, Lookup, Node, Rescale
+from ceptron.preprocessing.primitives import (
+    LARGEST,
+    Affine,
+    Cells,
+    Concat,
+    Known,
+    Lookup,
+    Node,
+    Rescale,
+)
 
 KERNEL_ROWS = 2048  # below this, NumPy finishes before the kernels could load
 MOST_GAIN = 4  # an affine map that magnifies more would magnify float32's rounding too
@@ -24,8 +33,8 @@ class Encoder:
         self.output = Node(Concat(), *self.parts)
         self.width = self.output.width
 
-    def __call__(self, cells: np.ndarray) -> np.ndarray:
-        return self.output(cells)
+    def __call__(self, cells: np.ndarray, known: Known | None = None) -> np.ndarray:
+        return self.output(cells, known)
 
     @cached_property
     def edge_counts(self) -> tuple[int, ...]:
@@ -49,29 +58,33 @@ class Encoder:
             return False
         return bool(np.abs(table.extremes).max() < LARGEST)  # false with any blank
 
-    def on_kernels(self, cells: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    def on_kernels(
+        self, cells: np.ndarray, known: Known, out: np.ndarray | None = None
+    ) -> np.ndarray:
         """The same values in float32, for many rows."""
         if out is None:
             out = np.empty((len(cells), self.width), np.float32)
         at = 0
         for part in self.parts:
-            _write(part, cells, out, at)
+            _write(part, cells, known, out, at)
             at += part.width
         return out
 
 
-def _write(node: Node, cells: np.ndarray, out: np.ndarray, at: int) -> None:
+def _write(node: Node, cells: np.ndarray, known: Known, out: np.ndarray, at: int) -> None:
     from ceptron.kernels import encoding
 
     place = out[:, at : at + node.width]
     match node.primitive:
         case Rescale() as rescale:
             terms = np.array([rescale.center, rescale.scale, rescale.scaled_fill])
-            encoding.rescale(node.inputs[0](cells), terms, LARGEST, rescale.softness, out, at)
+            encoding.rescale(
+                node.inputs[0](cells, known), terms, LARGEST, rescale.softness, out, at
+            )
         case Lookup(fill, edges, None):
-            encoding.place(node.inputs[0](cells), fill, edges, out, at)
+            encoding.place(node.inputs[0](cells, known), fill, edges, out, at)
         case Affine(matrix, offset) if np.abs(matrix).max() < MOST_GAIN:
-            x = Encoder(*node.inputs).on_kernels(cells)
+            x = Encoder(*node.inputs).on_kernels(cells, known)
             np.add(x @ matrix.astype(np.float32), offset.astype(np.float32), out=place)
         case _:
-            place[:] = node(cells)
+            place[:] = node(cells, known)

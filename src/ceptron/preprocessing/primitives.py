@@ -194,6 +194,7 @@ class Lookup:
 
 Primitive = Cells | Constant | Concat | Rescale | Affine | Filter | Elementwise | Reduction | Lookup
 Operand: TypeAlias = "Node | np.ndarray | float"
+Known: TypeAlias = dict["Node", np.ndarray]  # values that were computed for one block of rows
 
 
 class Node:
@@ -208,21 +209,22 @@ class Node:
         else:  # running it on no rows also checks the shapes
             self.width = primitive(*(np.zeros((0, node.width)) for node in inputs)).shape[1]
 
-    def __call__(self, cells: np.ndarray) -> np.ndarray:
-        """Its value for these rows of the table."""
-        values: dict[Node, np.ndarray] = {}
-        for node in self.order:
-            operands = (
-                [cells]
-                if isinstance(node.primitive, Cells)
-                else [values[one] for one in node.inputs]
-            )
-            values[node] = node.primitive(*operands)
-        return values[self]
+    def __call__(self, cells: np.ndarray, known: Known | None = None) -> np.ndarray:
+        """Its value for these rows of the table. Whatever is `known` is not computed again."""
+        known = {} if known is None else known
+        if self not in known:
+            known[self] = self._value(cells, known)
+        return known[self]
 
-    @cached_property
-    def order(self) -> list["Node"]:
-        return walk([self])
+    def _value(self, cells: np.ndarray, known: Known) -> np.ndarray:
+        match self.primitive:
+            case Cells():
+                return self.primitive(cells)
+            case Elementwise("fill") if self.inputs[0].width == self.width:
+                x = self.inputs[0](cells, known)
+                if not np.isnan(x).any():  # then what would fill its blanks need not be computed
+                    return x.astype(float, copy=False)
+        return self.primitive(*[node(cells, known) for node in self.inputs])
 
     def apply(self, function: str, *others: Operand) -> "Node":
         return elementwise(function, self, *others)

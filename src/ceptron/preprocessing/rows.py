@@ -36,7 +36,7 @@ def encoded(table: Table, encoder: Encoder, rows: np.ndarray | None = None) -> n
         if table.n_rows < KERNEL_ROWS:
             x[span] = encoder(cells)
         else:
-            encoder.on_kernels(cells, x[span])
+            encoder.on_kernels(cells, {}, x[span])
     return x
 
 

@@ -15,7 +15,7 @@ from ceptron.data.per_row import read_weights
 from ceptron.data.profile import Moments, Profile
 from ceptron.data.sources import Tabular
 from ceptron.data.table import Table, conform_table, flat_notices, learn_table
-from ceptron.preprocessing.channels import stated_channels
+from ceptron.preprocessing.channels import LEAST_SMOOTH, bridged, stated_channels
 from ceptron.preprocessing.primitives import Cells, Node, Rescale, cells_node
 
 if TYPE_CHECKING:
@@ -70,11 +70,13 @@ class Features:
 
     @cached_property
     def x(self) -> Node:
-        """Their values, with a column's mean in place of a blank."""
+        """Their values, with a column's mean, or a channel's neighbours, in place of a blank."""
         if not isinstance(self.unfilled.primitive, Cells):
             return self.unfilled
         means = self.training.rough_means[self.unfilled.primitive.columns]
-        return Node(Rescale.filling(means), self.unfilled)
+        if self.channels is None or len(self.channels.places) < LEAST_SMOOTH:
+            return Node(Rescale.filling(means), self.unfilled)
+        return bridged(self.unfilled, means, self.channels.places)
 
     @cached_property
     def sample(self) -> np.ndarray:

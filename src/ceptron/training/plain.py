@@ -155,7 +155,8 @@ def _fresh(data: Dataset, solver: Solver, settings: Settings, parameters: FitPar
     profile, given = data.profile(), parameters.coef_init
     steps, statistics = settings.steps or [], TargetStatistics(data, MOST_CATEGORIES, settings.seed)
     encoder = fit_encoder(profile, steps, parameters.partial, statistics.parts)
-    schema = profile.schema.with_channels(read_channels(profile, steps))
+    spectrum = read_channels(profile, steps)
+    schema = profile.schema.with_channels(spectrum)
     target = make_target(data, settings, given[-1].shape[1] if given else None)
     reference = None if parameters.partial else Reference.of(profile, thorough=bool(settings.steps))
 
@@ -170,7 +171,7 @@ def _fresh(data: Dataset, solver: Solver, settings: Settings, parameters: FitPar
         starts.append(
             Start(with_given(network, given, parameters.intercept_init), TrainState(seed))
         )
-    notices = [*blank_notices(profile, data.n_rows), *data.flat_notices(schema)]
+    notices = [*blank_notices(profile, data.n_rows, spectrum), *data.flat_notices(schema)]
     cross_fitted = statistics.cross_fitted(data.rows)
     return Setup(schema, encoder, target, reference, starts, notices, cross_fitted)
 

@@ -156,3 +156,11 @@ def test_very_few_or_identical_spectra_still_give_finite_answers(rows, alike, rn
     X = framed(measure(truth[:1].repeat(rows, axis=0)) if alike else measure(truth, rng))
     assert np.isfinite(MLPRegressor().fit(X, share(truth)).predict(X)).all()
     assert np.isfinite(MLPClassifier().fit(X, np.arange(rows) % 2).predict_proba(X)).all()
+
+
+def test_a_blank_channel_barely_changes_the_answer(fitted):
+    model, X, y = fitted
+    holed = X[:120].copy()
+    np.fill_diagonal(holed, np.nan)
+    with pytest.warns(CeptronWarning, match="blank"):
+        assert np.abs(model.predict(holed) - model.predict(X[:120])).max() < 0.01 * y.std()

@@ -76,7 +76,7 @@ def fit_ensemble(
     model = _assemble(stacked, crossing, plan, profile, data.n_rows)
     notices = [
         *data.notices,
-        *blank_notices(profile, data.n_rows),
+        *blank_notices(profile, data.n_rows, plan.spectrum),
         *data.flat_notices(model.schema),
         *_time_notices(plan, candidates),
     ]
@@ -127,11 +127,13 @@ def _assemble(
         if not weight:
             continue
         own = [fits[k].member for k in fits if plan.folds[k].kept] or [fits[max(fits)].member]
+        own_encoder = spec.encoder
         if solution:
-            own = [_with_validation_loss(solution.member, fits.values())]
+            own_encoder, member = solution.precisely(spec.encoder)
+            own = [_with_validation_loss(member, fits.values())]
         if settings.n_members:  # the candidates take turns to fill that many places
             own = own[: ceil_div(settings.n_members - at, len(stacked.candidates))]
-        encoder = encoders.setdefault(spec.encoder, len(encoders))
+        encoder = encoders.setdefault(own_encoder, len(encoders))
         members += [replace(one, encoder=encoder, stacking_weight=weight / len(own)) for one in own]
         descriptions.append(spec.describe() | {"members": len(own), "share": round(weight, 3)})
 

@@ -39,8 +39,8 @@ class Inputs:
         self.profile, self.n_rows, self.steps = profile, n_rows, steps
         self.batch_size = int(np.clip(n_rows // 10, 16, 128 if n_rows < 200_000 else 256))
         self.statistics = statistics
-        self.indicators = [*indicators(profile, statistics), *statistics]
         self.axis = recognised_channels(profile) if steps is None else read_channels(profile, steps)
+        self.indicators = [*indicators(profile, statistics, self.axis), *statistics]
 
     @cached_property
     def robust(self) -> Features:

@@ -35,17 +35,19 @@ def wanted_outputs(target: Target, y: np.ndarray, logarithmic: bool) -> np.ndarr
     return (y - target.offset) / target.scale
 
 
-def as_network(target: Target, linear: Layer, held: HeldRows, logarithmic: bool) -> Network:
-    """`held` has the outputs of the `linear` model, which was fitted to `wanted_outputs`."""
+def with_head(target: Target, linear: Layer, held: HeldRows, logarithmic: bool) -> list[Layer]:
+    """The layers that give logits, from a `linear` model that was fitted to `wanted_outputs`."""
     if target.labels.task != "regression" and target.activation in RANGES:
         matrix, offset = _discriminant(target, held)
-        layers = [(linear[0] @ matrix, linear[1] @ matrix + offset)]
-    elif logarithmic:
-        layers = [linear, *_interpolating(*_exponential(target, held))]
-    elif target.activation != "identity":
-        layers = [linear, *_interpolating(*_inverse_activation(target))]
-    else:
-        layers = [linear]
+        return [(linear[0] @ matrix, linear[1] @ matrix + offset)]
+    if logarithmic:
+        return [linear, *_interpolating(*_exponential(target, held))]
+    if target.activation != "identity":
+        return [linear, *_interpolating(*_inverse_activation(target))]
+    return [linear]
+
+
+def as_network(layers: list[Layer], target: Target) -> Network:
     hidden: tuple[Activation, ...] = ("identity", "relu") if len(layers) > 1 else ()
     weights = tuple(matrix.astype(np.float32) for matrix, _ in layers)
     biases = tuple(offset.astype(np.float32) for _, offset in layers)

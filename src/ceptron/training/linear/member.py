@@ -15,22 +15,43 @@ from ceptron.model.engines import engine_for
 from ceptron.model.model import History, Member
 from ceptron.model.network import Network
 from ceptron.preprocessing.encoder import Encoder
+from ceptron.preprocessing.primitives import Affine, Node
 from ceptron.preprocessing.rows import Rows
 from ceptron.training.encoded import EncodedDataset
 from ceptron.training.linear.averaging import Average, average
-from ceptron.training.linear.heads import HeldRows, as_network, wanted_outputs
+from ceptron.training.linear.heads import HeldRows, Layer, as_network, wanted_outputs, with_head
 from ceptron.training.linear.views import View, ViewStack
 
 FOLDS, LEAST_ROWS = 5, 3
 ENOUGH_HELD = 300  # rows, to choose among the candidates
 EIGEN_WORK = 4e7  # width³ x splits
 LOSS_ROWS = 2000
+MOST_GAIN = 30  # of a layer in float32
 
 
 @dataclass(frozen=True)
 class Solution:
     member: Member
     view_shares: dict[View, float]  # of the average
+    linear: Layer  # its first layer in float64
+
+    def precisely(self, encoder: Encoder) -> tuple[Encoder, Member]:
+        """Large weights that nearly cancel need float64, which an encoder has and a network lacks.
+
+        The layer then moves into the encoder. The old inputs stay, at weight 0, for fine-tuning.
+        """
+        matrix, biases = self.linear
+        if np.linalg.norm(matrix, axis=0).max() < MOST_GAIN:
+            return encoder, self.member
+        network, units = self.member.network, len(biases)
+        passing = np.eye(units + len(matrix), units, dtype=np.float32)
+        network = replace(
+            network,
+            weights=(passing, *network.weights[1:]),
+            biases=(np.zeros(units, np.float32), *network.biases[1:]),
+        )
+        outputs = Node(Affine(matrix, biases), encoder.output)
+        return Encoder(outputs, *encoder.parts), replace(self.member, network=network)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,9 +110,10 @@ class SolvedSpec:
 
         seen = ~np.isnan(held).all(axis=1)
         held_rows = HeldRows(held[seen], data.y[seen], weights[seen])
-        network = as_network(target, (matrix, biases), held_rows, self.logarithmic)
+        layers = with_head(target, (matrix, biases), held_rows, self.logarithmic)
+        network = as_network(layers, target)
         member = Member(network, _history(network, training, watched))
-        return Solution(member, dict(zip(views, shares.tolist(), strict=True)))
+        return Solution(member, dict(zip(views, shares.tolist(), strict=True)), layers[0])
 
     def _inner_splits(self, data: Dataset, seed: int) -> list[splits.Split]:
         """They number the rows in use from 0."""
