@@ -187,6 +187,7 @@ def test_files_on_nearby_axes_meet_on_what_they_share(spectra, rng):
         (lambda y: jcamp(AXIS, y, units="TRANSMITTANCE"), "differ in their units"),
         (lambda y: opus(AXIS, y, kinds=(2,)), "odd.csv: It holds no spectrum"),
         (lambda y: b"\0M" + bytes(600), "old variant of SPC"),
+        (lambda y: text(AXIS, y * np.nan), "odd.csv: It has an axis, but no values"),
         (lambda y: b"", "odd.csv: The table is empty"),
     ],
 )

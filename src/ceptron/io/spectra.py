@@ -29,6 +29,8 @@ class Spectrum:
                 f"It has {count(len(self.y), 'value')} for an axis of {len(self.x):,} points, so "
                 "it is damaged or holds no spectrum. Export it again."
             )
+        if np.isnan(self.y).all():
+            raise CeptronError("It has an axis, but no values. Export it again, or leave it out.")
         ordered = np.sort(self.x)
         if not np.isfinite(self.x).all() or not np.diff(ordered).all():
             raise CeptronError(
