@@ -1,4 +1,4 @@
-"""The default on real spectra against tuned PLS, side by side; and a transfer between instruments."""
+"""The default on real spectra beside tuned PLS, and a transfer between two instruments."""
 
 import argparse
 import copy

@@ -16,6 +16,7 @@ from ceptron.preprocessing.step import STEPS
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TUTORIAL = ROOT / "docs" / "tutorial.md"
+SPECTRA = ROOT / "docs" / "tutorial-spectra.md"
 
 
 def examples(page):
@@ -36,7 +37,7 @@ def run_examples(page, run):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if examples(page) and page != TUTORIAL],
+    [page for page in PAGES if examples(page) and page not in (TUTORIAL, SPECTRA)],
     ids=lambda page: page.name,
 )
 def test_examples_run(page, run, rng, request):
@@ -50,6 +51,17 @@ def test_examples_run(page, run, rng, request):
             specimen=specimen, ppm=ppm, odor=np.array(["air", "ethanol", "smoke"])[odor]
         ).write_csv(name)
     run_examples(page, run)
+
+
+def test_the_tutorial_for_spectra_does_what_it_says(run):
+    printed = run_examples(SPECTRA, run)
+    assert "chosen inside the folds: SNV" in printed[1]
+    found = [re.search(r"RMSE +([\d.]+)", text) for text in printed if text.startswith("On 20")]
+    text = SPECTRA.read_text(encoding="utf-8")
+    stated = re.findall(r"RMSE (?:is )?(?:back )?(below|above) (\d+(?:\.\d+)?)", text)
+    assert len(stated) == 3
+    for error, (side, bound) in zip(found, stated, strict=True):
+        assert (float(error[1]) < float(bound)) == (side == "below")
 
 
 def tutorial_accuracies(run):

@@ -1,4 +1,4 @@
-"""Multilayer perceptrons for tables and sensor arrays."""
+"""Multilayer perceptrons for tables, spectra and sensor arrays."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

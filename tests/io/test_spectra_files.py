@@ -74,6 +74,7 @@ WRITERS = {
     "no header": lambda x, y: text(x, y, "{:.1f}\t{:.7e}\r\n", ""),
     "german": lambda x, y: text(x, y, "{:.2f};{:.7f}\n", "Wellenlänge;E\n").replace(b".", b","),
     "titled": lambda x, y: text(x, y, "  {:g}  {:.7f}\n", "# Lamp: on\n# Scans averaged: 32\n\n"),
+    "axis last": lambda x, y: text(y, x, "{:.7f},{:g}\n", "absorbance,nm\n"),
     "jcamp": jcamp,
     "jcamp for Windows": lambda x, y: b"\xef\xbb\xbf" + jcamp(x, y).replace(b"\n", b"\r\n"),
     "spc": spc,

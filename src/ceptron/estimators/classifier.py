@@ -77,7 +77,8 @@ class MLPClassifier(ClassifierMixin, MLP):
     preprocessing : str, step, list of those, or None, default="auto"
         Steps that transform the numeric columns, in order. A step is "standard", "robust" (median,
         interquartile range and a smooth clip), "range" (−1 to 1), "whiten", or an object from
-        `ceptron.preprocessing`. None only fills blanks and encodes categories. ["standard"]
+        `ceptron.preprocessing`, such as `SNV()`. The ensemble recognises a spectrum, and chooses
+        its pre-treatment. None only fills blanks and encodes categories. ["standard"]
     bounds : (low, high), default=None
         For a regressor only.
     hints : list of objects from `ceptron.hints`, default=None

@@ -73,9 +73,11 @@ class MLPRegressor(RegressorMixin, MLP):
     preprocessing : str, step, list of those, or None, default="auto"
         Steps that transform the numeric columns, in order. A step is "standard", "robust" (median,
         interquartile range and a smooth clip), "range" (−1 to 1), "whiten", or an object from
-        `ceptron.preprocessing`. None only fills blanks and encodes categories. ["standard"]
+        `ceptron.preprocessing`, such as `SNV()`. The ensemble recognises a spectrum, and chooses
+        its pre-treatment. None only fills blanks and encodes categories. ["standard"]
     bounds : (low, high), default=None
-        Limits that no prediction passes, with None for an open end.
+        Limits that no prediction passes, with None for an open end. Without them, the ensemble
+        keeps a target that looks like an amount from going negative; (None, None) lifts that.
     hints : list of objects from `ceptron.hints`, default=None
         Prior knowledge, such as that the output rises with some column.
     time_limit : float, default=None

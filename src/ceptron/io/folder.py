@@ -103,4 +103,6 @@ def _spectra_in(file: TableFile) -> list[Spectrum]:
                 "with --join, or state --skip or --footer."
             )
     x, y = (np.array(column.cast(pl.Float64), float) for column in frame)
+    if len(x) > 2 and np.ptp(np.sign(np.diff(x))) and not np.ptp(np.sign(np.diff(y))):
+        x, y = y, x  # only the second column runs one way, as an axis does
     return [Spectrum(x, y)]
