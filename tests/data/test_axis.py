@@ -39,6 +39,8 @@ def test_decimal_commas_and_negative_shifts_are_positions():
         [f"x{at}" for at in range(60)],
         [str(at) for at in range(1, 60)],
         [f"sensor_{at}" for at in range(101, 160)],
+        [str(year) for year in range(1990, 2025)],
+        [f"p{level}" for level in range(10, 100, 10)],
         ["10", "20", "40"],
         [str(at) for at in (100, 300, 200, 400, 500, 600, 700, 800, 900)],
         ["a", "b"],

@@ -66,7 +66,7 @@ def test_a_fold_s_own_targets_have_no_say_in_its_predictions(classify, rng):
     )
 
 
-@pytest.mark.parametrize(("rows", "columns"), [(40, 3), (400, 10), (3000, 60)])
+@pytest.mark.parametrize(("rows", "columns"), [(40, 3), (90, 50), (3000, 60)])
 @pytest.mark.parametrize("draw", ["normal", "lognormal"])
 def test_an_exactly_linear_target_is_fitted_exactly(rows, columns, draw, rng):
     X = getattr(rng, draw)(size=(rows + 200, columns)) * np.logspace(-3, 3, columns)
@@ -160,3 +160,13 @@ def test_weights_that_nearly_cancel_survive_float32(rng, tmp_path):
     model.export(tmp_path / "m.c")
     for found in (by_c(tmp_path / "m.c", X).ravel(), model.predict(np.tile(X, (8, 1)))[:300]):
         assert_allclose(found, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("growth", [lambda s: s, np.exp])
+def test_a_model_that_is_all_solved_has_a_report(growth, rng, run):
+    X = rng.normal(size=(900, 3))
+    np.savetxt("t.csv", np.column_stack([X, growth(X @ [0.5, 0.3, 0.2])]), delimiter=",")
+    result = run("train t.csv --out m --report r.html --seed 0 --json")
+    assert not result["verdict"]
+    assert result["score"]["r2"] > 0.999
+    assert "Training ended by" in run("inspect m").stdout

@@ -9,7 +9,7 @@ import numpy as np
 
 from ceptron.base.errors import CeptronError
 
-LEAST_CHANNELS = 8  # of an axis that was measured
+LEAST_CHANNELS, LEAST_WORDED = 8, 20  # of a measured axis; if its names have words but no unit
 NUMBERED = re.compile(r"(.*?)((?:^-)?\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)(\D*)", re.DOTALL)
 PER_CENTIMETRE = re.compile(r"cm\W{0,2}[-−_]1|1/cm")  # its 1 is not the column's number
 UNIT = re.compile(r"(?<![a-z])(nm|cm|wl|wn|wave[a-z]*|[uµμ]m|hz|ev|ppm|m/?z)(?![a-z])")
@@ -56,11 +56,18 @@ def find_axis(names: Sequence[str]) -> Axis | None:
     steps = np.diff(positions)
     if len(run) < 2 or not np.isfinite(steps).all() or not ((steps > 0).all() or (steps < 0).all()):
         return None
-    words = " ".join(affixes)
-    by_ones = not (positions % 1).any() and np.median(np.abs(steps)) == 1
-    counts = by_ones and (positions.min() < 50 or words.strip(" x") != "")
-    measured = len(run) >= LEAST_CHANNELS and (bool(UNIT.search(words)) or not counts)
-    return Axis(columns, positions, measured)
+    return Axis(columns, positions, _is_measured(positions, " ".join(affixes)))
+
+
+def _is_measured(positions: np.ndarray, words: str) -> bool:
+    """As against a count of the columns, some years, or a few such as p10, p20 and so on."""
+    if len(positions) < LEAST_CHANNELS or UNIT.search(words):
+        return len(positions) >= LEAST_CHANNELS
+    by_ones = not (positions % 1).any() and np.median(np.abs(np.diff(positions))) == 1
+    if words.strip(" x"):  # R puts an X before a number
+        return not by_ones and len(positions) >= LEAST_WORDED
+    years = len(positions) < 100 and 1800 <= positions.min() <= positions.max() <= 2100
+    return not (by_ones and (positions.min() < 50 or years))
 
 
 def check_covers(given: Axis, wanted: Axis, whose: str) -> None:

@@ -24,6 +24,7 @@ PRIOR_ROWS = 8.0  # the prior counts as this many decisive rows, so few rows can
 CHANCE = 4.0  # the gain in log-likelihood at which signal is as credible as luck
 SHRINKAGES = (1.0, 0.85, 0.7, 0.55, 0.4, 0.3, 0.2, 0.12, 0.06)
 SEARCH_STEPS = (2, 1, 1, 0.5, 0.5, 0.25, 0.12, 0.06, 0.03)
+LEADS = (0, 8, 12)  # of the best candidate's log-weight, where the search may start
 LEAST_WEIGHT = 0.02
 
 
@@ -85,7 +86,10 @@ def stack(
         return nll(np.tensordot(np.float32(stretch * weights), gains, 1) + baseline) + penalty
 
     free = np.flatnonzero([calibrated] + [len(prior) > 1] * len(prior))
-    stretch, weights = _unpack(_compass_search(cost, np.append(0.0, np.log(prior)), free))
+    # Where one candidate is all but exact, the way there is too narrow a valley to search along.
+    best = np.argmin([nll(own + baseline) for own in gains]) == np.arange(len(prior))
+    starts = [np.append(0.0, np.log(prior) + lead * best) for lead in LEADS]
+    stretch, weights = _unpack(_compass_search(cost, min(starts, key=cost), free))
 
     # Among several candidates and few rows, some stack will look useful by chance. Trust it as far
     # as the evidence goes.

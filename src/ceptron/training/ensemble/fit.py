@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from ceptron.base.errors import CeptronError, Notice
+from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.base.integers import ceil_div
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile
@@ -81,7 +81,8 @@ def fit_ensemble(
         *_time_notices(plan, candidates),
     ]
     model = model.with_record(notices=tuple(notices))
-    return judged(model, stacked.held, stacked.estimates, plan.method, stacked.linear_estimates)
+    model = judged(model, stacked.held, stacked.estimates, plan.method, stacked.linear_estimates)
+    return model.with_record(notices=(*model.record.notices, *_linear_notices(model, stacked)))
 
 
 def _stack(crossing: CrossFitting, candidates: list[Candidate], settings: Settings) -> Stack:
@@ -159,6 +160,21 @@ def _with_validation_loss(member: Member, fits: Iterable[FoldFit]) -> Member:
     mean = np.mean([own for own in losses if own is not None], axis=0)
     curves = member.history.curves | {"validation_loss": mean}
     return replace(member, history=replace(member.history, curves=curves))
+
+
+def _linear_notices(model: Model, stacked: Stack) -> list[Notice]:
+    """On spectra the linear member is often the best, and a setting may have kept it out."""
+    score, joined = model.record.score, any(one.spec.baseline for one in stacked.candidates)
+    if joined or not model.schema.channels or score is None or score.linear is None:
+        return []
+    if score.from_error(score.linear) >= min(map(score.from_error, (score.low, score.high))):
+        return []
+    text = (
+        f"A linear model does better on these spectra: its {score.name} is "
+        f"{score.spell(score.linear)}, against {score.spell(score.value)}. To include it, leave "
+        f"out hints and the settings {listing(SHAPING)}."
+    )
+    return [Notice("linear is better", text)]
 
 
 def _time_notices(plan: Plan, candidates: list[Candidate]) -> list[Notice]:
