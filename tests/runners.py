@@ -54,7 +54,7 @@ def by_onnx(path, X):
     return results
 
 
-def by_c(path, X):
+def _compiled(path, X):
     """Takes the signature and the category codes from the header comment."""
     source, library = path.read_text(encoding="utf-8"), path.with_suffix(".so")
     subprocess.run(
@@ -74,11 +74,20 @@ def by_c(path, X):
         cells.append(column)
     with np.errstate(over="ignore"):
         rows = np.column_stack(cells).astype(types[taken], order="C")
-    outputs, function = (
-        np.zeros((len(rows), int(width)), types[given]),
-        ctypes.CDLL(str(library))[name],
-    )
-    pointer = ctypes.c_void_p
+    outputs = np.zeros((len(rows), int(width)), types[given])
+    return ctypes.CDLL(str(library)), name, returns, rows, outputs
+
+
+def unusual_by_c(path, X):
+    """The number of each row's reason, or 0."""
+    library, name, _, rows, _ = _compiled(path, X)
+    function = library[name.removesuffix("predict") + "unusual"]
+    return np.array([function(ctypes.c_void_p(x.ctypes.data)) for x in rows])
+
+
+def by_c(path, X):
+    library, name, returns, rows, outputs = _compiled(path, X)
+    function, pointer = library[name], ctypes.c_void_p
     best = [
         function(pointer(x.ctypes.data), pointer(y.ctypes.data))
         for x, y in zip(rows, outputs, strict=True)

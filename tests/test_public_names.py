@@ -10,7 +10,7 @@ def test_the_public_names_are_these():
         ),
         "compat": "MLPClassifier MLPRegressor",
         "diagnostics": (
-            "capacity discriminant drift novelty posterior_check regions sensitivity trace"
+            "capacity discriminant drift novelty posterior_check regions sensitivity suspects trace"
         ),
         "hints": "Invariance Monotonic",
         "preprocessing": "Crop Detrend MSC SNV SavitzkyGolay Whiten",

@@ -28,6 +28,7 @@ def test_train_predict_evaluate_inspect(run, mixed, trained):
         "prediction",
         "probability_air",
         "probability_smoke",
+        "unusual",
     ]
     assert_allclose(
         predicted["probability_air"], ceptron.load("m").predict_proba(mixed)[:, 0], atol=1e-7

@@ -11,6 +11,7 @@ import pytest
 from factors import EXCLUDED, FACTORS, GROUP_SIZE, LEAST_SQUARES
 from numpy.testing import assert_allclose, assert_array_equal
 from pairwise import pairwise
+from runners import by_onnx, unusual_by_c
 from sklearn.base import is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import mean_pinball_loss
@@ -130,6 +131,10 @@ def check_regions(model, test, validated):
         assert coverage(model, test) > max(absent_kept, 0.75)
     else:
         assert 0.75 < coverage(model, test) < 0.99
+    if validated and is_classifier(model):
+        present = test.y == 1 if test.y.ndim == 2 else test.y[:, None] == model.classes_
+        covered = model.predict_set(test.X, per_class=True) & present
+        assert (covered.sum(axis=0) > 0.7 * present.sum(axis=0)).all()
 
 
 def outcome(method, *arguments):
@@ -146,6 +151,7 @@ def reloaded(model, test, path):
     assert type(loaded) is type(model)
     assert_array_equal(loaded.predict(test.X), model.predict(test.X), strict=True)
     assert_array_equal(estimates(loaded, test.X), estimates(model, test.X), strict=True)
+    assert_array_equal(loaded.unusual(test.X), model.unusual(test.X), strict=True)
     assert_array_equal(outcome(regions, loaded, test.X), outcome(regions, model, test.X))
     for name in ("validation_", "distillation_", "history_", "stop_reason_", "notices_"):
         assert getattr(loaded, name, None) == getattr(model, name, None), name
@@ -224,6 +230,22 @@ def check_export(export, model, X, folder):
     assert_allclose(exported / spread, expected / spread, rtol=0, atol=1e-4)
 
 
+def check_unusual(export, model, X, folder):
+    """Few rows of the model's own kind are flagged, and those a hundred times as large are."""
+    if isinstance(X, np.ndarray):
+        both = np.vstack([X, X[:20] * 100 + 50])
+    else:
+        both = pl.concat([X, X[:20].with_columns(pl.col(pl.Float64) * 100 + 50)])
+    flags = model.unusual(both)
+    assert flags[:-20].mean() < 0.15
+    assert flags[-20:].mean() > 0.9
+    path = folder / f"checked{export.suffix}"
+    if export.suffix != ".txt":
+        model.export(path, unusual=True)
+        found = unusual_by_c(path, both) if path.suffix == ".c" else by_onnx(path, both)["unusual"]
+        assert_array_equal(found > 0, flags)
+
+
 @pytest.mark.parametrize(
     "levels", pairwise(FACTORS, EXCLUDED), ids=lambda levels: "-".join(levels.values())
 )
@@ -253,6 +275,7 @@ def test_crossing(levels, rng, tmp_path):
                 model = distilled(case, model, train, test, rng)
             case "export":
                 check_export(case.export, model, test.X[:40], tmp_path)
+                check_unusual(case.export, model, test.X, tmp_path)
 
 
 CLASS_TASKS = ["binary", "multiclass", "multilabel"]

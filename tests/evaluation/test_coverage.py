@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -60,6 +61,48 @@ def test_the_command_writes_sets_and_intervals(run, mixed, target, added):
     mixed.write_csv("t.csv")
     assert run(f"train t.csv --target {target} --out m --json")["score"]["linear"] is not None
     assert (
-        pl.read_csv(io.StringIO(run("predict m t.csv --coverage 0.8").stdout)).columns[-1] == added
+        pl.read_csv(io.StringIO(run("predict m t.csv --coverage 0.8").stdout)).columns[-2] == added
     )
     assert run("evaluate m t.csv --coverage 0.8 --json")["coverage"]["achieved"] > 0.75
+
+
+def one_in_25(rng, rows):
+    X = rng.normal(size=(rows, 3))
+    return X, np.where(X[:, 0] + rng.normal(size=rows) > 2.45, "fault", "fine")
+
+
+def test_a_rare_class_is_neglected_with_a_warning_until_each_class_is_covered(run, rng):
+    model = MLPClassifier(n_members=5, random_state=0).fit(*one_in_25(rng, 3000))
+    X, y = one_in_25(rng, 6000)
+    with pytest.warns(CeptronWarning, match="neglect 'fault'.*per_class=True"):
+        assert model.predict_set(X)[y == "fault", 0].mean() < 0.3
+    sets = model.predict_set(X, per_class=True)
+    covered = {name: sets[y == name, at].mean() for at, name in enumerate(model.classes_)}
+    assert list(covered.values()) == pytest.approx([0.9, 0.9], abs=0.08)
+
+    model.save("m")
+    pl.DataFrame(X).with_columns(y=y).write_csv("t.csv")
+    result = run("evaluate m t.csv")
+    assert "covering fault" in result.stdout
+    assert "--per-class" in result.stderr
+    closed = run("evaluate m t.csv --per-class --json")
+    assert closed["coverage"]["by_class"] == pytest.approx(covered)
+    assert not closed["notices"]
+    written = run("predict m t.csv --per-class --json")["prediction_set"]
+    assert ["fault" in names for names in written] == sets[:, 0].tolist()
+    run("report m t.csv --out r.html")
+    assert "In its own 90% set" in Path("r.html").read_text(encoding="utf-8")
+
+
+def test_a_class_of_too_few_rows_is_in_every_set(blobs):
+    X, y = blobs
+    model = MLPClassifier(n_members=25, max_iter=5).fit(X, np.where(np.arange(240) < 5, 3, y))
+    with pytest.warns(CeptronWarning, match="Too few rows of 3 .* Each needs 9"):
+        assert model.predict_set(X, per_class=True)[:, 3].all()
+
+
+def test_numbers_have_no_sets_for_each_class(run, mixed):
+    mixed.write_csv("t.csv")
+    run("train t.csv --target level --members 1 --out m")
+    for command in ("predict", "evaluate"):
+        assert "predicts numbers" in run(f"{command} m t.csv --per-class", fails=True)

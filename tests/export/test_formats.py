@@ -9,7 +9,7 @@ import numpy as np
 import onnxruntime
 import polars as pl
 import pytest
-from runners import STRICT, by_c, by_hand, by_onnx
+from runners import STRICT, by_c, by_hand, by_onnx, unusual_by_c
 from sklearn.base import is_classifier
 
 from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, Whiten
@@ -71,6 +71,12 @@ def check(model, X, folder, formula=True):
     results += [by_hand(folder / "model.txt", rows)] if formula else []
     for result in results:
         assert (np.abs(result - expected) <= allowed).all()
+
+    model.export(folder / "checked.onnx", unusual=True)
+    checked = by_onnx(folder / "checked.onnx", rows)
+    assert list(checked) == [*outputs, "unusual"]
+    assert (checked["unusual"] == model.unusual(rows)).all()
+    assert (checked["unusual"] == (unusual_by_c(folder / "model.c", rows) > 0)).all()
     return results
 
 

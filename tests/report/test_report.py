@@ -85,4 +85,5 @@ def test_the_tables_count_as_scikit_learn_does(run, rng, targets):
             [name, *map(str, matrix.ravel()[::-1])]
             for name, matrix in zip(targets, matrices, strict=True)
         ]
-    assert Page("r.html").rows[-len(expected) :] == expected
+    rows = Page("r.html").rows
+    assert rows[rows.index(expected[0]) :][: len(expected)] == expected

@@ -18,7 +18,7 @@ each_fixture = pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.s
 
 def assert_same(found, recorded, tolerance):
     if isinstance(recorded, dict):
-        assert found.keys() == recorded.keys()
+        assert found.keys() >= recorded.keys()  # a later release may say more
         found, recorded = [found[key] for key in recorded], list(recorded.values())
     if isinstance(recorded, list):
         for own, wanted in zip(found, recorded, strict=True):
@@ -57,6 +57,14 @@ def test_it_exports(path, tmp_path):
     *_, from_onnx = by_onnx(tmp_path / "m.onnx", rows).values()
     for estimates in (from_onnx, by_c(tmp_path / "m.c", rows), by_hand(tmp_path / "m.txt", rows)):
         assert estimates.ravel() == pytest.approx(np.ravel(recorded["estimates"]), abs=1e-4)
+
+
+@each_fixture
+def test_it_tells_unusual_rows_by_what_it_stored(path):
+    model, rows = load(path), read_table(ROWS)
+    if "transfer" not in model.settings_:  # whose rows are those of the other instrument
+        assert model.unusual(rows).mean() < 0.2
+    assert model.unusual(rows.with_columns(pl.col(pl.Float64) + 50)).all()
 
 
 @each_fixture

@@ -6,6 +6,7 @@ from ceptron.cli.options import (
     Flags,
     files_argument,
     files_read,
+    group_flag,
     json_flag,
     reading_flags,
     target_flag,
@@ -18,6 +19,7 @@ from ceptron.cli.output import about, show, show_notices
 @files_argument
 @click.option("--out", required=True, metavar="MODEL", help="Where to save the adapted model.")
 @target_flag
+@group_flag
 @reading_flags
 @json_flag
 def adapt(
@@ -25,6 +27,7 @@ def adapt(
     files: tuple[str, ...],
     out: str,
     targets: tuple[str, ...],
+    group: str | None,
     as_json: bool,
     **flags: Flags,
 ) -> None:
@@ -36,18 +39,19 @@ def adapt(
     from ceptron.io.read import name_of
     from ceptron.storage.file import load_model, save_model
     from ceptron.training.adapting import adapt_model
+    from ceptron.training.plain_values import from_plain
 
     check_outputs([out], [model_file, *files_read(files, flags)])
     model = load_model(model_file)
-    raw = read_labelled(model, files, targets, flags)
+    raw = read_labelled(model, files, targets, group, flags)
     with about(name_of(files)):
         data = conform_dataset(raw, model.schema, model.labels)
         before = evaluate(model, data, "before adapting")
-        adapted = adapt_model(model, data)
+        adapted = adapt_model(model, data, from_plain(model.record.given.get("class_weight")))
     show_notices(adapted.record.notices)
     save_model(adapted, out)
 
-    after = adapted.record.score
+    after = adapted.record.score if adapted.record.chosen["adapted_on_rows"] else before
     assert after is not None
     correction, steps = (adapted.record.chosen[key] for key in ("correction", "adaptation_steps"))
     changes = [] if correction == "none" else [f"a new {correction}"]

@@ -6,55 +6,61 @@ from ceptron.base.errors import figure
 from ceptron.cli.options import (
     Flags,
     files_argument,
+    group_flag,
     json_flag,
+    per_class_flag,
     reading_flags,
     target_flag,
 )
-from ceptron.cli.output import about, show, show_notices
+from ceptron.cli.output import aligned, show, show_notices
+
+MOST_CLASSES = 20  # whose coverage is printed, the least first
 
 
 @click.command()
 @click.argument("model_file", metavar="MODEL")
 @files_argument
 @target_flag
+@group_flag
 @click.option(
     "--coverage",
     type=float,
     metavar="P",
     help="The coverage of sets or intervals to check. [default: 0.9]",
 )
+@per_class_flag
 @reading_flags
 @json_flag
 def evaluate(
     model_file: str,
     files: tuple[str, ...],
     targets: tuple[str, ...],
+    group: str | None,
     coverage: float | None,
+    per_class: bool,
     as_json: bool,
     **flags: Flags,
 ) -> None:
     """Score a model on a table that has the true values."""
     from ceptron.cli.summary import score_fields, score_lines
-    from ceptron.cli.tables import read_labelled
-    from ceptron.evaluation.conformal import achieved_coverage
-    from ceptron.evaluation.judge import judging_dataset
+    from ceptron.cli.tables import judged_rows
+    from ceptron.evaluation.conformal import achieved_coverage, check_per_class
     from ceptron.evaluation.scoring import score
     from ceptron.io.read import name_of
     from ceptron.model import predict
+    from ceptron.model.record import extent
     from ceptron.storage.file import load_model
 
     model = load_model(model_file)
-    raw = read_labelled(model, files, targets, flags)
-    with about(name_of(files)):
-        data = judging_dataset(model, raw)
+    check_per_class(model, per_class)
+    data = judged_rows(model, files, targets, group, flags)
     estimates, notices = predict.estimates(model, data.table, data.rows), list(data.notices)
     result = score(model.target, data, estimates, "given rows")
     fields: dict[str, object] = {"score": score_fields(result)}
-    lines = [f"On {result.rows:,} rows of {name_of(files)}:", *score_lines(result)]
-    if model.conformal or coverage is not None:
-        found = achieved_coverage(
-            model, estimates, data.y, 0.9 if coverage is None else coverage, notices
-        )
+    lines = [f"On {extent(result)} of {name_of(files)}:", *score_lines(result)]
+    if model.conformal or coverage is not None or per_class:
+        asked = 0.9 if coverage is None else coverage
+        found = achieved_coverage(model, estimates, data.y, asked, notices, per_class, data.units)
         kind, size = (
             ("Intervals", "width") if model.labels.task == "regression" else ("Sets", "size")
         )
@@ -63,5 +69,7 @@ def evaluate(
             f"{kind} asked for {found.asked:.0%} coverage achieved {found.achieved:.1%}, with a "
             f"mean {size} of {figure(found.mean_size)}."
         )
+        least_first = sorted(found.by_class.items(), key=lambda pair: pair[1])[:MOST_CLASSES]
+        lines += aligned([(f"covering {name}", f"{share:.1%}") for name, share in least_first])
     show_notices(notices)
     show(fields | {"notices": [notice.text for notice in notices]}, lines, as_json)

@@ -40,6 +40,11 @@ def _bytes(text: str) -> int:
 @click.option(
     "--data", metavar="FILE", help="Typical rows to distill from, such as those of training."
 )
+@click.option(
+    "--unusual/--no-unusual",
+    default=None,
+    help="Include the check for unusual rows. [default: in C, but not in ONNX]",
+)
 @reading_flags
 @json_flag
 def export(
@@ -47,6 +52,7 @@ def export(
     out: str,
     max_bytes: str | None,
     data: str | None,
+    unusual: bool | None,
     as_json: bool,
     **flags: Flags,
 ) -> None:
@@ -67,6 +73,8 @@ def export(
     saves = data is not None and out.lower().endswith(".ceptron")
     if not saves:
         check_format(out)
+    elif unusual is not None:
+        raise CeptronError("--unusual and --no-unusual apply to an export, not to a .ceptron file.")
 
     model = load_model(model_file)
     fields, lines = Outcome({"out": out, "inputs": model.schema.names}, [])
@@ -76,7 +84,7 @@ def export(
         lines.append(f"Distilled to {model.record.distillation}")
     if saves:
         save_model(model, out)
-    notices = [] if saves else export_model(model, out)
+    notices = [] if saves else export_model(model, out, unusual)
     show_notices(notices)
 
     columns = model.schema.columns

@@ -36,6 +36,14 @@ target_flag = click.option(
     help="The column of true values, if not named as in training.",
 )
 
+group_flag = click.option(
+    "--group", metavar="COL", help="Rows that share this value are not independent, and count once."
+)
+
+per_class_flag = click.option(
+    "--per-class", is_flag=True, help="Sets that cover each class, and not only the average row."
+)
+
 role_flags = _together(
     click.option(
         "--target",
@@ -192,6 +200,12 @@ setting_flags = _together(
     ),
     click.option(
         "--calibration/--no-calibration", default=None, help="Calibrate on held-out rows."
+    ),
+    click.option(
+        "--keep-suspects",
+        is_flag=True,
+        default=None,
+        help="Train even on rows that would spoil the model, such as one with a slipped decimal.",
     ),
     click.option("--n-init", type=int, help="Random starts, of which the best is kept."),
     click.option("--n-jobs", "--jobs", "n_jobs", type=int, help="Threads. [default: all cores]"),

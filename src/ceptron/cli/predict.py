@@ -4,7 +4,15 @@ import click
 
 from ceptron.base.errors import count
 from ceptron.base.files import check_outputs
-from ceptron.cli.options import Flags, files_argument, files_read, json_flag, reading_flags, take
+from ceptron.cli.options import (
+    Flags,
+    files_argument,
+    files_read,
+    json_flag,
+    per_class_flag,
+    reading_flags,
+    take,
+)
 from ceptron.cli.output import show
 
 
@@ -22,6 +30,7 @@ from ceptron.cli.output import show
     metavar="P",
     help="Add a set or interval that holds this share of true values.",
 )
+@per_class_flag
 @reading_flags
 @json_flag
 def predict(
@@ -29,6 +38,7 @@ def predict(
     files: tuple[str, ...],
     out: str | None,
     coverage: float | None,
+    per_class: bool,
     as_json: bool,
     **flags: Flags,
 ) -> None:
@@ -42,7 +52,7 @@ def predict(
     from ceptron.storage.file import load_model
 
     check_outputs([out], [model_file, *files_read(files, flags)])
-    predictor = Predictor(load_model(model_file), name_of(files), coverage)
+    predictor = Predictor(load_model(model_file), name_of(files), coverage, per_class)
     typed = bool(out and out.lower().endswith(".parquet"))
     pieces = readings(files, take(ReadOptions, flags), predictor.model.schema, verbatim=not typed)
 

@@ -8,17 +8,21 @@ import polars as pl
 from ceptron.base.errors import Notice
 from ceptron.cli.output import about, show_notices
 from ceptron.data.sources import Tabular
-from ceptron.evaluation.conformal import prediction_intervals, prediction_sets
+from ceptron.data.table import Table
+from ceptron.evaluation.conformal import check_per_class, prediction_intervals, prediction_sets
 from ceptron.io.read import Reading
 from ceptron.model import predict
+from ceptron.model.detector import flagged
 from ceptron.model.model import Model
 
 SAME_START = 60  # letters; each piece would repeat a notice, with other examples at its end
 
 
 class Predictor:
-    def __init__(self, model: Model, file: str, coverage: float | None) -> None:
-        self.model, self.file, self.coverage = model, file, coverage
+    def __init__(self, model: Model, file: str, coverage: float | None, per_class: bool) -> None:
+        check_per_class(model, per_class)
+        self.model, self.file, self.per_class = model, file, per_class
+        self.coverage = 0.9 if per_class and coverage is None else coverage
         self.n_rows = 0
         self.told: dict[str, str] = {}  # the notices so far, by their start
 
@@ -28,6 +32,7 @@ class Predictor:
             X = features_of(self.model, piece.frame)
             table = predict.read_rows(self.model, X, notices, first_row=self.n_rows)
         columns = pl.DataFrame(self._named(predict.estimates(self.model, table), notices))
+        columns = columns.with_columns(unusual=self._unusual(table, notices))
         self.n_rows += table.n_rows
         self._tell(notices)
         return columns
@@ -56,11 +61,23 @@ class Predictor:
             for at, suffix in enumerate(suffixes):
                 columns[f"lower{suffix}"], columns[f"upper{suffix}"] = intervals[:, at].T
         else:
-            sets = prediction_sets(self.model, estimates, self.coverage, notices).tolist()
+            sets = prediction_sets(self.model, estimates, self.coverage, notices, self.per_class)
             columns["prediction_set"] = [
-                "|".join(map(str, compress(labels.outputs, row))) for row in sets
+                "|".join(map(str, compress(labels.outputs, row))) for row in sets.tolist()
             ]
         return columns
+
+    def _unusual(self, table: Table, notices: list[Notice]) -> pl.Series:
+        detector = self.model.detector
+        if detector is None:
+            text = (
+                "This model has no summary of its training rows, so the column 'unusual' is blank."
+            )
+            notices.append(Notice("unusual", text))
+            return pl.Series([None] * table.n_rows, dtype=pl.Boolean)
+        scores = detector.scores_of(table)
+        notices += detector.notices_of(table, scores, self.n_rows)
+        return pl.Series(flagged(scores))
 
     def _free_name(self, name: str, taken: list[str]) -> str:
         free, number = name, 1

@@ -5,11 +5,12 @@ from ceptron.cli.options import (
     Flags,
     files_argument,
     files_read,
+    group_flag,
     json_flag,
     reading_flags,
     target_flag,
 )
-from ceptron.cli.output import about, show, show_notices
+from ceptron.cli.output import show, show_notices
 
 
 @click.command()
@@ -17,6 +18,7 @@ from ceptron.cli.output import about, show, show_notices
 @files_argument
 @click.option("--out", required=True, metavar="HTML", help="Where to write the page.")
 @target_flag
+@group_flag
 @reading_flags
 @json_flag
 def report(
@@ -24,20 +26,17 @@ def report(
     files: tuple[str, ...],
     out: str,
     targets: tuple[str, ...],
+    group: str | None,
     as_json: bool,
     **flags: Flags,
 ) -> None:
     """Write one offline HTML page: a verdict on the model, and what it has learned."""
     from ceptron.cli.summary import report_on
-    from ceptron.cli.tables import read_labelled
-    from ceptron.evaluation.judge import judging_dataset
-    from ceptron.io.read import name_of
+    from ceptron.cli.tables import judged_rows
     from ceptron.storage.file import load_model
 
     check_outputs([out], [model_file, *files_read(files, flags)])
     model = load_model(model_file)
-    raw = read_labelled(model, files, targets, flags)
-    with about(name_of(files)):
-        data = judging_dataset(model, raw)
+    data = judged_rows(model, files, targets, group, flags)
     show_notices(data.notices)
     show(*report_on(model, data, out), as_json)

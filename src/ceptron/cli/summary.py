@@ -3,10 +3,11 @@
 from dataclasses import asdict
 
 from ceptron.base.errors import count, figure, listing
-from ceptron.cli.output import Outcome, aligned
+from ceptron.cli.output import Outcome, aligned, printable
 from ceptron.data.dataset import Dataset
+from ceptron.evaluation.suspects import MOST_NAMED, naming
 from ceptron.model.model import Model
-from ceptron.model.record import Score
+from ceptron.model.record import Score, extent
 from ceptron.model.wording import decision_lines
 
 BASELINES = {"accuracy": "always the commonest class", "rmse": "always the mean"}
@@ -23,6 +24,9 @@ def score_lines(score: Score) -> list[str]:
     rows = [
         (score.name, spell(score.value), f"95% interval {spell(score.low)} to {spell(score.high)}")
     ]
+    if "on_blocks" in details:
+        blocks = spell(details.pop("on_blocks"))
+        rows.append(("on blocks of rows", blocks, "since neighbouring rows are alike"))
     if score.linear is not None:
         rows.append(("linear model", spell(score.linear), ""))
     rows.append(
@@ -39,7 +43,7 @@ def score_lines(score: Score) -> list[str]:
 
 
 def validation_lines(score: Score) -> list[str]:
-    return [f"On {score.rows:,} rows that were not fitted ({score.method}):", *score_lines(score)]
+    return [f"On {extent(score)} that were not fitted ({score.method}):", *score_lines(score)]
 
 
 def shape_of(model: Model) -> str:
@@ -64,6 +68,10 @@ def summarise(model: Model) -> Outcome:
         "settings": settings,
         "stop_reason": model.stop_reason,
         "score": record.score and score_fields(record.score),
+        "suspects": [
+            {"row": one.row + 1, "reason": one.reason, "left_out": one.left_out}
+            for one in record.suspects or ()
+        ],
         "notices": [notice.text for notice in record.notices],
     }
     targets = listing(labels.names) + (f" ({count(len(classes), 'class')})" if classes else "")
@@ -74,6 +82,14 @@ def summarise(model: Model) -> Outcome:
     ]
     if record.score:
         lines += validation_lines(record.score)
+    if record.suspects:
+        which = (
+            f"The {MOST_NAMED} training rows most"
+            if len(record.suspects) > MOST_NAMED
+            else "Training rows"
+        )
+        lines.append(f"{which} worth a second look, counting from 1:")
+        lines += [f"  {printable(line)}" for line in naming(record.suspects)]
     return Outcome(fields, lines)
 
 

@@ -51,6 +51,11 @@ class Dataset:
     notices: tuple[Notice, ...] = ()
     class_weights: np.ndarray | None = None  # they count in the loss, but not in a score
     spill: Spill | None = None  # all the rows, where `table` is only a sample of them
+    all_units: np.ndarray | None = None  # the groups, joined and extended to keep copies together
+
+    @classmethod
+    def unlabelled(cls, table: Table, labels: Labels) -> "Dataset":
+        return cls(table, labels, np.full(table.n_rows, np.nan), np.arange(table.n_rows))
 
     def take(self, rows: np.ndarray) -> "Dataset":
         return replace(self, rows=rows)
@@ -73,6 +78,23 @@ class Dataset:
         return self._in_use(self.all_groups)
 
     @property
+    def units(self) -> np.ndarray | None:
+        """Rows that share a value are not independent: splits keep them whole, and count one."""
+        return self._in_use(self.all_groups if self.all_units is None else self.all_units)
+
+    @property
+    def n_units(self) -> int:
+        units = self.units
+        return len(self.rows if units is None else np.unique(units))
+
+    def without(self, rows: np.ndarray) -> "Dataset":
+        return self.take(np.setdiff1d(self.rows, rows, assume_unique=True))
+
+    def positions(self, rows: np.ndarray) -> np.ndarray:
+        """In the user's table, of which this one may be a sample."""
+        return self.spill.sampled[rows] if self.spill else rows
+
+    @property
     def times(self) -> np.ndarray | None:
         return self._in_use(self.all_times)
 
@@ -90,7 +112,7 @@ class Dataset:
     def flat_notices(self, schema: Schema) -> list[Notice]:
         """Of training rows, once `schema` says which of their columns are a spectrum."""
         return flat_notices(
-            replace(self.table, schema=schema), self.spill.places if self.spill else 0
+            replace(self.table, schema=schema), self.spill.sampled if self.spill else 0
         )
 
     def _in_use(self, array: np.ndarray | None) -> np.ndarray | None:

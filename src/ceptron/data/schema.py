@@ -92,6 +92,13 @@ class Schema:
         names = [column.name if column.kind == "number" else "" for column in self.columns]
         return find_axis(names) if self.named else None
 
+    @cached_property
+    def cropped(self) -> np.ndarray:
+        """The columns on a measured axis that the model does not read."""
+        if not self.channels or not self.axis or not self.axis.measured:
+            return np.zeros(0, np.int64)
+        return np.setdiff1d(self.axis.columns, self.channels)
+
     def with_channels(self, spectrum: Axis | None) -> "Schema":
         return replace(self, channels=tuple(spectrum.columns.tolist())) if spectrum else self
 

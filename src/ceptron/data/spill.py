@@ -23,10 +23,11 @@ class Spill:
     however the process ends.
     """
 
-    def __init__(self, dtype: np.dtype, sample_size: int) -> None:
+    def __init__(self, dtype: np.dtype, sampled: np.ndarray) -> None:
         self.dtype, self.n_rows = dtype, 0
         self.fields = dtype.names or ()
-        self.places = np.full(sample_size, -1)  # of the sample's rows in the file; −1 if not in use
+        self.sampled = sampled  # the positions of the sample's rows in the user's table
+        self.places = np.full(len(sampled), -1)  # and in the file; −1 if not in use
         self._file = tempfile.TemporaryFile(prefix="ceptron-")  # noqa: SIM115
         self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)

@@ -5,6 +5,7 @@ from ceptron.diagnostics.importance import sensitivity
 from ceptron.diagnostics.posteriors import posterior_check
 from ceptron.diagnostics.scatter import discriminant
 from ceptron.diagnostics.shift import drift, novelty
+from ceptron.diagnostics.suspicion import suspects
 from ceptron.diagnostics.tracing import trace
 from ceptron.diagnostics.vc import capacity
 
@@ -16,5 +17,6 @@ __all__ = [
     "posterior_check",
     "regions",
     "sensitivity",
+    "suspects",
     "trace",
 ]

@@ -1,20 +1,22 @@
 """What a verdict rests on: estimates for rows that were not fitted, and a few quick experiments."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ceptron.base.errors import CeptronError
 from ceptron.data.dataset import Dataset
-from ceptron.data.profile import Profile, evenly
-from ceptron.data.repeats import fingerprints, repeat_share
+from ceptron.data.profile import evenly
 from ceptron.data.table import Table
 from ceptron.diagnostics.shift import Drift, drift
-from ceptron.diagnostics.subjects import first_target, with_columns
+from ceptron.diagnostics.subjects import are_training_rows, first_target, with_columns
+from ceptron.diagnostics.suspicion import suspects_among
 from ceptron.evaluation import scoring
+from ceptron.evaluation.judge import near_copy_share
 from ceptron.model import predict
 from ceptron.model.model import Model
-from ceptron.model.record import Score
+from ceptron.model.record import Score, Suspect
 from ceptron.model.target import Target
 from ceptron.training.arguments import make_settings
 from ceptron.training.fit import fit_model
@@ -37,11 +39,12 @@ class Evidence:
     drift: Drift | None  # only if some column has drifted
     leak: str | None  # a column that gives the target away
     repeat_share: float
+    suspects: Sequence[Suspect]  # among the given rows
 
 
 def gather(model: Model, data: Dataset) -> Evidence:
     record = model.record
-    seen = _are_training_rows(model, data)
+    seen = are_training_rows(model, data)
     if seen and record.score and record.held_out:
         score = record.score
         estimates, y = record.held_out.estimates.astype(float), record.held_out.y
@@ -59,24 +62,12 @@ def gather(model: Model, data: Dataset) -> Evidence:
         shift = None
     repeats = record.repeat_share
     if not record.grouped:
-        repeats = max(repeats, repeat_share(data.table, data.rows))
+        repeats = max(repeats, near_copy_share(data))
+    searched = seen and record.suspects is not None
+    suspects = (record.suspects or ()) if searched else suspects_among(model, data, seen)
     return Evidence(
-        model, data, seen, out_of_sample, score, estimates, y, probe, shift, leak, repeats
+        model, data, seen, out_of_sample, score, estimates, y, probe, shift, leak, repeats, suspects
     )
-
-
-def _are_training_rows(model: Model, data: Dataset) -> bool:
-    if model.reference is None:
-        return False
-    stored = model.reference.fingerprints
-    if len(np.unique(stored)) < len(stored) / 2:  # so few distinct rows that any table repeats them
-        return len(data.rows) == model.record.n_rows
-    cells = Profile(data.table, data.rows).sample
-    distinct, counts = np.unique(fingerprints(cells), return_counts=True)
-    single = distinct[counts == 1]
-    # Only a sample was stored, so even training rows match at just this rate.
-    expected = len(stored) / model.record.n_rows * max(len(single), 1)
-    return bool(np.isin(single, stored).sum() > expected / 2)
 
 
 def _probe_sample(data: Dataset) -> Dataset:

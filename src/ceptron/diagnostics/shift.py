@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ceptron.base.checks import check_real
-from ceptron.base.errors import CeptronError, count, listing
+from ceptron.base.errors import count, listing
 from ceptron.data.profile import Profile
 from ceptron.data.schema import UNSEEN
 from ceptron.data.sources import Tabular
 from ceptron.diagnostics.subjects import Subject, dataset_of, model_of, ranked
-from ceptron.model.model import Model
-from ceptron.model.reference import LEVELS, Reference
+from ceptron.model.predict import detector_of
+from ceptron.model.reference import LEVELS
 from ceptron.plots import Axes, charts
 
 FALSE_ALARMS = 0.01  # of drift, over all the columns together
@@ -80,7 +80,7 @@ def drift(model: Subject, X: Tabular) -> Drift:
     Massey (1951), "The Kolmogorov-Smirnov test for goodness of fit".
     """
     model = model_of(model)
-    reference = _reference(model)
+    reference = detector_of(model).reference
     data = dataset_of(model, X)
     cells = Profile(data.table, data.rows).sample
     n_rows, n_columns = cells.shape
@@ -135,8 +135,8 @@ class Novelty:
 def novelty(model: Subject, X: Tabular, false_alarms: float = 0.05) -> Novelty:
     """Flag rows that are unlike the training rows, by the Mahalanobis distance of their numbers.
 
-    A row with a category that training never saw is novel too. A row that passes may still be of a
-    new kind, and a confident prediction is no test of that.
+    A row with a category that training never saw is novel too. This is one of the checks of the
+    estimators' `unusual`, which catches far more; here it comes with its scores and any threshold.
 
     Parameters
     ----------
@@ -157,26 +157,17 @@ def novelty(model: Subject, X: Tabular, false_alarms: float = 0.05) -> Novelty:
     """
     check_real("false_alarms", false_alarms, below=1, zero=False)
     model = model_of(model)
-    mahalanobis = _reference(model).mahalanobis
+    mahalanobis = detector_of(model).reference.mahalanobis
     table = dataset_of(model, X).table
     distances = np.zeros(table.n_rows)
     unseen = np.zeros(table.n_rows, bool)
     for span in table.spans():
         cells = table.cells(span)
         unseen[span] = (cells[:, model.schema.positions("category")] == UNSEEN).any(axis=1)
-        distances[span] = mahalanobis.distance(cells) if mahalanobis else 0
+        distances[span] = mahalanobis.distance(cells)[:, 0] if mahalanobis else 0
     if mahalanobis is None:
         return Novelty(2.0 * unseen, unseen, 0.0)
     n_held = len(mahalanobis.distances)
     rank = min(math.ceil((n_held + 1) * (1 - false_alarms)), n_held)
     scores = distances / max(mahalanobis.distances[rank - 1], 1e-12)
     return Novelty(scores, (scores > 1) | unseen, 1 - rank / (n_held + 1))
-
-
-def _reference(model: Model) -> Reference:
-    if model.reference is None:
-        raise CeptronError(
-            "This model has no summary of its training rows to compare with. "
-            "Train it with fit, or give those rows to from_sklearn."
-        )
-    return model.reference

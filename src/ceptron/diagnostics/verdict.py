@@ -8,16 +8,27 @@ import numpy as np
 
 from ceptron.base.errors import listing
 from ceptron.diagnostics.evidence import Evidence
-from ceptron.model.record import Score
+from ceptron.evaluation.judge import MANY_REPEATS, too_few_to_tell
+from ceptron.evaluation.suspects import naming
+from ceptron.model.record import Score, extent, unexplained
 
 MATERIAL = 0.1  # a difference in error worth a remark, as a share of the dummy baseline's error
 WIDE_GAP = 0.2  # between training and held-out error, likewise
 WIDE_ENSEMBLE_GAP = 0.6  # the default ensemble fits closely by design, and is calibrated afterwards
-MANY_REPEATS = 0.6  # as a share of the rows
 RARE = 5  # times fewer rows than the commonest class
 
 Cause = Literal[
-    "untested", "leak", "repeats", "drift", "noise", "underfitting", "overfitting", "imbalance"
+    "untested",
+    "leak",
+    "repeats",
+    "neighbours",
+    "suspects",
+    "few rows",
+    "drift",
+    "noise",
+    "underfitting",
+    "overfitting",
+    "imbalance",
 ]
 
 
@@ -32,14 +43,19 @@ class Finding:
 def findings(evidence: Evidence) -> list[Finding]:
     """The gravest first. It is empty for a healthy model."""
     noise, drift = _noise(evidence), _drift(evidence)
+    spoiled = _spoils_score(evidence)  # which then explains a poor one
     found = [
         _untested(evidence),
         _leak(evidence),
         _repeats(evidence),
+        _neighbours(evidence),
+        _suspects(evidence),
         drift,
-        noise,
-        _underfitting(evidence),
-        None if noise else _overfitting(evidence),  # memorised noise is no separate fault
+        None if spoiled else noise,
+        None if spoiled else _underfitting(evidence),
+        None
+        if noise or spoiled
+        else _overfitting(evidence),  # memorised noise is no separate fault
         None if drift else _imbalance(evidence),  # drift loses classes whatever their size
     ]
     return [finding for finding in found if finding]
@@ -82,6 +98,47 @@ def _repeats(evidence: Evidence) -> Finding | None:
     )
 
 
+def _neighbours(evidence: Evidence) -> Finding | None:
+    """Of the model's own validation. New rows speak for themselves."""
+    record = evidence.model.record
+    if evidence.score is not record.score or all(
+        one.kind != "neighbours" for one in record.notices
+    ):
+        return None
+    score, text = (
+        evidence.score,
+        "Each held-out row had fitted rows beside it that are much like it.",
+    )
+    if "on_blocks" in score.details:
+        text += (
+            f" On blocks of rows the {score.name} is {score.spell(score.details['on_blocks'])}, "
+            f"not {score.spell(score.value)}."
+        )
+    return Finding(
+        "neighbours",
+        "The score flatters: neighbouring rows are alike",
+        text,
+        "Train again with --group on the recording or specimen of each row, or with --time.",
+    )
+
+
+def _suspects(evidence: Evidence) -> Finding | None:
+    gross = [one for one in evidence.suspects if one.gross]
+    if not gross:
+        return None
+    fate = "They distort the score." if _spoils_score(evidence) else "Training left them out."
+    return Finding(
+        "suspects",
+        "Suspect rows: a few values look wrong",
+        f"{' '.join(naming(gross))} {fate}",
+        "Check them against your records, and correct or remove them. Rows count from 1.",
+    )
+
+
+def _spoils_score(evidence: Evidence) -> bool:
+    return any(one.gross and not one.left_out for one in evidence.suspects)
+
+
 def _drift(evidence: Evidence) -> Finding | None:
     score, validated = evidence.score, evidence.model.record.score
     fallen = not evidence.seen and validated and _clearly_better(validated, score.error, score)
@@ -110,6 +167,13 @@ def _noise(evidence: Evidence) -> Finding | None:
     scores = filter(None, [score, evidence.probe, evidence.model.record.score])
     if not evidence.out_of_sample or any(map(_beats_baseline, scores)):
         return None
+    if too_few_to_tell(score):
+        return Finding(
+            "few rows",
+            "So few rows cannot tell how good the model is",
+            f"The score rests on {extent(score)}, too few to show that it beats guessing.",
+            "Make the report on more labelled rows before you rely on the model.",
+        )
     return Finding(
         "noise",
         "No better than guessing: the target looks like noise to these columns",
@@ -145,7 +209,7 @@ def _overfitting(evidence: Evidence) -> Finding | None:
         return None
     score = record.score or evidence.score
     least_error = min(score.from_error(score.low), score.from_error(score.high))
-    gap = _relative(score.error, score) - _relative(training_error, score)
+    gap = unexplained(score.error, score) - unexplained(training_error, score)
     wide = WIDE_ENSEMBLE_GAP if record.chosen.get("solver") == "auto" else WIDE_GAP
     if least_error <= training_error or gap < wide:
         return None
@@ -164,7 +228,7 @@ def _imbalance(evidence: Evidence) -> Finding | None:
     if model.labels.task != "classification":
         return None
     right = evidence.estimates.argmax(axis=1) == y
-    priors = model.target.with_baseline(y, None).baseline
+    priors = model.target.with_baseline(y, None).dummy
     recalls = {}
     for k, name in enumerate(model.labels.classes):
         found = right[y == k]
@@ -182,12 +246,6 @@ def _imbalance(evidence: Evidence) -> Finding | None:
     )
 
 
-def _relative(error: float, score: Score) -> float:
-    """As a share of the dummy baseline's error. For an RMSE, that of the variance unexplained."""
-    ratio = error / max(score.guess_error, 1e-300)
-    return ratio**2 if score.metric == "rmse" else ratio
-
-
 def _beats_baseline(score: Score) -> bool:
     if score.metric != "accuracy":
         return score.high < score.guess
@@ -198,5 +256,5 @@ def _beats_baseline(score: Score) -> bool:
 def _clearly_better(rival: Score, error: float, score: Score) -> bool:
     """Whether the rival beats `error` by more than chance, and by enough to matter."""
     margin = math.hypot(rival.high - rival.low, score.high - score.low) / 2
-    gain = _relative(error, score) - _relative(rival.error, score)
+    gain = unexplained(error, score) - unexplained(rival.error, score)
     return error - rival.error > margin and gain > MATERIAL

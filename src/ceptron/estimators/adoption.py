@@ -8,15 +8,15 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.pipeline import Pipeline
 
 from ceptron.base.errors import CeptronError, Notice
+from ceptron.data.dataset import Dataset
 from ceptron.data.labels import Labels, learn_labels
-from ceptron.data.profile import Profile
 from ceptron.data.schema import Column, Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.table import conform_table
+from ceptron.evaluation.unusual import fit_reference
 from ceptron.model.model import History, Member, Model
 from ceptron.model.network import Network
 from ceptron.model.record import Record
-from ceptron.model.reference import Reference
 from ceptron.model.target import Target
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.primitives import Node, Rescale, cells_node
@@ -54,12 +54,12 @@ def adopt(fitted: BaseEstimator, X: Tabular) -> Model:
         own_center, own_scale = _center_and_scale(scaler)
         center, scale = center + own_center / scale, scale * own_scale
     curve = getattr(mlp, "loss_curve_", [])  # lbfgs keeps only its last loss, and no count of rows
-    fill, reference = center, None
+    target, fill, reference = _target(mlp), center, None
     n_rows = mlp.t_ // len(curve) if curve else 0
     if X is not None:
         table = conform_table(X, schema, [])
-        profile = Profile(table, np.arange(table.n_rows))
-        fill, reference, n_rows = profile.moments.mean, Reference.of(profile), table.n_rows
+        data = Dataset.unlabelled(table, target.labels)
+        fill, reference, n_rows = data.profile().moments.mean, fit_reference(data, 0), table.n_rows
     encoder = Encoder(Node(Rescale(fill, center, scale), cells_node(np.arange(width))))
 
     notices: list[Notice] = []
@@ -70,7 +70,7 @@ def adopt(fitted: BaseEstimator, X: Tabular) -> Model:
     settings = make_settings(arguments)
     record = Record(settings.given, settings.chosen(), n_rows, tuple(notices))
     member = Member(network, _history(mlp, curve))
-    return Model(schema, _target(mlp), (encoder,), (member,), reference, record)
+    return Model(schema, target, (encoder,), (member,), reference, record)
 
 
 def _center_and_scale(scaler: BaseEstimator) -> tuple[np.ndarray | float, np.ndarray | float]:

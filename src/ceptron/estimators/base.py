@@ -108,6 +108,7 @@ class MLP(FittedAttributes, BaseEstimator):
         warm_start: bool = False,
         random_state: RandomState = None,
         verbose: bool | int = False,
+        keep_suspects: bool = False,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
         self.activation = activation
@@ -136,6 +137,7 @@ class MLP(FittedAttributes, BaseEstimator):
         self.warm_start = warm_start
         self.random_state = random_state
         self.verbose = verbose
+        self.keep_suspects = keep_suspects
 
     @classmethod
     def _holding(cls, model: Model) -> Self:
@@ -223,7 +225,7 @@ class MLP(FittedAttributes, BaseEstimator):
         warn(self._fitted.record.notices, {"not converged": NotConvergedWarning})
         return self
 
-    def adapt(self, X: Tabular, y: Tabular) -> Self:
+    def adapt(self, X: Tabular, y: Tabular, *, groups: Tabular = None) -> Self:
         """Update the fitted model on a few newly labelled rows, as after sensor drift.
 
         Cross-validation on these rows chooses among a bias, a slope and bias, and fine-tuning the
@@ -235,13 +237,15 @@ class MLP(FittedAttributes, BaseEstimator):
             The new rows.
         y : array of shape (n_samples,) or (n_samples, n_targets)
             Their targets. Include rows of every class.
+        groups : array of shape (n_samples,), optional
+            As for `fit`.
 
         Returns
         -------
         self
         """
-        data = self._dataset(RawRows(X, y), self._model).with_class_weight(self.class_weight)
-        self._fitted = adapt_model(self._model, data, self.n_jobs)
+        data = self._dataset(RawRows(X, y, groups=groups), self._model)
+        self._fitted = adapt_model(self._model, data, self.class_weight, self.n_jobs)
         warn(self._fitted.record.notices)
         return self
 
@@ -302,6 +306,24 @@ class MLP(FittedAttributes, BaseEstimator):
         """
         return predict.predictions(self._model, self._logits(X))
 
+    def unusual(self, X: Tabular) -> np.ndarray:
+        """Tell which rows are unlike any that trained the model, and so should not be answered.
+
+        Such a row has a value beyond the training range, lies off the training rows' subspace or
+        far from all of them, or has a category or a blank that they never had. About 4% of
+        ordinary rows are flagged too. If more are, or one is far out, a warning says why.
+
+        Parameters
+        ----------
+        X : array or dataframe of shape (n_samples, n_features)
+            Raw rows.
+
+        Returns
+        -------
+        boolean ndarray of shape (n_samples,)
+        """
+        return predict.unusual_input(self._model, X, type(self).__name__)
+
     def raw_outputs(self, X: Tabular) -> np.ndarray:
         """Give the output units, before any rescaling, clipping, renormalising or calibration.
 
@@ -347,15 +369,18 @@ class MLP(FittedAttributes, BaseEstimator):
         """
         save_model(self._model, path)
 
-    def export(self, path: PathLike) -> None:
+    def export(self, path: PathLike, *, unusual: bool | None = None) -> None:
         """Write the whole model, from raw inputs to prediction, in a form that needs no ceptron.
 
         Parameters
         ----------
         path : str or path
             Ends in ``.onnx``, in ``.c``, or in ``.txt`` for a formula.
+        unusual : bool, optional
+            Whether to include the check of `unusual`: as a second function in C, and as a last
+            output in ONNX. By default, C has it and ONNX does not.
         """
-        warn(export_model(self._model, path))
+        warn(export_model(self._model, path, unusual))
 
 
 _ARGUMENTS = MLP._get_param_names()

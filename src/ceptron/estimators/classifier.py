@@ -9,6 +9,7 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
+from ceptron.base.checks import check_flag
 from ceptron.base.errors import CeptronError, listing, warning_of_notices
 from ceptron.data.dataset import Dataset, RawRows
 from ceptron.data.labels import factorise
@@ -93,6 +94,9 @@ class MLPClassifier(ClassifierMixin, MLP):
         Fixes the result. NumPy's global generator is never used.
     verbose : bool or int, default=False
         Print the loss after each epoch.
+    keep_suspects : bool, default=False
+        Train even on the few rows that would spoil the model, as a slipped decimal point does.
+        Otherwise `solver="auto"` leaves them out, and names them in a warning.
 
     Attributes
     ----------
@@ -217,7 +221,7 @@ class MLPClassifier(ClassifierMixin, MLP):
         with np.errstate(divide="ignore"):
             return np.log(self._estimates(X))
 
-    def predict_set(self, X: Tabular, coverage: float = 0.9) -> np.ndarray:
+    def predict_set(self, X: Tabular, coverage: float = 0.9, per_class: bool = False) -> np.ndarray:
         """Give the smallest sets of classes that hold the true one often enough.
 
         Parameters
@@ -227,6 +231,9 @@ class MLPClassifier(ClassifierMixin, MLP):
         coverage : float, default=0.9
             The share of rows whose set should hold their class. It is approximate, and holds only
             without drift.
+        per_class : bool, default=False
+            Whether that must hold among the rows of each class, and not only on average. It keeps
+            a rare class from being left out, at the cost of larger sets.
 
         Returns
         -------
@@ -238,8 +245,9 @@ class MLPClassifier(ClassifierMixin, MLP):
         Sadinle, Lei and Wasserman (2019), "Least Ambiguous Set-Valued Classifiers with Bounded
         Error Levels".
         """
+        check_flag("per_class", per_class)
         with warning_of_notices() as notices:
-            return prediction_sets(self._model, self._estimates(X), coverage, notices)
+            return prediction_sets(self._model, self._estimates(X), coverage, notices, per_class)
 
     def score(self, X: Tabular, y: Tabular, sample_weight: Tabular = None) -> float:
         """Give the share of rows that are predicted right, in every label.

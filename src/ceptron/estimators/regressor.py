@@ -90,6 +90,9 @@ class MLPRegressor(RegressorMixin, MLP):
         Fixes the result. NumPy's global generator is never used.
     verbose : bool or int, default=False
         Print the loss after each epoch.
+    keep_suspects : bool, default=False
+        Train even on the few rows that would spoil the model, as a slipped decimal point does.
+        Otherwise `solver="auto"` leaves them out, and names them in a warning.
 
     Attributes
     ----------

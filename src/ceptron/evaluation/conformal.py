@@ -10,13 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ceptron.base.checks import check_real
-from ceptron.base.errors import CeptronError, Notice
+from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.base.quantiles import quantiles
 from ceptron.data.labels import Task
 from ceptron.model.model import Conformal, Model
 
 MOST_KEPT = 2000
 ROWS_PER_LEVEL, MOST_LEVELS = 100, 8
+GAP = 2 / 3  # a class that is surely covered less than this share as often as asked is neglected
 
 
 @dataclass(frozen=True)
@@ -24,18 +25,25 @@ class Coverage:
     asked: float
     achieved: float  # the share of true values inside their set or interval
     mean_size: float
+    by_class: dict[str, float]  # the same share among the rows of each class, or with each label
 
 
 def calibrate_coverage(task: Task, estimates: np.ndarray, y: np.ndarray) -> tuple[Conformal, ...]:
     """One record for a class target, or one for each label or number."""
     if task == "classification":
-        return (Conformal(_summary(-estimates[np.arange(len(y)), y.astype(np.int64)])),)
+        truth = -estimates[np.arange(len(y)), y.astype(np.int64)]
+        by_class = tuple(_summary(truth[y == k]) for k in range(estimates.shape[1]))
+        return (Conformal(_summary(truth), by_class=by_class),)
     records = []
     for estimate, truth in zip(estimates.T, y.T, strict=True):
         known = ~np.isnan(truth)
         estimate, misses = estimate[known], np.abs(estimate - truth)[known]
         n_levels = min(len(misses) // ROWS_PER_LEVEL, MOST_LEVELS)
-        if task == "multilabel" or n_levels < 2:
+        if task == "multilabel":
+            present = (_summary(misses[truth[known] == 1]),)
+            records.append(Conformal(_summary(misses), by_class=present))
+            continue
+        if n_levels < 2:
             records.append(Conformal(_summary(misses)))
             continue
         # Misses often grow with the value, so each is measured against those at its prediction.
@@ -51,9 +59,60 @@ def calibrate_coverage(task: Task, estimates: np.ndarray, y: np.ndarray) -> tupl
 def _summary(nonconformity: np.ndarray) -> np.ndarray:
     if len(nonconformity) <= MOST_KEPT:
         return np.sort(nonconformity)
-    return quantiles(nonconformity[:, None], None, np.arange(1, MOST_KEPT + 1) / (MOST_KEPT + 1))[
-        :, 0
-    ]
+    levels = np.arange(1, MOST_KEPT + 1) / (MOST_KEPT + 1)
+    return quantiles(nonconformity[:, None], None, levels)[:, 0]
+
+
+def _threshold(nonconformity: np.ndarray, coverage: float) -> float:
+    ordered = np.append(nonconformity, np.inf)
+    return ordered[math.ceil(len(ordered) * coverage - 1e-9) - 1]
+
+
+def _by_class(model: Model) -> list[np.ndarray]:
+    """The nonconformities of each class. An older model has them in its sample of estimates."""
+    records, sample = model.conformal, model.record.held_out
+    if not records[0].by_class and sample is not None:
+        records = calibrate_coverage(model.labels.task, sample.estimates.astype(float), sample.y)
+    return [own for record in records for own in record.by_class]
+
+
+def _class_thresholds(model: Model, coverage: float, notices: list[Notice]) -> np.ndarray:
+    """Each class's own: Mondrian conformal prediction (Vovk, 2012)."""
+    thresholds = np.array([_threshold(own, coverage) for own in _by_class(model)])
+    if not len(thresholds):
+        raise CeptronError(
+            "This model kept no held-out rows by class, so it has no sets for each class. Train it "
+            "again."
+        )
+    if np.inf in thresholds:
+        rare = [model.labels.outputs[at] for at in np.flatnonzero(np.isinf(thresholds))]
+        text = (
+            f"Too few rows of {listing(rare)} were held out to vouch for a coverage of "
+            f"{coverage:g}, so they are in every set. Each needs "
+            f"{math.ceil(coverage / (1 - coverage) - 1e-9)}."
+        )
+        notices.append(Notice("coverage", text))
+    return thresholds
+
+
+def _gap_notices(
+    model: Model, covered: list[np.ndarray], coverage: float, n_units: list[int]
+) -> list[Notice]:
+    """`covered` tells, for each class, which of its rows have it in their set."""
+    shares = {
+        name: own.mean()
+        for name, own, n in zip(model.labels.outputs, covered, n_units, strict=False)
+        if n and own.mean() + 1 / math.sqrt(n) < GAP * coverage
+    }
+    if not shares:
+        return []
+    worst = min(shares, key=shares.__getitem__)
+    text = (
+        f"Sets cover the average row, but neglect {listing(shares)}: the set holds {worst!r} for "
+        f"only {shares[worst]:.0%} of its rows, where {coverage:.0%} was asked for. "
+        "per_class=True, or --per-class, covers each class."
+    )
+    return [Notice("class coverage", text)]
 
 
 def _thresholds(model: Model, coverage: float, notices: list[Notice]) -> np.ndarray:
@@ -63,10 +122,7 @@ def _thresholds(model: Model, coverage: float, notices: list[Notice]) -> np.ndar
             "Sets and intervals need rows that the model did not fit, and this model has seen "
             "none. Use solver='auto', or set calibration=True."
         )
-    thresholds = []
-    for record in model.conformal:
-        ordered = np.append(record.nonconformity, np.inf)
-        thresholds.append(ordered[math.ceil(len(ordered) * coverage - 1e-9) - 1])
+    thresholds = [_threshold(record.nonconformity, coverage) for record in model.conformal]
     if np.inf in thresholds:
         text = (
             f"Too few rows were held out to vouch for a coverage of {coverage:g}, so nothing is "
@@ -77,11 +133,27 @@ def _thresholds(model: Model, coverage: float, notices: list[Notice]) -> np.ndar
 
 
 def prediction_sets(
-    model: Model, estimates: np.ndarray, coverage: float, notices: list[Notice]
+    model: Model,
+    estimates: np.ndarray,
+    coverage: float,
+    notices: list[Notice],
+    per_class: bool = False,
 ) -> np.ndarray:
     """Rows x the classes or labels: whether each cannot be ruled out."""
     nonconformity = -estimates if model.labels.task == "classification" else 1 - estimates
-    return nonconformity <= _thresholds(model, coverage, notices)
+    thresholds = _thresholds(model, coverage, [] if per_class else notices)
+    if per_class:
+        return nonconformity <= _class_thresholds(model, coverage, notices)
+    by_class = _by_class(model)
+    limits = np.broadcast_to(thresholds, estimates.shape[1])
+    covered = [own <= limit for own, limit in zip(by_class, limits, strict=False)]
+    notices += _gap_notices(model, covered, coverage, list(map(len, by_class)))
+    return nonconformity <= thresholds
+
+
+def check_per_class(model: Model, per_class: bool) -> None:
+    if per_class and model.labels.task == "regression":
+        raise CeptronError("--per-class applies to classes, and this model predicts numbers.")
 
 
 def prediction_intervals(
@@ -99,24 +171,44 @@ def prediction_intervals(
 
 
 def achieved_coverage(
-    model: Model, estimates: np.ndarray, y: np.ndarray, coverage: float, notices: list[Notice]
+    model: Model,
+    estimates: np.ndarray,
+    y: np.ndarray,
+    coverage: float,
+    notices: list[Notice],
+    per_class: bool = False,
+    units: np.ndarray | None = None,
 ) -> Coverage:
-    """Adds a notice if it falls short."""
+    """Adds a notice if it falls short. `units` are as in `Dataset`."""
+    units, by_class = np.arange(len(y)) if units is None else units, {}
     if model.labels.task == "regression":
         low, high = np.moveaxis(prediction_intervals(model, estimates, coverage, notices), -1, 0)
         inside, sizes = (low <= y) & (y <= high), high - low
     else:
-        sets = prediction_sets(model, estimates, coverage, notices)
+        own_notices: list[Notice] = []
+        sets = prediction_sets(model, estimates, coverage, own_notices, per_class)
+        notices += [notice for notice in own_notices if notice.kind != "class coverage"]
         sizes = sets.sum(axis=1)
         if model.labels.task == "classification":
             inside = sets[np.arange(len(y)), y.astype(np.int64)] & (y >= 0)
+            members = [y == k for k in range(sets.shape[1])]
         else:
-            inside = np.abs(estimates - y) <= _thresholds(model, coverage, [])
+            members = list((y == 1).T)
+            marginal = np.abs(estimates - y) <= _thresholds(model, coverage, [])
+            inside = sets | (y != 1) if per_class else marginal
+        covered = [own[rows] for own, rows in zip(sets.T, members, strict=True)]
+        names = map(str, model.labels.outputs)
+        by_class = {
+            name: float(own.mean()) for name, own in zip(names, covered, strict=True) if len(own)
+        }
+        if not per_class:
+            counts = [len(np.unique(units[rows])) for rows in members]
+            notices += _gap_notices(model, covered, coverage, counts)
     inside = inside[~np.isnan(y)]
 
     # Both the new rows and the held-out ones are samples.
     n_held = max(len(model.conformal[0].nonconformity), 1)
-    luck = math.sqrt(coverage * (1 - coverage) * (1 / len(inside) + 1 / n_held))
+    luck = math.sqrt(coverage * (1 - coverage) * (1 / len(np.unique(units)) + 1 / n_held))
     if inside.mean() < coverage - max(2.5 * luck, 0.02):
         text = (
             f"Only {inside.mean():.0%} of these rows are covered, where {coverage:.0%} was asked "
@@ -124,4 +216,4 @@ def achieved_coverage(
             "newly labelled rows, or train again."
         )
         notices.append(Notice("coverage", text))
-    return Coverage(coverage, float(inside.mean()), float(sizes.mean()))
+    return Coverage(coverage, float(inside.mean()), float(sizes.mean()), by_class)

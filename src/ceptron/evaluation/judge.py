@@ -4,20 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from ceptron.base.errors import Notice
+from ceptron.base.errors import Notice, count, listing
 from ceptron.data.dataset import Dataset, RawRows, conform_dataset
 from ceptron.data.profile import evenly
 from ceptron.data.repeats import repeat_share
 from ceptron.evaluation.conformal import calibrate_coverage
 from ceptron.evaluation.metrics import metric_of
+from ceptron.evaluation.neighbours import Refitting, with_block_score
 from ceptron.evaluation.scoring import mean_and_error, score
+from ceptron.evaluation.suspects import held_out_suspects
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.model.record import HeldOut, Score
 from ceptron.model.target import Target
 
 CONVINCING = 2.0  # standard errors
+TELLING_UNITS = 20  # fewer rows or groups cannot show that a model is useless
 FEW_ROWS_PER_COLUMN = 2
+MANY_REPEATS = 0.6  # as a share of the rows
 KEPT_ROWS, KEPT_CELLS = 3000, 60_000
 TRAINING_SAMPLE = 400
 
@@ -25,12 +29,30 @@ TRAINING_SAMPLE = 400
 def judging_dataset(model: Model, raw: RawRows, reader: str = "the model") -> Dataset:
     """Labelled rows on which to judge `model`."""
     data = conform_dataset(raw, model.schema, model.labels, reader, new_classes=True)
-    unusual = model.reference.check(data.table) if model.reference else []
-    return replace(data, notices=(*data.notices, *unusual))
+    blanks = model.reference.blank_notices(data.table) if model.reference else []
+    unusual = predict.unusual_notices(model, data.table)
+    return replace(data, notices=(*data.notices, *blanks, *unusual))
 
 
 def with_baseline(model: Model, data: Dataset) -> Model:
     return replace(model, target=model.target.with_baseline(data.y, data.sample_weight))
+
+
+def validated(
+    model: Model,
+    data: Dataset,
+    held: Dataset,
+    estimates: np.ndarray,
+    method: str,
+    linear: np.ndarray | None,
+    refit: Refitting,
+) -> Model:
+    """`judged`, for a model that was just trained on `data`, with what may flatter its score."""
+    model = judged(model, held, estimates, method, linear)
+    model = with_block_score(model, data, held, estimates, linear, refit)
+    notices = (*model.record.notices, *_class_notices(data, held))
+    suspects = held_out_suspects(model, data, held, estimates)
+    return model.with_record(notices=notices, suspects=suspects)
 
 
 def judged(
@@ -45,11 +67,7 @@ def judged(
     result = score(model.target, held, estimates, method, linear)
     notices = list(model.record.notices)
     if not _beats_baseline(model.target, held, estimates, result):
-        text = (
-            "On rows that it did not fit, the model does no better than guessing, within the "
-            "margin of chance. Do not rely on it: add rows, or columns that bear on the target."
-        )
-        notices.append(Notice("no better than guessing", text))
+        notices.append(_doubt_notice(result))
     n_rows, n_columns = model.record.n_rows, len(model.schema.columns)
     if n_rows < (n_columns - len(model.schema.channels)) / FEW_ROWS_PER_COLUMN:
         text = (
@@ -65,9 +83,30 @@ def judged(
     return model.with_record(score=result, held_out=sample, notices=tuple(notices))
 
 
+def too_few_to_tell(result: Score) -> bool:
+    return (result.groups or result.rows) < TELLING_UNITS
+
+
+def _doubt_notice(result: Score) -> Notice:
+    if too_few_to_tell(result):
+        units = count(result.groups, "group") if result.groups else count(result.rows, "row")
+        text = (
+            f"So few rows cannot tell how good the model is, or whether it beats guessing: the "
+            f"score rests on {units}. Test it on more before you rely on it."
+        )
+        return Notice("too few to tell", text)
+    text = (
+        "On rows that it did not fit, the model does no better than guessing, within the "
+        "margin of chance. Do not rely on it: add rows, or columns that bear on the target."
+    )
+    return Notice("no better than guessing", text)
+
+
 def _beats_baseline(target: Target, held: Dataset, estimates: np.ndarray, result: Score) -> bool:
     if max(result.from_error(result.low), result.from_error(result.high)) < result.guess_error:
         return True
+    # Class weights shift the probabilities on purpose, so the loss is taken as it was trained.
+    held = replace(held, all_weights=held.all_loss_weights)
     losses, y = metric_of(target).row_losses, held.y
     dummy = np.broadcast_to(target.baseline, estimates.shape)
     gain, error = mean_and_error(losses(dummy, y) - losses(estimates, y), held)
@@ -76,12 +115,58 @@ def _beats_baseline(target: Target, held: Dataset, estimates: np.ndarray, result
     return gain > CONVINCING * error and rows_gained > CONVINCING**2
 
 
+def _class_notices(data: Dataset, held: Dataset) -> list[Notice]:
+    """Of classes that the score says nothing about, or cannot be fair to."""
+    if data.labels.task != "classification":
+        return []
+    names, y, notices = np.array(data.labels.classes, object), data.y.astype(np.int64), []
+    common = np.bincount(y, minlength=len(names)) > 1  # a single row has a notice of its own
+    unscored = common & ~np.isin(np.arange(len(names)), held.y)
+    if unscored.any():
+        text = (
+            f"No row of {listing(names[unscored])} was held out, so the score says nothing about "
+            "them. Evaluate the model on other rows that have those classes."
+        )
+        notices.append(Notice("unscored classes", text))
+    if data.groups is not None and held.table is data.table:
+        pairs = np.unique(data.groups * len(names) + y)
+        lone = common & ~unscored & (np.bincount(pairs % len(names), minlength=len(names)) == 1)
+        if lone.any():
+            text = (
+                f"Only one group has the class {listing(names[lone])}. It cannot be both learned "
+                "and tested, so its rows count as errors. Add groups of it."
+            )
+            notices.append(Notice("rare class", text))
+    return notices
+
+
+def near_copy_share(data: Dataset, all_columns: bool = False) -> float:
+    """Of the rows that no groups keep together. Exact copies count once."""
+    if data.all_groups is not None:
+        return 0.0
+    units = data.units
+    firsts = slice(None) if units is None else np.sort(np.unique(units, return_index=True)[1])
+    return repeat_share(data.table, data.rows[firsts], all_columns)
+
+
 def examined(model: Model, data: Dataset) -> Model:
     """With what a later report needs to know of the training rows, which it will not have."""
     some = data.take(evenly(data.rows, TRAINING_SAMPLE))
     estimates = predict.estimates(model, data.table, some.rows)
     error = metric_of(model.target).mean_error(estimates, some.y, some.sample_weight)
-    grouped = data.all_groups is not None
     # Repeats flatter only a validated score, so a bare fit need not look for them.
-    repeats = 0.0 if grouped or model.record.score is None else repeat_share(data.table, data.rows)
-    return model.with_record(training_error=error, grouped=grouped, repeat_share=repeats)
+    repeats = 0.0 if model.record.score is None else near_copy_share(data)
+    notices = list(model.record.notices)
+    unexplained = repeats >= MANY_REPEATS and all(one.kind != "neighbours" for one in notices)
+    if unexplained and near_copy_share(data, all_columns=True) >= MANY_REPEATS:
+        text = (
+            f"{repeats:.0%} of the rows sit in tight sets of near copies, so the score may reward "
+            "memory. If they are repeats of one specimen, name it with --group (groups= in Python)."
+        )
+        notices.append(Notice("repeats", text))
+    return model.with_record(
+        training_error=error,
+        grouped=data.all_groups is not None,
+        repeat_share=repeats,
+        notices=tuple(notices),
+    )

@@ -13,6 +13,7 @@ from ceptron.model.record import Score
 from ceptron.model.target import Target
 
 Z = 1.96  # for a 95% interval
+NORMAL_UNITS = 200  # from here on, Student's t is all but Z
 
 
 def evaluate(model: Model, data: Dataset, method: str = "given rows") -> Score:
@@ -28,10 +29,10 @@ def score(
 ) -> Score:
     """`estimates` are those of the rows in use, and `linear` are a linear model's."""
     metric, y, weights = metric_of(target), held.y, held.sample_weight
-    dummy = np.broadcast_to(target.with_baseline(y, weights).baseline, estimates.shape)
+    dummy = np.broadcast_to(target.with_baseline(y, weights).dummy, estimates.shape)
     mean, error = mean_and_error(metric.row_errors(estimates, y), held)
     if held.labels.task == "regression":
-        low, high = metric.from_mean(max(mean - Z * error, 0)), metric.from_mean(mean + Z * error)
+        low, high = map(metric.from_mean, _skewed_interval(mean, error, held))
         details = _regression_details(held, estimates)
         if target.statistic:
             below = np.where(np.isnan(y), np.nan, y <= estimates)
@@ -55,12 +56,13 @@ def score(
         method,
         linear_value,
         details,
+        None if held.groups is None else held.n_units,
     )
 
 
 def mean_and_error(values: np.ndarray, held: Dataset) -> tuple[float, float]:
-    """The rows' weighted mean, and its standard error. Rows of one group count together."""
-    weights, groups = held.sample_weight, held.groups
+    """The rows' weighted mean, and its standard error. A group, or a set of copies, counts once."""
+    weights, groups = held.sample_weight, held.units
     shares = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
     mean = float(np.average(values, weights=weights))
     parts = shares * (values - mean)
@@ -69,13 +71,31 @@ def mean_and_error(values: np.ndarray, held: Dataset) -> tuple[float, float]:
     return mean, float(np.sqrt(parts @ parts * len(parts) / max(len(parts) - 1, 1)))
 
 
+def _student(n_units: int) -> float:
+    """How many standard errors a 95% interval reaches, if they come from this many values."""
+    if n_units >= NORMAL_UNITS:
+        return Z
+    from scipy.special import stdtrit
+
+    return float(stdtrit(max(n_units - 1, 1), 0.975))
+
+
+def _skewed_interval(mean: float, error: float, held: Dataset) -> tuple[float, float]:
+    """Of a mean of squares, whose cube root is nearly normal (Wilson and Hilferty, 1931)."""
+    n_units = held.n_units
+    relative = error / mean if n_units > 1 and mean > 0 else 1.0
+    relative = math.hypot(relative, 2 / n_units)  # a few groups seldom include a bad one
+    reach = _student(n_units) * relative / 3
+    return mean * max(1 - reach, 0) ** 3, mean * (1 + reach) ** 3
+
+
 def _wilson_interval(accuracy: float, error: float, held: Dataset) -> tuple[float, float]:
     """Wilson's (1927), for as many independent rows as would give this standard error."""
-    variance = max(accuracy * (1 - accuracy), 0)
-    if error > 1e-12:
-        n = min(variance / error**2, held.y.size)
-    else:
-        n = len(held.rows if held.groups is None else np.unique(held.groups))
+    variance, n_units = max(accuracy * (1 - accuracy), 0), held.n_units
+    # The next group may be wholly right or wholly wrong, however alike the others were.
+    unseen = (1 - 2 * variance) / n_units
+    n = min((variance + unseen) / (error**2 + unseen / n_units), held.y.size)
+    n = max(n * (Z / _student(n_units)) ** 2, min(n, n_units))
     middle = (accuracy + Z**2 / (2 * n)) / (1 + Z**2 / n)
     half = Z * math.sqrt(variance / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
     return max(middle - half, 0.0), min(middle + half, 1.0)

@@ -1,4 +1,4 @@
-"""The one splitter. It keeps a group, or a tie in time, on one side, and validates on later rows.
+"""The one splitter. Groups, copies and ties in time stay on one side, and later rows validate.
 
 None of scikit-learn's honours groups and times together, and the command would wait a second for
 them to load.
@@ -12,6 +12,8 @@ import numpy as np
 from ceptron.base.errors import CeptronError
 from ceptron.data.dataset import Dataset
 
+MANY_GROUPS = 400  # which are dealt out as rows are, if all are small
+
 
 class Split(NamedTuple):
     """Row numbers, each in order."""
@@ -22,7 +24,7 @@ class Split(NamedTuple):
 
 def independent_units(data: Dataset) -> dict[str, int]:
     """How many there are of each thing that a split must keep whole."""
-    wholes = {"group": data.groups, "time": data.times}
+    wholes = {"group": data.units, "time": data.times}
     counts = {noun: len(np.unique(own)) for noun, own in wholes.items() if own is not None}
     return {"sample": len(data.rows)} | counts
 
@@ -53,8 +55,24 @@ def hold_out(data: Dataset, fraction: float, seed: int) -> Split:
 
 def manner(data: Dataset) -> str:
     """How the splits were made, to end a description of them."""
-    phrases = {", by group": data.all_groups, ", on later rows": data.all_times}
+    phrases = {
+        ", by group": data.all_groups,
+        ", copies kept together": data.all_units,
+        ", on later rows": data.all_times,
+    }
     return "".join(phrase for phrase, given in phrases.items() if given is not None)
+
+
+def has_few_groups(data: Dataset) -> bool:
+    """Whether a score needs every group, since part of them would leave a class with hardly any."""
+    groups = data.groups
+    if groups is None:
+        return False
+    if data.labels.task == "classification":
+        pairs = np.unique(groups * len(data.labels.classes) + data.y.astype(np.int64))
+        if np.unique(pairs % len(data.labels.classes), return_counts=True)[1].min() < 20:
+            return True
+    return len(np.unique(groups)) < MANY_GROUPS
 
 
 def _most_parts(data: Dataset) -> int:
@@ -69,13 +87,25 @@ def _most_parts(data: Dataset) -> int:
 
 def _assign(data: Dataset, shares: np.ndarray, seed: int) -> np.ndarray:
     """A part for each row. Every class is spread over the parts by their shares; none is empty."""
-    rng, groups = np.random.default_rng([seed, 1]), data.groups
-    stratified = data.labels.task == "classification"
+    rng, groups = np.random.default_rng([seed, 1]), data.units
+    stratified = data.labels.task == "classification" and (data.y >= 0).all()
     strata = data.y.astype(np.int64) if stratified else np.zeros(len(data.rows), np.int64)
-    if groups is not None:
-        return _assign_groups(groups, strata, shares, rng)
+    if groups is None:
+        return _deal(strata, rng.permutation(len(strata)), shares)
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    order = rng.permutation(len(sizes))
+    order = order[np.argsort(-np.log2(sizes[order]).round(), kind="stable")]
+    few = len(sizes) < MANY_GROUPS or sizes.max() > len(groups) / 50
+    if few and data.all_groups is not None:  # sets of copies are always small
+        return _assign_groups(groups, strata, order, shares)
+    rarest_last = np.argsort(-np.bincount(strata)[strata], kind="stable")
+    of_group = np.empty(len(sizes), np.int64)
+    of_group[groups[rarest_last]] = strata[rarest_last]
+    return _deal(of_group, order, shares)[groups]
 
-    order = rng.permutation(len(strata))
+
+def _deal(strata: np.ndarray, order: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """In this `order`, one class after another."""
     order = order[np.argsort(strata[order], kind="stable")]
     parts = np.empty(len(strata), np.int64)
     if not np.ptp(shares):
@@ -90,12 +120,10 @@ def _assign(data: Dataset, shares: np.ndarray, seed: int) -> np.ndarray:
 
 
 def _assign_groups(
-    groups: np.ndarray, strata: np.ndarray, shares: np.ndarray, rng: np.random.Generator
+    groups: np.ndarray, strata: np.ndarray, order: np.ndarray, shares: np.ndarray
 ) -> np.ndarray:
-    """Largest group first, each to the part that is furthest below its share of its classes."""
-    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    order = rng.permutation(len(sizes))
-    order = order[np.argsort(-np.log2(sizes[order]).round(), kind="stable")]
+    """In this `order`, each to the part that is furthest below its share of its classes."""
+    sizes = np.bincount(groups)
     strata_of_group = np.split(strata[np.argsort(groups)], np.cumsum(sizes)[:-1])
     class_sizes = np.bincount(strata).clip(1)
     filled, totals = np.zeros((len(class_sizes), len(shares))), np.zeros(len(shares))
@@ -115,7 +143,7 @@ def _assign_groups(
 
 def _by_time(data: Dataset, times: np.ndarray, starts: np.ndarray) -> list[Split]:
     """Cut nearest to the shares `starts`. A group that straddles a cut loses its later rows."""
-    arrivals, groups = times, data.groups
+    arrivals, groups = times, data.units
     if groups is not None:
         first = np.full(groups.max() + 1, np.inf)
         np.minimum.at(first, groups, times)

@@ -26,6 +26,7 @@ SHRINKAGES = (1.0, 0.85, 0.7, 0.55, 0.4, 0.3, 0.2, 0.12, 0.06)
 SEARCH_STEPS = (2, 1, 1, 0.5, 0.5, 0.25, 0.12, 0.06, 0.03)
 LEADS = (0, 8, 12)  # of the best candidate's log-weight, where the search may start
 LEAST_WEIGHT = 0.02
+GROUPED_EVIDENCE = 50  # rows that count one by one, however few their groups
 
 
 class NegativeLogLikelihood:
@@ -108,7 +109,16 @@ def stack(
         shift += _levelling_shift(
             target, target.statistic, held, stretch * np.tensordot(weights, logits, 1) + shift
         )
-    return Stacking(weights, Calibration(stretch, shift))
+    return Stacking(weights, Calibration(stretch, shift, least_doubt(held)))
+
+
+def least_doubt(held: Dataset) -> float:
+    """After n successes, the next fails once in n + 2 (Laplace's rule of succession)."""
+    if held.labels.task == "regression":
+        return 0.0
+    n = max(held.n_units, min(len(held.rows), GROUPED_EVIDENCE))
+    choices = len(held.labels.classes) if held.labels.task == "classification" else 2
+    return min(choices / (choices - 1) / (n + 2), 0.5)
 
 
 def _levelling_shift(

@@ -7,6 +7,7 @@ from ceptron.base.errors import CeptronError, shorten
 from ceptron.export.c_program import C_TYPES, CProgram, c_literal
 from ceptron.export.graph import Graph
 from ceptron.export.wording import blank_words, meaning, quoted, title
+from ceptron.model.detector import REASONS
 
 LONGEST_STRING = 4095  # bytes that a C99 compiler must accept
 OUTPUTS = {
@@ -18,7 +19,7 @@ OUTPUTS = {
 }
 
 
-def c_source(graph: Graph, name: str) -> str:
+def c_source(graph: Graph, checks: Graph | None, name: str) -> str:
     """Every symbol starts with `name`, so that several models link together."""
     prefix = re.sub(r"[\W_]+", "_", name, flags=re.ASCII).strip("_")[:40]
     if not prefix[:1].isalpha():
@@ -34,17 +35,15 @@ def c_source(graph: Graph, name: str) -> str:
         classes = f"const char *const {prefix}_classes[{len(labels.classes)}]"
         declarations.append(f"extern {classes};")
         definitions.append(_array(classes, [_string(label) for label in labels.classes], 1))
-    for name, values in program.constants.items():
-        dtype = values.dtype.type
-        literals = [c_literal(value, dtype) for value in values]
-        definitions.append(
-            _array(f"static const {C_TYPES[dtype]} {name}[{len(values)}]", literals, 7)
-        )
+    definitions += _definitions(program, signature)
+    checker = CProgram(checks, f"{prefix}_unusual") if checks else None
+    if checker:
+        declarations.append(f"int {prefix}_unusual({inputs});")
+        definitions += _definitions(checker, declarations[-1].rstrip(";"))
 
-    buffers = [f"{C_TYPES[one.dtype]} {one.name}[{one.size}];" for one in program.buffers]
     sections = [
         "/*\n"
-        + "".join(f" * {line}".rstrip() + "\n" for line in _comment(program, declarations))
+        + "".join(f" * {line}".rstrip() + "\n" for line in _comment(program, checker, declarations))
         + " */",
         "#include <math.h>",
         "\n".join(
@@ -55,10 +54,21 @@ def c_source(graph: Graph, name: str) -> str:
             ]
         ),
         *definitions,
-        *program.functions.values(),
-        signature + "\n{\n" + textwrap.indent("\n".join(buffers + program.body), "    ") + "\n}\n",
     ]
-    return "\n\n".join(sections)
+    return "\n\n".join(sections) + "\n"
+
+
+def _definitions(program: CProgram, signature: str) -> list[str]:
+    """Its constants, its helpers and the function itself."""
+    constants = []
+    for name, values in program.constants.items():
+        dtype = values.dtype.type
+        literals = [c_literal(value, dtype) for value in values]
+        declaration = f"static const {C_TYPES[dtype]} {name}[{len(values)}]"
+        constants.append(_array(declaration, literals, 7))
+    buffers = [f"{C_TYPES[one.dtype]} {one.name}[{one.size}];" for one in program.buffers]
+    body = textwrap.indent("\n".join(buffers + program.body), "    ")
+    return [*constants, *program.functions.values(), f"{signature}\n{{\n{body}\n}}"]
 
 
 def _array(declaration: str, items: list[str], per_line: int) -> str:
@@ -79,8 +89,23 @@ def _string(label: object) -> str:
     )
 
 
-def _comment(program: CProgram, declarations: list[str]) -> list[str]:
-    model = program.graph.model
+def _check_comment(checker: CProgram | None) -> list[str]:
+    if checker is None:
+        return []
+    return [
+        f"{checker.prefix} returns 0 for an ordinary row. Otherwise do not trust the answer:",
+        *(f"    {number}  {reason}" for number, reason in enumerate(REASONS, 1)),
+        f"It takes {checker.flash_bytes:,} bytes of the flash below.",
+        "",
+    ]
+
+
+def _comment(program: CProgram, checker: CProgram | None, declarations: list[str]) -> list[str]:
+    model, programs = program.graph.model, [program, *filter(None, [checker])]
+    flash, stack = (
+        sum(one.flash_bytes for one in programs),
+        max(one.stack_bytes for one in programs),
+    )
     lines = [title(model), "", *(f"    {line}" for line in declarations), ""]
     lines.append(
         "Inputs are raw values, in this order. NAN is a blank, and -1 a category that is not "
@@ -96,8 +121,8 @@ def _comment(program: CProgram, declarations: list[str]) -> list[str]:
         OUTPUTS[model.labels.task],
         *(f"    output[{at}]  {quoted(name)}" for at, name in enumerate(model.labels.outputs)),
         "",
-        f"Flash: about {program.flash_bytes:,} bytes, besides the functions of <math.h>.",
-        f"RAM: about {program.stack_bytes:,} bytes of stack. No heap and no state, so it is "
-        "reentrant.",
+        *_check_comment(checker),
+        f"Flash: about {flash:,} bytes, besides the functions of <math.h>.",
+        f"RAM: about {stack:,} bytes of stack. No heap and no state, so it is reentrant.",
         "Link with -lm. Do not compile with -ffast-math, which cannot tell a blank.",
     ]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ceptron.export import c_library
-from ceptron.export.graph import Float, Graph, unknown_primitive
+from ceptron.export.graph import Float, Graph, UnusualGraph, unknown_primitive
 from ceptron.export.wording import INFIX, infix
 from ceptron.preprocessing.primitives import (
     Affine,
@@ -43,7 +43,7 @@ class Buffer:
 
 
 class CProgram:
-    """The constants, functions, buffers and statements of one model."""
+    """The constants, functions, buffers and statements of one graph."""
 
     def __init__(self, graph: Graph, prefix: str = "model") -> None:
         self.graph, self.prefix = graph, prefix
@@ -61,7 +61,11 @@ class CProgram:
                 buffer = self._allocate(node)
                 self._write(node, buffer)
                 self._stored[node] = buffer
-        if graph.model.labels.task == "classification":
+        if isinstance(graph, UnusualGraph):
+            self.buffers.append(Buffer("output", graph.real, graph.output.width))
+            self._loop(graph.output.width, "if (!(output[j] <= 1)) return j + 1;")
+            self.body.append("return 0;")
+        elif graph.model.labels.task == "classification":
             self.body.append("int best = 0;")
             self._loop(graph.output.width, "if (output[j] > output[best]) best = j;")
             self.body.append("return best;")
@@ -70,7 +74,8 @@ class CProgram:
     def flash_bytes(self) -> int:
         """Constants and code, without the C library's own functions."""
         labels = self.graph.model.labels
-        classes = labels.classes if labels.task == "classification" else ()
+        named = labels.task == "classification" and not isinstance(self.graph, UnusualGraph)
+        classes = labels.classes if named else ()
         strings = sum(len(str(label).encode(errors="replace")) + 8 for label in classes)
         statements = sum(text.count(";") for text in self.functions.values())
         code = LOOP_BYTES * len(self.body) + STATEMENT_BYTES * statements

@@ -1,4 +1,4 @@
-"""A whole model as one graph of primitives, from raw cells to estimates. Every format reads it."""
+"""A whole model as graphs of primitives that start from raw cells. Every format reads them."""
 
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -11,6 +11,7 @@ from ceptron.base.errors import CeptronError
 from ceptron.export.reading import from_raw_cells
 from ceptron.model.model import Model
 from ceptron.model.network import Network
+from ceptron.model.predict import detector_of, doubted
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.primitives import (
     Affine,
@@ -39,30 +40,12 @@ class Graph:
     A node's operands are converted to its own type, except that a `Lookup` searches in theirs.
     """
 
+    output: Node
+
     def __init__(self, model: Model, real: Float) -> None:
         self.model, self.real = model, real
         self.sections: dict[Node, Section] = {}  # every node, after its inputs
         self.stems: dict[Node, str] = {}  # of the names of the values that a reader should see
-
-        logits: Node | None = None
-        for at, encoder in enumerate(from_raw_cells(model)):
-            members = [member for member in model.members if member.encoder == at]
-            plain = self._encode(encoder)
-            for member in members:
-                own = self._forward(member.network, self._embed(member.network, encoder, plain))
-                if member.stacking_weight != 1:
-                    own = own * member.stacking_weight
-                logits = self._add(own if logits is None else logits + own, "The stacked logits")
-        assert logits is not None
-        if model.calibration:
-            logits = logits * model.calibration.scale + model.calibration.shift
-            self._add(logits, "The calibrated logits", stem="s")
-
-        regression = model.labels.task == "regression"
-        heading = "The prediction" if regression else "The probabilities"
-        dtype = real if regression else np.float32
-        outputs = self._add(_activate(model.target.activation, logits), heading)
-        self.output = self._add(Node(Concat(), model.target.decode(outputs, dtype)), heading, dtype)
 
     def dtype(self, node: Node) -> Float:
         return self.sections[node].dtype
@@ -91,6 +74,42 @@ class Graph:
         if stem:
             self.stems[node] = stem
         return node
+
+
+class UnusualGraph(Graph):
+    """From raw cells to the scores of `Detector`."""
+
+    def __init__(self, model: Model, real: Float) -> None:
+        super().__init__(model, real)
+        [encoder] = from_raw_cells([Encoder(detector_of(model).scores)], model.schema)
+        self.output = self._add(encoder.parts[0], "The checks for an unusual row", real)
+
+
+class PredictionGraph(Graph):
+    """From raw cells to estimates."""
+
+    def __init__(self, model: Model, real: Float) -> None:
+        super().__init__(model, real)
+        logits: Node | None = None
+        for at, encoder in enumerate(from_raw_cells(model.encoders, model.schema)):
+            members = [member for member in model.members if member.encoder == at]
+            plain = self._encode(encoder)
+            for member in members:
+                own = self._forward(member.network, self._embed(member.network, encoder, plain))
+                if member.stacking_weight != 1:
+                    own = own * member.stacking_weight
+                logits = self._add(own if logits is None else logits + own, "The stacked logits")
+        assert logits is not None
+        if model.calibration and (model.calibration.scale != 1 or model.calibration.shift.any()):
+            logits = logits * model.calibration.scale + model.calibration.shift
+            self._add(logits, "The calibrated logits", stem="s")
+
+        regression = model.labels.task == "regression"
+        heading = "The prediction" if regression else "The probabilities"
+        dtype = real if regression else np.float32
+        outputs = self._add(_activate(model.target.activation, logits), heading)
+        estimates = doubted(model.target, model.calibration, model.target.decode(outputs, dtype))
+        self.output = self._add(Node(Concat(), estimates), heading, dtype)
 
     def _encode(self, encoder: Encoder) -> list[Node]:
         """The inputs that go past the embedding, as one node if there are any."""

@@ -18,16 +18,22 @@ OPSETS, IR_VERSION = {"": 17, "ai.onnx.ml": 2}, 8  # old enough for the runtimes
 LARGEST_FILE = 2**31 - 2**20  # protobuf's limit
 
 
-def onnx_bytes(graph: Graph, notices: list[Notice]) -> bytes:
+def onnx_bytes(graph: Graph, checks: Graph | None, notices: list[Notice]) -> bytes:
     model, labels = graph.model, graph.model.labels
     results = ["prediction"] if labels.task == "regression" else ["label", "probabilities"]
+    if checks:
+        results.append("unusual")
     names = (
         ["X"] if model.schema.all_numbers else _input_names(model.schema.names, results, notices)
     )
     op = OnnxBuilder(graph, names)
     inputs, cells = _inputs(op, model.schema, names)
-    estimates = op.translate(cells)
+    estimates = op.translate(graph, cells)
     outputs = _numbers(op, estimates) if labels.task == "regression" else _classes(op, estimates)
+    if checks:
+        worst = op("ReduceMax", op.translate(checks, cells), axes=[1], keepdims=0)
+        op("Not", op("LessOrEqual", worst, 1.0), name="unusual")
+        outputs.append(_port("unusual", np.bool_))
     if sum(len(constant.raw_data) for constant in op.constants) > LARGEST_FILE:
         raise CeptronError(
             "An ONNX file cannot hold more than 2 GB of weights. Distill the model first."

@@ -68,9 +68,8 @@ class OnnxBuilder:
     def cast(self, value: str, dtype: DTypeLike) -> str:
         return self("Cast", value, to=tensor_type(dtype))
 
-    def translate(self, cells: str) -> str:
-        """Add the whole graph, and return the name of its estimates."""
-        graph = self.graph
+    def translate(self, graph: Graph, cells: str) -> str:
+        """Add a whole graph of the model, and return the name of its output."""
         names: dict[Node, str] = {}
         for node in graph.sections:
             self.dtype = graph.dtype(node)

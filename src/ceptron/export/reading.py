@@ -6,7 +6,6 @@ import numpy as np
 
 from ceptron.data.schema import Schema
 from ceptron.data.transfer import Transfer, windows
-from ceptron.model.model import Model
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.primitives import (
     Affine,
@@ -22,8 +21,7 @@ from ceptron.preprocessing.primitives import (
 Rewiring = Callable[[Node, np.ndarray], Node]  # a node of cells and its columns, to a new one
 
 
-def from_raw_cells(model: Model) -> Sequence[Encoder]:
-    encoders, schema = model.encoders, model.schema
+def from_raw_cells(encoders: Sequence[Encoder], schema: Schema) -> Sequence[Encoder]:
     if schema.transfer:
         encoders = _rewired(encoders, _transferring(schema.transfer))
     return _rewired(encoders, _blanking(schema)) if schema.missing.numbers else encoders

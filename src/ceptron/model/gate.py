@@ -5,34 +5,48 @@ from dataclasses import dataclass
 import numpy as np
 
 from ceptron.data.schema import Missing, Schema
-from ceptron.model.reference import Reference
+from ceptron.model.detector import RANGE, SUBSPACE, Detector
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.primitives import LARGEST
 
 MOST_ROWS = 16
+MOST_WHITENED = 256  # columns
 
 
 @dataclass(frozen=True)
 class Gate:
-    """Rows pass if Σ ((x − center) · reach)² < 1. Then no cell is blank, infinite or far out."""
+    """Rows pass if they lie within the range and near the subspace. Then no cell is blank.
+
+    It leaves out the search for the nearest cluster, which would take longer than the prediction.
+    """
 
     center: np.ndarray
-    reach: np.ndarray
     scale: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    middle: np.ndarray  # of the subspace
+    whitening: np.ndarray | None  # in units of the limit
     missing: Missing
 
     @classmethod
-    def of(cls, schema: Schema, encoder: Encoder, reference: Reference | None) -> "Gate | None":
+    def of(cls, schema: Schema, encoder: Encoder, detector: Detector | None) -> "Gate | None":
         rescale = encoder.sole_rescale(schema)
         plain = schema.all_numbers and not schema.channels and not schema.transfer
         if rescale is None or rescale.softness or not plain:
             return None
-        low, high = reference.plausible if reference else (-np.inf, np.inf)
-        room = np.minimum(rescale.center - low, high - rescale.center)
-        if room.min() <= 0:  # unscaled columns that lie far from zero
-            return None
-        reach = np.maximum(1 / room, np.abs(rescale.scale) / LARGEST + 1e-150)
-        return cls(rescale.center[None], reach[None], rescale.scale[None], schema.missing)
+        center, scale = rescale.center[None], rescale.scale[None]
+        room = 1 / (np.abs(scale) / LARGEST + 1e-150)
+        low, high, middle, whitening = center - room, center + room, center, None
+        if detector is not None:
+            if len(detector.columns) < center.size:
+                return None
+            least, greatest = detector.bounds(detector.limits.usual[RANGE])
+            low, high = np.maximum(low, least), np.minimum(high, greatest)
+            gaussian = detector.reference.mahalanobis
+            if gaussian is not None and center.size <= MOST_WHITENED:
+                middle = gaussian.center[None]
+                whitening = gaussian.whitening() / detector.limits.usual[SUBSPACE]
+        return cls(center, scale, low, high, middle, whitening, schema.missing)
 
     def encode(self, X: object) -> np.ndarray | None:
         """The encoder's own digits; or None, if reading `X` might have anything to say."""
@@ -42,9 +56,12 @@ class Gate:
             return None
         if self.missing.numbers and self.missing.among(X).any():
             return None
-        centred = X - self.center
-        distances = centred * self.reach
-        if not np.vdot(distances, distances) < 1:
+        if np.count_nonzero((self.low <= X) & (self.high >= X)) < X.size:
             return None
+        if self.whitening is not None:
+            white = np.dot(X - self.middle, self.whitening)
+            if np.vdot(white, white) > 1 and np.square(white).sum(axis=1).max() > 1:
+                return None
+        centred = X - self.center
         centred *= self.scale
         return centred

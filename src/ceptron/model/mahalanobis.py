@@ -1,18 +1,23 @@
-"""How far a row lies from the training rows, by Mahalanobis' distance."""
+"""How far a row lies from the training rows' subspace, by Mahalanobis' distance."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ceptron.preprocessing.primitives import Cells, Rescale
-from ceptron.preprocessing.whiten import eigenpairs
+from ceptron.base.caching import cached_property
+from ceptron.preprocessing.primitives import Affine, Node, Rescale, cells_node
+from ceptron.preprocessing.whiten import leading_eigenpairs
 
-MOST_AXES, MOST_CELLS = 32, 200_000
+MOST_CELLS = 200_000  # of the axes
+CEILING = 1e6  # of a scaled value, so that its square fits a float32
 
 
 @dataclass(frozen=True, eq=False)
 class Mahalanobis:
-    """A Gaussian with its leading axes, and one variance for all other directions."""
+    """A Gaussian with its leading axes, and one variance for all other directions.
+
+    Its squared distance is the sum of Hotelling's T² along the axes and the scaled Q across them.
+    """
 
     columns: np.ndarray
     center: np.ndarray
@@ -23,19 +28,31 @@ class Mahalanobis:
 
     @classmethod
     def fit(
-        cls, cells: np.ndarray, columns: np.ndarray, rescale: Rescale, correlated: bool
+        cls, cells: np.ndarray, columns: np.ndarray, rescale: Rescale, most_axes: int
     ) -> "Mahalanobis":
-        held, width = np.arange(len(cells)) % 3 == 1, len(columns)
-        x = rescale(Cells(columns)(cells[~held])) / np.sqrt(np.count_nonzero(~held))
-        variances, axes = eigenpairs(x) if correlated else (np.zeros(0), np.zeros((width, 0)))
-        kept = min(MOST_AXES, len(x) // 5, MOST_CELLS // width, len(variances))
-        rest = max(float(np.square(x).sum() - variances[:kept].sum()), 0) / max(width - kept, 1)
-        variances = np.append(variances[:kept], rest) + 1e-6
-        fitted = cls(columns, rescale.center, rescale.scale, axes[:, :kept], variances, np.zeros(0))
-        return replace(fitted, distances=np.sort(fitted.distance(cells[held])))
+        width = len(columns)
+        x = rescale(cells[:, columns]) / np.sqrt(len(cells))
+        variances, axes = leading_eigenpairs(x, min(most_axes, len(x) // 5, MOST_CELLS // width))
+        rest = max(float(np.square(x).sum() - variances.sum()), 0) / max(width - len(variances), 1)
+        variances = np.append(variances, rest) + 1e-6
+        return cls(columns, rescale.center, rescale.scale, axes, variances, np.zeros(0))
 
-    def distance(self, cells: np.ndarray) -> np.ndarray:
-        x = Rescale(self.center, self.center, self.scale)(Cells(self.columns)(cells))
-        along = np.square(x @ self.axes)
-        across = np.maximum(np.square(x).sum(axis=1) - along.sum(axis=1), 0)
-        return np.sqrt(along @ (1 / self.variances[:-1]) + across / self.variances[-1])
+    @cached_property
+    def distance(self) -> Node:
+        """Of rows of cells, as one column."""
+        x = Node(Rescale(self.center, self.center, self.scale, CEILING), cells_node(self.columns))
+        across = (x * x).sum()
+        if not self.axes.size:
+            return (across / self.variances[-1]).apply("sqrt")
+        along = Node(Affine(self.axes, np.zeros(self.axes.shape[1])), x)
+        along = along * along
+        square = (along / self.variances[:-1]).sum()
+        if along.width < x.width:
+            square = square + (across - along.sum()).apply("maximum", 0) / self.variances[-1]
+        return square.apply("sqrt")
+
+    def whitening(self) -> np.ndarray:
+        """The matrix W for which the distance is the length of (x − center) · W."""
+        gains = self.variances**-0.5
+        across = gains[-1] * np.eye(len(self.columns))
+        return self.scale[:, None] * (across + (self.axes * (gains[:-1] - gains[-1])) @ self.axes.T)

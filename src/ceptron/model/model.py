@@ -8,6 +8,7 @@ import numpy as np
 from ceptron.base.caching import cached_property
 from ceptron.data.labels import Labels
 from ceptron.data.schema import Schema
+from ceptron.model.detector import Detector
 from ceptron.model.gate import Gate
 from ceptron.model.network import Network
 from ceptron.model.record import Record
@@ -78,6 +79,7 @@ class Calibration:
 
     scale: float
     shift: np.ndarray
+    doubt: float = 0.0  # the share of the probability that is then spread evenly over the classes
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +93,7 @@ class Conformal:
     nonconformity: np.ndarray  # rising
     levels: np.ndarray = field(default_factory=lambda: np.zeros(1))
     typical_misses: np.ndarray = field(default_factory=lambda: np.ones(1))
+    by_class: tuple[np.ndarray, ...] = ()  # of each class's own rows, or of those with the label
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,9 +125,14 @@ class Model:
         return sum(member.network.n_parameters for member in self.members)
 
     @cached_property
+    def detector(self) -> Detector | None:
+        reference = self.reference
+        return Detector(self.schema, reference, self.record.n_rows) if reference else None
+
+    @cached_property
     def gate(self) -> Gate | None:
         return (
-            Gate.of(self.schema, self.encoders[0], self.reference)
+            Gate.of(self.schema, self.encoders[0], self.detector)
             if len(self.members) == 1
             else None
         )

@@ -5,26 +5,32 @@ Estimates are rows x the probabilities of the classes or labels, or x the number
 
 from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from ceptron.base.activations import ACTIVATIONS
 from ceptron.base.blocks import Block
-from ceptron.base.errors import Notice, warn
+from ceptron.base.errors import CeptronError, Notice, warn
 from ceptron.data.sources import Tabular
 from ceptron.data.streams import pieces_of, renumbered
 from ceptron.data.table import Table, conform_table, flat_notices
+from ceptron.model.detector import Detector, flagged
 from ceptron.model.engines import engine_for
 from ceptron.model.model import Calibration, Model
 from ceptron.model.network import Network
 from ceptron.model.target import Target
 from ceptron.parallel.threads import run_all, thread_budget
 from ceptron.preprocessing.encoder import KERNEL_ROWS, Encoder
-from ceptron.preprocessing.primitives import Known
+from ceptron.preprocessing.primitives import Known, Node
 
 # The sizes alone decide between NumPy and the kernels, so the same rows get the same digits.
 KERNEL_WORK = 2e9  # rows x weights
 THREAD_WORK = 1e8  # the least that is worth a thread
+# Searching for unusual rows must not slow a small network down, so it then takes a sample.
+CHECKED_ROWS, WORK_PER_CHECK = 200, 5e5
+
+Values = TypeVar("Values", np.ndarray, Node)
 
 
 def read_rows(
@@ -35,7 +41,7 @@ def read_rows(
         table = conform_table(X, model.schema, notices, reader)
     notices += flat_notices(table, first_row)
     if model.reference is not None:
-        notices += model.reference.check(table)
+        notices += model.reference.blank_notices(table)
     elif np.isnan(table.extremes).any():
         notices.append(
             Notice(
@@ -43,6 +49,41 @@ def read_rows(
             )
         )
     return table
+
+
+def unusual_notices(model: Model, table: Table, first_row: int = 0) -> list[Notice]:
+    if model.detector is None:
+        return []
+    most_rows = CHECKED_ROWS + int(table.n_rows * model.n_parameters / WORK_PER_CHECK)
+    return model.detector.notices(table, most_rows, first_row)
+
+
+def unusual_input(model: Model, X: Tabular, reader: str) -> np.ndarray:
+    """Whether each row, as the user gave it, is unlike the training rows."""
+    detector, flags, notices = detector_of(model), [np.zeros(0, bool)], list[Notice]()
+    for piece in pieces_of(X):
+        first_row = sum(map(len, flags))
+        table = read_rows(model, piece, notices, reader, first_row)
+        scores = detector.scores_of(table)
+        if not _warned_of_unusual(notices):
+            notices += detector.notices_of(table, scores, first_row)
+        flags.append(flagged(scores))
+    warn(dict.fromkeys(notices))
+    return np.concatenate(flags)
+
+
+def detector_of(model: Model) -> Detector:
+    if model.detector is None:
+        raise CeptronError(
+            "This model has no summary of its training rows to compare with. "
+            "Train it with fit, or give those rows to from_sklearn."
+        )
+    return model.detector
+
+
+def _warned_of_unusual(notices: list[Notice]) -> bool:
+    """Then the later pieces of a table need not repeat it."""
+    return any(notice.kind == "unusual" for notice in notices)
 
 
 def logits_of_input(model: Model, X: Tabular, reader: str, n_jobs: int | None) -> np.ndarray:
@@ -54,6 +95,8 @@ def logits_of_input(model: Model, X: Tabular, reader: str, n_jobs: int | None) -
     notices: list[Notice] = []
     for piece in pieces_of(X):
         table = read_rows(model, piece, notices, reader, n_rows)
+        if not _warned_of_unusual(notices):
+            notices += unusual_notices(model, table, n_rows)
         parts.append(logits(model, table, n_jobs=n_jobs))
         n_rows += table.n_rows
     warn(dict.fromkeys(notices))
@@ -122,7 +165,16 @@ def calibrated(calibration: Calibration | None, logits: np.ndarray) -> np.ndarra
 
 def from_logits(target: Target, calibration: Calibration | None, logits: np.ndarray) -> np.ndarray:
     outputs = ACTIVATIONS[target.activation](calibrated(calibration, logits))
-    return outputs if target.decoder is None else target.decoder(outputs)
+    estimates = outputs if target.decoder is None else target.decoder(outputs)
+    return doubted(target, calibration, estimates)
+
+
+def doubted(target: Target, calibration: Calibration | None, estimates: Values) -> Values:
+    """No surer than the rows that calibrated it can support."""
+    if calibration is None or not calibration.doubt:
+        return estimates
+    choices = len(target.labels.classes) if target.labels.task == "classification" else 2
+    return estimates * (1 - calibration.doubt) + calibration.doubt / choices
 
 
 def predictions(model: Model, logits: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ceptron.base.errors import Notice, figure
+from ceptron.base.errors import Notice, count, figure
 
 Plain: TypeAlias = Any  # a setting as a JSON value; see `training.plain_values`
 
@@ -30,7 +30,10 @@ class Score:
     linear : float or None
         The same metric for a linear model.
     details : dict of str to float
-        Further metrics, such as the log loss or R².
+        Further metrics, such as the log loss or R². Where neighbouring rows are alike,
+        "on_blocks" is `value` as it comes out on blocks of rows.
+    groups : int or None
+        How many groups those rows are in, if groups were given. The interval counts them.
     """
 
     metric: str
@@ -42,6 +45,7 @@ class Score:
     method: str
     linear: float | None = None
     details: dict[str, float] = field(default_factory=dict)
+    groups: int | None = None
 
     @property
     def name(self) -> str:
@@ -76,8 +80,19 @@ class Score:
         return (
             f"{self.name} {self.spell(self.value)} (95% interval {self.spell(self.low)} to "
             f"{self.spell(self.high)}); "
-            f"{linear}guessing {self.spell(self.guess)}; on {self.rows:,} rows ({self.method})"
+            f"{linear}guessing {self.spell(self.guess)}; on {extent(self)} ({self.method})"
         )
+
+
+def extent(score: Score) -> str:
+    groups = "" if score.groups is None else f" in {count(score.groups, 'group')}"
+    return count(score.rows, "row") + groups
+
+
+def unexplained(error: float, score: Score) -> float:
+    """As a share of the dummy baseline's error. For an RMSE, that of the variance unexplained."""
+    ratio = error / max(score.guess_error, 1e-300)
+    return ratio**2 if score.metric == "rmse" else ratio
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +101,17 @@ class HeldOut:
 
     estimates: np.ndarray
     y: np.ndarray
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A row whose target or inputs look wrong."""
+
+    row: int  # its position in the user's table
+    score: float  # above 1
+    reason: str
+    gross: bool = False  # it would spoil the model or its score
+    left_out: bool = False
 
 
 @dataclass(frozen=True)
@@ -142,6 +168,7 @@ class Record:
     grouped: bool = False
     repeat_share: float = 0.0  # of training rows with near copies that no groups kept together
     distillation: Distillation | None = None
+    suspects: tuple[Suspect, ...] | None = None  # the worst, if the training rows were searched
 
     @property
     def seed(self) -> int:

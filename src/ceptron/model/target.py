@@ -30,6 +30,12 @@ class Target:
     bounds: tuple[float, float] = UNBOUNDED
     level: float | None = None  # of the loss's statistic, if it has one
     amounts: tuple[bool, ...] = ()  # the outputs that are never negative, though nobody said so
+    unweighted: np.ndarray | None = None  # the baseline without class weights, if it had any
+
+    @property
+    def dummy(self) -> np.ndarray:
+        """The estimates of guessing, beside which a score stands."""
+        return self.baseline if self.unweighted is None else self.unweighted
 
     @property
     def statistic(self) -> Statistic | None:
@@ -118,6 +124,9 @@ class Target:
 
     def with_baseline(self, y: np.ndarray, sample_weight: np.ndarray | None) -> "Target":
         """With a dummy baseline from these rows, if it has none of its own."""
+        if self.unweighted is not None and np.isnan(self.unweighted).any():
+            plain = replace(self, baseline=self.unweighted, unweighted=None)
+            return replace(self, unweighted=plain.with_baseline(y, sample_weight).baseline)
         if not np.isnan(self.baseline).any():
             return self
         if self.statistic:

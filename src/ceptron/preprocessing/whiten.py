@@ -11,6 +11,7 @@ from ceptron.preprocessing.scalers import StandardScaler
 from ceptron.preprocessing.step import Features, Step
 
 NOISE = 1e-12  # a variance this small, beside the largest, is rounding
+EXACT_SIZE = 128  # rows or columns, up to which all the eigenpairs come as quickly as a few
 
 
 @dataclass
@@ -78,3 +79,17 @@ def eigenpairs(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         axes = x.T @ axes / np.sqrt(values)
     signs = np.sign(np.cos(np.arange(len(axes))) @ axes + 1e-300)  # which rounding cannot flip
     return values, axes * signs
+
+
+def leading_eigenpairs(x: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Up to `count` of them. Those of a large matrix are approximate.
+
+    See Halko, Martinsson and Tropp (2011), "Finding Structure with Randomness".
+    """
+    if min(x.shape) <= EXACT_SIZE or not count:
+        values, axes = eigenpairs(x if count else 0 * x[:1])
+        return values[:count], axes[:, :count]
+    basis = x.T @ np.random.default_rng(0).standard_normal((len(x), count + 8))
+    basis = np.linalg.qr(x.T @ np.linalg.qr(x @ basis).Q).Q
+    values, turns = eigenpairs(x @ basis)
+    return values[:count], basis @ turns[:, :count]

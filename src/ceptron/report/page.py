@@ -12,7 +12,7 @@ from ceptron.diagnostics.evidence import Evidence, gather
 from ceptron.diagnostics.vc import capacity
 from ceptron.diagnostics.verdict import Finding, findings
 from ceptron.model.model import Model
-from ceptron.model.record import Score
+from ceptron.model.record import Score, extent
 from ceptron.model.wording import decision_lines
 from ceptron.report.sections import sections
 
@@ -52,7 +52,9 @@ def write_report(model: Model, data: Dataset, path: PathLike) -> Verdict:
 
 def _score_rows(evidence: Evidence) -> Iterator[ScoreRow]:
     score, probe, record = evidence.score, evidence.probe, evidence.model.record
-    yield ScoreRow(f"This model, on {score.rows:,} rows ({score.method})", score.value, score)
+    yield ScoreRow(f"This model, on {extent(score)} ({score.method})", score.value, score)
+    if "on_blocks" in score.details:
+        yield ScoreRow("This model, on blocks of neighbouring rows", score.details["on_blocks"])
     if score.linear is not None:
         yield ScoreRow("A linear model", score.linear)
     elif probe and probe.linear is not None:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ceptron.base.errors import CeptronError
+from ceptron.base.errors import CeptronError, Notice
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.diagnostics.evidence import Evidence
@@ -21,6 +21,7 @@ from ceptron.plots.canvas import svg
 MOST_CLASSES = 40  # in the confusion matrix
 MOST_TARGETS, MOST_RESPONSES = 4, 3  # that get a picture
 HIDDEN_LAYER_ROWS = 2000
+MOST_LISTED = 10  # rows of a table
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ def sections(evidence: Evidence) -> Iterator[Section]:
             yield _confusion_by_label(evidence)
         case "regression":
             yield _residuals(evidence)
+    if evidence.suspects:
+        yield _suspects(evidence)
     yield _training(evidence.model)
     yield _calibration(evidence)
     yield _hidden_layer(evidence.model, evidence.data)
@@ -120,6 +123,17 @@ def _aim(evidence: Evidence) -> str:
     )
 
 
+def _suspects(evidence: Evidence) -> Section:
+    table = [["Row", "Why"]]
+    for one in evidence.suspects[:MOST_LISTED]:
+        table.append([f"{one.row + 1:,}", one.reason + ("; left out" if one.left_out else "")])
+    text = (
+        "The rows whose target or inputs look most wrong, counting from 1. A hard row looks like a "
+        "wrong one, so check each before you change it."
+    )
+    return Section("Rows worth a second look", text, table=table)
+
+
 def _training(model: Model) -> Section:
     curves = model.curves()
     titles = {"train_loss": "training", "validation_loss": "validation"}
@@ -158,10 +172,19 @@ def _calibration(evidence: Evidence) -> Section:
             "Points below the diagonal are overconfident."
         )
         regions = "Sets"
-    if model.conformal and not evidence.seen:
-        coverage = achieved_coverage(model, estimates, y, 0.9, [])
+    if not model.conformal or not evidence.out_of_sample:
+        return Section("Calibration", text, [picture])
+    notices: list[Notice] = []
+    coverage = achieved_coverage(model, estimates, y, 0.9, notices)
+    if not evidence.seen:  # on the rows that sized them, it would be 90% by construction
         text += f" {regions} asked for 90% cover {coverage.achieved:.1%} of these rows."
-    return Section("Calibration", text, [picture])
+    text += "".join(f" {one.text}" for one in notices if one.kind == "class coverage")
+    least_first = sorted(coverage.by_class.items(), key=lambda pair: pair[1])
+    table = [[name, f"{share:.1%}"] for name, share in least_first[:MOST_LISTED]]
+    if len(least_first) > MOST_LISTED:
+        text += " The table lists the ten classes that are covered least."
+    header = ["Class", "In its own 90% set"]
+    return Section("Calibration", text, [picture], [header, *table] if table else ())
 
 
 def _hidden_layer(model: Model, data: Dataset) -> Section:

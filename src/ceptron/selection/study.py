@@ -1,6 +1,7 @@
 """A table prepared for many fits: its folds, and fitting any estimator on some of its rows."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -14,9 +15,11 @@ from ceptron.base.errors import CeptronError, Notice, count, listing, warn
 from ceptron.base.losses import LossName
 from ceptron.data.dataset import Dataset, RawRows, learn_dataset
 from ceptron.data.sources import Tabular, as_frame, as_matrix
+from ceptron.data.table import learn_table
 from ceptron.estimators.base import MLP
 from ceptron.estimators.classifier import MLPClassifier
 from ceptron.evaluation import splits
+from ceptron.evaluation.copies import with_copies
 from ceptron.evaluation.metrics import metric_of
 from ceptron.evaluation.splits import Split
 from ceptron.model.target import Target
@@ -44,6 +47,9 @@ class Study:
         else:
             X = frame.to_polars() if frame.implementation.is_pyarrow() else frame.to_native()
         data = learn_dataset(raw._replace(X=np.zeros((X.shape[0], 1))), is_classifier(model))
+        with suppress(CeptronError):  # another library's estimator may take what ours cannot
+            data = with_copies(data, learn_table(raw.X, []))
+        warn(notice for notice in data.notices if notice.kind == "copies")
         zeros = np.zeros(len(data.labels.outputs))
         loss, level = judging_loss(model)
         target = Target(

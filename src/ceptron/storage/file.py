@@ -70,4 +70,7 @@ def _rehearsed(model: Model) -> Model:
         raise ValueError("some weights are not finite")
     if reference and {reference.quantiles.shape[1:], reference.blank_share.shape} != {(width,)}:
         raise ValueError("the summary does not fit the columns")
+    if model.detector:
+        with np.errstate(all="ignore"):
+            model.detector.scores_of(table)
     return model

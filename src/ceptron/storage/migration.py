@@ -40,6 +40,10 @@ def _from_format_1(old: Container) -> Container:
         scaled = gaussian.pop("scaled")
         gaussian |= {key: scaled[key] for key in ("columns", "center", "scale")}
 
+    if model["record"]["given"].get("class_weight"):  # then the rows that judge it must supply it
+        unknown = np.full(len(labels["classes"]), np.nan)
+        model["target"]["unweighted"] = graph.array(unknown, np.float64)
+
     chosen = model["record"]["chosen"]
     if "distillation" in chosen:
         model["record"]["distillation"] = chosen.pop("distillation")
@@ -78,7 +82,7 @@ class _Graph:
         if kind == "Projected":
             source = self.add(operation[".source"])
             return self._node("affine", source, matrix=old["matrix"], offset=old["offset"])
-        columns = old.pop("columns", None) or self._array([old["column"]], np.int64)
+        columns = old.pop("columns", None) or self.array([old["column"]], np.int64)
         x = self._node("cells", columns=columns)
         match kind:
             case "Scaled":
@@ -104,10 +108,10 @@ class _Graph:
         return len(self.nodes) - 1
 
     def _apply(self, function: str, x: int, values: ArrayLike) -> int:
-        constant = self._node("constant", values=self._array(values, np.float64))
+        constant = self._node("constant", values=self.array(values, np.float64))
         return self._node("elementwise", x, constant, function=function)
 
-    def _array(self, values: ArrayLike, dtype: type) -> str:
+    def array(self, values: ArrayLike, dtype: type) -> str:
         name = f"new {len(self.arrays)}"
         self.arrays[name] = np.array(values, dtype, ndmin=1)
         return name

@@ -15,6 +15,7 @@ from ceptron.base.losses import LossName
 from ceptron.data.labels import Labels, Task
 from ceptron.data.schema import Column, DateOrder, DecimalMark, Habits, Kind, Missing, Schema
 from ceptron.data.transfer import Transfer
+from ceptron.model.clusters import Clusters
 from ceptron.model.mahalanobis import Mahalanobis
 from ceptron.model.model import (
     Calibration,
@@ -26,8 +27,8 @@ from ceptron.model.model import (
     TrainState,
 )
 from ceptron.model.network import Embedding, Network
-from ceptron.model.record import Distillation, HeldOut, Plain, Record, Score
-from ceptron.model.reference import Reference
+from ceptron.model.record import Distillation, HeldOut, Plain, Record, Score, Suspect
+from ceptron.model.reference import Limits, Reference
 from ceptron.model.target import Target
 from ceptron.preprocessing import primitives
 
@@ -103,6 +104,7 @@ class TargetEntry(Entry):
     bounds: tuple[float, float]
     level: float | None = None
     amounts: tuple[bool, ...] = ()
+    unweighted: Array | None = None
 
 
 class CellsEntry(Entry, tag="cells"):
@@ -222,12 +224,34 @@ class MahalanobisEntry(Entry):
     distances: Array
 
 
+class ClustersEntry(Entry):
+    stores = Clusters
+    columns: Array
+    fill: Array
+    sizes: Array
+    center: Array
+    scale: Array
+    mean: Array
+    axes: Array
+    centres: Array
+    scatters: Array
+
+
+class LimitsEntry(Entry):
+    stores = Limits
+    usual: Array
+    greatest: Array
+    n_held: int
+
+
 class ReferenceEntry(Entry):
     stores = Reference
     quantiles: Array
     blank_share: Array
     fingerprints: Array
     mahalanobis: MahalanobisEntry | None = None
+    clusters: ClustersEntry | None = None
+    limits: LimitsEntry | None = None
 
 
 class NoticeEntry(Entry):
@@ -247,12 +271,22 @@ class ScoreEntry(Entry):
     method: str
     linear: float | None
     details: dict[str, float]
+    n_groups: int | None = None
 
 
 class HeldOutEntry(Entry):
     stores = HeldOut
     estimates: Array
     y: Array
+
+
+class SuspectEntry(Entry):
+    stores = Suspect
+    row: int
+    score: float
+    reason: str
+    gross: bool = False
+    left_out: bool = False
 
 
 class DistillationEntry(Entry):
@@ -278,12 +312,14 @@ class RecordEntry(Entry):
     grouped: bool = False
     repeat_share: float = 0.0
     distillation: DistillationEntry | None = None
+    suspects: tuple[SuspectEntry, ...] | None = None
 
 
 class CalibrationEntry(Entry):
     stores = Calibration
     scale: float
     shift: Array
+    doubt: float = 0.0
 
 
 class ConformalEntry(Entry):
@@ -291,6 +327,7 @@ class ConformalEntry(Entry):
     nonconformity: Array
     levels: Array
     typical_misses: Array
+    by_class: tuple[Array, ...] = ()
 
 
 class ModelEntry(Entry):

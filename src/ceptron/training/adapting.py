@@ -9,12 +9,16 @@ from ceptron.base.blocks import Block
 from ceptron.base.errors import Notice, listing
 from ceptron.base.integers import ceil_div
 from ceptron.data.dataset import Dataset
+from ceptron.data.per_row import ClassWeight
 from ceptron.evaluation import splits
+from ceptron.evaluation.copies import with_copies
 from ceptron.evaluation.judge import judged, with_baseline
-from ceptron.evaluation.stacking import NegativeLogLikelihood
+from ceptron.evaluation.metrics import metric_of
+from ceptron.evaluation.stacking import NegativeLogLikelihood, least_doubt
+from ceptron.evaluation.unusual import admitting
 from ceptron.model import predict
 from ceptron.model.engines import engine_for
-from ceptron.model.model import Model
+from ceptron.model.model import Calibration, Model
 from ceptron.model.network import Network
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.ensemble.members import MemberAdam
@@ -27,10 +31,16 @@ STEPS = (0, 3, 12, 50, 200)  # of fine-tuning
 LOGIT_PRIOR = 2.0  # the deviation of a class's bias, without which a few rows would drive it far
 
 
-def adapt_model(model: Model, data: Dataset, n_jobs: int | None = None) -> Model:
+def adapt_model(
+    model: Model, data: Dataset, class_weight: ClassWeight | None, n_jobs: int | None = None
+) -> Model:
+    data = with_copies(data).with_class_weight(class_weight)
+    absent = _absent_classes(data)
+    if absent and 2 * len(absent) >= len(data.labels.classes):
+        return _left_alone(model, data, absent)
     model = with_baseline(replace(model, target=model.target.admitting(data.y)), data)
     model = replace(model, members=tuple(replace(member, state=None) for member in model.members))
-    folds, absent = splits.folds(data, 4, model.record.seed), _absent_classes(data)
+    folds = splits.folds(data, 4, model.record.seed)
     held = data.take(np.concatenate([fold.held for fold in folds]))
     nll = NegativeLogLikelihood(model.target, held)
 
@@ -71,14 +81,33 @@ def adapt_model(model: Model, data: Dataset, n_jobs: int | None = None) -> Model
         replace(old, network=new.network)
         for old, new in zip(model.members, tuned.members, strict=True)
     )
-    # The old ranges would go on warning about the very rows that it has now been adapted to.
-    reference = model.reference and model.reference.widened(data.table.cells(data.rows))
     how = {"adapted_on_rows": len(held.rows), "correction": correction, "adaptation_steps": steps}
-    adapted = replace(model, members=members, reference=reference).with_record(
-        chosen=model.record.chosen | how, notices=(*data.notices, *absent)
+    calibration = _humbled(model, held, logits[best])
+    adapted = replace(
+        admitting(model, data.table, data.rows), members=members, calibration=calibration
     )
-    estimates = predict.from_logits(model.target, model.calibration, logits[best])
-    return judged(adapted, held, estimates, "cross-validation on the new rows")
+    adapted = adapted.with_record(
+        chosen=model.record.chosen | how, notices=(*data.notices, *_absence_notices(absent))
+    )
+    estimates = predict.from_logits(model.target, calibration, logits[best])
+    return judged(
+        adapted, held, estimates, "cross-validation on the new rows" + splits.manner(data)
+    )
+
+
+def _humbled(model: Model, held: Dataset, logits: np.ndarray) -> Calibration | None:
+    """The old rows no longer vouch for its confidence, so its doubt is what the new ones show."""
+    if model.labels.task == "regression":
+        return model.calibration
+    old = model.calibration or Calibration(1.0, np.zeros(model.target.width))
+    trials = [replace(old, doubt=float(one)) for one in np.geomspace(least_doubt(held), 0.9, 12)]
+
+    def loss(calibration: Calibration) -> float:
+        estimates = predict.from_logits(model.target, calibration, logits)
+        losses = metric_of(model.target).row_losses(estimates, held.y)
+        return float(np.average(losses, weights=held.loss_weight))
+
+    return min(trials, key=loss)
 
 
 def _corrected(model: Model, data: Dataset, correction: str) -> Model:
@@ -136,11 +165,25 @@ def _stepped(model: Model, data: Dataset, steps: int, n_jobs: int | None) -> Mod
     return fine_tune(model, data, spec, n_jobs, Callbacks())
 
 
-def _absent_classes(data: Dataset) -> list[Notice]:
+def _left_alone(model: Model, data: Dataset, absent: list[object]) -> Model:
+    """Rows of so few classes would teach it to answer those, and could not show the harm."""
+    text = (
+        f"The model was left as it was: the new rows have none of the classes {listing(absent)}, "
+        "so adapting to them would likely make it worse. Add a few rows of every class."
+    )
+    how = {"adapted_on_rows": 0, "correction": "none", "adaptation_steps": 0}
+    notices = (*data.notices, Notice("absent classes", text))
+    return model.with_record(chosen=model.record.chosen | how, notices=notices)
+
+
+def _absent_classes(data: Dataset) -> list[object]:
     if data.labels.task != "classification":
         return []
     present = np.unique(data.y)
-    absent = [label for code, label in enumerate(data.labels.classes) if code not in present]
+    return [label for code, label in enumerate(data.labels.classes) if code not in present]
+
+
+def _absence_notices(absent: list[object]) -> list[Notice]:
     if not absent:
         return []
     text = (

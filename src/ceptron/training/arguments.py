@@ -91,7 +91,7 @@ def _checked(name: str, value: Argument) -> Argument:
             check_choice(name, value, ["auto", "full"])
         case "batch_size" | "max_iter" | "n_iter_no_change" | "n_members" | "n_init":
             check_whole(name, value)
-        case "early_stopping" | "calibration":
+        case "early_stopping" | "calibration" | "keep_suspects":
             check_flag(name, value)
         case "n_jobs":
             thread_budget(value)

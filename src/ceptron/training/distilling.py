@@ -17,7 +17,7 @@ from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile
 from ceptron.data.table import Table
 from ceptron.evaluation.distillation import with_cost
-from ceptron.export import flash_bytes
+from ceptron.export import check_bytes, flash_bytes
 from ceptron.export.graph import Float
 from ceptron.export.precision import needed_float
 from ceptron.model import predict
@@ -36,11 +36,13 @@ from ceptron.training.ensemble.members import MemberSpec
 from ceptron.training.loop import Stopping
 from ceptron.training.network import best_restart, train_network
 from ceptron.training.plain_values import to_plain
+from ceptron.training.small_checks import with_checks_within
 from ceptron.training.synthetic import blended_rows
 
 WIDEST = 192
 MOST_CELLS = 16_000_000  # of made-up rows
 TEST_ROWS = 5000
+CHECK_SHARE = 0.25  # of the bytes, at most, go to the check for unusual rows
 NUDGE = 1e-4  # of a column's deviation
 TRIAL_SHARE = 8  # a trial gets this many times less work than the final fit
 
@@ -67,15 +69,26 @@ def distill_model(
     transfer_set = _transfer_set(teacher, inputs, seed)
 
     student, real = teacher, needed_float(teacher)
-    original_bytes = size = flash_bytes(teacher, real)
-    if len(teacher.members) > 1 or size > max_bytes:
+    size = flash_bytes(teacher, real)
+    original_bytes = size + check_bytes(teacher, real)
+    if len(teacher.members) == 1 and size <= max_bytes:
+        student, _ = with_checks_within(teacher, table, max_bytes - size, real, seed)
+    else:
         # The student may turn out to need double inputs, though its teacher did not.
         for assumed in dict.fromkeys([real, np.float64]):
-            specs = _widest_specs(teacher, inputs, max_bytes, assumed)
-            student = _teach(teacher, transfer_set, specs, seed, callbacks)
-            size = flash_bytes(student)
+            room = int(CHECK_SHARE * max_bytes)
+            checked, taken = with_checks_within(teacher, table, room, assumed, seed)
+            try:
+                specs = _widest_specs(checked, inputs, max_bytes - taken, assumed)
+            except CeptronError:  # the network comes first
+                specs = _widest_specs(checked, inputs, max_bytes, assumed)
+            student = _teach(checked, transfer_set, specs, seed, callbacks)
+            real = needed_float(student)
+            size = flash_bytes(student, real)
             if size <= max_bytes:
                 break
+    if size + check_bytes(student, real) <= max_bytes:
+        size += check_bytes(student, real)
     test = Table.of(transfer_set.cells(slice(-TEST_ROWS, None)), table.schema)
     return with_cost(student, size, teacher, original_bytes, test, held)
 
@@ -134,7 +147,11 @@ def _student(teacher: Model, spec: MemberSpec, member: Member) -> Model:
         arguments |= {"loss": target.loss, target.statistic.argument: target.level}
     chosen = {"solver": "auto", "seed": teacher.record.seed, "members": to_plain([spec.describe()])}
     record = Record(arguments | {"n_members": 1}, arguments | chosen, teacher.record.n_rows)
-    return Model(teacher.schema, target, (spec.encoder,), (member,), teacher.reference, record)
+    student = Model(teacher.schema, target, (spec.encoder,), (member,), teacher.reference, record)
+    if teacher.calibration and teacher.calibration.doubt:  # it learns the rest of the calibration
+        calibration = replace(teacher.calibration, scale=1.0, shift=np.zeros(target.width))
+        return replace(student, calibration=calibration)
+    return student
 
 
 def _widest_specs(teacher: Model, inputs: Inputs, max_bytes: int, real: Float) -> list[MemberSpec]:

@@ -10,6 +10,7 @@ from ceptron.base.caching import cached_property
 from ceptron.data.dataset import Dataset
 from ceptron.data.dealing import deal
 from ceptron.data.per_row import loss_weights
+from ceptron.data.repeats import fingerprints
 from ceptron.data.spill import Spill
 from ceptron.data.table import Table
 from ceptron.model.target import Target
@@ -62,18 +63,21 @@ def encode(
 class SpilledRows:
     """All the rows on disk that the split of the sample allows.
 
-    That bars the sample's held-out rows, the rest of their groups, and rows later than any fitted.
+    That bars the sample's held-out rows, their groups and copies, and rows later than any fitted.
     """
 
     def __init__(self, fitted: EncodedDataset, spill: Spill) -> None:
         self.fitted, self.spill, self.encoder = fitted, spill, fitted.table.encoder
         own = spill.places[fitted.data.rows]
         self._held = np.setdiff1d(spill.places[spill.places >= 0], own, assume_unique=True)
-        self._held_groups = self._latest = None
+        self._held_groups = self._held_prints = self._latest = None
         if len(self._held) and "group" in spill.fields:
             self._held_groups = np.setdiff1d(
                 spill.field("group", self._held), spill.field("group", own)
             )
+        if len(self._held) and fitted.data.all_units is not None:
+            held, kept = (fingerprints(spill.field("cells", rows)) for rows in (self._held, own))
+            self._held_prints = np.setdiff1d(held, kept)
         if len(self._held) and "time" in spill.fields:
             self._latest = spill.field("time", own).max()
 
@@ -83,13 +87,15 @@ class SpilledRows:
         allowed = self._held.take(np.searchsorted(self._held, numbers), mode="clip") != numbers
         if self._held_groups is not None:
             allowed &= ~np.isin(records["group"], self._held_groups)
+        if self._held_prints is not None:
+            allowed &= ~np.isin(fingerprints(records["cells"]), self._held_prints)
         if self._latest is not None:
             allowed &= records["time"] <= self._latest
         return allowed
 
     @cached_property
     def count(self) -> int:
-        if self._held_groups is None and self._latest is None:
+        if self._held_groups is None and self._held_prints is None and self._latest is None:
             return self.spill.n_rows - len(self._held)
         blocks = deal(self.spill.n_rows, self.encoder.width)
         return sum(

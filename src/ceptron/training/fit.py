@@ -1,12 +1,16 @@
 """The way into training, for the estimators and the command alike."""
 
 from dataclasses import replace
+from functools import partial
 
 from ceptron.base.errors import CeptronError
 from ceptron.data.dataset import Dataset
+from ceptron.evaluation.copies import with_copies
 from ceptron.evaluation.judge import examined, with_baseline
+from ceptron.evaluation.unusual import admitting, with_reference
 from ceptron.model.engines import load_kernels
 from ceptron.model.model import Model
+from ceptron.model.reference import Reference
 from ceptron.parallel.cluster import share, sharing
 from ceptron.parallel.threads import working
 from ceptron.solvers.adam import Adam
@@ -14,11 +18,13 @@ from ceptron.training.callbacks import Callbacks
 from ceptron.training.ensemble.fit import fit_ensemble
 from ceptron.training.fine_tuning import continue_ensemble
 from ceptron.training.plain import fit_plain, fit_plain_and_judge, network_count
+from ceptron.training.screening import train_screened
 from ceptron.training.settings import FitParameters, Settings, refuse_change
 
 # One network for a stream of chunks, whose length is unknown.
 STREAM = {"solver": Adam(beta_2=0.95), "learning_rate_init": 0.002, "batch_size": 32}
 STREAM_LAYERS = (128, 128)
+BARE_ROWS = 250  # in the summary of a bare fit, which must not take longer than its training
 
 
 def fit_model(
@@ -31,20 +37,38 @@ def fit_model(
     """With `scored`, even a named solver's model gets a score on rows that it did not fit."""
     parameters, callbacks = parameters or FitParameters(), callbacks or Callbacks()
     _check_combination(settings, parameters)
-    weighted = data.with_class_weight(settings.class_weight)
+    previous = parameters.previous
+    fresh = not previous and not parameters.partial
+    judging = fresh and (settings.solver is None or scored or bool(settings.calibration))
+    if judging or settings.early_stopping or settings.validation_fraction:
+        data = with_copies(data)
+    data = data.with_class_weight(settings.class_weight)
     if parameters.validation:
         parameters = replace(
             parameters, validation=parameters.validation.with_class_weight(settings.class_weight)
         )
-    if parameters.previous:
-        parameters = replace(parameters, previous=with_baseline(parameters.previous, data))
+    if previous:
+        parameters = replace(parameters, previous=with_baseline(previous, data))
     if settings.time_limit:
         load_kernels()  # a first compilation must not use up the time
         callbacks = callbacks.within(settings.time_limit)
 
     with working(settings.n_jobs), sharing():
         share(data.table)
-        model = _train(weighted, settings, parameters, callbacks, scored)
+        train = partial(
+            _train, settings=settings, parameters=parameters, callbacks=callbacks, scored=scored
+        )
+        if judging:
+            model, data = train_screened(train, data, settings)
+        elif previous:
+            model = replace(train(data), reference=previous.reference)
+            model = admitting(model, data.table, data.rows)
+        elif fresh and settings.preprocessing is None:
+            model = replace(train(data), reference=Reference.of(data.profile(), BARE_ROWS))
+        elif fresh:
+            model = with_reference(train(data), data)
+        else:
+            model = train(data)
         return model if parameters.partial else examined(model, data)
 
 

@@ -56,6 +56,8 @@ def _classification_target(data: Dataset, settings: Settings, units: int | None)
     off, on = low + margin / (width - 1 if activation == "softmax" else 1), high - margin
     scale = np.full(width, 1 / (on - off))
     target = Target(labels, activation, loss, -off * scale, scale, baseline)
+    if data.class_weights is not None:
+        target = replace(target, unweighted=labels.means(data.y, data.sample_weight))
     if solver is not None and solver._equalises_classes():  # targets of 1/√N_k
         total = len(data.rows) if weights is None else weights.sum()
         return replace(target, scale=np.sqrt(np.maximum(baseline * total, 1e-12)))

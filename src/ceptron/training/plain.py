@@ -11,13 +11,14 @@ from ceptron.base.errors import Notice
 from ceptron.data.dataset import Dataset
 from ceptron.data.schema import Schema
 from ceptron.evaluation import splits
-from ceptron.evaluation.judge import judged
+from ceptron.evaluation.judge import validated
 from ceptron.evaluation.linear import best_linear
+from ceptron.evaluation.metrics import metric_of
+from ceptron.evaluation.neighbours import Refit
 from ceptron.evaluation.stacking import calibrate
 from ceptron.model import predict
 from ceptron.model.model import History, Model, TrainState
 from ceptron.model.record import Record
-from ceptron.model.reference import Reference
 from ceptron.model.target import Target
 from ceptron.parallel.cluster import spread
 from ceptron.preprocessing.columns import MOST_CATEGORIES, blank_notices, fit_encoder, read_channels
@@ -46,7 +47,6 @@ class Setup:
     schema: Schema
     encoder: Encoder
     target: Target
-    reference: Reference | None
     starts: list[Start]
     notices: Sequence[Notice] = ()
     statistics: np.ndarray | None = None  # cross-fitted, for the training rows
@@ -103,14 +103,14 @@ def fit_plain(
         else:
             members.append(replace(best.member, stacking_weight=1 / n_members))
     record = Record(settings.given, settings.chosen(), data.n_rows, tuple(dict.fromkeys(notices)))
-    return Model(setup.schema, target, (encoder,), tuple(members), setup.reference, record)
+    return Model(setup.schema, target, (encoder,), tuple(members), None, record)
 
 
 def fit_plain_and_judge(
     data: Dataset, settings: Settings, parameters: FitParameters, callbacks: Callbacks
 ) -> Model:
     """The model uses every row, so it is judged by further fits that each leave some out."""
-    if len(data.rows) >= ONE_SPLIT_ROWS:
+    if data.n_units >= ONE_SPLIT_ROWS and not splits.has_few_groups(data):
         folds, method = [splits.hold_out(data, 0.2, settings.seed)], "held out from a second fit"
     else:
         folds = splits.folds(data, 5, settings.seed)
@@ -121,23 +121,36 @@ def fit_plain_and_judge(
         own_time = callbacks.within(callbacks.seconds_left / fits_left)
         return fit_plain(data.take(rows), settings, parameters, own_time)
 
-    model = fit_in_turn(data.rows, len(folds) + 1)
-    targets, logits = [], []
-    for done, fold in enumerate(folds):
-        twin = fit_in_turn(fold.fitted, len(folds) - done)
-        targets.append(twin.target)
-        logits.append(predict.logits(twin, data.table, fold.held))
+    def held_out(parts: list[splits.Split]) -> tuple[Dataset, list[Target], list[np.ndarray]]:
+        targets, logits = [], []
+        for done, part in enumerate(parts):
+            twin = fit_in_turn(part.fitted, len(parts) - done)
+            targets.append(twin.target)
+            logits.append(predict.logits(twin, data.table, part.held))
+        return data.take(np.concatenate([part.held for part in parts])), targets, logits
 
-    held = data.take(np.concatenate([fold.held for fold in folds]))
+    def estimated(targets: list[Target], logits: list[np.ndarray]) -> np.ndarray:
+        if model.calibration:
+            return predict.from_logits(model.target, model.calibration, np.concatenate(logits))
+        pairs = zip(targets, logits, strict=True)
+        return np.concatenate([predict.from_logits(target, None, own) for target, own in pairs])
+
+    model = fit_in_turn(data.rows, len(folds) + 1)
+    held, targets, logits = held_out(folds)
     if settings.calibration and data.labels.task != "regression":
         model = replace(model, calibration=calibrate(model.target, held, np.concatenate(logits)))
-        targets = [model.target] * len(folds)
-    estimates = [
-        predict.from_logits(target, model.calibration, own)
-        for target, own in zip(targets, logits, strict=True)
-    ]
+    estimates = estimated(targets, logits)
+
+    def refit(parts: list[splits.Split]) -> Refit | None:
+        if settings.time_limit or data.spill:  # the time is spent, or the other rows would leak
+            return None
+        callbacks.observer.expect(len(parts) * network_count(settings))
+        blocks, own_targets, own_logits = held_out(parts)
+        usual_error = metric_of(model.target).mean_error(estimates, held.y, held.sample_weight)
+        return Refit(blocks, estimated(own_targets, own_logits), usual_error)
+
     linear = _linear_estimates(replace(data, spill=None), settings, folds)
-    return judged(model, held, np.concatenate(estimates), method + splits.manner(data), linear)
+    return validated(model, data, held, estimates, method + splits.manner(data), linear, refit)
 
 
 def _linear_estimates(data: Dataset, settings: Settings, folds: list[splits.Split]) -> np.ndarray:
@@ -158,7 +171,6 @@ def _fresh(data: Dataset, solver: Solver, settings: Settings, parameters: FitPar
     spectrum = read_channels(profile, steps)
     schema = profile.schema.with_channels(spectrum)
     target = make_target(data, settings, given[-1].shape[1] if given else None)
-    reference = None if parameters.partial else Reference.of(profile, thorough=bool(settings.steps))
 
     hidden = settings.hidden_layer_sizes or ()
     sizes = (encoder.width, *hidden, target.width)
@@ -173,7 +185,7 @@ def _fresh(data: Dataset, solver: Solver, settings: Settings, parameters: FitPar
         )
     notices = [*blank_notices(profile, data.n_rows, spectrum), *data.flat_notices(schema)]
     cross_fitted = statistics.cross_fitted(data.rows)
-    return Setup(schema, encoder, target, reference, starts, notices, cross_fitted)
+    return Setup(schema, encoder, target, starts, notices, cross_fitted)
 
 
 def _resumed(previous: Model, solver: Solver, settings: Settings) -> Setup:
@@ -183,7 +195,7 @@ def _resumed(previous: Model, solver: Solver, settings: Settings) -> Setup:
     starts = [
         Start(one.network, one.state or TrainState(settings.seed)) for one in previous.members
     ]
-    return Setup(previous.schema, previous.encoders[0], target, previous.reference, starts)
+    return Setup(previous.schema, previous.encoders[0], target, starts)
 
 
 def _stopping(settings: Settings, solver: Solver, parameters: FitParameters) -> Stopping:

@@ -21,7 +21,7 @@ from ceptron.training.loop import Stopping
 from ceptron.training.network import TrainingSpec
 from ceptron.training.plain_values import to_plain
 
-UNRECORDED = ("given", "hints", "n_jobs")
+UNRECORDED = ("given", "hints", "n_jobs", "keep_suspects")
 
 Preprocessing: TypeAlias = str | Step | Sequence[str | Step] | None
 
@@ -56,6 +56,7 @@ class Settings:
     bounds: tuple[float, float] | None = None
     hints: Hints | None = None
     level: float | None = None  # of the loss's statistic, under whichever argument it came
+    keep_suspects: bool | None = None
 
     def with_defaults(self, **defaults: Plain) -> "Settings":
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}

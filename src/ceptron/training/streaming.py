@@ -24,7 +24,7 @@ CHANGED = (
 
 def with_spill(data: Dataset, sample: Sample, pieces: Iterable[RawRows]) -> Dataset:
     """`data` is the `sample`, and `pieces` have all the rows, in order."""
-    spill = Spill(_record_type(data), len(sample.numbers))
+    spill = Spill(_record_type(data), sample.numbers)
     first = n_blank = 0
     for piece in pieces:
         with renumbered(first):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -10,19 +11,21 @@ from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.base.integers import ceil_div
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile
-from ceptron.evaluation.judge import judged
+from ceptron.evaluation.judge import validated
 from ceptron.evaluation.linear import best_linear
-from ceptron.evaluation.stacking import stack
+from ceptron.evaluation.metrics import metric_of
+from ceptron.evaluation.neighbours import Refit
+from ceptron.evaluation.splits import Split
+from ceptron.evaluation.stacking import calibrate, stack
 from ceptron.model import predict
 from ceptron.model.model import Calibration, Member, Model
 from ceptron.model.record import Record
-from ceptron.model.reference import Reference
 from ceptron.parallel.threads import thread_budget
 from ceptron.preprocessing.columns import blank_notices
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.ensemble.cross_fitting import Candidate, CrossFitting, FoldFit
-from ceptron.training.ensemble.plan import Plan, Spec, make_plan
+from ceptron.training.ensemble.plan import Fold, Plan, Spec, make_plan
 from ceptron.training.ensemble.spectrum import describe_choice, describe_spectrum
 from ceptron.training.linear.member import SolvedSpec
 from ceptron.training.plain_values import to_plain
@@ -81,8 +84,41 @@ def fit_ensemble(
         *_time_notices(plan, candidates),
     ]
     model = model.with_record(notices=tuple(notices))
-    model = judged(model, stacked.held, stacked.estimates, plan.method, stacked.linear_estimates)
+    refit = partial(_refit, stacked, crossing, plan, data)
+    model = validated(
+        model, data, stacked.held, stacked.estimates, plan.method, stacked.linear_estimates, refit
+    )
     return model.with_record(notices=(*model.record.notices, *_linear_notices(model, stacked)))
+
+
+def cross_fitted(data: Dataset, settings: Settings) -> tuple[Dataset, np.ndarray]:
+    """The rows that an ensemble would hold out, and its estimates for them."""
+    plan = make_plan(data, data.profile(), None, settings)
+    crossing = CrossFitting(plan, data, None, settings, Callbacks())
+    stacked = _stack(crossing, crossing.run(), settings)
+    return stacked.held, stacked.estimates
+
+
+def _refit(
+    stacked: Stack, crossing: CrossFitting, plan: Plan, data: Dataset, parts: list[Split]
+) -> Refit | None:
+    """The weightiest kind of member speaks for the ensemble, at a fraction of its cost."""
+    if crossing.callbacks.expired():
+        return None
+    target, leader = plan.target, stacked.candidates[np.argmax(stacked.weights)]
+    held, [logits] = crossing.out_of_fold([leader])
+    calibration = stacked.calibration and calibrate(target, held, logits)
+    usual = predict.from_logits(target, calibration, logits)
+    usual_error = metric_of(target).mean_error(usual, held.y, held.sample_weight)
+
+    plan = replace(plan, specs=[leader.spec], folds=[Fold(*part) for part in parts])
+    again = CrossFitting(
+        plan, replace(data, spill=None), None, crossing.settings, crossing.callbacks
+    )
+    held, [logits] = again.out_of_fold(again.run())
+    if crossing.callbacks.expired():
+        return None
+    return Refit(held, predict.from_logits(target, calibration, logits), usual_error)
 
 
 def _stack(crossing: CrossFitting, candidates: list[Candidate], settings: Settings) -> Stack:
@@ -148,7 +184,7 @@ def _assemble(
         plan.target,
         tuple(encoders),
         tuple(members),
-        Reference.of(profile),
+        None,
         record,
         stacked.calibration,
     )

@@ -22,6 +22,7 @@ from ceptron.training.statistics import TargetStatistics
 
 Spec = MemberSpec | SolvedSpec
 MANY_CATEGORIES = 64  # a column with more enters as target statistics
+GROUPED_FOLDS = 4  # the fewest that can hold out every group between them
 STREAM_SHARE = 0.05  # of the sample that is held out, where the other rows wait on disk
 
 
@@ -60,6 +61,8 @@ def make_plan(
     n_folds = recipe.fold_count(inputs)
     if settings.n_members:
         n_folds = ceil_div(settings.n_members, len(specs))
+    elif validation is None and data.all_times is None and splits.has_few_groups(data):
+        n_folds = max(n_folds, GROUPED_FOLDS)
     folds, method = plan_folds(data, settings, validation, n_folds)
     linear = linear_specs(inputs, target)
     return Plan(target, [*specs, *linear], folds, method, statistics, inputs.axis)
@@ -87,8 +90,11 @@ def plan_folds(
         parts = [splits.hold_out(data, share, seed)] if share else splits.folds(data, 3, seed)
         folds = [Fold(*part, kept=False) for part in parts] + [Fold(data.rows, None)] * n_folds
         return folds, "forward in time" + splits.manner(replace(data, all_times=None))
-    if share is None:
-        share = STREAM_SHARE if data.spill else recipe.held_share(data.n_rows, n_folds)
+    if share is None and splits.has_few_groups(data):
+        share = 1 / max(n_folds, GROUPED_FOLDS)
+    elif share is None:
+        in_stream = data.spill and data.all_groups is None
+        share = STREAM_SHARE if in_stream else recipe.held_share(data.n_units, n_folds)
     if n_folds == 1 or share > 0.5:
         parts = [splits.hold_out(data, share, seed)]
     else:

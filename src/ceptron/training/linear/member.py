@@ -124,7 +124,8 @@ class SolvedSpec:
         try:
             parts = splits.folds(data, FOLDS, seed, most)
         except CeptronError:  # this fold has a single group or time
-            parts = splits.folds(replace(data, all_groups=None, all_times=None), FOLDS, seed, most)
+            loose = replace(data, all_groups=None, all_units=None, all_times=None)
+            parts = splits.folds(loose, FOLDS, seed, most)
         return [
             splits.Split(*(np.searchsorted(data.rows, rows) for rows in part))
             for part in parts[-most:]

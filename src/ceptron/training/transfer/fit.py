@@ -10,6 +10,7 @@ import numpy as np
 from ceptron.base.errors import CeptronError, Notice, figure
 from ceptron.data.sources import Tabular
 from ceptron.data.table import Table
+from ceptron.evaluation.unusual import admitting
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.training.plain_values import to_plain
@@ -35,10 +36,13 @@ def transfer_model(model: Model, X_new: Tabular, X_old: Tabular) -> tuple[Model,
             "it out on both instruments, or measure it again."
         )
 
-    def logits(x: np.ndarray) -> np.ndarray:
+    def with_readings(x: np.ndarray) -> Table:
         cells = old.copy()
         cells[:, columns] = x
-        return predict.logits(model, Table.of(cells, model.schema), float64=True)
+        return Table.of(cells, model.schema)
+
+    def logits(x: np.ndarray) -> np.ndarray:
+        return predict.logits(model, with_readings(x), float64=True)
 
     wanted = logits(x_old)
     level = logits(x_new + (x_old - x_new).mean(axis=0))
@@ -58,9 +62,11 @@ def transfer_model(model: Model, X_new: Tabular, X_old: Tabular) -> tuple[Model,
     weights /= weights.sum()
 
     moved = replace(model, schema=replace(model.schema, transfer=averaged(candidates, weights)))
+    best = np.tensordot(weights, mapped, 1)
+    moved = admitting(moved, with_readings(best), np.arange(len(best)))
     reference, before, after = (
         predict.from_logits(model.target, model.calibration, own)
-        for own in (wanted, logits(x_new), logits(np.tensordot(weights, mapped, 1)))
+        for own in (wanted, logits(x_new), logits(best))
     )
     return _with_disagreement(moved, reference, before, after, notices), notices
 

@@ -1,0 +1,189 @@
+"""Whether scores, warnings and flags can be believed, on the public tables."""
+
+import argparse
+import json
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import polars as pl
+from accuracy import make, split
+from common import processor, table
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from ceptron import MLPClassifier
+from ceptron.diagnostics import suspects
+
+WARNINGS = {
+    "copies",
+    "repeats",
+    "neighbours",
+    "left out",
+    "suspect rows",
+    "unscored classes",
+    "too few to tell",
+}
+# Everything that a default fit does for these checks, by the name under which it is called.
+CHECKS = (
+    "ceptron.training.fit.with_copies",
+    "ceptron.training.screening.stray_rows",
+    "ceptron.training.screening.with_reference",
+    "ceptron.evaluation.suspects.input_suspects",
+    "ceptron.evaluation.judge.with_block_score",
+    "ceptron.evaluation.judge.held_out_suspects",
+)
+WRONG, TOP, LEARNABLE = 0.02, 0.04, 0.3
+SHIFT = 2  # deviations of the target
+
+
+def new_gas(folder: Path, gas: str, seed: int) -> tuple[float, float]:
+    """The shares flagged: of a gas that training lacked, and of test rows of the others."""
+    frame = pl.read_csv(folder / "gas_drift.csv.gz").drop("batch")
+    known = frame.filter(pl.col("gas") != gas)
+    test, train = np.split(np.random.default_rng(seed).permutation(len(known)), [len(known) // 4])
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+        model = MLPClassifier(random_state=seed, n_jobs=1)
+        model.fit(known[train].drop("gas"), known[train, "gas"])
+        return model.unusual(frame.filter(gas=gas)).mean(), model.unusual(known[test]).mean()
+
+
+def timed_fit(model: Any, X: Any, y: np.ndarray) -> float:
+    """What the checks add to the fit's CPU time, as a share of the rest."""
+    spent = []
+
+    def clocked(function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any) -> Any:
+            start = time.process_time()
+            result = function(*arguments)
+            spent.append(time.process_time() - start)
+            return result
+
+        return call
+
+    with ExitStack() as patches:
+        for name in CHECKS:
+            patches.enter_context(patch(name, clocked(resolve_name(name))))
+        start = time.process_time()
+        model.fit(X, y)
+    return sum(spent) / (time.process_time() - start - sum(spent))
+
+
+def spoiled(y: np.ndarray, classes: bool, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """With some labels changed to another class, or some numbers shifted; and which."""
+    rng = np.random.default_rng(seed)
+    rows = rng.choice(len(y), max(1, round(WRONG * len(y))), replace=False)
+    y = y.copy() if classes else y.astype(float)
+    if classes:
+        y[rows] = [rng.choice(np.setdiff1d(y, [own])) for own in y[rows]]
+    else:
+        y[rows] += rng.choice([-SHIFT, SHIFT], len(rows)) * y.std()
+    return y, rows
+
+
+def healthy(folder: Path, about: dict[str, Any], seed: int) -> dict[str, Any]:
+    X, X_test, y, truth = split(folder, about, seed, "ceptron")
+    model, classes = make("ceptron", about, seed), about["task"] == "classification"
+    with warnings.catch_warnings(record=True) as caught, threadpool_limits(1):
+        warnings.simplefilter("always")
+        MLPClassifier(n_jobs=1).fit(
+            np.arange(60)[:, None], np.arange(60) % 2
+        )  # imports are not timed
+        result = {"table": about["name"], "cost": timed_fit(model, X, y)}
+        caught.clear()
+        predicted = model.predict(X_test)
+        warned = {one.kind for one in model._model.record.notices} & WARNINGS
+        if any("nothing like" in str(one.message) for one in caught):
+            warned.add("unusual")
+        result["warnings"] = warned
+        result["flagged"] = model.unusual(X_test).mean()
+
+        # The test score has noise of its own, which adds to the interval's in quadrature.
+        if classes:
+            tested = np.mean(predicted == truth)
+            noise, error = np.sqrt(tested * (1 - tested) / len(truth)), 1 - tested
+        else:
+            squares = np.square(predicted - truth)
+            tested = np.sqrt(squares.mean())
+            noise, error = squares.std() / np.sqrt(len(truth)) / 2 / tested, tested / truth.std()
+        score = model.validation_
+        reach = score.high - score.value if tested > score.value else score.value - score.low
+        result["holds"] = abs(tested - score.value) <= np.hypot(reach, 1.96 * noise)
+        result["error"] = error
+
+        if error < 1.5 * LEARNABLE:  # which tables count is known only after all their splits
+            y, wrong = spoiled(y, classes, seed)
+            top = suspects(model.fit(X, y), X, y).rows[: round(TOP * len(y))]
+            result["found"] = np.isin(wrong, top).mean()
+    return result
+
+
+def by_table(runs: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for name in dict.fromkeys(run["table"] for run in runs):
+        own = [run for run in runs if run["table"] == name]
+        means = {
+            key: np.mean([run[key] for run in own]) for key in ("cost", "flagged", "holds", "error")
+        }
+        if means["error"] < LEARNABLE:
+            means["found"] = np.mean([run["found"] for run in own if "found" in run])
+        yield {"table": name, "warnings": set().union(*(run["warnings"] for run in own)), **means}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--processes", type=int, default=1)
+    options = parser.parse_args()
+    folder, first = options.folder, options.first_seed
+    parallel = Parallel(options.processes, batch_size=1)
+    print(processor() + ".\n")
+
+    gases = pl.read_csv(folder / "gas_drift.csv.gz")["gas"].unique().sort().to_list()
+    shares = np.array(parallel(delayed(new_gas)(folder, gas, first) for gas in gases))
+    rows = zip([*gases, "Mean"], [*shares, shares.mean(axis=0)], strict=True)
+    table(
+        ["Gas left out", "Its rows flagged", "Other test rows flagged"],
+        ([gas, f"{own:.0%}", f"{others:.1%}"] for gas, (own, others) in rows),
+    )
+
+    runs = parallel(
+        delayed(healthy)(place, about, first + repeat)
+        for place in (folder, folder / "wide")
+        for about in json.loads((place / "datasets.json").read_text())
+        for repeat in range(3 if about["rows"] < 3000 else 1)
+    )
+    tables, keys = list(by_table(runs)), ("holds", "flagged", "found", "cost")
+    table(
+        ["Table", "Interval holds", "Test rows flagged", "Wrong labels found", "Cost", "Warnings"],
+        (
+            [
+                one["table"],
+                *(f"{one[key]:.1%}" if key in one else "" for key in keys),
+                ", ".join(sorted(one["warnings"])),
+            ]
+            for one in tables
+        ),
+    )
+    holds, flagged, found, cost = ([one[key] for one in tables if key in one] for key in keys)
+    n_warned = sum(bool(one["warnings"]) for one in tables)
+    table(
+        ["Over the tables", "Result", "Target"],
+        [
+            ["The 95% interval holds the test score", f"{np.mean(holds):.0%}", "85%"],
+            ["Tables with a warning on any split", f"{n_warned} of {len(tables)}", "One in ten"],
+            ["Test rows flagged as unusual", f"{np.mean(flagged):.1%}", ""],
+            [f"Wrong labels found, on {len(found)} tables", f"{np.mean(found):.0%}", "50%"],
+            ["Cost of the checks", f"{np.mean(cost):.1%}, at most {max(cost):.1%}", "10%"],
+        ],
+    )
+
+
+if __name__ == "__main__":
+    main()

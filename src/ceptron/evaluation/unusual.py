@@ -1,0 +1,110 @@
+"""Fitting the checks for unusual rows, with their limits from rows that did not shape them."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ceptron.data.dataset import Dataset
+from ceptron.data.profile import Profile, evenly
+from ceptron.data.table import Table
+from ceptron.evaluation import splits
+from ceptron.evaluation.strays import isolated
+from ceptron.model.clusters import Clusters
+from ceptron.model.detector import (
+    FALSE_ALARMS,
+    LEAST_LIMITS,
+    SUBSPACE,
+    Detector,
+    flagged,
+    limit_of,
+)
+from ceptron.model.mahalanobis import Mahalanobis
+from ceptron.model.model import Model
+from ceptron.model.reference import Limits, Reference
+from ceptron.preprocessing.primitives import Rescale
+
+SHARES = np.array([0.003, 0.006, 0.035])  # of ordinary rows that fail each check
+MOST_ROWS, MOST_CELLS = 4500, 1_000_000
+ONE_SPLIT_UNITS, FOLDS, LEAST_UNITS = 1500, 4, 4
+MARGIN = 1.25  # beyond the few rows from which a limit is raised
+
+
+class Size(NamedTuple):
+    axes: int = 32
+    clusters: int = 384
+
+
+def with_reference(model: Model, data: Dataset) -> Model:
+    """`data` has its training rows, which were read before it chose their channels."""
+    data = replace(data, table=replace(data.table, schema=model.schema))
+    return replace(model, reference=fit_reference(data, model.record.seed))
+
+
+def fit_reference(data: Dataset, seed: int, size: Size | None = None) -> Reference:
+    size, schema = size or Size(), data.table.schema
+    whole = Reference.of(data.profile())
+    most = int(np.clip(MOST_CELLS // len(schema.columns), 200, MOST_ROWS))
+    some = data.take(evenly(data.rows, most))
+    n_units = min(splits.independent_units(some).values())
+    if n_units < LEAST_UNITS:
+        return whole
+    cells = data.table.cells(some.rows).astype(float, copy=False)
+
+    def fitted(rows: np.ndarray, reference: Reference) -> Reference:
+        return _shaped(reference, cells[np.searchsorted(some.rows, rows)], size)
+
+    one_split = n_units >= ONE_SPLIT_UNITS and data.all_times is None
+    folds = [splits.hold_out(some, 1 / 3, seed)] if one_split else splits.folds(some, FOLDS, seed)
+    parts = []
+    for fold in folds:
+        ends = Profile(data.table, fold.fitted).extremes
+        summary = np.vstack([ends[0], whole.quantiles[1:-1], ends[1]])
+        twin = fitted(fold.fitted, replace(whole, quantiles=summary))
+        distances = Detector(schema, twin, len(fold.fitted)).distances()
+        parts.append(distances(cells[np.searchsorted(some.rows, fold.held)]))
+    held = np.concatenate(parts)
+
+    # One failed measurement among the training rows must not make every other one look ordinary.
+    faulty = isolated(held[:, SUBSPACE])
+    sound = np.setdiff1d(some.rows, np.concatenate([fold.held for fold in folds])[faulty])
+    held = held[~faulty]
+    reference = twin if one_split else fitted(sound, whole)
+    mahalanobis = reference.mahalanobis
+    if mahalanobis:
+        mahalanobis = replace(mahalanobis, distances=np.sort(held[:, SUBSPACE]))
+    usual = np.maximum(list(map(limit_of, held.T, SHARES)), LEAST_LIMITS)
+    limits = Limits(usual, held.max(axis=0), min(len(held), n_units))
+    return replace(whole, mahalanobis=mahalanobis, clusters=reference.clusters, limits=limits)
+
+
+def _shaped(reference: Reference, cells: np.ndarray, size: Size) -> Reference:
+    """With the axes and the clusters of these rows."""
+    plain = reference.mahalanobis
+    if plain is None:
+        return reference
+    rescale = Rescale(plain.center, plain.center, plain.scale)
+    mahalanobis = Mahalanobis.fit(cells, plain.columns, rescale, size.axes)
+    clusters = Clusters.fit(cells, plain.columns, *size) if size.clusters else None
+    return replace(reference, mahalanobis=mahalanobis, clusters=clusters)
+
+
+def admitting(model: Model, table: Table, rows: np.ndarray) -> Model:
+    """Rows like these are no longer unusual, since the model has now learned from them.
+
+    They did not shape the checks, so they are held-out rows, and the limits rise to meet them.
+    """
+    if model.reference is None:
+        return model
+    cells = table.cells(evenly(rows, MOST_ROWS))
+    reference = model.reference.widened(cells)
+    detector = Detector(model.schema, reference, model.record.n_rows)
+    limits = detector.limits
+    if flagged(detector.scores(cells)).mean() > 2 * FALSE_ALARMS:
+        held = detector.distances()(cells)
+        greatest = held.max(axis=0)
+        usual = np.minimum(list(map(limit_of, held.T, SHARES)), MARGIN * greatest)
+        limits = Limits(
+            np.maximum(limits.usual, usual), np.maximum(limits.greatest, greatest), limits.n_held
+        )
+    return replace(model, reference=replace(reference, limits=limits))

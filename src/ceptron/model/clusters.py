@@ -1,0 +1,112 @@
+"""How far a row lies from the nearest cluster of training rows.
+
+A row is seen twice over: by its values, and by its pattern, which is the row divided by its length.
+A sensor array's pattern tells the substance whatever its strength. Both are clipped hard, so that
+many small departures count for more than one large one, which the other checks catch.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ceptron.base.caching import cached_property
+from ceptron.base.quantiles import IQR_PER_DEVIATION, quantiles
+from ceptron.data.profile import evenly
+from ceptron.model.mahalanobis import CEILING, MOST_CELLS
+from ceptron.preprocessing.primitives import Affine, Node, Rescale, cells_node, joined
+from ceptron.preprocessing.whiten import leading_eigenpairs
+
+SOFTNESS = 0.5  # deviations
+LEAST_MEMBERS = 3  # of a cluster, so that no centre is a training row
+ROWS_PER_CLUSTER, STEPS = 8, 4
+LOCALITY = 0.5  # at 1, a tight cluster would allow no more than its own scatter; at 0, all alike
+LEAST_SCATTER = 0.015  # or in a few columns, any small gap between the rows would be unusual
+SCALING_ROWS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    columns: np.ndarray
+    fill: np.ndarray
+    sizes: np.ndarray  # each column's mean magnitude, which is its unit in the pattern
+    center: np.ndarray  # of the values, and then of the pattern
+    scale: np.ndarray
+    mean: np.ndarray  # after scaling and clipping
+    axes: np.ndarray
+    centres: np.ndarray  # clusters x axes
+    scatters: np.ndarray  # the squared distance that is usual for each
+
+    @classmethod
+    def fit(
+        cls, cells: np.ndarray, columns: np.ndarray, most_axes: int, most_clusters: int
+    ) -> "Clusters | None":
+        """By k-means (Lloyd, 1982) on the leading principal components."""
+        some = evenly(np.arange(len(cells)), SCALING_ROWS)
+        [fill] = quantiles(cells[some][:, columns], None, np.array([0.5]))
+        sizes = (np.abs(Rescale.filling(fill)(cells[:, columns])) / len(cells)).sum(axis=0)
+        sizes = np.where(sizes > 1e-300, sizes, 1)
+        views = _views(columns, fill, sizes)(cells)
+        least, low, center, high, greatest = quantiles(views[some], None, np.linspace(0, 1, 5))
+        spread = np.where(high - low > 1e-6, (high - low) / IQR_PER_DEVIATION, greatest - least)
+        scale = 1 / np.where(spread > 1e-6, spread, 1)
+        u = Rescale(center, center, scale, SOFTNESS)(views)
+        mean = u.mean(axis=0)
+        u -= mean
+
+        _, axes = leading_eigenpairs(u, min(most_axes, MOST_CELLS // u.shape[1]))
+        z, count = u @ axes, min(most_clusters, len(u) // ROWS_PER_CLUSTER)
+        if not axes.size or not count:
+            return None
+        centres, nearest = _k_means(z, count)
+        if not len(centres):
+            return None
+        squares = np.square(u).sum(axis=1) + (centres[nearest] * (centres[nearest] - 2 * z)).sum(1)
+        usual = max(float(np.median(squares)), LEAST_SCATTER)
+        # Two typical rows join each cluster, since a few members understate its scatter.
+        own = (np.bincount(nearest, squares, len(centres)) + 2 * usual) / (
+            np.bincount(nearest, minlength=len(centres)) + 2
+        )
+        scatters = np.maximum(usual * (own / usual) ** LOCALITY, LEAST_SCATTER)
+        fitted = cls(columns, fill, sizes, center, scale, mean, axes, centres, scatters)
+        return replace(fitted, axes=axes.astype(np.float32), centres=centres.astype(np.float32))
+
+    @cached_property
+    def distance(self) -> Node:
+        """Of rows of cells, as one column, in units of the nearest cluster's own scatter."""
+        views = _views(self.columns, self.fill, self.sizes)
+        u = Node(Rescale(self.center, self.center, self.scale, SOFTNESS), views) - self.mean
+        z = Node(Affine(self.axes.astype(float), np.zeros(self.axes.shape[1])), u)
+        # −|u − c|² = 2 z·c − |u|² − |c|², for every centre in one product.
+        centres = self.centres.astype(float)
+        matrix = np.vstack([2 * centres.T, -np.ones(len(centres))]) / self.scatters
+        offset = -np.square(centres).sum(axis=1) / self.scatters
+        closeness = Node(Affine(matrix, offset), joined(z, (u * u).sum()))
+        return (0 - closeness.max()).apply("maximum", 0).apply("sqrt")
+
+
+def _views(columns: np.ndarray, fill: np.ndarray, sizes: np.ndarray) -> Node:
+    x = Node(Rescale(fill, np.zeros(len(fill)), 1 / sizes, CEILING), cells_node(columns))
+    if len(columns) < 3:  # too few for a pattern
+        return x
+    return joined(x, x / ((x * x).sum() + 1e-12).apply("sqrt"))
+
+
+def _k_means(z: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The centres, and each row's nearest."""
+    single = z.astype(np.float32)
+
+    def nearest_of(centres: np.ndarray) -> np.ndarray:
+        closeness = single @ centres.T.astype(np.float32)
+        closeness -= np.square(centres).sum(axis=1).astype(np.float32) / 2
+        return closeness.argmax(axis=1)
+
+    centres = z[np.random.default_rng(0).permutation(len(z))[:count]]
+    for _ in range(STEPS):
+        nearest = nearest_of(centres)
+        members = np.bincount(nearest)
+        sums = np.column_stack([np.bincount(nearest, column) for column in z.T])
+        kept = members >= LEAST_MEMBERS
+        if not kept.any():
+            return centres[:0], nearest
+        centres = sums[kept] / members[kept, None]
+    return centres, nearest_of(centres)

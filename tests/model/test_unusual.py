@@ -1,0 +1,196 @@
+"""Rows that the model should not answer. The data is simulated, but for one test."""
+
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from runners import by_onnx, unusual_by_c
+from scipy.spatial.distance import cdist
+from simulated import amounts, framed, measure, share
+
+from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, distill
+from ceptron.model.detector import limit_of
+
+QUICK = {"solver": "adam", "hidden_layer_sizes": 4, "max_iter": 3, "tol": 0, "random_state": 0}
+
+
+def machine(rng, rows):
+    """Two tied columns, and two that keep to the corners of their square."""
+    load, corner = rng.uniform(0, 10, rows), rng.choice([-1, 1], rows)
+    x, z = corner * rng.uniform(2, 4, (2, rows)) * [np.ones(rows), rng.choice([-1, 1], rows)]
+    return pl.DataFrame(
+        {"load": load, "current": 2 * load + rng.normal(0, 0.1, rows), "x": x, "z": z}
+    ).with_columns(site=rng.choice(["roof", "yard"], rows))
+
+
+@pytest.fixture(scope="module", params=[QUICK, {"n_members": 5}], ids=["network", "ensemble"])
+def model(request):
+    X = machine(np.random.default_rng(1), 500)
+    return MLPRegressor(**request.param).fit(X, X["load"] * 3 + X["x"])
+
+
+ORDINARY = {"load": 5.0, "current": 10.0, "x": 3.0, "z": 3.0, "site": "roof"}
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason", "words"),
+    [
+        ({"load": 13.0, "current": 26.0}, 1, "outside the training range, in '(load|current)'"),
+        ({"z": -500.0}, 1, "far outside the training range, in 'z'"),
+        ({"current": 13.0}, 2, "do not go together"),
+        ({"x": 0.0, "z": 0.0}, 3, "far from every training row"),
+        ({"site": "attic"}, 4, "attic"),
+        ({"load": float("nan")}, 4, "blank"),
+    ],
+)
+def test_each_kind_is_flagged_and_the_warning_says_which(changes, reason, words, model, tmp_path):
+    row = pl.DataFrame([ORDINARY | changes])
+    for method in (model.predict, model.unusual):
+        with pytest.warns(CeptronWarning, match=words):
+            method(row)
+    both = pl.concat([row, pl.DataFrame([ORDINARY])])
+    assert model.unusual(both).tolist() == [True, False]
+    model.export(tmp_path / "m.c")
+    assert unusual_by_c(tmp_path / "m.c", both).tolist() == [reason, 0]
+
+
+def test_ordinary_rows_bring_few_flags_and_no_warning(model, rng):
+    X = machine(rng, 5000)
+    with warnings.catch_warnings(action="error"):
+        model.predict(X)
+        assert model.unusual(X).mean() < 0.06
+    assert model.unusual(X[:0]).shape == (0,)
+
+
+def test_one_far_row_among_many_is_found_and_numbered(model, rng):
+    X = machine(rng, 5000)
+    X[3210, "load"] = 1e4
+    for rows in (X, X.lazy()):
+        with pytest.warns(CeptronWarning, match="Rows? 3211[:,].* in 'load'"):
+            model.predict(rows)
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(25, 3), (60, 200), (300, 30), (5000, 10)])
+@pytest.mark.parametrize("tails", ["normal", "lognormal"])
+def test_false_alarms_stay_near_their_level_at_any_shape(rows, columns, tails, rng):
+    shares = []
+    for _ in range(5):
+        X = getattr(rng, tails)(size=(rows + 1000, columns))
+        shares.append(MLPRegressor(**QUICK).fit(X[:rows], X[:rows, 0]).unusual(X[rows:]).mean())
+    assert np.mean(shares) < (0.09 if rows < 100 else 0.06)
+
+
+def test_limits_come_from_held_out_groups(rng):
+    def specimens(count):
+        return np.repeat(rng.normal(size=(count, 8)), 10, 0) + rng.normal(0, 0.05, (10 * count, 8))
+
+    X = specimens(80)
+    model = MLPRegressor(**QUICK).fit(X, X[:, 0], groups=np.arange(800) // 10)
+    assert model.unusual(specimens(300)).mean() < 0.12
+
+
+def test_a_limit_is_passed_as_often_as_it_says(rng):
+    limits = [limit_of(rng.random(99), 0.05) for _ in range(500)]
+    assert 1 - np.mean(limits) == pytest.approx(0.05, abs=0.005)
+
+
+def test_the_distances_equal_their_plain_definitions(blobs, rng):
+    X, y = blobs
+    reference, new = MLPClassifier(**QUICK).fit(X, y)._model.reference, rng.normal(size=(20, 5))
+    gaussian, clusters = reference.mahalanobis, reference.clusters
+    precision = np.linalg.inv((X - gaussian.center).T @ (X - gaussian.center) / len(X))
+    expected = cdist(new, gaussian.center[None], "mahalanobis", VI=precision)
+    assert gaussian.distance(new) == pytest.approx(expected, rel=1e-3)
+    white = (new - gaussian.center) @ gaussian.whitening()
+    assert np.linalg.norm(white, axis=1) == pytest.approx(expected[:, 0], rel=1e-3)
+
+    def seen(rows):
+        x = rows / clusters.sizes
+        u = (
+            np.hstack([x, x / np.linalg.norm(x, axis=1)[:, None]]) - clusters.center
+        ) * clusters.scale
+        return u / np.sqrt(1 + (2 * u) ** 2) - clusters.mean
+
+    centres = clusters.centres @ clusters.axes.T
+    expected = (cdist(seen(new), centres) / np.sqrt(clusters.scatters)).min(axis=1)
+    assert clusters.distance(new)[:, 0] == pytest.approx(expected, rel=1e-4)
+    assert cdist(seen(X), centres).min() > 0.02  # no centre is a training row
+
+
+def test_failed_and_foreign_spectra_are_unusual_until_a_transfer(rng):
+    def on_another(truth):
+        return framed(measure(truth, rng, shift=3))
+
+    truth, later = amounts(60, rng), amounts(100, rng)
+    X = framed(measure(truth, rng))
+    model = MLPRegressor(n_members=2, random_state=0).fit(X, share(truth))
+    assert model.unusual(X[:1] * 0).all()
+    assert model.unusual(framed(measure(later, rng))).mean() < 0.15
+    assert model.unusual(on_another(later)).mean() > 0.9
+    assert model.transfer(on_another(truth[:10]), X[:10]).unusual(on_another(later)).mean() < 0.2
+
+
+@pytest.mark.parametrize("how", ["adapt", "partial_fit"])
+def test_rows_like_those_that_it_has_since_learned_are_usual(how, blobs):
+    X, y = blobs
+    model, drifted = MLPClassifier(**QUICK).fit(X, y), X + np.array([0, 0, 0, 8, -8])
+    assert model.unusual(drifted).all()
+    getattr(model, how)(drifted[:60], y[:60])
+    assert model.unusual(drifted[60:]).mean() < 0.15
+    assert model.unusual(drifted * 20).all()
+
+
+def test_a_bare_fit_checks_what_it_can_and_a_stream_says_that_it_cannot(run, blobs):
+    X, y = blobs
+    bare = MLPClassifier(preprocessing=None, **QUICK).fit(X, y)
+    assert bare.unusual(X).mean() < 0.06
+    assert bare.unusual(X + 10 * np.eye(5)[4]).all()
+    streamed = MLPClassifier(**QUICK).partial_fit(X, y, classes=[0, 1, 2])
+    with pytest.raises(CeptronError, match="no summary"):
+        streamed.unusual(X)
+    streamed.save("m")
+    pl.DataFrame(X).write_csv("t.csv")
+    result = run("predict m t.csv")
+    assert "'unusual' is blank" in result.stderr
+    assert pl.read_csv(io.StringIO(result.stdout))["unusual"].is_null().all()
+
+
+def test_the_commands_flag_as_python_does(model, run, rng):
+    rows = pl.concat([machine(rng, 50), pl.DataFrame([ORDINARY | {"load": 99.0}])])
+    rows.write_csv("t.csv")
+    model.save("m")
+    result, expected = run("predict m t.csv"), model.unusual(rows)
+    assert pl.read_csv(io.StringIO(result.stdout))[:, -1].to_list() == expected.tolist()
+    assert "Row 51: a value far outside the training range, in 'load'" in result.stderr
+    run("export m --out m.onnx --unusual")
+    assert (by_onnx("m.onnx", rows)["unusual"] == expected).all()
+    run("export m --out m.c --no-unusual")
+    assert "unusual" not in Path("m.c").read_text(encoding="utf-8")
+    assert ".c or .onnx" in run("export m --out m.txt --unusual", fails=True)
+
+
+@pytest.mark.parametrize(("max_bytes", "checked"), [(1200, False), (4000, True), (16_000, True)])
+def test_a_student_has_the_checks_that_fit(max_bytes, checked, blobs, tmp_path):
+    X, y = blobs
+    student = distill(MLPClassifier(n_members=2, random_state=0).fit(X, y), X, max_bytes)
+    rows, path = np.vstack([X, X[:5] + 30]), tmp_path / "m.c"
+    assert student.distillation_.bytes <= max_bytes
+    assert student.unusual(rows)[-5:].all()
+    if not checked:
+        with pytest.warns(CeptronWarning, match="left out.*unusual=True"):
+            student.export(path)
+        assert "m_unusual" not in path.read_text(encoding="utf-8")
+    student.export(path, unusual=None if checked else True)
+    assert ((unusual_by_c(path, rows) > 0) == student.unusual(rows)).all()
+
+
+def test_a_gas_that_training_lacked_is_flagged(public_data):
+    frame = pl.read_csv(public_data / "gas_drift.csv.gz").drop("batch")
+    for gas in frame["gas"].unique():
+        known = frame.filter(pl.col("gas") != gas).sample(fraction=1, shuffle=True, seed=0)
+        model = MLPClassifier(**QUICK).fit(known[1200:].drop("gas"), known[1200:, "gas"])
+        assert model.unusual(frame.filter(gas=gas)).mean() > 0.5
+        assert model.unusual(known[:1200]).mean() < 0.06
