@@ -59,9 +59,9 @@ def timed_fit(model: Any, X: Any, y: np.ndarray) -> float:
     spent = []
 
     def clocked(function: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*arguments: Any) -> Any:
+        def call(*arguments: Any, **keywords: Any) -> Any:
             start = time.process_time()
-            result = function(*arguments)
+            result = function(*arguments, **keywords)
             spent.append(time.process_time() - start)
             return result
 
@@ -92,9 +92,8 @@ def healthy(folder: Path, about: dict[str, Any], seed: int) -> dict[str, Any]:
     model, classes = make("ceptron", about, seed), about["task"] == "classification"
     with warnings.catch_warnings(record=True) as caught, threadpool_limits(1):
         warnings.simplefilter("always")
-        MLPClassifier(n_jobs=1).fit(
-            np.arange(60)[:, None], np.arange(60) % 2
-        )  # imports are not timed
+        warm_up = np.arange(60)  # so that imports are not timed
+        MLPClassifier(n_jobs=1).fit(warm_up[:, None], warm_up % 2)
         result = {"table": about["name"], "cost": timed_fit(model, X, y)}
         caught.clear()
         predicted = model.predict(X_test)

@@ -1,4 +1,4 @@
-"""Selection and the report, timed; and novelty, measured.
+"""Selection and the report, timed.
 
 Takes the folder of public tables as its argument.
 """
@@ -21,7 +21,6 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from ceptron import MLPClassifier
-from ceptron.diagnostics import novelty
 from ceptron.selection import select_model
 
 FOLDER, SIZES, EPOCHS = (
@@ -84,33 +83,7 @@ def _row(job: str, yardstick: str, seconds: dict[str, float]) -> list[str]:
     ]
 
 
-def left_out_gases() -> Iterator[list[str]]:
-    frame = pl.read_csv(FOLDER / "gas_drift.csv.gz", infer_schema_length=None).sample(
-        fraction=1, shuffle=True, seed=0
-    )
-    for gas in frame["gas"].unique().sort():
-        stranger, known = frame.filter(gas=gas), frame.filter(pl.col("gas") != gas)
-        model = MLPClassifier(solver="adam", random_state=0).fit(
-            known[1000:].drop("gas", "batch"), known[1000:, "gas"]
-        )
-        shares = (
-            novelty(model, stranger).novel,
-            novelty(model, known[:1000]).novel,
-            model.predict_proba(stranger).max(1) > 0.9,
-        )
-        yield [gas, *(f"{share.mean():.0%}" for share in shares)]
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     print(processor() + ".\n")
     table(["Job", "Yardstick", "Seconds", "Yardstick's", "Times as fast"], timings())
-    table(
-        [
-            "Gas left out",
-            "Its rows flagged",
-            "Known gases flagged",
-            "Its rows with a probability above 0.9",
-        ],
-        left_out_gases(),
-    )

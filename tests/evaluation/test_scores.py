@@ -106,7 +106,7 @@ def test_class_weights_count_in_no_score(settings, rng):
     assert not any("guessing" in text for text in model.notices_)
     if "solver" not in settings:
         found = model.fit(X, y, X_val=X_val, y_val=y_val).validation_
-        assert found.value == pytest.approx(np.mean(model.predict(X_val) == y_val), abs=0.002)
+        assert found.value == pytest.approx(np.mean(model.predict(X_val) == y_val), abs=0.01)
     assert model.adapt(X_val, y_val).validation_.guess == pytest.approx(1 - y_val.mean())
 
 

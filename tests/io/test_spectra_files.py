@@ -254,7 +254,7 @@ def test_the_commands_take_a_folder_files_or_one_spectrum(run, rng):
     expected = load("m").predict(X)
     for files, rows in (("nir", 30), ("nir/s1.dat nir/s2.dat", 2), ("nir/s1.dat", 1)):
         table = pl.read_csv(run(f"predict m {files}").stdout.encode())
-        assert table.columns == ["file", "prediction"]
+        assert table.columns == ["file", "prediction", "unusual"]
         assert_allclose(table["prediction"], expected[:rows], atol=1e-5)
     assert run("inspect nir --json")["rows"] == 30
     run("adapt m nir --join lab.csv --out adapted")

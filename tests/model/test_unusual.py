@@ -99,7 +99,8 @@ def test_a_limit_is_passed_as_often_as_it_says(rng):
 
 def test_the_distances_equal_their_plain_definitions(blobs, rng):
     X, y = blobs
-    reference, new = MLPClassifier(**QUICK).fit(X, y)._model.reference, rng.normal(size=(20, 5))
+    reference = MLPClassifier(calibration=True, **QUICK).fit(X, y)._model.reference
+    new = rng.normal(size=(20, 5))
     gaussian, clusters = reference.mahalanobis, reference.clusters
     precision = np.linalg.inv((X - gaussian.center).T @ (X - gaussian.center) / len(X))
     expected = cdist(new, gaussian.center[None], "mahalanobis", VI=precision)
@@ -191,6 +192,7 @@ def test_a_gas_that_training_lacked_is_flagged(public_data):
     frame = pl.read_csv(public_data / "gas_drift.csv.gz").drop("batch")
     for gas in frame["gas"].unique():
         known = frame.filter(pl.col("gas") != gas).sample(fraction=1, shuffle=True, seed=0)
-        model = MLPClassifier(**QUICK).fit(known[1200:].drop("gas"), known[1200:, "gas"])
+        model = MLPClassifier(4, n_members=1, max_iter=1, random_state=0)
+        model.fit(known[1200:].drop("gas"), known[1200:, "gas"])
         assert model.unusual(frame.filter(gas=gas)).mean() > 0.5
         assert model.unusual(known[:1200]).mean() < 0.06

@@ -77,6 +77,12 @@ def test_test_rows_take_no_part_in_the_choice(sine):
     assert second.score.value > 9 > 1 > first.score.value
 
 
+def test_the_models_that_a_search_returns_know_an_unusual_row(sine):
+    network = MLPRegressor(solver="lbfgs", max_iter=20)
+    for found in (select_model(network, *sine, [1, 3]), grow(network, *sine, epsilon=5)):
+        assert found.model.unusual([[3.0], [30.0]]).tolist() == [False, True]
+
+
 def test_a_candidate_that_diverges_loses(sine):
     result = select_model(MLPRegressor(8, solver="sgd"), *sine, {"learning_rate_init": [1e3, 0.01]})
     assert (result.best, result.errors[0]) == (1, np.inf)

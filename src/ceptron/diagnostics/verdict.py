@@ -53,9 +53,7 @@ def findings(evidence: Evidence) -> list[Finding]:
         drift,
         None if spoiled else noise,
         None if spoiled else _underfitting(evidence),
-        None
-        if noise or spoiled
-        else _overfitting(evidence),  # memorised noise is no separate fault
+        None if noise or spoiled else _overfitting(evidence),  # memorised noise is no other fault
         None if drift else _imbalance(evidence),  # drift loses classes whatever their size
     ]
     return [finding for finding in found if finding]
@@ -100,15 +98,10 @@ def _repeats(evidence: Evidence) -> Finding | None:
 
 def _neighbours(evidence: Evidence) -> Finding | None:
     """Of the model's own validation. New rows speak for themselves."""
-    record = evidence.model.record
-    if evidence.score is not record.score or all(
-        one.kind != "neighbours" for one in record.notices
-    ):
+    score, record = evidence.score, evidence.model.record
+    if score is not record.score or all(one.kind != "neighbours" for one in record.notices):
         return None
-    score, text = (
-        evidence.score,
-        "Each held-out row had fitted rows beside it that are much like it.",
-    )
+    text = "Each held-out row had fitted rows beside it that are much like it."
     if "on_blocks" in score.details:
         text += (
             f" On blocks of rows the {score.name} is {score.spell(score.details['on_blocks'])}, "

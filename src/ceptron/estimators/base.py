@@ -74,6 +74,7 @@ def learns_incrementally(estimator: "MLP") -> bool:
 
 class MLP(FittedAttributes, BaseEstimator):
     _classifies: ClassVar[bool]
+    _trial = False  # set by a search, on a copy that it will only score
 
     # Otherwise a search that routes metadata would keep these from the splits made inside `fit`.
     __metadata_request__fit: ClassVar = {"groups": True, "times": True}
@@ -205,6 +206,7 @@ class MLP(FittedAttributes, BaseEstimator):
             given_arrays("coef_init", coef_init, 2),
             given_arrays("intercept_init", intercept_init, 1),
             previous,
+            trial=self._trial,
         )
         return self._train(data, parameters, raw.X)
 

@@ -26,7 +26,10 @@ from ceptron.preprocessing.primitives import Rescale
 
 SHARES = np.array([0.003, 0.006, 0.035])  # of ordinary rows that fail each check
 MOST_ROWS, MOST_CELLS = 4500, 1_000_000
-ONE_SPLIT_UNITS, FOLDS, LEAST_UNITS = 1500, 4, 4
+FOLDS, LEAST_UNITS = 4, 4
+# A quick fit must stay quick, so its checks get one cell for so many weights x rows x epochs.
+WORK_PER_CELL, LEAST_CELLS, ROW_CELLS = 4000, 30_000, 30  # a row costs that much beside its cells
+LEAST_ROWS, ONE_SPLIT_UNITS = 300, 150
 MARGIN = 1.25  # beyond the few rows from which a limit is raised
 
 
@@ -35,17 +38,22 @@ class Size(NamedTuple):
     clusters: int = 384
 
 
-def with_reference(model: Model, data: Dataset) -> Model:
+def with_reference(model: Model, data: Dataset, thorough: bool) -> Model:
     """`data` has its training rows, which were read before it chose their channels."""
     data = replace(data, table=replace(data.table, schema=model.schema))
-    return replace(model, reference=fit_reference(data, model.record.seed))
+    work = data.n_rows * model.n_parameters * model.members[0].history.epochs
+    cells = None if thorough else max(work // WORK_PER_CELL, LEAST_CELLS)
+    return replace(model, reference=fit_reference(data, model.record.seed, most_cells=cells))
 
 
-def fit_reference(data: Dataset, seed: int, size: Size | None = None) -> Reference:
+def fit_reference(
+    data: Dataset, seed: int, size: Size | None = None, most_cells: int | None = None
+) -> Reference:
+    """Without `most_cells`, every row is held out in turn, which steadies the limits."""
     size, schema = size or Size(), data.table.schema
     whole = Reference.of(data.profile())
-    most = int(np.clip(MOST_CELLS // len(schema.columns), 200, MOST_ROWS))
-    some = data.take(evenly(data.rows, most))
+    most_rows = min(most_cells or MOST_CELLS, MOST_CELLS) // (len(schema.columns) + ROW_CELLS)
+    some = data.take(evenly(data.rows, int(np.clip(most_rows, LEAST_ROWS, MOST_ROWS))))
     n_units = min(splits.independent_units(some).values())
     if n_units < LEAST_UNITS:
         return whole
@@ -54,7 +62,7 @@ def fit_reference(data: Dataset, seed: int, size: Size | None = None) -> Referen
     def fitted(rows: np.ndarray, reference: Reference) -> Reference:
         return _shaped(reference, cells[np.searchsorted(some.rows, rows)], size)
 
-    one_split = n_units >= ONE_SPLIT_UNITS and data.all_times is None
+    one_split = most_cells is not None and n_units >= ONE_SPLIT_UNITS and data.all_times is None
     folds = [splits.hold_out(some, 1 / 3, seed)] if one_split else splits.folds(some, FOLDS, seed)
     parts = []
     for fold in folds:

@@ -21,7 +21,7 @@ LEAST_MEMBERS = 3  # of a cluster, so that no centre is a training row
 ROWS_PER_CLUSTER, STEPS = 8, 4
 LOCALITY = 0.5  # at 1, a tight cluster would allow no more than its own scatter; at 0, all alike
 LEAST_SCATTER = 0.015  # or in a few columns, any small gap between the rows would be unusual
-SCALING_ROWS = 500
+SCALING_ROWS = 2000
 
 
 @dataclass(frozen=True, eq=False)

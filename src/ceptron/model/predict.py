@@ -28,7 +28,7 @@ from ceptron.preprocessing.primitives import Known, Node
 KERNEL_WORK = 2e9  # rows x weights
 THREAD_WORK = 1e8  # the least that is worth a thread
 # Searching for unusual rows must not slow a small network down, so it then takes a sample.
-CHECKED_ROWS, WORK_PER_CHECK = 200, 5e5
+CHECKED_ROWS, WORK_PER_CHECK = 32, 2e5
 
 Values = TypeVar("Values", np.ndarray, Node)
 

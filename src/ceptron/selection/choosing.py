@@ -216,7 +216,7 @@ def select_model(
 
 def _error_and_size(study: Study, candidate: MLP, fold: Split) -> tuple[float, int]:
     try:
-        trained = study.fit(candidate, fold.fitted)
+        trained = study.fit(candidate, fold.fitted, trial=True)
     except Diverged:
         return np.inf, 0
     return study.error_of(trained, fold.held), trained._model.n_parameters

@@ -137,7 +137,7 @@ def _cross(
     study: Study, model: BaseEstimator, folds: list[Split], n_jobs: int | None
 ) -> CrossValidation:
     def held_estimates(fold: Split) -> np.ndarray:
-        return study.estimate(study.fit(model, fold.fitted), fold.held)
+        return study.estimate(study.fit(model, fold.fitted, trial=True), fold.held)
 
     parts = run_fits([partial(held_estimates, fold) for fold in folds], n_jobs)
     errors = np.array(

@@ -111,7 +111,7 @@ def learning_curve(
         rows = _first_rows(
             data.take(fold.fitted[np.argsort(turns[fold.fitted], kind="stable")]), share
         )
-        trained = study.fit(model, rows)
+        trained = study.fit(model, rows, trial=True)
         return len(rows), study.error_of(trained, rows), study.error_of(trained, fold.held)
 
     results = run_fits(
@@ -243,7 +243,8 @@ def bias_variance(
         candidate = clone(model).set_params(
             hidden_layer_sizes=size, random_state=int(rng.integers(2**31))
         )
-        return study.estimate(study.fit(candidate, training.repeat(draws[unit_of_row])), test)
+        trained = study.fit(candidate, training.repeat(draws[unit_of_row]), trial=True)
+        return study.estimate(trained, test)
 
     def average(squares: np.ndarray) -> np.ndarray:
         return np.nanmean(np.where(np.isnan(observed), np.nan, squares), axis=(-2, -1))

@@ -83,8 +83,13 @@ class Study:
             _check_classes(data, folds)
         return folds
 
-    def fit(self, model: BaseEstimator, rows: np.ndarray, **parameters: object) -> BaseEstimator:
-        """A fitted copy of `model`. Ours get the groups and times too, for their inner splits."""
+    def fit(
+        self, model: BaseEstimator, rows: np.ndarray, trial: bool = False, **parameters: object
+    ) -> BaseEstimator:
+        """A fitted copy of `model`. Ours get the groups and times too, for their inner splits.
+
+        A `trial` is only scored, and never handed to the user.
+        """
         model, data, labels = clone(model), self.data.take(rows), self.data.labels
         if self.classifies:
             y = labels.class_array[data.y.astype(np.int64)]
@@ -92,6 +97,7 @@ class Study:
             y = data.y[:, 0] if labels.flat else data.y
         per_row = {"sample_weight": data.sample_weight}
         if isinstance(model, MLP):
+            model._trial = trial
             per_row |= {"groups": data.groups, "times": data.times}
             if model.random_state is None:
                 model.random_state = self.seed

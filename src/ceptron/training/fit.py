@@ -63,12 +63,12 @@ def fit_model(
         elif previous:
             model = replace(train(data), reference=previous.reference)
             model = admitting(model, data.table, data.rows)
-        elif fresh and settings.preprocessing is None:
+        elif parameters.partial or parameters.trial:
+            return train(data)
+        elif settings.preprocessing is None:
             model = replace(train(data), reference=Reference.of(data.profile(), BARE_ROWS))
-        elif fresh:
-            model = with_reference(train(data), data)
         else:
-            model = train(data)
+            model = with_reference(train(data), data, thorough=False)
         return model if parameters.partial else examined(model, data)
 
 

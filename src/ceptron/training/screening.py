@@ -34,8 +34,10 @@ def train_screened(
 
     left_out = data.take(_rows(data, out))
     data = data.without(left_out.rows)
-    unspoiled = data.without(_rows(data, _gross(data, strays)))
-    model = with_reference(model, unspoiled)
+    spoiling = np.intersect1d(data.rows, _rows(data, _gross(data, strays)))
+    if len(spoiling):  # then the model's misses accuse sound rows
+        model = model.with_record(suspects=())
+    model = with_reference(model, data.without(spoiling), thorough=True)
     searched = data.take(evenly(data.rows, suspects.SEARCHED_ROWS))
     found = [
         *out,

@@ -116,6 +116,7 @@ class FitParameters:
     intercept_init: list[np.ndarray] | None = None
     previous: Model | None = None  # a model to go on training
     partial: bool = False  # one epoch, and more rows will follow
+    trial: bool = False  # the model will only be scored, so it needs no summary of its rows
 
     @property
     def has_start(self) -> bool:
