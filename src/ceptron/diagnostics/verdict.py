@@ -119,12 +119,12 @@ def _suspects(evidence: Evidence) -> Finding | None:
     gross = [one for one in evidence.suspects if one.gross]
     if not gross:
         return None
-    fate = "They distort the score." if _spoils_score(evidence) else "Training left them out."
+    fate = "That distorts the score." if _spoils_score(evidence) else "Training left that out."
     return Finding(
         "suspects",
         "Suspect rows: a few values look wrong",
         f"{' '.join(naming(gross))} {fate}",
-        "Check them against your records, and correct or remove them. Rows count from 1.",
+        "Check each against your records, and correct or remove it. Rows count from 1.",
     )
 
 
