@@ -48,7 +48,7 @@ def test_a_cluster_gives_the_local_results_and_gets_the_table_once(client, rng, 
     monkeypatch.setattr(
         Client,
         "register_plugin",
-        lambda s, plugin: sent.append(len(plugin.data)) or register(s, plugin),
+        lambda s, plugin: sent.append(len(getattr(plugin, "data", ""))) or register(s, plugin),
     )
     for work in (
         lambda: MLPClassifier(8, max_iter=3, random_state=0).fit(X, y).predict_proba(X),

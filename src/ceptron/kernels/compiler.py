@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
 from ceptron.base import activations, integers, losses
+from ceptron.kernels.cache import TolerantCache
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -87,10 +89,10 @@ def entry(function: Function) -> Function:
     thing.
     """
     function.__qualname__ += "_" + _FINGERPRINT
-    try:
-        return njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # no writable cache folder
-        return njit(**_OPTIONS)(function)
+    compiled = njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # no writable cache folder
+        compiled._cache = TolerantCache(function)
+    return compiled
 
 
 inline(integers.ceil_div)

@@ -134,8 +134,8 @@ def logits(
                 result[span] += outputs if weight == 1 else weight * outputs
 
     spans = list(table.spans(n_rows, max(encoder.width for encoder in model.encoders)))
-    threads = min(thread_budget(n_jobs), len(spans), int(work / THREAD_WORK))
-    if threads <= 1:
+    threads = min(len(spans), int(work / THREAD_WORK))
+    if threads <= 1 or (threads := min(threads, thread_budget(n_jobs))) == 1:
         fill(spans)
     else:
         run_all([partial(fill, spans[thread::threads]) for thread in range(threads)], n_jobs)

@@ -10,11 +10,11 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import cast
+from typing import Any, cast
 from uuid import uuid4
 
 import cloudpickle
-from distributed import Client, Worker, WorkerPlugin, as_completed, get_worker
+from distributed import Client, SchedulerPlugin, Worker, WorkerPlugin, as_completed, get_worker
 
 from ceptron.parallel.threads import Result, working
 
@@ -60,10 +60,28 @@ def _received(name: str) -> object:
     return cast(_Parcel, get_worker().plugins[name]).open()
 
 
+def _janitor() -> SchedulerPlugin:
+    """Takes back the parcels of a client that was killed.
+
+    A local class travels by value, so the scheduler needs no ceptron.
+    """
+
+    class Janitor(SchedulerPlugin):
+        name, idempotent = "janitor-of-ceptron", True
+
+        def remove_client(self, scheduler: Any, client: str) -> None:
+            for parcel in list(scheduler.worker_plugins):
+                if parcel.startswith(f"ceptron-{client}-"):
+                    scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, parcel)
+
+    return Janitor()
+
+
 @contextmanager
 def delivering(client: Client, value: object, delivered: Delivered) -> Iterator[str]:
     """Every worker has `value` for the length of the block, under the name that it yields."""
-    name = f"ceptron-{uuid4().hex}"
+    name = f"ceptron-{client.id}-{uuid4().hex}"
+    client.register_plugin(_janitor())
     client.register_plugin(_Parcel(name, _pack(value, delivered)))
     try:
         yield name

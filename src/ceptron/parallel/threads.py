@@ -70,26 +70,28 @@ def _team() -> _Team | None:
     return getattr(_process.local, "team", None)
 
 
+def _cores() -> int:
+    from joblib import cpu_count  # which knows a container's quota too
+
+    return int(cpu_count())
+
+
 def thread_budget(n_jobs: int | None) -> int:
     """The number of threads that `n_jobs` asks for.
 
     Negative numbers count back from all the cores, as in joblib. None is this process's share.
     """
-    if hasattr(os, "sched_getaffinity"):
-        cores = len(os.sched_getaffinity(0))
-    else:
-        cores = os.cpu_count() or 1
     if n_jobs is not None:
         if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
             refuse("n_jobs", n_jobs, "a number of threads, or -1 for all cores")
-        return n_jobs if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+        return n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
     if team := _team():
         return int(team.budgets[0].limit)
     share = os.environ.get("OMP_NUM_THREADS", "")  # joblib and cluster schedulers set this
     if share.isdecimal():
-        return max(1, min(cores, int(share)))
+        return max(1, min(_cores(), int(share)))
     in_a_pool = "multiprocessing" in sys.modules and sys.modules["multiprocessing"].parent_process()
-    return 1 if in_a_pool else cores
+    return 1 if in_a_pool else _cores()
 
 
 @cache
@@ -159,6 +161,12 @@ def _start(team: _Team, work: Callable[[], object]) -> threading.Thread:
     return thread
 
 
+def _wait_for(thread: threading.Thread) -> None:
+    """On Windows, Ctrl-C cannot interrupt a wait that has no timeout."""
+    while thread.is_alive():
+        thread.join(0.1)
+
+
 @contextmanager
 def assistants(
     most: int, assist: Callable[[], object], dismiss: Callable[[], object]
@@ -176,7 +184,7 @@ def assistants(
     finally:
         dismiss()
         for thread in threads:
-            thread.join()
+            _wait_for(thread)
 
 
 def ahead(items: Iterator[Result]) -> Iterator[Result]:
@@ -231,7 +239,7 @@ def run_all(jobs: Sequence[Callable[[], Result]], n_jobs: int | None) -> list[Re
         team.take(-1)  # those still at work may use this thread's place meanwhile
         try:
             while threads:
-                threads.popleft().join()
+                _wait_for(threads.popleft())
         finally:
             cancelled.set()
             team.take(1)

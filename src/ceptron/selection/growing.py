@@ -124,7 +124,7 @@ def grow(
     rows = study.data.rows
 
     def fit(candidate: MLP, **start: object) -> _Fit:
-        trained = study.fit(candidate, rows, **start)
+        trained = study.fit(candidate, rows, trial=False, **start)
         misses = np.abs(study.estimate(trained, rows) - study.observed(rows))
         if study.classifies and misses.shape[1] == 2:  # one function, not two
             misses = misses[:, 1:]

@@ -1,0 +1,41 @@
+"""Numba's cache of compiled code on disk, made so that no fault of the disk can stop a fit."""
+
+import hashlib
+import pickle
+from contextlib import suppress
+from typing import Any
+
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.serialize import dumps
+
+
+class _Checksummed(CompileResultCacheImpl):
+    """Damaged machine code would end the process, or compute something else."""
+
+    def reduce(self, compiled: Any) -> tuple[bytes, bytes]:
+        data = dumps(super().reduce(compiled))
+        return hashlib.sha256(data).digest(), data
+
+    def rebuild(self, target: Any, stored: tuple[bytes, bytes]) -> Any:
+        checksum, data = stored
+        if hashlib.sha256(data).digest() != checksum:
+            raise ValueError("the checksum does not match")
+        return super().rebuild(target, pickle.loads(data))
+
+
+class TolerantCache(FunctionCache):
+    """What cannot be loaded is compiled again, and what cannot be saved serves this process."""
+
+    _impl_class = _Checksummed
+
+    def load_overload(self, signature: Any, target: Any) -> Any:
+        try:
+            return super().load_overload(signature, target)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):  # a full disk, or a damaged index that cannot be replaced
+            super().save_overload(signature, compiled)
