@@ -241,7 +241,7 @@ def test_awkward_labels(blobs, options):
     X, y = blobs[0], ["abc"[k] for k in blobs[1]]
     with pytest.raises(CeptronError, match="only one class"):
         MLPClassifier(**options).fit(X, ["a"] * 240)
-    model = MLPClassifier(**options).fit(X, ["a ", None, "", "lone", *y[4:]])
+    model = MLPClassifier(**options).fit(X, ["a", None, "", "lone", *y[4:]])
     assert model.classes_.tolist() == ["a", "b", "c", "lone"]
     assert "2 rows with a blank target" in model.notices_[0]
     assert "'lone'" in model.notices_[1]

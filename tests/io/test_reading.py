@@ -14,7 +14,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from ceptron import CeptronError, MLPClassifier, MLPRegressor, load, read_table
-from ceptron.io import formats, layout, source
+from ceptron.io import body, formats, source
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.infer import Dialect
 from ceptron.io.options import ReadOptions
@@ -185,9 +185,9 @@ def test_polars_and_the_csv_module_agree_past_the_head(reading, monkeypatch, hea
 def test_a_clean_file_is_split_by_polars_alone(reading, monkeypatch, rng):
     table = pl.DataFrame({"x": rng.normal(size=900), "n": np.arange(900), "site": "roof,east"})
     monkeypatch.setattr(source, "HEAD_BYTES", 500)
-    sizes, to_frame = [], layout._to_frame
+    sizes, to_frame = [], body.to_frame
     monkeypatch.setattr(
-        layout, "_to_frame", lambda lines, *rest: sizes.append(len(lines)) or to_frame(lines, *rest)
+        body, "to_frame", lambda lines, *rest: sizes.append(len(lines)) or to_frame(lines, *rest)
     )
     assert_frame_equal(reading(table.write_csv()), table)
     assert sum(sizes) < 50
@@ -204,7 +204,7 @@ def test_a_new_format_is_one_class_and_one_entry(reading, monkeypatch):
         def read(self, verbatim=False):
             return Piece(pl.read_json(self.source.read()))
 
-    monkeypatch.setattr(formats, "FORMATS", {"json": Records} | formats.FORMATS)
+    monkeypatch.setattr(formats, "FORMATS", {"records": Records} | formats.FORMATS)
     table = reading(gzip.compress(b'[{"x": "1,5"}, {"x": "-200"}]'), missing=-200)
     assert table["x"].to_list() == [1.5, None]
 
@@ -219,9 +219,8 @@ def test_a_workbook_of_notes_and_of_numbers_as_text(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
         pl.DataFrame({"Notes": ["Exported today", "by the big nose"]}).write_excel(book, "notes")
         pl.DataFrame({"x": ["0,25", "1,5"], "n": ["2.930", "1.101"]}).write_excel(book, "data")
-    with pytest.raises(CeptronError, match="--decimal"):
-        read_table(tmp_path / "t.xlsx")
-    assert read_table(tmp_path / "t.xlsx", decimal=",").rows() == [(0.25, 2930), (1.5, 1101)]
+    # As in a text file, the comma of 0,25 settles that the point of 2.930 marks thousands.
+    assert read_table(tmp_path / "t.xlsx").rows() == [(0.25, 2930), (1.5, 1101)]
 
 
 def test_a_workbook_keeps_its_digits_and_its_sheets(tmp_path):

@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import fields
 from typing import get_args
 
 import msgspec
@@ -11,13 +10,13 @@ import pytest
 from ceptron import MLPClassifier
 from ceptron.preprocessing.primitives import Primitive
 from ceptron.storage.container import Container
-from ceptron.storage.entries import ENTRIES
+from ceptron.storage.entries import ENTRIES, stored_fields
 from ceptron.storage.schema import NodeEntry
 
 
 @pytest.mark.parametrize("stored", ENTRIES, ids=lambda kind: kind.__name__)
 def test_an_entry_has_a_place_for_each_field(stored):
-    assert len(msgspec.structs.fields(ENTRIES[stored])) == len(fields(stored))
+    assert len(msgspec.structs.fields(ENTRIES[stored])) == len(stored_fields(stored))
 
 
 def test_every_primitive_can_be_stored():

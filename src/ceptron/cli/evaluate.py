@@ -42,6 +42,7 @@ def evaluate(
     **flags: Flags,
 ) -> None:
     """Score a model on a table that has the true values."""
+    from ceptron.base.checks import check_real
     from ceptron.cli.summary import score_fields, score_lines
     from ceptron.cli.tables import judged_rows
     from ceptron.evaluation.conformal import achieved_coverage, check_per_class
@@ -53,6 +54,8 @@ def evaluate(
 
     model = load_model(model_file)
     check_per_class(model, per_class)
+    if coverage is not None:
+        check_real("coverage", coverage, below=1, zero=False)
     data = judged_rows(model, files, targets, group, flags)
     estimates, notices = predict.estimates(model, data.table, data.rows), list(data.notices)
     result = score(model.target, data, estimates, "given rows")

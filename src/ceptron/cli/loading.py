@@ -27,7 +27,7 @@ def training_data(
                 f"Notice: {file} is read whole. Only Parquet, and text of 20 lines or more, can "
                 "be streamed, and without --join."
             )
-        reading = read_file(files, log.options)
+        reading = read_file(files, log.options, check=wanted.resolved)
         show_notices(reading.log.notices)
         with about(file):
             roles = assign_roles(reading, wanted)

@@ -82,7 +82,7 @@ reading_flags = _together(
     click.option(
         "--format",
         metavar="NAME",
-        help="text, excel, parquet, arff, libsvm, jcamp, spc or opus.",
+        help="text, excel, parquet, json, mat, arff, libsvm, jcamp, spc or opus.",
     ),
     click.option(
         "--encoding",
@@ -97,10 +97,18 @@ reading_flags = _together(
     click.option(
         "--header/--no-header", default=None, help="Whether the first row names the columns."
     ),
+    click.option("--header-rows", type=int, metavar="N", help="The rows that the names take."),
     click.option(
         "--units/--no-units", default=None, help="Whether a row of units follows the header."
     ),
     click.option("--footer", type=int, metavar="N", help="Rows at the end to leave out."),
+    click.option(
+        "--skip-bad-lines",
+        is_flag=True,
+        default=None,
+        help="Leave out lines that do not fit, and list them.",
+    ),
+    click.option("--transpose/--no-transpose", default=None, help="Whether samples are columns."),
     click.option("--decimal", metavar="MARK", help="The decimal mark, a point or a comma."),
     click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="Day first or month first."),
     click.option(
@@ -108,6 +116,12 @@ reading_flags = _together(
         multiple=True,
         metavar="VALUE",
         help="A value that stands for a blank, such as -200.",
+    ),
+    click.option(
+        "--not-missing",
+        multiple=True,
+        metavar="WORD",
+        help="A word such as NA that is a category, and no blank.",
     ),
     click.option(
         "--categorical", multiple=True, metavar="COL", help="Read a column as categories."

@@ -1,5 +1,6 @@
 """The columns that `ceptron predict` adds to a file, piece by piece."""
 
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -46,6 +47,8 @@ class Predictor:
     def _named(self, estimates: np.ndarray, notices: list[Notice]) -> dict[str, Tabular]:
         labels = self.model.labels
         suffixes = [""] if labels.flat else [f"_{name}" for name in labels.names]
+        if any(isinstance(label, str) for label in labels.classes):
+            labels = replace(labels, dtype="str")  # though Python gave bytes, dates or a mixture
         predictions = labels.decide(estimates).reshape(len(estimates), -1).T
         columns: dict[str, Tabular] = {
             f"prediction{suffix}": own.tolist() if own.dtype == object else own
@@ -62,9 +65,8 @@ class Predictor:
                 columns[f"lower{suffix}"], columns[f"upper{suffix}"] = intervals[:, at].T
         else:
             sets = prediction_sets(self.model, estimates, self.coverage, notices, self.per_class)
-            columns["prediction_set"] = [
-                "|".join(map(str, compress(labels.outputs, row))) for row in sets.tolist()
-            ]
+            names = [_in_set(str(name)) for name in labels.outputs]
+            columns["prediction_set"] = ["|".join(compress(names, row)) for row in sets.tolist()]
         return columns
 
     def _unusual(self, table: Table, notices: list[Notice]) -> pl.Series:
@@ -96,12 +98,18 @@ class Predictor:
                 show_notices([notice])
 
 
+def _in_set(name: str) -> str:
+    """Quoted as in CSV, if it would be ambiguous between bars."""
+    return '"' + name.replace('"', '""') + '"' if "|" in name or name.startswith('"') else name
+
+
 def features_of(model: Model, frame: pl.DataFrame) -> pl.DataFrame:
-    return frame[:, : len(model.schema.columns)] if by_position(model, frame) else frame
+    return frame[:, : len(model.schema.columns)] if by_position(model, frame.columns) else frame
 
 
-def by_position(model: Model, frame: pl.DataFrame) -> bool:
+def by_position(model: Model, columns: list[str]) -> bool:
     """For a model trained on an array, a file has its inputs first and then its targets."""
-    return not model.schema.named and frame.width == len(model.schema.columns) + len(
-        model.labels.names
-    )
+    schema = model.schema
+    if schema.named or (schema.keys and set(schema.keys) <= set(columns)):
+        return False
+    return len(columns) == len(schema.columns) + len(model.labels.names)

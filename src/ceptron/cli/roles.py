@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, listing
-from ceptron.cli.output import note
+from ceptron.cli.output import note, show_notices
 from ceptron.data.axis import find_axis
-from ceptron.data.columns import describe, to_cells
+from ceptron.data.columns import ELAPSED, describe, to_cells
 from ceptron.data.dataset import RawRows
 from ceptron.data.labels import Labels
 from ceptron.data.schema import Missing, Schema
+from ceptron.io.layout import REMARKS
 from ceptron.io.names import find_column
 from ceptron.io.read import Reading
 from ceptron.model.model import Model
@@ -83,7 +84,7 @@ def numbers_the_rows(column: pl.Series, total_rows: int = 0) -> bool:
     textual = column.dtype == pl.String
     if column.len() < 10 or column.has_nulls() or not (textual or column.dtype.is_integer()):
         return False
-    if not column.head(1000).is_unique().all() or not column.is_unique().all():
+    if column.slice(0, 1000).n_unique() < min(1000, len(column)) or column.n_unique() < len(column):
         return False
     if textual:  # not numbers or dates with a faulty cell, which deserve their error
         return describe(column.name, column, []).kind == "category"
@@ -115,6 +116,13 @@ def target_columns(frame: pl.DataFrame, names: Sequence[str]) -> pl.Series | pl.
 def assign_roles(reading: Reading, flags: RoleFlags, total_rows: int = 0) -> Roles:
     """`total_rows` is given if the frame is a sample."""
     frame, log = reading.frame, reading.log
+    for notice in log.notices:
+        if notice.kind == "spectra in columns":
+            raise CeptronError(notice.text)
+    last = frame.to_series(-1)
+    remarks = REMARKS.fullmatch(last.name) and not last.count() and not flags.targets
+    if remarks:  # an instrument's empty last column is no target
+        flags = replace(flags, ignore=[*flags.ignore, last.name])
     named = flags.resolved(frame.columns)
     targets, axis = list(named.targets), find_axis(frame.columns)
     if (
@@ -155,12 +163,16 @@ def assign_roles(reading: Reading, flags: RoleFlags, total_rows: int = 0) -> Rol
         )
     if not flags.targets:
         note(f"The target is the last column, {targets[0]!r}. --target chooses another.")
+    blanked = (log.blanked[name] for name in targets if name in log.blanked)
+    show_notices(notice for notice in blanked if notice not in log.notices)
     classify = flags.task == "classification" if flags.task else _looks_like_classes(frame, targets)
     return Roles(features, targets, classify, named.weight, named.group, named.time)
 
 
 def _looks_like_classes(frame: pl.DataFrame, names: list[str]) -> bool:
     columns = [describe(name, frame[name], []) for name in names]
+    if all(column.date_order in ELAPSED for column in columns):
+        return False
     if any(column.kind != "number" for column in columns):
         return True
     values = pl.concat(

@@ -63,9 +63,9 @@ def select(
     from ceptron.cli.progress import ProgressBar
     from ceptron.cli.roles import RoleFlags, assign_roles, with_habits
     from ceptron.cli.summary import summarise
-    from ceptron.cli.tables import read_flagged
     from ceptron.estimators import MLPClassifier, MLPRegressor
-    from ceptron.io.read import name_of
+    from ceptron.io.options import ReadOptions
+    from ceptron.io.read import name_of, read_file
     from ceptron.parallel.cluster import connected
     from ceptron.selection.choosing import select_model
     from ceptron.selection.running import observed_by
@@ -73,16 +73,20 @@ def select(
     from ceptron.training.arguments import make_settings
 
     check_outputs([out], [*files_read(files, flags)])
-    reading, role_flags = read_flagged(files, flags), take(RoleFlags, flags)
+    options, role_flags = take(ReadOptions, flags), take(RoleFlags, flags)
+    # Any fault of the flags comes before the file is read.
+    arguments = estimator_arguments(flags | {"solver": flags["solver"] or "adam"})
+    seed = make_settings(arguments).seed
+    candidates = _grid(sizes, grid, arguments, MLPClassifier().get_params())
+    reading = read_file(files, options, check=role_flags.resolved)
+    show_notices(reading.log.notices)
     if flags["solver"] is None:
         flags["solver"] = "lbfgs" if reading.frame.height < 2000 else "adam"
         note(
             f"The solver is {flags['solver']}, which suits this many rows. --solver chooses "
             "another."
         )
-    arguments = estimator_arguments(flags)
-    seed = make_settings(arguments).seed
-    candidates = _grid(sizes, grid, arguments, MLPClassifier().get_params())
+        arguments = estimator_arguments(flags)
 
     with (
         about(name_of(files)),

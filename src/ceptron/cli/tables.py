@@ -1,6 +1,6 @@
 """Reading a table for a command, as its flags and the model's schema say."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ceptron.base.errors import CeptronError, Notice, listing
@@ -10,6 +10,7 @@ from ceptron.cli.predicting import by_position, features_of
 from ceptron.cli.roles import target_columns
 from ceptron.data.columns import locate
 from ceptron.data.dataset import Dataset, RawRows
+from ceptron.data.matching import find_named
 from ceptron.data.schema import UNSEEN
 from ceptron.evaluation.copies import with_copies
 from ceptron.evaluation.judge import judging_dataset
@@ -19,8 +20,21 @@ from ceptron.io.read import Paths, Reading, name_of, read_file
 from ceptron.model.model import Model
 
 
-def read_flagged(file: Paths, flags: Flags, model: Model | None = None) -> Reading:
-    reading = read_file(file, take(ReadOptions, flags), model.schema if model else None)
+def read_flagged(
+    file: Paths,
+    flags: Flags,
+    model: Model | None = None,
+    check: Callable[[list[str]], object] = lambda names: None,
+) -> Reading:
+    """`check` is as for `read_file`, and comes after that of the model's inputs."""
+    schema = model.schema if model else None
+
+    def check_all(names: list[str]) -> None:
+        if schema and schema.named and not (schema.axis and schema.axis.measured):
+            find_named(schema, names)
+        check(names)
+
+    reading = read_file(file, take(ReadOptions, flags), schema, check=check_all)
     show_notices(reading.log.notices)
     return reading
 
@@ -28,27 +42,31 @@ def read_flagged(file: Paths, flags: Flags, model: Model | None = None) -> Readi
 def read_labelled(
     model: Model, file: Paths, targets: Sequence[str], group: str | None, flags: Flags
 ) -> RawRows:
-    frame, wanted = read_flagged(file, flags, model).frame, model.labels.names
-    groups = None
-    with about(name_of(file)):
-        if group is not None:
-            groups = frame[find_column(frame.columns, group, "--group")]
-            if not model.schema.named:  # its inputs are known by position
-                frame = frame.drop(groups.name)
-        positions = locate(wanted, frame.columns)
+    def roles(columns: list[str]) -> tuple[list[str], str | None]:
+        """The columns of the true values, and that of the groups."""
+        own = None if group is None else find_column(columns, group, "--group")
+        if not model.schema.named:  # its inputs are known by position
+            columns = [name for name in columns if name != own]
+        wanted = model.labels.names
         if targets:
-            names = [find_column(frame.columns, name, "--target") for name in targets]
-        elif UNSEEN not in positions:
-            names = [frame.columns[at] for at in positions]
-        elif by_position(model, frame):
-            names = frame.columns[-len(wanted) :]
-        else:
-            raise CeptronError(
-                f"The true values are missing: add the column {listing(wanted)}, name it with "
-                "--target, or take it from another file with --join."
-            )
-    X = features_of(model, frame.drop(names))
-    return RawRows(X, target_columns(frame, names), groups=groups)
+            return [find_column(columns, name, "--target") for name in targets], own
+        if UNSEEN not in (positions := locate(wanted, columns)):
+            return [columns[at] for at in positions], own
+        if by_position(model, columns):
+            return columns[-len(wanted) :], own
+        raise CeptronError(
+            f"The true values are missing: add the column {listing(wanted)}, name it with "
+            "--target, or take it from another file with --join."
+        )
+
+    reading = read_flagged(file, flags, model, roles)
+    frame, blanked = reading.frame, reading.log.blanked
+    with about(name_of(file)):
+        names, own = roles(frame.columns)
+    show_notices(blanked[name] for name in names if name in blanked)
+    inputs = frame.drop(*names, *([own] if own and not model.schema.named else []))
+    groups = None if own is None else frame[own]
+    return RawRows(features_of(model, inputs), target_columns(frame, names), groups=groups)
 
 
 def judged_rows(

@@ -40,6 +40,12 @@ class Axis:
         return f"{len(self):,} channels from {self.positions[0]:g} to {self.positions[-1]:g}"
 
 
+def spell_positions(positions: np.ndarray) -> list[str]:
+    """As the names of columns."""
+    spelled = [f"{position:.7g}" for position in positions]  # float32, as many files have, holds 7
+    return spelled if len(set(spelled)) == len(spelled) else list(map(repr, positions.tolist()))
+
+
 def find_axis(names: Sequence[str]) -> Axis | None:
     """The longest run of names that differ only in a number, if that rises or falls throughout."""
     matches = [NUMBERED.fullmatch(PER_CENTIMETRE.sub("cm", name.strip().lower())) for name in names]

@@ -8,12 +8,14 @@ import polars as pl
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, count, listing, shorten
+from ceptron.data import numbers
 from ceptron.data.dates import ambiguous_dates
-from ceptron.data.schema import UNSEEN, Column
+from ceptron.data.schema import UNSEEN, Column, Habits, Kind
 from ceptron.data.sources import Numbers, Values, from_series
 from ceptron.data.text import BLANK, Text
 
 DATE_TYPES = (pl.Date, pl.Datetime, pl.Time)
+ELAPSED = ("time", "duration")
 
 
 def describe(name: str, values: Values, notices: list[Notice]) -> Column:
@@ -28,6 +30,10 @@ def describe(name: str, values: Values, notices: list[Notice]) -> Column:
             f"Column {name!r} holds {values.dtype} values. "
             "Give each number or word a column of its own."
         )
+    if values.dtype == pl.Duration:
+        return Column(name, date_order="duration")
+    if values.dtype == pl.Time:
+        return Column(name, "date", date_order="time")
     return Column(name, "date" if values.dtype in DATE_TYPES else "number")
 
 
@@ -39,7 +45,8 @@ def _describe_text(name: str, text: Text, notices: list[Notice]) -> Column:
         if order == "ambiguous":
             raise ambiguous_dates(name, text.filled.words[0])
         if order:
-            return Column(name, "date", date_order=None if order == "any" else order)
+            kind: Kind = "number" if order == "duration" else "date"
+            return Column(name, kind, date_order=None if order == "any" else order)
     what = f"categories in column {name!r}"
     limits.enforce(len(text.words), limits.CATEGORIES, what, "Leave the column out.")
     return Column(name, "category", tuple(sorted(text.words)))
@@ -54,10 +61,10 @@ def _holds_numbers(name: str, text: Text, notices: list[Notice]) -> bool:
         return False
     if not is_word.any():
         return True
-    numbers, n_words = np.unique(text.numbers[~is_word]), is_word.sum()
+    distinct, n_words = np.unique(text.numbers[~is_word]), is_word.sum()
     often = text.counts[is_word].sum() >= max(3, text.counts.sum() / 10)
-    are_levels = len(numbers) <= 12 and (numbers == numbers.round()).all()  # as in 2, 3, 4, "more"
-    if len(numbers) < n_words or (often and (are_levels or n_words > 20)):
+    are_levels = len(distinct) <= 12 and not (distinct % 1).any()  # as in 2, 3, 4, "more"
+    if len(distinct) < n_words or (often and (are_levels or n_words > 20)):
         example = shorten(text.words[is_word.argmax()])
         mixture = f"Column {name!r} mixes numbers with words such as {example!r}"
         notices.append(Notice("mixed column", f"{mixture}, so it is read as categories."))
@@ -65,17 +72,24 @@ def _holds_numbers(name: str, text: Text, notices: list[Notice]) -> bool:
     return True
 
 
-def to_cells(column: Column, values: Values, notices: list[Notice]) -> Numbers:
-    """Numbers that stand for `values`, as `Column` defines them."""
+def to_cells(
+    column: Column, values: Values, notices: list[Notice], habits: Habits | None = None
+) -> Numbers:
+    """Numbers that stand for `values`, as `Column` defines them. `habits` settle doubts in text."""
     values = from_series(values)
     if column.kind == "category":
         text = values if isinstance(values, Text) else Text.of(pl.Series(values))
         return _category_codes(column, text, notices)
     if isinstance(values, Text):
-        return _parse(column, values.filled)
-    is_date = isinstance(values, pl.Series) and values.dtype in DATE_TYPES
+        return _parse(column, values.filled, habits or Habits())
+    dtype = values.dtype if isinstance(values, pl.Series) else pl.Float64
     cells = values if isinstance(values, np.ndarray) else _to_numbers(values)
-    if is_date != (column.kind == "date") and not np.isnan(np.asarray(cells)).all():
+    if dtype == pl.Time and column.midnight:
+        return cells + column.midnight
+    # A stopwatch reads like a time of day until it passes 24 hours.
+    if column.date_order in ELAPSED and dtype in (pl.Time, pl.Duration):
+        return cells
+    if (dtype in DATE_TYPES) != (column.kind == "date") and not np.isnan(np.asarray(cells)).all():
         raise CeptronError(
             f"Column {column.name!r} held {column.kind}s in training, but not here. Convert it."
         )
@@ -94,14 +108,20 @@ def _to_numbers(values: pl.Series) -> Numbers:
     return values.cast(pl.Float64)
 
 
-def _parse(column: Column, text: Text) -> np.ndarray:
-    if column.kind == "number":
-        cells = text.by_row(text.numbers)
-    else:
+def _parse(column: Column, text: Text, habits: Habits) -> np.ndarray:
+    if column.kind == "date" or (column.date_order and text.date_order in ELAPSED):
         order = column.date_order or text.date_order
+        if column.date_order == "time" and text.date_order == "duration":
+            order = "duration"
         if order == "ambiguous":
-            raise ambiguous_dates(column.name, text.words[0])
+            if not habits.dates:
+                raise ambiguous_dates(column.name, text.words[0])
+            order = habits.dates
         cells = np.asarray(_to_numbers(text.dates.column(order, text.codes)))
+    elif habits.decimal and np.isnan(text.numbers).any():
+        cells = text.by_row(numbers.parse(text.words, habits.decimal))
+    else:
+        cells = text.by_row(text.numbers)
     failed = np.flatnonzero(np.isnan(cells) & (text.codes != BLANK))
     if len(failed):
         word = shorten(text.words[text.codes[failed[0]]])
@@ -126,7 +146,7 @@ def _category_codes(column: Column, text: Text, notices: list[Notice]) -> np.nda
     return text.by_row(codes)
 
 
-def _loosely(word: str) -> str | float:
+def loosely(word: str) -> str | float:
     try:
         return float(word)
     except ValueError:
@@ -144,6 +164,6 @@ def locate(words: Iterable[str], known: Sequence[str]) -> list[int]:
     if all(word in exact for word in words):
         return [exact[word] for word in words]
     loose: dict[str | float, int] = {}
-    for at, key in enumerate(map(_loosely, known)):
+    for at, key in enumerate(map(loosely, known)):
         loose[key] = UNSEEN if key in loose else at
-    return [exact[word] if word in exact else loose.get(_loosely(word), UNSEEN) for word in words]
+    return [exact[word] if word in exact else loose.get(loosely(word), UNSEEN) for word in words]

@@ -1,5 +1,6 @@
 """A table with its targets, weights, groups and times."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -152,6 +153,12 @@ def learn_dataset(raw: RawRows, classify: bool, classes: Tabular = None) -> Data
             f"{labels.classes[counts.argmax()]!r}, in {count(len(data.rows), 'sample')}. Add rows "
             "of another class, or check the target column."
         )
+    if alike := _spelled_alike([label for label in labels.classes if isinstance(label, str)]):
+        text = (
+            f"The classes {listing(alike)} differ only in their spaces, and are kept apart. If "
+            "they are one class, spell them alike."
+        )
+        data = replace(data, notices=(*data.notices, Notice("alike classes", text)))
     if not declared and (counts == 1).any() and len(data.rows) > 2 * len(counts):
         rare = listing(labels.classes[at] for at in np.flatnonzero(counts == 1))
         text = (
@@ -160,6 +167,11 @@ def learn_dataset(raw: RawRows, classify: bool, classes: Tabular = None) -> Data
         )
         return replace(data, notices=(*data.notices, Notice("rare class", text)))
     return data
+
+
+def _spelled_alike(words: list[str]) -> list[str]:
+    times = Counter(map(str.strip, words))
+    return [word for word in words if times[word.strip()] > 1]
 
 
 def conform_dataset(
@@ -200,6 +212,24 @@ def blank_target_notices(n_blank: int) -> list[Notice]:
     return [Notice("blank targets", text)] if n_blank else []
 
 
+def _index_notices(raw: RawRows) -> list[Notice]:
+    """Of pandas arguments whose index has the keys of X's in another order."""
+    own, *others = (getattr(argument, "index", None) for argument in raw)
+    if not hasattr(own, "is_unique"):
+        return []
+    assert own is not None
+    return [
+        Notice(
+            "index",
+            f"The index of {name} has the same keys as that of X, in another order. Rows are "
+            f"paired by position, not by index. To pair them by index, pass {name}.loc[X.index].",
+        )
+        for name, index in zip(raw._fields[1:], others, strict=True)
+        if index is not None and hasattr(index, "is_unique") and not index.equals(own)
+        if index.nlevels == own.nlevels and index.isin(own).all() and own.isin(index).all()
+    ]
+
+
 def _assemble(
     table: Table, labels: Labels, y: np.ndarray, raw: RawRows, notices: list[Notice]
 ) -> Dataset:
@@ -208,6 +238,7 @@ def _assemble(
             f"Found input variables with inconsistent numbers of samples: X has {table.n_rows:,} "
             f"rows and y has {len(y):,}. Give one target per row."
         )
+    notices += _index_notices(raw)
     in_use = labelled(y)
     if not in_use.any():
         raise CeptronError(

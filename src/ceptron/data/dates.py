@@ -1,9 +1,9 @@
-"""Dates and times of day in their usual spellings, which may vary within one column."""
+"""Dates, times of day and durations in their usual spellings, which may vary within a column."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 from functools import cache
 from math import nan
 from typing import Literal
@@ -14,7 +14,7 @@ import polars as pl
 from ceptron.base.errors import CeptronError
 
 # "any": both orders give the same dates. "ambiguous": both are possible, and they differ.
-FoundOrder = Literal["dmy", "mdy", "time", "any", "ambiguous"]
+FoundOrder = Literal["dmy", "mdy", "time", "duration", "any", "ambiguous"]
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NAME = "(?:" + "|".join(_MONTHS) + ")[a-z]*"
@@ -24,37 +24,58 @@ _DAY = (
     rf"(\d{{1,2}}|{_NAME})(?:st|nd|rd|th)?[-/., ]+(\d{{1,4}})"
 )
 _CLOCK = (
-    r"(?P<hour>\d{1,2})[:.](?P<minute>\d{2})(?:[:.](?P<second>\d{2}(?:[.,]\d+)?))?"
+    r"(?P<hour>\d{1,2})(?::|\.(?=\d\d))(?P<minute>\d\d?)"
+    r"(?:(?::|\.(?=\d\d))(?P<second>\d\d?(?:[.,]\d+)?))?"
     r"\s*(?P<half>[ap]m)?\s*(?:z|utc|gmt)?"
     r"(?:(?P<sign>[+-])(?P<zone_hour>\d{2}):?(?P<zone_minute>\d{2})?)?"
 )
 _DATE = re.compile(rf"{_WEEKDAY}{_DAY}(?:(?:t|,? +)({_CLOCK}))?")
 _TIME = re.compile(_CLOCK)
+# As 43:45:00, or as pandas and Python write it: "1 days 19:45:00", "-1 day, 23:00:00".
+_DURATION = re.compile(
+    r"(?=.)(?:(?P<days>-?\d{1,6}) days?,? *)?"
+    r"(?:(?P<sign>[-+]?)(?P<hours>\d{1,6}):(?P<minutes>[0-5]?\d)"
+    r"(?::(?P<seconds>[0-5]?\d(?:[.,]\d+)?))?)?"
+)
+_RATIO = re.compile(r"\d+:\d")  # such as 1:2, unless the rest of its column is times
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?Z?)?")
 _EPOCH = date(1970, 1, 1)
 DAY_SECONDS = 86_400
+MOST_RATIOS = 10  # so few words such as 70:30 are mixtures, and no hours and minutes
 
 
 def looks_like_date(cell: str) -> bool:
-    """Whether a cell has the form of a date or a time, though perhaps of an impossible one."""
+    """Whether a cell has the form of a date, a time or a duration, though perhaps a false one."""
     cell = cell.lower()
-    return bool(_DATE.fullmatch(cell) or _TIME.fullmatch(cell))
+    found = _DATE.fullmatch(cell) or _TIME.fullmatch(cell) or _DURATION.fullmatch(cell)
+    return bool(found) and not _RATIO.fullmatch(cell)
+
+
+def spell_duration(duration: timedelta) -> str:
+    """As a spreadsheet shows it: 43:45:00."""
+    hours, rest = divmod(abs(duration), timedelta(hours=1))
+    return f"{'-' if duration.days < 0 else ''}{hours}{str(rest)[1:]}"
 
 
 class Dates:
-    """Distinct words, each read in every way that it could be a date or a time of day."""
+    """Distinct words, each read in every way that it could be a date, a time or a duration."""
 
     def __init__(self, words: Sequence[str]) -> None:
-        day_first, month_first, times = _read_iso(words) or _read_each(words)
-        # Microseconds since 1970, and nanoseconds since midnight. NaN where there is no reading.
-        self._ticks = {"dmy": day_first, "mdy": month_first, "time": times}
+        self._words = words
+        readings = _read_iso(words) or _read_each(words)
+        # Microseconds, since 1970 for a date; but nanoseconds since midnight. NaN for no reading.
+        self._ticks = dict(zip(("dmy", "mdy", "time", "duration"), readings, strict=True))
 
     @property
     def order(self) -> FoundOrder | None:
         """The reading that fits the most words, or None if most of them are no dates."""
-        day_first, month_first, times = (np.isfinite(one).sum() for one in self._ticks.values())
-        if 2 * max(day_first, month_first, times) <= len(self._ticks["time"]):
+        fitting = [np.isfinite(one).sum() for one in self._ticks.values()]
+        day_first, month_first, times, durations = fitting
+        if 2 * max(fitting) <= len(self._words):
             return None
+        if durations > max(day_first, month_first, times):
+            few = 2 * times <= len(self._words) <= MOST_RATIOS
+            return None if few and all(map(_may_be_ratio, self._words)) else "duration"
         if times > max(day_first, month_first):
             return "time"
         if day_first != month_first:
@@ -63,10 +84,16 @@ class Dates:
         return "any" if agree else "ambiguous"
 
     def column(self, order: str | None, codes: np.ndarray) -> pl.Series:
-        """The words at `codes` as dates or times. Null for the code −1, and for what is none."""
-        ticks = self._ticks[order if order in ("mdy", "time") else "dmy"]
+        """The words at `codes` in that reading. Null for the code −1, and for what is none."""
+        ticks = self._ticks[order if order in ("mdy", "time", "duration") else "dmy"]
         rows = pl.Series(np.append(ticks, nan)[codes], nan_to_null=True).cast(pl.Int64)
+        if order == "duration":
+            return rows.cast(pl.Duration("us"))
         return rows.cast(pl.Time if order == "time" else pl.Datetime("us"))
+
+
+def _may_be_ratio(word: str) -> bool:
+    return word.count(":") == 1 and " " not in word
 
 
 def ambiguous_dates(name: str, example: str) -> CeptronError:
@@ -83,7 +110,7 @@ def _read_iso(words: Sequence[str]) -> list[np.ndarray] | None:
         with suppress(ValueError):
             moments = np.array([word.removesuffix("Z") for word in words], "datetime64[us]")
             ticks = moments.astype(float)
-            return [ticks, ticks, np.full(len(words), nan)]
+            return [ticks, ticks, *np.full((2, len(words)), nan)]
     return None
 
 
@@ -96,13 +123,27 @@ def _read_each(words: Sequence[str]) -> list[np.ndarray]:
         time = _seconds(word) if is_time else nan
         day = _DATE.fullmatch(word)
         if not day:
-            return nan, nan, nan, time
-        return *midnights(day[1], day[2], day[3]), seconds(day[4] or "0:00"), time
+            return nan, nan, nan, time, _duration(word)
+        return *midnights(day[1], day[2], day[3]), seconds(day[4] or "0:00"), time, nan
 
-    parts = np.fromiter(map(read, map(str.lower, words)), (float, 4), len(words))
-    day_first, month_first, clocks, times = parts.T
+    parts = np.fromiter(map(read, map(str.lower, words)), (float, 5), len(words))
+    day_first, month_first, clocks, times, durations = parts.T
     dates = [midnight * 1e6 + np.round(clocks * 1e6) for midnight in (day_first, month_first)]
-    return [*dates, np.round(times % DAY_SECONDS * 1e9)]
+    times[durations > DAY_SECONDS] = nan  # 24:00 is midnight, but 24:14 is no time of day
+    return [*dates, np.round(times % DAY_SECONDS * 1e9), np.round(durations * 1e6)]
+
+
+def _duration(word: str) -> float:
+    """In seconds, or NaN."""
+    found = _DURATION.fullmatch(word)
+    if not found:
+        return nan
+    days, hours, minutes, seconds = (
+        float((found[part] or "0").replace(",", "."))
+        for part in ("days", "hours", "minutes", "seconds")
+    )
+    clock = 3600 * hours + 60 * minutes + seconds
+    return DAY_SECONDS * days + (-clock if found["sign"] == "-" else clock)
 
 
 def _seconds(time: str) -> float:

@@ -1,8 +1,10 @@
 """Reading the user's y as class numbers or as floats."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date, datetime
 from typing import Literal
 
 import numpy as np
@@ -27,6 +29,8 @@ from ceptron.data.text import BLANK, TEXT_TYPES, factorise_text
 Task = Literal["classification", "multilabel", "regression"]
 Label = str | int | float
 NO_TARGET = "Training requires y to be passed, but the target y is None."
+LEVEL_ROWS = 4  # fractions such as 0.5 and 1.5 are classes if each has so many rows, on average
+_NAIVE_DATE = re.compile(r"\d{4}-\d\d-\d\d( [\d:.]+)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,8 @@ class Labels:
 
     @cached_property
     def class_array(self) -> np.ndarray:
+        if self.dtype == "bytes":
+            return np.array([str(label).encode() for label in self.classes])
         return np.array(self.classes, self.dtype)
 
     @property
@@ -102,24 +108,34 @@ def learn_labels(y: Tabular, classify: bool, declared: Tabular = None) -> tuple[
 
     source = array[:, 0] if declared is None else as_array(declared).ravel()
     classes, codes = factorise(source)
-    if any(isinstance(label, float) and not label.is_integer() for label in classes):
-        problem = (
-            "infinite values (inf)"
-            if np.inf in classes or -np.inf in classes
-            else "continuous values"
-        )
+    infinite = np.inf in classes or -np.inf in classes
+    fractions = any(isinstance(label, float) and not label.is_integer() for label in classes)
+    if infinite or (fractions and declared is None and len(codes) < LEVEL_ROWS * len(classes)):
+        problem = "infinite values (inf)" if infinite else "continuous values"
         raise CeptronError(
             f"Unknown label type: the target {names[0]!r} has {problem}. "
             "Use regression for numbers."
         )
     remedy = "Use regression for numbers, or merge rare classes."
     limits.enforce(len(classes), limits.CLASSES, "classes", remedy)
-    dtype = np.array(classes).dtype
-    if source.dtype.kind in "biuf" or (dtype.kind == "U" and isinstance(y, np.ndarray)):
-        dtype = source.dtype  # predictions come in the type that y had
-    name = "str" if dtype.kind == "U" else dtype.name
-    labels = Labels("classification", names, True, tuple(classes), name)
+    labels = Labels("classification", names, True, tuple(classes), _dtype(classes, source, y))
     return labels, np.where(codes == BLANK, np.nan, codes) if declared is None else labels.read(y)
+
+
+def _dtype(classes: list[Label], source: np.ndarray, y: Tabular) -> str:
+    """The one in which predictions equal the labels as they were given."""
+    if source.dtype.kind in "biufM":
+        return source.dtype.name
+    example = next((cell for cell in source if not is_blank(cell)), None)
+    if isinstance(example, bytes):
+        return "bytes"
+    if isinstance(example, date) and all(map(_NAIVE_DATE.fullmatch, map(str, classes))):
+        return "datetime64[us]" if isinstance(example, datetime) else "datetime64[D]"
+    words = [isinstance(label, str) for label in classes]
+    if not any(words):
+        return np.array(classes).dtype.name
+    objects = isinstance(y, np.ndarray) and source.dtype == object
+    return "str" if all(words) and not objects else "object"
 
 
 def refuse_unseen(labels: Labels, codes: np.ndarray, y: Tabular) -> None:
@@ -135,19 +151,21 @@ def refuse_unseen(labels: Labels, codes: np.ndarray, y: Tabular) -> None:
 
 
 def factorise(array: np.ndarray) -> tuple[list[Label], np.ndarray]:
-    """The distinct values in order, without stray spaces, and each row's position or BLANK."""
+    """The distinct values in order, and each row's position or BLANK."""
     if array.dtype.kind in "iu" and len(array) and 0 <= array.min() <= array.max() < 1 << 16:
         present = np.bincount(array.astype(np.intp)) > 0  # far quicker than sorting
         return list(np.flatnonzero(present).tolist()), (np.cumsum(present) - 1)[array]
     if array.dtype.kind in "biuf":
         distinct, codes = np.unique(array, return_inverse=True)
         return distinct[~np.isnan(distinct)].tolist(), np.where(np.isnan(array), BLANK, codes)
+    if array.dtype.kind == "M":
+        array = np.where(np.isnat(array), "", array.astype(str))
     seen: dict[object, int] = {}
     codes = np.array([seen.setdefault(cell, len(seen)) for cell in array.tolist()], np.int64)
     labels = list(map(_as_label, seen))
-    if any(isinstance(label, str) for label in labels):  # words and numbers have no common order
-        labels = [None if label is None else str(label) for label in labels]
-    ordered = sorted({label for label in labels if label is not None})
+    worded = any(isinstance(label, str) for label in labels)  # words and numbers have no order
+    known = dict.fromkeys(label for label in labels if label is not None)
+    ordered = sorted(known, key=str) if worded else sorted(known)
     positions: dict[object, int] = {label: at for at, label in enumerate(ordered)}
     return ordered, np.array([positions.get(label, BLANK) for label in labels], np.int64)[codes]
 
@@ -156,7 +174,9 @@ def _as_label(cell: object) -> Label | None:
     if is_blank(cell):
         return None
     cell = cell.item() if isinstance(cell, np.generic) else cell
-    return cell if isinstance(cell, int | float) else as_word(cell).strip() or None
+    if isinstance(cell, int | float):
+        return cell
+    return word if (word := as_word(cell)).strip() else None
 
 
 def _open(y: Tabular) -> tuple[np.ndarray, list[str] | None]:
@@ -186,8 +206,9 @@ def _open(y: Tabular) -> tuple[np.ndarray, list[str] | None]:
 
 
 def _floats(array: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    """Durations become seconds."""
     columns = [
-        np.asarray(to_cells(Column(name), from_array(values), []))
+        np.asarray(to_cells(Column(name, date_order="duration"), from_array(values), []))
         for name, values in zip(names, array.T, strict=True)
     ]
     values = np.array(columns, float).T

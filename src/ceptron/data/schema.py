@@ -13,7 +13,7 @@ from ceptron.data.transfer import Transfer
 UNSEEN = -1  # the code of a category that the schema does not list
 
 Kind = Literal["number", "category", "date"]
-DateOrder = Literal["dmy", "mdy", "time"]
+DateOrder = Literal["dmy", "mdy", "time", "duration"]
 DecimalMark = Literal[".", ","]
 
 
@@ -24,7 +24,8 @@ class Column:
     name: str
     kind: Kind = "number"
     categories: tuple[str, ...] = ()
-    date_order: DateOrder | None = None  # if the training dates were text that showed it
+    date_order: DateOrder | None = None  # if training showed it; a duration is a number of seconds
+    midnight: float = 0  # the date of a time of day; format 1 gave those of workbooks one in 1899
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,11 @@ class Habits:
     names: tuple[str, ...] = ()
     names_without_targets: tuple[str, ...] = ()
     other_kinds: dict[str, Kind] = field(default_factory=dict)  # of columns that are no inputs
+    not_missing: tuple[str, ...] = ()
+    transposed: bool = False
+    units: tuple[str, ...] = ()  # the cells that were left out below the header
+    percentages: tuple[str, ...] = ()  # columns in which 12% was read as 12
+    fractions: bool = False  # a workbook's 12% was read as 0.12, as in format 1
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,9 @@ class Schema:
     missing: Missing = Missing()
     channels: tuple[int, ...] = ()  # the columns that the model reads as a spectrum
     transfer: Transfer | None = None  # applied to every row as it is read
+    keys: tuple[str, ...] = ()  # the labels of a frame that was not `named`, such as 0, 1 and 2
+    # By position, the one value, or NaN, of each column that never varied. A model derives them.
+    constants: dict[int, float] = field(default_factory=dict, compare=False)
 
     @classmethod
     def numbered(cls, width: int) -> "Schema":

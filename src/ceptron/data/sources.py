@@ -1,8 +1,9 @@
 """Whatever the user passes as X or y, as a numeric matrix or as columns."""
 
 import sys
+from collections.abc import Container
 from dataclasses import replace
-from datetime import date, time
+from datetime import date, time, timedelta
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -86,7 +87,7 @@ def from_array(array: np.ndarray) -> np.ndarray | pl.Series:
     kinds = set(map(type, cells)) - {type(None)}
     if all(issubclass(kind, int | float | np.number | np.bool_) for kind in kinds):
         return np.array(cells, dtype=float)
-    if kinds == {str} or (len(kinds) == 1 and issubclass(kinds.pop(), date | time)):
+    if kinds == {str} or (len(kinds) == 1 and issubclass(kinds.pop(), date | time | timedelta)):
         return pl.Series(cells)
     return pl.Series([None if cell is None else as_word(cell) for cell in cells], dtype=pl.String)
 
@@ -95,10 +96,15 @@ def as_word(cell: object) -> str:
     return cell.decode() if isinstance(cell, bytes) else str(cell)
 
 
-def from_series(values: Values) -> Values:
-    """A series of text becomes `Text`, and any other column stays as it is."""
+def from_series(values: Values, categories: Container[str] | None = None) -> Values:
+    """A series of text becomes `Text`, and any other column stays as it is.
+
+    "NA" and the like are blanks, unless they are among a model's `categories` or an Enum's.
+    """
     if isinstance(values, pl.Series) and values.dtype in TEXT_TYPES:
-        return Text.of(values)
+        if categories is None and isinstance(values.dtype, pl.Enum):
+            categories = set(values.dtype.categories) - {""}
+        return Text.of(values, categories or ())
     return values
 
 
@@ -112,17 +118,23 @@ class Columns:
         self.source = as_matrix(data) if self.frame is None else self.frame
         self.numeric = self.frame is None and self.source.dtype.kind in "biuf"  # a plain matrix
         self._labels = [] if self.frame is None else self.frame.columns
+        self.keys = list(map(str, self._labels))  # whatever their type
         self.worded = any(isinstance(label, str) for label in self._labels)
-        named = self.worded or _are_an_axis(self._labels)
-        self.names = list(map(str, self._labels)) if named else None
+        self.names = self.keys if self.worded or _are_an_axis(self._labels) else None
 
     def __getitem__(self, at: int) -> Values:
+        return self.values(at)
+
+    def values(self, at: int, categories: Container[str] | None = None) -> Values:
         if self.frame is not None:
-            series = self.frame.get_column(self._labels[at])
-            return from_series(series if isinstance(series, pl.Series) else _from_narwhals(series))
-        if is_sparse(self.source):
-            return self.source[:, [at]].toarray()[:, 0]
-        return from_series(from_array(self.source[:, at]))
+            column = self.frame.get_column(self._labels[at])
+            if not isinstance(column, pl.Series):
+                column = _from_narwhals(column, categories)
+        elif is_sparse(self.source):
+            column = self.source[:, [at]].toarray()[:, 0]
+        else:
+            column = from_array(self.source[:, at])
+        return from_series(column, categories)
 
 
 def _are_an_axis(labels: list[object]) -> bool:
@@ -133,16 +145,18 @@ def _are_an_axis(labels: list[object]) -> bool:
     return bool(axis and axis.measured)
 
 
-def _from_narwhals(series: Tabular) -> Values:
+def _from_narwhals(series: Tabular, categories: Container[str] | None) -> Values:
     import narwhals as nw
 
     if series.implementation.is_polars():
         return series.to_native()
+    if str(getattr(series.to_native(), "dtype", "")).startswith("period["):  # of pandas
+        return from_array(series.to_native().dt.start_time.to_numpy())
     if series.dtype == nw.Datetime and series.dtype.time_zone:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     if series.dtype in (nw.Categorical, nw.Enum):
         cells = from_array(np.array(series.to_list(), dtype=object))
-        return replace(Text.of(pl.Series(cells)), categorical=True)
+        return replace(Text.of(pl.Series(cells), categories or ()), categorical=True)
     return from_array(np.asarray(series.to_numpy()))
 
 

@@ -27,17 +27,26 @@ def piece_rows(width: int) -> int:
     return max(16, PIECE_CELLS // max(width, 1))
 
 
-def lazy_pieces(frame: pl.LazyFrame, rows: int | None = None) -> Iterator[pl.DataFrame]:
-    """Pieces of exactly `rows` rows, but for the last."""
-    was_set = PREFETCH in os.environ
+@contextmanager
+def polars_setting(variable: str) -> Iterator[None]:
+    """Set a variable of the environment to 1 meanwhile, unless the user has set it."""
+    was_set = variable in os.environ
+    os.environ.setdefault(variable, "1")
     try:
-        os.environ.setdefault(PREFETCH, "1")  # or polars reads a gigabyte ahead
-        yield from frame.collect_batches(chunk_size=rows or piece_rows(len(frame.collect_schema())))
-    except pl.exceptions.PolarsError as error:
-        raise CeptronError(f"The table cannot be read: {str(error).splitlines()[0]}") from error
+        yield
     finally:
         if not was_set:
-            os.environ.pop(PREFETCH, None)
+            os.environ.pop(variable, None)
+
+
+def lazy_pieces(frame: pl.LazyFrame, rows: int | None = None) -> Iterator[pl.DataFrame]:
+    """Pieces of exactly `rows` rows, but for the last."""
+    try:
+        with polars_setting(PREFETCH):  # or it reads a gigabyte ahead
+            rows = rows or piece_rows(len(frame.collect_schema()))
+            yield from frame.collect_batches(chunk_size=rows)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise CeptronError(f"The table cannot be read: {str(error).splitlines()[0]}") from error
 
 
 def pieces_of(X: Tabular) -> Iterable[Tabular]:
@@ -129,7 +138,7 @@ def _keep_classes(
     """Give the first rows of each class the lowest key. None once the labels prove no classes."""
     groups = labels.to_frame("label").with_row_index().group_by("label")
     firsts = groups.agg(pl.col("index").head(CLASS_ROWS))
-    if max(len(seen), firsts.height) > most or (labels.dtype.is_float() and (labels % 1 > 0).any()):
+    if max(len(seen), firsts.height) > most:
         return None
     for label, rows in firsts.iter_rows():
         keys[rows[: max(0, CLASS_ROWS - seen[label])]] = 0

@@ -1,6 +1,6 @@
 """A table of cells, served in blocks of rows so that no second copy of it is ever made."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +8,10 @@ import polars as pl
 
 from ceptron.base import limits
 from ceptron.base.caching import cached_property
-from ceptron.base.errors import CeptronError, Notice, listing, suggestion
+from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.data.axis import LEAST_CHANNELS
-from ceptron.data.columns import describe, locate, to_cells
+from ceptron.data.columns import describe, to_cells
+from ceptron.data.matching import find_features
 from ceptron.data.schema import UNSEEN, Schema
 from ceptron.data.sources import Columns, Numbers, Tabular, is_sparse
 from ceptron.data.spectra import resampled_channels
@@ -90,7 +91,8 @@ def learn_table(data: Tabular, notices: list[Notice]) -> Table:
         values = given[at]
         columns.append(describe(name, values, notices))
         cells.append(to_cells(columns[-1], values, notices))
-    return _of_columns(Schema(tuple(columns), named=given.names is not None), cells)
+    keys = () if given.names else tuple(given.keys)
+    return _of_columns(Schema(tuple(columns), named=given.names is not None, keys=keys), cells)
 
 
 def conform_table(
@@ -114,26 +116,20 @@ def transferred(table: Table) -> Table:
 
 def _conformed(data: Tabular, schema: Schema, notices: list[Notice], reader: str) -> Table:
     given = Columns(data)
-    n_rows, width = given.source.shape
+    n_rows = given.source.shape[0]
     resampled = resampled_channels(given, schema, notices)
-    on_axis = schema.axis and schema.axis.measured
-    if given.names is not None and schema.named and (given.worded or on_axis):
-        positions = _find_features(schema, given.names, resampled)
-    elif width == len(schema.columns):
-        positions = list(range(width))
-    else:
-        raise CeptronError(
-            f"X has {width} features, but {reader} is expecting {len(schema.columns)} features as "
-            "input. Pass the same columns as in training, in the same order."
-        )
+    positions = find_features(schema, given, notices, resampled, reader)
     if given.numeric and schema.all_numbers and not schema.missing.numbers:
         return _checked(Table(schema, n_rows, given.source))
-    cells = []
+    cells: list[Numbers] = []
     for own_at, (column, at) in enumerate(zip(schema.columns, positions, strict=True)):
-        values = resampled[own_at] if own_at in resampled else given[at]
+        if at == UNSEEN and own_at not in resampled:
+            cells.append(np.full(n_rows, schema.constants[own_at]))
+            continue
+        values = resampled[own_at] if own_at in resampled else given.values(at, column.categories)
         if isinstance(values, Text):
             values = values.without(schema.missing.words)
-        own = to_cells(column, values, notices)
+        own = to_cells(column, values, notices, schema.habits)
         if schema.missing.applies_to(column):
             blank = schema.missing.among(np.asarray(own))
             own = np.where(blank, np.nan, own) if blank.any() else own
@@ -159,25 +155,6 @@ def flat_notices(table: Table, numbers: int | np.ndarray = 0) -> list[Notice]:
         "rely on its result: measure it again, or leave it out."
     )
     return [Notice("flat spectrum", text)]
-
-
-def _find_features(schema: Schema, names: list[str], found: Container[int]) -> list[int]:
-    """Each column's position among the `names`. Those `found` in another way may be absent."""
-    positions = locate(schema.names, names)
-    exact = set(schema.names)
-    absent = [
-        wanted
-        for column, (wanted, at) in enumerate(zip(schema.names, positions, strict=True))
-        # 'T' is not 't' when the model has both.
-        if column not in found and (at == UNSEEN or (names[at] != wanted and names[at] in exact))
-    ]
-    if absent:
-        hint = suggestion(absent[0], (name for name in names if name not in exact))
-        raise CeptronError(
-            f"The model needs columns that the table lacks: {listing(absent)}.{hint} "
-            "Add or rename them."
-        )
-    return positions
 
 
 def _of_columns(schema: Schema, columns: list[Numbers]) -> Table:

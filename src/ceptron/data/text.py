@@ -5,7 +5,7 @@ columns in memory are only ever cast or converted, and the rest is plain Python 
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from math import nan
 from unicodedata import normalize
@@ -59,14 +59,17 @@ class Text:
     categorical: bool = False  # declared so, and therefore never read as numbers or dates
 
     @classmethod
-    def of(cls, column: pl.Series) -> "Text":
-        """Any column as text. 1.0 is spelled 1, as it was before a blank made its column floats."""
+    def of(cls, column: pl.Series, kept: Container[str] = ()) -> "Text":
+        """Any column as text. 1.0 is spelled 1, as it was before a blank made its column floats.
+
+        The words that are `kept` are no blanks, though they are spelled like one.
+        """
         cells, codes = factorise_text(column)
         if column.dtype.is_float():
             cells = [cell.removesuffix(".0") for cell in cells]
         tidy = [normalize("NFC", cell.strip()) for cell in cells]  # macOS may write é as e and ´
         categorical = column.dtype in (pl.Categorical, pl.Enum)
-        return cls(tidy, codes, categorical).without(BLANK_WORDS)
+        return cls(tidy, codes, categorical).without(one for one in BLANK_WORDS if one not in kept)
 
     def without(self, blanks: Iterable[str]) -> "Text":
         """The same column, with a blank in place of these words."""

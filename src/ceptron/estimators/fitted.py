@@ -1,8 +1,12 @@
 """The fitted attributes, which are all views of the model."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
+from ceptron.base.errors import CeptronError
 from ceptron.model.model import Member, Model, StopReason
 from ceptron.model.record import Distillation, Plain, Score
 from ceptron.training.plain_values import all_from_plain
@@ -99,6 +103,22 @@ class FittedAttributes:
         if not self._model.schema.named:
             raise AttributeError("The training columns had no names.")
         return np.array(self._model.schema.names, object)
+
+    @feature_names_in_.setter
+    def feature_names_in_(self, names: Sequence[str] | None) -> None:
+        """Renames the columns. With None, as shap sets it, they are matched by position."""
+        schema = self._model.schema
+        given = schema.names if names is None else list(map(str, names))
+        if len(given) != len(schema.columns) or len(set(given)) < len(given):
+            raise CeptronError(
+                f"feature_names_in_ needs {len(schema.columns):,} different names, or None."
+            )
+        renamed = dict(zip(schema.names, given, strict=True))
+        columns = tuple(replace(one, name=renamed[one.name]) for one in schema.columns)
+        exempt = tuple(renamed.get(name, name) for name in schema.missing.exempt)
+        missing = replace(schema.missing, exempt=exempt)
+        schema = replace(schema, columns=columns, named=names is not None, missing=missing, keys=())
+        self._fitted = replace(self._model, schema=schema)
 
     @property
     def n_outputs_(self) -> int:

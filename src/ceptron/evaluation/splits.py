@@ -45,6 +45,16 @@ def folds(
     return [Split(data.rows[parts != k], data.rows[parts == k]) for k in range(count)[:most]]
 
 
+def folds_of(data: Dataset, share: float, seed: int, most: int) -> list[Split]:
+    """Splits that each hold out this share, and no row twice. Some rows may never be held out."""
+    count = int(1.001 / share)
+    rest = 1 - count * share
+    if rest < 0.001 or count >= _most_parts(data):
+        return folds(data, count, seed, most)
+    parts = _assign(data, np.append(np.full(count, share), rest), seed)
+    return [Split(data.rows[parts != k], data.rows[parts == k]) for k in range(count)[:most]]
+
+
 def hold_out(data: Dataset, fraction: float, seed: int) -> Split:
     _most_parts(data)
     if data.all_times is not None:

@@ -103,7 +103,8 @@ def _codes(op: OnnxBuilder, name: str, column: Column) -> str:
     words = list(dict.fromkeys(spell(word) for spell in spellings for word in column.categories))
     located = zip(words, locate(words, column.categories), strict=True)
     codes = {word: float(code) for word, code in located if code != UNSEEN}
-    codes |= dict.fromkeys([*BLANK_WORDS, *op.graph.model.schema.missing.words], np.nan)
+    blanks = [word for word in BLANK_WORDS if word not in column.categories]
+    codes |= dict.fromkeys([*blanks, *op.graph.model.schema.missing.words], np.nan)
     found = op(
         "LabelEncoder",
         name,

@@ -25,6 +25,8 @@ def quoted(text: object) -> str:
 def meaning(column: Column) -> str:
     if column.kind == "date":
         return "seconds since 1970-01-01 00:00 UTC, or since midnight for a time of day"
+    if column.date_order == "duration":
+        return "a duration in seconds"
     return "a category" if column.kind == "category" else "a number"
 
 

@@ -7,20 +7,26 @@ from typing import NamedTuple
 import numpy as np
 
 from ceptron.data.axis import find_axis
-from ceptron.data.columns import locate
+from ceptron.data.columns import locate, loosely
 from ceptron.data.dates import looks_like_date
+from ceptron.data.numbers import looks_numeric
 from ceptron.data.schema import UNSEEN, Schema
 from ceptron.data.text import BLANK_NUMBERS
-from ceptron.io.numbers import looks_numeric
 from ceptron.io.options import Log
 
 Row = list[str]
+_PLAIN = r"-?\d+([.,]\d+)?([eE][-+]?\d+)?"
 COMPARED_COLUMNS = 300
 COMPARED_ROWS = 30
+REMEMBERED_UNITS = 20  # cells of a row, by which a model knows it again
 
 
 def filled(row: Row) -> list[str]:
-    return [cell.strip() for cell in row if cell.strip()]
+    return list(filter(None, map(str.strip, row)))
+
+
+def resized(row: Row, width: int) -> Row:
+    return (row + [""] * width)[:width]
 
 
 def is_value(cell: str) -> bool:
@@ -35,7 +41,7 @@ class Contrast(NamedTuple):
 
 
 def contrast(row: Row, body: list[Row], log: Log) -> Contrast:
-    blanks = BLANK_NUMBERS | {word.lower() for word in log.options.missing}
+    blanks = BLANK_NUMBERS | {word.lower() for word in log.missing}
     found = Contrast([], [])
     for at, cell in enumerate(map(str.strip, row[:COMPARED_COLUMNS])):
         below = [one for one in _column(body[:COMPARED_ROWS], at) if one.lower() not in blanks]
@@ -44,20 +50,43 @@ def contrast(row: Row, body: list[Row], log: Log) -> Contrast:
     return found
 
 
+def is_word(cell: str, log: Log) -> bool:
+    """Neither a number, a date nor a blank."""
+    cell = cell.strip()
+    return not (is_value(cell) or cell.lower() in BLANK_NUMBERS or cell in log.missing)
+
+
+def known_names_in(row: Row, log: Log) -> int:
+    """How many of a model's columns a row names: 0 unless it is most of them, and no data."""
+    if not log.known or not log.known_names:
+        return 0
+    cells = filled(row[:COMPARED_COLUMNS])
+    others = [cell for cell in cells if loosely(cell) not in log.known_names]
+    found = len(cells) - len(others)
+    enough = 2 * found > min(len(log.known.names), COMPARED_COLUMNS - 20)
+    return found if enough and not any(map(is_value, others)) else 0
+
+
+def names_the_model(row: Row, log: Log) -> bool:
+    """Whether it names most of a model's columns, or its channels at other places."""
+    if not log.known or not log.known_names:
+        return False
+    found = sum(at != UNSEEN for at in locate(log.known.names, row))
+    return 2 * found > len(log.known.names) or _spans_known_axis(row, log.known)
+
+
 def is_header(row: Row, body: list[Row], log: Log) -> bool | None:
     """Whether `row` names the columns of `body`. None if it cannot be told."""
     row = [cell.strip() for cell in row]
-    if log.known and log.known.named and log.trained.header is not False:
-        found = sum(at != UNSEEN for at in locate(log.known.names, row))
-        if 2 * found > len(log.known.names):
-            return True
-        if _spans_known_axis(row, log.known):
-            return True
-    if not body:
-        return not any(map(is_value, filled(row)))
+    if names_the_model(row, log):
+        return True
     words, values = contrast(row, body, log)
     if words and len(words) >= len(values):
         return True
+    if log.trained.header is False and not values:
+        return False
+    if not body:
+        return not any(map(is_value, filled(row)))
     recurs = any(  # as a category does, and a name does not
         cell and at not in words and at not in values and cell in _column(body, at)
         for at, cell in enumerate(row[:COMPARED_COLUMNS])
@@ -79,24 +108,37 @@ def _spans_known_axis(row: Row, known: Schema) -> bool:
 
 
 def is_units(row: Row, body: list[Row], log: Log) -> bool:
-    """Whether `row`, the first below the header, holds units or only rules the header off."""
+    """Whether `row`, just below the header, holds units or only rules the header off."""
+    if set(filled(row)[:REMEMBERED_UNITS]) <= set(log.trained.units):
+        return True
     words, values = contrast(row, body, log)
     ruled = not "".join(row).strip("-–=_ ")
     bracketed = any(row[at].strip().startswith(("[", "(", "°")) for at in words)
     return not values and (ruled or bracketed or len(words) > 1)
 
 
+def is_second_axis(row: Row, header: Row, body: list[Row], log: Log) -> bool:
+    """Whether `row` gives the header's axis again in another unit, as wavenumbers below nm."""
+    values = contrast(row, body, log).values
+    if not values or len(header) <= values[-1]:
+        return False
+    return _is_axis(header, values) and _is_axis(row, values) and _stands_apart(row, body, values)
+
+
 def _is_numeric_header(row: Row, body: list[Row], values: list[int]) -> bool | None:
     """For a row of numbers that rise or fall throughout."""
     comparable = [other for other in body[:COMPARED_ROWS] if len(other) > values[-1]]
-    alone = not any(_is_axis(other, values) for other in comparable)
+    alone = not any(_is_axis(other, values) and other[1:] != row[1:] for other in comparable)
     counts = any(all(row[at] == str(at + base) for at in values) for base in (0, 1))
-    if alone and counts:
-        return True
-    outliers = sum(_is_outlier(row[at], _column(body, at)) for at in values)
-    if len(body) >= 5 and 2 * outliers > len(values):
+    if (alone and counts) or _stands_apart(row, body, values):
         return True
     return None if alone and len(values) >= 8 else False
+
+
+def _stands_apart(row: Row, body: list[Row], values: list[int]) -> bool:
+    body = body[min(2, max(0, len(body) - 5)) :]  # its first rows may be axes too
+    outliers = sum(_is_outlier(row[at], _column(body, at)) for at in values)
+    return len(body) >= 5 and 2 * outliers > len(values)
 
 
 def _column(rows: list[Row], at: int) -> list[str]:
@@ -118,7 +160,7 @@ def _is_axis(row: Row, columns: list[int]) -> bool:
 
 def _is_outlier(cell: str, column: list[str]) -> bool:
     """Whether the cell lies further from the column's numbers than their range is wide."""
-    others = [_number(other) for other in column if re.fullmatch(r"-?\d+([.,]\d+)?", other)]
+    others = [_number(other) for other in column if re.fullmatch(_PLAIN, other)]
     if not others:
         return False
     low, high = min(others), max(others)

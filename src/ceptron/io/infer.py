@@ -1,5 +1,6 @@
 """Inferring types: from columns of text to numbers, dates and categories."""
 
+import math
 import re
 from dataclasses import dataclass
 from unicodedata import normalize
@@ -7,13 +8,16 @@ from unicodedata import normalize
 import numpy as np
 import polars as pl
 
-from ceptron.base.errors import CeptronError, listing
+from ceptron.base.errors import CeptronError, Notice, count, listing
+from ceptron.data import numbers
 from ceptron.data.columns import locate
 from ceptron.data.schema import UNSEEN, DecimalMark, Kind, Missing
 from ceptron.data.text import BLANK_WORDS, TEXT_TYPES, TRUTH_VALUES, Text
-from ceptron.io import numbers
 from ceptron.io.names import find_column
 from ceptron.io.options import Log
+from ceptron.io.plain import Plain, plain_numbers
+
+NAME_LIKE_BLANKS = ("NA", "N/A", "n/a", "NULL", "null", "NaN", "nan")
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,11 @@ def infer_types(cells: pl.DataFrame, dialect: Dialect, log: Log) -> pl.DataFrame
     log.habits.missing = tuple(missing)
     usual = "empty cells, NA, ? and the like"
     log.decide("blanks", f"{usual}, and {listing(missing)}" if missing else usual, "--missing")
-    kinds = _declared_kinds(cells.columns, log)
+    log.habits.not_missing = tuple(log.not_missing)
+    kinds = declared_kinds(cells.columns, log)
     plain = {} if dialect.typed else find_plain_numbers(cells, log)
     texts = {
-        column.name: Text.of(column).without(missing)
+        column.name: Text.of(column, log.not_missing).without(missing)
         for column in cells
         if column.dtype == pl.String
         and column.name not in plain
@@ -45,51 +50,80 @@ def infer_types(cells: pl.DataFrame, dialect: Dialect, log: Log) -> pl.DataFrame
         for name, text in texts.items()
         if kinds.get(name, "number") == "number" and not log.options.decimal
     }
-    evidence |= {name: numbers.Evidence(style) for name, style in plain.items() if style != "whole"}
+    evidence |= {
+        name: numbers.Evidence(one.style) for name, one in plain.items() if one.style != "whole"
+    }
     decimal = _common_decimal_mark(evidence, dialect, log)
     sentinels = Missing(tuple(missing))
 
     columns = []
-    for column in cells:
-        name = column.name
+    for given in cells:
+        name, column = given.name, given
         if name in plain:
-            column = numbers.parse_plain(_without_blanks(column, log), plain[name])
+            column = plain[name].values
+            if name not in kinds and (twins := plain[name].twins):
+                outcome = f"numbers, so {twins[0]} and {twins[1]} are the same"
+                log.decide(f"column {name!r}", outcome, "--categorical", notice=True)
         elif name in texts:
             own = evidence.get(name, numbers.Evidence()).mark
             column = _infer_column(name, texts[name], kinds.get(name), own or decimal, log)
+            if column.dtype.is_numeric() and any(word[-1] == "%" for word in texts[name].words):
+                log.percentages.append(name)
         elif missing and column.dtype in TEXT_TYPES:
-            column = Text.of(column).without(missing).to_series().cast(column.dtype)
-        elif column.dtype.is_float() and column.is_nan().any():
+            text = Text.of(column, log.not_missing).without(missing)
+            column = text.to_series().cast(column.dtype)
+        elif column.dtype.is_float() and math.isnan(column.sum()):
             column = column.fill_nan(None)
         if sentinels.numbers and column.dtype.is_numeric():
             values = column.cast(pl.Float64) if column.dtype.is_decimal() else column
-            column = column.set(pl.Series(sentinels.among(values.to_numpy())), None)
+            if (blank := sentinels.among(values.to_numpy())).any():
+                column = column.set(pl.Series(blank), None)
         if kinds.get(name) == "category":
-            column = Text.of(column).to_series().cast(pl.Categorical)
-        columns.append(column.alias(name))
+            column = Text.of(column, log.not_missing).to_series().cast(pl.Categorical)
+        if column.dtype in TEXT_TYPES:
+            column = _keeping_words(given, column, log)
+        columns.append(column if column.name == name else column.alias(name))
+    log.habits.percentages = tuple(log.percentages)
     return pl.DataFrame(columns)
 
 
-def _without_blanks(column: pl.Series, log: Log) -> pl.Series:
-    return column.set(column.is_in(BLANK_WORDS + log.missing).fill_null(False), None)
+def _keeping_words(given: pl.Series, column: pl.Series, log: Log) -> pl.Series:
+    """An Enum shows that "NA" is one of its categories. Where it was a blank, that is noted."""
+    if log.not_missing:
+        text = Text.of(column, log.not_missing)
+        if np.isnan(text.filled.numbers).any() and not set(log.not_missing).isdisjoint(text.words):
+            return text.to_series().cast(pl.Enum(sorted(text.words)))
+    if given.dtype in TEXT_TYPES and column.null_count() > given.null_count():
+        cells = Text.of(given, BLANK_WORDS)
+        for word, times in zip(cells.words, cells.counts, strict=True):
+            if word in NAME_LIKE_BLANKS and word not in log.missing:
+                told = (
+                    f"{word!r} in column {given.name!r} is read as a blank, in "
+                    f"{count(times, 'row')}. If it is a class, keep it with --not-missing {word} "
+                    f"(in Python, not_missing={word!r})."
+                )
+                log.blanked[given.name] = Notice("blank word", told)
+    return column
 
 
-def find_plain_numbers(cells: pl.DataFrame, log: Log) -> dict[str, numbers.Style]:
+def find_plain_numbers(cells: pl.DataFrame, log: Log) -> dict[str, Plain]:
     """The columns of text that need no more than a parser of plain numbers."""
-    kinds = _declared_kinds(cells.columns, log)
-    styles = {
-        column.name: numbers.plain_style(_without_blanks(column, log), log.options.decimal)
+    kinds = declared_kinds(cells.columns, log)
+    columns = [
+        column
         for column in cells
         if column.dtype == pl.String and kinds.get(column.name, "number") == "number"
-    }
-    return {name: style for name, style in styles.items() if style}
+    ]
+    blanks = BLANK_WORDS + log.missing
+    return plain_numbers(columns, blanks, log.options.decimal) if cells.height else {}
 
 
-def _declared_kinds(names: list[str], log: Log) -> dict[str, Kind]:
+def declared_kinds(names: list[str], log: Log) -> dict[str, Kind]:
     """What the model's schema, and then the user, say that columns are."""
     kinds: dict[str, Kind] = {}
     if log.known and log.known.named:
-        known = {column.name: column.kind for column in log.known.columns}
+        # A duration may come as a number of seconds or as a clock shows it.
+        known = {one.name: one.kind for one in log.known.columns if one.date_order != "duration"}
         known.update(log.trained.other_kinds)
         for at, kind in zip(locate(known, names), known.values(), strict=True):
             if at != UNSEEN:
@@ -164,7 +198,7 @@ def _narrowest(column: pl.Series, words: list[str], decimal: DecimalMark) -> pl.
 def _as_dates(name: str, text: Text, log: Log) -> pl.Series:
     cells = text.filled
     order = cells.date_order
-    if order != "time" and log.options.dates:
+    if order not in ("time", "duration") and log.options.dates:
         order = log.options.dates
     elif order == "ambiguous":
         order = log.trained.dates or log.habits.dates or order

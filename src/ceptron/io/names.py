@@ -14,10 +14,15 @@ from ceptron.io.options import Log
 
 def name_columns(cells: pl.DataFrame, layout: Layout, log: Log) -> dict[str, str]:
     """The name of each column, by its position. Those with no name and no cells are left out."""
-    used = [at for at, name in enumerate(layout.names) if name or _has_content(cells[:, at])]
-    if used and not layout.header:  # only its position identifies a column, so inner ones stay
-        as_in_training = any(len(names) == cells.width for names in _known_names(log))
-        used = list(range(cells.width) if as_in_training else range(used[0], used[-1] + 1))
+    columns = cells.get_columns()
+    if layout.heading:
+        used = [at for at, name in enumerate(layout.names) if name or _has_content(columns[at])]
+    else:  # only its position identifies a column, so inner ones stay
+        used = list(range(cells.width))
+        if not any(len(names) == cells.width for names in _known_names(log)):
+            first = next((at for at in used if _has_content(columns[at])), cells.width)
+            last = next((at for at in reversed(used) if _has_content(columns[at])), 0)
+            used = used[first : last + 1]
     if len(used) < cells.width:
         outcome = f"left out {count(cells.width - len(used), 'unnamed one')}"
         log.decide("empty columns", outcome, "Naming them")
@@ -26,7 +31,9 @@ def name_columns(cells: pl.DataFrame, layout: Layout, log: Log) -> dict[str, str
 
 
 def with_names(cells: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:
-    return pl.DataFrame([cells[at].alias(name) for at, name in names.items()])
+    named = cells.clone() if len(names) == cells.width else cells[list(names)]
+    named.columns = list(names.values())
+    return named
 
 
 def _has_content(column: pl.Series) -> bool:

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from ceptron.base.caching import cached_property
 from ceptron.base.checks import check_choice, check_flag, check_whole, refuse
 from ceptron.base.errors import CeptronError, Notice
 from ceptron.base.files import PathLike
+from ceptron.data.columns import loosely
 from ceptron.data.schema import DecimalMark, Habits, Schema
+from ceptron.data.text import BLANK_WORDS
 
 SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "spaces": " ", "comma": ",", "semicolon": ";"}
 
@@ -22,11 +25,15 @@ class ReadOptions:
     separator: str | None = None
     skip: int | None = None
     header: bool | None = None
+    header_rows: int | None = None
     units: bool | None = None
     footer: int | None = None
+    skip_bad_lines: bool | None = None
+    transpose: bool | None = None
     decimal: DecimalMark | None = None
     dates: Literal["dmy", "mdy"] | None = None
     missing: Sequence[str] = ()
+    not_missing: Sequence[str] = ()
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()
     keep_case: bool | None = None
@@ -40,12 +47,25 @@ class ReadOptions:
             check_choice("dates", self.dates, ("dmy", "mdy"))
         for name in ("skip", "footer"):
             check_whole(name, getattr(self, name) or 0, least=0)
-        for name in ("header", "units", "keep_case"):
+        if self.header_rows is not None:
+            check_whole("header_rows", self.header_rows)
+            if self.header is False:
+                raise CeptronError("--header-rows and --no-header contradict each other. Give one.")
+        if self.encoding is not None:
+            try:
+                "a".encode(self.encoding)
+            except (LookupError, TypeError, ValueError):
+                refuse("encoding", self.encoding, "a name such as utf-8, cp1250 or shift_jis")
+        for name in ("header", "units", "keep_case", "skip_bad_lines", "transpose"):
             check_flag(name, getattr(self, name) or False)
-        for name in ("missing", "categorical", "numeric"):
+        for name in ("missing", "not_missing", "categorical", "numeric"):
             given = getattr(self, name)
             several = given if isinstance(given, list | tuple) else [given]
             object.__setattr__(self, name, tuple(map(str, several)))
+        for word in self.not_missing:
+            check_choice("not_missing", word, BLANK_WORDS[1:])
+            if word in self.missing:
+                raise CeptronError(f"--missing and --not-missing both name {word!r}. Give one.")
         if self.on is not None:
             if self.join is None:
                 raise CeptronError("--on names the key of the file of --join, and there is none.")
@@ -72,12 +92,19 @@ class Log:
     habits: Habits = field(default_factory=Habits)  # what a model should remember
     identifiers: list[str] = field(default_factory=list)  # columns that only name the rows
     joined: list[str] = field(default_factory=list)  # columns from the second file
+    percentages: list[str] = field(default_factory=list)  # columns in which 12% was read as 12
+    separator: str | None = None
+    blanked: dict[str, Notice] = field(default_factory=dict)  # by column, of words such as NA
 
     def decide(self, matter: str, outcome: str, override: str, notice: bool = False) -> None:
         self.decisions[matter] = Decision(outcome, override)
         if notice:
             text = f"{matter.capitalize()}: {outcome}. {override} overrides that."
-            self.notices.append(Notice("reading", text))
+            self.tell("reading", text)
+
+    def tell(self, kind: str, text: str) -> None:
+        if Notice(kind, text) not in self.notices:
+            self.notices.append(Notice(kind, text))
 
     @property
     def trained(self) -> Habits:
@@ -88,6 +115,19 @@ class Log:
     def missing(self) -> list[str]:
         """What stands for a blank besides the usual words: as stated, or else as in training."""
         return list(self.options.missing or self.trained.missing)
+
+    @property
+    def not_missing(self) -> list[str]:
+        """The usual words for a blank that are categories here."""
+        kept = self.options.not_missing or self.trained.not_missing
+        return [word for word in kept if word not in self.options.missing]
+
+    @cached_property
+    def known_names(self) -> frozenset[str | float]:
+        """What the header of a file for the model would hold, in any spelling."""
+        if not self.known or not self.known.named or self.trained.header is False:
+            return frozenset()
+        return frozenset(map(loosely, [*self.known.names, *self.trained.names]))
 
     def scratch(self) -> "Log":
         """An empty log with the same options, for a trial whose decisions do not count."""

@@ -1,7 +1,7 @@
 """Reading a file into a polars DataFrame, as a clean copy of it would be read."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -9,28 +9,31 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from ceptron.base import limits
-from ceptron.base.checks import check_choice
+from ceptron.base.checks import check_choice, refuse
 from ceptron.base.errors import CeptronError, warn
 from ceptron.base.files import PathLike
 from ceptron.data.axis import LEAST_CHANNELS
 from ceptron.data.columns import locate
 from ceptron.data.schema import UNSEEN, Schema
+from ceptron.io.doubts import raise_doubts
 from ceptron.io.folder import Folder
 from ceptron.io.formats import FORMATS, open_table
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.formats.delimited import Delimited
-from ceptron.io.infer import infer_types
+from ceptron.io.infer import declared_kinds, infer_types
 from ceptron.io.join import joined_columns
 from ceptron.io.layout import EMPTY
+from ceptron.io.names import find_column
 from ceptron.io.options import Log, ReadOptions
 from ceptron.io.source import Source
 
 Paths: TypeAlias = PathLike | Sequence[PathLike]
 PREDICTION_BYTES = 1 << 22  # of text; a larger file is predicted piece by piece
+EARLY_BYTES = 1 << 20  # a smaller file is read first, since its rows may explain a fault
 
 
-def read_table(path: Paths, **options: Any) -> pl.DataFrame:
-    """Read CSV, TSV, columns separated by spaces, Excel, Parquet, ARFF, LIBSVM or spectra.
+def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFrame:
+    """Read delimited text, a workbook, Parquet, JSON, a MATLAB file, ARFF, LIBSVM or spectra.
 
     Spectra come from JCAMP-DX, SPC or Bruker OPUS files, which need the extra `instruments`, or
     from a folder with a file for each. Each becomes a row, with columns named by the axis.
@@ -44,8 +47,12 @@ def read_table(path: Paths, **options: Any) -> pl.DataFrame:
         The file, or "-" for standard input. In a folder or a list, each file is a spectrum: in an
         instrument's format, or as two columns. Its name is the column "file", and the name of any
         sub-folder is the column "label".
-    format : {"text", "excel", "parquet", "arff", "libsvm", "jcamp", "spc", "opus"}, optional
-        By default the content decides, and not the name.
+    model : fitted estimator, optional
+        The one that will predict these rows. Its columns then settle what a short file cannot
+        show, as in the commands: the header, the codes, the decimal mark and the order of dates.
+    format : str, optional
+        "text", "excel", "parquet", "json", "mat", "arff", "libsvm", "jcamp", "spc" or "opus". By
+        default the content decides, and not the name.
     encoding : str, optional
         Of a text file that is not UTF-8, UTF-16 or Windows-1252.
     sheet : str or int, optional
@@ -56,10 +63,18 @@ def read_table(path: Paths, **options: Any) -> pl.DataFrame:
         The number of rows above the header. By default titles are passed over, with a warning.
     header : bool, optional
         Whether the first row names the columns. If not, they are "column_1", "column_2" and so on.
+    header_rows : int, optional
+        The number of rows that the names take. The cells above each column are joined, as in
+        "Sensor A mean". By default one, or two if the upper names groups of the lower.
     units : bool, optional
         Whether a row of units follows the header. It is left out.
     footer : int, optional
         The number of rows to leave out at the end. By default, closing notes and rows of totals.
+    skip_bad_lines : bool, optional
+        Leave out the lines that have another number of cells, or a stray word among numbers, and
+        list them in a warning.
+    transpose : bool, optional
+        Whether each sample is a column. The first column then holds the names.
     decimal : {".", ","}, optional
         The decimal mark. It is needed only if every number with a mark is like 1,234.
     dates : {"dmy", "mdy"}, optional
@@ -68,6 +83,8 @@ def read_table(path: Paths, **options: Any) -> pl.DataFrame:
     missing : str, float or a list of them, optional
         What stands for a blank, besides empty cells, "NA", "?" and the like. Numbers are compared
         by value, so -200 is also "-200,0".
+    not_missing : str or a list of them, optional
+        Words such as "NA" and "null" that are categories, and no blanks.
     categorical : str, int or a list of them, optional
         Columns to read as categories, by name or by number from 1.
     numeric : str, int or a list of them, optional
@@ -83,7 +100,7 @@ def read_table(path: Paths, **options: Any) -> pl.DataFrame:
     Returns
     -------
     polars.DataFrame
-        Columns of numbers, truth values, dates, times and text, with null for a blank.
+        Columns of numbers, truth values, dates, times, durations and text, with null for a blank.
 
     Raises
     ------
@@ -99,7 +116,10 @@ def read_table(path: Paths, **options: Any) -> pl.DataFrame:
     --------
     >>> table = read_table("odors.csv", missing=-200, categorical="specimen")  # doctest: +SKIP
     """
-    reading = read_file(path, ReadOptions(**options))
+    if model is not None and not hasattr(type(model), "_model"):
+        refuse("model", model, "a fitted estimator of ceptron, such as load() returns")
+    known = None if model is None else model._model.schema
+    reading = read_file(path, ReadOptions(**options), known)
     warn(reading.log.notices)
     return reading.frame
 
@@ -114,17 +134,28 @@ class Reading:
 
 
 def read_file(
-    path: Paths, options: ReadOptions, known: Schema | None = None, verbatim: bool = False
+    path: Paths,
+    options: ReadOptions,
+    known: Schema | None = None,
+    verbatim: bool = False,
+    check: Callable[[list[str]], object] = lambda names: None,
 ) -> Reading:
-    """Read a whole file. `known` is a model's schema, which then rules."""
+    """Read a whole file. `known` is a model's schema, which then rules.
+
+    `check` gets the names of a large file's columns first, so that it can refuse them at once.
+    """
     second = None
     if options.join is not None:
         second, options = _second_table(options.join, options, known)
     with _opened(path, Log(options, known)) as file:
+        if file.columns and file.source.size >= EARLY_BYTES:
+            declared_kinds(file.columns, file.log)
+            check(file.columns + (second.frame.columns if second else []))
         reading = with_types(file, file.read(verbatim), file.log)
         if second is None:
             return reading
         file.log.notices += second.log.notices
+        file.log.blanked |= second.log.blanked
         more = joined_columns(reading.frame, second.frame, str(options.join), file.log)
     return Reading(reading.frame.hstack(more), reading.original.hstack(more), file.log)
 
@@ -137,7 +168,8 @@ def readings(path: Paths, options: ReadOptions, known: Schema, verbatim: bool) -
     with _opened(path, Log(options, known)) as file:
         pieces = file.pieces(verbatim) if file.streams(PREDICTION_BYTES) else [file.read(verbatim)]
         for piece in pieces:
-            yield with_types(file, piece, Log(options, known, notices=list(file.log.notices)))
+            log = replace(file.log, decisions={}, notices=list(file.log.notices))
+            yield with_types(file, piece, replace(log, habits=replace(log.habits)))
 
 
 def open_large(path: Paths, log: Log, least_bytes: int) -> TableFile | None:
@@ -156,9 +188,12 @@ def _second_table(
 
     Those about cells apply to both, and those about the layout to the first alone.
     """
-    shared = {name: getattr(options, name) for name in ("decimal", "dates", "missing", "keep_case")}
+    of_cells = ("decimal", "dates", "missing", "not_missing", "keep_case")
+    shared = {name: getattr(options, name) for name in of_cells}
     with _opened(path, Log(ReadOptions(**shared))) as file:
         piece = file.read()
+        if options.on is not None:
+            find_column(piece.cells.columns, options.on, "--on")
         own: dict[str, Any] = {}
         rest: dict[str, Any] = {}
         for option in ("categorical", "numeric"):
@@ -178,7 +213,9 @@ def with_types(file: TableFile, piece: Piece, log: Log) -> Reading:
     limits.enforce(cells.width, limits.COLUMNS, "columns", "Select or combine columns first.")
     log.habits.names = tuple(cells.columns)
     original = cells if piece.original is None else piece.original
-    return Reading(infer_types(cells, file.dialect, log), original, log)
+    frame = infer_types(cells, file.dialect, log)
+    raise_doubts(frame, log)
+    return Reading(frame, original, log)
 
 
 def name_of(path: Paths) -> str:
@@ -214,6 +251,8 @@ def _is_one_spectrum(source: Source) -> bool:
     """Whether a model of spectra is given a single file of two columns."""
     known = source.log.known
     if not known or len(known.axis or known.channels) < LEAST_CHANNELS or not source.plain_path:
+        return False
+    if source.log.options.transpose or known.habits.transposed:
         return False
     with suppress(CeptronError):
         file = open_table(Source(source.plain_path, Log(source.log.options)))

@@ -1,11 +1,12 @@
 """The bytes of a file or of standard input, unzipped, and their text."""
 
+import codecs
 import gzip
 import io
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
@@ -19,6 +20,7 @@ from ceptron.io.options import Log
 
 HEAD_BYTES = 1 << 20
 HEAD_LINES = 40  # at least, however wide the table
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 GZIP_SIGNATURE = b"\x1f\x8b"
 COMPRESSION = 4  # about how many bytes of text a compressed byte stands for
 
@@ -28,7 +30,7 @@ def parsing(what: str) -> Iterator[None]:
     """Translate a library's own errors for a damaged file."""
     try:
         yield
-    except (CeptronError, MemoryError):
+    except CeptronError:
         raise
     except (Exception, pl.exceptions.PanicException) as error:
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
@@ -38,16 +40,24 @@ def parsing(what: str) -> Iterator[None]:
 
 
 def decode(data: bytes, log: Log) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    encodings = [log.options.encoding] if log.options.encoding else ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(data, cp_isolation=encodings, threshold=1.0).best()
-    if match is None or "\0" in str(match)[:4096]:
-        raise CeptronError(
-            f"It is not text in {' or '.join(encodings)}. Save it as UTF-8, or state --encoding."
-        )
-    log.decide("encoding", match.encoding.replace("_", "-"), "--encoding")
-    return str(match).lstrip("\ufeff").rstrip("\x1a")  # DOS ends a file with Ctrl-Z
+    options = log.options
+    data = data.rstrip(b"\x1a")  # DOS ends a file with Ctrl-Z
+    encoding = options.encoding or (
+        chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+        or "utf-8"
+    )
+    with suppress(UnicodeError):
+        text = data.decode(encoding, "replace" if options.skip_bad_lines else "strict")
+        if options.skip_bad_lines or "\0" not in text[:4096]:
+            log.decide("encoding", codecs.lookup(encoding).name, "--encoding")
+            return text.lstrip("\ufeff").rstrip("\x1a")
+    raise CeptronError(
+        f"It is not text in {options.encoding or 'UTF-8, UTF-16 or Windows-1252'}. Save it as CSV "
+        "in UTF-8, or state --encoding. If only some lines are garbled, --skip-bad-lines leaves "
+        "them out."
+    )
 
 
 def lines_of(text: str) -> io.StringIO:

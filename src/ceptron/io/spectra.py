@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice, count, listing
-from ceptron.data.axis import Axis, interpolate
+from ceptron.data.axis import Axis, interpolate, spell_positions
 from ceptron.io.formats.base import Piece
 from ceptron.io.options import Log
 
@@ -51,10 +51,7 @@ def tabulate(spectra: Sequence[Spectrum], log: Log) -> Piece:
     """Names come first and other values last, where a target is looked for."""
     _check_units(spectra)
     x, matrix = _on_one_axis(spectra, log)
-    spelled = [f"{position:.7g}" for position in x]  # float32, as many files have it, holds 7
-    if len(set(spelled)) < len(x):
-        spelled = list(map(repr, x.tolist()))
-    channels = pl.DataFrame(matrix, spelled, orient="row")
+    channels = pl.DataFrame(matrix, spell_positions(x), orient="row")
     names = _columns([one.names for one in spectra])
     values = _columns([one.values for one in spectra])
     log.decide("spectra", f"{len(spectra):,}, of {Axis(np.arange(len(x)), x)}", "--format")

@@ -10,7 +10,9 @@ from polars.io.plugins import register_io_source
 
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike, atomic_write
+from ceptron.data.dates import spell_duration
 from ceptron.data.text import TEXT_TYPES
+from ceptron.io.plain import end_to_end
 
 SLICE_ROWS = 50_000
 FORMULA = r"^\s*[=+\-@]|^[\t\r]"  # a spreadsheet runs a cell that starts like this
@@ -33,13 +35,12 @@ def write_table(pieces: Iterable[pl.DataFrame], path: PathLike) -> None:
 
 def write_csv(pieces: Iterable[pl.DataFrame], file: BinaryIO, separator: str = ",") -> None:
     def write(rows: pl.DataFrame) -> None:
-        escaped = pl.DataFrame([_escape_formulas(column) for column in rows])
         # Python writes, so that a closed pipe or a full disk raises the usual error.
-        file.write(escaped.write_csv(include_header=False, separator=separator).encode())
+        file.write(_as_text(rows).write_csv(include_header=False, separator=separator).encode())
 
     for number, piece in enumerate(pieces):
         for name, dtype in piece.schema.items():
-            if dtype.is_nested() or dtype in (pl.Binary, pl.Duration):
+            if dtype.is_nested() or dtype == pl.Binary:
                 raise CeptronError(
                     f"CSV cannot hold the column {name!r}. Write Parquet, with --out NAME.parquet."
                 )
@@ -50,10 +51,23 @@ def write_csv(pieces: Iterable[pl.DataFrame], file: BinaryIO, separator: str = "
     file.flush()
 
 
+def _as_text(rows: pl.DataFrame) -> pl.DataFrame:
+    """With durations spelled out, and no cell that a spreadsheet would run."""
+    columns = {column.name: column for column in rows}
+    for column in rows:
+        if column.dtype == pl.Duration:
+            words = [None if cell is None else spell_duration(cell) for cell in column]
+            columns[column.name] = pl.Series(column.name, words, pl.String)
+    texts = [column.cast(pl.String) for column in rows if column.dtype in TEXT_TYPES]
+    for batch, cells in end_to_end(texts):
+        escaped = _escape_formulas(cells)
+        for at, column in enumerate(batch):
+            columns[column.name] = escaped.slice(at * rows.height, rows.height)
+    return pl.DataFrame(columns)
+
+
 def _escape_formulas(cells: pl.Series) -> pl.Series:
-    if cells.dtype not in TEXT_TYPES:
-        return cells
-    cells = cells.cast(pl.String).replace("", None)
+    cells = cells.replace("", None)
     all_numbers = cells.cast(pl.Float64, strict=False).is_finite().sum() == cells.count()
     if all_numbers:  # which is far quicker to see than the patterns
         return cells

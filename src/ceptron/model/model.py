@@ -115,6 +115,9 @@ class Model:
             raise ValueError("the networks do not fit the target")
         if any(self.encoders[m.encoder].width != m.network.n_inputs for m in self.members):
             raise ValueError("the networks do not fit their inputs")
+        constants = self.reference.constants if self.reference else {}
+        if constants or self.schema.constants:
+            object.__setattr__(self, "schema", replace(self.schema, constants=constants))
 
     @property
     def labels(self) -> Labels:

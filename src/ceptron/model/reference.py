@@ -58,6 +58,13 @@ class Reference:
             mahalanobis = replace(mahalanobis, distances=distances)
         return cls(summary, profile.blanks / len(profile.rows), fingerprints(cells), mahalanobis)
 
+    @property
+    def constants(self) -> dict[int, float]:
+        """The value of each column that had only one, or NaN if it was all blank."""
+        low, blank = self.quantiles[0], self.blank_share == 1
+        columns = np.flatnonzero(blank | ((low == self.quantiles[-1]) & (self.blank_share == 0)))
+        return dict(zip(columns.tolist(), np.where(blank, np.nan, low)[columns], strict=True))
+
     def widened(self, cells: np.ndarray) -> "Reference":
         """With its extremes moved out, and its blanks extended, to take in these rows."""
         summary = self.quantiles.copy()

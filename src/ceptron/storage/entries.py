@@ -34,9 +34,14 @@ def from_entries(file: FileEntry) -> Model:
     return _restored(msgspec.structs.replace(file.model, encoders=encoders))
 
 
+def stored_fields(part: Part) -> list[str]:
+    """What is derived from the others takes no part in comparisons, and is not saved."""
+    return [one.name for one in fields(part) if one.compare]
+
+
 def _stored(part: Part) -> Part:
     if type(part) in ENTRIES:
-        return ENTRIES[type(part)](*(_stored(getattr(part, one.name)) for one in fields(part)))
+        return ENTRIES[type(part)](*(_stored(getattr(part, name)) for name in stored_fields(part)))
     return tuple(map(_stored, part)) if isinstance(part, tuple) else part
 
 

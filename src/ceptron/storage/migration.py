@@ -21,6 +21,7 @@ KEYS_OF_FORMAT_1 = {
     "Conformal": {"scores": "nonconformity", "knots": "levels", "spreads": "typical_misses"},
 }
 TASKS_OF_FORMAT_1 = {"classes": "classification", "tags": "multilabel", "numbers": "regression"}
+WORKBOOK_MIDNIGHT = -2_209_075_200  # 1899-12-31, on which format 1 put a workbook's times of day
 
 
 def migrated(container: Container) -> Container:
@@ -34,6 +35,13 @@ def _from_format_1(old: Container) -> Container:
     labels, habits = model["target"]["labels"], model["schema"]["habits"]
     labels["task"] = TASKS_OF_FORMAT_1[labels["task"]]
     habits["other_kinds"] = dict(habits.pop("targets", ()))
+    habits["fractions"] = True
+
+    if model["reference"]:
+        low, high = old.arrays[model["reference"]["quantiles"]][[0, -1]] - WORKBOOK_MIDNIGHT
+        for at in np.flatnonzero((low >= 0) & (high < 86_400)):
+            if (column := model["schema"]["columns"][at]).get("kind") == "date":
+                column["midnight"] = WORKBOOK_MIDNIGHT
 
     gaussian = model["reference"] and model["reference"]["mahalanobis"]
     if gaussian:

@@ -45,6 +45,7 @@ class ColumnEntry(Entry):
     kind: Kind = "number"
     categories: tuple[str, ...] = ()
     date_order: DateOrder | None = None
+    midnight: float = 0
 
 
 class HabitsEntry(Entry):
@@ -56,6 +57,11 @@ class HabitsEntry(Entry):
     names: tuple[str, ...] = ()
     names_without_targets: tuple[str, ...] = ()
     other_kinds: dict[str, Kind] = msgspec.field(default_factory=dict)
+    not_missing: tuple[str, ...] = ()
+    transposed: bool = False
+    units: tuple[str, ...] = ()
+    percentages: tuple[str, ...] = ()
+    fractions: bool = False
 
 
 class MissingEntry(Entry):
@@ -82,6 +88,7 @@ class SchemaEntry(Entry):
     missing: MissingEntry = msgspec.field(default_factory=MissingEntry)
     channels: tuple[int, ...] = ()
     transfer: TransferEntry | None = None
+    keys: tuple[str, ...] = ()
 
 
 class LabelsEntry(Entry):

@@ -89,8 +89,12 @@ def _checked(name: str, value: Argument) -> Argument:
             check_real(name, value, below=1, zero=name == "dropout")
         case "batch_size" if isinstance(value, str):
             check_choice(name, value, ["auto", "full"])
-        case "batch_size" | "max_iter" | "n_iter_no_change" | "n_members" | "n_init":
+        case "batch_size" | "max_iter" | "n_iter_no_change":
             check_whole(name, value)
+        case "n_members" | "n_init":
+            check_whole(name, value)
+            remedy = f"Lower {name}: more than a few dozen gain nothing."
+            limits.enforce(value, limits.NETWORKS, "networks", remedy)
         case "early_stopping" | "calibration" | "keep_suspects":
             check_flag(name, value)
         case "n_jobs":

@@ -1,25 +1,32 @@
 """One module for each format. To add one, subclass `TableFile` and list it in `FORMATS`."""
 
 from ceptron.base.errors import CeptronError
+from ceptron.io.foreign import SIGNATURE_BYTES, refuse_foreign
 from ceptron.io.formats.arff import Arff
 from ceptron.io.formats.base import TableFile
 from ceptron.io.formats.delimited import Delimited
 from ceptron.io.formats.excel import Excel
 from ceptron.io.formats.jcamp import Jcamp
+from ceptron.io.formats.json import Json
 from ceptron.io.formats.libsvm import Libsvm
+from ceptron.io.formats.matlab import Matlab
 from ceptron.io.formats.opus import Opus
 from ceptron.io.formats.parquet import Parquet
 from ceptron.io.formats.spc import Spc
+from ceptron.io.formats.transposed import Transposed, is_transposed
+from ceptron.io.layout import LAYOUT_OPTIONS
 from ceptron.io.source import Source
 
 # In the order in which they are tried. Binary formats come first, since they are no text.
 FORMATS: dict[str, type[TableFile]] = {
     "parquet": Parquet,
     "excel": Excel,
+    "mat": Matlab,
     "opus": Opus,
     "spc": Spc,
     "jcamp": Jcamp,
     "arff": Arff,
+    "json": Json,
     "libsvm": Libsvm,
     "text": Delimited,
 }
@@ -28,11 +35,20 @@ FORMATS: dict[str, type[TableFile]] = {
 def open_table(source: Source) -> TableFile:
     """The file in the format that was stated, or else in the first that recognises it."""
     options = source.log.options
+    if not options.format and not Excel.recognises(source):
+        refuse_foreign(source.read(SIGNATURE_BYTES))
     name = options.format or next(name for name in FORMATS if FORMATS[name].recognises(source))
     source.log.decide("format", name, "--format")
-    for option in ("sheet", "separator", "encoding", "skip", "header", "units", "footer"):
-        if getattr(options, option) is not None and option not in FORMATS[name].options:
+    kind = FORMATS[name]
+    for option in ("sheet", "separator", "encoding", *LAYOUT_OPTIONS):
+        stated = getattr(options, option)
+        off = stated is False and option in ("transpose", "skip_bad_lines")
+        if stated is not None and not off and option not in kind.options:
+            flag = option.replace("_", "-")
             raise CeptronError(
-                f"It is read as {name}, where --{option} has no meaning. Leave that out."
+                f"It is read as {name}, where --{flag} has no meaning. Leave that out."
             )
-    return FORMATS[name](source)
+    # A MATLAB file turns each of its arrays itself.
+    if "transpose" in kind.options and kind is not Matlab and is_transposed(source, kind):
+        return Transposed(source, kind)
+    return kind(source)

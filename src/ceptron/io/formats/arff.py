@@ -8,11 +8,11 @@ from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.names import unique_names
 from ceptron.io.source import Source, lines_of, parsing
 
-_DATE_ATTRIBUTE = r"""(?im)^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)date\b.*$"""
+_ATTRIBUTE = r"""(?im)^([ \t]*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)"""
 
 
 class Arff(TableFile):
-    options = ("encoding",)
+    options = ("encoding", "transpose")
 
     @staticmethod
     def recognises(source: Source) -> bool:
@@ -22,8 +22,11 @@ class Arff(TableFile):
         import arff
 
         text = lines_of(self.source.text()).read()
+        # The library lacks dates, and cuts off the fractions of integers, which Weka keeps.
+        text = re.sub(_ATTRIBUTE + r"date\b.*$", r"\1string", text)
+        text = re.sub(_ATTRIBUTE + r"integer\b.*$", r"\1numeric", text)
         with parsing("ARFF"):
-            content = arff.loads(re.sub(_DATE_ATTRIBUTE, r"\1string", text))  # it lacks that type
+            content = arff.loads(text)
         names = unique_names([name for name, _ in content["attributes"]], self.log)
         columns = []
         for at, (_, declared) in enumerate(content["attributes"]):

@@ -7,7 +7,9 @@ from typing import ClassVar
 
 import polars as pl
 
+from ceptron.io.grid import spell
 from ceptron.io.infer import Dialect
+from ceptron.io.layout import Line
 from ceptron.io.source import Source
 
 
@@ -44,7 +46,16 @@ class TableFile(ABC):
 
     @property
     def columns(self) -> list[str]:
-        return self.read().cells.columns
+        """Their names, if those can be had without reading the rows."""
+        return []
+
+    @classmethod
+    def lines(cls, source: Source) -> Iterator[Line]:
+        """Every row as text, with the names and any titles, to be transposed."""
+        cells = cls(source).read().cells
+        yield Line(1, cells.columns)
+        for number, row in enumerate(cells.iter_rows(), 2):
+            yield Line(number, list(map(spell, row)))
 
     def pieces(self, verbatim: bool = False) -> Iterator[Piece]:
         """The same rows as `read` gives, a few at a time."""

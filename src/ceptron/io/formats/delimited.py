@@ -10,19 +10,21 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice
+from ceptron.data import numbers
 from ceptron.data.text import BLANK_WORDS, Text
-from ceptron.io import numbers
+from ceptron.io.body import is_footer, read_body
 from ceptron.io.formats.base import Piece, TableFile
+from ceptron.io.header import is_value
 from ceptron.io.infer import Dialect, find_plain_numbers
-from ceptron.io.layout import LAYOUT_OPTIONS, LAYOUT_ROWS, Line, find_layout, is_footer, read_body
+from ceptron.io.layout import LAYOUT_OPTIONS, Line, find_layout
 from ceptron.io.names import name_columns, with_names
-from ceptron.io.separators import MOST_QUOTED_LINES, find_separator, split
+from ceptron.io.separators import MOST_QUOTED_LINES, separated, split
 from ceptron.io.source import Source, decode, lines_of
 
 SAMPLE_ROWS = 500  # that show which columns are plain numbers
@@ -52,40 +54,32 @@ class Delimited(TableFile):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         head = source.head.text
-        lines = self._find_separator(lines_of(head))
+        self.separator, lines = separated(lines_of(head), self.log)
         rows = list(islice(lines, SAMPLE_ROWS + (self.log.options.skip or 0)))
         self.layout = find_layout([row.cells for row in rows], self.log)
         body = rows[self.layout.first :]
         self.lines_above = body[0].number - 1 if body else len(head)
         # polars knows neither runs of spaces nor spaces before a quotation mark.
         padded = self.separator == " " or f"{self.separator} " in head
-        self.regular = self.separator.isascii() and not padded
+        self.lenient = bool(self.log.options.skip_bad_lines)
+        self.regular = self.separator.isascii() and not padded and not self.lenient
         self.dialect = Dialect(semicolons=self.separator == ";")
         self.names: dict[str, str] = {}  # by position; empty if the head cannot tell
         self.plain: dict[str, numbers.Style] = {}  # by position; the columns that polars parses
         self.notices: list[Notice] = []  # about those names
         if len(rows) > LEAST_SAMPLE_ROWS:
-            with suppress(CeptronError):  # perhaps a footer; reading the whole file will tell
-                self._find_plain_numbers(body[:-1])
+            self._find_plain_numbers(body[:-1])  # a fault in the head is found before the rest
 
-    def _find_separator(self, lines: Iterator[str]) -> Iterator[Line]:
-        """Set the separator, and return the lines as it splits them."""
-        skip = self.log.options.skip or 0
-        top = list(islice(lines, LAYOUT_ROWS + skip)) or [""]
-        stated = re.fullmatch(r'"?sep=(.)"?[,;\t]*\n?', top[0], re.IGNORECASE)  # as Excel has it
-        if stated:
-            top[0] = "\n"
-        given = self.log.options.separator or (stated and stated[1])
-        self.separator = given or find_separator(top[skip:])
-        spelled = {"\t": "tab", " ": "runs of spaces"}.get(self.separator, repr(self.separator))
-        self.log.decide("separator", spelled, "--separator")
-        return split(chain(top, lines), self.separator)
+    @classmethod
+    def lines(cls, source: Source) -> Iterator[Line]:
+        return separated(lines_of(source.text()), source.log)[1]
 
     def _find_plain_numbers(self, rows: list[Line]) -> None:
         log = self.log.scratch()
-        sample = read_body(rows, self.layout, log, last=False)
+        sample = read_body(rows, self.layout, log.scratch())  # whose notices the whole file repeats
         names = name_columns(sample, self.layout, log)
-        styles = find_plain_numbers(with_names(sample, names), log)
+        plain = find_plain_numbers(with_names(sample, names), log)
+        styles = {name: found.style for name, found in plain.items()}
         shown = {style for style in styles.values() if style != "whole"}
         decimal = shown.pop() if len(shown) == 1 else log.options.decimal
         usable: set[numbers.Style | None] = {decimal}
@@ -101,7 +95,7 @@ class Delimited(TableFile):
 
     def read(self, verbatim: bool = False) -> Piece:
         large = not self.source.head.complete
-        is_utf8 = self.log.decisions["encoding"].outcome == "utf-8"
+        is_utf8 = self.log.decisions["encoding"].outcome in ("utf-8", "utf-8-sig")
         path = self.source.plain_path if large and is_utf8 else None
         chunk = Chunk(path or self.source.text().encode(), skip=self.lines_above)
         piece = self._split(chunk, verbatim, quickly=large)
@@ -119,8 +113,8 @@ class Delimited(TableFile):
         self.log.notices += self.notices
         for chunk in self._chunks():
             piece = self._split(chunk, verbatim)
-            for column in piece.cells.drop(*self.names):
-                if Text.of(column).words:
+            for column in piece.cells:
+                if column.name not in self.names and Text.of(column).words:
                     raise CeptronError(
                         f"Column {int(column.name) + 1} has no name, and no cells near the top. "
                         "Name it."
@@ -131,15 +125,14 @@ class Delimited(TableFile):
     def uniform_pieces(self) -> Iterator[pl.DataFrame]:
         """A word among numbers is a blank here, and an error when the rows are used."""
         for piece in self.pieces():
-            cells = piece.cells
+            columns = dict(zip(self.names, piece.cells, strict=True))
             for at, style in self.plain.items():
-                name = self.names[at]
-                if cells[name].dtype == pl.String:
-                    text = Text.of(cells[name])
+                if columns[at].dtype == pl.String:
+                    text = Text.of(columns[at])
                     values = text.by_row(numbers.parse(text.words, self.dialect.decimal or "."))
-                    column = pl.Series(name, values, nan_to_null=True)
-                    cells = cells.with_columns(numbers.narrow(column, style))
-            yield cells
+                    column = pl.Series(self.names[at], values, nan_to_null=True)
+                    columns[at] = numbers.narrow(column, style)
+            yield pl.DataFrame(list(columns.values()))
 
     def _chunks(self) -> Iterator[Chunk]:
         tail = TAIL_LINES + (self.log.options.footer or 0)
@@ -167,7 +160,7 @@ class Delimited(TableFile):
                 return Piece(cells, self._split_regular(chunk, {}) if verbatim else None)
         text = self.source.text() if isinstance(chunk.content, Path) else chunk.content.decode()
         lines = islice(lines_of(text), chunk.skip, None)
-        rows = split(lines, self.separator, chunk.first_line + chunk.skip)
+        rows = split(lines, self.separator, chunk.first_line + chunk.skip, self.lenient)
         return Piece(read_body(rows, self.layout, self.log, chunk.last))
 
     def _split_regular(self, chunk: Chunk, plain: dict[str, numbers.Style]) -> pl.DataFrame | None:
@@ -175,11 +168,14 @@ class Delimited(TableFile):
         frame = self._read_csv(chunk, plain)
         if frame is None or self._repeats_header(frame):
             return None
-        if frame[:, -1].has_nulls():  # polars silently pads short rows, and keeps empty ones
+        if frame.to_series(-1).has_nulls():  # polars silently pads short rows, and keeps empty ones
             height = frame.height
             if all(column.has_nulls() for column in frame):
                 frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
             if self._count_empty_lines(chunk) != height - frame.height:
+                return None
+            # Below a gap, the numbers of another table's header would pass for data.
+            if height > frame.height and any(map(is_value, self.layout.names)):
                 return None
         if chunk.last:
             if self.log.options.footer or frame.is_empty():
@@ -188,12 +184,13 @@ class Delimited(TableFile):
             if is_footer(last_row, frame.width):
                 return None
             self.log.decide("footer", "none", "--footer N")
-        return frame.with_columns(numbers.narrow(frame[at], style) for at, style in plain.items())
+        return pl.DataFrame([numbers.narrow(one, plain.get(one.name, ".")) for one in frame])
 
     def _read_csv(self, chunk: Chunk, plain: dict[str, numbers.Style]) -> pl.DataFrame | None:
         schema = {at: pl.Float64 if at in plain else pl.String for at in self.layout.positions}
         # Watching for the spellings of a blank slows polars by half, so that is the second try.
-        for blanks in (None, BLANK_WORDS + self.log.missing):
+        usual = [word for word in BLANK_WORDS if word not in self.log.not_missing]
+        for blanks in (None, usual + self.log.missing):
             with suppress(pl.exceptions.PolarsError):
                 return pl.read_csv(
                     chunk.content,
@@ -209,7 +206,7 @@ class Delimited(TableFile):
 
     def _repeats_header(self, frame: pl.DataFrame) -> bool:
         """As joined files do. A name among plain numbers has stopped polars already."""
-        for name, column in zip(self.layout.header or (), frame, strict=False):
+        for name, column in zip(next(iter(self.layout.heading), ()), frame, strict=False):
             if name and column.dtype == pl.String:
                 return (column == name).any()
         return False

@@ -2,16 +2,21 @@
 
 import io
 import re
+from itertools import islice, zip_longest
 
 import numpy as np
 import polars as pl
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError
+from ceptron.data import numbers
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.source import Source, lines_of, parsing
 
-_ROW = re.compile(r"\s*[-+]?[\d.]+(\s+qid:\d+)?(\s+\d+:[-+\d.eE]+(\s|$)|\s*$)")
+# Only the shape of a row tells, since labels and numbers have many spellings.
+_ROW = re.compile(r"\s*[^\s:]+(\s+qid:\d+)?(?P<pairs>(\s+\d+:[^\s:]*)*)\s*")
+_CLOCK = re.compile(r"\s+[012]?\d:[0-5]\d([,;|]\S*)?")
+_PLAINLY = str.maketrans(",−D", ".-e")
 
 
 class Libsvm(TableFile):
@@ -19,17 +24,22 @@ class Libsvm(TableFile):
 
     @staticmethod
     def recognises(source: Source) -> bool:
-        lines = source.head.text[:100_000].splitlines()[:20]
-        rows = [line for line in lines if line.strip() and not line.startswith("#")]
-        return all(map(_ROW.match, rows)) and any(":" in row for row in rows)
+        lines = (line.partition("#")[0] for line in islice(lines_of(source.head.text), 20))
+        rows = [_ROW.fullmatch(" ".join(line.split()[:50])) for line in lines if line.strip()]
+        pairs = [row["pairs"] for row in rows if row and row["pairs"]]
+        return 2 * len(list(filter(None, rows))) > len(rows) and not all(
+            map(_CLOCK.fullmatch, pairs)
+        )
 
     def read(self, verbatim: bool = False) -> Piece:
         """Columns are named by the file's own indices, so their base needs no guess."""
         from sklearn.datasets import load_svmlight_file
 
-        content = io.BytesIO(lines_of(self.source.text()).read().encode())
+        lines = (line.partition("#")[0].split(maxsplit=1) for line in lines_of(self.source.text()))
+        rows = [(row[0], " ".join(row[1:])) for row in lines if row]
+        content = "\n".join(f"0 {pairs.strip()}" for _, pairs in rows).translate(_PLAINLY)
         with parsing("LIBSVM"):
-            matrix, labels = load_svmlight_file(content, zero_based=True)
+            matrix, _ = load_svmlight_file(io.BytesIO(content.encode()), zero_based=True)
         n_rows, width = matrix.shape
         remedy = "Load it as a sparse matrix, in Python."
         limits.enforce(width, limits.COLUMNS, "columns", remedy)
@@ -45,7 +55,22 @@ class Libsvm(TableFile):
         names = [f"feature_{index}" for index in range(base, width)]
         features = pl.DataFrame(matrix[:, base:].toarray(), names, orient="row")
         # An index that no row of this file uses is a column of zeros.
-        unused = [name for name in known if name.startswith("feature_") and name not in features]
+        present = set(names)
+        unused = [name for name in known if name.startswith("feature_") and name not in present]
         zeros = [pl.Series(name, np.zeros(n_rows)) for name in unused]
-        label = pl.Series("label", labels.astype(np.int64) if (labels % 1 == 0).all() else labels)
-        return Piece(features.hstack([*zeros, label]))
+        labels = _labels([label for label, _ in rows], any("," in pairs for _, pairs in rows))
+        return Piece(features.hstack([*zeros, *labels]))
+
+
+def _labels(cells: list[str], commas: bool) -> list[pl.Series]:
+    """A column for each part, as in "1;10.0" for a gas and its amount. The first comes last."""
+    columns = []
+    parts = zip_longest(*(cell.split(";") for cell in cells), fillvalue="?")
+    for at, words in enumerate(parts):
+        name = f"label_{at + 1}" if at else "label"
+        values = numbers.parse([word or "?" for word in words], "," if commas else ".")
+        worded = np.isnan(values).any() or (not commas and any("," in word for word in words))
+        columns.append(
+            pl.Series(name, words) if worded else numbers.narrow(pl.Series(name, values))
+        )
+    return columns[::-1]

@@ -97,6 +97,8 @@ def plan_folds(
         share = STREAM_SHARE if in_stream else recipe.held_share(data.n_units, n_folds)
     if n_folds == 1 or share > 0.5:
         parts = [splits.hold_out(data, share, seed)]
+    elif settings.validation_fraction:
+        parts = splits.folds_of(data, share, seed, most=n_folds)
     else:
         parts = splits.folds(data, round(1 / share), seed, most=n_folds)
     folds = [Fold(*parts[k % len(parts)]) for k in range(n_folds)]

@@ -29,8 +29,6 @@ _GROUPED = {
 }
 _MARKED = re.compile(r"(?=.*[.,])\W*\d[^a-df-zA-DF-Z/:]*")
 _LETTER = re.compile("[a-df-zA-DF-Z]")
-_WHOLE = r"^-?(0|[1-9][0-9]*)"
-_UNTELLING = r"^[^.,]*$|^-?[1-9]\d{0,2}[.,]\d{3}$"  # no mark, or one that may group thousands
 
 
 def looks_numeric(cell: str) -> bool:
@@ -38,29 +36,13 @@ def looks_numeric(cell: str) -> bool:
     return bool(_LOOSE.fullmatch(cell)) or cell in ("inf", "-inf", *TRUTH_VALUES)
 
 
-def plain_style(text: pl.Series, stated: DecimalMark | None) -> Style | None:
-    """How a column writes its numbers, if they are all plain and leave no doubt of their mark."""
-    if not text.count():
-        return None
-    marks: list[DecimalMark] = [stated] if stated else [".", ","]
-    for mark in marks:
-        if text.str.contains(rf"{_WHOLE}([{mark}][0-9]+)?([eE][-+]?[0-9]+)?$").all():
-            if not text.str.contains(_UNTELLING).all():
-                return mark
-            if text.str.contains(rf"{_WHOLE}$").all():
-                return "whole"
-    return None
-
-
-def parse_plain(text: pl.Series, style: Style) -> pl.Series:
-    pointed = text.str.replace(",", ".", literal=True) if style == "," else text
-    return narrow(pointed.cast(pl.Float64), style)
-
-
 def narrow(values: pl.Series, style: Style = "whole") -> pl.Series:
     """What was written as whole numbers becomes integers, if floats have held it exactly."""
-    exact = style == "whole" and ((values % 1 == 0) & (values.abs() < 2**53)).all()
-    return values.cast(pl.Int64) if exact else values
+    if style != "whole":
+        return values
+    array = values.to_numpy()
+    inexact = (np.floor(array) < array) | (np.abs(array) >= 2**53)
+    return values if inexact.any() else values.cast(pl.Int64, strict=False)
 
 
 def parse(words: list[str], decimal: DecimalMark) -> np.ndarray:

@@ -1,0 +1,56 @@
+"""Finding a model's columns among those that it is given."""
+
+from collections.abc import Container
+
+from ceptron.base.errors import CeptronError, Notice, listing, suggestion
+from ceptron.data.columns import locate
+from ceptron.data.schema import UNSEEN, Schema
+from ceptron.data.sources import Columns
+
+
+def find_features(
+    schema: Schema, given: Columns, notices: list[Notice], found: Container[int], reader: str
+) -> list[int]:
+    """Each column's position: by name if both sides have names, or else in order."""
+    on_axis = schema.axis and schema.axis.measured
+    if given.names is not None and schema.named and (given.worded or on_axis):
+        return find_named(schema, given.names, found)
+    keys, width = schema.names if schema.named else schema.keys, given.source.shape[1]
+    positions = locate(keys, given.keys) if keys and given.keys else [UNSEEN]
+    if UNSEEN not in positions and len(set(positions)) == len(keys):
+        return positions
+    if width != len(schema.columns):
+        raise CeptronError(
+            f"X has {width} features, but {reader} is expecting {len(schema.columns)} features as "
+            "input. Pass the same columns as in training, in the same order."
+        )
+    counting = given.keys == list(map(str, range(len(given.keys))))  # as pandas has it by default
+    if not counting and any(at not in (own, UNSEEN) for own, at in enumerate(positions)):
+        text = (
+            f"The columns are {listing(given.keys)}, but were {listing(keys)} in training, so "
+            "they are taken in their order. Rename them if that is wrong."
+        )
+        notices.append(Notice("other names", text))
+    return list(range(width))
+
+
+def find_named(schema: Schema, names: list[str], found: Container[int] = ()) -> list[int]:
+    """Positions among the `names`. A constant column, or one `found` otherwise, may be UNSEEN."""
+    exact = set(schema.names)
+    positions = [
+        # 'T' is not 't' when the model has both.
+        UNSEEN if at != UNSEEN and names[at] != wanted and names[at] in exact else at
+        for wanted, at in zip(schema.names, locate(schema.names, names), strict=True)
+    ]
+    absent = [
+        schema.names[column]
+        for column, at in enumerate(positions)
+        if at == UNSEEN and column not in found and column not in schema.constants
+    ]
+    if absent:
+        hint = suggestion(absent[0], (name for name in names if name not in exact))
+        raise CeptronError(
+            f"The model needs columns that the table lacks: {listing(absent)}.{hint} "
+            "Add or rename them."
+        )
+    return positions

@@ -1,0 +1,152 @@
+"""The rows below a table's heading: its data, and what does not belong among them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import polars as pl
+
+from ceptron.base.caching import cached_property
+from ceptron.base.errors import CeptronError, count, listing, shorten
+from ceptron.io.header import COMPARED_COLUMNS, Row, filled, is_value, is_word, resized
+from ceptron.io.layout import Layout, Line
+from ceptron.io.options import Log
+
+FOOTER_ROWS = 50  # at most, unless it is stated
+BATCH_CELLS = 1_000_000
+LISTED_LINES = 30
+TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
+
+
+def read_body(lines: Iterable[Line], layout: Layout, log: Log, last: bool = True) -> pl.DataFrame:
+    """As columns of text. Only the `last` rows of a file can end in a footer."""
+    return pl.concat(to_frame(rows, layout) for rows in Body(layout, log).batches(lines, last))
+
+
+def to_frame(rows: list[Row], layout: Layout) -> pl.DataFrame:
+    return pl.DataFrame(rows, dict.fromkeys(layout.positions, pl.String), orient="row")
+
+
+def is_footer(row: Row, width: int) -> bool:
+    """Whether a row at the end of a table holds totals, a note or a marker."""
+    first = next(filter(None, map(str.strip, row)), "")
+    if first.lower().rstrip(":") in TOTALS:
+        return True
+    if width == 1 or not _is_lone_word(row):
+        return False
+    return len(row) < width or not first[0].isalnum() or (width > 2 and " " in first)
+
+
+def _is_lone_word(row: Row) -> bool:
+    lone = row[0].strip() != "" and not any(map(str.strip, row[1:]))
+    return lone and any(map(str.isalpha, row[0])) and not is_value(row[0].strip())
+
+
+class Body:
+    def __init__(self, layout: Layout, log: Log) -> None:
+        self.layout, self.log, self.width = layout, log, len(layout.names)
+        self.next_table: int | None = None  # the number of its first line
+        self.bad: list[int] = []
+
+    def rows(self, lines: Iterable[Line]) -> list[Row]:
+        return [row for rows in self.batches(lines) for row in rows]
+
+    def batches(self, lines: Iterable[Line], last: bool = True) -> Iterator[list[Row]]:
+        """Rows of the table's width, a few at a time."""
+        held = FOOTER_ROWS + (self.log.options.footer or 0)
+        batch: list[Line] = []
+        for line in self._content(lines):
+            batch.append(line)
+            if len(batch) > 2 * held + BATCH_CELLS // self.width:
+                yield self._checked(batch[:-held])
+                batch = batch[-held:]
+        yield self._checked(self._without_footer(batch) if last else batch)
+        if self.bad:
+            text = f"Line{'s' * (len(self.bad) > 1)} {listing(self.bad, LISTED_LINES)} did not fit"
+            self.log.tell(
+                "bad lines", f"{text} the table: left out {count(len(self.bad), 'line')}."
+            )
+
+    def _content(self, lines: Iterable[Line]) -> Iterator[Line]:
+        """Without empty rows, comments, and the heading that joined files repeat."""
+        gap, above = False, [""]
+        for line in lines:
+            row = line.cells
+            if not any(map(str.strip, row)):
+                gap = True
+                continue
+            if len(row) < self.width and row[0].startswith("#"):
+                continue
+            titled = (len(above) < 2 or not above[1]) and self.width > 2 and _is_lone_word(above)
+            if (gap or titled) and not self.next_table and self._starts_table(row, titled):
+                self.next_table = line.number
+            gap, above = False, row
+            if row not in self.layout.heading:
+                yield line
+
+    def _starts_table(self, row: Row, titled: bool) -> bool:
+        heading, lenient = self.layout.heading, self.log.options.skip_bad_lines
+        if row in heading:
+            return titled and not lenient
+        shared = sum(a == b != "" for a, b in zip(row, heading[0], strict=False)) if heading else 0
+        if 2 * shared > max(self.width, 2):
+            return not (lenient and self._is_garbled(row))
+        cells = filled(row)
+        names = len(cells) > 1 and not any(map(is_value, cells))
+        return names and not lenient and self._is_garbled(row)
+
+    @cached_property
+    def _numeric(self) -> dict[int, set[str]]:
+        """The columns of numbers or dates, each with the words that recur in it, such as OVER."""
+        rows = [row for row in self.layout.sample if len(row) >= self.layout.needed]
+        found = {}
+        for at, cells in enumerate(zip(*(row[:COMPARED_COLUMNS] for row in rows), strict=False)):
+            words = Counter(cell for cell in cells if is_word(cell, self.log))
+            if 2 * words.total() < len(filled(list(cells))):
+                found[at] = {word for word, times in words.items() if times > 2}
+        return found
+
+    def _is_garbled(self, row: Row) -> bool:
+        return any(
+            at < len(row) and row[at] not in usual and is_word(row[at], self.log)
+            for at, usual in self._numeric.items()
+        )
+
+    def _without_footer(self, lines: list[Line]) -> list[Line]:
+        stated = self.log.options.footer
+        end = len(lines)
+        if stated is None:
+            rows = (at for at in reversed(range(end)) if not is_footer(lines[at].cells, self.width))
+            end = next(rows, end - 1) + 1
+        else:
+            end = max(0, end - stated)
+        footer = lines[end:]
+        outcome = "none"
+        if footer:
+            example = shorten(filled(footer[0].cells)[0])
+            outcome = f"left out {count(len(footer), 'row')}, from {example!r}"
+        self.log.decide("footer", outcome, "--footer N", notice=bool(footer) and stated is None)
+        return lines[:end]
+
+    def _checked(self, lines: list[Line]) -> list[Row]:
+        if self.next_table and lines and self.next_table < lines[-1].number:
+            raise CeptronError(
+                f"It holds several tables: another starts at line {self.next_table}. Save each as "
+                "a file of its own, or pick one with --skip N for the lines above it and "
+                "--footer N for the filled rows below it."
+            )
+        rows, width, lenient = [], self.width, self.log.options.skip_bad_lines
+        for number, row in lines:
+            # Another width will do, if the row only lacks unnamed cells or adds empty ones.
+            ragged = len(row) != width and (len(row) < self.layout.needed or filled(row[width:]))
+            if lenient and (ragged or self._is_garbled(row)):
+                self.bad.append(number)
+            elif ragged:
+                raise CeptronError(
+                    f"Line {number} has {count(len(row), 'field')}, but the table has "
+                    f"{count(width, 'column')}. Correct that line, quote cells that hold the "
+                    "separator, or state it with --separator. --skip-bad-lines leaves such lines "
+                    "out, and lists them."
+                )
+            else:
+                rows.append(row if len(row) == width else resized(row, width))
+        return rows

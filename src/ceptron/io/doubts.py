@@ -1,0 +1,106 @@
+"""Signs that a table, though it was read as it stands, is not what its user means."""
+
+import re
+from typing import cast
+
+import numpy as np
+import polars as pl
+
+from ceptron.base.errors import CeptronError, listing
+from ceptron.data.axis import LEAST_CHANNELS
+from ceptron.data.text import to_numbers
+from ceptron.io.header import names_the_model
+from ceptron.io.options import Log
+
+# What loggers write for a failed reading: nines, round negatives, and the ends of binary ranges.
+_SENTINEL = re.compile(r"-?9{2,}(\.9+)?|-[1-9]0{2,}|-999\.25|-12[78]|-?3276[78]|65535|.*e\+[2-9]\d")
+_AXIS_NAME = re.compile(r"(?i)wave|raman|lambda|λ|m/z|cm.{0,2}(-1|⁻¹)|1/cm|(?<![a-z])(nm|wl|wn)\b")
+LEAST_VALUES = 8  # distinct ones, to show a column's range
+COMPARED_COLUMNS = 50
+
+
+def raise_doubts(frame: pl.DataFrame, log: Log) -> None:
+    """As notices in the log."""
+    if log.options.transpose is None and not log.habits.transposed:
+        _doubt_orientation(frame, log)
+    if log.known:
+        _doubt_percentages(frame, log)
+    else:
+        _doubt_sentinels(frame, log)
+        if last := log.blanked.get(frame.columns[-1]):  # where a target is looked for
+            log.tell(last.kind, last.text)
+
+
+def _doubt_orientation(frame: pl.DataFrame, log: Log) -> None:
+    if _has_spectra_in_columns(frame) and not names_the_model(frame.columns, log):
+        text = (
+            f"Each sample seems to be a column, since {frame.columns[0]!r} runs like the axis of a "
+            "spectrum. Read it so with --transpose, or as it stands with --no-transpose (in "
+            "Python, transpose=True or False)."
+        )
+        if log.known:
+            raise CeptronError(text)
+        log.tell("spectra in columns", text)
+
+
+def _has_spectra_in_columns(frame: pl.DataFrame) -> bool:
+    """An axis beside columns that are alike. Only its name, or words in it, tell it from a time."""
+    first, *others = frame.get_columns()[:COMPARED_COLUMNS]
+    named = _AXIS_NAME.search(first.name)
+    if len(others) < 3 or frame.height > 50_000 or not (named or first.dtype == pl.String):
+        return False
+    axis = to_numbers(first.cast(pl.String).to_list() if not first.dtype.is_nested() else [])
+    rows = np.flatnonzero(~np.isnan(axis))
+    if len(rows) < max(LEAST_CHANNELS, frame.height / 2) or np.ptp(rows) >= len(rows):
+        return False
+    steps = np.diff(axis[rows])
+    if not (steps > 0).all() and not (steps < 0).all():
+        return False
+    if any(not one.dtype.is_numeric() and one.dtype != pl.String for one in others):
+        return False
+    x = np.array([one.cast(pl.Float64, strict=False).to_numpy()[rows] for one in others])
+    with np.errstate(all="ignore"):
+        return bool(np.median(np.nan_to_num(np.corrcoef(x).diagonal(1))) > 0.5)
+
+
+def _doubt_sentinels(frame: pl.DataFrame, log: Log) -> None:
+    """A round extreme that lies apart from its column: by more than its spread, or by its sign."""
+    found: dict[str, list[str]] = {}
+    for column in frame:
+        if not (column.dtype.is_float() or column.dtype.is_integer()) or not column.count():
+            continue
+        for end in cast(tuple[float, float], (column.min(), column.max())):
+            if _SENTINEL.fullmatch(word := f"{end:.10g}"):
+                values = column.to_numpy().astype(float)
+                rest = np.unique(values[(values != end) & np.isfinite(values)])
+                often = np.count_nonzero(values == end) > 1 or "999" in word
+                if not often or len(rest) < LEAST_VALUES:
+                    continue
+                if np.abs(rest - end).min() > np.ptp(rest) or end < 0 <= rest[0]:
+                    found.setdefault(word, []).append(column.name)
+    for word, names in found.items():
+        log.tell(
+            "sentinel",
+            f"{word} lies far from the other values in {listing(names, 4)}. If it stands for a "
+            f"failed reading, state --missing {word} (in Python, missing={word}).",
+        )
+
+
+def _doubt_percentages(frame: pl.DataFrame, log: Log) -> None:
+    """12% is 12, but a spreadsheet or pandas may hand the same cell on as 0.12."""
+    if not log.known or not log.trained.names or log.trained.fractions:
+        return
+    trained, inputs = set(log.trained.percentages), set(log.known.names)
+    if new := [name for name in log.percentages if name in inputs and name not in trained]:
+        log.tell(
+            "percentages",
+            f"12% is read as 12 in {listing(new)}, where training had plain numbers. If those "
+            "were fractions such as 0.12, write these so too.",
+        )
+    plain = [frame[name] for name in sorted(trained - set(log.percentages)) if name in frame]
+    if small := [one.name for one in plain if one.dtype.is_float() and (one.abs() <= 1).all()]:
+        log.tell(
+            "percentages",
+            f"Training read 12% as 12 in {listing(small)}, but here no value is above 1. If these "
+            "are fractions, multiply them by 100.",
+        )

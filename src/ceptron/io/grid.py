@@ -1,0 +1,62 @@
+"""Tables that are read whole as rows of cells, some of which may be real numbers or dates."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from decimal import Decimal
+
+import polars as pl
+
+from ceptron.data.dates import spell_duration
+from ceptron.data.numbers import narrow
+from ceptron.io.body import Body, to_frame
+from ceptron.io.header import is_word
+from ceptron.io.layout import Line, find_layout
+from ceptron.io.names import name_columns, with_names
+from ceptron.io.options import Log
+
+
+class Number(str):
+    """The text of a cell that holds a real number, so that its decimal mark is in no doubt."""
+
+
+def spell(cell: object) -> str:
+    """As the cell would stand in a CSV file."""
+    if cell is None or isinstance(cell, str):
+        return cell or ""
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    if isinstance(cell, int | float):
+        return Number(str(cell).removesuffix(".0"))
+    return spell_duration(cell) if isinstance(cell, timedelta) else str(cell)
+
+
+def read_grid(lines: list[Line], log: Log) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The table's cells, and the same as they are spelled."""
+    layout = find_layout([line.cells for line in lines], log)
+    rows = Body(layout, log).rows(lines[layout.first :])
+    spelled = to_frame(rows, layout)
+    names = name_columns(spelled, layout, log)
+    columns = dict(zip(layout.positions, zip(*rows, strict=True), strict=False))
+    typed = [_column(name, columns.get(at, ()), log) for at, name in names.items()]
+    return pl.DataFrame(typed), with_names(spelled, names)
+
+
+def _column(name: str, cells: Sequence[str], log: Log) -> pl.Series:
+    numbers = [cell for cell in cells if isinstance(cell, Number)]
+    texts = [cell for cell in cells if cell and not isinstance(cell, Number)]
+    if any(cell.endswith("%") for cell in numbers):
+        log.percentages.append(name)
+    if numbers and not texts:
+        values = [float(cell.removesuffix("%")) if cell else None for cell in cells]
+        return narrow(pl.Series(name, values, pl.Float64))
+    if numbers and 2 * sum(is_word(text, log) for text in texts) < len(numbers) + len(texts):
+        cells = list(map(_without_mark, cells))
+    return pl.Series(name, cells, pl.String)
+
+
+def _without_mark(cell: str) -> str:
+    """1.234 as 1234e-3, which reads the same whatever mark the text beside it has."""
+    if not isinstance(cell, Number) or "." not in cell:
+        return cell
+    sign, digits, exponent = Decimal(cell.removesuffix("%")).as_tuple()
+    return f"{'-' * sign}{''.join(map(str, digits))}e{exponent}"
