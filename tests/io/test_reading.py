@@ -162,7 +162,10 @@ def test_what_is_ambiguous_names_its_remedy(reading, text, words, remedy):
             ("x,y", "1.5,2", fault)
             for fault in ["", " ", "7", "1.5,2,3", "OVER,1", "x,y", "NaN,1", "NA,2", "2,3.5", "?,?"]
         ),
-        *(("s,t,x", "a,b,1", fault) for fault in ['"a,b",c', " ", "s,t,x", "# note", ",,"]),
+        *(
+            ("s,t,x", "a,b,1", fault)
+            for fault in ['"a,b",c', " ", "s,t,x", "# note", ",,", '"","",""']
+        ),
         *(("x;n", "1,5;2", fault) for fault in ["2,5;1.234", "2,5;1.000", "1.234,5;2", "2;3,5"]),
         ("400,402,404,odor", "0.5,0.4,0.6,air", "400,402,404,odor"),
     ],

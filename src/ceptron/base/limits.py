@@ -13,6 +13,7 @@ WEIGHTS = 100_000_000  # in one network
 SECOND_ORDER_WEIGHTS = 5_000  # three float64 matrices of W x W then take 600 MB
 LAYERS = 1_000
 NETWORKS = 1_000  # members of an ensemble, or random starts
+TARGET = 1e150  # in size, so that a squared error fits float64
 HEADER_BYTES = 100_000_000  # of a model file; safetensors reads no more
 
 SOFT_LIMIT = 1e15  # where a soft clip is flat, and its square still fits float32

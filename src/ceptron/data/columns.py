@@ -63,7 +63,8 @@ def _holds_numbers(name: str, text: Text, notices: list[Notice]) -> bool:
         return True
     distinct, n_words = np.unique(text.numbers[~is_word]), is_word.sum()
     often = text.counts[is_word].sum() >= max(3, text.counts.sum() / 10)
-    are_levels = len(distinct) <= 12 and not (distinct % 1).any()  # as in 2, 3, 4, "more"
+    # As in 2, 3, 4 and "more".
+    are_levels = len(distinct) <= 12 and (distinct == distinct.round()).all()
     if len(distinct) < n_words or (often and (are_levels or n_words > 20)):
         example = shorten(text.words[is_word.argmax()])
         mixture = f"Column {name!r} mixes numbers with words such as {example!r}"
@@ -109,6 +110,7 @@ def _to_numbers(values: pl.Series) -> Numbers:
 
 
 def _parse(column: Column, text: Text, habits: Habits) -> np.ndarray:
+    decimal = habits.own_decimals.get(column.name, habits.decimal)
     if column.kind == "date" or (column.date_order and text.date_order in ELAPSED):
         order = column.date_order or text.date_order
         if column.date_order == "time" and text.date_order == "duration":
@@ -116,10 +118,10 @@ def _parse(column: Column, text: Text, habits: Habits) -> np.ndarray:
         if order == "ambiguous":
             if not habits.dates:
                 raise ambiguous_dates(column.name, text.words[0])
-            order = habits.dates
+            order = habits.own_dates.get(column.name, habits.dates)
         cells = np.asarray(_to_numbers(text.dates.column(order, text.codes)))
-    elif habits.decimal and np.isnan(text.numbers).any():
-        cells = text.by_row(numbers.parse(text.words, habits.decimal))
+    elif decimal and np.isnan(text.numbers).any():
+        cells = text.by_row(numbers.parse(text.words, decimal))
     else:
         cells = text.by_row(text.numbers)
     failed = np.flatnonzero(np.isnan(cells) & (text.codes != BLANK))

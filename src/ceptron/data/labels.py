@@ -217,6 +217,11 @@ def _floats(array: np.ndarray, names: Sequence[str]) -> np.ndarray:
         raise CeptronError(
             f"Row {row + 1} of the target {names[column]!r} is infinite (inf). Correct or empty it."
         )
+    for row, column in np.argwhere(np.abs(values) > limits.TARGET)[:1]:
+        raise CeptronError(
+            f"Row {row + 1} of the target {names[column]!r} is {values[row, column]:g}, which is "
+            "too large to square. Correct it, or use a larger unit."
+        )
     return values
 
 

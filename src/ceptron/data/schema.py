@@ -69,6 +69,9 @@ class Habits:
     units: tuple[str, ...] = ()  # the cells that were left out below the header
     percentages: tuple[str, ...] = ()  # columns in which 12% was read as 12
     fractions: bool = False  # a workbook's 12% was read as 0.12, as in format 1
+    # By column, where the columns of the file did not agree.
+    own_decimals: dict[str, DecimalMark] = field(default_factory=dict)
+    own_dates: dict[str, DateOrder] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -49,14 +49,14 @@ def _has_spectra_in_columns(frame: pl.DataFrame) -> bool:
     named = _AXIS_NAME.search(first.name)
     if len(others) < 3 or frame.height > 50_000 or not (named or first.dtype == pl.String):
         return False
-    axis = to_numbers(first.cast(pl.String).to_list() if not first.dtype.is_nested() else [])
+    if any(not one.dtype.is_numeric() and one.dtype != pl.String for one in (first, *others)):
+        return False
+    axis = to_numbers(first.cast(pl.String).fill_null("").to_list())
     rows = np.flatnonzero(~np.isnan(axis))
     if len(rows) < max(LEAST_CHANNELS, frame.height / 2) or np.ptp(rows) >= len(rows):
         return False
     steps = np.diff(axis[rows])
     if not (steps > 0).all() and not (steps < 0).all():
-        return False
-    if any(not one.dtype.is_numeric() and one.dtype != pl.String for one in others):
         return False
     x = np.array([one.cast(pl.Float64, strict=False).to_numpy()[rows] for one in others])
     with np.errstate(all="ignore"):

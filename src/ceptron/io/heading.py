@@ -1,6 +1,7 @@
 """The rows that head a table: one or more of names, and then any of units."""
 
 from collections import Counter
+from itertools import pairwise
 from unicodedata import normalize
 
 from ceptron.base.errors import CeptronError, listing
@@ -81,6 +82,8 @@ def names_of(rows: list[Row], span: range, width: int, log: Log) -> list[str]:
     times = Counter(filled(last) if uppers else ())
     least = min(2, max(times.values(), default=1))  # where names repeat, those are the groups' own
     for upper in uppers:
+        if any(left == right != "" for left, right in pairwise(upper)):
+            continue  # its names are written out, so a gap is no merged cell
         for at in range(1, width):
             if not upper[at] and times[last[at]] >= least:
                 upper[at] = upper[at - 1]

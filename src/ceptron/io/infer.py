@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from typing import TypeVar
 from unicodedata import normalize
 
 import numpy as np
@@ -18,6 +19,7 @@ from ceptron.io.options import Log
 from ceptron.io.plain import Plain, plain_numbers
 
 NAME_LIKE_BLANKS = ("NA", "N/A", "n/a", "NULL", "null", "NaN", "nan")
+Habit = TypeVar("Habit")
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def infer_types(cells: pl.DataFrame, dialect: Dialect, log: Log) -> pl.DataFrame
         and (column.name in kinds or not dialect.typed)
     }
     evidence = {
-        name: numbers.find_evidence(text)
+        name: _find_evidence(name, text, log)
         for name, text in texts.items()
         if kinds.get(name, "number") == "number" and not log.options.decimal
     }
@@ -135,6 +137,16 @@ def declared_kinds(names: list[str], log: Log) -> dict[str, Kind]:
     return kinds
 
 
+def _find_evidence(name: str, text: Text, log: Log) -> numbers.Evidence:
+    found, trained = numbers.find_evidence(text), _as_trained(name, log.trained.own_decimals)
+    return numbers.Evidence(trained) if trained and not found.mark else found
+
+
+def _as_trained(name: str, by_column: dict[str, Habit]) -> Habit | None:
+    [at] = locate([name], list(by_column))
+    return None if at == UNSEEN else list(by_column.values())[at]
+
+
 def _common_decimal_mark(
     evidence: dict[str, numbers.Evidence], dialect: Dialect, log: Log
 ) -> DecimalMark:
@@ -144,6 +156,8 @@ def _common_decimal_mark(
     common = log.options.decimal or agreed or log.trained.decimal
     if common:
         log.habits.decimal = common
+    if len(shown) > 1:
+        log.habits.own_decimals = {name: one.mark for name, one in evidence.items() if one.mark}
     for name, (_, doubtful) in evidence.items():
         if doubtful and not common and ("," in doubtful or dialect.semicolons or shown):
             raise CeptronError(
@@ -201,9 +215,12 @@ def _as_dates(name: str, text: Text, log: Log) -> pl.Series:
     if order not in ("time", "duration") and log.options.dates:
         order = log.options.dates
     elif order == "ambiguous":
-        order = log.trained.dates or log.habits.dates or order
+        trained = _as_trained(name, log.trained.own_dates) or log.trained.dates
+        order = trained or log.habits.dates or order
     if order in ("dmy", "mdy"):
-        log.habits.dates = order
+        log.habits.dates = log.habits.dates or order
+        if order != log.habits.dates:
+            log.habits.own_dates = log.habits.own_dates | {name: order}
         outcome = "day first" if order == "dmy" else "month first"
         log.decide(f"dates in {name!r}", outcome, "--dates")
     moments = cells.dates.column(order, cells.codes)

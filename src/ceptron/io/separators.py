@@ -9,13 +9,12 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from ceptron.base.errors import CeptronError
-from ceptron.data.numbers import looks_numeric
-from ceptron.io.header import Row, filled, known_names_in
+from ceptron.io.header import Row, filled, is_value, known_names_in
 from ceptron.io.layout import LAYOUT_ROWS, TITLE_ROWS, Line, preamble_end
 from ceptron.io.options import Log
 
-# Added to the share of cells that are numbers. Commas and spaces also occur within cells, so they
-# must make a better case. The earlier wins a tie.
+# Added to the shares of rows that are even and of cells that are values. Commas and spaces also
+# occur within cells, so they must make a better case. The earlier wins a tie.
 PRIORS = {"\t": 0.35, ";": 0.35, "|": 0.35, ",": 0.0, " ": -0.3}
 MOST_QUOTED_LINES = 50
 SAMPLE_LETTERS = 20_000  # of a line, that show whether it is a header
@@ -82,7 +81,7 @@ def _of_known_header(lines: list[str], log: Log) -> str | None:
 
 class _Merit(NamedTuple):
     even: bool  # it gives most rows one width
-    numeric: float
+    score: float
 
 
 def _merit(lines: list[str], separator: str) -> _Merit:
@@ -98,12 +97,12 @@ def _merit(lines: list[str], separator: str) -> _Merit:
     spaced = separator == " "
     if width == 1 or (spaced and any(";" in cell or "|" in cell for cell in cells)):
         return _Merit(False, 0)
-    even = agreeing / len(rows) > (0.8 if spaced else 0.4)
-    return _Merit(even, sum(map(looks_numeric, cells)) / len(cells) + PRIORS[separator])
+    even, values = agreeing / len(rows), sum(map(is_value, cells)) / len(cells)
+    return _Merit(even > (0.8 if spaced else 0.4), even + values + PRIORS[separator])
 
 
 def _find_separator(lines: list[str]) -> str:
-    """The one that gives even rows, and then the most numbers: 1,5;2,5 is not three columns."""
+    """The one that gives even rows, and then the most values: 1,5;2,5 is not three columns."""
     name, *below = lines or [""]
     one_name = "," not in name and len(name.split()) == 1
     if one_name and all(re.fullmatch(r"\s*(-?\d+(,\d+)?)?\s*", line) for line in below):

@@ -44,7 +44,8 @@ class Detector:
 
     def bounds(self, limit: float) -> np.ndarray:
         """The least and the greatest value of each of `columns` that are within this limit."""
-        return self._ends + limit * self._units * [[-1], [1]]
+        with np.errstate(over="ignore"):
+            return self._ends + limit * self._units * [[-1], [1]]
 
     def distances(self, made: np.ndarray | None = None) -> Node:
         """Rows of cells x the first three checks. One that is not `made` is 0."""

@@ -62,6 +62,8 @@ class HabitsEntry(Entry):
     units: tuple[str, ...] = ()
     percentages: tuple[str, ...] = ()
     fractions: bool = False
+    own_decimals: dict[str, DecimalMark] = msgspec.field(default_factory=dict)
+    own_dates: dict[str, DateOrder] = msgspec.field(default_factory=dict)
 
 
 class MissingEntry(Entry):

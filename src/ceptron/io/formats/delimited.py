@@ -168,10 +168,8 @@ class Delimited(TableFile):
         frame = self._read_csv(chunk, plain)
         if frame is None or self._repeats_header(frame):
             return None
-        if frame.to_series(-1).has_nulls():  # polars silently pads short rows, and keeps empty ones
-            height = frame.height
-            if all(column.has_nulls() for column in frame):
-                frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
+        if _blanks(frame.to_series(-1)).any():  # polars pads short rows, and keeps empty ones
+            height, frame = frame.height, _without_empty_rows(frame)
             if self._count_empty_lines(chunk) != height - frame.height:
                 return None
             # Below a gap, the numbers of another table's header would pass for data.
@@ -220,11 +218,25 @@ class Delimited(TableFile):
         with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
             for line in islice(file, chunk.skip, None):
                 unquoted = _QUOTED.sub(b"-", line) if b'"' in line else line
-                if not line.lstrip(separator + b"\r\n"):
+                if not line.lstrip(separator + b'\r\n" '):
                     empty += 1
                 elif unquoted.count(separator) < needed:
                     return None
         return empty
+
+
+def _blanks(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.String:
+        return column.str.strip_chars().fill_null("") == ""
+    return column.is_null()
+
+
+def _without_empty_rows(frame: pl.DataFrame) -> pl.DataFrame:
+    empty = pl.repeat(True, frame.height, eager=True)
+    for column in frame:
+        if not (empty := empty & _blanks(column)).any():
+            return frame
+    return frame.filter(~empty)
 
 
 def _end_of_rows(data: bytes, tail: int) -> int:

@@ -13,9 +13,10 @@ from ceptron.data import numbers
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.source import Source, lines_of, parsing
 
-# Only the shape of a row tells, since labels and numbers have many spellings.
-_ROW = re.compile(r"\s*[^\s:]+(\s+qid:\d+)?(?P<pairs>(\s+\d+:[^\s:]*)*)\s*")
-_CLOCK = re.compile(r"\s+[012]?\d:[0-5]\d([,;|]\S*)?")
+# The shape of a row tells, since labels and numbers have many spellings.
+_VALUE = r"[-+−]?(?:[\d.,'’]*(?:[eEdD][-+−]?\d+)?|[a-zA-Z?]+)"
+_ROW = re.compile(rf"\s*[^\s:]+(\s+qid:\d+)?(?P<pairs>(\s+\d+:{_VALUE})*)\s*")
+_CLOCK = re.compile(r"\s+[012]?\d:[0-5]\d(,\S*)?")
 _PLAINLY = str.maketrans(",−D", ".-e")
 
 
@@ -68,7 +69,8 @@ def _labels(cells: list[str], commas: bool) -> list[pl.Series]:
     parts = zip_longest(*(cell.split(";") for cell in cells), fillvalue="?")
     for at, words in enumerate(parts):
         name = f"label_{at + 1}" if at else "label"
-        values = numbers.parse([word or "?" for word in words], "," if commas else ".")
+        pointed = not commas or any("." in word for word in words)
+        values = numbers.parse([word or "?" for word in words], "." if pointed else ",")
         worded = np.isnan(values).any() or (not commas and any("," in word for word in words))
         columns.append(
             pl.Series(name, words) if worded else numbers.narrow(pl.Series(name, values))

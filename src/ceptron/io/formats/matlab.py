@@ -1,8 +1,9 @@
 """MATLAB's files up to version 7: the arrays that have a row for each sample, side by side."""
 
-import io
+import pickle
 import re
-import warnings
+import subprocess
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,6 +20,11 @@ from ceptron.io.names import unique_names
 from ceptron.io.source import Source, parsing
 
 _AXIS_NAME = re.compile(r"(?i).*(wave|axis|lambda|shift).*|wl|wn|nm")
+_LOAD = """
+import io, pickle, sys
+from scipy.io import loadmat
+pickle.dump(loadmat(io.BytesIO(sys.stdin.buffer.read())), sys.stdout.buffer)
+"""
 Arrays = dict[str, np.ndarray]  # of two dimensions, by name
 
 
@@ -62,10 +68,8 @@ class Matlab(TableFile):
 
     def _arrays(self) -> tuple[Arrays, list[str]]:
         """And the names of the variables that are none."""
-        from scipy.io import loadmat
-
-        with parsing("a MATLAB file"), warnings.catch_warnings(action="ignore"):
-            variables = loadmat(io.BytesIO(self.source.read()))
+        with parsing("a MATLAB file"):
+            variables = _variables(self.source.read())
             found = {
                 name: array
                 for key, value in variables.items()
@@ -109,11 +113,23 @@ class Matlab(TableFile):
         return turned
 
 
+def _variables(data: bytes) -> dict[str, Any]:
+    """By another process, since a damaged file can crash SciPy's reader, and the user's session."""
+    command = [sys.executable, "-P", "-W", "ignore", "-c", _LOAD]
+    done = subprocess.run(command, input=data, capture_output=True, check=False)
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise ValueError(cause if done.returncode == 1 else "it is damaged")
+    variables: dict[str, Any] = pickle.loads(done.stdout)  # of SciPy's arrays, and never the file's
+    return variables
+
+
 def _within(name: str, value: Any) -> Iterator[tuple[str, np.ndarray | None]]:
     """The matrices in a variable. None stands for what is no matrix."""
     if is_sparse(value):
         remedy = "Load it with scipy.io.loadmat, and pass it to the estimators."
         limits.enforce(value.shape[0] * value.shape[1], limits.DENSE_CELLS, "cells", remedy)
+        value.check_format(full_check=True)
         yield name, value.toarray()
     elif type(value) is not np.ndarray or value.ndim > 2 or value.dtype.kind == "c":
         yield name, None

@@ -1,0 +1,492 @@
+"""Every message that names a flag is provoked, on simulated data, and its advice is followed."""
+
+import ast
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import pytest
+from click.testing import CliRunner
+from scipy.io import savemat
+from simulated import AXIS, amounts, framed, measure, share
+
+import ceptron
+from ceptron.cli import main
+
+QUICK = "--solver lbfgs --hidden 4 --max-iter 40 --seed 0"
+TRAIN = f"train t.csv --out m {QUICK}"
+ENSEMBLE = "train t.csv --out m --members 2 --seed 0"
+SELECT = "select t.csv --out m --folds 2 --seed 0"
+REPORT = "report m t.csv --out m.html"
+FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
+SAMPLES = Path(__file__).parents[1] / "io" / "files"
+
+
+def table(n=60, **more):
+    """y follows from a and b. `more` adds or replaces columns, each made from the row numbers."""
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(size=(2, n)).round(2)
+    columns = {"a": a, "b": b, "y": (a + b + rng.normal(0, 0.1, n)).round(2)}
+    for name, make in more.items():
+        columns[name] = make(np.arange(n), columns)
+    return pl.DataFrame(columns).select(pl.exclude("y"), "y")
+
+
+def cycle(*cells):
+    return lambda rows, _: [cells[row % len(cells)] for row in rows]
+
+
+def text(edit=lambda lines: lines, **more):
+    return "\n".join(edit(table(**more).write_csv().splitlines()))
+
+
+def with_line(at, line):
+    return text(lambda lines: [*lines[:at], line, *lines[at:]])
+
+
+def signs(rows, columns):
+    return np.where(columns["y"] > 0, "up", "down")
+
+
+def spectra(axis=AXIS):
+    held = amounts(30, rng := np.random.default_rng(0))
+    return framed(measure(held, rng, axis), axis).with_columns(fat=share(held))
+
+
+def folder(line="{},{}", head="", foot=""):
+    """With its targets, in t.csv."""
+    frame = spectra()
+    files = {
+        f"f/s{n}.txt": head + "\n".join(map(line.format, AXIS, row[:-1])) + foot
+        for n, row in enumerate(frame.rows())
+    }
+    return files | {"t.csv": pl.DataFrame({"s": [f"s{n}" for n in range(30)], "fat": frame["fat"]})}
+
+
+def keyed(**second):
+    ids = [f"S{n}" for n in range(60)]
+    first = table().drop("y").with_columns(id=pl.Series(ids), site=pl.lit("roof"))
+    return {"t.csv": first, "u.csv": pl.DataFrame({"id": ids, **second, "y": table()["y"]})}
+
+
+def recordings():
+    rng = np.random.default_rng(0)
+    walks = rng.normal(size=(600, 5)).cumsum(axis=0)
+    return pl.DataFrame(walks, list("abcdy")).insert_column(
+        0, pl.Series("run", np.arange(600) // 50)
+    )
+
+
+def specimens():
+    rng = np.random.default_rng(0)
+    X = np.repeat(rng.normal(size=(40, 6)), 5, axis=0) + rng.normal(0, 1e-3, (200, 6))
+    frame = pl.DataFrame(X).with_columns(s=np.arange(200) // 5, y=np.repeat(rng.normal(size=40), 5))
+    return frame.sample(fraction=1, shuffle=True, seed=0)
+
+
+def rare():
+    rng = np.random.default_rng(0)
+    y = np.arange(1000) % 25 == 0
+    return pl.DataFrame({"a": rng.normal(size=1000) + 1.2 * y, "y": np.where(y, "rare", "usual")})
+
+
+class Case(NamedTuple):
+    """`remedy` is added to the command. "OLD -> NEW" replaces a part, and "&&" starts another."""
+
+    words: str  # of the message, as its source has them
+    files: object  # the content of t.csv, or the contents by name
+    command: str
+    remedy: str
+    before: str = ""  # a command that prepares
+
+
+CASES = [
+    # The file
+    Case(
+        "It is not text in",
+        text(c=cycle("日本", "語")).encode("shift_jis") + b"\x81\x40",
+        TRAIN,
+        "--encoding shift_jis",
+    ),
+    Case(
+        "If only some lines are garbled",
+        with_line(9, "@@").encode().replace(b"@@", b"\x81\x8d\0"),
+        TRAIN,
+        "--skip-bad-lines",
+    ),
+    Case(
+        "It cannot be read as", text(lambda lines: ["PAR1,b,y", *lines[1:]]), TRAIN, "--format text"
+    ),
+    Case("has no meaning", table(), f"{TRAIN} --sheet 2", "--sheet 2 -> "),
+    Case("Check its quotation marks", with_line(3, '"1,2,3'), TRAIN, "--skip-bad-lines"),
+    Case("Correct that line", with_line(30, "1,2"), TRAIN, "--skip-bad-lines"),
+    Case(
+        "Correct that line",
+        text(c=cycle("p,q", "r,s", "t"))
+        .replace('"', "")
+        .replace(",", ":")
+        .replace("p:q", "p,q")
+        .replace("r:s", "r,s"),
+        TRAIN,
+        "--separator :",
+    ),
+    Case(
+        "It holds several tables",
+        (SAMPLES / "plate_blocks.csv").read_text(),
+        "inspect t.csv",
+        "--skip 6 --footer 5",
+    ),
+    Case(
+        "Correct it, or pass over it",
+        text(lambda lines: ["p,q,r,s,t", *lines[1:]]),
+        TRAIN,
+        "--skip 1",
+    ),
+    Case(
+        "could be column names or data",
+        text(lambda lines: ["OVER,5,1", *lines[1:]]),
+        TRAIN,
+        "--header",
+    ),
+    Case(
+        "could be column names or data",
+        text(lambda lines: ["OVER,5,1", *lines[1:]]),
+        f"{TRAIN} --categorical 1",
+        "--no-header",
+    ),
+    Case(
+        "rows of names and then data", text(n=30), f"{TRAIN} --header-rows 40", "rows 40 -> rows 1"
+    ),
+    Case(
+        "contradict each other", table(), f"{TRAIN} --header-rows 1 --no-header", "--no-header -> "
+    ),
+    Case(
+        "Each sample seems to be a column",
+        (SAMPLES / "spectra_in_columns.csv").read_text(),
+        TRAIN,
+        "--transpose",
+    ),
+    Case(
+        "Each sample seems to be a column",
+        (SAMPLES / "spectra_in_columns.csv").read_text().partition("sugar")[0],
+        TRAIN,
+        "--no-transpose",
+    ),
+    Case(
+        "or select columns.",
+        {"t.csv": {"X": np.ones((2, 200_001))}},
+        "inspect t.csv",
+        "--transpose",
+    ),
+    # Its cells
+    Case("could have a decimal mark", "a;y\n" + "1,234;1\n2,500;2\n" * 9, TRAIN, "--decimal ,"),
+    Case("could be day first", table(c=cycle("03/04/2004", "05/04/2004")), TRAIN, "--dates mdy"),
+    Case("which is not a", with_line(9, "OVER,1,1"), TRAIN, "--missing OVER"),
+    Case("which is not a", with_line(9, "OVER,1,1"), TRAIN, "--categorical a"),
+    Case("which is no number", with_line(9, "OVER,1,1"), f"{TRAIN} --numeric a", "--missing OVER"),
+    Case("lies far from the other values", with_line(9, "-999,1,1"), TRAIN, "--missing -999"),
+    Case("is read as a blank", table(y=cycle("NA", "EU", "AS")), TRAIN, "--not-missing NA"),
+    Case(
+        "both name",
+        table(),
+        f"{TRAIN} --missing NA --not-missing NA",
+        "--missing NA --not -> --not",
+    ),
+    Case("Title: passed over", with_line(0, "Run 4"), TRAIN, "--skip 1"),
+    Case("Footer: left out", with_line(99, "Total,3,4"), TRAIN, "--footer 1"),
+    Case("Row of units: left out", with_line(1, "V,V,s"), TRAIN, "--units"),
+    Case(
+        "Header: joined",
+        text(lambda lines: ["L,,R", "m,s,m", *lines[1:]]),
+        TRAIN,
+        "--header-rows 2",
+    ),
+    Case("codes, since some start", table(c=cycle("007", "010")), TRAIN, "--numeric c"),
+    Case("are the same", table(c=cycle("1.1", "1.10", "2.5")), TRAIN, "--categorical c"),
+    Case("read 'yes' as 'Yes'", table(c=cycle("Yes", "Yes", "yes")), TRAIN, "--keep-case"),
+    Case("apart from", table(c=cycle("AA", "Aa")), TRAIN, "--merge-case"),
+    # Folders and second files
+    Case(
+        "where a spectrum's file has two",
+        folder("{}:{}"),
+        f"train f --join t.csv --out m {QUICK}",
+        "--separator :",
+    ),
+    Case(
+        "where a spectrum has numbers",
+        folder(foot="\npeak,none found"),
+        f"train f --join t.csv --out m {QUICK}",
+        "--footer 1",
+    ),
+    Case("There is no target", folder(), f"train f --out m {QUICK}", "--join t.csv"),
+    Case("There is no target", spectra().select("fat", pl.exclude("fat")), TRAIN, "--target fat"),
+    Case("Say which one names the rows", keyed(site="roof"), f"{TRAIN} --join u.csv", "--on id"),
+    Case(
+        "has more than one row for the",
+        keyed(site="roof"),
+        f"{TRAIN} --join u.csv --on site",
+        "--on site -> --on id",
+    ),
+    Case(
+        "Spell them alike",
+        keyed(site=[f"x{n}" for n in range(60)]),
+        f"{TRAIN} --join u.csv --on site",
+        "--on site -> --on id",
+    ),
+    Case(
+        "will be needed to predict too",
+        keyed(c=table()["a"]),
+        f"{TRAIN} --join u.csv",
+        "--ignore c",
+    ),
+    Case("names the key of the file of", keyed(), f"{TRAIN} --on id", "--join u.csv"),
+    Case(
+        "is read whole",
+        keyed() | {"whole.csv": table()},
+        f"{TRAIN} --stream --join u.csv",
+        "&& train whole.csv --stream --out m --solver adam",
+    ),
+    # Roles and settings
+    Case("The target is the last column", table(), TRAIN, "--target a"),
+    Case("only numbers or names the rows", table(id=lambda rows, _: rows), TRAIN, "--keep id"),
+    Case(
+        "whole numbers, read as classes",
+        table(y=lambda rows, _: rows % 12),
+        TRAIN,
+        "--task regression",
+    ),
+    Case(
+        "has too many values",
+        table(),
+        f"{TRAIN} --preprocessing whiten:1:2:3:4:5",
+        ":1:2:3:4:5 -> :1",
+    ),
+    Case(
+        "needs --solver to be one of",
+        table(),
+        f"{ENSEMBLE} --solver-option momentum=0.5",
+        "--members 2 -> --solver sgd",
+    ),
+    Case("fixes the size and", table(), f"{SELECT} --hidden 4 --sizes 2", "--hidden 4 -> "),
+    Case(
+        "takes a setting of the estimator",
+        table(),
+        f"{SELECT} --sizes 2 --try alpha",
+        "alpha -> alpha=0.01,1",
+    ),
+    Case("which suits this many rows", table(), f"{SELECT} --sizes 2", "--solver adam"),
+    Case(
+        "hold the table in memory",
+        table(),
+        f"{ENSEMBLE} --stream --scheduler 127.0.0.1:1",
+        "--scheduler 127.0.0.1:1 -> ",
+    ),
+    Case("draws no picture", table(), "demo --out p.png", "--out p.png -> "),
+    # What training finds
+    Case(
+        "Correct the values, or train on them",
+        with_line(9, "0.5,0.5,1000"),
+        ENSEMBLE,
+        "--keep-suspects",
+    ),
+    Case(
+        "is never negative and crowds",
+        table(n=200, y=lambda _, c: np.exp(2 * c["y"])),
+        ENSEMBLE,
+        "--bounds none,none",
+    ),
+    Case("name it with --group", specimens(), f"{ENSEMBLE} --ignore s", "--ignore s -> --group s"),
+    Case(
+        "Neighbouring rows are alike",
+        recordings(),
+        f"{ENSEMBLE} --ignore run",
+        "--ignore run -> --group run",
+    ),
+    Case(
+        "Neighbouring rows are alike",
+        recordings(),
+        f"{ENSEMBLE} --ignore run",
+        "--ignore run -> --time run",
+    ),
+    # The report's advice is for the next training.
+    Case(
+        "train again with --ignore",
+        table(n=200, y=lambda rows, _: np.sin(rows**2), c=lambda _, c: 2 * c["y"]),
+        f"{ENSEMBLE} --report m.html",
+        "--ignore c",
+    ),
+    Case(
+        "Add a column that names the specimen",
+        specimens(),
+        f"{ENSEMBLE} --ignore s --report m.html",
+        "--ignore s -> --group s",
+    ),
+    Case(
+        "Train again with --group on the recording",
+        recordings(),
+        f"{ENSEMBLE} --ignore run --report m.html",
+        "--ignore run -> --group run",
+    ),
+    Case(
+        "Train again with --class-weight",
+        rare(),
+        f"{ENSEMBLE} --report m.html",
+        "--class-weight balanced",
+    ),
+    Case(
+        "Label a few of these rows",
+        {
+            "t.csv": table(n=200),
+            "new.csv": table(n=200, a=lambda _, c: c["a"] + 9, day=lambda rows, _: rows),
+        },
+        "report m new.csv --out m.html",
+        "&& train new.csv --time day --out m --members 2 --report m.html",
+        ENSEMBLE,
+    ),
+    # Using a model
+    Case(
+        "The true values are missing",
+        {"t.csv": table(), "new.csv": table().rename({"y": "truth"})},
+        "evaluate m new.csv",
+        "--target truth",
+        TRAIN,
+    ),
+    Case(
+        "The true values are missing",
+        keyed(),
+        "evaluate m t.csv",
+        "--join u.csv",
+        f"{TRAIN} --join u.csv",
+    ),
+    Case(
+        "was trained on groups",
+        specimens(),
+        "evaluate m t.csv",
+        "--group s",
+        f"{ENSEMBLE} --group s",
+    ),
+    Case("Sets cover the average row", rare(), "evaluate m t.csv", "--per-class", ENSEMBLE),
+    Case(
+        "applies to classes", table(), "evaluate m t.csv --per-class", "--per-class -> ", ENSEMBLE
+    ),
+    Case(
+        "train on the range that both share",
+        {"t.csv": spectra(), "new.csv": spectra(AXIS[30:])},
+        "predict m new.csv",
+        f"&& {TRAIN} --preprocessing crop:1160:1338 && predict m new.csv",
+        TRAIN,
+    ),
+    Case(
+        "CSV cannot hold the column",
+        {"t.csv": table(), "new.parquet": table(c=cycle([1, 2]))},
+        "predict m new.parquet",
+        "--out p.parquet",
+        TRAIN,
+    ),
+    Case(
+        "takes a size such as",
+        table(),
+        "export m --out m.c --data t.csv --max-bytes much",
+        "much -> 64kB",
+        TRAIN,
+    ),
+    Case("belong together", table(), "export m --out m.c --max-bytes 9000", "--data t.csv", TRAIN),
+    Case("describes the file of", table(), "export m --out m.c --skip 0", "--skip 0 -> ", TRAIN),
+    Case(
+        "apply to an export",
+        table(),
+        "export m --out s.ceptron --data t.csv --max-bytes 9000 --unusual",
+        "--unusual -> ",
+        TRAIN,
+    ),
+    Case(
+        "could not be read; the limit",
+        table(),
+        "export m --out m.txt",
+        "--max-bytes 4000 --data t.csv",
+        ENSEMBLE,
+    ),
+    Case(
+        "since it does not fit in",
+        table(),
+        "export m --out m.c --data t.csv --max-bytes 1500",
+        "--unusual",
+        ENSEMBLE,
+    ),
+]
+
+# These list the flags, or say what to try next, and advise nothing.
+NO_ADVICE = (
+    "override their kinds",
+    "leaves it out unless",
+    "Next, your own",
+    "--header, --no-header",
+)
+
+
+def write(files):
+    for name, content in (files if isinstance(files, dict) else {"t.csv": files}).items():
+        (path := Path(name)).parent.mkdir(exist_ok=True)
+        if isinstance(content, pl.DataFrame):
+            (content.write_parquet if path.suffix == ".parquet" else content.write_csv)(path)
+        elif isinstance(content, dict):
+            savemat(name, content, appendmat=False)
+        else:
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def said(command):
+    result = CliRunner().invoke(main, command.split(), catch_exceptions=False)
+    return result.exit_code, " ".join(result.output.split())
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.words}: {case.remedy[:20]}")
+def test_the_advice_works(run, case):
+    write(case.files)
+    if case.before:
+        run(case.before)
+    _, message = said(case.command)
+    assert case.words in message
+
+    old, arrow, new = case.remedy.partition(" -> ")
+    mended = case.command.replace(old, new) if arrow else f"{case.command} {case.remedy}"
+    assert mended != case.command
+    if "&&" not in mended:
+        assert set(FLAG.findall(mended)) - set(FLAG.findall(case.command)) <= set(
+            FLAG.findall(message)
+        )
+    for command in mended.split("&&")["&&" in mended :]:
+        status, message = said(command)
+        assert status == 0, message
+        assert case.words not in message
+
+
+def messages(path):
+    """The strings of a module, but for its docstrings and the help of its flags."""
+    stack = [ast.parse(path.read_text(encoding="utf-8"))]
+    while stack:
+        node = stack.pop()
+        is_help = isinstance(node, ast.Call) and ast.unparse(node.func) == "click.option"
+        if is_help or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
+            continue
+        if isinstance(node, ast.JoinedStr):
+            yield "".join(
+                getattr(part, "value", "") if isinstance(part, ast.Constant) else "{}"
+                for part in node.values
+            )
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.value
+        else:
+            stack += ast.iter_child_nodes(node)
+
+
+def test_no_message_that_names_a_flag_lacks_a_case():
+    sources = Path(ceptron.__file__).parent.rglob("*.py")
+    advice = [
+        one for path in sources for one in messages(path) if FLAG.search(one) and one.count(" ") > 3
+    ]
+    assert len(advice) > 50
+    covered = [*NO_ADVICE, *(case.words for case in CASES)]
+    assert [one for one in advice if not any(words in one for words in covered)] == []
