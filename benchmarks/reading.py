@@ -1,4 +1,4 @@
-"""Reading a clean simulated CSV of 50 columns, beside `polars.read_csv`.
+"""Reading clean simulated CSVs, long and wide, beside `polars.read_csv`.
 
 Each run is a process of its own.
 """
@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 from common import processor, table
 
+SHAPES = [(100_000, 50), (1_000_000, 50), (100, 1_000), (100, 10_000), (100, 100_000)]
 READERS = ("from ceptron import read_table as read", "from polars import read_csv as read")
 MEASURE = """
 import sys, time
@@ -23,20 +23,22 @@ print(seconds, next(line.split()[1] for line in open("/proc/self/status") if "Vm
 """
 
 
+def write(path: Path, rows: int, columns: int) -> None:
+    cells = np.random.default_rng(0).standard_normal((rows, columns))
+    header = ",".join(f"x{at}" for at in range(columns))
+    np.savetxt(path, cells, "%.6f", ",", header=header, comments="")
+
+
 def measure(path: Path) -> Iterator[list[str]]:
-    for rows in (100_000, 1_000_000):
-        pl.DataFrame(np.random.default_rng(0).standard_normal((rows, 50)).round(6)).write_csv(path)
-        runs = [
-            [
-                subprocess.check_output([sys.executable, "-c", reader + MEASURE, path]).split()
-                for reader in READERS
-            ]
-            for _ in range(3)
-        ]
+    for rows, columns in SHAPES:
+        write(path, rows, columns)
+        commands = [[sys.executable, "-c", reader + MEASURE, path] for reader in READERS]
+        runs = [[subprocess.check_output(one).split() for one in commands] for _ in range(3)]
         (seconds, peak), (their_seconds, their_peak) = np.array(runs).astype(float).min(axis=0)
         yield [
-            f"{rows:,}",
+            f"{rows:,} x {columns:,}",
             f"{seconds:.2f}",
+            f"{1e6 * seconds / (rows * columns):.2f}",
             f"{seconds / their_seconds:.2f}",
             f"{peak / 1024:.0f}",
             f"{peak / their_peak:.2f}",
@@ -46,7 +48,5 @@ def measure(path: Path) -> Iterator[list[str]]:
 if __name__ == "__main__":
     print(processor() + ".\n")
     with tempfile.TemporaryDirectory() as folder:
-        table(
-            ["Rows", "Seconds", "Ratio to polars", "Peak MB", "Ratio to polars"],
-            measure(Path(folder, "table.csv")),
-        )
+        heads = ["Size", "Seconds", "µs a cell", "Ratio to polars", "Peak MB", "Ratio to polars"]
+        table(heads, measure(Path(folder, "table.csv")))

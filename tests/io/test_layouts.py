@@ -10,7 +10,8 @@ import pytest
 from polars.testing import assert_frame_equal
 from simulated import amounts, framed, measure, share
 
-from ceptron import CeptronError, CeptronWarning, load, read_table
+from ceptron import CeptronError, CeptronWarning, MLPRegressor, load, read_table
+from ceptron.io.formats.delimited import Delimited
 
 FILES = Path(__file__).with_name("files")
 QUICK = "--solver lbfgs --hidden 4 --max-iter 30 --seed 0"
@@ -170,3 +171,37 @@ def test_a_missing_or_repeated_key_is_named(tmp_path):
     (tmp_path / "t.csv").write_text("\n".join([*targets, "S09,1"]))
     with pytest.raises(CeptronError, match="'S09'"):
         read_table(FILES / "features.csv", join=tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("train t.csv --out new --categorical nope", "'nope'"),
+        ("train t.csv --out new --target nope", "'nope'"),
+        ("train t.csv --out new --stream --group nope", "'nope'"),
+        ("train t.csv --out new --solver nope", "'nope'"),
+        ("train t.csv --out new --header-rows 1 --no-header", "contradict"),
+        ("select t.csv --out new --ignore nope", "'nope'"),
+        ("select t.csv --out new --try nope", "'nope'"),
+        ("inspect t.csv --numeric nope", "'nope'"),
+        ("predict other t.csv", "lacks"),
+        ("predict m t.csv --coverage 2", "coverage"),
+        ("evaluate other t.csv", "lacks"),
+        ("evaluate m t.csv --group nope", "'nope'"),
+        ("adapt m t.csv --out new --target nope", "'nope'"),
+        ("report m t.csv --out new.html --target nope", "'nope'"),
+        ("train ragged.csv --out new", "fields"),
+    ],
+)
+def test_a_fault_of_the_flags_or_the_header_comes_before_the_rows(
+    run, rng, monkeypatch, command, words
+):
+    table = pl.DataFrame(rng.normal(size=(25_000, 3)), ["a", "b", "y"])
+    table.write_csv("t.csv")
+    Path("ragged.csv").write_text("c,d," + table.write_csv())
+    for name, inputs in (("m", table["a", "b"]), ("other", table["a", "b"].rename({"a": "c"}))):
+        MLPRegressor((), solver="lbfgs", calibration=True).fit(inputs[:99], table["y"][:99]).save(
+            name
+        )
+    monkeypatch.delattr(Delimited, "_split")  # by which all rows are read
+    assert words in run(command, fails=True)

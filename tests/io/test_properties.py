@@ -4,7 +4,6 @@ import csv
 import gzip
 import io
 import os
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, time, timedelta
 from pathlib import Path
@@ -13,13 +12,15 @@ from unittest.mock import patch
 import numpy as np
 import polars as pl
 import pytest
+from click.testing import CliRunner
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from instruments import opus, spc
 from numpy.testing import assert_allclose
 from polars.testing import assert_frame_equal
 
-from ceptron import CeptronError, MLPRegressor, load, read_table
+from ceptron import CeptronError, load, read_table
+from ceptron.cli import main
 from ceptron.data.table import conform_table, learn_table
 from ceptron.io import read, source
 from ceptron.io.formats import delimited
@@ -180,14 +181,27 @@ del VALID["README.md"]
 
 
 @pytest.mark.parametrize("name", VALID)
-@seeded(25)
-@given(st.data(), st.sampled_from([{}, {}, {"skip_bad_lines": True}, {"transpose": True}]))
-def test_a_damaged_file_gives_a_model_or_a_message(tmp_path, name, data, options):
-    (tmp_path / "t").write_bytes(data.draw(damaged(VALID[name]())))
-    with suppress(CeptronError):
-        table = read_table(tmp_path / "t", **options)
-        X, model = table[:, :-1], MLPRegressor((), solver="adam", max_iter=1)
-        assert np.isfinite(model.fit(X, table[:, -1]).predict(X)).all()
+@seeded(15)
+@given(st.data(), st.sampled_from(["", "", "--skip-bad-lines", "--transpose"]))
+def test_a_damaged_file_gives_a_result_or_a_message(tmp_path, name, data, flag):
+    file, model = tmp_path / "t", tmp_path / "m"
+    file.write_bytes(data.draw(damaged(VALID[name]())))
+    for command in (
+        ["inspect", file],
+        [
+            "train",
+            file,
+            "--out",
+            model,
+            *["--solver", "adam", "--hidden", "0", "--max-iter", "1", "--seed", "0"],
+        ],
+        ["predict", model, file],
+    ):
+        arguments = [*map(str, command), *flag.split()]
+        result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+        assert result.exit_code == (2 if "Error: " in result.stderr else 0)
+        if result.exit_code:
+            break
 
 
 @pytest.mark.parametrize("name", ["format-1-network", "format-2-student"])

@@ -98,3 +98,20 @@ tests = {str(Path(__file__).with_name("test_engine.py"))!r}
 sys.exit(pytest.main(["-q", "-n", "0", "-p", "no:cacheprovider", tests]))
 """
     assert " passed" in finish(start(code, **variables))
+
+
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
+@pytest.mark.parametrize("damage", ["emptied", "cut", "altered", "a folder"])
+def test_a_damaged_cache_is_compiled_again(tmp_path, ending, damage):
+    expected = finish(start(SHUFFLE, NUMBA_CACHE_DIR=tmp_path))
+    [path] = tmp_path.rglob(f"*.{ending}")
+    data, middle = path.read_bytes(), path.stat().st_size // 2
+    path.unlink()
+    if damage == "a folder":  # which can be neither read nor replaced
+        path.mkdir()
+    else:
+        altered = data[:middle] + bytes(64) + data[middle + 64 :]
+        path.write_bytes({"emptied": b"", "cut": data[:middle], "altered": altered}[damage])
+    assert finish(start(SHUFFLE, NUMBA_CACHE_DIR=tmp_path)) == expected
+    if damage != "a folder":
+        assert finish(start(SHUFFLE, NUMBA_CACHE_DIR=tmp_path)) == "0" + expected[1:]

@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -64,12 +65,7 @@ def test_a_cluster_gives_the_local_results_and_gets_the_table_once(client, rng, 
         assert sum(executed(client)) >= before + 3
         assert sum(sent) < 1.7 * X.nbytes
     assert min(executed(client)) > 0
-    assert not [
-        name
-        for names in client.run(lambda dask_worker: list(dask_worker.plugins)).values()
-        for name in names
-        if "ceptron" in name
-    ]
+    assert not parcels(client)
 
     for out, flags in (
         ("here", ""),
@@ -100,6 +96,32 @@ def test_a_killed_worker_changes_nothing(after, client, blobs):
         killing = pool.submit(kill)
         assert np.array_equal(probabilities(*blobs, n_members=24), expected)
         assert killing.result(0) is None
+
+
+def parcels(client):
+    plugins = client.run(lambda dask_worker: list(dask_worker.plugins))
+    return [name for names in plugins.values() for name in names if "ceptron" in name]
+
+
+def test_the_table_of_a_killed_client_is_released(client):
+    code = f"""
+import distributed, joblib, numpy as np, ceptron
+with distributed.Client({client.scheduler.address!r}), joblib.parallel_config(backend="dask"):
+    ceptron.MLPRegressor(n_members=500).fit(np.random.rand(900, 5), np.random.rand(900))
+"""
+    with subprocess.Popen([sys.executable, "-c", code]) as process:
+        while not parcels(client):
+            assert process.poll() is None
+            time.sleep(0.05)
+        process.kill()
+    assert any(time.sleep(0.1) or not parcels(client) for _ in range(600))
+
+
+def test_a_verbose_fit_reports_from_a_cluster(client, blobs, capsys):
+    with joblib.parallel_config(backend="dask"):
+        found = probabilities(*blobs, verbose=True)
+    assert any(capsys.readouterr())
+    assert np.array_equal(found, probabilities(*blobs))
 
 
 def test_a_missing_cluster_or_extra_is_named(run, blobs, monkeypatch):

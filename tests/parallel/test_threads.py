@@ -109,3 +109,9 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
         timeout=200,
         env=os.environ | {"OMP_NUM_THREADS": "2"},
     )
+
+
+def test_a_cpu_quota_bounds_the_threads(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(joblib.externals.loky.backend.context, "_cpu_count_cgroup", lambda _: 1)
+    assert threads.thread_budget(None) == threads.thread_budget(-1) == 1

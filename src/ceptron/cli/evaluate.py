@@ -42,10 +42,10 @@ def evaluate(
     **flags: Flags,
 ) -> None:
     """Score a model on a table that has the true values."""
-    from ceptron.base.checks import check_real
+    from ceptron.cli.predicting import check_coverage
     from ceptron.cli.summary import score_fields, score_lines
     from ceptron.cli.tables import judged_rows
-    from ceptron.evaluation.conformal import achieved_coverage, check_per_class
+    from ceptron.evaluation.conformal import achieved_coverage
     from ceptron.evaluation.scoring import score
     from ceptron.io.read import name_of
     from ceptron.model import predict
@@ -53,9 +53,7 @@ def evaluate(
     from ceptron.storage.file import load_model
 
     model = load_model(model_file)
-    check_per_class(model, per_class)
-    if coverage is not None:
-        check_real("coverage", coverage, below=1, zero=False)
+    check_coverage(model, coverage, per_class)
     data = judged_rows(model, files, targets, group, flags)
     estimates, notices = predict.estimates(model, data.table, data.rows), list(data.notices)
     result = score(model.target, data, estimates, "given rows")

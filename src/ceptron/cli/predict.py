@@ -1,4 +1,5 @@
 import sys
+from functools import partial
 
 import click
 
@@ -45,7 +46,7 @@ def predict(
     """Predict new rows. The result is the table with new columns at its end."""
     import polars as pl
 
-    from ceptron.cli.predicting import Predictor
+    from ceptron.cli.predicting import Predictor, check_inputs
     from ceptron.io.options import ReadOptions
     from ceptron.io.read import name_of, readings
     from ceptron.io.write import write_csv, write_table
@@ -54,7 +55,8 @@ def predict(
     check_outputs([out], [model_file, *files_read(files, flags)])
     predictor = Predictor(load_model(model_file), name_of(files), coverage, per_class)
     typed = bool(out and out.lower().endswith(".parquet"))
-    pieces = readings(files, take(ReadOptions, flags), predictor.model.schema, verbatim=not typed)
+    model, options = predictor.model, take(ReadOptions, flags)
+    pieces = readings(files, options, model.schema, not typed, partial(check_inputs, model))
 
     fields: dict[str, object] = {"out": out}
     if out:

@@ -6,8 +6,10 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
+from ceptron.base.checks import check_real
 from ceptron.base.errors import Notice
 from ceptron.cli.output import about, show_notices
+from ceptron.data.matching import find_named
 from ceptron.data.sources import Tabular
 from ceptron.data.table import Table
 from ceptron.evaluation.conformal import check_per_class, prediction_intervals, prediction_sets
@@ -21,7 +23,7 @@ SAME_START = 60  # letters; each piece would repeat a notice, with other example
 
 class Predictor:
     def __init__(self, model: Model, file: str, coverage: float | None, per_class: bool) -> None:
-        check_per_class(model, per_class)
+        check_coverage(model, coverage, per_class)
         self.model, self.file, self.per_class = model, file, per_class
         self.coverage = 0.9 if per_class and coverage is None else coverage
         self.n_rows = 0
@@ -101,6 +103,19 @@ class Predictor:
 def _in_set(name: str) -> str:
     """Quoted as in CSV, if it would be ambiguous between bars."""
     return '"' + name.replace('"', '""') + '"' if "|" in name or name.startswith('"') else name
+
+
+def check_coverage(model: Model, coverage: float | None, per_class: bool) -> None:
+    check_per_class(model, per_class)
+    if coverage is not None:
+        check_real("coverage", coverage, below=1, zero=False)
+
+
+def check_inputs(model: Model, names: list[str]) -> None:
+    """Refuse a header that lacks some. A spectrum may come on another axis."""
+    schema = model.schema
+    if schema.named and not (schema.axis and schema.axis.measured):
+        find_named(schema, names)
 
 
 def features_of(model: Model, frame: pl.DataFrame) -> pl.DataFrame:

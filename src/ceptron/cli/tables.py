@@ -1,22 +1,21 @@
 """Reading a table for a command, as its flags and the model's schema say."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.cli.options import Flags, take
 from ceptron.cli.output import about, show_notices
-from ceptron.cli.predicting import by_position, features_of
+from ceptron.cli.predicting import by_position, check_inputs, features_of
 from ceptron.cli.roles import target_columns
 from ceptron.data.columns import locate
 from ceptron.data.dataset import Dataset, RawRows
-from ceptron.data.matching import find_named
 from ceptron.data.schema import UNSEEN
 from ceptron.evaluation.copies import with_copies
 from ceptron.evaluation.judge import judging_dataset
 from ceptron.io.names import find_column
 from ceptron.io.options import ReadOptions
-from ceptron.io.read import Paths, Reading, name_of, read_file
+from ceptron.io.read import Check, Paths, Reading, name_of, read_file
 from ceptron.model.model import Model
 
 
@@ -24,14 +23,14 @@ def read_flagged(
     file: Paths,
     flags: Flags,
     model: Model | None = None,
-    check: Callable[[list[str]], object] = lambda names: None,
+    check: Check = lambda names: None,
 ) -> Reading:
-    """`check` is as for `read_file`, and comes after that of the model's inputs."""
+    """`check` comes after that of the model's inputs."""
     schema = model.schema if model else None
 
     def check_all(names: list[str]) -> None:
-        if schema and schema.named and not (schema.axis and schema.axis.measured):
-            find_named(schema, names)
+        if model:
+            check_inputs(model, names)
         check(names)
 
     reading = read_file(file, take(ReadOptions, flags), schema, check=check_all)

@@ -28,6 +28,7 @@ _GROUPED = {
     for decimal, other in (".,", ",.")
 }
 _MARKED = re.compile(r"(?=.*[.,])\W*\d[^a-df-zA-DF-Z/:]*")
+_THREE_PLACES = re.compile(r"(?:-?[1-9]\d{0,2}\.\d{3}(?: |$))++")
 _LETTER = re.compile("[a-df-zA-DF-Z]")
 
 
@@ -71,6 +72,8 @@ class Evidence(NamedTuple):
 
 
 def find_evidence(text: Text) -> Evidence:
+    if _THREE_PLACES.fullmatch(" ".join(text.words)):  # as the rest would find, far more slowly
+        return Evidence(doubtful=text.words[0])
     marked = [at for at, word in enumerate(text.words) if _MARKED.fullmatch(word)]
     counts = text.counts
     if not marked or 2 * counts @ [bool(_LETTER.search(w)) for w in text.words] > counts.sum():

@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 
 from ceptron.base.activations import ACTIVATIONS, Activation
-from ceptron.base.errors import CeptronError, CeptronWarning, warn, warning_of_notices
+from ceptron.base.errors import CeptronError, CeptronWarning, count, warn, warning_of_notices
 from ceptron.base.files import PathLike
 from ceptron.base.losses import LossName
 from ceptron.data.dataset import (
@@ -52,9 +52,11 @@ class NotConvergedWarning(CeptronWarning, ConvergenceWarning):
 
 
 class _Printer(Observer):
+    def finished(self, networks: int = 1) -> None:
+        """Those on a cluster, and those solved in closed form, report no epochs."""
+        print(f"Finished {count(networks, 'network')}")
+
     def epoch(self, number: int, share: float, curves: dict[str, list[float]]) -> None:
-        if not curves:  # it was trained on a cluster
-            return
         line = f"Iteration {number}, loss = {curves['loss'][-1]:.8f}"
         if "validation_loss" in curves:
             line += f", validation loss = {curves['validation_loss'][-1]:.8f}"

@@ -13,8 +13,8 @@ from ceptron.data.numbers import Style, narrow
 from ceptron.data.schema import DecimalMark
 
 BATCH_CELLS = 1_000_000
-_WHOLE = r"^-?(0|[1-9][0-9]*)"
-_UNTELLING = r"^[^.,]*$|^-?[1-9]\d{0,2}[.,]\d{3}$"  # no mark, or one that may group thousands
+_WHOLE = r"^[-+]?(0|[1-9][0-9]*)"
+_UNTELLING = r"^[^.,]*$|^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # no mark, or one that may group thousands
 
 
 class Plain(NamedTuple):

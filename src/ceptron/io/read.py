@@ -28,6 +28,7 @@ from ceptron.io.options import Log, ReadOptions
 from ceptron.io.source import Source
 
 Paths: TypeAlias = PathLike | Sequence[PathLike]
+Check: TypeAlias = Callable[[list[str]], object]  # may refuse a file by its columns' names
 PREDICTION_BYTES = 1 << 22  # of text; a larger file is predicted piece by piece
 EARLY_BYTES = 1 << 20  # a smaller file is read first, since its rows may explain a fault
 
@@ -138,19 +139,14 @@ def read_file(
     options: ReadOptions,
     known: Schema | None = None,
     verbatim: bool = False,
-    check: Callable[[list[str]], object] = lambda names: None,
+    check: Check = lambda names: None,
 ) -> Reading:
-    """Read a whole file. `known` is a model's schema, which then rules.
-
-    `check` gets the names of a large file's columns first, so that it can refuse them at once.
-    """
+    """Read a whole file. `known` is a model's schema, which then rules."""
     second = None
     if options.join is not None:
         second, options = _second_table(options.join, options, known)
     with _opened(path, Log(options, known)) as file:
-        if file.columns and file.source.size >= EARLY_BYTES:
-            declared_kinds(file.columns, file.log)
-            check(file.columns + (second.frame.columns if second else []))
+        _check_early(file, check, second.frame.columns if second else [])
         reading = with_types(file, file.read(verbatim), file.log)
         if second is None:
             return reading
@@ -160,12 +156,19 @@ def read_file(
     return Reading(reading.frame.hstack(more), reading.original.hstack(more), file.log)
 
 
-def readings(path: Paths, options: ReadOptions, known: Schema, verbatim: bool) -> Iterator[Reading]:
+def readings(
+    path: Paths,
+    options: ReadOptions,
+    known: Schema,
+    verbatim: bool,
+    check: Check = lambda names: None,
+) -> Iterator[Reading]:
     """Read a file to predict, in pieces if it is large. `verbatim` keeps its spelling too."""
     if options.join is not None:
-        yield read_file(path, options, known, verbatim)
+        yield read_file(path, options, known, verbatim, check)
         return
     with _opened(path, Log(options, known)) as file:
+        _check_early(file, check, [])
         pieces = file.pieces(verbatim) if file.streams(PREDICTION_BYTES) else [file.read(verbatim)]
         for piece in pieces:
             log = replace(file.log, decisions={}, notices=list(file.log.notices))
@@ -179,6 +182,12 @@ def open_large(path: Paths, log: Log, least_bytes: int) -> TableFile | None:
             if file.streams(least_bytes):
                 return file
     return None
+
+
+def _check_early(file: TableFile, check: Check, joined: list[str]) -> None:
+    if file.columns and file.source.size >= EARLY_BYTES:
+        declared_kinds(file.columns, file.log)
+        check(file.columns + joined)
 
 
 def _second_table(
@@ -253,6 +262,8 @@ def _is_one_spectrum(source: Source) -> bool:
     if not known or len(known.axis or known.channels) < LEAST_CHANNELS or not source.plain_path:
         return False
     if source.log.options.transpose or known.habits.transposed:
+        return False
+    if len(source.read(1 << 14).splitlines()) < LEAST_CHANNELS:  # a wide table is slow to open
         return False
     with suppress(CeptronError):
         file = open_table(Source(source.plain_path, Log(source.log.options)))

@@ -10,7 +10,7 @@ import polars as pl
 from ceptron.io.grid import spell
 from ceptron.io.infer import Dialect
 from ceptron.io.layout import Line
-from ceptron.io.source import Source
+from ceptron.io.source import Source, parsing
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,9 @@ class TableFile(ABC):
         """Every row as text, with the names and any titles, to be transposed."""
         cells = cls(source).read().cells
         yield Line(1, cells.columns)
-        for number, row in enumerate(cells.iter_rows(), 2):
+        with parsing("a table"):  # a date may be beyond Python's range
+            rows = cells.rows()
+        for number, row in enumerate(rows, 2):
             yield Line(number, list(map(spell, row)))
 
     def pieces(self, verbatim: bool = False) -> Iterator[Piece]:
