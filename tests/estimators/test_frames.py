@@ -116,6 +116,11 @@ def test_too_many_networks_are_refused(blobs, options):
         MLPClassifier(**options).fit(*blobs)
 
 
+def test_a_target_too_large_to_square_is_named(blobs):
+    with pytest.raises(CeptronError, match="Row 240 of the target"):
+        MLPRegressor(**QUICK).fit(blobs[0], np.r_[blobs[1][1:], 1e200])
+
+
 def test_fractions_are_classes_if_the_task_says_so(run, blobs):
     pl.DataFrame(blobs[0]).with_columns(grade=blobs[1] + 0.5).write_csv("t.csv")
     run("train t.csv --task classification --members 2 --out m")

@@ -71,7 +71,7 @@ def test_json_as_pandas_writes_it(table, options):
 
 def test_json_with_blanks_and_nested_values():
     rows = [{"gas": {"ppm": 1.5}, "s": [1, 2]}, {"gas": {"ppm": float("nan")}, "s": [3, 4.5]}]
-    Path("t").write_text(json.dumps({"device": "nose", "readings": rows}))
+    Path("t").write_text("// exported\n" + json.dumps({"device": "nose", "readings": rows}))
     expected = {"gas.ppm": [1.5, None], "s_1": [1, 3], "s_2": [2, 4.5]}
     assert read_table("t").to_dict(as_series=False) == expected
 
@@ -93,6 +93,14 @@ def test_matlab_arrays_stand_side_by_side(rng, arrange, compressed):
     found = read_table("t.mat")
     assert found.columns == ["X_1", "X_2", "X_3", "X_4", "y"]
     assert np.array_equal(found, np.column_stack([X, y]))
+
+
+def test_a_matlab_file_that_would_crash_its_reader_is_refused():
+    data = bytearray((Path(__file__).with_name("files") / "arrays.mat").read_bytes())
+    data[176] = 255  # the type of the first array's numbers
+    Path("t.mat").write_bytes(data)
+    with pytest.raises(CeptronError, match="MATLAB"):
+        read_table("t.mat")
 
 
 def test_a_matlab_axis_names_the_channels_and_cells_are_labels(rng):

@@ -205,3 +205,28 @@ def test_a_fault_of_the_flags_or_the_header_comes_before_the_rows(
         )
     monkeypatch.delattr(Delimited, "_split")  # by which all rows are read
     assert words in run(command, fails=True)
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        "{:,.2f}".format,
+        lambda number: f"{number:_.2f}".replace(".", ",").replace("_", "."),
+        lambda number: f"{number:_.2f}".replace(".", ",").replace("_", " "),
+        lambda number: f"{number:.2f}".translate(
+            str.maketrans("0123456789.", "０１２３４５６７８９．")
+        ),
+    ],
+)
+@pytest.mark.parametrize("footer", ["", "Total" + ";9000" * 9, "-----", "```"])
+def test_an_axis_is_a_header_however_it_is_spelled(tmp_path, rng, spell, footer):
+    rows = [np.arange(1000, 1450, 50), *(cells := rng.random((12, 9)).round(2))]
+    names = ["sample", *"abcdefghijkl"]
+    lines = [";".join([name, *map(spell, row)]) for name, row in zip(names, rows, strict=True)]
+    (tmp_path / "t.csv").write_text("\n".join([*lines, footer]), encoding="utf-8")
+    assert np.array_equal(read_table(tmp_path / "t.csv").drop("sample"), cells)
+
+
+def test_a_first_column_of_words_may_have_blanks(tmp_path):
+    (tmp_path / "t.csv").write_text("site,a,b,c\nroof,1,2,3\n,4,5,6\n")
+    assert read_table(tmp_path / "t.csv")["site"].to_list() == ["roof", None]

@@ -50,10 +50,10 @@ def parse(words: list[str], decimal: DecimalMark) -> np.ndarray:
     """NaN for a word that is no number with this decimal mark. True and false are 1 and 0."""
     if decimal == "." and not np.isnan(values := to_numbers(words)).any():
         return values
-    return to_numbers([word if word[0].isalpha() else _plainly(word, decimal) for word in words])
+    return to_numbers([word if word[0].isalpha() else plainly(word, decimal) for word in words])
 
 
-def _plainly(word: str, decimal: DecimalMark) -> str:
+def plainly(word: str, decimal: DecimalMark) -> str:
     word = normalize("NFKC", word).replace("−", "-")
     if negative := _ACCOUNTING_MINUS.fullmatch(word):
         word = "-" + (negative[1] or negative[2])

@@ -73,6 +73,7 @@ def repeat_share(table: Table, rows: np.ndarray, all_columns: bool = False) -> f
     if continuous.sum() < 2 or len(cells) < 30:
         return 0.0
     x = cells[:, levels > 0 if all_columns else continuous][:, :200]
+    x = x / np.nanmax(np.abs(x), axis=0)  # so that no square overflows
     x = np.nan_to_num((x - np.nanmean(x, axis=0)) / (np.nanstd(x, axis=0) + 1e-300))
     probes = np.linspace(0, len(x) - 1, min(len(x), 100)).astype(int)
     norms = np.square(x).sum(axis=1)

@@ -1,5 +1,6 @@
 """The rows below a table's heading: its data, and what does not belong among them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -14,6 +15,7 @@ from ceptron.io.options import Log
 FOOTER_ROWS = 50  # at most, unless it is stated
 BATCH_CELLS = 1_000_000
 LISTED_LINES = 30
+RULE = re.compile(r"\s*([-=*~_`])\1{2,}\s*")
 TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
@@ -30,6 +32,8 @@ def is_footer(row: Row, width: int) -> bool:
     """Whether a row at the end of a table holds totals, a note or a marker."""
     first = next(filter(None, map(str.strip, row)), "")
     if first.lower().rstrip(":") in TOTALS:
+        return True
+    if len(row) < width and RULE.fullmatch("".join(row)):
         return True
     if width == 1 or not _is_lone_word(row):
         return False

@@ -1,21 +1,21 @@
 """Telling a row of names or units from a row of data, by how it differs from the rows below it."""
 
-import re
+import math
+from contextlib import suppress
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from ceptron.data.axis import find_axis
 from ceptron.data.columns import locate, loosely
 from ceptron.data.dates import looks_like_date
-from ceptron.data.numbers import looks_numeric
-from ceptron.data.schema import UNSEEN, Schema
+from ceptron.data.numbers import looks_numeric, plainly
+from ceptron.data.schema import UNSEEN, DecimalMark, Schema
 from ceptron.data.text import BLANK_NUMBERS
 from ceptron.io.options import Log
 
 Row = list[str]
-_PLAIN = r"-?\d+([.,]\d+)?([eE][-+]?\d+)?"
 COMPARED_COLUMNS = 300
 COMPARED_ROWS = 30
 REMEMBERED_UNITS = 20  # cells of a row, by which a model knows it again
@@ -137,6 +137,7 @@ def _is_numeric_header(row: Row, body: list[Row], values: list[int]) -> bool | N
 
 def _stands_apart(row: Row, body: list[Row], values: list[int]) -> bool:
     body = body[min(2, max(0, len(body) - 5)) :]  # its first rows may be axes too
+    body = body[: max(5, len(body) - 1)]  # and its last may hold totals
     outliers = sum(_is_outlier(row[at], _column(body, at)) for at in values)
     return len(body) >= 5 and 2 * outliers > len(values)
 
@@ -146,21 +147,24 @@ def _column(rows: list[Row], at: int) -> list[str]:
 
 
 def _number(cell: str) -> float:
-    return float(cell.replace(",", "."))
+    """In any spelling, though a lone comma is a decimal mark. NaN if it is no number."""
+    with suppress(ValueError):
+        return float(cell.replace(",", "."))
+    for mark in get_args(DecimalMark):
+        with suppress(ValueError):
+            return float(plainly(cell, mark))
+    return math.nan
 
 
 def _is_axis(row: Row, columns: list[int]) -> bool:
     """Whether these cells rise or fall throughout, as wavelengths do."""
-    try:
-        steps = [after - before for before, after in pairwise(_number(row[at]) for at in columns)]
-    except ValueError:
-        return False
-    return len(steps) >= 2 and (min(steps) > 0 or max(steps) < 0)
+    pairs = list(pairwise(_number(row[at]) for at in columns))
+    return len(pairs) >= 2 and (all(a < b for a, b in pairs) or all(a > b for a, b in pairs))
 
 
 def _is_outlier(cell: str, column: list[str]) -> bool:
     """Whether the cell lies further from the column's numbers than their range is wide."""
-    others = [_number(other) for other in column if re.fullmatch(_PLAIN, other)]
+    others = list(filter(math.isfinite, map(_number, column)))
     if not others:
         return False
     low, high = min(others), max(others)

@@ -12,6 +12,7 @@ from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.infer import Dialect
 from ceptron.io.source import Source, lines_of, parsing
 
+_ASIDE = re.compile(r"(?m)^[ \t]*(//|```).*")  # a comment, or the fence of a pasted block
 NO_TABLE = (
     "It is JSON, but not clearly a table. Save it as a list of records, one for each row "
     '(in pandas, to_json(orient="records")).'
@@ -24,7 +25,7 @@ class Json(TableFile):
 
     @staticmethod
     def recognises(source: Source) -> bool:
-        return bool(re.match(r'\s*(\[\s*[\[{]|\{\s*")', source.head.text))
+        return bool(re.match(r'\s*(\[\s*[\[{]|\{\s*")', _ASIDE.sub("", source.head.text[:4096])))
 
     def read(self, verbatim: bool = False) -> Piece:
         with parsing("JSON"):
@@ -34,7 +35,7 @@ class Json(TableFile):
 
 def _parsed(text: str) -> Any:
     """Python's parser takes the NaN that Python writes, which polars' own does not."""
-    content, end = json.JSONDecoder().raw_decode(text := text.strip())
+    content, end = json.JSONDecoder().raw_decode(text := _ASIDE.sub("", text).strip())
     if end == len(text):
         return content
     return [json.loads(line) for line in lines_of(text) if line.strip()]
