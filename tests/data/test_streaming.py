@@ -1,6 +1,7 @@
 """Tables in pieces, with the sizes of a piece and of the sample turned far down."""
 
 import gzip
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -267,3 +268,13 @@ def test_the_command_streams_with_roles_and_a_report(run):
         )
         assert result["features"] == ["a", "b", "c", "site"]
         assert result["score"]["accuracy"] > 0.8
+
+
+def test_the_temporary_file_may_be_of_the_kind_that_windows_has(monkeypatch):
+    def fitted():
+        model = MLPClassifier(8, solver="adam", max_iter=2, random_state=0)
+        return model.fit(simulated(ROWS).lazy(), "odor").coefs_[0]
+
+    expected = fitted()
+    monkeypatch.setattr(tempfile, "TemporaryFile", tempfile.NamedTemporaryFile)
+    assert np.array_equal(fitted(), expected)

@@ -1,6 +1,7 @@
 """Files of every released format, against what the release that saved them said."""
 
 import json
+from datetime import datetime, time
 
 import numpy as np
 import polars as pl
@@ -73,3 +74,19 @@ def test_it_trains_further_and_adapts(path):
     y, epochs = rows[model._model.labels.names[0]], model.n_iter_
     assert model.set_params(calibration="auto").partial_fit(rows, y).n_iter_ == epochs + 1
     assert model.adapt(rows, y).validation_.rows == len(rows)
+
+
+def test_it_keeps_the_habits_of_its_training_file(tmp_path):
+    text = "volts;V;1,234\ndamp;s;0:00:00.5\nsite;name;NA\nday;date;03/04/2024\n"
+    (tmp_path / "t.csv").write_text(text)
+    model = load(ROWS.with_name("format-2-habits.ceptron"))
+    [row] = read_table(tmp_path / "t.csv", model=model).rows()
+    assert row == (1.234, time(0, 0, 0, 500_000), "NA", datetime(2024, 3, 4))
+
+
+def test_format_1_reads_a_workbook_as_its_release_did(tmp_path):
+    rows = read_table(ROWS)
+    rows.write_excel(tmp_path / "t.xlsx", column_formats={"damp": "0%"})
+    model = load(ROWS.with_name("format-1-network.ceptron"))
+    assert read_table(tmp_path / "t.xlsx", model=model)["damp"].equals(rows["damp"])
+    assert read_table(tmp_path / "t.xlsx")["damp"][0] == 34.4
