@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
+import sklearn
+from packaging.version import Version
 from sklearn import neural_network
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -124,6 +126,9 @@ def test_a_seeded_fit_is_the_same(task, solver, activation, blobs):
 )
 def test_schedules_stopping_and_messages_are_the_same(task, settings, blobs, capsys):
     name, _, X, y = problem(task, blobs)
+    worded = np.asarray(y).dtype.kind in "UO"
+    if worded and settings.get("early_stopping") and Version(sklearn.__version__) < Version("1.9"):
+        pytest.skip("scikit-learn's own early stopping fails on classes that are words before 1.9")
     printed = []
 
     def use(model):
