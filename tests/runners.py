@@ -20,6 +20,7 @@ STRICT = [
     "-Wdouble-promotion",
     "-Wfloat-equal",
 ]
+GCC = ("gcc", "-std=c99", *STRICT)
 
 
 def columns_of(X):
@@ -54,12 +55,17 @@ def by_onnx(path, X):
     return results
 
 
-def _compiled(path, X):
+def _library(path, compiler):
+    """Linked apart, since -Ofast at that step would change this whole process's arithmetic."""
+    compiled, shared = path.with_suffix(".o"), path.with_suffix(".so")
+    subprocess.run([*compiler, "-fPIC", "-c", path, "-o", compiled], check=True)
+    subprocess.run(["gcc", "-shared", compiled, "-o", shared, "-lm"], check=True)
+    return ctypes.CDLL(str(shared))
+
+
+def _compiled(path, X, compiler=GCC):
     """Takes the signature and the category codes from the header comment."""
-    source, library = path.read_text(encoding="utf-8"), path.with_suffix(".so")
-    subprocess.run(
-        ["gcc", "-std=c99", *STRICT, "-shared", "-fPIC", path, "-o", library, "-lm"], check=True
-    )
+    source = path.read_text(encoding="utf-8")
     returns, name, taken, given, width = re.search(
         r"(\w+) (\w+)\(const (\w+) .*, (\w+) output\[(\d+)", source
     ).groups()
@@ -75,7 +81,7 @@ def _compiled(path, X):
     with np.errstate(over="ignore"):
         rows = np.column_stack(cells).astype(types[taken], order="C")
     outputs = np.zeros((len(rows), int(width)), types[given])
-    return ctypes.CDLL(str(library)), name, returns, rows, outputs
+    return _library(path, compiler), name, returns, rows, outputs
 
 
 def unusual_by_c(path, X):
@@ -85,8 +91,8 @@ def unusual_by_c(path, X):
     return np.array([function(ctypes.c_void_p(x.ctypes.data)) for x in rows])
 
 
-def by_c(path, X):
-    library, name, returns, rows, outputs = _compiled(path, X)
+def by_c(path, X, compiler=GCC):
+    library, name, returns, rows, outputs = _compiled(path, X, compiler)
     function, pointer = library[name], ctypes.c_void_p
     best = [
         function(pointer(x.ctypes.data), pointer(y.ctypes.data))
@@ -125,3 +131,47 @@ def by_hand(path, X):
         exec(code, ARITHMETIC, names)
         results.append([value for name, value in names.items() if re.fullmatch(r"[py]\d+", name)])
     return np.array(results)
+
+
+def split_clock(frame, clock):
+    """The readings, and their times if there is a clock."""
+    if isinstance(frame, np.ndarray):
+        return frame, None
+    times = frame[clock].cast(pl.Float64).to_numpy() if clock else None
+    return frame.drop([clock] if clock else []).cast(pl.Float64).to_numpy(), times
+
+
+def recordings_by_onnx(path, recordings, clock=None):
+    onnx.checker.check_model(path, full_check=True)
+    session, results = onnxruntime.InferenceSession(path), []
+    real = np.float32 if session.get_inputs()[0].type == "tensor(float)" else np.float64
+    for frame in recordings:
+        readings, times = split_clock(frame, clock)
+        feed = {"X": readings.astype(real)} | ({"time": times} if clock else {})
+        results.append(session.run(None, feed))
+    names = [one.name for one in session.get_outputs()]
+    return dict(zip(names, map(np.concatenate, zip(*results, strict=True)), strict=True))
+
+
+def recordings_by_c(path, recordings, clock=None, compiler=GCC):
+    """For each recording, the outputs and the `unknown` of every answer that fell due."""
+    source, library = path.read_text(encoding="utf-8"), _library(path, compiler)
+    types = {"float": ctypes.c_float, "double": ctypes.c_double}
+    reset, add, answer = (library[f"{path.stem}_{name}"] for name in ("reset", "add", "answer"))
+    real = types[re.search(r"const (\w+) reading\[", source)[1]]
+    given, width = re.search(r"(\w+) output\[(\d+)", source).groups()
+    state = ctypes.create_string_buffer(
+        int(re.search(r"([\d,]+) of state", source)[1].replace(",", ""))
+    )
+    output, unknown, results = (types[given] * int(width))(), ctypes.c_int(), []
+    for frame in recordings:
+        (readings, times), answers = split_clock(frame, clock), []
+        reset(state)
+        assert answer(state, output, ctypes.byref(unknown)) == -1
+        for at, reading in enumerate(readings):
+            elapsed = [real(times[at] - times[max(at - 1, 0)])] if clock else []
+            if add(state, (real * len(reading))(*reading), *elapsed):
+                assert answer(state, output, ctypes.byref(unknown)) >= 0
+                answers.append([*output, unknown.value])
+        results.append(np.array(answers))
+    return results

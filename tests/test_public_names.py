@@ -6,7 +6,7 @@ def test_the_public_names_are_these():
     names = {
         "": (
             "CeptronError CeptronWarning MLPClassifier MLPRegressor Whiten distill from_sklearn "
-            "load read_table"
+            "load read_recordings read_table"
         ),
         "compat": "MLPClassifier MLPRegressor",
         "diagnostics": (

@@ -8,6 +8,7 @@ from ceptron.base.errors import CeptronError, CeptronWarning
 if TYPE_CHECKING:
     from ceptron.estimators import MLPClassifier, MLPRegressor, distill, from_sklearn, load
     from ceptron.io.read import read_table
+    from ceptron.io.recordings import read_recordings
     from ceptron.preprocessing.whiten import Whiten
 
 __version__ = "0.1.0"
@@ -20,6 +21,7 @@ __all__ = [
     "distill",
     "from_sklearn",
     "load",
+    "read_recordings",
     "read_table",
 ]
 
@@ -31,6 +33,7 @@ _HOMES = {
     "distill": "estimators",
     "from_sklearn": "estimators",
     "load": "estimators",
+    "read_recordings": "io.recordings",
     "read_table": "io.read",
 }
 _MODULES = ("compat", "diagnostics", "hints", "preprocessing", "selection", "solvers")

@@ -20,11 +20,11 @@ def test_a_student_fits_its_budget_and_follows_its_teacher(task, rng, tmp_path):
     teacher = (MLPRegressor if task == "regression" else MLPClassifier)(
         n_members=3, random_state=0
     ).fit(X[:600], y[:600])
-    student = distill(teacher, X[:600], max_bytes=6000, X_val=X[600:], y_val=y[600:])
+    student = distill(teacher, X[:600], max_bytes=20_000, X_val=X[600:], y_val=y[600:])
     student.export(tmp_path / "m.c")
     cost = student.distillation_
     assert f"Flash: about {cost.bytes:,} bytes" in (tmp_path / "m.c").read_text()
-    assert 4500 < cost.bytes <= 6000 < cost.original_bytes
+    assert 15_000 < cost.bytes <= 20_000 < cost.original_bytes
     assert len(student.members_) == 1
     assert cost.error <= 1.1 * cost.original_error + 0.01
     if task == "classification":
@@ -43,3 +43,11 @@ def test_a_budget_that_is_too_small_is_said_to_be(rng):
     least = int(re.search(r"at least ([\d,]+)", str(refusal.value))[1].replace(",", ""))
     with pytest.warns(CeptronWarning, match="clearly less accurate"):
         distill(teacher, X, max_bytes=least)
+
+
+def test_a_size_below_the_maths_library_counts_the_model_alone_and_says_so(blobs, tmp_path):
+    X, y = blobs
+    student = distill(MLPClassifier(n_members=3, random_state=0).fit(X, y), X, max_bytes=6000)
+    assert student.distillation_.bytes <= 6000
+    with pytest.warns(CeptronWarning, match="The rest is the maths library"):
+        student.export(tmp_path / "m.c")

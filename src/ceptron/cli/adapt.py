@@ -56,8 +56,9 @@ def adapt(
     correction, steps = (adapted.record.chosen[key] for key in ("correction", "adaptation_steps"))
     changes = [] if correction == "none" else [f"a new {correction}"]
     changes += [f"{steps} steps of fine-tuning"] if steps else []
+    rows = count(after.rows, after.nouns[0])
     lines = [
-        f"Adapted on {count(after.rows, 'row')}: {' and '.join(changes) or 'best left as it was'}.",
+        f"Adapted on {rows}: {' and '.join(changes) or 'best left as it was'}.",
         *validation_lines(before)[:2],
         *validation_lines(after),
         f"Saved to {out}",

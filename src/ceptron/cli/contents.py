@@ -29,7 +29,7 @@ def model_contents(model: Model) -> Outcome:
         lines.append(f"Classes: {listing(model.labels.classes, 30)}")
     if record.distillation:
         lines.append(f"Distilled to {record.distillation}")
-    described = model.schema.columns
+    described = model.schema.raw.columns
     columns = [
         (_name(described, run), _kind(described[run[0]]), listing(described[run[0]].categories))
         for run in _runs([one.name if _kind(one) == "number" else "" for one in described])

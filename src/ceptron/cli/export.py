@@ -1,4 +1,6 @@
 import re
+from itertools import takewhile
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -77,7 +79,7 @@ def export(
         raise CeptronError("--unusual and --no-unusual apply to an export, not to a .ceptron file.")
 
     model = load_model(model_file)
-    fields, lines = Outcome({"out": out, "inputs": model.schema.names}, [])
+    fields, lines = Outcome({"out": out, "inputs": model.schema.raw.names}, [])
     if data is not None and max_bytes is not None:
         model = _distilled(model, data, _bytes(max_bytes), flags)
         fields["distillation"] = vars(model.record.distillation)
@@ -87,16 +89,27 @@ def export(
     notices = [] if saves else export_model(model, out, unusual)
     show_notices(notices)
 
-    columns = model.schema.columns
-    lines.append(f"Wrote {shape_of(model)} to {out}. It takes raw values, in this order:")
+    columns = model.schema.raw.columns
+    taken = "readings" if model.schema.recordings else "values"
+    lines.append(f"Wrote {shape_of(model)} to {out}. It takes raw {taken}, in this order:")
     lines += aligned([(column.name, meaning(column)) for column in columns[:MOST_LISTED]])
     if len(columns) > MOST_LISTED:
         lines.append(f"  and {len(columns) - MOST_LISTED:,} more")
+    if out.lower().endswith(".c"):
+        lines += _memory(Path(out))
     show(fields | {"notices": [notice.text for notice in notices]}, lines, as_json)
 
 
+def _memory(source: Path) -> list[str]:
+    """As the comment at its top states it."""
+    with source.open(encoding="utf-8") as file:
+        comment = takewhile(lambda line: not line.startswith(" */"), file)
+        lines = [line[3:].rstrip() for line in comment if line.startswith((" * Flash:", " * RAM:"))]
+    return [*lines, f"Its declarations are in {source.with_suffix('.h')}."]
+
+
 def _distilled(model: "Model", file: str, max_bytes: int, flags: Flags) -> "Model":
-    from ceptron.cli.predicting import features_of
+    from ceptron.cli.predicting import inputs_of
     from ceptron.cli.progress import ProgressBar
     from ceptron.cli.tables import read_flagged
     from ceptron.model.predict import read_rows
@@ -104,9 +117,9 @@ def _distilled(model: "Model", file: str, max_bytes: int, flags: Flags) -> "Mode
     from ceptron.training.callbacks import Callbacks
     from ceptron.training.distilling import distill_model
 
-    frame, notices = read_flagged(file, flags, model).frame, list[Notice]()
+    reading, notices = read_flagged(file, flags, model), list[Notice]()
     with about(file):
-        table = read_rows(model, features_of(model, frame), notices)
+        table = read_rows(model, inputs_of(model, reading, file), notices)
     with working(None), ProgressBar("Distilling") as bar:
         student = distill_model(model, table, max_bytes, None, 0, Callbacks(bar))
     show_notices([*notices, *student.record.notices])

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from ceptron.cli.output import about, note, show_notices
+from ceptron.cli.recordings import training_recordings
 from ceptron.cli.roles import RoleFlags, Roles, assign_roles, habitual
 from ceptron.data.columns import describe
 from ceptron.data.dataset import Dataset, RawRows, learn_dataset
+from ceptron.data.recordings.given import Windowing
 from ceptron.data.schema import Kind, Schema
 from ceptron.data.streams import draw_sample, renumbered
 from ceptron.io.formats.base import Piece, TableFile
@@ -16,22 +18,40 @@ from ceptron.training.streaming import with_spill
 LARGE_BYTES = 200_000_000  # of text
 
 
+def training_rows(
+    files: Sequence[str], options: ReadOptions, wanted: RoleFlags, window: int | None
+) -> tuple[RawRows, bool, Reading]:
+    """The arguments of `fit`, and whether the targets are classes. The files are read whole."""
+    reading = read_file(
+        files, options, check=wanted.resolved, of_recordings=True if window else None
+    )
+    show_notices(reading.log.notices)
+    with about(name_of(files)):
+        if reading.log.of_recordings:
+            return *training_recordings(reading, wanted, window, name_of(files)), reading
+        roles = assign_roles(reading, wanted)
+    return roles.rows(reading.frame), roles.classify, reading
+
+
 def training_data(
-    files: Sequence[str], options: ReadOptions, wanted: RoleFlags, stream: bool | None
+    files: Sequence[str],
+    options: ReadOptions,
+    wanted: RoleFlags,
+    stream: bool | None,
+    windowing: Windowing,
 ) -> tuple[Dataset, Reading]:
     log, file = Log(options), name_of(files)
-    large = None if stream is False else open_large(files, log, 0 if stream else LARGE_BYTES)
+    whole = stream is False or options.recording or windowing.window
+    large = None if whole else open_large(files, log, 0 if stream else LARGE_BYTES)
     if large is None:
         if stream:
             note(
                 f"Notice: {file} is read whole. Only Parquet, and text of 20 lines or more, can "
-                "be streamed, and without --join."
+                "be streamed, and without --join or recordings."
             )
-        reading = read_file(files, log.options, check=wanted.resolved)
-        show_notices(reading.log.notices)
+        raw, classify, reading = training_rows(files, options, wanted, windowing.window)
         with about(file):
-            roles = assign_roles(reading, wanted)
-            return learn_dataset(roles.rows(reading.frame), roles.classify), reading
+            return learn_dataset(raw, classify, windowing=windowing), reading
 
     with about(file):
         sample = draw_sample(large.uniform_pieces(), wanted.resolved(large.columns).targets)

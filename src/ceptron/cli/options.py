@@ -68,7 +68,11 @@ role_flags = _together(
         metavar="COL",
         help="Rows that share this value, such as repeats of a specimen, are never split.",
     ),
-    click.option("--time", metavar="COL", help="Validate on later rows than those fitted."),
+    click.option(
+        "--time",
+        metavar="COL",
+        help="Validate on later rows than those fitted. In recordings, the time of each reading.",
+    ),
     click.option(
         "--keep",
         multiple=True,
@@ -134,10 +138,24 @@ reading_flags = _together(
         "--join", metavar="FILE", help="Take more columns, such as the target, from a second file."
     ),
     click.option("--on", metavar="COL", help="The column of --join that names the rows."),
+    click.option(
+        "--recording",
+        metavar="COL",
+        help="Rows are readings, and this column tells their recordings apart.",
+    ),
 )
 
 
 setting_flags = _together(
+    click.option(
+        "--window",
+        type=int,
+        metavar="N",
+        help="Answer from the last N readings, and not once for each recording.",
+    ),
+    click.option(
+        "--step", type=int, metavar="N", help="Readings between answers. [default: half a window]"
+    ),
     click.option(
         "--solver",
         metavar="NAME",

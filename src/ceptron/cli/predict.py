@@ -43,7 +43,10 @@ def predict(
     as_json: bool,
     **flags: Flags,
 ) -> None:
-    """Predict new rows. The result is the table with new columns at its end."""
+    """Predict new rows. The result is the table with new columns at its end.
+
+    Recordings get a row each, or a row for each window.
+    """
     import polars as pl
 
     from ceptron.cli.predicting import Predictor, check_inputs

@@ -9,11 +9,13 @@ import polars as pl
 from ceptron.base.checks import check_real
 from ceptron.base.errors import Notice
 from ceptron.cli.output import about, show_notices
+from ceptron.cli.recordings import answered, recordings_for
 from ceptron.data.matching import find_named
 from ceptron.data.sources import Tabular
-from ceptron.data.table import Table
+from ceptron.data.table import Origins, Table
 from ceptron.evaluation.conformal import check_per_class, prediction_intervals, prediction_sets
 from ceptron.io.read import Reading
+from ceptron.io.recordings import split
 from ceptron.model import predict
 from ceptron.model.detector import flagged
 from ceptron.model.model import Model
@@ -27,26 +29,30 @@ class Predictor:
         self.model, self.file, self.per_class = model, file, per_class
         self.coverage = 0.9 if per_class and coverage is None else coverage
         self.n_rows = 0
+        self._origins: Origins | None = None  # of the last piece's rows, if they are recordings
         self.told: dict[str, str] = {}  # the notices so far, by their start
 
     def columns(self, piece: Reading) -> pl.DataFrame:
         notices = list(piece.log.notices)
         with about(self.file):
-            X = features_of(self.model, piece.frame)
+            X = inputs_of(self.model, piece, self.file)
             table = predict.read_rows(self.model, X, notices, first_row=self.n_rows)
-        columns = pl.DataFrame(self._named(predict.estimates(self.model, table), notices))
+        columns = pl.DataFrame(self.named(predict.estimates(self.model, table), notices))
         columns = columns.with_columns(unusual=self._unusual(table, notices))
-        self.n_rows += table.n_rows
-        self._tell(notices)
+        self.n_rows, self._origins = self.n_rows + table.n_rows, table.origins
+        self.tell(notices)
         return columns
 
     def extended(self, piece: Reading, typed: bool) -> pl.DataFrame:
         """The file's own columns, in their own spelling unless `typed`, and then the new ones."""
         columns = self.columns(piece)
-        free = {name: self._free_name(name, piece.frame.columns) for name in columns.columns}
-        return (piece.frame if typed else piece.original).hstack(columns.rename(free))
+        own = piece.frame if typed else piece.original
+        if self._origins:
+            own = answered(self.model, split(piece, self.file, self.model.schema), self._origins)
+        free = {name: self._free_name(name, own.columns) for name in columns.columns}
+        return own.hstack(columns.rename(free))
 
-    def _named(self, estimates: np.ndarray, notices: list[Notice]) -> dict[str, Tabular]:
+    def named(self, estimates: np.ndarray, notices: list[Notice]) -> dict[str, Tabular]:
         labels = self.model.labels
         suffixes = [""] if labels.flat else [f"_{name}" for name in labels.names]
         if any(isinstance(label, str) for label in labels.classes):
@@ -90,10 +96,10 @@ class Predictor:
             free = f"{name}_{number}"
         if free != name:
             text = f"The table has a column {name!r} already, so the new one is {free!r}."
-            self._tell([Notice("taken name", text)])
+            self.tell([Notice("taken name", text)])
         return free
 
-    def _tell(self, notices: list[Notice]) -> None:
+    def tell(self, notices: list[Notice]) -> None:
         for notice in notices:
             if notice.text[:SAME_START] not in self.told:
                 self.told[notice.text[:SAME_START]] = notice.text
@@ -113,9 +119,15 @@ def check_coverage(model: Model, coverage: float | None, per_class: bool) -> Non
 
 def check_inputs(model: Model, names: list[str]) -> None:
     """Refuse a header that lacks some. A spectrum may come on another axis."""
-    schema = model.schema
+    schema = model.schema.raw
     if schema.named and not (schema.axis and schema.axis.measured):
         find_named(schema, names)
+
+
+def inputs_of(model: Model, reading: Reading, file: str) -> Tabular:
+    if model.schema.recordings:
+        return recordings_for(model, split(reading, file, model.schema))
+    return features_of(model, reading.frame)
 
 
 def features_of(model: Model, frame: pl.DataFrame) -> pl.DataFrame:
@@ -124,7 +136,7 @@ def features_of(model: Model, frame: pl.DataFrame) -> pl.DataFrame:
 
 def by_position(model: Model, columns: list[str]) -> bool:
     """For a model trained on an array, a file has its inputs first and then its targets."""
-    schema = model.schema
+    schema = model.schema.raw
     if schema.named or (schema.keys and set(schema.keys) <= set(columns)):
         return False
     return len(columns) == len(schema.columns) + len(model.labels.names)

@@ -16,7 +16,9 @@ from ceptron.data.labels import Labels
 from ceptron.data.schema import Missing, Schema
 from ceptron.io.layout import REMARKS
 from ceptron.io.names import find_column
+from ceptron.io.options import Log
 from ceptron.io.read import Reading
+from ceptron.io.recordings import key_column
 from ceptron.model.model import Model
 
 MOST_CLASS_NUMBERS = 20  # more distinct whole numbers than this are taken for a quantity
@@ -33,8 +35,11 @@ class RoleFlags:
     group: str | None
     time: str | None
 
-    def resolved(self, columns: list[str]) -> "RoleFlags":
-        """With the columns as the file spells them, and the last for a target if none was named."""
+    def resolved(self, columns: list[str], keys: Sequence[str] = ()) -> "RoleFlags":
+        """With the columns as the file spells them, and the last for a target if none was named.
+
+        The `keys`, which only name recordings, are never taken for it.
+        """
 
         def one(given: str | None, flag: str) -> str | None:
             return given and find_column(columns, given, flag)
@@ -56,7 +61,7 @@ class RoleFlags:
                 raise CeptronError(
                     f"The target {name!r} cannot also be ignored, or be the group, time or weight."
                 )
-        last = [name for name in columns if not found.sets_aside(name)][-1:]
+        last = [name for name in columns if not found.sets_aside(name) and name not in keys][-1:]
         return replace(found, targets=found.targets or last)
 
     def sets_aside(self, name: str) -> bool:
@@ -106,7 +111,11 @@ def habitual(schema: Schema, labels: Labels, reading: Reading) -> Schema:
 
 
 def with_habits(model: Model, reading: Reading) -> Model:
-    return replace(model, schema=habitual(model.schema, model.labels, reading))
+    schema = model.schema.with_raw(habitual(model.schema.raw, model.labels, reading))
+    if schema.recordings and (key := key_column(reading, None)):
+        schema.raw.habits.other_kinds[key] = "category"
+        schema = replace(schema, recordings=replace(schema.recordings, key=key))
+    return replace(model, schema=schema)
 
 
 def target_columns(frame: pl.DataFrame, names: Sequence[str]) -> pl.Series | pl.DataFrame:
@@ -161,12 +170,18 @@ def assign_roles(reading: Reading, flags: RoleFlags, total_rows: int = 0) -> Rol
             f"Notice: {listing(borrowed)} of {log.options.join} will be needed to predict too. "
             "--ignore leaves a column out."
         )
-    if not flags.targets:
-        note(f"The target is the last column, {targets[0]!r}. --target chooses another.")
-    blanked = (log.blanked[name] for name in targets if name in log.blanked)
-    show_notices(notice for notice in blanked if notice not in log.notices)
-    classify = flags.task == "classification" if flags.task else _looks_like_classes(frame, targets)
+    classify = settle_task(frame[targets], flags, log)
     return Roles(features, targets, classify, named.weight, named.group, named.time)
+
+
+def settle_task(targets: pl.DataFrame, flags: RoleFlags, log: Log) -> bool:
+    """Whether these are classes. It tells what it took for granted."""
+    names = targets.columns
+    if not flags.targets:
+        note(f"The target is the last column, {names[0]!r}. --target chooses another.")
+    blanked = (log.blanked[name] for name in names if name in log.blanked)
+    show_notices(notice for notice in blanked if notice not in log.notices)
+    return flags.task == "classification" if flags.task else _looks_like_classes(targets, names)
 
 
 def _looks_like_classes(frame: pl.DataFrame, names: list[str]) -> bool:

@@ -60,12 +60,13 @@ def select(
 ) -> None:
     """Choose the size and settings of one plain network by cross-validation, and save it."""
     from ceptron.cli.arguments import estimator_arguments
+    from ceptron.cli.loading import training_rows
     from ceptron.cli.progress import ProgressBar
-    from ceptron.cli.roles import RoleFlags, assign_roles, with_habits
+    from ceptron.cli.roles import RoleFlags, with_habits
     from ceptron.cli.summary import summarise
     from ceptron.estimators import MLPClassifier, MLPRegressor
     from ceptron.io.options import ReadOptions
-    from ceptron.io.read import name_of, read_file
+    from ceptron.io.read import name_of
     from ceptron.parallel.cluster import connected
     from ceptron.selection.choosing import select_model
     from ceptron.selection.running import observed_by
@@ -78,10 +79,9 @@ def select(
     arguments = estimator_arguments(flags | {"solver": flags["solver"] or "adam"})
     seed = make_settings(arguments).seed
     candidates = _grid(sizes, grid, arguments, MLPClassifier().get_params())
-    reading = read_file(files, options, check=role_flags.resolved)
-    show_notices(reading.log.notices)
+    raw, classify, reading = training_rows(files, options, role_flags, flags["window"])
     if flags["solver"] is None:
-        flags["solver"] = "lbfgs" if reading.frame.height < 2000 else "adam"
+        flags["solver"] = "lbfgs" if len(raw.X) < 2000 else "adam"
         note(
             f"The solver is {flags['solver']}, which suits this many rows. --solver chooses "
             "another."
@@ -94,11 +94,10 @@ def select(
         ProgressBar("Selecting") as bar,
         observed_by(bar),
     ):
-        roles = assign_roles(reading, role_flags)
-        model = (MLPClassifier if roles.classify else MLPRegressor)(**arguments)
+        model = (MLPClassifier if classify else MLPRegressor)(**arguments)
         chosen = select_model(
             model,
-            **roles.rows(reading.frame)._asdict(),
+            **raw._asdict(),
             candidates=candidates,
             rule="parsimony" if rule == "parsimony" else "least_error",
             cv=folds,

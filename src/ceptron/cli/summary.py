@@ -63,7 +63,7 @@ def summarise(model: Model) -> Outcome:
         "targets": labels.names,
         "classes": classes,
         "rows": record.n_rows,
-        "features": model.schema.names,
+        "features": model.schema.raw.names,
         "networks": [member.network.sizes for member in model.members],
         "settings": settings,
         "stop_reason": model.stop_reason,
@@ -75,9 +75,11 @@ def summarise(model: Model) -> Outcome:
         "notices": [notice.text for notice in record.notices],
     }
     targets = listing(labels.names) + (f" ({count(len(classes), 'class')})" if classes else "")
+    noun, recordings = model.schema.row_noun, model.schema.recordings
+    inputs = count(len(model.schema.raw.columns), "sensor" if recordings else "column")
     lines = [
-        f"Trained {shape_of(model)} on {count(record.n_rows, 'row')},",
-        f"to predict {targets} from {count(len(model.schema.columns), 'column')}.",
+        f"Trained {shape_of(model)} on {count(record.n_rows, noun)},",
+        f"to predict {targets} from {inputs}.",
         *decision_lines(model),
     ]
     if record.score:
@@ -88,7 +90,8 @@ def summarise(model: Model) -> Outcome:
             if len(record.suspects) > MOST_NAMED
             else "Training rows"
         )
-        lines.append(f"{which} worth a second look, counting from 1:")
+        which = which.replace("rows", "recordings") if recordings else which
+        lines.append(f"{which} worth a second look{'' if recordings else ', counting from 1'}:")
         lines += [f"  {printable(line)}" for line in naming(record.suspects)]
     return Outcome(fields, lines)
 

@@ -7,6 +7,7 @@ from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.cli.options import Flags, take
 from ceptron.cli.output import about, show_notices
 from ceptron.cli.predicting import by_position, check_inputs, features_of
+from ceptron.cli.recordings import labelled_recordings
 from ceptron.cli.roles import target_columns
 from ceptron.data.columns import locate
 from ceptron.data.dataset import Dataset, RawRows
@@ -44,7 +45,7 @@ def read_labelled(
     def roles(columns: list[str]) -> tuple[list[str], str | None]:
         """The columns of the true values, and that of the groups."""
         own = None if group is None else find_column(columns, group, "--group")
-        if not model.schema.named:  # its inputs are known by position
+        if not model.schema.raw.named:  # its inputs are known by position
             columns = [name for name in columns if name != own]
         wanted = model.labels.names
         if targets:
@@ -63,6 +64,9 @@ def read_labelled(
     with about(name_of(file)):
         names, own = roles(frame.columns)
     show_notices(blanked[name] for name in names if name in blanked)
+    if model.schema.recordings:
+        with about(name_of(file)):
+            return labelled_recordings(model, reading, names, own, name_of(file))
     inputs = frame.drop(*names, *([own] if own and not model.schema.named else []))
     groups = None if own is None else frame[own]
     return RawRows(features_of(model, inputs), target_columns(frame, names), groups=groups)
@@ -75,7 +79,8 @@ def judged_rows(
     with about(name_of(file)):
         data = judging_dataset(model, raw)
     data = replace(with_copies(data), notices=data.notices)  # nothing is split, but they count once
-    if model.record.grouped and group is None:
+    own_groups = model.record.score and model.record.score.nouns[1] == "recording"
+    if model.record.grouped and group is None and not own_groups:
         text = (
             "The model was trained on groups, but here every row counts as independent, so the "
             "interval may be too narrow. Name the groups with --group."

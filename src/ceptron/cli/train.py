@@ -50,12 +50,13 @@ def train(
     as_json: bool,
     **flags: Flags,
 ) -> None:
-    """Train a model on a table, score it on rows it did not fit, and save it."""
+    """Train a model on a table or on recordings, score it on rows it did not fit, and save it."""
     from ceptron.cli.arguments import estimator_arguments
     from ceptron.cli.loading import training_data
     from ceptron.cli.progress import train_with_progress
     from ceptron.cli.roles import RoleFlags, with_habits
     from ceptron.cli.summary import report_on, summarise
+    from ceptron.data.recordings.given import Windowing
     from ceptron.io.options import ReadOptions
     from ceptron.io.read import name_of
     from ceptron.parallel.cluster import connected
@@ -69,10 +70,13 @@ def train(
         )
     check_outputs([out, report], [*files_read(files, flags), *filter(None, [checkpoint])])
     roles, options = take(RoleFlags, flags), take(ReadOptions, flags)
+    windowing = Windowing(flags["window"], flags["step"])
     settings = make_settings(estimator_arguments(flags))
 
     with connected(scheduler):
-        data, reading = training_data(files, options, roles, False if scheduler else stream)
+        data, reading = training_data(
+            files, options, roles, False if scheduler else stream, windowing
+        )
         saved = None
         if checkpoint is not None:
             saved = Checkpoint.open(

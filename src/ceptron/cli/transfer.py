@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @json_flag
 def transfer(model_file: str, new: str, old: str, out: str, as_json: bool, **flags: Flags) -> None:
     """Move a model to another instrument, by samples measured on both. No targets are needed."""
-    from ceptron.cli.predicting import features_of
+    from ceptron.cli.predicting import features_of, inputs_of
     from ceptron.cli.tables import read_flagged
     from ceptron.storage.file import load_model, save_model
     from ceptron.training.plain_values import from_plain
@@ -28,9 +28,13 @@ def transfer(model_file: str, new: str, old: str, out: str, as_json: bool, **fla
 
     check_outputs([out], [model_file, *files_read([new, old], flags)])
     model = load_model(model_file)
-    frames = [read_flagged(file, dict(flags), model).frame for file in (new, old)]
-    paired = _paired(frames[0], frames[1], model.schema.names)
-    moved, notices = transfer_model(model, *(features_of(model, frame) for frame in paired))
+    first, second = (read_flagged(file, dict(flags), model) for file in (new, old))
+    if model.schema.recordings:  # which pair up in their order
+        standards = [inputs_of(model, first, new), inputs_of(model, second, old)]
+    else:
+        paired = _paired(first.frame, second.frame, model.schema.names)
+        standards = [features_of(model, frame) for frame in paired]
+    moved, notices = transfer_model(model, *standards)
     show_notices(notices)
     save_model(moved, out)
 

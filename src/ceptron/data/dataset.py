@@ -8,6 +8,7 @@ import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, count, listing
+from ceptron.data.inputs import WHOLE, conform_inputs, learn_inputs
 from ceptron.data.labels import Labels, learn_labels, refuse_unseen
 from ceptron.data.per_row import (
     ClassWeight,
@@ -18,10 +19,11 @@ from ceptron.data.per_row import (
     read_weights,
 )
 from ceptron.data.profile import Profile
+from ceptron.data.recordings.given import Windowing
 from ceptron.data.schema import UNSEEN, Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.spill import Spill
-from ceptron.data.table import Table, conform_table, flat_notices, learn_table
+from ceptron.data.table import Origins, Table, flat_notices
 
 
 class RawRows(NamedTuple):
@@ -79,6 +81,12 @@ class Dataset:
         return self._in_use(self.all_groups)
 
     @property
+    def group_noun(self) -> str:
+        origins = self.table.origins
+        own = origins and self.all_groups is origins.recordings
+        return "recording" if own else "group"
+
+    @property
     def units(self) -> np.ndarray | None:
         """Rows that share a value are not independent: splits keep them whole, and count one."""
         return self._in_use(self.all_groups if self.all_units is None else self.all_units)
@@ -131,12 +139,14 @@ class Dataset:
         return replace(self, rows=rows, class_weights=factors)
 
 
-def learn_dataset(raw: RawRows, classify: bool, classes: Tabular = None) -> Dataset:
+def learn_dataset(
+    raw: RawRows, classify: bool, classes: Tabular = None, windowing: Windowing = WHOLE
+) -> Dataset:
     """Read training rows, deciding what their columns and classes are."""
     notices: list[Notice] = []
     labels, y = learn_labels(raw.y, classify, classes)
     refuse_unseen(labels, y, raw.y)
-    data = _assemble(learn_table(raw.X, notices), labels, y, raw, notices)
+    data = _assemble(learn_inputs(raw.X, notices, windowing), labels, y, raw, notices)
     if labels.task != "classification":
         empty = np.isnan(data.y).all(axis=0)
         if empty.any():
@@ -183,7 +193,7 @@ def conform_dataset(
 ) -> Dataset:
     """Read more rows as the training rows were read."""
     notices: list[Notice] = []
-    table, y = conform_table(raw.X, schema, notices, reader), labels.read(raw.y)
+    table, y = conform_inputs(raw.X, schema, notices, reader), labels.read(raw.y)
     notices += flat_notices(table)
     if not new_classes:
         refuse_unseen(labels, y, raw.y)
@@ -207,8 +217,8 @@ def labelled(y: np.ndarray) -> np.ndarray:
     return ~np.isnan(y) if y.ndim == 1 else ~np.isnan(y).all(axis=1)
 
 
-def blank_target_notices(n_blank: int) -> list[Notice]:
-    text = f"Left out {count(n_blank, 'row')} with a blank target."
+def blank_target_notices(n_blank: int, noun: str = "row") -> list[Notice]:
+    text = f"Left out {count(n_blank, noun)} with a blank target."
     return [Notice("blank targets", text)] if n_blank else []
 
 
@@ -233,6 +243,10 @@ def _index_notices(raw: RawRows) -> list[Notice]:
 def _assemble(
     table: Table, labels: Labels, y: np.ndarray, raw: RawRows, notices: list[Notice]
 ) -> Dataset:
+    origins = table.origins
+    n_given = len(origins.names) if origins else table.n_rows
+    if origins:
+        y = origins.targets(y, table.schema.row_noun == "window")
     if len(y) != table.n_rows:
         raise CeptronError(
             f"Found input variables with inconsistent numbers of samples: X has {table.n_rows:,} "
@@ -244,18 +258,38 @@ def _assemble(
         raise CeptronError(
             f"The target {labels.names[0]!r} is blank (NaN) in every row. Check the target column."
         )
-    notices += blank_target_notices(int((~in_use).sum()))
+    notices += blank_target_notices(int((~in_use).sum()), table.schema.row_noun)
     if y.ndim == 2 and np.isnan(y[in_use]).any():
         cells = count(int(np.isnan(y[in_use]).sum()), "blank cell")
         text = f"The targets have {cells}. The measured cells of those rows are used."
         notices.append(Notice("unmeasured targets", text))
 
-    weights = read_weights(raw.sample_weight, table.n_rows)
+    weights = read_weights(raw.sample_weight, n_given)
+    groups, times = read_groups(raw.groups, n_given), read_times(raw.times, n_given)
+    if origins and table.n_rows > n_given:
+        weights, groups, times = _of_windows(origins, weights, groups, times)
     if weights is not None:
         in_use &= weights > 0
     if not in_use.any():
         raise CeptronError(
             "Sample weights must contain at least one non-zero number. Every row has weight zero."
         )
-    groups, times = read_groups(raw.groups, table.n_rows), read_times(raw.times, table.n_rows)
     return Dataset(table, labels, y, np.flatnonzero(in_use), weights, groups, times, tuple(notices))
+
+
+def _of_windows(
+    origins: Origins,
+    weights: np.ndarray | None,
+    groups: np.ndarray | None,
+    times: np.ndarray | None,
+) -> tuple[np.ndarray | None, np.ndarray, np.ndarray | None]:
+    """A recording's windows are one group, and weigh as much together as another's."""
+    owners = origins.recordings
+    counts = np.bincount(owners)
+    if np.ptp(counts):
+        weights = counts.mean() / counts * (1 if weights is None else weights)
+    return (
+        None if weights is None else weights[owners],
+        owners if groups is None else groups[owners],
+        None if times is None else times[owners],
+    )

@@ -75,6 +75,27 @@ class Habits:
 
 
 @dataclass(frozen=True)
+class RecordingSchema:
+    """How readings over time become a model's columns, which are their features."""
+
+    sensors: "Schema"  # of the readings, with the habits of their files
+    clock: Column | None = None
+    interval: float = 1.0  # between samples, in the clock's unit
+    window: int = 0  # samples for each answer, or 0 for the whole recording
+    step: int = 0
+    n_baseline: int = 1  # the first samples, whose mean is the baseline
+    shortest: int = 1  # in samples, of the training recordings or windows
+    longest: int = 1
+    precise: bool = False  # the readings need float64
+    key: str | None = None  # the column that told the recordings apart, if they were one table
+
+    def __post_init__(self) -> None:
+        counts = (self.n_baseline, self.shortest, self.longest, self.step if self.window else 1)
+        if min(counts) < 1 or self.window < 0 or not 0 < self.interval < np.inf:
+            raise ValueError("the recordings cannot be sampled")
+
+
+@dataclass(frozen=True)
 class Schema:
     columns: tuple[Column, ...]
     named: bool  # whether the names are the user's, and so are matched at prediction
@@ -83,6 +104,7 @@ class Schema:
     channels: tuple[int, ...] = ()  # the columns that the model reads as a spectrum
     transfer: Transfer | None = None  # applied to every row as it is read
     keys: tuple[str, ...] = ()  # the labels of a frame that was not `named`, such as 0, 1 and 2
+    recordings: RecordingSchema | None = None
     # By position, the one value, or NaN, of each column that never varied. A model derives them.
     constants: dict[int, float] = field(default_factory=dict, compare=False)
 
@@ -94,6 +116,23 @@ class Schema:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @property
+    def raw(self) -> "Schema":
+        """That of the columns that the user gives."""
+        return self.recordings.sensors if self.recordings else self
+
+    @property
+    def row_noun(self) -> str:
+        """What each row stands for."""
+        if self.recordings is None:
+            return "row"
+        return "window" if self.recordings.window else "recording"
+
+    def with_raw(self, raw: "Schema") -> "Schema":
+        if self.recordings is None:
+            return raw
+        return replace(self, recordings=replace(self.recordings, sensors=raw))
+
     @cached_property
     def all_numbers(self) -> bool:
         return all(column.kind == "number" for column in self.columns)
@@ -102,7 +141,7 @@ class Schema:
     def axis(self) -> Axis | None:
         """That of the numbers' names, whether or not the model reads them as a spectrum."""
         names = [column.name if column.kind == "number" else "" for column in self.columns]
-        return find_axis(names) if self.named else None
+        return find_axis(names) if self.named and not self.recordings else None
 
     @cached_property
     def cropped(self) -> np.ndarray:

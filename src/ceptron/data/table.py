@@ -22,12 +22,39 @@ COPIED_CELLS = 10_000_000
 FOLD = 16  # rows that are laid side by side, since NumPy is slow down a narrow table
 
 
+@dataclass(frozen=True, eq=False)
+class Origins:
+    """Where each row of features comes from."""
+
+    names: tuple[str, ...]  # of the recordings
+    lengths: np.ndarray  # their readings
+    recordings: np.ndarray  # for each row, a position among those
+    ends: np.ndarray  # for each row, the position of its last reading in its recording
+
+    def means(self, values: np.ndarray) -> np.ndarray:
+        """From a value for each row to one for each recording."""
+        firsts = np.flatnonzero(np.diff(self.recordings, prepend=-1))
+        return (np.add.reduceat(values, firsts, dtype=float).T / np.bincount(self.recordings)).T
+
+    def targets(self, y: np.ndarray, windows: bool) -> np.ndarray:
+        """Each row's: that of its recording, or that of a window's last reading."""
+        if len(y) == len(self.names):
+            return y[self.recordings]
+        if windows and len(y) == self.lengths.sum():
+            return y[(np.cumsum(self.lengths) - self.lengths)[self.recordings] + self.ends]
+        raise CeptronError(
+            f"Found input variables with inconsistent numbers of samples: X has "
+            f"{len(self.names):,} recordings and y has {len(y):,} targets. Give one for each."
+        )
+
+
 @dataclass(frozen=True)
 class Table:
     schema: Schema
     n_rows: int
     source: Tabular  # a numeric array, a CSR matrix, or a list with the cells of each column
     as_measured: "Table | None" = None  # before the schema's transfer, if it has one
+    origins: Origins | None = None  # if the rows are features of recordings
 
     @classmethod
     def of(cls, cells: np.ndarray, schema: Schema | None = None) -> "Table":
@@ -65,6 +92,25 @@ class Table:
     @property
     def finite(self) -> bool:
         return bool(np.isfinite(self.extremes).all())
+
+    def spell_rows(self, rows: np.ndarray, first_row: int = 0) -> str:
+        """To start a sentence: their numbers from 1, or the names of their recordings."""
+        if self.origins is None:
+            return (
+                f"Row{'s' if len(rows) > 1 else ''} {listing((first_row + 1 + rows).tolist(), 4)}"
+            )
+        first, *others = dict.fromkeys(
+            self.origins.names[at] for at in self.origins.recordings[rows]
+        )
+        return (
+            "In "
+            + ", ".join([first, *others[:2]])
+            + (f" and {len(others) - 2:,} more" if others[2:] else "")
+        )
+
+    def by_recording(self, values: np.ndarray) -> np.ndarray:
+        """The mean of each recording's windows. Any other rows stay as they are."""
+        return self.origins.means(values) if self.origins else values
 
     def spans(self, count: int | None = None, width: int = 0) -> Iterator[slice]:
         """Slices that cover `count` rows in blocks of a modest size, even at `width` columns."""
@@ -111,7 +157,7 @@ def transferred(table: Table) -> Table:
     for span in table.spans():
         cells[span] = table.cells(span)
         cells[span, transfer.columns] = transfer(cells[span, transfer.columns])
-    return Table(table.schema, table.n_rows, cells, table)
+    return Table(table.schema, table.n_rows, cells, table, table.origins)
 
 
 def _conformed(data: Tabular, schema: Schema, notices: list[Notice], reader: str) -> Table:

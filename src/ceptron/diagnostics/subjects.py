@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 
 from ceptron.base.errors import CeptronError, listing
 from ceptron.data.dataset import Dataset, RawRows, labelled
+from ceptron.data.inputs import conform_inputs
 from ceptron.data.profile import Profile
 from ceptron.data.repeats import fingerprints
 from ceptron.data.sources import Tabular
-from ceptron.data.table import Table, conform_table
+from ceptron.data.table import Table
 from ceptron.evaluation.judge import judging_dataset
 from ceptron.model import predict
 from ceptron.model.model import Member, Model
@@ -55,7 +56,7 @@ def dataset_of(model: Model, X: Tabular, y: Tabular = None) -> Dataset:
         return X
     if y is not None:
         return judging_dataset(model, RawRows(X, y))
-    table = conform_table(X, model.schema, [])
+    table = conform_inputs(X, model.schema, [])
     if not table.n_rows:
         raise CeptronError("X has no rows.")
     return Dataset.unlabelled(table, model.labels)

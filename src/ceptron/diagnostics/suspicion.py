@@ -106,4 +106,5 @@ def suspects_among(model: Model, data: Dataset, seen: bool) -> list[Suspect]:
             with working(None):
                 held, unbiased = cross_fitted(sound, settings)
             estimates[np.searchsorted(data.rows, held.rows)] = unbiased
-    return ranked([*strays, *target_suspects(model, data, estimates), *input_suspects(model, data)])
+    found = [*strays, *target_suspects(model, data, estimates), *input_suspects(model, data)]
+    return ranked(found, data.table.origins)

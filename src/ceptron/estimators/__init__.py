@@ -7,8 +7,8 @@ from sklearn.base import BaseEstimator
 from ceptron.base.errors import CeptronError, Notice, warn
 from ceptron.base.files import PathLike
 from ceptron.data.dataset import validation_dataset
+from ceptron.data.inputs import conform_inputs
 from ceptron.data.sources import Tabular
-from ceptron.data.table import conform_table
 from ceptron.estimators.adoption import adopt
 from ceptron.estimators.base import MLP
 from ceptron.estimators.classifier import MLPClassifier
@@ -104,7 +104,7 @@ def distill(
         )
     teacher, notices = model._model, list[Notice]()
     held = validation_dataset(X_val, y_val, teacher.schema, teacher.labels)
-    table = conform_table(X, teacher.schema, notices)
+    table = conform_inputs(X, teacher.schema, notices)
     with working(model.n_jobs):
         student = distill_model(
             teacher, table, max_bytes, held, make_seed(random_state), Callbacks()

@@ -23,6 +23,7 @@ from ceptron.data.dataset import (
 )
 from ceptron.data.lazy import LazyArguments
 from ceptron.data.per_row import ClassWeight
+from ceptron.data.recordings.given import Windowing
 from ceptron.data.sources import Tabular
 from ceptron.data.streams import renumbered
 from ceptron.estimators.fitted import FittedAttributes
@@ -39,7 +40,7 @@ from ceptron.training.arguments import RandomState, make_settings
 from ceptron.training.callbacks import Callbacks, Observer
 from ceptron.training.fit import fit_model
 from ceptron.training.plain_values import SOLVERS, all_from_plain
-from ceptron.training.settings import FitParameters, Preprocessing
+from ceptron.training.settings import FitParameters, Preprocessing, refuse_change
 from ceptron.training.starts import given_arrays
 from ceptron.training.streaming import with_spill
 from ceptron.training.transfer.fit import transfer_model
@@ -112,6 +113,8 @@ class MLP(FittedAttributes, BaseEstimator):
         random_state: RandomState = None,
         verbose: bool | int = False,
         keep_suspects: bool = False,
+        window: int | None = None,
+        step: int | None = None,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
         self.activation = activation
@@ -141,6 +144,8 @@ class MLP(FittedAttributes, BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
         self.keep_suspects = keep_suspects
+        self.window = window
+        self.step = step
 
     @classmethod
     def _holding(cls, model: Model) -> Self:
@@ -172,7 +177,8 @@ class MLP(FittedAttributes, BaseEstimator):
         ----------
         X : array, list of rows, sparse matrix or dataframe of shape (n_samples, n_features)
             Numbers, text, booleans, dates and blanks. A polars LazyFrame is streamed; `y`, the
-            weights, the groups and the times may then be names of its columns.
+            weights, the groups and the times may then be names of its columns. Recordings are a
+            list of such tables, each of readings x sensors, and every recording is one sample.
         y : array of shape (n_samples,) or (n_samples, n_targets)
             Classes, columns of 0/1 labels, or numbers. Blanks are left out.
         sample_weight : array of shape (n_samples,), optional
@@ -218,8 +224,12 @@ class MLP(FittedAttributes, BaseEstimator):
         return self._train(data, FitParameters(previous=previous, partial=True), raw.X)
 
     def _dataset(self, raw: RawRows, previous: Model | None, classes: Tabular = None) -> Dataset:
+        windowing = Windowing(self.window, self.step)
         if previous is None:
-            return learn_dataset(raw, self._classifies, classes)
+            return learn_dataset(raw, self._classifies, classes, windowing)
+        trained = previous.schema.recordings
+        if windowing.checked() != ((trained.window, trained.step) if trained else (0, 0)):
+            refuse_change("window and step")
         return conform_dataset(raw, previous.schema, previous.labels, type(self).__name__)
 
     def _train(self, data: Dataset, parameters: FitParameters, X: Tabular) -> Self:
@@ -294,7 +304,12 @@ class MLP(FittedAttributes, BaseEstimator):
         """The rows that have a target, and their estimates."""
         data = judging_dataset(self._model, raw, type(self).__name__)
         warn(data.notices)
-        return data, predict.estimates(self._model, data.table, data.rows)
+        model, origins = self._model, data.table.origins
+        if origins is None or len(raw.y) != len(origins.names):
+            return data, predict.estimates(model, data.table, data.rows)
+        # Each window gives its recording's answer, as `predict` has it.
+        logits = origins.means(predict.logits(model, data.table))[origins.recordings[data.rows]]
+        return data, predict.from_logits(model.target, model.calibration, logits)
 
     def predict(self, X: Tabular) -> np.ndarray:
         """Predict the class, the labels or the numbers of each row.
@@ -361,7 +376,7 @@ class MLP(FittedAttributes, BaseEstimator):
             raise CeptronError(f"There is no hidden layer {layer!r}: the network has {layers}.")
         with warning_of_notices() as notices:
             table = predict.read_rows(self._model, X, notices, type(self).__name__)
-        return predict.logits(self._model, table, layer=int(layer) % layers)
+        return table.by_recording(predict.logits(self._model, table, layer=int(layer) % layers))
 
     def save(self, path: PathLike) -> None:
         """Write the model to one file, which `ceptron.load` and the command open.

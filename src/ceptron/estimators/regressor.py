@@ -93,6 +93,11 @@ class MLPRegressor(RegressorMixin, MLP):
     keep_suspects : bool, default=False
         Train even on the few rows that would spoil the model, as a slipped decimal point does.
         Otherwise `solver="auto"` leaves them out, and names them in a warning.
+    window : int, optional
+        For recordings: learn from every stretch of this many readings, so that the model can
+        answer as readings arrive. `predict` still gives one answer for each recording.
+    step : int, optional
+        The readings from one window to the next. By default, half a window.
 
     Attributes
     ----------

@@ -69,7 +69,8 @@ def judged(
     if not _beats_baseline(model.target, held, estimates, result):
         notices.append(_doubt_notice(result))
     n_rows, n_columns = model.record.n_rows, len(model.schema.columns)
-    if n_rows < (n_columns - len(model.schema.channels)) / FEW_ROWS_PER_COLUMN:
+    unrelated = 0 if model.schema.recordings else n_columns - len(model.schema.channels)
+    if n_rows < unrelated / FEW_ROWS_PER_COLUMN:
         text = (
             f"{n_rows:,} rows are few for {n_columns:,} columns, unless the columns are strongly "
             "related, as spectra are."
@@ -89,7 +90,7 @@ def too_few_to_tell(result: Score) -> bool:
 
 def _doubt_notice(result: Score) -> Notice:
     if too_few_to_tell(result):
-        units = count(result.groups, "group") if result.groups else count(result.rows, "row")
+        units = count(result.groups or result.rows, result.nouns[bool(result.groups)])
         text = (
             f"So few rows cannot tell how good the model is, or whether it beats guessing: the "
             f"score rests on {units}. Test it on more before you rely on it."
@@ -133,8 +134,9 @@ def _class_notices(data: Dataset, held: Dataset) -> list[Notice]:
         lone = common & ~unscored & (np.bincount(pairs % len(names), minlength=len(names)) == 1)
         if lone.any():
             text = (
-                f"Only one group has the class {listing(names[lone])}. It cannot be both learned "
-                "and tested, so its rows count as errors. Add groups of it."
+                f"Only one {data.group_noun} has the class {listing(names[lone])}. It cannot be "
+                "both learned and tested, so its rows count as errors. Add "
+                f"{data.group_noun}s of it."
             )
             notices.append(Notice("rare class", text))
     return notices

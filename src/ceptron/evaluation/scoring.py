@@ -57,6 +57,7 @@ def score(
         linear_value,
         details,
         None if held.groups is None else held.n_units,
+        (held.table.schema.row_noun, held.group_noun),
     )
 
 

@@ -66,7 +66,7 @@ def hold_out(data: Dataset, fraction: float, seed: int) -> Split:
 def manner(data: Dataset) -> str:
     """How the splits were made, to end a description of them."""
     phrases = {
-        ", by group": data.all_groups,
+        f", by {data.group_noun}": data.all_groups,
         ", copies kept together": data.all_units,
         ", on later rows": data.all_times,
     }
@@ -89,8 +89,9 @@ def _most_parts(data: Dataset) -> int:
     units = independent_units(data)
     for noun in units:
         if units[noun] == 1:
+            what = data.group_noun if noun == "group" else noun
             raise CeptronError(
-                f"With just 1 {noun}, no rows can be held out for validation. Add more {noun}s."
+                f"With just 1 {what}, no rows can be held out for validation. Add more {what}s."
             )
     return min(units.values())
 

@@ -9,6 +9,7 @@ import numpy as np
 from ceptron.base.errors import Notice, count, figure
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
+from ceptron.data.table import Origins
 from ceptron.evaluation.metrics import LEAST_PROBABILITY, metric_of
 from ceptron.evaluation.strays import isolated
 from ceptron.model import predict
@@ -106,10 +107,16 @@ def input_suspects(model: Model, data: Dataset) -> list[Suspect]:
     ]
 
 
-def ranked(suspects: Iterable[Suspect]) -> list[Suspect]:
-    """Worst first. A row that is there twice keeps its first reason, and its higher score."""
+def ranked(suspects: Iterable[Suspect], origins: Origins | None = None) -> list[Suspect]:
+    """Worst first. A row that is there twice keeps its first reason, and its higher score.
+
+    With `origins`, the rows become their recordings.
+    """
     by_row: dict[int, Suspect] = {}
     for one in suspects:
+        if origins:
+            at = int(origins.recordings[one.row])
+            one = replace(one, row=at, name=origins.names[at])
         first = by_row.get(one.row, one)
         score, gross = max(first.score, one.score), first.gross or one.gross
         by_row[one.row] = replace(first, score=score, gross=gross)
@@ -130,17 +137,22 @@ def held_out_suspects(
 
 
 def naming(suspects: Iterable[Suspect], most: int = MOST_NAMED) -> list[str]:
-    return [f"Row {one.row + 1:,}: {one.reason}." for one in list(suspects)[:most]]
+    some = list(suspects)[:most]
+    return [
+        f"In {one.name}: {one.reason}." if one.name else f"Row {one.row + 1:,}: {one.reason}."
+        for one in some
+    ]
 
 
 def gross_notices(model: Model, left_out: Dataset) -> list[Notice]:
     """Of the rows that would spoil a model, whether they were left out or not."""
     gross, score = [one for one in model.record.suspects or () if one.gross], model.record.score
     n_out = len(left_out.rows)
+    noun, counting = ("recording", "") if model.schema.recordings else ("row", ", counting from 1")
     notices = []
     if n_out:
         text = (
-            f"Left out {count(n_out, 'row')} that would have spoiled the model, counting from 1. "
+            f"Left out {count(n_out, noun)} that would have spoiled the model{counting}. "
             f"{' '.join(naming(one for one in gross if one.left_out))}"
         )
         if score is not None and model.labels.task == "regression":
@@ -154,8 +166,8 @@ def gross_notices(model: Model, left_out: Dataset) -> list[Notice]:
         notices.append(Notice("left out", text + remedy))
     if kept := [one for one in gross if not one.left_out]:
         text = (
-            f"The model was trained on {count(len(kept), 'row')} that may spoil it and its score, "
-            f"counting from 1. {' '.join(naming(kept))} Check the values."
+            f"The model was trained on {count(len(kept), noun)} that may spoil it and its score"
+            f"{counting}. {' '.join(naming(kept))} Check the values."
         )
         notices.append(Notice("suspect rows", text))
     return notices

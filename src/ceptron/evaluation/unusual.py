@@ -10,8 +10,10 @@ from ceptron.data.profile import Profile, evenly
 from ceptron.data.table import Table
 from ceptron.evaluation import splits
 from ceptron.evaluation.strays import isolated
-from ceptron.model.clusters import Clusters
+from ceptron.model.centroids import Centroids
+from ceptron.model.clusters import LEAST_MEMBERS, Clusters
 from ceptron.model.detector import (
+    CLUSTERS,
     FALSE_ALARMS,
     LEAST_LIMITS,
     SUBSPACE,
@@ -25,6 +27,7 @@ from ceptron.model.reference import Limits, Reference
 from ceptron.preprocessing.primitives import Rescale
 
 SHARES = np.array([0.003, 0.006, 0.035])  # of ordinary rows that fail each check
+CENTROID_SHARE = 0.03
 MOST_ROWS, MOST_CELLS = 4500, 1_000_000
 FOLDS, LEAST_UNITS = 4, 4
 # A quick fit must stay quick, so its checks get one cell for so many weights x rows x epochs.
@@ -38,20 +41,28 @@ class Size(NamedTuple):
     clusters: int = 384
 
 
-def with_reference(model: Model, data: Dataset, thorough: bool) -> Model:
+def with_reference(
+    model: Model, data: Dataset, thorough: bool, columns: np.ndarray | None = None
+) -> Model:
     """`data` has its training rows, which were read before it chose their channels."""
     data = replace(data, table=replace(data.table, schema=model.schema))
     work = data.n_rows * model.n_parameters * model.members[0].history.epochs
     cells = None if thorough else max(work // WORK_PER_CELL, LEAST_CELLS)
-    return replace(model, reference=fit_reference(data, model.record.seed, most_cells=cells))
+    return replace(
+        model, reference=fit_reference(data, model.record.seed, most_cells=cells, columns=columns)
+    )
 
 
 def fit_reference(
-    data: Dataset, seed: int, size: Size | None = None, most_cells: int | None = None
+    data: Dataset,
+    seed: int,
+    size: Size | None = None,
+    most_cells: int | None = None,
+    columns: np.ndarray | None = None,
 ) -> Reference:
     """Without `most_cells`, every row is held out in turn, which steadies the limits."""
     size, schema = size or Size(), data.table.schema
-    whole = Reference.of(data.profile())
+    whole = Reference.of(data.profile(), columns=columns)
     most_rows = min(most_cells or MOST_CELLS, MOST_CELLS) // (len(schema.columns) + ROW_CELLS)
     some = data.take(evenly(data.rows, int(np.clip(most_rows, LEAST_ROWS, MOST_ROWS))))
     n_units = min(splits.independent_units(some).values())
@@ -83,7 +94,33 @@ def fit_reference(
         mahalanobis = replace(mahalanobis, distances=np.sort(held[:, SUBSPACE]))
     usual = np.maximum(list(map(limit_of, held.T, SHARES)), LEAST_LIMITS)
     limits = Limits(usual, held.max(axis=0), min(len(held), n_units))
-    return replace(whole, mahalanobis=mahalanobis, clusters=reference.clusters, limits=limits)
+    centroids = _centroids(some, cells, folds)
+    return replace(
+        whole,
+        mahalanobis=mahalanobis,
+        clusters=reference.clusters,
+        limits=limits,
+        centroids=centroids,
+    )
+
+
+def _centroids(data: Dataset, cells: np.ndarray, folds: list[splits.Split]) -> Centroids | None:
+    """For classes of recordings, if each has so many that its centre is none of them."""
+    if not data.table.schema.recordings or data.labels.task != "classification":
+        return None
+    y = data.y
+    if np.isnan(y).any() or np.unique(y, return_counts=True)[1].min() < LEAST_MEMBERS:
+        return None
+    distances = []
+    for fold in folds:
+        fitted, held = (np.searchsorted(data.rows, rows) for rows in fold)
+        if twin := Centroids.fit(cells[fitted], y[fitted]):
+            distances.append(twin.distance(cells[held])[:, 0])
+    whole = Centroids.fit(cells, y)
+    if whole is None or len(distances) < len(folds):
+        return None
+    limit = limit_of(np.concatenate(distances), CENTROID_SHARE)
+    return whole.in_units_of(max(limit, LEAST_LIMITS[CLUSTERS]))
 
 
 def _shaped(reference: Reference, cells: np.ndarray, size: Size) -> Reference:
@@ -115,4 +152,7 @@ def admitting(model: Model, table: Table, rows: np.ndarray) -> Model:
         limits = Limits(
             np.maximum(limits.usual, usual), np.maximum(limits.greatest, greatest), limits.n_held
         )
+        if centroids := reference.centroids:
+            limit = max(1.0, MARGIN * float(centroids.distance(cells).max()))
+            reference = replace(reference, centroids=centroids.in_units_of(limit))
     return replace(model, reference=replace(reference, limits=limits))

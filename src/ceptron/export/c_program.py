@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ceptron.export import c_library
 from ceptron.export.graph import Float, Graph, UnusualGraph, unknown_primitive
+from ceptron.export.quantised import as_bytes
 from ceptron.export.wording import INFIX, infix
 from ceptron.preprocessing.primitives import (
     Affine,
@@ -22,9 +23,14 @@ from ceptron.preprocessing.primitives import (
     Rescale,
 )
 
-C_TYPES: dict[DTypeLike, str] = {np.float32: "float", np.float64: "double", np.int32: "int"}
-# Of machine code, a little more than GCC makes for a Cortex-M at -Os.
-LOOP_BYTES, STATEMENT_BYTES, FRAME_BYTES = 30, 20, 256
+C_TYPES: dict[DTypeLike, str] = {
+    np.float32: "float",
+    np.float64: "double",
+    np.int32: "int",
+    np.int8: "signed char",
+}
+START = {"add": 0.0, "maximum": -3e38}  # of a reduction
+MOST_REPEATS = 3  # times that a rescaled input is computed anew, so as to need no buffer
 
 
 def c_literal(value: float, dtype: type[np.number]) -> str:
@@ -42,17 +48,50 @@ class Buffer:
     readers: int = 0  # of its present contents; without any, it is free
 
 
-class CProgram:
-    """The constants, functions, buffers and statements of one graph."""
+class CLibrary:
+    """The tables and the helpers of one file, which its programs share."""
 
-    def __init__(self, graph: Graph, prefix: str = "model") -> None:
-        self.graph, self.prefix = graph, prefix
+    def __init__(self, prefix: str) -> None:
+        self.prefix = prefix
         self.constants: dict[str, np.ndarray] = {}
         self.functions: dict[str, str] = {}
+        self._names: dict[tuple[str, bytes], str] = {}
+
+    def constant(self, values: ArrayLike, dtype: DTypeLike) -> str:
+        array = np.asarray(values, dtype).ravel()
+        name = f"{self.prefix}_k{len(self.constants) + 1}"
+        name = self._names.setdefault((array.dtype.str, array.tobytes()), name)
+        self.constants[name] = array
+        return name
+
+    def function(self, name: str, template: str, takes: Float, gives: Float | None = None) -> str:
+        T, U = C_TYPES[takes], C_TYPES[gives or takes]
+        name = f"{self.prefix}_{name}_{T[0]}{U[0]}"
+        if name not in self.functions:
+            self.functions[name] = self.spell(template, takes, name=name, U=U, **c_library.BITS[T])
+        return name
+
+    def spell(self, template: str, real: Float, **words: object) -> str:
+        if "$blank" in template:
+            words["blank"] = self.function("blank", c_library.BLANK, real)
+        suffix = "f" if real is np.float32 else ""
+        return (
+            Template(template).substitute(words, T=C_TYPES[real], f=suffix, P=self.prefix).strip()
+        )
+
+
+class CProgram:
+    """The buffers and the statements of one graph.
+
+    A microcontroller has little RAM, so a value gets a buffer only if it must: a sum takes its
+    terms one by one as they are computed.
+    """
+
+    def __init__(self, graph: Graph, library: CLibrary) -> None:
+        self.graph, self.library = graph, library
         self.buffers: list[Buffer] = []
         self.body: list[str] = []
         self._stored: dict[Node, Buffer] = {}
-        self._bins: dict[int, tuple[str, str]] = {}  # members share their encoder's bin edges
 
         for node in graph.sections:
             if node is graph.output:
@@ -63,7 +102,8 @@ class CProgram:
                 self._stored[node] = buffer
         if isinstance(graph, UnusualGraph):
             self.buffers.append(Buffer("output", graph.real, graph.output.width))
-            self._loop(graph.output.width, "if (!(output[j] <= 1)) return j + 1;")
+            failed = library.spell("$blank(output[j]) || output[j] > 1", graph.real)
+            self._loop(graph.output.width, f"if ({failed}) return j + 1;")
             self.body.append("return 0;")
         elif graph.model.labels.task == "classification":
             self.body.append("int best = 0;")
@@ -71,31 +111,54 @@ class CProgram:
             self.body.append("return best;")
 
     @property
-    def flash_bytes(self) -> int:
-        """Constants and code, without the C library's own functions."""
-        labels = self.graph.model.labels
-        named = labels.task == "classification" and not isinstance(self.graph, UnusualGraph)
-        classes = labels.classes if named else ()
-        strings = sum(len(str(label).encode(errors="replace")) + 8 for label in classes)
-        statements = sum(text.count(";") for text in self.functions.values())
-        code = LOOP_BYTES * len(self.body) + STATEMENT_BYTES * statements
-        if self.graph.real is np.float64:
-            code = code * 3 // 2
-        return sum(array.nbytes for array in self.constants.values()) + strings + code
-
-    @property
-    def stack_bytes(self) -> int:
-        return sum(np.dtype(one.dtype).itemsize * one.size for one in self.buffers) + FRAME_BYTES
+    def buffer_bytes(self) -> int:
+        return sum(np.dtype(one.dtype).itemsize * one.size for one in self.buffers)
 
     def _is_deferred(self, node: Node) -> bool:
         """Whether it needs no buffer, since its consumer computes it."""
-        consumers = [consumer.primitive for consumer in self.graph.consumers[node]]
-        if isinstance(node.primitive, Cells | Constant):
-            return all(isinstance(one, Elementwise | Rescale | Concat) for one in consumers)
-        if isinstance(node.primitive, Elementwise | Rescale):
-            return self.graph.merges(node)
-        in_place = isinstance(node.primitive, Affine | Filter | Lookup | Concat)
-        return in_place and self.graph.merges(node) and isinstance(consumers[0], Concat)
+        if not (consumers := self.graph.consumers[node]):
+            return False
+        by_element = all(
+            isinstance(one.primitive, Elementwise | Rescale | Concat | Affine | Reduction)
+            for one in consumers
+        )
+        match node.primitive, *(source.primitive for source in node.inputs):
+            case (Cells() | Constant(),):
+                return by_element
+            case Rescale(), Cells() if by_element and len(consumers) <= MOST_REPEATS:
+                return node.inputs[0] not in self._stored
+            case Elementwise() | Rescale(), *_:
+                return self.graph.merges(node) or self._is_summed(node)
+            case Concat(), *_ if self._is_summed(node):
+                return True
+        [consumer, *others] = consumers
+        in_place = (
+            not others and isinstance(consumer.primitive, Concat) and not self._is_summed(node)
+        )
+        if isinstance(node.primitive, Affine):  # whose sums must be kept in its own type
+            return (
+                in_place
+                and not self._is_deferred(consumer)
+                and self.graph.dtype(consumer) is self.graph.dtype(node)
+            )
+        return in_place and isinstance(node.primitive, Filter | Lookup | Concat)
+
+    def _is_summed(self, node: Node) -> bool:
+        """Whether its values only go, one by one, into an affine map or a reduction."""
+        consumers = self.graph.consumers[node]
+        if len(consumers) != 1:
+            return False
+        primitive = consumers[0].primitive
+        return (
+            self._is_summed(consumers[0])
+            if isinstance(primitive, Concat)
+            else isinstance(primitive, Affine | Reduction)
+        )
+
+    def _parts(self, node: Node) -> list[Node]:
+        if isinstance(node.primitive, Concat) and node not in self._stored:
+            return [part for source in node.inputs for part in self._parts(source)]
+        return [node]
 
     def _allocate(self, node: Node) -> Buffer:
         dtype = self.graph.dtype(node)
@@ -115,31 +178,51 @@ class CProgram:
     def _write(self, node: Node, out: Buffer, at: int = 0) -> None:
         """The statements that put its values in `out`, from position `at`."""
         place = f"{out.name} + {at}" if at else out.name
+        index = f"{at} + j" if at else "j"
         match None if node in self._stored else node.primitive:
             case Concat():
                 for part in node.inputs:
                     self._write(part, out, at)
                     at += part.width
-            case Affine(matrix, offset):
-                terms = self._constant(np.vstack([offset, matrix]).T, self.graph.dtype(node))
-                self._run("affine", c_library.AFFINE, node, out, place, node.width, terms)
+            case Affine() as affine:
+                offsets = self._table(affine.offset, out.dtype)
+                self._loop(node.width, f"{out.name}[{index}] = {offsets};")
+                self._accumulate(node, affine.matrix, place)
             case Filter(starts, weights):
                 distinct, rows = np.unique(weights, axis=0, return_inverse=True)
-                places = self._constant(np.column_stack([starts, rows.ravel()]), np.int32)
-                kernels = self._constant(distinct, self.graph.dtype(node))
+                places = self.library.constant(np.column_stack([starts, rows.ravel()]), np.int32)
+                kernels = self.library.constant(distinct, self.graph.dtype(node))
                 terms = f"{node.width}, {weights.shape[1]}, {places}, {kernels}"
                 self._run("filter", c_library.FILTER, node, out, place, terms)
             case Lookup() as lookup:
-                table = self._constant(np.concatenate(lookup.tables), np.float32)
+                table = self.library.constant(np.concatenate(lookup.tables), np.float32)
                 units, bins = lookup.tables[0].shape[1], self._bins_of(lookup, node.inputs[0])
                 self._run("lookup", c_library.LOOKUP, node, out, place, units, *bins, table)
             case Reduction(function):
-                total, source = f"{out.name}[{at}]", self._read(node.inputs[0])
-                step = self._apply(Elementwise(function), out.dtype, total, f"{source}[j]")
-                self._loop(node.inputs[0].width, f"{total} = j ? {step} : {source}[0];")
+                total = f"{out.name}[{at}]"
+                self.body.append(f"{total} = {c_literal(START[function], out.dtype)};")
+                for part in self._parts(node.inputs[0]):
+                    x = self._element(part, out.dtype)
+                    step = self._apply(Elementwise(function), out.dtype, total, x)
+                    self._loop(part.width, f"{total} = {step};")
             case _:
-                index = f"{at} + j" if at else "j"
                 self._loop(node.width, f"{out.name}[{index}] = {self._element(node, out.dtype)};")
+
+    def _accumulate(self, node: Node, matrix: np.ndarray, place: str) -> None:
+        dtype, small, first = self.graph.dtype(node), as_bytes(matrix), 0
+        for part in self._parts(node.inputs[0]):
+            x, rows = self._element(part, dtype), slice(first, first + part.width)
+            if small:
+                name = self.library.function("accumulate8", c_library.ACCUMULATE_BYTES, dtype)
+                weights = self.library.constant(small[0][rows], np.int8)
+                x = f"{x} * {self._table(small[1][rows], dtype)}"
+            else:
+                name = self.library.function("accumulate", c_library.ACCUMULATE, dtype)
+                weights = self.library.constant(matrix[rows], dtype)
+            self._loop(
+                part.width, f"{name}({place}, {node.width}, {x}, {weights} + {node.width} * j);"
+            )
+            first += part.width
 
     def _element(self, node: Node, wanted: Float) -> str:
         """An expression for its value j."""
@@ -150,16 +233,12 @@ class CProgram:
             case Constant(values) if node.width == 1:
                 text = c_literal(values[0], dtype)
             case Constant(values):
-                text = f"{self._constant(values, dtype)}[j]"
-            case Cells(columns) if node.width == 1:
-                text = f"input[{columns[0]}]"
-            case Cells(columns) if (np.diff(columns) == 1).all():
-                text = f"input[{columns[0]} + j]" if columns[0] else "input[j]"
+                text = self._table(values, dtype)
             case Cells(columns):
-                text = f"input[{self._constant(columns, np.int32)}[j]]"
+                text = self._cell(columns)
             case Rescale(fill, center, scale, softness):
-                terms = self._constant(np.column_stack([fill, center, scale]), dtype)
-                name = self._function("rescale", c_library.RESCALE, dtype, dtype)
+                terms = self.library.constant(np.column_stack([fill, center, scale]), dtype)
+                name = self.library.function("rescale", c_library.RESCALE, dtype)
                 x = self._element(node.inputs[0], dtype)
                 text = f"{name}({x}, {terms} + 3 * {j}, {c_literal(softness, dtype)})"
             case Elementwise() as primitive:
@@ -170,6 +249,16 @@ class CProgram:
                 raise unknown_primitive(unknown, "C")
         return text if dtype is wanted else f"({C_TYPES[wanted]}){text}"
 
+    def _cell(self, columns: np.ndarray) -> str:
+        if len(columns) == 1:
+            at = str(columns[0])
+        elif (np.diff(columns) == 1).all():
+            at = f"{columns[0]} + j" if columns[0] else "j"
+        else:
+            at = self._table(columns, np.int32)
+        recordings = self.graph.model.schema.recordings
+        return f"{self.library.prefix}_feature(input, {at})" if recordings else f"input[{at}]"
+
     def _apply(self, primitive: Elementwise, dtype: Float, *operands: str) -> str:
         function = primitive.function
         if function in INFIX:
@@ -178,35 +267,23 @@ class CProgram:
             raise unknown_primitive(primitive, "C")
         parameters = "$T x" if len(operands) == 1 else "$T x, $T y"
         template = f"static $T $name({parameters}) {{ return {c_library.EXPRESSIONS[function]}; }}"
-        return f"{self._function(function, template, dtype, dtype)}({', '.join(operands)})"
+        return f"{self.library.function(function, template, dtype)}({', '.join(operands)})"
 
     def _run(self, name: str, template: str, node: Node, out: Buffer, *arguments: object) -> None:
         """Call a function that takes the whole of the node's input."""
         [source] = node.inputs
-        name = self._function(name, template, self.graph.dtype(source), out.dtype)
+        name = self.library.function(name, template, self.graph.dtype(source), out.dtype)
         listed = ", ".join(map(str, (self._read(source), source.width, *arguments)))
         self.body.append(f"{name}({listed});")
 
-    def _function(self, name: str, template: str, takes: Float, gives: Float) -> str:
-        name = f"{self.prefix}_{name}_{C_TYPES[takes][0]}{C_TYPES[gives][0]}"
-        suffix = "f" if takes is np.float32 else ""
-        text = Template(template).substitute(
-            name=name, T=C_TYPES[takes], U=C_TYPES[gives], f=suffix
-        )
-        self.functions[name] = text.strip()
-        return name
-
     def _bins_of(self, lookup: Lookup, source: Node) -> tuple[str, str]:
-        if id(lookup.edges) not in self._bins:
-            counts = self._constant([len(own) for own in lookup.edges], np.int32)
-            edges = np.concatenate(list(map(np.append, lookup.fill, lookup.edges)))
-            self._bins[id(lookup.edges)] = counts, self._constant(edges, self.graph.dtype(source))
-        return self._bins[id(lookup.edges)]
+        counts = self.library.constant([len(own) for own in lookup.edges], np.int32)
+        edges = np.concatenate(list(map(np.append, lookup.fill, lookup.edges)))
+        return counts, self.library.constant(edges, self.graph.dtype(source))
 
-    def _constant(self, values: ArrayLike, dtype: DTypeLike) -> str:
-        name = f"{self.prefix}_k{len(self.constants) + 1}"
-        self.constants[name] = np.asarray(values, dtype).ravel()
-        return name
+    def _table(self, values: ArrayLike, dtype: DTypeLike) -> str:
+        """An expression for entry j."""
+        return f"CEPTRON_{C_TYPES[dtype]}({self.library.constant(values, dtype)} + j)"
 
     def _loop(self, count: int, statement: str) -> None:
         self.body.append(f"for (int j = 0; j < {count}; j++) {statement}")

@@ -8,10 +8,11 @@ from onnx import ValueInfoProto, helper
 
 from ceptron.base.errors import CeptronError, Notice
 from ceptron.data.columns import locate
-from ceptron.data.schema import UNSEEN, Column, Schema
+from ceptron.data.schema import UNSEEN, Column, RecordingSchema, Schema
 from ceptron.data.text import BLANK_WORDS
 from ceptron.export.graph import Graph
 from ceptron.export.onnx_builder import OnnxBuilder, tensor_type
+from ceptron.export.onnx_recordings import feature_row
 from ceptron.export.wording import meaning, title
 
 OPSETS, IR_VERSION = {"": 17, "ai.onnx.ml": 2}, 8  # old enough for the runtimes in service
@@ -23,11 +24,12 @@ def onnx_bytes(graph: Graph, checks: Graph | None, notices: list[Notice]) -> byt
     results = ["prediction"] if labels.task == "regression" else ["label", "probabilities"]
     if checks:
         results.append("unusual")
-    names = (
-        ["X"] if model.schema.all_numbers else _input_names(model.schema.names, results, notices)
-    )
+    schema = model.schema
+    names = ["X"] if schema.all_numbers else _input_names(schema.names, results, notices)
     op = OnnxBuilder(graph, names)
-    inputs, cells = _inputs(op, model.schema, names)
+    inputs, cells = (
+        _readings(op, schema.recordings) if schema.recordings else _inputs(op, schema, names)
+    )
     estimates = op.translate(graph, cells)
     outputs = _numbers(op, estimates) if labels.task == "regression" else _classes(op, estimates)
     if checks:
@@ -49,7 +51,7 @@ def onnx_bytes(graph: Graph, checks: Graph | None, notices: list[Notice]) -> byt
         producer_name="ceptron",
         doc_string=title(model) + " Inputs are raw values. A blank is NaN, or the empty string.",
     )
-    about = {"columns": model.schema.names, "targets": labels.names, "classes": labels.classes}
+    about = {"columns": schema.raw.names, "targets": labels.names, "classes": labels.classes}
     helper.set_model_props(proto, {key: json.dumps(value) for key, value in about.items()})
     return proto.SerializeToString()
 
@@ -72,6 +74,18 @@ def _input_names(columns: list[str], results: list[str], notices: list[Notice]) 
 
 def _port(name: str, dtype: DTypeLike, *shape: int, about: str = "") -> ValueInfoProto:
     return helper.make_tensor_value_info(name, tensor_type(dtype), ["rows", *shape], about)
+
+
+def _readings(op: OnnxBuilder, schema: RecordingSchema) -> tuple[list[ValueInfoProto], str]:
+    """One recording or window goes in, and one row of cells comes out."""
+    about = "One recording or window, with the sensors of the metadata entry 'columns'."
+    shape: list[str | int] = ["readings", len(schema.sensors.columns)]
+    inputs = [helper.make_tensor_value_info("X", tensor_type(op.graph.real), shape, about)]
+    if schema.clock:
+        about = f"Of each reading, as in {schema.clock.name!r}: {meaning(schema.clock)}."
+        inputs.append(helper.make_tensor_value_info("time", tensor_type(float), shape[:1], about))
+    row = feature_row(op, schema, "X", "time" if schema.clock else None)
+    return inputs, op.cast(row, op.graph.real)
 
 
 def _inputs(op: OnnxBuilder, schema: Schema, names: list[str]) -> tuple[list[ValueInfoProto], str]:

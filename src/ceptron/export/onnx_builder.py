@@ -68,6 +68,14 @@ class OnnxBuilder:
     def cast(self, value: str, dtype: DTypeLike) -> str:
         return self("Cast", value, to=tensor_type(dtype))
 
+    def sorted_positions(self, x: str, n_rows: str) -> str:
+        """For each column, its rows from the least value to the greatest."""
+        values, positions = (f"{self._prefix}{len(self.nodes)}{which}" for which in "vp")
+        self.nodes.append(
+            helper.make_node("TopK", [x, n_rows], [values, positions], axis=0, largest=0)
+        )
+        return positions
+
     def translate(self, graph: Graph, cells: str) -> str:
         """Add a whole graph of the model, and return the name of its output."""
         names: dict[Node, str] = {}

@@ -7,6 +7,7 @@ from ceptron.export.graph import Float
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.model.reference import LEVELS
+from ceptron.model.target import Target
 from ceptron.preprocessing.primitives import (
     Affine,
     Cells,
@@ -20,6 +21,7 @@ from ceptron.preprocessing.primitives import (
 
 ROUNDING = 2.0**-24
 TOLERANCE = 4e-5  # in logits; the exports promise 1e-4
+FEATURE_TOLERANCE = 1e-3  # for recordings, whose running sums round more than one row does
 PROBES = 500
 MOST_CHANNELS = 16  # in a longer spectrum, the signal is a small difference between long sums
 
@@ -27,16 +29,25 @@ MOST_CHANNELS = 16  # in a longer spectrum, the signal is a small difference bet
 def needed_float(model: Model) -> Float:
     target = model.target
     nodes = walk([encoder.output for encoder in model.encoders])
+    if model.schema.recordings:  # whose readings were rounded in training, if float32 suits them
+        narrow = model.schema.recordings.precise or _out_of_range(
+            target.scale, np.array(target.bounds)
+        )
+        return np.float64 if narrow or _blurs_targets(target, FEATURE_TOLERANCE) else np.float32
     too_narrow = (
         len(model.schema.positions("date"))
         or len(model.schema.channels) > MOST_CHANNELS
         or model.schema.transfer
-        or (ROUNDING * np.abs(target.offset) > TOLERANCE / 4 * np.abs(target.scale)).any()
+        or _blurs_targets(target, TOLERANCE)
         or _out_of_range(target.scale, np.array(target.bounds))
         or any(map(_needs_double, nodes))
         or _rounding_shows(model, _probes(model, nodes))
     )
     return np.float64 if too_narrow else np.float32
+
+
+def _blurs_targets(target: Target, tolerance: float) -> bool:
+    return bool((ROUNDING * np.abs(target.offset) > tolerance / 4 * np.abs(target.scale)).any())
 
 
 def _out_of_range(*constants: np.ndarray) -> bool:

@@ -14,14 +14,14 @@ from ceptron.io.options import Log
 
 # What loggers write for a failed reading: nines, round negatives, and the ends of binary ranges.
 _SENTINEL = re.compile(r"-?9{2,}(\.9+)?|-[1-9]0{2,}|-999\.25|-12[78]|-?3276[78]|65535|.*e\+[2-9]\d")
-_AXIS_NAME = re.compile(r"(?i)wave|raman|lambda|λ|m/z|cm.{0,2}(-1|⁻¹)|1/cm|(?<![a-z])(nm|wl|wn)\b")
+AXIS_NAME = re.compile(r"(?i)wave|raman|lambda|λ|m/z|cm.{0,2}(-1|⁻¹)|1/cm|(?<![a-z])(nm|wl|wn)\b")
 LEAST_VALUES = 8  # distinct ones, to show a column's range
 COMPARED_COLUMNS = 50
 
 
 def raise_doubts(frame: pl.DataFrame, log: Log) -> None:
     """As notices in the log."""
-    if log.options.transpose is None and not log.habits.transposed:
+    if log.options.transpose is None and not log.habits.transposed and not log.of_recordings:
         _doubt_orientation(frame, log)
     if log.known:
         _doubt_percentages(frame, log)
@@ -46,7 +46,7 @@ def _doubt_orientation(frame: pl.DataFrame, log: Log) -> None:
 def _has_spectra_in_columns(frame: pl.DataFrame) -> bool:
     """An axis beside columns that are alike. Only its name, or words in it, tell it from a time."""
     first, *others = frame.get_columns()[:COMPARED_COLUMNS]
-    named = _AXIS_NAME.search(first.name)
+    named = AXIS_NAME.search(first.name)
     if len(others) < 3 or frame.height > 50_000 or not (named or first.dtype == pl.String):
         return False
     if any(not one.dtype.is_numeric() and one.dtype != pl.String for one in (first, *others)):

@@ -1,34 +1,45 @@
-"""A folder, or several files, with one file for each spectrum."""
+"""A folder, or several files, with one file for each spectrum or recording."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.base.files import PathLike
+from ceptron.base.integers import ceil_div
+from ceptron.data.recordings.clock import HINTS_AT_TIME
+from ceptron.io.doubts import AXIS_NAME
 from ceptron.io.formats import open_table
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.formats.instrument import InstrumentFile
 from ceptron.io.infer import infer_types
+from ceptron.io.layout import EMPTY
 from ceptron.io.options import Log
+from ceptron.io.readings import one_after_another
 from ceptron.io.source import Source
 from ceptron.io.spectra import Spectrum, tabulate
 
 _LITTER = re.compile(r"(?i)\..*|~\$.*|__macosx|thumbs\.db|desktop\.ini")
 _NO_DATA = re.compile(r"(?i)(read.?me|licen[cs]e)(\..*)?|.*\.(ceptron|md|pdf|docx?|html|png|jpe?g)")
+PROBED_FILES = 5  # that tell whether a folder holds spectra or recordings
+
+Content = TypeVar("Content")
 
 
 class Folder(TableFile):
     def __init__(self, paths: Sequence[PathLike], log: Log) -> None:
-        self.log = log
+        self.log, self._told = log, set[str]()
         self.files = [file for path in paths for file in _files(Path(path), log)]
         if not self.files:
-            raise CeptronError("It holds no files of spectra. Check that it is the right folder.")
+            raise CeptronError(
+                "It holds no files of spectra or recordings. Check that it is the right folder."
+            )
         whole_folder = len(paths) == 1 and os.path.isdir(paths[0])
         parents = [os.path.abspath(file.parent) for file in self.files]
         self.root = os.path.abspath(paths[0]) if whole_folder else os.path.commonpath(parents)
@@ -38,27 +49,48 @@ class Folder(TableFile):
         return False  # it is no one file
 
     def read(self, verbatim: bool = False) -> Piece:
-        spectra, told = [], set[str]()
+        if self.log.of_recordings is None:
+            some = self.files[:: ceil_div(len(self.files), PROBED_FILES)]
+            votes = [self._read(file, _holds_readings, tell=False) for file in some]
+            self.log.of_recordings = 2 * sum(votes) > len(votes)
+        if self.log.of_recordings:
+            files = [
+                (self._label(file), file.name, self._read(file, _typed)) for file in self.files
+            ]
+            return Piece(one_after_another(files, self.log))
+        spectra = []
         for file in self.files:
-            label = Path(os.path.abspath(file.parent)).relative_to(self.root).as_posix()
-            log = Log(replace(self.log.options, categorical=(), numeric=()))
-            try:
-                found = _spectra_in(open_table(Source(file, log)))
-            except CeptronError as error:
-                raise CeptronError(f"{Path(label, file.name)}: {error}") from error
-            labels: dict[str, object] = {} if label == "." else {"label": label}
+            found, label = self._read(file, _spectra_in), self._label(file)
+            labels: dict[str, object] = {"label": label} if label else {}
             for one in found:
                 names = {"file": file.name} | (one.names if len(found) > 1 else {})
                 spectra.append(replace(one, names=names, values=one.values | labels))
-            # The files are written alike, so each matter is told once.
-            self.log.decisions = log.decisions | self.log.decisions
-            for notice in log.notices:
-                if (matter := notice.text.partition(":")[0]) not in told:
-                    told.add(matter)
-                    self.log.notices.append(replace(notice, text=f"{file.name}: {notice.text}"))
         piece = tabulate(spectra, self.log)
         self.log.identifiers += ["label"] if "label" in piece.cells else []
         return piece
+
+    def _label(self, file: Path) -> str | None:
+        label = Path(os.path.abspath(file.parent)).relative_to(self.root).as_posix()
+        return None if label == "." else label
+
+    def _read(self, file: Path, read: Callable[[TableFile], Content], tell: bool = True) -> Content:
+        options = replace(self.log.options, categorical=(), numeric=(), recording=None)
+        log = Log(options, self.log.known if self.log.of_recordings else None)
+        try:
+            content = read(open_table(Source(file, log)))
+        except CeptronError as error:
+            raise CeptronError(f"{Path(self._label(file) or '', file.name)}: {error}") from error
+        if not tell:
+            return content
+        # The files are written alike, so each matter is told once.
+        if self.log.of_recordings and (file is self.files[0] or not self.log.habits.decimal):
+            self.log.habits = log.habits
+        self.log.decisions = log.decisions | self.log.decisions
+        for notice in log.notices:
+            if (matter := notice.text.partition(":")[0]) not in self._told:
+                self._told.add(matter)
+                self.log.notices.append(replace(notice, text=f"{file.name}: {notice.text}"))
+        return content
 
 
 def _files(path: Path, log: Log) -> list[Path]:
@@ -83,10 +115,37 @@ def _natural(name: str) -> tuple[str, str]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.lower()), name
 
 
+def _typed(file: TableFile) -> pl.DataFrame:
+    """But for its dates and times, which are typed for the whole folder."""
+    cells = file.read().cells
+    if cells.is_empty():
+        raise CeptronError(EMPTY)
+    typed = infer_types(cells, file.dialect, file.log)
+    return typed.with_columns(cells[one.name] for one in typed if one.dtype.is_temporal())
+
+
+def _holds_readings(file: TableFile) -> bool:
+    """A spectrum has an axis that runs one way and is no time, beside one column of values."""
+    if isinstance(file, InstrumentFile):
+        return False
+    frame = _typed(file)
+    if any(AXIS_NAME.search(name) for name in frame.columns[:2]):
+        return False
+    if frame.width != 2 or not all(dtype.is_numeric() for dtype in frame.dtypes):
+        return True
+    steps = np.diff(frame.cast(pl.Float64).drop_nulls().to_numpy(), axis=0)
+    axes = [
+        name
+        for name, own in zip(frame.columns, steps.T, strict=True)
+        if (own >= 0).all() or (own <= 0).all()
+    ]
+    return not axes or any(map(HINTS_AT_TIME.search, axes))
+
+
 def _spectra_in(file: TableFile) -> list[Spectrum]:
     if isinstance(file, InstrumentFile):
         return file.spectra()
-    frame = infer_types(file.read().cells, file.dialect, file.log)
+    frame = _typed(file)
     if frame.width != 2:
         raise CeptronError(
             f"It has {count(frame.width, 'column')}, where a spectrum's file has two: the axis "

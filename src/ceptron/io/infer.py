@@ -130,6 +130,8 @@ def declared_kinds(names: list[str], log: Log) -> dict[str, Kind]:
         for at, kind in zip(locate(known, names), known.values(), strict=True):
             if at != UNSEEN:
                 kinds[names[at]] = kind
+    if log.options.recording is not None:  # or 1.1 and 1.10 would be one
+        kinds[find_column(names, log.options.recording, "--recording")] = "category"
     for wanted in log.options.categorical:
         kinds[find_column(names, wanted, "--categorical")] = "category"
     for wanted in log.options.numeric:

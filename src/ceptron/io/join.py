@@ -55,7 +55,7 @@ def joined_columns(table: pl.DataFrame, second: pl.DataFrame, name: str, log: Lo
 
 
 def _keys(table: pl.DataFrame, second: pl.DataFrame, name: str, log: Log) -> tuple[str, str]:
-    """The columns that pair the rows: one that both have, or one that names the spectra."""
+    """The columns that pair the rows: one that both have, or one that names the samples."""
     stated = log.options.on
     choices = second.columns if stated is None else [find_column(second.columns, stated, "--on")]
     shared = [
@@ -80,7 +80,7 @@ def _keys(table: pl.DataFrame, second: pl.DataFrame, name: str, log: Log) -> tup
     if log.identifiers:
         own = log.identifiers[0]
         raise CeptronError(
-            f"No column of {name} holds the names of the spectra, such as "
+            f"No column of {name} holds the names of the samples, such as "
             f"{listing(_words(table[own]), 3)}. Add one."
         )
     raise CeptronError(

@@ -39,6 +39,7 @@ class ReadOptions:
     keep_case: bool | None = None
     join: PathLike | None = None
     on: str | None = None
+    recording: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal is not None:
@@ -70,6 +71,8 @@ class ReadOptions:
             if self.join is None:
                 raise CeptronError("--on names the key of the file of --join, and there is none.")
             object.__setattr__(self, "on", str(self.on))
+        if self.recording is not None:
+            object.__setattr__(self, "recording", str(self.recording))
         if self.separator is not None:
             object.__setattr__(self, "separator", SEPARATORS.get(self.separator, self.separator))
             if len(self.separator) != 1 or self.separator in '"\r\n':
@@ -95,6 +98,18 @@ class Log:
     percentages: list[str] = field(default_factory=list)  # columns in which 12% was read as 12
     separator: str | None = None
     blanked: dict[str, Notice] = field(default_factory=dict)  # by column, of words such as NA
+    of_recordings: bool | None = None  # whether the rows are readings; None until a folder shows it
+    file_columns: list[str] = field(default_factory=list)  # that tell a folder's recordings apart
+
+    @classmethod
+    def of(
+        cls, options: ReadOptions, model: Schema | None, of_recordings: bool | None = None
+    ) -> "Log":
+        if model and options.recording and not model.recordings:
+            raise CeptronError("The model was trained on rows, so leave --recording out.")
+        if model or options.recording:
+            of_recordings = not model or model.recordings is not None
+        return cls(options, model and model.raw, of_recordings=of_recordings)
 
     def decide(self, matter: str, outcome: str, override: str, notice: bool = False) -> None:
         self.decisions[matter] = Decision(outcome, override)

@@ -47,7 +47,8 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
     path : str, path-like or a list of them
         The file, or "-" for standard input. In a folder or a list, each file is a spectrum: in an
         instrument's format, or as two columns. Its name is the column "file", and the name of any
-        sub-folder is the column "label".
+        sub-folder is the column "label". Files of recordings follow one another in the table;
+        `read_recordings` keeps them apart.
     model : fitted estimator, optional
         The one that will predict these rows. Its columns then settle what a short file cannot
         show, as in the commands: the header, the codes, the decimal mark and the order of dates.
@@ -117,12 +118,17 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
     --------
     >>> table = read_table("odors.csv", missing=-200, categorical="specimen")  # doctest: +SKIP
     """
-    if model is not None and not hasattr(type(model), "_model"):
-        refuse("model", model, "a fitted estimator of ceptron, such as load() returns")
-    known = None if model is None else model._model.schema
-    reading = read_file(path, ReadOptions(**options), known)
+    if options.get("recording") is not None:
+        raise CeptronError("read_table gives one table. Pass recording= to read_recordings.")
+    reading = read_file(path, ReadOptions(**options), schema_of(model))
     warn(reading.log.notices)
     return reading.frame
+
+
+def schema_of(model: Any) -> Schema | None:
+    if model is not None and not hasattr(type(model), "_model"):
+        refuse("model", model, "a fitted estimator of ceptron, such as load() returns")
+    return None if model is None else model._model.schema
 
 
 @dataclass(frozen=True)
@@ -140,12 +146,13 @@ def read_file(
     known: Schema | None = None,
     verbatim: bool = False,
     check: Check = lambda names: None,
+    of_recordings: bool | None = None,
 ) -> Reading:
     """Read a whole file. `known` is a model's schema, which then rules."""
     second = None
     if options.join is not None:
-        second, options = _second_table(options.join, options, known)
-    with _opened(path, Log(options, known)) as file:
+        second, options = _second_table(options.join, options, known and known.raw)
+    with _opened(path, Log.of(options, known, of_recordings)) as file:
         _check_early(file, check, second.frame.columns if second else [])
         reading = with_types(file, file.read(verbatim), file.log)
         if second is None:
@@ -164,10 +171,10 @@ def readings(
     check: Check = lambda names: None,
 ) -> Iterator[Reading]:
     """Read a file to predict, in pieces if it is large. `verbatim` keeps its spelling too."""
-    if options.join is not None:
+    if options.join is not None or known.recordings:
         yield read_file(path, options, known, verbatim, check)
         return
-    with _opened(path, Log(options, known)) as file:
+    with _opened(path, Log.of(options, known)) as file:
         _check_early(file, check, [])
         pieces = file.pieces(verbatim) if file.streams(PREDICTION_BYTES) else [file.read(verbatim)]
         for piece in pieces:
@@ -220,7 +227,7 @@ def with_types(file: TableFile, piece: Piece, log: Log) -> Reading:
     if cells.is_empty():
         raise CeptronError(EMPTY)
     limits.enforce(cells.width, limits.COLUMNS, "columns", "Select or combine columns first.")
-    log.habits.names = tuple(cells.columns)
+    log.habits.names = tuple(name for name in cells.columns if name not in log.file_columns)
     original = cells if piece.original is None else piece.original
     frame = infer_types(cells, file.dialect, log)
     raise_doubts(frame, log)
@@ -258,7 +265,7 @@ def _opened(path: Paths, log: Log) -> Iterator[TableFile]:
 
 def _is_one_spectrum(source: Source) -> bool:
     """Whether a model of spectra is given a single file of two columns."""
-    known = source.log.known
+    known = None if source.log.of_recordings else source.log.known
     if not known or len(known.axis or known.channels) < LEAST_CHANNELS or not source.plain_path:
         return False
     if source.log.options.transpose or known.habits.transposed:

@@ -61,12 +61,7 @@ class Clusters:
         if not len(centres):
             return None
         squares = np.square(u).sum(axis=1) + (centres[nearest] * (centres[nearest] - 2 * z)).sum(1)
-        usual = max(float(np.median(squares)), LEAST_SCATTER)
-        # Two typical rows join each cluster, since a few members understate its scatter.
-        own = (np.bincount(nearest, squares, len(centres)) + 2 * usual) / (
-            np.bincount(nearest, minlength=len(centres)) + 2
-        )
-        scatters = np.maximum(usual * (own / usual) ** LOCALITY, LEAST_SCATTER)
+        scatters = local_scatters(squares, nearest, len(centres))
         fitted = cls(columns, fill, sizes, center, scale, mean, axes, centres, scatters)
         return replace(fitted, axes=axes.astype(np.float32), centres=centres.astype(np.float32))
 
@@ -76,12 +71,26 @@ class Clusters:
         views = _views(self.columns, self.fill, self.sizes)
         u = Node(Rescale(self.center, self.center, self.scale, SOFTNESS), views) - self.mean
         z = Node(Affine(self.axes.astype(float), np.zeros(self.axes.shape[1])), u)
-        # −|u − c|² = 2 z·c − |u|² − |c|², for every centre in one product.
-        centres = self.centres.astype(float)
-        matrix = np.vstack([2 * centres.T, -np.ones(len(centres))]) / self.scatters
-        offset = -np.square(centres).sum(axis=1) / self.scatters
-        closeness = Node(Affine(matrix, offset), joined(z, (u * u).sum()))
-        return (0 - closeness.max()).apply("maximum", 0).apply("sqrt")
+        return nearest_distance(u, z, self.centres.astype(float), self.scatters)
+
+
+def local_scatters(squares: np.ndarray, nearest: np.ndarray, count: int) -> np.ndarray:
+    """The usual squared distance of each cluster, from those of the rows to their `nearest`."""
+    usual = max(float(np.median(squares)), LEAST_SCATTER)
+    # Two typical rows join each cluster, since a few members understate its scatter.
+    own = (np.bincount(nearest, squares, count) + 2 * usual) / (
+        np.bincount(nearest, minlength=count) + 2
+    )
+    return np.maximum(usual * (own / usual) ** LOCALITY, LEAST_SCATTER)
+
+
+def nearest_distance(u: Node, z: Node, centres: np.ndarray, scatters: np.ndarray) -> Node:
+    """From `u` to the nearest centre, which lies along the axes on which `u` has the values `z`."""
+    # −|u − c|² = 2 z·c − |u|² − |c|², for every centre in one product.
+    matrix = np.vstack([2 * centres.T, -np.ones(len(centres))]) / scatters
+    offset = -np.square(centres).sum(axis=1) / scatters
+    closeness = Node(Affine(matrix, offset), joined(z, (u * u).sum()))
+    return (0 - closeness.max()).apply("maximum", 0).apply("sqrt")
 
 
 def _views(columns: np.ndarray, fill: np.ndarray, sizes: np.ndarray) -> Node:

@@ -7,6 +7,7 @@ import numpy as np
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import Notice, count, listing
 from ceptron.data.profile import evenly
+from ceptron.data.recordings.features import family_columns
 from ceptron.data.schema import Schema
 from ceptron.data.table import Table
 from ceptron.model.reference import Limits, Reference
@@ -19,6 +20,12 @@ REASONS = (
     "columns that do not go together as they did in training (off the training rows' subspace)",
     "far from every training row",
     "a category, or a blank, that training never had",
+)
+RECORDING_REASONS = (
+    "a feature outside the training range",
+    "features that do not go together as they did in training",
+    "far from every kind of training recording",
+    "too few readings, or a sensor without a value",
 )
 FALSE_ALARMS = 0.05  # the most that is expected of ordinary rows
 LEAST_LIMITS = np.array([0.5, 3.5, 1.5])  # or the outermost rows of any tidy table would be flagged
@@ -39,6 +46,10 @@ class Detector:
         dates = schema.positions("date")
         units[:, dates] = 20 * DATE_RANGES * least[dates]
         measured = np.setdiff1d(schema.positions("number", "date"), schema.cropped)
+        if schema.recordings and reference.mahalanobis:  # unused features would only add noise
+            measured = family_columns(["baseline", "level"], len(schema.raw.columns))
+            if np.isfinite(self.limits.usual[SUBSPACE]):  # a small chip has no room for more
+                measured = np.union1d(measured, reference.mahalanobis.columns)
         self.columns = measured[reference.blank_share[measured] < 1]
         self._ends, self._units = np.array([low, high])[:, self.columns], units[:, self.columns]
 
@@ -73,14 +84,20 @@ class Detector:
             if len(schema.columns[at].categories) <= max(self.n_rows / 5, 10)
         ]
         complete = np.flatnonzero(self.reference.blank_share == 0)
+        if schema.recordings:  # a sensor's features are blank together, so the first one tells
+            complete = complete[
+                (complete < len(schema.raw.columns)) | (complete == len(schema.columns) - 1)
+            ]
         unseen = joined(
             cells_node(0).apply("is_blank") * 0,
             cells_node(closed).apply("equals", -1),
             cells_node(np.setdiff1d(complete, schema.cropped)).apply("is_blank"),
         ).max()
         # Whatever fills a blank may well lie off the subspace, but the blank is the reason.
-        distances = self.distances(np.isfinite(usual)) * (1 - unseen * np.array([0, 1, 1]))
-        return Node(Concat(), distances * (1 / usual), unseen * 2)
+        scores = self.distances(np.isfinite(usual)) * (1 / usual)
+        if centroids := self.reference.centroids:
+            scores = scores.apply("maximum", centroids.distance * np.eye(3)[CLUSTERS])
+        return Node(Concat(), scores * (1 - unseen * np.array([0, 1, 1])), unseen * 2)
 
     def scores_of(self, table: Table, rows: np.ndarray | None = None) -> np.ndarray:
         n_rows = table.n_rows if rows is None else len(rows)
@@ -131,17 +148,17 @@ class Detector:
         reasons, parts = (scores[found] > 1).argmax(axis=1), []
         for reason in dict.fromkeys(reasons.tolist()):
             rows = found[reasons == reason]
-            words = REASONS[reason]
+            words = reasons_of(self.schema)[reason]
             if reason == RANGE:
                 if scores[rows, RANGE].min() > FAR:
                     words = words.replace("outside", "far outside")
                 words += f", in {listing(self.columns_beyond(table.cells(rows[:1000])), 4)}"
-            numbers = listing((first_row + 1 + rows).tolist(), 4)
-            parts.append(f"Row{'s' if len(rows) > 1 else ''} {numbers}: {words}.")
+            parts.append(f"{table.spell_rows(rows, first_row)}: {words}.")
+        noun, counting = table.schema.row_noun, "" if table.origins else ", counting from 1"
         text = (
-            "The model has seen nothing like some of these rows, so do not trust its answers for "
-            f"them. Unusual: {len(found):,} of {count(table.n_rows, 'row')}, counting from 1. "
-            f"{' '.join(parts)} Check the units and the instrument, or train on such rows too."
+            f"The model has seen nothing like some of these {noun}s, so do not trust its answers "
+            f"for them. Unusual: {len(found):,} of {count(table.n_rows, noun)}{counting}. "
+            f"{' '.join(parts)} Check the units and the instrument, or train on such {noun}s too."
         )
         return Notice("unusual", text)
 
@@ -153,6 +170,10 @@ class Detector:
         order = np.argsort(-excess, kind="stable")
         beyond = self.columns[order[excess[order] > self.limits.usual[RANGE]]]
         return [self.schema.names[column] for column in beyond]
+
+
+def reasons_of(schema: Schema) -> tuple[str, ...]:
+    return RECORDING_REASONS if schema.recordings else REASONS
 
 
 def flagged(scores: np.ndarray) -> np.ndarray:

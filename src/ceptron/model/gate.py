@@ -31,7 +31,7 @@ class Gate:
     @classmethod
     def of(cls, schema: Schema, encoder: Encoder, detector: Detector | None) -> "Gate | None":
         rescale = encoder.sole_rescale(schema)
-        plain = schema.all_numbers and not schema.channels and not schema.transfer
+        plain = schema.all_numbers and not (schema.channels or schema.transfer or schema.recordings)
         if rescale is None or rescale.softness or not plain:
             return None
         center, scale = rescale.center[None], rescale.scale[None]

@@ -12,9 +12,10 @@ import numpy as np
 from ceptron.base.activations import ACTIVATIONS
 from ceptron.base.blocks import Block
 from ceptron.base.errors import CeptronError, Notice, warn
+from ceptron.data.inputs import conform_inputs
 from ceptron.data.sources import Tabular
 from ceptron.data.streams import pieces_of, renumbered
-from ceptron.data.table import Table, conform_table, flat_notices
+from ceptron.data.table import Table, flat_notices
 from ceptron.model.detector import Detector, flagged
 from ceptron.model.engines import engine_for
 from ceptron.model.model import Calibration, Model
@@ -39,7 +40,7 @@ def read_rows(
 ) -> Table:
     """`first_row` is the number of rows before `X`, if that is a piece of a table."""
     with renumbered(first_row):
-        table = conform_table(X, model.schema, notices, reader)
+        table = conform_inputs(X, model.schema, notices, reader)
     notices += flat_notices(table, first_row)
     if model.reference is not None:
         notices += model.reference.blank_notices(table)
@@ -69,7 +70,7 @@ def unusual_input(model: Model, X: Tabular, reader: str) -> np.ndarray:
         scores = detector.scores_of(table)
         if not _warned_of_unusual(notices):
             notices += detector.notices_of(table, scores, first_row)
-        flags.append(flagged(scores))
+        flags.append(table.by_recording(flagged(scores)) > 0.5)
     warn(dict.fromkeys(notices))
     return np.concatenate(flags)
 
@@ -89,7 +90,10 @@ def _warned_of_unusual(notices: list[Notice]) -> bool:
 
 
 def logits_of_input(model: Model, X: Tabular, reader: str, n_jobs: int | None) -> np.ndarray:
-    """From rows as the user gave them, with a warning of anything odd."""
+    """From rows as the user gave them, with a warning of anything odd.
+
+    A recording gets the mean of its windows' logits.
+    """
     gate = model.gate
     if gate is not None and (inputs := gate.encode(X)) is not None:
         return model.members[0].network.forward(inputs)
@@ -99,7 +103,7 @@ def logits_of_input(model: Model, X: Tabular, reader: str, n_jobs: int | None) -
         table = read_rows(model, piece, notices, reader, n_rows)
         if not _warned_of_unusual(notices):
             notices += unusual_notices(model, table, n_rows)
-        parts.append(logits(model, table, n_jobs=n_jobs))
+        parts.append(table.by_recording(logits(model, table, n_jobs=n_jobs)))
         n_rows += table.n_rows
     warn(dict.fromkeys(notices))
     return (

@@ -34,6 +34,8 @@ class Score:
         "on_blocks" is `value` as it comes out on blocks of rows.
     groups : int or None
         How many groups those rows are in, if groups were given. The interval counts them.
+    nouns : pair of str
+        What the rows and the groups are, such as windows and recordings.
     """
 
     metric: str
@@ -46,6 +48,7 @@ class Score:
     linear: float | None = None
     details: dict[str, float] = field(default_factory=dict)
     groups: int | None = None
+    nouns: tuple[str, str] = ("row", "group")
 
     @property
     def name(self) -> str:
@@ -85,8 +88,9 @@ class Score:
 
 
 def extent(score: Score) -> str:
-    groups = "" if score.groups is None else f" in {count(score.groups, 'group')}"
-    return count(score.rows, "row") + groups
+    row, group = score.nouns
+    groups = "" if score.groups is None else f" in {count(score.groups, group)}"
+    return count(score.rows, row) + groups
 
 
 def unexplained(error: float, score: Score) -> float:
@@ -112,6 +116,7 @@ class Suspect:
     reason: str
     gross: bool = False  # it would spoil the model or its score
     left_out: bool = False
+    name: str = ""  # of a recording
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from ceptron.base.quantiles import quantiles
 from ceptron.data.profile import Profile, evenly
 from ceptron.data.repeats import fingerprints
 from ceptron.data.table import Table
+from ceptron.model.centroids import Centroids
 from ceptron.model.clusters import Clusters
 from ceptron.model.mahalanobis import Mahalanobis
 from ceptron.preprocessing.primitives import Rescale
@@ -40,13 +41,18 @@ class Reference:
     mahalanobis: Mahalanobis | None
     clusters: Clusters | None = None
     limits: Limits | None = None
+    centroids: Centroids | None = None  # of classes of recordings, in units of their own limit
 
     @classmethod
-    def of(cls, profile: Profile, most_rows: int = SUMMARY_ROWS) -> "Reference":
+    def of(
+        cls, profile: Profile, most_rows: int = SUMMARY_ROWS, columns: np.ndarray | None = None
+    ) -> "Reference":
+        """Distances are measured in these `columns`, or else in all the numbers."""
         cells = profile.table.cells(evenly(profile.sample_rows, most_rows))
         summary = quantiles(cells, None, LEVELS)
         summary[0], summary[-1] = profile.extremes
-        columns = np.setdiff1d(profile.schema.positions("number"), profile.schema.cropped)
+        if columns is None:
+            columns = np.setdiff1d(profile.schema.positions("number"), profile.schema.cropped)
         mahalanobis = None
         if len(columns) and len(cells) >= 3:
             low, median, high = summary[[1, len(LEVELS) // 2, -2]][:, columns]
@@ -77,6 +83,8 @@ class Reference:
         """Of blanks where training had none."""
         surprising = np.isnan(table.extremes[0]) & (self.blank_share == 0)
         surprising[table.schema.cropped] = False
+        if table.schema.recordings:  # whose reader tells of blanks by the sensors' names
+            return []
         if not surprising.any():
             return []
         names = np.array(table.schema.names, object)[surprising]

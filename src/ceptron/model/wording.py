@@ -1,9 +1,9 @@
 """What the default decided about a model's data, in sentences for the command and the report."""
 
-from ceptron.base.errors import listing
+from ceptron.base.errors import count, listing
 from ceptron.model.model import Model
 
-LEAST_SHARE = 0.1  # of a pre-treatment that is worth naming
+LEAST_SHARE = 0.1  # of a pre-treatment, or of a set of features, that is worth naming
 NAMES = {"none": "no pre-treatment", "standard": "scaled channels", "snv": "SNV"}
 
 
@@ -26,8 +26,28 @@ def _in_words(flag: str) -> str:
     return " + ".join(NAMES.get(step) or derivatives[step[-1]] for step in flag.split(","))
 
 
+def recording_lines(model: Model) -> list[str]:
+    own = model.schema.recordings
+    if own is None:
+        return []
+    lengths = " to ".join(dict.fromkeys(f"{length:,}" for length in (own.shortest, own.longest)))
+    lines = [
+        f"It answers every {count(own.step, 'reading')}, from the last {own.window:,}."
+        if own.window
+        else f"It answers once for each recording. Those of training had {lengths} readings."
+    ]
+    if own.clock:
+        unit = " s" if own.clock.kind == "date" or own.clock.date_order else ""
+        lines.append(f"It takes a reading every {own.interval:.4g}{unit} of {own.clock.name!r}.")
+    if "features" in model.record.chosen:
+        shares = model.record.chosen["features"]["pairs"]
+        named = [f"{name} ({share:.0%})" for name, share in shares if share >= LEAST_SHARE]
+        lines.append(f"Features, chosen on held-out recordings: {', '.join(named)}.")
+    return lines
+
+
 def decision_lines(model: Model) -> list[str]:
-    lines, target = spectrum_lines(model), model.target
+    lines, target = [*spectrum_lines(model), *recording_lines(model)], model.target
     amounts = [
         name
         for name, is_amount in zip(model.labels.names, target.amounts, strict=False)

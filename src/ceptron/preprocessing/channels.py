@@ -4,6 +4,7 @@ from itertools import groupby
 
 import numpy as np
 
+from ceptron.base.errors import CeptronError
 from ceptron.data.axis import Axis
 from ceptron.data.profile import Profile, evenly
 from ceptron.data.schema import Schema
@@ -17,6 +18,8 @@ MOST_STRAYS = 8  # other measurements at either end of an array of spectra
 
 def stated_channels(schema: Schema) -> Axis:
     """For a spectral step: the numbers that are named along an axis, or else all of them."""
+    if schema.recordings:
+        raise CeptronError("A step for spectra does not apply to recordings. Leave it out.")
     numbers, axis = schema.positions("number"), schema.axis
     if axis and (axis.measured or 2 * len(axis) >= len(numbers)):
         return axis
@@ -26,7 +29,7 @@ def stated_channels(schema: Schema) -> Axis:
 def recognised_channels(profile: Profile) -> Axis | None:
     """Those whose names are a measured axis, or along which the rows are smooth."""
     schema, axis = profile.schema, profile.schema.axis
-    if axis and axis.measured:
+    if schema.recordings or (axis and axis.measured):
         return axis
     if axis is None or len(axis) < LEAST_SMOOTH:
         axis = Axis.counting(_longest_run(schema.positions("number")))

@@ -134,6 +134,8 @@ def bin_positions(profile: Profile, columns: np.ndarray, bins: int) -> Node:
 
 def blank_notices(profile: Profile, n_rows: int, spectrum: Axis | None) -> list[Notice]:
     """`n_rows` is larger than the profile where that describes a sample."""
+    if profile.schema.recordings:  # whose reader tells of blanks by the sensors' names
+        return []
     names, notices = np.array(profile.schema.names, object), []
     empty = profile.blanks == len(profile.rows)
     if empty.any():

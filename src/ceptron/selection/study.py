@@ -14,8 +14,9 @@ from ceptron.base.checks import check_real, check_whole
 from ceptron.base.errors import CeptronError, Notice, count, listing, warn
 from ceptron.base.losses import LossName
 from ceptron.data.dataset import Dataset, RawRows, learn_dataset
+from ceptron.data.inputs import learn_inputs
+from ceptron.data.recordings.given import are_recordings
 from ceptron.data.sources import Tabular, as_frame, as_matrix
-from ceptron.data.table import learn_table
 from ceptron.estimators.base import MLP
 from ceptron.estimators.classifier import MLPClassifier
 from ceptron.evaluation import splits
@@ -42,13 +43,18 @@ class Study:
     def of(cls, model: BaseEstimator, raw: RawRows, seed: int) -> "Study":
         check_whole("random_state", seed, least=0, most=2**32 - 1)
         frame = as_frame(raw.X)
-        if frame is None:
+        if are_recordings(raw.X):
+            X = raw.X
+        elif frame is None:
             X = as_matrix(raw.X)
         else:
             X = frame.to_polars() if frame.implementation.is_pyarrow() else frame.to_native()
-        data = learn_dataset(raw._replace(X=np.zeros((X.shape[0], 1))), is_classifier(model))
+        data = learn_dataset(
+            raw._replace(X=np.zeros((len(X) if are_recordings(X) else X.shape[0], 1))),
+            is_classifier(model),
+        )
         with suppress(CeptronError):  # another library's estimator may take what ours cannot
-            data = with_copies(data, learn_table(raw.X, []))
+            data = with_copies(data, learn_inputs(raw.X, []))
         warn(notice for notice in data.notices if notice.kind == "copies")
         zeros = np.zeros(len(data.labels.outputs))
         loss, level = judging_loss(model)

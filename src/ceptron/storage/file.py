@@ -7,6 +7,7 @@ import numpy as np
 
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike, atomic_write, read_bytes
+from ceptron.data.recordings.features import feature_names
 from ceptron.data.table import Table, flat_notices, transferred
 from ceptron.model import predict
 from ceptron.model.model import Model
@@ -64,6 +65,8 @@ def _rehearsed(model: Model) -> Model:
         logits = predict.logits(model, table, float64=True)
         estimates = predict.from_logits(model.target, model.calibration, logits)
         model.labels.decide(estimates)
+    if model.schema.recordings and len(feature_names(model.schema.raw.names)) != width:
+        raise ValueError("the features do not fit the sensors")
     if estimates.shape[1] != len(model.labels.outputs):
         raise ValueError("the outputs do not fit the labels")
     if not all(np.isfinite(member.network.flat()).all() for member in model.members):

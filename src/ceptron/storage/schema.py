@@ -13,8 +13,18 @@ from ceptron.base.activations import Activation
 from ceptron.base.errors import Notice
 from ceptron.base.losses import LossName
 from ceptron.data.labels import Labels, Task
-from ceptron.data.schema import Column, DateOrder, DecimalMark, Habits, Kind, Missing, Schema
+from ceptron.data.schema import (
+    Column,
+    DateOrder,
+    DecimalMark,
+    Habits,
+    Kind,
+    Missing,
+    RecordingSchema,
+    Schema,
+)
 from ceptron.data.transfer import Transfer
+from ceptron.model.centroids import Centroids
 from ceptron.model.clusters import Clusters
 from ceptron.model.mahalanobis import Mahalanobis
 from ceptron.model.model import (
@@ -82,6 +92,20 @@ class TransferEntry(Entry):
     right: Array
 
 
+class RecordingsEntry(Entry):
+    stores = RecordingSchema
+    sensors: "SchemaEntry"
+    clock: ColumnEntry | None
+    interval: float
+    window: int
+    step: int
+    n_baseline: int
+    shortest: int
+    longest: int
+    precise: bool
+    key: str | None
+
+
 class SchemaEntry(Entry):
     stores = Schema
     columns: tuple[ColumnEntry, ...]
@@ -91,6 +115,7 @@ class SchemaEntry(Entry):
     channels: tuple[int, ...] = ()
     transfer: TransferEntry | None = None
     keys: tuple[str, ...] = ()
+    recordings: RecordingsEntry | None = None
 
 
 class LabelsEntry(Entry):
@@ -246,6 +271,15 @@ class ClustersEntry(Entry):
     scatters: Array
 
 
+class CentroidsEntry(Entry):
+    stores = Centroids
+    columns: Array
+    center: Array
+    scale: Array
+    centres: Array
+    scatters: Array
+
+
 class LimitsEntry(Entry):
     stores = Limits
     usual: Array
@@ -261,6 +295,7 @@ class ReferenceEntry(Entry):
     mahalanobis: MahalanobisEntry | None = None
     clusters: ClustersEntry | None = None
     limits: LimitsEntry | None = None
+    centroids: CentroidsEntry | None = None
 
 
 class NoticeEntry(Entry):
@@ -281,6 +316,7 @@ class ScoreEntry(Entry):
     linear: float | None
     details: dict[str, float]
     n_groups: int | None = None
+    nouns: tuple[str, str] = ("row", "group")
 
 
 class HeldOutEntry(Entry):
@@ -296,6 +332,7 @@ class SuspectEntry(Entry):
     reason: str
     gross: bool = False
     left_out: bool = False
+    name: str = ""
 
 
 class DistillationEntry(Entry):

@@ -16,6 +16,7 @@ from ceptron.evaluation.judge import judged, with_baseline
 from ceptron.evaluation.metrics import metric_of
 from ceptron.evaluation.stacking import NegativeLogLikelihood, least_doubt
 from ceptron.evaluation.unusual import admitting
+from ceptron.export.quantised import stored_like
 from ceptron.model import predict
 from ceptron.model.engines import engine_for
 from ceptron.model.model import Calibration, Model
@@ -130,7 +131,7 @@ def _corrected(model: Model, data: Dataset, correction: str) -> Model:
             weights=(*weights, (last_weights * slopes).astype(last_weights.dtype)),
             biases=(*offsets, (last_offsets * slopes + biases).astype(last_offsets.dtype)),
         )
-        members.append(replace(member, network=network))
+        members.append(replace(member, network=stored_like(network, member.network)))
     return replace(model, members=tuple(members))
 
 
@@ -162,7 +163,11 @@ def _stepped(model: Model, data: Dataset, steps: int, n_jobs: int | None) -> Mod
     batch_size = max(64, len(data.rows) // 3 + 1)
     epochs = ceil_div(steps, ceil_div(len(data.rows), batch_size))
     spec = TrainingSpec(MemberAdam(schedule="constant", pace=GENTLE), Stopping(epochs), batch_size)
-    return fine_tune(model, data, spec, n_jobs, Callbacks())
+    pairs = zip(
+        fine_tune(model, data, spec, n_jobs, Callbacks()).members, model.members, strict=True
+    )
+    members = (replace(new, network=stored_like(new.network, old.network)) for new, old in pairs)
+    return replace(model, members=tuple(members))
 
 
 def _left_alone(model: Model, data: Dataset, absent: list[object]) -> Model:

@@ -12,6 +12,7 @@ from ceptron.base.activations import HIDDEN_ACTIVATIONS, OUTPUT_ACTIVATIONS
 from ceptron.base.checks import check_choice, check_flag, check_real, check_whole, refuse
 from ceptron.base.errors import CeptronError, listing
 from ceptron.base.losses import LOSSES
+from ceptron.data.recordings.given import Windowing
 from ceptron.data.sources import Tabular
 from ceptron.hints import Hint
 from ceptron.model.target import UNBOUNDED
@@ -33,6 +34,7 @@ def make_settings(arguments: Mapping[str, Argument], X: Tabular = None) -> Setti
     }
     stated = {name: value for name, value in arguments.items() if _is_stated(name, value)}
     check_flag("warm_start", stated.pop("warm_start", False))
+    Windowing(stated.pop("window", None), stated.pop("step", None)).checked()  # they shape the data
     verbose = stated.pop("verbose", False)
     if not isinstance(verbose, bool):
         check_whole("verbose", verbose, least=0)

@@ -3,7 +3,6 @@
 See Buciluă, Caruana and Niculescu-Mizil (2006), "Model Compression".
 """
 
-from bisect import bisect_right
 from dataclasses import replace
 from functools import partial
 
@@ -17,33 +16,28 @@ from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile
 from ceptron.data.table import Table
 from ceptron.evaluation.distillation import with_cost
-from ceptron.export import check_bytes, flash_bytes
 from ceptron.export.graph import Float
 from ceptron.export.precision import needed_float
 from ceptron.model import predict
-from ceptron.model.model import History, Member, Model
-from ceptron.model.network import Embedding, Network
-from ceptron.model.record import Plain, Record
+from ceptron.model.engines import engine_for
+from ceptron.model.model import Model
 from ceptron.parallel.threads import run_all
-from ceptron.preprocessing.encoder import Encoder
-from ceptron.preprocessing.primitives import Affine, Cells, Lookup, Node, Rescale
+from ceptron.preprocessing.primitives import Cells, Lookup, Node
 from ceptron.preprocessing.rows import EncodedTable
-from ceptron.preprocessing.whiten import PrincipalComponents
+from ceptron.training.budget import SMALL_CHIP, Budget
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.encoded import EncodedDataset
 from ceptron.training.ensemble.inputs import Inputs
-from ceptron.training.ensemble.members import MemberSpec
 from ceptron.training.loop import Stopping
 from ceptron.training.network import best_restart, train_network
-from ceptron.training.plain_values import to_plain
-from ceptron.training.small_checks import with_checks_within
+from ceptron.training.small_checks import ever_smaller, with_checks_within
+from ceptron.training.students import Student, kinds_of_student
 from ceptron.training.synthetic import blended_rows
 
-WIDEST = 192
 MOST_CELLS = 16_000_000  # of made-up rows
 TEST_ROWS = 5000
 CHECK_SHARE = 0.25  # of the bytes, at most, go to the check for unusual rows
-NUDGE = 1e-4  # of a column's deviation
+FIXED_SHARE = 0.5  # at most, to the maths library and all else that even the least network needs
 TRIAL_SHARE = 8  # a trial gets this many times less work than the final fit
 
 
@@ -68,29 +62,65 @@ def distill_model(
     inputs = Inputs(profile, table.n_rows, statistics=_statistics(teacher, max_bytes))
     transfer_set = _transfer_set(teacher, inputs, seed)
 
-    student, real = teacher, needed_float(teacher)
-    size = flash_bytes(teacher, real)
-    original_bytes = size + check_bytes(teacher, real)
-    if len(teacher.members) == 1 and size <= max_bytes:
-        student, _ = with_checks_within(teacher, table, max_bytes - size, real, seed)
-    else:
-        # The student may turn out to need double inputs, though its teacher did not.
-        for assumed in dict.fromkeys([real, np.float64]):
-            room = int(CHECK_SHARE * max_bytes)
-            checked, taken = with_checks_within(teacher, table, room, assumed, seed)
-            try:
-                specs = _widest_specs(checked, inputs, max_bytes - taken, assumed)
-            except CeptronError:  # the network comes first
-                specs = _widest_specs(checked, inputs, max_bytes, assumed)
-            student = _teach(checked, transfer_set, specs, seed, callbacks)
-            real = needed_float(student)
-            size = flash_bytes(student, real)
-            if size <= max_bytes:
-                break
-    if size + check_bytes(student, real) <= max_bytes:
-        size += check_bytes(student, real)
+    real = needed_float(teacher)
+    student, budget = _as_it_is(teacher, table, max_bytes, real, seed)
+    # The student may turn out to need double inputs, though its teacher did not.
+    for assumed in dict.fromkeys([real, np.float64]) if student is None else ():
+        checked, budget, candidates = _plan(teacher, inputs, max_bytes, assumed, seed)
+        student = _teach(checked, transfer_set, candidates, budget, seed, callbacks)
+        budget = replace(budget, real=needed_float(student))
+        if budget.size(student) <= max_bytes:
+            break
+    assert student is not None
+    original_bytes = replace(budget, real=real, checked=True).size(teacher)
     test = Table.of(transfer_set.cells(slice(-TEST_ROWS, None)), table.schema)
-    return with_cost(student, size, teacher, original_bytes, test, held)
+    return with_cost(student, budget.size(student), teacher, original_bytes, test, held)
+
+
+def _as_it_is(
+    teacher: Model, table: Table, max_bytes: int, real: Float, seed: int
+) -> tuple[Model | None, Budget]:
+    """One network that is small enough already, with what checks there is room for."""
+    budget = Budget(max_bytes, real, whole=True, checked=False)
+    if len(teacher.members) > 1:
+        return None, budget
+    if not budget.allows(teacher) and not teacher.schema.recordings:
+        library = budget.size(teacher) - replace(budget, whole=False).size(teacher)
+        budget = replace(budget, whole=library <= FIXED_SHARE * max_bytes)
+    if not budget.allows(teacher):
+        return None, budget
+    with_checks = replace(budget, checked=True)
+    fitting = filter(with_checks.allows, ever_smaller(teacher, table, seed))
+    return next(((one, with_checks) for one in fitting), (teacher, budget))
+
+
+def _plan(
+    teacher: Model, inputs: Inputs, max_bytes: int, real: Float, seed: int
+) -> tuple[Model, Budget, list[Student]]:
+    """The teacher with smaller checks, what counts against the bytes, and the students that fit.
+
+    The maths library counts, unless it would leave too little of a small size. Then the network
+    comes before the checks.
+    """
+    whole = Budget(max_bytes, real, whole=True)
+    checked = with_checks_within(
+        teacher, inputs.profile.table, CHECK_SHARE * max_bytes, whole, seed
+    )
+    teacher, whole = checked or teacher, replace(whole, checked=checked is not None)
+    kinds = kinds_of_student(teacher, inputs, whole)
+
+    def least(budget: Budget) -> int:
+        return min(budget.size(kind.untrained(teacher)) for kind in kinds)
+
+    last = replace(whole, whole=bool(teacher.schema.recordings))
+    budgets = [whole] if least(whole) <= FIXED_SHARE * max_bytes else []
+    for budget in [*budgets, last, replace(last, checked=False)]:
+        if candidates := [one for kind in kinds if (one := kind.widest(teacher, budget))]:
+            return teacher, budget, candidates
+    raise CeptronError(
+        f"A network for these columns needs at least {least(budget):,} bytes. Allow more than "
+        f"{max_bytes:,}."
+    )
 
 
 def _statistics(teacher: Model, max_bytes: int) -> list[Node]:
@@ -105,29 +135,6 @@ def _statistics(teacher: Model, max_bytes: int) -> list[Node]:
     return parts if size < max_bytes / 2 else []
 
 
-def _tangent(teacher: Model, inputs: Inputs, components: int) -> Encoder:
-    """The directions in which the teacher's logits rise, beside a few principal components.
-
-    A spectrum's signal often lies in weak directions, and a student has room for only a few.
-    """
-    features, schema = inputs.standard, teacher.schema
-    rescale, columns = features.x.primitive, schema.positions("number", "date")
-    assert isinstance(rescale, Rescale)
-    steps = np.divide(NUDGE, rescale.scale, out=np.zeros(len(columns)), where=rescale.scale > 0)
-    typical = inputs.profile.sample[0].copy()
-    typical[columns] = rescale.center
-    slopes = []
-    for block in np.array_split(np.arange(len(columns)), len(columns) // 500 + 1):
-        nudged = np.tile(typical, (len(block) + 1, 1))  # the last stays as it is
-        nudged[np.arange(len(block)), columns[block]] += steps[block]
-        logits = predict.logits(teacher, Table.of(nudged, schema), float64=True)
-        slopes.append(logits[:-1] - logits[-1])
-    principal = PrincipalComponents(features).axes[:, :components]
-    matrix = np.hstack([np.concatenate(slopes), principal])
-    matrix /= np.maximum((features.sample @ matrix).std(axis=0), 1e-12)
-    return Encoder(Node(Affine(matrix, np.zeros(matrix.shape[1])), features.x), *inputs.indicators)
-
-
 def _transfer_set(teacher: Model, inputs: Inputs, seed: int) -> Table:
     """A sample of the real rows, and then many made-up ones."""
     schema = inputs.profile.schema
@@ -137,76 +144,18 @@ def _transfer_set(teacher: Model, inputs: Inputs, seed: int) -> Table:
     return Table.of(np.concatenate([inputs.profile.sample, made_up]), schema)
 
 
-def _student(teacher: Model, spec: MemberSpec, member: Member) -> Model:
-    target = teacher.target
-    arguments: dict[str, Plain] = {
-        "hidden_layer_sizes": list(spec.hidden),
-        "activation": list(spec.activations),
-    }
-    if target.statistic:  # it predicts the same statistic as its teacher
-        arguments |= {"loss": target.loss, target.statistic.argument: target.level}
-    chosen = {"solver": "auto", "seed": teacher.record.seed, "members": to_plain([spec.describe()])}
-    record = Record(arguments | {"n_members": 1}, arguments | chosen, teacher.record.n_rows)
-    student = Model(teacher.schema, target, (spec.encoder,), (member,), teacher.reference, record)
-    if teacher.calibration and teacher.calibration.doubt:  # it learns the rest of the calibration
-        calibration = replace(teacher.calibration, scale=1.0, shift=np.zeros(target.width))
-        return replace(student, calibration=calibration)
-    return student
-
-
-def _widest_specs(teacher: Model, inputs: Inputs, max_bytes: int, real: Float) -> list[MemberSpec]:
-    """The widest network of each kind that fits."""
-    smooth = MemberSpec(
-        "smooth", inputs.scaled, (), "silu", epochs=0, dropout=0, weight_decay=0.002
-    )
-    kinds = [smooth]
-    units = 2 if len(inputs.varied) > 16 else 4
-    edge_bytes = 4 * units + np.dtype(real).itemsize
-    bins = min(192, max_bytes // 3 // max(len(inputs.varied), 1) // edge_bytes, inputs.n_rows // 16)
-    if len(inputs.varied) and bins >= 3:
-        kinds.append(
-            replace(
-                smooth,
-                name="curves",
-                encoder=inputs.binned(bins),
-                embedding_units=units,
-                embedding_pace=bins**0.4,
-            )
-        )
-    if inputs.leading_components:
-        kinds.append(replace(smooth, name="components", encoder=inputs.leading_components))
-
-    if teacher.schema.channels:
-        for count in (0, 4):
-            kinds.append(replace(smooth, name="tangent", encoder=_tangent(teacher, inputs, count)))
-
-    def shaped(kind: MemberSpec, width: int) -> MemberSpec:
-        depth = 1 + bisect_right([8, 32], width)
-        return replace(kind, hidden=(width,) * depth)
-
-    def size(kind: MemberSpec, width: int) -> int:
-        spec, target = shaped(kind, width), teacher.target
-        network = Network.zeros(spec.sizes(target.width), (*spec.activations, target.activation))
-        if counts := spec.encoder.edge_counts:
-            network = replace(network, embedding=Embedding(counts, np.zeros((sum(counts), units))))
-        return flash_bytes(_student(teacher, spec, Member(network, History({}, "max_iter"))), real)
-
-    widths = [
-        bisect_right(range(1, WIDEST + 1), max_bytes, key=partial(size, kind)) for kind in kinds
-    ]
-    if not any(widths):
-        least = min(size(kind, 1) for kind in kinds)
-        raise CeptronError(
-            f"A network for these columns needs at least {least:,} bytes. Allow more than "
-            f"{max_bytes:,}."
-        )
-    return [shaped(kind, width) for kind, width in zip(kinds, widths, strict=True) if width]
-
-
 def _teach(
-    teacher: Model, transfer_set: Table, specs: list[MemberSpec], seed: int, callbacks: Callbacks
+    teacher: Model,
+    transfer_set: Table,
+    candidates: list[Student],
+    budget: Budget,
+    seed: int,
+    callbacks: Callbacks,
 ) -> Model:
-    """Each gets a short trial, and the one that follows the teacher best is trained in full."""
+    """Each gets a short trial, and the one that follows the teacher best is trained in full.
+
+    On a small chip, so is a wider one of its kind with 8-bit weights, in case that does better.
+    """
     target = teacher.target
     if LOSSES[target.loss].robust:  # a teacher's answers have no outliers
         target = replace(target, loss="squared_error", level=None)
@@ -215,21 +164,29 @@ def _teach(
     fitted, test = np.split(np.arange(transfer_set.n_rows), [-TEST_ROWS])
     data = Dataset(transfer_set, target.labels, outputs, fitted)
 
-    def train(spec: MemberSpec, epochs: int) -> Model:
-        training = EncodedDataset(
-            data, target, EncodedTable(transfer_set, spec.encoder, outputs, None)
-        )
+    def train(student: Student, epochs: int) -> tuple[float, Model]:
+        """With its loss on the rows that it did not fit."""
+        spec = replace(student.spec, epochs=epochs)
+        encoded = EncodedTable(transfer_set, spec.encoder, outputs, None)
+        training = EncodedDataset(data, target, encoded)
         start, watched = spec.start(training, seed), training.take(test).rows()
         trained = train_network(
             spec.training(Stopping(epochs)), training, start, watched, callbacks
         )
         member = replace(best_restart([trained]).member, state=None)
-        return _student(teacher, replace(spec, epochs=epochs), member)
+        model = student._replace(spec=spec).model(teacher, member)
+        return engine_for(model.members[0].network, target).loss(watched.blocks()), model
 
-    epochs, best = max(TRIAL_SHARE, min(40, 8_000_000 // len(fitted))), 0
-    callbacks.observer.expect(1)
-    if len(specs) > 1:
-        callbacks.observer.expect(len(specs))
-        trials = run_all([partial(train, spec, epochs // TRIAL_SHARE) for spec in specs], None)
-        best = int(np.argmin([trial.curves()["validation_loss"][-1] for trial in trials]))
-    return train(specs[best], epochs)
+    def best_of(students: list[Student], epochs: int) -> tuple[Student, Model]:
+        callbacks.observer.expect(len(students))
+        results = run_all([partial(train, one, epochs) for one in students], None)
+        best = int(np.argmin([loss for loss, _ in results]))
+        return students[best], results[best][1]
+
+    epochs = max(TRIAL_SHARE, min(40, 8_000_000 // len(fitted)))
+    best = best_of(candidates, epochs // TRIAL_SHARE)[0] if len(candidates) > 1 else candidates[0]
+    finalists = [best]
+    if budget.max_bytes <= SMALL_CHIP:
+        wider = best._replace(in_bytes=True).widest(teacher, budget)
+        finalists += [wider] if wider and wider.spec.hidden[0] > best.spec.hidden[0] else []
+    return best_of(finalists, epochs)[1]

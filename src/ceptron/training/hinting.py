@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ceptron.base.errors import CeptronError, listing
+from ceptron.data.inputs import conform_inputs
 from ceptron.data.sources import Tabular
-from ceptron.data.table import Table, conform_table
+from ceptron.data.table import Table
 from ceptron.hints import Invariance, Monotonic
 from ceptron.kernels.optimiser import Pairs
 from ceptron.model.target import Target
@@ -61,7 +62,7 @@ def _invariant_pairs(
     X = copy.deepcopy(source)
     try:
         transformed = hint.transform(X, rng) if len(required) > 1 else hint.transform(X)
-        changed = conform_table(transformed, table.schema, [])
+        changed = conform_inputs(transformed, table.schema, [])
     except CeptronError as error:
         raise CeptronError(
             f"An Invariance hint's transform must return rows like those of X. {error}"

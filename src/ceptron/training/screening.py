@@ -12,6 +12,7 @@ from ceptron.evaluation.strays import stray_rows
 from ceptron.evaluation.unusual import with_reference
 from ceptron.model.model import Model
 from ceptron.model.record import Suspect
+from ceptron.training.ensemble.recordings import leading_columns
 from ceptron.training.settings import Settings
 
 LEAST_CLASS_ROWS = 5  # a smaller class cannot spare one
@@ -22,7 +23,8 @@ def train_screened(
 ) -> tuple[Model, Dataset]:
     """The model and its rows. A named solver, or a loss of the user's choice, gets every row."""
     as_told = settings.solver is not None or settings.loss not in (None, "squared_error")
-    may_leave_out = not as_told and not settings.keep_suspects
+    windows = data.table.schema.row_noun == "window"  # a fault is in several, and they are many
+    may_leave_out = not as_told and not settings.keep_suspects and not windows
 
     strays = stray_rows(data)
     out = _gross(data, strays) if may_leave_out else []
@@ -37,7 +39,9 @@ def train_screened(
     spoiling = np.intersect1d(data.rows, _rows(data, _gross(data, strays)))
     if len(spoiling):  # then the model's misses accuse sound rows
         model = model.with_record(suspects=())
-    model = with_reference(model, data.without(spoiling), thorough=True)
+    model = with_reference(
+        model, data.without(spoiling), thorough=True, columns=leading_columns(model)
+    )
     searched = data.take(evenly(data.rows, suspects.SEARCHED_ROWS))
     found = [
         *out,
@@ -45,7 +49,9 @@ def train_screened(
         *(model.record.suspects or ()),
         *suspects.input_suspects(model, searched),
     ]
-    model = model.with_record(suspects=tuple(suspects.ranked(found)[: suspects.MOST_KEPT]))
+    model = model.with_record(
+        suspects=tuple(suspects.ranked(found, data.table.origins)[: suspects.MOST_KEPT])
+    )
     notices = (*model.record.notices, *suspects.gross_notices(model, left_out))
     return model.with_record(notices=notices), data
 

@@ -8,32 +8,41 @@ import numpy as np
 from ceptron.data.dataset import Dataset
 from ceptron.data.table import Table
 from ceptron.evaluation.unusual import Size, fit_reference
-from ceptron.export import check_bytes
-from ceptron.export.graph import Float
+from ceptron.export.c_memory import CORTEX, buffer_bytes, feature_bytes, own_bytes
+from ceptron.export.c_parts import CParts
+from ceptron.export.graph import UnusualGraph
 from ceptron.model.detector import RANGE, SUBSPACE
 from ceptron.model.model import Model
+from ceptron.training.budget import Budget
 
 SIZES = (Size(12, 96), Size(6, 24), Size(12, 0), Size(4, 0))
 
 
 def with_checks_within(
-    model: Model, table: Table, max_bytes: int, real: Float, seed: int
-) -> tuple[Model, int]:
-    """With the fullest checks that fit, and their bytes. If none does, it is as it was, with 0."""
-    for smaller in _ever_smaller(model, table, seed):
-        if (size := check_bytes(smaller, real)) <= max_bytes:
-            return smaller, size
-    return model, 0
+    model: Model, table: Table, max_bytes: float, budget: Budget, seed: int
+) -> Model | None:
+    """With the fullest checks whose tables and code fit in `max_bytes`, if any do.
+
+    A model of recordings keeps the least ones regardless, since "unknown" is one of its answers.
+    """
+    smaller = None
+    for smaller in ever_smaller(model, table, seed) if model.detector else ():
+        parts = CParts(UnusualGraph(smaller, budget.real))
+        size = own_bytes(parts) - feature_bytes(parts, CORTEX)
+        if size <= max_bytes and buffer_bytes(parts) <= budget.buffers(model):
+            return smaller
+    return smaller if model.schema.recordings else None
 
 
-def _ever_smaller(model: Model, table: Table, seed: int) -> Iterator[Model]:
-    """The range stays that of the training rows. The last one checks nothing else."""
+def ever_smaller(model: Model, table: Table, seed: int) -> Iterator[Model]:
+    """The range stays that of the training rows. The last checks only that, and any centroids."""
     yield model
     if model.reference is None or model.detector is None:
         return
-    limits = model.detector.limits
+    limits, gaussian = model.detector.limits, model.reference.mahalanobis
+    columns = gaussian.columns if gaussian else None
     for size in SIZES:
-        fitted = fit_reference(Dataset.unlabelled(table, model.labels), seed, size)
+        fitted = fit_reference(Dataset.unlabelled(table, model.labels), seed, size, columns=columns)
         if fitted.limits is None:
             break
         own = replace(

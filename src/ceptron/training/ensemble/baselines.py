@@ -9,6 +9,7 @@ from ceptron.preprocessing.columns import network_inputs
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.training.ensemble.inputs import FEW_OTHERS, Inputs
 from ceptron.training.ensemble.members import MemberSpec
+from ceptron.training.ensemble.recordings import CHOICES, chosen_columns
 from ceptron.training.ensemble.spectrum import Spectrum
 from ceptron.training.linear.member import SolvedSpec
 from ceptron.training.linear.views import View, ViewStack
@@ -29,6 +30,8 @@ def linear_specs(inputs: Inputs, target: Target) -> list[MemberSpec | SolvedSpec
         return [_descended(inputs)]
     if inputs.spectrum is not None:
         solved = _solved_on_spectrum(inputs, inputs.spectrum, target.width)
+    elif inputs.recordings:
+        solved = _solved_on_recordings(inputs)
     else:
         solved = _solved_on_table(inputs, target)
     least_squares = (target.activation, target.loss) == ("identity", "squared_error")
@@ -92,6 +95,15 @@ def _solved_on_spectrum(inputs: Inputs, spectrum: Spectrum, outputs: int) -> Sol
     return SolvedSpec(
         spectrum.linear_encoder, inputs.profile.table, inputs.linear_rows, stacks, prior=3.0
     )
+
+
+def _solved_on_recordings(inputs: Inputs) -> SolvedSpec:
+    features = inputs.standard
+    encoder = Encoder(features.x)
+    x = _encoded(inputs, encoder)
+    views = [View.of(name, x, chosen_columns(features, name), NARROW) for name in CHOICES]
+    stacks = [ViewStack([view]) for view in views]
+    return SolvedSpec(encoder, inputs.profile.table, inputs.linear_rows, stacks, prior=2.0)
 
 
 def _encoded(inputs: Inputs, encoder: Encoder) -> np.ndarray:

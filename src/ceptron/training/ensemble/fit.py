@@ -25,7 +25,9 @@ from ceptron.preprocessing.columns import blank_notices
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.ensemble.cross_fitting import Candidate, CrossFitting, FoldFit
+from ceptron.training.ensemble.members import MemberSpec
 from ceptron.training.ensemble.plan import Fold, Plan, Spec, make_plan
+from ceptron.training.ensemble.recordings import describe_shares
 from ceptron.training.ensemble.spectrum import describe_choice, describe_spectrum
 from ceptron.training.linear.member import SolvedSpec
 from ceptron.training.plain_values import to_plain
@@ -152,6 +154,7 @@ def _assemble(
     encoders: dict[Encoder, int] = {}
     members: list[Member] = []
     descriptions, settings = [], crossing.settings
+    votes: list[tuple[str, float]] = []
     spectrum = describe_spectrum(plan.spectrum) if plan.spectrum else {}
     for at, (candidate, weight) in enumerate(zip(stacked.candidates, stacked.weights, strict=True)):
         spec, fits = candidate.spec, candidate.fits
@@ -168,6 +171,9 @@ def _assemble(
         if solution:
             own_encoder, member = solution.precisely(spec.encoder)
             own = [_with_validation_loss(member, fits.values())]
+            votes += [(view.name, weight * share) for view, share in solution.view_shares.items()]
+        elif isinstance(spec, MemberSpec):
+            votes.append((spec.name, weight))
         if settings.n_members:  # the candidates take turns to fill that many places
             own = own[: ceil_div(settings.n_members - at, len(stacked.candidates))]
         encoder = encoders.setdefault(own_encoder, len(encoders))
@@ -178,6 +184,8 @@ def _assemble(
     chosen = {"solver": "auto", **used.chosen(), "members": to_plain(descriptions)}
     if spectrum:
         chosen["spectrum"] = to_plain(spectrum)
+    if profile.schema.recordings and settings.steps is None:
+        chosen["features"] = to_plain(describe_shares(votes))
     record = Record(settings.given, chosen, n_rows)
     return Model(
         profile.schema.with_channels(plan.spectrum),

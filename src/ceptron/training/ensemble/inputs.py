@@ -40,6 +40,7 @@ class Inputs:
         self.batch_size = int(np.clip(n_rows // 10, 16, 128 if n_rows < 200_000 else 256))
         self.statistics = statistics
         self.axis = recognised_channels(profile) if steps is None else read_channels(profile, steps)
+        self.recordings = profile.schema.recordings is not None and steps is None  # to choose among
         self.indicators = [*indicators(profile, statistics, self.axis), *statistics]
 
     @cached_property

@@ -13,6 +13,7 @@ from ceptron.base.limits import count_parameters
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.training.ensemble.inputs import Inputs
 from ceptron.training.ensemble.members import MemberSpec
+from ceptron.training.ensemble.recordings import chosen_columns, rescaled
 from ceptron.training.settings import Settings, layer_activations
 
 WIDTH = 96
@@ -74,6 +75,36 @@ def pretreated(inputs: Inputs) -> MemberSpec | None:
     return MemberSpec("pre-treated", Encoder(*parts), (64, 64), "silu", inputs.epochs(30, 1000))
 
 
+def on_recordings(inputs: Inputs) -> list[MemberSpec]:
+    """One for each of several sets of features, so that the stacking chooses among them.
+
+    Soft clipping tames a feature with long tails, but blurs levels that lie in distant clusters.
+    """
+    kinds = [
+        ("all features", inputs.robust, 1.0),
+        ("levels and dynamics", inputs.standard, 3.0),
+        ("levels", inputs.standard, 1.0),
+        ("levels", inputs.robust, 1.0),
+        ("shapes and dynamics", inputs.robust, 0.5),
+        ("dynamics", inputs.robust, 0.3),
+    ]
+    if len(inputs.profile.schema.raw.columns) > 1:
+        kinds.append(("patterns of changes", inputs.robust, 0.3))
+    hidden = (48,) if inputs.n_rows < 1000 else (WIDTH, WIDTH)
+    return [
+        MemberSpec(
+            name,
+            Encoder(rescaled(features, chosen_columns(features, name))),
+            hidden,
+            "silu",
+            inputs.epochs(30, 300),
+            dropout=0.05,
+            prior=prior,
+        )
+        for name, features, prior in kinds
+    ]
+
+
 RECIPE = (fine_embedding, coarse_embedding, smooth, gentle, components, pretreated)
 RECIPE_AFTER_STEPS = (as_told, pretreated)  # where the user has chosen the preprocessing
 RECIPE_OF_SPECTRA = (pretreated,)  # where the channels are too many to learn from one by one
@@ -81,6 +112,8 @@ RECIPE_OF_SPECTRA = (pretreated,)  # where the channels are too many to learn fr
 
 def member_specs(inputs: Inputs, settings: Settings) -> list[MemberSpec]:
     """Those that suit the table, with the user's settings in force."""
+    if inputs.recordings:
+        return [_overridden(spec, inputs, settings) for spec in on_recordings(inputs)]
     recipe = RECIPE if inputs.steps is None else RECIPE_AFTER_STEPS
     specs = (make(inputs) for make in (RECIPE_OF_SPECTRA if inputs.only_spectra else recipe))
     return [_overridden(spec, inputs, settings) for spec in specs if spec is not None]

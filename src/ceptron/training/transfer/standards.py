@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ceptron.base.errors import CeptronError, Notice, count, listing
+from ceptron.data.inputs import conform_inputs
 from ceptron.data.profile import Profile
 from ceptron.data.sources import Tabular
-from ceptron.data.table import Table, conform_table, flat_notices
+from ceptron.data.table import Table, flat_notices
 from ceptron.model.model import Model
 from ceptron.preprocessing.channels import recognised_channels
 from ceptron.training.transfer.maps import WINDOW
@@ -20,7 +21,7 @@ def read_standards(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The new instrument's cells as they are, and the old one's as the networks know them."""
     as_they_are = replace(model.schema, transfer=None)
-    tables = [conform_table(X, as_they_are, notices) for X in (X_new, X_old)]
+    tables = [conform_inputs(X, as_they_are, notices) for X in (X_new, X_old)]
     new, old = (np.array(table.cells(slice(None)), float) for table in tables)
     if len(new) != len(old):
         raise CeptronError(
@@ -36,7 +37,7 @@ def read_standards(
         raise CeptronError(f"Among the standards: {flat.text}")
     if model.schema.transfer is not None:
         # "Old" may mean the first instrument, or the one that the model was last moved to.
-        moved = conform_table(X_old, model.schema, []).cells(slice(None)).astype(float)
+        moved = conform_inputs(X_old, model.schema, []).cells(slice(None)).astype(float)
         old = min(moved, old, key=lambda cells: _distance(model, cells))
     elif _distance(model, old) > 3 * _distance(model, new):
         text = (

@@ -1,0 +1,36 @@
+"""Which columns of some recordings tell the time or count the readings, and so are no sensors."""
+
+import re
+
+import numpy as np
+
+from ceptron.data.recordings.sampling import time_steps
+from ceptron.data.schema import Column
+
+_WORDS = "time|timestamp|datetime|elapsed|millis|micros|seconds|minutes|zeit|tiempo|temps"
+_NAMES_TIME = re.compile(rf"(?i)\W*({_WORDS})([\W_]*([mµun]?s|secs?|seconds|min|h|utc|stamp))?\W*")
+HINTS_AT_TIME = re.compile(
+    rf"(?i){_WORDS}|clock|epoch|(^|[\W_])(t|ts|ms|s|secs?|second|min|minute|hours?)($|[\W_])"
+)
+
+
+def steps_of(column: Column, pieces: list[np.ndarray]) -> np.ndarray:
+    """From each reading to the next, within each recording."""
+    steps = np.concatenate([time_steps(own, column.date_order == "time")[1:] for own in pieces])
+    return steps[~np.isnan(steps)]
+
+
+def tells_time(column: Column, steps: np.ndarray) -> bool:
+    """By its type or its name; or by a name like "t", which may be a temperature, if it rises."""
+    if column.kind == "date" or column.date_order or _NAMES_TIME.fullmatch(column.name):
+        return True
+    return bool(HINTS_AT_TIME.search(column.name)) and advances(steps) and float(steps.min()) >= 0
+
+
+def advances(steps: np.ndarray) -> bool:
+    """A clock that stands still for several readings is too coarse to place them."""
+    return len(steps) > 0 and bool(np.count_nonzero(steps) >= 0.9 * len(steps))
+
+
+def counts_readings(steps: np.ndarray) -> bool:
+    return len(steps) >= 10 and steps[0] > 0 and np.ptp(steps) <= 1e-6 * steps[0]

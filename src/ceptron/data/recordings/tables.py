@@ -1,0 +1,218 @@
+"""Recordings as a table of features, with a row for each of them or of their windows."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ceptron.base import limits
+from ceptron.base.errors import CeptronError, Notice, count, figure, listing
+from ceptron.data.columns import locate, to_cells
+from ceptron.data.recordings.features import PER_SENSOR, feature_names, feature_rows, least_readings
+from ceptron.data.recordings.given import Recording, Windowing
+from ceptron.data.recordings.sampling import (
+    LONGEST_GAP,
+    Sampler,
+    Samples,
+    time_steps,
+    usual_interval,
+)
+from ceptron.data.recordings.sensors import choose_columns
+from ceptron.data.recordings.summary import Summary
+from ceptron.data.schema import UNSEEN, Column, RecordingSchema, Schema
+from ceptron.data.sources import Columns
+from ceptron.data.table import BLOCK_CELLS, Origins, Table, conform_table
+
+BASELINE_SHARE = 20  # the baseline is the first twentieth of a typical recording, or of a window
+FAR_LONGER = 3  # times the longest training recording
+FASTEST = 500  # times the model's rate; beyond it, seconds were given for milliseconds
+GREATEST_READING = 1e90  # whose cube can be summed
+
+
+class _Read:
+    """One recording's cells, and the time before each reading if it has a clock."""
+
+    def __init__(self, recording: Recording, schema: RecordingSchema, notices: list[Notice]):
+        self.recording, self.elapsed = recording, None
+        with recording.named_in_errors():
+            table = conform_table(recording.readings, schema.sensors, notices)
+            self.cells = table.cells(slice(None)).astype(float, copy=False)
+            if not table.n_rows:
+                raise CeptronError("It has no readings. Leave it out.")
+            largest = GREATEST_READING if schema.precise else np.finfo(np.float32).max
+            if np.fmax.reduce(np.abs(self.cells), axis=None) > largest:
+                raise CeptronError(f"It has a value beyond {largest:.0e}. Correct it.")
+            if schema.clock:
+                self.elapsed = _elapsed(Columns(recording.readings), schema.clock, schema, notices)
+
+    def samples(self, schema: RecordingSchema) -> Samples:
+        name, elapsed = self.recording.name, self.elapsed
+        if elapsed is not None and schema.clock:
+            own = usual_interval(elapsed)
+            if not 1 / FASTEST < own / schema.interval < LONGEST_GAP / 2 and not np.isnan(own):
+                raise CeptronError(
+                    f"In {name}: {schema.clock.name!r} advances by {figure(own)} "
+                    f"for each reading, where the model has {figure(schema.interval)}. Give the "
+                    "time in the same unit in all recordings."
+                )
+        samples = Sampler(schema).add(self.cells, elapsed)
+        if len(samples.values) < schema.window:
+            rate = "" if len(samples.values) == len(self.cells) else " at the model's rate"
+            raise CeptronError(
+                f"In {name}: It has {count(len(samples.values), 'reading')}{rate}, fewer than the "
+                f"window of {schema.window:,}. Leave it out, or train with a smaller --window."
+            )
+        return samples
+
+
+def _elapsed(
+    given: Columns, clock: Column, schema: RecordingSchema, notices: list[Notice]
+) -> np.ndarray | None:
+    [at] = locate([clock.name], given.keys)
+    if at == UNSEEN:
+        text = (
+            f"There is no column {clock.name!r}, so the readings are taken to come every "
+            f"{figure(schema.interval)} of it, as in training."
+        )
+        notices.append(Notice("no clock", text))
+        return None
+    times = np.asarray(to_cells(clock, given[at], notices, schema.sensors.habits), float)
+    if not np.isfinite(times).all():
+        raise CeptronError(
+            f"Reading {np.isfinite(times).argmin() + 1} has no {clock.name!r}. Fill it in, or "
+            "remove that reading."
+        )
+    elapsed = time_steps(times, clock.date_order == "time")
+    if (elapsed < 0).any():
+        raise CeptronError(
+            f"{clock.name!r} goes back at reading {(elapsed < 0).argmax() + 1}. Sort the readings "
+            "by it; or if another recording starts there, give that a file or a name of its own."
+        )
+    return elapsed
+
+
+def learn_recordings(
+    recordings: list[Recording], windowing: Windowing, notices: list[Notice]
+) -> Table:
+    """Decide which columns are sensors, and at what rate and precision the model reads them."""
+    window, step = windowing.checked()
+    sensors, clock = choose_columns(recordings, notices)
+    most = (limits.COLUMNS - 1) // len(PER_SENSOR)
+    limits.enforce(len(sensors.columns), most, "sensors", "Each row must be one reading.")
+    schema = RecordingSchema(sensors, clock, window=window, step=step, precise=True)
+    own: list[Notice] = []
+    read = [_Read(one, schema, own) for one in recordings]
+    intervals = [usual_interval(one.elapsed) for one in read if one.elapsed is not None]
+    schema = replace(schema, interval=_common_interval(intervals), precise=_needs_double(read))
+
+    samples = [one.samples(schema) for one in read]
+    lengths = [window or len(one.values) for one in samples]
+    n_baseline = max(1, int(np.median(lengths)) // BASELINE_SHARE)
+    schema = replace(schema, n_baseline=n_baseline, shortest=min(lengths), longest=max(lengths))
+    if not sensors.named and max(len(one.cells) for one in read) < len(sensors.columns):
+        text = (
+            f"Each recording is read as {count(len(read[0].cells), 'reading')} of "
+            f"{len(sensors.columns):,} sensors. If its rows are the sensors, transpose it."
+        )
+        own.append(Notice("few readings", text))
+    columns = tuple(map(Column, feature_names(sensors.names)))
+    table = _table(read, samples, Schema(columns, named=True, recordings=schema), own)
+    notices += dict.fromkeys(own)
+    return table
+
+
+def conform_recordings(recordings: list[Recording], schema: Schema, notices: list[Notice]) -> Table:
+    assert schema.recordings is not None
+    own: list[Notice] = []
+    read = [_Read(one, schema.recordings, own) for one in recordings]
+    samples = [one.samples(schema.recordings) for one in read]
+    table = _table(read, samples, schema, own)
+    if not schema.recordings.window:
+        own += _length_notices(
+            table, np.array([len(one.values) for one in samples]), schema.recordings
+        )
+    notices += dict.fromkeys(own)
+    return table
+
+
+def _length_notices(table: Table, lengths: np.ndarray, schema: RecordingSchema) -> list[Notice]:
+    trained = f"than in training ({schema.shortest:,} to {schema.longest:,})"
+    cases = {
+        f"Far fewer readings {trained}, so the answer is marked as unusual.": lengths
+        < least_readings(schema.shortest),
+        f"Far more readings {trained}. If that is several recordings, name the column that tells "
+        "them apart with --recording.": lengths > FAR_LONGER * schema.longest,
+    }
+    return [
+        Notice("length", f"{table.spell_rows(np.flatnonzero(found))}: {text}")
+        for text, found in cases.items()
+        if found.any()
+    ]
+
+
+def _common_interval(intervals: list[float]) -> float:
+    """That of the slow recordings, since a faster one can be thinned, but no detail made up."""
+    known = np.array(intervals)[~np.isnan(intervals)]
+    if not len(known):
+        return 1.0
+    slow = np.quantile(known, 0.9, method="higher")
+    return float(np.float32(np.median(known[known > 0.8 * slow])))
+
+
+def _needs_double(read: list[_Read]) -> bool:
+    """Whether float32 would blur a sensor's changes, as of 10 MHz ± 5 Hz, or lose their cubes."""
+    sizes = np.fmax.reduce([np.fmax.reduce(np.abs(one.cells)) for one in read])
+    spans = np.array([np.fmax.reduce(one.cells) - np.fmin.reduce(one.cells) for one in read])
+    for size, own in zip(sizes, spans.T, strict=True):
+        if (own > 0).any() and not max(1e-5 * size, 1e-10) < np.median(own[own > 0]) < 1e10:
+            return True
+    return bool((sizes > 1e11).any())
+
+
+def window_rows(windows: np.ndarray, schema: RecordingSchema) -> np.ndarray:
+    """From samples x windows x sensors."""
+    statistics = Summary(schema.n_baseline).add(windows).statistics()
+    return feature_rows(statistics, len(windows), schema.shortest)
+
+
+def _table(
+    read: list[_Read], sampled: list[Samples], schema: Schema, notices: list[Notice]
+) -> Table:
+    own = schema.recordings
+    assert own is not None
+    rows, ends = [], []
+    for one, samples in zip(read, sampled, strict=True):
+        size, step = own.window or len(samples.values), own.step or 1
+        windows = sliding_window_view(samples.values, size, axis=0)[::step].transpose(2, 0, 1)
+        block = max(1, BLOCK_CELLS // windows[:, 0].size)
+        for first in range(0, windows.shape[1], block):
+            rows.append(window_rows(windows[:, first : first + block], own))
+        last = samples.sources[size - 1 :: step] if own.window else np.array([len(one.cells) - 1])
+        ends.append(last)
+    notices += _blank_notices(read, own)
+    origins = Origins(
+        tuple(one.recording.name for one in read),
+        np.array([len(one.cells) for one in read]),
+        np.repeat(np.arange(len(read)), list(map(len, ends))),
+        np.concatenate(ends),
+    )
+    cells = np.concatenate(rows)
+    return Table(schema, len(cells), cells, origins=origins)
+
+
+def _blank_notices(read: list[_Read], schema: RecordingSchema) -> list[Notice]:
+    names = np.array(schema.sensors.names, object)
+    blanks = np.array([np.isnan(one.cells).sum(axis=0) for one in read])  # recordings x sensors
+    dead = blanks == np.array([[len(one.cells)] for one in read])
+    gaps, texts = (blanks * ~dead).sum(axis=0), []
+    if gaps.any():
+        filled = count(int(gaps.sum()), "blank")
+        texts.append(f"Filled {filled} in {listing(names[gaps > 0])} with the reading before.")
+    if dead.any():
+        first, *others = np.flatnonzero(dead.any(axis=1))
+        more = f" and {len(others):,} more" if others else ""
+        texts.append(
+            f"In {read[first].recording.name}{more}: There is no value at all for "
+            f"{listing(names[dead.any(axis=0)])}, so typical features stand in. Check the sensor."
+        )
+    return [Notice("blank readings", text) for text in texts]

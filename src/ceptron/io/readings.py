@@ -1,0 +1,86 @@
+"""Files of readings, one for each recording, as one long table."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+import polars as pl
+
+from ceptron.base.errors import CeptronError, listing
+from ceptron.data.columns import locate
+from ceptron.data.schema import UNSEEN
+from ceptron.io.grid import spell
+from ceptron.io.infer import Dialect, infer_types
+from ceptron.io.names import unique_names
+from ceptron.io.options import Log
+
+
+def one_after_another(
+    files: Sequence[tuple[str | None, str, pl.DataFrame]], log: Log
+) -> pl.DataFrame:
+    """Each has its sub-folder, its name and its readings. The first two become the last columns."""
+    paths = [PurePosixPath(label or "", name) for label, name, _ in files]
+    [(usual, _)] = Counter(tuple(frame.columns) for _, _, frame in files).most_common(1)
+    example = next(
+        path for path, one in zip(paths, files, strict=True) if tuple(one[2].columns) == usual
+    )
+    frames = [
+        _aligned(one[2], list(usual), path, example) for path, one in zip(paths, files, strict=True)
+    ]
+    table = pl.concat(_of_one_type(frames), how="vertical_relaxed")
+    # Dates are typed only now, since one file's may not show whether the day comes first.
+    own = replace(log, options=replace(log.options, categorical=(), numeric=(), recording=None))
+    table = infer_types(table, Dialect(), own)
+
+    owners = (
+        pl.Series(range(len(files))).repeat_by(pl.Series([one.height for one in frames])).explode()
+    )
+    columns: dict[str, list[str | None]] = {"file": [name for _, name, _ in files]}
+    if any(label for label, _, _ in files):
+        columns["folder" if "label" in table else "label"] = [label for label, _, _ in files]
+    table.columns = unique_names([*columns, *table.columns], log)[len(columns) :]
+    log.file_columns = list(columns)
+    log.identifiers += log.file_columns
+    log.decide("recordings", f"{len(files):,}, a file for each", "--recording")
+    return table.hstack(
+        [pl.Series(name, cells, pl.String).gather(owners) for name, cells in columns.items()]
+    )
+
+
+def _aligned(
+    frame: pl.DataFrame, usual: list[str], path: PurePosixPath, example: PurePosixPath
+) -> pl.DataFrame:
+    positions = locate(usual, frame.columns)
+    lacking = [name for name, at in zip(usual, positions, strict=True) if at == UNSEEN]
+    extra = [name for at, name in enumerate(frame.columns) if at not in positions]
+    if lacking or extra:
+        faults = [
+            f"{verb} {listing(names)}"
+            for verb, names in (("lacks", lacking), ("has", extra))
+            if names
+        ]
+        raise CeptronError(
+            f"{path} has other columns than {example}: it {' and '.join(faults)}. Give every "
+            "recording the same columns, or move that file out of the folder. A file of targets "
+            "is named with --join."
+        )
+    return pl.DataFrame(
+        [frame[:, at].alias(name) for name, at in zip(usual, positions, strict=True)]
+    )
+
+
+def _of_one_type(frames: list[pl.DataFrame]) -> list[pl.DataFrame]:
+    """A column that is numbers here and words there becomes text, to be typed as a whole."""
+    mixed = []
+    for name in frames[0].columns:
+        types = {frame.schema[name] for frame in frames if frame[name].count()}
+        if len(types) > 1 and not all(one.is_numeric() for one in types):
+            mixed.append(name)
+    return [pl.DataFrame([_as_shared(one, one.name in mixed) for one in frame]) for frame in frames]
+
+
+def _as_shared(column: pl.Series, as_text: bool) -> pl.Series:
+    if not column.count():  # it takes the type that the other files have
+        return pl.Series(column.name, [None] * len(column))
+    return pl.Series(column.name, list(map(spell, column)), pl.String) if as_text else column

@@ -1,0 +1,131 @@
+"""The kinds of small network that may learn from a teacher, each as wide as a budget allows."""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ceptron.data.table import Table
+from ceptron.export.quantised import quantised
+from ceptron.model import predict
+from ceptron.model.model import History, Member, Model
+from ceptron.model.network import Embedding, Network
+from ceptron.model.record import Plain, Record
+from ceptron.preprocessing.encoder import Encoder
+from ceptron.preprocessing.primitives import Affine, Node, Rescale
+from ceptron.preprocessing.whiten import PrincipalComponents
+from ceptron.training.budget import Budget
+from ceptron.training.ensemble.inputs import Inputs
+from ceptron.training.ensemble.members import MemberSpec
+from ceptron.training.ensemble.recordings import leading_columns, rescaled
+from ceptron.training.plain_values import to_plain
+
+WIDEST, WIDEST_IN_BYTES = 192, 64
+NUDGE = 1e-4  # of a column's deviation
+
+
+class Student(NamedTuple):
+    spec: MemberSpec
+    in_bytes: bool = False  # its weights have 8 bits
+
+    def with_width(self, width: int) -> "Student":
+        depth = 1 + bisect_right([8, 32], width)
+        return self._replace(spec=replace(self.spec, hidden=(width,) * depth))
+
+    def widest(self, teacher: Model, budget: Budget) -> "Student | None":
+        widths = range(1, (WIDEST_IN_BYTES if self.in_bytes else WIDEST) + 1)
+
+        def too_large(width: int) -> bool:
+            return not budget.allows(self.with_width(width).untrained(teacher))
+
+        width = bisect_left(widths, True, key=too_large)
+        return self.with_width(width) if width else None
+
+    def untrained(self, teacher: Model) -> Model:
+        """With random weights, since tables that are equal would count once."""
+        spec, target, rng = self.spec, teacher.target, np.random.default_rng(0)
+        zeros = Network.zeros(spec.sizes(target.width), (*spec.activations, target.activation))
+        weights, biases = (
+            tuple(rng.random(one.shape, np.float32) for one in arrays)
+            for arrays in (zeros.weights, zeros.biases)
+        )
+        network = replace(zeros, weights=weights, biases=biases)
+        if counts := spec.encoder.edge_counts:
+            increments = rng.random((sum(counts), spec.embedding_units))
+            network = replace(network, embedding=Embedding(counts, increments))
+        return self.model(teacher, Member(network, History({}, "max_iter")))
+
+    def model(self, teacher: Model, member: Member) -> Model:
+        spec, target = self.spec, teacher.target
+        if self.in_bytes:
+            member = replace(member, network=quantised(member.network))
+        arguments: dict[str, Plain] = {
+            "hidden_layer_sizes": list(spec.hidden),
+            "activation": list(spec.activations),
+        }
+        if target.statistic:  # it predicts the same statistic as its teacher
+            arguments |= {"loss": target.loss, target.statistic.argument: target.level}
+        chosen = {
+            "solver": "auto",
+            "seed": teacher.record.seed,
+            "members": to_plain([spec.describe()]),
+        }
+        record = Record(arguments | {"n_members": 1}, arguments | chosen, teacher.record.n_rows)
+        student = Model(
+            teacher.schema, target, (spec.encoder,), (member,), teacher.reference, record
+        )
+        if (
+            teacher.calibration and teacher.calibration.doubt
+        ):  # it learns the rest of the calibration
+            calibration = replace(teacher.calibration, scale=1.0, shift=np.zeros(target.width))
+            return replace(student, calibration=calibration)
+        return student
+
+
+def kinds_of_student(teacher: Model, inputs: Inputs, budget: Budget) -> list[Student]:
+    """Each has a width of 1."""
+    smooth = MemberSpec(
+        "smooth", inputs.scaled, (), "silu", epochs=0, dropout=0, weight_decay=0.002
+    )
+    kinds = [smooth]
+    units = 2 if len(inputs.varied) > 16 else 4
+    edge_bytes = 4 * units + np.dtype(budget.real).itemsize
+    room = budget.max_bytes // 4 // max(len(inputs.varied), 1)
+    bins = min(192, room // edge_bytes, inputs.n_rows // 16)
+    if len(inputs.varied) and bins >= 3:
+        curves = replace(smooth, name="curves", encoder=inputs.binned(bins))
+        kinds.append(replace(curves, embedding_units=units, embedding_pace=bins**0.4))
+    if inputs.leading_components:
+        kinds.append(replace(smooth, name="components", encoder=inputs.leading_components))
+    if teacher.schema.channels:
+        for count in (0, 4):
+            kinds.append(replace(smooth, name="tangent", encoder=_tangent(teacher, inputs, count)))
+    if (columns := leading_columns(teacher)) is not None:
+        for features in (inputs.robust, inputs.standard):
+            encoder = Encoder(rescaled(features, columns))
+            kinds.append(replace(smooth, name="leading features", encoder=encoder))
+    return [Student(kind).with_width(1) for kind in kinds]
+
+
+def _tangent(teacher: Model, inputs: Inputs, components: int) -> Encoder:
+    """The directions in which the teacher's logits rise, beside a few principal components.
+
+    A spectrum's signal often lies in weak directions, and a student has room for only a few.
+    """
+    features, schema = inputs.standard, teacher.schema
+    rescale, columns = features.x.primitive, schema.positions("number", "date")
+    assert isinstance(rescale, Rescale)
+    steps = np.divide(NUDGE, rescale.scale, out=np.zeros(len(columns)), where=rescale.scale > 0)
+    typical = inputs.profile.sample[0].copy()
+    typical[columns] = rescale.center
+    slopes = []
+    for block in np.array_split(np.arange(len(columns)), len(columns) // 500 + 1):
+        nudged = np.tile(typical, (len(block) + 1, 1))  # the last stays as it is
+        nudged[np.arange(len(block)), columns[block]] += steps[block]
+        logits = predict.logits(teacher, Table.of(nudged, schema), float64=True)
+        slopes.append(logits[:-1] - logits[-1])
+    principal = PrincipalComponents(features).axes[:, :components]
+    matrix = np.hstack([np.concatenate(slopes), principal])
+    matrix /= np.maximum((features.sample @ matrix).std(axis=0), 1e-12)
+    return Encoder(Node(Affine(matrix, np.zeros(matrix.shape[1])), features.x), *inputs.indicators)

@@ -1,0 +1,167 @@
+"""The C on microcontrollers, from C++, and under the options that people compile it with."""
+
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import polars as pl
+import pytest
+import uno
+from runners import STRICT, by_c, recordings_by_c, split_clock
+from uno import needs_uno, on_uno
+
+from ceptron import MLPClassifier, MLPRegressor, distill
+from ceptron.demos.sniffs import ODORS, Nose
+
+QUICK = {"solver": "adam", "max_iter": 15, "learning_rate_init": 0.02, "random_state": 0}
+HARNESS = 700  # bytes of flash, at most, for the vectors, the start-up and the test's own calls
+
+
+def stated(path, pattern):
+    return int(re.search(pattern.format(r"([\d,]+)"), path.read_text())[1].replace(",", ""))
+
+
+def check_stated_memory(run, path):
+    assert run.flash - HARNESS <= stated(path, "{} on AVR") <= 1.25 * run.flash
+    assert run.ram <= stated(path, "RAM: about {}") <= run.ram + 400
+    assert run.flash <= uno.FLASH
+    assert run.ram <= uno.RAM - 300  # a sketch needs some, for its serial port above all
+
+
+def with_elapsed(frame):
+    readings, times = split_clock(frame, "millis")
+    return np.column_stack([np.diff(times, prepend=times[0]), readings])
+
+
+@pytest.fixture(scope="module")
+def sniffed():
+    nose, odors = Nose(n_sensors=6), ODORS * 10
+    return nose.sniffs(odors), odors, nose.sniffs([*ODORS, "garlic", "petrol"])
+
+
+@pytest.fixture(scope="module")
+def small_nose(sniffed):
+    X, y, _ = sniffed
+    return distill(MLPClassifier(random_state=0).fit(X, y), X, max_bytes=24_000)
+
+
+@needs_uno
+def test_six_sensors_and_five_odors_on_an_uno(small_nose, sniffed, tmp_path):
+    small_nose.export(tmp_path / "m.c")
+    new = sniffed[2]
+    runs = [on_uno(tmp_path, with_elapsed(frame), 5, uno.RECORDING) for frame in new]
+    outputs = np.concatenate([run.outputs for run in runs])
+    assert outputs == pytest.approx(small_nose.predict_proba(new), abs=1e-3)
+    assert tuple(small_nose.classes_[outputs[:5].argmax(axis=1)]) == ODORS
+    unknown = [bool(run.unknown[0]) for run in runs]
+    assert unknown == small_nose.unusual(new).tolist() == [False] * 5 + [True] * 2
+    check_stated_memory(max(runs, key=lambda run: run.ram), tmp_path / "m.c")
+
+
+@needs_uno
+def test_windows_on_an_uno(sniffed, tmp_path):
+    X, y, (new, *_) = sniffed
+    model = MLPClassifier(window=30, step=30, n_members=2, random_state=0).fit(X, y)
+    distill(model, X, max_bytes=24_000).export(tmp_path / "m.c")
+    run = on_uno(tmp_path, with_elapsed(new), 5, uno.WINDOWS)
+    [here] = recordings_by_c(tmp_path / "m.c", [new], "millis")
+    assert len(here) == len(new) // 30
+    assert run.outputs == pytest.approx(here[:, :-1], abs=1e-3)
+    check_stated_memory(run, tmp_path / "m.c")
+
+
+@needs_uno
+@pytest.mark.parametrize("max_bytes", [None, 24_000])
+def test_rows_on_an_uno_with_more_weights_than_ram(max_bytes, blobs, tmp_path):
+    X, y = blobs
+    model = MLPClassifier((40, 30), **QUICK).fit(X, y)
+    if max_bytes:
+        model = distill(MLPClassifier(n_members=3, random_state=0).fit(X, y), X, max_bytes)
+    model.export(tmp_path / "m.c")
+    rows = np.vstack([X[:6], [np.nan, 0, 3, 0, 0], 40 * X[0]])
+    run = on_uno(tmp_path, rows, 3, uno.ROWS)
+    assert run.outputs == pytest.approx(model.predict_proba(rows), abs=1e-4)
+    assert ((run.unknown > 0) == model.unusual(rows)).all()
+    check_stated_memory(run, tmp_path / "m.c")
+
+
+@needs_uno
+def test_avr_refuses_what_it_would_get_wrong(mixed, blobs, tmp_path):
+    models = {
+        "64-bit double": MLPRegressor(3, **QUICK).fit(mixed["day", "volts"], mixed["level"]),
+        "--max-bytes": MLPClassifier((150, 150), **QUICK).fit(*blobs),
+    }
+    for cause, model in models.items():
+        model.export(tmp_path / "m.c")
+        compiled = subprocess.run([*uno.COMPILE, "-E", tmp_path / "m.c"], capture_output=True)
+        assert compiled.returncode
+        assert cause in compiled.stderr.decode()
+
+
+@pytest.mark.skipif(not shutil.which("arm-none-eabi-gcc"), reason="needs gcc-arm-none-eabi")
+@pytest.mark.parametrize(
+    "processor", ["-mcpu=cortex-m0", "-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16"]
+)
+def test_a_cortex_m_needs_the_memory_that_the_header_states(
+    processor, blobs, mixed, small_nose, tmp_path
+):
+    ensemble = MLPClassifier(8, n_members=4).fit(mixed.drop("odor"), mixed["odor"])
+    path, compiler = tmp_path / "m.c", ["arm-none-eabi-gcc", "-mthumb", *processor.split()]
+    for model in (MLPClassifier(4, **QUICK).fit(*blobs), ensemble, small_nose):
+        model.export(path)
+        flags = ["-std=c99", "-Os", "-fstack-usage", *STRICT]
+        subprocess.run([*compiler, *flags, "-c", "m.c"], cwd=tmp_path, check=True)
+        link = ["-nostartfiles", "--specs=nano.specs", "-Wl,-e,0,--gc-sections,-u,m_classes"]
+        link += [f"-Wl,-u,m_{name}" for name in ("predict", "unusual", "reset", "add", "answer")]
+        subprocess.run([*compiler, *link, "m.o", "-lm", "-o", "m.elf"], cwd=tmp_path, check=True)
+        own, linked = (
+            [*map(int, subprocess.check_output(["arm-none-eabi-size", file]).split()[6:9])]
+            for file in (tmp_path / "m.o", tmp_path / "m.elf")
+        )
+        assert own[1:] == [0, 0]  # no static variable
+        flash = sum(linked[:2])
+        assert flash <= stated(path, "{} on ARM")
+        assert stated(path, "{} on ARM") <= 1.25 * flash + 1000 or "m4" in processor
+        stack = max(int(line.split()[-2]) for line in (tmp_path / "m.su").read_text().splitlines())
+        assert stack <= stated(path, "{} of stack") <= stack + 900
+
+
+def test_the_header_links_from_cpp(small_nose, blobs, tmp_path):
+    small_nose.export(tmp_path / "nose.c")
+    MLPClassifier(3, **QUICK).fit(*blobs).export(tmp_path / "rows.c")
+    (tmp_path / "main.cpp").write_text(
+        '#include "nose.h"\n#include "rows.h"\n#include "nose.h"\n'
+        "int main() { nose_state state; float x[6] = {0, 0, 3}, p[5]; int unknown;\n"
+        "nose_reset(&state); nose_add(&state, x, 0); nose_answer(&state, p, &unknown);\n"
+        "return !unknown || rows_classes[rows_predict(x, p)][0] != '2'; }"
+    )
+    subprocess.run(["gcc", "-std=c99", "-c", "nose.c", "rows.c"], cwd=tmp_path, check=True)
+    subprocess.run(["g++", *STRICT, "main.cpp", "nose.o", "rows.o"], cwd=tmp_path, check=True)
+    subprocess.run(tmp_path / "a.out", check=True)
+
+
+def test_a_header_of_the_users_own_is_left_alone(blobs, tmp_path):
+    (tmp_path / "m.h").write_text("/* mine */")
+    with pytest.warns(UserWarning, match="m.h is not ceptron's"):
+        MLPClassifier(3, **QUICK).fit(*blobs).export(tmp_path / "m.c")
+    assert (tmp_path / "m.h").read_text() == "/* mine */"
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_ofast_gives_the_same_answers_for_blanks(compiler, mixed, small_nose, sniffed, tmp_path):
+    if not shutil.which(compiler):
+        pytest.skip(f"needs {compiler}")
+    fast, X = (compiler, "-Ofast"), mixed.drop("odor")
+    model = MLPClassifier(8, n_members=4, random_state=0).fit(X, mixed["odor"])
+    model.export(tmp_path / "m.c")
+    rows = pl.concat(X[:9].with_columns(pl.lit(None, one.dtype).alias(one.name)) for one in X)
+    assert by_c(tmp_path / "m.c", rows, fast) == pytest.approx(model.predict_proba(rows), abs=1e-4)
+
+    small_nose.export(tmp_path / "nose.c")
+    gaps = [
+        one.with_columns(gas2=pl.when(pl.col("millis") % 3 > 0).then("gas2")) for one in sniffed[2]
+    ]
+    answers = recordings_by_c(tmp_path / "nose.c", gaps, "millis", fast)
+    last = np.array([own[-1, :-1] for own in answers])
+    assert last == pytest.approx(small_nose.predict_proba(gaps), abs=1e-3)
