@@ -23,6 +23,7 @@ from ceptron.cli import (
     select,
     train,
     transfer,
+    watch,
 )
 from ceptron.cli.output import note
 
@@ -75,6 +76,7 @@ for _command in (
     inspect.inspect,
     train.train,
     predict.predict,
+    watch.watch,
     evaluate.evaluate,
     adapt.adapt,
     transfer.transfer,

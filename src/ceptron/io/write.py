@@ -48,7 +48,7 @@ def write_csv(pieces: Iterable[pl.DataFrame], file: BinaryIO, separator: str = "
             write(pl.DataFrame([piece.columns], orient="row"))
         for rows in piece.iter_slices(SLICE_ROWS):
             write(rows)
-    file.flush()
+        file.flush()
 
 
 def _as_text(rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """The memory that a distilled model's C may take."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ceptron.export import c_parts
 from ceptron.export.c_memory import buffer_bytes, own_bytes, whole_bytes
@@ -9,6 +9,7 @@ from ceptron.model.model import Model
 
 SMALL_CHIP = 32 * 1024  # bytes of flash, beside which there are only 2 kB of RAM
 BUFFER_BYTES, BUFFER_BYTES_BESIDE_STATE = 1000, 400
+LIBRARY_SHARE = 0.5  # of the bytes, at most
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,12 @@ class Budget:
         if not self.whole:
             return own_bytes(parts) <= self.max_bytes
         return whole_bytes(parts) <= self.max_bytes and buffer_bytes(parts) <= self.buffers(model)
+
+    def fitting(self, model: Model) -> "Budget":
+        """Without the maths library, if that would leave little for a model of rows."""
+        library = replace(self, whole=True).size(model) - replace(self, whole=False).size(model)
+        affordable = library <= LIBRARY_SHARE * self.max_bytes
+        return replace(self, whole=affordable or bool(model.schema.recordings))
 
     def buffers(self, model: Model) -> float:
         """The most RAM for values in between."""

@@ -37,7 +37,6 @@ from ceptron.training.synthetic import blended_rows
 MOST_CELLS = 16_000_000  # of made-up rows
 TEST_ROWS = 5000
 CHECK_SHARE = 0.25  # of the bytes, at most, go to the check for unusual rows
-FIXED_SHARE = 0.5  # at most, to the maths library and all else that even the least network needs
 TRIAL_SHARE = 8  # a trial gets this many times less work than the final fit
 
 
@@ -84,9 +83,8 @@ def _as_it_is(
     budget = Budget(max_bytes, real, whole=True, checked=False)
     if len(teacher.members) > 1:
         return None, budget
-    if not budget.allows(teacher) and not teacher.schema.recordings:
-        library = budget.size(teacher) - replace(budget, whole=False).size(teacher)
-        budget = replace(budget, whole=library <= FIXED_SHARE * max_bytes)
+    if not budget.allows(teacher):
+        budget = budget.fitting(teacher)
     if not budget.allows(teacher):
         return None, budget
     with_checks = replace(budget, checked=True)
@@ -109,17 +107,14 @@ def _plan(
     teacher, whole = checked or teacher, replace(whole, checked=checked is not None)
     kinds = kinds_of_student(teacher, inputs, whole)
 
-    def least(budget: Budget) -> int:
-        return min(budget.size(kind.untrained(teacher)) for kind in kinds)
-
+    least = [kind.untrained(teacher) for kind in kinds]
     last = replace(whole, whole=bool(teacher.schema.recordings))
-    budgets = [whole] if least(whole) <= FIXED_SHARE * max_bytes else []
-    for budget in [*budgets, last, replace(last, checked=False)]:
+    for budget in dict.fromkeys([whole.fitting(least[0]), last, replace(last, checked=False)]):
         if candidates := [one for kind in kinds if (one := kind.widest(teacher, budget))]:
             return teacher, budget, candidates
     raise CeptronError(
-        f"A network for these columns needs at least {least(budget):,} bytes. Allow more than "
-        f"{max_bytes:,}."
+        f"A network for these columns needs at least {min(map(budget.size, least)):,} bytes. "
+        f"Allow more than {max_bytes:,}."
     )
 
 

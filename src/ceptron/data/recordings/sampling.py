@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ceptron.base.errors import CeptronError, figure
 from ceptron.data.dates import DAY_SECONDS
 from ceptron.data.schema import RecordingSchema
 
 LONGEST_GAP = 32  # intervals; a longer pause counts as this many
+FASTEST = 500  # times the model's rate; beyond it, seconds were given for milliseconds
 EARLY = 0.0123  # of an interval. A reading this early is on time; no clock's tick is that number.
 
 
@@ -64,3 +66,18 @@ def usual_interval(steps: np.ndarray) -> float:
     """The mean of those that are no pause. It is NaN if the time never advances."""
     forward = steps[steps > 0]
     return float(forward[forward < 1.5 * np.median(forward)].mean()) if len(forward) else np.nan
+
+
+def check_rate(elapsed: np.ndarray, schema: RecordingSchema) -> None:
+    assert schema.clock is not None
+    own = usual_interval(elapsed)
+    if not 1 / FASTEST < own / schema.interval < LONGEST_GAP / 2 and not np.isnan(own):
+        raise CeptronError(
+            f"{schema.clock.name!r} advances by {figure(own)} for each reading, where the model "
+            f"has {figure(schema.interval)}. Give the time in the same unit in all recordings."
+        )
+
+
+def greatest_reading(schema: RecordingSchema) -> float:
+    """In float64, it is one whose cubes can be summed."""
+    return 1e90 if schema.precise else float(np.finfo(np.float32).max)

@@ -11,9 +11,10 @@ from ceptron.data.columns import locate, to_cells
 from ceptron.data.recordings.features import PER_SENSOR, feature_names, feature_rows, least_readings
 from ceptron.data.recordings.given import Recording, Windowing
 from ceptron.data.recordings.sampling import (
-    LONGEST_GAP,
     Sampler,
     Samples,
+    check_rate,
+    greatest_reading,
     time_steps,
     usual_interval,
 )
@@ -25,8 +26,6 @@ from ceptron.data.table import BLOCK_CELLS, Origins, Table, conform_table
 
 BASELINE_SHARE = 20  # the baseline is the first twentieth of a typical recording, or of a window
 FAR_LONGER = 3  # times the longest training recording
-FASTEST = 500  # times the model's rate; beyond it, seconds were given for milliseconds
-GREATEST_READING = 1e90  # whose cube can be summed
 
 
 class _Read:
@@ -39,22 +38,16 @@ class _Read:
             self.cells = table.cells(slice(None)).astype(float, copy=False)
             if not table.n_rows:
                 raise CeptronError("It has no readings. Leave it out.")
-            largest = GREATEST_READING if schema.precise else np.finfo(np.float32).max
-            if np.fmax.reduce(np.abs(self.cells), axis=None) > largest:
-                raise CeptronError(f"It has a value beyond {largest:.0e}. Correct it.")
+            if np.fmax.reduce(np.abs(self.cells), axis=None) > (most := greatest_reading(schema)):
+                raise CeptronError(f"It has a value beyond {most:.0e}. Correct it.")
             if schema.clock:
                 self.elapsed = _elapsed(Columns(recording.readings), schema.clock, schema, notices)
 
     def samples(self, schema: RecordingSchema) -> Samples:
         name, elapsed = self.recording.name, self.elapsed
-        if elapsed is not None and schema.clock:
-            own = usual_interval(elapsed)
-            if not 1 / FASTEST < own / schema.interval < LONGEST_GAP / 2 and not np.isnan(own):
-                raise CeptronError(
-                    f"In {name}: {schema.clock.name!r} advances by {figure(own)} "
-                    f"for each reading, where the model has {figure(schema.interval)}. Give the "
-                    "time in the same unit in all recordings."
-                )
+        if elapsed is not None:
+            with self.recording.named_in_errors():
+                check_rate(elapsed, schema)
         samples = Sampler(schema).add(self.cells, elapsed)
         if len(samples.values) < schema.window:
             rate = "" if len(samples.values) == len(self.cells) else " at the model's rate"
@@ -169,10 +162,18 @@ def _needs_double(read: list[_Read]) -> bool:
     return bool((sizes > 1e11).any())
 
 
-def window_rows(windows: np.ndarray, schema: RecordingSchema) -> np.ndarray:
-    """From samples x windows x sensors."""
-    statistics = Summary(schema.n_baseline).add(windows).statistics()
-    return feature_rows(statistics, len(windows), schema.shortest)
+def window_rows(samples: np.ndarray, schema: RecordingSchema) -> np.ndarray:
+    """The features of each window of these samples, or of them all if the model has no window."""
+    size, step = schema.window or len(samples), schema.step or 1
+    windows = sliding_window_view(samples, size, axis=0)[::step].transpose(2, 0, 1)
+    block = max(1, BLOCK_CELLS // windows[:, 0].size)
+    summaries = (
+        Summary(schema.n_baseline).add(windows[:, first : first + block])
+        for first in range(0, windows.shape[1], block)
+    )
+    return np.concatenate(
+        [feature_rows(one.statistics(), size, schema.shortest) for one in summaries]
+    )
 
 
 def _table(
@@ -182,13 +183,9 @@ def _table(
     assert own is not None
     rows, ends = [], []
     for one, samples in zip(read, sampled, strict=True):
-        size, step = own.window or len(samples.values), own.step or 1
-        windows = sliding_window_view(samples.values, size, axis=0)[::step].transpose(2, 0, 1)
-        block = max(1, BLOCK_CELLS // windows[:, 0].size)
-        for first in range(0, windows.shape[1], block):
-            rows.append(window_rows(windows[:, first : first + block], own))
-        last = samples.sources[size - 1 :: step] if own.window else np.array([len(one.cells) - 1])
-        ends.append(last)
+        rows.append(window_rows(samples.values, own))
+        whole = np.array([len(one.cells) - 1])
+        ends.append(samples.sources[own.window - 1 :: own.step] if own.window else whole)
     notices += _blank_notices(read, own)
     origins = Origins(
         tuple(one.recording.name for one in read),

@@ -1,0 +1,67 @@
+"""What `ceptron watch` shows on a terminal."""
+
+from rich.console import Group, RenderableType
+from rich.panel import Panel
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from ceptron.base.errors import count, figure
+from ceptron.cli.output import printable
+from ceptron.cli.watching import COVERAGE, UNKNOWN, Answers, Watcher
+
+MOST_BARS = 6
+
+
+def tally(watcher: Watcher) -> str:
+    return (
+        f"{count(watcher.reader.n_lines, 'line')}, {watcher.reader.n_garbled:,} garbled; "
+        f"{count(watcher.n_answers, 'answer')}, {watcher.n_unknown:,} {UNKNOWN}"
+    )
+
+
+class Display:
+    """Rich draws it anew several times a second, whatever the rate of the lines."""
+
+    def __init__(self, watcher: Watcher, source: str) -> None:
+        self.watcher, self.source = watcher, source
+        self.latest: Answers | None = None
+
+    def __rich__(self) -> Panel:
+        title, subtitle = Text(printable(self.source)), Text(tally(self.watcher))
+        return Panel(self._body(), title=title, subtitle=subtitle, width=76, padding=(1, 2))
+
+    def _body(self) -> RenderableType:
+        follower, latest = self.watcher.follower, self.latest
+        if follower and follower.n_samples < follower.needed:
+            return Text(f"Waiting: {follower.n_samples:,} of {count(follower.needed, 'reading')}")
+        if latest is None:
+            return Text("Waiting for a line")
+        row = latest.rows.row(-1, named=True)
+        headline = Text(printable(row["answer"]), "bold yellow" if row["unusual"] else "bold green")
+        if row["unusual"]:
+            headline.append(f"  {latest.reason}", "not bold default")
+        elif "confidence" in row:
+            headline.append(f"  {row['confidence']:.0%} sure", "not bold default")
+        details = Table.grid(padding=(0, 2))
+        details.style = "dim" if row["unusual"] else "none"
+        for cells in self._details(row):
+            details.add_row(*cells, style=details.style)
+        return Group(headline, "", details)
+
+    def _details(self, row: dict[str, float]) -> list[list[RenderableType]]:
+        labels = self.watcher.model.labels
+        if labels.task != "regression":
+            shares = {str(name): row[f"probability_{name}"] for name in labels.outputs}
+            return [
+                [Text(printable(name)), ProgressBar(1, shares[name], 36), f"{shares[name]:4.0%}"]
+                for name in sorted(shares, key=shares.__getitem__, reverse=True)[:MOST_BARS]
+            ]
+        lines: list[list[RenderableType]] = []
+        for name in labels.names[:MOST_BARS]:
+            suffix = "" if labels.flat else f"_{name}"
+            lines.append([Text(printable(name)), figure(row[f"prediction{suffix}"])])
+            if f"lower{suffix}" in row:
+                low, high = (figure(row[end + suffix]) for end in ("lower", "upper"))
+                lines[-1].append(f"{low} to {high}, {COVERAGE:.0%} sure")
+        return lines

@@ -1,0 +1,97 @@
+"""The features of a recording that is still going on, in constant memory."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ceptron.base.errors import Notice, count
+from ceptron.data.recordings.features import feature_rows, least_readings
+from ceptron.data.recordings.sampling import Sampler, check_rate, time_steps
+from ceptron.data.recordings.summary import Statistics, Summary
+from ceptron.data.recordings.tables import FAR_LONGER, window_rows
+from ceptron.data.schema import RecordingSchema
+
+PROBED_STEPS = 9  # of the clock, which show whether it has the model's unit
+
+
+class Due(NamedTuple):
+    rows: np.ndarray  # of features
+    sources: np.ndarray  # the reading with which each fell due
+
+
+class Follower:
+    """A window is due every step. A whole recording is due at each sample, once it has enough."""
+
+    def __init__(self, schema: RecordingSchema) -> None:
+        self.schema = schema
+        self.needed = schema.window or least_readings(schema.shortest)
+        self._steps: list[float] = []
+        self.restart()
+
+    def restart(self) -> None:
+        self.n_samples = 0
+        self._sampler, self._time = Sampler(self.schema), np.zeros(0)
+        self._summary = Summary(self.schema.n_baseline)
+        self._recent = np.zeros((0, len(self.schema.sensors.columns)))
+
+    def add(
+        self, readings: np.ndarray, times: np.ndarray | None, notices: list[Notice]
+    ) -> list[Due]:
+        """A clock that goes back, as after a reset, starts another recording."""
+        if times is None:
+            return self._take(readings, None, 0, notices)
+        assert self.schema.clock is not None
+        of_day = self.schema.clock.date_order == "time"
+        elapsed = time_steps(np.append(self._time, times), of_day)[-len(times) :]
+        if len(self._steps) < PROBED_STEPS:
+            self._steps += elapsed[elapsed > 0].tolist()
+            if len(self._steps) >= PROBED_STEPS:
+                check_rate(np.array(self._steps), self.schema)
+        due, starts = [], np.union1d(0, np.flatnonzero(elapsed < 0))
+        for start, end in zip(starts, [*starts[1:], len(times)], strict=True):
+            if elapsed[start] < 0:
+                self.restart()
+            due += self._take(readings[start:end], elapsed[start:end], start, notices)
+        self._time = times[-1:]
+        return due
+
+    def _take(
+        self, readings: np.ndarray, elapsed: np.ndarray | None, first: int, notices: list[Notice]
+    ) -> list[Due]:
+        samples, sources = self._sampler.add(readings, elapsed)
+        if self.schema.window:
+            return self._windows(samples, first + sources)
+        return self._so_far(samples, first + sources, notices)
+
+    def _windows(self, samples: np.ndarray, sources: np.ndarray) -> list[Due]:
+        window, step = self.schema.window, self.schema.step
+        counts = self.n_samples + 1 + np.arange(len(samples))
+        ends = np.flatnonzero((counts >= window) & ((counts - window) % step == 0))
+        n_earlier, known = len(self._recent), np.concatenate([self._recent, samples])
+        self._recent, self.n_samples = known[-window:], self.n_samples + len(samples)
+        if not len(ends):
+            return []
+        return [
+            Due(window_rows(known[n_earlier + ends[0] + 1 - window :], self.schema), sources[ends])
+        ]
+
+    def _so_far(self, samples: np.ndarray, sources: np.ndarray, notices: list[Notice]) -> list[Due]:
+        statistics, counts, due, longest = [], [], [], FAR_LONGER * self.schema.longest
+        for sample, source in zip(samples, sources, strict=True):
+            if self.n_samples == longest:
+                text = (
+                    f"After {count(longest, 'reading')}, far more than any recording had in "
+                    "training, another recording starts. For a stream that never ends, train with "
+                    "--window."
+                )
+                notices.append(Notice("length", text))
+                self._summary = Summary(self.schema.n_baseline)
+            self.n_samples = self._summary.add(sample[None]).n_readings
+            if self.n_samples >= self.needed:
+                statistics.append(self._summary.statistics())
+                counts.append(self.n_samples)
+                due.append(source)
+        if not due:
+            return []
+        stacked = Statistics._make(np.stack(own, axis=-2) for own in zip(*statistics, strict=True))
+        return [Due(feature_rows(stacked, np.array(counts), self.schema.shortest), np.array(due))]
