@@ -37,6 +37,8 @@ def columns_of(X):
 
 
 def by_onnx(path, X):
+    if len(X.shape) == 3:
+        return recordings_by_onnx(path, X)
     onnx.checker.check_model(path, full_check=True)
     session, columns = onnxruntime.InferenceSession(path), list(columns_of(X).values())
     types = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(string)": object}
@@ -86,12 +88,16 @@ def _compiled(path, X, compiler=GCC):
 
 def unusual_by_c(path, X):
     """The number of each row's reason, or 0."""
+    if len(X.shape) == 3:
+        return np.array([answers[-1, -1] for answers in recordings_by_c(path, X)])
     library, name, _, rows, _ = _compiled(path, X)
     function = library[name.removesuffix("predict") + "unusual"]
     return np.array([function(ctypes.c_void_p(x.ctypes.data)) for x in rows])
 
 
 def by_c(path, X, compiler=GCC):
+    if len(X.shape) == 3:
+        return np.array([answers[-1, :-1] for answers in recordings_by_c(path, X)])
     library, name, returns, rows, outputs = _compiled(path, X, compiler)
     function, pointer = library[name], ctypes.c_void_p
     best = [

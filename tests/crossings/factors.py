@@ -68,6 +68,13 @@ def spectrum(causes, rng):
     return table.with_columns(heat=rng.normal(size=len(causes)))
 
 
+def recordings(causes, rng):
+    """Rows x readings x two sensors. The causes set how far one rises and how the other swings."""
+    along = np.linspace(0, 1, 12)[:, None]
+    shapes = np.hstack([1 - np.exp(-4 * along), np.sin(6 * along)])
+    return 3 + (4 + causes[:, None]) * shapes + rng.normal(0, 0.1, (len(causes), *shapes.shape))
+
+
 def named(solver, **settings):
     """A network that is small enough for every solver to train in a moment."""
     return {"solver": solver, "hidden_layer_sizes": 5, "max_iter": 40} | settings
@@ -116,7 +123,7 @@ FACTORS = {
         "times": ("times",),
         "weights+groups": ("sample_weight", "groups"),
     },
-    "table": {"array": array, "frame": frame, "spectrum": spectrum},
+    "table": {"array": array, "frame": frame, "spectrum": spectrum, "recordings": recordings},
     "calibration": {"default": "auto", "calibrated": True},
     "storage": {"in_memory": False, "reloaded": True},
     # What happens to the fitted model, in order. It may be saved and loaded before each step.
@@ -139,6 +146,9 @@ FACTORS = {
 EXCLUDED = [
     pair(preprocessing="spectral", table="array"),
     pair(preprocessing="spectral", table="frame"),
+    pair(preprocessing="spectral", table="recordings"),
+    pair(export="formula", table="recordings"),
+    pair(preprocessing="none", table="recordings"),  # whose features have all kinds of scale
     pair(preprocessing="none", table="spectrum"),  # nor from channels far from zero
     pair(afterwards="transferred", table="frame"),  # standards have no blanks
     pair(preprocessing="none", table="frame"),  # no network learns from unscaled dates

@@ -21,7 +21,7 @@ from ceptron import CeptronError, Whiten, distill, load
 TRAINING_ROWS, NEW_ROWS, TEST_ROWS = 300, 80, 500
 NOISE = 0.15  # in the causes, whose own spread is 1
 DRIFT = np.array([1.2, 0.8])
-MAX_BYTES, SPECTRUM_BYTES = 2500, 6000
+MAX_BYTES = {"array": 2500, "frame": 2500, "spectrum": 6000, "recordings": 24_000}
 
 
 @dataclass(frozen=True)
@@ -205,7 +205,7 @@ def transferred(case, model, test, rng):
 
 def distilled(case, teacher, train, test, rng):
     held_out = simulate(case, TEST_ROWS, rng)
-    budget = MAX_BYTES if teacher.n_features_in_ < 10 else SPECTRUM_BYTES
+    budget = MAX_BYTES[case.table.__name__]
     student = distill(teacher, train.X, budget, X_val=held_out.X, y_val=held_out.y)
     cost = student.distillation_
     assert cost.bytes <= budget
@@ -227,7 +227,9 @@ def check_export(export, model, X, folder):
     expected = estimates(model, X)
     spread = 1 if is_classifier(model) else expected.std(axis=0)
     exported = export.run(path, X).reshape(expected.shape)
-    assert_allclose(exported / spread, expected / spread, rtol=0, atol=1e-4)
+    assert_allclose(
+        exported / spread, expected / spread, rtol=0, atol=1e-3 if len(X.shape) == 3 else 1e-4
+    )
 
 
 def check_unusual(export, model, X, folder):
@@ -297,7 +299,7 @@ FULL_BATCH = ["lbfgs", "lm", "bayes", "hybrid"]
         (
             FACTORS["solver"],
             CLASS_TASKS + NUMBER_TASKS,
-            {"preprocessing": Whiten(29)},
+            {"preprocessing": Whiten(99)},
             "Lower n_components",
         ),
     ],

@@ -17,3 +17,10 @@ def test_the_spectra_demo(run):
     result = run("demo spectra --json")
     assert result["first"] < result["transferred"] < 0.4 * result["second"]
     assert Path(result["picture"]).read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_nose_demo(run):
+    result = run("demo nose --json")
+    assert min(result["accuracy"], result["small_accuracy"]) > 0.9
+    assert result["known_flagged"] < 0.15 < 0.8 < result["strange_flagged"]
+    assert Path(result["picture"]).read_bytes().startswith(b"\x89PNG")

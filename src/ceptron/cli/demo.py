@@ -12,7 +12,9 @@ from ceptron.cli.output import Outcome, show
 @click.argument(
     "name",
     default="digits",
-    type=click.Choice(["digits", "spectra", "odors", "xor", "regions"], case_sensitive=False),
+    type=click.Choice(
+        ["digits", "spectra", "nose", "odors", "xor", "regions"], case_sensitive=False
+    ),
 )
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Fixes the result.")
 @click.option(
@@ -22,17 +24,18 @@ from ceptron.cli.output import Outcome, show
 )
 @json_flag
 def demo(name: str, seed: int, out: str | None, as_json: bool) -> None:
-    """Run a worked example: digits (real data), or spectra, odors, xor or regions (simulated)."""
+    """Run a worked example: digits on real data, or any of the others on simulated data."""
     if name == "digits":
         if out:
             raise CeptronError("The digits demo draws no picture, so leave --out out.")
         show(*_digits(seed), as_json)
         return
     from ceptron.demos.classics import DEMOS
+    from ceptron.demos.nose import nose
     from ceptron.demos.spectra import spectra
     from ceptron.plots.canvas import save
 
-    result = (DEMOS | {"spectra": spectra})[name](seed)
+    result = (DEMOS | {"spectra": spectra, "nose": nose})[name](seed)
     out = out or f"ceptron-{name}.png"
     save(result.panels, out)
     show(result.figures | {"picture": out}, [*result.lines, f"Drew {out}"], as_json)

@@ -1,5 +1,4 @@
 import re
-from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -60,7 +59,7 @@ def export(
 ) -> None:
     """Write a model as ONNX, C or a formula, with its preprocessing and calibration."""
     from ceptron.cli.summary import shape_of
-    from ceptron.export import check_format, export_model
+    from ceptron.export import check_format, export_model, memory_of
     from ceptron.export.wording import meaning
     from ceptron.storage.file import load_model, save_model
 
@@ -96,16 +95,8 @@ def export(
     if len(columns) > MOST_LISTED:
         lines.append(f"  and {len(columns) - MOST_LISTED:,} more")
     if out.lower().endswith(".c"):
-        lines += _memory(Path(out))
+        lines += [*memory_of(out), f"Its declarations are in {Path(out).with_suffix('.h')}."]
     show(fields | {"notices": [notice.text for notice in notices]}, lines, as_json)
-
-
-def _memory(source: Path) -> list[str]:
-    """As the comment at its top states it."""
-    with source.open(encoding="utf-8") as file:
-        comment = takewhile(lambda line: not line.startswith(" */"), file)
-        lines = [line[3:].rstrip() for line in comment if line.startswith((" * Flash:", " * RAM:"))]
-    return [*lines, f"Its declarations are in {source.with_suffix('.h')}."]
 
 
 def _distilled(model: "Model", file: str, max_bytes: int, flags: Flags) -> "Model":

@@ -1,5 +1,6 @@
 """A model in a form that needs no ceptron: from raw inputs, all the way to the prediction."""
 
+from itertools import takewhile
 from pathlib import Path
 
 from ceptron.base.checks import check_flag
@@ -53,6 +54,13 @@ def export_model(model: Model, path: PathLike, unusual: bool | None = None) -> l
     with atomic_write(path) as file:
         file.write(data)
     return notices
+
+
+def memory_of(source: PathLike) -> list[str]:
+    """The flash and the RAM of an exported C file, as the comment at its top states them."""
+    with open(source, encoding="utf-8") as file:
+        comment = takewhile(lambda line: not line.startswith(" */"), file)
+        return [line[3:].rstrip() for line in comment if line.startswith((" * Flash:", " * RAM:"))]
 
 
 def _write_header(header: str, path: Path) -> list[Notice]:

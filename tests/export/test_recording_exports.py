@@ -1,0 +1,75 @@
+"""C and ONNX against Python, from raw readings."""
+
+import numpy as np
+import polars as pl
+import pytest
+from runners import recordings_by_c, recordings_by_onnx
+
+from ceptron import CeptronError, MLPClassifier, MLPRegressor
+from ceptron.demos.sniffs import Nose
+from ceptron.model import predict
+
+THREE = ("coffee", "smoke", "vinegar")
+
+
+def awkward(recordings):
+    """And the same with gaps, a late sensor, a dead one, a pause, half the rate and a stranger."""
+    first, row = recordings[0], pl.int_range(pl.len())
+    return [
+        *recordings,
+        first.with_columns(pl.when(row % 4 > 0).then("gas1"), pl.when(row > 9).then("gas3")),
+        first.with_columns(gas2=pl.lit(None, pl.Float64)),
+        first.with_columns(pl.col("millis") + 2000 * (row > 50)),
+        first.gather_every(2),
+        first.with_columns(pl.col("gas1") * 9),
+    ]
+
+
+@pytest.mark.parametrize(
+    "windowing", [{}, {"window": 24, "step": 7}, {"window": 20, "step": 25}], ids=str
+)
+@pytest.mark.parametrize("clock", ["millis", None])
+@pytest.mark.parametrize("offset", [0, 1e9], ids=["float", "double"])
+def test_they_give_pythons_answers(windowing, clock, offset, tmp_path):
+    nose, classifies = Nose(3), bool(clock) != bool(offset)
+    X, new = (
+        [one.select("millis" if clock else [], pl.exclude("millis") + offset) for one in own]
+        for own in (nose.sniffs(THREE * 6), awkward(nose.sniffs(THREE)))
+    )
+    model = (MLPClassifier if classifies else MLPRegressor)(
+        n_members=2, random_state=0, **windowing
+    )
+    model.fit(X, np.arange(18) % 3)
+    table = predict.read_rows(model._model, new, [])
+    expected = predict.estimates(model._model, table)
+    scores = model._model.detector.scores_of(table).max(axis=1)
+    assert 0 < np.mean(scores > 1) < 1
+    last = np.flatnonzero(np.diff(table.origins.recordings, append=-1))
+
+    model.export(tmp_path / "m.c")
+    assert ("const double reading" in (tmp_path / "m.h").read_text()) == bool(offset)
+    answers = recordings_by_c(tmp_path / "m.c", new, clock)
+    if not clock and not windowing:  # half the readings are too few to fall due
+        assert not len(answers.pop(-2))
+    found = np.concatenate(answers if windowing else [own[-1:] for own in answers])
+    wanted = np.delete(np.arange(table.n_rows), [] if clock or windowing else -2)
+    assert found[:, :-1] == pytest.approx(expected[wanted], abs=1e-3)
+    assert ((found[:, -1] > 0) == (scores[wanted] > 1)).all()
+
+    model.export(tmp_path / "m.onnx", unusual=True)
+    if windowing:  # it answers for the last readings, which must be those of the last window
+        new = [one[: end + 1] for one, end in zip(new, table.origins.ends[last], strict=True)]
+        last = (
+            last if not clock else np.delete(last, [-3, -2])
+        )  # where a reading is several samples
+        new = new if not clock else [*new[:-3], new[-1]]
+    outputs = recordings_by_onnx(tmp_path / "m.onnx", new, clock)
+    found = outputs["probabilities" if classifies else "prediction"].reshape(len(new), -1)
+    assert found == pytest.approx(expected[last], abs=1e-3)
+    assert (outputs["unusual"] == (scores[last] > 1)).all()
+
+
+def test_a_formula_is_refused(tmp_path):
+    model = MLPClassifier(3, solver="lbfgs").fit(Nose(2).sniffs(THREE * 2), THREE * 2)
+    with pytest.raises(CeptronError, match=r"Export to \.c or \.onnx"):
+        model.export(tmp_path / "m.txt")
