@@ -20,6 +20,7 @@ TRAIN = f"train t.csv --out m {QUICK}"
 ENSEMBLE = "train t.csv --out m --members 2 --seed 0"
 SELECT = "select t.csv --out m --folds 2 --seed 0"
 REPORT = "report m t.csv --out m.html"
+RECORDED = f"{TRAIN} --recording run"
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
 SAMPLES = Path(__file__).parents[1] / "io" / "files"
 
@@ -84,6 +85,22 @@ def specimens():
     X = np.repeat(rng.normal(size=(40, 6)), 5, axis=0) + rng.normal(0, 1e-3, (200, 6))
     frame = pl.DataFrame(X).with_columns(s=np.arange(200) // 5, y=np.repeat(rng.normal(size=40), 5))
     return frame.sample(fraction=1, shuffle=True, seed=0)
+
+
+def runs(**more):
+    """Twelve recordings in one table. y tells whether a rises or falls in each."""
+    row, rng = np.arange(360), np.random.default_rng(0)
+    rises = row // 30 % 2
+    a, b = rng.normal(0, 0.1, (2, 360)) + np.outer([1, 0.5], (row % 30) * (2 * rises - 1))
+    columns = {"run": row // 30, "a": a, "b": b} | {name: own(row) for name, own in more.items()}
+    return pl.DataFrame(columns | {"y": np.where(rises, "up", "down")})
+
+
+def run_files():
+    parts = runs(c=lambda row: np.sin(row)).partition_by("run")
+    files = {f"f/r{n}.csv": part["a", "b", "c"] for n, part in enumerate(parts)}
+    names, y = [f"r{n}" for n in range(12)], [part["y"][0] for part in parts]
+    return files | {"f/y.csv": pl.DataFrame({"name": names, "y": y})}
 
 
 def rare():
@@ -345,6 +362,48 @@ CASES = [
         "&& train new.csv --time day --out m --members 2 --report m.html",
         ENSEMBLE,
     ),
+    # Recordings
+    Case("Each run of rows with one target", runs(), f"{TRAIN} --window 10", "--recording run"),
+    Case(
+        "Windows need recordings",
+        runs().drop("y"),
+        f"{TRAIN} --window 10",
+        "--recording run",
+    ),
+    Case("which gets one answer", runs(), f"{RECORDED} --target b", "--target b -> --target y"),
+    Case("which gets one answer", runs(), f"{RECORDED} --target b", "--window 10"),
+    Case(
+        "so there is no sensor",
+        runs(row=lambda row: row),
+        f"{TRAIN} --recording row",
+        "--recording row -> --recording run",
+    ),
+    Case("never changes within", runs(day=lambda row: row // 60), RECORDED, "--group day"),
+    Case("never changes within", runs(heat=lambda row: row // 60), RECORDED, "--keep heat"),
+    Case(
+        "cannot be their time",
+        runs(slow=lambda row: row // 10, tick=lambda row: row),
+        f"{RECORDED} --time slow",
+        "--time slow -> --time tick",
+    ),
+    Case("fewer than the window", runs(), f"{RECORDED} --window 40", "--window 40 -> --window 20"),
+    Case("A step moves a window", runs(), f"{RECORDED} --step 5", "--window 10"),
+    Case("has other columns than", run_files(), f"train f --out m {QUICK}", "--join f/y.csv"),
+    Case(
+        "If that is several recordings",
+        {"t.csv": runs(), "new.csv": runs().rename({"run": "trial"})},
+        "predict m new.csv",
+        "--recording trial",
+        RECORDED,
+    ),
+    Case(
+        "was trained on rows",
+        runs(),
+        "predict m t.csv --recording run",
+        "--recording run -> ",
+        TRAIN,
+    ),
+    Case("Only a serial port has", table(), "watch m --baud 300", "--baud 300 -> ", TRAIN),
     # Using a model
     Case(
         "The true values are missing",
@@ -425,6 +484,9 @@ NO_ADVICE = (
     "--header, --no-header",
 )
 
+# These need a stream or a compiler, so test_watch.py and test_chips.py follow them.
+ELSEWHERE = ("For a stream that never ends", "Send those in each line", "tables must lie in")
+
 
 def write(files):
     for name, content in (files if isinstance(files, dict) else {"t.csv": files}).items():
@@ -488,5 +550,5 @@ def test_no_message_that_names_a_flag_lacks_a_case():
         one for path in sources for one in messages(path) if FLAG.search(one) and one.count(" ") > 3
     ]
     assert len(advice) > 50
-    covered = [*NO_ADVICE, *(case.words for case in CASES)]
+    covered = [*NO_ADVICE, *ELSEWHERE, *(case.words for case in CASES)]
     assert [one for one in advice if not any(words in one for words in covered)] == []

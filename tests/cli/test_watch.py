@@ -12,6 +12,7 @@ import threading
 import tracemalloc
 from contextlib import ExitStack
 from datetime import datetime, timedelta
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -46,7 +47,7 @@ def sniff():
 
 
 def answers(result):
-    return pl.read_csv(io.StringIO(result.stdout))
+    return pl.read_csv(io.StringIO(result.stdout), infer_schema_length=None)
 
 
 def probabilities(frame):
@@ -129,6 +130,12 @@ def test_another_recording_starts_afresh(sign, run, models, sniff):
     assert last == pytest.approx(load(models["whole"]).predict_proba([sniff]), abs=1e-6)
 
 
+def test_a_stream_that_never_ends_needs_a_window(run, models, sniff):
+    text = pl.concat([sniff.drop("millis")] * 4).write_csv()
+    assert "train with --window" in run("watch", models["whole"], stdin=text).stderr
+    assert "--window" not in run("watch", models["windows"], stdin=text).stderr
+
+
 def test_rows_with_categories_dates_and_blanks(run, mixed):
     mixed.drop("odor").with_columns(pl.col("damp").fill_null(-999)).write_csv("t.csv")
     run("train t.csv --missing -999 --members 2 --out m")
@@ -181,7 +188,7 @@ def test_lines_are_the_same_however_the_bytes_are_cut(rng):
     data = "a,°C\r\n1,2\r3,4\n\n5,6\r\n7".encode()
     for _ in range(50):
         cuts = [0, *np.unique(rng.integers(1, len(data), 9)), len(data)]
-        chunks = iter([data[start:end] for start, end in zip(cuts, cuts[1:], strict=False)])
+        chunks = iter([data[start:end] for start, end in pairwise(cuts)])
         batches = Connection(chunks, starts_whole=False).lines("utf-8")
         assert [line for batch in batches for line in batch] == ["1,2", "3,4", "", "5,6"]
 
@@ -191,14 +198,14 @@ def test_it_keeps_nothing_of_the_lines_that_it_has_answered(kind, models, rng):
     watcher, sizes = Watcher(load(models[kind])._model, "test"), []
     watcher.answer(["millis,gas1,gas2,gas3"])
     tracemalloc.start()
-    for batch in range(12):
+    for batch in range(30):
         lines = [f"{250 * (100 * batch + n)},{rng.random()},200,300" for n in range(100)]
         watcher.answer([*lines, f"junk {batch}"])
         gc.collect()
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert watcher.n_answers > 100
-    assert sizes[-1] - sizes[3] < 12_000  # a float for each cell would take twice that
+    assert sizes[-1] - sizes[3] < 40_000  # a float for each line would take twice that
 
 
 class Running:

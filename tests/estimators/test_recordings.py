@@ -83,7 +83,7 @@ def test_windows_of_one_recording_never_vouch_for_each_other(rng):
     for settings in (SMALL, {"solver": "lbfgs", "calibration": True, "random_state": 0}):
         score = MLPClassifier(window=10, step=2, **settings).fit(X, np.arange(40) % 2).validation_
         assert score.value < 0.8
-        assert np.ptp(score.interval) > 0.15  # as of 40 recordings, and not 1,040 windows
+        assert score.high - score.low > 0.15  # as of 40 recordings, and not 1,040 windows
 
 
 def test_a_new_odor_a_stub_and_a_dead_sensor_are_unusual():

@@ -97,6 +97,8 @@ def test_avr_refuses_what_it_would_get_wrong(mixed, blobs, tmp_path):
         compiled = subprocess.run([*uno.COMPILE, "-E", tmp_path / "m.c"], capture_output=True)
         assert compiled.returncode
         assert cause in compiled.stderr.decode()
+    distill(models["--max-bytes"], blobs[0], max_bytes=40_000).export(tmp_path / "m.c")
+    subprocess.run([*uno.COMPILE, "-c", "m.c"], cwd=tmp_path, check=True)
 
 
 @pytest.mark.skipif(not shutil.which("arm-none-eabi-gcc"), reason="needs gcc-arm-none-eabi")

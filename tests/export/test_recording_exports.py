@@ -19,7 +19,7 @@ def awkward(recordings):
         *recordings,
         first.with_columns(pl.when(row % 4 > 0).then("gas1"), pl.when(row > 9).then("gas3")),
         first.with_columns(gas2=pl.lit(None, pl.Float64)),
-        first.with_columns(pl.col("millis") + 2000 * (row > 50)),
+        first.with_columns(pl.col("millis") + 1200 * (row > 50)),
         first.gather_every(2),
         first.with_columns(pl.col("gas1") * 9),
     ]
@@ -33,7 +33,7 @@ def awkward(recordings):
 def test_they_give_pythons_answers(windowing, clock, offset, tmp_path):
     nose, classifies = Nose(3), bool(clock) != bool(offset)
     X, new = (
-        [one.select("millis" if clock else [], pl.exclude("millis") + offset) for one in own]
+        [one.select(*filter(None, [clock]), pl.exclude("millis") + offset) for one in own]
         for own in (nose.sniffs(THREE * 6), awkward(nose.sniffs(THREE)))
     )
     model = (MLPClassifier if classifies else MLPRegressor)(

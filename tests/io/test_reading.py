@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from ceptron import CeptronError, MLPClassifier, MLPRegressor, load, read_table
+from ceptron import CeptronError, MLPClassifier, MLPRegressor, load, read_recordings, read_table
 from ceptron.io import body, formats, source
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.infer import Dialect
@@ -213,7 +213,8 @@ def test_a_new_format_is_one_class_and_one_entry(reading, monkeypatch):
 
 
 def test_each_option_has_a_description():
-    assert all(f"\n{field.name} : " in inspect.getdoc(read_table) for field in fields(ReadOptions))
+    described = inspect.getdoc(read_table) + inspect.getdoc(read_recordings)
+    assert all(f"\n{field.name} : " in described for field in fields(ReadOptions))
 
 
 def test_a_workbook_of_notes_and_of_numbers_as_text(tmp_path):

@@ -66,6 +66,8 @@ def nose(seed: int) -> Demo:
     def draw_readings(ax: Axes) -> None:
         sensors = {name: shown[name] for name in device.names}
         charts.lines(ax, seconds, sensors, "seconds", "reading")
+        ax.margins(y=0.3)  # room for the legend
+        ax.legend(ncols=3, loc="upper center")
         ax.set_title(f"A simulated recording of {SHOWN}")
 
     def draw_answers(ax: Axes) -> None:

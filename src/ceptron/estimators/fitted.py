@@ -94,20 +94,20 @@ class FittedAttributes:
 
     @property
     def n_features_in_(self) -> int:
-        """The number of columns in training."""
-        return len(self._model.schema.columns)
+        """The number of columns, or of sensors, in training."""
+        return len(self._model.schema.raw.columns)
 
     @property
     def feature_names_in_(self) -> np.ndarray:
         """Their names, if they had any."""
-        if not self._model.schema.named:
+        if not self._model.schema.raw.named:
             raise AttributeError("The training columns had no names.")
-        return np.array(self._model.schema.names, object)
+        return np.array(self._model.schema.raw.names, object)
 
     @feature_names_in_.setter
     def feature_names_in_(self, names: Sequence[str] | None) -> None:
         """Renames the columns. With None, as shap sets it, they are matched by position."""
-        schema = self._model.schema
+        schema = self._model.schema.raw
         given = schema.names if names is None else list(map(str, names))
         if len(given) != len(schema.columns) or len(set(given)) < len(given):
             raise CeptronError(
@@ -118,7 +118,7 @@ class FittedAttributes:
         exempt = tuple(renamed.get(name, name) for name in schema.missing.exempt)
         missing = replace(schema.missing, exempt=exempt)
         schema = replace(schema, columns=columns, named=names is not None, missing=missing, keys=())
-        self._fitted = replace(self._model, schema=schema)
+        self._fitted = replace(self._model, schema=self._model.schema.with_raw(schema))
 
     @property
     def n_outputs_(self) -> int:

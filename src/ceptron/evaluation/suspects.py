@@ -100,7 +100,7 @@ def input_suspects(model: Model, data: Dataset) -> list[Suspect]:
     distances = np.concatenate([gaussian.distance(data.table.cells(data.rows[s])) for s in spans])
     scores = distances[:, 0] / (LIMITS_OFF * model.detector.limits.usual[SUBSPACE])
     found = np.flatnonzero(scores > 1)
-    reason = "its inputs do not go together as those of the other rows do"
+    reason = "its inputs do not go together as those of the others do"
     return [
         Suspect(int(row), 1 + math.log2(score), reason)
         for row, score in zip(data.positions(data.rows[found]), scores[found], strict=True)

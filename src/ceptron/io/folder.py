@@ -131,9 +131,14 @@ def _holds_readings(file: TableFile) -> bool:
     frame = _typed(file)
     if any(AXIS_NAME.search(name) for name in frame.columns[:2]):
         return False
-    if frame.width != 2 or not all(dtype.is_numeric() for dtype in frame.dtypes):
+    if frame.width > 2:
         return True
-    steps = np.diff(frame.cast(pl.Float64).drop_nulls().to_numpy(), axis=0)
+    numbers = frame.cast(pl.String).cast(pl.Float64, strict=False).drop_nulls()
+    if 2 * numbers.height < frame.height:  # a time of day beside a sensor, or lines left unsplit
+        return frame.width == 2
+    if frame.width == 1:
+        return True
+    steps = np.diff(numbers.to_numpy(), axis=0)
     axes = [
         name
         for name, own in zip(frame.columns, steps.T, strict=True)

@@ -65,7 +65,8 @@ class PrincipalComponents:
     def whitened(self, count: int | None, floor: float = 0.0) -> Node:
         """The leading ones. Those below `floor` times the mean variance are magnified less."""
         variances = self.variances + floor * self.variances.sum() / self.x.width
-        matrix = self.axes[:, :count] / np.sqrt(variances[:count])
+        # In rows, as it is after loading, so that a saved model gives the same last digits.
+        matrix = np.ascontiguousarray(self.axes[:, :count] / np.sqrt(variances[:count]))
         return Node(Affine(matrix, -self.mean @ matrix), self.x)
 
 

@@ -67,14 +67,16 @@ def _confusion(evidence: Evidence) -> Section:
     picture = svg(draw, height=4.4 if len(classes) > 6 else 3.4)
 
     recalls = {k: np.mean(predicted[truth == k] == k) for k in np.unique(truth)}
-    table = [["Class", "Rows", "Found", "Most often taken for"]]
+    noun = evidence.model.schema.row_noun
+    table = [["Class", f"{noun.title()}s", "Found", "Most often taken for"]]
     for k in sorted(recalls, key=recalls.__getitem__)[:10]:
         mistakes = predicted[(truth == k) & (predicted != k)]
         rival = classes[np.bincount(mistakes).argmax()] if len(mistakes) else "–"
         table.append([str(classes[k]), f"{sizes[k]:,}", f"{recalls[k]:.1%}", str(rival)])
 
     text = (
-        f"{len(truth):,} rows by true and predicted class; a perfect model fills only the diagonal."
+        f"{len(truth):,} {noun}s by true and predicted class; a perfect model fills only the "
+        "diagonal."
     )
     if len(classes) > MOST_CLASSES:
         text += f" The matrix has the {MOST_CLASSES} commonest classes."
@@ -124,14 +126,17 @@ def _aim(evidence: Evidence) -> str:
 
 
 def _suspects(evidence: Evidence) -> Section:
-    table = [["Row", "Why"]]
+    recordings = evidence.model.schema.recordings
+    noun, counting = ("recording", "") if recordings else ("row", ", counting from 1")
+    table = [[noun.title(), "Why"]]
     for one in evidence.suspects[:MOST_LISTED]:
-        table.append([f"{one.row + 1:,}", one.reason + ("; left out" if one.left_out else "")])
+        why = one.reason + ("; left out" if one.left_out else "")
+        table.append([one.name or f"{one.row + 1:,}", why])
     text = (
-        "The rows whose target or inputs look most wrong, counting from 1. A hard row looks like a "
+        f"The {noun}s whose target or inputs look most wrong{counting}. A hard {noun} looks like a "
         "wrong one, so check each before you change it."
     )
-    return Section("Rows worth a second look", text, table=table)
+    return Section(f"{noun.title()}s worth a second look", text, table=table)
 
 
 def _training(model: Model) -> Section:
