@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import onnx
 import onnxruntime
 import polars as pl
 import pytest
@@ -261,3 +262,16 @@ def test_the_command(run, mixed, tmp_path):
     assert "--data" in run("export m.ceptron --out m.c --sep ;", fails=True)
     assert ".onnx" in run("export m.ceptron --out m.pb", fails=True)
     assert "would replace" in run("export m.ceptron --out m.ceptron", fails=True)
+
+
+@pytest.mark.parametrize("kind", [MLPClassifier, MLPRegressor])
+def test_onnx_of_ordinary_numbers_suits_any_runtime(kind, blobs, tmp_path):
+    """OpenVINO has no float64 and no ai.onnx.ml, and may round the integers of a Where."""
+    kind(random_state=0, max_iter=2).fit(*blobs).export(tmp_path / "m.onnx", unusual=True)
+    graph = onnx.shape_inference.infer_shapes(onnx.load(tmp_path / "m.onnx")).graph
+    values = [*graph.input, *graph.value_info, *graph.output]
+    types = {value.name: value.type.tensor_type.elem_type for value in values}
+    assert onnx.TensorProto.DOUBLE not in types.values()
+    assert {node.domain for node in graph.node} == {""}
+    chosen = {types[node.output[0]] for node in graph.node if node.op_type == "Where"}
+    assert chosen == {onnx.TensorProto.FLOAT}

@@ -6,15 +6,22 @@ from datetime import datetime, time
 import numpy as np
 import polars as pl
 import pytest
-from fixtures.record import ROWS, observe
-from runners import by_c, by_hand, by_onnx
+from fixtures.record import ROWS, inputs_for, observe
+from runners import by_c, by_hand, by_onnx, recordings_by_c
 
 from ceptron import load, read_table
 from ceptron.storage.container import Container
 from ceptron.storage.schema import FORMAT
 
 FIXTURES = sorted(ROWS.parent.glob("*.ceptron"))
-each_fixture = pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
+OF_RECORDINGS = sorted(ROWS.parent.glob("*-recordings*.ceptron"))
+
+
+def each(paths):
+    return pytest.mark.parametrize("path", sorted(paths), ids=lambda path: path.stem)
+
+
+each_fixture, each_of_rows = each(FIXTURES), each({*FIXTURES} - {*OF_RECORDINGS})
 
 
 def assert_same(found, recorded, tolerance):
@@ -49,7 +56,7 @@ def test_it_opens_whole(path, saved_again, tmp_path):
     assert_same(found, recorded, 1e-9)
 
 
-@each_fixture
+@each_of_rows
 def test_it_exports(path, tmp_path):
     recorded = json.loads(path.with_suffix(".json").read_text())
     model, rows = load(path), read_table(ROWS).cast({"day": pl.Date})[recorded["columns"]]
@@ -60,7 +67,18 @@ def test_it_exports(path, tmp_path):
         assert estimates.ravel() == pytest.approx(np.ravel(recorded["estimates"]), abs=1e-4)
 
 
-@each_fixture
+@each(OF_RECORDINGS)
+def test_it_exports_its_features(path, tmp_path):
+    recorded, model = json.loads(path.with_suffix(".json").read_text()), load(path)
+    model.export(tmp_path / "m.c")
+    answers = recordings_by_c(tmp_path / "m.c", inputs_for(model)[0], "millis")
+    estimates = [own[:, :-1] if model.window else own[-1:, :-1] for own in answers]
+    if model.window:  # Python's answer for a recording pools those of its windows
+        estimates = [own.mean(axis=0) for own in estimates]
+    assert np.ravel(estimates) == pytest.approx(np.ravel(recorded["estimates"]), abs=1e-3)
+
+
+@each_of_rows
 def test_it_tells_unusual_rows_by_what_it_stored(path):
     model, rows = load(path), read_table(ROWS)
     if "transfer" not in model.settings_:  # whose rows are those of the other instrument
@@ -70,10 +88,10 @@ def test_it_tells_unusual_rows_by_what_it_stored(path):
 
 @each_fixture
 def test_it_trains_further_and_adapts(path):
-    model, rows = load(path), read_table(ROWS)
-    y, epochs = rows[model._model.labels.names[0]], model.n_iter_
+    rows, truth = inputs_for(model := load(path))
+    y, epochs = truth[model._model.labels.names[0]], model.n_iter_
     assert model.set_params(calibration="auto").partial_fit(rows, y).n_iter_ == epochs + 1
-    assert model.adapt(rows, y).validation_.rows == len(rows)
+    assert model.adapt(rows, y).validation_.rows >= len(rows)  # a recording may have windows
 
 
 def test_it_keeps_the_habits_of_its_training_file(tmp_path):

@@ -174,6 +174,8 @@ class OnnxBuilder:
         at = self._constant(first)
         for power in reversed(range(max(int(counts.max() - 2).bit_length(), 1))):  # binary search
             trial = self("Min", self("Add", at, 1 << power), first + counts - 2)
-            at = self("Where", self("LessOrEqual", self("Gather", joined, trial), x), trial, at)
+            # Not by Where, which OpenVINO may run in 16-bit floats, on integers too.
+            passed = self.cast(self("LessOrEqual", self("Gather", joined, trial), x), np.int64)
+            at = self("Add", at, self("Mul", passed, self("Sub", trial, at)))
         low, high = self("Gather", joined, at), self("Gather", joined, self("Add", at, 1))
         return at, self("Clip", self("Div", self("Sub", x, low), self("Sub", high, low)), 0.0, 1.0)
