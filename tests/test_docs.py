@@ -4,19 +4,34 @@ import gzip
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
+import uno
 
 from ceptron import load
+from ceptron.demos.sniffs import ODORS, Nose
 from ceptron.preprocessing.step import STEPS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TUTORIAL = ROOT / "docs" / "tutorial.md"
 SPECTRA = ROOT / "docs" / "tutorial-spectra.md"
+NOSE = ROOT / "docs" / "tutorial-nose.md"
+ARDUINO = """
+#include <avr/pgmspace.h>
+#define F(text) PSTR(text)
+const int A0 = 14;
+volatile int pin;
+struct { void begin(long) {} void println(const char *text) { pin = *text; } } Serial;
+int analogRead(int) { return pin; }
+void delay(unsigned long) {}
+void setup(), loop();
+int main() { setup(); loop(); }
+"""
 
 
 def examples(page):
@@ -30,14 +45,22 @@ def run_examples(page, run):
         if language == "python":
             exec(code, names)
         for line in re.findall(r"^\$ ceptron (.*)", code, re.MULTILINE):
-            printed.append(run("", *shlex.split(line)).stdout)
+            command, _, piped = line.partition(" < ")
+            stdin = Path(piped).read_text() if piped else None
+            printed.append(run("", *shlex.split(command), stdin=stdin).stdout)
     assert all(printed)
     return printed
 
 
+def write_recordings(folder, recordings, labels):
+    for number, (recording, label) in enumerate(zip(recordings, labels, strict=True)):
+        Path(folder, label).mkdir(parents=True, exist_ok=True)
+        recording.write_csv(Path(folder, label, f"{number}.csv"))
+
+
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if examples(page) and page not in (TUTORIAL, SPECTRA)],
+    [page for page in PAGES if examples(page) and page not in (TUTORIAL, SPECTRA, NOSE)],
     ids=lambda page: page.name,
 )
 def test_examples_run(page, run, rng, request):
@@ -50,7 +73,41 @@ def test_examples_run(page, run, rng, request):
         pl.DataFrame(sensors, schema=["s1", "s2", "s3", "s4"]).with_columns(
             specimen=specimen, ppm=ppm, odor=np.array(["air", "ethanol", "smoke"])[odor]
         ).write_csv(name)
+    nose = Nose(3)
+    write_recordings("smells", nose.sniffs(ODORS[:3] * 6), ODORS[:3] * 6)
+    nose.sniff(ODORS[0]).write_csv("sniff.csv")
     run_examples(page, run)
+
+
+def check_the_tutorial_for_a_nose(run):
+    run_examples(NOSE, run)
+    right, flagged = re.findall(r"at least (\d+) of the 10", NOSE.read_text(encoding="utf-8"))
+    assert run("evaluate nuts.ceptron nuts/test --json")["score"]["accuracy"] >= int(right) / 10
+    assert pl.read_csv("later.csv")["unusual"].sum() >= int(flagged)
+
+
+@uno.needs_uno
+def test_the_tutorial_for_a_nose_ends_in_a_sketch_that_fits(run):
+    """A stand-in for the real nuts: simulated odors, whose later recordings have drifted."""
+    nose, nuts = Nose(12), [f"nut{number}" for number in range(10)]
+    others = dict(zip(nose.names[6:], re.findall(r"--ignore (\w+)", NOSE.read_text()), strict=True))
+    for name, labels, drift in (("train", nuts * 5, 0), ("test", nuts, 0), ("later", nuts, 900)):
+        recordings = [one.drop("millis").rename(others) + drift for one in nose.sniffs(labels)]
+        write_recordings(f"nuts/{name}", recordings, labels)
+    check_the_tutorial_for_a_nose(run)
+
+    [sketch] = re.findall(r"```cpp\n(.*?)```", NOSE.read_text(), re.DOTALL)
+    Path("sketch.cpp").write_text(ARDUINO + sketch)
+    subprocess.run([*uno.COMPILE, "-c", "nose.c"], check=True)
+    subprocess.run(["avr-g++", uno.COMPILE[1], "-Os", "sketch.cpp", "nose.o", "-lm"], check=True)
+    text, data, bss = map(int, subprocess.check_output(["avr-size", "a.out"]).split()[6:9])
+    assert text + data < uno.FLASH - 4000  # Arduino's own library needs less
+    assert data + bss < uno.RAM - 800  # and so do its serial port and the stack
+
+
+def test_the_tutorial_for_a_nose_holds_for_the_real_nuts(run, public_data):
+    shutil.copytree(public_data / "recordings" / "nuts", "nuts")
+    check_the_tutorial_for_a_nose(run)
 
 
 def test_the_tutorial_for_spectra_does_what_it_says(run):
