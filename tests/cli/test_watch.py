@@ -211,13 +211,13 @@ def test_it_keeps_nothing_of_the_lines_that_it_has_answered(kind, models, rng):
 class Running:
     """The command as a process, whose lines are waited for one by one."""
 
-    def __init__(self, *arguments, stdout=subprocess.PIPE):
+    def __init__(self, *arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE):
         command = [sys.executable, "-m", "ceptron", "watch", *map(str, arguments)]
         self.process = subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
             stdout=stdout,
-            stderr=subprocess.PIPE,
+            stderr=stderr,
             env=os.environ | {"TERM": "xterm", "PYTHONUNBUFFERED": ""},
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
@@ -309,7 +309,7 @@ def test_a_file_that_grows_and_is_replaced(start, models, sniff, tmp_path):
 @posix
 def test_a_terminal_gets_a_live_display(start, models, sniff):
     screen, terminal = os.openpty()
-    running = start(models["windows"], stdout=terminal)
+    running = start(models["windows"], stdout=terminal, stderr=terminal)
     os.close(terminal)
     running.follow(open(screen, "rb"))  # noqa: SIM115
 
@@ -321,6 +321,8 @@ def test_a_terminal_gets_a_live_display(start, models, sniff):
     running.says("Waiting: [45] of 20 readings")
     send(sniff[5:])
     running.says(r"smoke.*\d+% sure")
+    send(pl.DataFrame({"text": ["junk"]}))
+    running.says(r"\x1b\[2KNotice: Passed over")  # the display is erased first, and drawn below
     send(sniff.with_columns(pl.col("gas1") * 50))
     running.says("unknown.*outside the training range")
     running.process.stdin.close()

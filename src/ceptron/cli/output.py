@@ -1,6 +1,7 @@
 """Results go to standard output; notices and progress go to standard error."""
 
 import json
+import sys
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -19,7 +20,7 @@ class Outcome(NamedTuple):
 
 
 def note(text: str) -> None:
-    click.echo(text, err=True)
+    print(text, file=sys.stderr, flush=True)  # click.echo would write across a live display
 
 
 def show_notices(notices: Iterable[Notice]) -> None:
