@@ -1,8 +1,8 @@
 """Results go to standard output; notices and progress go to standard error."""
 
 import json
-import sys
 import math
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
