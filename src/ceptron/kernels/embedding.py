@@ -12,66 +12,84 @@ This equals a linear layer on the piecewise-linear encoding of Gorishniy, Rubach
 from ceptron.kernels.compiler import LANES, inline, kernel
 from ceptron.kernels.intrinsics import Vector
 from ceptron.kernels.layout import Layer, Plan, Pointer, Span
+from ceptron.kernels.optimiser import EMBEDDING_UNITS as ROW
 from ceptron.kernels.vectors import (
+    floor,
     fma,
     lane_numbers,
     load,
     load_float,
+    load_four,
+    minimum,
     no_unrolling,
     splat,
     store,
-    store_float,
+    store_four,
     where,
 )
 
 
 @inline
-def _edges(plan: Plan, column: int) -> Span:
-    """One input's rows of the table."""
+def _rows(plan: Plan, column: int) -> Span:
+    """Where one input's rows of the table start and end, in floats."""
     at = plan.first_edges + column
-    return Span(int(load_float(at)), int(load_float(at + 1)))
+    return Span(ROW * int(load_float(at)), ROW * int(load_float(at + 1)))
 
 
 @inline
-def _centring(rows: Pointer, edges: Span) -> Vector:
-    """−½ Σ rows[edges]"""
+def _centring(table: Pointer, rows: Span) -> Vector:
+    """−½ Σ table[rows]"""
     level = splat(0.0)
-    for edge in range(*edges):
-        level = fma(load(rows + edge * LANES), -0.5, level)
-    return level
+    for at in range(rows.first, rows.end, ROW):
+        level += load_four(table + at)
+    return level * -0.5
 
 
 @kernel
 def tabulate(plan: Plan, embedding: Layer) -> None:
     """table[k] = Σ_{j ≤ k} increment[j] − ½ Σ_j increment[j], for each input"""
     no_unrolling()
+    increments = embedding.weights
+    table = plan.table
     for column in range(plan.n_embedded):
-        edges = _edges(plan, column)
-        level = _centring(embedding.weights, edges)
-        for edge in range(*edges):
-            level += load(embedding.weights + edge * LANES)
-            store(plan.table + edge * LANES, level)
+        rows = _rows(plan, column)
+        level = _centring(increments, rows)
+        for at in range(rows.first, rows.end, ROW):
+            level += load_four(increments + at)
+            store_four(table + at, level)
 
 
 @kernel
-def embed(plan: Plan, embedding: Layer, source: Pointer, target: Pointer, row: int) -> None:
-    """target[n_embedded, units] from one row's source[n_embedded]
+def embed(plan: Plan, embedding: Layer, inputs: Layer, rows: Span) -> None:
+    """outputs[rows, n_embedded, units] from the positions that were gathered into `fractions`
 
-    Each vector's padding is overwritten by the next.
+    Each input's four values overwrite the padding of the one before.
     """
     no_unrolling()
+    n_embedded = plan.n_embedded
+    across = plan.embedded_stride
+    bins = plan.bins
+    fractions = plan.fractions
+    for column in range(0, n_embedded, LANES):
+        first = load(plan.first_edges + column)
+        n_bins = load(plan.first_edges + column + 1) - first - 1.0
+        for at in range(rows.first * across + column, rows.end * across, across):
+            given = load(fractions + at)
+            position = where(given > 0.0, minimum(given, n_bins), 0.0)  # NaN becomes 0
+            own_bin = minimum(floor(position), n_bins - 1.0)
+            store(bins + at, first + own_bin)
+            store(fractions + at, position - own_bin)
+
     units = embedding.units
     table = plan.table
-    positions = plan.positions + row * plan.n_embedded
-    for column in range(plan.n_embedded):
-        first, end = _edges(plan, column)
-        given = load_float(source + column)
-        position = first + (min(given, end - first - 1.0) if given > 0 else 0.0)  # NaN becomes 0
-        store_float(positions + column, position)
-        edge = min(int(position), end - 2)
-        low = load(table + edge * LANES)
-        high = load(table + (edge + 1) * LANES)
-        store(target + column * units, fma(high - low, position - edge, low))
+    rises = embedding.weights + ROW  # from one edge's row of the table to the next
+    for row in range(*rows):
+        target = inputs.outputs + row * inputs.stride
+        for at in range(row * across, row * across + n_embedded):
+            low = ROW * int(load_float(bins + at))
+            rise = load_four(rises + low)
+            store_four(target, fma(rise, load_float(fractions + at), load_four(table + low)))
+            target += units
 
 
 @kernel
@@ -79,26 +97,29 @@ def add_embedding_gradient(plan: Plan, embedding: Layer, inputs: Layer) -> None:
     """The backward pass of `embed` and then of `tabulate`, for the whole chunk."""
     no_unrolling()
     n_embedded = plan.n_embedded
+    across = plan.embedded_stride
+    bins = plan.bins
+    fractions = plan.fractions
     units = embedding.units
     gradient = plan.table_gradient
-    is_unit = lane_numbers() < units
     for row in range(plan.chunk_rows):
-        positions = plan.positions + row * n_embedded
         deltas = inputs.deltas + row * inputs.stride
-        for column in range(n_embedded):
-            position = load_float(positions + column)
-            edge = int(position)
-            delta = where(is_unit, load(deltas + column * units), 0.0)
-            upper = delta * (position - edge)  # 0 at the last edge, so the next input's row is safe
-            at = gradient + edge * LANES
-            store(at, load(at) + (delta - upper))
-            store(at + LANES, load(at + LANES) + upper)
+        for at in range(row * across, row * across + n_embedded):
+            low = gradient + ROW * int(load_float(bins + at))
+            delta = load_four(deltas)
+            upper = delta * load_float(fractions + at)
+            store_four(low, load_four(low) + (delta - upper))
+            store_four(low + ROW, load_four(low + ROW) + upper)
+            deltas += units
 
+    is_unit = lane_numbers() < units  # the others took in the next input's deltas
+    results = embedding.weights + plan.section
+    opens_batch = plan.opens_batch
     for column in range(n_embedded):
-        edges = _edges(plan, column)
-        level = _centring(gradient, edges)
-        for edge in range(edges.end - 1, edges.first - 1, -1):
-            level += load(gradient + edge * LANES)
-            store(gradient + edge * LANES, 0.0)  # for the next chunk
-            at = embedding.weights + plan.section + edge * LANES
-            store(at, level if plan.opens_batch else level + load(at))
+        rows = _rows(plan, column)
+        level = _centring(gradient, rows)
+        for at in range(rows.end - ROW, rows.first - ROW, -ROW):
+            level += load_four(gradient + at)
+            store_four(gradient + at, 0.0)  # for the next chunk
+            total = level if opens_batch else level + load_four(results + at)
+            store_four(results + at, where(is_unit, total, 0.0))

@@ -7,11 +7,13 @@ from ceptron.kernels.vectors import (
     lane_numbers,
     load,
     load_float,
+    load_four,
     load_index,
     no_unrolling,
     prefetch,
     store,
     store_float,
+    store_four,
     where,
 )
 
@@ -21,10 +23,15 @@ PREFETCH_FLOATS = 16 * CACHE_LINE  # of a longer row, the processor fetches the 
 
 @inline
 def copy_floats(source: Pointer, target: Pointer, count: int) -> None:
-    if count < LANES:
+    """The last move overlaps the one before it, and so stays inside the row."""
+    if count < 4:
         for j in range(count):
             store_float(target + j, load_float(source + j))
-    else:  # the last vector overlaps the one before it, and so stays inside the row
+    elif count < LANES:
+        for j in range(0, count - 4, 4):
+            store_four(target + j, load_four(source + j))
+        store_four(target + count - 4, load_four(source + count - 4))
+    else:
         for j in range((count - 1) // LANES):
             store(target + j * LANES, load(source + j * LANES))
         store(target + count - LANES, load(source + count - LANES))
@@ -46,6 +53,26 @@ def _copy_and_prefetch(source: Pointer, target: Pointer, count: int, ahead: int)
 
 
 @kernel
+def _copy_columns(plan: Plan, rows: Span, columns: Span, target: Pointer, stride: int) -> None:
+    no_unrolling()
+    width = plan.columns
+    count = columns.end - columns.first
+    x = plan.x + columns.first
+    order = plan.order + 2 * plan.done
+    last = plan.n_rows - plan.done - 1
+    for row in range(*rows):
+        if plan.hinted:
+            pair_row = (2 * plan.next_pair + row) % (2 * plan.n_pairs)
+            source = plan.pair_x + pair_row * width + columns.first
+        else:
+            source = x + load_index(order, row) * width
+            coming = x + load_index(order, min(row + LOOK_AHEAD, last)) * width
+            for j in range(0, min(count, PREFETCH_FLOATS) + CACHE_LINE - 1, CACHE_LINE):
+                prefetch(coming + j)
+        copy_floats(source, target + row * stride, count)
+
+
+@kernel
 def gather(plan: Plan, inputs: Layer, embedding: Layer, rows: Span) -> None:
     """Some of a chunk's inputs, targets and sample weights; or in a hinted chunk, its pairs."""
     no_unrolling()
@@ -62,19 +89,12 @@ def gather(plan: Plan, inputs: Layer, embedding: Layer, rows: Span) -> None:
             ahead = (load_index(order, min(row + LOOK_AHEAD, last)) - number) * columns
             _copy_and_prefetch(x + number * columns, outputs + row * stride, columns, ahead)
     else:
-        for row in range(*rows):
-            if plan.hinted:
-                source = plan.pair_x + (2 * plan.next_pair + row) % (2 * plan.n_pairs) * columns
-            else:
-                source = x + load_index(order, row) * columns
-                coming = x + load_index(order, min(row + LOOK_AHEAD, last)) * columns
-                for j in range(0, min(columns, PREFETCH_FLOATS) + CACHE_LINE - 1, CACHE_LINE):
-                    prefetch(coming + j)
-            target = outputs + row * stride
-            if n_embedded:
-                embed(plan, embedding, source, target, row)
-            target += n_embedded * embedding.units
-            copy_floats(source + n_embedded, target, columns - n_embedded)
+        # The embedding's padding would overwrite the other inputs, so those come after it.
+        if n_embedded:
+            _copy_columns(plan, rows, Span(0, n_embedded), plan.fractions, plan.embedded_stride)
+            embed(plan, embedding, inputs, rows)
+        others = outputs + n_embedded * embedding.units
+        _copy_columns(plan, rows, Span(n_embedded, columns), others, stride)
     if plan.hinted or plan.goal == OUTPUTS:
         return
 

@@ -19,6 +19,7 @@ FLOAT = ir.FloatType()
 INT32 = ir.IntType(32)
 INT64 = ir.IntType(64)
 FLOATS = ir.VectorType(FLOAT, LANES)
+FOUR_FLOATS = ir.VectorType(FLOAT, 4)
 INTS = ir.VectorType(INT32, LANES)
 
 

@@ -116,10 +116,13 @@ class Plan(ctypes.Structure):
     # The embedding.
     n_embedded: int  # how many of the first columns pass through it
     n_edges: int  # the bin edges of all of them
+    n_vectors: int  # that the table fills
     first_edges: Pointer  # n_embedded + 1: where each column's edges start in the table
-    table: Pointer  # n_edges x LANES
-    table_gradient: Pointer  # n_edges x LANES
-    positions: Pointer  # chunk x n_embedded: where in the table each input fell
+    table: Pointer  # n_edges x EMBEDDING_UNITS
+    table_gradient: Pointer  # the same
+    embedded_stride: int  # n_embedded, rounded up to whole vectors
+    bins: Pointer  # chunk x embedded_stride: the table's row for the edge below each input
+    fractions: Pointer  # the same: how far each lies towards the next edge
 
     # The hints: see `optimiser.Pairs`.
     n_pairs: int

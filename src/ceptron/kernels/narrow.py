@@ -5,12 +5,11 @@ inputs.
 """
 
 import numpy as np
-from llvmlite import ir
 from llvmlite.ir import IRBuilder
 
 from ceptron.kernels.compiler import LANES, kernel
 from ceptron.kernels.intrinsics import (
-    FLOAT,
+    FOUR_FLOATS,
     Index,
     Vector,
     address,
@@ -20,8 +19,6 @@ from ceptron.kernels.intrinsics import (
 )
 from ceptron.kernels.layout import Layer, Span
 from ceptron.kernels.vectors import fma, load, maximum, no_unrolling, splat, store
-
-FOUR_FLOATS = ir.VectorType(FLOAT, 4)
 
 
 @intrinsic

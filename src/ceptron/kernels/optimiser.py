@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 CHUNK = 256  # rows at most; a larger batch adds up the gradients of its chunks, which stay in cache
-EMBEDDING_UNITS = 4  # at most, so that a row of its table is one vector on every processor
+EMBEDDING_UNITS = 4  # at most, so that a row of its table fits a vector on every processor
 
 Rule = Literal["adam", "momentum", "nesterov"]
 

@@ -154,7 +154,7 @@ def sweep(plans: np.ndarray, records: np.ndarray, end: int, goal: int, closing: 
             elif plan.stage == LEARN and plan.n_embedded:
                 add_embedding_gradient(plan, embedding, layers[0])
                 if plan.closes_batch:
-                    update(plan, embedding, Span(0, plan.n_edges))
+                    update(plan, embedding, Span(0, plan.n_vectors))
                     tabulate(plan, embedding)
         if goal == ROW_GRADIENTS:
             for row in range(n_rows):

@@ -12,6 +12,7 @@ from numba.core import cgutils
 from ceptron.kernels.compiler import LANES, X86
 from ceptron.kernels.intrinsics import (
     FLOATS,
+    FOUR_FLOATS,
     INT32,
     INT64,
     INTS,
@@ -80,6 +81,19 @@ def store(builder: IRBuilder, at: Index, value: Vector) -> None:
 
 
 @intrinsic
+def load_four(builder: IRBuilder, at: Index) -> Vector:
+    """Into the first lanes. The others are 0."""
+    four = builder.load(address(builder, at, FOUR_FLOATS), align=4)
+    return pick_lanes(builder, four, FOUR_FLOATS(None), (min(lane, 4) for lane in range(LANES)))
+
+
+@intrinsic
+def store_four(builder: IRBuilder, at: Index, value: Vector) -> None:
+    four = pick_lanes(builder, value, value, range(4))
+    builder.store(four, address(builder, at, FOUR_FLOATS), align=4)
+
+
+@intrinsic
 def load_float(builder: IRBuilder, at: Index) -> Scalar:
     return builder.load(address(builder, at))
 
@@ -114,14 +128,20 @@ def sqrt(builder: IRBuilder, value: Vector) -> Vector:
 
 
 @intrinsic
+def floor(builder: IRBuilder, value: Vector) -> Vector:
+    """Of numbers from 0 to 2³¹."""
+    return builder.sitofp(builder.fptosi(value, INTS), FLOATS)
+
+
+@intrinsic
 def where(builder: IRBuilder, condition: Mask, chosen: Vector, otherwise: Vector) -> Vector:
     return builder.select(condition, chosen, otherwise)
 
 
 @intrinsic
-def maximum(builder: IRBuilder, value: Vector, floor: Vector) -> Vector:
+def maximum(builder: IRBuilder, value: Vector, least: Vector) -> Vector:
     """A NaN in `value` stays."""
-    return builder.select(builder.fcmp_ordered(">", floor, value), floor, value)
+    return builder.select(builder.fcmp_ordered(">", least, value), least, value)
 
 
 @intrinsic

@@ -9,7 +9,7 @@ from ceptron.base.caching import cached_property
 from ceptron.base.integers import ceil_div, round_up
 from ceptron.kernels.compiler import LANES
 from ceptron.kernels.layout import CACHE_LINE, LAYER_DTYPE, PLAN_DTYPE, Layer, Plan, Pointer
-from ceptron.kernels.optimiser import Section
+from ceptron.kernels.optimiser import EMBEDDING_UNITS, Section
 from ceptron.kernels.work_queue import QUEUE_SIZE, YIELD_ADDRESS
 
 GUARD = CACHE_LINE  # unused floats on both sides of every buffer, where tests look for stray writes
@@ -50,6 +50,8 @@ class Workspace:
         self.plan = plan = Plan(chunk=chunk, parts=parts, yield_core=YIELD_ADDRESS)
         plan.n_embedded = len(edge_counts)
         plan.n_edges = sum(edge_counts)
+        plan.n_vectors = ceil_div(plan.n_edges * EMBEDDING_UNITS, LANES)
+        plan.embedded_stride = round_up(plan.n_embedded, LANES)
         records = (Layer * (len(sizes) + 1))()
         *self.layers, self.embedding = records
         self.plan_array = np.frombuffer(memoryview(plan), PLAN_DTYPE)
@@ -81,8 +83,8 @@ class Workspace:
         inputs = self.layers[0]
         embedded = self.plan.n_embedded * embedding_units
         inputs.delta_width = round_up(embedded, LANES)
-        # The last embedded vector must not reach into the next row, which may be another thread's.
-        reach = round_up(embedded - embedding_units + LANES, LANES)
+        # The last input's padding must not reach into the next row, which may be another thread's.
+        reach = round_up(embedded - embedding_units + EMBEDDING_UNITS, LANES)
         inputs.stride = _stride(max(inputs.width, reach))
         for below, layer in pairwise(self.layers):
             layer.narrow_stride = below.stride if _is_narrow(below, layer) else 0
@@ -107,8 +109,8 @@ class Workspace:
                 size = below.width * layer.stride
             layer.biases = reserve(layer.stride + size)
             layer.weights = layer.transposed = layer.biases + layer.stride
-        table_size = (plan.n_edges + 1) * LANES  # with a spare row
-        embedding.weights = reserve(table_size) + LANES
+        table_size = plan.n_vectors * LANES
+        embedding.weights = reserve(table_size)
         plan.section = round_up(end, PAGE) + SECTION_SKEW
         end = len(Section) * plan.section
 
@@ -128,8 +130,9 @@ class Workspace:
         output = self.layers[-1]
         plan.table = reserve(table_size)
         plan.table_gradient = reserve(table_size)
-        plan.positions = reserve(plan.chunk * plan.n_embedded)
-        plan.first_edges = reserve(plan.n_embedded + 1)
+        plan.bins = reserve(plan.chunk * plan.embedded_stride)
+        plan.fractions = reserve(plan.chunk * plan.embedded_stride)
+        plan.first_edges = reserve(plan.embedded_stride + 1)
         plan.zeros = reserve(max(layer.width for layer in self.layers))
         plan.chunk_targets = reserve(output.units * plan.chunk)
         plan.chunk_sample_weight = reserve(plan.chunk)
@@ -143,12 +146,12 @@ class Workspace:
         """Where each element of the flat parameter vector lies within a section."""
         parts = []
         for below, layer in pairwise(self.layers):
-            parts.append(self._weight_slots(layer, below.units))
+            strides = (1, layer.narrow_stride) if layer.narrow_stride else (layer.stride, 1)
+            parts.append(self._weight_slots(layer, below.units, *strides))
             parts.append(layer.biases - self._origin + np.arange(layer.units))
-        parts.append(self._weight_slots(self.embedding, self.plan.n_edges))
+        parts.append(self._weight_slots(self.embedding, self.plan.n_edges, EMBEDDING_UNITS, 1))
         return np.concatenate(parts)
 
-    def _weight_slots(self, layer: Layer, inputs: int) -> np.ndarray:
-        down, along = (1, layer.narrow_stride) if layer.narrow_stride else (layer.stride, 1)
+    def _weight_slots(self, layer: Layer, inputs: int, down: int, along: int) -> np.ndarray:
         row_starts = layer.weights - self._origin + down * np.arange(inputs)
         return np.add.outer(row_starts, along * np.arange(layer.units)).ravel()
