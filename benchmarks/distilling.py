@@ -7,17 +7,17 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from accuracy import make, split
 from common import table
 from joblib import Parallel, delayed
+from runs import make, split
 
 from ceptron import distill
 
 
 def measure(folder: Path, about: dict) -> tuple[list[str], float]:
     warnings.simplefilter("ignore")
-    X, X_test, y, y_test = split(folder, about, 0, "ceptron")
-    teacher, start = make("ceptron", about, 0).fit(X, y), time.process_time()
+    X, X_test, y, y_test = split(folder, about, 0)
+    teacher, start = make("balanced", about, 0).fit(X, y), time.process_time()
     student = distill(teacher, X, max_bytes=64_000)
     seconds, cost = time.process_time() - start, student.distillation_
     if about["task"] == "regression":

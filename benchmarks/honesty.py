@@ -13,9 +13,9 @@ from unittest.mock import patch
 
 import numpy as np
 import polars as pl
-from accuracy import make, split
 from common import processor, table
 from joblib import Parallel, delayed
+from runs import make, split
 from threadpoolctl import threadpool_limits
 
 from ceptron import MLPClassifier
@@ -88,8 +88,8 @@ def spoiled(y: np.ndarray, classes: bool, seed: int) -> tuple[np.ndarray, np.nda
 
 
 def healthy(folder: Path, about: dict[str, Any], seed: int) -> dict[str, Any]:
-    X, X_test, y, truth = split(folder, about, seed, "ceptron")
-    model, classes = make("ceptron", about, seed), about["task"] == "classification"
+    X, X_test, y, truth = split(folder, about, seed)
+    model, classes = make("balanced", about, seed), about["task"] == "classification"
     with warnings.catch_warnings(record=True) as caught, threadpool_limits(1):
         warnings.simplefilter("always")
         warm_up = np.arange(60)  # so that imports are not timed

@@ -465,7 +465,7 @@ CASES = [
         table(),
         "export m --out m.txt",
         "--max-bytes 4000 --data t.csv",
-        ENSEMBLE,
+        f"{ENSEMBLE} --hidden 96,96",
     ),
     Case(
         "since it does not fit in",

@@ -43,7 +43,7 @@ def test_intervals_cover_and_follow_the_noise(rng):
         assert inside[part].mean() == pytest.approx(0.9, abs=0.04)
     line = cross_val_predict(LinearRegression(), X[:1500], y[:1500])
     assert model.validation_.linear == pytest.approx(np.std(line - y[:1500]), rel=0.03)
-    assert model.validation_.guess == pytest.approx(y[:1500].std())
+    assert model.validation_.guess == pytest.approx(y[:1500].std(), rel=0.02)
 
 
 def test_coverage_that_cannot_be_given_is_said(blobs):

@@ -87,7 +87,7 @@ def test_wrong_targets_come_first_though_the_model_has_memorised_them(task, rng)
     model = kind(60, solver="lbfgs", max_iter=500, alpha=0, random_state=0).fit(X, y)
     assert model.score(X, y) > 0.99
     found = suspects(model, X, y)
-    assert np.isin(wrong, found.rows[:10]).sum() >= 7
+    assert np.isin(found.rows[:6], wrong).sum() == 6
     assert (np.diff(found.scores) <= 0).all()
     assert f"Row {found.rows[0] + 1}: " in repr(found)
     assert found.plot().get_yticklabels()

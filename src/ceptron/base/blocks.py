@@ -6,7 +6,8 @@ import numpy as np
 
 
 def _plain(array: np.ndarray, dtype: type) -> np.ndarray:
-    return np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED"])
+    array = np.ascontiguousarray(array, dtype)
+    return array if array.flags.aligned else array.copy()
 
 
 @dataclass(frozen=True)

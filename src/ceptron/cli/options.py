@@ -148,6 +148,11 @@ reading_flags = _together(
 
 setting_flags = _together(
     click.option(
+        "--effort",
+        metavar="LEVEL",
+        help="balanced (the default), or fast for a little more error in a third of the time.",
+    ),
+    click.option(
         "--window",
         type=int,
         metavar="N",

@@ -1,6 +1,6 @@
 """Which rows to look at again."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,7 +22,6 @@ from ceptron.training.arguments import make_settings
 from ceptron.training.ensemble.fit import cross_fitted
 
 LEAST_UNITS = 8  # for a second opinion
-ALL_HELD_ROWS = 2500  # from here on, the default holds out only some rows unless told otherwise
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,8 +100,6 @@ def suspects_among(model: Model, data: Dataset, seen: bool) -> list[Suspect]:
         sound = with_copies(known.without(np.array([one.row for one in strays if one.gross])))
         if min(independent_units(sound).values()) >= LEAST_UNITS:
             settings = make_settings({"random_state": model.record.seed})
-            if sound.n_rows >= ALL_HELD_ROWS:
-                settings = replace(settings, validation_fraction=0.25)
             with working(None):
                 held, unbiased = cross_fitted(sound, settings)
             estimates[np.searchsorted(data.rows, held.rows)] = unbiased

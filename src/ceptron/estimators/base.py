@@ -40,7 +40,7 @@ from ceptron.training.arguments import RandomState, make_settings
 from ceptron.training.callbacks import Callbacks, Observer
 from ceptron.training.fit import fit_model
 from ceptron.training.plain_values import SOLVERS, all_from_plain
-from ceptron.training.settings import FitParameters, Preprocessing, refuse_change
+from ceptron.training.settings import EffortName, FitParameters, Preprocessing, refuse_change
 from ceptron.training.starts import given_arrays
 from ceptron.training.streaming import with_spill
 from ceptron.training.transfer.fit import transfer_model
@@ -115,6 +115,7 @@ class MLP(FittedAttributes, BaseEstimator):
         keep_suspects: bool = False,
         window: int | None = None,
         step: int | None = None,
+        effort: EffortName = "balanced",
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
         self.activation = activation
@@ -146,6 +147,7 @@ class MLP(FittedAttributes, BaseEstimator):
         self.keep_suspects = keep_suspects
         self.window = window
         self.step = step
+        self.effort = effort
 
     @classmethod
     def _holding(cls, model: Model) -> Self:

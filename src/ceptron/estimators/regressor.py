@@ -98,6 +98,9 @@ class MLPRegressor(RegressorMixin, MLP):
         answer as readings arrive. `predict` still gives one answer for each recording.
     step : int, optional
         The readings from one window to the next. By default, half a window.
+    effort : {"fast", "balanced"}, default="balanced"
+        How much the default recipe spends. "fast" takes about a third of the time, for about 4%
+        more error. It is scored and calibrated just the same.
 
     Attributes
     ----------

@@ -4,6 +4,7 @@ See Wolpert (1992), "Stacked Generalization", and Guo, Pleiss, Sun and Weinberge
 Calibration of Modern Neural Networks".
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -30,17 +31,22 @@ GROUPED_EVIDENCE = 50  # rows that count one by one, however few their groups
 
 
 class NegativeLogLikelihood:
-    """Of some rows, as a function of their logits and up to a constant."""
+    """Of some rows, up to a constant, from their logits less the baseline's as one flat vector."""
 
     def __init__(self, target: Target, held: Dataset) -> None:
-        identity = Network((np.eye(target.width),), (np.zeros(target.width),), (target.activation,))
+        identity = Network(
+            (np.eye(target.width),), (target.baseline_logits(),), (target.activation,)
+        )
         self.engine, self.loss = engine_for(identity, target), target.loss
-        self.y, self.weights = target.encode(held.y), held.loss_weight
+        logits = np.zeros((len(held.rows), target.width))
+        self.block = Block.of(logits, target.encode(held.y), held.loss_weight)
 
-    def __call__(self, logits: np.ndarray) -> float:
-        loss = self.engine.loss([Block.of(logits, self.y, self.weights)])
+    def __call__(self, gains: np.ndarray) -> float:
+        self.block.x.ravel()[:] = gains
+        loss = self.engine.loss([self.block])
         # Other losses stand for noise of unknown scale, which is profiled out.
-        return len(self.y) * (loss if self.loss == "log_loss" else 0.5 * np.log(loss + 1e-12))
+        per_row = loss if self.loss == "log_loss" else 0.5 * math.log(loss + 1e-12)
+        return len(self.block.x) * per_row
 
 
 class Stacking(NamedTuple):
@@ -68,34 +74,31 @@ def stack(
     held, logits = held.take(held.rows[picks]), logits[:, picks]
     nll = NegativeLogLikelihood(target, held)
     baseline, prior = target.baseline_logits(), np.divide(priors, np.sum(priors))
-    gains = (logits - baseline).astype(np.float32)
+    gains = (logits - baseline).astype(np.float32).reshape(len(prior), -1)
 
     # One that has memorised its rows gives huge logits, and would drown the others at any weight.
     shrinkages = np.ones(len(prior))
     if calibrated and len(prior) > 1:
         for at, own in enumerate(gains):
-            shrinkages[at] = SHRINKAGES[
-                np.argmin([nll(one * own + baseline) for one in SHRINKAGES])
-            ]
-        gains *= shrinkages[:, None, None].astype(np.float32)
+            shrinkages[at] = SHRINKAGES[np.argmin([nll(one * own) for one in SHRINKAGES])]
+        gains *= shrinkages[:, None].astype(np.float32)
 
     # A point is the logarithms of the stretch and of the weights.
     def cost(point: np.ndarray) -> float:
         stretch, weights = _unpack(point)
         # Rows that are all classified right would stretch without end.
-        penalty = 2 * max(point[0], 0) ** 2 - PRIOR_ROWS * prior @ np.log(weights)
-        return nll(np.tensordot(np.float32(stretch * weights), gains, 1) + baseline) + penalty
+        penalty = 2 * max(point[0], 0) ** 2 - PRIOR_ROWS * prior.dot(np.log(weights))
+        return nll((stretch * weights).astype(np.float32).dot(gains)) + penalty
 
     free = np.flatnonzero([calibrated] + [len(prior) > 1] * len(prior))
     # Where one candidate is all but exact, the way there is too narrow a valley to search along.
-    best = np.argmin([nll(own + baseline) for own in gains]) == np.arange(len(prior))
+    best = np.argmin([nll(own) for own in gains]) == np.arange(len(prior))
     starts = [np.append(0.0, np.log(prior) + lead * best) for lead in LEADS]
     stretch, weights = _unpack(_compass_search(cost, min(starts, key=cost), free))
 
     # Among several candidates and few rows, some stack will look useful by chance. Trust it as far
     # as the evidence goes.
-    stacked = np.tensordot(stretch * weights, gains, 1) + baseline
-    evidence = nll(np.broadcast_to(baseline, stacked.shape)) - nll(stacked)
+    evidence = nll(np.zeros(1)) - nll(stretch * weights @ gains)
     stretch *= 0.5 + 0.5 * float(np.tanh((evidence - CHANCE) / 2))
 
     weights[weights < LEAST_WEIGHT] = 0

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ceptron.base.integers import ceil_div
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile, evenly
 from ceptron.data.table import Table
@@ -29,7 +30,7 @@ from ceptron.preprocessing.primitives import Rescale
 SHARES = np.array([0.003, 0.006, 0.035])  # of ordinary rows that fail each check
 CENTROID_SHARE = 0.03
 MOST_ROWS, MOST_CELLS = 4500, 1_000_000
-FOLDS, LEAST_UNITS = 4, 4
+FOLDS, LEAST_UNITS, ENOUGH_HELD = 4, 4, 1500
 # A quick fit must stay quick, so its checks get one cell for so many weights x rows x epochs.
 WORK_PER_CELL, LEAST_CELLS, ROW_CELLS = 4000, 30_000, 30  # a row costs that much beside its cells
 LEAST_ROWS, ONE_SPLIT_UNITS = 300, 150
@@ -60,7 +61,7 @@ def fit_reference(
     most_cells: int | None = None,
     columns: np.ndarray | None = None,
 ) -> Reference:
-    """Without `most_cells`, every row is held out in turn, which steadies the limits."""
+    """Without `most_cells`, many rows are held out in turn, which steadies the limits."""
     size, schema = size or Size(), data.table.schema
     whole = Reference.of(data.profile(), columns=columns)
     most_rows = min(most_cells or MOST_CELLS, MOST_CELLS) // (len(schema.columns) + ROW_CELLS)
@@ -74,7 +75,10 @@ def fit_reference(
         return _shaped(reference, cells[np.searchsorted(some.rows, rows)], size)
 
     one_split = most_cells is not None and n_units >= ONE_SPLIT_UNITS and data.all_times is None
-    folds = [splits.hold_out(some, 1 / 3, seed)] if one_split else splits.folds(some, FOLDS, seed)
+    most = ceil_div(FOLDS * ENOUGH_HELD, n_units)
+    folds = (
+        [splits.hold_out(some, 1 / 3, seed)] if one_split else splits.folds(some, FOLDS, seed, most)
+    )
     parts = []
     for fold in folds:
         ends = Profile(data.table, fold.fitted).extremes

@@ -21,7 +21,7 @@ LEAST_MEMBERS = 3  # of a cluster, so that no centre is a training row
 ROWS_PER_CLUSTER, STEPS = 8, 4
 LOCALITY = 0.5  # at 1, a tight cluster would allow no more than its own scatter; at 0, all alike
 LEAST_SCATTER = 0.015  # or in a few columns, any small gap between the rows would be unusual
-SCALING_ROWS = 2000
+SCALING_ROWS, SLAB = 2000, 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,12 +102,13 @@ def _views(columns: np.ndarray, fill: np.ndarray, sizes: np.ndarray) -> Node:
 
 def _k_means(z: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The centres, and each row's nearest."""
-    single = z.astype(np.float32)
+    single = np.column_stack([z, np.ones(len(z))]).astype(np.float32)
 
     def nearest_of(centres: np.ndarray) -> np.ndarray:
-        closeness = single @ centres.T.astype(np.float32)
-        closeness -= np.square(centres).sum(axis=1).astype(np.float32) / 2
-        return closeness.argmax(axis=1)
+        """By z·c − |c|² / 2, for a slab of rows at a time, which stays in the cache."""
+        matrix = np.vstack([centres.T, -np.square(centres).sum(axis=1) / 2]).astype(np.float32)
+        slabs = (single[first : first + SLAB] for first in range(0, len(z), SLAB))
+        return np.concatenate([(slab @ matrix).argmax(axis=1) for slab in slabs])
 
     centres = z[np.random.default_rng(0).permutation(len(z))[:count]]
     for _ in range(STEPS):

@@ -44,22 +44,23 @@ class Embedding:
     @property
     def tables(self) -> tuple[np.ndarray, ...]:
         """For each input: its edges x the functions' values there."""
-        parts = np.split(self.increments.astype(float), self._first_rows[1:])
-        return tuple(part.cumsum(axis=0) - part.sum(axis=0) / 2 for part in parts)
+        return tuple(np.split(self._stacked, self._first_rows[1:]))
 
     @cached_property
     def _stacked(self) -> np.ndarray:
-        return np.concatenate(self.tables)
+        """The tables end to end."""
+        increments = self.increments.astype(float)
+        totals = np.add.reduceat(increments, self._first_rows)
+        levels = totals.cumsum(axis=0) - totals / 2
+        return increments.cumsum(axis=0) - levels.repeat(self.edge_counts, axis=0)
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         count = len(self.edge_counts)
         positions = x[:, :count]
         bins = np.minimum(positions.astype(np.int64), np.subtract(self.edge_counts, 2))
-        low, high = (
-            self._stacked[self._first_rows + bins],
-            self._stacked[self._first_rows + bins + 1],
-        )
-        values = low + (positions - bins)[..., None] * (high - low)
+        rows = self._first_rows + bins
+        values = self._stacked.take(rows, axis=0)
+        values += (positions - bins)[..., None] * self.increments.take(rows + 1, axis=0)
         return np.concatenate([values.reshape(len(x), count * self.units), x[:, count:]], axis=1)
 
 

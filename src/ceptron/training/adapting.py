@@ -50,7 +50,8 @@ def adapt_model(
         return np.concatenate([predict.logits(own, data.table, fold.held) for own, fold in pairs])
 
     def cost(logits: np.ndarray) -> float:
-        return nll(predict.calibrated(model.calibration, logits))
+        gains = predict.calibrated(model.calibration, logits) - model.target.baseline_logits()
+        return nll(gains.ravel())
 
     # Each further freedom costs 1, or a few lucky rows would undo what many taught. A bias would
     # only learn to rule out the classes that the new rows lack.

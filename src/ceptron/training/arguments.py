@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_args
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from ceptron.preprocessing.step import STEPS, Step
 from ceptron.solvers.base import Solver
 from ceptron.training.hinting import Hints
 from ceptron.training.plain_values import SOLVERS, to_plain
-from ceptron.training.settings import Settings
+from ceptron.training.settings import EffortName, Settings
 
 Argument: TypeAlias = Any  # whatever the user passed
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
@@ -41,6 +41,11 @@ def make_settings(arguments: Mapping[str, Argument], X: Tabular = None) -> Setti
     seed, hints = make_seed(stated.pop("random_state", None)), _hints(stated.pop("hints", ()), X)
     level = _level(stated)
     checked = {name: _checked(name, value) for name, value in stated.items()}
+    if "solver" in checked and checked.get("effort", Settings.effort) != Settings.effort:
+        raise CeptronError(
+            "effort sets how much the default recipe spends, and a named solver trains just as it "
+            "is told. Leave out effort, or the solver."
+        )
     return Settings(given, seed, hints=hints, level=level, **checked)
 
 
@@ -75,6 +80,13 @@ def _checked(name: str, value: Argument) -> Argument:
             check_choice(name, value, OUTPUT_ACTIVATIONS)
         case "loss":
             check_choice(name, value, LOSSES)
+        case "effort" if value == "best":
+            raise CeptronError(
+                "There is no effort 'best', since more work has not given a better model than "
+                "'balanced', which is the default. Use that, or 'fast'."
+            )
+        case "effort":
+            check_choice(name, value, get_args(EffortName))
         case "solver" if isinstance(value, Solver):
             value._check()
         case "solver":

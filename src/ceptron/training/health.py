@@ -3,6 +3,7 @@
 import numpy as np
 
 from ceptron.base.blocks import Block
+from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice
 from ceptron.model.engines import engine_for
 from ceptron.model.model import Member
@@ -35,20 +36,23 @@ class Checkup:
     def __init__(self, run: Run) -> None:
         self.engine, self.problem = run.engine, run.problem
         self.sample = self.problem.rows.sample(SAMPLE)
-        self.baseline = baseline_loss(self.problem.target, self.problem.rows.sample(20 * SAMPLE))
-        self.ceiling = EXPLOSION * max(self.engine.loss([self.sample]), self.baseline, 0.1)
+        self.first_loss = max(self.engine.loss([self.sample]), 0.1)
+
+    @cached_property
+    def baseline(self) -> float:
+        return baseline_loss(self.problem.target, self.problem.rows.sample(20 * SAMPLE))
 
     def divergence(self, member: Member) -> Diverged | None:
         losses, final = member.history.curves["train_loss"], self.engine.loss([self.sample])
         finite = np.isfinite(losses).all() and np.isfinite(member.network.flat()).all()
-        collapsed = self._useless(member) and losses.max() > self.ceiling
-        if finite and final <= self.ceiling and not collapsed:
+        collapsed = self._exploded(losses.max()) and self._useless(member)
+        if finite and not self._exploded(final) and not collapsed:
             return None
         worst = np.max([final, *losses])
         return Diverged(f"Training diverged: the loss grew to {worst:.3g}. {self._remedy()}")
 
     def notices(self, member: Member) -> list[Notice]:
-        if not self._useless(member) or member.history.epochs < 5 or self.problem.rows.count == 1:
+        if member.history.epochs < 5 or self.problem.rows.count == 1 or not self._useless(member):
             return []
         rate = f"a learning rate other than {self.problem.rate:g}, " if self.problem.rate else ""
         text = (
@@ -56,6 +60,9 @@ class Checkup:
             f"predict the target; otherwise try {rate}more epochs or more hidden units."
         )
         return [Notice("not learning", text)]
+
+    def _exploded(self, loss: float) -> bool:
+        return not (loss <= EXPLOSION * self.first_loss or loss <= EXPLOSION * self.baseline)
 
     def _useless(self, member: Member) -> bool:
         last = member.history.curves["train_loss"][-1]

@@ -26,6 +26,7 @@ class TrainingSpec:
     learning_rate: float = 0.0  # 0 leaves it to the solver
     dropout: float = 0.0
     hints: Hints | None = None
+    advised: bool = True  # the user is told if it learns nothing
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,9 @@ def train_network(
     run = spec.solver._start(problem)
     checkup = Checkup(run)
     member = run_epochs(run, spec.stopping, validation, callbacks)
-    return checkup.divergence(member) or Trained(member, checkup.notices(member))
+    return checkup.divergence(member) or Trained(
+        member, checkup.notices(member) if spec.advised else []
+    )
 
 
 def best_restart(restarts: Sequence[Trained | Diverged], by_validation: bool = True) -> Trained:

@@ -12,6 +12,7 @@ from ceptron.evaluation.strays import stray_rows
 from ceptron.evaluation.unusual import with_reference
 from ceptron.model.model import Model
 from ceptron.model.record import Suspect
+from ceptron.training.ensemble.effort import EFFORTS
 from ceptron.training.ensemble.recordings import leading_columns
 from ceptron.training.settings import Settings
 
@@ -39,9 +40,8 @@ def train_screened(
     spoiling = np.intersect1d(data.rows, _rows(data, _gross(data, strays)))
     if len(spoiling):  # then the model's misses accuse sound rows
         model = model.with_record(suspects=())
-    model = with_reference(
-        model, data.without(spoiling), thorough=True, columns=leading_columns(model)
-    )
+    thorough = not EFFORTS[settings.effort].quick
+    model = with_reference(model, data.without(spoiling), thorough, leading_columns(model))
     searched = data.take(evenly(data.rows, suspects.SEARCHED_ROWS))
     found = [
         *out,

@@ -21,8 +21,9 @@ from ceptron.training.loop import Stopping
 from ceptron.training.network import TrainingSpec
 from ceptron.training.plain_values import to_plain
 
-UNRECORDED = ("given", "hints", "n_jobs", "keep_suspects")
+UNRECORDED = ("given", "hints", "n_jobs", "keep_suspects", "effort")
 
+EffortName: TypeAlias = Literal["fast", "balanced"]
 Preprocessing: TypeAlias = str | Step | Sequence[str | Step] | None
 
 
@@ -57,6 +58,7 @@ class Settings:
     hints: Hints | None = None
     level: float | None = None  # of the loss's statistic, under whichever argument it came
     keep_suspects: bool | None = None
+    effort: EffortName = "balanced"
 
     def with_defaults(self, **defaults: Plain) -> "Settings":
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}

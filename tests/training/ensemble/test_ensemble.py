@@ -107,8 +107,9 @@ def test_the_users_settings_are_obeyed(blobs, solver, count):
         {"calibration": False},
         {"preprocessing": "range"},
         {"validation_fraction": 0.4},
-        {"n_init": 3},
+        {"n_init": 6},
         {"tol": 0.5},
+        {"effort": "fast"},
         {"loss": "squared_error"},
     ],
 )

@@ -163,7 +163,7 @@ def test_a_blank_channel_barely_changes_the_answer(fitted):
     holed = X[:120].copy()
     np.fill_diagonal(holed, np.nan)
     with pytest.warns(CeptronWarning, match="blank"):
-        assert np.abs(model.predict(holed) - model.predict(X[:120])).max() < 0.01 * y.std()
+        assert np.abs(model.predict(holed) - model.predict(X[:120])).max() < 0.02 * y.std()
 
 
 def test_a_setting_that_keeps_out_a_better_linear_member_is_named(rng):

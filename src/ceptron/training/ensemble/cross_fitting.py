@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -14,14 +15,15 @@ from ceptron.preprocessing.rows import Rows, StoredRows
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.encoded import EncodedDataset, encode
 from ceptron.training.ensemble.members import MemberSpec
-from ceptron.training.ensemble.plan import Plan, Spec
+from ceptron.training.ensemble.pacing import Pace
+from ceptron.training.ensemble.plan import Fold, Plan, Spec
 from ceptron.training.linear.member import Solution, SolvedSpec
 from ceptron.training.loop import Stopping
 from ceptron.training.network import best_restart, train_network
 from ceptron.training.settings import Settings
 from ceptron.training.starts import derive_seed
 
-TRIAL_ROWS, TRIAL_WEIGHT = 500, 0.12
+TRIAL_WEIGHT, CALLING_WEIGHT = 0.12, 0.33
 CURVE_ROWS = 400  # held-out rows behind the validation curve, unless it decides when to stop
 
 
@@ -31,13 +33,26 @@ class FoldFit:
     held_logits: np.ndarray
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Candidate:
     """A specification with its networks so far. Time may run out before every fold has one."""
 
     number: int
     spec: Spec
-    fits: dict[int, FoldFit] = field(default_factory=dict)  # by the fold's position
+    fits: dict[int, FoldFit] = field(default_factory=dict)  # by fold; finals come after the last
+
+    @property
+    def competes(self) -> bool:
+        """The linear members are always wanted, as the baseline."""
+        return isinstance(self.spec, MemberSpec) and not self.spec.baseline
+
+    @property
+    def name(self) -> str:
+        return str(self.spec.describe()["inputs"])
+
+    @property
+    def follows(self) -> str:
+        return self.spec.follows if isinstance(self.spec, MemberSpec) else ""
 
 
 class CrossFitting:
@@ -49,7 +64,9 @@ class CrossFitting:
         settings: Settings,
         callbacks: Callbacks,
     ) -> None:
-        self.specs, self.folds, self.target = plan.specs, plan.folds, plan.target
+        self.plan, self.folds, self.target = plan, plan.folds, plan.target
+        self._all_rows = Fold(data.rows, None)
+        self.pace = Pace(callbacks, data.n_rows * settings.n_restarts, plan.target.width)
         self.settings, self.callbacks = settings, callbacks
         self.held_source = validation or data
         encoders = [spec.encoder for spec in plan.specs]
@@ -58,27 +75,74 @@ class CrossFitting:
         self._statistics = plan.statistics
 
     def run(self) -> list[Candidate]:
-        """If the first fold holds out enough rows, those that add nothing there go no further."""
-        candidates = [Candidate(number, spec) for number, spec in enumerate(self.specs)]
-        folds, first_held = range(len(self.folds)), self.folds[0].held
-        self._expect(len(candidates) * len(folds))
-        enough = first_held is not None and len(first_held) >= TRIAL_ROWS
-        rivals = [
-            one for one in candidates if isinstance(one.spec, MemberSpec) and not one.spec.baseline
-        ]
-        if not enough or len(rivals) < 2 or len(folds) == 1 or self.settings.n_members:
-            return self._extend(candidates, folds)
+        """A trial on the first folds shows which kinds are worth the others."""
+        plan = self.plan
+        candidates = [Candidate(number, spec) for number, spec in enumerate(plan.specs)]
+        n_tried = plan.trial_folds or len(self.folds)
+        waiting = [one for one in candidates if plan.trial_folds and one.follows]
+        tried = self._opening([one for one in candidates if one not in waiting], n_tried)
+        self._extend([(one, k) for k in range(n_tried) for one in tried])
+        if not plan.trial_folds or not all(len(one.fits) == n_tried for one in tried):
+            return tried
 
-        candidates = self._extend(candidates, folds[:1])
-        if not all(one.fits for one in candidates):
+        going_on = self._after_trial(tried, waiting)
+        n_folds = n_tried
+        while n_folds < len(self.folds) and self._affords(going_on, n_folds + 2):
+            n_folds += 1
+        self._extend([(one, k) for k in range(n_folds) for one in going_on if k not in one.fits])
+        # One that the time cut short would leave fewer rows to judge by.
+        return [one for one in going_on if len(one.fits) >= n_tried]
+
+    def add_finals(self, candidates: list[Candidate], weights: list[float]) -> None:
+        """Networks on all the rows, for the kinds that earned their weight on held-out ones."""
+        wanted = [
+            (turn, -weight, one)
+            for one, weight in zip(candidates, weights, strict=True)
+            if weight and isinstance(one.spec, MemberSpec)
+            for turn in range(self.plan.final_count(weight))
+        ]
+        grid, work = [], 0.0
+        for turn, _, one in sorted(wanted, key=lambda job: job[:2]):
+            if turn < self.plan.least_finals or self.pace.affords(work + self._work(one)):
+                grid.append((one, len(self.folds) + turn))
+                work += self._work(one)
+        self._extend(grid)
+
+    def _opening(self, candidates: list[Candidate], n_folds: int) -> list[Candidate]:
+        """With a time limit, those that leave time for a final network each."""
+        rivals = [one for one in candidates if one.competes]
+        if not self.settings.time_limit or self.settings.max_iter or not rivals:
             return candidates
+        specs = [cast(MemberSpec, one.spec) for one in rivals]
+        self.pace.probe(specs[0], self._training[specs[0].encoder].take(self.folds[0].fitted))
+        specs = self.pace.opening(specs, n_folds + (self.plan.final_count(1) > 0))
+        affordable = [replace(one, spec=spec) for one, spec in zip(rivals, specs, strict=False)]
+        return affordable + [one for one in candidates if not one.competes]
+
+    def _after_trial(self, tried: list[Candidate], waiting: list[Candidate]) -> list[Candidate]:
+        """Without the kinds that add little, and with those that follow a kind that does well."""
+        rivals = [one for one in tried if one.competes]
+        last = len(rivals[0].fits) == len(self.folds) if rivals else True
+        if len(rivals) < 2 or (last and not waiting):
+            return tried
         held, logits = self.out_of_fold(rivals)
         weights = stack(self.target, held, logits, [one.spec.prior for one in rivals]).weights
-        dropped = [
-            one.number for one, weight in zip(rivals, weights, strict=True) if weight < TRIAL_WEIGHT
-        ]
-        self._expect(-len(dropped) * len(folds[1:]))
-        return self._extend([one for one in candidates if one.number not in dropped], folds[1:])
+        shares = dict(zip(rivals, weights, strict=True))
+        least = 0 if last else min(TRIAL_WEIGHT, weights.max())
+        going_on = [one for one in tried if shares.get(one, 1) >= least]
+        for one in waiting:
+            earned = sum(shares[own] for own in rivals if own.name.endswith(one.follows))
+            if earned >= CALLING_WEIGHT and self._affords([*going_on, one], len(tried[0].fits) + 1):
+                going_on.append(one)
+        return going_on
+
+    def _affords(self, candidates: list[Candidate], networks: int) -> bool:
+        """Whether there is time until each has that many."""
+        missing = (self._work(one) * (networks - len(one.fits)) for one in candidates)
+        return self.pace.affords(sum(missing))
+
+    def _work(self, candidate: Candidate) -> float:
+        return self.pace.work(candidate.spec) if isinstance(candidate.spec, MemberSpec) else 0.0
 
     def out_of_fold(self, candidates: list[Candidate]) -> tuple[Dataset, np.ndarray]:
         """The rows that all have held out, and candidates x rows x outputs of their mean logits."""
@@ -101,23 +165,22 @@ class CrossFitting:
         training = whole.with_statistics(self._statistics.cross_fitted(whole.data.rows))
         return spec.solve(training, None, self.settings.seed)
 
-    def _expect(self, fits: int) -> None:
-        self.callbacks.observer.expect(fits * self.settings.n_restarts)
-
-    def _extend(self, candidates: list[Candidate], folds: range) -> list[Candidate]:
+    def _extend(self, grid: list[tuple[Candidate, int]]) -> None:
         """Folds train in order, so that a time limit leaves a whole stack."""
-        grid = [(one, k) for k in folds for one in candidates]
-        jobs = [partial(self._fit, one.number, k) for one, k in grid]
-        finished = partial(self.callbacks.observer.finished, self.settings.n_restarts)
-        for (one, k), fit in zip(grid, spread(jobs, self.settings.n_jobs, finished), strict=True):
+        observer, restarts = self.callbacks.observer, self.settings.n_restarts
+        observer.expect(len(grid) * restarts)
+        jobs = [partial(self._fit, one.number, one.spec, k) for one, k in grid]
+        with self.pace.measuring(sum(self._work(one) for one, _ in grid)):
+            fits = spread(jobs, self.settings.n_jobs, partial(observer.finished, restarts))
+        for (one, k), fit in zip(grid, fits, strict=True):
             if fit is not None:
                 one.fits[k] = fit
-        return candidates
+            self.pace.saved |= fit is None or fit.member.history.stop_reason == "time_limit"
 
-    def _fit(self, number: int, k: int) -> FoldFit | None:
+    def _fit(self, number: int, spec: Spec, k: int) -> FoldFit | None:
         if (number or k) and self.callbacks.expired():
             return None
-        spec, fold, settings = self.specs[number], self.folds[k], self.settings
+        fold, settings = self.folds[k] if k < len(self.folds) else self._all_rows, self.settings
         whole = self._training[spec.encoder]
         whole = whole.with_statistics(self._statistics.cross_fitted(fold.fitted))
         source = self._validation[spec.encoder] if self._validation else whole

@@ -20,11 +20,11 @@ from ceptron.evaluation.stacking import calibrate, stack
 from ceptron.model import predict
 from ceptron.model.model import Calibration, Member, Model
 from ceptron.model.record import Record
-from ceptron.parallel.threads import thread_budget
 from ceptron.preprocessing.columns import blank_notices
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.ensemble.cross_fitting import Candidate, CrossFitting, FoldFit
+from ceptron.training.ensemble.effort import EFFORTS, most_networks
 from ceptron.training.ensemble.members import MemberSpec
 from ceptron.training.ensemble.plan import Fold, Plan, Spec, make_plan
 from ceptron.training.ensemble.recordings import describe_shares
@@ -42,7 +42,9 @@ SHAPING = (
     "learning_rate_init",
     "alpha",
 )
-TRAINING_SHARE = 0.8  # of a time limit
+TIME_NOTICE = Notice(
+    "time limit", "time_limit cut training short. More time may give a better model."
+)
 
 
 @dataclass(frozen=True)
@@ -65,10 +67,7 @@ def fit_ensemble(
 
     # Choose the members and the folds.
     profile = data.profile()
-    plan = make_plan(data, profile, parameters.validation, settings)
-    if settings.time_limit and settings.max_iter is None:
-        seconds = TRAINING_SHARE * max(callbacks.seconds_left, 0)
-        plan = plan.within(seconds * thread_budget(settings.n_jobs), data.n_rows)
+    plan = make_plan(data, profile, parameters.validation, settings, EFFORTS[settings.effort])
 
     # Train a network of each on each fold.
     crossing = CrossFitting(plan, data, parameters.validation, settings, callbacks)
@@ -77,13 +76,16 @@ def fit_ensemble(
     # Weigh and calibrate them by their out-of-fold logits.
     stacked = _stack(crossing, [one for one in candidates if one.fits], settings)
 
+    # Train the kinds that count once more, on all the rows.
+    crossing.add_finals(stacked.candidates, stacked.weights)
+
     # Put the model together, and judge it by the same logits.
     model = _assemble(stacked, crossing, plan, profile, data.n_rows)
     notices = [
         *data.notices,
         *blank_notices(profile, data.n_rows, plan.spectrum),
         *data.flat_notices(model.schema),
-        *_time_notices(plan, candidates),
+        *([TIME_NOTICE] if crossing.pace.saved else []),
     ]
     model = model.with_record(notices=tuple(notices))
     refit = partial(_refit, stacked, crossing, plan, data)
@@ -94,8 +96,9 @@ def fit_ensemble(
 
 
 def cross_fitted(data: Dataset, settings: Settings) -> tuple[Dataset, np.ndarray]:
-    """The rows that an ensemble would hold out, and its estimates for them."""
-    plan = make_plan(data, data.profile(), None, settings)
+    """The rows, each held out in its turn, and an ensemble's estimates for them."""
+    effort = replace(EFFORTS[settings.effort], fold_rows=data.n_rows, held_rows=data.n_rows)
+    plan = make_plan(data, data.profile(), None, settings, effort)
     crossing = CrossFitting(plan, data, None, settings, Callbacks())
     stacked = _stack(crossing, crossing.run(), settings)
     return stacked.held, stacked.estimates
@@ -113,10 +116,9 @@ def _refit(
     usual = predict.from_logits(target, calibration, logits)
     usual_error = metric_of(target).mean_error(usual, held.y, held.sample_weight)
 
-    plan = replace(plan, specs=[leader.spec], folds=[Fold(*part) for part in parts])
-    again = CrossFitting(
-        plan, replace(data, spill=None), None, crossing.settings, crossing.callbacks
-    )
+    plan = replace(plan, specs=[leader.spec], folds=[Fold(*part) for part in parts], trial_folds=0)
+    settings = replace(crossing.settings, time_limit=None)  # it keeps its epochs, or says nothing
+    again = CrossFitting(plan, replace(data, spill=None), None, settings, crossing.callbacks)
     held, [logits] = again.out_of_fold(again.run())
     if crossing.callbacks.expired():
         return None
@@ -166,7 +168,7 @@ def _assemble(
                 spectrum |= describe_choice(plan.spectrum, solution)
         if not weight:
             continue
-        own = [fits[k].member for k in fits if plan.folds[k].kept] or [fits[max(fits)].member]
+        own = _networks(candidate, plan)
         own_encoder = spec.encoder
         if solution:
             own_encoder, member = solution.precisely(spec.encoder)
@@ -176,12 +178,19 @@ def _assemble(
             votes.append((spec.name, weight))
         if settings.n_members:  # the candidates take turns to fill that many places
             own = own[: ceil_div(settings.n_members - at, len(stacked.candidates))]
+        else:
+            own = own[: max(1, round(weight * most_networks(n_rows)))]
         encoder = encoders.setdefault(own_encoder, len(encoders))
         members += [replace(one, encoder=encoder, stacking_weight=weight / len(own)) for one in own]
         descriptions.append(spec.describe() | {"members": len(own), "share": round(weight, 3)})
 
     used = replace(settings.for_target(plan.target), n_members=len(members))
-    chosen = {"solver": "auto", **used.chosen(), "members": to_plain(descriptions)}
+    chosen = {
+        "solver": "auto",
+        "effort": settings.effort,
+        **used.chosen(),
+        "members": to_plain(descriptions),
+    }
     if spectrum:
         chosen["spectrum"] = to_plain(spectrum)
     if profile.schema.recordings and settings.steps is None:
@@ -198,11 +207,22 @@ def _assemble(
     )
 
 
+def _networks(candidate: Candidate, plan: Plan) -> list[Member]:
+    """Those that may join the model, with the finals first."""
+    fits, n_folds = candidate.fits, len(plan.folds)
+    of_folds = [fits[k].member for k in fits if k < n_folds]
+    finals = [_with_validation_loss(fits[k].member, fits.values()) for k in fits if k >= n_folds]
+    finals = [one for one in finals if one.history.stop_reason != "time_limit"]
+    return (finals or of_folds[-1:]) if plan.least_finals else finals + of_folds
+
+
 def _with_validation_loss(member: Member, fits: Iterable[FoldFit]) -> Member:
     """That of the folds, since it has seen every row itself."""
-    losses = [fit.member.history.curves.get("validation_loss") for fit in fits]
-    mean = np.mean([own for own in losses if own is not None], axis=0)
-    curves = member.history.curves | {"validation_loss": mean}
+    losses = [fit.member.history.curves.get("validation_loss", ()) for fit in fits]
+    losses = [own for own in losses if len(own) == member.history.epochs]
+    if not losses:
+        return member
+    curves = member.history.curves | {"validation_loss": np.mean(losses, axis=0)}
     return replace(member, history=replace(member.history, curves=curves))
 
 
@@ -219,15 +239,3 @@ def _linear_notices(model: Model, stacked: Stack) -> list[Notice]:
         f"out hints and the settings {listing(SHAPING)}."
     )
     return [Notice("linear is better", text)]
-
-
-def _time_notices(plan: Plan, candidates: list[Candidate]) -> list[Notice]:
-    reasons = [fit.member.history.stop_reason for one in candidates for fit in one.fits.values()]
-    if (
-        plan.shortened
-        or "time_limit" in reasons
-        or len(reasons) < len(candidates) * len(plan.folds)
-    ):
-        text = "time_limit cut training short. More time may give a better model."
-        return [Notice("time limit", text)]
-    return []

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ceptron.base.caching import cached_property
-from ceptron.base.integers import ceil_div
+from ceptron.base.integers import ceil_div, round_up
 from ceptron.data.profile import Profile, evenly
 from ceptron.preprocessing.channels import recognised_channels
 from ceptron.preprocessing.columns import (
@@ -24,6 +24,7 @@ from ceptron.preprocessing.whiten import PrincipalComponents
 from ceptron.training.ensemble.spectrum import Spectrum
 
 MOST_COMPONENTS = 128
+VECTOR = 16  # units or rows; the widest processors take no less time for fewer
 LONG_SPECTRUM, FEW_OTHERS = 100, 32  # columns
 LINEAR_CELLS, LINEAR_ROWS = 4_000_000, 20_000
 
@@ -35,9 +36,11 @@ class Inputs:
         n_rows: int,
         steps: Sequence[Step] | None = None,
         statistics: Sequence[Node] = (),
+        outputs: int = 1,
     ) -> None:
-        self.profile, self.n_rows, self.steps = profile, n_rows, steps
-        self.batch_size = int(np.clip(n_rows // 10, 16, 128 if n_rows < 200_000 else 256))
+        self.profile, self.n_rows, self.steps, self.outputs = profile, n_rows, steps, outputs
+        most = 64 if n_rows < 20_000 else 128 if n_rows < 200_000 else 256
+        self.batch_size = min(round_up(n_rows // 20 + 1, VECTOR), most)
         self.statistics = statistics
         self.axis = recognised_channels(profile) if steps is None else read_channels(profile, steps)
         self.recordings = profile.schema.recordings is not None and steps is None  # to choose among
@@ -114,6 +117,11 @@ class Inputs:
         """Those on which linear models are solved: all, unless the table is large."""
         width = self.profile.width + sum(part.width for part in self.indicators)
         return evenly(self.profile.rows, int(np.clip(LINEAR_CELLS // width, 200, LINEAR_ROWS)))
+
+    def layers(self, *units: int) -> tuple[int, ...]:
+        """Wider if there are many outputs, since each needs units of its own."""
+        growth = np.clip(np.sqrt(self.outputs / 3), 1, 2)
+        return tuple(VECTOR * round(growth * own / VECTOR) for own in units)
 
     def epochs(self, usual: int, least_steps: int) -> int:
         fewer = min(1, (12_000 / self.n_rows) ** 0.7)  # work still grows with the rows, but slowly

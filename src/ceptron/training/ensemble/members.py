@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ceptron.base.activations import ACTIVATIONS, Activation
+from ceptron.base.limits import count_parameters
 from ceptron.kernels.optimiser import Optimiser
 from ceptron.model.model import TrainState
 from ceptron.model.network import Embedding, Network
@@ -19,7 +20,8 @@ from ceptron.training.settings import layer_activations
 from ceptron.training.starts import Start, check_size
 
 RATE = 0.08  # over √fan-in
-START_ROWS = 256  # on which the starting weights are scaled
+ROW_OVERHEAD = 2000  # what a row costs even the smallest network
+START_ROWS = 128  # on which the starting weights are scaled
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class MemberSpec:
     learning_rate: float = 0.0  # the user's, for every weight alike
     embedding_units: int = 0
     embedding_pace: float = 1.0
+    pace: float = 1.0  # a multiple of the recipe's rates
+    follows: str = ""  # it is trained only if the kind of this name does well
     prior: float = 1.0  # its stacking weight, before held-out rows have their say
     baseline: bool = False  # the linear model, beside which the ensemble is scored
 
@@ -46,6 +50,10 @@ class MemberSpec:
     def sizes(self, outputs: int) -> tuple[int, ...]:
         embedded = len(self.encoder.edge_counts) * (self.embedding_units - 1)
         return (self.encoder.width + embedded, *self.hidden, outputs)
+
+    def row_work(self, outputs: int) -> int:
+        """Of one row in one epoch, in weights. Time is about in proportion to it."""
+        return count_parameters(self.sizes(outputs)) + ROW_OVERHEAD
 
     def describe(self) -> dict[str, object]:
         """As `settings_["members"]` shows it."""
@@ -62,10 +70,20 @@ class MemberSpec:
 
     def training(self, stopping: Stopping, hints: Hints | None = None) -> TrainingSpec:
         solver = MemberAdam(
-            schedule="cosine", decay=self.weight_decay, embedding_pace=self.embedding_pace
+            schedule="cosine",
+            decay=self.weight_decay,
+            pace=self.pace,
+            embedding_pace=self.embedding_pace,
         )
         return TrainingSpec(
-            solver, stopping, self.batch_size, self.alpha, self.learning_rate, self.dropout, hints
+            solver,
+            stopping,
+            self.batch_size,
+            self.alpha,
+            self.learning_rate,
+            self.dropout,
+            hints,
+            advised=False,
         )
 
     def start(self, training: EncodedDataset, seed: int) -> Start:
@@ -77,7 +95,7 @@ class MemberSpec:
         target, sample = training.target, training.training_rows.sample(START_ROWS)
         check_size(self.sizes(target.width))
         rng = np.random.default_rng(seed)
-        x = sample.x[sample.rows].astype(float)
+        x = sample.x[sample.rows]
         embedding = None
         if self.encoder.edge_counts:
             walks = [
@@ -85,12 +103,13 @@ class MemberSpec:
                 for edges in self.encoder.edge_counts
             ]
             embedding = Embedding(self.encoder.edge_counts, np.concatenate(walks))
-            x = embedding(x)
+            x = embedding(x).astype(np.float32)
         weights, biases = [], []
         for units, activation in zip(self.hidden, self.activations, strict=True):
             matrix = rng.standard_normal((x.shape[1], units), np.float32)
             z = x @ matrix
-            spread = np.maximum(z.std(axis=0), 0.5 * z.std(axis=0).mean())
+            spread = z.std(axis=0)
+            spread = np.maximum(spread, 0.5 * spread.mean())
             spread[spread < 1e-9] = np.sqrt(x.shape[1])
             bends = z[rng.integers(len(z), size=(3, units)), np.arange(units)].mean(axis=0)
             weights.append(matrix / spread)

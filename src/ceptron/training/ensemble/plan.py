@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ceptron.evaluation import splits
 from ceptron.model.target import Target
 from ceptron.training.ensemble import recipe
 from ceptron.training.ensemble.baselines import linear_specs
+from ceptron.training.ensemble.effort import FOLDS, Effort, folds_for, most_networks
 from ceptron.training.ensemble.inputs import Inputs
 from ceptron.training.ensemble.members import MemberSpec
 from ceptron.training.linear.member import SolvedSpec
@@ -22,15 +24,13 @@ from ceptron.training.statistics import TargetStatistics
 
 Spec = MemberSpec | SolvedSpec
 MANY_CATEGORIES = 64  # a column with more enters as target statistics
-GROUPED_FOLDS = 4  # the fewest that can hold out every group between them
 STREAM_SHARE = 0.05  # of the sample that is held out, where the other rows wait on disk
+TIMED_FOLDS = 3
 
 
-@dataclass(frozen=True)
-class Fold:
+class Fold(NamedTuple):
     fitted: np.ndarray
     held: np.ndarray | None  # rows of the validation table, if the user gave one
-    kept: bool = True  # whether its networks join the ensemble
 
 
 @dataclass(frozen=True)
@@ -41,31 +41,51 @@ class Plan:
     method: str  # how a score describes the held-out rows
     statistics: TargetStatistics
     spectrum: Axis | None  # the channels that the members read as one
-    shortened: bool = False  # to meet a time limit
+    trial_folds: int = 0  # after which the kinds that add little go no further; 0 keeps them all
+    finals: int = 0  # as in `Effort`
+    # Networks that validate on later rows never see the latest, so only finals join the model.
+    least_finals: int = 0
 
-    def within(self, thread_seconds: float, n_rows: int) -> "Plan":
-        per_fold = thread_seconds / len(self.folds)
-        trained = [spec for spec in self.specs if isinstance(spec, MemberSpec)]
-        specs: list[Spec] = [*recipe.shortened(trained, n_rows, self.target.width, per_fold)]
-        specs += [spec for spec in self.specs if isinstance(spec, SolvedSpec)]
-        return replace(self, specs=specs, shortened=specs != self.specs)
+    def final_count(self, stacking_weight: float) -> int:
+        return max(round(self.finals * stacking_weight), self.least_finals)
 
 
 def make_plan(
-    data: Dataset, profile: Profile, validation: Dataset | None, settings: Settings
+    data: Dataset, profile: Profile, validation: Dataset | None, settings: Settings, effort: Effort
 ) -> Plan:
     target = make_target(data, settings)
     statistics = TargetStatistics(data, MANY_CATEGORIES, settings.seed)
-    inputs = Inputs(profile, data.n_rows, settings.steps, statistics.parts)
-    specs = recipe.member_specs(inputs, settings)[: settings.n_members]
-    n_folds = recipe.fold_count(inputs)
+    inputs = Inputs(profile, data.n_rows, settings.steps, statistics.parts, target.width)
+    specs = recipe.member_specs(inputs, settings, effort.quick)
+    if settings.n_members and settings.n_members < 2 * len(specs):  # a second fold gains more
+        specs = [spec for spec in specs if not spec.follows][: settings.n_members]
+    timed = validation is None and data.all_times is not None
+    finals, n_folds = (
+        min(effort.finals, most_networks(data.n_rows)),
+        effort.fold_count(data.n_units),
+    )
+    if validation is not None:
+        n_folds = 1
+    elif not timed and splits.has_few_groups(data):
+        n_folds = FOLDS
     if settings.n_members:
-        n_folds = ceil_div(settings.n_members, len(specs))
-    elif validation is None and data.all_times is None and splits.has_few_groups(data):
-        n_folds = max(n_folds, GROUPED_FOLDS)
-    folds, method = plan_folds(data, settings, validation, n_folds)
-    linear = linear_specs(inputs, target)
-    return Plan(target, [*specs, *linear], folds, method, statistics, inputs.axis)
+        finals, n_folds = 0, ceil_div(settings.n_members, len(specs))
+    elif not timed and (settings.early_stopping or settings.validation_fraction):
+        finals, n_folds = 0, max(n_folds, finals)  # each network is to have its held-out rows
+
+    folds, method = plan_folds(data, settings, validation, effort, n_folds)
+    fold_rows = np.mean([len(fold.held) for fold in folds if fold.held is not None])
+    return Plan(
+        target,
+        [*specs, *linear_specs(inputs, target)],
+        folds,
+        method,
+        statistics,
+        inputs.axis,
+        0 if settings.n_members else folds_for(effort.trial_rows, float(fold_rows), len(folds)),
+        finals,
+        (n_folds if settings.n_members else 1) if timed else 0,
+    )
 
 
 def linear_plan(data: Dataset, settings: Settings, parts: Sequence[splits.Split]) -> Plan:
@@ -79,22 +99,23 @@ def linear_plan(data: Dataset, settings: Settings, parts: Sequence[splits.Split]
 
 
 def plan_folds(
-    data: Dataset, settings: Settings, validation: Dataset | None, n_folds: int
+    data: Dataset, settings: Settings, validation: Dataset | None, effort: Effort, n_folds: int
 ) -> tuple[list[Fold], str]:
     """The folds, and the method of their score."""
     share, seed = settings.validation_fraction, settings.seed
     if validation is not None:
         return [Fold(data.rows, validation.rows)] * n_folds, "the validation rows"
     if data.all_times is not None:
-        # Networks that validate on later rows never see the latest, so a second set does.
-        parts = [splits.hold_out(data, share, seed)] if share else splits.folds(data, 3, seed)
-        folds = [Fold(*part, kept=False) for part in parts] + [Fold(data.rows, None)] * n_folds
+        parts = (
+            [splits.hold_out(data, share, seed)] if share else splits.folds(data, TIMED_FOLDS, seed)
+        )
+        folds = [Fold(*part) for part in parts]
         return folds, "forward in time" + splits.manner(replace(data, all_times=None))
     if share is None and splits.has_few_groups(data):
-        share = 1 / max(n_folds, GROUPED_FOLDS)
+        share = 1 / max(n_folds, FOLDS)
     elif share is None:
         in_stream = data.spill and data.all_groups is None
-        share = STREAM_SHARE if in_stream else recipe.held_share(data.n_units, n_folds)
+        share = STREAM_SHARE if in_stream else min(effort.held_share(data.n_units), 1 / n_folds)
     if n_folds == 1 or share > 0.5:
         parts = [splits.hold_out(data, share, seed)]
     elif settings.validation_fraction:

@@ -8,49 +8,59 @@ from dataclasses import replace
 
 import numpy as np
 
-from ceptron.base.activations import Activation
-from ceptron.base.limits import count_parameters
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.training.ensemble.inputs import Inputs
 from ceptron.training.ensemble.members import MemberSpec
 from ceptron.training.ensemble.recordings import chosen_columns, rescaled
 from ceptron.training.settings import Settings, layer_activations
 
-WIDTH = 96
 MOST_EMBEDDED = 256  # columns; a wider table is left to the smooth members
-WEIGHT_VISITS_PER_SECOND = 5e9  # weights x rows: a cautious speed of one thread
 
 
-def fine_embedding(inputs: Inputs) -> MemberSpec | None:
-    bins = int(np.clip(inputs.n_rows // 16, 4, 192))
-    return _embedded(inputs, "fine curves", bins, "relu", inputs.epochs(40, 600), pace=8.0)
+def coarse_curves(inputs: Inputs) -> MemberSpec | None:
+    spec = _curves(inputs, "coarse curves", 24, inputs.layers(48, 32), inputs.epochs(30, 400))
+    return spec and replace(spec, embedding_pace=3.0)
 
 
-def coarse_embedding(inputs: Inputs) -> MemberSpec | None:
-    bins = int(np.clip(inputs.n_rows // 24, 3, 12))
-    return _embedded(inputs, "coarse curves", bins, "silu", inputs.epochs(50, 600), pace=3.0)
+def fine_curves(inputs: Inputs) -> MemberSpec | None:
+    """Sharp steps in a few columns, as boosted trees find them."""
+    spec = _curves(inputs, "fine curves", 192, inputs.layers(64, 32), inputs.epochs(14, 180))
+    return spec and replace(spec, activation="relu", embedding_pace=8.0)
 
 
-def _embedded(
-    inputs: Inputs, name: str, bins: int, activation: Activation, epochs: int, pace: float
+def long_curves(inputs: Inputs) -> MemberSpec | None:
+    """Where curves do well, there is little noise, and more training goes on paying."""
+    spec = _curves(inputs, "long curves", 48, inputs.layers(96, 64), inputs.epochs(64, 900))
+    units = 4 if len(inputs.varied) <= 16 else 2
+    return spec and replace(spec, embedding_units=units, embedding_pace=3.0, follows="curves")
+
+
+def _curves(
+    inputs: Inputs, name: str, most_bins: int, hidden: tuple[int, ...], epochs: int
 ) -> MemberSpec | None:
     if not 0 < len(inputs.varied) <= MOST_EMBEDDED:
         return None
-    spec = MemberSpec(name, inputs.binned(bins), (WIDTH, WIDTH), activation, epochs)
-    return replace(spec, embedding_units=4 if len(inputs.varied) <= 32 else 2, embedding_pace=pace)
+    encoder = inputs.binned(int(np.clip(inputs.n_rows // 16, 3, most_bins)))
+    return MemberSpec(name, encoder, hidden, "silu", epochs, dropout=0, embedding_units=2)
+
+
+def gentle(inputs: Inputs) -> MemberSpec:
+    """The others memorise a noisy table."""
+    spec = MemberSpec(
+        "gentle", inputs.scaled, inputs.layers(32, 32), "relu", inputs.epochs(15, 200)
+    )
+    return replace(spec, dropout=0, weight_decay=0.05, pace=0.5)
 
 
 def smooth(inputs: Inputs) -> MemberSpec:
-    hidden = (WIDTH, WIDTH) if inputs.n_rows < 2000 else (128, 128, 128)
-    return MemberSpec("smooth", inputs.plain, hidden, "silu", inputs.epochs(36, 400), prior=0.4)
+    spec = MemberSpec("smooth", inputs.plain, inputs.layers(48, 48), "silu", inputs.epochs(16, 200))
+    return replace(spec, weight_decay=0.03)
 
 
-def gentle(inputs: Inputs) -> MemberSpec | None:
-    """The others memorise a noisy table, unless it is large."""
-    if inputs.n_rows >= 25_000:
-        return None
-    spec = MemberSpec("gentle", inputs.scaled, (48,), "silu", inputs.epochs(15, 250))
-    return replace(spec, dropout=0.2, weight_decay=0.3, prior=0.4)
+def long_smooth(inputs: Inputs) -> MemberSpec:
+    hidden, epochs = inputs.layers(80, 80, 80), inputs.epochs(40, 500)
+    spec = MemberSpec("long smooth", inputs.plain, hidden, "silu", epochs, follows="smooth")
+    return replace(spec, weight_decay=0.02)
 
 
 def components(inputs: Inputs) -> MemberSpec | None:
@@ -90,7 +100,7 @@ def on_recordings(inputs: Inputs) -> list[MemberSpec]:
     ]
     if len(inputs.profile.schema.raw.columns) > 1:
         kinds.append(("patterns of changes", inputs.robust, 0.3))
-    hidden = (48,) if inputs.n_rows < 1000 else (WIDTH, WIDTH)
+    hidden = (48,) if inputs.n_rows < 1000 else (96, 96)
     return [
         MemberSpec(
             name,
@@ -105,16 +115,27 @@ def on_recordings(inputs: Inputs) -> list[MemberSpec]:
     ]
 
 
-RECIPE = (fine_embedding, coarse_embedding, smooth, gentle, components, pretreated)
+# The most useful come first, since `n_members` and a time limit keep only so many.
+RECIPE = (
+    coarse_curves,
+    gentle,
+    pretreated,
+    smooth,
+    fine_curves,
+    components,
+    long_curves,
+    long_smooth,
+)
+QUICK_RECIPE = (coarse_curves, smooth, pretreated)
 RECIPE_AFTER_STEPS = (as_told, pretreated)  # where the user has chosen the preprocessing
 RECIPE_OF_SPECTRA = (pretreated,)  # where the channels are too many to learn from one by one
 
 
-def member_specs(inputs: Inputs, settings: Settings) -> list[MemberSpec]:
+def member_specs(inputs: Inputs, settings: Settings, quick: bool) -> list[MemberSpec]:
     """Those that suit the table, with the user's settings in force."""
     if inputs.recordings:
         return [_overridden(spec, inputs, settings) for spec in on_recordings(inputs)]
-    recipe = RECIPE if inputs.steps is None else RECIPE_AFTER_STEPS
+    recipe = (QUICK_RECIPE if quick else RECIPE) if inputs.steps is None else RECIPE_AFTER_STEPS
     specs = (make(inputs) for make in (RECIPE_OF_SPECTRA if inputs.only_spectra else recipe))
     return [_overridden(spec, inputs, settings) for spec in specs if spec is not None]
 
@@ -138,26 +159,3 @@ def _overridden(spec: MemberSpec, inputs: Inputs, settings: Settings) -> MemberS
         batch_size=settings.rows_per_batch(inputs.n_rows, inputs.batch_size),
         learning_rate=settings.learning_rate_init or 0.0,
     )
-
-
-def fold_count(inputs: Inputs) -> int:
-    """Networks of each kind. The more rows, the less that they differ and the more each costs."""
-    few = 300 if inputs.only_spectra else 1000  # whose folds each try many pre-treatments
-    for below, folds in ((few, 10), (2500, 6), (200_000, 4)):
-        if inputs.n_rows < below:
-            return folds
-    return 2
-
-
-def held_share(n_rows: int, folds: int) -> float:
-    """What each fold leaves out: between them all of a small table, and enough of a large one."""
-    return min(1 / max(folds, 5), max(4000 / folds / n_rows, 0.01))
-
-
-def shortened(
-    specs: list[MemberSpec], n_rows: int, outputs: int, seconds: float
-) -> list[MemberSpec]:
-    """With fewer epochs, if one thread could not train a network of each in that time."""
-    visits = sum(spec.epochs * (count_parameters(spec.sizes(outputs)) + 1000) for spec in specs)
-    share = min(1, seconds * WEIGHT_VISITS_PER_SECOND / (n_rows * visits))
-    return [replace(spec, epochs=max(1, int(spec.epochs * share))) for spec in specs]
