@@ -88,6 +88,7 @@ def onnx_estimates(path, X):
 FACTORS = {
     "solver": {
         "auto": {"n_members": 6},
+        "fast": {"effort": "fast"},
         "adam": named("adam", learning_rate_init=0.02, batch_size=32),
         "sgd": named("sgd", batch_size=16),
         "lbfgs": named("lbfgs", alpha=1.0),

@@ -98,7 +98,10 @@ def rare(rng, rows, edge):
 
 @pytest.mark.parametrize(
     "settings",
-    [QUICK, {"solver": "lbfgs", "calibration": True, "hidden_layer_sizes": 2, "random_state": 0}],
+    [
+        QUICK,
+        {"solver": "lbfgs", "calibration": True, "hidden_layer_sizes": 2, "activation": "tanh"},
+    ],
 )
 def test_class_weights_count_in_no_score(settings, rng):
     (X, y), (X_val, y_val) = rare(rng, 800, 1.3), rare(rng, 800, 1.3)

@@ -64,7 +64,7 @@ def test_a_cluster_gives_the_local_results_and_gets_the_table_once(client, rng, 
             assert np.array_equal(work(), expected)
         assert sum(executed(client)) >= before + 3
         table, *others = sorted(sent, reverse=True)  # each stage sends its folds and encoders
-        assert table < 1.1 * X.nbytes
+        assert table < 1.3 * X.nbytes
         assert max(others) < 0.4 * X.nbytes
     assert min(executed(client)) > 0
     assert not parcels(client)

@@ -14,7 +14,7 @@ class Observer:
     """Hears how training goes, possibly from several threads. This one does nothing."""
 
     def expect(self, networks: int) -> None:
-        """That many more networks will be trained."""
+        """That many more networks will be trained. A negative number takes some back."""
 
     def epoch(self, number: int, share: float, curves: dict[str, list[float]]) -> None:
         """An epoch has ended, which was `share` of one network's training."""

@@ -24,6 +24,7 @@ FIXED = (
     "bounds",
     "preprocessing",
     "n_members",
+    "effort",
 )
 
 

@@ -96,6 +96,11 @@ def _train(
             return continue_ensemble(previous, data, settings, parameters, callbacks)
         if not previous and not parameters.partial:
             return fit_ensemble(data, settings, parameters, callbacks)
+        if settings.effort != Settings.effort:
+            raise CeptronError(
+                "effort sets how much the default ensemble spends, but this trains one network. "
+                "Leave out effort, or start with fit."
+            )
         hidden = previous.members[0].network.sizes[1:-1] if previous else STREAM_LAYERS
         settings = settings.with_defaults(**STREAM, hidden_layer_sizes=hidden)
     if settings.calibration and (previous or parameters.partial):

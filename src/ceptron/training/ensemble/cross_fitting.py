@@ -73,6 +73,7 @@ class CrossFitting:
         self._training = encode(data, encoders, plan.target)
         self._validation = encode(validation, encoders, plan.target) if validation else None
         self._statistics = plan.statistics
+        self._announced = 0  # networks that the observer expects, and that have not begun
 
     def run(self) -> list[Candidate]:
         """A trial on the first folds shows which kinds are worth the others."""
@@ -81,7 +82,9 @@ class CrossFitting:
         n_tried = plan.trial_folds or len(self.folds)
         waiting = [one for one in candidates if plan.trial_folds and one.follows]
         tried = self._opening([one for one in candidates if one not in waiting], n_tried)
-        self._extend([(one, k) for k in range(n_tried) for one in tried])
+        finals = max(plan.finals, plan.least_finals * len(tried))
+        later = len(tried) * (len(self.folds) - n_tried) + finals
+        self._extend([(one, k) for k in range(n_tried) for one in tried], later)
         if not plan.trial_folds or not all(len(one.fits) == n_tried for one in tried):
             return tried
 
@@ -89,7 +92,8 @@ class CrossFitting:
         n_folds = n_tried
         while n_folds < len(self.folds) and self._affords(going_on, n_folds + 2):
             n_folds += 1
-        self._extend([(one, k) for k in range(n_folds) for one in going_on if k not in one.fits])
+        grid = [(one, k) for k in range(n_folds) for one in going_on if k not in one.fits]
+        self._extend(grid, finals)
         # One that the time cut short would leave fewer rows to judge by.
         return [one for one in going_on if len(one.fits) >= n_tried]
 
@@ -106,7 +110,7 @@ class CrossFitting:
             if turn < self.plan.least_finals or self.pace.affords(work + self._work(one)):
                 grid.append((one, len(self.folds) + turn))
                 work += self._work(one)
-        self._extend(grid)
+        self._extend(grid, 0)
 
     def _opening(self, candidates: list[Candidate], n_folds: int) -> list[Candidate]:
         """With a time limit, those that leave time for a final network each."""
@@ -165,10 +169,14 @@ class CrossFitting:
         training = whole.with_statistics(self._statistics.cross_fitted(whole.data.rows))
         return spec.solve(training, None, self.settings.seed)
 
-    def _extend(self, grid: list[tuple[Candidate, int]]) -> None:
-        """Folds train in order, so that a time limit leaves a whole stack."""
+    def _extend(self, grid: list[tuple[Candidate, int]], later: int) -> None:
+        """About `later` networks will follow these.
+
+        Folds train in order, so that a time limit leaves a whole stack.
+        """
         observer, restarts = self.callbacks.observer, self.settings.n_restarts
-        observer.expect(len(grid) * restarts)
+        observer.expect((len(grid) + later - self._announced) * restarts)
+        self._announced = later
         jobs = [partial(self._fit, one.number, one.spec, k) for one, k in grid]
         with self.pace.measuring(sum(self._work(one) for one, _ in grid)):
             fits = spread(jobs, self.settings.n_jobs, partial(observer.finished, restarts))

@@ -69,7 +69,7 @@ def fit_ensemble(
     profile = data.profile()
     plan = make_plan(data, profile, parameters.validation, settings, EFFORTS[settings.effort])
 
-    # Train a network of each on each fold.
+    # Try each kind on the first folds, and train those that add something on the others.
     crossing = CrossFitting(plan, data, parameters.validation, settings, callbacks)
     candidates = crossing.run()
 
@@ -116,7 +116,8 @@ def _refit(
     usual = predict.from_logits(target, calibration, logits)
     usual_error = metric_of(target).mean_error(usual, held.y, held.sample_weight)
 
-    plan = replace(plan, specs=[leader.spec], folds=[Fold(*part) for part in parts], trial_folds=0)
+    folds = [Fold(*part) for part in parts]
+    plan = replace(plan, specs=[leader.spec], folds=folds, trial_folds=0, finals=0)
     settings = replace(crossing.settings, time_limit=None)  # it keeps its epochs, or says nothing
     again = CrossFitting(plan, replace(data, spill=None), None, settings, crossing.callbacks)
     held, [logits] = again.out_of_fold(again.run())

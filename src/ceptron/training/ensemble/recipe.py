@@ -15,6 +15,7 @@ from ceptron.training.ensemble.recordings import chosen_columns, rescaled
 from ceptron.training.settings import Settings, layer_activations
 
 MOST_EMBEDDED = 256  # columns; a wider table is left to the smooth members
+LONG_ROWS = 2  # for each column; with fewer, long training has nothing left to learn
 
 
 def coarse_curves(inputs: Inputs) -> MemberSpec | None:
@@ -137,7 +138,9 @@ def member_specs(inputs: Inputs, settings: Settings, quick: bool) -> list[Member
         return [_overridden(spec, inputs, settings) for spec in on_recordings(inputs)]
     recipe = (QUICK_RECIPE if quick else RECIPE) if inputs.steps is None else RECIPE_AFTER_STEPS
     specs = (make(inputs) for make in (RECIPE_OF_SPECTRA if inputs.only_spectra else recipe))
-    return [_overridden(spec, inputs, settings) for spec in specs if spec is not None]
+    wide = inputs.n_rows < LONG_ROWS * len(inputs.varied)
+    suited = (spec for spec in specs if spec is not None and not (wide and spec.follows))
+    return [_overridden(spec, inputs, settings) for spec in suited]
 
 
 def _overridden(spec: MemberSpec, inputs: Inputs, settings: Settings) -> MemberSpec:
