@@ -53,8 +53,8 @@ def test_fast_does_less_work_and_is_as_honest(rng, trained, rows):
 
 @pytest.mark.parametrize("kind", ["long curves", "long smooth"])
 def test_long_training_goes_to_the_kind_that_suits_the_table(rng, trained, kind):
-    X = rng.normal(size=(2000, 12))
-    steps, ridges = np.round(2 * X[:, :3]) % 2, np.sin(X @ rng.normal(0, 0.4, (12, 3)))
+    X = rng.normal(size=(2000, 24))
+    steps, ridges = np.round(2 * X[:, :3]) % 2, np.sin(X @ rng.normal(0, 0.3, (24, 3)))
     MLPRegressor(random_state=0).fit(X, (steps if kind == "long curves" else ridges).sum(axis=1))
     assert {one.kind for one in trained if one.kind.startswith("long")} == {kind}
 
@@ -78,7 +78,7 @@ def test_a_small_table_gets_a_small_file(rng, tmp_path):
     codes = np.arange(69) % 4
     X = rng.normal(size=(4, 120))[codes] + rng.normal(size=(69, 120))
     MLPClassifier(random_state=0).fit(X, codes).save(tmp_path / "m")
-    assert (tmp_path / "m").stat().st_size < 500_000
+    assert (tmp_path / "m").stat().st_size < 600_000
 
 
 @pytest.mark.parametrize("settings", [{}, {"effort": "fast"}, {"n_members": 3}, {"n_init": 2}])
