@@ -28,7 +28,7 @@ class Effort:
 
 EFFORTS: dict[EffortName, Effort] = {
     "fast": Effort(quick=True, fold_rows=1000, held_rows=150, trial_rows=150, finals=2),
-    "balanced": Effort(quick=False, fold_rows=4000, held_rows=1000, trial_rows=200, finals=5),
+    "balanced": Effort(quick=False, fold_rows=4000, held_rows=1000, trial_rows=200, finals=7),
 }
 
 
