@@ -30,7 +30,9 @@ from ceptron.preprocessing.primitives import Rescale
 SHARES = np.array([0.003, 0.006, 0.035])  # of ordinary rows that fail each check
 CENTROID_SHARE = 0.03
 MOST_ROWS, MOST_CELLS = 4500, 1_000_000
-FOLDS, LEAST_UNITS, ENOUGH_HELD = 4, 4, 1500
+FOLDS, LEAST_UNITS = 4, 4
+ENOUGH_HELD = 400, 1500  # rows behind the limits: of a wide table, and of a narrow one
+HELD_CELLS = 50_000
 # A quick fit must stay quick, so its checks get one cell for so many weights x rows x epochs.
 WORK_PER_CELL, LEAST_CELLS, ROW_CELLS = 4000, 30_000, 30  # a row costs that much beside its cells
 LEAST_ROWS, ONE_SPLIT_UNITS = 300, 150
@@ -75,7 +77,8 @@ def fit_reference(
         return _shaped(reference, cells[np.searchsorted(some.rows, rows)], size)
 
     one_split = most_cells is not None and n_units >= ONE_SPLIT_UNITS and data.all_times is None
-    most = ceil_div(FOLDS * ENOUGH_HELD, n_units)
+    wanted = int(np.clip(HELD_CELLS // len(schema.columns), *ENOUGH_HELD))
+    most = ceil_div(FOLDS * wanted, n_units)
     folds = (
         [splits.hold_out(some, 1 / 3, seed)] if one_split else splits.folds(some, FOLDS, seed, most)
     )
