@@ -11,6 +11,8 @@ from numpy import ndarray
 from ceptron.base.limits import SOFT_LIMIT
 from ceptron.kernels.compiler import entry
 
+SLAB = 64  # rows that stay in the cache while their columns are placed
+
 
 def _rescaler(dtype: type) -> Callable[..., None]:
     """An entry has one signature, so each type of cell needs its own, under its own name."""
@@ -45,23 +47,38 @@ _RESCALERS = {dtype: _rescaler(dtype) for dtype in (np.float32, np.float64)}
 
 @entry
 def _place(
-    columns: ndarray, fill: ndarray, all_edges: ndarray, starts: ndarray, out: ndarray, at: int
+    cells: ndarray,
+    fill: ndarray,
+    all_edges: ndarray,
+    starts: ndarray,
+    x: ndarray,
+    low: ndarray,
+    out: ndarray,
+    at: int,
 ) -> None:
+    """`x` and `low` are room for one column of a slab of rows.
+
+    The rows take each step of the binary search together, so that none waits for the one before.
+    """
     one = np.uint64(1)  # unsigned, so that indexing need not allow for negative numbers
-    for j in range(len(columns)):
-        edges = all_edges[starts[j] : starts[j + 1]]
-        last = len(edges) - 1
-        values = columns[j]
-        for i in range(len(values)):
-            x = values[i] if values[i] == values[i] else fill[j]
-            x = min(max(x, edges[0]), edges[last])
-            low = np.uint64(0)
-            span = np.uint64(last)
-            while span > 1:  # a binary search without a branch to mispredict
+    for first in range(0, len(cells), len(x)):
+        slab = cells[first : first + len(x)]
+        places = out[first : first + len(x)]
+        for j in range(cells.shape[1]):
+            edges = all_edges[starts[j] : starts[j + 1]]
+            span = np.uint64(len(edges) - 1)
+            for i in range(len(slab)):
+                value = slab[i, j] if slab[i, j] == slab[i, j] else fill[j]
+                x[i] = min(max(value, edges[0]), edges[span])
+                low[i] = 0
+            while span > 1:
                 half = span >> one
-                low += half * np.uint64(edges[low + half] <= x)
+                for i in range(len(slab)):  # a mask, since a branch would be mispredicted
+                    low[i] += half & -np.uint64(edges[low[i] + half] <= x[i])
                 span -= half
-            out[i, at + j] = low + (x - edges[low]) / (edges[low + one] - edges[low])
+            for i in range(len(slab)):
+                edge = edges[low[i]]
+                places[i, at + j] = low[i] + (x[i] - edge) / (edges[low[i] + one] - edge)
 
 
 def _read_only(array: ndarray, dtype: type = np.float64) -> ndarray:
@@ -99,4 +116,5 @@ def place(cells: ndarray, fill: ndarray, edges: tuple[ndarray, ...], out: ndarra
     if not len(fill) == len(edges) == cells.shape[1] or np.diff(starts).min() < 2:
         raise ValueError("Each column needs two bin edges or more.")
     all_edges = _read_only(np.concatenate(edges))
-    _place(_read_only(cells.T), _read_only(fill), all_edges, starts, out, at)
+    x, low = np.empty(SLAB), np.empty(SLAB, np.uint64)
+    _place(_read_only(cells), _read_only(fill), all_edges, starts, x, low, out, at)

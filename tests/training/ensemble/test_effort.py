@@ -11,7 +11,7 @@ from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, l
 from ceptron.data.dataset import RawRows, learn_dataset
 from ceptron.training import callbacks
 from ceptron.training.arguments import make_settings
-from ceptron.training.ensemble import cross_fitting, pacing
+from ceptron.training.ensemble import cross_fitting, effort, pacing
 from ceptron.training.fit import fit_model
 
 
@@ -174,3 +174,19 @@ def test_the_flag_gives_the_model_of_the_argument(run, blobs):
     in_python = MLPClassifier(effort="fast", random_state=0).fit(X, y)
     assert load(Path("m")).effort == "fast"
     assert load("m").predict_proba(X) == pytest.approx(in_python.predict_proba(X), abs=1e-5)
+
+
+def test_a_huge_table_gets_fewer_finals_unless_its_trial_leaves_out_much(rng, trained, monkeypatch):
+    def finals(**per_row):
+        trained.clear()
+        model = MLPRegressor(random_state=0).fit(X, y, **per_row)
+        assert model.score(X, y) > 0.95
+        return sum(one.rows == len(X) for one in trained)
+
+    X, y = waves(rng, 3000)
+    assert finals() >= 5
+    monkeypatch.setattr(effort, "LARGE_ROWS", 100)
+    assert 1 <= finals() <= 3
+    monkeypatch.setitem(effort.EFFORTS, "balanced", effort.Effort(False, 60, 60, 60, 7))
+    assert finals() == 0
+    assert finals(groups=np.arange(3000) // 5) >= 1

@@ -8,6 +8,7 @@ from ceptron.training.settings import EffortName
 
 FOLDS = 5  # that would hold out all of a small table between them
 LEAST_SHARE = 0.01  # of the rows, that a fold holds out
+LARGE_ROWS = 100_000  # beyond which a table gets fewer finals
 ROWS_PER_NETWORK, LEAST_NETWORKS = 16, 4  # in the model, so that its size suits the table's
 
 
@@ -21,6 +22,15 @@ class Effort:
 
     def held_share(self, n_rows: int) -> float:
         return float(np.clip(self.fold_rows / n_rows, LEAST_SHARE, 1 / FOLDS))
+
+    def final_count(self, n_rows: int, n_units: int) -> int:
+        """The more rows, the less that networks differ and the more each costs.
+
+        In the end those of the trial are enough, unless they left out more than a few rows.
+        """
+        wanted = round(self.finals * min(LARGE_ROWS / n_rows, 1))
+        least = 2 if self.held_share(n_units) > 3 * LEAST_SHARE else 0
+        return min(max(wanted, least), most_networks(n_rows))
 
     def fold_count(self, n_rows: int) -> int:
         return folds_for(self.held_rows, self.held_share(n_rows) * n_rows, FOLDS)

@@ -14,7 +14,7 @@ from ceptron.evaluation import splits
 from ceptron.model.target import Target
 from ceptron.training.ensemble import recipe
 from ceptron.training.ensemble.baselines import linear_specs
-from ceptron.training.ensemble.effort import FOLDS, Effort, folds_for, most_networks
+from ceptron.training.ensemble.effort import FOLDS, Effort, folds_for
 from ceptron.training.ensemble.inputs import Inputs
 from ceptron.training.ensemble.members import MemberSpec
 from ceptron.training.linear.member import SolvedSpec
@@ -60,10 +60,7 @@ def make_plan(
     if settings.n_members and settings.n_members < 2 * len(specs):  # a second fold gains more
         specs = [spec for spec in specs if not spec.follows][: settings.n_members]
     timed = validation is None and data.all_times is not None
-    finals, n_folds = (
-        min(effort.finals, most_networks(data.n_rows)),
-        effort.fold_count(data.n_units),
-    )
+    finals, n_folds = effort.final_count(data.n_rows, data.n_units), effort.fold_count(data.n_units)
     if validation is not None:
         n_folds = 1
     elif not timed and splits.has_few_groups(data):
