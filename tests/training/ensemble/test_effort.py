@@ -11,7 +11,8 @@ from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, l
 from ceptron.data.dataset import RawRows, learn_dataset
 from ceptron.training import callbacks
 from ceptron.training.arguments import make_settings
-from ceptron.training.ensemble import cross_fitting, effort, pacing
+from ceptron.training.ensemble import cross_fitting, pacing
+from ceptron.training.ensemble.effort import EFFORTS, Effort
 from ceptron.training.fit import fit_model
 
 
@@ -185,8 +186,8 @@ def test_a_huge_table_gets_fewer_finals_unless_its_trial_leaves_out_much(rng, tr
 
     X, y = waves(rng, 3000)
     assert finals() >= 5
-    monkeypatch.setattr(effort, "LARGE_ROWS", 100)
+    monkeypatch.setattr("ceptron.training.ensemble.effort.LARGE_ROWS", 100)
     assert 1 <= finals() <= 3
-    monkeypatch.setitem(effort.EFFORTS, "balanced", effort.Effort(False, 60, 60, 60, 7))
+    monkeypatch.setitem(EFFORTS, "balanced", Effort(False, 60, 60, 60, 7))
     assert finals() == 0
     assert finals(groups=np.arange(3000) // 5) >= 1
