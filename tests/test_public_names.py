@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import ceptron
 
 
@@ -10,7 +13,8 @@ def test_the_public_names_are_these():
         ),
         "compat": "MLPClassifier MLPRegressor",
         "diagnostics": (
-            "capacity discriminant drift novelty posterior_check regions sensitivity suspects trace"
+            "capacity discriminant drift explain novelty posterior_check regions sensitivity "
+            "suspects trace"
         ),
         "hints": "Invariance Monotonic",
         "preprocessing": "Crop Detrend MSC SNV SavitzkyGolay Whiten",
@@ -22,3 +26,11 @@ def test_the_public_names_are_these():
         module = getattr(ceptron, name) if name else ceptron
         assert sorted(module.__all__) == listed.split()
         assert all(getattr(module, one).__doc__ for one in module.__all__)
+
+
+def test_the_manual_s_reference_has_each():
+    pages = (Path(__file__).parents[1] / "docs" / "api").glob("*.md")
+    text = "".join(page.read_text(encoding="utf-8") for page in pages)
+    listed = {name.rpartition(".")[2] for name in re.findall(r"^::: (.*)", text, re.MULTILINE)}
+    modules = [ceptron, *(getattr(ceptron, name) for name in ceptron._MODULES)]
+    assert {name for module in modules for name in module.__all__} <= listed

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ceptron.base.errors import CeptronError, CeptronWarning
+from ceptron.base.release import RELEASE
 
 if TYPE_CHECKING:
     from ceptron.estimators import MLPClassifier, MLPRegressor, distill, from_sklearn, load
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from ceptron.io.recordings import read_recordings
     from ceptron.preprocessing.whiten import Whiten
 
-__version__ = "0.1.0"
+__version__ = RELEASE
 __all__ = [
     "CeptronError",
     "CeptronWarning",

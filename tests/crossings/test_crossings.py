@@ -17,6 +17,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import mean_pinball_loss
 
 from ceptron import CeptronError, Whiten, distill, load
+from ceptron.diagnostics import explain
 
 TRAINING_ROWS, NEW_ROWS, TEST_ROWS = 300, 80, 500
 NOISE = 0.15  # in the causes, whose own spread is 1
@@ -248,6 +249,15 @@ def check_unusual(export, model, X, folder):
         assert_array_equal(found > 0, flags)
 
 
+def check_explanation(model, X):
+    """Against one background row, its own parts vanish; and the model's own gives the same sums."""
+    for background in (None, X[:1]):
+        found = explain(model, X[:4], background=background)
+        assert_allclose(found.values.sum(axis=1) + found.base, estimates(model, X[:4]), atol=1e-6)
+    assert_allclose(found.values[0], 0, atol=1e-5)
+    assert np.abs(found.values[1:]).max() > 1e-3
+
+
 @pytest.mark.parametrize(
     "levels", pairwise(FACTORS, EXCLUDED), ids=lambda levels: "-".join(levels.values())
 )
@@ -278,6 +288,7 @@ def test_crossing(levels, rng, tmp_path):
             case "export":
                 check_export(case.export, model, test.X[:40], tmp_path)
                 check_unusual(case.export, model, test.X, tmp_path)
+                check_explanation(model, test.X)
 
 
 CLASS_TASKS = ["binary", "multiclass", "multilabel"]

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from ceptron import load
-from ceptron.cli.progress import ProgressBar
 from ceptron.training import checkpoints
+from ceptron.training.progress import ProgressBar
 
 COMMAND = [sys.executable, "-m", "ceptron"]
 

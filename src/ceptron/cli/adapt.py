@@ -32,6 +32,7 @@ def adapt(
     **flags: Flags,
 ) -> None:
     """Recalibrate a model on a few newly labelled rows, as after sensor drift."""
+    from ceptron.cli.provenance import with_command
     from ceptron.cli.summary import score_fields, validation_lines
     from ceptron.cli.tables import read_labelled
     from ceptron.data.dataset import conform_dataset
@@ -43,13 +44,13 @@ def adapt(
 
     check_outputs([out], [model_file, *files_read(files, flags)])
     model = load_model(model_file)
-    raw = read_labelled(model, files, targets, group, flags)
+    raw, _ = read_labelled(model, files, targets, group, flags)
     with about(name_of(files)):
         data = conform_dataset(raw, model.schema, model.labels)
         before = evaluate(model, data, "before adapting")
         adapted = adapt_model(model, data, from_plain(model.record.given.get("class_weight")))
     show_notices(adapted.record.notices)
-    save_model(adapted, out)
+    save_model(with_command(adapted), out)
 
     after = adapted.record.score if adapted.record.chosen["adapted_on_rows"] else before
     assert after is not None

@@ -42,8 +42,8 @@ def demo(name: str, seed: int, out: str | None, as_json: bool) -> None:
 
 
 def _digits(seed: int) -> Outcome:
-    from ceptron.cli.progress import train_with_progress
     from ceptron.cli.summary import score_fields, score_lines, summarise
+    from ceptron.cli.training import train_with_progress
     from ceptron.data.dataset import RawRows, learn_dataset
     from ceptron.demos.digits import CREDIT, digits
     from ceptron.evaluation.judge import judging_dataset

@@ -2,7 +2,7 @@ from dataclasses import asdict
 
 import click
 
-from ceptron.base.errors import figure
+from ceptron.base.errors import Notice, figure
 from ceptron.cli.options import (
     Flags,
     files_argument,
@@ -41,11 +41,15 @@ def evaluate(
     as_json: bool,
     **flags: Flags,
 ) -> None:
-    """Score a model on a table that has the true values."""
+    """Score a model on a table that has the true values. --json adds a calibration dossier."""
+    from ceptron.cli.dossier import dossier_outcome
     from ceptron.cli.predicting import check_coverage
+    from ceptron.cli.provenance import checksums
     from ceptron.cli.summary import score_fields, score_lines
     from ceptron.cli.tables import judged_rows
     from ceptron.evaluation.conformal import achieved_coverage
+    from ceptron.evaluation.dossier import compile_dossier, named_suspects
+    from ceptron.evaluation.recognition import are_training_rows
     from ceptron.evaluation.scoring import score
     from ceptron.io.read import name_of
     from ceptron.model import predict
@@ -72,5 +76,15 @@ def evaluate(
         )
         least_first = sorted(found.by_class.items(), key=lambda pair: pair[1])[:MOST_CLASSES]
         lines += aligned([(f"covering {name}", f"{share:.1%}") for name, share in least_first])
+    seen = are_training_rows(model, data)
+    if seen:
+        text = (
+            "These rows trained the model, so their score flatters it. Evaluate it on other rows."
+        )
+        notices.append(Notice("training rows", text))
+    suspects = named_suspects(model, data, estimates, seen) if as_json else []
+    dossier = dossier_outcome(model, data, compile_dossier(model, data, estimates, seen), suspects)
+    fields["dossier"] = dossier.fields | {"checksums": checksums() if as_json else {}}
+    lines += [] if seen else dossier.lines
     show_notices(notices)
     show(fields | {"notices": [notice.text for notice in notices]}, lines, as_json)

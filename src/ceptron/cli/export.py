@@ -58,9 +58,9 @@ def export(
     **flags: Flags,
 ) -> None:
     """Write a model as ONNX, C or a formula, with its preprocessing and calibration."""
-    from ceptron.cli.summary import shape_of
     from ceptron.export import check_format, export_model, memory_of
     from ceptron.export.wording import meaning
+    from ceptron.model.wording import shape_of
     from ceptron.storage.file import load_model, save_model
 
     if (max_bytes is None) != (data is None):
@@ -101,12 +101,12 @@ def export(
 
 def _distilled(model: "Model", file: str, max_bytes: int, flags: Flags) -> "Model":
     from ceptron.cli.predicting import inputs_of
-    from ceptron.cli.progress import ProgressBar
     from ceptron.cli.tables import read_flagged
     from ceptron.model.predict import read_rows
     from ceptron.parallel.threads import working
     from ceptron.training.callbacks import Callbacks
     from ceptron.training.distilling import distill_model
+    from ceptron.training.progress import ProgressBar
 
     reading, notices = read_flagged(file, flags, model), list[Notice]()
     with about(file):

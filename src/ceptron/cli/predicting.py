@@ -32,13 +32,16 @@ class Predictor:
         self._origins: Origins | None = None  # of the last piece's rows, if they are recordings
         self.told: dict[str, str] = {}  # the notices so far, by their start
 
-    def columns(self, piece: Reading) -> pl.DataFrame:
+    def read(self, piece: Reading) -> tuple[Table, list[Notice]]:
         notices = list(piece.log.notices)
         with about(self.file):
             X = inputs_of(self.model, piece, self.file)
-            table = predict.read_rows(self.model, X, notices, first_row=self.n_rows)
+            return predict.read_rows(self.model, X, notices, first_row=self.n_rows), notices
+
+    def columns(self, piece: Reading) -> pl.DataFrame:
+        table, notices = self.read(piece)
         columns = pl.DataFrame(self.named(predict.estimates(self.model, table), notices))
-        columns = columns.with_columns(unusual=self._unusual(table, notices))
+        columns = columns.with_columns(unusual=self.unusual(table, notices))
         self.n_rows, self._origins = self.n_rows + table.n_rows, table.origins
         self.tell(notices)
         return columns
@@ -49,7 +52,7 @@ class Predictor:
         own = piece.frame if typed else piece.original
         if self._origins:
             own = answered(self.model, split(piece, self.file, self.model.schema), self._origins)
-        free = {name: self._free_name(name, own.columns) for name in columns.columns}
+        free = {name: self.free_name(name, own.columns) for name in columns.columns}
         return own.hstack(columns.rename(free))
 
     def named(self, estimates: np.ndarray, notices: list[Notice]) -> dict[str, Tabular]:
@@ -77,7 +80,7 @@ class Predictor:
             columns["prediction_set"] = ["|".join(compress(names, row)) for row in sets.tolist()]
         return columns
 
-    def _unusual(self, table: Table, notices: list[Notice]) -> pl.Series:
+    def unusual(self, table: Table, notices: list[Notice]) -> pl.Series:
         detector = self.model.detector
         if detector is None:
             text = (
@@ -89,7 +92,7 @@ class Predictor:
         notices += detector.notices_of(table, scores, self.n_rows)
         return pl.Series(flagged(scores))
 
-    def _free_name(self, name: str, taken: list[str]) -> str:
+    def free_name(self, name: str, taken: list[str]) -> str:
         free, number = name, 1
         while free in taken:
             number += 1

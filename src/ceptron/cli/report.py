@@ -31,6 +31,7 @@ def report(
     **flags: Flags,
 ) -> None:
     """Write one offline HTML page: a verdict on the model, and what it has learned."""
+    from ceptron.cli.provenance import checksums
     from ceptron.cli.summary import report_on
     from ceptron.cli.tables import judged_rows
     from ceptron.storage.file import load_model
@@ -39,4 +40,4 @@ def report(
     model = load_model(model_file)
     data = judged_rows(model, files, targets, group, flags)
     show_notices(data.notices)
-    show(*report_on(model, data, out), as_json)
+    show(*report_on(model, data, out, checksums()), as_json)

@@ -10,8 +10,8 @@ import polars as pl
 from ceptron.base.errors import CeptronError, listing
 from ceptron.cli.output import note, show_notices
 from ceptron.data.axis import find_axis
-from ceptron.data.columns import ELAPSED, describe, to_cells
-from ceptron.data.dataset import RawRows
+from ceptron.data.columns import ELAPSED, describe, locate, to_cells
+from ceptron.data.dataset import Dataset, RawRows
 from ceptron.data.labels import Labels
 from ceptron.data.schema import Missing, Schema
 from ceptron.io.layout import REMARKS
@@ -96,6 +96,23 @@ def numbers_the_rows(column: pl.Series, total_rows: int = 0) -> bool:
     span, rows = int(np.ptp(column.to_numpy())) + 1, max(total_rows, column.len())
     ends_missed = 20 * (rows - column.len()) / column.len()  # a sample may lack the first and last
     return bool(COUNTER_NAME.search(column.name)) or rows - ends_missed <= span <= rows
+
+
+def naming_column(frame: pl.DataFrame, model: Model) -> str | None:
+    """The first that the model does not use, and that has a different word or id in each row."""
+    used = {*locate([*model.schema.raw.names, *model.labels.names], frame.columns)}
+    for at, (name, dtype) in enumerate(frame.schema.items()):
+        if at in used or not (dtype == pl.String or COUNTER_NAME.search(name)):
+            continue
+        if not frame[name].has_nulls() and frame[name].n_unique() == frame.height:
+            return name
+    return None
+
+
+def with_names(data: Dataset, frame: pl.DataFrame, model: Model) -> Dataset:
+    """`frame` is the table that `data` was read from."""
+    name = None if data.table.origins else naming_column(frame, model)
+    return data if name is None else replace(data, all_names=frame[name].to_list())
 
 
 def habitual(schema: Schema, labels: Labels, reading: Reading) -> Schema:

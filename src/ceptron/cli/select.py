@@ -61,7 +61,7 @@ def select(
     """Choose the size and settings of one plain network by cross-validation, and save it."""
     from ceptron.cli.arguments import estimator_arguments
     from ceptron.cli.loading import training_rows
-    from ceptron.cli.progress import ProgressBar
+    from ceptron.cli.provenance import with_command
     from ceptron.cli.roles import RoleFlags, with_habits
     from ceptron.cli.summary import summarise
     from ceptron.estimators import MLPClassifier, MLPRegressor
@@ -72,6 +72,7 @@ def select(
     from ceptron.selection.running import observed_by
     from ceptron.storage.file import save_model
     from ceptron.training.arguments import make_settings
+    from ceptron.training.progress import ProgressBar
 
     check_outputs([out], [*files_read(files, flags)])
     options, role_flags = take(ReadOptions, flags), take(RoleFlags, flags)
@@ -104,7 +105,7 @@ def select(
             n_jobs=model.n_jobs,
             random_state=seed,
         )
-    winner = chosen.model._model
+    winner = with_command(chosen.model._model, seed)
     show_notices(winner.record.notices)
     save_model(with_habits(winner, reading), out)
 

@@ -2,16 +2,12 @@
 
 from dataclasses import asdict
 
-from ceptron.base.errors import count, figure, listing
 from ceptron.cli.output import Outcome, aligned, printable
 from ceptron.data.dataset import Dataset
 from ceptron.evaluation.suspects import MOST_NAMED, naming
 from ceptron.model.model import Model
-from ceptron.model.record import Score, extent
-from ceptron.model.wording import decision_lines
-
-BASELINES = {"accuracy": "always the commonest class", "rmse": "always the mean"}
-DETAILS = {"mae": "mean absolute error", "r2": "R-squared", "share_below": "share at or below it"}
+from ceptron.model.record import Score, extent, score_rows
+from ceptron.model.wording import decision_lines, training_lines
 
 
 def score_fields(score: Score) -> dict[str, object]:
@@ -20,36 +16,11 @@ def score_fields(score: Score) -> dict[str, object]:
 
 
 def score_lines(score: Score) -> list[str]:
-    spell, details = score.spell, dict(score.details)
-    rows = [
-        (score.name, spell(score.value), f"95% interval {spell(score.low)} to {spell(score.high)}")
-    ]
-    if "on_blocks" in details:
-        blocks = spell(details.pop("on_blocks"))
-        rows.append(("on blocks of rows", blocks, "since neighbouring rows are alike"))
-    if score.linear is not None:
-        rows.append(("linear model", spell(score.linear), ""))
-    rows.append(
-        ("guessing", spell(score.guess), BASELINES.get(score.metric, "always the same value"))
-    )
-    if "balanced_accuracy" in details:
-        balanced = spell(details.pop("balanced_accuracy"))
-        rows.append(("balanced accuracy", balanced, "each class counting equally"))
-    if "log_loss" in details:
-        own, dummy = figure(details.pop("log_loss")), figure(details.pop("guess_log_loss"))
-        rows.append(("log loss", own, f"guessing {dummy}"))
-    rows += [(DETAILS.get(name, name), figure(value), "") for name, value in details.items()]
-    return aligned(rows)
+    return aligned(score_rows(score))
 
 
 def validation_lines(score: Score) -> list[str]:
     return [f"On {extent(score)} that were not fitted ({score.method}):", *score_lines(score)]
-
-
-def shape_of(model: Model) -> str:
-    shapes = dict.fromkeys("-".join(map(str, member.network.sizes)) for member in model.members)
-    networks = "a network" if len(model.members) == 1 else f"{len(model.members)} networks"
-    return f"{networks} ({', '.join(shapes)})"
 
 
 def summarise(model: Model) -> Outcome:
@@ -73,15 +44,9 @@ def summarise(model: Model) -> Outcome:
             for one in record.suspects or ()
         ],
         "notices": [notice.text for notice in record.notices],
+        "origins": list(map(asdict, record.origins)),
     }
-    targets = listing(labels.names) + (f" ({count(len(classes), 'class')})" if classes else "")
-    noun, recordings = model.schema.row_noun, model.schema.recordings
-    inputs = count(len(model.schema.raw.columns), "sensor" if recordings else "column")
-    lines = [
-        f"Trained {shape_of(model)} on {count(record.n_rows, noun)},",
-        f"to predict {targets} from {inputs}.",
-        *decision_lines(model),
-    ]
+    lines, recordings = [*training_lines(model), *decision_lines(model)], model.schema.recordings
     if record.score:
         lines += validation_lines(record.score)
     if record.suspects:
@@ -96,11 +61,11 @@ def summarise(model: Model) -> Outcome:
     return Outcome(fields, lines)
 
 
-def report_on(model: Model, data: Dataset, out: str) -> Outcome:
-    """Write the report, and return its verdict."""
+def report_on(model: Model, data: Dataset, out: str, checksums: dict[str, str]) -> Outcome:
+    """Write the report, and return its verdict. The `checksums` are of the files of `data`."""
     from ceptron.report.page import write_report  # it loads matplotlib
 
-    findings, score = write_report(model, data, out)
+    findings, score = write_report(model, data, out, checksums)
     lines = [f"{one.headline}.\n  {one.evidence}\n  {one.advice}" for one in findings] or [
         "No problem found."
     ]

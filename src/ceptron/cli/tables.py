@@ -8,7 +8,7 @@ from ceptron.cli.options import Flags, take
 from ceptron.cli.output import about, show_notices
 from ceptron.cli.predicting import by_position, check_inputs, features_of
 from ceptron.cli.recordings import labelled_recordings
-from ceptron.cli.roles import target_columns
+from ceptron.cli.roles import target_columns, with_names
 from ceptron.data.columns import locate
 from ceptron.data.dataset import Dataset, RawRows
 from ceptron.data.schema import UNSEEN
@@ -41,7 +41,7 @@ def read_flagged(
 
 def read_labelled(
     model: Model, file: Paths, targets: Sequence[str], group: str | None, flags: Flags
-) -> RawRows:
+) -> tuple[RawRows, Reading]:
     def roles(columns: list[str]) -> tuple[list[str], str | None]:
         """The columns of the true values, and that of the groups."""
         own = None if group is None else find_column(columns, group, "--group")
@@ -66,18 +66,19 @@ def read_labelled(
     show_notices(blanked[name] for name in names if name in blanked)
     if model.schema.recordings:
         with about(name_of(file)):
-            return labelled_recordings(model, reading, names, own, name_of(file))
+            return labelled_recordings(model, reading, names, own, name_of(file)), reading
     inputs = frame.drop(*names, *([own] if own and not model.schema.named else []))
     groups = None if own is None else frame[own]
-    return RawRows(features_of(model, inputs), target_columns(frame, names), groups=groups)
+    raw = RawRows(features_of(model, inputs), target_columns(frame, names), groups=groups)
+    return raw, reading
 
 
 def judged_rows(
     model: Model, file: Paths, targets: Sequence[str], group: str | None, flags: Flags
 ) -> Dataset:
-    raw = read_labelled(model, file, targets, group, flags)
+    raw, reading = read_labelled(model, file, targets, group, flags)
     with about(name_of(file)):
-        data = judging_dataset(model, raw)
+        data = with_names(judging_dataset(model, raw), reading.frame, model)
     data = replace(with_copies(data), notices=data.notices)  # nothing is split, but they count once
     own_groups = model.record.score and model.record.score.nouns[1] == "recording"
     if model.record.grouped and group is None and not own_groups:

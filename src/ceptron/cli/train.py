@@ -53,9 +53,10 @@ def train(
     """Train a model on a table or on recordings, score it on rows it did not fit, and save it."""
     from ceptron.cli.arguments import estimator_arguments
     from ceptron.cli.loading import training_data
-    from ceptron.cli.progress import train_with_progress
-    from ceptron.cli.roles import RoleFlags, with_habits
+    from ceptron.cli.provenance import with_command
+    from ceptron.cli.roles import RoleFlags, with_habits, with_names
     from ceptron.cli.summary import report_on, summarise
+    from ceptron.cli.training import train_with_progress
     from ceptron.data.recordings.given import Windowing
     from ceptron.io.options import ReadOptions
     from ceptron.io.read import name_of
@@ -87,12 +88,15 @@ def train(
                 note(f"Resuming from {saved.folder}.")
         with about(name_of(files)):
             model = with_habits(train_with_progress(data, settings, saved), reading)
+    model = with_command(model, settings.seed)
     save_model(model, out)
     if saved:
         saved.remove()
 
-    summary = summarise(model)
-    verdict = report_on(model, replace(data, spill=None), report) if report else Outcome({}, [])
+    summary, verdict = summarise(model), Outcome({}, [])
+    if report:
+        data = with_names(replace(data, spill=None), reading.frame, model)
+        verdict = report_on(model, data, report, model.record.origins[-1].checksums)
     show(
         verdict.fields | summary.fields | {"model": out},
         [*summary.lines, f"Saved to {out}", *verdict.lines],

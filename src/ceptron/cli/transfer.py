@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 def transfer(model_file: str, new: str, old: str, out: str, as_json: bool, **flags: Flags) -> None:
     """Move a model to another instrument, by samples measured on both. No targets are needed."""
     from ceptron.cli.predicting import features_of, inputs_of
+    from ceptron.cli.provenance import with_command
     from ceptron.cli.tables import read_flagged
     from ceptron.storage.file import load_model, save_model
     from ceptron.training.plain_values import from_plain
@@ -36,7 +37,7 @@ def transfer(model_file: str, new: str, old: str, out: str, as_json: bool, **fla
         standards = [features_of(model, frame) for frame in paired]
     moved, notices = transfer_model(model, *standards)
     show_notices(notices)
-    save_model(moved, out)
+    save_model(with_command(moved), out)
 
     result = from_plain(moved.record.chosen["transfer"])
     spell, how = (

@@ -1,6 +1,7 @@
 """A table with its targets, weights, groups and times."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -55,6 +56,7 @@ class Dataset:
     class_weights: np.ndarray | None = None  # they count in the loss, but not in a score
     spill: Spill | None = None  # all the rows, where `table` is only a sample of them
     all_units: np.ndarray | None = None  # the groups, joined and extended to keep copies together
+    all_names: Sequence[object] | None = None  # of the samples, if a column of the file has them
 
     @classmethod
     def unlabelled(cls, table: Table, labels: Labels) -> "Dataset":
@@ -102,6 +104,16 @@ class Dataset:
     def positions(self, rows: np.ndarray) -> np.ndarray:
         """In the user's table, of which this one may be a sample."""
         return self.spill.sampled[rows] if self.spill else rows
+
+    def spell_row(self, row: int) -> str:
+        """As its user would look it up: by its recording, its name or its number from 1."""
+        origins = self.table.origins
+        if origins is None:
+            number = f"row {row + 1:,}"
+            return number if self.all_names is None else f"{self.all_names[row]} ({number})"
+        name = origins.names[origins.recordings[row]]
+        windows = self.table.schema.row_noun == "window"
+        return f"{name}, at reading {origins.ends[row] + 1:,}" if windows else name
 
     @property
     def times(self) -> np.ndarray | None:

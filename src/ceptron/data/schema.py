@@ -1,12 +1,14 @@
 """What each column of a table means. A model keeps its schema, and reads new rows by it."""
 
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from typing import Literal
 
 import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.data.axis import Axis, find_axis
+from ceptron.data.dates import spell_duration
 from ceptron.data.text import to_numbers
 from ceptron.data.transfer import Transfer
 
@@ -26,6 +28,19 @@ class Column:
     categories: tuple[str, ...] = ()
     date_order: DateOrder | None = None  # if training showed it; a duration is a number of seconds
     midnight: float = 0  # the date of a time of day; format 1 gave those of workbooks one in 1899
+
+    def spell(self, cell: float) -> str:
+        """Briefly, for a reader."""
+        if np.isnan(cell):
+            return "blank"
+        if self.kind == "category":
+            return self.categories[int(cell)] if cell >= 0 else "a new one"
+        if self.date_order == "duration":
+            return spell_duration(timedelta(seconds=round(cell)))
+        if self.kind == "date":
+            text = str(np.datetime64(int(cell), "s")).removeprefix("1970-01-01T")
+            return text.removesuffix("T00:00:00").replace("T", " ")
+        return f"{cell:,.0f}" if 1e4 <= abs(cell) < 1e9 else f"{cell:.4g}"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What a network has learned, and how far to trust it."""
 
 from ceptron.diagnostics.decisions import regions
+from ceptron.diagnostics.explanation import explain
 from ceptron.diagnostics.importance import sensitivity
 from ceptron.diagnostics.posteriors import posterior_check
 from ceptron.diagnostics.scatter import discriminant
@@ -13,6 +14,7 @@ __all__ = [
     "capacity",
     "discriminant",
     "drift",
+    "explain",
     "novelty",
     "posterior_check",
     "regions",

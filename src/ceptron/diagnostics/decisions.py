@@ -24,12 +24,13 @@ from ceptron.diagnostics.subjects import (
 )
 from ceptron.model.model import Model
 from ceptron.plots import Axes, charts
+from ceptron.plots.display import Displayed
 
 MARGIN = 0.1  # around the rows, as a share of their range
 
 
 @dataclass(frozen=True, eq=False)
-class Regions:
+class Regions(Displayed):
     """What `regions` returns.
 
     Attributes

@@ -10,10 +10,12 @@ from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.data.table import Table
 from ceptron.diagnostics.shift import Drift, drift
-from ceptron.diagnostics.subjects import are_training_rows, first_target, with_columns
+from ceptron.diagnostics.subjects import first_target, with_columns
 from ceptron.diagnostics.suspicion import suspects_among
 from ceptron.evaluation import scoring
+from ceptron.evaluation.dossier import named_suspects, unfitted, with_samples
 from ceptron.evaluation.judge import near_copy_share
+from ceptron.evaluation.recognition import are_training_rows
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.model.record import Score, Suspect
@@ -30,6 +32,7 @@ LEAK = 0.02  # of the disagreement between random rows
 class Evidence:
     model: Model
     data: Dataset
+    given_estimates: np.ndarray  # the model's own, for those rows
     seen: bool  # the given rows are training rows
     out_of_sample: bool  # the score and the estimates are of rows that were not fitted
     score: Score
@@ -45,13 +48,13 @@ class Evidence:
 def gather(model: Model, data: Dataset) -> Evidence:
     record = model.record
     seen = are_training_rows(model, data)
-    if seen and record.score and record.held_out:
+    given = predict.estimates(model, data.table, data.rows)
+    rows = unfitted(model, data, given, seen)
+    if record.score and rows is record.held_out:
         score = record.score
-        estimates, y = record.held_out.estimates.astype(float), record.held_out.y
     else:
-        estimates, y = predict.estimates(model, data.table, data.rows), data.y
         method = "rows that the model has fitted" if seen else "new rows"
-        score = scoring.score(model.target, data, estimates, method)
+        score = scoring.score(model.target, data, given, method)
     out_of_sample = not seen or score is record.score
 
     sample = _probe_sample(data)
@@ -63,10 +66,25 @@ def gather(model: Model, data: Dataset) -> Evidence:
     repeats = record.repeat_share
     if not record.grouped:
         repeats = max(repeats, near_copy_share(data))
-    searched = seen and record.suspects is not None
-    suspects = (record.suspects or ()) if searched else suspects_among(model, data, seen)
+    if seen and record.suspects is None:  # its own estimates would remember the errors
+        suspects = with_samples(suspects_among(model, data, seen), data)
+    else:
+        suspects = named_suspects(model, data, given, seen)
+    estimates = rows.estimates.astype(float)
     return Evidence(
-        model, data, seen, out_of_sample, score, estimates, y, probe, shift, leak, repeats, suspects
+        model,
+        data,
+        given,
+        seen,
+        out_of_sample,
+        score,
+        estimates,
+        rows.y,
+        probe,
+        shift,
+        leak,
+        repeats,
+        suspects,
     )
 
 

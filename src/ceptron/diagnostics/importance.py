@@ -25,6 +25,7 @@ from ceptron.evaluation.metrics import metric_of
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.plots import Axes, charts
+from ceptron.plots.display import Displayed
 
 WORK = 1e11  # weights x rows over all the shuffles: a few seconds
 MOST_BLOCKS, REFINED_BLOCKS = 64, 4  # of neighbouring columns, in a wide table
@@ -49,7 +50,7 @@ class Response:
 
 
 @dataclass(frozen=True, eq=False)
-class Sensitivity:
+class Sensitivity(Displayed):
     """What `sensitivity` returns.
 
     Attributes
@@ -164,7 +165,7 @@ def sensitivity(
 
     by_block = rises(blocks)
     by_column = np.repeat(by_block / sizes, sizes)
-    note = "Columns that carry the same information share their importance."
+    note = "Columns that say the same hide one another's importance here, but not in explain."
     if n_blocks < len(names):
         leading = np.concatenate([blocks[at] for at in np.argsort(-by_block)[:REFINED_BLOCKS]])
         by_column[leading] = rises(leading)

@@ -13,6 +13,7 @@ from ceptron.diagnostics.subjects import Subject, dataset_of, has_targets, model
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.plots import Axes, charts
+from ceptron.plots.display import Displayed
 from ceptron.solvers.hybrid import Hybrid
 from ceptron.training.plain_values import from_plain
 
@@ -44,7 +45,7 @@ def reliability(task: Task, estimates: np.ndarray, y: np.ndarray) -> Reliability
 
 
 @dataclass(frozen=True, eq=False)
-class PosteriorCheck:
+class PosteriorCheck(Displayed):
     """What `posterior_check` returns.
 
     The outputs are taken on the scale of probabilities, before any clipping or calibration.
@@ -90,6 +91,9 @@ class PosteriorCheck:
                 "judge that on unfitted rows."
             )
         return text
+
+    def _has_picture(self) -> bool:
+        return self.calibration_error is not None
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the reliability diagram on `ax`, or on new axes, and return the axes."""

@@ -15,6 +15,7 @@ from ceptron.model import predict
 from ceptron.model.model import Member, Model
 from ceptron.model.network import Network
 from ceptron.plots import Axes, charts
+from ceptron.plots.display import Displayed
 from ceptron.preprocessing.columns import fit_encoder
 from ceptron.preprocessing.scalers import StandardScaler
 from ceptron.training.arguments import make_settings
@@ -26,7 +27,7 @@ SHOWN_ROWS = 1500
 
 
 @dataclass(frozen=True, eq=False)
-class Discriminant:
+class Discriminant(Displayed):
     """What `discriminant` returns. Y are the centred hidden outputs, and T̃ the centred targets.
 
     Attributes

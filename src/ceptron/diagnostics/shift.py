@@ -14,13 +14,14 @@ from ceptron.diagnostics.subjects import Subject, dataset_of, model_of, ranked
 from ceptron.model.predict import detector_of
 from ceptron.model.reference import LEVELS
 from ceptron.plots import Axes, charts
+from ceptron.plots.display import Displayed
 
 FALSE_ALARMS = 0.01  # of drift, over all the columns together
 LEAST_DRIFT = 0.15  # a smaller shift can be certain, on many rows, and still not matter
 
 
 @dataclass(frozen=True, eq=False)
-class Drift:
+class Drift(Displayed):
     """What `drift` returns.
 
     Attributes
@@ -103,7 +104,7 @@ def drift(model: Subject, X: Tabular) -> Drift:
 
 
 @dataclass(frozen=True, eq=False)
-class Novelty:
+class Novelty(Displayed):
     """What `novelty` returns.
 
     Attributes

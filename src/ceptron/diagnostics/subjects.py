@@ -10,8 +10,6 @@ from numpy.typing import ArrayLike
 from ceptron.base.errors import CeptronError, listing
 from ceptron.data.dataset import Dataset, RawRows, labelled
 from ceptron.data.inputs import conform_inputs
-from ceptron.data.profile import Profile
-from ceptron.data.repeats import fingerprints
 from ceptron.data.sources import Tabular
 from ceptron.data.table import Table
 from ceptron.evaluation.judge import judging_dataset
@@ -60,20 +58,6 @@ def dataset_of(model: Model, X: Tabular, y: Tabular = None) -> Dataset:
     if not table.n_rows:
         raise CeptronError("X has no rows.")
     return Dataset.unlabelled(table, model.labels)
-
-
-def are_training_rows(model: Model, data: Dataset) -> bool:
-    if model.reference is None:
-        return False
-    stored = model.reference.fingerprints
-    if len(np.unique(stored)) < len(stored) / 2:  # so few distinct rows that any table repeats them
-        return len(data.rows) == model.record.n_rows
-    cells = Profile(data.table, data.rows).sample
-    distinct, counts = np.unique(fingerprints(cells), return_counts=True)
-    single = distinct[counts == 1]
-    # Only a sample was stored, so even training rows match at just this rate.
-    expected = len(stored) / model.record.n_rows * max(len(single), 1)
-    return bool(np.isin(single, stored).sum() > expected / 2)
 
 
 def has_targets(data: Dataset) -> bool:

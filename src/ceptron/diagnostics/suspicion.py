@@ -7,9 +7,10 @@ import numpy as np
 from ceptron.base.errors import count
 from ceptron.data.dataset import Dataset, RawRows
 from ceptron.data.sources import Tabular
-from ceptron.diagnostics.subjects import Subject, are_training_rows, model_of
+from ceptron.diagnostics.subjects import Subject, model_of
 from ceptron.evaluation.copies import with_copies
 from ceptron.evaluation.judge import judging_dataset
+from ceptron.evaluation.recognition import are_training_rows
 from ceptron.evaluation.splits import independent_units
 from ceptron.evaluation.strays import stray_rows
 from ceptron.evaluation.suspects import input_suspects, naming, ranked, target_suspects
@@ -18,6 +19,7 @@ from ceptron.model.model import Model
 from ceptron.model.record import Suspect
 from ceptron.parallel.threads import working
 from ceptron.plots import Axes, charts
+from ceptron.plots.display import Displayed
 from ceptron.training.arguments import make_settings
 from ceptron.training.ensemble.fit import cross_fitted
 
@@ -25,7 +27,7 @@ LEAST_UNITS = 8  # for a second opinion
 
 
 @dataclass(frozen=True, eq=False)
-class Suspects:
+class Suspects(Displayed):
     """What `suspects` returns.
 
     Attributes
@@ -49,6 +51,9 @@ class Suspects:
         head = f"{count(len(self.rows), 'row')} to look at again. The worst, counting from 1:"
         return "\n  ".join([head, *worst])
 
+    def _has_picture(self) -> bool:
+        return bool(len(self.rows))
+
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the highest scores on `ax`, or on new axes, and return the axes."""
         scores = {f"row {row + 1}": own for row, own in zip(self.rows, self.scores, strict=True)}
@@ -59,8 +64,8 @@ def suspects(model: Subject, X: Tabular, y: Tabular, *, groups: Tabular = None) 
     """Find the rows whose target or inputs look wrong, such as a slipped decimal or a wrong label.
 
     A model remembers its training rows, errors and all. So those are judged by default models that
-    each leave some out, which takes about as long as a default fit. A hard row looks like a wrong
-    one, so check each before you change it.
+    each leave some out, which takes one to three times as long as a default fit. A hard row looks
+    like a wrong one, so check each before you change it.
 
     Parameters
     ----------

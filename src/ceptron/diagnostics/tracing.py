@@ -14,11 +14,12 @@ from ceptron.data.dataset import RawRows, conform_dataset
 from ceptron.data.sources import Tabular, as_array, as_frame
 from ceptron.diagnostics.subjects import Subject, model_of
 from ceptron.model.engines import engine_for
+from ceptron.plots.display import Displayed
 from ceptron.training.starts import given_arrays, with_given
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
+class Trace(Displayed):
     """What `trace` returns. Each list runs from the first hidden layer to the output layer.
 
     Attributes

@@ -16,6 +16,7 @@ from ceptron.evaluation import scoring
 from ceptron.evaluation.metrics import metric_of
 from ceptron.model.network import Network
 from ceptron.plots import Axes, charts
+from ceptron.plots.display import Displayed
 from ceptron.training.arguments import make_settings
 from ceptron.training.fit import fit_model
 
@@ -25,7 +26,7 @@ RESTARTS = 3  # a failure to fit may be the start's, and not the network's
 
 
 @dataclass(frozen=True, eq=False)
-class Capacity:
+class Capacity(Displayed):
     """What `capacity` returns. The VC figures are of one network, as a two-class classifier.
 
     Attributes
@@ -80,6 +81,9 @@ class Capacity:
             shares = (f"{share:.0%} of {n} points" for n, share in self.shattering.items())
             text += f"Labellings fitted: {', '.join(shares)}\n"
         return (text + self.note).strip()
+
+    def _has_picture(self) -> bool:
+        return bool(self.shattering)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the shattering test on `ax`, or on new axes, and return the axes."""

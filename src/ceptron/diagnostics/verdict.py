@@ -190,7 +190,7 @@ def _underfitting(evidence: Evidence) -> Finding | None:
         f"Even on its training rows its {score.name} is "
         f"{score.spell(score.from_error(training_error))}, while a quick default model reaches "
         f"{score.spell(probe.value)} on held-out rows of this table.",
-        "Add hidden units or epochs, lower alpha, or train with the default settings.",
+        "Add hidden units or epochs, lower --alpha, or train with the default settings.",
     )
 
 
@@ -212,7 +212,7 @@ def _overfitting(evidence: Evidence) -> Finding | None:
         f"The {score.name} is {score.spell(score.from_error(training_error))} on its training "
         f"rows, but {score.spell(score.value)} on others.",
         "Add rows. "
-        "Failing that, raise alpha, use fewer hidden units, stop early, or try solver bayes.",
+        "Failing that, raise --alpha, use fewer hidden units, stop early, or try --solver bayes.",
     )
 
 

@@ -1,6 +1,7 @@
 """What the classifier and the regressor share."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
+from sklearn.utils import Tags, estimator_html_repr
 
 from ceptron.base.activations import ACTIVATIONS, Activation
 from ceptron.base.errors import CeptronError, CeptronWarning, count, warn, warning_of_notices
@@ -26,6 +27,7 @@ from ceptron.data.per_row import ClassWeight
 from ceptron.data.recordings.given import Windowing
 from ceptron.data.sources import Tabular
 from ceptron.data.streams import renumbered
+from ceptron.estimators.card import model_card
 from ceptron.estimators.fitted import FittedAttributes
 from ceptron.evaluation.judge import judging_dataset
 from ceptron.export import export_model
@@ -40,6 +42,7 @@ from ceptron.training.arguments import RandomState, make_settings
 from ceptron.training.callbacks import Callbacks, Observer
 from ceptron.training.fit import fit_model
 from ceptron.training.plain_values import SOLVERS, all_from_plain
+from ceptron.training.progress import ProgressBar, in_notebook
 from ceptron.training.settings import EffortName, FitParameters, Preprocessing, refuse_change
 from ceptron.training.starts import given_arrays
 from ceptron.training.streaming import with_spill
@@ -111,7 +114,7 @@ class MLP(FittedAttributes, BaseEstimator):
         n_jobs: int | None = None,
         warm_start: bool = False,
         random_state: RandomState = None,
-        verbose: bool | int = False,
+        verbose: bool | int | Literal["bar"] = False,
         keep_suspects: bool = False,
         window: int | None = None,
         step: int | None = None,
@@ -154,6 +157,15 @@ class MLP(FittedAttributes, BaseEstimator):
         estimator = cls(**all_from_plain(model.record.given))
         estimator._fitted = model
         return estimator
+
+    def _repr_html_inner(self) -> str:
+        """scikit-learn's own display, which both of its hooks for notebooks show, and the card."""
+        own = estimator_html_repr(self)
+        return own + model_card(self._model) if self.__sklearn_is_fitted__() else own
+
+    def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
+        bundle = super()._repr_mimebundle_(**options)
+        return bundle | {"text/html": self._repr_html_inner()} if "text/html" in bundle else bundle
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -236,8 +248,14 @@ class MLP(FittedAttributes, BaseEstimator):
 
     def _train(self, data: Dataset, parameters: FitParameters, X: Tabular) -> Self:
         settings = make_settings({name: getattr(self, name) for name in _ARGUMENTS}, X)
-        callbacks = Callbacks(_Printer() if self.verbose else Observer())
-        self._fitted = fit_model(data, settings, parameters, callbacks)
+        # In a notebook, the lines of a whole ensemble would bury everything else.
+        crowded = self.verbose and settings.solver is None and not parameters.partial
+        if self.verbose == "bar" or (crowded and in_notebook()):
+            watching: AbstractContextManager[Observer] = ProgressBar("Training")
+        else:
+            watching = nullcontext(_Printer() if self.verbose else Observer())
+        with watching as observer:
+            self._fitted = fit_model(data, settings, parameters, Callbacks(observer))
         warn(self._fitted.record.notices, {"not converged": NotConvergedWarning})
         return self
 

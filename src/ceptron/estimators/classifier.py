@@ -92,8 +92,9 @@ class MLPClassifier(ClassifierMixin, MLP):
         Whether `fit` continues the last fit, with its preprocessing and its optimiser's state.
     random_state : int, Generator, RandomState or None, default=None
         Fixes the result. NumPy's global generator is never used.
-    verbose : bool or int, default=False
-        Print the loss after each epoch.
+    verbose : bool, int or "bar", default=False
+        Print the loss after each epoch, or show a progress bar. In a notebook, the default ensemble
+        shows the bar for either.
     keep_suspects : bool, default=False
         Train even on the few rows that would spoil the model, as a slipped decimal point does.
         Otherwise `solver="auto"` leaves them out, and names them in a warning.

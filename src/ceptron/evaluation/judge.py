@@ -23,7 +23,7 @@ TELLING_UNITS = 20  # fewer rows or groups cannot show that a model is useless
 FEW_ROWS_PER_COLUMN = 2
 MANY_REPEATS = 0.6  # as a share of the rows
 KEPT_ROWS, KEPT_CELLS = 3000, 60_000
-TRAINING_SAMPLE = 400
+TRAINING_SAMPLE, RMSEC_ROWS = 400, 2000
 
 
 def judging_dataset(model: Model, raw: RawRows, reader: str = "the model") -> Dataset:
@@ -79,7 +79,11 @@ def judged(
 
     task, y = held.labels.task, held.y
     kept = evenly(np.arange(len(y)), int(np.clip(KEPT_CELLS // estimates.shape[1], 100, KEPT_ROWS)))
-    sample = HeldOut(estimates[kept].astype(float if task == "regression" else np.float32), y[kept])
+    if task == "regression":
+        sample = HeldOut(estimates[kept], y[kept], None if linear is None else linear[kept])
+    else:
+        units = None if held.units is None else held.units[kept]
+        sample = HeldOut(estimates[kept].astype(np.float32), y[kept], units=units)
     model = replace(model, conformal=calibrate_coverage(task, estimates, y))
     return model.with_record(score=result, held_out=sample, notices=tuple(notices))
 
@@ -166,9 +170,21 @@ def examined(model: Model, data: Dataset) -> Model:
             "memory. If they are repeats of one specimen, name it with --group (groups= in Python)."
         )
         notices.append(Notice("repeats", text))
+    if model.record.score:
+        model = with_training_rmses(model, data)
     return model.with_record(
         training_error=error,
         grouped=data.all_groups is not None,
         repeat_share=repeats,
         notices=tuple(notices),
     )
+
+
+def with_training_rmses(model: Model, data: Dataset) -> Model:
+    """The RMSEC of each target, for a model of numbers that has fitted `data`."""
+    if data.labels.task != "regression":
+        return model
+    some = data.take(evenly(data.rows, RMSEC_ROWS))
+    squares = np.square(predict.estimates(model, data.table, some.rows) - some.y)
+    rmses = np.sqrt(data.labels.means(squares, some.sample_weight))
+    return model.with_record(training_rmses=tuple(rmses.tolist()))

@@ -38,7 +38,8 @@ def score(
             below = np.where(np.isnan(y), np.nan, y <= estimates)
             details["share_below"] = float(held.labels.means(below, weights).mean())
     else:
-        low, high = _wilson_interval(1 - mean, error, held)
+        n_rows = effective_rows(1 - mean, error, held.n_units, y.size)
+        low, high = wilson_interval(1 - mean, n_rows)
         details = _classification_details(metric, held, estimates, dummy)
 
     def value(error: float) -> float:
@@ -66,10 +67,14 @@ def mean_and_error(values: np.ndarray, held: Dataset) -> tuple[float, float]:
     weights, groups = held.sample_weight, held.units
     shares = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
     mean = float(np.average(values, weights=weights))
-    parts = shares * (values - mean)
+    return mean, standard_error(shares * (values - mean), groups)
+
+
+def standard_error(parts: np.ndarray, groups: np.ndarray | None) -> float:
+    """Of a mean, from each row's part in its deviation."""
     if groups is not None:
         parts = np.bincount(np.unique(groups, return_inverse=True)[1], parts)
-    return mean, float(np.sqrt(parts @ parts * len(parts) / max(len(parts) - 1, 1)))
+    return float(np.sqrt(parts @ parts * len(parts) / max(len(parts) - 1, 1)))
 
 
 def _student(n_units: int) -> float:
@@ -90,14 +95,19 @@ def _skewed_interval(mean: float, error: float, held: Dataset) -> tuple[float, f
     return mean * max(1 - reach, 0) ** 3, mean * (1 + reach) ** 3
 
 
-def _wilson_interval(accuracy: float, error: float, held: Dataset) -> tuple[float, float]:
-    """Wilson's (1927), for as many independent rows as would give this standard error."""
-    variance, n_units = max(accuracy * (1 - accuracy), 0), held.n_units
+def effective_rows(share: float, error: float, n_units: int, most: int) -> float:
+    """As many independent rows as would give this share this standard error."""
+    variance = max(share * (1 - share), 0)
     # The next group may be wholly right or wholly wrong, however alike the others were.
     unseen = (1 - 2 * variance) / n_units
-    n = min((variance + unseen) / (error**2 + unseen / n_units), held.y.size)
-    n = max(n * (Z / _student(n_units)) ** 2, min(n, n_units))
-    middle = (accuracy + Z**2 / (2 * n)) / (1 + Z**2 / n)
+    n = min((variance + unseen) / (error**2 + unseen / n_units), most)
+    return max(n * (Z / _student(n_units)) ** 2, min(n, n_units))
+
+
+def wilson_interval(share: float, n: float) -> tuple[float, float]:
+    """Wilson's (1927), for a share of `n` independent rows."""
+    variance = max(share * (1 - share), 0)
+    middle = (share + Z**2 / (2 * n)) / (1 + Z**2 / n)
     half = Z * math.sqrt(variance / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
     return max(middle - half, 0.0), min(middle + half, 1.0)
 

@@ -137,11 +137,13 @@ def held_out_suspects(
 
 
 def naming(suspects: Iterable[Suspect], most: int = MOST_NAMED) -> list[str]:
-    some = list(suspects)[:most]
-    return [
-        f"In {one.name}: {one.reason}." if one.name else f"Row {one.row + 1:,}: {one.reason}."
-        for one in some
-    ]
+    return [f"{_place(one)}: {one.reason}." for one in list(suspects)[:most]]
+
+
+def _place(suspect: Suspect) -> str:
+    if suspect.name:
+        return f"In {suspect.name}"
+    return f"Row {suspect.row + 1:,}" + (f" ({suspect.sample})" if suspect.sample else "")
 
 
 def gross_notices(model: Model, left_out: Dataset) -> list[Notice]:

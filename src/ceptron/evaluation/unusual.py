@@ -11,6 +11,7 @@ from ceptron.data.profile import Profile, evenly
 from ceptron.data.table import Table
 from ceptron.evaluation import splits
 from ceptron.evaluation.strays import isolated
+from ceptron.model.background import blended_background
 from ceptron.model.centroids import Centroids
 from ceptron.model.clusters import LEAST_MEMBERS, Clusters
 from ceptron.model.detector import (
@@ -24,11 +25,11 @@ from ceptron.model.detector import (
 )
 from ceptron.model.mahalanobis import Mahalanobis
 from ceptron.model.model import Model
-from ceptron.model.reference import Limits, Reference
+from ceptron.model.reference import Influence, Limits, Reference
 from ceptron.preprocessing.primitives import Rescale
 
 SHARES = np.array([0.003, 0.006, 0.035])  # of ordinary rows that fail each check
-CENTROID_SHARE = 0.03
+CENTROID_SHARE, INFLUENCE_SHARE = 0.03, 0.01
 MOST_ROWS, MOST_CELLS = 4500, 1_000_000
 FOLDS, LEAST_UNITS = 4, 4
 ENOUGH_HELD = 400, 1500  # rows behind the limits: of a wide table, and of a narrow one
@@ -72,6 +73,8 @@ def fit_reference(
     if n_units < LEAST_UNITS:
         return whole
     cells = data.table.cells(some.rows).astype(float, copy=False)
+    first_target = some.y.reshape(len(cells), -1)[:, 0]
+    background = blended_background(cells, schema, first_target, some.sample_weight)
 
     def fitted(rows: np.ndarray, reference: Reference) -> Reference:
         return _shaped(reference, cells[np.searchsorted(some.rows, rows)], size)
@@ -82,13 +85,15 @@ def fit_reference(
     folds = (
         [splits.hold_out(some, 1 / 3, seed)] if one_split else splits.folds(some, FOLDS, seed, most)
     )
-    parts = []
+    parts, twins = [], []
     for fold in folds:
         ends = Profile(data.table, fold.fitted).extremes
         summary = np.vstack([ends[0], whole.quantiles[1:-1], ends[1]])
         twin = fitted(fold.fitted, replace(whole, quantiles=summary))
         distances = Detector(schema, twin, len(fold.fitted)).distances()
-        parts.append(distances(cells[np.searchsorted(some.rows, fold.held)]))
+        held_cells = cells[np.searchsorted(some.rows, fold.held)]
+        parts.append(distances(held_cells))
+        twins += [(twin.mahalanobis, held_cells)] if twin.mahalanobis else []
     held = np.concatenate(parts)
 
     # One failed measurement among the training rows must not make every other one look ordinary.
@@ -108,7 +113,19 @@ def fit_reference(
         clusters=reference.clusters,
         limits=limits,
         centroids=centroids,
+        influence=_influence(twins, ~faulty),
+        background=background,
     )
+
+
+def _influence(twins: list[tuple[Mahalanobis, np.ndarray]], sound: np.ndarray) -> Influence | None:
+    """From each fold's axes, and the rows that it held out."""
+    components = min((twin.leading_components() for twin, _ in twins), default=0)
+    if not components:
+        return None
+    held = np.concatenate([twin.t2_and_q(cells, components) for twin, cells in twins])[sound]
+    t2, q = (limit_of(own, INFLUENCE_SHARE) for own in held.T)
+    return Influence(components, max(t2, 1e-6), max(q, 1e-6))
 
 
 def _centroids(data: Dataset, cells: np.ndarray, folds: list[splits.Split]) -> Centroids | None:

@@ -107,9 +107,12 @@ class PredictionGraph(Graph):
         regression = model.labels.task == "regression"
         heading = "The prediction" if regression else "The probabilities"
         dtype = real if regression else np.float32
-        outputs = self._add(_activate(model.target.activation, logits), heading)
+        outputs = self._add(self._outputs(logits), heading)
         estimates = doubted(model.target, model.calibration, model.target.decode(outputs, dtype))
         self.output = self._add(Node(Concat(), estimates), heading, dtype)
+
+    def _outputs(self, logits: Node) -> Node:
+        return _activate(self.model.target.activation, logits)
 
     def _encode(self, encoder: Encoder) -> list[Node]:
         """The inputs that go past the embedding, as one node if there are any."""

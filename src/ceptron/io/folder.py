@@ -35,7 +35,7 @@ Content = TypeVar("Content")
 class Folder(TableFile):
     def __init__(self, paths: Sequence[PathLike], log: Log) -> None:
         self.log, self._told = log, set[str]()
-        self.files = [file for path in paths for file in _files(Path(path), log)]
+        self.files = [file for path in paths for file in files_in(Path(path), log)]
         if not self.files:
             raise CeptronError(
                 "It holds no files of spectra or recordings. Check that it is the right folder."
@@ -93,7 +93,7 @@ class Folder(TableFile):
         return content
 
 
-def _files(path: Path, log: Log) -> list[Path]:
+def files_in(path: Path, log: Log) -> list[Path]:
     """In the order that a person would list them: s2 before s10."""
     if not path.is_dir():
         return [path]

@@ -9,6 +9,7 @@ from ceptron.preprocessing.primitives import Affine, Node, Rescale, cells_node
 from ceptron.preprocessing.whiten import leading_eigenpairs
 
 MOST_CELLS = 200_000  # of the axes
+MOST_COMPONENTS = 10  # of T², as it is shown against Q
 CEILING = 1e6  # of a scaled value, so that its square fits a float32
 
 
@@ -50,6 +51,20 @@ class Mahalanobis:
         if along.width < x.width:
             square = square + (across - along.sum()).apply("maximum", 0) / self.variances[-1]
         return square.apply("sqrt")
+
+    def leading_components(self) -> int:
+        """The fewest that hold 99% of the variance, while enough is left over for Q."""
+        rest = self.variances[-1] * (len(self.columns) - self.axes.shape[1])
+        shares = self.variances[:-1].cumsum() / (self.variances[:-1].sum() + rest)
+        wanted = int(np.searchsorted(shares, 0.99)) + 1
+        return min(wanted, MOST_COMPONENTS, self.axes.shape[1], len(self.columns) // 2)
+
+    def t2_and_q(self, cells: np.ndarray, components: int) -> np.ndarray:
+        """Rows x 2: Hotelling's T² along the leading axes, and the sum of squares across them."""
+        x = Rescale(self.center, self.center, self.scale, CEILING)(cells[:, self.columns])
+        along = np.square(x @ self.axes[:, :components])
+        across = np.maximum(np.square(x).sum(axis=1) - along.sum(axis=1), 0)
+        return np.column_stack([along @ (1 / self.variances[: along.shape[1]]), across])
 
     def whitening(self) -> np.ndarray:
         """The matrix W for which the distance is the length of (x − center) · W."""

@@ -6,12 +6,13 @@ from typing import Any, Literal
 import numpy as np
 
 from ceptron.base.caching import cached_property
+from ceptron.base.release import RELEASE
 from ceptron.data.labels import Labels
 from ceptron.data.schema import Schema
 from ceptron.model.detector import Detector
 from ceptron.model.gate import Gate
 from ceptron.model.network import Network
-from ceptron.model.record import Record
+from ceptron.model.record import Action, Origin, Record
 from ceptron.model.reference import Reference
 from ceptron.model.target import Target
 from ceptron.preprocessing.encoder import Encoder
@@ -143,10 +144,17 @@ class Model:
     def with_record(self, **changes: Any) -> "Model":
         return replace(self, record=replace(self.record, **changes))
 
+    def stamped(self, action: Action, before: "Model | None" = None) -> "Model":
+        """With the origins of the model `before` it, and then its own."""
+        earlier, own = before.record.origins if before else (), Origin(action, RELEASE)
+        return self.with_record(origins=earlier if own in earlier[-1:] else (*earlier, own))
+
     def alone(self, member: Member) -> "Model":
         """One member as a model of its own, without calibration."""
         members = (replace(member, encoder=0, stacking_weight=1.0),)
-        record = replace(self.record, score=None, held_out=None, training_error=None)
+        record = replace(
+            self.record, score=None, held_out=None, training_error=None, training_rmses=()
+        )
         return Model(
             self.schema,
             self.target,

@@ -1,13 +1,18 @@
 """How a model came to be, and how well it did."""
 
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from ceptron.base.errors import Notice, count, figure
+from ceptron.plots.display import Displayed, html_paragraph, html_table
 
+Action: TypeAlias = Literal["trained", "trained further", "adapted", "transferred", "distilled"]
 Plain: TypeAlias = Any  # a setting as a JSON value; see `training.plain_values`
+
+BASELINES = {"accuracy": "always the commonest class", "rmse": "always the mean"}
+DETAILS = {"mae": "mean absolute error", "r2": "R-squared", "share_below": "share at or below it"}
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,32 @@ class Score:
             f"{linear}guessing {self.spell(self.guess)}; on {extent(self)} ({self.method})"
         )
 
+    def _repr_html_(self) -> str:
+        return html_paragraph(f"On {extent(self)} ({self.method}):") + html_table(score_rows(self))
+
+
+def score_rows(score: Score) -> list[tuple[str, str, str]]:
+    """Each figure's name, its value and a remark."""
+    spell, details = score.spell, dict(score.details)
+    rows = [
+        (score.name, spell(score.value), f"95% interval {spell(score.low)} to {spell(score.high)}")
+    ]
+    if "on_blocks" in details:
+        blocks = spell(details.pop("on_blocks"))
+        rows.append(("on blocks of rows", blocks, "since neighbouring rows are alike"))
+    if score.linear is not None:
+        rows.append(("linear model", spell(score.linear), ""))
+    rows.append(
+        ("guessing", spell(score.guess), BASELINES.get(score.metric, "always the same value"))
+    )
+    if "balanced_accuracy" in details:
+        balanced = spell(details.pop("balanced_accuracy"))
+        rows.append(("balanced accuracy", balanced, "each class counting equally"))
+    if "log_loss" in details:
+        own, dummy = figure(details.pop("log_loss")), figure(details.pop("guess_log_loss"))
+        rows.append(("log loss", own, f"guessing {dummy}"))
+    return rows + [(DETAILS.get(name, name), figure(value), "") for name, value in details.items()]
+
 
 def extent(score: Score) -> str:
     row, group = score.nouns
@@ -101,10 +132,12 @@ def unexplained(error: float, score: Score) -> float:
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """A sample of the estimates behind a score, and their targets, for the report's pictures."""
+    """A sample of the estimates behind a score, and their targets, for the report."""
 
     estimates: np.ndarray
     y: np.ndarray
+    linear: np.ndarray | None = None  # the linear model's estimates of numbers
+    units: np.ndarray | None = None  # rows that share one are not independent
 
 
 @dataclass(frozen=True)
@@ -117,10 +150,11 @@ class Suspect:
     gross: bool = False  # it would spoil the model or its score
     left_out: bool = False
     name: str = ""  # of a recording
+    sample: str = field(default="", compare=False)  # as the table at hand names the row
 
 
 @dataclass(frozen=True)
-class Distillation:
+class Distillation(Displayed):
     """What a smaller model cost.
 
     Attributes
@@ -161,6 +195,16 @@ class Distillation:
         )
 
 
+@dataclass(frozen=True)
+class Origin:
+    """One act that shaped a model, with what it takes to repeat it."""
+
+    action: Action
+    release: str
+    command: str = ""  # if it was not done in Python
+    checksums: dict[str, str] = field(default_factory=dict)  # of that command's files, by name
+
+
 @dataclass(frozen=True, eq=False)
 class Record:
     given: dict[str, Plain]  # the estimator's arguments
@@ -174,6 +218,8 @@ class Record:
     repeat_share: float = 0.0  # of training rows with near copies that no groups kept together
     distillation: Distillation | None = None
     suspects: tuple[Suspect, ...] | None = None  # the worst, if the training rows were searched
+    training_rmses: tuple[float, ...] = ()  # of each number, on the rows that it fitted
+    origins: tuple[Origin, ...] = ()  # in their order
 
     @property
     def seed(self) -> int:

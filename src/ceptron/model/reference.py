@@ -31,9 +31,18 @@ class Limits:
             raise ValueError("the limits do not fit the checks")
 
 
+@dataclass(frozen=True)
+class Influence:
+    """The limits of T² and Q on that many components, which 1% of held-out rows passed."""
+
+    components: int
+    t2: float
+    q: float
+
+
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """`evaluation.unusual` adds the Mahalanobis axes, the clusters and the limits."""
+    """`evaluation.unusual` adds the Mahalanobis axes, and all that follows them here."""
 
     quantiles: np.ndarray  # LEVELS x columns
     blank_share: np.ndarray
@@ -42,6 +51,12 @@ class Reference:
     clusters: Clusters | None = None
     limits: Limits | None = None
     centroids: Centroids | None = None  # of classes of recordings, in units of their own limit
+    influence: Influence | None = None
+    background: np.ndarray | None = None  # made-up rows, for explanations
+
+    def __post_init__(self) -> None:
+        if self.background is not None and self.background.shape[1:] != self.blank_share.shape:
+            raise ValueError("the background does not fit the columns")
 
     @classmethod
     def of(

@@ -1,10 +1,28 @@
-"""What the default decided about a model's data, in sentences for the command and the report."""
+"""What a model is, and what the default decided about its data, in sentences."""
 
 from ceptron.base.errors import count, listing
 from ceptron.model.model import Model
 
 LEAST_SHARE = 0.1  # of a pre-treatment, or of a set of features, that is worth naming
 NAMES = {"none": "no pre-treatment", "standard": "scaled channels", "snv": "SNV"}
+
+
+def shape_of(model: Model) -> str:
+    shapes = dict.fromkeys("-".join(map(str, member.network.sizes)) for member in model.members)
+    networks = "a network" if len(model.members) == 1 else f"{len(model.members)} networks"
+    return f"{networks} ({', '.join(shapes)})"
+
+
+def training_lines(model: Model) -> list[str]:
+    labels, schema = model.labels, model.schema
+    targets = listing(labels.names)
+    if labels.task == "classification":
+        targets += f" ({count(len(labels.classes), 'class')})"
+    inputs = count(len(schema.raw.columns), "sensor" if schema.recordings else "column")
+    return [
+        f"Trained {shape_of(model)} on {count(model.record.n_rows, schema.row_noun)},",
+        f"to predict {targets} from {inputs}.",
+    ]
 
 
 def spectrum_lines(model: Model) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from os.path import commonprefix
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,7 @@ MOST_POINTS, MOST_BARS = 600, 12
 LEGEND_CLASSES = 7  # beyond this, each class is named at its centre instead
 NAMED_CLASSES = 40  # beyond this, none is named
 GREY = "#999999"
+GUIDE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1}
 
 
 @chart
@@ -148,7 +150,7 @@ def agreement(
     ylabel: str = "share that came true",
 ) -> None:
     """Points that should lie on the diagonal, as those of a reliability diagram."""
-    ax.axline((x.mean(), x.mean()), slope=1, color=GREY, linestyle="--", linewidth=1)
+    ax.axline((x.mean(), x.mean()), slope=1, **GUIDE)
     if len(x) > 20:
         _dots(ax, x, y)
     else:
@@ -160,11 +162,96 @@ def agreement(
 
 
 @chart
-def residuals(ax: Axes, predicted: np.ndarray, truth: np.ndarray, name: str) -> None:
-    ax.axhline(0, color=GREY, linestyle="--", linewidth=1)
-    _dots(ax, predicted, truth - predicted)
+def parity(ax: Axes, predicted: np.ndarray, reference: np.ndarray, name: str) -> None:
+    ax.axline((reference.mean(), reference.mean()), slope=1, **GUIDE)
+    _dots(ax, reference, predicted)
     ax.locator_params(nbins=5)
-    ax.set(xlabel=f"predicted {_label(name)}", ylabel="true − predicted")
+    ax.set(xlabel=f"reference {_label(name)}", ylabel="predicted")
+
+
+@chart
+def residuals(ax: Axes, predicted: np.ndarray, reference: np.ndarray, name: str) -> None:
+    ax.axhline(0, **GUIDE)
+    _dots(ax, predicted, predicted - reference)
+    ax.locator_params(nbins=5)
+    ax.set(xlabel=f"predicted {_label(name)}", ylabel="predicted − reference")
+
+
+@chart
+def roc(ax: Axes, false: np.ndarray, true: np.ndarray) -> None:
+    ax.plot([0, 1], [0, 1], **GUIDE)
+    ax.plot(false, true)
+    ax.set(xlabel="1 − specificity", ylabel="sensitivity", xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+
+
+@chart
+def influence(
+    ax: Axes,
+    t2: np.ndarray,
+    q: np.ndarray,
+    limits: tuple[float, float],
+    beyond: np.ndarray,
+    n_marked: int,
+) -> None:
+    """`beyond` are the points that pass a limit. The first few are numbered."""
+    within = np.setdiff1d(np.arange(len(t2)), beyond)
+    _dots(ax, t2[within], q[within])
+    beyond = beyond[:MOST_POINTS]
+    ax.plot(t2[beyond], q[beyond], "D", color=COLOURS[1], markersize=4, alpha=0.8)
+    for number, at in enumerate(beyond[:n_marked], 1):
+        ax.annotate(str(number), (t2[at], q[at]), (4, 2), textcoords="offset points", size=9)
+    ax.axvline(limits[0], **GUIDE)
+    ax.axhline(limits[1], **GUIDE)
+    for axis, set_scale, values, limit in zip(
+        (ax.xaxis, ax.yaxis), (ax.set_xscale, ax.set_yscale), (t2, q), limits, strict=True
+    ):
+        if values.max() > 8 * limit:  # or one point would squeeze all the others into a corner
+            set_scale("symlog", linthresh=10 ** np.floor(np.log10(limit)))
+            axis.set_major_formatter("{x:g}")
+    ax.set(xlabel="Hotelling's T²", ylabel="Q", xlim=(0, None), ylim=(0, None))
+
+
+@chart
+def dependence(ax: Axes, values: np.ndarray, parts: np.ndarray, name: str) -> None:
+    ax.axhline(0, **GUIDE)
+    _dots(ax, values, parts)
+    ax.locator_params(nbins=5)
+    ax.set_xlabel(_label(name, 48), parse_math=False)
+    ax.set_ylabel("its part")
+
+
+@chart
+def signed_bars(ax: Axes, parts: Sequence[tuple[str, str, float]], xlabel: str) -> None:
+    """Each is a name, its value if it has one, and the bar's length, from the top down."""
+    names = [
+        f"{_label(name, 18)} = {_label(value, 16)}" if value else _label(name)
+        for name, value, _ in parts
+    ]
+    lengths = [length for *_, length in parts]
+    ax.barh(range(len(parts)), lengths, color=[COLOURS[int(one < 0)] for one in lengths])
+    ax.set_yticks(range(len(parts)), names, parse_math=False)
+    ax.axvline(0, color=GREY, linewidth=1)
+    ax.invert_yaxis()
+    ax.locator_params("x", nbins=4)
+    ax.set_xlabel(_label(xlabel, 32), parse_math=False)
+
+
+@chart
+def along_axis(
+    ax: Axes, axis: np.ndarray, curve: np.ndarray, spectrum: np.ndarray, ylabel: str, behind: str
+) -> None:
+    """A filled curve, over a spectrum that has a scale of its own. `behind` names that."""
+    for colour, part in zip(COLOURS, (curve.clip(min=0), curve.clip(max=0)), strict=False):
+        ax.fill_between(axis, part, color=colour, alpha=0.75, linewidth=0)
+    low, high = min(curve.min(), 0), max(curve.max(), 0)
+    shape = spectrum - np.fmin.reduce(spectrum)
+    shape /= np.fmax.reduce(shape) or 1
+    ax.plot(axis, low + shape * (high - low), color=COLOURS[-1], linewidth=1, label=behind)
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 0.98))
+    ax.set_xlim(axis[0], axis[-1])
+    ax.locator_params(nbins=5)
+    ax.set_xlabel("position along the spectrum")
+    ax.set_ylabel(_label(ylabel, 26), parse_math=False)
 
 
 @chart

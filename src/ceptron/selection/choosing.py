@@ -20,6 +20,7 @@ from ceptron.evaluation.splits import Split
 from ceptron.model.record import Score
 from ceptron.parallel.cluster import sharing
 from ceptron.plots import Axes, charts
+from ceptron.plots.display import Displayed
 from ceptron.selection.running import run_fits
 from ceptron.selection.study import (
     Folding,
@@ -41,7 +42,7 @@ Candidates: TypeAlias = (
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class Selection(Displayed):
     """The result of `select_model`.
 
     Attributes

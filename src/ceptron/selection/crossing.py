@@ -14,12 +14,13 @@ from ceptron.evaluation.splits import Split
 from ceptron.model.record import Score
 from ceptron.parallel.cluster import sharing
 from ceptron.plots import Axes, charts
+from ceptron.plots.display import Displayed
 from ceptron.selection.running import run_fits
 from ceptron.selection.study import Folding, Study, standard_error
 
 
 @dataclass(frozen=True, eq=False)
-class CrossValidation:
+class CrossValidation(Displayed):
     """The result of `cross_validate`.
 
     Attributes

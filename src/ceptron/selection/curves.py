@@ -15,6 +15,7 @@ from ceptron.data.sources import Tabular
 from ceptron.evaluation.splits import Split
 from ceptron.parallel.cluster import sharing
 from ceptron.plots import Axes, charts
+from ceptron.plots.display import Displayed
 from ceptron.selection.running import run_fits
 from ceptron.selection.study import Folding, LayerSizes, Study, spell_size, standard_error
 
@@ -29,7 +30,7 @@ def _table(first: str, names: Iterable[object], columns: dict[str, np.ndarray]) 
 
 
 @dataclass(frozen=True, eq=False)
-class LearningCurve:
+class LearningCurve(Displayed):
     """The result of `learning_curve`. Each array has one value for each share.
 
     Attributes
@@ -141,7 +142,7 @@ def _first_rows(queue: Dataset, share: float) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class BiasVariance:
+class BiasVariance(Displayed):
     """The result of `bias_variance`, on held-out rows and in squared units of the target.
 
     Attributes

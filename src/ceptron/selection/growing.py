@@ -14,6 +14,7 @@ from ceptron.data.sources import Tabular
 from ceptron.estimators.base import MLP
 from ceptron.parallel.cluster import sharing
 from ceptron.plots import Axes, charts
+from ceptron.plots.display import Displayed
 from ceptron.selection.running import run_fits
 from ceptron.selection.study import Study
 
@@ -22,7 +23,7 @@ PLAIN = {"solver": "lbfgs", "activation": "tanh", "alpha": 0, "max_iter": 1000, 
 
 
 @dataclass(frozen=True, eq=False)
-class Growth:
+class Growth(Displayed):
     """The result of `grow`. Its errors are on the training rows, so they say nothing of new ones.
 
     Attributes

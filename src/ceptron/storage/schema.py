@@ -37,8 +37,17 @@ from ceptron.model.model import (
     TrainState,
 )
 from ceptron.model.network import Embedding, Network
-from ceptron.model.record import Distillation, HeldOut, Plain, Record, Score, Suspect
-from ceptron.model.reference import Limits, Reference
+from ceptron.model.record import (
+    Action,
+    Distillation,
+    HeldOut,
+    Origin,
+    Plain,
+    Record,
+    Score,
+    Suspect,
+)
+from ceptron.model.reference import Influence, Limits, Reference
 from ceptron.model.target import Target
 from ceptron.preprocessing import primitives
 
@@ -287,6 +296,13 @@ class LimitsEntry(Entry):
     n_held: int
 
 
+class InfluenceEntry(Entry):
+    stores = Influence
+    components: int
+    t2: float
+    q: float
+
+
 class ReferenceEntry(Entry):
     stores = Reference
     quantiles: Array
@@ -296,6 +312,8 @@ class ReferenceEntry(Entry):
     clusters: ClustersEntry | None = None
     limits: LimitsEntry | None = None
     centroids: CentroidsEntry | None = None
+    influence: InfluenceEntry | None = None
+    background: Array | None = None
 
 
 class NoticeEntry(Entry):
@@ -323,6 +341,8 @@ class HeldOutEntry(Entry):
     stores = HeldOut
     estimates: Array
     y: Array
+    linear: Array | None = None
+    units: Array | None = None
 
 
 class SuspectEntry(Entry):
@@ -346,6 +366,14 @@ class DistillationEntry(Entry):
     method: str
 
 
+class OriginEntry(Entry):
+    stores = Origin
+    action: Action
+    release: str
+    command: str = ""
+    checksums: dict[str, str] = msgspec.field(default_factory=dict)
+
+
 class RecordEntry(Entry):
     stores = Record
     given: dict[str, Plain]
@@ -359,6 +387,8 @@ class RecordEntry(Entry):
     repeat_share: float = 0.0
     distillation: DistillationEntry | None = None
     suspects: tuple[SuspectEntry, ...] | None = None
+    training_rmses: tuple[float, ...] = ()
+    origins: tuple[OriginEntry, ...] = ()
 
 
 class CalibrationEntry(Entry):

@@ -12,7 +12,7 @@ from ceptron.data.dataset import Dataset
 from ceptron.data.per_row import ClassWeight
 from ceptron.evaluation import splits
 from ceptron.evaluation.copies import with_copies
-from ceptron.evaluation.judge import judged, with_baseline
+from ceptron.evaluation.judge import judged, with_baseline, with_training_rmses
 from ceptron.evaluation.metrics import metric_of
 from ceptron.evaluation.stacking import NegativeLogLikelihood, least_doubt
 from ceptron.evaluation.unusual import admitting
@@ -38,7 +38,7 @@ def adapt_model(
     data = with_copies(data).with_class_weight(class_weight)
     absent = _absent_classes(data)
     if absent and 2 * len(absent) >= len(data.labels.classes):
-        return _left_alone(model, data, absent)
+        return _left_alone(model, data, absent).stamped("adapted", model)
     model = with_baseline(replace(model, target=model.target.admitting(data.y)), data)
     model = replace(model, members=tuple(replace(member, state=None) for member in model.members))
     folds = splits.folds(data, 4, model.record.seed)
@@ -88,7 +88,7 @@ def adapt_model(
     adapted = replace(
         admitting(model, data.table, data.rows), members=members, calibration=calibration
     )
-    adapted = adapted.with_record(
+    adapted = with_training_rmses(adapted.stamped("adapted", model), data).with_record(
         chosen=model.record.chosen | how, notices=(*data.notices, *_absence_notices(absent))
     )
     estimates = predict.from_logits(model.target, calibration, logits[best])

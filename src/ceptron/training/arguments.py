@@ -36,7 +36,9 @@ def make_settings(arguments: Mapping[str, Argument], X: Tabular = None) -> Setti
     check_flag("warm_start", stated.pop("warm_start", False))
     Windowing(stated.pop("window", None), stated.pop("step", None)).checked()  # they shape the data
     verbose = stated.pop("verbose", False)
-    if not isinstance(verbose, bool):
+    if isinstance(verbose, str):
+        check_choice("verbose", verbose, ["bar"])
+    elif not isinstance(verbose, bool):
         check_whole("verbose", verbose, least=0)
     seed, hints = make_seed(stated.pop("random_state", None)), _hints(stated.pop("hints", ()), X)
     level = _level(stated)

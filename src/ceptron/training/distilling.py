@@ -73,6 +73,7 @@ def distill_model(
     assert student is not None
     original_bytes = replace(budget, real=real, checked=True).size(teacher)
     test = Table.of(transfer_set.cells(slice(-TEST_ROWS, None)), table.schema)
+    student = student.stamped("distilled", teacher)
     return with_cost(student, budget.size(student), teacher, original_bytes, test, held)
 
 

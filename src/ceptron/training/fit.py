@@ -64,11 +64,12 @@ def fit_model(
             model = replace(train(data), reference=previous.reference)
             model = admitting(model, data.table, data.rows)
         elif parameters.partial or parameters.trial:
-            return train(data)
+            return train(data).stamped("trained")
         elif settings.preprocessing is None:
             model = replace(train(data), reference=Reference.of(data.profile(), BARE_ROWS))
         else:
             model = with_reference(train(data), data, thorough=False)
+        model = model.stamped("trained further" if previous else "trained", previous)
         return model if parameters.partial else examined(model, data)
 
 

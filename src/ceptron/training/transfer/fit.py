@@ -68,7 +68,8 @@ def transfer_model(model: Model, X_new: Tabular, X_old: Tabular) -> tuple[Model,
         predict.from_logits(model.target, model.calibration, own)
         for own in (wanted, logits(x_new), logits(best))
     )
-    return _with_disagreement(moved, reference, before, after, notices), notices
+    moved = _with_disagreement(moved, reference, before, after, notices)
+    return moved.stamped("transferred", model), notices
 
 
 def _with_disagreement(

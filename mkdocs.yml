@@ -1,0 +1,79 @@
+site_name: ceptron
+site_description: Multilayer perceptrons for tables, spectra and sensor arrays
+use_directory_urls: false  # so that it can be read from a folder
+strict: true
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: material
+  font: false  # nothing is loaded from the network
+  palette:
+    primary: blue grey
+  features: [content.code.copy, navigation.footer, navigation.sections]
+
+markdown_extensions:
+  - tables
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            docstring_section_style: list
+            filters: ["!^_"]
+            inherited_members: true
+            members_order: source
+            show_bases: false
+            show_root_heading: true
+            show_root_full_path: false
+            show_signature: false
+            show_source: false
+
+nav:
+  - Start: index.md
+  - A table:
+      - Tutorial: tutorial-table.md
+      - Reading files: tables.md
+      - The default recipe: recipe.md
+      - Large jobs: scale.md
+  - Spectra:
+      - Tutorial: tutorial-spectra.md
+      - Pre-treatment and transfer: spectra.md
+  - A sensor array:
+      - Tutorial: tutorial-nose.md
+      - When it drifts: tutorial.md
+      - Recordings and live answers: recordings.md
+      - Exporting: exporting.md
+  - Judging a model:
+      - Trusting it: trust.md
+      - The report: report.md
+      - Explaining an answer: explaining.md
+  - Learning the theory:
+      - Equations: theory.md
+      - Solvers: solvers.md
+      - Model selection: selection.md
+      - Looking inside: diagnosis.md
+  - From scikit-learn or MATLAB: moving.md
+  - Reference:
+      - Commands: commands.md
+      - Estimators: estimators.md
+      - API:
+          - ceptron: api/ceptron.md
+          - diagnostics: api/diagnostics.md
+          - preprocessing: api/preprocessing.md
+          - selection: api/selection.md
+          - solvers and hints: api/solvers.md
+          - compat: api/compat.md
+      - The model file: model-file.md
+      - Accuracy: accuracy.md
+      - Speed: speed.md
+      - Internals: internals.md

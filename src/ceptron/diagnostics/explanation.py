@@ -1,0 +1,219 @@
+"""Why a model gave each answer."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ceptron.base.checks import check_whole
+from ceptron.base.errors import CeptronError, Notice, count, figure, listing, warning_of_notices
+from ceptron.data.axis import Axis
+from ceptron.data.recordings.features import PER_SENSOR
+from ceptron.data.schema import Schema
+from ceptron.data.sources import Tabular
+from ceptron.data.table import Table
+from ceptron.diagnostics.attribution.backgrounds import background_for
+from ceptron.diagnostics.attribution.bands import channel_axis, smoothed, summarised
+from ceptron.diagnostics.attribution.explainer import Explainer, by_raw_column
+from ceptron.diagnostics.subjects import Subject, model_of
+from ceptron.model import predict
+from ceptron.model.model import Model
+from ceptron.plots import Axes, charts
+from ceptron.plots.display import Displayed
+
+SHOWN_COLUMNS, SHOWN_PARTS = 12, 7
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation(Displayed):
+    """What `explain` returns. ``values.sum(axis=1) + base`` is the prediction, or the probability.
+
+    Attributes
+    ----------
+    values : ndarray of shape (n_rows, n_columns) or (n_rows, n_columns, n_outputs)
+        Each column's part in each row's answer. The last axis is that of `predict_proba`, or of
+        `predict` for several targets.
+    base : float or ndarray of shape (n_outputs,)
+        The mean answer for the background rows.
+    columns : tuple of str
+        The names of the columns, or of the sensors.
+    outputs : tuple
+        The classes, labels or targets.
+    data : ndarray of shape (n_rows, n_columns)
+        The rows as the model read them: a category as its number, a date as seconds since 1970,
+        and a sensor as its mean reading.
+    """
+
+    values: np.ndarray
+    base: float | np.ndarray
+    columns: tuple[str, ...]
+    outputs: tuple[object, ...]
+    data: np.ndarray
+    _schema: Schema
+
+    @property
+    def importances(self) -> dict[str, float]:
+        """Each column's mean absolute part, over the rows and the outputs, the greatest first."""
+        sizes = np.abs(self._parts).mean(axis=(0, 2))
+        return {self.columns[at]: float(sizes[at]) for at in np.argsort(-sizes, kind="stable")}
+
+    def __repr__(self) -> str:
+        sizes = list(summarised(self._schema, self._parts).items())[:SHOWN_COLUMNS]
+        width = max(len(name) for name, _ in sizes)
+        noun = "recording" if self._schema.recordings else "row"
+        head = f"The mean size of each part, in {count(len(self.values), noun)}:"
+        return "\n".join([head, *(f"  {name:<{width}}  {figure(size)}" for name, size in sizes)])
+
+    def plot(self, ax: Axes | None = None, row: int | None = None, output: object = None) -> Axes:
+        """Draw the importances, or the parts of one row. A spectrum's lie along its axis.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw. The default is a new figure.
+        row : int, optional
+            A position from 0.
+        output : optional
+            One of `outputs`. The default is all of them; or for a row, the one that it raises most.
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        if output is not None and output not in self.outputs:
+            raise CeptronError(f"There is no output {output!r}, only {listing(self.outputs)}.")
+        if row is None:
+            own = slice(None) if output is None else [self.outputs.index(output)]
+            return self._plot_sizes(ax, self._parts[:, :, own])
+        check_whole("row", row, least=0, most=len(self.values) - 1)
+        raised = int(self._parts[row].sum(axis=0).argmax())
+        return self._plot_row(ax, row, raised if output is None else self.outputs.index(output))
+
+    def to_shap(self) -> Any:
+        """Convert to a `shap.Explanation`, for shap's own plots. This alone needs shap."""
+        try:
+            import shap
+        except ImportError:
+            raise CeptronError("to_shap needs the shap package. Run: pip install shap") from None
+        shape = (len(self.values), *self.values.shape[2:])
+        words = [list(map(self._spelled, row, range(len(row)))) for row in self.data]
+        return shap.Explanation(
+            self.values,
+            base_values=np.broadcast_to(self.base, shape).copy(),
+            data=self.data,
+            display_data=None if self._schema.raw.all_numbers else np.array(words, object),
+            feature_names=list(self.columns),
+            output_names=list(map(str, self.outputs)) if self.values.ndim == 3 else None,
+        )
+
+    @property
+    def _parts(self) -> np.ndarray:
+        return self.values.reshape(*self.data.shape, -1)
+
+    @property
+    def _axis(self) -> Axis | None:
+        return channel_axis(self._schema)
+
+    def _plot_sizes(self, ax: Axes | None, parts: np.ndarray) -> Axes:
+        axis = self._axis
+        if axis is None:
+            return charts.bars(ax, summarised(self._schema, parts), "mean size of its part")
+        curve = np.abs(smoothed(parts[:, axis.columns])).mean(axis=(0, 2))
+        spectra = self.data[:, axis.columns]
+        mean = np.nansum(spectra, axis=0) / np.maximum(np.isfinite(spectra).sum(axis=0), 1)
+        return charts.along_axis(ax, axis.positions, curve, mean, "importance", "mean spectrum")
+
+    def _plot_row(self, ax: Axes | None, row: int, output: int) -> Axes:
+        parts, axis = self._parts[row, :, output], self._axis
+        label = f"part in {self.outputs[output]}"
+        if axis is not None:
+            [curve], spectrum = smoothed(parts[None, axis.columns]), self.data[row, axis.columns]
+            return charts.along_axis(ax, axis.positions, curve, spectrum, label, "its spectrum")
+        order = np.argsort(-np.abs(parts), kind="stable")
+        shown, rest = np.split(order, [SHOWN_PARTS + (len(order) == SHOWN_PARTS + 1)])
+        named = [(self.columns[at], self._value(row, at), parts[at]) for at in shown]
+        if len(rest):
+            named.append((f"{len(rest):,} others", "", parts[rest].sum()))
+        return charts.signed_bars(ax, named, label)
+
+    def _value(self, row: int, column: int) -> str:
+        return "" if self._schema.recordings else self._spelled(self.data[row, column], column)
+
+    def _spelled(self, cell: float, at: int) -> str:
+        return self._schema.raw.columns[at].spell(cell)
+
+
+def explain(model: Subject, X: Tabular, *, background: Tabular = None) -> Explanation:
+    """Split each answer into one part for each column, through the preprocessing and the ensemble.
+
+    A part is what the column's value adds to the answer, as against its values in some background
+    rows. With up to seven columns the parts are exact Shapley values. With more, they come from
+    back-propagating the differences from the background, which is close to that and far quicker.
+    They show what the model uses, and not what causes the target.
+
+    Parameters
+    ----------
+    model : MLPClassifier or MLPRegressor
+        A fitted estimator.
+    X : table of shape (n_rows, n_columns), or a list of recordings
+        The rows to explain. A recording has one part for each sensor.
+    background : like `X`, optional
+        The rows to compare with, such as blanks or controls. Beyond 200, a summary of them is
+        used. The default is the summary of the training rows that the model keeps.
+
+    Returns
+    -------
+    Explanation
+
+    References
+    ----------
+    Lundberg and Lee (2017), "A Unified Approach to Interpreting Model Predictions".
+    Chen, Lundberg and Lee (2022), "Explaining a series of models by propagating Shapley values".
+    """
+    model = model_of(model)
+    with warning_of_notices() as notices:
+        table = _read(model, X, "X", notices)
+        notices += predict.unusual_notices(model, table)
+        given = None if background is None else _read(model, background, "background", notices)
+        explainer = Explainer(model, background_for(model, table, given, notices))
+
+    cells = table.cells(slice(None))
+    logits = table.by_recording(predict.logits(model, table))
+    estimates = predict.from_logits(model.target, model.calibration, logits)
+    classes = model.labels.task == "classification"
+    outputs = np.tile(np.arange(classes, estimates.shape[1]), (len(cells), 1))
+    parts = table.by_recording(explainer.parts(cells, outputs))
+    parts = explainer.summing(parts, estimates, outputs[: len(parts)])
+    if classes:  # the first loses what the others gain
+        parts = np.concatenate([-parts.sum(axis=2, keepdims=True), parts], axis=2)
+    if model.labels.task == "regression" and model.labels.flat:
+        return explanation_of(model, table.by_recording(cells), parts, float(explainer.base[0]))
+    return explanation_of(model, table.by_recording(cells), parts, explainer.base)
+
+
+def explanation_of(
+    model: Model,
+    cells: np.ndarray,
+    parts: np.ndarray,
+    base: float | np.ndarray,
+    outputs: tuple[object, ...] | None = None,
+) -> Explanation:
+    """From the parts of the model's own columns, rows x columns x outputs."""
+    schema, values = model.schema, by_raw_column(model, parts)
+    if schema.recordings:
+        cells = cells[:, :-1].reshape(len(cells), len(PER_SENSOR), -1)[:, PER_SENSOR.index("mean")]
+    return Explanation(
+        values if np.ndim(base) else values[:, :, 0],
+        base,
+        tuple(schema.raw.names),
+        outputs or tuple(model.labels.outputs),
+        np.array(cells, float),
+        schema,
+    )
+
+
+def _read(model: Model, X: Tabular, name: str, notices: list[Notice]) -> Table:
+    table = predict.read_rows(model, X, notices)
+    if not table.n_rows:
+        raise CeptronError(f"{name} has no rows.")
+    return table

@@ -1,0 +1,36 @@
+"""How a result shows itself in a notebook."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+
+from ceptron.plots.canvas import svg
+
+LEFT = 'style="text-align: left"'
+
+
+class Displayed:
+    """Its `repr`, and below that its picture, if it has one."""
+
+    def _repr_html_(self) -> str:
+        text = f'<pre style="white-space: pre-wrap">{escape(repr(self))}</pre>'
+        if not hasattr(self, "plot") or not self._has_picture():
+            return text
+        return f'{text}<div style="max-width: 30rem">{svg(self.plot)}</div>'
+
+    def _has_picture(self) -> bool:
+        return True
+
+
+def html_table(rows: Iterable[Sequence[str]]) -> str:
+    """The first cell of each row is its heading."""
+    lines = (
+        f"<tr><th {LEFT}>{escape(first)}</th>"
+        + "".join(f"<td {LEFT}>{escape(cell)}</td>" for cell in others)
+        + "</tr>"
+        for first, *others in rows
+    )
+    return f"<table>{''.join(lines)}</table>"
+
+
+def html_paragraph(text: str) -> str:
+    return f"<p>{escape(text)}</p>"

@@ -1,0 +1,168 @@
+"""The sections on why the model answers as it does."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from ceptron.base.errors import figure
+from ceptron.data.profile import evenly
+from ceptron.data.recordings.features import FAMILIES, family_columns
+from ceptron.diagnostics.attribution.backgrounds import LEAST_OWN, background_for
+from ceptron.diagnostics.attribution.bands import channel_axis, summarised
+from ceptron.diagnostics.attribution.explainer import Explainer
+from ceptron.diagnostics.evidence import Evidence
+from ceptron.diagnostics.explanation import Explanation, explanation_of
+from ceptron.evaluation.metrics import metric_of
+from ceptron.model.model import Model
+from ceptron.plots import charts
+from ceptron.plots.canvas import svg
+from ceptron.report.section import MOST_TARGETS, Picture, Section, Table
+
+WORK, LEAST_ROWS, MOST_ROWS = 1e10, 24, 300  # behind the importances: about half a second
+EXAMPLES, MOST_RESPONSES, MOST_BANDS = 2, 2, 8
+
+
+def reason_sections(evidence: Evidence) -> Iterator[Section]:
+    model, data = evidence.model, evidence.data
+    if model.reference is None and len(data.rows) < LEAST_OWN:
+        return
+    explainer = Explainer(model, background_for(model, data.table, None, []))
+    yield _importance(evidence, explainer)
+    typical, worst = _examples(evidence)
+    noun = model.schema.row_noun
+    pictures = [_example(evidence, explainer, at) for at in typical]
+    text = (
+        f"An answer starts from the mean answer for ordinary {noun}s, and each input raises it "
+        "(blue) or lowers it (orange)."
+    )
+    yield Section(f"Typical {noun}s, explained", text, pictures)
+    if len(worst):
+        yield _misses(evidence, explainer, worst)
+
+
+def _explained(
+    evidence: Evidence, explainer: Explainer, at: np.ndarray, outputs: np.ndarray
+) -> np.ndarray:
+    """`at` are positions among the given rows."""
+    parts = explainer.parts(evidence.data.table.cells(evidence.data.rows[at]), outputs)
+    return explainer.summing(parts, evidence.given_estimates[at], outputs)
+
+
+def _importance(evidence: Evidence, explainer: Explainer) -> Section:
+    model, data, labels = evidence.model, evidence.data, evidence.model.labels
+    n_shown = 1 if labels.task == "classification" else min(len(labels.names), MOST_TARGETS)
+    n_rows = int(np.clip(WORK / explainer.row_work / n_shown, LEAST_ROWS, MOST_ROWS))
+    at = evenly(np.arange(len(data.rows)), n_rows)
+    if labels.task != "classification":
+        names, outputs = labels.names[:n_shown], np.tile(np.arange(n_shown), (len(at), 1))
+    elif len(labels.classes) == 2:
+        names, outputs = (f"the probability of {labels.classes[1]!r}",), np.ones((len(at), 1), int)
+    else:
+        names = ("the probability of the predicted class",)
+        outputs = evidence.given_estimates[at].argmax(axis=1, keepdims=True)
+    parts, cells = _explained(evidence, explainer, at, outputs), data.table.cells(data.rows[at])
+    explanation = explanation_of(model, cells, parts, np.zeros(n_shown), names)
+
+    pictures = [
+        Picture(svg(partial(explanation.plot, output=name)), f"For {name}." if names[1:] else "")
+        for name in names
+        if len(explanation.columns) > 1
+    ]
+    inputs = "sensor" if model.schema.recordings else "column"
+    text = (
+        f"How far each {inputs} moves {'each target' if names[1:] else names[0]} on average, over "
+        f"{len(at):,} {model.schema.row_noun}s. Inputs that say the same thing share the credit. "
+        "This is what the model uses, and not what causes the target."
+    )
+    tables = []
+    if model.schema.recordings:
+        pictures.append(_families(model, parts))
+    elif channel_axis(model.schema):
+        text += " Neighbouring channels are taken together."
+        sizes = list(summarised(model.schema, parts[:, :, :1]).items())[:MOST_BANDS]
+        rows = [[name, figure(size)] for name, size in sizes]
+        tables = [Table([["Band or column", f"Mean part in {names[0]}"], *rows])]
+    elif np.ptp(outputs[:, 0]) == 0:
+        pictures += _responses(model, explanation)
+    return Section("The inputs that matter", text, pictures, tables)
+
+
+def _families(model: Model, parts: np.ndarray) -> Picture:
+    n_sensors = len(model.schema.raw.columns)
+    sizes = {
+        name: float(np.abs(parts[:, family_columns([name], n_sensors), 0].sum(axis=1)).mean())
+        for name in FAMILIES
+    }
+    ranked = dict(sorted(sizes.items(), key=lambda entry: -entry[1]))
+    draw = partial(charts.bars, values=ranked, xlabel="mean size of its part")
+    return Picture(svg(draw), "The same by the kind of feature, over all the sensors.")
+
+
+def _responses(model: Model, explanation: Explanation) -> list[Picture]:
+    """How the part of each leading number depends on its value."""
+    parts, pictures = explanation.values[:, :, 0], []
+    sizes = np.abs(parts).mean(axis=0)
+    for at in np.argsort(-sizes, kind="stable"):
+        column, values = model.schema.columns[at], explanation.data[:, at]
+        if column.kind == "number" and sizes[at] > 0 and len(np.unique(values)) > 2:
+            draw = partial(charts.dependence, values=values, parts=parts[:, at], name=column.name)
+            pictures.append(
+                Picture(svg(draw), f"Its part in {explanation.outputs[0]}, row by row.")
+            )
+        if len(pictures) == MOST_RESPONSES:
+            break
+    return pictures
+
+
+def _examples(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
+    """Positions among the given rows: of some with an ordinary miss, and of the worst."""
+    estimates, y = evidence.given_estimates, evidence.data.y
+    metric = metric_of(evidence.model.target)
+    losses = metric.row_losses(estimates, y)
+    order = np.argsort(losses, kind="stable")
+    worst = order[::-1][:EXAMPLES]
+    worst = worst[metric.row_errors(estimates[worst], y[worst]) > 0]
+    ordinary = order[len(order) // 4 : len(order) * 3 // 4 + 1]
+    if evidence.model.labels.task == "classification":  # one each of the commonest answers
+        answers = estimates[ordinary].argmax(axis=1)
+        commonest = np.argsort(-np.bincount(answers), kind="stable")[:EXAMPLES]
+        sets = [ordinary[answers == k] for k in commonest]
+    else:  # a low one and a high one
+        sets = np.array_split(ordinary[np.argsort(estimates[ordinary, 0])], EXAMPLES)
+    return np.array([own[len(own) // 2] for own in sets if len(own)]), worst
+
+
+def _misses(evidence: Evidence, explainer: Explainer, worst: np.ndarray) -> Section:
+    text = "What led the model astray. An odd input here may be a faulty measurement."
+    if evidence.seen:
+        text += " The model has fitted these rows, so it misses new ones by more."
+    pictures = [_example(evidence, explainer, at, worst=True) for at in worst]
+    return Section("The worst misses, explained", text, pictures)
+
+
+def _example(evidence: Evidence, explainer: Explainer, at: int, worst: bool = False) -> Picture:
+    model, data, labels = evidence.model, evidence.data, evidence.model.labels
+    estimates, truth, row = evidence.given_estimates[at], data.y[at], data.rows[at]
+    if labels.task == "classification":
+        output = int(estimates.argmax())
+        answer = f"{estimates[output]:.0%} for {labels.classes[output]!r}"
+        fact = repr(labels.classes[int(truth)]) if truth >= 0 else "an unknown class"
+        start = f"{explainer.base[output]:.0%}"
+    else:
+        output = int(np.nanargmax(np.abs(estimates - truth) if worst else 0 * truth))
+        spell = figure if labels.task == "regression" else "{:.0%}".format
+        answer = f"{spell(estimates[output])} for {labels.names[output]!r}"
+        fact = (
+            figure(truth[output])
+            if labels.task == "regression"
+            else ("absent", "present")[int(truth[output])]
+        )
+        start = spell(explainer.base[output])
+    parts = _explained(evidence, explainer, np.array([at]), np.array([[output]]))
+    name = labels.outputs[output]
+    explanation = explanation_of(model, data.table.cells(np.array([row])), parts, 0.0, (name,))
+    caption = (
+        f"For {data.spell_row(row)}, it goes from {start} to {answer}. The reference is {fact}."
+    )
+    return Picture(svg(partial(explanation.plot, row=0), height=2.8), caption)

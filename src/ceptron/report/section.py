@@ -1,0 +1,28 @@
+"""One part of the report: pictures and tables, with the sentences that say how to read them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+MOST_LISTED = 10  # rows of a table
+MOST_TARGETS = 4  # that get a picture
+
+
+class Picture(NamedTuple):
+    svg: str
+    caption: str = ""
+
+
+class Table(NamedTuple):
+    rows: Sequence[Sequence[str]]  # the first is the header
+    figures: bool = True  # whether the columns after the first hold figures, and not sentences
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str
+    pictures: Sequence[Picture] = ()
+    tables: Sequence[Table] = ()
+    terms: Sequence[str] = ()  # to define below it, as keys of `merit.DEFINITIONS`
+    folded: bool = False  # few readers need it
