@@ -353,6 +353,18 @@ CASES = [
         "--class-weight balanced",
     ),
     Case(
+        "Add hidden units or epochs",
+        table(n=300, y=lambda _, c: c["a"] * c["b"]),
+        "train t.csv --out m --solver lbfgs --hidden 16 --seed 0 --alpha 1000 --report m.html",
+        "--alpha 1000 -> --alpha 0.01",
+    ),
+    Case(
+        "Failing that, raise",
+        table(y=lambda rows, c: c["y"] + np.sin(rows**2)),
+        "train t.csv --out m --solver lbfgs --hidden 12 --seed 0 --report m.html",
+        "--alpha 3",
+    ),
+    Case(
         "Label a few of these rows",
         {
             "t.csv": table(n=200),
@@ -430,6 +442,7 @@ CASES = [
     Case(
         "applies to classes", table(), "evaluate m t.csv --per-class", "--per-class -> ", ENSEMBLE
     ),
+    Case("has no classes", table(), "explain m t.csv --all-classes", "--all-classes -> ", TRAIN),
     Case(
         "train on the range that both share",
         {"t.csv": spectra(), "new.csv": spectra(AXIS[30:])},
@@ -484,8 +497,14 @@ NO_ADVICE = (
     "--header, --no-header",
 )
 
-# These need a stream or a compiler, so test_watch.py and test_chips.py follow them.
-ELSEWHERE = ("For a stream that never ends", "Send those in each line", "tables must lie in")
+# These need a stream, a compiler or a model from Python, so the tests of watching, of chips and of
+# explaining follow them.
+ELSEWHERE = (
+    "For a stream that never ends",
+    "Send those in each line",
+    "tables must lie in",
+    "no summary of its training rows",
+)
 
 
 def write(files):

@@ -264,3 +264,16 @@ def test_the_command_writes_what_python_gives(run, mixed):
     values = np.array([every["parts"][name] for name in names]).reshape(len(names), 9, 2)
     assert_allclose(values.transpose(1, 0, 2), found.values, atol=1e-6)
     assert every["importances"] == pytest.approx(found.importances, abs=1e-6)
+
+
+def test_the_command_asks_for_a_background_where_the_model_has_none(run, rng):
+    table = pl.DataFrame(rng.normal(size=(60, 3)), list("abc"))
+    MLPRegressor((4,), solver="adam").partial_fit(table, table["a"]).save("m")
+    table.write_csv("all.csv")
+    table[:2].write_csv("two.csv")
+    assert "--background" in run("explain m two.csv", fails=True)
+    assert "compared with one another" in run("explain m all.csv").stderr
+    assert (
+        "--background" not in run("explain m two.csv --background all.csv --out parts.csv").stderr
+    )
+    assert len(pl.read_csv("parts.csv")) == 2

@@ -1,14 +1,19 @@
 """The page, read as a browser reads it."""
 
+import hashlib
+import re
 from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
+from simulated import amounts, framed, measure, share
 from sklearn.metrics import confusion_matrix, multilabel_confusion_matrix
 
 from ceptron import load
+from ceptron.evaluation.merit import DEFINITIONS
+from ceptron.report.wording import plain_notice
 
 
 class Page(HTMLParser):
@@ -29,9 +34,13 @@ class Page(HTMLParser):
         ]
 
     def handle_data(self, data):
-        self.text += data
+        if self.lasttag != "style":
+            self.text += data
         if data.strip() and self.lasttag == "td":
             self.rows[-1].append(data)
+
+    def between(self, start, end):
+        return self.text.partition(start)[2].partition(end)[0]
 
 
 def test_users_text_stays_text_and_the_page_is_offline(run, blobs):
@@ -87,3 +96,104 @@ def test_the_tables_count_as_scikit_learn_does(run, rng, targets):
         ]
     rows = Page("r.html").rows
     assert rows[rows.index(expected[0]) :][: len(expected)] == expected
+
+
+# Python's names, and the words that only the source uses.
+PRIVATE = re.compile(
+    r"\b[a-z]+_[a-z_]+\b|\w\(\)|\w=\w|\b(MLP\w+|None|True|False|nan|inf|Python|"
+    r"probe|dummy|finals?|members?|conformal|out of fold|logits?)\b"
+)
+
+
+def write_table(rng):
+    X = rng.normal(size=(200, 4))
+    frame = pl.DataFrame(X, list("abcd")).with_columns(y=np.exp(2 * X[:, 0]) + X[:, 1] ** 2)
+    frame.with_columns(c=pl.when(pl.int_range(200) != 7).then("c").otherwise(900)).write_csv("t")
+
+
+def write_classes(rng):
+    X = rng.normal(size=(200, 4))
+    y = np.where(X[:, 0] + rng.normal(0, 0.5, 200) > 1.3, "rare", "usual")
+    pl.DataFrame(X, list("abcd")).with_columns(y=y).write_csv("t")
+
+
+def write_spectra(rng):
+    held = amounts(60, rng)
+    names, fat = pl.Series("sample", [f"flour {n}" for n in range(60)]), share(held)
+    spectra = measure(held, rng)
+    spectra[41, 20:30] += spectra.std()
+    fat[12] += 3 * fat.std()
+    framed(spectra).insert_column(0, names).with_columns(fat=fat).write_csv("t")
+
+
+def write_recordings(rng):
+    row = np.arange(900)
+    rises = row // 30 % 2
+    a, b = rng.normal(0, 3, (2, 900)) + np.outer([1, 0.5], (row % 30) * (2 * rises - 1))
+    y = np.where(rises, "up", "down")
+    pl.DataFrame({"run": row // 30, "a": a, "b": b, "y": y}).write_csv("t")
+
+
+@pytest.mark.parametrize(
+    ("write", "flags"),
+    [
+        (write_table, "--effort fast"),
+        (write_table, "--solver adam --max-iter 5 --preprocessing standard"),
+        (write_classes, "--effort fast --class-weight balanced"),
+        (write_classes, "--solver lbfgs --hidden 3"),
+        (write_spectra, "--effort fast"),
+        (write_recordings, "--effort fast --recording run"),
+    ],
+)
+def test_the_page_has_no_python_name_or_private_word(run, rng, write, flags):
+    write(rng)
+    run(f"train t --out m --seed 0 --report r.html {flags}")
+    page = Page("r.html")
+    assert "How to repeat this" in page.text
+    assert [match[0] for match in PRIVATE.finditer(page.text)] == []
+
+
+def test_a_calibration_has_its_figures_their_definitions_and_its_suspects_by_name(run, rng):
+    write_spectra(rng)
+    run("train t --out m --seed 4 --report own.html")
+    own = Page("own.html")
+    assert {"RMSEC", "RMSECV", "bias", "SEP", "slope", "intercept", "R²", "RPD"} <= {
+        row[0] for row in own.rows if row
+    }
+    assert all(DEFINITIONS[name] in own.text for name in ("RMSEC", "RMSEP", "RPD", "T2", "Q"))
+    assert "flour 41" in own.between("Outliers", "The limits")
+    assert "flour 12" in own.between("worth a second look", "The inputs that matter")
+    assert hashlib.sha256(Path("t").read_bytes()).hexdigest() in own.text
+    assert ["4"] in own.rows
+
+    held = amounts(25, rng)
+    new = framed(measure(held, rng)).with_columns(fat=share(held))
+    new.write_csv("new.csv")
+    run("report m new.csv --out new.html")
+    rmsep = np.sqrt(np.mean((load("m").predict(new) - share(held)) ** 2))
+    [shown] = [row[1] for row in Page("new.html").rows if row[:1] == ["RMSEP"]]
+    assert float(shown) == pytest.approx(rmsep, rel=0.01)
+
+
+def test_a_section_with_nothing_to_say_is_left_out(run, rng):
+    y = np.arange(90) % 2
+    frame = pl.DataFrame(rng.normal(size=(90, 3)) + 30 * y[:, None])
+    frame.with_columns(y=np.where(y, "on", "off")).write_csv("t.csv")
+    run("train t.csv --out m --solver lbfgs --hidden 20 --seed 0 --report r.html")
+    text = Page("r.html").text
+    for words in ("Points below the diagonal", "Capacity", "The worst misses", "Drift"):
+        assert words not in text
+    assert text.index("More detail") < text.index("The hidden layer")
+
+
+@pytest.mark.parametrize(
+    ("notice", "plain"),
+    [
+        ("Name it with --group (in Python, fit(groups=)).", "Name it with --group."),
+        ("Use keep_suspects=True or --keep-suspects to train.", "Use --keep-suspects to train."),
+        ("Raise max_iter.", "Raise --max-iter."),
+        ("The column 'max_iter' is constant.", "The column 'max_iter' is constant."),
+    ],
+)
+def test_a_notice_loses_its_python_and_keeps_the_users_text(notice, plain):
+    assert plain_notice(notice) == plain
