@@ -28,6 +28,8 @@ plugins:
           paths: [src]
           options:
             docstring_style: numpy
+            docstring_options:
+              warn_unknown_params: false  # it misses inherited constructors, and a test checks them
             docstring_section_style: list
             filters: ["!^_"]
             inherited_members: true

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from ceptron.base.errors import CeptronError, Notice, figure
+from ceptron.base.errors import CeptronError, Notice
 from ceptron.cli.output import about, aligned
 from ceptron.cli.predicting import Predictor, inputs_of
 from ceptron.cli.recordings import answered
 from ceptron.cli.roles import naming_column
 from ceptron.data.table import Table
 from ceptron.diagnostics.attribution.backgrounds import background_for
-from ceptron.diagnostics.attribution.bands import summarised
+from ceptron.diagnostics.attribution.bands import leading, summarised
 from ceptron.diagnostics.attribution.explainer import Explainer, by_raw_column
 from ceptron.io.read import Reading
 from ceptron.io.recordings import split
@@ -66,8 +66,8 @@ class PartsTable(Predictor):
         return {names[at]: float(means[at]) for at in np.argsort(-means, kind="stable")}
 
     def leading(self) -> list[str]:
-        sizes = sorted(self._summary.items(), key=lambda entry: -entry[1])[:MOST_LISTED]
-        rows = [(name, figure(size / self.n_rows)) for name, size in sizes]
+        sizes = {name: size / self.n_rows for name, size in self._summary.items()}
+        rows = leading(self.model.schema, sizes, MOST_LISTED)
         return ["The largest parts, on average:", *aligned(rows)]
 
     def _places(self, piece: Reading, table: Table) -> pl.DataFrame:

@@ -6,14 +6,20 @@ from typing import Any
 import numpy as np
 
 from ceptron.base.checks import check_whole
-from ceptron.base.errors import CeptronError, Notice, count, figure, listing, warning_of_notices
+from ceptron.base.errors import CeptronError, Notice, count, listing, warning_of_notices
 from ceptron.data.axis import Axis
 from ceptron.data.recordings.features import PER_SENSOR
 from ceptron.data.schema import Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.table import Table
 from ceptron.diagnostics.attribution.backgrounds import background_for
-from ceptron.diagnostics.attribution.bands import channel_axis, smoothed, summarised
+from ceptron.diagnostics.attribution.bands import (
+    channel_axis,
+    importance_curve,
+    leading,
+    smoothed,
+    summarised,
+)
 from ceptron.diagnostics.attribution.explainer import Explainer, by_raw_column
 from ceptron.diagnostics.subjects import Subject, model_of
 from ceptron.model import predict
@@ -58,11 +64,11 @@ class Explanation(Displayed):
         return {self.columns[at]: float(sizes[at]) for at in np.argsort(-sizes, kind="stable")}
 
     def __repr__(self) -> str:
-        sizes = list(summarised(self._schema, self._parts).items())[:SHOWN_COLUMNS]
+        sizes = leading(self._schema, summarised(self._schema, self._parts), SHOWN_COLUMNS)
         width = max(len(name) for name, _ in sizes)
         noun = "recording" if self._schema.recordings else "row"
         head = f"The mean size of each part, in {count(len(self.values), noun)}:"
-        return "\n".join([head, *(f"  {name:<{width}}  {figure(size)}" for name, size in sizes)])
+        return "\n".join([head, *(f"  {name:<{width}}  {size}" for name, size in sizes)])
 
     def plot(self, ax: Axes | None = None, row: int | None = None, output: object = None) -> Axes:
         """Draw the importances, or the parts of one row. A spectrum's lie along its axis.
@@ -118,7 +124,7 @@ class Explanation(Displayed):
         axis = self._axis
         if axis is None:
             return charts.bars(ax, summarised(self._schema, parts), "mean size of its part")
-        curve = np.abs(smoothed(parts[:, axis.columns])).mean(axis=(0, 2))
+        curve = importance_curve(axis, parts)
         spectra = self.data[:, axis.columns]
         mean = np.nansum(spectra, axis=0) / np.maximum(np.isfinite(spectra).sum(axis=0), 1)
         return charts.along_axis(ax, axis.positions, curve, mean, "importance", "mean spectrum")

@@ -49,7 +49,7 @@ def _which_rows(evidence: Evidence) -> str:
 def _calibration_figures(evidence: Evidence, dossier: Dossier) -> Section:
     score, sentences = evidence.model.record.score, []
     if score:
-        sentences.append(f"The validation in training was this: {plain_method(score.method)}.")
+        sentences.append(f"How it was validated: {plain_method(score.method)}.")
     if evidence.seen:
         sentences.append("For an RMSEP, make the report on samples that took no part in training.")
     if evidence.model.target.statistic:

@@ -9,7 +9,7 @@ from ceptron.base.errors import figure
 from ceptron.data.profile import evenly
 from ceptron.data.recordings.features import FAMILIES, family_columns
 from ceptron.diagnostics.attribution.backgrounds import LEAST_OWN, background_for
-from ceptron.diagnostics.attribution.bands import channel_axis, summarised
+from ceptron.diagnostics.attribution.bands import channel_axis, leading, summarised
 from ceptron.diagnostics.attribution.explainer import Explainer
 from ceptron.diagnostics.evidence import Evidence
 from ceptron.diagnostics.explanation import Explanation, explanation_of
@@ -79,10 +79,12 @@ def _importance(evidence: Evidence, explainer: Explainer) -> Section:
     if model.schema.recordings:
         pictures.append(_families(model, parts))
     elif channel_axis(model.schema):
-        text += " Neighbouring channels are taken together."
-        sizes = list(summarised(model.schema, parts[:, :, :1]).items())[:MOST_BANDS]
-        rows = [[name, figure(size)] for name, size in sizes]
-        tables = [Table([["Band or column", f"Mean part in {names[0]}"], *rows])]
+        text += (
+            " Neighbouring channels are taken together. Bands largely offset one another, so "
+            "compare them with each other and not with the target."
+        )
+        rows = leading(model.schema, summarised(model.schema, parts[:, :, :1]), MOST_BANDS)
+        tables = [Table([["Band or column", f"Share in {names[0]}"], *rows])]
     elif np.ptp(outputs[:, 0]) == 0:
         pictures += _responses(model, explanation)
     return Section("The inputs that matter", text, pictures, tables)
@@ -121,7 +123,9 @@ def _examples(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
     metric = metric_of(evidence.model.target)
     losses = metric.row_losses(estimates, y)
     order = np.argsort(losses, kind="stable")
-    worst = order[::-1][:EXAMPLES]
+    worst = order[::-1][: 10 * EXAMPLES]
+    _, firsts = np.unique(estimates[worst], axis=0, return_index=True)  # copies have one picture
+    worst = worst[np.sort(firsts)[:EXAMPLES]]
     worst = worst[metric.row_errors(estimates[worst], y[worst]) > 0]
     ordinary = order[len(order) // 4 : len(order) * 3 // 4 + 1]
     if evidence.model.labels.task == "classification":  # one each of the commonest answers

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ceptron.base.errors import figure
 from ceptron.data.axis import LEAST_CHANNELS, Axis
 from ceptron.data.schema import Schema
 
@@ -25,17 +26,29 @@ def smoothed(parts: np.ndarray) -> np.ndarray:
     return gaussian_filter1d(parts, parts.shape[1] / BANDS / 4, axis=1)
 
 
-def summarised(schema: Schema, parts: np.ndarray) -> dict[str, float]:
-    """The mean size of each column's part, or of each band's, the greatest first.
+def importance_curve(axis: Axis, parts: np.ndarray) -> np.ndarray:
+    """`parts` are rows x columns x outputs."""
+    return np.abs(smoothed(parts[:, axis.columns])).mean(axis=(0, 2))
 
-    `parts` are rows x columns x outputs.
-    """
+
+def summarised(schema: Schema, parts: np.ndarray) -> dict[str, float]:
+    """The mean size of each column's part, or a band's area under the curve, the greatest first."""
     names, axis = schema.raw.names, channel_axis(schema)
     sizes = dict(zip(names, np.abs(parts).mean(axis=(0, 2)).tolist(), strict=True))
     if axis is not None:
         for at in [*axis.columns, *schema.cropped]:
             del sizes[names[at]]
-        for band in np.array_split(axis.columns, min(BANDS, len(axis) // 2)):
-            size = np.abs(parts[:, band].sum(axis=1)).mean()
-            sizes[f"{names[band[0]]} to {names[band[-1]]}"] = float(size)
+        curve = importance_curve(axis, parts)
+        for band in np.array_split(np.arange(len(axis)), min(BANDS, len(axis) // 2)):
+            first, last = axis.columns[band[[0, -1]]]
+            sizes[f"{names[first]} to {names[last]}"] = float(curve[band].sum())
     return dict(sorted(sizes.items(), key=lambda entry: -entry[1]))
+
+
+def leading(schema: Schema, sizes: dict[str, float], most: int) -> list[tuple[str, str]]:
+    """The greatest, spelled. Channels offset one another, so a spectrum's are shares of the sum."""
+    ranked = sorted(sizes.items(), key=lambda entry: -entry[1])[:most]
+    if channel_axis(schema) is None:
+        return [(name, figure(size)) for name, size in ranked]
+    total = sum(sizes.values()) or 1
+    return [(name, f"{size / total:.1%}") for name, size in ranked]
