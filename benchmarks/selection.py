@@ -1,11 +1,9 @@
-"""Selection and the report, timed.
+"""Choosing a size, timed beside scikit-learn's search.
 
 Takes the folder of public tables as its argument.
 """
 
-import subprocess
 import sys
-import tempfile
 import warnings
 from collections.abc import Iterator
 from functools import partial
@@ -56,21 +54,6 @@ def timings() -> Iterator[list[str]]:
         "`GridSearchCV`",
         seconds,
     )
-
-    with tempfile.TemporaryDirectory() as scratch:
-        adult, command = (
-            FOLDER.resolve() / "adult.csv.gz",
-            partial(subprocess.run, cwd=scratch, check=True, capture_output=True),
-        )
-        train = partial(command, [sys.executable, "-m", "ceptron", "train", adult, "--out", "m"])
-        report = partial(
-            command, [sys.executable, "-m", "ceptron", "report", "m", adult, "--out", "r.html"]
-        )
-        yield _row(
-            "`ceptron report` on `adult`, all cores",
-            "`ceptron train`",
-            race({"peer": train, "ours": report}, 1)[0],
-        )
 
 
 def _row(job: str, yardstick: str, seconds: dict[str, float]) -> list[str]:
