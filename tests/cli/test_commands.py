@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import ceptron
-from ceptron.cli import progress
+from ceptron.training import progress
 
 QUICK = "--solver adam --hidden 8 --learning-rate 0.03 --max-iter 30 --seed 0"
 
@@ -68,7 +68,8 @@ def test_the_score_comes_from_rows_that_were_not_fitted(run, rng):
 
 def test_long_work_shows_progress(run, mixed, monkeypatch):
     mixed.write_csv("t.csv")
-    monkeypatch.setattr(progress, "LOG_SECONDS", 0)
+    monkeypatch.setattr(progress._Log, "quiet", 0)
+    monkeypatch.setattr(progress._Log, "interval", 0)
     assert "Training: 100%" in run(f"train t.csv --out m {QUICK}").stderr
 
 
