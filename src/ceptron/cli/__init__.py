@@ -14,6 +14,7 @@ from ceptron import __version__
 from ceptron.base.errors import CeptronError, CeptronWarning
 from ceptron.cli import (
     adapt,
+    app,
     demo,
     evaluate,
     explain,
@@ -74,6 +75,7 @@ def main() -> None:
 
 for _command in (
     demo.demo,
+    app.app,
     inspect.inspect,
     train.train,
     predict.predict,

@@ -62,9 +62,7 @@ class ColumnSummary(NamedTuple):
 
 def table_contents(file: str, reading: Reading) -> Outcome:
     frame, decisions = reading.frame, reading.log.decisions
-    columns = list(map(_column, frame))
-    runs = _runs([one.name if one.kind == "number" else "" for one in columns])
-    listed = [_line(columns, run) for run in runs]
+    columns = list(map(column_summary, frame))
     lines = [
         f"{file}: {count(frame.height, 'row')}, {count(frame.width, 'column')}",
         *aligned(
@@ -74,7 +72,7 @@ def table_contents(file: str, reading: Reading) -> Outcome:
             ]
         ),
         "Columns (--categorical and --numeric override their kinds):",
-        *aligned([("#", "name", "kind", "blanks", "values"), *listed]),
+        *aligned([("#", "name", "kind", "blanks", "values"), *column_lines(columns)]),
     ]
     fields = [dict(zip(one._fields[:4], one, strict=False)) for one in columns]
     decided = {
@@ -85,6 +83,12 @@ def table_contents(file: str, reading: Reading) -> Outcome:
         {"rows": frame.height, "columns": fields, "decisions": decided},
         lines,
     )
+
+
+def column_lines(columns: list[ColumnSummary]) -> list[tuple[str, ...]]:
+    """Each has the number, the name, the kind, the blanks and the values."""
+    runs = _runs([one.name if one.kind == "number" else "" for one in columns])
+    return [_line(columns, run) for run in runs]
 
 
 def _runs(names: list[str]) -> list[range]:
@@ -115,7 +119,7 @@ def _line(columns: list[ColumnSummary], run: range) -> tuple[str, ...]:
     return f"{run.start + 1}-{run.stop}", _name(columns, run), first.kind, f"{blanks:,}", values
 
 
-def _column(values: pl.Series) -> ColumnSummary:
+def column_summary(values: pl.Series) -> ColumnSummary:
     notices: list[Notice] = []
     try:
         table = learn_table(values.to_frame(), notices)

@@ -21,16 +21,23 @@ LARGE_BYTES = 200_000_000  # of text
 def training_rows(
     files: Sequence[str], options: ReadOptions, wanted: RoleFlags, window: int | None
 ) -> tuple[RawRows, bool, Reading]:
-    """The arguments of `fit`, and whether the targets are classes. The files are read whole."""
+    """The files are read whole."""
     reading = read_file(
         files, options, check=wanted.resolved, of_recordings=True if window else None
     )
     show_notices(reading.log.notices)
     with about(name_of(files)):
-        if reading.log.of_recordings:
-            return *training_recordings(reading, wanted, window, name_of(files)), reading
-        roles = assign_roles(reading, wanted)
-    return roles.rows(reading.frame), roles.classify, reading
+        return *fit_arguments(reading, wanted, window, name_of(files)), reading
+
+
+def fit_arguments(
+    reading: Reading, wanted: RoleFlags, window: int | None, file: str
+) -> tuple[RawRows, bool]:
+    """The arguments of `fit`, and whether the targets are classes."""
+    if reading.log.of_recordings:
+        return training_recordings(reading, wanted, window, file)
+    roles = assign_roles(reading, wanted)
+    return roles.rows(reading.frame), roles.classify
 
 
 def training_data(

@@ -5,11 +5,14 @@ import math
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import NamedTuple
 
 import click
 
 from ceptron.base.errors import CeptronError, Notice
+
+_COLLECTED: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 
 
 class Outcome(NamedTuple):
@@ -20,7 +23,20 @@ class Outcome(NamedTuple):
 
 
 def note(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)  # click.echo would write across a live display
+    if (notes := _COLLECTED.get()) is not None:
+        notes.append(text)
+    else:
+        print(text, file=sys.stderr, flush=True)  # click.echo would write across a live display
+
+
+@contextmanager
+def collected_notes() -> Iterator[list[str]]:
+    """This thread's notes go to the list, for a page to show."""
+    token = _COLLECTED.set(notes := list[str]())
+    try:
+        yield notes
+    finally:
+        _COLLECTED.reset(token)
 
 
 def show_notices(notices: Iterable[Notice]) -> None:

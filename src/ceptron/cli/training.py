@@ -1,5 +1,7 @@
 """A fit as the commands make it: with a score, a progress bar and its notices."""
 
+import click
+
 from ceptron.cli.output import show_notices
 from ceptron.data.dataset import Dataset
 from ceptron.model.model import Model
@@ -13,7 +15,8 @@ from ceptron.training.settings import Settings
 def train_with_progress(
     data: Dataset, settings: Settings, checkpoint: Checkpoint | None = None
 ) -> Model:
-    with ProgressBar("Training") as bar:
+    given = click.get_current_context().find_object(ProgressBar)  # the app brings its own
+    with given or ProgressBar("Training") as bar:
         model = fit_model(
             data, settings, callbacks=Callbacks(bar, checkpoint=checkpoint), scored=True
         )

@@ -197,6 +197,16 @@ def explain(model: Subject, X: Tabular, *, background: Tabular = None) -> Explan
     return explanation_of(model, table.by_recording(cells), parts, explainer.base)
 
 
+def explain_row(
+    explainer: Explainer, cells: np.ndarray, estimates: np.ndarray, output: int
+) -> Explanation:
+    """Of one output. `cells` and the model's `estimates` have a single row."""
+    model, outputs = explainer.model, np.array([[output]])
+    parts = explainer.summing(explainer.parts(cells, outputs), estimates, outputs)
+    base, name = float(explainer.base[output]), model.labels.outputs[output]
+    return explanation_of(model, cells, parts, base, (name,))
+
+
 def explanation_of(
     model: Model,
     cells: np.ndarray,

@@ -61,6 +61,19 @@ def spectra(ax: Axes, sets: Mapping[str, tuple[np.ndarray, ArrayLike]]) -> None:
     for colour, (name, (axis, rows)) in zip(cycle(COLOURS), sets.items()):
         first, *_ = ax.plot(axis, np.asarray(rows).T, color=colour, linewidth=0.7, alpha=0.8)
         first.set_label(_entry(name))
+    if len(sets) > 1:
+        ax.legend()
+
+
+@chart
+def learning(ax: Axes, sets: Mapping[str, Sequence[np.ndarray]]) -> None:
+    """Each set has one colour, and a loss by epoch for each network."""
+    for colour, (name, curves) in zip(cycle(COLOURS), sets.items()):
+        for at, curve in enumerate(curves):
+            epochs, label = np.arange(len(curve)) + 1, "" if at else name
+            ax.plot(epochs, curve, color=colour, linewidth=1, alpha=0.6, label=label)
+    ax.locator_params("x", integer=True)
+    ax.set(xlabel="pass over the rows", ylabel="loss")
     ax.legend()
 
 

@@ -45,7 +45,7 @@ def write_report(model: Model, data: Dataset, path: PathLike, checksums: dict[st
     templates.filters["plain"] = plain_notice
     page = templates.get_template("page.html").render(
         target=listing(model.labels.names),
-        summary=[_size(model), *decision_lines(model)],
+        summary=summary_of(model),
         findings=verdict.findings,
         score=verdict.score,
         score_rows=_score_rows(evidence),
@@ -62,11 +62,11 @@ def write_report(model: Model, data: Dataset, path: PathLike, checksums: dict[st
     return verdict
 
 
-def _size(model: Model) -> str:
+def summary_of(model: Model) -> str:
     schema, n_rows = model.schema, model.record.n_rows
     rows = count(n_rows, schema.row_noun) if n_rows else "an unknown number of rows"
     inputs = count(len(schema.raw.columns), "sensor" if schema.recordings else "column")
-    return f"Trained on {rows} of {inputs}."
+    return " ".join([f"Trained on {rows} of {inputs}.", *decision_lines(model)])
 
 
 def _sections(evidence: Evidence) -> Iterator[Section]:

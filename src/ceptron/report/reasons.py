@@ -12,7 +12,7 @@ from ceptron.diagnostics.attribution.backgrounds import LEAST_OWN, background_fo
 from ceptron.diagnostics.attribution.bands import channel_axis, leading, summarised
 from ceptron.diagnostics.attribution.explainer import Explainer
 from ceptron.diagnostics.evidence import Evidence
-from ceptron.diagnostics.explanation import Explanation, explanation_of
+from ceptron.diagnostics.explanation import Explanation, explain_row, explanation_of
 from ceptron.evaluation.metrics import metric_of
 from ceptron.model.model import Model
 from ceptron.plots import charts
@@ -41,14 +41,6 @@ def reason_sections(evidence: Evidence) -> Iterator[Section]:
         yield _misses(evidence, explainer, worst)
 
 
-def _explained(
-    evidence: Evidence, explainer: Explainer, at: np.ndarray, outputs: np.ndarray
-) -> np.ndarray:
-    """`at` are positions among the given rows."""
-    parts = explainer.parts(evidence.data.table.cells(evidence.data.rows[at]), outputs)
-    return explainer.summing(parts, evidence.given_estimates[at], outputs)
-
-
 def _importance(evidence: Evidence, explainer: Explainer) -> Section:
     model, data, labels = evidence.model, evidence.data, evidence.model.labels
     n_shown = 1 if labels.task == "classification" else min(len(labels.names), MOST_TARGETS)
@@ -61,7 +53,10 @@ def _importance(evidence: Evidence, explainer: Explainer) -> Section:
     else:
         names = ("the probability of the predicted class",)
         outputs = evidence.given_estimates[at].argmax(axis=1, keepdims=True)
-    parts, cells = _explained(evidence, explainer, at, outputs), data.table.cells(data.rows[at])
+    cells = data.table.cells(data.rows[at])
+    parts = explainer.summing(
+        explainer.parts(cells, outputs), evidence.given_estimates[at], outputs
+    )
     explanation = explanation_of(model, cells, parts, np.zeros(n_shown), names)
 
     pictures = [
@@ -146,7 +141,7 @@ def _misses(evidence: Evidence, explainer: Explainer, worst: np.ndarray) -> Sect
 
 
 def _example(evidence: Evidence, explainer: Explainer, at: int, worst: bool = False) -> Picture:
-    model, data, labels = evidence.model, evidence.data, evidence.model.labels
+    data, labels = evidence.data, evidence.model.labels
     estimates, truth, row = evidence.given_estimates[at], data.y[at], data.rows[at]
     if labels.task == "classification":
         output = int(estimates.argmax())
@@ -163,9 +158,7 @@ def _example(evidence: Evidence, explainer: Explainer, at: int, worst: bool = Fa
             else ("absent", "present")[int(truth[output])]
         )
         start = spell(explainer.base[output])
-    parts = _explained(evidence, explainer, np.array([at]), np.array([[output]]))
-    name = labels.outputs[output]
-    explanation = explanation_of(model, data.table.cells(np.array([row])), parts, 0.0, (name,))
+    explanation = explain_row(explainer, data.table.cells(np.array([row])), estimates[None], output)
     caption = (
         f"For {data.spell_row(row)}, it goes from {start} to {answer}. The reference is {fact}."
     )

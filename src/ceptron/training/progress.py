@@ -82,6 +82,10 @@ class ProgressBar(Observer):
     def __exit__(self, *_: object) -> None:
         self._view.close()
 
+    @property
+    def share(self) -> float:
+        return min(self.done / max(self.total, 1), 1)
+
     def expect(self, networks: int) -> None:
         with self._lock:
             self.total += networks
@@ -90,5 +94,5 @@ class ProgressBar(Observer):
         with self._lock:
             self.done += share
             if time.monotonic() >= self._next:
-                self._view.draw(min(self.done / max(self.total, 1), 1))
+                self._view.draw(self.share)
                 self._next = time.monotonic() + self._view.interval

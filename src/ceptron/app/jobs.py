@@ -1,0 +1,54 @@
+"""A command that runs apart from the requests. All that it says is kept in a folder."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ceptron.app.folders import read_record
+from ceptron.app.worker import Progress
+
+RESULT, MESSAGES, PROGRESS = "result.json", "messages.txt", "progress.json"
+CRASH = "It went wrong inside ceptron, with {}. The details are in {}."
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+
+    def start(self, words: Sequence[str], where: Path) -> "subprocess.Popen[bytes]":
+        """`words` follow "ceptron" in the command, which runs in the folder `where`."""
+        # -P, or else Python would import from the user's files.
+        python = [sys.executable, "-P", "-X", "utf8", "-m", "ceptron.app.worker"]
+        with open(self.folder / RESULT, "wb") as out, open(self.folder / MESSAGES, "wb") as err:
+            return subprocess.Popen(
+                [*python, self.folder / PROGRESS, *words, "--json"],
+                cwd=where,
+                stdin=subprocess.PIPE,
+                stdout=out,
+                stderr=err,
+            )
+
+    def run(self, words: Sequence[str], where: Path) -> None:
+        with self.start(words, where) as process:
+            process.wait()
+
+    @property
+    def result(self) -> dict[str, Any] | None:
+        """What the command printed, if it succeeded."""
+        return read_record(self.folder / RESULT, dict[str, Any])
+
+    @property
+    def progress(self) -> Progress | None:
+        return read_record(self.folder / PROGRESS, Progress)
+
+    @property
+    def error(self) -> str:
+        """Empty if it has none, as when it was stopped."""
+        path = self.folder / MESSAGES
+        text = "\n" + path.read_text("utf-8", "replace").strip() if path.exists() else ""
+        if "\nTraceback" in text:
+            return CRASH.format(text.splitlines()[-1], path)
+        return text.partition("\nError: ")[2]

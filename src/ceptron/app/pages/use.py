@@ -1,0 +1,201 @@
+"""Using a model: new rows, their answers and explanations, and the downloads."""
+
+import io
+import tempfile
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from flask import Blueprint, abort, render_template, request, send_file
+from flask.typing import ResponseReturnValue
+
+from ceptron.app import typed
+from ceptron.app.answers import Answers, answers_for, predicting_words
+from ceptron.app.controls import Choices, Form, chosen, flag_words
+from ceptron.app.folders import numbers_in
+from ceptron.app.jobs import Job
+from ceptron.app.labels import ANSWERS, READING
+from ceptron.app.pages import finished_run, go, work
+from ceptron.app.pages.judge import sent_report
+from ceptron.app.repeating import command_line
+from ceptron.app.runs import MODEL, REPORT, Run
+from ceptron.app.uploads import Upload, received
+from ceptron.base.errors import CeptronError
+from ceptron.base.integers import ceil_div
+from ceptron.demos.examples import EXAMPLES
+from ceptron.export import export_model
+
+pages = Blueprint("use", __name__, url_prefix="/runs/<int:number>")
+PAGE_ROWS, MOST_EARLIER, NEW_ROWS = 50, 10, "new"
+
+
+@pages.get("/use")
+def show(number: int, error: str = "", notes: tuple[str, ...] = (), anyway: str = "") -> str:
+    run = finished_run(number)
+    upload = work().upload(run.plan.upload)
+    kept = (Upload.open(run.folder / NEW_ROWS / str(n)) for n in numbers_in(run.folder / NEW_ROWS))
+    return render_template(
+        "use.html",
+        run=run,
+        upload=upload,
+        fields=typed.fields_of(run.model),
+        earlier=[own for own in kept if own and not own.about.typed][:MOST_EARLIER],
+        error=error,
+        notes=notes,
+        anyway=anyway,
+    )
+
+
+@pages.errorhandler(CeptronError)
+def refusal(error: CeptronError) -> ResponseReturnValue:
+    return show((request.view_args or {})["number"], str(error)), 400
+
+
+@pages.post("/files")
+def from_files(number: int) -> ResponseReturnValue:
+    upload = _new_rows(finished_run(number), received(request.files.getlist("files")), {})
+    return go("use.answers", number=number, rows=upload.number)
+
+
+@pages.post("/example")
+def from_example(number: int) -> ResponseReturnValue:
+    run = finished_run(number)
+    trained_on = work().upload(run.plan.upload) or abort(404)
+    write = (EXAMPLES.get(trained_on.about.example) or abort(404)).write
+    upload = _new_rows(run, lambda folder: write(folder, True), {})
+    return go("use.answers", number=number, rows=upload.number)
+
+
+@pages.post("/typed")
+def from_form(number: int) -> ResponseReturnValue:
+    run, values = finished_run(number), request.form.getlist("value")
+    if len(values) != len(typed.fields_of(run.model)):
+        abort(400)
+    upload = _new_rows(run, typed.writer_of(run.model, values), typed.AS_WRITTEN)
+    return go("use.answers", number=number, rows=upload.changed(typed=tuple(values)).number, row=1)
+
+
+def _new_rows(run: Run, write: Callable[[Path], None], reading: Choices) -> Upload:
+    coverage = {"coverage": ["0.9"]} if run.model.conformal else {}
+    upload = Upload.create(run.folder / NEW_ROWS, write)
+    return upload.changed(choices=upload.about.choices | reading | coverage)
+
+
+def _found(number: int, rows: int) -> tuple[Run, Upload]:
+    run = finished_run(number)
+    return run, Upload.open(run.folder / NEW_ROWS / str(rows)) or abort(404)
+
+
+def _answers(run: Run, upload: Upload) -> Answers:
+    try:
+        return answers_for(run.model, upload, predicting_words(upload))
+    except CeptronError as error:
+        raise CeptronError(upload.shortened(str(error))) from error
+
+
+@pages.get("/answers/<int:rows>")
+def answers(number: int, rows: int) -> str:
+    """?row=N explains that row, ?unusual lists those alone, and ?page=N turns the pages."""
+    run, upload = _found(number, rows)
+    found, error, table, why = None, "", {}, None
+    try:
+        found = _answers(run, upload)
+        table = _table(found)
+        if 0 < (row := request.args.get("row", 0, int)) <= found.n_rows:
+            why = found.explained(row - 1)
+    except CeptronError as refused:
+        error = str(refused)
+    form = Form(upload.about.choices, found.own.columns if found else (), upload.files())
+    model = run.model
+    offered = (
+        [] if not model.conformal else list(ANSWERS)[: 1 + (model.labels.task != "regression")]
+    )
+    notes = [upload.shortened(note) for note in found.notes] if found else []
+    return render_template(
+        "answers.html",
+        run=run,
+        upload=work().upload(run.plan.upload),
+        rows=upload,
+        found=found,
+        table=table,
+        why=why,
+        fields=typed.fields_of(model, upload.about.typed) if upload.about.typed else [],
+        coverage=form.take(offered),
+        doubts=form.doubts(error, notes, {} if upload.about.typed else READING),
+        reading=form.take(READING),
+        command=found and command_line([*predicting_words(upload), "--out", "predictions.csv"]),
+    )
+
+
+def _table(found: Answers) -> dict[str, object]:
+    listed = found.unusual_rows if "unusual" in request.args else np.arange(found.n_rows)
+    n_pages = max(ceil_div(len(listed), PAGE_ROWS), 1)
+    page = min(max(request.args.get("page", 1, int), 1), n_pages)
+    header, lines = found.lines(listed[(page - 1) * PAGE_ROWS :][:PAGE_ROWS])
+    return {"header": header, "lines": lines, "page": page, "n_pages": n_pages}
+
+
+@pages.post("/answers/<int:rows>")
+def apply(number: int, rows: int) -> ResponseReturnValue:
+    _, upload = _found(number, rows)
+    kept = typed.AS_WRITTEN if upload.about.typed else {}
+    upload.with_choices(chosen(request.form, READING | ANSWERS) | kept, request.files.get("second"))
+    return go("use.answers", number=number, rows=rows, row=1 if kept else None)
+
+
+@pages.get("/answers/<int:rows>/predictions")
+def predictions(number: int, rows: int) -> ResponseReturnValue:
+    run, upload = _found(number, rows)
+    name = f"{run.stem}-predictions.csv"
+    return send_file(_answers(run, upload).csv(), "text/csv", True, name)
+
+
+@pages.post("/answers/<int:rows>/report")
+def judge(number: int, rows: int) -> ResponseReturnValue:
+    """A report on new rows that have their true values, which gives the RMSEP."""
+    run, upload = _found(number, rows)
+    reading = {name: own for name, own in upload.about.choices.items() if name in READING}
+    words = ["report", str(run.folder / MODEL), upload.source(reading), *flag_words(reading)]
+    (job := Job(upload.folder)).run([*words, "--out", str(upload.folder / REPORT)], upload.root)
+    if job.result is None:
+        raise CeptronError(job.error or "The report was stopped. Ask for it again.")
+    return go("use.judged", number=number, rows=rows)
+
+
+@pages.get("/answers/<int:rows>/verdict")
+def judged(number: int, rows: int) -> str:
+    run, new = _found(number, rows)
+    result = Job(new.folder).result or abort(404)
+    upload, tested = work().upload(run.plan.upload), Run(run.folder, run.plan, run.state, result)
+    return render_template("tested.html", run=run, upload=upload, rows=new, tested=tested)
+
+
+@pages.get("/answers/<int:rows>/report")
+def report(number: int, rows: int) -> ResponseReturnValue:
+    run, upload = _found(number, rows)
+    return sent_report(upload.folder / REPORT, f"{run.stem}-on-new-rows.html")
+
+
+@pages.get("/model")
+def model(number: int) -> ResponseReturnValue:
+    run = finished_run(number)
+    return send_file(run.folder / MODEL, as_attachment=True, download_name=f"{run.stem}.ceptron")
+
+
+@pages.get("/export/<any(c, onnx, txt):suffix>")
+def export(number: int, suffix: str) -> ResponseReturnValue:
+    """An export with notices shows them first. C comes zipped, with its header."""
+    run = finished_run(number)
+    with tempfile.TemporaryDirectory(dir=work().temporary) as folder:
+        notices = export_model(run.model, path := Path(folder, f"model.{suffix}"))
+        if notices and "anyway" not in request.args:
+            return show(number, notes=tuple(notice.text for notice in notices), anyway=suffix)
+        if suffix != "c":
+            content = io.BytesIO(path.read_bytes())
+            return send_file(content, as_attachment=True, download_name=f"{run.stem}.{suffix}")
+        with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            for file in (path, path.with_suffix(".h")):
+                archive.write(file, file.name)
+    content.seek(0)
+    return send_file(content, as_attachment=True, download_name=f"{run.stem}-c.zip")

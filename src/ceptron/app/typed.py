@@ -1,0 +1,56 @@
+"""The form into which one row's values are typed, and the file that they become."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ceptron.app.controls import MOST_OPTIONS, Choices
+from ceptron.model.model import Model
+
+MOST_FIELDS = 200
+# However the training file was written, this one is plain.
+AS_WRITTEN: Choices = {
+    "separator": [","],
+    "decimal": ["."],
+    "header": ["yes"],
+    "units": ["no"],
+    "transpose": ["no"],
+    "skip": ["0"],
+    "footer": ["0"],
+}
+
+
+class Field(NamedTuple):
+    name: str
+    value: str
+    number: bool
+    categories: Sequence[str]
+    typical: str
+
+
+def fields_of(model: Model, values: Sequence[str] = ()) -> list[Field]:
+    """None for recordings, spectra and other inputs that nobody would type."""
+    schema = model.schema
+    if schema.recordings or schema.channels or len(schema.columns) > MOST_FIELDS:
+        return []
+    medians = np.full(len(schema.columns), np.nan)
+    if model.reference:
+        medians = model.reference.quantiles[len(model.reference.quantiles) // 2]
+    return [
+        Field(
+            column.name,
+            values[at] if values else "",
+            column.kind == "number" and column.date_order is None,
+            column.categories if len(column.categories) <= MOST_OPTIONS else (),
+            "" if column.kind == "category" or np.isnan(median) else column.spell(median),
+        )
+        for at, (column, median) in enumerate(zip(schema.columns, medians, strict=True))
+    ]
+
+
+def writer_of(model: Model, values: Sequence[str]) -> Callable[[Path], None]:
+    row = pl.DataFrame([list(values)], model.schema.names, orient="row")
+    return lambda folder: row.write_csv(folder / "typed-values.csv")

@@ -1,0 +1,85 @@
+"""The work folder, and the trainings that are under way."""
+
+import json
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from werkzeug.datastructures import FileStorage
+
+from ceptron.app.folders import keeping, new_folder, numbers_in, read_record, write_record
+from ceptron.app.jobs import RESULT, Job
+from ceptron.app.runs import MODEL, RECORD, REPORT, Plan, Run, State
+from ceptron.app.uploads import Upload
+from ceptron.base.errors import CeptronError
+from ceptron.cli.summary import summarise
+from ceptron.storage.file import load_model
+
+
+class Work:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.uploads, self.temporary = self.folder / "uploads", self.folder / "temporary"
+        self._runs = self.folder / "runs"
+        self._processes: dict[Path, subprocess.Popen[bytes]] = {}
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for own in (self.uploads, self._runs, self.temporary):
+                own.mkdir(exist_ok=True)
+        except OSError as error:
+            raise CeptronError(
+                f"Cannot work in {folder}: {error.strerror}. Name a writable folder with --folder."
+            ) from error
+
+    def upload(self, number: int | None) -> Upload | None:
+        return Upload.open(self.uploads / str(number))
+
+    def run(self, number: int) -> Run | None:
+        folder = self._runs / str(number)
+        if (plan := read_record(folder / RECORD, Plan)) is None:
+            return None
+        process, job = self._processes.get(folder), Job(folder)
+        if process and process.poll() is None:
+            return Run(folder, plan, "training", {})
+        result = job.result
+        state: State = "finished" if result else "failed" if job.error else "stopped"
+        return Run(folder, plan, state, result or {})
+
+    def runs(self) -> list[Run]:
+        """The newest first."""
+        return list(filter(None, map(self.run, numbers_in(self._runs))))
+
+    def train(self, plan: Plan, words: Sequence[str], upload: Upload) -> int:
+        """Start the command, and return the number of its run."""
+        with new_folder(self._runs) as folder:
+            outputs = ["--out", str(folder / MODEL), "--report", str(folder / REPORT)]
+            self._processes[folder] = Job(folder).start([*words, *outputs], upload.root)
+            write_record(folder / RECORD, plan)
+        return int(folder.name)
+
+    def open_model(self, file: FileStorage) -> int:
+        name = str(file.filename)
+        with new_folder(self._runs) as folder:
+            with keeping(name):
+                file.save(folder / MODEL)
+            try:
+                summary = summarise(load_model(folder / MODEL))
+            except CeptronError as error:
+                raise CeptronError(str(error).replace(str(folder / MODEL), name)) from error
+            write_record(folder / RESULT, json.loads(json.dumps(summary.fields, default=str)))
+            write_record(folder / RECORD, Plan(name))
+        return int(folder.name)
+
+    def cancel(self, run: Run) -> None:
+        if process := self._processes.pop(run.folder, None):
+            with process:
+                process.kill()
+
+    def delete(self, run: Run) -> None:
+        """With its data, unless another run has them too."""
+        self.cancel(run)
+        shutil.rmtree(run.folder)
+        upload = self.upload(run.plan.upload)
+        if upload and all(other.plan.upload != upload.number for other in self.runs()):
+            shutil.rmtree(upload.folder)

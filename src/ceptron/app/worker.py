@@ -1,0 +1,65 @@
+"""Runs one command in a process of its own, and writes its progress to a file for the page."""
+
+import os
+import sys
+import threading
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ceptron.app.folders import write_record
+from ceptron.cli import main
+from ceptron.training.progress import ProgressBar
+
+INTERVAL = 0.3  # seconds between writes
+MOST_NETWORKS = 16  # whose curves are drawn
+CURVES = {"train_loss": "training", "validation_loss": "held out"}
+
+
+@dataclass
+class Progress:
+    share: float = 0.0
+    trained: bool = False
+    curves: dict[str, list[list[float | None]]] = field(default_factory=dict)  # None is no number
+
+
+class _Reporter(ProgressBar):
+    def __init__(self, path: Path) -> None:
+        super().__init__("Training")
+        self.path, self.due = path, 0.0
+        self.networks: dict[int, dict[str, list[float]]] = {}  # their curves, which grow in place
+
+    def epoch(self, number: int, share: float, curves: dict[str, list[float]]) -> None:
+        with self._lock:
+            self.done += share
+            if curves:
+                self.networks[id(curves)] = curves
+            if time.monotonic() >= self.due:
+                self.write(trained=False)
+
+    def __exit__(self, *_: object) -> None:
+        self.write(trained=True)
+
+    def write(self, trained: bool) -> None:
+        # The last networks fit every row, so the curves of held-out rows are older ones.
+        curves = {
+            title: found[-MOST_NETWORKS:]
+            for name, title in CURVES.items()
+            if (
+                found := [[*map(float, own[name])] for own in self.networks.values() if name in own]
+            )
+        }
+        write_record(self.path, Progress(self.share, trained, curves))  # type: ignore[arg-type]
+        self.due = time.monotonic() + INTERVAL
+
+
+def _end_with_the_app() -> None:
+    """The app holds standard input open, and never writes to it."""
+    os.read(0, 1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_end_with_the_app, daemon=True).start()
+    progress, *arguments = sys.argv[1:]
+    main(arguments, prog_name="ceptron", obj=_Reporter(Path(progress)))
