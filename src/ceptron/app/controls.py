@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import click
 from werkzeug.datastructures import MultiDict
 
-from ceptron.app.labels import HELP, LABELS, ONE_COLUMN, OPTIONS, SEVERAL_COLUMNS
+from ceptron.app.labels import HELP, LABELS, ONE_COLUMN, OPTIONS, READING, SEVERAL_COLUMNS
 from ceptron.base.errors import CeptronError, shorten
 from ceptron.cli.options import Flags
 from ceptron.cli.predict import predict
@@ -23,8 +23,8 @@ FLAGS = {
     if isinstance(flag, click.Option) and flag.name in LABELS
 }
 SPELLINGS = {word: name for name, flag in FLAGS.items() for word in flag.opts + flag.secondary_opts}
-# A flag, or an estimator's argument at the start of an error. Quoted text is the user's.
-MENTION = re.compile(rf"(?<![\w'-])(--[a-z-]+)(?: N\b)?|^({'|'.join(FLAGS)})(?= must )")
+# A flag and the next word, or an estimator's argument at the start of an error.
+MENTION = re.compile(rf"(?<![\w'-])(--[a-z-]+)(?: N\b)?( [a-z]+\b)?|^({'|'.join(FLAGS)})(?= must )")
 SUGGESTED = {
     "missing": re.compile(r"--missing (\S+) \(|holds '([^']+)', which is no"),
     "not_missing": re.compile(r"--not-missing (\S+) \("),
@@ -68,8 +68,9 @@ class Form:
         messages = dict.fromkeys(text.removeprefix("Notice: ") for text in (error, *notes) if text)
         doubts = []
         for text in messages:
-            named = [SPELLINGS.get(found[1], found[2]) for found in MENTION.finditer(text)]
-            controls = self.take([name for name in named if name in among], " ".join(messages))
+            named = [SPELLINGS.get(found[1], found[3]) for found in MENTION.finditer(text)]
+            own = [name for name in named if name in among]
+            controls = self.take(own, " ".join(messages))
             doubts.append(Doubt(text, text == error, controls))
         return doubts
 
@@ -83,12 +84,14 @@ class Form:
             kind, options = "select", {"": _unstated(name)} | options
         options |= {value: value for value in values if value not in options}
         text = HELP.get(name, re.sub(r" ?\[default: (.*)\]", r" By default, \1.", flag.help or ""))
-        listed = name in SEVERAL_COLUMNS and 0 < len(self.columns) <= MOST_OPTIONS
-        return Control(name, LABELS[name], spoken(text), kind, options, values, not listed)
+        complete = name in SEVERAL_COLUMNS and 0 < len(self.columns) <= MOST_OPTIONS
+        return Control(name, LABELS[name], spoken(text), kind, options, values, not complete)
 
     def _options(self, name: str, message: str) -> dict[str, str]:
         if name in (*ONE_COLUMN, *SEVERAL_COLUMNS):
-            return {column: shorten(column) for column in _ends(self.columns)}
+            named = [one for one in self.columns if repr(one) in message]
+            listed = named if name in SEVERAL_COLUMNS and named else _ends(self.columns)
+            return {column: shorten(column) for column in listed}
         if name == "join":  # a file that a message names is the likeliest
             files = sorted(self.files, key=lambda file: file.rpartition("/")[2] not in message)
             return {"": "None"} | {file: file for file in files[:MOST_OPTIONS]}
@@ -120,13 +123,17 @@ def spoken(message: str) -> str:
     """With the controls' labels in place of flags."""
 
     def label(found: re.Match[str]) -> str:
-        name = SPELLINGS.get(found[1], found[2])
+        name = SPELLINGS.get(found[1], found[3])
         if name is None:
             return found[0]
-        if found[1] and FLAGS[name].secondary_opts:
-            value = _listed(name)["yes" if found[1] in FLAGS[name].opts else "no"]
-            return f"“{LABELS[name]}: {value.lower()}”"
-        return f"“{LABELS[name]}”"
+        flag, options, after = FLAGS[name], _listed(name), found[2] or ""
+        if found[1] and flag.secondary_opts:
+            value = options["yes" if found[1] in flag.opts else "no"]
+        elif after and not flag.is_flag and after[1:] in options:
+            value, after = options[after[1:]], ""
+        else:
+            return f"“{LABELS[name]}”{after}"
+        return f"“{LABELS[name]}: {value.lower()}”{after}"
 
     return MENTION.sub(label, plain_notice(message))
 
@@ -143,6 +150,10 @@ def in_words(choices: Choices) -> str:
 def chosen(form: MultiDict[str, str], among: Iterable[str]) -> Choices:
     values = {name: list(dict.fromkeys(filter(None, form.getlist(name)))) for name in among}
     return {name: own for name, own in values.items() if own}
+
+
+def of_reading(choices: Choices) -> Choices:
+    return {name: values for name, values in choices.items() if name in READING}
 
 
 def flag_words(choices: Choices) -> list[str]:

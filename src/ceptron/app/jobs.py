@@ -1,7 +1,9 @@
 """A command that runs apart from the requests. All that it says is kept in a folder."""
 
+import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +28,7 @@ class Job:
             return subprocess.Popen(
                 [*python, self.folder / PROGRESS, *words, "--json"],
                 cwd=where,
+                env=os.environ | {"TMPDIR": tempfile.gettempdir()},
                 stdin=subprocess.PIPE,
                 stdout=out,
                 stderr=err,

@@ -38,7 +38,7 @@ MAIN = {
 SETTINGS = {
     "task": "Kind of target",
     "weight": "Weight",
-    "keep": "Use anyway",
+    "keep": "Columns to keep",
     "class_weight": "Class weights",
     "bounds": "Bounds",
     "window": "Window",

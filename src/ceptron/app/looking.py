@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import polars as pl
 
-from ceptron.app.controls import Choices, flag_words, parsed
+from ceptron.app.controls import Choices, flag_words, parsed, spoken
 from ceptron.app.pictures import data_pictures
 from ceptron.app.uploads import Upload
 from ceptron.base.errors import CeptronError, count
@@ -24,7 +24,8 @@ from ceptron.io.recordings import split
 from ceptron.report.section import Picture
 from ceptron.training.arguments import Argument, make_settings
 
-PREVIEW_ROWS, PREVIEW_ENDS = 6, 7  # the columns at each end
+PREVIEW_ROWS, PREVIEW_COLUMNS = 6, 20
+PREVIEW_ENDS = 4  # of a wider table, the columns at each end
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Contents:
     def preview(self) -> list[list[str]]:
         """The header, and the first rows."""
         frame = self.reading.frame.head(PREVIEW_ROWS)
-        if frame.width <= 2 * PREVIEW_ENDS + 1:
+        if frame.width <= PREVIEW_COLUMNS:
             return cells_of(frame)
         ends = zip(*map(cells_of, (frame[:, :PREVIEW_ENDS], frame[:, -PREVIEW_ENDS:])), strict=True)
         return [[*first, "…", *last] for first, last in ends]
@@ -122,8 +123,9 @@ def _contents(upload: Upload, source: str, options: ReadOptions, windows: bool) 
     if reading.log.of_recordings:
         size = f"{count(len(split(reading, source).names), 'recording')}, with {size} in all"
     notices = [notice.text for notice in reading.log.notices]
+    lines = [(*line[:-1], spoken(line[-1])) for line in column_lines(columns)]
     pictures = data_pictures(reading, source)
-    return Contents(reading, size, column_lines(columns), pictures, [*notices, *notes])
+    return Contents(reading, size, lines, pictures, [*notices, *notes])
 
 
 def cells_of(frame: pl.DataFrame) -> list[list[str]]:

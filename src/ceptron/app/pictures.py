@@ -32,12 +32,15 @@ def data_pictures(reading: Reading, file: str) -> list[Picture]:
 
 
 def learning_curves(progress: Progress) -> Picture | None:
-    sets = {
-        name: [np.array(curve, float) for curve in curves]
-        for name, curves in progress.curves.items()
-    }
-    caption = "The loss of each network as it learns. Lower is better."
-    return drawn(partial(charts.learning, sets=sets), caption) if sets else None
+    if not progress.curves:
+        return None
+    n_epochs = min(map(len, progress.curves.values()))
+    series = {name: np.array(own[:n_epochs], float) for name, own in progress.curves.items()}
+    epochs = np.arange(n_epochs) + 1
+    return drawn(
+        lambda ax: charts.lines(ax, epochs, series, "pass over the rows", "loss"),
+        "The learning curve, as the median of the networks so far. Lower is better.",
+    )
 
 
 def _spectra(frame: pl.DataFrame) -> list[Picture]:

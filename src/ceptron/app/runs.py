@@ -1,4 +1,4 @@
-"""One training, or one model that was opened."""
+"""One training, one distillation, or one model that was opened."""
 
 import math
 from dataclasses import dataclass, field, fields
@@ -25,6 +25,7 @@ class Plan:
     choices: Choices = field(default_factory=dict)
     command: str = ""
     python: str = ""
+    teacher: int | None = None  # the run of which this is a smaller copy
     started: datetime = field(default_factory=datetime.now)
 
 

@@ -1,7 +1,6 @@
 """Putting the app together, and serving it."""
 
 import logging
-import os
 import secrets
 import tempfile
 import threading
@@ -16,7 +15,7 @@ from werkzeug.exceptions import HTTPException
 
 from ceptron.app.controls import in_words, spoken
 from ceptron.app.guard import HEADERS, LOOPBACK, guarded
-from ceptron.app.pages import data, home, judge, use
+from ceptron.app.pages import data, download, home, judge, use
 from ceptron.app.uploads import MOST_BYTES, MOST_FILES, TOO_LARGE
 from ceptron.app.work import Work
 from ceptron.base.errors import CeptronError, count
@@ -40,7 +39,7 @@ def create_app(work: Work, token: str) -> Flask:
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.filters.update(spoken=spoken, in_words=in_words, count=count)
     app.jinja_env.globals.update(MOST_BYTES=MOST_BYTES, MOST_FILES=MOST_FILES, TOO_LARGE=TOO_LARGE)
-    for module in (home, data, judge, use):
+    for module in (home, data, judge, use, download):
         app.register_blueprint(module.pages)
 
     @app.after_request
@@ -64,7 +63,7 @@ def create_app(work: Work, token: str) -> Flask:
 def serve(folder: Path, port: int, open_browser: bool) -> None:
     """Until Ctrl-C."""
     work, token = Work(folder), secrets.token_urlsafe(18)
-    tempfile.tempdir = os.environ["TMPDIR"] = str(work.temporary)  # where uploads wait
+    tempfile.tempdir = str(work.temporary)  # where uploads wait
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     try:
         server = create_server(

@@ -123,7 +123,7 @@ def received(files: Sequence[FileStorage]) -> Callable[[Path], None]:
 
 def _place(root: Path, name: str) -> Path:
     path = safe_join(str(root), name)
-    if path is None or "\0" in name or Path(path) == root:
+    if path is None or "\0" in name or Path(path) in (root, root / "-"):  # which is standard input
         raise CeptronError(f"{name!r} cannot be the name of a file. Rename it.")
     return Path(path)
 

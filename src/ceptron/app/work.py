@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from werkzeug.datastructures import FileStorage
 
@@ -42,7 +43,10 @@ class Work:
         process, job = self._processes.get(folder), Job(folder)
         if process and process.poll() is None:
             return Run(folder, plan, "training", {})
+        self._release(folder)
         result = job.result
+        if result and "targets" not in result:  # `export` prints no summary
+            result = _summarised(folder)
         state: State = "finished" if result else "failed" if job.error else "stopped"
         return Run(folder, plan, state, result or {})
 
@@ -50,10 +54,11 @@ class Work:
         """The newest first."""
         return list(filter(None, map(self.run, numbers_in(self._runs))))
 
-    def train(self, plan: Plan, words: Sequence[str], upload: Upload) -> int:
+    def start(self, plan: Plan, words: Sequence[str], upload: Upload) -> int:
         """Start the command, and return the number of its run."""
         with new_folder(self._runs) as folder:
-            outputs = ["--out", str(folder / MODEL), "--report", str(folder / REPORT)]
+            outputs = ["--out", str(folder / MODEL)]
+            outputs += [] if plan.teacher else ["--report", str(folder / REPORT)]
             self._processes[folder] = Job(folder).start([*words, *outputs], upload.root)
             write_record(folder / RECORD, plan)
         return int(folder.name)
@@ -64,15 +69,18 @@ class Work:
             with keeping(name):
                 file.save(folder / MODEL)
             try:
-                summary = summarise(load_model(folder / MODEL))
+                _summarised(folder)
             except CeptronError as error:
                 raise CeptronError(str(error).replace(str(folder / MODEL), name)) from error
-            write_record(folder / RESULT, json.loads(json.dumps(summary.fields, default=str)))
             write_record(folder / RECORD, Plan(name))
         return int(folder.name)
 
     def cancel(self, run: Run) -> None:
-        if process := self._processes.pop(run.folder, None):
+        self._release(run.folder)
+
+    def _release(self, folder: Path) -> None:
+        """End its process, if that still runs, and close the pipe."""
+        if process := self._processes.pop(folder, None):
             with process:
                 process.kill()
 
@@ -83,3 +91,10 @@ class Work:
         upload = self.upload(run.plan.upload)
         if upload and all(other.plan.upload != upload.number for other in self.runs()):
             shutil.rmtree(upload.folder)
+
+
+def _summarised(folder: Path) -> dict[str, Any]:
+    """Give a model that `train` did not make the result that it would have printed."""
+    fields = json.loads(json.dumps(summarise(load_model(folder / MODEL)).fields, default=str))
+    write_record(folder / RESULT, fields)
+    return fields

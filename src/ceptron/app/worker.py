@@ -5,14 +5,15 @@ import sys
 import threading
 import time
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
+from statistics import median
 
 from ceptron.app.folders import write_record
 from ceptron.cli import main
 from ceptron.training.progress import ProgressBar
 
 INTERVAL = 0.3  # seconds between writes
-MOST_NETWORKS = 16  # whose curves are drawn
 CURVES = {"train_loss": "training", "validation_loss": "held out"}
 
 
@@ -20,7 +21,7 @@ CURVES = {"train_loss": "training", "validation_loss": "held out"}
 class Progress:
     share: float = 0.0
     trained: bool = False
-    curves: dict[str, list[list[float | None]]] = field(default_factory=dict)  # None is no number
+    curves: dict[str, list[float | None]] = field(default_factory=dict)  # JSON spells NaN as None
 
 
 class _Reporter(ProgressBar):
@@ -41,16 +42,21 @@ class _Reporter(ProgressBar):
         self.write(trained=True)
 
     def write(self, trained: bool) -> None:
-        # The last networks fit every row, so the curves of held-out rows are older ones.
+        networks = list(self.networks.values())
+        compared = [own for own in networks if "validation_loss" in own] or networks
         curves = {
-            title: found[-MOST_NETWORKS:]
+            title: _median([own[name] for own in compared])
             for name, title in CURVES.items()
-            if (
-                found := [[*map(float, own[name])] for own in self.networks.values() if name in own]
-            )
+            if compared and name in compared[0]
         }
-        write_record(self.path, Progress(self.share, trained, curves))  # type: ignore[arg-type]
+        write_record(self.path, Progress(self.share, trained, curves))
         self.due = time.monotonic() + INTERVAL
+
+
+def _median(curves: list[list[float]]) -> list[float | None]:
+    """By epoch, for as long as half of the networks have trained."""
+    epochs = ([loss for loss in losses if loss is not None] for losses in zip_longest(*curves))
+    return [float(median(losses)) for losses in epochs if 2 * len(losses) >= len(curves)]
 
 
 def _end_with_the_app() -> None:

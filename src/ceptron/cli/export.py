@@ -102,16 +102,16 @@ def export(
 def _distilled(model: "Model", file: str, max_bytes: int, flags: Flags) -> "Model":
     from ceptron.cli.predicting import inputs_of
     from ceptron.cli.tables import read_flagged
+    from ceptron.cli.training import progress_bar
     from ceptron.model.predict import read_rows
     from ceptron.parallel.threads import working
     from ceptron.training.callbacks import Callbacks
     from ceptron.training.distilling import distill_model
-    from ceptron.training.progress import ProgressBar
 
     reading, notices = read_flagged(file, flags, model), list[Notice]()
     with about(file):
         table = read_rows(model, inputs_of(model, reading, file), notices)
-    with working(None), ProgressBar("Distilling") as bar:
+    with working(None), progress_bar("Distilling") as bar:
         student = distill_model(model, table, max_bytes, None, 0, Callbacks(bar))
     show_notices([*notices, *student.record.notices])
     return student

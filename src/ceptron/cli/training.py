@@ -12,11 +12,15 @@ from ceptron.training.progress import ProgressBar
 from ceptron.training.settings import Settings
 
 
+def progress_bar(title: str) -> ProgressBar:
+    """The app brings its own."""
+    return click.get_current_context().find_object(ProgressBar) or ProgressBar(title)
+
+
 def train_with_progress(
     data: Dataset, settings: Settings, checkpoint: Checkpoint | None = None
 ) -> Model:
-    given = click.get_current_context().find_object(ProgressBar)  # the app brings its own
-    with given or ProgressBar("Training") as bar:
+    with progress_bar("Training") as bar:
         model = fit_model(
             data, settings, callbacks=Callbacks(bar, checkpoint=checkpoint), scored=True
         )

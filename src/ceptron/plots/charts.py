@@ -66,18 +66,6 @@ def spectra(ax: Axes, sets: Mapping[str, tuple[np.ndarray, ArrayLike]]) -> None:
 
 
 @chart
-def learning(ax: Axes, sets: Mapping[str, Sequence[np.ndarray]]) -> None:
-    """Each set has one colour, and a loss by epoch for each network."""
-    for colour, (name, curves) in zip(cycle(COLOURS), sets.items()):
-        for at, curve in enumerate(curves):
-            epochs, label = np.arange(len(curve)) + 1, "" if at else name
-            ax.plot(epochs, curve, color=colour, linewidth=1, alpha=0.6, label=label)
-    ax.locator_params("x", integer=True)
-    ax.set(xlabel="pass over the rows", ylabel="loss")
-    ax.legend()
-
-
-@chart
 def bars(ax: Axes, values: Mapping[str, float], xlabel: str, limit: float | None = None) -> None:
     """The first few values, from the top down."""
     names = list(values)[:MOST_BARS]

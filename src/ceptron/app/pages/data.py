@@ -1,5 +1,7 @@
 """How the data were read, beside the choices for training."""
 
+from pathlib import Path
+
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
@@ -61,6 +63,6 @@ def submit(number: int) -> ResponseReturnValue:
     if "train" in request.form and (look := look_at(upload, choices)).fit and look.contents:
         command = training_command(look.fit)
         python = training_python(look.fit, look.contents.reading)
-        plan = Plan(upload.about.source, number, choices, command, python)
-        return go("judge.show", number=work().train(plan, look.fit.words, upload))
+        plan = Plan(Path(look.fit.words[1]).name, number, choices, command, python)
+        return go("judge.show", number=work().start(plan, look.fit.words, upload))
     return go("data.show", number=number)

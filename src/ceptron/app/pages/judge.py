@@ -20,7 +20,9 @@ def show(number: int) -> ResponseReturnValue:
     run = run_of(number)
     upload = work().upload(run.plan.upload)
     if run.state == "training":
-        return render_template("training.html", run=run, upload=upload, **_progress(run))
+        return render_template("training.html", upload=upload, **_progress(run))
+    if run.state != "finished" and run.plan.teacher:
+        return render_template("unfinished.html", run=run, upload=upload)
     if run.state != "finished":
         return go("data.show", number=run.plan.upload, run=number) if upload else abort(404)
     rivals = [own for own in work().runs() if own.result.get("targets") == run.result["targets"]]
@@ -39,7 +41,7 @@ def progress(number: int) -> ResponseReturnValue:
 
 def _progress(run: Run) -> dict[str, object]:
     progress = run.job.progress
-    return {"progress": progress, "curves": progress and learning_curves(progress)}
+    return {"run": run, "progress": progress, "curves": progress and learning_curves(progress)}
 
 
 @pages.post("/runs/<int:number>/cancel")

@@ -1,8 +1,5 @@
-"""Using a model: new rows, their answers and explanations, and the downloads."""
+"""Using a model: new rows, and their answers and explanations."""
 
-import io
-import tempfile
-import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,7 +9,7 @@ from flask.typing import ResponseReturnValue
 
 from ceptron.app import typed
 from ceptron.app.answers import Answers, answers_for, predicting_words
-from ceptron.app.controls import Choices, Form, chosen, flag_words
+from ceptron.app.controls import Choices, Form, chosen, flag_words, of_reading
 from ceptron.app.folders import numbers_in
 from ceptron.app.jobs import Job
 from ceptron.app.labels import ANSWERS, READING
@@ -24,7 +21,7 @@ from ceptron.app.uploads import Upload, received
 from ceptron.base.errors import CeptronError
 from ceptron.base.integers import ceil_div
 from ceptron.demos.examples import EXAMPLES
-from ceptron.export import export_model
+from ceptron.export.formula import MOST_WEIGHTS
 
 pages = Blueprint("use", __name__, url_prefix="/runs/<int:number>")
 PAGE_ROWS, MOST_EARLIER, NEW_ROWS = 50, 10, "new"
@@ -40,6 +37,7 @@ def show(number: int, error: str = "", notes: tuple[str, ...] = (), anyway: str 
         run=run,
         upload=upload,
         fields=typed.fields_of(run.model),
+        has_formula=not run.model.schema.recordings and run.model.n_parameters <= MOST_WEIGHTS,
         earlier=[own for own in kept if own and not own.about.typed][:MOST_EARLIER],
         error=error,
         notes=notes,
@@ -155,7 +153,7 @@ def predictions(number: int, rows: int) -> ResponseReturnValue:
 def judge(number: int, rows: int) -> ResponseReturnValue:
     """A report on new rows that have their true values, which gives the RMSEP."""
     run, upload = _found(number, rows)
-    reading = {name: own for name, own in upload.about.choices.items() if name in READING}
+    reading = of_reading(upload.about.choices)
     words = ["report", str(run.folder / MODEL), upload.source(reading), *flag_words(reading)]
     (job := Job(upload.folder)).run([*words, "--out", str(upload.folder / REPORT)], upload.root)
     if job.result is None:
@@ -175,27 +173,3 @@ def judged(number: int, rows: int) -> str:
 def report(number: int, rows: int) -> ResponseReturnValue:
     run, upload = _found(number, rows)
     return sent_report(upload.folder / REPORT, f"{run.stem}-on-new-rows.html")
-
-
-@pages.get("/model")
-def model(number: int) -> ResponseReturnValue:
-    run = finished_run(number)
-    return send_file(run.folder / MODEL, as_attachment=True, download_name=f"{run.stem}.ceptron")
-
-
-@pages.get("/export/<any(c, onnx, txt):suffix>")
-def export(number: int, suffix: str) -> ResponseReturnValue:
-    """An export with notices shows them first. C comes zipped, with its header."""
-    run = finished_run(number)
-    with tempfile.TemporaryDirectory(dir=work().temporary) as folder:
-        notices = export_model(run.model, path := Path(folder, f"model.{suffix}"))
-        if notices and "anyway" not in request.args:
-            return show(number, notes=tuple(notice.text for notice in notices), anyway=suffix)
-        if suffix != "c":
-            content = io.BytesIO(path.read_bytes())
-            return send_file(content, as_attachment=True, download_name=f"{run.stem}.{suffix}")
-        with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-            for file in (path, path.with_suffix(".h")):
-                archive.write(file, file.name)
-    content.seek(0)
-    return send_file(content, as_attachment=True, download_name=f"{run.stem}-c.zip")

@@ -25,19 +25,18 @@ addEventListener("submit", (event) => {
   if (!busy.hidden) event.preventDefault();
   busy.hidden = false;
 });
-addEventListener("pageshow", () => { busy.hidden = true; });
+addEventListener("pageshow", () => {
+  busy.hidden = true;
+  for (const input of document.querySelectorAll("[data-sends]")) input.value = "";  // after Back
+});
 addEventListener("keydown", (event) => { if (event.key === "Escape") busy.hidden = true; });
 
 for (const input of document.querySelectorAll("[data-sends]")) {
-  input.value = "";
   input.addEventListener("change", () => {
     if (input.files.length && fits([...input.files])) input.form.requestSubmit();
     else input.value = "";
   });
 }
-addEventListener("pageshow", (event) => {
-  if (event.persisted) document.querySelectorAll("[data-sends]").forEach((input) => { input.value = ""; });
-});
 
 // Each file below a dropped entry, with its path.
 async function filesIn(entry) {
