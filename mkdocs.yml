@@ -42,6 +42,7 @@ plugins:
 
 nav:
   - Start: index.md
+  - In a browser: app.md
   - A table:
       - Tutorial: tutorial-table.md
       - Reading files: tables.md

@@ -16,7 +16,7 @@ from numpy.testing import assert_allclose
 from simulated import AXIS, amounts, framed, measure, share
 from tab import TOKEN, Tab, attached
 
-from ceptron import load, read_recordings, read_table
+from ceptron import MLPClassifier, load, read_recordings, read_table
 from ceptron.app.controls import FLAGS, spoken
 from ceptron.app.uploads import MOST_BYTES
 from ceptron.cli.train import train
@@ -285,6 +285,15 @@ def test_a_bad_choice_starts_no_run_and_is_kept(tab, choices, words):
     assert tab.open("/data/1").fields["effort"] == ["fast"]
 
 
+def test_more_targets_join_the_default_one_and_the_run_tells_its_notes(tab):
+    page = tab.upload({"t.csv": numbers().with_row_index("id")})
+    page = tab.train(page, targets=["", "b"], **QUICK)
+    assert tab.work.run(1).result["targets"] == ["y", "b"]
+    assert "Left out 'id'" in page.text
+    tab.upload({"t.csv": numbers()}, "/runs/1/files")
+    assert tab.open("/runs/1/answers/1?row=1").tags.count("svg") == 2
+
+
 def test_a_failed_fit_shows_its_message_with_its_choices(tab):
     page = tab.upload({"t.csv": numbers().with_columns(w=-1)})
     failed = tab.train(page, weight="w", ignore="b")
@@ -373,7 +382,8 @@ def test_answers_come_in_pages_with_the_unusual_marked(tab, opened, run, mixed):
     only = tab.open("/runs/1/answers/1?unusual=1")
     assert "223 Unusual" in only.text
     assert only.text.count("Unusual Explain") == pl.read_csv(download.data)["unusual"].sum()
-    assert "outside the training range" in tab.open("/runs/1/answers/1?row=223").text
+    why = tab.open("/runs/1/answers/1?row=223")
+    assert "outside the training range" in why.text and "Page 5 of 6" in why.text
     assert "new.csv" in tab.open("/runs/1/use").text
 
 
@@ -413,12 +423,28 @@ def test_a_smaller_copy_is_a_run_of_its_own_and_has_a_formula(tab, run):
     assert "bytes" in tab.awaited(tab.post("/runs/1/smaller", size="1")).alerts[0]
 
 
+@pytest.mark.parametrize("labels", [1, 2])
+def test_a_model_from_an_array_in_python_takes_typed_values(tab, tmp_path, blobs, labels):
+    X, y = blobs[0], blobs[1] if labels == 1 else blobs[0][:, :2] > 1
+    model = MLPClassifier(4, solver="lbfgs", max_iter=30, random_state=0).fit(X, y)
+    model.save(path := tmp_path / "m.ceptron")
+    tab.upload({"m.ceptron": path.read_bytes()})
+    assert "svg" in tab.post("/runs/1/typed", value=list(map(str, X[0]))).tags
+    answers = pl.read_csv(tab.get("/runs/1/answers/1/predictions").data)
+    assert_allclose(answers.select("^probability.*$"), model.predict_proba(X[:1]), atol=1e-6)
+    assert tab.post("/runs/1/typed", value=[""] * 5).alerts
+
+
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.ceptron")), ids=lambda path: path.stem)
-def test_every_saved_model_opens(tab, path):
+def test_every_saved_model_opens_and_answers(tab, path):
     page = tab.post("/models", model=attached(path.name, path.read_bytes()))
     assert page.status == 200 and path.name in page.text
     assert "Opened from a file" in tab.open("/").text
-    assert "Drop new samples" in tab.open("/runs/1/use").text
+    rows = FIXTURES / ("readings.csv" if "recordings" in path.name else "rows.csv")
+    answers = tab.upload({rows.name: rows.read_bytes()}, "/runs/1/files")
+    if "recordings" in path.name:
+        answers = tab.apply(answers, recording="run")
+    assert not answers.alerts and "svg" in tab.open(f"{answers.address}?row=1").tags
 
 
 def test_a_file_that_is_no_model_leaves_no_run(tab):

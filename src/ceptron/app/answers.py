@@ -86,8 +86,9 @@ class Answers(Predictor):
     def lines(self, rows: np.ndarray) -> tuple[list[str], list[Line]]:
         """The header, and a line for each of these rows."""
         added, shown = self.added[rows], self._naming()
-        columns = [*zip(*cells_of(self.own[rows, shown]), strict=True)] if shown else []
-        columns += [(title, *cells) for title, cells in self._answers(added)]
+        own = [*zip(*cells_of(self.own[rows, shown]), strict=True)] if shown else []
+        answers = [(title, *cells) for title, cells in self._answers(added)]
+        columns = [*own[:1], *answers, *own[1:]]
         header, *cells = map(list, zip(*columns, strict=True))
         flags = added["unusual"].fill_null(False)
         return header, list(map(Line, (rows + 1).tolist(), cells, flags))

@@ -65,7 +65,7 @@ class Form:
 
     def doubts(self, error: str, notes: Iterable[str], among: Mapping[str, str]) -> list[Doubt]:
         """With the controls, `among` these, that each message names."""
-        messages = dict.fromkeys(text.removeprefix("Notice: ") for text in (error, *notes) if text)
+        messages = worth_showing([error, *notes])
         doubts = []
         for text in messages:
             named = [SPELLINGS.get(found[1], found[3]) for found in MENTION.finditer(text)]
@@ -117,6 +117,12 @@ def _unstated(name: str) -> str:
 def _ends(columns: Sequence[str]) -> Sequence[str]:
     half = MOST_OPTIONS // 2
     return columns if len(columns) <= MOST_OPTIONS else [*columns[:half], *columns[-half:]]
+
+
+def worth_showing(notes: Iterable[str]) -> list[str]:
+    """Each once, and without the one that the list of targets says already."""
+    texts = dict.fromkeys(note.removeprefix("Notice: ") for note in notes if note)
+    return [text for text in texts if not text.startswith("The target is the last column")]
 
 
 def spoken(message: str) -> str:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ceptron.app.controls import worth_showing
 from ceptron.app.folders import read_record
 from ceptron.app.worker import Progress
 
@@ -48,10 +49,19 @@ class Job:
         return read_record(self.folder / PROGRESS, Progress)
 
     @property
+    def _messages(self) -> str:
+        path = self.folder / MESSAGES
+        return path.read_text("utf-8", "replace").strip() if path.exists() else ""
+
+    @property
+    def notes(self) -> list[str]:
+        """Of a command that succeeded."""
+        return worth_showing(self._messages.splitlines())
+
+    @property
     def error(self) -> str:
         """Empty if it has none, as when it was stopped."""
-        path = self.folder / MESSAGES
-        text = "\n" + path.read_text("utf-8", "replace").strip() if path.exists() else ""
+        text = "\n" + self._messages
         if "\nTraceback" in text:
-            return CRASH.format(text.splitlines()[-1], path)
+            return CRASH.format(text.splitlines()[-1], self.folder / MESSAGES)
         return text.partition("\nError: ")[2]

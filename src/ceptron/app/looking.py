@@ -86,8 +86,7 @@ def look_at(upload: Upload, choices: Choices) -> Look:
             _follow_train(upload, choices, look, notes)
         except CeptronError as error:
             look.error = upload.shortened(str(error))
-    # The list of targets says that already.
-    look.notes = [upload.shortened(one) for one in notes if not one.startswith("The target is the")]
+    look.notes = list(map(upload.shortened, notes))
     return look
 
 

@@ -32,9 +32,9 @@ def data_pictures(reading: Reading, file: str) -> list[Picture]:
 
 
 def learning_curves(progress: Progress) -> Picture | None:
-    if not progress.curves:
+    n_epochs = min(map(len, progress.curves.values()), default=0)
+    if n_epochs < 2:
         return None
-    n_epochs = min(map(len, progress.curves.values()))
     series = {name: np.array(own[:n_epochs], float) for name, own in progress.curves.items()}
     epochs = np.arange(n_epochs) + 1
     return drawn(

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from ceptron.app.controls import MOST_OPTIONS, Choices
+from ceptron.data.schema import Column
 from ceptron.model.model import Model
 
 MOST_FIELDS = 200
@@ -45,10 +46,16 @@ def fields_of(model: Model, values: Sequence[str] = ()) -> list[Field]:
             values[at] if values else "",
             column.kind == "number" and column.date_order is None,
             column.categories if len(column.categories) <= MOST_OPTIONS else (),
-            "" if column.kind == "category" or np.isnan(median) else column.spell(median),
+            _typical(column, median),
         )
         for at, (column, median) in enumerate(zip(schema.columns, medians, strict=True))
     ]
+
+
+def _typical(column: Column, median: float) -> str:
+    """As it would be typed."""
+    unknown = column.kind == "category" or np.isnan(median)
+    return "" if unknown else column.spell(median).replace(",", "")
 
 
 def writer_of(model: Model, values: Sequence[str]) -> Callable[[Path], None]:

@@ -11,6 +11,7 @@ from ceptron.app.looking import Look, look_at
 from ceptron.app.pages import go, run_of, work
 from ceptron.app.repeating import training_command, training_python
 from ceptron.app.runs import Plan
+from ceptron.app.uploads import Upload
 
 pages = Blueprint("data", __name__)
 
@@ -59,6 +60,8 @@ def submit(number: int) -> ResponseReturnValue:
     upload = work().upload(number) or abort(404)
     choices = chosen(request.form, MAIN | READING | SETTINGS)
     upload = upload.with_choices(SEED | choices, request.files.get("second"))
+    if "targets" in choices and not request.form["targets"]:
+        upload = _with_last_column(upload)
     choices = upload.about.choices
     if "train" in request.form and (look := look_at(upload, choices)).fit and look.contents:
         command = training_command(look.fit)
@@ -66,3 +69,12 @@ def submit(number: int) -> ResponseReturnValue:
         plan = Plan(Path(look.fit.words[1]).name, number, choices, command, python)
         return go("judge.show", number=work().start(plan, look.fit.words, upload))
     return go("data.show", number=number)
+
+
+def _with_last_column(upload: Upload) -> Upload:
+    """More targets were ticked beside the default one, which they would otherwise replace."""
+    others = dict(upload.about.choices)
+    more = others.pop("targets")
+    fit = look_at(upload, others).fit
+    targets = dict.fromkeys([*(fit.targets if fit else []), *more])
+    return upload.changed(choices=others | {"targets": list(targets)})

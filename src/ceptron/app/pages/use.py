@@ -99,8 +99,8 @@ def answers(number: int, rows: int) -> str:
     found, error, table, why = None, "", {}, None
     try:
         found = _answers(run, upload)
-        table = _table(found)
-        if 0 < (row := request.args.get("row", 0, int)) <= found.n_rows:
+        table = _table(found, row := request.args.get("row", 0, int))
+        if 0 < row <= found.n_rows:
             why = found.explained(row - 1)
     except CeptronError as refused:
         error = str(refused)
@@ -126,10 +126,12 @@ def answers(number: int, rows: int) -> str:
     )
 
 
-def _table(found: Answers) -> dict[str, object]:
+def _table(found: Answers, row: int) -> dict[str, object]:
+    """The page that was asked for, or else the one that has the `row`."""
     listed = found.unusual_rows if "unusual" in request.args else np.arange(found.n_rows)
     n_pages = max(ceil_div(len(listed), PAGE_ROWS), 1)
-    page = min(max(request.args.get("page", 1, int), 1), n_pages)
+    page = request.args.get("page", int(np.searchsorted(listed, row - 1)) // PAGE_ROWS + 1, int)
+    page = min(max(page, 1), n_pages)
     header, lines = found.lines(listed[(page - 1) * PAGE_ROWS :][:PAGE_ROWS])
     return {"header": header, "lines": lines, "page": page, "n_pages": n_pages}
 
