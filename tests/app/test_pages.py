@@ -401,6 +401,14 @@ def test_new_rows_with_true_values_get_a_report(tab, opened, run, mixed):
     assert "took no part in training" in tab.get("/runs/1/answers/1/report").text
 
 
+def test_new_rows_are_judged_by_the_groups_of_training(tab):
+    table = numbers(120).with_columns(g=np.arange(120) // 4)
+    tab.train(tab.upload({"t.csv": table[:80]}), targets="y", group="g", **QUICK)
+    tab.upload({"new.csv": table[80:]}, "/runs/1/files")
+    tab.post("/runs/1/answers/1/report")
+    assert "40 rows in 10 groups" in tab.get("/runs/1/answers/1/report").text
+
+
 def test_the_exports_are_the_commands(tab, opened, run):
     for suffix in ("c", "onnx"):
         run(f"export m.ceptron --out model.{suffix}")
@@ -444,6 +452,7 @@ def test_every_saved_model_opens_and_answers(tab, path):
     answers = tab.upload({rows.name: rows.read_bytes()}, "/runs/1/files")
     if "recordings" in path.name:
         answers = tab.apply(answers, recording="run")
+        assert "gas1" in answers.offers["recording"]
     assert not answers.alerts and "svg" in tab.open(f"{answers.address}?row=1").tags
 
 

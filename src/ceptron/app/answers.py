@@ -63,6 +63,7 @@ class Answers(Predictor):
     def read(self, piece: Reading) -> tuple[Table, list[Notice]]:
         table, notices = super().read(piece)
         self._tables.append(table)
+        self.file_columns = piece.frame.columns
         return table, notices
 
     def columns(self, piece: Reading) -> pl.DataFrame:

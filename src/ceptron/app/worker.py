@@ -4,12 +4,14 @@ import os
 import sys
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 from statistics import median
 
 from ceptron.app.folders import write_record
+from ceptron.base.errors import CeptronError
 from ceptron.cli import main
 from ceptron.training.progress import ProgressBar
 
@@ -49,7 +51,8 @@ class _Reporter(ProgressBar):
             for name, title in CURVES.items()
             if compared and name in compared[0]
         }
-        write_record(self.path, Progress(self.share, trained, curves))
+        with suppress(CeptronError):  # Windows cannot replace a file while the page reads it
+            write_record(self.path, Progress(self.share, trained, curves))
         self.due = time.monotonic() + INTERVAL
 
 

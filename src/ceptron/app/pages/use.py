@@ -104,11 +104,9 @@ def answers(number: int, rows: int) -> str:
             why = found.explained(row - 1)
     except CeptronError as refused:
         error = str(refused)
-    form = Form(upload.about.choices, found.own.columns if found else (), upload.files())
+    form = Form(upload.about.choices, found.file_columns if found else (), upload.files())
     model = run.model
-    offered = (
-        [] if not model.conformal else list(ANSWERS)[: 1 + (model.labels.task != "regression")]
-    )
+    offered = ["coverage"] if model.labels.task == "regression" else list(ANSWERS)
     notes = [upload.shortened(note) for note in found.notes] if found else []
     return render_template(
         "answers.html",
@@ -119,7 +117,7 @@ def answers(number: int, rows: int) -> str:
         table=table,
         why=why,
         fields=typed.fields_of(model, upload.about.typed) if upload.about.typed else [],
-        coverage=form.take(offered),
+        coverage=form.take(offered if model.conformal else []),
         doubts=form.doubts(error, notes, {} if upload.about.typed else READING),
         reading=form.take(READING),
         command=found and command_line([*predicting_words(upload), "--out", "predictions.csv"]),
@@ -155,8 +153,9 @@ def predictions(number: int, rows: int) -> ResponseReturnValue:
 def judge(number: int, rows: int) -> ResponseReturnValue:
     """A report on new rows that have their true values, which gives the RMSEP."""
     run, upload = _found(number, rows)
-    reading = of_reading(upload.about.choices)
-    words = ["report", str(run.folder / MODEL), upload.source(reading), *flag_words(reading)]
+    choices, columns = of_reading(upload.about.choices), _answers(run, upload).file_columns
+    choices["group"] = [name for name in run.plan.choices.get("group", []) if name in columns]
+    words = ["report", str(run.folder / MODEL), upload.source(choices), *flag_words(choices)]
     (job := Job(upload.folder)).run([*words, "--out", str(upload.folder / REPORT)], upload.root)
     if job.result is None:
         raise CeptronError(job.error or "The report was stopped. Ask for it again.")
