@@ -489,21 +489,24 @@ CASES = [
     ),
 ]
 
-# These list the flags, or say what to try next, and advise nothing.
+# These list the flags, say what to try next, or are a pattern, and advise nothing.
 NO_ADVICE = (
     "override their kinds",
     "leaves it out unless",
     "Next, your own",
     "--header, --no-header",
+    r"--missing (\S+)",
 )
 
-# These need a stream, a compiler or a model from Python, so the tests of watching, of chips and of
-# explaining follow them.
+# These need a stream, a compiler, a model from Python or a server, so the tests of watching, of
+# chips, of explaining and of the app follow them.
 ELSEWHERE = (
     "For a stream that never ends",
     "Send those in each line",
     "tables must lie in",
     "no summary of its training rows",
+    "Name a writable folder",
+    "Leave --port out",
 )
 
 
