@@ -115,3 +115,35 @@ def test_a_damaged_cache_is_compiled_again(tmp_path, ending, damage):
     assert finish(start(SHUFFLE, NUMBA_CACHE_DIR=tmp_path)) == expected
     if damage != "a folder":
         assert finish(start(SHUFFLE, NUMBA_CACHE_DIR=tmp_path)) == "0" + expected[1:]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "from ceptron.kernels.encoding import place; place(x, x[0], (np.arange(3.0),), out, 0)",
+        "from ceptron.kernels.encoding import rescale; rescale(x, np.ones(3), 9.0, 1.0, out, 0)",
+        "from ceptron.kernels.engine import shuffle; shuffle(np.arange(9), 1)",
+    ],
+    ids=["place", "rescale", "shuffle"],
+)
+def test_another_thread_may_import_the_kernels_during_a_compilation(tmp_path, call):
+    """The listener stands for that thread, at the worst moment: between typing and lowering."""
+    code = f"""
+import numpy as np
+from numba.core import event, registry
+
+class Importer(event.Listener):
+    def on_start(self, started):
+        if started.data["name"].startswith("native_lowering") and "ceptron" in started.data["module"]:
+            import ceptron.kernels.encoding, ceptron.kernels.engine
+            registry.cpu_target.target_context.refresh()
+            print("imported")
+
+    def on_end(self, ended):
+        pass
+
+event.register("numba:run_pass", Importer())
+x, out = np.ones((1, 1)), np.zeros((1, 1), np.float32)
+{call}
+"""
+    assert "imported" in finish(start(code, NUMBA_CACHE_DIR=tmp_path))

@@ -9,6 +9,9 @@ import numpy as np
 from numpy import ndarray
 
 from ceptron.base.limits import SOFT_LIMIT
+
+# It extends Numba's operators, which must not happen on another thread while these compile.
+from ceptron.kernels import vectors  # noqa: F401
 from ceptron.kernels.compiler import entry
 
 SLAB = 64  # rows that stay in the cache while their columns are placed
