@@ -18,6 +18,7 @@ from tab import TOKEN, Tab, attached
 
 from ceptron import MLPClassifier, load, read_recordings, read_table
 from ceptron.app.controls import FLAGS, spoken
+from ceptron.app.jobs import MESSAGES, Job
 from ceptron.app.uploads import MOST_BYTES
 from ceptron.cli.train import train
 from ceptron.demos.examples import EXAMPLES
@@ -476,3 +477,9 @@ def test_the_command_says_what_it_lacks(run, monkeypatch):
     monkeypatch.delitem(sys.modules, "ceptron.app.server")
     monkeypatch.setitem(sys.modules, "flask", None)
     assert 'pip install ".[app]"' in run("app", fails=True)
+
+
+def test_a_finished_run_keeps_its_notes_but_not_the_news_of_compiling(tmp_path):
+    lines = ["Compiling the kernels for this processor.", "Notice: Few rows.", "Notice: Few rows."]
+    (tmp_path / MESSAGES).write_text("\n".join(lines))
+    assert Job(tmp_path).notes == ["Few rows."]

@@ -29,6 +29,8 @@ SUGGESTED = {
     "missing": re.compile(r"--missing (\S+) \(|holds '([^']+)', which is no"),
     "not_missing": re.compile(r"--not-missing (\S+) \("),
 }
+# The list of targets says the first already, and the second is over when the notes are shown.
+NEEDLESS = ("The target is the last column", "Compiling the kernels")
 MOST_OPTIONS = 1000
 SEED = {"random_state": ["0"]}  # so that a run can be repeated, and two can be compared
 
@@ -120,9 +122,8 @@ def _ends(columns: Sequence[str]) -> Sequence[str]:
 
 
 def worth_showing(notes: Iterable[str]) -> list[str]:
-    """Each once, and without the one that the list of targets says already."""
     texts = dict.fromkeys(note.removeprefix("Notice: ") for note in notes if note)
-    return [text for text in texts if not text.startswith("The target is the last column")]
+    return [text for text in texts if not text.startswith(NEEDLESS)]
 
 
 def spoken(message: str) -> str:
