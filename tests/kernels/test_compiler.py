@@ -134,7 +134,8 @@ from numba.core import event, registry
 
 class Importer(event.Listener):
     def on_start(self, started):
-        if started.data["name"].startswith("native_lowering") and "ceptron" in started.data["module"]:
+        about = started.data
+        if about["name"].startswith("native_lowering") and "ceptron" in about["module"]:
             import ceptron.kernels.encoding, ceptron.kernels.engine
             registry.cpu_target.target_context.refresh()
             print("imported")

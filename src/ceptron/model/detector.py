@@ -31,6 +31,7 @@ FALSE_ALARMS = 0.05  # the most that is expected of ordinary rows
 LEAST_LIMITS = np.array([0.5, 3.5, 1.5])  # or the outermost rows of any tidy table would be flagged
 FAR = 20  # times the limit of the range
 DATE_RANGES = 10  # later dates are to be expected, so their unit is this many training ranges
+WORKING_WIDTH = 1024  # about the values that the checks make of a row; larger blocks are far slower
 
 
 class Detector:
@@ -102,7 +103,7 @@ class Detector:
     def scores_of(self, table: Table, rows: np.ndarray | None = None) -> np.ndarray:
         n_rows = table.n_rows if rows is None else len(rows)
         scores = np.zeros((n_rows, len(REASONS)))
-        for span in table.spans(n_rows, width=256):
+        for span in table.spans(n_rows, WORKING_WIDTH):
             scores[span] = self.scores(table.cells(span if rows is None else rows[span]))
         return scores
 
