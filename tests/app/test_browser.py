@@ -188,11 +188,3 @@ def test_the_server_is_on_the_loopback_and_refuses_by_the_headers_alone(address,
     command = f"-m ceptron app --no-browser --folder other --port {parts.port}"
     second = subprocess.run([sys.executable, *command.split()], capture_output=True, text=True)
     assert second.returncode == 2 and "Leave --port out" in second.stderr
-
-
-def test_a_folder_that_cannot_be_made_is_named_with_the_remedy(run):
-    Path("taken").write_text("a file")
-    command = "-m ceptron app --no-browser --folder taken/work"
-    ended = subprocess.run([sys.executable, *command.split()], capture_output=True, text=True)
-    assert ended.returncode == 2 and "Cannot work in taken" in ended.stderr
-    assert "--folder" in ended.stderr and "Traceback" not in ended.stderr

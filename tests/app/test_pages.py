@@ -473,7 +473,10 @@ def test_the_other_commands_do_not_load_the_app():
 
 def test_the_command_says_what_it_lacks(run, monkeypatch):
     shutil.copy(__file__, "taken")
-    assert "--folder" in run("app --folder taken", fails=True)
+    for folder in ("taken", "taken/work"):
+        message = run(f"app --folder {folder}", fails=True)
+        assert "Cannot work in taken" in message
+        assert "--folder" in message and "Traceback" not in message
     monkeypatch.delitem(sys.modules, "ceptron.app.server")
     monkeypatch.setitem(sys.modules, "flask", None)
     assert 'pip install ".[app]"' in run("app", fails=True)
