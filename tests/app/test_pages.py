@@ -432,6 +432,15 @@ def test_a_smaller_copy_is_a_run_of_its_own_and_has_a_formula(tab, run):
     assert "bytes" in tab.awaited(tab.post("/runs/1/smaller", size="1")).alerts[0]
 
 
+def test_a_formula_that_would_be_refused_is_not_offered(tab, tmp_path, rng):
+    X = rng.normal(size=(300, 90))
+    model = MLPClassifier(2, solver="lbfgs", max_iter=5, preprocessing="whiten", random_state=0)
+    model.fit(X, X[:, 0] > 0).save(path := tmp_path / "m.ceptron")
+    tab.upload({"m.ceptron": path.read_bytes()})
+    assert "could not be read" in tab.open("/runs/1/export/txt").alerts[0]
+    assert "Every step of the calculation" not in tab.open("/runs/1/use").text
+
+
 @pytest.mark.parametrize("labels", [1, 2])
 def test_a_model_from_an_array_in_python_takes_typed_values(tab, tmp_path, blobs, labels):
     X, y = blobs[0], blobs[1] if labels == 1 else blobs[0][:, :2] > 1

@@ -9,6 +9,7 @@ from ceptron.base.activations import HIDDEN_ACTIVATIONS
 from ceptron.base.errors import CeptronError
 from ceptron.export.graph import Graph, unknown_primitive
 from ceptron.export.wording import INFIX, blank_words, infix, meaning, quoted, title
+from ceptron.model.model import Model
 from ceptron.preprocessing.primitives import (
     LARGEST,
     Affine,
@@ -49,13 +50,15 @@ DEFINITIONS = {
 RULES = {"classification": "the class of the largest", "multilabel": "every label above 0.5"}
 
 
+def formula_weights(model: Model) -> int:
+    """Those of its networks, and of the matrices that encode their inputs."""
+    encoding = [node.primitive for node in walk([encoder.output for encoder in model.encoders])]
+    return model.n_parameters + sum(one.matrix.size for one in encoding if isinstance(one, Affine))
+
+
 def formula(graph: Graph) -> str:
     model = graph.model
-    encoding = [node.primitive for node in walk([encoder.output for encoder in model.encoders])]
-    weights = model.n_parameters + sum(
-        one.matrix.size for one in encoding if isinstance(one, Affine)
-    )
-    if weights > MOST_WEIGHTS:
+    if (weights := formula_weights(model)) > MOST_WEIGHTS:
         raise CeptronError(
             f"A formula of {weights:,} weights could not be read; the limit is {MOST_WEIGHTS:,}. "
             "Distill the model first (--max-bytes 4000 --data FILE, or ceptron.distill), train a "

@@ -21,7 +21,7 @@ from ceptron.app.uploads import Upload, received
 from ceptron.base.errors import CeptronError
 from ceptron.base.integers import ceil_div
 from ceptron.demos.examples import EXAMPLES
-from ceptron.export.formula import MOST_WEIGHTS
+from ceptron.export.formula import MOST_WEIGHTS, formula_weights
 
 pages = Blueprint("use", __name__, url_prefix="/runs/<int:number>")
 PAGE_ROWS, MOST_EARLIER, NEW_ROWS = 50, 10, "new"
@@ -37,7 +37,7 @@ def show(number: int, error: str = "", notes: tuple[str, ...] = (), anyway: str 
         run=run,
         upload=upload,
         fields=typed.fields_of(run.model),
-        has_formula=not run.model.schema.recordings and run.model.n_parameters <= MOST_WEIGHTS,
+        has_formula=not run.model.schema.recordings and formula_weights(run.model) <= MOST_WEIGHTS,
         earlier=[own for own in kept if own and not own.about.typed][:MOST_EARLIER],
         error=error,
         notes=notes,
