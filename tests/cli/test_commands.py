@@ -102,7 +102,7 @@ def test_long_work_shows_progress(run, mixed, monkeypatch):
 )
 def test_bad_input_gets_one_message_and_harms_nothing(run, mixed, trained, line, words):
     Path("empty.csv").touch()
-    Path("m.csv").write_text("earlier results")
+    Path("m.csv").write_text("volts,prediction,unusual\n1,air,false\n")
     Path("cut").write_bytes(Path("m").read_bytes()[:-9])
     mixed.head(0).write_csv("header.csv")
     mixed.drop("site").write_csv("lacking.csv")

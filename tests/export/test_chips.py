@@ -145,9 +145,9 @@ def test_the_header_links_from_cpp(small_nose, blobs, tmp_path):
 
 def test_a_header_of_the_users_own_is_left_alone(blobs, tmp_path):
     (tmp_path / "m.h").write_text("/* mine */")
-    with pytest.warns(UserWarning, match="m.h is not ceptron's"):
+    with pytest.raises(ValueError, match=r"m\.h exists and is not a C header"):
         MLPClassifier(3, **QUICK).fit(*blobs).export(tmp_path / "m.c")
-    assert (tmp_path / "m.h").read_text() == "/* mine */"
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["/* mine */"]
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from ceptron import load
+from ceptron.base.errors import CeptronError
 from ceptron.training import checkpoints
 from ceptron.training.progress import ProgressBar
 
@@ -78,3 +79,30 @@ def test_a_killed_process_resumes_with_its_own_seed_and_only_its_own_run(run, rn
     run(f"train t.csv --members 10 --out whole --seed {load('m').settings_['seed']}")
     assert np.array_equal(load("m").predict(X), load("whole").predict(X))
     assert os.listdir("saved") == ["notes.txt"]
+
+
+@pytest.mark.parametrize(
+    "fault", ["--solver lbfgs --loss poisson", "--solver sgd --learning-rate 1e9 --n-init 2"]
+)
+def test_a_refused_run_does_not_block_the_corrected_one(fault, run, rng, monkeypatch):
+    monkeypatch.setattr(checkpoints, "SAVE_SECONDS", 0)
+    np.savetxt("t.csv", rng.normal(size=(60, 3)), delimiter=",")
+    line = "train t.csv --out m --hidden 4 --epochs 20 --checkpoint"
+    run(f"{line} {fault}", fails=True)
+    assert "Resuming" not in run(f"{line} --solver lbfgs").stderr
+    assert sorted(os.listdir()) == ["m", "t.csv"]
+
+
+def test_an_error_late_in_a_run_loses_no_progress_and_blocks_nothing(run, blobs, monkeypatch):
+    def epoch(self, number, share, curves):
+        if number == 9:
+            raise CeptronError("The cluster is gone.")
+
+    np.savetxt("t.csv", np.column_stack(blobs), delimiter=",")
+    line = "train t.csv --out m --solver adam --hidden 4 --epochs 12 --checkpoint"
+    monkeypatch.setattr(checkpoints, "SAVE_SECONDS", 0)
+    for flags, resumes in (("", True), ("--alpha 1", False)):
+        with monkeypatch.context() as failing:
+            failing.setattr(ProgressBar, "epoch", epoch)
+            run(line, fails=True)
+        assert ("Resuming" in run(f"{line} {flags}").stderr) == resumes

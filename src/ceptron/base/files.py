@@ -23,11 +23,11 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
         if final.exists() and not final.is_file():
             raise OSError(0, "it is a folder or a device")
         with open(temporary, "xb") as file:
+            if final.exists():  # first, or a private file's content could be read meanwhile
+                shutil.copymode(final, temporary)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        if final.exists():
-            shutil.copymode(final, temporary)
         os.replace(temporary, final)
     except OSError as error:
         raise CeptronError(

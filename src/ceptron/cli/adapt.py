@@ -1,13 +1,14 @@
 import click
 
 from ceptron.base.errors import count
-from ceptron.base.files import check_outputs
+from ceptron.base.outputs import MODEL, check_outputs
 from ceptron.cli.options import (
     Flags,
     files_argument,
     files_read,
     group_flag,
     json_flag,
+    overwrite_flag,
     reading_flags,
     target_flag,
 )
@@ -21,6 +22,7 @@ from ceptron.cli.output import about, show, show_notices
 @target_flag
 @group_flag
 @reading_flags
+@overwrite_flag
 @json_flag
 def adapt(
     model_file: str,
@@ -28,6 +30,7 @@ def adapt(
     out: str,
     targets: tuple[str, ...],
     group: str | None,
+    overwrite: bool,
     as_json: bool,
     **flags: Flags,
 ) -> None:
@@ -42,7 +45,7 @@ def adapt(
     from ceptron.training.adapting import adapt_model
     from ceptron.training.plain_values import from_plain
 
-    check_outputs([out], [model_file, *files_read(files, flags)])
+    check_outputs([(out, MODEL)], [model_file, *files_read(files, flags)], overwrite)
     model = load_model(model_file)
     raw, _ = read_labelled(model, files, targets, group, flags)
     with about(name_of(files)):

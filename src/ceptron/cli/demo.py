@@ -4,7 +4,8 @@ from pathlib import Path
 import click
 
 from ceptron.base.errors import CeptronError
-from ceptron.cli.options import json_flag
+from ceptron.base.outputs import PICTURE, check_outputs
+from ceptron.cli.options import json_flag, overwrite_flag
 from ceptron.cli.output import Outcome, show
 
 
@@ -22,8 +23,9 @@ from ceptron.cli.output import Outcome, show
     metavar="PICTURE",
     help="Where a demo on simulated data draws. [default: ceptron-NAME.png]",
 )
+@overwrite_flag
 @json_flag
-def demo(name: str, seed: int, out: str | None, as_json: bool) -> None:
+def demo(name: str, seed: int, out: str | None, overwrite: bool, as_json: bool) -> None:
     """Run a worked example: digits on real data, or any of the others on simulated data."""
     if name == "digits":
         if out:
@@ -33,10 +35,12 @@ def demo(name: str, seed: int, out: str | None, as_json: bool) -> None:
     from ceptron.demos.classics import DEMOS
     from ceptron.demos.nose import nose
     from ceptron.demos.spectra import spectra
-    from ceptron.plots.canvas import save
+    from ceptron.plots.canvas import picture_format, save
 
-    result = (DEMOS | {"spectra": spectra, "nose": nose})[name](seed)
     out = out or f"ceptron-{name}.png"
+    picture_format(out)
+    check_outputs([(out, PICTURE)], [], overwrite)
+    result = (DEMOS | {"spectra": spectra, "nose": nose})[name](seed)
     save(result.panels, out)
     show(result.figures | {"picture": out}, [*result.lines, f"Drew {out}"], as_json)
 

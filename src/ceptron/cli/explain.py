@@ -4,8 +4,16 @@ from functools import partial
 import click
 
 from ceptron.base.errors import count
-from ceptron.base.files import check_outputs
-from ceptron.cli.options import Flags, files_argument, files_read, json_flag, reading_flags, take
+from ceptron.base.outputs import PARTS, check_outputs
+from ceptron.cli.options import (
+    Flags,
+    files_argument,
+    files_read,
+    json_flag,
+    overwrite_flag,
+    reading_flags,
+    take,
+)
 from ceptron.cli.output import show
 
 
@@ -26,6 +34,7 @@ from ceptron.cli.output import show
     "--all-classes", is_flag=True, help="A line for every class, and not only the predicted one."
 )
 @reading_flags
+@overwrite_flag
 @json_flag
 def explain(
     model_file: str,
@@ -33,6 +42,7 @@ def explain(
     out: str | None,
     background: str | None,
     all_classes: bool,
+    overwrite: bool,
     as_json: bool,
     **flags: Flags,
 ) -> None:
@@ -47,7 +57,8 @@ def explain(
     from ceptron.io.write import write_csv, write_table
     from ceptron.storage.file import load_model
 
-    check_outputs([out], [model_file, *files_read(files, flags), *filter(None, [background])])
+    inputs = [model_file, *files_read(files, flags), *filter(None, [background])]
+    check_outputs([(out, PARTS)], inputs, overwrite)
     model = load_model(model_file)
     table = PartsTable(model, name_of(files), all_classes)
     if background:

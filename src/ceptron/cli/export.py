@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import click
 
 from ceptron.base.errors import CeptronError, Notice
-from ceptron.base.files import check_outputs
-from ceptron.cli.options import Flags, json_flag, reading_flags
+from ceptron.base.outputs import MODEL, check_outputs
+from ceptron.cli.options import Flags, json_flag, overwrite_flag, reading_flags
 from ceptron.cli.output import Outcome, about, aligned, show, show_notices
 
 if TYPE_CHECKING:
@@ -47,6 +47,7 @@ def _bytes(text: str) -> int:
     help="Include the check for unusual rows. [default: in C, but not in ONNX]",
 )
 @reading_flags
+@overwrite_flag
 @json_flag
 def export(
     model_file: str,
@@ -54,11 +55,12 @@ def export(
     max_bytes: str | None,
     data: str | None,
     unusual: bool | None,
+    overwrite: bool,
     as_json: bool,
     **flags: Flags,
 ) -> None:
     """Write a model as ONNX, C or a formula, with its preprocessing and calibration."""
-    from ceptron.export import check_format, export_model, memory_of
+    from ceptron.export import export_model, files_of, memory_of
     from ceptron.export.wording import meaning
     from ceptron.model.wording import shape_of
     from ceptron.storage.file import load_model, save_model
@@ -70,12 +72,11 @@ def export(
     stated = [name.replace("_", "-") for name, value in flags.items() if value not in (None, ())]
     if data is None and stated:
         raise CeptronError(f"--{stated[0]} describes the file of --data, and there is none.")
-    check_outputs([out], [model_file, *filter(None, [data, flags["join"]])])
     saves = data is not None and out.lower().endswith(".ceptron")
-    if not saves:
-        check_format(out)
-    elif unusual is not None:
+    if saves and unusual is not None:
         raise CeptronError("--unusual and --no-unusual apply to an export, not to a .ceptron file.")
+    inputs = [model_file, *filter(None, [data, flags["join"]])]
+    check_outputs([(out, MODEL)] if saves else files_of(out), inputs, overwrite)
 
     model = load_model(model_file)
     fields, lines = Outcome({"out": out, "inputs": model.schema.raw.names}, [])

@@ -24,6 +24,10 @@ json_flag = click.option(
     "--json", "as_json", is_flag=True, help="Print the result as one JSON object."
 )
 
+overwrite_flag = click.option(
+    "--overwrite", is_flag=True, help="Let an output replace a file that is not of its own kind."
+)
+
 scheduler_flag = click.option(
     "--scheduler", metavar="ADDRESS", help="Train on this Dask cluster, as tcp://host:8786."
 )

@@ -4,12 +4,13 @@ from functools import partial
 import click
 
 from ceptron.base.errors import count
-from ceptron.base.files import check_outputs
+from ceptron.base.outputs import PREDICTIONS, check_outputs
 from ceptron.cli.options import (
     Flags,
     files_argument,
     files_read,
     json_flag,
+    overwrite_flag,
     per_class_flag,
     reading_flags,
     take,
@@ -33,6 +34,7 @@ from ceptron.cli.output import show
 )
 @per_class_flag
 @reading_flags
+@overwrite_flag
 @json_flag
 def predict(
     model_file: str,
@@ -40,6 +42,7 @@ def predict(
     out: str | None,
     coverage: float | None,
     per_class: bool,
+    overwrite: bool,
     as_json: bool,
     **flags: Flags,
 ) -> None:
@@ -55,7 +58,7 @@ def predict(
     from ceptron.io.write import write_csv, write_table
     from ceptron.storage.file import load_model
 
-    check_outputs([out], [model_file, *files_read(files, flags)])
+    check_outputs([(out, PREDICTIONS)], [model_file, *files_read(files, flags)], overwrite)
     predictor = Predictor(load_model(model_file), name_of(files), coverage, per_class)
     typed = bool(out and out.lower().endswith(".parquet"))
     model, options = predictor.model, take(ReadOptions, flags)

@@ -14,7 +14,16 @@ from ceptron.io.options import Log, ReadOptions
 from ceptron.model.model import Model
 
 # These change where the work is done or where its result goes, and not the result.
-INCIDENTAL = {"out", "report", "checkpoint", "scheduler", "n_jobs", "as_json", "random_state"}
+INCIDENTAL = {
+    "out",
+    "report",
+    "overwrite",
+    "checkpoint",
+    "scheduler",
+    "n_jobs",
+    "as_json",
+    "random_state",
+}
 PATHS = {"model_file", "join", "new", "old"}
 MOST_NAMED = 5  # files
 

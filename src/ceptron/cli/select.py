@@ -3,12 +3,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 import click
 
 from ceptron.base.errors import CeptronError
-from ceptron.base.files import check_outputs
+from ceptron.base.outputs import MODEL, check_outputs
 from ceptron.cli.options import (
     Flags,
     files_argument,
     files_read,
     json_flag,
+    overwrite_flag,
     reading_flags,
     role_flags,
     scheduler_flag,
@@ -46,6 +47,7 @@ from ceptron.cli.output import about, note, show, show_notices
 @role_flags
 @reading_flags
 @setting_flags
+@overwrite_flag
 @json_flag
 def select(
     files: tuple[str, ...],
@@ -55,6 +57,7 @@ def select(
     folds: int,
     rule: str,
     scheduler: str | None,
+    overwrite: bool,
     as_json: bool,
     **flags: Flags,
 ) -> None:
@@ -74,7 +77,7 @@ def select(
     from ceptron.training.arguments import make_settings
     from ceptron.training.progress import ProgressBar
 
-    check_outputs([out], [*files_read(files, flags)])
+    check_outputs([(out, MODEL)], [*files_read(files, flags)], overwrite)
     options, role_flags = take(ReadOptions, flags), take(RoleFlags, flags)
     # Any fault of the flags comes before the file is read.
     arguments = estimator_arguments(flags | {"solver": flags["solver"] or "adam"})

@@ -1,14 +1,16 @@
+from contextlib import nullcontext
 from dataclasses import replace
 
 import click
 
 from ceptron.base.errors import CeptronError
-from ceptron.base.files import check_outputs
+from ceptron.base.outputs import MODEL, REPORT, check_outputs
 from ceptron.cli.options import (
     Flags,
     files_argument,
     files_read,
     json_flag,
+    overwrite_flag,
     reading_flags,
     role_flags,
     scheduler_flag,
@@ -39,6 +41,7 @@ from ceptron.cli.output import Outcome, about, note, show
 @role_flags
 @reading_flags
 @setting_flags
+@overwrite_flag
 @json_flag
 def train(
     files: tuple[str, ...],
@@ -47,6 +50,7 @@ def train(
     checkpoint: str | None,
     stream: bool | None,
     scheduler: str | None,
+    overwrite: bool,
     as_json: bool,
     **flags: Flags,
 ) -> None:
@@ -69,7 +73,8 @@ def train(
         raise CeptronError(
             "A cluster's workers hold the table in memory, so --stream cannot go with --scheduler."
         )
-    check_outputs([out, report], [*files_read(files, flags), *filter(None, [checkpoint])])
+    inputs = [*files_read(files, flags), *filter(None, [checkpoint])]
+    check_outputs([(out, MODEL), (report, REPORT)], inputs, overwrite)
     roles, options = take(RoleFlags, flags), take(ReadOptions, flags)
     windowing = Windowing(flags["window"], flags["step"])
     settings = make_settings(estimator_arguments(flags))
@@ -86,7 +91,7 @@ def train(
             settings = replace(settings, seed=saved.seed)
             if saved.resumed:
                 note(f"Resuming from {saved.folder}.")
-        with about(name_of(files)):
+        with about(name_of(files)), saved.giving_way() if saved else nullcontext():
             model = with_habits(train_with_progress(data, settings, saved), reading)
     model = with_command(model, settings.seed)
     save_model(model, out)

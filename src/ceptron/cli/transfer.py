@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING
 import click
 
 from ceptron.base.errors import CeptronError, count, figure, listing
-from ceptron.base.files import check_outputs
-from ceptron.cli.options import Flags, files_read, json_flag, reading_flags
+from ceptron.base.outputs import MODEL, check_outputs
+from ceptron.cli.options import Flags, files_read, json_flag, overwrite_flag, reading_flags
 from ceptron.cli.output import show, show_notices
 
 if TYPE_CHECKING:
@@ -17,8 +17,11 @@ if TYPE_CHECKING:
 @click.option("--old", required=True, metavar="FILE", help="The same samples on the old one.")
 @click.option("--out", required=True, metavar="MODEL", help="Where to save the moved model.")
 @reading_flags
+@overwrite_flag
 @json_flag
-def transfer(model_file: str, new: str, old: str, out: str, as_json: bool, **flags: Flags) -> None:
+def transfer(
+    model_file: str, new: str, old: str, out: str, overwrite: bool, as_json: bool, **flags: Flags
+) -> None:
     """Move a model to another instrument, by samples measured on both. No targets are needed."""
     from ceptron.cli.predicting import features_of, inputs_of
     from ceptron.cli.provenance import with_command
@@ -27,7 +30,7 @@ def transfer(model_file: str, new: str, old: str, out: str, as_json: bool, **fla
     from ceptron.training.plain_values import from_plain
     from ceptron.training.transfer.fit import transfer_model
 
-    check_outputs([out], [model_file, *files_read([new, old], flags)])
+    check_outputs([(out, MODEL)], [model_file, *files_read([new, old], flags)], overwrite)
     model = load_model(model_file)
     first, second = (read_flagged(file, dict(flags), model) for file in (new, old))
     if model.schema.recordings:  # which pair up in their order

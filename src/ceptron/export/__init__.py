@@ -5,8 +5,9 @@ from pathlib import Path
 
 from ceptron.base.checks import check_flag
 from ceptron.base.errors import CeptronError, Notice, missing_extra
-from ceptron.base.files import PathLike, atomic_write, read_bytes
-from ceptron.export.c import HEADER_MARK, c_files, c_prefix
+from ceptron.base.files import PathLike, atomic_write
+from ceptron.base.outputs import C_HEADER, C_SOURCE, FORMULA, ONNX, Kind
+from ceptron.export.c import c_files, c_prefix
 from ceptron.export.c_memory import own_bytes, whole_bytes
 from ceptron.export.c_parts import CParts
 from ceptron.export.formula import formula
@@ -14,20 +15,23 @@ from ceptron.export.graph import Float, PredictionGraph, UnusualGraph
 from ceptron.export.precision import needed_float
 from ceptron.model.model import Model
 
-SUFFIXES = (".onnx", ".c", ".txt")
+KINDS = {".onnx": ONNX, ".c": C_SOURCE, ".txt": FORMULA}
 
 
-def check_format(path: PathLike) -> str:
+def files_of(path: PathLike) -> list[tuple[PathLike, Kind]]:
+    """Those that an export to `path` writes."""
     suffix = Path(path).suffix.lower()
-    if suffix not in SUFFIXES:
+    if suffix not in KINDS:
         raise CeptronError(
             f"The name {path} shows no export format. End it in .onnx, .c or .txt (a formula)."
         )
-    return suffix
+    header = [(Path(path).with_suffix(".h"), C_HEADER)] if suffix == ".c" else []
+    return [(path, KINDS[suffix]), *header]
 
 
 def export_model(model: Model, path: PathLike, unusual: bool | None = None) -> list[Notice]:
-    suffix, graph = check_format(path), PredictionGraph(model, needed_float(model))
+    files = files_of(path)
+    suffix, graph = Path(path).suffix.lower(), PredictionGraph(model, needed_float(model))
     if suffix == ".txt" and model.schema.recordings:
         raise CeptronError("A formula cannot go through a recording. Export to .c or .onnx.")
     notices: list[Notice] = []
@@ -43,16 +47,16 @@ def export_model(model: Model, path: PathLike, unusual: bool | None = None) -> l
         except ImportError as error:
             raise missing_extra("Exporting to ONNX", "onnx") from error
 
-        data = onnx_bytes(graph, checks, notices)
+        contents = [onnx_bytes(graph, checks, notices)]
     elif suffix == ".c":
         parts = CParts(graph, checks, c_prefix(Path(path).stem))
-        source, header = c_files(parts)
-        data = source.encode()
-        notices += [*_size_notices(parts), *_write_header(header, Path(path).with_suffix(".h"))]
+        contents = [text.encode() for text in c_files(parts)]
+        notices += _size_notices(parts)
     else:
-        data = formula(graph).encode()
-    with atomic_write(path) as file:
-        file.write(data)
+        contents = [formula(graph).encode()]
+    for (own, _), content in zip(files, contents, strict=True):
+        with atomic_write(own) as file:
+            file.write(content)
     return notices
 
 
@@ -61,16 +65,6 @@ def memory_of(source: PathLike) -> list[str]:
     with open(source, encoding="utf-8") as file:
         comment = takewhile(lambda line: not line.startswith(" */"), file)
         return [line[3:].rstrip() for line in comment if line.startswith((" * Flash:", " * RAM:"))]
-
-
-def _write_header(header: str, path: Path) -> list[Notice]:
-    """Earlier releases wrote none, so the user may have written one of that name."""
-    if path.exists() and HEADER_MARK.encode() not in read_bytes(path):
-        text = f"{path} is not ceptron's, so it was left as it is. Move it away to get the header."
-        return [Notice("header", text)]
-    with atomic_write(path) as file:
-        file.write(header.encode())
-    return []
 
 
 def _has_room_for_checks(graph: PredictionGraph, notices: list[Notice]) -> bool:

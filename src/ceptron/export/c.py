@@ -4,6 +4,7 @@ import re
 import textwrap
 
 from ceptron.base.errors import CeptronError, shorten
+from ceptron.base.outputs import HEADER_MARK
 from ceptron.export import c_library
 from ceptron.export.c_comment import comment
 from ceptron.export.c_memory import AVR, own_bytes
@@ -12,7 +13,6 @@ from ceptron.export.c_program import C_TYPES, CProgram, c_literal
 
 LONGEST_STRING = 4095  # bytes that a C99 compiler must accept
 AVR_REACH = 64_000
-HEADER_MARK = "Written by ceptron, which replaces it at each export."
 
 
 def c_prefix(name: str) -> str:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeAlias
 
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike, atomic_write
+from ceptron.base.outputs import PICTURE_MARK
 from ceptron.plots import Axes
 
 if TYPE_CHECKING:
@@ -75,12 +76,17 @@ def svg(draw: Draw, height: float = 3.4) -> str:
     return re.sub(opening, r'<svg role="img" \1>', text.getvalue())
 
 
-def save(panels: Sequence[Draw], path: PathLike) -> None:
+def picture_format(path: PathLike) -> str:
     suffix = Path(path).suffix.lower()[1:]
     if suffix not in ("png", "svg", "pdf"):
         raise CeptronError(f"Cannot draw to {path}. End the name in .png, .svg or .pdf.")
+    return suffix
+
+
+def save(panels: Sequence[Draw], path: PathLike) -> None:
+    suffix, mark = picture_format(path), {"Creator": PICTURE_MARK}
     with styled(), atomic_write(path) as file:
-        _figure(panels, 4.4, 3.8).savefig(file, format=suffix, dpi=110)
+        _figure(panels, 4.4, 3.8).savefig(file, format=suffix, dpi=110, metadata=mark)
 
 
 def _figure(panels: Sequence[Draw], width: float, height: float) -> "Figure":

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import time
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from ceptron.solvers.base import Problem, Run
 from ceptron.storage.container import Container
 
 MANIFEST, SUFFIX = "ceptron-checkpoint.json", ".progress"
+BOOKMARKS = f"{'[0-9a-f]' * 24}{SUFFIX}"
 SAVE_SECONDS = 1.0
 SAVE_SHARE = 0.02  # of the time, at most, goes to saving
 
@@ -86,32 +88,35 @@ class Checkpoint:
         arguments = {name: value for name, value in arguments.items() if name != "n_jobs"}
         folder = Path(path).absolute()
         run = {"table": _digest(data), "settings": json.dumps(arguments, sort_keys=True)}
-        if not (folder / MANIFEST).exists():
-            try:
-                folder.mkdir(exist_ok=True)
-            except OSError as error:
-                raise CeptronError(
-                    f"Cannot make the checkpoint folder {path}: {error.strerror}. Name another."
-                ) from error
-            cls(folder, seed, False)._clear()
-            with atomic_write(folder / MANIFEST) as file:
-                file.write(json.dumps(run | {"seed": seed}).encode())
-            return cls(folder, seed, False)
         try:
-            earlier = json.loads(read_bytes(folder / MANIFEST))
-            differing = [key for key in run if earlier[key] != run[key]]
-            seed = int(earlier["seed"])
-        except (ValueError, KeyError, TypeError) as error:
+            folder.mkdir(exist_ok=True)
+        except OSError as error:
             raise CeptronError(
-                f"The checkpoint {path} is damaged. Delete it to start again."
+                f"Cannot make the checkpoint folder {path}: {error.strerror}. Name another."
             ) from error
-        if differing:
-            raise CeptronError(
-                f"The checkpoint {path} belongs to another run: it differs in its "
-                f"{' and '.join(differing)}. Repeat that run's command to resume it, or delete "
-                "the checkpoint to start again."
-            )
-        return cls(folder, seed, True)
+        earlier_seed = _seed_to_resume(path, run)
+        own = cls(folder, seed if earlier_seed is None else earlier_seed, earlier_seed is not None)
+        if not own.resumed:
+            own._clear()
+        own._write(run | {"seed": own.seed})
+        return own
+
+    @contextmanager
+    def giving_way(self) -> Iterator[None]:
+        """A run that ends in an error may be resumed, but does not block a corrected one."""
+        try:
+            yield
+        except CeptronError:
+            with suppress(CeptronError):  # the run's own error matters more
+                if any(self.folder.glob(BOOKMARKS)):
+                    self._write(json.loads(read_bytes(self.folder / MANIFEST)) | {"failed": True})
+                else:
+                    self.remove()
+            raise
+
+    def _write(self, manifest: Mapping[str, object]) -> None:
+        with atomic_write(self.folder / MANIFEST) as file:
+            file.write(json.dumps(manifest).encode())
 
     def bookmark(self, problem: Problem) -> Bookmark:
         """A network of the run is known by its start and its rows."""
@@ -127,7 +132,7 @@ class Checkpoint:
         return Bookmark(self.folder / f"{digest.hexdigest()[:24]}{SUFFIX}")
 
     def _clear(self) -> None:
-        for pattern in (f"{'?' * 24}{SUFFIX}", f".*{SUFFIX}.*.partial", MANIFEST):
+        for pattern in (BOOKMARKS, f".*{SUFFIX}.*.partial", MANIFEST):
             for path in self.folder.glob(pattern):
                 path.unlink()
 
@@ -135,6 +140,29 @@ class Checkpoint:
         self._clear()
         with suppress(OSError):  # the folder stays if the user has files in it
             self.folder.rmdir()
+
+
+def _seed_to_resume(path: PathLike, run: dict[str, str]) -> int | None:
+    """None if the folder has nothing of this run, and nothing of another that is worth keeping."""
+    if not Path(path, MANIFEST).exists():
+        return None
+    try:
+        earlier = json.loads(read_bytes(Path(path, MANIFEST)))
+        differing = [key for key in run if earlier[key] != run[key]]
+        seed = int(earlier["seed"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise CeptronError(
+            f"The checkpoint {path} is damaged. Delete it to start again."
+        ) from error
+    if not differing:
+        return seed
+    if earlier.get("failed") or not any(Path(path).glob(BOOKMARKS)):
+        return None
+    raise CeptronError(
+        f"The checkpoint {path} belongs to another run: it differs in its "
+        f"{' and '.join(differing)}. Repeat that run's command to resume it, or delete the "
+        "checkpoint to start again."
+    )
 
 
 def _digest(data: Dataset) -> str:

@@ -1,0 +1,118 @@
+"""What an output may replace: an earlier one of its own kind, which is known by its content."""
+
+import csv
+import io
+import os
+import re
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ceptron.base.errors import CeptronError
+from ceptron.base.files import PathLike, read_bytes
+
+START_BYTES = 8_000_000  # enough for the names of the widest table
+PICTURE_MARK = "Drawn by ceptron"
+HEADER_MARK = "Written by ceptron, which replaces it at each export."
+
+
+def _start(path: PathLike) -> str:
+    """With a letter for each byte."""
+    return read_bytes(path, START_BYTES).decode("latin-1")
+
+
+def _column_names(path: PathLike) -> str:
+    """Of a table in Parquet, CSV or TSV, each after a bar. Empty for any other file."""
+    import polars as pl
+
+    start, names = _start(path), []
+    with suppress(csv.Error, pl.exceptions.PolarsError):
+        if start.startswith("PAR1"):
+            with open(path, "rb") as file:  # polars would take a name such as a[1] for a pattern
+                names = list(pl.read_parquet_schema(file))
+        else:
+            names = next(csv.reader(io.StringIO(start.replace("\t", ","), newline="")), [])
+    return "".join(f"|{name.replace('|', ' ')}" for name in names)
+
+
+class Kind(NamedTuple):
+    noun: str
+    pattern: str  # it also holds for the files of earlier releases
+    read: Callable[[PathLike], str] = _start
+
+
+MODEL = Kind("a model", r'(?s).{8}\{"__metadata__":\{"ceptron":')
+REPORT = Kind("a report", r"(?s)\s*<!doctype html>.{,500}default-src 'none'.{,500}<title>Model of ")
+# A thesis may hold one of our pictures, mark and all, so the file must also start as they do.
+PICTURE = Kind(
+    "a picture",
+    rf"(?s)(\x89PNG.{{,200}}|<\?xml.{{,1000}}|%PDF-1\.4\n%\xac\xdc \xab\xba\n.*){PICTURE_MARK}",
+)
+ONNX = Kind("an ONNX export", r"(?s)\x08.\x12\x07ceptron")
+C_SOURCE = Kind("a C export", r"/\*\s+\* Predicts .*, from ceptron\.")
+C_HEADER = Kind("a C header", rf"(?s)/\*\s+\* Predicts .*{HEADER_MARK}")
+FORMULA = Kind("a formula", r"# Predicts .*, from ceptron\.")
+# By the columns that were added, each with a number if its name was taken. Predictions beside
+# which someone has since entered measurements no longer end in those.
+PREDICTIONS = Kind(
+    "a table of predictions",
+    r"(?s)(?=.*\|prediction(_|\|)).*\|(prediction|probability|upper)(_[^|]*)?\|unusual(_\d+)?$",
+    _column_names,
+)
+PARTS = Kind(
+    "a table of explanations",
+    r"(?s).*\|(prediction|probability)(_\d+)?\|unusual(_\d+)?\|base(_\d+)?\|",
+    _column_names,
+)
+
+
+def check_outputs(
+    outputs: Sequence[tuple[PathLike | None, Kind]], inputs: Sequence[PathLike], overwrite: bool
+) -> None:
+    """Before any work: each output can be written, and nothing is lost by that.
+
+    Even with `overwrite`, it replaces no input and no other output.
+    """
+    from ceptron.base.checks import check_flag  # it loads NumPy, which --help must not
+
+    check_flag("overwrite", overwrite)
+    others = list(inputs)
+    for path, kind in outputs:
+        if not path:
+            continue
+        for other in others:
+            if _is_or_is_in(path, other):
+                raise CeptronError(
+                    f"The output {path} would replace {other}, which this command uses. "
+                    "Name another."
+                )
+        others.append(path)
+        _check_writable(path)
+        at_stake = not overwrite and os.path.exists(path) and os.path.getsize(path)
+        if at_stake and not re.match(kind.pattern, kind.read(path)):
+            raise CeptronError(
+                f"{path} exists and is not {kind.noun} from ceptron, so it was left as it is. "
+                "Use another name, or replace it with --overwrite or overwrite=True."
+            )
+
+
+def _is_or_is_in(path: PathLike, other: PathLike) -> bool:
+    """Whether `path` is that file, or one of the files of measurements in that folder."""
+    file, place = Path(os.path.realpath(path)), Path(os.path.realpath(other))
+    if not (os.path.isfile(file) and os.path.exists(place)):
+        return file == place
+    inside = file.is_relative_to(place) and file.suffix not in (".ceptron", ".html")
+    return inside or file.samefile(place)
+
+
+def _check_writable(path: PathLike) -> None:
+    try:
+        if os.path.exists(path) and not (os.path.isfile(path) and os.access(path, os.W_OK)):
+            raise OSError(0, "it is a folder, a device or read-only")
+        tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path))).close()
+    except OSError as error:
+        raise CeptronError(
+            f"Cannot write {path}: {error.strerror}. Name a file in a writable folder."
+        ) from error
