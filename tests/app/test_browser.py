@@ -107,6 +107,16 @@ def test_a_table(page, run, mixed):
     check_against_the_command(page, run, train, "new.csv")
 
 
+def test_a_comma_that_is_typed_key_by_key_stays(page, run):
+    Path("t.csv").write_text("ph,y\n" + "".join(f"{at / 4},{at / 2}\n" for at in range(40)))
+    run("train t.csv --solver lbfgs --hidden 0 --out m.ceptron")
+    choose(page, "m.ceptron")
+    press(page, "Use this model", "link")
+    page.get_by_label("ph", exact=True).press_sequentially("6,5")
+    press(page, "Predict")
+    expect(page.get_by_role("cell", name="13.00", exact=True)).to_be_visible()
+
+
 def test_a_folder_of_spectra(page, run, rng):
     held = amounts(50, rng)
     for number, row in enumerate(measure(held, rng)):

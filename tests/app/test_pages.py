@@ -369,6 +369,22 @@ def test_a_typed_point_is_decimal_though_training_had_commas(tab, run):
     assert prediction == pytest.approx(3.234, abs=0.05)
 
 
+@pytest.mark.parametrize("commas", [False, True])
+def test_a_typed_comma_is_decimal_or_brings_a_question(tab, run, commas):
+    Path("t.csv").write_text((numbers() * 3).write_csv(separator=";", decimal_comma=commas))
+    run("train t.csv --solver lbfgs --hidden 0 --seed 0 --out m.ceptron")
+    tab.upload({"m.ceptron": Path("m.ceptron").read_bytes()})
+    meant = {"6,5": 6.5, " -0,125": -0.125, "1,5e-1": 0.15, "1.234,5": 1234.5, "1,234.5": 1234.5}
+    for word, number in (meant | {"1,234": 1.234} if commas else meant).items():
+        address = tab.post("/runs/1/typed", value=[word, "0"]).address.partition("?")[0]
+        [answer] = pl.read_csv(tab.get(f"{address}/predictions").data)["prediction"]
+        assert answer == pytest.approx(number, rel=0.01, abs=0.01)
+    assert tab.post("/runs/1/typed", value=["6,5,1", "0"]).alerts
+    if not commas:
+        refused = tab.post("/runs/1/typed", value=["1,234", "7"])
+        assert "1.234 or 1234" in refused.alerts[0] and refused.fields["value"] == ["1,234", "7"]
+
+
 def test_answers_come_in_pages_with_the_unusual_marked(tab, opened, run, mixed):
     odd = mixed.with_columns(volts=pl.when(pl.int_range(300) == 222).then(50).otherwise("volts"))
     odd.write_csv("new.csv")

@@ -1,6 +1,7 @@
 """Numbered folders, each with a record of what it holds."""
 
 import shutil
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -13,6 +14,8 @@ from ceptron.base.errors import CeptronError
 from ceptron.base.files import atomic_write
 
 Record = TypeVar("Record")
+LAST = ".last"  # ends the name of a file beside the parent
+_COUNTING = threading.Lock()
 
 
 def numbers_in(parent: Path) -> list[int]:
@@ -22,8 +25,8 @@ def numbers_in(parent: Path) -> list[int]:
 
 @contextmanager
 def new_folder(parent: Path) -> Iterator[Path]:
-    """It is removed again if the block fails."""
-    for number in count(max(numbers_in(parent), default=0) + 1):
+    """With a number that none has had before. It is removed again if the block fails."""
+    for number in count(_last_number(parent) + 1):
         with suppress(FileExistsError):  # another request was quicker
             (folder := parent / str(number)).mkdir(parents=True)
             break
@@ -32,6 +35,23 @@ def new_folder(parent: Path) -> Iterator[Path]:
     except BaseException:
         shutil.rmtree(folder)
         raise
+    _remember_last_number(parent)  # since its user may remove it by hand
+
+
+def remove_folder(folder: Path) -> None:
+    """Its number stays taken, or a page that is still open would act on its successor."""
+    with suppress(CeptronError):  # a full disk is no reason to refuse
+        _remember_last_number(folder.parent)
+    shutil.rmtree(folder)
+
+
+def _last_number(parent: Path) -> int:
+    return max([read_record(parent.with_suffix(LAST), int) or 0, *numbers_in(parent)])
+
+
+def _remember_last_number(parent: Path) -> None:
+    with _COUNTING:
+        write_record(parent.with_suffix(LAST), _last_number(parent))
 
 
 def write_record(path: Path, record: object) -> None:

@@ -71,5 +71,5 @@ class Run:
 
 @lru_cache(maxsize=4)
 def _loaded(path: Path, started: datetime) -> Model:
-    """A deleted run's number may be used again, so its time is part of the key."""
+    """Its time is part of the key, in case the whole work folder is made anew."""
     return load_model(path)

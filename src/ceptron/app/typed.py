@@ -8,7 +8,9 @@ import numpy as np
 import polars as pl
 
 from ceptron.app.controls import MOST_OPTIONS, Choices
-from ceptron.data.schema import Column
+from ceptron.base.errors import CeptronError
+from ceptron.data.numbers import parse, plainly
+from ceptron.data.schema import Column, Schema
 from ceptron.model.model import Model
 
 MOST_FIELDS = 200
@@ -27,7 +29,6 @@ AS_WRITTEN: Choices = {
 class Field(NamedTuple):
     name: str
     value: str
-    number: bool
     categories: Sequence[str]
     typical: str
 
@@ -44,7 +45,6 @@ def fields_of(model: Model, values: Sequence[str] = ()) -> list[Field]:
         Field(
             column.name,
             values[at] if values else "",
-            column.kind == "number" and column.date_order is None,
             column.categories if len(column.categories) <= MOST_OPTIONS else (),
             _typical(column, median),
         )
@@ -59,5 +59,26 @@ def _typical(column: Column, median: float) -> str:
 
 
 def writer_of(model: Model, values: Sequence[str]) -> Callable[[Path], None]:
-    row = pl.DataFrame([list(values)], model.schema.names, orient="row")
+    schema = model.schema
+    cells = [_plain(word, one, schema) for word, one in zip(values, schema.columns, strict=True)]
+    row = pl.DataFrame([cells], schema.names, orient="row")
     return lambda folder: row.write_csv(folder / "typed-values.csv")
+
+
+def _plain(word: str, column: Column, schema: Schema) -> str:
+    """A number may be typed with a decimal comma, and is written with a point.
+
+    The form's fields are plain text, since a browser drops the comma from a field for numbers.
+    """
+    word, habits = word.strip(), schema.habits
+    if column.kind != "number" or "," not in word:
+        return word
+    [point], [comma] = parse([word], "."), parse([word], ",")
+    if np.isnan(comma):
+        return word
+    if not np.isnan(point) and habits.own_decimals.get(column.name, habits.decimal) != ",":
+        raise CeptronError(
+            f"The value {word!r} of {column.name!r} could be {comma:g} or {point:g}. Type one of "
+            "those."
+        )
+    return plainly(word, ",")

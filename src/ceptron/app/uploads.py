@@ -5,6 +5,7 @@ import shutil
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, count
 from pathlib import Path
 
 from werkzeug.datastructures import FileStorage
@@ -29,7 +30,7 @@ class About:
     choices: Choices = field(default_factory=dict, compare=False)
     example: str = ""
     typed: tuple[str, ...] = ()  # the values, if they came from the form
-    stamp: int = field(default_factory=time.time_ns)  # of the last change to the files, for caches
+    stamp: int = field(default_factory=time.time_ns)  # for caches, if the work folder is made anew
 
 
 @dataclass(frozen=True)
@@ -78,12 +79,11 @@ class Upload:
         """A `second` file becomes the one to join."""
         if not second:
             return self.changed(choices=choices)
-        name = f"second/{second.filename}"
-        if self.about.source == "second":
-            name = f"another-{name}"
-        _place(self.root, name).unlink(missing_ok=True)  # a corrected copy replaces it
+        # Each has a folder of its own, since a run may need an earlier one of the same name.
+        folders = chain(["second"], (f"second-{number}" for number in count(2)))
+        name = f"{next(one for one in folders if not (self.root / one).exists())}/{second.filename}"
         _save(second, self.root, name)
-        return self.changed(choices=choices | {"join": [name]}, stamp=time.time_ns())
+        return self.changed(choices=choices | {"join": [name]})
 
     def files(self) -> list[str]:
         """Any of which may be joined."""

@@ -1,7 +1,7 @@
 """The work folder, and the trainings that are under way."""
 
 import json
-import shutil
+import stat
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +9,14 @@ from typing import Any
 
 from werkzeug.datastructures import FileStorage
 
-from ceptron.app.folders import keeping, new_folder, numbers_in, read_record, write_record
+from ceptron.app.folders import (
+    keeping,
+    new_folder,
+    numbers_in,
+    read_record,
+    remove_folder,
+    write_record,
+)
 from ceptron.app.jobs import RESULT, Job
 from ceptron.app.runs import MODEL, RECORD, REPORT, Plan, Run, State
 from ceptron.app.uploads import Upload
@@ -25,12 +32,12 @@ class Work:
         self._runs = self.folder / "runs"
         self._processes: dict[Path, subprocess.Popen[bytes]] = {}
         try:
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            for own in (self.uploads, self._runs, self.temporary):
-                own.mkdir(exist_ok=True)
+            for own in (self.folder, self.uploads, self._runs, self.temporary):
+                _make_private(own)
         except OSError as error:
             raise CeptronError(
-                f"Cannot work in {folder}: {error.strerror}. Name a writable folder with --folder."
+                f"Cannot work in {folder}: {error.strerror}. Name a writable folder of your own "
+                "with --folder."
             ) from error
 
     def upload(self, number: int | None) -> Upload | None:
@@ -87,10 +94,20 @@ class Work:
     def delete(self, run: Run) -> None:
         """With its data, unless another run has them too."""
         self.cancel(run)
-        shutil.rmtree(run.folder)
+        remove_folder(run.folder)
         upload = self.upload(run.plan.upload)
         if upload and all(other.plan.upload != upload.number for other in self.runs()):
-            shutil.rmtree(upload.folder)
+            remove_folder(upload.folder)
+
+
+def _make_private(folder: Path) -> None:
+    """Create it, or close one that exists to all but its owner."""
+    folder.mkdir(mode=stat.S_IRWXU, parents=True, exist_ok=True)
+    mode = folder.stat().st_mode
+    if mode & stat.S_ISVTX:  # as /tmp is, which must stay open
+        raise OSError(0, "all users share it")
+    if mode & (stat.S_IRWXG | stat.S_IRWXO):
+        folder.chmod(mode & stat.S_IRWXU)
 
 
 def _summarised(folder: Path) -> dict[str, Any]:

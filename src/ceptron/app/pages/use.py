@@ -36,7 +36,7 @@ def show(number: int, error: str = "", notes: tuple[str, ...] = (), anyway: str 
         "use.html",
         run=run,
         upload=upload,
-        fields=typed.fields_of(run.model),
+        fields=typed.fields_of(run.model, request.form.getlist("value")),  # if they were refused
         has_formula=not run.model.schema.recordings and formula_weights(run.model) <= MOST_WEIGHTS,
         earlier=[own for own in kept if own and not own.about.typed][:MOST_EARLIER],
         error=error,
