@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 from click.testing import CliRunner
+from instruments import jcamp
 from scipy.io import savemat
 from simulated import AXIS, amounts, framed, measure, share
 
@@ -64,6 +65,12 @@ def folder(line="{},{}", head="", foot=""):
         for n, row in enumerate(frame.rows())
     }
     return files | {"t.csv": pl.DataFrame({"s": [f"s{n}" for n in range(30)], "fat": frame["fat"]})}
+
+
+def analysed():
+    stated = "##CONCENTRATIONS=(NCU)\n(water,{},%)\n(fat,{},%)\n"
+    rows = enumerate(spectra().to_numpy())
+    return b"".join(jcamp(AXIS, row[:-1], n, stated.format(n / 7, row[-1])) for n, row in rows)
 
 
 def keyed(**second):
@@ -266,6 +273,7 @@ CASES = [
         "&& train whole.csv --stream --out m --solver adam",
     ),
     # Roles and settings
+    Case("would need from the", {"t.csv": analysed()}, TRAIN, "--keep water"),
     Case("The target is the last column", table(), TRAIN, "--target a"),
     Case("only numbers or names the rows", table(id=lambda rows, _: rows), TRAIN, "--keep id"),
     Case(

@@ -111,7 +111,7 @@ def test_a_file_that_was_cut_short_is_named(writer, kept, spectra):
 
 @pytest.mark.parametrize(
     ("writer", "module"),
-    [(jcamp, "jcamp"), (spc, "spc_io.low_level.spc_raw"), (opus, "brukeropus")],
+    [(spc, "spc_io.low_level.spc_raw"), (opus, "brukeropus")],
 )
 def test_a_missing_library_names_the_extra(writer, module, spectra, monkeypatch):
     write("one", writer(AXIS, spectra[0][0]))

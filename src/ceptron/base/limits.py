@@ -6,7 +6,7 @@ from itertools import pairwise
 from ceptron.base.errors import CeptronError
 
 COLUMNS = 200_000
-DENSE_CELLS = 500_000_000  # of a LIBSVM file, which is read into a dense table
+CELLS = 100_000_000  # that a sparse or terse file is filled out to; as floats they take 800 MB
 CLASSES = 10_000
 CATEGORIES = 1_000_000  # in one column
 WEIGHTS = 100_000_000  # in one network

@@ -182,6 +182,12 @@ def assign_roles(reading: Reading, flags: RoleFlags, total_rows: int = 0) -> Rol
             "uses it anyway."
         )
         features = [name for name in features if name not in counters]
+    if analytes := [name for name in features if name in log.analytes and name not in named.keep]:
+        note(
+            f"Notice: Left out {listing(analytes)}, which a new sample would need from the "
+            "laboratory. --keep uses it anyway."
+        )
+        features = [name for name in features if name not in analytes]
     if borrowed := [name for name in features if name in log.joined]:
         note(
             f"Notice: {listing(borrowed)} of {log.options.join} will be needed to predict too. "

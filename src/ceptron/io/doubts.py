@@ -21,7 +21,8 @@ COMPARED_COLUMNS = 50
 
 def raise_doubts(frame: pl.DataFrame, log: Log) -> None:
     """As notices in the log."""
-    if log.options.transpose is None and not log.habits.transposed and not log.of_recordings:
+    settled = log.habits.transposed or log.of_recordings or "spectra" in log.decisions
+    if log.options.transpose is None and not settled:
         _doubt_orientation(frame, log)
     if log.known:
         _doubt_percentages(frame, log)

@@ -95,6 +95,7 @@ class Log:
     habits: Habits = field(default_factory=Habits)  # what a model should remember
     identifiers: list[str] = field(default_factory=list)  # columns that only name the rows
     joined: list[str] = field(default_factory=list)  # columns from the second file
+    analytes: list[str] = field(default_factory=list)  # laboratory values that came with spectra
     percentages: list[str] = field(default_factory=list)  # columns in which 12% was read as 12
     separator: str | None = None
     blanked: dict[str, Notice] = field(default_factory=dict)  # by column, of words such as NA

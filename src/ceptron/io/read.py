@@ -36,8 +36,8 @@ EARLY_BYTES = 1 << 20  # a smaller file is read first, since its rows may explai
 def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFrame:
     """Read delimited text, a workbook, Parquet, JSON, a MATLAB file, ARFF, LIBSVM or spectra.
 
-    Spectra come from JCAMP-DX, SPC or Bruker OPUS files, which need the extra `instruments`, or
-    from a folder with a file for each. Each becomes a row, with columns named by the axis.
+    Spectra come from JCAMP-DX, SPC or Bruker OPUS files, or from a folder with a file for each.
+    Each becomes a row, with columns named by the axis. SPC and OPUS need the extra `instruments`.
 
     The file may be gzipped. Whatever is not stated is inferred from its content, and whatever is
     ambiguous is an error that names the argument to give. All but `path` are keywords.

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.data.axis import Axis, interpolate, spell_positions
 from ceptron.io.formats.base import Piece
@@ -22,9 +23,10 @@ class Spectrum:
     names: dict[str, str] = field(default_factory=dict)  # what tells it from the others, by column
     values: dict[str, object] = field(default_factory=dict)  # what else is known, such as a label
     units: str = ""  # of both axes, if the file states them
+    peaks: bool = False  # it lists only those, and has nothing between them
 
     def __post_init__(self) -> None:
-        if len(self.x) != len(self.y) or len(self.x) < 2:
+        if len(self.x) != len(self.y) or len(self.x) < (1 if self.peaks else 2):
             raise CeptronError(
                 f"It has {count(len(self.y), 'value')} for an axis of {len(self.x):,} points, so "
                 "it is damaged or holds no spectrum. Export it again."
@@ -50,12 +52,13 @@ class Spectrum:
 def tabulate(spectra: Sequence[Spectrum], log: Log) -> Piece:
     """Names come first and other values last, where a target is looked for."""
     _check_units(spectra)
-    x, matrix = _on_one_axis(spectra, log)
+    x, matrix = (_at_peaks if any(one.peaks for one in spectra) else _on_one_axis)(spectra, log)
     channels = pl.DataFrame(matrix, spell_positions(x), orient="row")
     names = _columns([one.names for one in spectra])
     values = _columns([one.values for one in spectra])
     log.decide("spectra", f"{len(spectra):,}, of {Axis(np.arange(len(x)), x)}", "--format")
     log.identifiers += [column.name for column in names]
+    log.analytes += [column.name for column in values if column.dtype.is_numeric()]
     # The channels would swamp a table of predictions.
     shown = [*names, *values] or [pl.Series("spectrum", range(1, len(spectra) + 1))]
     return Piece(pl.DataFrame([*names, *channels, *values]), pl.DataFrame(shown))
@@ -74,6 +77,30 @@ def _check_units(spectra: Sequence[Spectrum]) -> None:
             f"The spectra differ in their units: {first.name!r} is {first.units}, and "
             f"{other.name!r} is {other.units}. Export them alike."
         )
+
+
+def _at_peaks(spectra: Sequence[Spectrum], log: Log) -> tuple[np.ndarray, np.ndarray]:
+    """A channel wherever one has a peak, or the model had one. The others have 0 there."""
+    for one in spectra:
+        if not one.peaks or (one.x % 1).any():
+            raise CeptronError(
+                "Peak tables can be lined up only with each other, and at whole positions such as "
+                f"nominal masses. {one.name!r} is not such a table. Export the whole spectra."
+            )
+    x = found = np.unique(np.concatenate([one.x for one in spectra]))
+    if log.known and log.known.axis:
+        x = log.known.axis.positions
+        new = np.setdiff1d(found, x).astype(int).tolist()
+        if (x % 1).any() or len(new) == len(found):
+            raise CeptronError(
+                f"It holds peak tables, which do not fit the model's {log.known.axis}. Export the "
+                "whole spectra."
+            )
+        if new:
+            log.tell("new peaks", f"Training had no peak at {listing(new)}, so those are not used.")
+    limits.enforce(len(spectra) * len(x), limits.CELLS, "cells", "Export a narrower range.")
+    heights = (dict(zip(one.x.tolist(), one.y.tolist(), strict=True)) for one in spectra)
+    return x, np.array([[own.get(at, 0.0) for at in x.tolist()] for own in heights])
 
 
 def _on_one_axis(spectra: Sequence[Spectrum], log: Log) -> tuple[np.ndarray, np.ndarray]:

@@ -57,7 +57,7 @@ class Excel(TableFile):
 def _rows(sheet: Any, most: int | None = None) -> list[Row]:
     if sheet.end:
         remedy = "Delete the empty rows and columns, or save it as CSV."
-        limits.enforce((sheet.end[0] + 1) * (sheet.end[1] + 1), limits.DENSE_CELLS, "cells", remedy)
+        limits.enforce((sheet.end[0] + 1) * (sheet.end[1] + 1), limits.CELLS, "cells", remedy)
     return [list(map(spell, row)) for row in sheet.to_python(skip_empty_area=False, nrows=most)]
 
 

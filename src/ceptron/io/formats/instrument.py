@@ -21,11 +21,11 @@ class InstrumentFile(TableFile):
 
 
 @contextmanager
-def library(format_name: str) -> Iterator[io.StringIO]:
-    """Import and call a format's library in here. It yields whatever the library prints."""
-    with parsing(format_name), redirect_stdout(io.StringIO()) as printed:
+def library(format_name: str) -> Iterator[None]:
+    """Import and call a format's library in here. Whatever it prints is dropped."""
+    with parsing(format_name), redirect_stdout(io.StringIO()):
         try:
-            yield printed
+            yield
         except ImportError as error:
             raise missing_extra(f"Reading {format_name}", "instruments") from error
 

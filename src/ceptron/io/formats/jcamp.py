@@ -1,19 +1,27 @@
-"""JCAMP-DX: one spectrum, or several as linked blocks, with any concentrations that they state."""
+"""JCAMP-DX: one spectrum, or several as blocks or pages, with any concentrations they state."""
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from ceptron.base.errors import CeptronError
-from ceptron.io.formats.instrument import InstrumentFile, library, numbered
-from ceptron.io.source import Source, lines_of
+from ceptron.base import limits
+from ceptron.base.errors import CeptronError, listing, shorten
+from ceptron.io.formats.instrument import InstrumentFile, numbered
+from ceptron.io.formats.jcamp_tables import read_ordinates, read_points
+from ceptron.io.source import Source, lines_of, parsing
 from ceptron.io.spectra import Spectrum
 
-Block = dict[str, Any]  # by the labels, in lower case
-_START = re.compile(r"(?i)(\s*\$\$.*\n)*\s*##\s*(title|jcamp.?dx)\s*=")
-_CONCENTRATION = re.compile(r"\(\s*<?([^(),<>]+)>?\s*,\s*([-+]?\d*\.?\d+(?:[eE][-+]?\d+)?)\s*[,)]")
+Block = dict[str, str]  # by the labels, as `_bare` spells them
+TABLES = ("XYDATA", "XYPOINTS", "PEAKTABLE")  # of which a block's first is read
+_START = re.compile(r"(?i)(\s*\$\$.*\n)*+\s*##\s*(title|jcamp.?dx)\s*=")
+_FORM = re.compile(r"\((\w+)\+\+\((\w+)\.\.\w+\)\)?|\((X)([A-Z])([A-Z]*)(?:\.\.\w+)?\)")
+_CONCENTRATION = re.compile(
+    r"\(\s*(<[^<>]+>|[^(),<>]+)\s*,\s*([-+]?(?:\d+,\d+(?=\s*,)|\d*\.?\d+(?:[eE][-+]?\d+)?))\s*[,)]"
+)
+# What a spectrometer saves beside the result that it computed from them.
+_AUXILIARY = re.compile(r"(?im)\b(dark|reference|background)([ _](?:spectrum|scan))?\W*$")
 
 
 class Jcamp(InstrumentFile):
@@ -22,45 +30,161 @@ class Jcamp(InstrumentFile):
     @staticmethod
     def recognises(source: Source) -> bool:
         start = lines_of(source.head.text[:10_000]).read()
-        return bool(_START.match(start) and re.search(r"(?i)##\s*(jcamp|xydata|xypoints)", start))
+        return bool(_START.match(start) and re.search(r"##(JCAMP|XYDATA|XYPOINTS)", _bare(start)))
 
     def spectra(self) -> list[Spectrum]:
-        with library("JCAMP-DX") as printed:
-            import jcamp
+        with parsing("JCAMP-DX"):
+            blocks = self._samples(list(_blocks(lines_of(self.source.text()).read())))
+            titled = len({block.get("TITLE") for block in blocks}) == len(blocks)
+            spectra, cells = [], 0
+            for at, block in enumerate(blocks):
+                names = {"title": block.get("TITLE", "")} if titled else numbered(at, len(blocks))
+                spectra.append(replace(_spectrum(block), names=names))
+                cells += len(spectra[-1].y)
+                limits.enforce(cells, limits.CELLS, "cells", "Export fewer spectra at a time.")
+        return spectra
 
-            blocks = [(title, jcamp.read(lines)) for title, lines in _blocks(self.source.text())]
-        if "Y-Check failed" in printed.getvalue():  # the library carries on
-            raise CeptronError("Its compressed values fail their own check. Export it again.")
-        blocks = [(title, block) for title, block in blocks if len(block["y"])]
+    def _samples(self, blocks: list[Block]) -> list[Block]:
+        """Without the blocks that only go with a sample's spectrum."""
+        blocks = [block for block in blocks if any(map(block.get, TABLES))]
         if not blocks:
             raise CeptronError(
-                "It has no spectrum as XYDATA or XYPOINTS. Export it in one of those forms."
+                "It has no spectrum as XYDATA, XYPOINTS, PEAK TABLE or NTUPLES. Export it in one "
+                "of those forms."
             )
-        titled = len({title for title, _ in blocks}) == len(blocks)
-        return [
-            _spectrum(block, {"title": title} if titled else numbered(at, len(blocks)))
-            for at, (title, block) in enumerate(blocks)
+        kept = [block for block in blocks if not _has_peaks(block)] or blocks
+        if len(kept) < len(blocks):
+            self.log.tell("reading", "Peak tables: passed over, since it has the spectrum itself.")
+        parts = list(dict.fromkeys(block.get("VARNAME", "") for block in kept))
+        if parts[1:]:  # such as the imaginary part
+            self.log.tell("reading", f"Pages: read {parts[0]!r}, and not {listing(parts[1:])}.")
+            kept = [block for block in kept if block.get("VARNAME", "") == parts[0]]
+        marks = [
+            _AUXILIARY.search(f"{block.get('SAMPLEDESCRIPTION', '')}\n{block.get('TITLE', '')}")
+            for block in kept
         ]
+        found = [mark for mark in marks if mark]
+        # One such word alone may name a sample, as of dark chocolate.
+        sure = any(mark[2] for mark in found) or len({mark[1].lower() for mark in found}) > 1
+        if sure and len(found) < len(kept):
+            passed = listing(dict.fromkeys(mark[0] for mark in found))
+            self.log.tell("reading", f"Blocks: passed over {passed}, as being of no sample.")
+            kept = [block for block, mark in zip(kept, marks, strict=True) if not mark]
+        return kept
 
 
-def _blocks(text: str) -> Iterator[tuple[str, list[str]]]:
-    """Each block's title and lines, without comments.
-
-    The library would take a comment for data, and would keep only the last of unlinked blocks.
-    """
-    for block in re.split(r"(?im)^\s*(?=##\s*title\s*=)", lines_of(text).read()):
-        lines = [line.partition("$$")[0].strip() for line in block.splitlines()]
-        if any(lines):
-            yield lines[0].partition("=")[2].strip(), lines
+def _bare(label: str) -> str:
+    return re.sub(r"[\s/_-]", "", label).upper()
 
 
-def _spectrum(block: Block, names: dict[str, str]) -> Spectrum:
-    stated = _CONCENTRATION.findall(str(block.get("concentrations", "")))
-    units = " against ".join(str(block.get(key, "")).lower() for key in ("yunits", "xunits"))
+def _blocks(text: str) -> Iterator[Block]:
+    """Each page of NTUPLES comes as a block of its own."""
+    records = re.split(r"(?m)^[ \t]*##", re.sub(r"\$\$.*", "", text))[1:]
+    if records and not _bare(records[-1]).startswith("END") and not text.endswith("\n"):
+        raise CeptronError("It ends in the middle of a line, with no ##END. Export it again.")
+    block: Block = {}
+    for record in records:
+        label, _, value = record.partition("=")
+        label = _bare(label)
+        if label == "TITLE":
+            yield block
+            block = {}
+        if label != "NPOINTS" or not block.get("XYDATA"):  # a later one counts its peaks
+            block[label] = value.strip()
+        if label == "DATATABLE":
+            yield _page(block)
+    yield block
+
+
+def _page(block: Block) -> Block:
+    """NTUPLES lists each property for all of its variables, where a block has a label for each."""
+    symbols = _bare(block.get("SYMBOL", "")).split(",")
+    form = _form(block["DATATABLE"])
+    x, y = (symbol for symbol in form.groups()[:4] if symbol)
+
+    def of(symbol: str, label: str) -> str:
+        return dict(zip(symbols, block.get(label, "").split(","), strict=False)).get(symbol, "")
+
+    peaks = "PEAK" in block["DATATABLE"].partition("\n")[0].upper()
+    return block | {
+        "PEAKTABLE" if peaks else "XYDATA": block["DATATABLE"],
+        "NPOINTS": block.pop("NPOINTS", "") or of(y, "VARDIM") * bool(form[1]),
+        "FIRSTX": of(x, "FIRST"),
+        "LASTX": of(x, "LAST"),
+        "XFACTOR": of(x, "FACTOR"),
+        "YFACTOR": of(y, "FACTOR"),
+        "XUNITS": of(x, "UNITS").strip(),
+        "YUNITS": of(y, "UNITS").strip(),
+        "VARNAME": of(y, "VARNAME").strip() or y,
+    }
+
+
+def _form(table: str) -> re.Match[str]:
+    stated = table.partition("\n")[0]
+    if not (form := _FORM.match(_bare(stated))):
+        raise CeptronError(
+            f"It has a table of the form {shorten(stated)!r}. Export it as (X++(Y..Y)) or (XY..XY)."
+        )
+    return form
+
+
+def _table(block: Block) -> str:
+    return next(filter(None, map(block.get, TABLES)))
+
+
+def _has_peaks(block: Block) -> bool:
+    """The standard calls any other mass spectrum continuous."""
+    kind = _bare(block.get("DATATYPE", ""))
+    listed = not _form(_table(block))[1] and (kind == "MASSSPECTRUM" or "PEAK" in kind)
+    return listed or not (block.get("XYDATA") or block.get("XYPOINTS"))
+
+
+def _stated(block: Block, label: str, default: float | None = None) -> float:
+    value = block.get(label, "").strip()
+    try:
+        return default if default is not None and not value else float(value.replace(",", "."))
+    except ValueError:
+        raise CeptronError(f"It has no number for ##{label}. Export it again.") from None
+
+
+def _spectrum(block: Block) -> Spectrum:
+    form = _form(table := _table(block))
+    lines = [line for line in table.split("\n")[1:] if line.strip()]
+    if form[1]:
+        y, starts = read_ordinates(lines)
+        x = _even_axis(block, starts, len(y))
+    else:
+        x, y = read_points(lines, 2 + len(form[5])).T
+        x = x * _stated(block, "XFACTOR", 1)
+    if len(y) != (n_points := _stated(block, "NPOINTS", len(y))):
+        raise CeptronError(
+            f"It has {len(y):,} values for an axis of {n_points:,.0f} points, so it is damaged. "
+            "Export it again."
+        )
+    stated = _CONCENTRATION.findall(block.get("CONCENTRATIONS", ""))
+    units = [block.get(label, "").lower() for label in ("YUNITS", "XUNITS")]
     return Spectrum(
-        np.asarray(block["x"], float),
-        np.asarray(block["y"], float),
-        names,
-        {name.strip(): float(value) for name, value in stated},
-        units if "yunits" in block and "xunits" in block else "",
+        x,
+        y * _stated(block, "YFACTOR", 1),
+        values={name.strip("<> "): float(value.replace(",", ".")) for name, value in stated},
+        units=" against ".join(units) if all(units) else "",
+        peaks=_has_peaks(block),
+    )
+
+
+def _even_axis(block: Block, starts: np.ndarray, n_points: int) -> np.ndarray:
+    """The positions that start the lines are rounded, and only serve as a check."""
+    x = np.linspace(_stated(block, "FIRSTX"), _stated(block, "LASTX"), n_points)
+    indices, positions = starts.T
+    if len(starts) < 3 or indices[-1] == 0 or n_points != _stated(block, "NPOINTS"):
+        return x
+    step = (positions[-1] - positions[0]) / indices[-1]  # in their own unit, which may be another
+    rounding = float((positions % 1 == 0).all())
+    # Some programs state the position of a line's second value.
+    if np.abs(positions - positions[0] - step * indices).max() <= 2 * abs(step) + rounding:
+        return x
+    if len(starts) == n_points:
+        return positions * _stated(block, "XFACTOR", 1)
+    raise CeptronError(
+        "Its lines do not start at even steps of the axis, as XYDATA must. Export it as XYPOINTS."
     )

@@ -44,7 +44,7 @@ class Libsvm(TableFile):
         n_rows, width = matrix.shape
         remedy = "Load it as a sparse matrix, in Python."
         limits.enforce(width, limits.COLUMNS, "columns", remedy)
-        limits.enforce(n_rows * width, limits.DENSE_CELLS, "cells", remedy)
+        limits.enforce(n_rows * width, limits.CELLS, "cells", remedy)
 
         base = 0 if (matrix.indices == 0).any() else 1
         known = self.log.known.names if self.log.known else []

@@ -128,7 +128,7 @@ def _within(name: str, value: Any) -> Iterator[tuple[str, np.ndarray | None]]:
     """The matrices in a variable. None stands for what is no matrix."""
     if is_sparse(value):
         remedy = "Load it with scipy.io.loadmat, and pass it to the estimators."
-        limits.enforce(value.shape[0] * value.shape[1], limits.DENSE_CELLS, "cells", remedy)
+        limits.enforce(value.shape[0] * value.shape[1], limits.CELLS, "cells", remedy)
         value.check_format(full_check=True)
         yield name, value.toarray()
     elif type(value) is not np.ndarray or value.ndim > 2 or value.dtype.kind == "c":
