@@ -515,6 +515,7 @@ ELSEWHERE = (
     "no summary of its training rows",
     "Name a writable folder",
     "Leave --port out",
+    "replace it with --overwrite",
 )
 
 

@@ -3,8 +3,7 @@
 import os
 import secrets
 import shutil
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -38,37 +37,6 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     finally:
         if temporary.exists():
             temporary.unlink()
-
-
-def check_outputs(outputs: Sequence[PathLike | None], inputs: Sequence[PathLike]) -> None:
-    """Before any work: each output can be written, and replaces no input and no other output."""
-    others = list(inputs)
-    for path in filter(None, outputs):
-        for other in others:
-            linked = (
-                os.path.exists(path) and os.path.exists(other) and os.path.samefile(path, other)
-            )
-            if linked or os.path.realpath(path) == os.path.realpath(other) or _among(path, other):
-                raise CeptronError(
-                    f"The output {path} would replace {other}, which this command uses. "
-                    "Name another."
-                )
-        others.append(path)
-        try:
-            if os.path.exists(path) and not (os.path.isfile(path) and os.access(path, os.W_OK)):
-                raise OSError(0, "it is a folder, a device or read-only")
-            tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path))).close()
-        except OSError as error:
-            raise CeptronError(
-                f"Cannot write {path}: {error.strerror}. Name a file in a writable folder."
-            ) from error
-
-
-def _among(path: PathLike, folder: PathLike) -> bool:
-    """Whether `path` is one of the files of measurements in `folder`."""
-    file = Path(path).resolve()
-    inside = os.path.isdir(folder) and file.is_relative_to(Path(folder).resolve())
-    return inside and file.is_file() and file.suffix not in (".ceptron", ".html")
 
 
 def read_bytes(path: PathLike, most: int = -1) -> bytes:

@@ -1,12 +1,13 @@
 import click
 
-from ceptron.base.files import check_outputs
+from ceptron.base.outputs import REPORT, check_outputs
 from ceptron.cli.options import (
     Flags,
     files_argument,
     files_read,
     group_flag,
     json_flag,
+    overwrite_flag,
     reading_flags,
     target_flag,
 )
@@ -20,6 +21,7 @@ from ceptron.cli.output import show, show_notices
 @target_flag
 @group_flag
 @reading_flags
+@overwrite_flag
 @json_flag
 def report(
     model_file: str,
@@ -27,6 +29,7 @@ def report(
     out: str,
     targets: tuple[str, ...],
     group: str | None,
+    overwrite: bool,
     as_json: bool,
     **flags: Flags,
 ) -> None:
@@ -36,7 +39,7 @@ def report(
     from ceptron.cli.tables import judged_rows
     from ceptron.storage.file import load_model
 
-    check_outputs([out], [model_file, *files_read(files, flags)])
+    check_outputs([(out, REPORT)], [model_file, *files_read(files, flags)], overwrite)
     model = load_model(model_file)
     data = judged_rows(model, files, targets, group, flags)
     show_notices(data.notices)

@@ -15,6 +15,7 @@ from ceptron.base.activations import ACTIVATIONS, Activation
 from ceptron.base.errors import CeptronError, CeptronWarning, count, warn, warning_of_notices
 from ceptron.base.files import PathLike
 from ceptron.base.losses import LossName
+from ceptron.base.outputs import MODEL, check_outputs
 from ceptron.data.dataset import (
     Dataset,
     RawRows,
@@ -30,7 +31,7 @@ from ceptron.data.streams import renumbered
 from ceptron.estimators.card import model_card
 from ceptron.estimators.fitted import FittedAttributes
 from ceptron.evaluation.judge import judging_dataset
-from ceptron.export import export_model
+from ceptron.export import export_model, files_of
 from ceptron.hints import Hint
 from ceptron.model import predict
 from ceptron.model.model import Model
@@ -398,17 +399,22 @@ class MLP(FittedAttributes, BaseEstimator):
             table = predict.read_rows(self._model, X, notices, type(self).__name__)
         return table.by_recording(predict.logits(self._model, table, layer=int(layer) % layers))
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the model to one file, which `ceptron.load` and the command open.
 
         Parameters
         ----------
         path : str or path
-            Usually ends in ``.ceptron``. An earlier file is replaced whole, or not at all.
+            Usually ends in ``.ceptron``. An earlier model is replaced whole, or not at all.
+        overwrite : bool, default=False
+            Whether to replace a file that is not a model.
         """
+        check_outputs([(path, MODEL)], [], overwrite)
         save_model(self._model, path)
 
-    def export(self, path: PathLike, *, unusual: bool | None = None) -> None:
+    def export(
+        self, path: PathLike, *, unusual: bool | None = None, overwrite: bool = False
+    ) -> None:
         """Write the whole model, from raw inputs to prediction, in a form that needs no ceptron.
 
         Parameters
@@ -417,8 +423,11 @@ class MLP(FittedAttributes, BaseEstimator):
             Ends in ``.onnx``, in ``.c``, or in ``.txt`` for a formula.
         unusual : bool, optional
             Whether to include the check of `unusual`: as a second function in C, and as a last
-            output in ONNX. By default, C has it and ONNX does not.
+            output in ONNX. By default both have it.
+        overwrite : bool, default=False
+            Whether to replace a file that is not an export of the same format. C has two files.
         """
+        check_outputs(files_of(path), [], overwrite)
         warn(export_model(self._model, path, unusual))
 
 
