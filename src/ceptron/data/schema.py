@@ -28,6 +28,7 @@ class Column:
     categories: tuple[str, ...] = ()
     date_order: DateOrder | None = None  # if training showed it; a duration is a number of seconds
     midnight: float = 0  # the date of a time of day; format 1 gave those of workbooks one in 1899
+    unused: bool = False  # it keeps its place among the columns, but every cell counts as blank
 
     def spell(self, cell: float) -> str:
         """Briefly, for a reader."""

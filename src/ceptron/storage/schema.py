@@ -65,6 +65,7 @@ class ColumnEntry(Entry):
     categories: tuple[str, ...] = ()
     date_order: DateOrder | None = None
     midnight: float = 0
+    unused: bool = False
 
 
 class HabitsEntry(Entry):
