@@ -45,11 +45,11 @@ def evaluate(
     from ceptron.cli.dossier import dossier_outcome
     from ceptron.cli.predicting import check_coverage
     from ceptron.cli.provenance import checksums
-    from ceptron.cli.summary import score_fields, score_lines
+    from ceptron.cli.summary import score_fields, score_lines, training_score_lines
     from ceptron.cli.tables import judged_rows
     from ceptron.evaluation.conformal import achieved_coverage
     from ceptron.evaluation.dossier import compile_dossier, named_suspects
-    from ceptron.evaluation.recognition import are_training_rows
+    from ceptron.evaluation.recognition import recognise
     from ceptron.evaluation.scoring import score
     from ceptron.io.read import name_of
     from ceptron.model import predict
@@ -58,11 +58,18 @@ def evaluate(
 
     model = load_model(model_file)
     check_coverage(model, coverage, per_class)
-    data = judged_rows(model, files, targets, group, flags)
-    estimates, notices = predict.estimates(model, data.table, data.rows), list(data.notices)
-    result = score(model.target, data, estimates, "given rows")
-    fields: dict[str, object] = {"score": score_fields(result)}
-    lines = [f"On {extent(result)} of {name_of(files)}:", *score_lines(result)]
+    parts = recognise(model, judged_rows(model, files, targets, group, flags))
+    data, seen, fitted = parts.judged, parts.seen, parts.training_score(model)
+    mixed = fitted is not None and not seen
+    estimates = predict.estimates(model, data.table, data.rows)
+    notices = [*data.notices, *parts.notices]
+    result = score(model.target, data, estimates, "new rows" if mixed else "given rows")
+    fields: dict[str, object] = {
+        "score": score_fields(result),
+        "training_score": fitted and score_fields(fitted),
+    }
+    which = " that took no part in training" if mixed else ""
+    lines = [f"On {extent(result)} of {name_of(files)}{which}:", *score_lines(result)]
     if model.conformal or coverage is not None or per_class:
         asked = 0.9 if coverage is None else coverage
         found = achieved_coverage(model, estimates, data.y, asked, notices, per_class, data.units)
@@ -76,7 +83,6 @@ def evaluate(
         )
         least_first = sorted(found.by_class.items(), key=lambda pair: pair[1])[:MOST_CLASSES]
         lines += aligned([(f"covering {name}", f"{share:.1%}") for name, share in least_first])
-    seen = are_training_rows(model, data)
     if seen:
         text = (
             "These rows trained the model, so their score flatters it. Evaluate it on other rows."
@@ -86,5 +92,6 @@ def evaluate(
     dossier = dossier_outcome(model, data, compile_dossier(model, data, estimates, seen), suspects)
     fields["dossier"] = dossier.fields | {"checksums": checksums() if as_json else {}}
     lines += [] if seen else dossier.lines
+    lines += training_score_lines(fitted) if fitted and mixed else []
     show_notices(notices)
     show(fields | {"notices": [notice.text for notice in notices]}, lines, as_json)

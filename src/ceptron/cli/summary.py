@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from ceptron.cli.output import Outcome, aligned, printable
+from ceptron.cli.output import Outcome, aligned, printable, show_notices
 from ceptron.data.dataset import Dataset
 from ceptron.evaluation.suspects import MOST_NAMED, naming
 from ceptron.model.model import Model
@@ -21,6 +21,10 @@ def score_lines(score: Score) -> list[str]:
 
 def validation_lines(score: Score) -> list[str]:
     return [f"On {extent(score)} that were not fitted ({score.method}):", *score_lines(score)]
+
+
+def training_score_lines(score: Score) -> list[str]:
+    return [f"On {extent(score)} that trained the model:", *aligned(score_rows(score)[:1])]
 
 
 def summarise(model: Model) -> Outcome:
@@ -65,9 +69,22 @@ def report_on(model: Model, data: Dataset, out: str, checksums: dict[str, str]) 
     """Write the report, and return its verdict. The `checksums` are of the files of `data`."""
     from ceptron.report.page import write_report  # it loads matplotlib
 
-    findings, score = write_report(model, data, out, checksums)
+    findings, evidence = write_report(model, data, out, checksums)
     lines = [f"{one.headline}.\n  {one.evidence}\n  {one.advice}" for one in findings] or [
         "No problem found."
     ]
-    fields = {"verdict": list(map(asdict, findings)), "score": score_fields(score), "report": out}
-    return Outcome(dict(fields), [*lines, f"Wrote the report to {out}"])
+    score, fitted = evidence.score, evidence.training_score
+    if fitted and not evidence.seen:
+        lines += [
+            f"On {extent(score)} that took no part in training:",
+            *aligned(score_rows(score)[:1]),
+        ]
+        lines += training_score_lines(fitted)
+    show_notices(evidence.recognition)
+    fields: dict[str, object] = {
+        "verdict": list(map(asdict, findings)),
+        "score": score_fields(score),
+        "training_score": fitted and score_fields(fitted),
+        "report": out,
+    }
+    return Outcome(fields, [*lines, f"Wrote the report to {out}"])

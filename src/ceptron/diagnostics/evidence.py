@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ceptron.base.errors import CeptronError
+from ceptron.base.errors import CeptronError, Notice
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.data.table import Table
@@ -15,7 +15,7 @@ from ceptron.diagnostics.suspicion import suspects_among
 from ceptron.evaluation import scoring
 from ceptron.evaluation.dossier import named_suspects, unfitted, with_samples
 from ceptron.evaluation.judge import near_copy_share
-from ceptron.evaluation.recognition import are_training_rows
+from ceptron.evaluation.recognition import recognise
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.model.record import Score, Suspect
@@ -31,11 +31,13 @@ LEAK = 0.02  # of the disagreement between random rows
 @dataclass(frozen=True, eq=False)
 class Evidence:
     model: Model
-    data: Dataset
+    data: Dataset  # the new rows, if there are any
     given_estimates: np.ndarray  # the model's own, for those rows
     seen: bool  # the given rows are training rows
     out_of_sample: bool  # the score and the estimates are of rows that were not fitted
     score: Score
+    training_score: Score | None  # of any training rows among those that were given
+    recognition: Sequence[Notice]  # of how those were told from the new ones
     estimates: np.ndarray
     y: np.ndarray  # the targets of those estimates
     probe: Score | None  # of a small default model, cross-fitted on the given rows
@@ -46,8 +48,8 @@ class Evidence:
 
 
 def gather(model: Model, data: Dataset) -> Evidence:
-    record = model.record
-    seen = are_training_rows(model, data)
+    record, parts = model.record, recognise(model, data)
+    data, seen = parts.judged, parts.seen
     given = predict.estimates(model, data.table, data.rows)
     rows = unfitted(model, data, given, seen)
     if record.score and rows is record.held_out:
@@ -67,7 +69,7 @@ def gather(model: Model, data: Dataset) -> Evidence:
     if not record.grouped:
         repeats = max(repeats, near_copy_share(data))
     if seen and record.suspects is None:  # its own estimates would remember the errors
-        suspects = with_samples(suspects_among(model, data, seen), data)
+        suspects = with_samples(suspects_among(model, data, data), data)
     else:
         suspects = named_suspects(model, data, given, seen)
     estimates = rows.estimates.astype(float)
@@ -78,6 +80,8 @@ def gather(model: Model, data: Dataset) -> Evidence:
         seen,
         out_of_sample,
         score,
+        parts.training_score(model),
+        parts.notices,
         estimates,
         rows.y,
         probe,

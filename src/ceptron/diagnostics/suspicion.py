@@ -10,7 +10,7 @@ from ceptron.data.sources import Tabular
 from ceptron.diagnostics.subjects import Subject, model_of
 from ceptron.evaluation.copies import with_copies
 from ceptron.evaluation.judge import judging_dataset
-from ceptron.evaluation.recognition import are_training_rows
+from ceptron.evaluation.recognition import recognise
 from ceptron.evaluation.splits import independent_units
 from ceptron.evaluation.strays import stray_rows
 from ceptron.evaluation.suspects import input_suspects, naming, ranked, target_suspects
@@ -88,7 +88,7 @@ def suspects(model: Subject, X: Tabular, y: Tabular, *, groups: Tabular = None) 
     """
     model = model_of(model)
     data = judging_dataset(model, RawRows(X, y, groups=groups))
-    found = suspects_among(model, data, model.reference is None or are_training_rows(model, data))
+    found = suspects_among(model, data, recognise(model, data).old if model.reference else data)
     return Suspects(
         np.array([one.row for one in found], np.int64),
         np.array([one.score for one in found]),
@@ -96,12 +96,12 @@ def suspects(model: Subject, X: Tabular, y: Tabular, *, groups: Tabular = None) 
     )
 
 
-def suspects_among(model: Model, data: Dataset, seen: bool) -> list[Suspect]:
-    """`seen` says that the model has fitted these rows."""
+def suspects_among(model: Model, data: Dataset, old: Dataset) -> list[Suspect]:
+    """`old` has those of the rows that the model has fitted."""
     strays = stray_rows(data)
     estimates = predict.estimates(model, data.table, data.rows)
-    if seen:
-        known = data.take(data.rows[data.y >= 0]) if data.y.ndim == 1 else data
+    if len(old.rows):
+        known = old.take(old.rows[old.y >= 0]) if old.y.ndim == 1 else old
         sound = with_copies(known.without(np.array([one.row for one in strays if one.gross])))
         if min(independent_units(sound).values()) >= LEAST_UNITS:
             settings = make_settings({"random_state": model.record.seed})

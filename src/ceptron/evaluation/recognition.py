@@ -1,34 +1,176 @@
 """Telling a model's own training rows from new ones, by the hashes that it keeps."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 
+from ceptron.base.errors import Notice, count
 from ceptron.data.dataset import Dataset
-from ceptron.data.profile import Profile
-from ceptron.data.repeats import fingerprints
+from ceptron.data.profile import evenly
+from ceptron.data.repeats import copy_sets, fingerprints
+from ceptron.data.schema import Schema
+from ceptron.evaluation.scoring import score
+from ceptron.model import predict
+from ceptron.model.hashes import RowHashes, covered, mixed, order_of
 from ceptron.model.model import Model
+from ceptron.model.record import Score
+
+MOST_HASHES = 500_000  # of one fit, which take 2 MB
+MOST_FITS = 32  # whose rows are remembered: the first, and the latest
+HIDDEN_BITS = 6  # so that at least 64 plausible rows match for each true one
+ENTROPY_ROWS, ENTROPY_COLUMNS = 256, 24  # more could only raise an estimate that is meant to be low
 
 
-def are_training_rows(model: Model, data: Dataset) -> bool:
+class Recognised(NamedTuple):
+    """Some rows, parted into those that trained the model and the others."""
+
+    old: Dataset
+    new: Dataset
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def seen(self) -> bool:
+        """Whether there is nothing but training rows."""
+        return not len(self.new.rows)
+
+    @property
+    def judged(self) -> Dataset:
+        return self.old if self.seen else self.new
+
+    def training_score(self, model: Model) -> Score | None:
+        if not len(self.old.rows):
+            return None
+        estimates = predict.estimates(model, self.old.table, self.old.rows)
+        return score(model.target, self.old, estimates, "rows that the model has fitted")
+
+
+def remembering(model: Model, data: Dataset) -> Model:
+    """With the hashes of these rows, which it has learned from."""
     if model.reference is None:
-        return False
-    stored = model.reference.fingerprints
-    if len(np.unique(stored)) < len(stored) / 2:  # so few distinct rows that any table repeats them
-        return len(data.rows) == model.record.n_rows
-    cells = Profile(data.table, data.rows).sample
-    distinct, counts = np.unique(fingerprints(cells), return_counts=True)
-    single = distinct[counts == 1]
-    # Only a sample was stored, so even training rows match at just this rate.
-    expected = len(stored) / model.record.n_rows * max(len(single), 1)
-    return bool(np.isin(single, stored).sum() > expected / 2)
+        return model
+    share = min(MOST_HASHES / data.n_rows, 1.0)
+    if data.spill:
+        parts = (_keys(model.schema, own["cells"], own["y"]) for own in data.spill.pieces())
+        keys = np.concatenate([part[covered(part, share)] for part in parts])
+        order = -1  # the places of most rows are not known
+    else:
+        keys = _keys_of(model.schema, data)
+        keys, order = keys[covered(keys, share)], order_of(keys, data.rows)
+    counts = np.unique(keys, return_counts=True)[1]
+    by_nature = len(counts) < len(keys) and copy_sets(data.table, data.rows) is None
+    repeats = float(counts[counts > 1].sum() / len(keys)) if by_nature else 0.0
+    # The estimate of a row's bits may be too high, so no more than half of them are spent.
+    bits = _entropy(model.schema, data) - np.log2(data.n_rows)
+    n_slots = int(np.clip(len(keys) * 2 ** min(bits / 2, bits - HIDDEN_BITS, 32), 1, 2**32))
+    own, earlier = RowHashes.of(keys, n_slots, order, repeats, share), model.reference.hashes
+    if not len(keys) or any(np.array_equal(own.digest, one.digest) for one in earlier):
+        return model
+    hashes = (*earlier[:1], *earlier[1:][2 - MOST_FITS :], own)
+    return replace(model, reference=replace(model.reference, hashes=hashes))
+
+
+def recognise(model: Model, data: Dataset) -> Recognised:
+    """A training row has the same inputs and the same target as one that the model learned from."""
+    keys, n_false = _keys_of(model.schema, data), 0.0
+    old, unknown = _by_fingerprints(model, data)
+    for hashes in model.reference.hashes if model.reference else ():
+        known = covered(keys, hashes.share)
+        found, own_false = hashes.find(keys[known])
+        old[known] |= found
+        n_false += own_false
+        if found.any():
+            (old if found.all() else unknown)[~known] = True
+    new = ~old & ~unknown
+    noun, n_old, n_new = model.schema.row_noun, int(old.sum()), int(new.sum())
+    sentences = []
+    if n_old and n_new:
+        sentences.append(
+            f"Of these {noun}s, {n_old:,} trained the model. They are scored apart, and all else "
+            f"is about the {count(n_new, f'new {noun}')}."
+        )
+    if round(n_false):
+        sentences.append(
+            f"The {noun}s have so few digits that about {round(n_false):,} of the new ones "
+            f"may have been taken for training {noun}s."
+        )
+    if n_unknown := len(keys) - n_old - n_new:
+        sentences.append(
+            f"The model remembers only some of its training {noun}s, so "
+            f"{count(n_unknown, noun)} could be either, and count as neither. Give the new ones "
+            "in a file of their own."
+        )
+    notices = (Notice("training rows", " ".join(sentences)),) if sentences else ()
+    return Recognised(data.take(data.rows[old]), data.take(data.rows[new]), notices)
 
 
 def is_training_table(model: Model, data: Dataset) -> bool:
-    """Whether it has all of those rows, in their order, so that their numbers still hold."""
-    record = model.record
-    n_left_out = sum(one.left_out for one in record.suspects or ())
-    if model.reference is None or len(data.rows) != record.n_rows + n_left_out:
+    """Whether the rows of its first fit stand where they stood, so that their numbers hold."""
+    reference, record = model.reference, model.record
+    if reference is None:
         return False
+    if not len(reference.fingerprints):
+        order = order_of(_keys_of(model.schema, data), data.rows)
+        return any(first.order == order for first in reference.hashes[:1])
+    remaining = iter(_fingerprints_of(data).tolist())
+    n_rows = record.n_rows + sum(one.left_out for one in record.suspects or ())
+    stored = reference.fingerprints.tolist()
+    return len(data.rows) == n_rows and all(one in remaining for one in stored)
+
+
+def _fingerprints_of(data: Dataset) -> np.ndarray:
     spans = data.table.spans(len(data.rows))
-    own = np.concatenate([fingerprints(data.table.cells(data.rows[span])) for span in spans])
-    remaining = iter(own.tolist())
-    return all(one in remaining for one in model.reference.fingerprints.tolist())
+    return np.concatenate([fingerprints(data.table.cells(data.rows[span])) for span in spans])
+
+
+def _by_fingerprints(model: Model, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """Training rows, and rows that may be, for an earlier release's hashes of up to 1,000 rows."""
+    old, unknown = np.zeros((2, len(data.rows)), bool)
+    if model.reference is None or not len(stored := model.reference.fingerprints):
+        return old, unknown
+    n_rows = model.record.n_rows
+    if len(np.unique(stored)) < len(stored) / 2:  # so few distinct rows that any table repeats them
+        return old | (len(old) == n_rows), unknown
+    own = _fingerprints_of(data)
+    old = np.isin(own, stored)
+    n_left_out = sum(one.left_out for one in model.record.suspects or ())
+    if np.isin(stored, own[: n_rows + n_left_out]).all() and len(old) >= n_rows + n_left_out:
+        old[: n_rows + n_left_out] = True  # the training table, perhaps with rows after it
+    elif len(stored) < n_rows and old.mean() > len(stored) / n_rows / 2:
+        # Too many match for new rows. Are they also too few for a table of training rows?
+        expected = len(old) * len(stored) / n_rows
+        unknown = ~old & (old.sum() < expected - 3 * np.sqrt(expected))
+        old = ~unknown
+    return old, unknown
+
+
+def _values(schema: Schema, cells: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The inputs that a file must have, and the targets; in float32, as a stream keeps them."""
+    if len(schema.cropped):
+        cells = np.delete(cells, schema.cropped, axis=1)
+    with np.errstate(over="ignore"):
+        return np.concatenate([cells, y.reshape(len(y), -1)], axis=1, dtype=np.float32)
+
+
+def _keys(schema: Schema, cells: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return mixed(fingerprints(_values(schema, cells, y)).view(np.uint64))
+
+
+def _keys_of(schema: Schema, data: Dataset) -> np.ndarray:
+    whole = len(data.rows) == data.table.n_rows
+    blocks = (span if whole else data.rows[span] for span in data.table.spans(len(data.rows)))
+    return np.concatenate([_keys(schema, data.table.cells(at), data.all_y[at]) for at in blocks])
+
+
+def _entropy(schema: Schema, data: Dataset) -> float:
+    """The bits that name a row: those of a Gaussian, on the grid of each column's least step."""
+    rows = evenly(data.rows, ENTROPY_ROWS)
+    x = _values(schema, data.table.cells(rows), data.all_y[rows])
+    x = np.where(np.isfinite(x), x, 0)
+    x = x[:, evenly(np.flatnonzero(x.min(axis=0) < x.max(axis=0)), ENTROPY_COLUMNS)].astype(float)
+    ordered = np.sort(x, axis=0)
+    gaps, tail = np.diff(ordered, axis=0), len(x) // 10
+    x = x.clip(ordered[tail], ordered[-1 - tail])  # a few far values are no harder to guess
+    x = (x - x.mean(axis=0)) / np.where(gaps > 0, gaps, np.inf).min(axis=0, initial=np.inf)
+    variances = np.square(np.linalg.svd(x, compute_uv=False)) / len(x)
+    return float(np.log2(1 + 2 * np.pi * np.e * variances).sum() / 2)

@@ -11,6 +11,7 @@ from ceptron.data.repeats import fingerprints
 from ceptron.data.table import Table
 from ceptron.model.centroids import Centroids
 from ceptron.model.clusters import Clusters
+from ceptron.model.hashes import RowHashes
 from ceptron.model.mahalanobis import Mahalanobis
 from ceptron.preprocessing.primitives import Rescale
 
@@ -53,6 +54,7 @@ class Reference:
     centroids: Centroids | None = None  # of classes of recordings, in units of their own limit
     influence: Influence | None = None
     background: np.ndarray | None = None  # made-up rows, for explanations
+    hashes: tuple[RowHashes, ...] = ()  # of the rows of each fit
 
     def __post_init__(self) -> None:
         if self.background is not None and self.background.shape[1:] != self.blank_share.shape:

@@ -26,7 +26,7 @@ from ceptron.report.wording import TERMS, plain_method, plain_notice, plain_sett
 
 class Verdict(NamedTuple):
     findings: list[Finding]
-    score: Score
+    evidence: Evidence
 
 
 class ScoreRow(NamedTuple):
@@ -38,7 +38,7 @@ class ScoreRow(NamedTuple):
 def write_report(model: Model, data: Dataset, path: PathLike, checksums: dict[str, str]) -> Verdict:
     """The `checksums` are those of the files that `data` was read from."""
     evidence = gather(model, data)
-    verdict = Verdict(findings(evidence), evidence.score)
+    verdict = Verdict(findings(evidence), evidence)
     templates = Environment(
         loader=PackageLoader("ceptron.report", "."), autoescape=True, undefined=StrictUndefined
     )
@@ -47,7 +47,8 @@ def write_report(model: Model, data: Dataset, path: PathLike, checksums: dict[st
         target=listing(model.labels.names),
         summary=summary_of(model),
         findings=verdict.findings,
-        score=verdict.score,
+        score=evidence.score,
+        recognised=[one.text for one in evidence.recognition],
         score_rows=_score_rows(evidence),
         sections=list(_sections(evidence)),
         definitions={key: (TERMS.get(key, key), text) for key, text in DEFINITIONS.items()},
@@ -89,6 +90,9 @@ def _score_rows(evidence: Evidence) -> Iterator[ScoreRow]:
     yield ScoreRow(
         f"This model, on {extent(score)} ({plain_method(score.method)})", score.value, score
     )
+    if (fitted := evidence.training_score) and not evidence.seen:
+        title = f"This model, on {extent(fitted)} that trained it, which flatter it"
+        yield ScoreRow(title, fitted.value, fitted)
     if "on_blocks" in score.details:
         yield ScoreRow("This model, on blocks of neighbouring rows", score.details["on_blocks"])
     if score.linear is not None:

@@ -54,6 +54,8 @@ def influence_section(evidence: Evidence, distances: Distances) -> Section:
 def suspects_section(evidence: Evidence) -> Section:
     recordings = evidence.model.schema.recordings
     noun, counting = ("recording", "") if recordings else ("row", ", counting from 1")
+    if counting and evidence.seen and evidence.model.record.suspects:
+        counting += " in the training file"
     rows = [[noun.title(), "Why"]]
     for one in evidence.suspects[:MOST_LISTED]:
         place = f"{one.sample} (row {one.row + 1:,})" if one.sample else f"{one.row + 1:,}"

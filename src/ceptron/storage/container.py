@@ -12,7 +12,7 @@ import safetensors.numpy
 from ceptron.base import limits
 
 KEY = "ceptron"
-ARRAY_TYPES = (np.float32, np.float64, np.int64)
+ARRAY_TYPES = (np.float32, np.float64, np.int64, np.uint32)
 _UNSIGNED = "0" * 64
 _MARK = b'{\\"sha256\\":\\"'  # how the entry begins, inside the header's own JSON
 

@@ -26,6 +26,7 @@ from ceptron.data.schema import (
 from ceptron.data.transfer import Transfer
 from ceptron.model.centroids import Centroids
 from ceptron.model.clusters import Clusters
+from ceptron.model.hashes import RowHashes
 from ceptron.model.mahalanobis import Mahalanobis
 from ceptron.model.model import (
     Calibration,
@@ -304,6 +305,16 @@ class InfluenceEntry(Entry):
     q: float
 
 
+class HashesEntry(Entry):
+    stores = RowHashes
+    n_slots: int
+    slots: Array
+    digest: Array
+    order: int
+    repeats: float
+    share: float = 1.0
+
+
 class ReferenceEntry(Entry):
     stores = Reference
     quantiles: Array
@@ -315,6 +326,7 @@ class ReferenceEntry(Entry):
     centroids: CentroidsEntry | None = None
     influence: InfluenceEntry | None = None
     background: Array | None = None
+    hashes: tuple[HashesEntry, ...] = ()
 
 
 class NoticeEntry(Entry):
