@@ -72,7 +72,7 @@ def measure(sizes: tuple[int, ...], folder: Path) -> list[str]:
         X[:2000], y.argmax(1) if classes else y[:, 0]
     )
     ours = from_sklearn(theirs, X[:2000]).set_params(n_jobs=1)
-    ours.export(folder / "whole.onnx")
+    ours.export(folder / "whole.onnx", unusual=False)
     save_bare(mlp, folder / "bare.onnx")
     whole, bare, row = session(folder / "whole.onnx"), session(folder / "bare.onnx"), X[:1]
     soft = "predict_proba" if classes else "predict"

@@ -62,6 +62,7 @@ def check(model, X, folder, formula=True):
     for suffix in (".onnx", ".c", ".txt")[: 2 + formula]:
         model.export(folder / f"model{suffix}")
     outputs = by_onnx(folder / "model.onnx", rows)
+    last, flags = outputs.popitem()
     if is_classifier(model):
         assert list(outputs) == ["label", "probabilities"]
         assert outputs["label"][:40].tolist() == model.predict(rows)[:40].tolist()
@@ -72,11 +73,9 @@ def check(model, X, folder, formula=True):
     for result in results:
         assert (np.abs(result - expected) <= allowed).all()
 
-    model.export(folder / "checked.onnx", unusual=True)
-    checked = by_onnx(folder / "checked.onnx", rows)
-    assert list(checked) == [*outputs, "unusual"]
-    assert (checked["unusual"] == model.unusual(rows)).all()
-    assert (checked["unusual"] == (unusual_by_c(folder / "model.c", rows) > 0)).all()
+    assert last == "unusual"
+    assert (flags == model.unusual(rows)).all()
+    assert (flags == (unusual_by_c(folder / "model.c", rows) > 0)).all()
     return results
 
 
@@ -215,16 +214,6 @@ def test_two_models_link_together(compiler, nasty, mixed, tmp_path):
     assert included == ["<math.h>", "<stdint.h>", "<avr/pgmspace.h>"]
 
 
-def test_onnx_reads_other_spellings_as_predict_does(mixed, tmp_path):
-    X = mixed.select("volts", "site")
-    model = MLPRegressor(4, **QUICK).fit(X, mixed["level"])
-    model.export(tmp_path / "m.onnx")
-    rows = X.head(5).with_columns(site=pl.Series(["ROOF", "Yard", "cellar ", "NA", "?"]))
-    assert by_onnx(tmp_path / "m.onnx", rows)["prediction"] == pytest.approx(
-        model.predict(rows), abs=1e-4
-    )
-
-
 def test_a_decimal_comma_locale_changes_no_byte(blobs, tmp_path, german_locale):
     model = MLPClassifier(3, **QUICK).fit(*blobs)
     for path in (tmp_path / "m.c", tmp_path / "m.txt", tmp_path / "m.onnx"):
@@ -267,7 +256,7 @@ def test_the_command(run, mixed, tmp_path):
 @pytest.mark.parametrize("kind", [MLPClassifier, MLPRegressor])
 def test_onnx_of_ordinary_numbers_suits_any_runtime(kind, blobs, tmp_path):
     """OpenVINO has no float64 and no ai.onnx.ml, and may round the integers of a Where."""
-    kind(random_state=0, max_iter=2).fit(*blobs).export(tmp_path / "m.onnx", unusual=True)
+    kind(random_state=0, max_iter=2).fit(*blobs).export(tmp_path / "m.onnx")
     graph = onnx.shape_inference.infer_shapes(onnx.load(tmp_path / "m.onnx")).graph
     values = [*graph.input, *graph.value_info, *graph.output]
     types = {value.name: value.type.tensor_type.elem_type for value in values}

@@ -56,7 +56,7 @@ def test_they_give_pythons_answers(windowing, clock, offset, tmp_path):
     assert found[:, :-1] == pytest.approx(expected[wanted], abs=1e-3)
     assert ((found[:, -1] > 0) == (scores[wanted] > 1)).all()
 
-    model.export(tmp_path / "m.onnx", unusual=True)
+    model.export(tmp_path / "m.onnx")
     if windowing:  # it answers for the last readings, which must be those of the last window
         new = [one[: end + 1] for one, end in zip(new, table.origins.ends[last], strict=True)]
         last = (

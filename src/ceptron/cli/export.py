@@ -44,7 +44,7 @@ def _bytes(text: str) -> int:
 @click.option(
     "--unusual/--no-unusual",
     default=None,
-    help="Include the check for unusual rows. [default: in C, but not in ONNX]",
+    help="Include the check for unusual rows. [default: in C and ONNX]",
 )
 @reading_flags
 @overwrite_flag
@@ -72,11 +72,12 @@ def export(
     stated = [name.replace("_", "-") for name, value in flags.items() if value not in (None, ())]
     if data is None and stated:
         raise CeptronError(f"--{stated[0]} describes the file of --data, and there is none.")
-    saves = data is not None and out.lower().endswith(".ceptron")
+    names_model = out.lower().endswith(".ceptron")
+    saves = names_model and data is not None
     if saves and unusual is not None:
         raise CeptronError("--unusual and --no-unusual apply to an export, not to a .ceptron file.")
     inputs = [model_file, *filter(None, [data, flags["join"]])]
-    check_outputs([(out, MODEL)] if saves else files_of(out), inputs, overwrite)
+    check_outputs([(out, MODEL)] if names_model else files_of(out), inputs, overwrite)
 
     model = load_model(model_file)
     fields, lines = Outcome({"out": out, "inputs": model.schema.raw.names}, [])

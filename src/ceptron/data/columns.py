@@ -1,7 +1,9 @@
 """Inferring what a column is, and turning its values into cells."""
 
+import math
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
@@ -148,11 +150,15 @@ def _category_codes(column: Column, text: Text, notices: list[Notice]) -> np.nda
     return text.by_row(codes)
 
 
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 def loosely(word: str) -> str | float:
-    try:
-        return float(word)
-    except ValueError:
-        return " ".join(unicodedata.normalize("NFKC", word).casefold().split())
+    with suppress(ValueError):
+        if math.isfinite(number := float(word)):  # Nan is a name
+            return number
+    return " ".join(folded(word).split())
 
 
 def locate(words: Iterable[str], known: Sequence[str]) -> list[int]:

@@ -36,7 +36,8 @@ def export_model(model: Model, path: PathLike, unusual: bool | None = None) -> l
         raise CeptronError("A formula cannot go through a recording. Export to .c or .onnx.")
     notices: list[Notice] = []
     if unusual is None:
-        unusual = suffix == ".c" and _has_room_for_checks(graph, notices)
+        unusual = suffix != ".txt" and model.detector is not None
+        unusual = unusual and (suffix != ".c" or _has_room_for_checks(graph, notices))
     check_flag("unusual", unusual)
     if unusual and suffix == ".txt":
         raise CeptronError("A formula cannot tell an unusual row. Export to .c or .onnx for that.")
@@ -70,8 +71,8 @@ def memory_of(source: PathLike) -> list[str]:
 def _has_room_for_checks(graph: PredictionGraph, notices: list[Notice]) -> bool:
     """A distilled model must stay within the size that it states."""
     model, cost = graph.model, graph.model.record.distillation
-    if model.detector is None or cost is None:
-        return model.detector is not None
+    if cost is None:
+        return True
     bare, checked = CParts(graph), CParts(graph, UnusualGraph(model, graph.real))
     measure = whole_bytes if whole_bytes(bare) <= cost.bytes else own_bytes
     if measure(checked) <= cost.bytes:

@@ -7,15 +7,13 @@ from numpy.typing import DTypeLike
 from onnx import ValueInfoProto, helper
 
 from ceptron.base.errors import CeptronError, Notice
-from ceptron.data.columns import locate
-from ceptron.data.schema import UNSEEN, Column, RecordingSchema, Schema
-from ceptron.data.text import BLANK_WORDS
+from ceptron.data.schema import RecordingSchema, Schema
 from ceptron.export.graph import Graph
 from ceptron.export.onnx_builder import OnnxBuilder, tensor_type
+from ceptron.export.onnx_categories import category_codes
 from ceptron.export.onnx_recordings import feature_row
 from ceptron.export.wording import meaning, title
 
-OPSETS, IR_VERSION = {"": 17, "ai.onnx.ml": 2}, 8  # old enough for the runtimes in service
 LARGEST_FILE = 2**31 - 2**20  # protobuf's limit
 
 
@@ -33,7 +31,7 @@ def onnx_bytes(graph: Graph, checks: Graph | None, notices: list[Notice]) -> byt
     estimates = op.translate(graph, cells)
     outputs = _numbers(op, estimates) if labels.task == "regression" else _classes(op, estimates)
     if checks:
-        worst = op("ReduceMax", op.translate(checks, cells), axes=[1], keepdims=0)
+        worst = op.row_maxima(op.translate(checks, cells), keepdims=0)
         op("Not", op("LessOrEqual", worst, 1.0), name="unusual")
         outputs.append(_port("unusual", np.bool_))
     if sum(len(constant.raw_data) for constant in op.constants) > LARGEST_FILE:
@@ -41,18 +39,18 @@ def onnx_bytes(graph: Graph, checks: Graph | None, notices: list[Notice]) -> byt
             "An ONNX file cannot hold more than 2 GB of weights. Distill the model first."
         )
 
-    domains = {node.domain for node in op.nodes}
+    opsets = [helper.make_opsetid("", op.opset)]
     proto = helper.make_model(
         helper.make_graph(op.nodes, "ceptron", inputs, outputs, op.constants),
-        opset_imports=[
-            helper.make_opsetid(name, OPSETS[name]) for name in OPSETS if name in domains
-        ],
-        ir_version=IR_VERSION,
+        opset_imports=opsets,
+        ir_version=helper.find_min_ir_version_for(opsets),
         producer_name="ceptron",
         doc_string=title(model) + " Inputs are raw values. A blank is NaN, or the empty string.",
     )
     about = {"columns": schema.raw.names, "targets": labels.names, "classes": labels.classes}
-    helper.set_model_props(proto, {key: json.dumps(value) for key, value in about.items()})
+    listed = {one.name: one.categories for one in schema.columns if one.kind == "category"}
+    entries = about | {"categories": listed}
+    helper.set_model_props(proto, {key: json.dumps(value) for key, value in entries.items()})
     return proto.SerializeToString()
 
 
@@ -98,36 +96,9 @@ def _inputs(op: OnnxBuilder, schema: Schema, names: list[str]) -> tuple[list[Val
     for name, column in zip(names, schema.columns, strict=True):
         textual = column.kind == "category"
         inputs.append(_port(name, object if textual else real, about=meaning(column)))
-        cells.append(op("Unsqueeze", _codes(op, name, column) if textual else name, [1]))
+        own = category_codes(op, name, column, schema.missing) if textual else name
+        cells.append(op("Unsqueeze", own, [1]))
     return inputs, op("Concat", *cells, axis=1)
-
-
-def _codes(op: OnnxBuilder, name: str, column: Column) -> str:
-    """ONNX matches strings exactly, so a category's usual other spellings are listed beside it."""
-    spellings = (
-        str,
-        str.lower,
-        str.upper,
-        str.title,
-        str.capitalize,
-        "{} ".format,
-        " {}".format,
-        "{}.0".format,
-    )
-    words = list(dict.fromkeys(spell(word) for spell in spellings for word in column.categories))
-    located = zip(words, locate(words, column.categories), strict=True)
-    codes = {word: float(code) for word, code in located if code != UNSEEN}
-    blanks = [word for word in BLANK_WORDS if word not in column.categories]
-    codes |= dict.fromkeys([*blanks, *op.graph.model.schema.missing.words], np.nan)
-    found = op(
-        "LabelEncoder",
-        name,
-        domain="ai.onnx.ml",
-        keys_strings=list(codes),
-        values_floats=list(codes.values()),
-        default_float=float(UNSEEN),
-    )
-    return op.cast(found, op.graph.real)
 
 
 def _numbers(op: OnnxBuilder, estimates: str) -> list[ValueInfoProto]:

@@ -22,6 +22,7 @@ from ceptron.preprocessing.primitives import (
     Rescale,
 )
 
+OPSET, TEXT_OPSET = 17, 20  # old enough for the runtimes in service; the first that matches text
 OPERATORS = {
     "add": "Add",
     "subtract": "Sub",
@@ -51,6 +52,7 @@ class OnnxBuilder:
 
     def __init__(self, graph: Graph, taken: list[str]) -> None:
         self.graph = graph
+        self.opset = TEXT_OPSET if len(graph.model.schema.positions("category")) else OPSET
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
         self.dtype = graph.real  # of floating constants from here on
@@ -67,6 +69,11 @@ class OnnxBuilder:
 
     def cast(self, value: str, dtype: DTypeLike) -> str:
         return self("Cast", value, to=tensor_type(dtype))
+
+    def row_maxima(self, x: str, keepdims: int) -> str:
+        if self.opset == OPSET:  # later ones take the axes as an input
+            return self("ReduceMax", x, axes=[1], keepdims=keepdims)
+        return self("ReduceMax", x, [1], keepdims=keepdims)
 
     def sorted_positions(self, x: str, n_rows: str) -> str:
         """For each column, its rows from the least value to the greatest."""
@@ -118,7 +125,7 @@ class OnnxBuilder:
             case Reduction("add"):
                 return self("ReduceSum", x, [1])
             case Reduction("maximum"):
-                return self("ReduceMax", x, axes=[1])
+                return self.row_maxima(x, keepdims=1)
             case Elementwise(function) if function in OPERATORS:
                 return self(OPERATORS[function], x, *others)
             case Elementwise("fmod"):
