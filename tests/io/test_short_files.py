@@ -100,7 +100,7 @@ def test_a_category_spelled_like_a_blank_is_kept_everywhere(run, word):
     assert run("predict m - --json", stdin=f"region,x\n{word},0.5\n")["prediction"] == [word]
     assert run("evaluate m t.csv --json")["score"]["rows"] == 80
     model.export("m.onnx")
-    *_, probabilities = by_onnx("m.onnx", X).values()
+    probabilities = by_onnx("m.onnx", X)["probabilities"]
     assert probabilities == pytest.approx(model.predict_proba(X), abs=1e-4)
 
 

@@ -62,7 +62,8 @@ def test_it_exports(path, tmp_path):
     model, rows = load(path), read_table(ROWS).cast({"day": pl.Date})[recorded["columns"]]
     for suffix in (".onnx", ".c", ".txt"):
         model.export(tmp_path / f"m{suffix}")
-    *_, from_onnx = by_onnx(tmp_path / "m.onnx", rows).values()
+    outputs = by_onnx(tmp_path / "m.onnx", rows)
+    from_onnx = outputs.get("probabilities", outputs.get("prediction"))
     for estimates in (from_onnx, by_c(tmp_path / "m.c", rows), by_hand(tmp_path / "m.txt", rows)):
         assert estimates.ravel() == pytest.approx(np.ravel(recorded["estimates"]), abs=1e-4)
 
