@@ -14,6 +14,7 @@ from ceptron.evaluation import splits
 from ceptron.evaluation.copies import with_copies
 from ceptron.evaluation.judge import judged, with_baseline, with_training_rmses
 from ceptron.evaluation.metrics import metric_of
+from ceptron.evaluation.recognition import remembering
 from ceptron.evaluation.stacking import NegativeLogLikelihood, least_doubt
 from ceptron.evaluation.unusual import admitting
 from ceptron.export.quantised import stored_like
@@ -88,6 +89,7 @@ def adapt_model(
     adapted = replace(
         admitting(model, data.table, data.rows), members=members, calibration=calibration
     )
+    adapted = remembering(adapted, data)
     adapted = with_training_rmses(adapted.stamped("adapted", model), data).with_record(
         chosen=model.record.chosen | how, notices=(*data.notices, *_absence_notices(absent))
     )

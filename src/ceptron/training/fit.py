@@ -7,6 +7,7 @@ from ceptron.base.errors import CeptronError
 from ceptron.data.dataset import Dataset
 from ceptron.evaluation.copies import with_copies
 from ceptron.evaluation.judge import examined, with_baseline
+from ceptron.evaluation.recognition import remembering
 from ceptron.evaluation.unusual import admitting, with_reference
 from ceptron.model.engines import load_kernels
 from ceptron.model.model import Model
@@ -53,6 +54,7 @@ def fit_model(
         load_kernels()  # a first compilation must not use up the time
         callbacks = callbacks.within(settings.time_limit)
 
+    given = data  # with any rows that screening leaves out
     with working(settings.n_jobs), sharing():
         share(data.table)
         train = partial(
@@ -69,6 +71,7 @@ def fit_model(
             model = replace(train(data), reference=Reference.of(data.profile(), BARE_ROWS))
         else:
             model = with_reference(train(data), data, thorough=False)
+        model = remembering(model, given)
         model = model.stamped("trained further" if previous else "trained", previous)
         return model if parameters.partial else examined(model, data)
 
