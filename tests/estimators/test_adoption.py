@@ -45,10 +45,8 @@ def test_an_adopted_model_predicts_saves_exports_and_trains_on(task, solver, blo
     assert ours.predict(X) == pytest.approx(theirs.predict(X))
     assert ours.predict(X).dtype == theirs.predict(X).dtype
     ours.export(tmp_path / "m.onnx")
-    outputs = by_onnx(tmp_path / "m.onnx", X)
-    assert outputs.get("probabilities", outputs.get("prediction")) == pytest.approx(
-        expected, abs=1e-4
-    )
+    found = by_onnx(tmp_path / "m.onnx", X)
+    assert found.get("probabilities", found.get("prediction")) == pytest.approx(expected, abs=1e-4)
     ours.set_params(warm_start=True, max_iter=30).fit(X, y)
     assert ours.loss_ < ours.loss_curve_[2]
     assert ours.loss_curve_[3] < 1.05 * ours.loss_curve_[2]

@@ -40,9 +40,13 @@ def test_800_categories_are_level_with_target_encoding(ours, rng):
     X, y = shops(rng, 8000, 800)
     classify = isinstance(ours, MLPClassifier)
     y = np.digitize(y, [-0.5, 0.5]) if classify else y
+    # The peer too must do without the shops of under three rows, which a model may not keep.
+    common = X[:6000].filter(pl.len().over("shop") >= 3)["shop"].implode()
+    merged = X.with_columns(shop=pl.when(pl.col("shop").is_in(common)).then("shop"))
+    other = peer(LogisticRegression() if classify else LinearRegression())
     found, theirs = (
-        model.fit(X[:6000].to_pandas(), y[:6000]).score(X[6000:].to_pandas(), y[6000:])
-        for model in (ours, peer(LogisticRegression() if classify else LinearRegression()))
+        model.fit(own[:6000].to_pandas(), y[:6000]).score(own[6000:].to_pandas(), y[6000:])
+        for model, own in ((ours, X), (other, merged))
     )
     assert found > theirs - 0.015
     if ours.solver == "auto":

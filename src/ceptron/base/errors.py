@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 class CeptronError(ValueError):
@@ -25,6 +25,10 @@ class Notice:
 
     kind: str
     text: str
+    unsaved: str = field(default="", compare=False)  # a part of the text that quotes the data
+
+    def as_saved(self) -> "Notice":
+        return Notice(self.kind, self.text.replace(self.unsaved, ""))
 
 
 def warn(notices: Iterable[Notice], categories: Mapping[str, type[Warning]] | None = None) -> None:

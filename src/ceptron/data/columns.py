@@ -68,9 +68,9 @@ def _holds_numbers(name: str, text: Text, notices: list[Notice]) -> bool:
     # As in 2, 3, 4 and "more".
     are_levels = len(distinct) <= 12 and (distinct == distinct.round()).all()
     if len(distinct) < n_words or (often and (are_levels or n_words > 20)):
-        example = shorten(text.words[is_word.argmax()])
-        mixture = f"Column {name!r} mixes numbers with words such as {example!r}"
-        notices.append(Notice("mixed column", f"{mixture}, so it is read as categories."))
+        example = f" such as {shorten(text.words[is_word.argmax()])!r}"
+        message = f"Column {name!r} mixes numbers with words{example}, so it is read as categories."
+        notices.append(Notice("mixed column", message, unsaved=example))
         return False
     return True
 
@@ -141,12 +141,13 @@ def _parse(column: Column, text: Text, habits: Habits) -> np.ndarray:
 def _category_codes(column: Column, text: Text, notices: list[Notice]) -> np.ndarray:
     codes = locate(text.words, column.categories)
     unseen = [word for word, code in zip(text.words, codes, strict=True) if code == UNSEEN]
-    if unseen:
+    if unseen and column.categories:
+        examples = f": {listing(unseen)}"
         message = (
-            f"Column {column.name!r} has values that training never saw: {listing(unseen)}. "
-            "Those rows are predicted from their other columns."
+            f"Column {column.name!r} has values that training never saw, or too seldom to keep"
+            f"{examples}. Those rows are predicted from their other columns."
         )
-        notices.append(Notice("new category", message))
+        notices.append(Notice("new category", message, unsaved=examples))
     return text.by_row(codes)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, count, listing
+from ceptron.data.categories import without_rare
 from ceptron.data.inputs import WHOLE, conform_inputs, learn_inputs
 from ceptron.data.labels import Labels, learn_labels, refuse_unseen
 from ceptron.data.per_row import (
@@ -158,7 +159,8 @@ def learn_dataset(
     notices: list[Notice] = []
     labels, y = learn_labels(raw.y, classify, classes)
     refuse_unseen(labels, y, raw.y)
-    data = _assemble(learn_inputs(raw.X, notices, windowing), labels, y, raw, notices)
+    table = without_rare(learn_inputs(raw.X, notices, windowing), notices)
+    data = _assemble(table, labels, y, raw, notices)
     if labels.task != "classification":
         empty = np.isnan(data.y).all(axis=0)
         if empty.any():

@@ -169,8 +169,8 @@ def _conformed(data: Tabular, schema: Schema, notices: list[Notice], reader: str
         return _checked(Table(schema, n_rows, given.source))
     cells: list[Numbers] = []
     for own_at, (column, at) in enumerate(zip(schema.columns, positions, strict=True)):
-        if at == UNSEEN and own_at not in resampled:
-            cells.append(np.full(n_rows, schema.constants[own_at]))
+        if column.unused or (at == UNSEEN and own_at not in resampled):
+            cells.append(np.full(n_rows, np.nan if column.unused else schema.constants[own_at]))
             continue
         values = resampled[own_at] if own_at in resampled else given.values(at, column.categories)
         if isinstance(values, Text):

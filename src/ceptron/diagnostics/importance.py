@@ -203,7 +203,7 @@ def _partial_dependence(model: Model, cells: np.ndarray, at: int) -> Response:
         counts = np.bincount(known[known >= 0].astype(int), minlength=1)
         n_shown = np.clip(np.count_nonzero(counts), 1, MOST_CATEGORIES)
         grid = np.argsort(-counts, kind="stable")[:n_shown]
-        values = [column.categories[code] for code in grid]
+        values = [column.categories[code] if column.categories else "any" for code in grid]
     else:
         levels = np.linspace(0.02, 0.98, RESPONSE_POINTS)
         grid = np.unique(np.quantile(known if len(known) else 0.0, levels, method="nearest"))

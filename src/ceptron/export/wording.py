@@ -23,6 +23,8 @@ def quoted(text: object) -> str:
 
 
 def meaning(column: Column) -> str:
+    if column.unused:
+        return "not used, so pass a blank"
     if column.kind == "date":
         return "seconds since 1970-01-01 00:00 UTC, or since midnight for a time of day"
     if column.date_order == "duration":

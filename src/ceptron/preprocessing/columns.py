@@ -138,12 +138,9 @@ def blank_notices(profile: Profile, n_rows: int, spectrum: Axis | None) -> list[
         return []
     names, notices = np.array(profile.schema.names, object), []
     empty = profile.blanks == len(profile.rows)
-    if empty.any():
-        notices.append(
-            Notice(
-                "empty columns", f"Dropped because every cell is blank: {listing(names[empty])}."
-            )
-        )
+    if (dropped := empty & [not column.unused for column in profile.schema.columns]).any():
+        text = f"Dropped because every cell is blank: {listing(names[dropped])}."
+        notices.append(Notice("empty columns", text))
     partly, bridged = (profile.blanks > 0) & ~empty, _is_bridged(profile, spectrum)
     for columns, how in (
         (partly & ~bridged, ", and marked them so that the model can tell"),

@@ -1,0 +1,62 @@
+"""Which categories a model keeps. A rare one may name a person, and teaches little."""
+
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from ceptron.base.errors import CeptronError, Notice, listing
+from ceptron.data.columns import locate
+from ceptron.data.table import Table
+
+LEAST_ROWS = 3
+TINY_ROWS = 16  # a truth table or a design of so few runs may have each level only twice
+
+
+def least_rows(n_rows: int) -> int:
+    """In which a category must occur."""
+    return LEAST_ROWS if n_rows > TINY_ROWS else min(2, n_rows // 2)
+
+
+def mostly_rare(counts: np.ndarray, n_rows: int) -> bool:
+    """Blanks count as a common value, since it may matter whether a row has a remark at all."""
+    return bool(2 * counts[counts < least_rows(n_rows)].sum() > n_rows)
+
+
+def unused_notice(names: list[str], n_rows: int) -> Notice:
+    text = (
+        f"Left out {listing(names)}, where most values occur in fewer than {least_rows(n_rows)} "
+        "rows, as names do. To use such a column, merge its values into broader categories."
+    )
+    return Notice("unused columns", text)
+
+
+def without_rare(table: Table, notices: list[Notice]) -> Table:
+    """A rare value counts as a new one, so training also shows what to make of those."""
+    positions, n_rows = table.schema.positions("category"), table.n_rows
+    if not len(positions):
+        return table
+    columns, cells, thinned = list(table.schema.columns), list(table.source), []
+    for at in positions:
+        words, known = columns[at].categories, ~np.isnan(cells[at])
+        codes = cells[at][known].astype(np.int64)
+        counts = np.bincount(codes, minlength=len(words))
+        kept = tuple(compress(words, counts >= least_rows(n_rows)))
+        if mostly_rare(counts, n_rows):
+            columns[at] = replace(columns[at], categories=(), unused=True)
+            cells[at] = np.full(n_rows, np.nan)
+        elif kept != words:
+            columns[at], cells[at] = replace(columns[at], categories=kept), cells[at].copy()
+            cells[at][known] = np.array(locate(words, kept))[codes]
+            thinned.append(columns[at].name)
+    if unused := [column.name for column in columns if column.unused]:
+        notices.append(unused_notice(unused, n_rows))
+        if len(unused) == len(columns):
+            raise CeptronError(f"No column is left to predict from. {notices[-1].text}")
+    if thinned:
+        text = (
+            f"Some values of {listing(thinned)} occur in fewer than {least_rows(n_rows)} rows. The "
+            "model does not keep those, and treats them as new ones."
+        )
+        notices.append(Notice("rare categories", text))
+    return Table(replace(table.schema, columns=tuple(columns)), n_rows, cells)
