@@ -139,5 +139,6 @@ def column_summary(values: pl.Series) -> ColumnSummary:
         text = " to ".join(str(np.datetime64(int(end), "s")) for end in ends)
         text = text.replace("1970-01-01T", "").replace("T00:00:00", "")
     if numbers_the_rows(values):
-        text += "; only numbers the rows, so train leaves it out unless --keep"
+        text += "; only numbers the rows, so train leaves it out"
+        text += "" if column.kind == "category" else " unless --keep"
     return ColumnSummary(column.name, _kind(column), len(cells) - len(known), text, ends)

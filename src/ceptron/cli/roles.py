@@ -10,10 +10,13 @@ import polars as pl
 from ceptron.base.errors import CeptronError, listing
 from ceptron.cli.output import note, show_notices
 from ceptron.data.axis import find_axis
+from ceptron.data.categories import mostly_rare, unused_notice
 from ceptron.data.columns import ELAPSED, describe, locate, to_cells
 from ceptron.data.dataset import Dataset, RawRows
 from ceptron.data.labels import Labels
 from ceptron.data.schema import Missing, Schema
+from ceptron.data.sources import from_series
+from ceptron.data.text import Text
 from ceptron.io.layout import REMARKS
 from ceptron.io.names import find_column
 from ceptron.io.options import Log
@@ -98,6 +101,13 @@ def numbers_the_rows(column: pl.Series, total_rows: int = 0) -> bool:
     return bool(COUNTER_NAME.search(column.name)) or rows - ends_missed <= span <= rows
 
 
+def _is_mostly_rare(column: pl.Series) -> bool:
+    text = from_series(column)
+    if not isinstance(text, Text) or not mostly_rare(text.counts, len(column)):
+        return False
+    return describe(column.name, text, []).kind == "category"
+
+
 def naming_column(frame: pl.DataFrame, model: Model) -> str | None:
     """The first that the model does not use, and that has a different word or id in each row."""
     used = {*locate([*model.schema.raw.names, *model.labels.names], frame.columns)}
@@ -177,11 +187,16 @@ def assign_roles(reading: Reading, flags: RoleFlags, total_rows: int = 0) -> Rol
         and (name in log.identifiers or numbers_the_rows(frame[name], total_rows))
     ]
     if counters and len(counters) < len(features):
-        note(
-            f"Notice: Left out {listing(counters)}, which only numbers or names the rows. --keep "
-            "uses it anyway."
-        )
+        usable = not all(_is_mostly_rare(frame[name]) for name in counters)
+        remedy = ["--keep uses it anyway."] if usable else []
+        text = f"Notice: Left out {listing(counters)}, which only numbers or names the rows."
+        note(" ".join([text, *remedy]))
         features = [name for name in features if name not in counters]
+    # Training would not use them either, but the exports and the app would still ask for them.
+    rare = [name for name in features if _is_mostly_rare(frame[name])]
+    if rare and len(rare) < len(features):
+        show_notices([unused_notice(rare, frame.height)])
+        features = [name for name in features if name not in rare]
     if analytes := [name for name in features if name in log.analytes and name not in named.keep]:
         note(
             f"Notice: Left out {listing(analytes)}, which a new sample would need from the "
