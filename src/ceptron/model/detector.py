@@ -78,11 +78,13 @@ class Detector:
     def scores(self) -> Node:
         """Rows of cells x the checks. A score above 1 fails its check."""
         schema, usual = self.schema, self.limits.usual
-        # Where most categories are rare, a new one is nothing unusual.
+        # Where most categories are rare, a new one is nothing unusual. Nor is it where one training
+        # row in twenty had a category too rare to keep, and so has the code -1 at that quantile.
         closed = [
             at
             for at in schema.positions("category")
-            if len(schema.columns[at].categories) <= max(self.n_rows / 5, 10)
+            if 0 < len(schema.columns[at].categories) <= max(self.n_rows / 5, 10)
+            and self.reference.quantiles[1, at] > -1
         ]
         complete = np.flatnonzero(self.reference.blank_share == 0)
         if schema.recordings:  # a sensor's features are blank together, so the first one tells

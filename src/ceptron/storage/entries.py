@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import msgspec
 
+from ceptron.base.errors import Notice
 from ceptron.model.model import Model
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.primitives import Node, walk
@@ -40,6 +41,8 @@ def stored_fields(part: Part) -> list[str]:
 
 
 def _stored(part: Part) -> Part:
+    if isinstance(part, Notice):
+        part = part.as_saved()
     if type(part) in ENTRIES:
         return ENTRIES[type(part)](*(_stored(getattr(part, name)) for name in stored_fields(part)))
     return tuple(map(_stored, part)) if isinstance(part, tuple) else part
