@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 import uno
-from runners import STRICT, by_c, recordings_by_c, split_clock
+from runners import STRICT, by_c, recordings_by_c, split_clock, unusual_by_c
 from uno import needs_uno, on_uno
 
 from ceptron import MLPClassifier, MLPRegressor, distill
@@ -167,3 +167,15 @@ def test_ofast_gives_the_same_answers_for_blanks(compiler, mixed, small_nose, sn
     answers = recordings_by_c(tmp_path / "nose.c", gaps, "millis", fast)
     last = np.array([own[-1, :-1] for own in answers])
     assert last == pytest.approx(small_nose.predict_proba(gaps), abs=1e-3)
+
+
+@pytest.mark.parametrize(("width", "max_bytes"), [(5, 9000), (60, 11_000), (400, 24_000)])
+@pytest.mark.parametrize("settings", [{"n_members": 2}, {"solver": "lbfgs"}])
+def test_a_small_size_holds_for_all_of_the_c_with_its_check(
+    width, max_bytes, settings, rng, tmp_path
+):
+    X = rng.normal(size=(300, width))
+    teacher = MLPClassifier(20, max_iter=20, random_state=0, **settings).fit(X, X[:, 0] > 0)
+    distill(teacher, X, max_bytes).export(path := tmp_path / "m.c")
+    assert stated(path, "Flash: about {}") <= max_bytes
+    assert unusual_by_c(path, X[:3] + 30).all()

@@ -49,5 +49,5 @@ def test_a_size_below_the_maths_library_counts_the_model_alone_and_says_so(blobs
     X, y = blobs
     student = distill(MLPClassifier(n_members=3, random_state=0).fit(X, y), X, max_bytes=6000)
     assert student.distillation_.bytes <= 6000
-    with pytest.warns(CeptronWarning, match="The rest is the maths library"):
+    with pytest.warns(CeptronWarning, match="room for the network alone"):
         student.export(tmp_path / "m.c")

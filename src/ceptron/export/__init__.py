@@ -8,7 +8,7 @@ from ceptron.base.errors import CeptronError, Notice, missing_extra
 from ceptron.base.files import PathLike, atomic_write
 from ceptron.base.outputs import C_HEADER, C_SOURCE, FORMULA, ONNX, Kind
 from ceptron.export.c import c_files, c_prefix
-from ceptron.export.c_memory import own_bytes, whole_bytes
+from ceptron.export.c_memory import whole_bytes
 from ceptron.export.c_parts import CParts
 from ceptron.export.formula import formula
 from ceptron.export.graph import Float, PredictionGraph, UnusualGraph
@@ -37,7 +37,6 @@ def export_model(model: Model, path: PathLike, unusual: bool | None = None) -> l
     notices: list[Notice] = []
     if unusual is None:
         unusual = suffix != ".txt" and model.detector is not None
-        unusual = unusual and (suffix != ".c" or _has_room_for_checks(graph, notices))
     check_flag("unusual", unusual)
     if unusual and suffix == ".txt":
         raise CeptronError("A formula cannot tell an unusual row. Export to .c or .onnx for that.")
@@ -68,35 +67,16 @@ def memory_of(source: PathLike) -> list[str]:
         return [line[3:].rstrip() for line in comment if line.startswith((" * Flash:", " * RAM:"))]
 
 
-def _has_room_for_checks(graph: PredictionGraph, notices: list[Notice]) -> bool:
-    """A distilled model must stay within the size that it states."""
-    model, cost = graph.model, graph.model.record.distillation
-    if cost is None:
-        return True
-    bare, checked = CParts(graph), CParts(graph, UnusualGraph(model, graph.real))
-    measure = whole_bytes if whole_bytes(bare) <= cost.bytes else own_bytes
-    if measure(checked) <= cost.bytes:
-        return True
-    text = (
-        f"The check for unusual rows is left out, since it does not fit in {cost.bytes:,} bytes. "
-        "Distill with more bytes, or add it on top with unusual=True or --unusual."
-    )
-    notices.append(Notice("no room", text))
-    return False
-
-
 def _size_notices(parts: CParts) -> list[Notice]:
     cost = parts.model.record.distillation
     if cost is None or whole_bytes(parts) <= cost.bytes:
         return []
     text = (
         f"The C takes up to {whole_bytes(parts):,} bytes of flash, where the model was distilled "
-        f"to {cost.bytes:,}. "
+        f"to {cost.bytes:,}. Either that size had room for the network alone, without the maths "
+        "library and the check for unusual rows, or the model has since been trained further. "
+        "Distill it again, with the bytes that the chip can spare."
     )
-    if own_bytes(parts) <= cost.bytes:
-        text += "The rest is the maths library, for which so small a size leaves no room."
-    else:
-        text += "It has since been trained further, or has the check on top. Distill it again."
     return [Notice("larger", text)]
 
 

@@ -36,7 +36,7 @@ from ceptron.training.synthetic import blended_rows
 
 MOST_CELLS = 16_000_000  # of made-up rows
 TEST_ROWS = 5000
-CHECK_SHARE = 0.25  # of the bytes, at most, go to the check for unusual rows
+CHECK_SHARE = 0.25  # of the bytes go to the check for unusual rows, unless the least needs more
 TRIAL_SHARE = 8  # a trial gets this many times less work than the final fit
 
 
@@ -71,7 +71,7 @@ def distill_model(
         if budget.size(student) <= max_bytes:
             break
     assert student is not None
-    original_bytes = replace(budget, real=real, checked=True).size(teacher)
+    original_bytes = replace(budget, real=real).size(teacher)
     test = Table.of(transfer_set.cells(slice(-TEST_ROWS, None)), table.schema)
     student = student.stamped("distilled", teacher)
     return with_cost(student, budget.size(student), teacher, original_bytes, test, held)
@@ -81,16 +81,15 @@ def _as_it_is(
     teacher: Model, table: Table, max_bytes: int, real: Float, seed: int
 ) -> tuple[Model | None, Budget]:
     """One network that is small enough already, with what checks there is room for."""
-    budget = Budget(max_bytes, real, whole=True, checked=False)
+    budget = Budget(max_bytes, real, whole=True)
     if len(teacher.members) > 1:
         return None, budget
-    if not budget.allows(teacher):
-        budget = budget.fitting(teacher)
+    budget = budget.fitting(teacher)
+    if budget.whole:
+        return next(filter(budget.allows, ever_smaller(teacher, table, seed)), None), budget
     if not budget.allows(teacher):
         return None, budget
-    with_checks = replace(budget, checked=True)
-    fitting = filter(with_checks.allows, ever_smaller(teacher, table, seed))
-    return next(((one, with_checks) for one in fitting), (teacher, budget))
+    return with_checks_within(teacher, table, CHECK_SHARE * max_bytes, budget, seed), budget
 
 
 def _plan(
@@ -98,19 +97,14 @@ def _plan(
 ) -> tuple[Model, Budget, list[Student]]:
     """The teacher with smaller checks, what counts against the bytes, and the students that fit.
 
-    The maths library counts, unless it would leave too little of a small size. Then the network
-    comes before the checks.
+    All of the C counts, unless no student of rows would then fit.
     """
-    whole = Budget(max_bytes, real, whole=True)
-    checked = with_checks_within(
-        teacher, inputs.profile.table, CHECK_SHARE * max_bytes, whole, seed
-    )
-    teacher, whole = checked or teacher, replace(whole, checked=checked is not None)
+    whole, table = Budget(max_bytes, real, whole=True), inputs.profile.table
+    teacher = with_checks_within(teacher, table, CHECK_SHARE * max_bytes, whole, seed)
     kinds = kinds_of_student(teacher, inputs, whole)
 
     least = [kind.untrained(teacher) for kind in kinds]
-    last = replace(whole, whole=bool(teacher.schema.recordings))
-    for budget in dict.fromkeys([whole.fitting(least[0]), last, replace(last, checked=False)]):
+    for budget in dict.fromkeys([whole, replace(whole, whole=bool(teacher.schema.recordings))]):
         if candidates := [one for kind in kinds if (one := kind.widest(teacher, budget))]:
             return teacher, budget, candidates
     raise CeptronError(

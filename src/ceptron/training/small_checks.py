@@ -20,18 +20,15 @@ SIZES = (Size(12, 96), Size(6, 24), Size(12, 0), Size(4, 0))
 
 def with_checks_within(
     model: Model, table: Table, max_bytes: float, budget: Budget, seed: int
-) -> Model | None:
-    """With the fullest checks whose tables and code fit in `max_bytes`, if any do.
-
-    A model of recordings keeps the least ones regardless, since "unknown" is one of its answers.
-    """
-    smaller = None
+) -> Model:
+    """With the fullest checks whose tables and code fit in `max_bytes`, or else the least."""
+    smaller = model
     for smaller in ever_smaller(model, table, seed) if model.detector else ():
         parts = CParts(UnusualGraph(smaller, budget.real))
         size = own_bytes(parts) - feature_bytes(parts, CORTEX)
         if size <= max_bytes and buffer_bytes(parts) <= budget.buffers(model):
             return smaller
-    return smaller if model.schema.recordings else None
+    return smaller
 
 
 def ever_smaller(model: Model, table: Table, seed: int) -> Iterator[Model]:
