@@ -211,7 +211,16 @@ CASES = [
     Case("which is not a", with_line(9, "OVER,1,1"), TRAIN, "--categorical a"),
     Case("which is no number", with_line(9, "OVER,1,1"), f"{TRAIN} --numeric a", "--missing OVER"),
     Case("lies far from the other values", with_line(9, "-999,1,1"), TRAIN, "--missing -999"),
-    Case("is read as a blank", table(y=cycle("NA", "EU", "AS")), TRAIN, "--not-missing NA"),
+    Case("is read as a blank", table(y=cycle("NA", "Asia", "Peru")), TRAIN, "--not-missing NA"),
+    Case("NA is a code like", table(y=cycle("NA", "EU", "AS")), TRAIN, "--missing NA"),
+    Case("codes, since it has both", table(c=cycle("1.1", "1.10", "2.5")), TRAIN, "--numeric c"),
+    Case("Thousands: read", "a;b;y\n" + "1.234;0,5;1\n2.500;1,5;2\n" * 9, TRAIN, "--decimal ,"),
+    Case(
+        "some have a leading zero",
+        table(n=600, c=lambda rows, _: ["007" if row == 599 else str(row % 9) for row in rows]),
+        f"{TRAIN} --stream --solver adam",
+        "--categorical c",
+    ),
     Case(
         "both name",
         table(),
@@ -228,7 +237,7 @@ CASES = [
         "--header-rows 2",
     ),
     Case("codes, since some start", table(c=cycle("007", "010")), TRAIN, "--numeric c"),
-    Case("are the same", table(c=cycle("1.1", "1.10", "2.5")), TRAIN, "--categorical c"),
+    Case("are the same", table(c=cycle("0.5", "0.50", "2.5")), TRAIN, "--categorical c"),
     Case("read 'yes' as 'Yes'", table(c=cycle("Yes", "Yes", "yes")), TRAIN, "--keep-case"),
     Case("apart from", table(c=cycle("AA", "Aa")), TRAIN, "--merge-case"),
     # Folders and second files
@@ -282,6 +291,7 @@ CASES = [
         TRAIN,
         "--task regression",
     ),
+    Case("with gaps between them", table(y=cycle(0, 10, 50)), TRAIN, "--task classification"),
     Case(
         "has too many values",
         table(),

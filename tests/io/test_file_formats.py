@@ -20,7 +20,7 @@ from polars.testing import assert_frame_equal
 from scipy import sparse
 from scipy.io import savemat
 
-from ceptron import CeptronError, CeptronWarning, load, read_table
+from ceptron import CeptronError, load, read_table
 
 QUICK = "--solver lbfgs --hidden 4 --max-iter 30 --seed 0"
 pytestmark = pytest.mark.usefixtures("run")  # for its scratch folder
@@ -149,11 +149,10 @@ def test_text_in_a_workbook_reads_as_in_csv(rows):
     assert_frame_equal(read_table("t.xlsx"), read_table("t.csv"))
 
 
-def test_codes_that_differ_by_a_zero_are_not_merged_in_silence():
+def test_codes_that_differ_by_a_zero_stay_apart():
     workbook("t.xlsx", data=[["code", "y"], *[["1.1", 1], ["1.10", 2], ["1.2", 3]] * 4])
-    with pytest.warns(CeptronWarning, match="1.1 and 1.10.*--categorical"):
-        read_table("t.xlsx")
-    assert read_table("t.xlsx", categorical="code")["code"].n_unique() == 3
+    assert read_table("t.xlsx")["code"].n_unique() == 3
+    assert read_table("t.xlsx", numeric="code")["code"].n_unique() == 2
 
 
 def test_real_numbers_keep_their_value_beside_decimal_commas():
@@ -167,7 +166,7 @@ def test_times_and_durations_of_a_workbook():
     assert read_table("t.xlsx").rows() == list(map(tuple, rows))
 
 
-@pytest.mark.parametrize("n_rows", [30, 300])  # the formats are read only near the top
+@pytest.mark.parametrize("n_rows", [30, 300])
 def test_a_percentage_predicts_alike_from_a_workbook_and_csv(run, rng, n_rows):
     percent = rng.integers(2, 99, n_rows)
     workbook("t.xlsx", {0: "0%"}, data=[["p", "y"], *([n / 100, n + 0.5] for n in percent)])

@@ -93,8 +93,10 @@ def test_a_category_spelled_like_a_blank_is_kept_everywhere(run, word):
     regions = [word, "EU", "", "AS"] * 20
     rows = [f"{region},{n / 80},{region or 'EU'}" for n, region in enumerate(regions)]
     Path("t.csv").write_text("\n".join(["region,x,y", *rows]))
-    assert f"--not-missing {word}" in run(f"train t.csv --out m {QUICK}").stderr
-    run(f"train t.csv --out m {QUICK} --not-missing {word}")
+    told = run(f"train t.csv --out m {QUICK}").stderr
+    if word != "NA":  # which needs no flag among other pairs of capitals
+        assert f"--not-missing {word}" in told
+        run(f"train t.csv --out m {QUICK} --not-missing {word}")
     model, X = load("m"), pl.DataFrame({"region": regions, "x": np.arange(80) / 80})
     assert model.predict(X[:4]).tolist() == [word, "EU", "EU", "AS"]
     assert run("predict m - --json", stdin=f"region,x\n{word},0.5\n")["prediction"] == [word]

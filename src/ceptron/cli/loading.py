@@ -23,7 +23,11 @@ def training_rows(
 ) -> tuple[RawRows, bool, Reading]:
     """The files are read whole."""
     reading = read_file(
-        files, options, check=wanted.resolved, of_recordings=True if window else None
+        files,
+        options,
+        check=wanted.resolved,
+        of_recordings=True if window else None,
+        keys=wanted.keys,
     )
     show_notices(reading.log.notices)
     with about(name_of(files)):
@@ -47,7 +51,7 @@ def training_data(
     stream: bool | None,
     windowing: Windowing,
 ) -> tuple[Dataset, Reading]:
-    log, file = Log(options), name_of(files)
+    log, file = Log(options, keys=wanted.keys), name_of(files)
     whole = stream is False or options.recording or windowing.window
     large = None if whole else open_large(files, log, 0 if stream else LARGE_BYTES)
     if large is None:

@@ -11,9 +11,10 @@ from ceptron.base.errors import CeptronError, listing
 from ceptron.cli.output import note, show_notices
 from ceptron.data.axis import find_axis
 from ceptron.data.categories import mostly_rare, unused_notice
-from ceptron.data.columns import ELAPSED, describe, locate, to_cells
+from ceptron.data.columns import ELAPSED, describe, to_cells
 from ceptron.data.dataset import Dataset, RawRows
 from ceptron.data.labels import Labels
+from ceptron.data.matching import locate_names
 from ceptron.data.schema import Missing, Schema
 from ceptron.data.sources import from_series
 from ceptron.data.text import Text
@@ -25,6 +26,8 @@ from ceptron.io.recordings import key_column
 from ceptron.model.model import Model
 
 MOST_CLASS_NUMBERS = 20  # more distinct whole numbers than this are taken for a quantity
+LEAST_FILLED = 0.7  # of their range, by codes: 1, 2, 3, 5, 6, 7 are, and 0, 2, 4, 6 are not
+NO_ANSWER = (-9999, -999, -99, 99, 999, 9999)  # codes that stand apart from the others
 COUNTER_NAME = re.compile(r"(?i)(^|[\W_])(id|index|row|no|nr|number)\W*$|^unnamed")
 
 
@@ -66,6 +69,11 @@ class RoleFlags:
                 )
         last = [name for name in columns if not found.sets_aside(name) and name not in keys][-1:]
         return replace(found, targets=found.targets or last)
+
+    @property
+    def keys(self) -> list[str]:
+        """The group, which is compared as it is spelled, unless it must be a number too."""
+        return [self.group] if self.group and self.group not in (self.time, self.weight) else []
 
     def sets_aside(self, name: str) -> bool:
         return name in (*self.ignore, self.weight, self.group, self.time)
@@ -110,7 +118,7 @@ def _is_mostly_rare(column: pl.Series) -> bool:
 
 def naming_column(frame: pl.DataFrame, model: Model) -> str | None:
     """The first that the model does not use, and that has a different word or id in each row."""
-    used = {*locate([*model.schema.raw.names, *model.labels.names], frame.columns)}
+    used = {*locate_names([*model.schema.raw.names, *model.labels.names], frame.columns)}
     for at, (name, dtype) in enumerate(frame.schema.items()):
         if at in used or not (dtype == pl.String or COUNTER_NAME.search(name)):
             continue
@@ -236,6 +244,13 @@ def _looks_like_classes(frame: pl.DataFrame, names: list[str]) -> bool:
         return True
     few = distinct.len() <= min(MOST_CLASS_NUMBERS, max(2, frame.height // 4))
     if len(names) > 1 or not few or not (distinct == distinct.round()).all():
+        return False
+    codes = [value for value in distinct.sort() if value not in NO_ANSWER]
+    if len(codes) > 2 and len(codes) < LEAST_FILLED * (codes[-1] - codes[0] + 1):
+        note(
+            f"{names[0]!r} holds {distinct.len()} whole numbers with gaps between them, read as "
+            "amounts. --task classification reads them as classes."
+        )
         return False
     note(
         f"{names[0]!r} holds {distinct.len()} whole numbers, read as classes. "

@@ -9,8 +9,8 @@ from ceptron.cli.output import about, show_notices
 from ceptron.cli.predicting import by_position, check_inputs, features_of
 from ceptron.cli.recordings import labelled_recordings
 from ceptron.cli.roles import target_columns, with_names
-from ceptron.data.columns import locate
 from ceptron.data.dataset import Dataset, RawRows
+from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN
 from ceptron.evaluation.copies import with_copies
 from ceptron.evaluation.judge import judging_dataset
@@ -25,6 +25,7 @@ def read_flagged(
     flags: Flags,
     model: Model | None = None,
     check: Check = lambda names: None,
+    keys: Sequence[str] = (),
 ) -> Reading:
     """`check` comes after that of the model's inputs."""
     schema = model.schema if model else None
@@ -34,7 +35,7 @@ def read_flagged(
             check_inputs(model, names)
         check(names)
 
-    reading = read_file(file, take(ReadOptions, flags), schema, check=check_all)
+    reading = read_file(file, take(ReadOptions, flags), schema, check=check_all, keys=keys)
     show_notices(reading.log.notices)
     return reading
 
@@ -50,7 +51,7 @@ def read_labelled(
         wanted = model.labels.names
         if targets:
             return [find_column(columns, name, "--target") for name in targets], own
-        if UNSEEN not in (positions := locate(wanted, columns)):
+        if UNSEEN not in (positions := locate_names(wanted, columns, model.schema.raw.names)):
             return [columns[at] for at in positions], own
         if by_position(model, columns):
             return columns[-len(wanted) :], own
@@ -59,7 +60,7 @@ def read_labelled(
             "--target, or take it from another file with --join."
         )
 
-    reading = read_flagged(file, flags, model, roles)
+    reading = read_flagged(file, flags, model, roles, [group] if group else [])
     frame, blanked = reading.frame, reading.log.blanked
     with about(name_of(file)):
         names, own = roles(frame.columns)

@@ -1,11 +1,22 @@
 """Finding a model's columns among those that it is given."""
 
-from collections.abc import Container
+from collections.abc import Collection, Container, Iterable, Sequence
 
 from ceptron.base.errors import CeptronError, Notice, listing, suggestion
 from ceptron.data.columns import locate
 from ceptron.data.schema import UNSEEN, Schema
 from ceptron.data.sources import Columns
+
+
+def locate_names(
+    wanted: Collection[str], names: Sequence[str], others: Iterable[str] = ()
+) -> list[int]:
+    """As `locate`, but 'T' is not 't' if it is `wanted` itself, or among the `others`."""
+    taken = {*wanted, *others}
+    return [
+        UNSEEN if at != UNSEEN and names[at] != name and names[at] in taken else at
+        for name, at in zip(wanted, locate(wanted, names), strict=True)
+    ]
 
 
 def find_features(
@@ -36,12 +47,8 @@ def find_features(
 
 def find_named(schema: Schema, names: list[str], found: Container[int] = ()) -> list[int]:
     """Positions among the `names`. A constant column, or one `found` otherwise, may be UNSEEN."""
-    exact = set(schema.names)
-    positions = [
-        # 'T' is not 't' when the model has both.
-        UNSEEN if at != UNSEEN and names[at] != wanted and names[at] in exact else at
-        for wanted, at in zip(schema.names, locate(schema.names, names), strict=True)
-    ]
+    exact = {*schema.names, *schema.habits.names}
+    positions = locate_names(schema.names, names, exact)
     absent = [
         schema.names[column]
         for column, at in enumerate(positions)

@@ -69,6 +69,7 @@ class Evidence(NamedTuple):
 
     mark: DecimalMark | None = None
     doubtful: str | None = None  # a cell that reads differently under the two marks
+    torn: bool = False  # that cell is thousands by `mark`, yet either may be a slip, as one 0,5 is
 
 
 def find_evidence(text: Text) -> Evidence:
@@ -81,8 +82,19 @@ def find_evidence(text: Text) -> Evidence:
     words = [text.words[at] for at in marked]
     point, comma = parse(words, "."), parse(words, ",")
     lead = counts[marked] @ np.isnan(comma) - counts[marked] @ np.isnan(point)
+    differs = (point < comma) | (point > comma)
     if lead:
-        return Evidence("." if lead > 0 else ",")
-    doubtful = list(compress(words, (point < comma) | (point > comma)))
+        mark: DecimalMark = "." if lead > 0 else ","
+        grouped = differs & [mark not in word for word in words]
+        if not grouped.any() or any(word.count(".") + word.count(",") > 1 for word in words):
+            return Evidence(mark)
+        # Thousands are to be expected beside hundreds, as 1.234 is beside 850,5.
+        large = np.abs(parse(text.words, mark)) >= 100
+        n_grouped, n_telling = counts[marked] @ grouped, abs(lead)
+        if 10 * (counts @ large - n_grouped) >= n_grouped:
+            return Evidence(mark)
+        stray = 2 * min(n_grouped, n_telling) <= max(n_grouped, n_telling)
+        return Evidence(mark, words[grouped.argmax()], bool(stray))
+    doubtful = list(compress(words, differs))
     # 1.234 is far more often a decimal than a thousand; 1,234 could be either.
     return Evidence(doubtful=max(doubtful, key=lambda word: "," in word, default=None))

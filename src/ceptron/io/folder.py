@@ -20,6 +20,7 @@ from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.formats.instrument import InstrumentFile
 from ceptron.io.infer import infer_types
 from ceptron.io.layout import EMPTY
+from ceptron.io.names import columns_among
 from ceptron.io.options import Log
 from ceptron.io.readings import one_after_another
 from ceptron.io.source import Source
@@ -75,7 +76,9 @@ class Folder(TableFile):
 
     def _read(self, file: Path, read: Callable[[TableFile], Content], tell: bool = True) -> Content:
         options = replace(self.log.options, categorical=(), numeric=(), recording=None)
-        log = Log(options, self.log.known if self.log.of_recordings else None)
+        log = Log(options)
+        if self.log.of_recordings:
+            log = Log(options, self.log.known, [*self.log.keys, *self.log.options.categories])
         try:
             content = read(open_table(Source(file, log)))
         except CeptronError as error:
@@ -116,12 +119,15 @@ def _natural(name: str) -> tuple[str, str]:
 
 
 def _typed(file: TableFile) -> pl.DataFrame:
-    """But for its dates and times, which are typed for the whole folder."""
+    """But for its dates, times and keys, which are typed for the whole folder."""
     cells = file.read().cells
     if cells.is_empty():
         raise CeptronError(EMPTY)
     typed = infer_types(cells, file.dialect, file.log)
-    return typed.with_columns(cells[one.name] for one in typed if one.dtype.is_temporal())
+    keys = columns_among(cells.columns, file.log.keys)
+    return typed.with_columns(
+        cells[one.name] for one in typed if one.dtype.is_temporal() or one.name in keys
+    )
 
 
 def _holds_readings(file: TableFile) -> bool:

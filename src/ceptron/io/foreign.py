@@ -63,7 +63,7 @@ FORMATS = [
     (rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)\b", "XML or HTML", _EXPORT),
     (rb"%PDF-", "a PDF document", _EXPORT),
     (rb"\{\\rtf", "an RTF document", "Save it as plain text"),
-    (rb"(?s:PK\x03\x04.{26}\[Content_Types)", "an Office document, but no workbook", _EXPORT),
+    (rb"(?s:PK\x03\x04.{26}\[Content_Types)", "an Office document, but no .xlsx workbook", _EXPORT),
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*", "a picture", _EXPORT),
     (rb"(?s:RIFF.{4}WAVE)", "a WAV recording", _EXPORT),
     (rb"PK\x03\x04", "a zip archive", _UNPACK),

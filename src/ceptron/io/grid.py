@@ -8,11 +8,14 @@ import polars as pl
 
 from ceptron.data.dates import spell_duration
 from ceptron.data.numbers import narrow
+from ceptron.data.text import BLANK_WORDS
 from ceptron.io.body import Body, to_frame
 from ceptron.io.header import is_word
+from ceptron.io.infer import declared_kinds
 from ceptron.io.layout import Line, find_layout
-from ceptron.io.names import name_columns, with_names
+from ceptron.io.names import columns_among, name_columns, with_names
 from ceptron.io.options import Log
+from ceptron.io.plain import plain_numbers
 
 
 class Number(str):
@@ -37,11 +40,17 @@ def read_grid(lines: list[Line], log: Log) -> tuple[pl.DataFrame, pl.DataFrame]:
     spelled = to_frame(rows, layout)
     names = name_columns(spelled, layout, log)
     columns = dict(zip(layout.positions, zip(*rows, strict=True), strict=False))
-    typed = [_column(name, columns.get(at, ()), log) for at, name in names.items()]
-    return pl.DataFrame(typed), with_names(spelled, names)
+    spelled = with_names(spelled, names)
+    kinds = declared_kinds(spelled.columns, log)
+    codes = {
+        *columns_among(spelled.columns, log.keys),
+        *(n for n in kinds if kinds[n] == "category"),
+    }
+    typed = [_column(name, columns.get(at, ()), name in codes, log) for at, name in names.items()]
+    return pl.DataFrame(typed), spelled
 
 
-def _column(name: str, cells: Sequence[str], log: Log) -> pl.Series:
+def _column(name: str, cells: Sequence[str], are_codes: bool, log: Log) -> pl.Series:
     numbers = [cell for cell in cells if isinstance(cell, Number)]
     texts = [cell for cell in cells if cell and not isinstance(cell, Number)]
     if any(cell.endswith("%") for cell in numbers):
@@ -49,9 +58,17 @@ def _column(name: str, cells: Sequence[str], log: Log) -> pl.Series:
     if numbers and not texts:
         values = [float(cell.removesuffix("%")) if cell else None for cell in cells]
         return narrow(pl.Series(name, values, pl.Float64))
-    if numbers and 2 * sum(is_word(text, log) for text in texts) < len(numbers) + len(texts):
-        cells = list(map(_without_mark, cells))
-    return pl.Series(name, cells, pl.String)
+    column = pl.Series(name, cells, pl.String)
+    if (
+        are_codes
+        or not numbers
+        or 2 * sum(is_word(text, log) for text in texts) >= len(numbers) + len(texts)
+    ):
+        return column
+    # A spreadsheet keeps 1.10 only as text, beside the number 1.1.
+    if any(one.are_codes for one in plain_numbers([column], BLANK_WORDS, ".").values()):
+        return column
+    return pl.Series(name, list(map(_without_mark, cells)), pl.String)
 
 
 def _without_mark(cell: str) -> str:

@@ -2,7 +2,10 @@
 
 import math
 import re
+from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
+from itertools import compress
 from typing import TypeVar
 from unicodedata import normalize
 
@@ -11,14 +14,17 @@ import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.data import numbers
-from ceptron.data.columns import locate
+from ceptron.data.case import are_one_word
+from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN, DecimalMark, Kind, Missing
 from ceptron.data.text import BLANK_WORDS, TEXT_TYPES, TRUTH_VALUES, Text
-from ceptron.io.names import find_column
+from ceptron.io.names import columns_among, find_column
 from ceptron.io.options import Log
-from ceptron.io.plain import Plain, plain_numbers
+from ceptron.io.plain import Plain, end_to_end, plain_numbers
 
 NAME_LIKE_BLANKS = ("NA", "N/A", "n/a", "NULL", "null", "NaN", "nan")
+SHORT_ANSWERS = (("yes", "no"), ("y", "n"), ("on", "off"), ("in", "out"), ("up", "down"))
+_COUNT = r"^\s*-?\d{1,15}\s*$"  # which a float holds exactly
 Habit = TypeVar("Habit")
 
 
@@ -37,11 +43,17 @@ def infer_types(cells: pl.DataFrame, dialect: Dialect, log: Log) -> pl.DataFrame
     log.habits.missing = tuple(missing)
     usual = "empty cells, NA, ? and the like"
     log.decide("blanks", f"{usual}, and {listing(missing)}" if missing else usual, "--missing")
-    log.habits.not_missing = tuple(log.not_missing)
     kinds = declared_kinds(cells.columns, log)
-    plain = {} if dialect.typed else find_plain_numbers(cells, log)
+    spelled = _spelled_keys(cells, kinds, log)
+    plain = {} if dialect.typed else find_plain_numbers(cells, log, spelled)
+    for name in [name for name, one in plain.items() if one.are_codes and name not in kinds]:
+        outcome = "codes, since it has both {} and {}".format(*plain.pop(name).twins or ())
+        log.decide(f"column {name!r}", outcome, "--numeric", notice=True)
+        kinds[name] = "category"
+    kept = log.not_missing or _na_as_code([one for one in cells if one.name not in spelled], log)
+    log.habits.not_missing = tuple(kept)
     texts = {
-        column.name: Text.of(column, log.not_missing).without(missing)
+        column.name: Text.of(column, kept).without(missing)
         for column in cells
         if column.dtype == pl.String
         and column.name not in plain
@@ -50,7 +62,7 @@ def infer_types(cells: pl.DataFrame, dialect: Dialect, log: Log) -> pl.DataFrame
     evidence = {
         name: _find_evidence(name, text, log)
         for name, text in texts.items()
-        if kinds.get(name, "number") == "number" and not log.options.decimal
+        if kinds.get(name, "number") == "number" and name not in spelled and not log.options.decimal
     }
     evidence |= {
         name: numbers.Evidence(one.style) for name, one in plain.items() if one.style != "whole"
@@ -66,13 +78,16 @@ def infer_types(cells: pl.DataFrame, dialect: Dialect, log: Log) -> pl.DataFrame
             if name not in kinds and (twins := plain[name].twins):
                 outcome = f"numbers, so {twins[0]} and {twins[1]} are the same"
                 log.decide(f"column {name!r}", outcome, "--categorical", notice=True)
+        elif name in texts and name in spelled:  # a second file may tell Oat from oat
+            text = texts[name]
+            column = text.to_series() if log.options.join else _merge_case(name, text, log)
         elif name in texts:
             own = evidence.get(name, numbers.Evidence()).mark
             column = _infer_column(name, texts[name], kinds.get(name), own or decimal, log)
             if column.dtype.is_numeric() and any(word[-1] == "%" for word in texts[name].words):
                 log.percentages.append(name)
         elif missing and column.dtype in TEXT_TYPES:
-            text = Text.of(column, log.not_missing).without(missing)
+            text = Text.of(column, kept).without(missing)
             column = text.to_series().cast(column.dtype)
         elif column.dtype.is_float() and math.isnan(column.sum()):
             column = column.fill_nan(None)
@@ -81,19 +96,49 @@ def infer_types(cells: pl.DataFrame, dialect: Dialect, log: Log) -> pl.DataFrame
             if (blank := sentinels.among(values.to_numpy())).any():
                 column = column.set(pl.Series(blank), None)
         if kinds.get(name) == "category":
-            column = Text.of(column, log.not_missing).to_series().cast(pl.Categorical)
+            column = Text.of(column, kept).to_series().cast(pl.Categorical)
         if column.dtype in TEXT_TYPES:
-            column = _keeping_words(given, column, log)
+            column = _keeping_words(given, column, kept, log)
         columns.append(column if column.name == name else column.alias(name))
     log.habits.percentages = tuple(log.percentages)
     return pl.DataFrame(columns)
 
 
-def _keeping_words(given: pl.Series, column: pl.Series, log: Log) -> pl.Series:
+def _spelled_keys(cells: pl.DataFrame, kinds: dict[str, Kind], log: Log) -> list[str]:
+    """The keys and groups that stay text, since as numbers 1.1 and 1.10 would be one."""
+    spelled = []
+    for name in columns_among(cells.columns, log.keys):
+        if cells[name].dtype == pl.String and name not in kinds:
+            text = Text.of(cells[name]).without(log.missing).filled
+            counts = pl.Series(text.words, dtype=pl.String).str.contains(_COUNT).all()
+            spelled += [] if counts or text.date_order else [name]
+    return spelled
+
+
+def _na_as_code(columns: list[pl.Series], log: Log) -> list[str]:
+    """NA is no blank if it stands only among other pairs of capitals, such as EU and SA."""
+    if log.known or "NA" in log.missing:
+        return []
+    texts = [one for one in columns if one.dtype == pl.String]
+    holding: list[pl.Series] = []
+    for batch, cells in end_to_end(texts):
+        found = (cells == "NA").fill_null(False).to_numpy().reshape(len(batch), -1).any(axis=1)
+        holding += compress(batch, np.ravel(found))
+    for column in holding:
+        words = Text.of(column).without(log.missing).words
+        if len(words) < 2 or not all(re.fullmatch("[A-Z]{2}", word) for word in words):
+            return []
+    if holding:
+        outcome = "NA is a code like the others, and no blank"
+        log.decide(f"column {holding[0].name!r}", outcome, "--missing NA", notice=True)
+    return ["NA"] if holding else []
+
+
+def _keeping_words(given: pl.Series, column: pl.Series, kept: list[str], log: Log) -> pl.Series:
     """An Enum shows that "NA" is one of its categories. Where it was a blank, that is noted."""
-    if log.not_missing:
-        text = Text.of(column, log.not_missing)
-        if np.isnan(text.filled.numbers).any() and not set(log.not_missing).isdisjoint(text.words):
+    if kept:
+        text = Text.of(column, kept)
+        if np.isnan(text.filled.numbers).any() and not set(kept).isdisjoint(text.words):
             return text.to_series().cast(pl.Enum(sorted(text.words)))
     if given.dtype in TEXT_TYPES and column.null_count() > given.null_count():
         cells = Text.of(given, BLANK_WORDS)
@@ -108,13 +153,15 @@ def _keeping_words(given: pl.Series, column: pl.Series, log: Log) -> pl.Series:
     return column
 
 
-def find_plain_numbers(cells: pl.DataFrame, log: Log) -> dict[str, Plain]:
-    """The columns of text that need no more than a parser of plain numbers."""
+def find_plain_numbers(cells: pl.DataFrame, log: Log, keys: Container[str]) -> dict[str, Plain]:
+    """The columns of text, but for `keys`, that need no more than a parser of plain numbers."""
     kinds = declared_kinds(cells.columns, log)
     columns = [
         column
         for column in cells
-        if column.dtype == pl.String and kinds.get(column.name, "number") == "number"
+        if column.dtype == pl.String
+        and kinds.get(column.name, "number") == "number"
+        and column.name not in keys
     ]
     blanks = BLANK_WORDS + log.missing
     return plain_numbers(columns, blanks, log.options.decimal) if cells.height else {}
@@ -127,7 +174,9 @@ def declared_kinds(names: list[str], log: Log) -> dict[str, Kind]:
         # A duration may come as a number of seconds or as a clock shows it.
         known = {one.name: one.kind for one in log.known.columns if one.date_order != "duration"}
         known.update(log.trained.other_kinds)
-        for at, kind in zip(locate(known, names), known.values(), strict=True):
+        for at, kind in zip(
+            locate_names(known, names, log.trained.names), known.values(), strict=True
+        ):
             if at != UNSEEN:
                 kinds[names[at]] = kind
     if log.options.recording is not None:  # or 1.1 and 1.10 would be one
@@ -140,12 +189,24 @@ def declared_kinds(names: list[str], log: Log) -> dict[str, Kind]:
 
 
 def _find_evidence(name: str, text: Text, log: Log) -> numbers.Evidence:
-    found, trained = numbers.find_evidence(text), _as_trained(name, log.trained.own_decimals)
-    return numbers.Evidence(trained) if trained and not found.mark else found
+    found, own = numbers.find_evidence(text), _as_trained(name, log.trained.own_decimals, log)
+    if found.torn and found.doubtful and found.mark != (own or log.trained.decimal):
+        raise _two_readings(name, found.doubtful)
+    return numbers.Evidence(own) if own and not found.mark else found
 
 
-def _as_trained(name: str, by_column: dict[str, Habit]) -> Habit | None:
-    [at] = locate([name], list(by_column))
+def _two_readings(name: str, cell: str) -> CeptronError:
+    return CeptronError(
+        f"In column {name!r}, {cell!r} could have a decimal mark or a thousands separator. Spell "
+        "all numbers alike, or state the decimal mark with --decimal , or --decimal . (in Python, "
+        "decimal=...)."
+    )
+
+
+def _as_trained(name: str, by_column: dict[str, Habit], log: Log) -> Habit | None:
+    if name in log.trained.names:
+        return by_column.get(name)
+    [at] = locate_names([name], list(by_column))
     return None if at == UNSEEN else list(by_column.values())[at]
 
 
@@ -155,18 +216,27 @@ def _common_decimal_mark(
     """For columns that do not show their own: as stated, as in this file, or as in training."""
     shown = {mark for mark in (dialect.decimal, *(one.mark for one in evidence.values())) if mark}
     agreed = min(shown) if len(shown) == 1 else None
-    common = log.options.decimal or agreed or log.trained.decimal
+    doubts = [one.doubtful for one in evidence.values() if one.doubtful]
+    trained = log.trained.decimal
+    if trained == log.separator == "," and not shown and doubts and "," not in "".join(doubts):
+        trained = "."
+        outcome = f"read {doubts[0]} with a decimal point, since commas separate the cells"
+        log.decide("numbers", outcome, "--decimal", notice=True)
+    common = log.options.decimal or agreed or trained
     if common:
         log.habits.decimal = common
     if len(shown) > 1:
         log.habits.own_decimals = {name: one.mark for name, one in evidence.items() if one.mark}
-    for name, (_, doubtful) in evidence.items():
-        if doubtful and not common and ("," in doubtful or dialect.semicolons or shown):
-            raise CeptronError(
-                f"In column {name!r}, {doubtful!r} could have a decimal mark or a thousands "
-                "separator. State the decimal mark with --decimal , or --decimal . "
-                "(in Python, decimal=...)."
-            )
+    for name, (own, doubtful, _) in evidence.items():
+        mark = own or common
+        if doubtful and not mark and ("," in doubtful or dialect.semicolons or shown):
+            raise _two_readings(name, doubtful)
+        if doubtful and mark and mark not in doubtful:
+            if not own and trained not in (None, mark):
+                raise _two_readings(name, doubtful)
+            if "thousands" not in log.decisions:
+                outcome = f"read {doubtful} in {name!r} as {numbers.plainly(doubtful, mark)}"
+                log.decide("thousands", outcome, "--decimal", notice=True)
     outcome = "differs by column" if len(shown) > 1 else repr(common or ".")
     log.decide("decimal mark", outcome, "--decimal")
     return common or "."
@@ -217,7 +287,7 @@ def _as_dates(name: str, text: Text, log: Log) -> pl.Series:
     if order not in ("time", "duration") and log.options.dates:
         order = log.options.dates
     elif order == "ambiguous":
-        trained = _as_trained(name, log.trained.own_dates) or log.trained.dates
+        trained = _as_trained(name, log.trained.own_dates, log) or log.trained.dates
         order = trained or log.habits.dates or order
     if order in ("dmy", "mdy"):
         log.habits.dates = log.habits.dates or order
@@ -234,24 +304,28 @@ def _merge_case(name: str, text: Text, log: Log) -> pl.Series:
     """Values that differ only in case or spaces take their commonest spelling."""
     column = text.to_series()
     # A model matches other spellings to its own categories.
-    if log.known or log.options.keep_case or len(set(map(_fold, text.words))) == len(text.words):
+    if log.known or log.options.keep_case or name in log.identifiers:
+        return column
+    if len(folds := set(map(_fold, text.words))) == len(text.words):
         return column
     counts = dict(zip(text.words, text.counts, strict=True))
-    commonest: dict[str, str] = {}
-    usual = {}
+    alike = defaultdict(list)
     for word in sorted(counts, key=lambda word: (-counts[word], word)):
-        if commonest.setdefault(_fold(word), word) != word:
-            usual[word] = commonest[_fold(word)]
-    word = next(iter(usual))
-    # In short codes, such as the genotypes AA, Aa and aa, case is the meaning, unless it is rare.
-    coded = max(map(len, usual)) <= 2 and 10 * sum(counts[one] for one in usual) > column.count()
-    if coded and log.options.keep_case is None:
-        outcome = f"kept {word!r} apart from {usual[word]!r}"
-        log.decide(f"case in {name!r}", outcome, "--merge-case", notice=True)
-        return column
-    outcome = f"read {word!r} as {usual[word]!r}, and so on"
-    log.decide(f"case in {name!r}", outcome, "--keep-case", notice=True)
-    return column.replace(usual)
+        alike[_fold(word)].append(word)
+    merged, apart = dict[str, str](), dict[str, str]()
+    for fold, (usual, *others) in alike.items():
+        answers = any(fold in pair and folds.issuperset(pair) for pair in SHORT_ANSWERS)
+        same = others and (answers or are_one_word([usual, *others]))
+        (merged if same or log.options.keep_case is False else apart).update(
+            dict.fromkeys(others, usual)
+        )
+    for word in list(apart)[:1]:
+        outcome = f"kept {word!r} apart from {apart[word]!r}"
+        log.decide(f"codes in {name!r}", outcome, "--merge-case", notice=True)
+    for word in list(merged)[:1]:
+        outcome = f"read {word!r} as {merged[word]!r}, and so on"
+        log.decide(f"case in {name!r}", outcome, "--keep-case", notice=True)
+    return column.replace(merged) if merged else column
 
 
 def _fold(word: str) -> str:

@@ -7,26 +7,39 @@ import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice, count, listing
-from ceptron.data.columns import locate
+from ceptron.data.case import are_one_word
+from ceptron.data.columns import locate, loosely
+from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN
 from ceptron.data.text import Text
 from ceptron.io.names import find_column, unique_names
 from ceptron.io.options import Log
 
 _ENDING = re.compile(r"(\.[A-Za-z]\w{0,4}|\.\d{1,3})(\.gz)?$")
+_PADDING = re.compile(r"^0+(?=\d)|\.0+$")
 
 
-def joined_columns(table: pl.DataFrame, second: pl.DataFrame, name: str, log: Log) -> pl.DataFrame:
-    """Those of `second`, but for its key, with a row for each row of `table`."""
-    own_key, key = _keys(table, second, name, log)
-    keys = _words(second[key])
+def joined_columns(
+    table: pl.DataFrame, second: pl.DataFrame, original: pl.DataFrame, name: str, log: Log
+) -> pl.DataFrame:
+    """Those of `second`, but for its key, with a row for each row of `table`.
+
+    `original` has the cells of `second` as they are spelled, which is how keys are compared.
+    """
+    spelled = second.with_columns(
+        original[one.name].set(one.is_null(), None)
+        for one in second
+        if one.name in original and (one.dtype.is_float() or one.dtype == pl.String)
+    )
+    own_key, key = _keys(table, spelled, name, log)
+    keys = _words(spelled[key])
     repeated = [word for word, times in Counter(keys).items() if times > 1 and word]
     if repeated:
         raise CeptronError(
             f"{name} has more than one row for the {key} {listing(repeated)}. Keep one row for "
             "each, or name another column with --on."
         )
-    rows = _matches(table, own_key, keys)
+    rows = _matches(table, own_key, keys, log)
     own_keys = np.array(_words(table[own_key]), object)
     if (rows == UNSEEN).all():
         raise CeptronError(
@@ -60,13 +73,15 @@ def _keys(table: pl.DataFrame, second: pl.DataFrame, name: str, log: Log) -> tup
     choices = second.columns if stated is None else [find_column(second.columns, stated, "--on")]
     shared = [
         (table.columns[at], key)
-        for key, at in zip(choices, locate(choices, table.columns), strict=True)
+        for key, at in zip(
+            choices, locate_names(choices, table.columns, second.columns), strict=True
+        )
         if at != UNSEEN
     ]
     if len(shared) == 1 and (stated or shared[0][0] != "label" or not log.identifiers):
         return shared[0]
     matched = {
-        (own, key): np.count_nonzero(_matches(table, own, _words(second[key])) != UNSEEN)
+        (own, key): np.count_nonzero(_matches(table, own, _words(second[key]), log) != UNSEEN)
         for own in log.identifiers
         for key in choices
     }
@@ -90,10 +105,11 @@ def _keys(table: pl.DataFrame, second: pl.DataFrame, name: str, log: Log) -> tup
 
 
 def _words(column: pl.Series) -> list[str]:
-    return Text.of(column).to_series().fill_null("").to_list()
+    words = Text.of(column, ["NA"]).to_series().fill_null("")
+    return words.str.replace(r"^(-?\d+),(\d+)$", "${1}.${2}").to_list()
 
 
-def _matches(table: pl.DataFrame, column: str, keys: list[str]) -> np.ndarray:
+def _matches(table: pl.DataFrame, column: str, keys: list[str], log: Log) -> np.ndarray:
     """For each row, the position of its key. A file's name may come with its folder or ending."""
     words = _words(table[column])
     spellings = [words]
@@ -106,5 +122,20 @@ def _matches(table: pl.DataFrame, column: str, keys: list[str]) -> np.ndarray:
         keys = [key.replace("\\", "/") for key in keys]
     rows = np.full(len(words), UNSEEN)
     for own in spellings:
-        rows = np.where(rows == UNSEEN, locate(own, keys), rows)
+        rows = np.where(rows == UNSEEN, _positions(own, keys, log), rows)
     return np.where(np.array(words, object) == "", UNSEEN, rows)
+
+
+def _positions(words: list[str], keys: list[str], log: Log) -> list[int]:
+    """Another spelling will do for a word or a whole number, unless a table has both."""
+    own = set(words)
+
+    def is_same(word: str, key: str) -> bool:
+        if isinstance(loosely(word), float):  # 007 is 7, since a spreadsheet drops the zeros
+            return key not in own and _PADDING.sub("", word) == _PADDING.sub("", key)
+        return not log.options.keep_case and (key not in own or are_one_word([word, key]))
+
+    return [
+        at if at == UNSEEN or word == keys[at] or is_same(word, keys[at]) else UNSEEN
+        for word, at in zip(words, locate(words, keys), strict=True)
+    ]

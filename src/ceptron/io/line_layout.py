@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ceptron.base.errors import CeptronError, listing
 from ceptron.data.axis import find_axis
 from ceptron.data.columns import locate, loosely
-from ceptron.data.matching import find_named
+from ceptron.data.matching import find_named, locate_names
 from ceptron.data.numbers import looks_numeric
 from ceptron.data.schema import UNSEEN, Schema
 from ceptron.io.recordings import key_names
@@ -32,6 +32,7 @@ class Fields(NamedTuple):
     inputs: list[str | None]  # None for a constant column that is absent
     clock: str | None
     key: str | None
+    separator: str = ""  # if they are known by position
 
 
 class LineSplitter:
@@ -65,7 +66,7 @@ class LineSplitter:
 
     def _placed(self, names: Sequence[str]) -> Layout:
         clock, key = (
-            next((at for at in locate(wanted, names) if at != UNSEEN), UNSEEN)
+            next((at for at in locate_names(wanted, names, self.raw.names) if at != UNSEEN), UNSEEN)
             for wanted in (self.clock, self.keys)
         )
         return Layout(tuple(names), find_named(self.raw, list(names)), clock, key)
@@ -112,7 +113,7 @@ class LineSplitter:
             if (separator in line or separator == self._separators[-1]) and (
                 found := self._by_position(_cells(line, separator))
             ):
-                return found
+                return found._replace(separator=separator)
         return None
 
     def _by_position(self, cells: list[str]) -> Fields | None:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -17,7 +18,8 @@ from ceptron.data.text import Text
 from ceptron.io.line_layout import Fields, LineSplitter
 
 GARBLED = math.inf
-DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
+MARKED = re.compile(r"[-+]?\d*([.,])\d+([eE][-+]?\d+)?")
+GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # or it has three decimals
 PATIENCE = 10  # garbled lines in a row
 
 
@@ -44,6 +46,7 @@ class LineReader:
         self.n_lines = self.n_read = self.n_garbled = 0
         self._greatest = greatest_reading(self.recordings) if self.recordings else 1e300
         self._key: str | None = None
+        self._marks = Counter[str]()  # of the numbers so far that left no doubt of theirs
         self._n_starts = self._n_starts_read = self._garbled_before = 0
 
     def read(self, lines: list[str], notices: list[Notice]) -> Iterator[Run]:
@@ -87,7 +90,13 @@ class LineReader:
         if timed := bool(clock and lines[0].fields.clock is not None):
             columns += filter(None, [clock])
             rows = [[*row, line.fields.clock] for row, line in zip(rows, lines, strict=True)]
-        cells = self._cells(rows, columns, notices)
+        cells = np.array(
+            [
+                self._numbers(row, line.fields.separator, columns, notices)
+                for row, line in zip(rows, lines, strict=True)
+            ]
+        )
+        self._complete(cells, rows, columns, notices)
         inputs, times = cells[:, : len(self.raw.columns)], cells[:, -1] if timed else None
         good = ~(np.abs(cells) > self._greatest).any(axis=1) & ~np.isnan(inputs).all(axis=1)
         if times is not None:
@@ -115,17 +124,14 @@ class LineReader:
             )
             yield Notice("no clock", text)
 
-    def _cells(
-        self, rows: list[list[str | None]], columns: list[Column], notices: list[Notice]
-    ) -> np.ndarray:
-        """Plain numbers take the quick way. The rest is read as in any table."""
-        cells = np.array([[_plain_number(word) for word in row] for row in rows])
-        if self.raw.habits.decimal != "," and any(
-            DECIMAL_COMMA.fullmatch(word or "") for word in rows[0]
-        ):
-            notices.append(
-                Notice("decimal comma", "A comma in a number is read as its decimal mark.")
-            )
+    def _complete(
+        self,
+        cells: np.ndarray,
+        rows: list[list[str | None]],
+        columns: list[Column],
+        notices: list[Notice],
+    ) -> None:
+        """What is no plain number is read as in any table."""
         others = np.isinf(cells)
         others[:, [at for at, one in enumerate(columns) if one.kind != "number"]] = True
         for at in np.flatnonzero(others.any(axis=0)).tolist():
@@ -139,7 +145,41 @@ class LineReader:
             inputs = cells[:, : len(self.raw.columns)]
             applies = list(map(self.raw.missing.applies_to, self.raw.columns))
             inputs[self.raw.missing.among(inputs) & applies] = np.nan
-        return cells
+
+    def _numbers(
+        self, row: list[str | None], separator: str, columns: list[Column], notices: list[Notice]
+    ) -> list[float]:
+        """1.234 is thousands only by the model's own mark, and unless the lines show the other."""
+        numbers, habits = list(map(_plain_number, row)), self.raw.habits
+        if habits.decimal != "," and not habits.own_decimals and all(map(math.isfinite, numbers)):
+            return numbers
+        marked = {
+            at: found[1]
+            for at, word in enumerate(row)
+            if word and columns[at].kind == "number" and (found := MARKED.fullmatch(word))
+        }
+        doubtful = {at for at in marked if GROUPED.fullmatch(row[at] or "")}
+        self._marks.update(mark for at, mark in marked.items() if at not in doubtful)
+        self._marks["."] += separator == ","
+        for at, mark in marked.items():
+            word, trained = row[at] or "", habits.own_decimals.get(columns[at].name, habits.decimal)
+            if (
+                at in doubtful
+                and trained
+                and mark != trained
+                and self._marks[mark] <= self._marks[trained]
+            ):
+                numbers[at] = float(word.replace(mark, ""))
+                text = (
+                    f"{word} is read as {numbers[at]:.0f}: the model's decimal mark is {trained!r}."
+                )
+                notices.append(Notice("thousands", text))
+                continue
+            numbers[at] = float(word.replace(",", "."))
+            if mark == "," != trained:
+                text = "A comma in a number is read as its decimal mark."
+                notices.append(Notice("decimal comma", text))
+        return numbers
 
     def _converted(
         self, column: Column, words: list[str | None], notices: list[Notice]
@@ -161,4 +201,4 @@ def _plain_number(word: str | None) -> float:
     try:
         return GARBLED if word is None or "_" in word else float(word)
     except ValueError:
-        return float(word.replace(",", ".")) if word and DECIMAL_COMMA.fullmatch(word) else GARBLED
+        return GARBLED

@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -80,13 +81,18 @@ def unique_names(given: list[str], log: Log) -> list[str]:
     return names
 
 
+def columns_among(names: list[str], wanted: Sequence[str]) -> list[str]:
+    """Those that there are: by name, or else by number from 1."""
+    return [
+        names[int(one) - 1 if at == UNSEEN else at]
+        for one, at in zip(wanted, locate(wanted, names), strict=True)
+        if at != UNSEEN or (one.isdecimal() and 1 <= int(one) <= len(names))
+    ]
+
+
 def find_column(names: list[str], wanted: str, flag: str) -> str:
-    """By name, or else by number from 1."""
-    [at] = locate([wanted], names)
-    if at != UNSEEN:
-        return names[at]
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-        return names[int(wanted) - 1]
+    if found := columns_among(names, [wanted]):
+        return found[0]
     raise CeptronError(
         f"There is no column {wanted!r} for {flag}.{suggestion(wanted, names)} "
         f"Give a number from 1 to {len(names)}, or one of {listing(names, 12)}."

@@ -78,6 +78,11 @@ class ReadOptions:
             if len(self.separator) != 1 or self.separator in '"\r\n':
                 refuse("separator", self.separator, "one character, 'tab' or 'spaces'")
 
+    @property
+    def categories(self) -> list[str]:
+        """The columns that are stated to hold no amounts."""
+        return [*self.categorical, *filter(None, [self.recording])]
+
 
 class Decision(NamedTuple):
     outcome: str
@@ -90,6 +95,7 @@ class Log:
 
     options: ReadOptions
     known: Schema | None = None  # of the model that will use the rows
+    keys: Sequence[str] = ()  # columns that may be a group or a key, as the flags name them
     decisions: dict[str, Decision] = field(default_factory=dict)  # by what was decided
     notices: list[Notice] = field(default_factory=list)
     habits: Habits = field(default_factory=Habits)  # what a model should remember
@@ -104,13 +110,17 @@ class Log:
 
     @classmethod
     def of(
-        cls, options: ReadOptions, model: Schema | None, of_recordings: bool | None = None
+        cls,
+        options: ReadOptions,
+        model: Schema | None,
+        of_recordings: bool | None = None,
+        keys: Sequence[str] = (),
     ) -> "Log":
         if model and options.recording and not model.recordings:
             raise CeptronError("The model was trained on rows, so leave --recording out.")
         if model or options.recording:
             of_recordings = not model or model.recordings is not None
-        return cls(options, model and model.raw, of_recordings=of_recordings)
+        return cls(options, model and model.raw, keys, of_recordings=of_recordings)
 
     def decide(self, matter: str, outcome: str, override: str, notice: bool = False) -> None:
         self.decisions[matter] = Decision(outcome, override)
@@ -147,4 +157,4 @@ class Log:
 
     def scratch(self) -> "Log":
         """An empty log with the same options, for a trial whose decisions do not count."""
-        return Log(self.options, self.known)
+        return Log(self.options, self.known, self.keys)

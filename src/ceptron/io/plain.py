@@ -14,6 +14,8 @@ from ceptron.data.schema import DecimalMark
 
 BATCH_CELLS = 1_000_000
 _WHOLE = r"^[-+]?(0|[1-9][0-9]*)"
+_DOTTED = r"^[1-9]\d*\.[1-9]\d{0,3}$"
+LEAST_COUNT = 20  # after the point, up to which counts may have gaps
 _UNTELLING = r"^[^.,]*$|^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # no mark, or one that may group thousands
 
 
@@ -21,6 +23,11 @@ class Plain(NamedTuple):
     style: Style
     values: pl.Series
     twins: tuple[str, str] | None  # such as 1.1 and 1.10, which may be meant as different codes
+    dotted: bool  # each could be two counts, as of a plot and its tenth plant
+
+    @property
+    def are_codes(self) -> bool:
+        return self.dotted and self.twins is not None
 
 
 def end_to_end(columns: Sequence[pl.Series]) -> Iterator[tuple[Sequence[pl.Series], pl.Series]]:
@@ -45,10 +52,15 @@ def plain_numbers(
         values = pointed.cast(pl.Float64, strict=False).to_numpy().reshape(len(batch), -1)
         short, padded = (_matches(text, one, len(batch), False) for one in (r"\D\d$", r"\D\d0$"))
         uneven = short.any(axis=1) & padded.any(axis=1)
-        for column, style, own, doubt in zip(batch, styles, values, np.ravel(uneven), strict=True):
+        dotted = np.ravel(~((values < 1) | (values == np.floor(values))).any(axis=1))
+        if dotted.any():
+            dotted &= _matches(text, _DOTTED, len(batch)).all(axis=1)
+        for at, (column, style, own) in enumerate(zip(batch, styles, values, strict=True)):
             if style:
                 series = narrow(pl.Series(column.name, own, nan_to_null=True), style)
-                found[column.name] = Plain(style, series, _twins(column) if doubt else None)
+                counts = bool(dotted[at]) and _are_counts(column)
+                twins = _twins(column, counts) if uneven[at] else None
+                found[column.name] = Plain(style, series, twins, counts)
     return found
 
 
@@ -73,9 +85,15 @@ def _styles(text: pl.Series, width: int, stated: DecimalMark | None) -> list[Sty
     return list(styles)
 
 
-def _twins(column: pl.Series) -> tuple[str, str] | None:
+def _are_counts(column: pl.Series) -> bool:
+    """Whether the numbers after the points fill at least half of their range."""
+    parts = column.str.extract(r"\.(\d+)$").cast(pl.Int64, strict=False).drop_nulls().to_numpy()
+    return bool(parts.max(initial=0) <= max(LEAST_COUNT, 2 * len(np.unique(parts))))
+
+
+def _twins(column: pl.Series, dotted: bool) -> tuple[str, str] | None:
     words = set(column.to_list()) - {None}
-    if 2 * len(words) > len(column):  # measurements, typed with more or fewer zeros
+    if not dotted and 2 * len(words) > len(column):  # measurements, typed with more or fewer zeros
         return None
     marked = (word for word in sorted(words) if "." in word or "," in word)
     return next(((word, word + "0") for word in marked if word + "0" in words), None)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import polars as pl
@@ -92,7 +93,8 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
     numeric : str, int or a list of them, optional
         Columns to read as numbers, such as those whose leading zeros would make them codes.
     keep_case : bool, optional
-        Whether "Yes" and "yes" are different values. By default only short codes stay apart.
+        Whether "Yes" and "yes" are different values. By default codes and formulas,
+        such as "Co" and "CO", stay apart.
     join : str or path-like, optional
         A second table, whose columns are added to the rows that have the same key.
     on : str, optional
@@ -147,20 +149,15 @@ def read_file(
     verbatim: bool = False,
     check: Check = lambda names: None,
     of_recordings: bool | None = None,
+    keys: Sequence[str] = (),
 ) -> Reading:
-    """Read a whole file. `known` is a model's schema, which then rules."""
-    second = None
+    """Read a whole file. `known` is a model's schema, which then rules. `keys` name its groups."""
+    log = Log.of(options, known, of_recordings, keys)
     if options.join is not None:
-        second, options = _second_table(options.join, options, known and known.raw)
-    with _opened(path, Log.of(options, known, of_recordings)) as file:
-        _check_early(file, check, second.frame.columns if second else [])
-        reading = with_types(file, file.read(verbatim), file.log)
-        if second is None:
-            return reading
-        file.log.notices += second.log.notices
-        file.log.blanked |= second.log.blanked
-        more = joined_columns(reading.frame, second.frame, str(options.join), file.log)
-    return Reading(reading.frame.hstack(more), reading.original.hstack(more), file.log)
+        return _read_joined(path, options.join, log, verbatim, check)
+    with _opened(path, log) as file:
+        _check_early(file, check, [])
+        return with_types(file, file.read(verbatim), log)
 
 
 def readings(
@@ -197,28 +194,53 @@ def _check_early(file: TableFile, check: Check, joined: list[str]) -> None:
         check(file.columns + joined)
 
 
-def _second_table(
-    path: PathLike, options: ReadOptions, known: Schema | None
-) -> tuple[Reading, ReadOptions]:
-    """The file of `join`, and the options that are left for the first.
-
-    Those about cells apply to both, and those about the layout to the first alone.
-    """
+def _read_joined(path: Paths, other: PathLike, log: Log, verbatim: bool, check: Check) -> Reading:
+    """The options about cells apply to both files, and those about the layout to the first."""
+    options = log.options
     of_cells = ("decimal", "dates", "missing", "not_missing", "keep_case")
     shared = {name: getattr(options, name) for name in of_cells}
-    with _opened(path, Log(ReadOptions(**shared))) as file:
-        piece = file.read()
-        if options.on is not None:
-            find_column(piece.cells.columns, options.on, "--on")
-        own: dict[str, Any] = {}
-        rest: dict[str, Any] = {}
-        for option in ("categorical", "numeric"):
-            names = getattr(options, option)
-            found = dict(zip(names, locate(names, piece.cells.columns), strict=True))
-            own[option] = [name for name in names if found[name] != UNSEEN]
-            rest[option] = [name for name in names if found[name] == UNSEEN]
-        log = replace(file.log, options=ReadOptions(**shared, **own), known=known)
-        return with_types(file, piece, log), replace(options, **rest)
+    groups = _worded(log.keys)
+    with _opened(
+        other, Log(ReadOptions(**shared), keys=[*groups, *options.categorical])
+    ) as other_file:
+        other_piece = other_file.read(verbatim=True)
+        theirs = other_piece.cells.columns
+        on = theirs if options.on is None else [find_column(theirs, options.on, "--on")]
+
+    def kinds(keeps: Callable[[str], bool]) -> dict[str, Any]:
+        return {
+            one: list(filter(keeps, getattr(options, one))) for one in ("categorical", "numeric")
+        }
+
+    def has(names: list[str], others: list[str], name: str) -> bool:
+        return name in names or (name not in others and locate([name], names) != [UNSEEN])
+
+    # Until its own columns are known, any that the second file has may be a key, or be absent.
+    log.options = replace(options, **kinds(lambda name: not has(theirs, [], name)))
+    keys = [*log.keys, *_worded(on)]
+    log.keys = [*keys, *options.categorical]
+    with _opened(path, log) as file:
+        _check_early(file, check, theirs)
+        piece = file.read(verbatim)
+        ours = piece.cells.columns
+        own = kinds(lambda name: has(ours, theirs, name) or not has(theirs, ours, name))
+        log.options, log.keys = replace(options, **own), keys
+        first = with_types(file, piece, log)
+    stated = ReadOptions(**shared, **kinds(partial(has, theirs, ours)))
+    with _naming(other):
+        keys = [*groups, *_worded(on if options.on else ours)]
+        other_log = replace(other_file.log, options=stated, known=log.known, keys=keys)
+        second = with_types(other_file, other_piece, other_log)
+    log.notices += [notice for notice in other_log.notices if notice not in log.notices]
+    log.blanked |= other_log.blanked
+    with _naming(path):
+        more = joined_columns(first.frame, second.frame, second.original, str(other), log)
+    return Reading(first.frame.hstack(more), first.original.hstack(more), log)
+
+
+def _worded(names: Sequence[str]) -> list[str]:
+    """A number would be taken for the position of a column in the other file."""
+    return [name for name in names if not name.isdecimal()]
 
 
 def with_types(file: TableFile, piece: Piece, log: Log) -> Reading:
@@ -249,18 +271,25 @@ def _listed(path: Paths) -> Sequence[PathLike]:
 
 @contextmanager
 def _opened(path: Paths, log: Log) -> Iterator[TableFile]:
-    """Name the file in any error about its content."""
     if log.options.format is not None:
         check_choice("format", log.options.format, FORMATS)
     paths = _listed(path)
-    source = None if len(paths) > 1 or os.path.isdir(paths[0]) else Source(paths[0], log)
-    try:
+    with _naming(paths):
+        source = None if len(paths) > 1 or os.path.isdir(paths[0]) else Source(paths[0], log)
         if source is None or _is_one_spectrum(source):
             yield Folder(paths, log)
         else:
             yield open_table(source)
+
+
+@contextmanager
+def _naming(path: Paths) -> Iterator[None]:
+    """Name the file in any error about its content."""
+    try:
+        yield
     except CeptronError as error:
-        raise CeptronError(f"{source.name if source else name_of(paths)}: {error}") from error
+        file = "Standard input" if name_of(path) == "-" else name_of(path)
+        raise CeptronError(f"{file}: {error}") from error
 
 
 def _is_one_spectrum(source: Source) -> bool:

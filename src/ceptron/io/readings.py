@@ -8,11 +8,11 @@ from pathlib import PurePosixPath
 import polars as pl
 
 from ceptron.base.errors import CeptronError, listing
-from ceptron.data.columns import locate
+from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN
 from ceptron.io.grid import spell
 from ceptron.io.infer import Dialect, infer_types
-from ceptron.io.names import unique_names
+from ceptron.io.names import columns_among, unique_names
 from ceptron.io.options import Log
 
 
@@ -30,8 +30,9 @@ def one_after_another(
     ]
     table = pl.concat(_of_one_type(frames), how="vertical_relaxed")
     # Dates are typed only now, since one file's may not show whether the day comes first.
-    own = replace(log, options=replace(log.options, categorical=(), numeric=(), recording=None))
-    table = infer_types(table, Dialect(), own)
+    stated = columns_among(table.columns, log.options.categories)
+    own = replace(log.options, categorical=stated, numeric=(), recording=None)
+    table = infer_types(table, Dialect(), replace(log, options=own))
 
     owners = (
         pl.Series(range(len(files))).repeat_by(pl.Series([one.height for one in frames])).explode()
@@ -51,7 +52,7 @@ def one_after_another(
 def _aligned(
     frame: pl.DataFrame, usual: list[str], path: PurePosixPath, example: PurePosixPath
 ) -> pl.DataFrame:
-    positions = locate(usual, frame.columns)
+    positions = locate_names(usual, frame.columns)
     lacking = [name for name, at in zip(usual, positions, strict=True) if at == UNSEEN]
     extra = [name for at, name in enumerate(frame.columns) if at not in positions]
     if lacking or extra:

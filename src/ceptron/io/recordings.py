@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, shorten, warn
-from ceptron.data.columns import locate
+from ceptron.data.matching import locate_names
 from ceptron.data.recordings.given import Recording
 from ceptron.data.schema import UNSEEN, Schema
 from ceptron.io.names import find_column
@@ -87,7 +87,7 @@ class Recorded:
 
     def describing(self, sensors: Sequence[str]) -> list[str]:
         """The columns that keep one value within each recording, and are no idle sensors."""
-        known = {at for at in locate(sensors, self.readings.columns) if at != UNSEEN}
+        known = {at for at in locate_names(sensors, self.readings.columns) if at != UNSEEN}
         return [
             column.name
             for at, column in enumerate(self.readings)
@@ -138,7 +138,7 @@ def key_column(reading: Reading, known: Schema | None) -> str | None:
         return find_column(names, stated, "--recording")
     if not known or not known.recordings:
         return None
-    positions = locate(key_names(known), names)
+    positions = locate_names(key_names(known), names, known.raw.names)
     return next((names[at] for at in positions if at != UNSEEN), None)
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
 
+from ceptron.base import limits
 from ceptron.base.errors import CeptronError
 from ceptron.io.header import Row, filled, is_value, known_names_in
 from ceptron.io.layout import LAYOUT_ROWS, TITLE_ROWS, Line, preamble_end
@@ -24,6 +25,12 @@ def separated(lines: Iterator[str], log: Log) -> tuple[str, Iterator[Line]]:
     """A file's separator, and its lines as that splits them."""
     options = log.options
     top = list(islice(lines, LAYOUT_ROWS + (options.skip or 0))) or [""]
+    for line in top:  # before each separator is tried on it
+        if len(line) > limits.COLUMNS:
+            width = 1 + (max(map(line.rstrip("\t;|, \n").count, "\t;|,")) or len(line.split()) - 1)
+            limits.enforce(
+                width, limits.COLUMNS, "columns", "Check the line ends, or select columns."
+            )
     stated = re.fullmatch(r'"?sep=(.)"?[,;\t]*\n?', top[0], re.IGNORECASE)  # as Excel has it
     if stated:
         top[0] = "\n"

@@ -5,24 +5,34 @@ import gzip
 import io
 import os
 import sys
+import tempfile
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
+from functools import partial
+from itertools import accumulate, islice
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, cast
+from typing import Any, BinaryIO, NamedTuple
 
 import polars as pl
 
+from ceptron.base import limits
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError
-from ceptron.base.files import PathLike, read_bytes
+from ceptron.base.files import PathLike
 from ceptron.io.options import Log
 
 HEAD_BYTES = 1 << 20
 HEAD_LINES = 40  # at least, however wide the table
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 GZIP_SIGNATURE = b"\x1f\x8b"
-COMPRESSION = 4  # about how many bytes of text a compressed byte stands for
+BLOCK_BYTES = 1 << 23  # enough for the calls to cost nothing, and less than the longest line
+SPOOLED_BYTES = 1 << 26  # of a pipe, that need no temporary file
+LONG_LINE = (
+    f"One of its lines is past the limit of {limits.LINE_BYTES // 10**6} MB. Check that it is a "
+    "table, with a line for each row."
+)
+_WITHIN_LETTERS = bytes(range(128, 256))  # of UTF-8
 
 
 @contextmanager
@@ -65,12 +75,48 @@ def lines_of(text: str) -> io.StringIO:
     return io.StringIO(text, newline=None)
 
 
+def line_blocks(file: BinaryIO, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+    """Whole lines, about `size` bytes at a time, which must be less than a line may have."""
+    while block := file.read(size):
+        begun = len(block) - block.rfind(b"\n") - 1
+        rest = file.readline(limits.LINE_BYTES + 1)
+        if begun + len(rest) > limits.LINE_BYTES:
+            raise CeptronError(LONG_LINE)
+        yield block + rest
+
+
 class Head(NamedTuple):
     """The first lines of a text file."""
 
     text: str
     complete: bool  # they are all that it has
     divisible: bool  # the file can be cut into lines before it is decoded
+    cut: bool = False  # the last of them goes on past the limit
+
+
+class _Unzipped(io.RawIOBase):
+    """It stops as soon as the content has outgrown the bytes that it came from."""
+
+    def __init__(self, packed: BinaryIO) -> None:
+        self.packed, self.content = packed, gzip.GzipFile(fileobj=packed)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        size = self.content.readinto(memoryview(buffer)[:BLOCK_BYTES])
+        limits.enforce_unpacked(self.content.tell(), self.packed.tell(), held=False)
+        return size
+
+
+def _held(file: BinaryIO) -> bytes:
+    """All of a pipe. It waits on disk, so that one without an end is refused in little memory."""
+    with tempfile.SpooledTemporaryFile(SPOOLED_BYTES) as spool:
+        while block := file.read(BLOCK_BYTES):
+            limits.enforce_unpacked(size := spool.tell() + len(block), size)
+            spool.write(block)
+        spool.seek(0)
+        return spool.read()
 
 
 class Source:
@@ -78,15 +124,19 @@ class Source:
 
     def __init__(self, path: PathLike, log: Log) -> None:
         self.log = log
-        self.name = str(Path(path))
-        self.stored: Path | bytes
-        if os.fspath(path) == "-":
-            self.name = "Standard input"
-            self.stored = sys.stdin.buffer.read()
-        else:
-            self.stored = Path(path).absolute() if os.path.isfile(path) else read_bytes(path)
-        start = self.stored if isinstance(self.stored, bytes) else read_bytes(path, 2)
-        self.zipped = start.startswith(GZIP_SIGNATURE)
+        self.stored: Path | bytes = Path(path).absolute()
+        try:
+            if os.fspath(path) == "-":
+                self.stored = _held(sys.stdin.buffer)
+            else:
+                with open(path, "rb") as file:
+                    self.stored = self.stored if os.path.isfile(path) else _held(file)
+        except OSError as error:
+            raise CeptronError(
+                f"It cannot be opened: {error.strerror}. Check the name and the folder."
+            ) from error
+        with self._stored() as stored:
+            self.zipped = stored.read(2) == GZIP_SIGNATURE
 
     @property
     def plain_path(self) -> Path | None:
@@ -94,18 +144,38 @@ class Source:
         return None if self.zipped or isinstance(self.stored, bytes) else self.stored
 
     @property
+    def stored_size(self) -> int:
+        return len(self.stored) if isinstance(self.stored, bytes) else self.stored.stat().st_size
+
+    @cached_property
     def size(self) -> int:
-        """Of the content, roughly."""
-        size = len(self.stored) if isinstance(self.stored, bytes) else self.stored.stat().st_size
-        return COMPRESSION * size if self.zipped else size
+        """Of the content. If that is long and zipped, by how far its start expands."""
+        if not self.zipped:
+            return self.stored_size
+        size = 0
+        with self._stored() as packed, parsing("gzip"):
+            file = _Unzipped(packed)
+            while block := file.read(BLOCK_BYTES):
+                size += len(block)
+                if BLOCK_BYTES < size <= limits.EXPANSION * packed.tell():
+                    return size * self.stored_size // packed.tell()
+        return size
+
+    def _stored(self) -> BinaryIO:
+        return io.BytesIO(self.stored) if isinstance(self.stored, bytes) else self.stored.open("rb")
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
-        file = io.BytesIO(self.stored) if isinstance(self.stored, bytes) else self.stored.open("rb")
-        with file, parsing("gzip" if self.zipped else "a file"):
-            yield cast(BinaryIO, gzip.GzipFile(fileobj=file)) if self.zipped else file
+        with self._stored() as file, parsing("gzip" if self.zipped else "a file"):
+            yield io.BufferedReader(_Unzipped(file)) if self.zipped else file
 
     def read(self, most: int = -1) -> bytes:
+        if self.zipped and most < 0:  # measured first, so that a refusal takes no memory
+            limits.enforce_unpacked(self.size, self.size)
+            with self.open() as file:
+                blocks = iter(partial(file.read, BLOCK_BYTES), b"")
+                for most in accumulate(map(len, blocks)):
+                    limits.enforce_unpacked(most, most)
         with self.open() as file:
             return file.read(most)
 
@@ -113,16 +183,32 @@ class Source:
     def head(self) -> Head:
         """All of the text if it is short, is UTF-16, or ends its lines as old Macs did."""
         with self.open() as file:
-            data = file.read(HEAD_BYTES)
-            lacking = HEAD_LINES + (self.log.options.skip or 0) - data.count(b"\n")
-            data += b"".join(islice(file, max(1, lacking)))
-            divisible = b"\0" not in data and (
-                b"\r" not in data or data.count(b"\r") == data.count(b"\r\n")
-            )
-            if not divisible:
-                data += file.read()
-            complete = not file.read(1)
+            lines = [file.read(HEAD_BYTES)]
+            lacking = HEAD_LINES + (self.log.options.skip or 0) - lines[0].count(b"\n")
+            for line in islice(
+                iter(partial(file.readline, limits.LINE_BYTES), b""), max(1, lacking)
+            ):
+                lines.append(line)
+                if len(line) == limits.LINE_BYTES and not line.endswith(b"\n"):
+                    if b"\r" in line:
+                        break
+                    return Head(
+                        decode(lines[0].rstrip(_WITHIN_LETTERS), self.log), False, False, True
+                    )
+            data, complete = b"".join(lines), not file.read(1)
+        divisible = b"\0" not in data and (
+            b"\r" not in data or data.count(b"\r") == data.count(b"\r\n")
+        )
+        if not divisible and not complete:
+            data, complete = self.read(), True
         return Head(decode(data, self.log), complete, divisible)
 
-    def text(self) -> str:
-        return self.head.text if self.head.complete else decode(self.read(), self.log)
+    def text(self, long_lines: bool = False) -> str:
+        if self.head.complete:
+            return self.head.text
+        if self.zipped:
+            limits.enforce_unpacked(self.size, self.size)
+        if not long_lines:
+            with self.open() as file:
+                deque(line_blocks(file), maxlen=0)
+        return decode(self.read(), self.log)

@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from ceptron.base import limits
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.names import unique_names
 from ceptron.io.source import Source, lines_of, parsing
@@ -25,6 +26,8 @@ class Arff(TableFile):
         # The library lacks dates, and cuts off the fractions of integers, which Weka keeps.
         text = re.sub(_ATTRIBUTE + r"date\b.*$", r"\1string", text)
         text = re.sub(_ATTRIBUTE + r"integer\b.*$", r"\1numeric", text)
+        width = len(re.findall(r"(?im)^[ \t]*@attribute", text))
+        limits.enforce_table(text.count("\n") - width, width, "Save it as CSV, or use fewer rows.")
         with parsing("ARFF"):
             content = arff.loads(text)
         names = unique_names([name for name, _ in content["attributes"]], self.log)

@@ -7,12 +7,15 @@ regular chunk, and the csv module any other.
 
 import io
 import re
+from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 
+import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice
@@ -23,13 +26,13 @@ from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.header import is_value
 from ceptron.io.infer import Dialect, find_plain_numbers
 from ceptron.io.layout import LAYOUT_OPTIONS, Line, find_layout
-from ceptron.io.names import name_columns, with_names
+from ceptron.io.names import columns_among, name_columns, with_names
 from ceptron.io.separators import MOST_QUOTED_LINES, separated, split
-from ceptron.io.source import Source, decode, lines_of
+from ceptron.io.source import BLOCK_BYTES, LONG_LINE, Source, decode, line_blocks, lines_of
 
 SAMPLE_ROWS = 500  # that show which columns are plain numbers
 LEAST_SAMPLE_ROWS = 20
-PIECE_BYTES = 1 << 24
+PIECE_BYTES = BLOCK_BYTES
 TAIL_LINES = 60  # the last chunk has at least these, and so all of any footer
 _QUOTED = re.compile(rb'"[^"]*"')
 
@@ -43,6 +46,13 @@ class Chunk:
     skip: int = 0  # lines at its start that are no rows
     last: bool = True
 
+    @contextmanager
+    def rows(self) -> Iterator[BinaryIO]:
+        content = self.content
+        with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
+            deque(islice(file, self.skip), maxlen=0)
+            yield file
+
 
 class Delimited(TableFile):
     options = ("separator", "encoding", *LAYOUT_OPTIONS)
@@ -53,6 +63,8 @@ class Delimited(TableFile):
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
+        if source.head.cut:
+            raise CeptronError(LONG_LINE)
         head = source.head.text
         self.separator, lines = separated(lines_of(head), self.log)
         rows = list(islice(lines, SAMPLE_ROWS + (self.log.options.skip or 0)))
@@ -78,8 +90,10 @@ class Delimited(TableFile):
         log = self.log.scratch()
         sample = read_body(rows, self.layout, log.scratch())  # whose notices the whole file repeats
         names = name_columns(sample, self.layout, log)
-        plain = find_plain_numbers(with_names(sample, names), log)
-        styles = {name: found.style for name, found in plain.items()}
+        keys = columns_among(list(names.values()), log.keys)
+        plain = find_plain_numbers(with_names(sample, names), log, keys)
+        # Only the whole of a column shows whether it has 1.10 beside 1.1.
+        styles = {name: found.style for name, found in plain.items() if not found.dotted}
         shown = {style for style in styles.values() if style != "whole"}
         decimal = shown.pop() if len(shown) == 1 else log.options.decimal
         usable: set[numbers.Style | None] = {decimal}
@@ -124,11 +138,18 @@ class Delimited(TableFile):
 
     def uniform_pieces(self) -> Iterator[pl.DataFrame]:
         """A word among numbers is a blank here, and an error when the rows are used."""
+        stated = columns_among(self.columns, self.log.options.numeric)
         for piece in self.pieces():
             columns = dict(zip(self.names, piece.cells, strict=True))
             for at, style in self.plain.items():
                 if columns[at].dtype == pl.String:
                     text = Text.of(columns[at])
+                    if text.filled.are_codes and self.names[at] not in stated:
+                        raise CeptronError(
+                            f"Column {self.names[at]!r} starts with plain numbers, but further "
+                            "down some have a leading zero, as codes do. Say which they are, with "
+                            "--categorical or --numeric."
+                        )
                     values = text.by_row(numbers.parse(text.words, self.dialect.decimal or "."))
                     column = pl.Series(self.names[at], values, nan_to_null=True)
                     columns[at] = numbers.narrow(column, style)
@@ -139,9 +160,8 @@ class Delimited(TableFile):
         line = 1 + self.lines_above
         data = b""
         with self.source.open() as file:
-            for _ in islice(file, self.lines_above):
-                pass
-            while more := file.read(PIECE_BYTES):
+            deque(islice(file, self.lines_above), maxlen=0)
+            for more in line_blocks(file, PIECE_BYTES):
                 data += more
                 if end := _end_of_rows(data, tail):
                     yield Chunk(self._to_utf8(data[:end]), line, last=False)
@@ -154,7 +174,7 @@ class Delimited(TableFile):
 
     def _split(self, chunk: Chunk, verbatim: bool, quickly: bool = True) -> Piece:
         """The chunk's cells, in columns that are named by their positions."""
-        if quickly and self.regular:
+        if quickly and self.regular and self._has_full_lines(chunk):
             cells = self._split_regular(chunk, self.plain)
             if cells is not None:
                 return Piece(cells, self._split_regular(chunk, {}) if verbatim else None)
@@ -163,11 +183,38 @@ class Delimited(TableFile):
         rows = split(lines, self.separator, chunk.first_line + chunk.skip, self.lenient)
         return Piece(read_body(rows, self.layout, self.log, chunk.last))
 
+    def _has_full_lines(self, chunk: Chunk) -> bool:
+        """polars would pad each of a million empty lines to the table's width."""
+        n_bytes = n_lines = 0
+        with chunk.rows() as file:
+            for block in line_blocks(file):
+                n_bytes += len(block)
+                n_lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+        return n_lines * len(self.layout.names) <= 2 * n_bytes
+
+    def _misparsed(self, chunk: Chunk, frame: pl.DataFrame, style: numbers.Style) -> bool:
+        """Whether polars took 007 for a whole number, or a point for a decimal comma.
+
+        It did if the chunk has more of those than the columns of text do.
+        """
+        start = rf'(?m)(?:^|\x{ord(self.separator):02x})[" ]*'
+        pattern = start + r"0\d" if style == "whole" else r"\."
+        with chunk.rows() as file:
+            blocks = (pl.Series([block.decode("latin-1")]) for block in line_blocks(file))
+            found = sum(block.str.count_matches(pattern).sum() for block in blocks)
+        texts = (column for column in frame if column.dtype == pl.String)
+        return found > 0 and found > sum(one.str.count_matches(pattern).sum() for one in texts)
+
     def _split_regular(self, chunk: Chunk, plain: dict[str, numbers.Style]) -> pl.DataFrame | None:
         """By polars, which parses the `plain` columns too. None if the rows need closer reading."""
         frame = self._read_csv(chunk, plain)
         if frame is None or self._repeats_header(frame):
             return None
+        for style in set(plain.values()) - {"."}:
+            if self._misparsed(chunk, frame, style):
+                return self._split_regular(
+                    chunk, {at: plain[at] for at in plain if plain[at] != style}
+                )
         if _blanks(frame.to_series(-1)).any():  # polars pads short rows, and keeps empty ones
             height, frame = frame.height, _without_empty_rows(frame)
             if self._count_empty_lines(chunk) != height - frame.height:
@@ -187,8 +234,11 @@ class Delimited(TableFile):
     def _read_csv(self, chunk: Chunk, plain: dict[str, numbers.Style]) -> pl.DataFrame | None:
         schema = {at: pl.Float64 if at in plain else pl.String for at in self.layout.positions}
         # Watching for the spellings of a blank slows polars by half, so that is the second try.
-        usual = [word for word in BLANK_WORDS if word not in self.log.not_missing]
-        for blanks in (None, usual + self.log.missing):
+        # NA is last, since it may be a code unless it stands among numbers too.
+        usual = [
+            word for word in BLANK_WORDS if word not in self.log.not_missing
+        ] + self.log.missing
+        for blanks in (None, [word for word in usual if word != "NA"], usual):
             with suppress(pl.exceptions.PolarsError):
                 return pl.read_csv(
                     chunk.content,
@@ -214,9 +264,8 @@ class Delimited(TableFile):
         separator = self.separator.encode()
         needed = len(self.layout.names) - 1
         empty = 0
-        content = chunk.content
-        with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
-            for line in islice(file, chunk.skip, None):
+        with chunk.rows() as file:
+            for line in file:
                 unquoted = _QUOTED.sub(b"-", line) if b'"' in line else line
                 if not line.lstrip(separator + b'\r\n" '):
                     empty += 1

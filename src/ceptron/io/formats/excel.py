@@ -2,12 +2,11 @@
 
 import io
 import re
-import warnings
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from zipfile import ZipFile
 
-from ceptron.base import limits
-from ceptron.base.errors import CeptronError, listing
+from ceptron.base.errors import CeptronError, count, listing, shorten
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.grid import Number, read_grid, spell
 from ceptron.io.header import Row, filled, is_value, known_names_in
@@ -16,9 +15,11 @@ from ceptron.io.layout import LAYOUT_OPTIONS, LAYOUT_ROWS, TITLE_ROWS, Line
 from ceptron.io.names import find_column
 from ceptron.io.options import Log
 from ceptron.io.source import Source, parsing
+from ceptron.io.workbooks import ods, xls, xlsx
+from ceptron.io.workbooks.cells import Cells, Percentage, Sheet, check_cells
 
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_PERCENT = re.compile(r'(?:[^"\\%]|"[^"]*"|\\.)*%')  # a format's own sign, and no quoted one
+EMPTY_COLUMNS = 26  # that keep their places in any case, as a margin or for unused inputs
 
 
 class Excel(TableFile):
@@ -28,7 +29,7 @@ class Excel(TableFile):
     @staticmethod
     def recognises(source: Source) -> bool:
         if source.read(4) == ZIP:
-            return bool(re.search(rb"xl/workbook|opendocument\.spreadsheet", source.read()))
+            return bool(re.search(rb"xl.workbook\.xml|opendocument\.spreadsheet", source.read()))
         return source.read(4) == OLE
 
     def read(self, verbatim: bool = False) -> Piece:
@@ -36,33 +37,76 @@ class Excel(TableFile):
 
     @classmethod
     def lines(cls, source: Source) -> Iterator[Line]:
-        from python_calamine import CalamineWorkbook, SheetTypeEnum
-
         data, log = source.read(), source.log
         with parsing("an Excel workbook"):
-            book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-            names = [one.name for one in book.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
-            name = _chosen_sheet(book, names, log)
-            rows = _rows(book.get_sheet_by_name(name))
-            shown = _percentages(data, name) if b"xl/workbook.xml" in data else set()
-            if shown and log.trained.fractions:
-                log.tell(
-                    "reading", "This model is of an earlier release, so a cell of 12% is 0.12."
-                )
-            elif shown:
-                _scale(rows, shown)
-        return (Line(number, row) for number, row in enumerate(rows, 1))
+            archive = None if data.startswith(OLE) else ZipFile(io.BytesIO(data))
+            if archive is None:
+                reader, sheets = "xls", xls.sheets(data)
+            elif "content.xml" in archive.namelist():
+                reader, sheets = "ods", ods.sheets(archive)
+            else:
+                reader, sheets = "xlsx", xlsx.sheets(archive)
+            rows = _without_strays(_counted(sheets[_chosen_sheet(sheets, log)]()), log)
+        # A model of an earlier release may have learned such cells as fractions.
+        trained = log.trained
+        fractions = trained.fractions or (
+            reader != "xlsx" and bool(trained.names) and not trained.percentages
+        )
+        if fractions and any(Percentage in map(type, cells.values()) for _, cells in rows):
+            log.tell("reading", "Training had no percentages, so a cell of 12% is 0.12.")
+        return _laid_out(rows, (log.options.skip or 0) + LAYOUT_ROWS, fractions)
 
 
-def _rows(sheet: Any, most: int | None = None) -> list[Row]:
-    if sheet.end:
-        remedy = "Delete the empty rows and columns, or save it as CSV."
-        limits.enforce((sheet.end[0] + 1) * (sheet.end[1] + 1), limits.CELLS, "cells", remedy)
-    return [list(map(spell, row)) for row in sheet.to_python(skip_empty_area=False, nrows=most)]
+def _counted(rows: Iterable[tuple[int, Cells]]) -> list[tuple[int, Cells]]:
+    kept, n_cells = [], 0
+    for row in rows:
+        kept.append(row)
+        check_cells(n_cells := n_cells + len(row[1]))
+    return kept
 
 
-def _chosen_sheet(book: Any, names: list[str], log: Log) -> str:
+def _without_strays(rows: list[tuple[int, Cells]], log: Log) -> list[tuple[int, Cells]]:
+    """Lone cells far below a table of several columns, as a slip of the keys leaves them."""
+    end = len(rows)
+    while end and len(rows[end - 1][1]) == 1:
+        end -= 1
+    for at in range(end, len(rows)) if end and log.options.footer is None else ():
+        number, cells = rows[at]
+        if number - rows[at - 1][0] > LAYOUT_ROWS:
+            example = f"{shorten(spell(*cells.values()))!r} in row {number + 1:,}"
+            outcome = (
+                f"left out {count(len(rows) - at, 'cell')} far below the table, from {example}"
+            )
+            log.decide("strays", outcome, "--footer 0", notice=True)
+            return rows[:at]
+    return rows
+
+
+def _laid_out(rows: list[tuple[int, Cells]], top: int, fractions: bool = False) -> Iterator[Line]:
+    """As lines of one width. Below the `top` rows, one empty line stands for any number of them."""
+    used = sorted(set().union(*(cells for _, cells in rows)))
+    dense = used and used[-1] < 2 * len(used) + EMPTY_COLUMNS
+    columns = range(used[-1] + 1) if dense else used
+    check_cells(len(rows) * len(used))
+    expected = 0
+    for number, cells in rows:
+        for empty in range(expected, min(number, max(top, expected + 1))):
+            yield Line(empty + 1, [""] * len(columns))
+        yield Line(number + 1, [_spelled(cells.get(at), fractions) for at in columns])
+        expected = number + 1
+
+
+def _spelled(cell: object, fractions: bool) -> str:
+    if isinstance(cell, Percentage) and not fractions:
+        return Number(f"{100 * cell:.15g}%")
+    return spell(cell)
+
+
+def _chosen_sheet(sheets: dict[str, Sheet], log: Log) -> str:
     """As stated; or the first that names a model's columns; or the first that is not notes."""
+    names = list(sheets)
+    if not names:
+        raise CeptronError("It has no sheet of cells. Check that it is the right file.")
     if log.options.sheet is not None:
         try:
             tables = [find_column(names, str(log.options.sheet), "--sheet")]
@@ -73,8 +117,7 @@ def _chosen_sheet(book: Any, names: list[str], log: Log) -> str:
     elif len(names) == 1:
         tables = names
     else:
-        tops = {name: _rows(book.get_sheet_by_name(name), LAYOUT_ROWS) for name in names}
-        tops = {name: [row for row in rows if filled(row)] for name, rows in tops.items()}
+        tops = {name: _top(sheet) for name, sheet in sheets.items()}
         sizes = {name: sum(len(filled(row)) for row in rows) for name, rows in tops.items()}
 
         def rank(name: str) -> tuple[bool, bool]:
@@ -86,35 +129,12 @@ def _chosen_sheet(book: Any, names: list[str], log: Log) -> str:
     return tables[0]
 
 
+def _top(sheet: Sheet) -> list[Row]:
+    lines = _laid_out(list(islice(sheet(), LAYOUT_ROWS)), 0)
+    return [line.cells for line in lines if filled(line.cells)]
+
+
 def _are_notes(rows: list[Row]) -> bool:
     """Prose, a list of settings, or a list of the variables: none has two columns of numbers."""
     columns = [filled(list(cells)) for cells in zip(*(row[:50] for row in rows), strict=True)]
     return sum(2 * sum(map(is_value, cells)) >= len(rows) for cells in columns) < 2
-
-
-def _scale(rows: list[Row], shown: set[tuple[int, int]]) -> None:
-    """Spell those cells as they are shown. Further down, a column goes on as it ended."""
-    lowest = {at: number for number, at in sorted(shown)}
-    for at, end in lowest.items():
-        plain_below = any(isinstance(row[at], Number) for row in rows[end + 1 : LAYOUT_ROWS])
-        for number, row in enumerate(rows):
-            inferred = number >= LAYOUT_ROWS and not plain_below
-            if isinstance(row[at], Number) and (inferred or (number, at) in shown):
-                row[at] = Number(f"{100 * float(row[at]):.15g}%")
-
-
-def _percentages(data: bytes, sheet: str) -> set[tuple[int, int]]:
-    """The row and the column of each number near the top that is shown as a percentage.
-
-    calamine gives no formats, and openpyxl would take ten times as long over all the cells.
-    """
-    from openpyxl import load_workbook
-
-    with warnings.catch_warnings(action="ignore"):
-        book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-        return {
-            (cell.row - 1, cell.column - 1)
-            for row in book[sheet].iter_rows(max_row=LAYOUT_ROWS)
-            for cell in row
-            if isinstance(cell.value, int | float) and _PERCENT.match(cell.number_format or "")
-        }

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -36,13 +35,15 @@ class Jcamp(InstrumentFile):
         with parsing("JCAMP-DX"):
             blocks = self._samples(list(_blocks(lines_of(self.source.text()).read())))
             titled = len({block.get("TITLE") for block in blocks}) == len(blocks)
-            spectra, cells = [], 0
-            for at, block in enumerate(blocks):
-                names = {"title": block.get("TITLE", "")} if titled else numbered(at, len(blocks))
-                spectra.append(replace(_spectrum(block), names=names))
-                cells += len(spectra[-1].y)
-                limits.enforce(cells, limits.CELLS, "cells", "Export fewer spectra at a time.")
-        return spectra
+            cells = sum(_stated(block, "NPOINTS", 0) for block in blocks)
+            limits.enforce(int(cells), limits.CELLS, "cells", "Export fewer spectra at a time.")
+            return [
+                _spectrum(
+                    block,
+                    {"title": block.get("TITLE", "")} if titled else numbered(at, len(blocks)),
+                )
+                for at, block in enumerate(blocks)
+            ]
 
     def _samples(self, blocks: list[Block]) -> list[Block]:
         """Without the blocks that only go with a sample's spectrum."""
@@ -147,7 +148,7 @@ def _stated(block: Block, label: str, default: float | None = None) -> float:
         raise CeptronError(f"It has no number for ##{label}. Export it again.") from None
 
 
-def _spectrum(block: Block) -> Spectrum:
+def _spectrum(block: Block, names: dict[str, str]) -> Spectrum:
     form = _form(table := _table(block))
     lines = [line for line in table.split("\n")[1:] if line.strip()]
     if form[1]:
@@ -166,6 +167,7 @@ def _spectrum(block: Block) -> Spectrum:
     return Spectrum(
         x,
         y * _stated(block, "YFACTOR", 1),
+        names,
         values={name.strip("<> "): float(value.replace(",", ".")) for name, value in stated},
         units=" against ".join(units) if all(units) else "",
         peaks=_has_peaks(block),
@@ -176,7 +178,7 @@ def _even_axis(block: Block, starts: np.ndarray, n_points: int) -> np.ndarray:
     """The positions that start the lines are rounded, and only serve as a check."""
     x = np.linspace(_stated(block, "FIRSTX"), _stated(block, "LASTX"), n_points)
     indices, positions = starts.T
-    if len(starts) < 3 or indices[-1] == 0 or n_points != _stated(block, "NPOINTS"):
+    if n_points != _stated(block, "NPOINTS") or len(starts) < 3 or indices[-1] == 0:
         return x
     step = (positions[-1] - positions[0]) / indices[-1]  # in their own unit, which may be another
     rounding = float((positions % 1 == 0).all())

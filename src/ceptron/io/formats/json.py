@@ -7,12 +7,14 @@ from typing import Any
 
 import polars as pl
 
+from ceptron.base import limits
 from ceptron.base.errors import CeptronError
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.infer import Dialect
 from ceptron.io.source import Source, lines_of, parsing
 
 _ASIDE = re.compile(r"(?m)^[ \t]*(//|```).*")  # a comment, or the fence of a pasted block
+UNEVEN = "Give all records the same keys, or save it as CSV."
 NO_TABLE = (
     "It is JSON, but not clearly a table. Save it as a list of records, one for each row "
     '(in pandas, to_json(orient="records")).'
@@ -29,7 +31,9 @@ class Json(TableFile):
 
     def read(self, verbatim: bool = False) -> Piece:
         with parsing("JSON"):
-            records = [dict(_flat("", one)) for one in _records(_parsed(self.source.text()))]
+            content = _parsed(self.source.text(long_lines=True))
+            records = [dict(_flat("", one)) for one in _records(content)]
+            limits.enforce_table(len(records), len(set().union(*records)), UNEVEN)
             return Piece(pl.DataFrame(records, infer_schema_length=None, strict=False))
 
 
@@ -67,6 +71,7 @@ def _records(content: Any) -> list[dict[str, Any]]:
     # Objects within objects: row numbers, as pandas has them, tell which are the rows.
     if not tables and all(key.isdecimal() for key in parts[0]):
         keys = dict.fromkeys(key for part in parts for key in part)
+        limits.enforce_table(len(keys), len(parts), UNEVEN)
         return [{name: part.get(key) for name, part in content.items()} for key in keys]
     if not tables and all(key.isdecimal() for key in content):
         return parts

@@ -42,12 +42,12 @@ class Libsvm(TableFile):
         with parsing("LIBSVM"):
             matrix, _ = load_svmlight_file(io.BytesIO(content.encode()), zero_based=True)
         n_rows, width = matrix.shape
-        remedy = "Load it as a sparse matrix, in Python."
-        limits.enforce(width, limits.COLUMNS, "columns", remedy)
-        limits.enforce(n_rows * width, limits.CELLS, "cells", remedy)
+        known = self.log.known.names if self.log.known else []
+        limits.enforce_table(
+            n_rows, max(width, len(known)), "Load it as a sparse matrix, in Python."
+        )
 
         base = 0 if (matrix.indices == 0).any() else 1
-        known = self.log.known.names if self.log.known else []
         if base == 0 and "feature_0" not in known and "feature_1" in known:
             raise CeptronError(
                 "Its indices start from 0, but those of the training file started from 1. "

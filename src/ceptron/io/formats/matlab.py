@@ -2,8 +2,10 @@
 
 import pickle
 import re
+import struct
 import subprocess
 import sys
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,6 +21,8 @@ from ceptron.io.infer import Dialect
 from ceptron.io.names import unique_names
 from ceptron.io.source import Source, parsing
 
+HEADER_BYTES, COMPRESSED = 128, 15  # as the format defines them
+STEP_BYTES = 1 << 14  # which expand to 17 MB at most
 _AXIS_NAME = re.compile(r"(?i).*(wave|axis|lambda|shift).*|wl|wn|nm")
 _LOAD = """
 import io, pickle, sys
@@ -69,7 +73,8 @@ class Matlab(TableFile):
     def _arrays(self) -> tuple[Arrays, list[str]]:
         """And the names of the variables that are none."""
         with parsing("a MATLAB file"):
-            variables = _variables(self.source.read())
+            _check_unpacked(data := self.source.read(), self.source.stored_size)
+            variables = _variables(data)
             found = {
                 name: array
                 for key, value in variables.items()
@@ -111,6 +116,20 @@ class Matlab(TableFile):
         log.decide("samples", outcome, "--transpose, --no-transpose", notice=guessed)
         log.habits.transposed = turned and min(rows, columns) > 1
         return turned
+
+
+def _check_unpacked(data: bytes, packed: int) -> None:
+    """Version 7 compresses each variable, which follows its type and its length."""
+    order = "<" if data[126:128] == b"IM" else ">"
+    at, size = HEADER_BYTES, 0
+    while at + 8 <= len(data):
+        kind, length = struct.unpack_from(f"{order}II", data, at)
+        content, at = memoryview(data)[at + 8 : at + 8 + length], at + 8 + length
+        if kind == COMPRESSED:
+            inflater = zlib.decompressobj()
+            for first in range(0, len(content), STEP_BYTES):
+                size += len(inflater.decompress(content[first : first + STEP_BYTES]))
+                limits.enforce_unpacked(size, packed)
 
 
 def _variables(data: bytes) -> dict[str, Any]:

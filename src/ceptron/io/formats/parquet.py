@@ -7,11 +7,14 @@ from datetime import datetime
 
 import polars as pl
 
+from ceptron.base import limits
 from ceptron.base.errors import CeptronError, listing
 from ceptron.data.streams import lazy_pieces, polars_setting
 from ceptron.io.formats.base import Piece, TableFile
-from ceptron.io.source import COMPRESSION, Source, parsing
+from ceptron.io.formats.parquet_footer import row_group_sizes
+from ceptron.io.source import Source, parsing
 
+COMPRESSION = 4  # about how many bytes of text one of Parquet stands for
 ANY_ZONE = "POLARS_IGNORE_TIMEZONE_PARSE_ERROR"
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 # A period of pandas counts these from the start of 1970.
@@ -29,6 +32,9 @@ class Parquet(TableFile):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         content = source.plain_path or source.read()
+        with parsing("Parquet"):
+            self.groups = row_group_sizes(content)
+        limits.enforce_unpacked(max(self.groups, default=0), source.stored_size, held=False)
         with parsing("Parquet"), polars_setting(ANY_ZONE):
             table = pl.scan_parquet(content, glob=False)
             types = table.collect_schema()
@@ -51,6 +57,7 @@ class Parquet(TableFile):
         return first + [name for name in names if name not in first and name not in unnamed]
 
     def read(self, verbatim: bool = False) -> Piece:
+        limits.enforce_unpacked(sum(self.groups), self.source.stored_size)
         with parsing("Parquet"), polars_setting(ANY_ZONE):
             return Piece(self.table.collect())
 

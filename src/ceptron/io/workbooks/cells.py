@@ -1,0 +1,45 @@
+"""What a sheet's reader gives, and what a number means under its format."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import datetime, time
+from typing import Any
+
+from ceptron.base import limits
+
+Cells = dict[int, Any]  # of a row, by their columns from 0
+Sheet = Callable[[], Iterator[tuple[int, Cells]]]  # its filled rows, with their numbers from 0
+Meaning = Callable[[float], object]
+
+_PERCENT = re.compile(r'(?:[^"\\%_*]|"[^"]*"|[\\_*].)*+%')  # a format's own sign, and no quoted one
+
+
+class Percentage(float):
+    """A fraction that is shown a hundred times as large."""
+
+
+def check_cells(n_cells: int) -> None:
+    remedy = "Delete what is no part of the table, or save it as CSV."
+    limits.enforce(n_cells, limits.SHEET_CELLS, "cells", remedy)
+
+
+def meaning_of(number_format: str, from_1904: bool) -> Meaning:
+    """To Excel, a date, a time and a duration are numbers of days."""
+    from openpyxl.styles.numbers import is_date_format, is_timedelta_format
+    from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
+
+    if not is_date_format(number_format):
+        return Percentage if _PERCENT.match(number_format) else float
+    epoch, elapsed = MAC_EPOCH if from_1904 else WINDOWS_EPOCH, is_timedelta_format(number_format)
+
+    def as_moment(days: float) -> object:
+        try:
+            return dated(from_excel(days, epoch, timedelta=elapsed))
+        except (OverflowError, ValueError):  # Excel shows ####
+            return days
+
+    return as_moment
+
+
+def dated(moment: object) -> object:
+    return moment.date() if isinstance(moment, datetime) and moment.time() == time() else moment
