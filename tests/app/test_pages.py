@@ -1,6 +1,7 @@
 """The app's routes, on simulated data. Each training is a process of its own."""
 
 import io
+import re
 import shlex
 import shutil
 import subprocess
@@ -97,7 +98,16 @@ def test_only_an_uploaded_file_can_be_joined_and_no_other_flag_takes_a_path(tab,
         assert "not among these files" in tab.train(page, join=path).alerts[0]
     assert tab.work.runs() == []
     unoffered = {flag.name for flag in train.params} - set(FLAGS)
-    assert unoffered == {"files", "out", "report", "checkpoint", "stream", "scheduler", "as_json"}
+    assert unoffered == {
+        "files",
+        "out",
+        "overwrite",
+        "report",
+        "checkpoint",
+        "stream",
+        "scheduler",
+        "as_json",
+    }
 
 
 def test_a_large_upload_is_refused_unread(tab):
@@ -383,6 +393,19 @@ def test_a_typed_comma_is_decimal_or_brings_a_question(tab, run, commas):
     if not commas:
         refused = tab.post("/runs/1/typed", value=["1,234", "7"])
         assert "1.234 or 1234" in refused.alerts[0] and refused.fields["value"] == ["1,234", "7"]
+
+
+def test_the_values_that_the_form_suggests_are_not_unusual(tab, run, rng):
+    """Four digits would put the first two far outside their columns."""
+    X = [1.33342, 1.70032e9, 5] + [2e-5, 10, 1] * rng.normal(size=(200, 3))
+    pl.DataFrame(X).with_columns(y=X[:, 2] * 2).write_csv("t.csv")
+    run("train t.csv --effort fast --seed 0 --out m.ceptron")
+    tab.upload({"m.ceptron": Path("m.ceptron").read_bytes()})
+    suggested = re.findall(r'placeholder="such as (.*?)"', tab.get("/runs/1/use").text)
+    tab.post("/runs/1/typed", value=suggested)
+    assert pl.read_csv(tab.get("/runs/1/answers/1/predictions").data)["unusual"].to_list() == [
+        False
+    ]
 
 
 def test_answers_come_in_pages_with_the_unusual_marked(tab, opened, run, mixed):

@@ -38,24 +38,30 @@ def fields_of(model: Model, values: Sequence[str] = ()) -> list[Field]:
     schema = model.schema
     if schema.recordings or schema.channels or len(schema.columns) > MOST_FIELDS:
         return []
-    medians = np.full(len(schema.columns), np.nan)
+    middles = np.full((len(schema.columns), 3), np.nan)
     if model.reference:
-        medians = model.reference.quantiles[len(model.reference.quantiles) // 2]
+        half = len(model.reference.quantiles) // 2
+        middles = model.reference.quantiles[half - 1 : half + 2].T
     return [
         Field(
             column.name,
             values[at] if values else "",
             column.categories if len(column.categories) <= MOST_OPTIONS else (),
-            _typical(column, median),
+            _typical(column, *middle),
         )
-        for at, (column, median) in enumerate(zip(schema.columns, medians, strict=True))
+        for at, (column, middle) in enumerate(zip(schema.columns, middles, strict=True))
     ]
 
 
-def _typical(column: Column, median: float) -> str:
-    """As it would be typed."""
-    unknown = column.kind == "category" or np.isnan(median)
-    return "" if unknown else column.spell(median).replace(",", "")
+def _typical(column: Column, low: float, median: float, high: float) -> str:
+    """As it would be typed, and with the digits that keep it between the quantiles beside it."""
+    if column.kind == "category" or np.isnan(median):
+        return ""
+    brief = column.spell(median).replace(",", "")
+    if column.kind == "date" or column.date_order:
+        return brief
+    longer = (f"{median:.{digits}g}" for digits in range(5, 18))
+    return next((word for word in (brief, *longer) if low <= float(word) <= high), brief)
 
 
 def writer_of(model: Model, values: Sequence[str]) -> Callable[[Path], None]:
