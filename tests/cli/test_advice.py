@@ -498,13 +498,6 @@ CASES = [
         "--max-bytes 4000 --data t.csv",
         f"{ENSEMBLE} --hidden 96,96",
     ),
-    Case(
-        "since it does not fit in",
-        table(),
-        "export m --out m.c --data t.csv --max-bytes 1500",
-        "--unusual",
-        ENSEMBLE,
-    ),
 ]
 
 # These list the flags, say what to try next, or are a pattern, and advise nothing.

@@ -173,18 +173,14 @@ def test_the_commands_flag_as_python_does(model, run, rng):
     assert ".c or .onnx" in run("export m --out m.txt --unusual", fails=True)
 
 
-@pytest.mark.parametrize(("max_bytes", "checked"), [(1200, False), (4000, True), (16_000, True)])
-def test_a_student_has_the_checks_that_fit(max_bytes, checked, blobs, tmp_path):
+@pytest.mark.parametrize("max_bytes", [1200, 4000, 16_000])
+def test_a_student_has_the_checks_that_fit(max_bytes, blobs, tmp_path):
     X, y = blobs
     student = distill(MLPClassifier(n_members=2, random_state=0).fit(X, y), X, max_bytes)
     rows, path = np.vstack([X, X[:5] + 30]), tmp_path / "m.c"
     assert student.distillation_.bytes <= max_bytes
     assert student.unusual(rows)[-5:].all()
-    if not checked:
-        with pytest.warns(CeptronWarning, match="left out.*unusual=True"):
-            student.export(path)
-        assert "m_unusual" not in path.read_text(encoding="utf-8")
-    student.export(path, unusual=None if checked else True)
+    student.export(path)
     assert ((unusual_by_c(path, rows) > 0) == student.unusual(rows)).all()
 
 
