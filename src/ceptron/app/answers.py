@@ -11,8 +11,9 @@ from ceptron.app.controls import flag_words, parsed
 from ceptron.app.looking import cells_of, located
 from ceptron.app.pictures import drawn
 from ceptron.app.runs import MODEL
-from ceptron.app.uploads import Upload
+from ceptron.app.uploads import MOST_BYTES, TOO_LARGE, Upload
 from ceptron.base.errors import Notice, figure
+from ceptron.base.limits import unpacking_at_most
 from ceptron.cli.options import take
 from ceptron.cli.output import collected_notes
 from ceptron.cli.predict import predict as predict_command
@@ -54,7 +55,7 @@ class Answers(Predictor):
         self._tables: list[Table] = []
         self._added: list[pl.DataFrame] = []
         options = located(take(ReadOptions, flags), upload)
-        with collected_notes() as self.notes:
+        with collected_notes() as self.notes, unpacking_at_most(MOST_BYTES, TOO_LARGE):
             pieces = readings(path, options, model.schema, True, partial(check_inputs, model))
             self._pieces = [self.extended(piece, typed=False) for piece in pieces]
         self.added = pl.concat(self._added, how="vertical_relaxed")

@@ -7,8 +7,9 @@ import polars as pl
 
 from ceptron.app.controls import Choices, flag_words, parsed, spoken
 from ceptron.app.pictures import data_pictures
-from ceptron.app.uploads import Upload
+from ceptron.app.uploads import MOST_BYTES, TOO_LARGE, Upload
 from ceptron.base.errors import CeptronError, count
+from ceptron.base.limits import unpacking_at_most
 from ceptron.cli.arguments import estimator_arguments
 from ceptron.cli.contents import column_lines, column_summary
 from ceptron.cli.loading import fit_arguments
@@ -95,7 +96,8 @@ def _follow_train(upload: Upload, choices: Choices, look: Look, notes: list[str]
     words = ["train", source, *flag_words(choices)]
     flags = parsed(train, [*words[1:], "--out", "MODEL"])
     roles, options = take(RoleFlags, flags), take(ReadOptions, flags)
-    look.contents = _contents(upload, source, located(options, upload), bool(flags["window"]))
+    windows, keys = bool(flags["window"]), tuple(roles.keys)
+    look.contents = _contents(upload, source, located(options, upload), windows, keys)
     notes += look.contents.notes
     rows, classify = fit_arguments(look.contents.reading, roles, flags["window"], source)
     look.fit = Fit(words, options, rows, classify, _checked(flags))
@@ -112,8 +114,11 @@ def located(options: ReadOptions, upload: Upload) -> ReadOptions:
 
 
 @lru_cache(maxsize=2)
-def _contents(upload: Upload, source: str, options: ReadOptions, windows: bool) -> Contents:
-    reading = read_file(upload.root / source, options, of_recordings=windows or None)
+def _contents(
+    upload: Upload, source: str, options: ReadOptions, windows: bool, keys: tuple[str, ...]
+) -> Contents:
+    with unpacking_at_most(MOST_BYTES, TOO_LARGE):
+        reading = read_file(upload.root / source, options, of_recordings=windows or None, keys=keys)
     frame = reading.frame
     with collected_notes() as notes:
         columns = list(map(column_summary, frame))

@@ -11,6 +11,7 @@ import polars as pl
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, count, listing, shorten
 from ceptron.data import numbers
+from ceptron.data.case import rivals
 from ceptron.data.dates import ambiguous_dates
 from ceptron.data.schema import UNSEEN, Column, Habits, Kind
 from ceptron.data.sources import Numbers, Values, from_series
@@ -162,11 +163,17 @@ def loosely(word: str) -> str | float:
     return " ".join(folded(word).split())
 
 
+def are_numerals(words: Iterable[str]) -> bool:
+    """Whether numbers count by their spelling among these, as 1.1 beside 1.10 shows."""
+    values = [key for key in map(loosely, set(words)) if isinstance(key, float)]
+    return len(set(values)) < len(values)
+
+
 def locate(words: Iterable[str], known: Sequence[str]) -> list[int]:
     """Each word's position among the known ones, or UNSEEN.
 
     A word that differs only in letter case, spaces or the spelling of a number matches, if just one
-    does.
+    does. But CO is not Co.
     """
     exact = {word: at for at, word in enumerate(known)}
     words = list(words)
@@ -175,4 +182,10 @@ def locate(words: Iterable[str], known: Sequence[str]) -> list[int]:
     loose: dict[str | float, int] = {}
     for at, key in enumerate(map(loosely, known)):
         loose[key] = UNSEEN if key in loose else at
-    return [exact[word] if word in exact else loose.get(loosely(word), UNSEEN) for word in words]
+    if are_numerals(known):
+        loose = {key: at for key, at in loose.items() if isinstance(key, str)}
+    found = [exact[word] if word in exact else loose.get(loosely(word), UNSEEN) for word in words]
+    return [
+        UNSEEN if at != UNSEEN and word != known[at] and word.strip() in rivals(known[at]) else at
+        for word, at in zip(words, found, strict=True)
+    ]

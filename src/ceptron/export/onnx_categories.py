@@ -14,7 +14,8 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ceptron.data.columns import folded, loosely
+from ceptron.data.case import rivals
+from ceptron.data.columns import are_numerals, folded, loosely
 from ceptron.data.schema import UNSEEN, Column, Missing
 from ceptron.data.text import BLANK_WORDS
 from ceptron.export.onnx_builder import OnnxBuilder
@@ -36,12 +37,15 @@ def category_codes(op: OnnxBuilder, name: str, column: Column, missing: Missing)
     keys = list(map(loosely, column.categories))
     sharing, forms = Counter(keys), _forms("".join(column.categories))
     exact, loose = dict[str, float](), dict[str, float]()
+    numerals = are_numerals(column.categories)
     for code, (word, key) in enumerate(zip(column.categories, keys, strict=True)):
-        if sharing[key] > 1:  # such as Co and CO, so that co is neither
+        # Such as Co and CO, so that co is neither.
+        if sharing[key] > 1 or (numerals and isinstance(key, float)):
             exact[_exactly(word)] = code
         else:
             others = _letters(key, forms) if isinstance(key, str) else _number(key)
             loose[f"(?i:{re.escape(word)}|{others})"] = code
+            exact |= dict.fromkeys(map(_exactly, rivals(word)), UNSEEN)
     blanks = [word for word in BLANK_WORDS if word not in column.categories]
     exact |= dict.fromkeys(map(_exactly, [*blanks, *missing.words]), np.nan)
     cells: ArrayLike = float(UNSEEN)
