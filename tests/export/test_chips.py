@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -179,3 +180,13 @@ def test_a_small_size_holds_for_all_of_the_c_with_its_check(
     distill(teacher, X, max_bytes).export(path := tmp_path / "m.c")
     assert stated(path, "Flash: about {}") <= max_bytes
     assert unusual_by_c(path, X[:3] + 30).all()
+
+
+def test_the_size_comes_before_a_check_that_leaves_no_room_for_a_network(run, rng):
+    np.savetxt("t.csv", rng.normal(size=(100, 301)), delimiter=",")
+    run("train t.csv --solver lbfgs --hidden 2 --max-iter 5 --out m")
+    line = "export m --out m.c --max-bytes 13kB --data t.csv"
+    assert "since it does not fit in" in run(line).stderr
+    assert stated(Path("m.c"), "Flash: about {}") <= 13_000
+    run(f"{line} --unusual")
+    assert "m_unusual" in Path("m.c").read_text()

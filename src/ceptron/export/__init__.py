@@ -37,6 +37,7 @@ def export_model(model: Model, path: PathLike, unusual: bool | None = None) -> l
     notices: list[Notice] = []
     if unusual is None:
         unusual = suffix != ".txt" and model.detector is not None
+        unusual = unusual and (suffix != ".c" or _has_room_for_checks(graph, notices))
     check_flag("unusual", unusual)
     if unusual and suffix == ".txt":
         raise CeptronError("A formula cannot tell an unusual row. Export to .c or .onnx for that.")
@@ -65,6 +66,21 @@ def memory_of(source: PathLike) -> list[str]:
     with open(source, encoding="utf-8") as file:
         comment = takewhile(lambda line: not line.startswith(" */"), file)
         return [line[3:].rstrip() for line in comment if line.startswith((" * Flash:", " * RAM:"))]
+
+
+def _has_room_for_checks(graph: PredictionGraph, notices: list[Notice]) -> bool:
+    """Unless they alone would take a distilled model past the size that it states."""
+    cost = graph.model.record.distillation
+    if cost is None or whole_bytes(CParts(graph)) > cost.bytes:
+        return True
+    if whole_bytes(CParts(graph, UnusualGraph(graph.model, graph.real))) <= cost.bytes:
+        return True
+    text = (
+        f"The check for unusual rows is left out, since it does not fit in {cost.bytes:,} bytes. "
+        "Distill with more bytes, or add it on top with unusual=True or --unusual."
+    )
+    notices.append(Notice("no room", text))
+    return False
 
 
 def _size_notices(parts: CParts) -> list[Notice]:

@@ -9,30 +9,29 @@ from ceptron.model.model import Model
 
 SMALL_CHIP = 32 * 1024  # bytes of flash, beside which there are only 2 kB of RAM
 BUFFER_BYTES, BUFFER_BYTES_BESIDE_STATE = 1000, 400
-LEAST_OWN = 1500  # about the bytes of the smallest network, with the check of its range
 
 
 @dataclass(frozen=True)
 class Budget:
     max_bytes: int
     real: Float
-    # Besides the network, the maths library counts, the check for unusual rows, and a chip's RAM.
-    whole: bool
+    whole: bool  # the maths library counts, and so does the RAM of a small chip
+    checked: bool = True  # the check for unusual rows counts
 
     def size(self, model: Model) -> int:
-        return (whole_bytes if self.whole else own_bytes)(c_parts(model, self.real, self.whole))
+        return (whole_bytes if self.whole else own_bytes)(c_parts(model, self.real, self.checked))
 
     def allows(self, model: Model) -> bool:
-        parts = c_parts(model, self.real, self.whole)
+        parts = c_parts(model, self.real, self.checked)
         if not self.whole:
             return own_bytes(parts) <= self.max_bytes
         return whole_bytes(parts) <= self.max_bytes and buffer_bytes(parts) <= self.buffers(model)
 
-    def fitting(self, model: Model) -> "Budget":
-        """Of the network alone, if no C could be so small. That is for a formula."""
-        parts = c_parts(model, self.real, checked=False)
-        affordable = whole_bytes(parts) - own_bytes(parts) + LEAST_OWN <= self.max_bytes
-        return replace(self, whole=affordable or bool(model.schema.recordings))
+    def ever_looser(self, model: Model) -> list["Budget"]:
+        """Each is for when no network fits the one before. The last, of rows, is for a formula."""
+        unchecked = replace(self, checked=False)
+        network_alone = [] if model.schema.recordings else [replace(unchecked, whole=False)]
+        return [self, unchecked, *network_alone]
 
     def buffers(self, model: Model) -> float:
         """The most RAM for values in between."""

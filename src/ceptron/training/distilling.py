@@ -62,34 +62,18 @@ def distill_model(
     transfer_set = _transfer_set(teacher, inputs, seed)
 
     real = needed_float(teacher)
-    student, budget = _as_it_is(teacher, table, max_bytes, real, seed)
     # The student may turn out to need double inputs, though its teacher did not.
-    for assumed in dict.fromkeys([real, np.float64]) if student is None else ():
-        checked, budget, candidates = _plan(teacher, inputs, max_bytes, assumed, seed)
-        student = _teach(checked, transfer_set, candidates, budget, seed, callbacks)
+    for assumed in dict.fromkeys([real, np.float64]):
+        student, budget, candidates = _plan(teacher, inputs, max_bytes, assumed, seed)
+        if candidates:
+            student = _teach(student, transfer_set, candidates, budget, seed, callbacks)
         budget = replace(budget, real=needed_float(student))
         if budget.size(student) <= max_bytes:
             break
-    assert student is not None
-    original_bytes = replace(budget, real=real).size(teacher)
+    original_bytes = replace(budget, real=real, checked=True).size(teacher)
     test = Table.of(transfer_set.cells(slice(-TEST_ROWS, None)), table.schema)
     student = student.stamped("distilled", teacher)
     return with_cost(student, budget.size(student), teacher, original_bytes, test, held)
-
-
-def _as_it_is(
-    teacher: Model, table: Table, max_bytes: int, real: Float, seed: int
-) -> tuple[Model | None, Budget]:
-    """One network that is small enough already, with what checks there is room for."""
-    budget = Budget(max_bytes, real, whole=True)
-    if len(teacher.members) > 1:
-        return None, budget
-    budget = budget.fitting(teacher)
-    if budget.whole:
-        return next(filter(budget.allows, ever_smaller(teacher, table, seed)), None), budget
-    if not budget.allows(teacher):
-        return None, budget
-    return with_checks_within(teacher, table, CHECK_SHARE * max_bytes, budget, seed), budget
 
 
 def _plan(
@@ -97,16 +81,21 @@ def _plan(
 ) -> tuple[Model, Budget, list[Student]]:
     """The teacher with smaller checks, what counts against the bytes, and the students that fit.
 
-    All of the C counts, unless no student of rows would then fit.
+    There are no students if the teacher is one network, and small enough already.
     """
     whole, table = Budget(max_bytes, real, whole=True), inputs.profile.table
+    single = len(teacher.members) == 1
+    for smaller in ever_smaller(teacher, table, seed) if single else ():
+        if whole.allows(smaller):
+            return smaller, whole, []
     teacher = with_checks_within(teacher, table, CHECK_SHARE * max_bytes, whole, seed)
     kinds = kinds_of_student(teacher, inputs, whole)
-
-    least = [kind.untrained(teacher) for kind in kinds]
-    for budget in dict.fromkeys([whole, replace(whole, whole=bool(teacher.schema.recordings))]):
+    for budget in whole.ever_looser(teacher):
+        if single and budget.allows(teacher):
+            return teacher, budget, []
         if candidates := [one for kind in kinds if (one := kind.widest(teacher, budget))]:
             return teacher, budget, candidates
+    least = [kind.untrained(teacher) for kind in kinds]
     raise CeptronError(
         f"A network for these columns needs at least {min(map(budget.size, least)):,} bytes. "
         f"Allow more than {max_bytes:,}."
