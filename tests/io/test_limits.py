@@ -88,6 +88,12 @@ def parquet(column, n_rows, width):
     pl.LazyFrame().select(cells).sink_parquet("t", statistics=False)
 
 
+def damaged_page():
+    """Its header claims two thousand million values, for which polars would make room."""
+    pl.DataFrame({"a": np.arange(40.0)}).write_parquet("t", compression="uncompressed")
+    return Path("t").read_bytes().replace(b"\x15\x50", b"\x15\xfe\xff\xff\xff\x0f", 1)
+
+
 def long_line(rows_before):
     with open("t", "wb") as file:
         file.write(b"a,b\n" + b"1,2\n" * rows_before)
@@ -118,6 +124,7 @@ CASES = {
     "repeated cells": (lambda: ods(1_000_000, 120), "limit of 30,000,000"),
     "MATLAB": (mat, EXPANDS),
     "Parquet": (lambda: parquet(True, 100_000_000, 3), EXPANDS),
+    "a damaged page of Parquet": (damaged_page, EXPANDS),
     "LIBSVM": (lambda: b"1 150000:1\n" * 3000, "limit of 100,000,000"),
     "ARFF": (lambda: f"@relation r\n{SPARSE}".encode(), "limit of 100,000,000"),
     "JSON": (
@@ -177,17 +184,20 @@ def test_a_zipped_table_streams_by_its_true_size(run, rng, monkeypatch):
     assert "read whole" in run(f"{train} --no-stream", fails=True)
 
 
-def test_the_footer_of_parquet_is_read_as_pyarrow_reads_it(rng):
+def test_parquet_is_measured_as_pyarrow_measures_it(rng):
     from pyarrow import parquet
 
-    from ceptron.io.formats.parquet_footer import row_group_sizes
+    from ceptron.io.formats.parquet_sizes import row_group_sizes
 
     frame = pl.DataFrame(rng.random((900, 20))).with_columns(
         word=pl.int_range(900).cast(str) + "abc"
     )
     frame.write_parquet("polars", row_group_size=300)
-    parquet.write_table(frame.to_arrow(), "arrow", row_group_size=50, write_page_index=True)
+    parquet.write_table(
+        frame.to_arrow(), "arrow", row_group_size=500, data_page_version="2.0", use_dictionary=False
+    )
     for name in ("polars", "arrow"):
         stated = parquet.read_metadata(name)
         groups = map(stated.row_group, range(stated.num_row_groups))
-        assert row_group_sizes(Path(name)) == [group.total_byte_size for group in groups]
+        expected = [group.total_byte_size for group in groups]  # with the headers of its pages
+        assert row_group_sizes(Path(name)) == pytest.approx(expected, rel=0.05)

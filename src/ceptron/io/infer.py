@@ -126,7 +126,7 @@ def _na_as_code(columns: list[pl.Series], log: Log) -> list[str]:
         holding += compress(batch, np.ravel(found))
     for column in holding:
         words = Text.of(column).without(log.missing).words
-        if len(words) < 2 or not all(re.fullmatch("[A-Z]{2}", word) for word in words):
+        if not words or not all(re.fullmatch("[A-Z]{2}", word) for word in words):
             return []
     if holding:
         outcome = "NA is a code like the others, and no blank"

@@ -14,7 +14,7 @@ from ceptron.data.schema import DecimalMark
 
 BATCH_CELLS = 1_000_000
 _WHOLE = r"^[-+]?(0|[1-9][0-9]*)"
-_DOTTED = r"^[1-9]\d*\.[1-9]\d{0,3}$"
+_DOTTED = r"^[1-9]\d*[.,][1-9]\d{0,3}$"
 LEAST_COUNT = 20  # after the point, up to which counts may have gaps
 _UNTELLING = r"^[^.,]*$|^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # no mark, or one that may group thousands
 
@@ -87,7 +87,7 @@ def _styles(text: pl.Series, width: int, stated: DecimalMark | None) -> list[Sty
 
 def _are_counts(column: pl.Series) -> bool:
     """Whether the numbers after the points fill at least half of their range."""
-    parts = column.str.extract(r"\.(\d+)$").cast(pl.Int64, strict=False).drop_nulls().to_numpy()
+    parts = column.str.extract(r"[.,](\d+)$").cast(pl.Int64, strict=False).drop_nulls().to_numpy()
     return bool(parts.max(initial=0) <= max(LEAST_COUNT, 2 * len(np.unique(parts))))
 
 

@@ -11,7 +11,7 @@ from ceptron.base import limits
 from ceptron.base.errors import CeptronError, listing
 from ceptron.data.streams import lazy_pieces, polars_setting
 from ceptron.io.formats.base import Piece, TableFile
-from ceptron.io.formats.parquet_footer import row_group_sizes
+from ceptron.io.formats.parquet_sizes import row_group_sizes
 from ceptron.io.source import Source, parsing
 
 COMPRESSION = 4  # about how many bytes of text one of Parquet stands for

@@ -1,6 +1,7 @@
-"""How far a Parquet file expands, which its footer states and polars does not tell.
+"""How far a Parquet file expands, which polars does not tell.
 
-The footer is in Thrift's compact protocol. Fields are known by their numbers in parquet.thrift.
+Its footer and the headers of its pages are in Thrift's compact protocol. Fields are known by their
+numbers in parquet.thrift.
 """
 
 import io
@@ -8,7 +9,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 CELL_BYTES = 2  # as in the tersest text; Parquet itself gives a run of equal cells next to none
-ROW_GROUPS, COLUMNS, N_ROWS, METADATA, N_VALUES, UNCOMPRESSED = 4, 1, 3, 3, 5, 6
+ROW_GROUPS, COLUMNS, N_ROWS, METADATA = 4, 1, 3, 3
+STORED, DATA_START, DICTIONARY_START = 7, 9, 11
+PAGE_SIZE, PAGE_STORED, PAGE_KINDS, N_VALUES = 2, 3, (5, 7, 8), 1
 TRUE, FALSE, BYTE, DOUBLE, BINARY, LIST, STRUCT = 1, 2, 3, 7, 8, 9, 12
 INTEGERS = (4, 5, 6)
 
@@ -22,13 +25,24 @@ def row_group_sizes(content: Path | bytes) -> list[int]:
             raise ValueError("its end is missing")
         file.seek(end - length)
         footer = _value(io.BytesIO(file.read(length)), STRUCT)
-    return [
-        sum(
-            max(own[UNCOMPRESSED], CELL_BYTES * own[N_VALUES], CELL_BYTES * group[N_ROWS])
-            for own in (column[METADATA] for column in group[COLUMNS])
-        )
-        for group in footer[ROW_GROUPS]
-    ]
+        return [
+            sum(_column_size(file, one[METADATA], group[N_ROWS]) for one in group[COLUMNS])
+            for group in footer[ROW_GROUPS]
+        ]
+
+
+def _column_size(file: BinaryIO, column: dict[int, Any], n_rows: int) -> int:
+    """By its pages, since polars allocates whatever they claim, and aborts if it cannot."""
+    start = file.seek(min(column.get(DICTIONARY_START) or column[DATA_START], column[DATA_START]))
+    size = 0
+    while n_rows and file.tell() < start + column[STORED]:
+        page = _value(file, STRUCT)
+        n_values = sum(page[kind][N_VALUES] for kind in PAGE_KINDS if kind in page)
+        if min(n_values, page[PAGE_STORED], page[PAGE_SIZE]) < 0:
+            raise ValueError("it is damaged")
+        size += max(page[PAGE_SIZE], CELL_BYTES * n_values)
+        file.seek(page[PAGE_STORED], io.SEEK_CUR)
+    return max(size, CELL_BYTES * n_rows)
 
 
 def _value(file: BinaryIO, kind: int) -> Any:
