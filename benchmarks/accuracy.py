@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 from common import processor, table
 from joblib import Parallel, delayed
 from runs import LEVELS, side_by_side
@@ -65,6 +66,48 @@ def print_results(runs: list[dict[str, Any]], compared: list[dict[str, Any]]) ->
     for level in LEVELS:
         coverage = np.mean(list(means(runs, level, "coverage").values()))
         print(f"Mean coverage of 90% sets and intervals, {level}: {coverage:.1%}.")
+    print()
+    if not any("classes" in one for one in runs):
+        return
+    header = ["Classes of 1% or more", "Classes", "Mean probability / rate, median", "Within 5%"]
+    header += ["Within 5%, or two standard errors", "Coverage: mean", "lowest"]
+    table(header, (class_row(runs, level) for level in LEVELS))
+    header = ["Rarest class, balanced", "Rate", "Mean probability / rate", "Coverage", "Test rows"]
+    table(header, rarest_classes(runs))
+
+
+def class_totals(runs: list[dict[str, Any]], level: str) -> pl.DataFrame:
+    """Each class of 1% or more, with its counts summed over its table's splits."""
+    rows = [
+        own | {"table": one["table"]}
+        for one in runs
+        if one["model"] == level
+        for own in one.get("classes", ())
+    ]
+    totals = pl.DataFrame(rows).group_by("table", "name", maintain_order=True).sum()
+    found = pl.col("found")
+    return totals.with_columns(
+        rate=found / pl.col("rows"),
+        ratio=pl.col("expected") / found,
+        error=pl.col("variance").sqrt() / found,  # of the test rows' own luck
+        coverage=pl.col("covered") / found,
+    ).filter(pl.col("rate") >= 0.01)
+
+
+def class_row(runs: list[dict[str, Any]], level: str) -> list[Any]:
+    totals = class_totals(runs, level)
+    off, coverage = (totals["ratio"] - 1).abs(), totals["coverage"]
+    shares = (off <= 0.05).mean(), ((off <= 0.05) | (off <= 2 * totals["error"])).mean()
+    percentages = (f"{one:.0%}" for one in (*shares, coverage.mean(), coverage.min()))
+    return [level, len(totals), f"{totals['ratio'].median():.3f}", *percentages]
+
+
+def rarest_classes(runs: list[dict[str, Any]]) -> Iterator[list[Any]]:
+    rarest = class_totals(runs, "balanced").sort("rate").unique("table", keep="first")
+    for one in rarest.filter(pl.col("rate") < 0.1).sort("rate").iter_rows(named=True):
+        ratio = f"{one['ratio']:.2f} ± {one['error']:.2f}"
+        name = f"{one['table']}: {one['name']}"
+        yield [name, f"{one['rate']:.1%}", ratio, f"{one['coverage']:.0%}", one["found"]]
 
 
 def draw(runs: list[dict[str, Any]], path: Path) -> None:

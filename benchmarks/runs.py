@@ -71,6 +71,23 @@ def warm_up(tool: str) -> None:
         model.fit(x, (x[:, 0] > 0.5) * 1).predict(x)
 
 
+def class_measures(model: Any, X: Any, right: np.ndarray) -> dict[str, Any]:
+    """`right` is rows x classes: whether each row has each."""
+    sets, said = model.predict_set(X), model.predict_proba(X)
+    classes = [
+        {
+            "name": str(name),
+            "rows": len(own),
+            "found": int(own.sum()),
+            "expected": float(chances.sum()),
+            "variance": float(chances @ (1 - chances)),
+            "covered": int(inside[own].sum()),
+        }
+        for name, own, chances, inside in zip(model.classes_, right.T, said.T, sets.T, strict=True)
+    ]
+    return {"coverage": sets[right].sum() / len(right), "classes": classes}
+
+
 def run(folder: Path, about: dict[str, Any], seed: int, tool: str) -> dict[str, Any]:
     warnings.simplefilter("ignore")
     X_train, X_test, y_train, truth = split(folder, about, seed, tool)
@@ -92,7 +109,7 @@ def run(folder: Path, about: dict[str, Any], seed: int, tool: str) -> dict[str, 
         (model.predict_proba(X_test) * right).sum(axis=1).clip(1e-7)
     ).mean()
     if tool in LEVELS:
-        result["coverage"] = (model.predict_set(X_test) & right).any(axis=1).mean()
+        result |= class_measures(model, X_test, right)
     return result
 
 

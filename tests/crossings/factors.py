@@ -103,6 +103,7 @@ FACTORS = {
         "multilabel": Task(MLPClassifier, lambda causes: (causes > 0).astype(int)),
         "regression": Task(MLPRegressor, lambda causes: 3 + causes @ [2, 1]),
         "multioutput": Task(MLPRegressor, lambda causes: [3, -2] + causes * [1, 2]),
+        "decades": Task(MLPRegressor, lambda causes: np.exp(causes @ [2, 1])),
         "quantile": Task(
             partial(MLPRegressor, loss="quantile", quantile=0.7), lambda causes: 3 + causes @ [2, 1]
         ),
@@ -154,4 +155,7 @@ EXCLUDED = [
     pair(afterwards="transferred", table="frame"),  # standards have no blanks
     pair(preprocessing="none", table="frame"),  # no network learns from unscaled dates
     *(pair(task="quantile", solver=name) for name in LEAST_SQUARES),
+    # Only the default takes the logarithm.
+    pair(task="decades", preprocessing="none"),
+    *(pair(task="decades", solver=name) for name in [*FACTORS["solver"]][2:]),
 ]

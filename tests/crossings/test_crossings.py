@@ -46,20 +46,24 @@ def estimates(model, X):
 
 
 def error(model, sample, predictor=None):
-    """The share of wrong labels, the pinball loss or the root mean squared error."""
+    """The share of wrong labels, the pinball loss or the RMSE, in the units of its score."""
     predicted = (model if predictor is None else predictor).predict(sample.X)
     assert predicted.shape == sample.y.shape
     if is_classifier(model):
         return np.mean(predicted != sample.y)
     if model.loss == "quantile":
         return mean_pinball_loss(sample.y, predicted, alpha=model.quantile)
-    return np.sqrt(np.mean((predicted - sample.y) ** 2))
+    target = model._model.target
+    misses = np.log(predicted / sample.y) if target.logarithmic else predicted - sample.y
+    return np.sqrt(np.mean((misses / (1 if target.spreads is None else target.spreads)) ** 2))
 
 
 def dummy_error(model, sample):
     dummy = DummyClassifier() if is_classifier(model) else DummyRegressor()
     if model.loss == "quantile":
         dummy.set_params(strategy="quantile", quantile=model.quantile)
+    if model._model.target.logarithmic:
+        dummy.set_params(strategy="median")
     return error(model, sample, dummy.fit(sample.X, sample.y))
 
 
@@ -130,6 +134,9 @@ def check_regions(model, test, validated):
         # A model that gets over a tenth of its labels wrong can rule out only a few.
         absent_kept = regions(model, test.X)[test.y == 0].mean()
         assert coverage(model, test) > max(absent_kept, 0.75)
+    elif is_classifier(model):  # a set has the prediction, and covers the hardest class too
+        assert coverage(model, test) > 0.75
+        assert regions(model, test.X).mean() < 0.85
     else:
         assert 0.75 < coverage(model, test) < 0.99
     if validated and is_classifier(model):
@@ -174,6 +181,8 @@ def continued(case, model, rng):
     assert model.n_iter_ > epochs
     assert error(model, test) < 0.9 * before
     assert not hasattr(model, "validation_")  # the old score no longer describes it
+    with pytest.raises(CeptronError, match="adapt"):
+        regions(model, test.X)
     return model, test
 
 
@@ -227,6 +236,7 @@ def check_export(export, model, X, folder):
     model.export(path)
     expected = estimates(model, X)
     spread = 1 if is_classifier(model) else expected.std(axis=0)
+    spread = expected if model._model.target.logarithmic else spread
     exported = export.run(path, X).reshape(expected.shape)
     assert_allclose(
         exported / spread, expected / spread, rtol=0, atol=1e-3 if len(X.shape) == 3 else 1e-4
@@ -251,6 +261,8 @@ def check_unusual(export, model, X, folder):
 
 def check_explanation(model, X):
     """Against one background row, its own parts vanish; and the model's own gives the same sums."""
+    ends = estimates(model, X[:40]).reshape(40, -1)[:, 0].argsort()[[0, -1]].tolist()
+    X = X[[0, 1, *ends]]  # some of which must get other answers than the first
     for background in (None, X[:1]):
         found = explain(model, X[:4], background=background)
         assert_allclose(found.values.sum(axis=1) + found.base, estimates(model, X[:4]), atol=1e-6)
@@ -305,7 +317,6 @@ FULL_BATCH = ["lbfgs", "lm", "bayes", "hybrid"]
         (LEAST_SQUARES, ["quantile"], {}, "solver='lbfgs'"),
         (FACTORS["solver"], CLASS_TASKS, {"loss": "quantile"}, "regression only|solver='lbfgs'"),
         (LEAST_SQUARES, CLASS_TASKS, {"loss": "log_loss"}, "solver='lbfgs'"),
-        (["hybrid"], NUMBER_TASKS, {"bounds": (-20, 20)}, "solver='lm'"),
         (["auto", "adam"], ["multilabel"], {"output_activation": "softmax"}, "'logistic'"),
         (
             FACTORS["solver"],

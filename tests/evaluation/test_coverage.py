@@ -1,3 +1,4 @@
+import copy
 import io
 from pathlib import Path
 
@@ -26,7 +27,7 @@ def test_probabilities_and_sets_are_calibrated(rng, options):
         )
         < 0.05
     )
-    for coverage in (0.7, 0.9):
+    for coverage in (0.9, 0.95):
         assert model.predict_set(X, coverage)[np.arange(4500), y * 1].mean() == pytest.approx(
             coverage, abs=0.04
         )
@@ -71,25 +72,56 @@ def one_in_25(rng, rows):
     return X, np.where(X[:, 0] + rng.normal(size=rows) > 2.45, "fault", "fine")
 
 
-def test_a_rare_class_is_neglected_with_a_warning_until_each_class_is_covered(run, rng):
-    model = MLPClassifier(n_members=5, random_state=0).fit(*one_in_25(rng, 3000))
+@pytest.mark.parametrize("per_class", [False, True])
+def test_a_set_always_has_the_prediction(per_class, blobs, rng):
+    X, y = blobs
+    model, new = MLPClassifier(effort="fast", random_state=0).fit(X, y), rng.normal(1, 2, (500, 5))
+    for coverage in (0.1, 0.9):
+        assert model.predict_set(new, coverage, per_class)[np.arange(500), model.predict(new)].all()
+
+
+def test_intervals_count_rows_by_their_weights(rng):
+    X, noisy = rng.normal(size=(1000, 2)), np.arange(1000) % 10 == 0
+    y = X[:, 0] + rng.normal(size=1000) * np.where(noisy, 1, 0.1)
+    model = MLPRegressor(random_state=0).fit(X, y, sample_weight=np.where(noisy, 900, 1))
+    assert np.ptp(model.predict_interval(X), axis=1).mean() == pytest.approx(2 * 1.645, rel=0.25)
+
+
+@pytest.mark.parametrize("how", ["fit", "partial_fit"])
+@pytest.mark.parametrize("solver", ["auto", "adam"])
+def test_intervals_are_refused_after_more_training_until_they_are_sized_anew(solver, how, rng):
+    X = rng.normal(size=(2500, 2))
+    y = X[:, 0] + rng.normal(size=2500) * np.where(np.arange(2500) < 300, 0.05, 1)
+    model = MLPRegressor(solver=solver, calibration=True, random_state=0).fit(X[:300], y[:300])
+    getattr(model.set_params(warm_start=True, calibration="auto"), how)(X[300:400], y[300:400])
+    with pytest.raises(CeptronError, match=r"trained further\. Call adapt"):
+        model.predict_interval(X)
+    models = [copy.deepcopy(model).adapt(X[400:700], y[400:700])]
+    if solver == "auto":
+        models.append(model.fit(X[300:400], y[300:400], X_val=X[400:700], y_val=y[400:700]))
+    for sized in models:
+        low, high = sized.predict_interval(X[700:]).T
+        assert np.mean((low <= y[700:]) & (y[700:] <= high)) == pytest.approx(0.9, abs=0.05)
+
+
+def test_a_rare_class_is_covered(run, rng):
+    model = MLPClassifier(random_state=0).fit(*one_in_25(rng, 3000))
     X, y = one_in_25(rng, 6000)
-    with pytest.warns(CeptronWarning, match="neglect 'fault'.*per_class=True"):
-        assert model.predict_set(X)[y == "fault", 0].mean() < 0.3
-    sets = model.predict_set(X, per_class=True)
+    sets = model.predict_set(X)
     covered = {name: sets[y == name, at].mean() for at, name in enumerate(model.classes_)}
-    assert list(covered.values()) == pytest.approx([0.9, 0.9], abs=0.08)
+    assert covered["fault"] == pytest.approx(0.9, abs=0.08)
+    assert covered["fine"] > 0.9
+    assert sets.sum(axis=1).mean() < 1.4
 
     model.save("m")
     pl.DataFrame(X).with_columns(y=y).write_csv("t.csv")
-    result = run("evaluate m t.csv")
-    assert "covering fault" in result.stdout
-    assert "--per-class" in result.stderr
-    closed = run("evaluate m t.csv --per-class --json")
-    assert closed["coverage"]["by_class"] == pytest.approx(covered)
-    assert not closed["notices"]
+    found = run("evaluate m t.csv --json")
+    assert found["coverage"]["by_class"] == pytest.approx(covered)
+    assert not found["notices"]
     written = run("predict m t.csv --per-class --json")["prediction_set"]
-    assert ["fault" in names for names in written] == sets[:, 0].tolist()
+    assert ["fault" in names for names in written] == model.predict_set(X, 0.9, True)[:, 0].tolist()
+    pl.DataFrame(X).with_columns(y=rng.permutation(y)).write_csv("other.csv")
+    assert "neglect 'fault'" in run("evaluate m other.csv").stderr
     run("report m t.csv --out r.html")
     assert "In its own 90% set" in Path("r.html").read_text(encoding="utf-8")
 

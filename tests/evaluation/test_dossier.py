@@ -68,8 +68,8 @@ def test_the_calibration_figures(run, rng, targets):
             wanted = expected(estimates[:, at], held.y[:, at])
             assert {name: found[key][name] for name in wanted} == pytest.approx(wanted)
         assert on_training_rows["dossier"]["targets"][at]["RMSEP"] is None
-    linear = np.sqrt(np.mean([one["baseline"]["RMSECV"] ** 2 for one in dossier["targets"]]))
-    assert linear == pytest.approx(trained["score"]["linear"])
+        own = trained["score"]["targets"].get(name, trained["score"])
+        assert found["baseline"]["RMSECV"] == pytest.approx(own["linear"])
     assert "These rows trained the model" in on_training_rows["notices"][-1]
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from simulated import amounts, framed, measure, rmse, share
 
@@ -22,7 +23,7 @@ def spectra(rng, rows):
     return measure(truth, rng) + 1, 10 * share(truth) + rng.normal(0, 0.05, rows)
 
 
-@pytest.mark.parametrize("fault", ["target x 10", "target + 4 spreads", "input x 10"])
+@pytest.mark.parametrize("fault", ["target x 10", "target / 10", "target x 1000", "input x 10"])
 @pytest.mark.parametrize("make", [plant, spectra])
 def test_one_slip_is_named_and_spoils_neither_model_nor_score(make, fault, rng):
     (X, y), (X_test, y_test) = make(rng, 70), make(rng, 300)
@@ -30,13 +31,66 @@ def test_one_slip_is_named_and_spoils_neither_model_nor_score(make, fault, rng):
     if fault == "input x 10":
         X[17, 1] *= 10
     else:
-        y[17] = 10 * y[17] if fault == "target x 10" else y[17] + 4 * y.std()
+        y[17] *= {"target x 10": 10, "target / 10": 0.1, "target x 1000": 1000}[fault]
     with pytest.warns(CeptronWarning, match="Left out 1 row.*Row 18: .*really.*keep_suspects"):
         model = MLPRegressor(random_state=0).fit(X, y)
     assert rmse(model.predict(X_test), y_test) < 1.2 * clean
     assert model.validation_.value < 1.6 * clean
     assert suspects(model, X, y).rows[0] == 17
     assert model.unusual(X_test * [1, 10, *[1] * (X.shape[1] - 2)]).all()  # nor widens the range
+
+
+def test_unrelated_slips_are_all_left_out(rng):
+    X, y = plant(rng, 200)
+    y[[17, 60, 150]] *= [10, 10, 100]
+    with pytest.warns(CeptronWarning, match="Left out 3 rows"):
+        assert MLPRegressor(random_state=0).fit(X, y).validation_.value < 0.6
+
+
+def left_out(model):
+    return [one.row for one in model._model.record.suspects if one.left_out]
+
+
+@pytest.mark.parametrize("effect", ["+ 100", "+ 90", "x 10"])
+@pytest.mark.parametrize("n_open", [1, 2, 7])
+@pytest.mark.parametrize("valve", ["switch", "word", "flow"])
+def test_a_rare_state_is_learned(valve, n_open, effect, rng):
+    X, is_open = rng.normal(size=(400, 3)), np.arange(400) < n_open
+    y = 10 + 0.3 * X[:, 0] + rng.normal(0, 0.3, 400)
+    y[is_open] = {"+ 100": y + 100, "+ 90": y + 90, "x 10": 10 * y}[effect][is_open]
+    column = {
+        "switch": is_open * 1,
+        "word": np.where(is_open, "open", "shut"),
+        "flow": rng.normal(20 * is_open),
+    }[valve]
+    X = pl.DataFrame(X).with_columns(valve=column)
+    model = MLPRegressor(effort="fast", random_state=0).fit(X, y)
+    assert not left_out(model)
+    if n_open == 7:
+        assert model.predict(X[:7]) == pytest.approx(y[:7], rel=0.2)
+        assert not any("spoil" in text for text in model.notices_)
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("shape", ["bell", "box"])
+def test_a_narrow_peak_is_learned(shape, seed):
+    rng = np.random.default_rng(seed)
+    X = np.column_stack([np.linspace(0, 1, 400), rng.random(400)])
+    off = (X[:, 0] - 0.6) / 0.006
+    peak = np.exp(-(off**2)) if shape == "bell" else np.abs(off) < 1
+    y = 10 + X[:, 1] + 90 * peak + rng.normal(0, 0.2, 400)
+    assert not left_out(MLPRegressor(effort="fast", random_state=0).fit(X, y))
+    model = MLPRegressor(random_state=0).fit(X[:, :1], y)
+    assert not left_out(model)
+    assert model.predict([[0.6]])[0] > 70
+
+
+@pytest.mark.parametrize("factor", [3, 4, 30, -1])
+def test_any_other_suspect_is_named_and_kept(factor, rng):
+    X, y = plant(rng, 70)
+    y[17] *= factor
+    with pytest.warns(CeptronWarning, match="trained on 1 row that may spoil.*Row 18"):
+        assert MLPRegressor(random_state=0).fit(X, y).validation_.rows == 70
 
 
 @pytest.mark.parametrize(

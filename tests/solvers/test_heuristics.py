@@ -95,10 +95,11 @@ def test_larger_rates_for_lower_layers_speed_a_deep_network(blobs):
 @pytest.mark.parametrize(
     ("options", "output", "low", "high"),
     [
-        ({"bounds": (2, 8)}, "logistic", 2, 8),
+        ({"bounds": (2, 8)}, "identity", 2, 8),
+        ({"bounds": (2, 8), "output_activation": "logistic"}, "logistic", 2, 8),
         ({"bounds": (2, 8), "output_activation": "tanh"}, "tanh", 2, 8),
-        ({"bounds": (2, None)}, "exp", 2, np.inf),
-        ({"bounds": (None, 8)}, "exp", -np.inf, 8),
+        ({"bounds": (2, None)}, "identity", 2, np.inf),
+        ({"bounds": (None, 8), "output_activation": "exp"}, "exp", -np.inf, 8),
         ({"output_activation": "exp"}, "exp", 0, np.inf),
     ],
 )

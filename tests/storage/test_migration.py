@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from fixtures.record import ROWS, inputs_for, observe
 from runners import by_c, by_hand, by_onnx, recordings_by_c
+from sklearn.base import is_classifier
 
 from ceptron import load, read_table
 from ceptron.storage.container import Container
@@ -53,6 +54,9 @@ def test_it_opens_whole(path, saved_again, tmp_path):
     assert_same(
         found.pop(trained, []), recorded.pop(trained, []), 1e-4
     )  # kernels round by processor
+    if is_classifier(load(path)):  # a set gains the likeliest class, and any that it abandoned
+        for key in recorded.keys() & {"regions", "regions by class"}:
+            assert (np.array(found.pop(key)) >= recorded.pop(key)).all()
     assert_same(found, recorded, 1e-9)
 
 

@@ -11,7 +11,7 @@ from sklearn.linear_model import PoissonRegressor
 from ceptron import MLPRegressor, load
 
 AMOUNTS = {
-    "skewed": lambda x, rng: np.exp(2 * x + rng.normal(0, 0.3, len(x))),
+    "skewed": lambda x, rng: np.exp(1.5 * x + rng.normal(0, 0.3, len(x))),
     "counts": lambda x, rng: rng.poisson(np.exp(x - 1)),
     "zero-inflated": lambda x, rng: np.maximum(x + rng.normal(0, 0.3, len(x)), 0),
 }

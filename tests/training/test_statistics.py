@@ -13,6 +13,8 @@ from sklearn.preprocessing import TargetEncoder
 from ceptron import CeptronWarning, MLPClassifier, MLPRegressor, distill, load
 from ceptron.data import streams
 from ceptron.data.dataset import RawRows, learn_dataset
+from ceptron.training.outputs import make_target
+from ceptron.training.settings import Settings
 from ceptron.training.statistics import TargetStatistics
 
 
@@ -60,7 +62,9 @@ def test_no_row_s_statistic_knows_its_own_target(rng):
 
     def statistics(y):
         data = learn_dataset(RawRows(X, y), classify=False)
-        return TargetStatistics(data, 64, seed=0).cross_fitted(fitted)[:, 0]
+        return TargetStatistics(data, make_target(data, Settings({}, 0)), 64, seed=0).cross_fitted(
+            fitted
+        )[:, 0]
 
     honest, shuffled = statistics(y), np.append(y[:500], rng.permutation(y[500:]))
     assert np.corrcoef(honest, y)[0, 1] > 0.7

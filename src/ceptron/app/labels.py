@@ -68,7 +68,7 @@ SETTINGS = {
     "calibration": "Calibration",
     "n_jobs": "Threads",
 }
-ANSWERS = {"coverage": "Coverage", "per_class": "Cover each class"}
+ANSWERS = {"coverage": "Coverage", "per_class": "Vouch for each class"}
 LABELS = READING | MAIN | SETTINGS | ANSWERS
 
 # Where the flag's help speaks of typing.

@@ -45,7 +45,7 @@ group_flag = click.option(
 )
 
 per_class_flag = click.option(
-    "--per-class", is_flag=True, help="Sets that cover each class, and not only the average row."
+    "--per-class", is_flag=True, help="Put a class that is too rare to vouch for in every set."
 )
 
 role_flags = _together(
@@ -246,7 +246,7 @@ setting_flags = _together(
         "--keep-suspects",
         is_flag=True,
         default=None,
-        help="Train even on rows that would spoil the model, such as one with a slipped decimal.",
+        help="Train even on rows with a slipped decimal point.",
     ),
     click.option("--n-init", type=int, help="Random starts, of which the best is kept."),
     click.option("--n-jobs", "--jobs", "n_jobs", type=int, help="Threads. [default: all cores]"),

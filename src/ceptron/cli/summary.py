@@ -12,6 +12,7 @@ from ceptron.model.wording import decision_lines, training_lines
 
 def score_fields(score: Score) -> dict[str, object]:
     fields = asdict(score)
+    fields["targets"] = {name: score_fields(own) for name, own in score.targets.items()}
     return {score.metric: score.value} | fields.pop("details") | fields
 
 

@@ -86,7 +86,9 @@ def ranked(model: Model, values: np.ndarray) -> dict[str, float]:
 
 def representative(model: Model) -> Representative:
     members = model.members
-    member = max(members, key=lambda one: (len(one.network.weights) > 1, one.stacking_weight))
+    member = max(
+        members, key=lambda one: (len(one.network.weights) > 1, np.mean(one.stacking_weight))
+    )
     note = (
         f"This describes members_[{members.index(member)}], the weightiest of {len(members)} "
         "networks."

@@ -96,8 +96,8 @@ class MLPClassifier(ClassifierMixin, MLP):
         Print the loss after each epoch, or show a progress bar. In a notebook, the default ensemble
         shows the bar for either.
     keep_suspects : bool, default=False
-        Train even on the few rows that would spoil the model, as a slipped decimal point does.
-        Otherwise `solver="auto"` leaves them out, and names them in a warning.
+        Train even on rows with a slipped decimal point. Otherwise `solver="auto"` leaves them out,
+        and names them in a warning.
     window : int, optional
         For recordings: learn from every stretch of this many readings, so that the model can
         answer as readings arrive. `predict` still gives one answer for each recording.
@@ -238,16 +238,16 @@ class MLPClassifier(ClassifierMixin, MLP):
         X : array or dataframe of shape (n_samples, n_features)
             Raw rows.
         coverage : float, default=0.9
-            The share of rows whose set should hold their class. It is approximate, and holds only
-            without drift.
+            The least share of each class's rows whose set should hold their class. It is
+            approximate, and holds only without drift.
         per_class : bool, default=False
-            Whether that must hold among the rows of each class, and not only on average. It keeps
-            a rare class from being left out, at the cost of larger sets.
+            Whether to go by each class's own held-out rows alone. A class with too few of them to
+            vouch for the coverage is then in every set.
 
         Returns
         -------
         boolean ndarray of shape (n_samples, n_classes)
-            A set is empty where no class is likely enough.
+            A set always holds the predicted class.
 
         References
         ----------

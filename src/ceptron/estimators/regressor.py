@@ -31,11 +31,12 @@ class MLPRegressor(RegressorMixin, MLP):
         Of the hidden units: "relu", "tanh", "logistic", "identity", "silu" or "squareplus"; one, or
         one for each layer. ["relu"]
     output_activation : str, default="auto"
-        "identity", "exp", "logistic", "tanh" or "softmax". By default "identity", unless `bounds`
-        or the Poisson loss call for another.
+        "identity", "exp", "logistic", "tanh" or "softmax". By default "identity", or "exp" for the
+        Poisson loss.
     loss : str, default="auto"
         "squared_error" (the default), "absolute_error", "huber", "quantile" or "poisson" for
-        counts. Huber's turns linear one robust standard deviation from the target.
+        counts. Huber's turns linear one robust standard deviation from the target. Unless a loss is
+        named, the ensemble fits a target that spans many powers of ten by its logarithm.
     quantile : float, default=0.5
         With `loss="quantile"`: the share of true values that should lie below the prediction. The
         model is then scored by the pinball loss.
@@ -92,8 +93,8 @@ class MLPRegressor(RegressorMixin, MLP):
         Print the loss after each epoch, or show a progress bar. In a notebook, the default ensemble
         shows the bar for either.
     keep_suspects : bool, default=False
-        Train even on the few rows that would spoil the model, as a slipped decimal point does.
-        Otherwise `solver="auto"` leaves them out, and names them in a warning.
+        Train even on rows with a slipped decimal point. Otherwise `solver="auto"` leaves them out,
+        and names them in a warning.
     window : int, optional
         For recordings: learn from every stretch of this many readings, so that the model can
         answer as readings arrive. `predict` still gives one answer for each recording.

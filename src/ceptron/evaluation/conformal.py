@@ -12,8 +12,8 @@ import numpy as np
 from ceptron.base.checks import check_real
 from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.base.quantiles import quantiles
-from ceptron.data.labels import Task
 from ceptron.model.model import Conformal, Model
+from ceptron.model.target import Target
 
 MOST_KEPT = 2000
 ROWS_PER_LEVEL, MOST_LEVELS = 100, 8
@@ -28,39 +28,48 @@ class Coverage:
     by_class: dict[str, float]  # the same share among the rows of each class, or with each label
 
 
-def calibrate_coverage(task: Task, estimates: np.ndarray, y: np.ndarray) -> tuple[Conformal, ...]:
+def calibrate_coverage(
+    target: Target, estimates: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None
+) -> tuple[Conformal, ...]:
     """One record for a class target, or one for each label or number."""
+    task, weights = target.labels.task, np.ones(len(y)) if weights is None else weights
     if task == "classification":
         truth = -estimates[np.arange(len(y)), y.astype(np.int64)]
-        by_class = tuple(_summary(truth[y == k]) for k in range(estimates.shape[1]))
-        return (Conformal(_summary(truth), by_class=by_class),)
+        by_class = (_summary(truth[y == k], weights[y == k]) for k in range(estimates.shape[1]))
+        return (Conformal(_summary(truth, weights), by_class=tuple(by_class)),)
     records = []
-    for estimate, truth in zip(estimates.T, y.T, strict=True):
+    for estimate, truth in zip(
+        target.transformed(estimates).T, target.transformed(y).T, strict=True
+    ):
         known = ~np.isnan(truth)
-        estimate, misses = estimate[known], np.abs(estimate - truth)[known]
+        estimate, misses, own = estimate[known], np.abs(estimate - truth)[known], weights[known]
         n_levels = min(len(misses) // ROWS_PER_LEVEL, MOST_LEVELS)
         if task == "multilabel":
-            present = (_summary(misses[truth[known] == 1]),)
-            records.append(Conformal(_summary(misses), by_class=present))
+            present = truth[known] == 1
+            of_label = _summary(misses[present], own[present])
+            records.append(Conformal(_summary(misses, own), by_class=(of_label,)))
             continue
         if n_levels < 2:
-            records.append(Conformal(_summary(misses)))
+            records.append(Conformal(_summary(misses, own)))
             continue
         # Misses often grow with the value, so each is measured against those at its prediction.
         bands = np.array_split(np.argsort(estimate), n_levels)
         levels = np.array([np.median(estimate[band]) for band in bands])
         typical = np.array([misses[band].mean() for band in bands]) + 0.05 * misses.mean() + 1e-300
-        records.append(
-            Conformal(_summary(misses / np.interp(estimate, levels, typical)), levels, typical)
-        )
+        relative = misses / np.interp(estimate, levels, typical)
+        records.append(Conformal(_summary(relative, own), levels, typical))
     return tuple(records)
 
 
-def _summary(nonconformity: np.ndarray) -> np.ndarray:
-    if len(nonconformity) <= MOST_KEPT:
+def _summary(nonconformity: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Rising values that count alike. Weighted rows give as many as they are worth (Kish, 1965)."""
+    alike = not len(weights) or not np.ptp(weights)
+    if alike and len(weights) <= MOST_KEPT:
         return np.sort(nonconformity)
-    levels = np.arange(1, MOST_KEPT + 1) / (MOST_KEPT + 1)
-    return quantiles(nonconformity[:, None], None, levels)[:, 0]
+    shares = weights / weights.sum()
+    kept = min(round(1 / (shares @ shares)), MOST_KEPT)
+    levels = np.arange(1, kept + 1) / (kept + 1)
+    return quantiles(nonconformity[:, None], None if alike else shares, levels)[:, 0]
 
 
 def _threshold(nonconformity: np.ndarray, coverage: float) -> float:
@@ -72,7 +81,7 @@ def _by_class(model: Model) -> list[np.ndarray]:
     """The nonconformities of each class. An older model has them in its sample of estimates."""
     records, sample = model.conformal, model.record.held_out
     if not records[0].by_class and sample is not None:
-        records = calibrate_coverage(model.labels.task, sample.estimates.astype(float), sample.y)
+        records = calibrate_coverage(model.target, sample.estimates.astype(float), sample.y)
     return [own for record in records for own in record.by_class]
 
 
@@ -108,9 +117,9 @@ def _gap_notices(
         return []
     worst = min(shares, key=shares.__getitem__)
     text = (
-        f"Sets cover the average row, but neglect {listing(shares)}: the set holds {worst!r} for "
-        f"only {shares[worst]:.0%} of its rows, where {coverage:.0%} was asked for. "
-        "per_class=True, or --per-class, covers each class."
+        f"The sets neglect {listing(shares)}: the set holds {worst!r} for only "
+        f"{shares[worst]:.0%} of its rows, where {coverage:.0%} was asked for. Those rows are "
+        "unlike its training rows: adapt the model on a few newly labelled ones, or train again."
     )
     return [Notice("class coverage", text)]
 
@@ -118,9 +127,14 @@ def _gap_notices(
 def _thresholds(model: Model, coverage: float, notices: list[Notice]) -> np.ndarray:
     check_real("coverage", coverage, below=1, zero=False)
     if not model.conformal:
+        remedy = "has seen none. Use solver='auto', or set calibration=True."
+        if any(origin.action == "trained further" for origin in model.record.origins):
+            remedy = (
+                "has seen none since it trained further. Call adapt with some new labelled rows, "
+                "or fit afresh with solver='auto' or calibration=True."
+            )
         raise CeptronError(
-            "Sets and intervals need rows that the model did not fit, and this model has seen "
-            "none. Use solver='auto', or set calibration=True."
+            f"Sets and intervals need rows that the model did not fit, and this model {remedy}"
         )
     thresholds = [_threshold(record.nonconformity, coverage) for record in model.conformal]
     if np.inf in thresholds:
@@ -139,16 +153,23 @@ def prediction_sets(
     notices: list[Notice],
     per_class: bool = False,
 ) -> np.ndarray:
-    """Rows x the classes or labels: whether each cannot be ruled out."""
+    """Rows x the classes or labels: whether each cannot be ruled out.
+
+    The threshold of all rows would abandon a rare class, so each also has that of its own rows.
+    Where those are too few to vouch for the coverage, it is the worst of them.
+    """
     nonconformity = -estimates if model.labels.task == "classification" else 1 - estimates
     thresholds = _thresholds(model, coverage, [] if per_class else notices)
     if per_class:
-        return nonconformity <= _class_thresholds(model, coverage, notices)
-    by_class = _by_class(model)
-    limits = np.broadcast_to(thresholds, estimates.shape[1])
-    covered = [own <= limit for own, limit in zip(by_class, limits, strict=False)]
-    notices += _gap_notices(model, covered, coverage, list(map(len, by_class)))
-    return nonconformity <= thresholds
+        thresholds = _class_thresholds(model, coverage, notices)
+    elif by_class := _by_class(model):
+        own = [min(_threshold(one, coverage), one.max(initial=-np.inf)) for one in by_class]
+        thresholds = np.maximum(thresholds, own)
+    sets = nonconformity <= thresholds
+    if model.labels.task == "multilabel":
+        return sets | (estimates > 0.5)
+    sets[np.arange(len(sets)), estimates.argmax(axis=1)] = True
+    return sets
 
 
 def check_per_class(model: Model, per_class: bool) -> None:
@@ -161,12 +182,13 @@ def prediction_intervals(
 ) -> np.ndarray:
     """Rows x targets x (low, high)."""
     thresholds = _thresholds(model, coverage, notices)
+    middles = model.target.transformed(estimates)
     typical = [
         np.interp(own, record.levels, record.typical_misses)
-        for own, record in zip(estimates.T, model.conformal, strict=True)
+        for own, record in zip(middles.T, model.conformal, strict=True)
     ]
     half = thresholds * np.column_stack(typical)
-    ends = np.stack([estimates - half, estimates + half], axis=-1)
+    ends = np.stack([model.target.untransformed(middles + way * half) for way in (-1, 1)], axis=-1)
     return ends.clip(model.target.floors[:, None], model.target.bounds[1])
 
 
@@ -185,9 +207,7 @@ def achieved_coverage(
         low, high = np.moveaxis(prediction_intervals(model, estimates, coverage, notices), -1, 0)
         inside, sizes = (low <= y) & (y <= high), high - low
     else:
-        own_notices: list[Notice] = []
-        sets = prediction_sets(model, estimates, coverage, own_notices, per_class)
-        notices += [notice for notice in own_notices if notice.kind != "class coverage"]
+        sets = prediction_sets(model, estimates, coverage, notices, per_class)
         sizes = sets.sum(axis=1)
         if model.labels.task == "classification":
             inside = sets[np.arange(len(y)), y.astype(np.int64)] & (y >= 0)
@@ -195,15 +215,14 @@ def achieved_coverage(
         else:
             members = list((y == 1).T)
             marginal = np.abs(estimates - y) <= _thresholds(model, coverage, [])
-            inside = sets | (y != 1) if per_class else marginal
+            inside = np.where(y == 1, sets, per_class | marginal)
         covered = [own[rows] for own, rows in zip(sets.T, members, strict=True)]
         names = map(str, model.labels.outputs)
         by_class = {
             name: float(own.mean()) for name, own in zip(names, covered, strict=True) if len(own)
         }
-        if not per_class:
-            counts = [len(np.unique(units[rows])) for rows in members]
-            notices += _gap_notices(model, covered, coverage, counts)
+        counts = [len(np.unique(units[rows])) for rows in members]
+        notices += _gap_notices(model, covered, coverage, counts)
     inside = inside[~np.isnan(y)]
 
     # Both the new rows and the held-out ones are samples.

@@ -102,7 +102,7 @@ def compile_dossier(model: Model, data: Dataset, estimates: np.ndarray, seen: bo
 
 def _figures(model: Model, at: int, given: Agreement | None, seen: bool) -> TargetFigures:
     record, name = model.record, model.labels.names[at]
-    score, held, single = record.score, record.held_out, len(model.labels.names) == 1
+    score, held = record.score, record.held_out
     rmsec = record.training_rmses[at] if record.training_rmses else None
     if rmsec is None and seen and given:  # an earlier release kept none
         rmsec = given.rmse
@@ -112,7 +112,9 @@ def _figures(model: Model, at: int, given: Agreement | None, seen: bool) -> Targ
         if held.linear is not None:
             baseline = agreement(held.linear[:, at], held.y[:, at])
     # The score has all the held-out rows, of which the model keeps only a sample.
-    if score and validation and single and score.metric == "rmse":
+    if score and len(model.labels.names) > 1:
+        score = score.targets.get(name)
+    if score and validation and score.metric == "rmse":
         validation = replace(validation, rmse=score.value)
         if score.linear is not None:
             blank = Agreement(score.rows, *[math.nan] * 7)

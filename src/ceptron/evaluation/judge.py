@@ -9,7 +9,7 @@ from ceptron.data.dataset import Dataset, RawRows, conform_dataset
 from ceptron.data.profile import evenly
 from ceptron.data.repeats import repeat_share
 from ceptron.evaluation.conformal import calibrate_coverage
-from ceptron.evaluation.metrics import metric_of
+from ceptron.evaluation.metrics import each_target, metric_of
 from ceptron.evaluation.neighbours import Refitting, with_block_score
 from ceptron.evaluation.scoring import mean_and_error, score
 from ceptron.evaluation.suspects import held_out_suspects
@@ -68,6 +68,8 @@ def judged(
     notices = list(model.record.notices)
     if not _beats_baseline(model.target, held, estimates, result):
         notices.append(_doubt_notice(result))
+    elif result.targets and not too_few_to_tell(result):
+        notices += _unlearned_notices(model.target, held, estimates, result)
     n_rows, n_columns = model.record.n_rows, len(model.schema.columns)
     unrelated = 0 if model.schema.recordings else n_columns - len(model.schema.channels)
     if n_rows < unrelated / FEW_ROWS_PER_COLUMN:
@@ -84,7 +86,8 @@ def judged(
     else:
         units = None if held.units is None else held.units[kept]
         sample = HeldOut(estimates[kept].astype(np.float32), y[kept], units=units)
-    model = replace(model, conformal=calibrate_coverage(task, estimates, y))
+    conformal = calibrate_coverage(model.target, estimates, y, held.sample_weight)
+    model = replace(model, conformal=conformal)
     return model.with_record(score=result, held_out=sample, notices=tuple(notices))
 
 
@@ -105,6 +108,24 @@ def _doubt_notice(result: Score) -> Notice:
         "margin of chance. Do not rely on it: add rows, or columns that bear on the target."
     )
     return Notice("no better than guessing", text)
+
+
+def _unlearned_notices(
+    target: Target, held: Dataset, estimates: np.ndarray, result: Score
+) -> list[Notice]:
+    """Of those among several targets that the others would hide."""
+    names = target.labels.names
+    unlearned = [
+        names[at]
+        for at, (own, rows, known) in enumerate(each_target(target, held))
+        if known.any()
+        and not _beats_baseline(own, rows, estimates[known, at, None], result.targets[names[at]])
+    ]
+    text = (
+        f"For {listing(unlearned)}, the model does no better than guessing on rows that it did not "
+        "fit, within the margin of chance. Rely only on its other answers."
+    )
+    return [Notice("unlearned targets", text)] if unlearned else []
 
 
 def _beats_baseline(target: Target, held: Dataset, estimates: np.ndarray, result: Score) -> bool:

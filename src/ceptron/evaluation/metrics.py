@@ -1,13 +1,15 @@
 """How far estimates lie from the targets."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TypeAlias
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from ceptron.data.dataset import Dataset
 from ceptron.data.labels import Task
+from ceptron.model.record import metric_name
 from ceptron.model.target import Target
 
 LEAST_PROBABILITY = 1e-7
@@ -18,10 +20,13 @@ RowErrors: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of esti
 @dataclass(frozen=True)
 class Metric:
     name: str  # as in `Score.metric`
-    error_name: str
     row_errors: RowErrors
     row_losses: RowErrors  # a proper scoring rule, which shows a small gain sooner
     rooted: bool = False  # the error is the root of the rows' mean
+
+    @property
+    def error_name(self) -> str:
+        return "error rate" if self.name == "accuracy" else metric_name(self.name)
 
     def from_mean(self, mean: float) -> float:
         return math.sqrt(mean) if self.rooted else mean
@@ -30,6 +35,12 @@ class Metric:
         self, estimates: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None
     ) -> float:
         return self.from_mean(float(np.average(self.row_errors(estimates, y), weights=weights)))
+
+
+class OneTarget(NamedTuple):
+    target: Target
+    data: Dataset  # the rows on which it was measured
+    known: np.ndarray  # which of the given rows those are
 
 
 def _wrong_class(estimates: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -55,18 +66,35 @@ def _squared_miss(estimates: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 METRICS: dict[Task, Metric] = {
-    "classification": Metric("accuracy", "error rate", _wrong_class, _class_log_loss),
-    "multilabel": Metric("accuracy", "error rate", _wrong_labels, _label_log_loss),
-    "regression": Metric("rmse", "RMSE", _squared_miss, _squared_miss, rooted=True),
+    "classification": Metric("accuracy", _wrong_class, _class_log_loss),
+    "multilabel": Metric("accuracy", _wrong_labels, _label_log_loss),
+    "regression": Metric("rmse", _squared_miss, _squared_miss, rooted=True),
 }
 
 
 def metric_of(target: Target) -> Metric:
-    statistic, level = target.statistic, target.level
-    if statistic is None or level is None:
-        return METRICS[target.labels.task]
+    metric, statistic, level = METRICS[target.labels.task], target.statistic, target.level
+    if statistic is not None and level is not None:
 
-    def row_costs(estimates: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return np.nanmean(statistic.costs(y - estimates, level), axis=1)
+        def row_costs(estimates: np.ndarray, y: np.ndarray) -> np.ndarray:
+            return np.nanmean(statistic.costs(y - estimates, level), axis=1)
 
-    return Metric(statistic.metric, statistic.metric.replace("_", " "), row_costs, row_costs)
+        metric = Metric(statistic.metric, row_costs, row_costs)
+    if target.spreads is None and not any(target.logarithmic):
+        return metric
+    spreads = 1 if target.spreads is None else target.spreads
+
+    def row_errors(estimates: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return metric.row_errors(*(target.transformed(own) / spreads for own in (estimates, y)))
+
+    name = f"{'log' if target.spreads is None else 'relative'}_{metric.name}"
+    return Metric(name, row_errors, row_errors, metric.rooted)
+
+
+def each_target(target: Target, data: Dataset) -> Iterator[OneTarget]:
+    """Several targets, one at a time."""
+    y = data.y
+    for at in range(target.width):
+        own, known = target.only(at), ~np.isnan(y[:, at])
+        rows, all_y = data.rows[known], data.all_y[:, at : at + 1]
+        yield OneTarget(own, replace(data, labels=own.labels, all_y=all_y, rows=rows), known)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ceptron.data.dataset import Dataset
-from ceptron.evaluation.metrics import Metric, metric_of
+from ceptron.evaluation.metrics import Metric, each_target, metric_of
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.model.record import Score
@@ -29,11 +29,12 @@ def score(
 ) -> Score:
     """`estimates` are those of the rows in use, and `linear` are a linear model's."""
     metric, y, weights = metric_of(target), held.y, held.sample_weight
-    dummy = np.broadcast_to(target.with_baseline(y, weights).dummy, estimates.shape)
+    target = target.with_baseline(y, weights)
+    dummy = np.broadcast_to(target.dummy, estimates.shape)
     mean, error = mean_and_error(metric.row_errors(estimates, y), held)
     if held.labels.task == "regression":
         low, high = map(metric.from_mean, _skewed_interval(mean, error, held))
-        details = _regression_details(held, estimates)
+        details = _regression_details(target, held, estimates)
         if target.statistic:
             below = np.where(np.isnan(y), np.nan, y <= estimates)
             details["share_below"] = float(held.labels.means(below, weights).mean())
@@ -59,7 +60,26 @@ def score(
         details,
         None if held.groups is None else held.n_units,
         (held.table.schema.row_noun, held.group_noun),
+        _scores_by_target(target, held, estimates, method, linear),
     )
+
+
+def _scores_by_target(
+    target: Target, held: Dataset, estimates: np.ndarray, method: str, linear: np.ndarray | None
+) -> dict[str, Score]:
+    if len(held.labels.names) == 1:
+        return {}
+    return {
+        held.labels.names[at]: score(
+            own,
+            rows,
+            estimates[known, at, None],
+            method,
+            None if linear is None else linear[known, at, None],
+        )
+        for at, (own, rows, known) in enumerate(each_target(target, held))
+        if known.any()
+    }
 
 
 def mean_and_error(values: np.ndarray, held: Dataset) -> tuple[float, float]:
@@ -74,7 +94,8 @@ def standard_error(parts: np.ndarray, groups: np.ndarray | None) -> float:
     """Of a mean, from each row's part in its deviation."""
     if groups is not None:
         parts = np.bincount(np.unique(groups, return_inverse=True)[1], parts)
-    return float(np.sqrt(parts @ parts * len(parts) / max(len(parts) - 1, 1)))
+    unit = np.abs(parts).max(initial=0) or 1.0  # parts of a squared error would overflow or vanish
+    return float(unit * np.linalg.norm(parts / unit) * (len(parts) / max(len(parts) - 1, 1)) ** 0.5)
 
 
 def _student(n_units: int) -> float:
@@ -126,13 +147,20 @@ def _classification_details(
     return details
 
 
-def _regression_details(held: Dataset, estimates: np.ndarray) -> dict[str, float]:
-    y, means = held.y, partial(held.labels.means, weights=held.sample_weight)
-    squares, variances = means(np.square(estimates - y)), means(np.square(y - means(y)))
-    details = {"mae": float(means(np.abs(estimates - y)).mean())}
+def _regression_details(target: Target, held: Dataset, estimates: np.ndarray) -> dict[str, float]:
+    means = partial(held.labels.means, weights=held.sample_weight)
+    y, misses = target.transformed(held.y), estimates - held.y
+    errors, squares = target.transformed(estimates) - y, means(np.square(misses))
+    variances = means(np.square(y - means(y)))
+    details = {"mae": float(means(np.abs(misses)).mean())}
     if (variances > 0).all():
-        details["r2"] = float(np.mean(1 - squares / variances))
-    if len(squares) > 1:  # targets may differ in unit, which makes the joint figure hard to read
+        details["r2"] = float(np.mean(1 - means(np.square(errors)) / variances))
+    if target.logarithmic == (True,):
+        details["factor"] = float(target.untransformed(means(np.abs(errors)))[0])
+        details["share_off_twofold"] = float(means(np.abs(errors) > math.log(2))[0])
+    if target.spreads is not None or any(target.logarithmic):  # the metric is then another
+        details["rmse"] = math.sqrt(squares.mean())
+    if len(squares) > 1:
         for name, square in zip(held.labels.names, squares, strict=True):
             details[f"rmse of {name}"] = math.sqrt(square)
     return details

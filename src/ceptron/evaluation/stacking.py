@@ -5,7 +5,7 @@ Calibration of Modern Neural Networks".
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +14,10 @@ from ceptron.base.blocks import Block
 from ceptron.base.losses import Statistic
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
+from ceptron.evaluation.metrics import each_target
 from ceptron.model import predict
 from ceptron.model.engines import engine_for
-from ceptron.model.model import Calibration
+from ceptron.model.model import Calibration, per_output
 from ceptron.model.network import Network
 from ceptron.model.target import Target
 
@@ -50,30 +51,56 @@ class NegativeLogLikelihood:
 
 
 class Stacking(NamedTuple):
-    weights: np.ndarray
+    weights: np.ndarray  # candidates x 1; or candidates x targets, if there are several
     calibration: Calibration | None
+
+    def logits(self, each: np.ndarray) -> np.ndarray:
+        """From candidates x rows x outputs."""
+        return (self.weights[:, None] * each).sum(axis=0)
 
 
 def calibrate(target: Target, held: Dataset, logits: np.ndarray) -> Calibration | None:
-    return stack(target, held, logits[None], [1.0]).calibration
+    return stack(target, held, logits[None], np.ones((1, 1))).calibration
 
 
 def stack(
-    target: Target,
-    held: Dataset,
-    logits: np.ndarray,
-    priors: Sequence[float],
-    calibrated: bool = True,
+    target: Target, held: Dataset, logits: np.ndarray, priors: np.ndarray, calibrated: bool = True
 ) -> Stacking:
     """Weigh the candidates in `logits` (candidates x rows x outputs), and calibrate their sum.
+
+    Each of several targets gets weights and a calibration of its own. `priors` are candidates x 1
+    or x outputs, with 0 where a candidate did not learn a target.
+    """
+    picks = evenly(np.arange(len(held.rows)), MOST_ROWS)
+    held, logits = held.take(held.rows[picks]), logits[:, picks]
+    if target.separable:
+        priors = np.broadcast_to(priors, (len(logits), target.width))
+        weights = priors / priors.sum(axis=0)
+        scale, shift = np.ones(target.width), np.zeros(target.width)
+        for at, (own, rows, known) in enumerate(each_target(target, held)):
+            rivals = np.flatnonzero(priors[:, at])
+            if known.any():
+                own_logits = logits[..., at, None][np.ix_(rivals, known)]
+                found = _fit_stack(own, rows, own_logits, priors[rivals, at], calibrated)
+                weights[rivals, at], scale[at], [shift[at]] = found
+    else:
+        joint, stretch, shift = _fit_stack(target, held, logits, priors[:, 0], calibrated)
+        weights, scale = joint[:, None], np.array([stretch])
+    shares = None if target.labels.task == "regression" else target.baseline
+    calibration = Calibration(per_output(scale), shift, least_doubt(held), shares)
+    return Stacking(weights, calibration if calibrated else None)
+
+
+def _fit_stack(
+    target: Target, held: Dataset, logits: np.ndarray, priors: np.ndarray, calibrated: bool
+) -> tuple[np.ndarray, float, np.ndarray]:
+    """The weights, and the scale and shift of the calibration.
 
     Calibration stretches the logits about the dummy baseline's: temperature scaling that falls back
     on the class priors.
     """
-    picks = evenly(np.arange(len(held.rows)), MOST_ROWS)
-    held, logits = held.take(held.rows[picks]), logits[:, picks]
     nll = NegativeLogLikelihood(target, held)
-    baseline, prior = target.baseline_logits(), np.divide(priors, np.sum(priors))
+    baseline, prior = target.baseline_logits(), priors / priors.sum()
     gains = (logits - baseline).astype(np.float32).reshape(len(prior), -1)
 
     # One that has memorised its rows gives huge logits, and would drown the others at any weight.
@@ -105,14 +132,12 @@ def stack(
     weights = weights / weights.sum() * shrinkages
     stretch *= float(weights.sum())
     weights /= weights.sum()
-    if not calibrated:
-        return Stacking(weights, None)
     shift = (1 - stretch) * baseline
-    if target.statistic:
+    if target.statistic and calibrated:
         shift += _levelling_shift(
             target, target.statistic, held, stretch * np.tensordot(weights, logits, 1) + shift
         )
-    return Stacking(weights, Calibration(stretch, shift, least_doubt(held)))
+    return weights, stretch, shift
 
 
 def least_doubt(held: Dataset) -> float:

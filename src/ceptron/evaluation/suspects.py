@@ -11,7 +11,7 @@ from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.data.table import Origins
 from ceptron.evaluation.metrics import LEAST_PROBABILITY, metric_of
-from ceptron.evaluation.strays import isolated
+from ceptron.evaluation.strays import LEAST_ROWS, isolated
 from ceptron.model import predict
 from ceptron.model.detector import SUBSPACE
 from ceptron.model.model import Model
@@ -22,7 +22,7 @@ DEVIATIONS = 3.5  # of the misses at that prediction, beyond which a number is
 LEAST_MISS = 0.005  # of the target's spread, however exact the other rows are
 ROWS_PER_BAND, MOST_BANDS = 100, 8
 LIMITS_OFF = 3  # times the limit of `unusual`, for a row's inputs
-DOMINANT = 0.2  # of the squared error
+DOMINANT, ALONE = 0.2, 0.75  # of the squared error: for a few misses, and for one
 SEARCHED_ROWS = 30_000  # in a fit, besides the held-out ones
 MOST_KEPT, MOST_NAMED = 50, 5
 
@@ -39,7 +39,7 @@ def target_suspects(model: Model, data: Dataset, estimates: np.ndarray) -> list[
         given = np.abs(1 - y - estimates).clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
         scores = np.nan_to_num(np.log(given / (1 - given)) / math.log(ODDS))
     else:
-        pairs = list(zip(estimates.T, y.T, strict=True))
+        pairs = list(zip(*(model.target.transformed(own).T for own in (estimates, y)), strict=True))
         scores = np.column_stack([_deviations(*pair) for pair in pairs]) / DEVIATIONS
         gross = np.any([_dominant(*pair) for pair in pairs], axis=0) & (scores.max(axis=1) > 1.5)
 
@@ -79,14 +79,18 @@ def _deviations(estimates: np.ndarray, y: np.ndarray) -> np.ndarray:
 def _dominant(estimates: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The few misses that stand apart from all others, if they are much of the squared error.
 
-    One within the target's own spread may be a hard row, and leaving it out would flatter.
+    One within the target's own spread may be a hard row. So may a far value that the model mostly
+    expects.
     """
     known, found = ~np.isnan(y), np.zeros(len(y), bool)
     if not known.any():
         return found
     misses = np.abs(y - estimates)[known]
     squares = np.square(misses / misses.max(initial=1e-300))
-    apart = isolated(misses) & (misses > 1.48 * np.median(np.abs(y[known] - np.median(y[known]))))
+    distances = np.abs(y[known] - np.median(y[known]))
+    # One gross row also misleads the networks that fit it, and so lengthens the others' tail.
+    apart = isolated(misses) | ((squares > ALONE * squares.sum()) & (len(misses) >= LEAST_ROWS))
+    apart &= misses > np.maximum(1.48 * np.median(distances), distances / 2)
     found[known] = apart & (squares[apart].sum() > DOMINANT * squares.sum())
     return found
 
@@ -154,7 +158,7 @@ def gross_notices(model: Model, left_out: Dataset) -> list[Notice]:
     notices = []
     if n_out:
         text = (
-            f"Left out {count(n_out, noun)} that would have spoiled the model{counting}. "
+            f"Left out {count(n_out, noun)} with a value that is off by a power of ten{counting}. "
             f"{' '.join(naming(one for one in gross if one.left_out))}"
         )
         if score is not None and model.labels.task == "regression":

@@ -97,11 +97,11 @@ class PredictionGraph(Graph):
             for member in members:
                 own = self._forward(member.network, self._embed(member.network, encoder, plain))
                 if member.stacking_weight != 1:
-                    own = own * member.stacking_weight
+                    own = own * np.array(member.stacking_weight)
                 logits = self._add(own if logits is None else logits + own, "The stacked logits")
         assert logits is not None
         if model.calibration and (model.calibration.scale != 1 or model.calibration.shift.any()):
-            logits = logits * model.calibration.scale + model.calibration.shift
+            logits = logits * np.array(model.calibration.scale) + model.calibration.shift
             self._add(logits, "The calibrated logits", stem="s")
 
         regression = model.labels.task == "regression"

@@ -23,6 +23,7 @@ ROUNDING = 2.0**-24
 TOLERANCE = 4e-5  # in logits; the exports promise 1e-4
 FEATURE_TOLERANCE = 1e-3  # for recordings, whose running sums round more than one row does
 PROBES = 500
+REACH = 4  # deviations of a logarithm, within which predictions lie
 MOST_CHANNELS = 16  # in a longer spectrum, the signal is a small difference between long sums
 
 
@@ -30,16 +31,14 @@ def needed_float(model: Model) -> Float:
     target = model.target
     nodes = walk([encoder.output for encoder in model.encoders])
     if model.schema.recordings:  # whose readings were rounded in training, if float32 suits them
-        narrow = model.schema.recordings.precise or _out_of_range(
-            target.scale, np.array(target.bounds)
-        )
+        narrow = model.schema.recordings.precise or _targets_out_of_range(target)
         return np.float64 if narrow or _blurs_targets(target, FEATURE_TOLERANCE) else np.float32
     too_narrow = (
         len(model.schema.positions("date"))
         or len(model.schema.channels) > MOST_CHANNELS
         or model.schema.transfer
         or _blurs_targets(target, TOLERANCE)
-        or _out_of_range(target.scale, np.array(target.bounds))
+        or _targets_out_of_range(target)
         or any(map(_needs_double, nodes))
         or _rounding_shows(model, _probes(model, nodes))
     )
@@ -48,6 +47,12 @@ def needed_float(model: Model) -> Float:
 
 def _blurs_targets(target: Target, tolerance: float) -> bool:
     return bool((ROUNDING * np.abs(target.offset) > tolerance / 4 * np.abs(target.scale)).any())
+
+
+def _targets_out_of_range(target: Target) -> bool:
+    usual = target.offset + np.array([[-REACH], [REACH]]) * target.scale
+    powers = target.untransformed(usual)[:, np.flatnonzero(target.logarithmic)]
+    return _out_of_range(target.scale, np.array(target.bounds), powers.ravel())
 
 
 def _out_of_range(*constants: np.ndarray) -> bool:

@@ -1,7 +1,7 @@
 """Everything that a model file holds. `storage.schema` names the same fields for the file."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -29,6 +29,12 @@ StopReason = Literal[
     "closed_form",
     "scikit-learn",  # the network was adopted
 ]
+
+PerOutput: TypeAlias = float | tuple[float, ...]  # one for all the output units, or one for each
+
+
+def per_output(values: np.ndarray) -> PerOutput:
+    return tuple(values.tolist()) if np.ptp(values) else float(values[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +67,25 @@ class Member:
     network: Network
     history: History
     encoder: int = 0  # a position in `Model.encoders`
-    stacking_weight: float = 1.0
+    stacking_weight: PerOutput = 1.0
     state: TrainState | None = None
+
+    @property
+    def outputs(self) -> tuple[int, ...]:
+        """Those on which it has a say. None are listed if that is all of them."""
+        has_say = np.atleast_1d(self.stacking_weight) > 0
+        return () if has_say.all() else tuple(np.flatnonzero(has_say).tolist())
+
+    def followed_by(self, slopes: PerOutput | np.ndarray, biases: np.ndarray) -> "Member":
+        """With logit · slope + bias as its logits."""
+        *weights, last_weights = self.network.weights
+        *offsets, last_offsets = self.network.biases
+        network = replace(
+            self.network,
+            weights=(*weights, (last_weights * slopes).astype(last_weights.dtype)),
+            biases=(*offsets, (last_offsets * slopes + biases).astype(last_offsets.dtype)),
+        )
+        return replace(self, network=network)
 
     def continued_by(self, later: "Member") -> "Member":
         blank = np.full(self.history.epochs, np.nan)
@@ -78,9 +101,12 @@ class Member:
 class Calibration:
     """logit · scale + shift"""
 
-    scale: float
+    scale: PerOutput
     shift: np.ndarray
-    doubt: float = 0.0  # the share of the probability that is then spread evenly over the classes
+    doubt: float = 0.0  # the share of the probability that is then spread over the classes
+    shares: np.ndarray | None = (
+        None  # by their rates, so that a rare one is not inflated; or evenly
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -180,12 +180,12 @@ def doubted(target: Target, calibration: Calibration | None, estimates: Values) 
     if calibration is None or not calibration.doubt:
         return estimates
     choices = len(target.labels.classes) if target.labels.task == "classification" else 2
-    return estimates * (1 - calibration.doubt) + calibration.doubt / choices
+    shares = 1 / choices if calibration.shares is None else calibration.shares
+    return estimates * (1 - calibration.doubt) + calibration.doubt * shares
 
 
 def predictions(model: Model, logits: np.ndarray) -> np.ndarray:
     target = model.target
-    if target.normalised and target.labels.task == "classification":
-        # Softmax keeps the order, so it can be skipped.
-        return target.labels.decide(calibrated(model.calibration, logits))
+    if target.normalised and target.labels.task == "classification" and not model.calibration:
+        return target.labels.decide(logits)  # softmax keeps the order, so it can be skipped
     return target.labels.decide(from_logits(target, model.calibration, logits))

@@ -11,8 +11,24 @@ from ceptron.plots.display import Displayed, html_paragraph, html_table
 Action: TypeAlias = Literal["trained", "trained further", "adapted", "transferred", "distilled"]
 Plain: TypeAlias = Any  # a setting as a JSON value; see `training.plain_values`
 
-BASELINES = {"accuracy": "always the commonest class", "rmse": "always the mean"}
-DETAILS = {"mae": "mean absolute error", "r2": "R-squared", "share_below": "share at or below it"}
+BASELINES = {
+    "accuracy": "always the commonest class",
+    "rmse": "always the mean",
+    "log_rmse": "always the geometric mean",
+}
+DETAILS = {
+    "mae": "mean absolute error",
+    "r2": "R-squared",
+    "share_below": "share at or below it",
+    "rmse": "RMSE",
+}
+
+
+def metric_name(metric: str) -> str:
+    """As people write it."""
+    if metric == "log_rmse":
+        return "RMSE of the logarithm"
+    return metric.replace("rmse", "RMSE").replace("_", " ")
 
 
 @dataclass(frozen=True)
@@ -21,7 +37,10 @@ class Score:
 
     Attributes
     ----------
-    metric : {"accuracy", "rmse"}
+    metric : str
+        "accuracy", "rmse" or "pinball_loss". For a target over many powers of ten it is "log_rmse",
+        of the natural logarithm. Several numbers have one such as "relative_rmse", with each miss
+        in standard deviations of its target.
     value : float
     low, high : float
         A 95% interval for `value`.
@@ -41,6 +60,8 @@ class Score:
         How many groups those rows are in, if groups were given. The interval counts them.
     nouns : pair of str
         What the rows and the groups are, such as windows and recordings.
+    targets : dict of str to Score
+        If there are several targets, the score of each in its own unit.
     """
 
     metric: str
@@ -54,11 +75,12 @@ class Score:
     details: dict[str, float] = field(default_factory=dict)
     groups: int | None = None
     nouns: tuple[str, str] = ("row", "group")
+    targets: dict[str, "Score"] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
         """The metric as people write it."""
-        return "RMSE" if self.metric == "rmse" else self.metric.replace("_", " ")
+        return metric_name(self.metric)
 
     def from_error(self, error: float) -> float:
         """Turn the error rate `error` into an accuracy, or the reverse. Other metrics stay."""
@@ -84,11 +106,15 @@ class Score:
         return f"{value:.1%}" if self.metric == "accuracy" else figure(value)
 
     def __repr__(self) -> str:
+        figures = [f"{name}: {own._figures()}" for name, own in self.targets.items()]
+        where = f"on {extent(self)} ({self.method})"
+        return "\n".join([*figures, where]) if figures else f"{self._figures()}; {where}"
+
+    def _figures(self) -> str:
         linear = "" if self.linear is None else f"a linear model {self.spell(self.linear)}, "
         return (
             f"{self.name} {self.spell(self.value)} (95% interval {self.spell(self.low)} to "
-            f"{self.spell(self.high)}); "
-            f"{linear}guessing {self.spell(self.guess)}; on {extent(self)} ({self.method})"
+            f"{self.spell(self.high)}); {linear}guessing {self.spell(self.guess)}"
         )
 
     def _repr_html_(self) -> str:
@@ -98,6 +124,12 @@ class Score:
 def score_rows(score: Score) -> list[tuple[str, str, str]]:
     """Each figure's name, its value and a remark."""
     spell, details = score.spell, dict(score.details)
+    if score.targets:  # a joint figure would mix their units
+        rows = [row for name, own in score.targets.items() for row in _target_rows(name, own)]
+        if "on_blocks" in details:
+            remark = f"{score.name} of all targets; {spell(score.value)} on rows held out at random"
+            rows.append(("on blocks of rows", spell(details["on_blocks"]), remark))
+        return rows
     rows = [
         (score.name, spell(score.value), f"95% interval {spell(score.low)} to {spell(score.high)}")
     ]
@@ -115,7 +147,18 @@ def score_rows(score: Score) -> list[tuple[str, str, str]]:
     if "log_loss" in details:
         own, dummy = figure(details.pop("log_loss")), figure(details.pop("guess_log_loss"))
         rows.append(("log loss", own, f"guessing {dummy}"))
+    if "factor" in details:
+        factor, share = details.pop("factor"), details.pop("share_off_twofold")
+        remark = f"{share:.1%} of the rows are off by more than a factor of 2"
+        rows.append(("typical factor off", figure(factor), remark))
     return rows + [(DETAILS.get(name, name), figure(value), "") for name, value in details.items()]
+
+
+def _target_rows(target: str, score: Score) -> list[tuple[str, str, str]]:
+    return [
+        (f"  {name}" if at else f"{target}: {name}", value, remark)
+        for at, (name, value, remark) in enumerate(score_rows(score))
+    ]
 
 
 def extent(score: Score) -> str:
@@ -127,7 +170,7 @@ def extent(score: Score) -> str:
 def unexplained(error: float, score: Score) -> float:
     """As a share of the dummy baseline's error. For an RMSE, that of the variance unexplained."""
     ratio = error / max(score.guess_error, 1e-300)
-    return ratio**2 if score.metric == "rmse" else ratio
+    return ratio**2 if score.metric.endswith("rmse") else ratio
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,7 +223,7 @@ class Distillation(Displayed):
     method: str
 
     def __repr__(self) -> str:
-        spell, differ = figure, f"by {'an' if self.metric == 'RMSE' else 'a'} {self.metric} of"
+        spell, differ = figure, f"by {'an' if self.metric[0] == 'R' else 'a'} {self.metric} of"
         if self.metric == "error rate":
             spell, differ = "{:.2%}".format, "in"
         text = (

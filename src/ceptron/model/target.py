@@ -15,11 +15,16 @@ FLOOR = 1e-7  # the probability of a class whose output is zero
 CERTAINTY = 1e-15  # how close a label's probability may come to 0 or 1
 RANGES = {"logistic": (0.0, 1.0), "tanh": (-1.0, 1.0), "softmax": (0.0, 1.0)}
 UNBOUNDED = (-np.inf, np.inf)
+GREATEST_LOG = {4: 88.0, 8: 709.0}  # whose exponential a float of so many bytes still holds
+ZERO_DEVIATIONS = 4  # of the logarithms, below their mean, where hardly a row of training lay
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """y = offset + scale · output, where a class's y is 1 if the row has it and 0 if not."""
+    """y = offset + scale · output, where a class's y is 1 if the row has it and 0 if not.
+
+    A `logarithmic` target has log y in place of y.
+    """
 
     labels: Labels
     activation: Activation
@@ -31,6 +36,8 @@ class Target:
     level: float | None = None  # of the loss's statistic, if it has one
     amounts: tuple[bool, ...] = ()  # the outputs that are never negative, though nobody said so
     unweighted: np.ndarray | None = None  # the baseline without class weights, if it had any
+    logarithmic: tuple[bool, ...] = ()  # the outputs that are fitted and judged by their logarithm
+    spreads: np.ndarray | None = None  # of several numbers: the units in which their errors add up
 
     @property
     def dummy(self) -> np.ndarray:
@@ -53,7 +60,46 @@ class Target:
     @property
     def floors(self) -> np.ndarray:
         """The least prediction of each output."""
-        return np.where(self.amounts or [False] * self.width, 0.0, self.bounds[0])
+        low = self.bounds[0]
+        return np.where(self.amounts or [False] * self.width, max(low, 0.0), low)
+
+    @property
+    def separable(self) -> bool:
+        """There are several targets, and each follows from one output unit."""
+        several = self.labels.task != "classification" and self.width > 1
+        return several and self.activation != "softmax"
+
+    def only(self, at: int) -> "Target":
+        """One of several targets, as if there were no others."""
+        own = slice(at, at + 1)
+        labels = replace(self.labels, names=self.labels.names[own], classes=self.labels.classes[:1])
+        return replace(
+            self,
+            labels=labels,
+            offset=self.offset[own],
+            scale=self.scale[own],
+            baseline=self.baseline[own],
+            amounts=self.amounts[own],
+            unweighted=None if self.unweighted is None else self.unweighted[own],
+            logarithmic=self.logarithmic[own],
+            spreads=None,
+        )
+
+    def transformed(self, y: np.ndarray) -> np.ndarray:
+        """Values or estimates on the scale where misses are measured."""
+        if not any(self.logarithmic):
+            return y
+        y = np.array(y, float)
+        for at in np.flatnonzero(self.logarithmic):
+            # A later row may have a zero, which counts as a value far below those of training.
+            logs = np.full(y.shape[:-1], self.offset[at] - ZERO_DEVIATIONS * self.scale[at])
+            y[..., at] = np.log(y[..., at], out=logs, where=~(y[..., at] <= 0))
+        return y
+
+    def untransformed(self, values: np.ndarray) -> np.ndarray:
+        if not any(self.logarithmic):
+            return values
+        return np.where(self.logarithmic, np.exp(values.clip(max=GREATEST_LOG[8])), values)
 
     def admitting(self, y: np.ndarray) -> "Target":
         """An output is no amount after all if these later rows have it negative."""
@@ -87,12 +133,17 @@ class Target:
             if not self.single and not np.ptp(self.scale):
                 return y.astype(np.float32)
             y = y[:, None] if self.single else y[:, None] == np.arange(self.width)
-        return ((y - self.offset) / self.scale).clip(-1e30, 1e30).astype(np.float32)
+        outputs = (self.transformed(y) - self.offset) / self.scale
+        return outputs.clip(-1e30, 1e30).astype(np.float32)
 
     def decode(self, outputs: Node, dtype: DTypeLike = float) -> Node:
         """The estimates, in primitives, so that `predict` and the exports share one definition."""
         y = outputs if self.unscaled else outputs * self.scale + self.offset
         if self.labels.task == "regression":
+            if any(self.logarithmic):
+                powers = y.apply("minimum", GREATEST_LOG[np.dtype(dtype).itemsize]).apply("exp")
+                mask = np.array(self.logarithmic, float)
+                y = powers if mask.all() else powers * mask + y * (1 - mask)
             y = _clipped(y, *self._inner_bounds(dtype))
             return y.apply("maximum", self.floors) if any(self.amounts) else y
         if self.labels.task == "multilabel":
@@ -134,11 +185,13 @@ class Target:
             return replace(self, baseline=baseline)
         known = y >= 0 if self.labels.task == "classification" else slice(None)
         weights = None if sample_weight is None else sample_weight[known]
-        return replace(self, baseline=self.labels.means(y[known], weights))
+        means = self.labels.means(self.transformed(y[known]), weights)
+        return replace(self, baseline=self.untransformed(means))
 
     def baseline_logits(self) -> np.ndarray:
         """The logits of a network that always gives the dummy baseline."""
-        output = ((self.baseline[1:] if self.single else self.baseline) - self.offset) / self.scale
+        baseline = self.baseline[1:] if self.single else self.transformed(self.baseline)
+        output = (baseline - self.offset) / self.scale
         if self.activation == "identity":
             return output
         if self.activation in ("softmax", "exp"):

@@ -1,5 +1,7 @@
 """What a model is, and what the default decided about its data, in sentences."""
 
+from itertools import compress
+
 from ceptron.base.errors import count, listing
 from ceptron.model.model import Model
 
@@ -66,12 +68,13 @@ def recording_lines(model: Model) -> list[str]:
 
 def decision_lines(model: Model) -> list[str]:
     lines, target = [*spectrum_lines(model), *recording_lines(model)], model.target
-    amounts = [
-        name
-        for name, is_amount in zip(model.labels.names, target.amounts, strict=False)
-        if is_amount
-    ]
-    if amounts:
+    unbounded = target.bounds[0] < 0
+    if spanning := list(compress(model.labels.names, target.logarithmic)):
+        lines.append(
+            f"{listing(spanning)} spans many powers of ten, so it is fitted and scored by its "
+            "logarithm, and its errors are relative. --loss squared_error fits it as it stands."
+        )
+    if amounts := list(compress(model.labels.names, target.amounts if unbounded else ())):
         lines.append(
             f"{listing(amounts)} is never negative and crowds towards zero, so no prediction is "
             "negative. --bounds none,none lifts that."

@@ -71,13 +71,14 @@ class Backprop(Stochastic):
         "max_iter": 1000,
     }
     _default_init_scale = 1.0
+    _least_patterns = 40_000  # on XOR, small weights take some thousands of epochs to part
 
     def _check(self) -> None:
         super()._check()
         check_real("momentum", self.momentum, below=1)
 
     def _output_layer(
-        self, labels: Labels, activation: Activation | None, loss: LossName | None, bounded: bool
+        self, labels: Labels, activation: Activation | None, loss: LossName | None
     ) -> OutputLayer:
         loss = loss or "squared_error"
         if labels.task != "regression" and loss == "squared_error":

@@ -125,6 +125,7 @@ class Solver(Options, ABC):
     _name: ClassVar[str]
     # Its defaults for the estimator's settings. Of the optional ones, it honours only those listed.
     _defaults: ClassVar[Defaults]
+    _least_patterns: ClassVar[int] = 0  # rows x epochs that the default `max_iter` allows
     _incremental: ClassVar[bool] = False  # it serves `partial_fit`
     _default_init_scale: ClassVar[float | None] = None
 
@@ -143,7 +144,7 @@ class Solver(Options, ABC):
         return (6 / (inputs + units)) ** 0.5
 
     def _output_layer(
-        self, labels: Labels, activation: Activation | None, loss: LossName | None, bounded: bool
+        self, labels: Labels, activation: Activation | None, loss: LossName | None
     ) -> OutputLayer:
         """The user's choices, with this solver's defaults and demands."""
         return OutputLayer(activation, loss)

@@ -212,12 +212,8 @@ class Hybrid(Solver):
             )
 
     def _output_layer(
-        self, labels: Labels, activation: Activation | None, loss: LossName | None, bounded: bool
+        self, labels: Labels, activation: Activation | None, loss: LossName | None
     ) -> OutputLayer:
-        if bounded:
-            raise CeptronError(
-                "solver='hybrid' has linear outputs, so it cannot honour bounds. Use solver='lm'."
-            )
         if self.equalise_classes and labels.task != "classification":
             raise CeptronError("equalise_classes needs a single class target. Leave it out.")
         return OutputLayer(

@@ -194,7 +194,7 @@ class LevenbergMarquardt(Solver):
         check_real("damping", self.damping, below=MOST_DAMPING, zero=False)
 
     def _output_layer(
-        self, labels: Labels, activation: Activation | None, loss: LossName | None, bounded: bool
+        self, labels: Labels, activation: Activation | None, loss: LossName | None
     ) -> OutputLayer:
         return OutputLayer(activation, self._only("loss", loss, "squared_error"))
 

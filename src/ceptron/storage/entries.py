@@ -1,5 +1,6 @@
 """A model as the entries of `schema`, and back."""
 
+from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, TypeAlias
 
@@ -45,10 +46,16 @@ def _stored(part: Part) -> Part:
         part = part.as_saved()
     if type(part) in ENTRIES:
         return ENTRIES[type(part)](*(_stored(getattr(part, name)) for name in stored_fields(part)))
-    return tuple(map(_stored, part)) if isinstance(part, tuple) else part
+    return _each(_stored, part)
 
 
 def _restored(part: Part) -> Part:
     if isinstance(part, Entry):
         return part.stores(*map(_restored, msgspec.structs.astuple(part)))
-    return tuple(map(_restored, part)) if isinstance(part, tuple) else part
+    return _each(_restored, part)
+
+
+def _each(convert: Callable[[Part], Part], part: Part) -> Part:
+    if isinstance(part, dict):
+        return {key: convert(value) for key, value in part.items()}
+    return tuple(map(convert, part)) if isinstance(part, tuple) else part

@@ -34,6 +34,7 @@ from ceptron.model.model import (
     History,
     Member,
     Model,
+    PerOutput,
     StopReason,
     TrainState,
 )
@@ -150,6 +151,8 @@ class TargetEntry(Entry):
     level: float | None = None
     amounts: tuple[bool, ...] = ()
     unweighted: Array | None = None
+    logarithmic: tuple[bool, ...] = ()
+    spreads: Array | None = None
 
 
 class CellsEntry(Entry, tag="cells"):
@@ -255,7 +258,7 @@ class MemberEntry(Entry):
     network: NetworkEntry
     history: HistoryEntry
     encoder: int
-    stacking_weight: float
+    stacking_weight: PerOutput
     state: StateEntry | None = None
 
 
@@ -348,6 +351,7 @@ class ScoreEntry(Entry):
     details: dict[str, float]
     n_groups: int | None = None
     nouns: tuple[str, str] = ("row", "group")
+    targets: dict[str, "ScoreEntry"] = msgspec.field(default_factory=dict)
 
 
 class HeldOutEntry(Entry):
@@ -406,9 +410,10 @@ class RecordEntry(Entry):
 
 class CalibrationEntry(Entry):
     stores = Calibration
-    scale: float
+    scale: PerOutput
     shift: Array
     doubt: float = 0.0
+    shares: Array | None = None
 
 
 class ConformalEntry(Entry):

@@ -13,7 +13,7 @@ from ceptron.data.per_row import ClassWeight
 from ceptron.evaluation import splits
 from ceptron.evaluation.copies import with_copies
 from ceptron.evaluation.judge import judged, with_baseline, with_training_rmses
-from ceptron.evaluation.metrics import metric_of
+from ceptron.evaluation.metrics import each_target, metric_of
 from ceptron.evaluation.recognition import remembering
 from ceptron.evaluation.stacking import NegativeLogLikelihood, least_doubt
 from ceptron.evaluation.unusual import admitting
@@ -44,7 +44,15 @@ def adapt_model(
     model = replace(model, members=tuple(replace(member, state=None) for member in model.members))
     folds = splits.folds(data, 4, model.record.seed)
     held = data.take(np.concatenate([fold.held for fold in folds]))
-    nll = NegativeLogLikelihood(model.target, held)
+    target = model.target
+    nll = NegativeLogLikelihood(target, held)
+    # Each of several targets has noise of its own size.
+    each = each_target(target, held) if target.separable else ()
+    likelihoods = {
+        at: (NegativeLogLikelihood(own, rows), known)
+        for at, (own, rows, known) in enumerate(each)
+        if known.any()
+    }
 
     def held_logits(by_fold: list[Model]) -> np.ndarray:
         pairs = zip(by_fold, folds, strict=True)
@@ -52,7 +60,9 @@ def adapt_model(
 
     def cost(logits: np.ndarray) -> float:
         gains = predict.calibrated(model.calibration, logits) - model.target.baseline_logits()
-        return nll(gains.ravel())
+        if not likelihoods:
+            return nll(gains.ravel())
+        return sum(own(gains[known, at]) for at, (own, known) in likelihoods.items())
 
     # Each further freedom costs 1, or a few lucky rows would undo what many taught. A bias would
     # only learn to rule out the classes that the new rows lack.
@@ -62,7 +72,7 @@ def adapt_model(
     ]
     logits = {(name, 0): held_logits(own) for name, own in zip(corrections, corrected, strict=True)}
     regression = data.labels.task == "regression"
-    freedoms = 1 if regression else model.target.width
+    freedoms = target.width
     costs = {key: cost(own) + at * freedoms for at, (key, own) in enumerate(logits.items())}
 
     # Numbers are fine-tuned after their bias, if that helps: few steps cannot move them far.
@@ -75,7 +85,7 @@ def adapt_model(
         ]
         key = (corrections[start], wanted)
         logits[key] = held_logits(stage)
-        costs[key] = cost(logits[key]) + start + number
+        costs[key] = cost(logits[key]) + start * freedoms + number
 
     correction, steps = best = min(costs, key=costs.__getitem__)
     tuned = _corrected(model, data, correction)
@@ -125,16 +135,10 @@ def _corrected(model: Model, data: Dataset, correction: str) -> Model:
     slopes, biases = _best_line(model, data, logits, correction == "slope and bias")
     if model.calibration:  # which comes after the members
         biases = (biases + (slopes - 1) * model.calibration.shift) / model.calibration.scale
-    members = []
-    for member in model.members:
-        *weights, last_weights = member.network.weights
-        *offsets, last_offsets = member.network.biases
-        network = replace(
-            member.network,
-            weights=(*weights, (last_weights * slopes).astype(last_weights.dtype)),
-            biases=(*offsets, (last_offsets * slopes + biases).astype(last_offsets.dtype)),
-        )
-        members.append(replace(member, network=stored_like(network, member.network)))
+    members = (
+        replace(one, network=stored_like(one.followed_by(slopes, biases).network, one.network))
+        for one in model.members
+    )
     return replace(model, members=tuple(members))
 
 

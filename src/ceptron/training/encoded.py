@@ -24,6 +24,22 @@ class EncodedDataset:
     data: Dataset
     target: Target
     table: EncodedTable
+    outputs: tuple[int, ...] = ()  # if only these are to be learned
+
+    def learning(self, outputs: tuple[int, ...]) -> "EncodedDataset":
+        """With the other targets as if they had not been measured. None listed means all."""
+        if not outputs:
+            return self
+        own, narrowed = self.table, replace(self, outputs=outputs)
+        targets = narrowed.encoded_targets(self.data.all_y)
+        table = EncodedTable(own.table, own.encoder, targets, own.weights, own.statistics)
+        return replace(narrowed, table=table)
+
+    def encoded_targets(self, y: np.ndarray) -> np.ndarray:
+        targets = self.target.encode(y)
+        if self.outputs:
+            targets[:, np.delete(np.arange(self.target.width), self.outputs)] = np.nan
+        return targets
 
     def take(self, rows: np.ndarray) -> "EncodedDataset":
         return replace(self, data=self.data.take(rows))
@@ -39,7 +55,8 @@ class EncodedDataset:
         """Other rows, encoded in the same way."""
         if other.table is self.data.table:
             return self.take(other.rows)
-        return encode(other, [self.table.encoder], self.target)[self.table.encoder]
+        encoder = self.table.encoder
+        return encode(other, [encoder], self.target)[encoder].learning(self.outputs)
 
     def rows(self) -> Rows:
         return self.table.rows(self.data.rows)
@@ -115,7 +132,7 @@ class SpilledRows:
                 self._cross_fit(x, numbers)
                 own_weights = records["weight"] if "weight" in self.spill.fields else None
                 weights = loss_weights(records["y"], own_weights, data.class_weights)
-                yield Block.of(x, self.fitted.target.encode(records["y"]), weights, rows)
+                yield Block.of(x, self.fitted.encoded_targets(records["y"]), weights, rows)
 
     def _cross_fit(self, x: np.ndarray, numbers: np.ndarray) -> None:
         """Target statistics come from the sample, so its own rows need their cross-fitted ones."""

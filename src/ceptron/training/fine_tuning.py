@@ -2,14 +2,20 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import cast
+
+import numpy as np
 
 from ceptron.base.errors import CeptronError
 from ceptron.data.dataset import Dataset
+from ceptron.evaluation.judge import judged
+from ceptron.model import predict
 from ceptron.model.model import Member, Model, TrainState
 from ceptron.parallel.threads import run_all
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.encoded import encode
 from ceptron.training.ensemble.members import MemberAdam
+from ceptron.training.linear.heads import has_curve
 from ceptron.training.loop import Stopping
 from ceptron.training.network import TrainingSpec, best_restart, train_network
 from ceptron.training.settings import FitParameters, Settings, refuse_change
@@ -39,12 +45,17 @@ def fine_tune(
     model = replace(model, target=model.target.admitting(data.y))
     encoded = encode(data, model.encoders, model.target)
     trainings = [encoded[encoder] for encoder in model.encoders]
-    watched = [one.beside(validation).rows() if validation else None for one in trainings]
 
     def tune(number: int, member: Member) -> Member:
         state = member.state or TrainState(derive_seed(model.record.seed, number))
-        at, start = member.encoder, Start(member.network, state)
-        tuned = train_network(spec, trainings[at], start, watched[at], callbacks)
+        training = trainings[member.encoder].learning(member.outputs)
+        watched = training.beside(validation).rows() if validation else None
+        own = spec
+        if has_curve(member.network):  # its steep pieces cancel only while the knots stay put
+            own = replace(
+                spec, solver=replace(cast(MemberAdam, spec.solver), layer_rates=(1, 0, 1))
+            )
+        tuned = train_network(own, training, Start(member.network, state), watched, callbacks)
         return member.continued_by(best_restart([tuned]).member)
 
     jobs = [partial(tune, number, member) for number, member in enumerate(model.members)]
@@ -54,7 +65,7 @@ def fine_tune(
 def continue_ensemble(
     model: Model, data: Dataset, settings: Settings, parameters: FitParameters, callbacks: Callbacks
 ) -> Model:
-    """Every member learns from every row, so the old score no longer holds and is dropped."""
+    """Every member learns from every row, so the old score, sets and intervals no longer hold."""
     for name in FIXED:
         if name in model.record.given and settings.given.get(name) != model.record.given[name]:
             refuse_change(name)
@@ -70,5 +81,22 @@ def continue_ensemble(
     solver = MemberAdam(schedule="constant" if parameters.partial else "cosine", pace=GENTLE)
     spec = settings.training(solver, stopping, settings.rows_per_batch(data.n_rows, 128))
     callbacks.observer.expect(len(model.members))
-    tuned = fine_tune(model, data, spec, settings.n_jobs, callbacks, parameters.validation)
-    return tuned.with_record(given=settings.given, notices=data.notices, score=None, held_out=None)
+    validation = parameters.validation
+    tuned = fine_tune(_uncalibrated(model), data, spec, settings.n_jobs, callbacks, validation)
+    tuned = replace(tuned, conformal=()).with_record(
+        given=settings.given, notices=data.notices, score=None, held_out=None
+    )
+    if validation is None:
+        return tuned
+    estimates = predict.estimates(tuned, validation.table, validation.rows)
+    return judged(tuned, validation, estimates, "the validation rows")
+
+
+def _uncalibrated(model: Model) -> Model:
+    """The same answers, with the calibration inside the members, where new rows can correct it."""
+    own = model.calibration
+    if own is None or (own.scale == 1 and not own.shift.any()):
+        return model
+    members = tuple(member.followed_by(own.scale, own.shift) for member in model.members)
+    rest = replace(own, scale=1.0, shift=np.zeros(model.target.width))
+    return replace(model, members=members, calibration=rest)

@@ -5,6 +5,7 @@ from functools import partial
 
 from ceptron.base.errors import CeptronError
 from ceptron.data.dataset import Dataset
+from ceptron.data.magnitudes import check_magnitudes
 from ceptron.evaluation.copies import with_copies
 from ceptron.evaluation.judge import examined, with_baseline
 from ceptron.evaluation.recognition import remembering
@@ -21,6 +22,7 @@ from ceptron.training.fine_tuning import continue_ensemble
 from ceptron.training.plain import fit_plain, fit_plain_and_judge, network_count
 from ceptron.training.screening import train_screened
 from ceptron.training.settings import FitParameters, Settings, refuse_change
+from ceptron.training.truth_tables import is_truth_table, with_truth_table_notices
 
 # One network for a stream of chunks, whose length is unknown.
 STREAM = {"solver": Adam(beta_2=0.95), "learning_rate_init": 0.002, "batch_size": 32}
@@ -38,6 +40,7 @@ def fit_model(
     """With `scored`, even a named solver's model gets a score on rows that it did not fit."""
     parameters, callbacks = parameters or FitParameters(), callbacks or Callbacks()
     _check_combination(settings, parameters)
+    check_magnitudes(data)
     previous = parameters.previous
     fresh = not previous and not parameters.partial
     judging = fresh and (settings.solver is None or scored or bool(settings.calibration))
@@ -57,23 +60,26 @@ def fit_model(
     given = data  # with any rows that screening leaves out
     with working(settings.n_jobs), sharing():
         share(data.table)
-        train = partial(
-            _train, settings=settings, parameters=parameters, callbacks=callbacks, scored=scored
-        )
+        train = partial(_train, settings=settings, parameters=parameters, scored=scored)
         if judging:
-            model, data = train_screened(train, data, settings)
+            model, data = train_screened(train, data, settings, callbacks)
         elif previous:
-            model = replace(train(data), reference=previous.reference)
+            model = replace(train(data, callbacks), reference=previous.reference)
             model = admitting(model, data.table, data.rows)
         elif parameters.partial or parameters.trial:
-            return train(data).stamped("trained")
+            return train(data, callbacks).stamped("trained")
         elif settings.preprocessing is None:
-            model = replace(train(data), reference=Reference.of(data.profile(), BARE_ROWS))
+            model = replace(
+                train(data, callbacks), reference=Reference.of(data.profile(), BARE_ROWS)
+            )
         else:
-            model = with_reference(train(data), data, thorough=False)
+            model = with_reference(train(data, callbacks), data, thorough=False)
         model = remembering(model, given)
         model = model.stamped("trained further" if previous else "trained", previous)
-        return model if parameters.partial else examined(model, data)
+        if parameters.partial:
+            return model
+        model = examined(model, data)
+        return with_truth_table_notices(model, data) if is_truth_table(data) else model
 
 
 def _check_combination(settings: Settings, parameters: FitParameters) -> None:
@@ -92,7 +98,7 @@ def _check_combination(settings: Settings, parameters: FitParameters) -> None:
 
 
 def _train(
-    data: Dataset, settings: Settings, parameters: FitParameters, callbacks: Callbacks, scored: bool
+    data: Dataset, callbacks: Callbacks, settings: Settings, parameters: FitParameters, scored: bool
 ) -> Model:
     previous = parameters.previous
     if settings.solver is None:

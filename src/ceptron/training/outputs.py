@@ -1,6 +1,7 @@
 """Choosing the output layer, the loss and the targets' coding."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,14 +13,16 @@ from ceptron.data.dataset import Dataset
 from ceptron.model.target import RANGES, UNBOUNDED, Target
 from ceptron.training.settings import Settings
 
+# Between the 5th and the 95th percentile. Beyond it, a miss of 1% of the large values is several
+# times the small ones. With fewer rows, those percentiles are single values.
+LOG_RATIO, LEAST_LOG_ROWS = 300, 12
+
 
 def make_target(data: Dataset, settings: Settings, units: int | None = None) -> Target:
     """`units` is the size of an output layer that the user supplied."""
     activation, loss, solver = settings.output_activation, settings.loss, settings.solver
     if solver is not None:
-        activation, loss = solver._output_layer(
-            data.labels, activation, loss, bool(settings.bounds)
-        )
+        activation, loss = solver._output_layer(data.labels, activation, loss)
     if activation is None and loss == "poisson":
         activation = "exp"
     settings = replace(settings, output_activation=activation, loss=loss)
@@ -69,14 +72,9 @@ def _regression_target(data: Dataset, settings: Settings) -> Target:
         raise CeptronError(
             "target_margin applies to classes. For numbers, widen the bounds instead."
         )
-    by_closed_ends: tuple[Activation, ...] = ("identity", "exp", "logistic")
-    closed_ends = np.isfinite(settings.bounds or UNBOUNDED).sum()
-    activation = settings.output_activation or by_closed_ends[closed_ends]
+    # Bounds only clip. An output unit that saturates would bend the fit far inside them too.
+    activation, loss = settings.output_activation or "identity", settings.loss or "squared_error"
     y, weights, rescale = data.y, data.loss_weight, settings.steps != []
-    amounts = _look_like_amounts(y) & (settings.solver is None)
-    # On exponential outputs, the squared errors of a few large amounts would swamp the gradient.
-    skewed = activation == "exp" and settings.bounds == (0, np.inf) and amounts.all()
-    loss = settings.loss or ("poisson" if skewed else "squared_error")
     _check_pair(activation, loss)
     if activation == "softmax" and y.shape[1] < 2:
         raise CeptronError(
@@ -93,7 +91,14 @@ def _regression_target(data: Dataset, settings: Settings) -> Target:
             "bounds, output_activation or loss."
         )
 
-    mean = data.labels.means(y, weights)
+    unasked = not (settings.solver or settings.loss or settings.output_activation) and rescale
+    logarithmic = np.array([unasked and _spans_decades(own) for own in y.T])
+    # bounds=(None, None) is no bound, but it is the user's word on the matter.
+    lifted = -np.inf < low < 0 or (settings.given.get("bounds") and (low, high) == UNBOUNDED)
+    may_crowd = settings.solver is None and not lifted
+    amounts = _look_like_amounts(y) & ~logarithmic & may_crowd
+    y = np.log(y, out=y.copy(), where=logarithmic)
+    least, most, mean = np.fmin.reduce(y), np.fmax.reduce(y), data.labels.means(y, weights)
     offset, scale = np.zeros_like(mean), np.ones_like(mean)
     if activation in RANGES:
         # A saturating unit never reaches its limit, so an open end leaves room beyond the data.
@@ -108,23 +113,51 @@ def _regression_target(data: Dataset, settings: Settings) -> Target:
         offset += edge
         scale = np.where(rescale & (mean != edge), mean - edge, direction)
     elif rescale:
-        unit = np.where(most > least, most - least, 1)  # so that the squares cannot overflow
-        offset, spread = (
-            mean,
-            unit * np.sqrt(data.labels.means(np.square((y - mean) / unit), weights)),
-        )
+        offset, spread = mean, _deviations(data, y)
         if LOSSES[loss].robust:
             lower, offset, upper = quantiles(y, weights, np.array([0.25, 0.5, 0.75]))
             spread = np.where(upper > lower, (upper - lower) / IQR_PER_DEVIATION, spread)
         scale = np.where(most > least, spread, np.where(offset == 0, 1, np.abs(offset)))
-    unknown = np.full(len(mean), np.nan)
+    spreads = None
+    if len(mean) > 1:
+        spreads = np.where(most > least, _deviations(data, y), np.where(mean, np.abs(mean), 1))
     target = Target(
-        data.labels, activation, loss, offset, scale, unknown, (low, high), settings.level
+        data.labels,
+        activation,
+        loss,
+        offset,
+        scale,
+        np.full(len(mean), np.nan),
+        (low, high),
+        settings.level,
+        amounts=tuple(amounts.tolist()) if amounts.any() else (),
+        logarithmic=tuple(logarithmic.tolist()) if logarithmic.any() else (),
+        spreads=spreads,
     )
-    # bounds=(None, None) is no bound, but it is the user's word on the matter.
-    if amounts.any() and target.bounds == UNBOUNDED and settings.given.get("bounds") is None:
-        target = replace(target, amounts=tuple(amounts.tolist()))
-    return target.with_baseline(y, weights)
+    return target.with_baseline(data.y, weights)
+
+
+def _deviations(data: Dataset, y: np.ndarray) -> np.ndarray:
+    means = partial(data.labels.means, weights=data.loss_weight)
+    ranges = np.fmax.reduce(y) - np.fmin.reduce(y)
+    unit = np.where(ranges > 0, ranges, 1)  # so that the squares cannot overflow
+    return unit * np.sqrt(means(np.square((y - means(y)) / unit)))
+
+
+def _spans_decades(y: np.ndarray) -> bool:
+    """Whether the values are positive, and spread over many powers of ten.
+
+    Values that merely come near zero, as the square of an input does, have a long tail of low
+    logarithms: a skewness of −1.5 to −2. Their errors do not shrink with them.
+    """
+    y = y[~np.isnan(y)]
+    if len(y) < LEAST_LOG_ROWS or y.min() <= 0:
+        return False
+    logs = np.log(y)
+    low, high = np.quantile(logs, [0.05, 0.95])
+    if high - low < np.log(LOG_RATIO):
+        return False
+    return bool(np.mean(((logs - logs.mean()) / logs.std()) ** 3) > -1)
 
 
 def _look_like_amounts(y: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from ceptron.evaluation.judge import validated
 from ceptron.evaluation.linear import best_linear
 from ceptron.evaluation.metrics import metric_of
 from ceptron.evaluation.neighbours import Refit
+from ceptron.evaluation.rates import HeldLogits, at_the_rates, has_rates
 from ceptron.evaluation.stacking import calibrate
 from ceptron.model import predict
 from ceptron.model.model import History, Model, TrainState
@@ -61,7 +62,7 @@ def fit_plain(
 ) -> Model:
     solver, previous = settings.solver, parameters.previous
     assert solver is not None
-    settings = resolve(settings, solver, parameters)
+    settings = resolve(settings, solver, parameters, data.n_rows)
 
     # Set rows aside to stop on.
     validation = parameters.validation
@@ -139,6 +140,9 @@ def fit_plain_and_judge(
     held, targets, logits = held_out(folds)
     if settings.calibration and data.labels.task != "regression":
         model = replace(model, calibration=calibrate(model.target, held, np.concatenate(logits)))
+    if has_rates(model):
+        fitted = predict.logits(model, data.table, held.rows)
+        model = at_the_rates(model, data, HeldLogits(held.rows, np.concatenate(logits), fitted))
     estimates = estimated(targets, logits)
 
     def refit(parts: list[splits.Split]) -> Refit | None:
@@ -156,8 +160,10 @@ def fit_plain_and_judge(
 def _linear_estimates(data: Dataset, settings: Settings, folds: list[splits.Split]) -> np.ndarray:
     """Those of the default's best linear member, for the held rows of each fold in turn."""
     own = Settings({}, settings.seed, n_jobs=settings.n_jobs)
-    if settings.level:  # the baseline must estimate the same statistic
-        own = replace(own, loss=settings.loss, level=settings.level)
+    if data.labels.task == "regression":  # the baseline must estimate the same statistic
+        own = replace(
+            own, loss=settings.loss if settings.level else "squared_error", level=settings.level
+        )
     crossing = CrossFitting(linear_plan(data, own, folds), data, None, own, Callbacks())
     held, logits = crossing.out_of_fold(crossing.run())
     estimates = best_linear(crossing.target, held, logits).estimates
@@ -166,11 +172,14 @@ def _linear_estimates(data: Dataset, settings: Settings, folds: list[splits.Spli
 
 def _fresh(data: Dataset, solver: Solver, settings: Settings, parameters: FitParameters) -> Setup:
     profile, given = data.profile(), parameters.coef_init
-    steps, statistics = settings.steps or [], TargetStatistics(data, MOST_CATEGORIES, settings.seed)
+    steps, target = (
+        settings.steps or [],
+        make_target(data, settings, given[-1].shape[1] if given else None),
+    )
+    statistics = TargetStatistics(data, target, MOST_CATEGORIES, settings.seed)
     encoder = fit_encoder(profile, steps, parameters.partial, statistics.parts)
     spectrum = read_channels(profile, steps)
     schema = profile.schema.with_channels(spectrum)
-    target = make_target(data, settings, given[-1].shape[1] if given else None)
 
     hidden = settings.hidden_layer_sizes or ()
     sizes = (encoder.width, *hidden, target.width)
@@ -190,7 +199,7 @@ def _fresh(data: Dataset, solver: Solver, settings: Settings, parameters: FitPar
 
 def _resumed(previous: Model, solver: Solver, settings: Settings) -> Setup:
     target = previous.target
-    solver._output_layer(target.labels, target.activation, target.loss, bool(settings.bounds))
+    solver._output_layer(target.labels, target.activation, target.loss)
     solver._admit(previous.members[0].network.sizes)
     starts = [
         Start(one.network, one.state or TrainState(settings.seed)) for one in previous.members

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ceptron.base.errors import CeptronError
 from ceptron.model.model import Model
+from ceptron.model.record import Plain
 from ceptron.solvers.base import Solver
 from ceptron.training.plain_values import from_plain, to_plain
 from ceptron.training.settings import FitParameters, Settings, layer_activations, refuse_change
@@ -19,7 +20,7 @@ OPTIONAL = {
 }
 
 
-def resolve(settings: Settings, solver: Solver, parameters: FitParameters) -> Settings:
+def resolve(settings: Settings, solver: Solver, parameters: FitParameters, n_rows: int) -> Settings:
     _check(settings, solver, parameters)
     if parameters.previous:
         settings = _inherited(settings, parameters.previous)
@@ -30,7 +31,9 @@ def resolve(settings: Settings, solver: Solver, parameters: FitParameters) -> Se
         settings = settings.with_defaults(validation_fraction=0.1)
     if settings.preprocessing == "auto":
         settings = replace(settings, preprocessing="standard")
-    return settings.with_defaults(**DEFAULTS | solver._defaults)
+    defaults: dict[str, Plain] = DEFAULTS | solver._defaults
+    defaults["max_iter"] = max(defaults["max_iter"], solver._least_patterns // n_rows)
+    return settings.with_defaults(**defaults)
 
 
 def _check(settings: Settings, solver: Solver, parameters: FitParameters) -> None:

@@ -1,17 +1,21 @@
-"""Training without the few rows that would spoil the model, and naming those that look wrong."""
+"""Training without slipped decimal points, and naming the other rows that look wrong."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.evaluation import suspects
+from ceptron.evaluation.slips import find_slips
 from ceptron.evaluation.strays import stray_rows
 from ceptron.evaluation.unusual import with_reference
 from ceptron.model.model import Model
 from ceptron.model.record import Suspect
+from ceptron.training.callbacks import Callbacks
 from ceptron.training.ensemble.effort import EFFORTS
 from ceptron.training.ensemble.recordings import leading_columns
 from ceptron.training.settings import Settings
@@ -20,23 +24,28 @@ LEAST_CLASS_ROWS = 5  # a smaller class cannot spare one
 
 
 def train_screened(
-    train: Callable[[Dataset], Model], data: Dataset, settings: Settings
+    train: Callable[[Dataset, Callbacks], Model],
+    data: Dataset,
+    settings: Settings,
+    callbacks: Callbacks,
 ) -> tuple[Model, Dataset]:
     """The model and its rows. A named solver, or a loss of the user's choice, gets every row."""
     as_told = settings.solver is not None or settings.loss not in (None, "squared_error")
     windows = data.table.schema.row_noun == "window"  # a fault is in several, and they are many
-    may_leave_out = not as_told and not settings.keep_suspects and not windows
-
     strays = stray_rows(data)
-    out = _gross(data, strays) if may_leave_out else []
-    model = train(data.without(_rows(data, out)))
-    # A target that is wrong but within the range shows only once there is a model.
-    if may_leave_out and not settings.time_limit and (more := _gross(data, model.record.suspects)):
-        out += more
-        model = train(data.without(_rows(data, out)))
+    if as_told or settings.keep_suspects or windows:
+        model, out = train(data, callbacks), list[Suspect]()
+    else:
+        model, out = _without_slips(train, data, _gross(data, strays), callbacks)
 
     left_out = data.take(_rows(data, out))
     data = data.without(left_out.rows)
+    # A value far from the others that the model has come to expect is no fault.
+    missed = {one.row for one in model.record.suspects or () if one.gross}
+    borne_out = settings.solver is None and data.labels.task == "regression"
+    strays = [
+        replace(one, gross=one.gross and (one.row in missed or not borne_out)) for one in strays
+    ]
     spoiling = np.intersect1d(data.rows, _rows(data, _gross(data, strays)))
     if len(spoiling):  # then the model's misses accuse sound rows
         model = model.with_record(suspects=())
@@ -56,6 +65,34 @@ def train_screened(
     return model.with_record(notices=notices), data
 
 
+def _without_slips(
+    train: Callable[[Dataset, Callbacks], Model],
+    data: Dataset,
+    doubted: list[Suspect],
+    callbacks: Callbacks,
+) -> tuple[Model, list[Suspect]]:
+    """Only a model that has not seen a gross row can tell whether it is a slip."""
+    models: dict[frozenset[Suspect], Model] = {}
+
+    def without(out: list[Suspect], share_of_time: float = 1.0) -> Model:
+        if (key := frozenset(out)) not in models:
+            own = callbacks.within(share_of_time * callbacks.seconds_left)
+            models[key] = train(data.without(_rows(data, out)), own)
+        return models[key]
+
+    model = without(doubted, 0.5 if doubted else 1.0)
+    # A target that is wrong but within the range shows only once there is a model.
+    if callbacks.seconds_left == math.inf and (more := _gross(data, model.record.suspects)):
+        doubted = doubted + more
+        model = without(doubted)
+    if not doubted:
+        return model, []
+    rows, odd = _rows(data, doubted), _rows(data, model.record.suspects or ())
+    slips = np.isin(rows, find_slips(model, data.without(rows), rows, odd))
+    out = list(compress(doubted, slips))
+    return without(out), out
+
+
 def _gross(data: Dataset, found: Iterable[Suspect] | None) -> list[Suspect]:
     gross = [replace(one, left_out=True) for one in found or () if one.gross]
     if data.labels.task != "classification":
@@ -64,7 +101,7 @@ def _gross(data: Dataset, found: Iterable[Suspect] | None) -> list[Suspect]:
     return [one for one, size in zip(gross, sizes, strict=True) if size >= LEAST_CLASS_ROWS]
 
 
-def _rows(data: Dataset, found: list[Suspect]) -> np.ndarray:
+def _rows(data: Dataset, found: Iterable[Suspect]) -> np.ndarray:
     """Their numbers in the table of `data`."""
     positions = np.array([one.row for one in found], np.int64)
     return np.searchsorted(data.spill.sampled, positions) if data.spill else positions

@@ -12,6 +12,7 @@ import numpy as np
 from ceptron.data.dataset import Dataset
 from ceptron.data.schema import UNSEEN
 from ceptron.evaluation import splits
+from ceptron.model.target import Target
 from ceptron.preprocessing.primitives import Lookup, Node, cells_node
 
 FOLDS = 10
@@ -21,14 +22,14 @@ MOST_OUTPUTS = 32  # of a target with more classes, only the commonest have a st
 class TargetStatistics:
     """Of the columns that have more than `many` categories."""
 
-    def __init__(self, data: Dataset, many: int, seed: int) -> None:
+    def __init__(self, data: Dataset, target: Target, many: int, seed: int) -> None:
         schema = data.table.schema
         self.data, self.seed = replace(data, all_times=None), seed
         self.columns = [at for at, one in enumerate(schema.columns) if len(one.categories) > many]
         self.parts: list[Node] = []  # which end every encoder
         if not self.columns:
             return
-        self._y = _standardised_outputs(data)
+        self._y = _standardised_outputs(replace(data, all_y=target.transformed(data.all_y)))
         spans = list(data.table.spans())
         codes = np.concatenate([data.table.cells(span)[:, self.columns] for span in spans])
         self._codes = np.nan_to_num(codes, nan=UNSEEN).astype(np.int64) - UNSEEN

@@ -188,6 +188,6 @@ def test_a_huge_table_gets_fewer_finals_unless_its_trial_leaves_out_much(rng, tr
     assert finals() >= 5
     monkeypatch.setattr("ceptron.training.ensemble.effort.LARGE_ROWS", 100)
     assert 1 <= finals() <= 3
-    monkeypatch.setitem(EFFORTS, "balanced", Effort(False, 60, 60, 60, 7))
+    monkeypatch.setitem(EFFORTS, "balanced", Effort(False, 60, 60, 0, 60, 7))
     assert finals() == 0
     assert finals(groups=np.arange(3000) // 5) >= 1

@@ -40,7 +40,7 @@ def linear_specs(inputs: Inputs, target: Target) -> list[MemberSpec | SolvedSpec
     specs: list[MemberSpec | SolvedSpec] = [solved]
     if not inputs.only_spectra and not (least_squares and complete):
         specs.insert(0, _descended(inputs))
-    from_zero = target.activation == "exp" and target.bounds[0] == 0 and target.bounds[1] == np.inf
+    from_zero = target.activation == "exp" and target.bounds == (0, np.inf)
     if from_zero or (target.activation == "identity" and target.amounts and all(target.amounts)):
         specs.append(replace(solved, stacks=solved.stacks[:1], prior=0.1, logarithmic=True))
     return specs

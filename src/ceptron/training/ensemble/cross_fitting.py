@@ -55,6 +55,14 @@ class Candidate:
         return self.spec.follows if isinstance(self.spec, MemberSpec) else ""
 
 
+def priors_of(candidates: list[Candidate], width: int) -> np.ndarray:
+    """Candidates x outputs, with 0 where one does not learn a target."""
+    priors = np.zeros((len(candidates), width))
+    for row, one in zip(priors, candidates, strict=True):
+        row[list(one.spec.outputs or range(width))] = one.spec.prior
+    return priors
+
+
 class CrossFitting:
     def __init__(
         self,
@@ -73,6 +81,7 @@ class CrossFitting:
         self._training = encode(data, encoders, plan.target)
         self._validation = encode(validation, encoders, plan.target) if validation else None
         self._statistics = plan.statistics
+        self._n_teams = len({spec.outputs for spec in plan.specs} - {()}) or 1
         self._announced = 0  # networks that the observer expects, and that have not begun
 
     def run(self) -> list[Candidate]:
@@ -130,12 +139,13 @@ class CrossFitting:
         if len(rivals) < 2 or (last and not waiting):
             return tried
         held, logits = self.out_of_fold(rivals)
-        weights = stack(self.target, held, logits, [one.spec.prior for one in rivals]).weights
+        weights = stack(self.target, held, logits, priors_of(rivals, self.target.width)).weights
         shares = dict(zip(rivals, weights, strict=True))
-        least = 0 if last else min(TRIAL_WEIGHT, weights.max())
-        going_on = [one for one in tried if shares.get(one, 1) >= least]
+        least = 0 if last else np.minimum(TRIAL_WEIGHT, weights.max(axis=0))
+        going_on = [one for one in tried if np.any(shares.get(one, 1) >= least)]
         for one in waiting:
-            earned = sum(shares[own] for own in rivals if own.name.endswith(one.follows))
+            team = [own for own in rivals if own.spec.outputs == one.spec.outputs]
+            earned = np.max(sum(shares[own] for own in team if own.name.endswith(one.follows)))
             if earned >= CALLING_WEIGHT and self._affords([*going_on, one], len(tried[0].fits) + 1):
                 going_on.append(one)
         return going_on
@@ -163,6 +173,26 @@ class CrossFitting:
             ]
         return self.held_source.take(rows), logits / repeats[:, None]
 
+    def in_fold(self, candidates: list[Candidate]) -> np.ndarray | None:
+        """As `out_of_fold`, but each row by the next fold's networks, which have fitted it.
+
+        None unless the folds hold out different rows and fit all the others.
+        """
+        folds = [k for k in range(len(self.folds)) if all(k in one.fits for one in candidates)]
+        held = [rows for k in folds if (rows := self.folds[k].held) is not None]
+        rows = np.concatenate(held)
+        if len(held) < 2 or self.plan.least_finals or len(np.unique(rows)) < len(rows):
+            return None
+        pairs = list(zip(np.roll(folds, -1).tolist(), held, strict=True))
+        logits = [
+            [
+                _logits(one.fits[k].member, self._training[one.spec.encoder].take(own).rows())
+                for k, own in pairs
+            ]
+            for one in candidates
+        ]
+        return np.array(list(map(np.concatenate, logits)))[:, np.argsort(rows)]
+
     def solve_on_all(self, spec: SolvedSpec) -> Solution:
         """It has no need of an average over folds, and one network is a tenth of the size."""
         whole = self._training[spec.encoder]
@@ -186,12 +216,15 @@ class CrossFitting:
             self.pace.saved |= fit is None or fit.member.history.stop_reason == "time_limit"
 
     def _fit(self, number: int, spec: Spec, k: int) -> FoldFit | None:
-        if (number or k) and self.callbacks.expired():
+        if (number >= self._n_teams or k) and self.callbacks.expired():
             return None
         fold, settings = self.folds[k] if k < len(self.folds) else self._all_rows, self.settings
         whole = self._training[spec.encoder]
         whole = whole.with_statistics(self._statistics.cross_fitted(fold.fitted))
-        source = self._validation[spec.encoder] if self._validation else whole
+        whole = whole.learning(spec.outputs)
+        source = (
+            self._validation[spec.encoder].learning(spec.outputs) if self._validation else whole
+        )
         training = whole.take(fold.fitted)
         held = None if fold.held is None else source.take(fold.held).rows()
         stops = bool(settings.early_stopping) and held is not None
@@ -205,8 +238,7 @@ class CrossFitting:
             member = self._train(spec, training, watched, stops, seed)
         if held is None:
             return FoldFit(member, np.zeros((0, self.target.width)))
-        engine = engine_for(member.network)
-        return FoldFit(member, np.concatenate([engine.outputs(block) for block in held.blocks()]))
+        return FoldFit(member, _logits(member, held))
 
     def _train(
         self,
@@ -229,3 +261,8 @@ class CrossFitting:
         # Choosing by the held-out rows would flatter their score. Adam's moments would triple the
         # file.
         return replace(best_restart(restarts, by_validation=False).member, state=None)
+
+
+def _logits(member: Member, rows: Rows) -> np.ndarray:
+    engine = engine_for(member.network)
+    return np.concatenate([engine.outputs(block) for block in rows.blocks()])

@@ -17,6 +17,7 @@ class Effort:
     quick: bool  # only the cheapest kinds of member, and the lighter checks for unusual rows
     fold_rows: int  # the most that one fold holds out of a large table
     held_rows: int  # the folds go on until they have held out about so many, or all
+    class_rows: int  # and until they have held out so many of each class
     trial_rows: int  # once so many are held out, the kinds that add little go no further
     finals: int  # networks on all the rows, shared among the kinds by their stacking weights
 
@@ -32,17 +33,20 @@ class Effort:
         least = 2 if self.held_share(n_units) > 3 * LEAST_SHARE else 0
         return min(max(wanted, least), most_networks(n_rows))
 
-    def fold_count(self, n_rows: int) -> int:
-        return folds_for(self.held_rows, self.held_share(n_rows) * n_rows, FOLDS)
+    def fold_count(self, n_rows: int, rarest_share: float = 1.0) -> int:
+        wanted = max(self.held_rows, self.class_rows / rarest_share)
+        return folds_for(wanted, self.held_share(n_rows) * n_rows, FOLDS)
 
 
 EFFORTS: dict[EffortName, Effort] = {
-    "fast": Effort(quick=True, fold_rows=1000, held_rows=150, trial_rows=150, finals=2),
-    "balanced": Effort(quick=False, fold_rows=4000, held_rows=1000, trial_rows=200, finals=7),
+    "fast": Effort(True, fold_rows=1000, held_rows=150, class_rows=0, trial_rows=150, finals=2),
+    "balanced": Effort(
+        False, fold_rows=4000, held_rows=1000, class_rows=100, trial_rows=200, finals=7
+    ),
 }
 
 
-def folds_for(wanted_rows: int, fold_rows: float, most: int) -> int:
+def folds_for(wanted_rows: float, fold_rows: float, most: int) -> int:
     """A last fold is not worth training for a quarter of its rows."""
     return int(np.clip(np.ceil(wanted_rows / fold_rows - 0.25), 1, most))
 

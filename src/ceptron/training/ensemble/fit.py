@@ -15,21 +15,23 @@ from ceptron.evaluation.judge import validated
 from ceptron.evaluation.linear import best_linear
 from ceptron.evaluation.metrics import metric_of
 from ceptron.evaluation.neighbours import Refit
+from ceptron.evaluation.rates import HeldLogits, at_the_rates, has_rates
 from ceptron.evaluation.splits import Split
-from ceptron.evaluation.stacking import calibrate, stack
+from ceptron.evaluation.stacking import Stacking, stack
 from ceptron.model import predict
-from ceptron.model.model import Calibration, Member, Model
+from ceptron.model.model import Member, Model, per_output
 from ceptron.model.record import Record
 from ceptron.preprocessing.columns import blank_notices
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.training.callbacks import Callbacks
-from ceptron.training.ensemble.cross_fitting import Candidate, CrossFitting, FoldFit
+from ceptron.training.ensemble.cross_fitting import Candidate, CrossFitting, FoldFit, priors_of
 from ceptron.training.ensemble.effort import EFFORTS, most_networks
 from ceptron.training.ensemble.members import MemberSpec
 from ceptron.training.ensemble.plan import Fold, Plan, Spec, make_plan
 from ceptron.training.ensemble.recordings import describe_shares
 from ceptron.training.ensemble.spectrum import describe_choice, describe_spectrum
 from ceptron.training.linear.member import SolvedSpec
+from ceptron.training.outputs import make_target
 from ceptron.training.plain_values import to_plain
 from ceptron.training.settings import FitParameters, Settings
 
@@ -42,6 +44,7 @@ SHAPING = (
     "learning_rate_init",
     "alpha",
 )
+MOST_TEAMS = 8  # each costs as much as a fit of one target
 TIME_NOTICE = Notice(
     "time limit", "time_limit cut training short. More time may give a better model."
 )
@@ -50,10 +53,9 @@ TIME_NOTICE = Notice(
 @dataclass(frozen=True)
 class Stack:
     candidates: list[Candidate]
-    weights: list[float]
-    calibration: Calibration | None
+    stacking: Stacking
     held: Dataset
-    estimates: np.ndarray  # out of fold
+    logits: np.ndarray  # out of fold
     linear_estimates: np.ndarray | None
 
 
@@ -67,7 +69,8 @@ def fit_ensemble(
 
     # Choose the members and the folds.
     profile = data.profile()
-    plan = make_plan(data, profile, parameters.validation, settings, EFFORTS[settings.effort])
+    effort, teams = EFFORTS[settings.effort], _teams(data, settings)
+    plan = make_plan(data, profile, parameters.validation, settings, effort, teams)
 
     # Try each kind on the first folds, and train those that add something on the others.
     crossing = CrossFitting(plan, data, parameters.validation, settings, callbacks)
@@ -77,10 +80,12 @@ def fit_ensemble(
     stacked = _stack(crossing, [one for one in candidates if one.fits], settings)
 
     # Train the kinds that count once more, on all the rows.
-    crossing.add_finals(stacked.candidates, stacked.weights)
+    crossing.add_finals(stacked.candidates, stacked.stacking.weights.max(axis=1).tolist())
 
     # Put the model together, and judge it by the same logits.
     model = _assemble(stacked, crossing, plan, profile, data.n_rows)
+    if has_rates(model) and not plan.truth_table:
+        model = at_the_rates(model, data, _held_logits(stacked, crossing))
     notices = [
         *data.notices,
         *blank_notices(profile, data.n_rows, plan.spectrum),
@@ -89,8 +94,9 @@ def fit_ensemble(
     ]
     model = model.with_record(notices=tuple(notices))
     refit = partial(_refit, stacked, crossing, plan, data)
+    estimates = predict.from_logits(plan.target, model.calibration, stacked.logits)
     model = validated(
-        model, data, stacked.held, stacked.estimates, plan.method, stacked.linear_estimates, refit
+        model, data, stacked.held, estimates, plan.method, stacked.linear_estimates, refit
     )
     return model.with_record(notices=(*model.record.notices, *_linear_notices(model, stacked)))
 
@@ -101,7 +107,40 @@ def cross_fitted(data: Dataset, settings: Settings) -> tuple[Dataset, np.ndarray
     plan = make_plan(data, data.profile(), None, settings, effort)
     crossing = CrossFitting(plan, data, None, settings, Callbacks())
     stacked = _stack(crossing, crossing.run(), settings)
-    return stacked.held, stacked.estimates
+    calibration = stacked.stacking.calibration
+    return stacked.held, predict.from_logits(plan.target, calibration, stacked.logits)
+
+
+def _teams(data: Dataset, settings: Settings) -> list[tuple[int, ...]]:
+    """Which targets share networks. A noisy one would keep a smooth one from being fitted closely.
+
+    A few each get their own. Many are sorted by how well a quick fit of them all predicts each.
+    """
+    width = len(data.labels.names)
+    if width == 1 or data.labels.task != "regression" or settings.n_members:
+        return [()]
+    target = make_target(data, settings)
+    if target.separable and width <= MOST_TEAMS:
+        return [(at,) for at in range(width)]
+    if not target.separable or settings.time_limit:
+        return [()]
+    quick = replace(settings, effort="fast")
+    plan = make_plan(data, data.profile(), None, quick, EFFORTS["fast"])
+    crossing = CrossFitting(plan, replace(data, spill=None), None, quick, Callbacks())
+    stacked = _stack(crossing, crossing.run(), quick)
+    estimates = predict.from_logits(target, stacked.stacking.calibration, stacked.logits)
+    misses = target.transformed(estimates) - target.transformed(stacked.held.y)
+    errors = np.sqrt(data.labels.means(np.square(misses / target.spreads), None))
+    # Each team's errors are within a factor of 2.
+    bands = np.log2(errors.max(initial=1e-9) / errors.clip(1e-9)).clip(0, MOST_TEAMS - 1) // 1
+    return [tuple(np.flatnonzero(bands == band).tolist()) for band in np.unique(bands)]
+
+
+def _held_logits(stacked: Stack, crossing: CrossFitting) -> HeldLogits | None:
+    fitted = crossing.in_fold(stacked.candidates)
+    if fitted is None:
+        return None
+    return HeldLogits(stacked.held.rows, stacked.logits, stacked.stacking.logits(fitted))
 
 
 def _refit(
@@ -110,20 +149,23 @@ def _refit(
     """The weightiest kind of member speaks for the ensemble, at a fraction of its cost."""
     if crossing.callbacks.expired():
         return None
-    target, leader = plan.target, stacked.candidates[np.argmax(stacked.weights)]
-    held, [logits] = crossing.out_of_fold([leader])
-    calibration = stacked.calibration and calibrate(target, held, logits)
-    usual = predict.from_logits(target, calibration, logits)
+    target, best = plan.target, np.unique(stacked.stacking.weights.argmax(axis=0))
+    leaders = [stacked.candidates[at] for at in best]  # one for each target
+    held, logits = crossing.out_of_fold(leaders)
+    calibrated = stacked.stacking.calibration is not None
+    stacking = stack(target, held, logits, priors_of(leaders, target.width), calibrated)
+    usual = predict.from_logits(target, stacking.calibration, stacking.logits(logits))
     usual_error = metric_of(target).mean_error(usual, held.y, held.sample_weight)
 
     folds = [Fold(*part) for part in parts]
-    plan = replace(plan, specs=[leader.spec], folds=folds, trial_folds=0, finals=0)
+    plan = replace(plan, specs=[one.spec for one in leaders], folds=folds, trial_folds=0, finals=0)
     settings = replace(crossing.settings, time_limit=None)  # it keeps its epochs, or says nothing
     again = CrossFitting(plan, replace(data, spill=None), None, settings, crossing.callbacks)
-    held, [logits] = again.out_of_fold(again.run())
+    held, logits = again.out_of_fold(again.run())
     if crossing.callbacks.expired():
         return None
-    return Refit(held, predict.from_logits(target, calibration, logits), usual_error)
+    estimates = predict.from_logits(target, stacking.calibration, stacking.logits(logits))
+    return Refit(held, estimates, usual_error)
 
 
 def _stack(crossing: CrossFitting, candidates: list[Candidate], settings: Settings) -> Stack:
@@ -134,13 +176,18 @@ def _stack(crossing: CrossFitting, candidates: list[Candidate], settings: Settin
     if len(baselines):
         linear, likeliest = best_linear(target, held, logits[baselines])
         joins[np.delete(baselines, likeliest)] = False  # a second one would only add noise
+    if crossing.plan.truth_table:
+        joins &= [one.competes for one in candidates]
     candidates, logits = list(compress(candidates, joins)), logits[joins]
-    priors = [one.spec.prior for one in candidates]
-    weights, calibration = stack(target, held, logits, priors, settings.calibration is not False)
-    if settings.n_members:  # then none may drop out
-        weights = (weights + 1e-3) / (weights + 1e-3).sum()
-    estimates = predict.from_logits(target, calibration, np.tensordot(weights, logits, 1))
-    return Stack(candidates, weights.tolist(), calibration, held, estimates, linear)
+    priors, calibrated = priors_of(candidates, target.width), settings.calibration is not False
+    weights, calibration = stack(target, held, logits, priors, calibrated)
+    if settings.n_members or crossing.plan.truth_table:  # then none may drop out
+        weights = weights + 1e-3 * (priors[:, : weights.shape[1]] > 0)
+        weights /= weights.sum(axis=0)
+    if calibration and crossing.plan.truth_table:
+        calibration = replace(calibration, scale=1.0, shift=np.zeros(target.width), shares=None)
+    stacking = Stacking(weights, calibration)
+    return Stack(candidates, stacking, held, stacking.logits(logits), linear)
 
 
 def _may_join(spec: Spec, settings: Settings) -> bool:
@@ -159,8 +206,9 @@ def _assemble(
     descriptions, settings = [], crossing.settings
     votes: list[tuple[str, float]] = []
     spectrum = describe_spectrum(plan.spectrum) if plan.spectrum else {}
-    for at, (candidate, weight) in enumerate(zip(stacked.candidates, stacked.weights, strict=True)):
-        spec, fits = candidate.spec, candidate.fits
+    for at, candidate in enumerate(stacked.candidates):
+        spec, fits, weights = candidate.spec, candidate.fits, stacked.stacking.weights[at]
+        weight = float(weights.mean())
         tells_choice = plan.spectrum is not None and spec.baseline  # even if it gets no weight
         solution = None
         if isinstance(spec, SolvedSpec) and (weight or tells_choice):
@@ -180,10 +228,15 @@ def _assemble(
         if settings.n_members:  # the candidates take turns to fill that many places
             own = own[: ceil_div(settings.n_members - at, len(stacked.candidates))]
         else:
-            own = own[: max(1, round(weight * most_networks(n_rows)))]
+            own = own[: max(1, round(weights.max() * most_networks(n_rows)))]
         encoder = encoders.setdefault(own_encoder, len(encoders))
-        members += [replace(one, encoder=encoder, stacking_weight=weight / len(own)) for one in own]
-        descriptions.append(spec.describe() | {"members": len(own), "share": round(weight, 3)})
+        each = per_output(weights / len(own))
+        members += [replace(one, encoder=encoder, stacking_weight=each) for one in own]
+        description = spec.describe() | {"members": len(own), "share": round(weight, 3)}
+        if len(weights) > 1:
+            pairs = zip(plan.target.labels.names, weights.round(3).tolist(), strict=True)
+            description["targets"] = {name: share for name, share in pairs if share}
+        descriptions.append(description)
 
     used = replace(settings.for_target(plan.target), n_members=len(members))
     chosen = {
@@ -204,7 +257,7 @@ def _assemble(
         tuple(members),
         None,
         record,
-        stacked.calibration,
+        stacked.stacking.calibration,
     )
 
 

@@ -42,6 +42,7 @@ class MemberSpec:
     follows: str = ""  # it is trained only if the kind of this name does well
     prior: float = 1.0  # its stacking weight, before held-out rows have their say
     baseline: bool = False  # the linear model, beside which the ensemble is scored
+    outputs: tuple[int, ...] = ()  # the targets that it learns, unless that is all of them
 
     @property
     def activations(self) -> tuple[Activation, ...]:
@@ -141,7 +142,7 @@ class MemberAdam(Adam):
         if problem.rate:
             return optimiser
         network = problem.network
-        by_fan_in = [inputs**-0.5 for inputs in network.sizes[:-1]]
+        by_fan_in = np.multiply(self.layer_rates or 1, np.power(network.sizes[:-1], -0.5)).tolist()
         edges = np.mean(network.embedding.edge_counts) if network.embedding else 1
         return replace(
             optimiser,

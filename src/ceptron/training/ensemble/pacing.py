@@ -61,7 +61,7 @@ class Pace:
     def opening(self, specs: list[MemberSpec], networks: int) -> list[MemberSpec]:
         """The first so many, of which that many networks each will fit."""
         while not self.affords(work := networks * sum(map(self.work, specs))):
-            if len(specs) <= LEAST_KINDS:
+            if len(specs) <= LEAST_KINDS * len({one.outputs for one in specs}):
                 share = self.share_that_fits(work)
                 return [replace(one, epochs=max(1, int(share * one.epochs))) for one in specs]
             specs = specs[:-1]

@@ -21,11 +21,15 @@ from ceptron.training.linear.member import SolvedSpec
 from ceptron.training.outputs import make_target
 from ceptron.training.settings import Settings
 from ceptron.training.statistics import TargetStatistics
+from ceptron.training.truth_tables import is_truth_table
 
 Spec = MemberSpec | SolvedSpec
 MANY_CATEGORIES = 64  # a column with more enters as target statistics
 STREAM_SHARE = 0.05  # of the sample that is held out, where the other rows wait on disk
 TIMED_FOLDS = 3
+# A class below the first share needs more held-out rows than its table would give it. One below
+# the second has too few to be worth more folds.
+RARE, NEGLIGIBLE = 0.05, 0.005
 
 
 class Fold(NamedTuple):
@@ -45,22 +49,32 @@ class Plan:
     finals: int = 0  # as in `Effort`
     # Networks that validate on later rows never see the latest, so only finals join the model.
     least_finals: int = 0
+    truth_table: bool = False  # held-out rows only score the model, and do not shape it
 
     def final_count(self, stacking_weight: float) -> int:
         return max(round(self.finals * stacking_weight), self.least_finals)
 
 
 def make_plan(
-    data: Dataset, profile: Profile, validation: Dataset | None, settings: Settings, effort: Effort
+    data: Dataset,
+    profile: Profile,
+    validation: Dataset | None,
+    settings: Settings,
+    effort: Effort,
+    teams: Sequence[tuple[int, ...]] = ((),),
 ) -> Plan:
-    target = make_target(data, settings)
-    statistics = TargetStatistics(data, MANY_CATEGORIES, settings.seed)
-    inputs = Inputs(profile, data.n_rows, settings.steps, statistics.parts, target.width)
-    specs = recipe.member_specs(inputs, settings, effort.quick)
+    """Each of the `teams` of targets gets networks of its own."""
+    target, truth_table = make_target(data, settings), is_truth_table(data)
+    statistics = TargetStatistics(data, target, MANY_CATEGORIES, settings.seed)
+    width = max(map(len, teams)) or target.width
+    inputs = Inputs(profile, data.n_rows, settings.steps, statistics.parts, width)
+    kinds = recipe.member_specs(inputs, settings, effort.quick, truth_table)
+    specs = [replace(kind, outputs=team) for kind in kinds for team in teams]
     if settings.n_members and settings.n_members < 2 * len(specs):  # a second fold gains more
         specs = [spec for spec in specs if not spec.follows][: settings.n_members]
     timed = validation is None and data.all_times is not None
-    finals, n_folds = effort.final_count(data.n_rows, data.n_units), effort.fold_count(data.n_units)
+    finals = effort.final_count(data.n_rows, data.n_units)
+    n_folds = effort.fold_count(data.n_units, _rarest_share(data))
     if validation is not None:
         n_folds = 1
     elif not timed and splits.has_few_groups(data):
@@ -81,14 +95,24 @@ def make_plan(
         inputs.axis,
         0 if settings.n_members else folds_for(effort.trial_rows, float(fold_rows), len(folds)),
         finals,
-        (n_folds if settings.n_members else 1) if timed else 0,
+        (n_folds if settings.n_members else 1) if timed or truth_table else 0,
+        truth_table,
     )
+
+
+def _rarest_share(data: Dataset) -> float:
+    """Of a rare class or label; 1 if there is none."""
+    if data.labels.task == "regression":
+        return 1.0
+    shares = data.labels.means(data.y, None)
+    even = 1 / len(shares) if data.labels.task == "classification" else 0.5
+    return shares[(shares >= NEGLIGIBLE) & (shares < min(RARE, even / 2))].min(initial=1.0)
 
 
 def linear_plan(data: Dataset, settings: Settings, parts: Sequence[splits.Split]) -> Plan:
     """The linear members alone, as the baseline of a named solver with these `settings`."""
     target = make_target(data, settings)
-    statistics = TargetStatistics(data, MANY_CATEGORIES, settings.seed)
+    statistics = TargetStatistics(data, target, MANY_CATEGORIES, settings.seed)
     inputs = Inputs(data.profile(), data.n_rows, statistics=statistics.parts)
     folds = [Fold(*part) for part in parts]
     specs = [spec for spec in linear_specs(inputs, target) if spec.baseline]

@@ -77,6 +77,13 @@ def as_told(inputs: Inputs) -> MemberSpec:
     return MemberSpec("as told", inputs.plain, (128, 128), "silu", inputs.epochs(60, 800))
 
 
+def by_heart(inputs: Inputs) -> MemberSpec:
+    """For a truth table, which has no noise to resist."""
+    width = 64 if inputs.n_rows <= 64 else 128  # which is enough for parity, the hardest
+    spec = MemberSpec("by heart", inputs.scaled, (width, width), "relu", inputs.epochs(100, 300))
+    return replace(spec, dropout=0, weight_decay=0, pace=0.3)
+
+
 def pretreated(inputs: Inputs) -> MemberSpec | None:
     if inputs.spectrum is None:
         return None
@@ -132,8 +139,12 @@ RECIPE_AFTER_STEPS = (as_told, pretreated)  # where the user has chosen the prep
 RECIPE_OF_SPECTRA = (pretreated,)  # where the channels are too many to learn from one by one
 
 
-def member_specs(inputs: Inputs, settings: Settings, quick: bool) -> list[MemberSpec]:
+def member_specs(
+    inputs: Inputs, settings: Settings, quick: bool, truth_table: bool = False
+) -> list[MemberSpec]:
     """Those that suit the table, with the user's settings in force."""
+    if truth_table and inputs.steps is None:
+        return [_overridden(by_heart(inputs), inputs, settings)]
     if inputs.recordings:
         return [_overridden(spec, inputs, settings) for spec in on_recordings(inputs)]
     recipe = (QUICK_RECIPE if quick else RECIPE) if inputs.steps is None else RECIPE_AFTER_STEPS

@@ -32,7 +32,7 @@ def wanted_outputs(target: Target, y: np.ndarray, logarithmic: bool) -> np.ndarr
         return np.log(y + np.divide(small, 2))
     if y.ndim == 1:
         y = y[:, None] if target.single else y[:, None] == np.arange(target.width)
-    return (y - target.offset) / target.scale
+    return (target.transformed(y) - target.offset) / target.scale
 
 
 def with_head(target: Target, linear: Layer, held: HeldRows, logarithmic: bool) -> list[Layer]:
@@ -52,6 +52,13 @@ def as_network(layers: list[Layer], target: Target) -> Network:
     weights = tuple(matrix.astype(np.float32) for matrix, _ in layers)
     biases = tuple(offset.astype(np.float32) for _, offset in layers)
     return Network(weights, biases, (*hidden, target.activation))
+
+
+def has_curve(network: Network) -> bool:
+    """Whether it is a linear model and the two layers of `_interpolating`."""
+    width = network.sizes[-1]
+    knotted = network.sizes[1:] == (width, KNOTS * width, width)
+    return knotted and network.activations[:2] == ("identity", "relu")
 
 
 def _discriminant(target: Target, held: HeldRows) -> tuple[np.ndarray, np.ndarray]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -64,6 +65,8 @@ class SolvedSpec:
     stacks: Sequence[ViewStack]
     prior: float = 0.1
     logarithmic: bool = False  # it is linear in the logarithm of an amount
+
+    outputs: ClassVar[tuple[int, ...]] = ()  # each is solved by itself, so it takes them all
 
     @property
     def baseline(self) -> bool:

@@ -80,8 +80,10 @@ def _with_disagreement(
     if labels.task == "regression":
         metric, spread = "RMSE", float(np.sqrt(old.var(axis=0).mean()))
         was, now = (float(np.sqrt(np.square(own - old).mean())) for own in (before, after))
-        unrelated = max(spread, record.score.guess if record.score else 0)
-        model = _with_wider_intervals(model, np.square(after - old).mean(axis=0))
+        score = record.score
+        unrelated = max(spread, score.guess if score and score.metric == "rmse" else 0)
+        differences = model.target.transformed(after) - model.target.transformed(old)
+        model = _with_wider_intervals(model, np.square(differences).mean(axis=0))
     else:
         metric, unrelated = "share", 0.5
         was, now = (

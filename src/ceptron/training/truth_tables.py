@@ -1,0 +1,67 @@
+"""Tables that list a function's cases, such as XOR's four rows.
+
+Such rows are the whole job, and no sample of it. A row that is held out is often the very opposite
+of what the others suggest, so validation would choose a model that gets the table wrong.
+"""
+
+import math
+
+import numpy as np
+
+from ceptron.base.errors import Notice
+from ceptron.data.dataset import Dataset
+from ceptron.model import predict
+from ceptron.model.model import Model
+
+MOST_LEVELS = 4  # of an input or a number; more are a measurement
+MOST_CASES, MOST_ROWS = 256, 2000  # beyond these, held-out rows are guide enough
+LEAST_SHARE = 0.6  # of all cases, as the ten digits are of four bits
+NEAR = 0.1  # of a number's range
+
+
+def is_truth_table(data: Dataset) -> bool:
+    """The rows hold most combinations of a few levels, and equal inputs have equal answers."""
+    if data.n_rows > MOST_ROWS or len(data.table.schema.columns) > math.log2(MOST_CASES):
+        return False
+    if data.labels.task == "regression" and any(
+        len(np.unique(own)) > MOST_LEVELS for own in data.y.T
+    ):
+        return False
+    cells = data.table.cells(data.rows)
+    levels = [len(np.unique(own)) for own in cells.T]
+    n_cases = math.prod(levels)
+    if max(levels) > MOST_LEVELS or not 1 < n_cases <= MOST_CASES:
+        return False
+    rows = np.column_stack([cells, data.y])
+    n_listed = len(np.unique(cells, axis=0))
+    deterministic = len(np.unique(rows, axis=0)) == n_listed
+    return n_listed >= LEAST_SHARE * n_cases and deterministic and not np.isnan(rows).any()
+
+
+def with_truth_table_notices(model: Model, data: Dataset) -> Model:
+    """Held-out rows can accuse neither the model nor a row here. The table itself is the test."""
+    answers, y = predict.estimates(model, data.table, data.rows), data.y
+    if y.ndim == 1:
+        wrong = answers.argmax(axis=1) != y
+    elif data.labels.task == "multilabel":
+        wrong = (np.abs(answers - y) > 0.5).any(axis=1)
+    else:
+        ranges = np.ptp(y, axis=0)
+        wrong = (np.abs(answers - y) > NEAR * ranges)[:, ranges > 0].any(axis=1)
+    moot = ("no better than guessing", "too few to tell", "unlearned targets", "neighbours")
+    notices = [one for one in model.record.notices if one.kind not in moot]
+    if wrong.any():
+        text = (
+            f"Training is stuck: the model gets {wrong.sum():,} of the {len(y):,} rows of this "
+            "truth table wrong. Try other starting weights (random_state, or n_init), more hidden "
+            "units or more epochs."
+        )
+        notices.append(Notice("stuck", text))
+    elif model.record.score and len(notices) < len(model.record.notices):
+        text = (
+            "The rows are a truth table, and the model gets every one of them right. The score "
+            "tells only how well it would guess a case that was missing."
+        )
+        notices.append(Notice("truth table", text))
+    suspects = None if model.record.suspects is None else ()
+    return model.with_record(notices=tuple(notices), suspects=suspects)
