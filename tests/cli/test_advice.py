@@ -518,6 +518,7 @@ ELSEWHERE = (
     "no summary of its training rows",
     "Name a writable folder",
     "Leave --port out",
+    "since it does not fit in",
     "replace it with --overwrite",
 )
 
