@@ -119,7 +119,7 @@ CASES = {
         "columns is past the limit of 200,000",
     ),
     "a cell of 2 GB": (lambda: with_part(STRINGS, b"a", 2000), EXPANDS),
-    "a cell of 400 MB": (lambda: with_part(STRINGS, b"a", 400), "32,767 letters"),
+    "a cell of 400 MB": (lambda: with_part(STRINGS, b"a", 400), LINE),
     "a full sheet": (lambda: with_part(SHEET, b"<c><v>1</v></c>", 480), "limit of 30,000,000"),
     "repeated cells": (lambda: ods(1_000_000, 120), "limit of 30,000,000"),
     "MATLAB": (mat, EXPANDS),

@@ -67,6 +67,7 @@ def test_keys_are_compared_as_spelled(size, first, second, options):
         ([f"{10**18}", f"{10**18 + 1}"], [f"{10**18 + 1}", "5"], [None, 0]),
         (["2024-01-25", "2024-01-26"], ["26.01.2024", "25.01.2024"], [1, 0]),
         (["Co", "CO", "Oat", "oat"], ["CO", "Oat"], [None, 0, 1, 1]),
+        (["NA", "EU"], ["EU", "NA"], [1, 0]),
         (["Oat", "oat"], ["oat", "Oat"], [1, 0]),
     ],
 )
@@ -74,6 +75,12 @@ def test_which_other_spellings_of_a_key_match(ours, theirs, found):
     write("a.csv", [["id", "x"], *([name, 1] for name in ours)], ";")
     write("b.csv", [["id", "n"], *([name, at] for at, name in enumerate(theirs))], ";")
     assert read_table("a.csv", join="b.csv", header=True)["n"].to_list() == found
+
+
+def test_a_key_that_is_stated_to_be_a_number_is_compared_as_one():
+    write("a.csv", [["t", "x"], ["1.5", 1], ["2.25", 2]])
+    write("b.csv", [["t", "n"], ["2.250", 0], ["1.50", 1]])
+    assert read_table("a.csv", join="b.csv", numeric="t")["n"].to_list() == [1, 0]
 
 
 def test_files_are_joined_by_names_like_numbers():

@@ -10,7 +10,7 @@ from ceptron.base.errors import CeptronError
 COLUMNS = 200_000
 CELLS = 100_000_000  # that a sparse or terse file is filled out to; as floats they take 800 MB
 SHEET_CELLS = 30_000_000  # each is a Python string at first, of about 100 bytes
-LINE_BYTES = 10_000_000  # 50 for each of the most columns
+LINE_BYTES = 10_000_000  # 50 for each of the most columns; also of a workbook's cell
 HELD_BYTES = 2_000_000_000  # unpacked or piped, and read whole, which takes several times as much
 # Measurements shrink about 4 times, and a table of nearly all zeros 100 times. One row that is
 # repeated shrinks 400 times or more. Up to so many bytes, anything will do.

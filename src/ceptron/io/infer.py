@@ -50,7 +50,7 @@ def infer_types(cells: pl.DataFrame, dialect: Dialect, log: Log) -> pl.DataFrame
         outcome = "codes, since it has both {} and {}".format(*plain.pop(name).twins or ())
         log.decide(f"column {name!r}", outcome, "--numeric", notice=True)
         kinds[name] = "category"
-    kept = log.not_missing or _na_as_code([one for one in cells if one.name not in spelled], log)
+    kept = log.not_missing or _na_as_code(cells, log)
     log.habits.not_missing = tuple(kept)
     texts = {
         column.name: Text.of(column, kept).without(missing)
@@ -115,11 +115,11 @@ def _spelled_keys(cells: pl.DataFrame, kinds: dict[str, Kind], log: Log) -> list
     return spelled
 
 
-def _na_as_code(columns: list[pl.Series], log: Log) -> list[str]:
+def _na_as_code(table: pl.DataFrame, log: Log) -> list[str]:
     """NA is no blank if it stands only among other pairs of capitals, such as EU and SA."""
     if log.known or "NA" in log.missing:
         return []
-    texts = [one for one in columns if one.dtype == pl.String]
+    texts = [one for one in table if one.dtype == pl.String]
     holding: list[pl.Series] = []
     for batch, cells in end_to_end(texts):
         found = (cells == "NA").fill_null(False).to_numpy().reshape(len(batch), -1).any(axis=1)

@@ -24,7 +24,7 @@ def joined_columns(
 ) -> pl.DataFrame:
     """Those of `second`, but for its key, with a row for each row of `table`.
 
-    `original` has the cells of `second` as they are spelled, which is how keys are compared.
+    `original` has columns of `second` as they are spelled, which is how keys are compared.
     """
     spelled = second.with_columns(
         original[one.name].set(one.is_null(), None)

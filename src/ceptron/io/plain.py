@@ -51,7 +51,7 @@ def plain_numbers(
         pointed = text.str.replace(",", ".", literal=True) if "," in styles else text
         values = pointed.cast(pl.Float64, strict=False).to_numpy().reshape(len(batch), -1)
         short, padded = (_matches(text, one, len(batch), False) for one in (r"\D\d$", r"\D\d0$"))
-        uneven = short.any(axis=1) & padded.any(axis=1)
+        uneven = np.ravel(short.any(axis=1) & padded.any(axis=1))
         dotted = np.ravel(~((values < 1) | (values == np.floor(values))).any(axis=1))
         if dotted.any():
             dotted &= _matches(text, _DOTTED, len(batch)).all(axis=1)

@@ -233,8 +233,12 @@ def _read_joined(path: Paths, other: PathLike, log: Log, verbatim: bool, check: 
         second = with_types(other_file, other_piece, other_log)
     log.notices += [notice for notice in other_log.notices if notice not in log.notices]
     log.blanked |= other_log.blanked
+    declared = declared_kinds(theirs, other_log)
+    spelled = second.original[
+        [one for one in second.original.columns if declared.get(one) != "number"]
+    ]
     with _naming(path):
-        more = joined_columns(first.frame, second.frame, second.original, str(other), log)
+        more = joined_columns(first.frame, second.frame, spelled, str(other), log)
     return Reading(first.frame.hstack(more), first.original.hstack(more), log)
 
 

@@ -25,12 +25,8 @@ def separated(lines: Iterator[str], log: Log) -> tuple[str, Iterator[Line]]:
     """A file's separator, and its lines as that splits them."""
     options = log.options
     top = list(islice(lines, LAYOUT_ROWS + (options.skip or 0))) or [""]
-    for line in top:  # before each separator is tried on it
-        if len(line) > limits.COLUMNS:
-            width = 1 + (max(map(line.rstrip("\t;|, \n").count, "\t;|,")) or len(line.split()) - 1)
-            limits.enforce(
-                width, limits.COLUMNS, "columns", "Check the line ends, or select columns."
-            )
+    for line in top:
+        _check_width(line)
     stated = re.fullmatch(r'"?sep=(.)"?[,;\t]*\n?', top[0], re.IGNORECASE)  # as Excel has it
     if stated:
         top[0] = "\n"
@@ -41,6 +37,15 @@ def separated(lines: Iterator[str], log: Log) -> tuple[str, Iterator[Line]]:
     spelled = {"\t": "tab", " ": "runs of spaces"}.get(separator, repr(separator))
     log.decide("separator", spelled, "--separator")
     return separator, split(chain(top, lines), separator, singly=bool(options.skip_bad_lines))
+
+
+def _check_width(line: str) -> None:
+    """Before each separator is tried on it, which would take long."""
+    if len(line) > limits.COLUMNS:
+        gaps = max(map(line.rstrip("\t;|, \n").count, "\t;|,")) or len(line.split()) - 1
+        if gaps > limits.COLUMNS:  # each column may have a decimal comma
+            remedy = "Check the line ends, or select columns first."
+            limits.enforce(gaps + 1, limits.COLUMNS, "columns", remedy)
 
 
 def split(

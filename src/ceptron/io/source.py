@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import accumulate, islice
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -170,32 +170,32 @@ class Source:
             yield io.BufferedReader(_Unzipped(file)) if self.zipped else file
 
     def read(self, most: int = -1) -> bytes:
-        if self.zipped and most < 0:  # measured first, so that a refusal takes no memory
-            limits.enforce_unpacked(self.size, self.size)
-            with self.open() as file:
-                blocks = iter(partial(file.read, BLOCK_BYTES), b"")
-                for most in accumulate(map(len, blocks)):
-                    limits.enforce_unpacked(most, most)
+        if self.zipped and most < 0:
+            self._measure()
         with self.open() as file:
             return file.read(most)
+
+    def _measure(self) -> None:
+        """Before all of it is unzipped into memory, so that a refusal takes none."""
+        limits.enforce_unpacked(self.size, self.size)
+        with self.open() as file:
+            for size in accumulate(map(len, iter(partial(file.read, BLOCK_BYTES), b""))):
+                limits.enforce_unpacked(size, size)
 
     @cached_property
     def head(self) -> Head:
         """All of the text if it is short, is UTF-16, or ends its lines as old Macs did."""
         with self.open() as file:
-            lines = [file.read(HEAD_BYTES)]
-            lacking = HEAD_LINES + (self.log.options.skip or 0) - lines[0].count(b"\n")
-            for line in islice(
-                iter(partial(file.readline, limits.LINE_BYTES), b""), max(1, lacking)
-            ):
-                lines.append(line)
-                if len(line) == limits.LINE_BYTES and not line.endswith(b"\n"):
-                    if b"\r" in line:
-                        break
-                    return Head(
-                        decode(lines[0].rstrip(_WITHIN_LETTERS), self.log), False, False, True
-                    )
-            data, complete = b"".join(lines), not file.read(1)
+            parts = [file.read(HEAD_BYTES)]
+            lacking = HEAD_LINES + (self.log.options.skip or 0) - parts[0].count(b"\n")
+            for _ in range(max(1, lacking)):
+                parts.append(line := file.readline(limits.LINE_BYTES))
+                if not line.endswith(b"\n"):
+                    break
+            if len(line) == limits.LINE_BYTES and b"\n" not in line and b"\r" not in line:
+                start = decode(parts[0].rstrip(_WITHIN_LETTERS), self.log)
+                return Head(start, complete=False, divisible=False, cut=True)
+            data, complete = b"".join(parts), not file.read(1)
         divisible = b"\0" not in data and (
             b"\r" not in data or data.count(b"\r") == data.count(b"\r\n")
         )
@@ -207,8 +207,10 @@ class Source:
         if self.head.complete:
             return self.head.text
         if self.zipped:
-            limits.enforce_unpacked(self.size, self.size)
+            self._measure()
         if not long_lines:
             with self.open() as file:
                 deque(line_blocks(file), maxlen=0)
-        return decode(self.read(), self.log)
+        with self.open() as file:
+            data = file.read()
+        return decode(data, self.log)

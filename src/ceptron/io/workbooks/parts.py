@@ -9,18 +9,20 @@ from ceptron.base import limits
 from ceptron.base.errors import CeptronError
 
 Attributes = dict[str, str]
-BLOCK_BYTES = 1 << 18  # more than the 32,767 letters that Excel allows in a cell can take
+BLOCK_BYTES = 1 << 18  # few, since only the top of each sheet is read to choose one
 
 
 def blocks_of(archive: ZipFile, name: str) -> Iterator[bytes]:
     info = archive.getinfo(name)
     limits.enforce_unpacked(info.file_size, info.compress_size)  # zipfile gives no more than that
+    untagged = 0
     with archive.open(info) as file:
         for block in iter(partial(file.read, BLOCK_BYTES), b""):
-            if len(block) == BLOCK_BYTES and b"<" not in block:
+            untagged = 0 if b"<" in block else untagged + len(block)
+            if untagged > limits.LINE_BYTES:
                 raise CeptronError(
-                    "One of its cells is far past Excel's limit of 32,767 letters. Save it again, "
-                    "without that cell."
+                    f"One of its cells is past the limit of {limits.LINE_BYTES // 10**6} MB. Save "
+                    "it again, without that cell."
                 )
             yield block
 
