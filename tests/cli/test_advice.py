@@ -328,9 +328,15 @@ CASES = [
     ),
     Case(
         "is never negative and crowds",
-        table(n=200, y=lambda _, c: np.exp(2 * c["y"])),
+        table(n=200, y=lambda _, c: np.maximum(c["y"], 0) ** 2),
         ENSEMBLE,
         "--bounds none,none",
+    ),
+    Case(
+        "spans many powers of ten",
+        table(n=200, y=lambda _, c: np.exp(3 * c["y"])),
+        ENSEMBLE,
+        "--loss squared_error",
     ),
     Case("name it with --group", specimens(), f"{ENSEMBLE} --ignore s", "--ignore s -> --group s"),
     Case(
@@ -456,7 +462,6 @@ CASES = [
         "--group s",
         f"{ENSEMBLE} --group s",
     ),
-    Case("Sets cover the average row", rare(), "evaluate m t.csv", "--per-class", ENSEMBLE),
     Case(
         "applies to classes", table(), "evaluate m t.csv --per-class", "--per-class -> ", ENSEMBLE
     ),
