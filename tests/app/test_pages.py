@@ -155,7 +155,7 @@ def test_users_text_stays_text_on_every_page(tab, blobs):
         (with_line(30, "1,2"), "Correct that line", "skip_bad_lines", "yes"),
         ("a;y\n" + "1,234;1\n2,500;2\n" * 9, "could have a decimal mark", "decimal", ","),
         ("d,y\n" + "03/04/2004,1\n05/04/2004,2\n" * 9, "could be day first", "dates", "mdy"),
-        ("a,y\n" + "1,NA\n2,EU\n3,AS\n" * 9, "is read as a blank", "not_missing", "NA"),
+        ("a,y\n" + "1,NA\n2,Peru\n3,Chad\n" * 9, "is read as a blank", "not_missing", "NA"),
         ("c,y\n" + "007,1\n010,2\n" * 9, "codes, since some start", "numeric", "c"),
         ((SAMPLES / "spectra_in_columns.csv").read_text(), "to be a column", "transpose", "yes"),
         (numbers().with_row_index("id"), "only numbers or names the rows", "keep", "id"),
