@@ -61,15 +61,18 @@ class Run:
     @property
     def score(self) -> Score | None:
         printed = self.result.get("score")
-        if not printed:
-            return None
-        known = {one.name: printed[one.name] for one in fields(Score) if one.name in printed}
-        for name in ("value", "low", "high", "guess"):  # JSON has no NaN
-            known[name] = math.nan if known[name] is None else known[name]
-        return Score(**known)
+        return _as_score(printed) if printed else None
 
 
 @lru_cache(maxsize=4)
 def _loaded(path: Path, started: datetime) -> Model:
     """Its time is part of the key, in case the whole work folder is made anew."""
     return load_model(path)
+
+
+def _as_score(printed: dict[str, Any]) -> Score:
+    known = {one.name: printed[one.name] for one in fields(Score) if one.name in printed}
+    for name in ("value", "low", "high", "guess"):  # JSON has no NaN
+        known[name] = math.nan if known[name] is None else known[name]
+    known["targets"] = {name: _as_score(own) for name, own in known.get("targets", {}).items()}
+    return Score(**known)

@@ -12,7 +12,7 @@ from ceptron.cli.options import (
     reading_flags,
     target_flag,
 )
-from ceptron.cli.output import aligned, show, show_notices
+from ceptron.cli.output import aligned, printable, show, show_notices
 
 MOST_CLASSES = 20  # whose coverage is printed, the least first
 
@@ -77,10 +77,11 @@ def evaluate(
             ("Intervals", "width") if model.labels.task == "regression" else ("Sets", "size")
         )
         fields["coverage"] = asdict(found)
-        lines.append(
-            f"{kind} asked for {found.asked:.0%} coverage achieved {found.achieved:.1%}, with a "
-            f"mean {size} of {figure(found.mean_size)}."
-        )
+        lines += [
+            f"{name and f'{printable(name)}: '}{kind} asked for {own.asked:.0%} coverage achieved "
+            f"{own.achieved:.1%}, with a mean {size} of {figure(own.mean_size)}."
+            for name, own in (found.by_target or {"": found}).items()
+        ]
         least_first = sorted(found.by_class.items(), key=lambda pair: pair[1])[:MOST_CLASSES]
         lines += aligned([(f"covering {name}", f"{share:.1%}") for name, share in least_first])
     if seen:

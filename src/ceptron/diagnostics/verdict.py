@@ -133,7 +133,11 @@ def _spoils_score(evidence: Evidence) -> bool:
 
 
 def _drift(evidence: Evidence) -> Finding | None:
-    score, validated = evidence.score, evidence.model.record.score
+    score, validated, of = evidence.score, evidence.model.record.score, ""
+    if validated and (names := [name for name in score.targets if name in validated.targets]):
+        now, before = score.targets, validated.targets
+        name = max(names, key=lambda name: now[name].error / max(before[name].error, 1e-300))
+        score, validated, of = now[name], before[name], f" of {name!r}"
     fallen = not evidence.seen and validated and _clearly_better(validated, score.error, score)
     if evidence.drift:
         text = repr(evidence.drift)
@@ -143,7 +147,7 @@ def _drift(evidence: Evidence) -> Finding | None:
         return None
     if validated:
         text += (
-            f" The {score.name} is {score.spell(score.value)} here, "
+            f" The {score.name}{of} is {score.spell(score.value)} here, "
             f"and was {score.spell(validated.value)} in validation."
         )
     return Finding(

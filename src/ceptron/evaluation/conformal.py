@@ -5,7 +5,7 @@ Ambiguous Set-Valued Classifiers with Bounded Error Levels".
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -26,6 +26,7 @@ class Coverage:
     achieved: float  # the share of true values inside their set or interval
     mean_size: float
     by_class: dict[str, float]  # the same share among the rows of each class, or with each label
+    by_target: dict[str, "Coverage"] = field(default_factory=dict)  # of several numbers
 
 
 def calibrate_coverage(
@@ -202,10 +203,16 @@ def achieved_coverage(
     units: np.ndarray | None = None,
 ) -> Coverage:
     """Adds a notice if it falls short. `units` are as in `Dataset`."""
-    units, by_class = np.arange(len(y)) if units is None else units, {}
+    units, known = np.arange(len(y)) if units is None else units, ~np.isnan(y)
+    by_class, by_target = {}, {}
     if model.labels.task == "regression":
         low, high = np.moveaxis(prediction_intervals(model, estimates, coverage, notices), -1, 0)
         inside, sizes = (low <= y) & (y <= high), high - low
+        by_target = {
+            name: Coverage(coverage, float(inside[own, at].mean()), float(sizes[:, at].mean()), {})
+            for at, (name, own) in enumerate(zip(model.labels.names, known.T, strict=True))
+            if own.any() and y.shape[1] > 1
+        }
     else:
         sets = prediction_sets(model, estimates, coverage, notices, per_class)
         sizes = sets.sum(axis=1)
@@ -223,16 +230,19 @@ def achieved_coverage(
         }
         counts = [len(np.unique(units[rows])) for rows in members]
         notices += _gap_notices(model, covered, coverage, counts)
-    inside = inside[~np.isnan(y)]
+    found = Coverage(
+        coverage, float(inside[known].mean()), float(sizes.mean()), by_class, by_target
+    )
 
     # Both the new rows and the held-out ones are samples.
     n_held = max(len(model.conformal[0].nonconformity), 1)
     luck = math.sqrt(coverage * (1 - coverage) * (1 / len(np.unique(units)) + 1 / n_held))
-    if inside.mean() < coverage - max(2.5 * luck, 0.02):
+    name, worst = min((by_target or {"": found}).items(), key=lambda pair: pair[1].achieved)
+    if worst.achieved < coverage - max((3 if by_target else 2.5) * luck, 0.02):
         text = (
-            f"Only {inside.mean():.0%} of these rows are covered, where {coverage:.0%} was asked "
-            "for. They have probably drifted from the training rows: adapt the model on a few "
-            "newly labelled rows, or train again."
+            f"Only {worst.achieved:.0%} of these rows are covered{name and f' in {name!r}'}, where "
+            f"{coverage:.0%} was asked for. They have probably drifted from the training rows: "
+            "adapt the model on a few newly labelled rows, or train again."
         )
         notices.append(Notice("coverage", text))
-    return Coverage(coverage, float(inside.mean()), float(sizes.mean()), by_class)
+    return found

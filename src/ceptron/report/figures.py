@@ -85,12 +85,14 @@ def _target_table(target: TargetFigures) -> Table:
 
 def _residuals(evidence: Evidence) -> Section:
     model, known, pictures = evidence.model, ~np.isnan(evidence.y), []
+    estimates, y = map(model.target.transformed, (evidence.estimates, evidence.y))
     for at in np.flatnonzero(known.any(axis=0))[:MOST_TARGETS]:
         rows = known[:, at]
+        name = model.labels.names[at]
         own = {
-            "predicted": evidence.estimates[rows, at],
-            "reference": evidence.y[rows, at],
-            "name": model.labels.names[at],
+            "predicted": estimates[rows, at],
+            "reference": y[rows, at],
+            "name": f"ln({name})" if any(model.target.logarithmic[at : at + 1]) else name,
         }
         pictures += [
             Picture(svg(partial(draw, **own))) for draw in (charts.parity, charts.residuals)

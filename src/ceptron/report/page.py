@@ -1,6 +1,7 @@
 """Filling the page's template."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -29,6 +30,9 @@ class Verdict(NamedTuple):
     evidence: Evidence
 
 
+MOST_NAMED = 4  # targets, in the verdict's sentence
+
+
 class ScoreRow(NamedTuple):
     title: str
     value: float
@@ -49,7 +53,8 @@ def write_report(model: Model, data: Dataset, path: PathLike, checksums: dict[st
         findings=verdict.findings,
         score=evidence.score,
         recognised=[one.text for one in evidence.recognition],
-        score_rows=_score_rows(evidence),
+        score_tables=_score_tables(evidence),
+        leading=list(islice((evidence.score.targets or {"": evidence.score}).items(), MOST_NAMED)),
         sections=list(_sections(evidence)),
         definitions={key: (TERMS.get(key, key), text) for key, text in DEFINITIONS.items()},
         notices=dict.fromkeys(notice.text for notice in (*model.record.notices, *data.notices)),
@@ -85,12 +90,27 @@ def _sections(evidence: Evidence) -> Iterator[Section]:
     yield from network_sections(evidence)
 
 
-def _score_rows(evidence: Evidence) -> Iterator[ScoreRow]:
-    score, probe, record = evidence.score, evidence.probe, evidence.model.record
+def _score_tables(evidence: Evidence) -> Iterator[tuple[str, Score, Iterator[ScoreRow]]]:
+    """One for each of several numbers, since each has its own unit. Labels share one."""
+    score = evidence.score
+    for name, own in score.targets.items() if score.metric != "accuracy" else ():
+        yield name, own, _score_rows(evidence, name)
+    if not score.targets or score.metric == "accuracy" or "on_blocks" in score.details:
+        yield "", score, _score_rows(evidence, "")
+
+
+def _score_rows(evidence: Evidence, target: str) -> Iterator[ScoreRow]:
+    """Of that target, or with none named of all."""
+    record = evidence.model.record
+    score, probe, fitted, validated = (
+        one and one.targets.get(target) if target else one
+        for one in (evidence.score, evidence.probe, evidence.training_score, record.score)
+    )
+    assert score is not None
     yield ScoreRow(
         f"This model, on {extent(score)} ({plain_method(score.method)})", score.value, score
     )
-    if (fitted := evidence.training_score) and not evidence.seen:
+    if fitted and not evidence.seen:
         title = f"This model, on {extent(fitted)} that trained it, which flatter it"
         yield ScoreRow(title, fitted.value, fitted)
     if "on_blocks" in score.details:
@@ -100,11 +120,10 @@ def _score_rows(evidence: Evidence) -> Iterator[ScoreRow]:
     elif probe and probe.linear is not None:
         yield ScoreRow("A linear model, cross-validated on these rows alone", probe.linear)
     yield ScoreRow("Guessing", score.guess)
-    validated = record.score
     if validated and validated is not score:
         title = f"This model, in validation ({plain_method(validated.method)})"
         yield ScoreRow(title, validated.value, validated)
-    if record.training_error is not None and not record.training_rmses:  # or the RMSEC follows
+    if record.training_error is not None and not (record.training_rmses or target):  # or an RMSEC
         yield ScoreRow(
             "This model, on its own training rows", score.from_error(record.training_error)
         )

@@ -5,6 +5,7 @@ of what the others suggest, so validation would choose a model that gets the tab
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -63,5 +64,7 @@ def with_truth_table_notices(model: Model, data: Dataset) -> Model:
             "tells only how well it would guess a case that was missing."
         )
         notices.append(Notice("truth table", text))
+        # What a line makes of the other cases is luck: on XOR it can even be right every time.
+        model = model.with_record(score=replace(model.record.score, linear=None))
     suspects = None if model.record.suspects is None else ()
     return model.with_record(notices=tuple(notices), suspects=suspects)

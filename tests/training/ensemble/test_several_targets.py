@@ -1,5 +1,7 @@
 """Each of several targets is fitted and judged as if it were alone. The data is simulated."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -67,6 +69,18 @@ def test_the_command_prints_each_and_no_joint_figure(run, rng):
     scores = run("evaluate m t.csv --json")["score"]["targets"]
     misses = load("m").predict(X) - y
     assert_allclose([one["rmse"] for one in scores.values()], np.nanmean(misses**2, axis=0) ** 0.5)
+
+
+def test_one_target_that_drifts_is_named_though_another_is_noisier(run, rng):
+    for name, shift in (("t.csv", 0), ("later.csv", 0.015)):
+        X, y = process(rng, 300)
+        pl.DataFrame(np.hstack([X, y + shift]), [*"abcd", "strain", "load"]).write_csv(name)
+    run("train t.csv --target strain --target load --out m --seed 0")
+    found = run("evaluate m later.csv --json")
+    assert "covered in 'strain'" in found["notices"][-1]
+    assert found["coverage"]["by_target"]["load"]["achieved"] > 0.84
+    assert "The RMSE of 'strain' is" in run("report m later.csv --out r.html").stdout
+    assert "elative RMSE" not in Path("r.html").read_text(encoding="utf-8")
 
 
 def test_a_label_that_cannot_be_learned_is_named_and_does_not_cool_the_others(rng):
