@@ -64,6 +64,8 @@ def test_measurements_and_noisy_trials_are_no_truth_table(rng):
         (rng.integers(2, size=(60, 3)), rng.integers(2, size=60), True),
         (np.arange(20)[:, None], np.arange(20) % 2, True),
         (cases(6)[::4] @ rng.integers(2, size=(6, 7)) % 2, np.arange(16) % 2, True),
+        (np.arange(4)[:, None], [0.1, 1.1, 1.9, 3.0], False),
+        (cases(2), [0.1, 1.1, 1.9, 3.0], False),
         (cases(3), rng.normal(size=8), False),
     ]:
         assert not is_truth_table(learn_dataset(RawRows(X, y), classify))

@@ -15,6 +15,7 @@ from ceptron.diagnostics.suspicion import suspects_among
 from ceptron.evaluation import scoring
 from ceptron.evaluation.dossier import named_suspects, unfitted, with_samples
 from ceptron.evaluation.judge import near_copy_share
+from ceptron.evaluation.metrics import metric_of
 from ceptron.evaluation.recognition import recognise
 from ceptron.model import predict
 from ceptron.model.model import Model
@@ -109,9 +110,16 @@ def _probe(sample: Dataset, target: Target) -> Score | None:
     if target.statistic:  # or else its score would not compare
         settings = replace(settings, loss=target.loss, level=target.level)
     try:
-        return fit_model(sample, settings).record.score
+        record = fit_model(sample, settings).record
     except CeptronError:
         return None
+    own, held = record.score, record.held_out
+    if own is None or held is None or target.labels.task != "regression":
+        return own
+    # The probe has chosen its scales by these rows, and is to be scored on the model's.
+    rows = replace(sample, all_y=held.y, rows=np.arange(len(held.y)), all_groups=None)
+    alike = target.spreads is None and own.metric == metric_of(target).name
+    return own if alike else scoring.score(target, rows, held.estimates, own.method, held.linear)
 
 
 def _leak(sample: Dataset, target: Target) -> str | None:

@@ -312,7 +312,10 @@ class MLP(FittedAttributes, BaseEstimator):
 
     @property
     def members_(self) -> list[Self]:
-        """Each network of the ensemble as a fitted estimator of its own, without calibration."""
+        """Each network of the ensemble as a fitted estimator of its own, without calibration.
+
+        One that learned only some of several numbers gives the mean of the others.
+        """
         return [self._holding(self._model.alone(member)) for member in self._model.members]
 
     def _logits(self, X: Tabular) -> np.ndarray:

@@ -26,6 +26,8 @@ from ceptron.evaluation.splits import Split
 from ceptron.model.target import Target
 from ceptron.parallel.cluster import share
 from ceptron.training.arguments import make_settings
+from ceptron.training.outputs import make_target
+from ceptron.training.settings import Settings
 
 Folding: TypeAlias = int | float | BaseCrossValidator
 LayerSizes: TypeAlias = int | Sequence[int]
@@ -61,6 +63,9 @@ class Study:
         target = Target(
             data.labels, "identity", loss, zeros, zeros + 1, zeros + np.nan, level=level
         )
+        if data.labels.task == "regression":  # judged on the scales that the model's own score has
+            chooses = isinstance(model, MLP) and model.solver == model.loss == "auto"
+            target = make_target(data, Settings({}, 0, loss=None if chooses else loss, level=level))
         study = cls(X, raw.y, data, target.with_baseline(data.y, data.sample_weight), int(seed))
         share(study)
         return study

@@ -24,9 +24,9 @@ def is_truth_table(data: Dataset) -> bool:
     """The rows hold most combinations of a few levels, and equal inputs have equal answers."""
     if data.n_rows > MOST_ROWS or len(data.table.schema.columns) > math.log2(MOST_CASES):
         return False
-    if data.labels.task == "regression" and any(
-        len(np.unique(own)) > MOST_LEVELS for own in data.y.T
-    ):
+    # A few standards along a line are no table of cases, though each has a value of its own.
+    most_values = min(MOST_LEVELS, data.n_rows - 1) if len(data.table.schema.columns) > 1 else 0
+    if data.labels.task == "regression" and max(len(np.unique(y)) for y in data.y.T) > most_values:
         return False
     cells = data.table.cells(data.rows)
     levels = [len(np.unique(own)) for own in cells.T]

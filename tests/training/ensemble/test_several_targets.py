@@ -7,8 +7,10 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 from simulated import rmse
+from sklearn.linear_model import Ridge
 
 from ceptron import CeptronWarning, MLPClassifier, MLPRegressor, load
+from ceptron.selection import cross_validate
 
 
 def process(rng, rows, n_noisy=1):
@@ -54,6 +56,8 @@ def test_no_score_depends_on_the_unit_of_another_target(rng):
     assert second.value == pytest.approx(first.value)
     assert second.targets["y0"] == first.targets["y0"]
     assert second.targets["y1"].value == pytest.approx(2.0**-30 * first.targets["y1"].value)
+    first, second = (cross_validate(Ridge(), X, y * [1, unit]).score for unit in (1, 2.0**-30))
+    assert second.value == pytest.approx(first.value)
 
 
 def test_the_command_prints_each_and_no_joint_figure(run, rng):

@@ -25,7 +25,7 @@ from ceptron.preprocessing.columns import blank_notices
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.ensemble.cross_fitting import Candidate, CrossFitting, FoldFit, priors_of
-from ceptron.training.ensemble.effort import EFFORTS, most_networks
+from ceptron.training.ensemble.effort import EFFORTS, Effort, most_networks
 from ceptron.training.ensemble.members import MemberSpec
 from ceptron.training.ensemble.plan import Fold, Plan, Spec, make_plan
 from ceptron.training.ensemble.recordings import describe_shares
@@ -104,7 +104,13 @@ def fit_ensemble(
 def cross_fitted(data: Dataset, settings: Settings) -> tuple[Dataset, np.ndarray]:
     """The rows, each held out in its turn, and an ensemble's estimates for them."""
     effort = replace(EFFORTS[settings.effort], fold_rows=data.n_rows, held_rows=data.n_rows)
-    plan = make_plan(data, data.profile(), None, settings, effort)
+    return _held_estimates(data, settings, effort, _teams(data, settings))
+
+
+def _held_estimates(
+    data: Dataset, settings: Settings, effort: Effort, teams: list[tuple[int, ...]]
+) -> tuple[Dataset, np.ndarray]:
+    plan = make_plan(data, data.profile(), None, settings, effort, teams)
     crossing = CrossFitting(plan, data, None, settings, Callbacks())
     stacked = _stack(crossing, crossing.run(), settings)
     calibration = stacked.stacking.calibration
@@ -124,12 +130,8 @@ def _teams(data: Dataset, settings: Settings) -> list[tuple[int, ...]]:
         return [(at,) for at in range(width)]
     if not target.separable or settings.time_limit:
         return [()]
-    quick = replace(settings, effort="fast")
-    plan = make_plan(data, data.profile(), None, quick, EFFORTS["fast"])
-    crossing = CrossFitting(plan, replace(data, spill=None), None, quick, Callbacks())
-    stacked = _stack(crossing, crossing.run(), quick)
-    estimates = predict.from_logits(target, stacked.stacking.calibration, stacked.logits)
-    misses = target.transformed(estimates) - target.transformed(stacked.held.y)
+    held, estimates = _held_estimates(replace(data, spill=None), settings, EFFORTS["fast"], [()])
+    misses = target.transformed(estimates) - target.transformed(held.y)
     errors = np.sqrt(data.labels.means(np.square(misses / target.spreads), None))
     # Each team's errors are within a factor of 2.
     bands = np.log2(errors.max(initial=1e-9) / errors.clip(1e-9)).clip(0, MOST_TEAMS - 1) // 1

@@ -61,7 +61,7 @@ def make_plan(
     validation: Dataset | None,
     settings: Settings,
     effort: Effort,
-    teams: Sequence[tuple[int, ...]] = ((),),
+    teams: Sequence[tuple[int, ...]],
 ) -> Plan:
     """Each of the `teams` of targets gets networks of its own."""
     target, truth_table = make_target(data, settings), is_truth_table(data)
