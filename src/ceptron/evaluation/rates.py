@@ -18,6 +18,7 @@ from ceptron.model.target import Target
 MOST_STEPS, CLOSE = 30, 0.005  # it stops once no intercept moves by more than that
 # So many rows of a class give its rate within about 2%, and that is sought down to this rate.
 CLASS_ROWS, RAREST = 2000, 0.01
+SLACK = 0.01  # of a class's count, that is not worth an intercept of 1
 
 
 class HeldLogits(NamedTuple):
@@ -66,14 +67,16 @@ def _with_intercepts(
 ) -> Calibration:
     """Solves expected count + ridge · intercept = observed count, for the rows of the first part.
 
-    The ridge is a prior of deviation 1, against which a group counts as one row.
+    The ridge is a prior of deviation 1, against which a group counts as one row. It also grows with
+    the count, or a model that is sure of nearly every row would move far to gain a row or two.
     """
     data = parts[0].data
     unit = 1.0 if data.loss_weight is None else float(data.loss_weight.mean())
     weights = [_weights(target, part.data) / unit for part in parts]
     has = data.y[:, None] == np.arange(len(target.baseline)) if data.y.ndim == 1 else data.y == 1
-    observed, ridge = (weights[0] * has).sum(axis=0), len(data.rows) / data.n_units
-    own = slice(int(target.single), None)
+    observed, own = (weights[0] * has).sum(axis=0), slice(int(target.single), None)
+    counts = observed.min(keepdims=True) if target.single else observed
+    ridge = len(data.rows) / data.n_units + SLACK * counts
     # Softmax's units rise against each other, and tanh(z) is 2 · logistic(2z) − 1.
     pace = 1.0 if target.activation == "logistic" else 0.5
     intercepts, moved = np.zeros(target.width), calibration
