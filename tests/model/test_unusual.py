@@ -13,6 +13,7 @@ from simulated import amounts, framed, measure, share
 
 from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, distill
 from ceptron.model.detector import limit_of
+from ceptron.preprocessing.primitives import cells_node
 
 QUICK = {"solver": "adam", "hidden_layer_sizes": 4, "max_iter": 3, "tol": 0, "random_state": 0}
 
@@ -77,7 +78,7 @@ def test_one_far_row_among_many_is_found_and_numbered(model, rng):
 @pytest.mark.parametrize("tails", ["normal", "lognormal"])
 def test_false_alarms_stay_near_their_level_at_any_shape(rows, columns, tails, rng):
     shares = []
-    for _ in range(5):
+    for _ in range(30 if rows < 30 else 5):
         X = getattr(rng, tails)(size=(rows + 1000, columns))
         shares.append(MLPRegressor(**QUICK).fit(X[:rows], X[:rows, 0]).unusual(X[rows:]).mean())
     assert np.mean(shares) < (0.09 if rows < 100 else 0.06)
@@ -98,14 +99,14 @@ def test_a_limit_is_passed_as_often_as_it_says(rng):
 
 
 def test_the_distances_equal_their_plain_definitions(blobs, rng):
-    X, y = blobs
+    X, y = blobs[0] + 5, blobs[1]
     reference = MLPClassifier(calibration=True, **QUICK).fit(X, y)._model.reference
-    new = rng.normal(size=(20, 5))
+    new = rng.normal(5, size=(20, 5))
     gaussian, clusters = reference.mahalanobis, reference.clusters
     precision = np.linalg.inv((X - gaussian.center).T @ (X - gaussian.center) / len(X))
     expected = cdist(new, gaussian.center[None], "mahalanobis", VI=precision)
     assert gaussian.distance(new) == pytest.approx(expected, rel=1e-3)
-    white = (new - gaussian.center) @ gaussian.whitening()
+    white = gaussian.whitened(gaussian.rescale(new))
     assert np.linalg.norm(white, axis=1) == pytest.approx(expected[:, 0], rel=1e-3)
 
     def seen(rows):
@@ -117,7 +118,9 @@ def test_the_distances_equal_their_plain_definitions(blobs, rng):
 
     centres = clusters.centres @ clusters.axes.T
     expected = (cdist(seen(new), centres) / np.sqrt(clusters.scatters)).min(axis=1)
-    assert clusters.distance(new)[:, 0] == pytest.approx(expected, rel=1e-4)
+    assert clusters.distance_of(cells_node(np.arange(5)))(new)[:, 0] == pytest.approx(
+        expected, rel=1e-4
+    )
     assert cdist(seen(X), centres).min() > 0.02  # no centre is a training row
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ceptron.base.blending import blended, distinct_rows
 from ceptron.base.caching import cached_property
 from ceptron.base.quantiles import quantiles
 from ceptron.data.table import Table
@@ -99,7 +100,15 @@ class Profile:
 
     @cached_property
     def quartiles(self) -> np.ndarray:
-        return quantiles(self.sample, self.sample_weights, np.array([0.25, 0.5, 0.75]))
+        """The medians are blended if they are mostly those of one row, since models keep them."""
+        found = quantiles(self.sample, self.sample_weights, np.array([0.25, 0.5, 0.75]))
+        numbers = self.schema.positions("number", "date")
+        varied = numbers[found[0, numbers] < found[2, numbers]]
+        if 2 * (self.sample == found[1])[:, varied].sum(axis=1).max() > len(varied):
+            ordered = np.sort(distinct_rows(self.sample)[:, varied], axis=0)
+            ranks = (ordered < found[1, varied]).sum(axis=0, keepdims=True)
+            found[1, varied] = blended(ordered, ranks)[0]
+        return found
 
     def _blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
         whole = len(self.rows) == self.table.n_rows

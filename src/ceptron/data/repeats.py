@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ceptron.base.blending import row_keys
 from ceptron.data.profile import Profile, evenly
 from ceptron.data.table import Table
 
@@ -13,7 +14,7 @@ COMMON = 0.05  # a row that makes up this much of a table is no copy, but a comm
 
 
 def fingerprints(cells: np.ndarray) -> np.ndarray:
-    """A hash of each row, from which it cannot be rebuilt."""
+    """A hash of each row in float32. A row of few digits can be rebuilt from it."""
     with np.errstate(over="ignore"):
         floats = np.where(np.isnan(cells), 0.123, cells + 0.0).astype(np.float32)
     factors = np.cumprod(np.full(cells.shape[1], 0x9E3779B97F4A7C15, np.uint64))
@@ -26,7 +27,7 @@ def copy_sets(table: Table, rows: np.ndarray) -> np.ndarray | None:
     Rows that are equal by nature, as in a few columns of a few levels, are no copies: new rows will
     repeat them too.
     """
-    keys = np.concatenate([_keys(table.cells(rows[span])) for span in table.spans(len(rows))])
+    keys = np.concatenate([row_keys(table.cells(rows[span])) for span in table.spans(len(rows))])
     if np.diff(np.sort(keys)).all():
         return None
     _, firsts, sets, sizes = np.unique(
@@ -40,13 +41,6 @@ def copy_sets(table: Table, rows: np.ndarray) -> np.ndarray | None:
     if np.median(taken) > 0.5 or (sizes[copied] - 1).sum() <= 2 * len(sizes) * taken.mean():
         return None
     return np.where(copied[sets], firsts[sets], np.arange(len(rows)))
-
-
-def _keys(cells: np.ndarray) -> np.ndarray:
-    """Unlike `fingerprints`, which model files hold, they see every digit."""
-    bits = np.where(np.isnan(cells), 0.123, np.add(cells, 0.0, dtype=float)).view(np.uint64)
-    factors = np.random.default_rng(0).integers(2**63, size=cells.shape[1], dtype=np.uint64)
-    return (bits ^ (bits >> np.uint64(32))) @ (2 * factors + 1)
 
 
 def _chances(distinct: np.ndarray) -> np.ndarray:

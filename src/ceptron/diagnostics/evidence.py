@@ -63,7 +63,8 @@ def gather(model: Model, data: Dataset) -> Evidence:
     sample = _probe_sample(data)
     probe = _probe(sample, model.target)
     leak = _leak(sample, model.target) if probe else None
-    shift = drift(model, data) if model.reference and not seen else None
+    summarised = model.reference and model.reference.n_summarised
+    shift = drift(model, data) if summarised and not seen else None
     if shift and not shift.drifted:
         shift = None
     repeats = record.repeat_share

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ceptron.base.checks import check_real
-from ceptron.base.errors import count, listing
+from ceptron.base.errors import CeptronError, count, listing
 from ceptron.data.profile import Profile
 from ceptron.data.schema import UNSEEN
 from ceptron.data.sources import Tabular
 from ceptron.diagnostics.subjects import Subject, dataset_of, model_of, ranked
-from ceptron.model.predict import detector_of
-from ceptron.model.reference import LEVELS
+from ceptron.model.model import Model
+from ceptron.model.reference import LEVELS, Reference
 from ceptron.plots import Axes, charts
 from ceptron.plots.display import Displayed
 
@@ -81,7 +81,7 @@ def drift(model: Subject, X: Tabular) -> Drift:
     Massey (1951), "The Kolmogorov-Smirnov test for goodness of fit".
     """
     model = model_of(model)
-    reference = detector_of(model).reference
+    reference = _summary_of(model)
     data = dataset_of(model, X)
     cells = Profile(data.table, data.rows).sample
     n_rows, n_columns = cells.shape
@@ -98,7 +98,7 @@ def drift(model: Subject, X: Tabular) -> Drift:
     distances = np.maximum(distances, np.abs(filled - filled_in_training))
 
     # The two-sample critical value, with Bonferroni's correction for the number of columns.
-    sampling = 1 / n_rows + 1 / len(reference.fingerprints)
+    sampling = 1 / n_rows + 1 / reference.n_summarised
     critical = math.sqrt(math.log(2 * n_columns / FALSE_ALARMS) / 2 * sampling)
     return Drift(ranked(model, distances), max(LEAST_DRIFT, critical))
 
@@ -158,7 +158,7 @@ def novelty(model: Subject, X: Tabular, false_alarms: float = 0.05) -> Novelty:
     """
     check_real("false_alarms", false_alarms, below=1, zero=False)
     model = model_of(model)
-    mahalanobis = detector_of(model).reference.mahalanobis
+    mahalanobis = _summary_of(model).mahalanobis
     table = dataset_of(model, X).table
     distances = np.zeros(table.n_rows)
     unseen = np.zeros(table.n_rows, bool)
@@ -172,3 +172,12 @@ def novelty(model: Subject, X: Tabular, false_alarms: float = 0.05) -> Novelty:
     rank = min(math.ceil((n_held + 1) * (1 - false_alarms)), n_held)
     scores = distances / max(mahalanobis.distances[rank - 1], 1e-12)
     return Novelty(scores, (scores > 1) | unseen, 1 - rank / (n_held + 1))
+
+
+def _summary_of(model: Model) -> Reference:
+    if model.reference is None or not model.reference.n_summarised:
+        raise CeptronError(
+            "This model has no summary of its training rows to compare with. "
+            "Train it with fit, or give those rows to from_sklearn."
+        )
+    return model.reference

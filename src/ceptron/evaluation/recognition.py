@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ceptron.base.blending import LEAST_BLENDED
 from ceptron.base.errors import Notice, count
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
@@ -17,7 +18,7 @@ from ceptron.model.model import Model
 from ceptron.model.record import Score
 
 MOST_HASHES = 500_000  # of one fit, which take 2 MB
-MOST_FITS = 32  # whose rows are remembered: the first, and the latest
+MOST_FITS = 256  # or chunks, whose rows are remembered: the first, and the latest
 HIDDEN_BITS = 6  # so that at least 64 plausible rows match for each true one
 ENTROPY_ROWS, ENTROPY_COLUMNS = 256, 24  # more could only raise an estimate that is meant to be low
 
@@ -47,7 +48,7 @@ class Recognised(NamedTuple):
 
 def remembering(model: Model, data: Dataset) -> Model:
     """With the hashes of these rows, which it has learned from."""
-    if model.reference is None:
+    if model.reference is None or len(data.rows) < LEAST_BLENDED:
         return model
     share = min(MOST_HASHES / data.n_rows, 1.0)
     if data.spill:
@@ -64,17 +65,21 @@ def remembering(model: Model, data: Dataset) -> Model:
     bits = _entropy(model.schema, data) - np.log2(data.n_rows)
     n_slots = int(np.clip(len(keys) * 2 ** min(bits / 2, bits - HIDDEN_BITS, 32), 1, 2**32))
     own, earlier = RowHashes.of(keys, n_slots, order, repeats, share), model.reference.hashes
-    if not len(keys) or any(np.array_equal(own.digest, one.digest) for one in earlier):
+    if own.digest.tobytes() in (one.digest.tobytes() for one in earlier):
         return model
+    own = replace(own, labelled=not np.isnan(data.y).all())
     hashes = (*earlier[:1], *earlier[1:][2 - MOST_FITS :], own)
     return replace(model, reference=replace(model.reference, hashes=hashes))
 
 
 def recognise(model: Model, data: Dataset) -> Recognised:
     """A training row has the same inputs and the same target as one that the model learned from."""
-    keys, n_false = _keys_of(model.schema, data), 0.0
+    labelled, n_false = _keys_of(model.schema, data), 0.0
     old, unknown = _by_fingerprints(model, data)
     for hashes in model.reference.hashes if model.reference else ():
+        keys = labelled
+        if not hashes.labelled:
+            keys = _keys_of(model.schema, replace(data, all_y=data.all_y * np.nan))
         known = covered(keys, hashes.share)
         found, own_false = hashes.find(keys[known])
         old[known] |= found
@@ -94,7 +99,7 @@ def recognise(model: Model, data: Dataset) -> Recognised:
             f"The {noun}s have so few digits that about {round(n_false):,} of the new ones "
             f"may have been taken for training {noun}s."
         )
-    if n_unknown := len(keys) - n_old - n_new:
+    if n_unknown := len(old) - n_old - n_new:
         sentences.append(
             f"The model remembers only some of its training {noun}s, so "
             f"{count(n_unknown, noun)} could be either, and count as neither. Give the new ones "

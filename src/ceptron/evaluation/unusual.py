@@ -5,15 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ceptron.base.blending import LEAST_BLENDED, distinct_rows
 from ceptron.base.integers import ceil_div
 from ceptron.data.dataset import Dataset
-from ceptron.data.profile import Profile, evenly
+from ceptron.data.profile import evenly
 from ceptron.data.table import Table
 from ceptron.evaluation import splits
-from ceptron.evaluation.strays import isolated
+from ceptron.evaluation.middle import filled_radius
+from ceptron.evaluation.outliers import GAP, Screened, fence, screen
 from ceptron.model.background import blended_background
 from ceptron.model.centroids import Centroids
-from ceptron.model.clusters import LEAST_MEMBERS, Clusters
+from ceptron.model.clusters import Clusters
 from ceptron.model.detector import (
     CLUSTERS,
     FALSE_ALARMS,
@@ -25,8 +27,7 @@ from ceptron.model.detector import (
 )
 from ceptron.model.mahalanobis import Mahalanobis
 from ceptron.model.model import Model
-from ceptron.model.reference import Influence, Limits, Reference
-from ceptron.preprocessing.primitives import Rescale
+from ceptron.model.reference import SUMMARY_ROWS, Influence, Limits, Reference, measured_columns
 
 SHARES = np.array([0.003, 0.006, 0.035])  # of ordinary rows that fail each check
 CENTROID_SHARE, INFLUENCE_SHARE = 0.03, 0.01
@@ -37,6 +38,7 @@ HELD_CELLS = 50_000
 # A quick fit must stay quick, so its checks get one cell for so many weights x rows x epochs.
 WORK_PER_CELL, LEAST_CELLS, ROW_CELLS = 4000, 30_000, 30  # a row costs that much beside its cells
 LEAST_ROWS, ONE_SPLIT_UNITS = 300, 150
+BARE_ROWS = 250  # in the summary of a bare fit, which must not take longer than its training
 MARGIN = 1.25  # beyond the few rows from which a limit is raised
 
 
@@ -66,18 +68,17 @@ def fit_reference(
 ) -> Reference:
     """Without `most_cells`, many rows are held out in turn, which steadies the limits."""
     size, schema = size or Size(), data.table.schema
-    whole = Reference.of(data.profile(), columns=columns)
     most_rows = min(most_cells or MOST_CELLS, MOST_CELLS) // (len(schema.columns) + ROW_CELLS)
-    some = data.take(evenly(data.rows, int(np.clip(most_rows, LEAST_ROWS, MOST_ROWS))))
+    sample = data.take(evenly(data.rows, int(np.clip(most_rows, LEAST_ROWS, MOST_ROWS))))
+    columns = measured_columns(schema) if columns is None else columns
+    screened = screen(data, sample.rows, columns, size.axes)
+    whole, some = _summary(data, screened, SUMMARY_ROWS, columns), sample.without(screened.far)
     n_units = min(splits.independent_units(some).values())
     if n_units < LEAST_UNITS:
         return whole
     cells = data.table.cells(some.rows).astype(float, copy=False)
     first_target = some.y.reshape(len(cells), -1)[:, 0]
     background = blended_background(cells, schema, first_target, some.sample_weight)
-
-    def fitted(rows: np.ndarray, reference: Reference) -> Reference:
-        return _shaped(reference, cells[np.searchsorted(some.rows, rows)], size)
 
     one_split = most_cells is not None and n_units >= ONE_SPLIT_UNITS and data.all_times is None
     wanted = int(np.clip(HELD_CELLS // len(schema.columns), *ENOUGH_HELD))
@@ -87,35 +88,74 @@ def fit_reference(
     )
     parts, twins = [], []
     for fold in folds:
-        ends = Profile(data.table, fold.fitted).extremes
-        summary = np.vstack([ends[0], whole.quantiles[1:-1], ends[1]])
-        twin = fitted(fold.fitted, replace(whole, quantiles=summary))
-        distances = Detector(schema, twin, len(fold.fitted)).distances()
-        held_cells = cells[np.searchsorted(some.rows, fold.held)]
-        parts.append(distances(held_cells))
+        own, held_cells = (cells[np.searchsorted(some.rows, rows)] for rows in fold)
+        low, high = np.nan_to_num([np.fmin.reduce(own), np.fmax.reduce(own)])
+        summary = np.vstack([low, whole.quantiles[1:-1], high])
+        twin = _shaped(replace(whole, quantiles=summary, states=None), own, size)
+        parts.append(Detector(schema, twin, len(own)).distances()(held_cells))
         twins += [(twin.mahalanobis, held_cells)] if twin.mahalanobis else []
     held = np.concatenate(parts)
 
-    # One failed measurement among the training rows must not make every other one look ordinary.
-    faulty = isolated(held[:, SUBSPACE])
-    sound = np.setdiff1d(some.rows, np.concatenate([fold.held for fold in folds])[faulty])
+    # A small fault shows only when it is held out, and must not make every other one look ordinary.
+    faulty = held[:, SUBSPACE] > GAP * fence(held[:, SUBSPACE])
+    sound = ~np.isin(some.rows, np.concatenate([fold.held for fold in folds])[faulty])
     held = held[~faulty]
-    reference = twin if one_split else fitted(sound, whole)
+    reference = twin if one_split else _shaped(whole, cells[sound], size)
     mahalanobis = reference.mahalanobis
     if mahalanobis:
         mahalanobis = replace(mahalanobis, distances=np.sort(held[:, SUBSPACE]))
-    usual = np.maximum(list(map(limit_of, held.T, SHARES)), LEAST_LIMITS)
-    limits = Limits(usual, held.max(axis=0), min(len(held), n_units))
-    centroids = _centroids(some, cells, folds)
+    # Far rows are partly faults and partly a natural tail, so half count as false alarms.
+    spent = (1 - sound.sum() / len(sample.rows)) / 2
+    shares = SHARES * max(1 - spent / SHARES.sum(), 1 / 2)
+    usual = np.maximum(list(map(limit_of, held.T, shares)), LEAST_LIMITS)
+    middle = filled_radius(mahalanobis, cells[sound]) if mahalanobis and reference.clusters else 0.0
+    reference = replace(whole, mahalanobis=mahalanobis, clusters=reference.clusters)
+    greatest = held.max(axis=0)
+    if len(screened.far):
+        far = data.table.cells(evenly(screened.far, MOST_ROWS))
+        tails = Detector(schema, reference, len(cells)).distances()(far).T
+        greatest = np.array(list(map(_end_of_tail, np.maximum(greatest, usual), tails)))
     return replace(
-        whole,
-        mahalanobis=mahalanobis,
-        clusters=reference.clusters,
-        limits=limits,
-        centroids=centroids,
+        reference,
+        limits=Limits(usual, greatest, min(len(held), n_units), middle),
+        centroids=_centroids(some, folds),
         influence=_influence(twins, ~faulty),
         background=background,
     )
+
+
+def _end_of_tail(greatest: float, far: np.ndarray) -> float:
+    """Far rows that continue the tail without a wide gap are to be expected, and no alarm."""
+    chain = np.sort(np.append(far[far > greatest], greatest))
+    return float(chain[np.append(chain[1:] / GAP**2 > chain[:-1], True).argmax()])
+
+
+def bare_reference(data: Dataset) -> Reference:
+    """For a fit that must not wait for more: the range, and a distance that has no axes."""
+    columns = measured_columns(data.table.schema)
+    screened = screen(data, evenly(data.rows, BARE_ROWS), columns, most_axes=0)
+    return _summary(data, screened, BARE_ROWS, columns)
+
+
+def stream_reference(data: Dataset) -> Reference | None:
+    """From a first chunk. Later ones may lie elsewhere, so it has only the range, which widens."""
+    if len(data.rows) < LEAST_BLENDED:
+        return None
+    return replace(bare_reference(data), mahalanobis=None, n_rows=0)
+
+
+def _summary(data: Dataset, screened: Screened, most_rows: int, columns: np.ndarray) -> Reference:
+    """Of the ordinary rows."""
+    profile = data.profile()
+    if not len(screened.far):
+        return Reference.of(profile, most_rows, columns)
+    reference = Reference.of(data.without(screened.far).profile(), most_rows, columns)
+    # A column that varies in the far rows alone is still an input, which a table must have.
+    summary = reference.quantiles.copy()
+    varies = np.less(*profile.extremes) & (summary[0] == summary[-1])
+    summary[-1, varies] = np.nextafter(summary[-1, varies], np.inf)
+    blank_share = profile.blanks / len(data.rows)
+    return replace(reference, quantiles=summary, blank_share=blank_share, states=screened.states)
 
 
 def _influence(twins: list[tuple[Mahalanobis, np.ndarray]], sound: np.ndarray) -> Influence | None:
@@ -128,12 +168,13 @@ def _influence(twins: list[tuple[Mahalanobis, np.ndarray]], sound: np.ndarray) -
     return Influence(components, max(t2, 1e-6), max(q, 1e-6))
 
 
-def _centroids(data: Dataset, cells: np.ndarray, folds: list[splits.Split]) -> Centroids | None:
+def _centroids(data: Dataset, folds: list[splits.Split]) -> Centroids | None:
     """For classes of recordings, if each has so many that its centre is none of them."""
     if not data.table.schema.recordings or data.labels.task != "classification":
         return None
-    y = data.y
-    if np.isnan(y).any() or np.unique(y, return_counts=True)[1].min() < LEAST_MEMBERS:
+    cells, y = data.table.cells(data.rows).astype(float, copy=False), data.y
+    different = distinct_rows(np.column_stack([y, cells]))[:, 0]
+    if np.isnan(y).any() or np.unique(different, return_counts=True)[1].min() < LEAST_BLENDED:
         return None
     distances = []
     for fold in folds:
@@ -143,7 +184,8 @@ def _centroids(data: Dataset, cells: np.ndarray, folds: list[splits.Split]) -> C
     whole = Centroids.fit(cells, y)
     if whole is None or len(distances) < len(folds):
         return None
-    limit = limit_of(np.concatenate(distances), CENTROID_SHARE)
+    held = np.concatenate(distances)
+    limit = limit_of(held[held <= fence(held)], CENTROID_SHARE)
     return whole.in_units_of(max(limit, LEAST_LIMITS[CLUSTERS]))
 
 
@@ -152,8 +194,7 @@ def _shaped(reference: Reference, cells: np.ndarray, size: Size) -> Reference:
     plain = reference.mahalanobis
     if plain is None:
         return reference
-    rescale = Rescale(plain.center, plain.center, plain.scale)
-    mahalanobis = Mahalanobis.fit(cells, plain.columns, rescale, size.axes)
+    mahalanobis = Mahalanobis.fit(cells, plain.columns, plain.rescale, size.axes)
     clusters = Clusters.fit(cells, plain.columns, *size) if size.clusters else None
     return replace(reference, mahalanobis=mahalanobis, clusters=clusters)
 
@@ -165,17 +206,26 @@ def admitting(model: Model, table: Table, rows: np.ndarray) -> Model:
     """
     if model.reference is None:
         return model
-    cells = table.cells(evenly(rows, MOST_ROWS))
-    reference = model.reference.widened(cells)
+    reference, cells = model.reference, table.cells(evenly(rows, MOST_ROWS))
+    low, high = reference.quantiles[[0, -1]]
+    if (np.abs(cells - cells.clip(low, high)) > high / 2 - low / 2).any():  # some may be wild
+        own = Dataset.unlabelled(Table.of(cells, model.schema), model.labels)
+        screened = screen(own, own.rows, measured_columns(model.schema), most_axes=0)
+        cells = cells if screened.states else np.delete(cells, screened.far, axis=0)
+    states = reference.states
+    undone = states.undone(np.arange(cells.shape[1]))(cells) if states else cells
+    reference = reference.widened(undone, model.schema.positions("category"))
+    if reference.mahalanobis is None and reference.limits is None:  # there is only the range
+        return replace(model, reference=reference)
     detector = Detector(model.schema, reference, model.record.n_rows)
     limits = detector.limits
     if flagged(detector.scores(cells)).mean() > 2 * FALSE_ALARMS:
         held = detector.distances()(cells)
+        held = held[held[:, SUBSPACE] <= GAP * fence(held[:, SUBSPACE])]
         greatest = held.max(axis=0)
         usual = np.minimum(list(map(limit_of, held.T, SHARES)), MARGIN * greatest)
-        limits = Limits(
-            np.maximum(limits.usual, usual), np.maximum(limits.greatest, greatest), limits.n_held
-        )
+        usual, greatest = np.maximum([limits.usual, limits.greatest], [usual, greatest])
+        limits = replace(limits, usual=usual, greatest=greatest)
         if centroids := reference.centroids:
             limit = max(1.0, MARGIN * float(centroids.distance(cells).max()))
             reference = replace(reference, centroids=centroids.in_units_of(limit))

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from ceptron.base.blending import LEAST_BLENDED, blended_cells, row_keys
 from ceptron.data.profile import evenly
-from ceptron.data.repeats import fingerprints
 from ceptron.data.schema import Schema
 
 MOST_ROWS, LEAST_ROWS, MOST_CELLS = 63, 12, 12_000
 POOL = 500  # rows among which they are found
-BLENDED = 3  # neighbours in each, so that none is a training row
+SHUFFLES = 20  # fail only where nearly every combination of values is some row
 
 
 def blended_background(
@@ -23,8 +23,10 @@ def blended_background(
     That restores its spread and its mean, so a linear model is explained exactly.
     """
     count = int(np.clip(MOST_CELLS // cells.shape[1], LEAST_ROWS, MOST_ROWS))
-    count = max(min(count, len(cells) // BLENDED), 1)
-    slices = _slice_means(cells, weights, count)
+    keys = np.unique(row_keys(cells))
+    count = max(min(count, len(keys) // LEAST_BLENDED), 1)
+    even = weights is None and len(keys) == len(cells)  # or else one row might fill a slice
+    slices = _slice_means(cells if even else blended_cells(cells, weights), weights, count)
     mean = _mean(slices)
     scale = 1 / np.maximum(_mean(np.abs(slices - mean)), 1e-150)
 
@@ -34,9 +36,10 @@ def blended_background(
     order = np.lexsort([u.sum(axis=1), *([] if y is None else [y[some]])])
     mass = np.cumsum(np.ones(len(some)) if weights is None else weights[some][order])
     seeds = order[np.searchsorted(mass, (np.arange(count) + 0.5) / count * mass[-1])]
-    _, distinct = np.unique(fingerprints(pool), return_index=True)
+    _, distinct = np.unique(row_keys(pool), return_index=True)
     distances = np.square(u[distinct]).sum(axis=1) - 2 * u[seeds] @ u[distinct].T
-    nearest = np.argpartition(distances, min(BLENDED, len(distinct)) - 1)[:, :BLENDED]
+    nearest = np.argpartition(distances, min(LEAST_BLENDED, len(distinct)) - 1)
+    nearest = nearest[:, :LEAST_BLENDED]
     blends = pool[distinct[nearest]].swapaxes(0, 1)  # neighbours x rows x columns
     blended = _mean(blends)
 
@@ -47,6 +50,15 @@ def blended_background(
     # Another order in each channel would make a spectrum jagged.
     background[:, channels] = (blended - _mean(blended) + mean)[:, channels]
     background[:, categories] = np.sort(blends[:, :, categories], axis=0)[len(blends) // 2]
+
+    # A blend of categories or of a few levels is often its seed, and then trades one of its cells.
+    rng = np.random.default_rng(0)
+    for _ in range(SHUFFLES):
+        if not len(copies := np.flatnonzero(np.isin(row_keys(background), keys))):
+            break
+        for row in copies:
+            pair, column = np.array([row, rng.integers(count)]), rng.integers(cells.shape[1])
+            background[pair, column] = background[pair[::-1], column]
     return background
 
 

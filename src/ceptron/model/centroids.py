@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ceptron.base.blending import blended_quantiles
 from ceptron.base.caching import cached_property
 from ceptron.model.clusters import local_scatters, nearest_distance
 from ceptron.model.mahalanobis import CEILING
@@ -31,7 +32,7 @@ class Centroids:
         """The features are those with the greatest ratio of whole spread to that within classes."""
         _, classes = np.unique(y, return_inverse=True)
         known = np.flatnonzero(~np.isnan(cells).all(axis=0))
-        center = np.nanmedian(cells[:, known], axis=0)
+        center = blended_quantiles(cells[:, known], np.array([0.5]))[0]
         x = np.nan_to_num(cells[:, known] - center)
         means = np.array([x[classes == own].mean(axis=0) for own in range(classes.max() + 1)])
         whole, within = (np.sqrt(np.square(own).mean(axis=0)) for own in (x, x - means[classes]))

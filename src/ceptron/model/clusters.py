@@ -9,18 +9,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ceptron.base.caching import cached_property
-from ceptron.base.quantiles import IQR_PER_DEVIATION, quantiles
+from ceptron.base.blending import LEAST_BLENDED, blended_quantiles, distinct_rows
+from ceptron.base.quantiles import IQR_PER_DEVIATION
 from ceptron.data.profile import evenly
 from ceptron.model.mahalanobis import CEILING, MOST_CELLS
 from ceptron.preprocessing.primitives import Affine, Node, Rescale, cells_node, joined
 from ceptron.preprocessing.whiten import leading_eigenpairs
 
 SOFTNESS = 0.5  # deviations
-LEAST_MEMBERS = 3  # of a cluster, so that no centre is a training row
 ROWS_PER_CLUSTER, STEPS = 8, 4
 LOCALITY = 0.5  # at 1, a tight cluster would allow no more than its own scatter; at 0, all alike
 LEAST_SCATTER = 0.015  # or in a few columns, any small gap between the rows would be unusual
+ONE_SIDED = 0.5  # the mean over the mean magnitude: 1 for values of one sign, 0 for centred ones
 SCALING_ROWS, SLAB = 2000, 256
 
 
@@ -41,12 +41,16 @@ class Clusters:
         cls, cells: np.ndarray, columns: np.ndarray, most_axes: int, most_clusters: int
     ) -> "Clusters | None":
         """By k-means (Lloyd, 1982) on the leading principal components."""
+        cells = distinct_rows(cells[:, columns])  # so that no centre is the copies of one row
         some = evenly(np.arange(len(cells)), SCALING_ROWS)
-        [fill] = quantiles(cells[some][:, columns], None, np.array([0.5]))
-        sizes = (np.abs(Rescale.filling(fill)(cells[:, columns])) / len(cells)).sum(axis=0)
+        [fill] = blended_quantiles(cells[some], np.array([0.5]))
+        filled = Rescale.filling(fill)(cells)
+        sizes = (np.abs(filled) / len(cells)).sum(axis=0)
         sizes = np.where(sizes > 1e-300, sizes, 1)
-        views = _views(columns, fill, sizes)(cells)
-        least, low, center, high, greatest = quantiles(views[some], None, np.linspace(0, 1, 5))
+        # Fewer columns have no pattern, nor have rows that lie around the origin.
+        patterned = len(columns) >= 3 and np.abs((filled / sizes).mean(axis=0)).mean() > ONE_SIDED
+        views = _views(cells_node(np.arange(len(columns))), fill, sizes, patterned)(cells)
+        least, low, center, high, greatest = blended_quantiles(views[some], np.linspace(0, 1, 5))
         spread = np.where(high - low > 1e-6, (high - low) / IQR_PER_DEVIATION, greatest - least)
         scale = 1 / np.where(spread > 1e-6, spread, 1)
         u = Rescale(center, center, scale, SOFTNESS)(views)
@@ -65,10 +69,13 @@ class Clusters:
         fitted = cls(columns, fill, sizes, center, scale, mean, axes, centres, scatters)
         return replace(fitted, axes=axes.astype(np.float32), centres=centres.astype(np.float32))
 
-    @cached_property
-    def distance(self) -> Node:
-        """Of rows of cells, as one column, in units of the nearest cluster's own scatter."""
-        views = _views(self.columns, self.fill, self.sizes)
+    @property
+    def patterned(self) -> bool:
+        return len(self.center) > len(self.columns)
+
+    def distance_of(self, cells: Node) -> Node:
+        """From the cells of its `columns`, in units of the nearest cluster's own scatter."""
+        views = _views(cells, self.fill, self.sizes, self.patterned)
         u = Node(Rescale(self.center, self.center, self.scale, SOFTNESS), views) - self.mean
         z = Node(Affine(self.axes.astype(float), np.zeros(self.axes.shape[1])), u)
         return nearest_distance(u, z, self.centres.astype(float), self.scatters)
@@ -86,18 +93,19 @@ def local_scatters(squares: np.ndarray, nearest: np.ndarray, count: int) -> np.n
 
 def nearest_distance(u: Node, z: Node, centres: np.ndarray, scatters: np.ndarray) -> Node:
     """From `u` to the nearest centre, which lies along the axes on which `u` has the values `z`."""
-    # −|u − c|² = 2 z·c − |u|² − |c|², for every centre in one product.
-    matrix = np.vstack([2 * centres.T, -np.ones(len(centres))]) / scatters
-    offset = -np.square(centres).sum(axis=1) / scatters
-    closeness = Node(Affine(matrix, offset), joined(z, (u * u).sum()))
+    closeness = Node(Affine(*closeness_terms(centres, scatters)), joined(z, (u * u).sum()))
     return (0 - closeness.max()).apply("maximum", 0).apply("sqrt")
 
 
-def _views(columns: np.ndarray, fill: np.ndarray, sizes: np.ndarray) -> Node:
-    x = Node(Rescale(fill, np.zeros(len(fill)), 1 / sizes, CEILING), cells_node(columns))
-    if len(columns) < 3:  # too few for a pattern
-        return x
-    return joined(x, x / ((x * x).sum() + 1e-12).apply("sqrt"))
+def closeness_terms(centres: np.ndarray, scatters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The affine map from z and |u|² to −|u − c|² = 2 z·c − |u|² − |c|², over each scatter."""
+    matrix = np.vstack([2 * centres.T, -np.ones(len(centres))]) / scatters
+    return matrix, -np.square(centres).sum(axis=1) / scatters
+
+
+def _views(cells: Node, fill: np.ndarray, sizes: np.ndarray, patterned: bool) -> Node:
+    x = Node(Rescale(fill, np.zeros(len(fill)), 1 / sizes, CEILING), cells)
+    return joined(x, x / ((x * x).sum() + 1e-12).apply("sqrt")) if patterned else x
 
 
 def _k_means(z: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -115,7 +123,7 @@ def _k_means(z: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         nearest = nearest_of(centres)
         members = np.bincount(nearest)
         sums = np.column_stack([np.bincount(nearest, column) for column in z.T])
-        kept = members >= LEAST_MEMBERS
+        kept = members >= LEAST_BLENDED
         if not kept.any():
             return centres[:0], nearest
         centres = sums[kept] / members[kept, None]

@@ -6,11 +6,12 @@ import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import Notice, count, listing
-from ceptron.data.profile import evenly
 from ceptron.data.recordings.features import family_columns
 from ceptron.data.schema import Schema
 from ceptron.data.table import Table
 from ceptron.model.reference import Limits, Reference
+from ceptron.model.screen import DOUBT, Screen
+from ceptron.preprocessing.encoder import KERNEL_ROWS
 from ceptron.preprocessing.primitives import Concat, Node, Rescale, cells_node, joined
 
 # The checks, as columns of the scores. Of those that a row fails, the first is its reason.
@@ -32,6 +33,8 @@ LEAST_LIMITS = np.array([0.5, 3.5, 1.5])  # or the outermost rows of any tidy ta
 FAR = 20  # times the limit of the range
 DATE_RANGES = 10  # later dates are to be expected, so their unit is this many training ranges
 WORKING_WIDTH = 1024  # about the values that the checks make of a row; larger blocks are far slower
+SCREENED_WIDTH = 32  # the values that the screen makes of a row, besides those of its columns
+LEAST_ALARM, ALARM_ODDS = 2, 10  # times the farthest held-out row; tables for one false warning
 
 
 class Detector:
@@ -42,7 +45,8 @@ class Detector:
         # A value may pass the range by about the length of the tail that it continues.
         low, lower, upper, high = reference.quantiles[[0, 1, -2, -1]]
         half_span = high / 2 - low / 2
-        least = np.where(half_span > 1e-300, half_span / 10, np.where(high, np.abs(high), 1) / 4)
+        varies = (half_span > 1e-300) & (high > np.nextafter(low, np.inf))
+        least = np.where(varies, half_span / 10, np.where(low, np.abs(low), 1) / 4)
         units = least + np.array([lower - low, high - upper]).clip(0)
         dates = schema.positions("date")
         units[:, dates] = 20 * DATE_RANGES * least[dates]
@@ -54,20 +58,27 @@ class Detector:
         self.columns = measured[reference.blank_share[measured] < 1]
         self._ends, self._units = np.array([low, high])[:, self.columns], units[:, self.columns]
 
-    def bounds(self, limit: float) -> np.ndarray:
-        """The least and the greatest value of each of `columns` that are within this limit."""
-        with np.errstate(over="ignore"):
-            return self._ends + limit * self._units * [[-1], [1]]
+    @cached_property
+    def _excess(self) -> Node:
+        """Rows of cells x `columns`, twice: how far below the range, and how far above it."""
+        (low, high), (below, above), states = self._ends, self._units, self.reference.states
+
+        def of(x: Node) -> Node:
+            sides = Rescale(low, low, -1 / below), Rescale(high, high, 1 / above)
+            return joined(*(Node(side, x) for side in sides))
+
+        plain = of(cells_node(self.columns))
+        return plain.apply("minimum", of(states.undone(self.columns))) if states else plain
 
     def distances(self, made: np.ndarray | None = None) -> Node:
         """Rows of cells x the first three checks. One that is not `made` is 0."""
         reference, nothing = self.reference, cells_node(0).apply("is_blank") * 0
-        x, (low, high), (below, above) = cells_node(self.columns), self._ends, self._units
-        sides = [Node(Rescale(low, low, -1 / below), x), Node(Rescale(high, high, 1 / above), x)]
+        gaussian, clusters = reference.mahalanobis, reference.clusters
+        read = reference.states.undone if reference.states else cells_node
         checks = [
-            joined(*sides).max() if x.width else None,
-            reference.mahalanobis.distance if reference.mahalanobis else None,
-            reference.clusters.distance if reference.clusters else None,
+            self._excess.max() if len(self.columns) else None,
+            gaussian.distance_of(read(gaussian.columns)) if gaussian else None,
+            clusters.distance_of(read(clusters.columns)) if clusters else None,
         ]
         made = np.ones(len(checks), bool) if made is None else made
         return joined(
@@ -75,9 +86,9 @@ class Detector:
         )
 
     @cached_property
-    def scores(self) -> Node:
-        """Rows of cells x the checks. A score above 1 fails its check."""
-        schema, usual = self.schema, self.limits.usual
+    def _unseen(self) -> Node:
+        """Of rows of cells: 1 for a category or a blank that training never had."""
+        schema = self.schema
         # Where most categories are rare, a new one is nothing unusual. Nor is it where one training
         # row in twenty had a category too rare to keep, and so has the code -1 at that quantile.
         closed = [
@@ -91,39 +102,81 @@ class Detector:
             complete = complete[
                 (complete < len(schema.raw.columns)) | (complete == len(schema.columns) - 1)
             ]
-        unseen = joined(
+        return joined(
             cells_node(0).apply("is_blank") * 0,
             cells_node(closed).apply("equals", -1),
             cells_node(np.setdiff1d(complete, schema.cropped)).apply("is_blank"),
         ).max()
-        # Whatever fills a blank may well lie off the subspace, but the blank is the reason.
-        scores = self.distances(np.isfinite(usual)) * (1 / usual)
+
+    @cached_property
+    def scores(self) -> Node:
+        """Rows of cells x the checks. A score above 1 fails its check."""
+        usual, unseen = self.limits.usual, self._unseen
+        distances = self.distances(np.isfinite(usual))
+        scores = distances * (1 / usual)
+        if middle := self.limits.middle:
+            nearness = distances.take([SUBSPACE]) * (1 / middle)
+            scores = joined(
+                scores.take([RANGE, SUBSPACE]), scores.take([CLUSTERS]).apply("minimum", nearness)
+            )
         if centroids := self.reference.centroids:
             scores = scores.apply("maximum", centroids.distance * np.eye(3)[CLUSTERS])
+        # Whatever fills a blank may well lie off the subspace, but the blank is the reason.
         return Node(Concat(), scores * (1 - unseen * np.array([0, 1, 1])), unseen * 2)
 
-    def scores_of(self, table: Table, rows: np.ndarray | None = None) -> np.ndarray:
-        n_rows = table.n_rows if rows is None else len(rows)
-        scores = np.zeros((n_rows, len(REASONS)))
-        for span in table.spans(n_rows, WORKING_WIDTH):
-            scores[span] = self.scores(table.cells(span if rows is None else rows[span]))
+    def scores_of(self, table: Table) -> np.ndarray:
+        """`scores` for every row, but that a check which it passes may score 0."""
+        scores, many = np.zeros((len(REASONS), table.n_rows)).T, table.n_rows >= KERNEL_ROWS
+        for span in table.spans(width=len(self.schema.columns) + SCREENED_WIDTH):
+            scores[span, CLUSTERS] = self.screened(table.cells(span), not table.finite, many)
+        doubtful = np.flatnonzero(np.isnan(scores[:, CLUSTERS]))
+        for span in table.spans(len(doubtful), WORKING_WIDTH):
+            scores[doubtful[span]] = self.scores(table.cells(doubtful[span]))
         return scores
 
-    def notices(self, table: Table, most_rows: int, first_row: int = 0) -> list[Notice]:
-        """From the range of every row, and the other checks on a sample of `most_rows`."""
-        rows = evenly(np.arange(table.n_rows), most_rows)
-        if len(rows) < table.n_rows:
-            low, high = self.bounds(self._alarms(table.n_rows)[RANGE] * self.limits.usual[RANGE])
-            least, greatest = (ends[self.columns] for ends in table.extremes)
-            if not ((least >= low) & (greatest <= high)).all():
-                spans = (table.cells(span)[:, self.columns] for span in table.spans())
-                beyond = np.concatenate([((x < low) | (x > high)).any(axis=1) for x in spans])
-                rows = np.arange(table.n_rows) if beyond.any() else rows
-        if not self._alarming(scores := self.scores_of(table, rows), table.n_rows):
-            return []
-        if len(rows) < table.n_rows:  # so that the warning counts and names them truly
-            scores = self.scores_of(table)
-        return [self._notice(table, scores, first_row)]
+    def screened(self, cells: np.ndarray, blanks: bool, many: bool) -> np.ndarray:
+        """Quickly, for each row: 0, the score of the clusters if it fails only that, or NaN."""
+        if self.schema.recordings:  # whose features took far longer than any check
+            return np.full(len(cells), np.nan)
+        screen, (low, high) = self._for_many if many else self._for_few, self._bounds
+        with np.errstate(all="ignore"):
+            x = np.ascontiguousarray(self._undone(cells) if self._undone else cells)
+            scores = screen(x, blanks) if screen else np.zeros(len(x))
+            if many and x.dtype == np.float32:  # then a cell that equals a bound may be beyond it
+                low, high = self._bounds.astype(np.float32)
+        if (beyond := (x <= low) | (x >= high)).any():
+            scores[np.flatnonzero(beyond) // x.shape[1]] = np.nan
+        if blanks or not self.schema.all_numbers:
+            scores[self._unseen(cells)[:, 0] > 0] = np.nan
+        return scores
+
+    @cached_property
+    def _undone(self) -> Node | None:
+        states = self.reference.states
+        return states and states.undone(np.arange(len(self.schema.columns)))
+
+    @cached_property
+    def _for_few(self) -> Screen | None:
+        return self._screen(many=False)
+
+    @cached_property
+    def _for_many(self) -> Screen | None:
+        return self._screen(many=True)
+
+    def _screen(self, many: bool) -> Screen | None:
+        reference, made = self.reference, np.isfinite(self.limits.usual)
+        if reference.mahalanobis is None or not made[SUBSPACE]:
+            return None
+        clusters = reference.clusters if made[CLUSTERS] else None
+        return Screen(reference.mahalanobis, clusters, self.limits, many)
+
+    @cached_property
+    def _bounds(self) -> np.ndarray:
+        """2 x 1 x columns: values between these surely pass the range."""
+        bounds = np.outer([-np.inf, np.inf], np.ones(len(self.schema.columns)))
+        reach = (1 - DOUBT) * self.limits.usual[RANGE] * self._units
+        bounds[:, self.columns] = self._ends + reach * [[-1], [1]]
+        return bounds[:, None]
 
     def notices_of(self, table: Table, scores: np.ndarray, first_row: int = 0) -> list[Notice]:
         """From the scores of every row."""
@@ -134,7 +187,18 @@ class Detector:
         """The scores that chance would hardly give even one of this many ordinary rows."""
         limits = self.limits
         beyond_held = np.maximum(limits.greatest / limits.usual, 1)
-        return beyond_held * (1 + 5 * math.sqrt(n_rows / limits.n_held))
+        growth = np.full(3, 1 + 5 * math.sqrt(n_rows / limits.n_held))  # of the longest tails
+        if self._tail_index:
+            own = (ALARM_ODDS * n_rows / limits.n_held) ** self._tail_index
+            growth[SUBSPACE] = min(max(own, LEAST_ALARM), growth[SUBSPACE])
+        return beyond_held * growth
+
+    @cached_property
+    def _tail_index(self) -> float:
+        """The power of the rows' number with which the farthest grows, by Hill's estimator."""
+        gaussian = self.reference.mahalanobis
+        top = gaussian.distances[-max(len(gaussian.distances) // 10, 10) :] if gaussian else []
+        return float(np.log(top[1:] / top[0]).mean()) if len(top) >= 10 and top[0] > 0 else 0.0
 
     def _alarming(self, scores: np.ndarray, n_rows: int) -> bool:
         """A few ordinary rows are always flagged, so a warning needs many, or one far out."""
@@ -167,9 +231,7 @@ class Detector:
 
     def columns_beyond(self, cells: np.ndarray) -> list[str]:
         """The names of those that pass the range in any of these rows, the furthest first."""
-        x = np.array([np.fmin.reduce(cells), np.fmax.reduce(cells)])[:, self.columns]
-        with np.errstate(over="ignore"):
-            excess = np.fmax.reduce((x - self._ends) * [[-1], [1]] / self._units)
+        excess = self._excess(cells).reshape(-1, len(self.columns)).max(axis=0)
         order = np.argsort(-excess, kind="stable")
         beyond = self.columns[order[excess[order] > self.limits.usual[RANGE]]]
         return [self.schema.names[column] for column in beyond]

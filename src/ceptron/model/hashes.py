@@ -24,7 +24,8 @@ class RowHashes:
     digest: np.ndarray
     order: int  # a check of where in their table they stood
     repeats: float  # the share of the rows that equal another by nature, as new rows will
-    share: float = 1.0  # of all keys that it `covers`, which is less for a huge table
+    share: float = 1.0  # of all keys that are `covered`, which is less for a huge table
+    labelled: bool = True  # or else the targets were not known, and the keys have blanks for them
 
     def __post_init__(self) -> None:
         if not 0 < self.n_slots <= 2**32 or self.digest.shape != (DIGEST_WORDS,):

@@ -38,10 +38,18 @@ class Mahalanobis:
         variances = np.append(variances, rest) + 1e-6
         return cls(columns, rescale.center, rescale.scale, axes, variances, np.zeros(0))
 
+    @property
+    def rescale(self) -> Rescale:
+        return Rescale(self.center, self.center, self.scale)
+
     @cached_property
     def distance(self) -> Node:
         """Of rows of cells, as one column."""
-        x = Node(Rescale(self.center, self.center, self.scale, CEILING), cells_node(self.columns))
+        return self.distance_of(cells_node(self.columns))
+
+    def distance_of(self, cells: Node) -> Node:
+        """From the cells of its `columns`."""
+        x = Node(Rescale(self.center, self.center, self.scale, CEILING), cells)
         across = (x * x).sum()
         if not self.axes.size:
             return (across / self.variances[-1]).apply("sqrt")
@@ -66,8 +74,8 @@ class Mahalanobis:
         across = np.maximum(np.square(x).sum(axis=1) - along.sum(axis=1), 0)
         return np.column_stack([along @ (1 / self.variances[: along.shape[1]]), across])
 
-    def whitening(self) -> np.ndarray:
-        """The matrix W for which the distance is the length of (x − center) · W."""
+    def whitened(self, differences: np.ndarray) -> np.ndarray:
+        """Scaled differences from the centre, stretched so that their length is the distance."""
         gains = self.variances**-0.5
-        across = gains[-1] * np.eye(len(self.columns))
-        return self.scale[:, None] * (across + (self.axes * (gains[:-1] - gains[-1])) @ self.axes.T)
+        along = (differences @ self.axes) * (gains[:-1] - gains[-1])
+        return gains[-1] * differences + along @ self.axes.T

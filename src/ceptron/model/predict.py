@@ -28,9 +28,6 @@ from ceptron.preprocessing.primitives import Known, Node
 # The sizes alone decide between NumPy and the kernels, so the same rows get the same digits.
 KERNEL_WORK = 2e9  # rows x weights
 THREAD_WORK = 1e8  # the least that is worth a thread
-# The warning of unusual rows must not slow prediction down, so it measures distances on a sample:
-# this many rows, and as many more as add about a thirtieth to the work.
-CHECKED_ROWS, CHECKED_ROWS_IF_CALIBRATED, WORK_PER_CHECK = 32, 5000, 2e7
 
 Values = TypeVar("Values", np.ndarray, Node)
 
@@ -56,9 +53,7 @@ def read_rows(
 def unusual_notices(model: Model, table: Table, first_row: int = 0) -> list[Notice]:
     if model.detector is None:
         return []
-    most_rows = CHECKED_ROWS if model.calibration is None else CHECKED_ROWS_IF_CALIBRATED
-    most_rows += int(table.n_rows * model.n_parameters / WORK_PER_CHECK)
-    return model.detector.notices(table, most_rows, first_row)
+    return model.detector.notices_of(table, model.detector.scores_of(table), first_row)
 
 
 def unusual_input(model: Model, X: Tabular, reader: str) -> np.ndarray:

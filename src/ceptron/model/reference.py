@@ -4,15 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ceptron.base.blending import blended_quantiles, distinct_rows, outer_bounds
+from ceptron.base.caching import cached_property
 from ceptron.base.errors import Notice, listing
 from ceptron.base.quantiles import quantiles
 from ceptron.data.profile import Profile, evenly
-from ceptron.data.repeats import fingerprints
+from ceptron.data.schema import Schema
 from ceptron.data.table import Table
 from ceptron.model.centroids import Centroids
 from ceptron.model.clusters import Clusters
 from ceptron.model.hashes import RowHashes
 from ceptron.model.mahalanobis import Mahalanobis
+from ceptron.model.states import States
 from ceptron.preprocessing.primitives import Rescale
 
 LEVELS = np.linspace(0, 1, 21)
@@ -26,6 +29,7 @@ class Limits:
     usual: np.ndarray  # beyond which a row is unusual; infinite for a check that is not made
     greatest: np.ndarray  # that any held-out row reached
     n_held: int
+    middle: float = 0.0  # nearer to the centre than this, a row needs no cluster
 
     def __post_init__(self) -> None:
         if not self.usual.shape == self.greatest.shape == (3,) or self.n_held < 1:
@@ -47,7 +51,7 @@ class Reference:
 
     quantiles: np.ndarray  # LEVELS x columns
     blank_share: np.ndarray
-    fingerprints: np.ndarray  # of a sample of the rows
+    fingerprints: np.ndarray  # only in files of earlier releases: long hashes of some rows
     mahalanobis: Mahalanobis | None
     clusters: Clusters | None = None
     limits: Limits | None = None
@@ -55,6 +59,8 @@ class Reference:
     influence: Influence | None = None
     background: np.ndarray | None = None  # made-up rows, for explanations
     hashes: tuple[RowHashes, ...] = ()  # of the rows of each fit
+    n_rows: int = 0  # that the quantiles are worth
+    states: States | None = None
 
     def __post_init__(self) -> None:
         if self.background is not None and self.background.shape[1:] != self.blank_share.shape:
@@ -66,10 +72,12 @@ class Reference:
     ) -> "Reference":
         """Distances are measured in these `columns`, or else in all the numbers."""
         cells = profile.table.cells(evenly(profile.sample_rows, most_rows))
-        summary = quantiles(cells, None, LEVELS)
-        summary[0], summary[-1] = profile.extremes
-        if columns is None:
-            columns = np.setdiff1d(profile.schema.positions("number"), profile.schema.cropped)
+        summary, categories = blended_quantiles(cells, LEVELS), profile.schema.positions("category")
+        extremes = np.array(profile.extremes)
+        summary[[0, -1]] = outer_bounds(cells, extremes, summary[[0, -1]])
+        summary[1:-1, categories] = quantiles(cells[:, categories], None, LEVELS[1:-1])
+        summary[np.ix_([0, -1], categories)] = extremes[:, categories]
+        columns = measured_columns(profile.schema) if columns is None else columns
         mahalanobis = None
         if len(columns) and len(cells) >= 3:
             low, median, high = summary[[1, len(LEVELS) // 2, -2]][:, columns]
@@ -79,20 +87,33 @@ class Reference:
             mahalanobis = Mahalanobis.fit(cells[~held], columns, rescale, most_axes=0)
             distances = np.sort(mahalanobis.distance(cells[held])[:, 0])
             mahalanobis = replace(mahalanobis, distances=distances)
-        return cls(summary, profile.blanks / len(profile.rows), fingerprints(cells), mahalanobis)
+        blank_share = profile.blanks / len(profile.rows)
+        # Blends place a quantile only to within a few different rows, however often they repeat.
+        n_rows = len(distinct_rows(cells))
+        if n_rows < len(cells) and (summary == quantiles(cells, None, LEVELS))[1:-1].all():
+            n_rows = len(cells)
+        return cls(summary, blank_share, np.zeros(0, np.int64), mahalanobis, n_rows=n_rows)
 
     @property
+    def n_summarised(self) -> int:
+        """0 for a stream, whose inner quantiles are only those of its first chunk."""
+        return self.n_rows or len(self.fingerprints)
+
+    @cached_property
     def constants(self) -> dict[int, float]:
         """The value of each column that had only one, or NaN if it was all blank."""
         low, blank = self.quantiles[0], self.blank_share == 1
         columns = np.flatnonzero(blank | ((low == self.quantiles[-1]) & (self.blank_share == 0)))
         return dict(zip(columns.tolist(), np.where(blank, np.nan, low)[columns], strict=True))
 
-    def widened(self, cells: np.ndarray) -> "Reference":
+    def widened(self, cells: np.ndarray, categories: np.ndarray) -> "Reference":
         """With its extremes moved out, and its blanks extended, to take in these rows."""
         summary = self.quantiles.copy()
-        summary[0] = np.fmin(summary[0], np.fmin.reduce(cells))
-        summary[-1] = np.fmax(summary[-1], np.fmax.reduce(cells))
+        ends = summary[[0, -1]]
+        low, high = np.fmin(ends[0], np.fmin.reduce(cells)), np.fmax(ends[1], np.fmax.reduce(cells))
+        if not np.array_equal([low, high], ends):
+            summary[[0, -1]] = outer_bounds(cells, np.array([low, high]), ends)
+        summary[np.ix_([0, -1], categories)] = low[categories], high[categories]
         blank_share = np.where(self.blank_share, self.blank_share, np.isnan(cells).mean(axis=0))
         return replace(self, quantiles=summary, blank_share=blank_share)
 
@@ -109,3 +130,7 @@ class Reference:
             f"Filled blank cells in {listing(names)} with a typical value; training had none there."
         )
         return [Notice("blank cells", text)]
+
+
+def measured_columns(schema: Schema) -> np.ndarray:
+    return np.setdiff1d(schema.positions("number"), schema.cropped)

@@ -25,7 +25,7 @@ EXAMPLES, MOST_RESPONSES, MOST_BANDS = 2, 2, 8
 
 def reason_sections(evidence: Evidence) -> Iterator[Section]:
     model, data = evidence.model, evidence.data
-    if model.reference is None and len(data.rows) < LEAST_OWN:
+    if not (model.reference and model.reference.n_summarised) and len(data.rows) < LEAST_OWN:
         return
     explainer = Explainer(model, background_for(model, data.table, None, []))
     yield _importance(evidence, explainer)

@@ -50,6 +50,7 @@ from ceptron.model.record import (
     Suspect,
 )
 from ceptron.model.reference import Influence, Limits, Reference
+from ceptron.model.states import States
 from ceptron.model.target import Target
 from ceptron.preprocessing import primitives
 
@@ -299,6 +300,7 @@ class LimitsEntry(Entry):
     usual: Array
     greatest: Array
     n_held: int
+    middle: float = 0.0
 
 
 class InfluenceEntry(Entry):
@@ -316,6 +318,17 @@ class HashesEntry(Entry):
     order: int
     repeats: float
     share: float = 1.0
+    labelled: bool = True
+
+
+class StatesEntry(Entry):
+    stores = States
+    columns: Array
+    center: Array
+    directions: Array
+    weights: Array
+    bounds: Array
+    shifts: Array
 
 
 class ReferenceEntry(Entry):
@@ -330,6 +343,8 @@ class ReferenceEntry(Entry):
     influence: InfluenceEntry | None = None
     background: Array | None = None
     hashes: tuple[HashesEntry, ...] = ()
+    n_rows: int = 0
+    states: StatesEntry | None = None
 
 
 class NoticeEntry(Entry):

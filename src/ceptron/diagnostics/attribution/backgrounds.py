@@ -21,7 +21,7 @@ def background_for(
     reference = model.reference
     if reference is not None and reference.background is not None:
         return reference.background
-    if reference is not None:
+    if reference is not None and reference.n_summarised:
         return spread_background(reference.quantiles, model.schema)
     if table.n_rows < LEAST_OWN:
         raise CeptronError(

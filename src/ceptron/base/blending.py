@@ -1,0 +1,107 @@
+"""Statistics of columns that are no row's own values, so that a model file may hold them.
+
+Where columns rise together, as a spectrum's do, each plain quantile is a training row. So a value
+that few rows share gives way to the mean of its neighbours in rank, which is microaggregation.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from ceptron.base.quantiles import quantiles
+
+LEAST_BLENDED = 3  # different rows; of two, the mean and the deviation would give both
+GLANCED = 6  # columns, which are mostly enough to show that no rows are equal
+
+
+def row_keys(cells: np.ndarray) -> np.ndarray:
+    """A hash of every digit of each row."""
+    bits = np.where(np.isnan(cells), 0.123, np.add(cells, 0.0, dtype=float)).view(np.uint64)
+    bits ^= bits >> np.uint64(32)
+    return bits @ _factors(cells.shape[1])
+
+
+@lru_cache(8)
+def _factors(width: int) -> np.ndarray:
+    return 2 * np.random.default_rng(0).integers(2**63, size=width, dtype=np.uint64) + 1
+
+
+def distinct_rows(cells: np.ndarray) -> np.ndarray:
+    """The first of each set of equal rows, in their order."""
+    if np.diff(np.sort(row_keys(cells[:, :: cells.shape[1] // GLANCED + 1]))).all():
+        return cells
+    firsts = np.unique(row_keys(cells), return_index=True)[1]
+    return cells if len(firsts) == len(cells) else cells[np.sort(firsts)]
+
+
+def blended(ordered: np.ndarray, ranks: np.ndarray, masses: np.ndarray | None = None) -> np.ndarray:
+    """What stands for the values at these ranks, in the sorted columns of distinct rows."""
+    n_known = len(ordered) - np.isnan(ordered).sum(axis=0)
+    last = np.maximum(n_known // LEAST_BLENDED - 1, 0) * LEAST_BLENDED  # it takes the remainder
+    first = np.minimum(ranks - ranks % LEAST_BLENDED, last)
+    end = np.where(first == last, n_known, first + LEAST_BLENDED)
+    columns = np.arange(ordered.shape[1])
+
+    def at(places: np.ndarray, values: np.ndarray = ordered) -> np.ndarray:
+        inside = (places >= 0) & (places < len(values))
+        return np.where(inside, values[places % len(values), columns], np.nan)
+
+    steps = np.arange(2 * LEAST_BLENDED - 1)[:, None, None]
+    own, members = at(ranks), first + steps
+    shares = np.where(members < end, 1 if masses is None else at(members, masses), 0)
+    shares = shares / np.maximum(shares.sum(axis=0), 1e-300)
+    mean = np.where(members < end, shares * at(members), 0).sum(axis=0)
+    shared = (at(ranks + steps - (LEAST_BLENDED - 1)) == own).sum(axis=0) >= LEAST_BLENDED
+    return np.where(shared | np.isnan(own), own, mean.clip(at(first), at(end - 1)))
+
+
+def blended_quantiles(cells: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Levels x columns, each blended. Equal rows count as often as they occur."""
+    ordered = np.sort(distinct_rows(cells), axis=0).astype(float, copy=False)
+    if len(ordered) == len(cells):
+        n_known = len(ordered) - np.isnan(ordered).sum(axis=0)
+        ranks = (np.ceil(np.outer(levels, n_known) - 1e-9).astype(np.int64) - 1).clip(0)
+    else:
+        pairs = zip(ordered.T, quantiles(cells, None, levels).T, strict=True)
+        ranks = np.array([column.searchsorted(own) for column, own in pairs]).T
+    return np.nan_to_num(np.sort(blended(ordered, ranks), axis=0))
+
+
+def blended_edges(cells: np.ndarray, edges: list[np.ndarray]) -> tuple[np.ndarray, ...]:
+    """In place of some rising values of each column, from its least to its greatest."""
+    ordered, most = np.sort(distinct_rows(cells), axis=0), max(map(len, edges))
+    padded = np.array([np.pad(own, (0, most - len(own)), "edge") for own in edges])
+    ranks = [column.searchsorted(own) for column, own in zip(ordered.T, padded, strict=True)]
+    values = blended(ordered, np.array(ranks).T)
+    ends = outer_bounds(ordered, padded.T[[0, -1]], values[[0, -1]])
+    return tuple(
+        np.unique([low, *own[1 : len(given) - 1], high])
+        for (low, high), own, given in zip(ends.T, values.T, edges, strict=True)
+    )
+
+
+def blended_cells(cells: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """Each cell blended. Every column keeps its weighted mean, but for values that many share."""
+    _, firsts, sets = np.unique(row_keys(cells), return_index=True, return_inverse=True)
+    order = np.argsort(cells[firsts], axis=0)
+    ordered = np.take_along_axis(cells[firsts], order, axis=0)
+    return blended(ordered, np.argsort(order, axis=0), np.bincount(sets, weights)[order])[sets]
+
+
+def outer_bounds(cells: np.ndarray, extremes: np.ndarray, outermost: np.ndarray) -> np.ndarray:
+    """Bounds that take in the `extremes` of these columns, and say only roughly where those are.
+
+    Each lies beyond the `outermost` blend by a power of √2 times about the gap between outer rows.
+    """
+    unit = np.maximum(np.abs(extremes).max(axis=0), 1e-300)  # so that no square overflows
+    scaled, blank = cells / unit - outermost[0] / unit, np.isnan(cells)
+    n_known = np.maximum(len(cells) - blank.sum(axis=0), 1)
+    scaled[blank] = 0
+    variance = np.square(scaled).sum(axis=0) / n_known - np.square(scaled.sum(axis=0) / n_known)
+    with np.errstate(all="ignore"):
+        step = unit * (2 * np.sqrt(variance / n_known))
+        step = np.where(step > 0, step, unit / 1000)  # the extreme is not among these rows
+        reach = np.maximum(np.abs(extremes - outermost) / step, 1)
+        bounds = outermost + step * np.sqrt(2) ** np.ceil(2 * np.log2(reach) + 1e-9) * [[-1], [1]]
+    # An extreme that is its own blend is shared by several rows.
+    return np.where(np.isfinite(bounds) & (extremes != outermost), bounds, extremes)
