@@ -78,7 +78,7 @@ def test_one_far_row_among_many_is_found_and_numbered(model, rng):
 @pytest.mark.parametrize("tails", ["normal", "lognormal"])
 def test_false_alarms_stay_near_their_level_at_any_shape(rows, columns, tails, rng):
     shares = []
-    for _ in range(30 if rows < 30 else 5):
+    for _ in range(150 if rows < 30 else 5):
         X = getattr(rng, tails)(size=(rows + 1000, columns))
         shares.append(MLPRegressor(**QUICK).fit(X[:rows], X[:rows, 0]).unusual(X[rows:]).mean())
     assert np.mean(shares) < (0.09 if rows < 100 else 0.06)
@@ -147,12 +147,18 @@ def test_rows_like_those_that_it_has_since_learned_are_usual(how, blobs):
     assert model.unusual(drifted * 20).all()
 
 
-def test_a_bare_fit_checks_what_it_can_and_a_stream_says_that_it_cannot(run, blobs):
+def test_a_bare_fit_and_a_stream_check_the_range_unless_they_have_no_summary(run, blobs):
     X, y = blobs
-    bare = MLPClassifier(preprocessing=None, **QUICK).fit(X, y)
-    assert bare.unusual(X).mean() < 0.06
-    assert bare.unusual(X + 10 * np.eye(5)[4]).all()
-    streamed = MLPClassifier(**QUICK).partial_fit(X, y, classes=[0, 1, 2])
+    spoiled = X.copy()
+    spoiled[3, 4] = 300
+    bare = MLPClassifier(preprocessing=None, **QUICK).fit(spoiled, y)
+    streamed = MLPClassifier(**QUICK)
+    for rows in np.array_split(np.argsort(y, kind="stable"), 6):
+        streamed.partial_fit(spoiled[rows], y[rows], classes=[0, 1, 2])
+    for model in (bare, streamed):
+        assert model.unusual(X).mean() < 0.06
+        assert model.unusual(X + 12 * np.eye(5)[4]).all()
+    streamed = MLPClassifier(**QUICK).partial_fit(X[:1], y[:1], classes=[0, 1, 2])
     with pytest.raises(CeptronError, match="no summary"):
         streamed.unusual(X)
     streamed.save("m")

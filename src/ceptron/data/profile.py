@@ -103,11 +103,12 @@ class Profile:
         """The medians are blended if they are mostly those of one row, since models keep them."""
         found = quantiles(self.sample, self.sample_weights, np.array([0.25, 0.5, 0.75]))
         numbers = self.schema.positions("number", "date")
-        varied = numbers[found[0, numbers] < found[2, numbers]]
-        if 2 * (self.sample == found[1])[:, varied].sum(axis=1).max() > len(varied):
+        equal = self.sample == found[1]
+        varied = numbers[~equal.all(axis=0)[numbers]]
+        if 2 * equal[:, varied].sum(axis=1).max() > len(varied):
             ordered = np.sort(distinct_rows(self.sample)[:, varied], axis=0)
             ranks = (ordered < found[1, varied]).sum(axis=0, keepdims=True)
-            found[1, varied] = blended(ordered, ranks)[0]
+            found[1, varied] = np.nan_to_num(blended(ordered, ranks)[0])
         return found
 
     def _blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:

@@ -1,5 +1,6 @@
 """Telling a model's own training rows from new ones, by the hashes that it keeps."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -178,4 +179,4 @@ def _entropy(schema: Schema, data: Dataset) -> float:
     x = x.clip(ordered[tail], ordered[-1 - tail])  # a few far values are no harder to guess
     x = (x - x.mean(axis=0)) / np.where(gaps > 0, gaps, np.inf).min(axis=0, initial=np.inf)
     variances = np.square(np.linalg.svd(x, compute_uv=False)) / len(x)
-    return float(np.log2(1 + 2 * np.pi * np.e * variances).sum() / 2)
+    return float(np.log2(1 + math.tau * math.e * variances).sum() / 2)

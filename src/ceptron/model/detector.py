@@ -153,7 +153,7 @@ class Detector:
     @cached_property
     def _undone(self) -> Node | None:
         states = self.reference.states
-        return states and states.undone(np.arange(len(self.schema.columns)))
+        return states.undone(np.arange(len(self.schema.columns))) if states else None
 
     @cached_property
     def _for_few(self) -> Screen | None:
@@ -196,8 +196,8 @@ class Detector:
     @cached_property
     def _tail_index(self) -> float:
         """The power of the rows' number with which the farthest grows, by Hill's estimator."""
-        gaussian = self.reference.mahalanobis
-        top = gaussian.distances[-max(len(gaussian.distances) // 10, 10) :] if gaussian else []
+        held = self.reference.mahalanobis.distances if self.reference.mahalanobis else np.zeros(0)
+        top = held[-max(len(held) // 10, 10) :]
         return float(np.log(top[1:] / top[0]).mean()) if len(top) >= 10 and top[0] > 0 else 0.0
 
     def _alarming(self, scores: np.ndarray, n_rows: int) -> bool:

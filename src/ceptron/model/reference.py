@@ -76,7 +76,7 @@ class Reference:
         extremes = np.array(profile.extremes)
         summary[[0, -1]] = outer_bounds(cells, extremes, summary[[0, -1]])
         summary[1:-1, categories] = quantiles(cells[:, categories], None, LEVELS[1:-1])
-        summary[np.ix_([0, -1], categories)] = extremes[:, categories]
+        summary[0, categories], summary[-1, categories] = extremes[:, categories]
         columns = measured_columns(profile.schema) if columns is None else columns
         mahalanobis = None
         if len(columns) and len(cells) >= 3:
@@ -113,7 +113,7 @@ class Reference:
         low, high = np.fmin(ends[0], np.fmin.reduce(cells)), np.fmax(ends[1], np.fmax.reduce(cells))
         if not np.array_equal([low, high], ends):
             summary[[0, -1]] = outer_bounds(cells, np.array([low, high]), ends)
-        summary[np.ix_([0, -1], categories)] = low[categories], high[categories]
+        summary[0, categories], summary[-1, categories] = low[categories], high[categories]
         blank_share = np.where(self.blank_share, self.blank_share, np.isnan(cells).mean(axis=0))
         return replace(self, quantiles=summary, blank_share=blank_share)
 
