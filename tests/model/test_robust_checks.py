@@ -157,6 +157,24 @@ def test_a_state_of_7_rows_in_400_is_usual_and_is_checked_like_the_others(how, s
     assert model.unusual(moved(with_valve(rng, 300, 0, how), 1, -1.2)).all()
 
 
+@pytest.mark.parametrize("how", ["switch", "scattered"])
+def test_a_rare_class_that_lies_far_off_is_mostly_usual(how, rng):
+    def rows(count, n_rare):
+        X = with_valve(rng, count, n_rare, how)
+        X[:n_rare] += (how == "scattered") * rng.normal(0, 20, (n_rare, 6))
+        return X
+
+    model = MLPClassifier(**QUICK).fit(rows(400, 40), np.arange(400) < 40)
+    assert model.unusual(rows(200, 200)).mean() < (0.12 if how == "switch" else 0.5)
+
+
+def test_a_wild_cell_in_a_column_of_mostly_zeros_hides_nothing(rng):
+    X = tied(rng, 8000)
+    X[:, 3] = (rng.random(8000) < 0.15) * rng.uniform(1, 5, 8000)
+    X[4321, 3] = 9999
+    assert fitted(X).unusual(moved(X[:100], 3, 30)).all()
+
+
 def test_a_state_is_saved_and_exported_and_its_column_is_needed(rng, tmp_path):
     X = pl.DataFrame(with_valve(rng, 400, 7, "switch"))
     fitted(X).save(tmp_path / "m")

@@ -161,16 +161,19 @@ def _drift(evidence: Evidence) -> Finding | None:
 
 def _noise(evidence: Evidence) -> Finding | None:
     score = evidence.score
-    scores = filter(None, [score, evidence.probe, evidence.model.record.score])
-    if not evidence.out_of_sample or any(map(_beats_baseline, scores)):
+    others = filter(None, [evidence.probe, evidence.model.record.score])
+    learnable = any(map(_beats_baseline, others))
+    if not evidence.out_of_sample or _beats_baseline(score):
         return None
-    if too_few_to_tell(score):
+    if too_few_to_tell(score) and not (evidence.seen and learnable):
         return Finding(
             "few rows",
             "So few rows cannot tell how good the model is",
             f"The score rests on {extent(score)}, too few to show that it beats guessing.",
             "Make the report on more labelled rows before you rely on the model.",
         )
+    if learnable:
+        return None
     return Finding(
         "noise",
         "No better than guessing: the target looks like noise to these columns",

@@ -15,7 +15,7 @@ from ceptron.model.mahalanobis import Mahalanobis
 from ceptron.model.states import States
 from ceptron.preprocessing.primitives import Rescale
 
-LEAST_ROWS = 15  # fewer have no tail to speak of
+LEAST_ROWS = 8  # fewer have no tail to speak of
 MOST_SHARE = 0.15  # of the rows; any more are part of the distribution
 USUAL = 0.8  # the quantile that gives a scale, just below those
 GAP = 2.0  # between neighbours in rank, as a ratio; a light tail hardly ever has one
@@ -28,6 +28,8 @@ STATE_AXES, MOST_VARIATIONS = 32, 2  # of the ordinary rows; of a state, besides
 FENCE_ROWS = 1000  # enough to place the 95th percentile of a column
 ROWS_PER_SCATTER = 8  # so that seven rows may scatter by half of their shift
 SIGNIFICANT = 3  # standard errors
+SWITCH_SHARE = 0.1  # of the rows; a commoner value gets clusters enough of its own
+MOST_SWITCHES = 4  # a table with more is sparse, and its rare values are its ordinary ones
 LEAST_ON = 1e-3  # of a switch; far above what the other columns add to an ordinary row
 SPAN = 4.0  # deviations of a state's own variation, which its few rows may understate
 
@@ -46,7 +48,7 @@ def fence(sizes: np.ndarray) -> np.ndarray:
     ordered = np.sort(sizes, axis=0)
     half, most, nearly_all = ordered[(np.array([0.5, USUAL, 0.95]) * (len(sizes) - 1)).astype(int)]
     top = ordered[-1 - int(MOST_SHARE * len(sizes)) :]
-    gap = GAP * (1 + LEAST_ROWS / len(sizes))  # a few rows have wide gaps by chance
+    gap = GAP * (1 + 2 * LEAST_ROWS / len(sizes))  # a few rows have wide gaps by chance
     with np.errstate(all="ignore"):
         smooth = nearly_all * np.maximum((nearly_all / half) ** TAIL_POWER, gap)
         # More than a twentieth may be faults, and then a gap parts them from the tail.
@@ -67,62 +69,74 @@ def screen(data: Dataset, sample: np.ndarray, columns: np.ndarray, most_axes: in
     cells = cells_of(sample)
     some = cells[evenly(np.arange(len(cells)), FENCE_ROWS)]
     [center] = blended_quantiles(some, np.array([0.5]))
-    far = _spare_classes(data, _wild_rows(data, columns, some, center))
+    far = _wild_rows(data, columns, some, center)
     dense = np.mean(some != center, axis=0) > 1 - USUAL  # the others have no scale to judge by
     for _ in range(ROUNDS if most_axes and dense.any() else 0):
         left = ~np.isin(sample, far)
         found = sample[left][_off_subspace(cells[left][:, dense], center[dense], most_axes)]
-        more = _spare_classes(data, np.union1d(far, found))
-        if len(more) <= len(far) or np.isin(sample, more).mean() > MOST_SHARE:
+        if not len(found) or len(found) + np.count_nonzero(~left) > MOST_SHARE * len(sample):
             break
-        far = more
+        far = np.union1d(far, found)
     if len(far) < LEAST_BLENDED:
         return Screened(far)
     ordinary, compared = cells[~np.isin(sample, far)], cells_of(evenly(far, MOST_COMPARED))
     with np.errstate(over="ignore"):  # any change in a constant column must stand out
         unit = np.fmax.reduce(np.abs(compared - center), initial=1e-290) / 1e6
     gaussian = _gaussian(ordinary, center, unit, STATE_AXES)
-    states = _states(distinct_rows(compared), gaussian, gaussian.rescale(ordinary))
-    return Screened(far, states and replace(states, columns=columns))
+    explained = np.zeros(len(far), bool)
+    if states := _states(distinct_rows(compared), gaussian, gaussian.rescale(ordinary)):
+        states, farthest = replace(states, columns=columns), gaussian.distance(ordinary).max()
+        distance = gaussian.distance_of(states.undone(columns))
+        for span in data.table.spans(len(far)):
+            explained[span] = distance(data.table.cells(far[span]))[:, 0] <= farthest
+    return Screened(np.setdiff1d(far, of_far_classes(data, far[~explained])), states)
 
 
 def _wild_rows(
     data: Dataset, columns: np.ndarray, cells: np.ndarray, center: np.ndarray
 ) -> np.ndarray:
     """Those with a cell beyond its column's fence. `cells` are a sample of those columns."""
+    wild = np.zeros(len(data.rows), bool)
     with np.errstate(over="ignore", invalid="ignore"):
-        sizes = np.abs(cells - center)
-        blank = np.isnan(sizes)
-        sizes[blank] = 0
-        fences = fence(sizes)
-        # Among many long tails some pass their own fences, so the row must stand out as well.
-        usual = np.partition(sizes, int(USUAL * len(sizes)), axis=0)[int(USUAL * len(sizes))]
-        outermost = (sizes[:, usual > 0] / usual[usual > 0]).max(axis=1, initial=0)
-        fences = np.fmax(fences, fence(outermost) * usual)
-        # A column that seldom leaves one value has no tail, unless it then takes any value.
-        counts, n_known = np.count_nonzero(sizes, axis=0), len(sizes) - blank.sum(axis=0)
-        rare = (counts <= n_known / 10) & (n_known > 0)
-        least = np.where(sizes[:, rare] > 0, sizes[:, rare], np.inf).min(axis=0, initial=np.inf)
-        rare[rare] = (counts[rare] < LEAST_BLENDED) | (sizes[:, rare].max(axis=0) < GAP * least)
-        if np.count_nonzero(counts[rare]) <= MOST_STATES / 2:  # or else the table is sparse
-            fences[rare] = 0
         reached = np.abs(np.array(data.profile().extremes)[:, columns] - center).max(axis=0)
+        fences = _column_fences(np.abs(cells - center), reached)
         passed = np.flatnonzero(reached > fences)
-        wild = np.zeros(len(data.rows), bool)
         for span in data.table.spans(len(wild)) if len(passed) else ():
             x = data.table.cells(data.rows[span])[:, columns[passed]]
             wild[span] = (np.abs(x - center[passed]) > fences[passed]).any(axis=1)
     return data.rows[wild & (wild.mean() <= MOST_SHARE)]
 
 
-def _spare_classes(data: Dataset, far: np.ndarray) -> np.ndarray:
-    """A class that is mostly far from the others is no fault."""
-    if data.labels.task != "classification" or not len(far):
-        return far
+def _column_fences(sizes: np.ndarray, reached: np.ndarray) -> np.ndarray:
+    """From a sample's distances to each column's median, and the greatest in the whole table."""
+    n_known = len(sizes) - np.isnan(sizes).sum(axis=0)
+    sizes = np.where(np.isnan(sizes), 0, sizes)
+    fences, counts = fence(sizes), np.count_nonzero(sizes, axis=0)
+    # A column that mostly has one value is judged by its others, if one lies far above their mean.
+    lopsided = np.isinf(fences) & (reached * counts > GAP**2 * sizes.sum(axis=0))
+    for column in np.flatnonzero(lopsided & (counts >= LEAST_ROWS)):
+        fences[column] = GAP**2 * fence(sizes[sizes[:, column] > 0, column])
+    # Among many long tails some pass their own fences, so the row must stand out as well.
+    usual = np.sort(sizes, axis=0)[int(USUAL * len(sizes))]
+    outermost = (sizes[:, usual > 0] / usual[usual > 0]).max(axis=1, initial=0)
+    fences = np.fmax(fences, fence(outermost) * usual)
+    # A column that seldom leaves its value, and then for much the same one, is a switch.
+    rare = (counts <= SWITCH_SHARE * n_known) & (n_known >= LEAST_ROWS)
+    least = np.where(sizes[:, rare] > 0, sizes[:, rare], np.inf).min(axis=0, initial=np.inf)
+    rare[rare] = (counts[rare] < LEAST_BLENDED) | (sizes[:, rare].max(axis=0) < GAP * least)
+    if np.count_nonzero(counts[rare]) <= MOST_SWITCHES:
+        fences[rare] = 0
+    return fences
+
+
+def of_far_classes(data: Dataset, far: np.ndarray) -> np.ndarray:
+    """Those whose class is mostly among them, and so is no fault."""
+    if data.labels.task != "classification" or np.isnan(data.y).any():
+        return far[:0]
     classes, sizes = np.unique(data.y, return_counts=True)
     own = np.searchsorted(classes, data.all_y[far])
     mostly = (2 * np.bincount(own, minlength=len(sizes)) > sizes) & (sizes >= LEAST_BLENDED)
-    return far[~mostly[own]]
+    return far[mostly[own]]
 
 
 def _gaussian(

@@ -12,14 +12,16 @@ from ceptron.data.profile import evenly
 from ceptron.data.table import Table
 from ceptron.evaluation import splits
 from ceptron.evaluation.middle import filled_radius
-from ceptron.evaluation.outliers import GAP, Screened, fence, screen
+from ceptron.evaluation.outliers import GAP, Screened, fence, of_far_classes, screen
 from ceptron.model.background import blended_background
 from ceptron.model.centroids import Centroids
 from ceptron.model.clusters import Clusters
 from ceptron.model.detector import (
     CLUSTERS,
     FALSE_ALARMS,
+    FAR,
     LEAST_LIMITS,
+    RANGE,
     SUBSPACE,
     Detector,
     flagged,
@@ -77,8 +79,6 @@ def fit_reference(
     if n_units < LEAST_UNITS:
         return whole
     cells = data.table.cells(some.rows).astype(float, copy=False)
-    first_target = some.y.reshape(len(cells), -1)[:, 0]
-    background = blended_background(cells, schema, first_target, some.sample_weight)
 
     one_split = most_cells is not None and n_units >= ONE_SPLIT_UNITS and data.all_times is None
     wanted = int(np.clip(HELD_CELLS // len(schema.columns), *ENOUGH_HELD))
@@ -98,7 +98,9 @@ def fit_reference(
 
     # A small fault shows only when it is held out, and must not make every other one look ordinary.
     faulty = held[:, SUBSPACE] > GAP * fence(held[:, SUBSPACE])
-    sound = ~np.isin(some.rows, np.concatenate([fold.held for fold in folds])[faulty])
+    held_rows = np.concatenate([fold.held for fold in folds])
+    faulty &= ~np.isin(held_rows, of_far_classes(some.take(held_rows), held_rows[faulty]))
+    sound = ~np.isin(some.rows, held_rows[faulty])
     held = held[~faulty]
     reference = twin if one_split else _shaped(whole, cells[sound], size)
     mahalanobis = reference.mahalanobis
@@ -112,16 +114,23 @@ def fit_reference(
     reference = replace(whole, mahalanobis=mahalanobis, clusters=reference.clusters)
     greatest = held.max(axis=0)
     if len(screened.far):
-        far = data.table.cells(evenly(screened.far, MOST_ROWS))
-        tails = Detector(schema, reference, len(cells)).distances()(far).T
+        far = evenly(screened.far, MOST_ROWS)
+        tails = Detector(schema, reference, len(cells)).distances()(data.table.cells(far)).T
         greatest = np.array(list(map(_end_of_tail, np.maximum(greatest, usual), tails)))
+        sample = sample.without(far[tails[RANGE] > FAR * usual[RANGE]])
     return replace(
         reference,
         limits=Limits(usual, greatest, min(len(held), n_units), middle),
         centroids=_centroids(some, folds),
         influence=_influence(twins, ~faulty),
-        background=background,
+        background=_background(sample),
     )
+
+
+def _background(data: Dataset) -> np.ndarray:
+    cells = data.table.cells(data.rows).astype(float, copy=False)
+    first_target = data.y.reshape(len(cells), -1)[:, 0]
+    return blended_background(cells, data.table.schema, first_target, data.sample_weight)
 
 
 def _end_of_tail(greatest: float, far: np.ndarray) -> float:

@@ -32,7 +32,8 @@ def blended_background(
 
     some = evenly(np.arange(len(cells)), POOL)
     pool = cells[some]
-    u = np.nan_to_num(((pool - mean) * scale).clip(-10, 10)).astype(np.float32)
+    with np.errstate(over="ignore"):
+        u = np.nan_to_num(((pool - mean) * scale).clip(-10, 10)).astype(np.float32)
     order = np.lexsort([u.sum(axis=1), *([] if y is None else [y[some]])])
     mass = np.cumsum(np.ones(len(some)) if weights is None else weights[some][order])
     seeds = order[np.searchsorted(mass, (np.arange(count) + 0.5) / count * mass[-1])]

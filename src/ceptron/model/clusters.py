@@ -44,7 +44,7 @@ class Clusters:
         cells = distinct_rows(cells[:, columns])  # so that no centre is the copies of one row
         some = evenly(np.arange(len(cells)), SCALING_ROWS)
         [fill] = blended_quantiles(cells[some], np.array([0.5]))
-        filled = Rescale.filling(fill)(cells)
+        filled = np.where(np.isnan(cells), fill, cells)
         sizes = (np.abs(filled) / len(cells)).sum(axis=0)
         sizes = np.where(sizes > 1e-300, sizes, 1)
         # Fewer columns have no pattern, nor have rows that lie around the origin.

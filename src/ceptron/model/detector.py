@@ -46,7 +46,7 @@ class Detector:
         low, lower, upper, high = reference.quantiles[[0, 1, -2, -1]]
         half_span = high / 2 - low / 2
         varies = (half_span > 1e-300) & (high > np.nextafter(low, np.inf))
-        least = np.where(varies, half_span / 10, np.where(low, np.abs(low), 1) / 4)
+        least = np.where(varies, half_span / 10, np.where(np.abs(low) > 1e-300, np.abs(low), 1) / 4)
         units = least + np.array([lower - low, high - upper]).clip(0)
         dates = schema.positions("date")
         units[:, dates] = 20 * DATE_RANGES * least[dates]
@@ -174,8 +174,9 @@ class Detector:
     def _bounds(self) -> np.ndarray:
         """2 x 1 x columns: values between these surely pass the range."""
         bounds = np.outer([-np.inf, np.inf], np.ones(len(self.schema.columns)))
-        reach = (1 - DOUBT) * self.limits.usual[RANGE] * self._units
-        bounds[:, self.columns] = self._ends + reach * [[-1], [1]]
+        with np.errstate(over="ignore"):
+            reach = (1 - DOUBT) * self.limits.usual[RANGE] * self._units
+            bounds[:, self.columns] = self._ends + reach * [[-1], [1]]
         return bounds[:, None]
 
     def notices_of(self, table: Table, scores: np.ndarray, first_row: int = 0) -> list[Notice]:
