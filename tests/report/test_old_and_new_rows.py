@@ -1,5 +1,6 @@
 """A table in which training rows and new ones are mixed."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ from sklearn import neural_network
 from ceptron import MLPRegressor, from_sklearn, load
 from ceptron.base.errors import figure
 from ceptron.data.dataset import RawRows
+from ceptron.data.profile import evenly
+from ceptron.data.repeats import fingerprints
 from ceptron.evaluation import recognition
 from ceptron.evaluation.judge import judging_dataset
 
@@ -122,6 +125,17 @@ def test_of_a_huge_table_only_rows_that_are_surely_new_are_scored(rng, monkeypat
     found = parted(model, rows)
     assert found.new.rows.min() >= 1000 > found.old.rows.max() and len(found.new.rows) > 70
     assert "could be either" in found.notices[0].text
+
+
+@pytest.mark.parametrize("n_old", [200, 3000])
+def test_the_long_hashes_of_an_earlier_release_still_part_the_rows(n_old, rng):
+    rows = samples(rng, n_old + 100)
+    model = fitted(rows[:n_old])._model
+    stored = fingerprints(rows[evenly(np.arange(n_old), 1000), :3])
+    model = replace(model, reference=replace(model.reference, fingerprints=stored, hashes=()))
+    for given, n_new in ((rows, 100), (rows[:n_old][::-1], 0), (rows[n_old:], 100)):
+        data = judging_dataset(model, RawRows(given[:, :3], given[:, 3]))
+        assert len(recognition.recognise(model, data).new.rows) == n_new
 
 
 @pytest.mark.parametrize("name", ["format-1-network", "format-2-ensemble"])

@@ -59,7 +59,7 @@ def test_no_array_or_text_has_a_rows_values(kind, rows, copies, rng, tmp_path):
     for path in paths:
         stored = numbers_in(path)
         found = np.isin(distinct.round(8), stored.round(8)) | np.isin(np.float32(distinct), stored)
-        assert found.mean(axis=1).max() <= 0.5, path.name
+        assert found.mean(axis=1).max() <= (0.5 if rows > 9 else 0), path.name
 
     clusters = model._model.reference.clusters
     if clusters and (kind, rows) != ("rising", 201):  # a dense line has a row near every point

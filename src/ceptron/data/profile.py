@@ -12,6 +12,7 @@ from ceptron.data.table import Table
 
 SAMPLE_CELLS = 4_000_000
 SAMPLE_ROWS = 100_000
+TELLING_ROWS = 10  # of fewer, three quartiles, a mean and a deviation tell most of a column
 
 
 def evenly(rows: np.ndarray, most: int) -> np.ndarray:
@@ -100,15 +101,16 @@ class Profile:
 
     @cached_property
     def quartiles(self) -> np.ndarray:
-        """The medians are blended if they are mostly those of one row, since models keep them."""
+        """Models keep them, so those are blended that could give a row away."""
         found = quantiles(self.sample, self.sample_weights, np.array([0.25, 0.5, 0.75]))
-        numbers = self.schema.positions("number", "date")
-        equal = self.sample == found[1]
-        varied = numbers[~equal.all(axis=0)[numbers]]
-        if 2 * equal[:, varied].sum(axis=1).max() > len(varied):
-            ordered = np.sort(distinct_rows(self.sample)[:, varied], axis=0)
-            ranks = (ordered < found[1, varied]).sum(axis=0, keepdims=True)
-            found[1, varied] = np.nan_to_num(blended(ordered, ranks)[0])
+        numbers, equal = self.schema.positions("number", "date"), self.sample == found[1]
+        varied, distinct = numbers[~equal.all(axis=0)[numbers]], distinct_rows(self.sample)
+        few = len(distinct) < TELLING_ROWS
+        if few or 2 * equal[:, varied].sum(axis=1).max() > len(varied):  # the medians are one row's
+            ordered = np.sort(distinct[:, varied], axis=0)
+            for own in found if few else found[1:2]:
+                ranks = (ordered < own[varied]).sum(axis=0, keepdims=True)
+                own[varied] = np.nan_to_num(blended(ordered, ranks)[0])
         return found
 
     def _blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:

@@ -68,7 +68,7 @@ def drift(model: Subject, X: Tabular) -> Drift:
     Parameters
     ----------
     model : MLPClassifier or MLPRegressor
-        A fitted estimator. One from `partial_fit` has no summary of its rows, and is refused.
+        A fitted estimator. One from `partial_fit` keeps only a range, and is refused.
     X : table of shape (n_rows, n_columns)
         The new rows.
 
@@ -142,7 +142,7 @@ def novelty(model: Subject, X: Tabular, false_alarms: float = 0.05) -> Novelty:
     Parameters
     ----------
     model : MLPClassifier or MLPRegressor
-        A fitted estimator. One from `partial_fit` has no summary of its rows, and is refused.
+        A fitted estimator. One from `partial_fit` keeps only a range, and is refused.
     X : table of shape (n_rows, n_columns)
         The new rows.
     false_alarms : float, default=0.05

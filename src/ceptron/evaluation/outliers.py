@@ -77,9 +77,12 @@ def screen(data: Dataset, sample: np.ndarray, columns: np.ndarray, most_axes: in
         if not len(found) or len(found) + np.count_nonzero(~left) > MOST_SHARE * len(sample):
             break
         far = np.union1d(far, found)
+    ordinary = cells[~np.isin(sample, far)]
+    if not len(far) or len(distinct_rows(ordinary)) < LEAST_BLENDED:  # or a summary would be a row
+        return Screened(far[:0])
     if len(far) < LEAST_BLENDED:
         return Screened(far)
-    ordinary, compared = cells[~np.isin(sample, far)], cells_of(evenly(far, MOST_COMPARED))
+    compared = cells_of(evenly(far, MOST_COMPARED))
     with np.errstate(over="ignore"):  # any change in a constant column must stand out
         unit = np.fmax.reduce(np.abs(compared - center), initial=1e-290) / 1e6
     gaussian = _gaussian(ordinary, center, unit, STATE_AXES)
