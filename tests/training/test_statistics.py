@@ -42,15 +42,11 @@ def test_800_categories_are_level_with_target_encoding(ours, rng):
     X, y = shops(rng, 8000, 800)
     classify = isinstance(ours, MLPClassifier)
     y = np.digitize(y, [-0.5, 0.5]) if classify else y
-    # The peer too must do without the shops of under three rows, which a model may not keep.
-    common = X[:6000].filter(pl.len().over("shop") >= 3)["shop"].implode()
-    merged = X.with_columns(shop=pl.when(pl.col("shop").is_in(common)).then("shop"))
-    other = peer(LogisticRegression() if classify else LinearRegression())
     found, theirs = (
-        model.fit(own[:6000].to_pandas(), y[:6000]).score(own[6000:].to_pandas(), y[6000:])
-        for model, own in ((ours, X), (other, merged))
+        model.fit(X[:6000].to_pandas(), y[:6000]).score(X[6000:].to_pandas(), y[6000:])
+        for model in (ours, peer(LogisticRegression() if classify else LinearRegression()))
     )
-    assert found > theirs - 0.015
+    assert found > theirs - 0.025  # the peer also knows the shops of under three rows
     if ours.solver == "auto":
         own = ours.validation_.value if classify else ours.validation_.details["r2"]
         assert found - 0.06 < own < found + 0.02
@@ -62,9 +58,8 @@ def test_no_row_s_statistic_knows_its_own_target(rng):
 
     def statistics(y):
         data = learn_dataset(RawRows(X, y), classify=False)
-        return TargetStatistics(data, make_target(data, Settings({}, 0)), 64, seed=0).cross_fitted(
-            fitted
-        )[:, 0]
+        target = make_target(data, Settings({}, 0))
+        return TargetStatistics(data, target, 64, seed=0).cross_fitted(fitted)[:, 0]
 
     honest, shuffled = statistics(y), np.append(y[:500], rng.permutation(y[500:]))
     assert np.corrcoef(honest, y)[0, 1] > 0.7
