@@ -39,7 +39,7 @@ class Effort:
 
 
 EFFORTS: dict[EffortName, Effort] = {
-    "fast": Effort(True, fold_rows=1000, held_rows=150, class_rows=0, trial_rows=150, finals=2),
+    "fast": Effort(True, fold_rows=1000, held_rows=150, class_rows=50, trial_rows=150, finals=2),
     "balanced": Effort(
         False, fold_rows=4000, held_rows=1000, class_rows=100, trial_rows=200, finals=7
     ),
