@@ -88,9 +88,16 @@ def test_a_row_that_training_left_out_is_no_new_row(run, rng):
 
 
 def test_a_new_measurement_at_the_same_settings_is_new_and_a_copy_is_not(rng):
-    old = samples(rng, 50)
+    old = samples(rng, 50, digits=1)
     again = old + [0, 0, 0, 1] * rng.normal(0, 0.2, (50, 1))
     assert parted(fitted(old), np.vstack([again, old, old])).new.rows.tolist() == list(range(50))
+
+
+def test_a_sample_whose_target_was_corrected_is_no_new_row(rng):
+    rows = samples(rng, 100)
+    model = fitted(rows)
+    rows[7, 3] += 1
+    assert parted(model, rows).seen
 
 
 @pytest.mark.parametrize("how", ["adapt", "partial_fit"])

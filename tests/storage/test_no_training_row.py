@@ -86,7 +86,8 @@ def test_trying_every_plausible_row_finds_mostly_false_ones(levels, rows, rng):
     picked[:2] = 0, len(grid) - 1
     model = MLPClassifier(**QUICK).fit(grid[picked], y[picked])._model
     [hashes] = model.reference.hashes
-    keys = _keys_of(model.schema, conform_dataset(RawRows(grid, y), model.schema, model.labels))
+    data = conform_dataset(RawRows(grid, y), model.schema, model.labels)
+    keys = _keys_of(model.schema, data, hashes.labelled)
     matches = np.isin(_slots(keys, hashes.n_slots), hashes.slots)
     assert matches[picked].all()
     assert matches.sum() >= min(8 * rows, 0.9 * len(grid))

@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ceptron.base.blending import LEAST_BLENDED
 from ceptron.base.errors import Notice, count
+from ceptron.base.integers import round_up
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.data.repeats import copy_sets, fingerprints
@@ -21,6 +23,9 @@ from ceptron.model.record import Score
 MOST_HASHES = 500_000  # of one fit, which take 2 MB
 MOST_FITS = 256  # or chunks, whose rows are remembered: the first, and the latest
 HIDDEN_BITS = 6  # so that at least 64 plausible rows match for each true one
+# Inputs with so many bits name a sample, even after its target is corrected. Those with fewer may
+# be settings, at which another measurement is a new row.
+NAMING_BITS = 20
 ENTROPY_ROWS, ENTROPY_COLUMNS = 256, 24  # more could only raise an estimate that is meant to be low
 
 
@@ -51,36 +56,41 @@ def remembering(model: Model, data: Dataset) -> Model:
     """With the hashes of these rows, which it has learned from."""
     if model.reference is None or len(data.rows) < LEAST_BLENDED:
         return model
+    bits, labelled = _entropy(model.schema, data, False), False
+    if bits < NAMING_BITS and not np.isnan(data.y).all():
+        bits, labelled = _entropy(model.schema, data, True), True
     share = min(MOST_HASHES / data.n_rows, 1.0)
     if data.spill:
-        parts = (_keys(model.schema, own["cells"], own["y"]) for own in data.spill.pieces())
+        parts = (
+            _keys(model.schema, own["cells"], own["y"], labelled) for own in data.spill.pieces()
+        )
         keys = np.concatenate([part[covered(part, share)] for part in parts])
         order = -1  # the places of most rows are not known
     else:
-        keys = _keys_of(model.schema, data)
+        keys = _keys_of(model.schema, data, labelled)
         keys, order = keys[covered(keys, share)], order_of(keys, data.rows)
-    counts = np.unique(keys, return_counts=True)[1]
-    by_nature = len(counts) < len(keys) and copy_sets(data.table, data.rows) is None
-    repeats = float(counts[counts > 1].sum() / len(keys)) if by_nature else 0.0
+    repeats = 0.0
+    if not np.diff(np.sort(keys)).all() and copy_sets(data.table, data.rows) is None:
+        counts = np.unique(keys, return_counts=True)[1]
+        repeats = float(counts[counts > 1].sum() / len(keys))
     # The estimate of a row's bits may be too high, so no more than half of them are spent.
-    bits = _entropy(model.schema, data) - np.log2(data.n_rows)
     n_slots = int(np.clip(len(keys) * 2 ** min(bits / 2, bits - HIDDEN_BITS, 32), 1, 2**32))
-    own, earlier = RowHashes.of(keys, n_slots, order, repeats, share), model.reference.hashes
+    own, earlier = (
+        RowHashes.of(keys, n_slots, order, repeats, share, labelled),
+        model.reference.hashes,
+    )
     if own.digest.tobytes() in (one.digest.tobytes() for one in earlier):
         return model
-    own = replace(own, labelled=not np.isnan(data.y).all())
     hashes = (*earlier[:1], *earlier[1:][2 - MOST_FITS :], own)
     return replace(model, reference=replace(model.reference, hashes=hashes))
 
 
 def recognise(model: Model, data: Dataset) -> Recognised:
-    """A training row has the same inputs and the same target as one that the model learned from."""
-    labelled, n_false = _keys_of(model.schema, data), 0.0
+    """A training row has the inputs of one that it learned from, and if need be the target."""
+    keys_of, n_false = cache(partial(_keys_of, model.schema, data)), 0.0
     old, unknown = _by_fingerprints(model, data)
     for hashes in model.reference.hashes if model.reference else ():
-        keys = labelled
-        if not hashes.labelled:
-            keys = _keys_of(model.schema, replace(data, all_y=data.all_y * np.nan))
+        keys = keys_of(hashes.labelled)
         known = covered(keys, hashes.share)
         found, own_false = hashes.find(keys[known])
         old[known] |= found
@@ -116,8 +126,10 @@ def is_training_table(model: Model, data: Dataset) -> bool:
     if reference is None:
         return False
     if not len(reference.fingerprints):
-        order = order_of(_keys_of(model.schema, data), data.rows)
-        return any(first.order == order for first in reference.hashes[:1])
+        return any(
+            first.order == order_of(_keys_of(model.schema, data, first.labelled), data.rows)
+            for first in reference.hashes[:1]
+        )
     remaining = iter(_fingerprints_of(data).tolist())
     n_rows = record.n_rows + sum(one.left_out for one in record.suspects or ())
     stored = reference.fingerprints.tolist()
@@ -150,28 +162,45 @@ def _by_fingerprints(model: Model, data: Dataset) -> tuple[np.ndarray, np.ndarra
     return old, unknown
 
 
-def _values(schema: Schema, cells: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The inputs that a file must have, and the targets; in float32, as a stream keeps them."""
-    if len(schema.cropped):
-        cells = np.delete(cells, schema.cropped, axis=1)
+def _values(schema: Schema, cells: np.ndarray, y: np.ndarray, labelled: bool) -> np.ndarray:
+    """The inputs that a file must have, and perhaps the targets; in float32, as in a stream.
+
+    A column of zeros may follow, so that they come in pairs.
+    """
+    parts = [np.delete(cells, schema.cropped, axis=1) if len(schema.cropped) else cells]
+    parts += [y.reshape(len(y), -1)] if labelled else []
+    width = sum(part.shape[1] for part in parts)
+    values = np.zeros((len(cells), round_up(width, 2)), np.float32)
     with np.errstate(over="ignore"):
-        return np.concatenate([cells, y.reshape(len(y), -1)], axis=1, dtype=np.float32)
+        np.concatenate(parts, axis=1, out=values[:, :width])
+    return values
 
 
-def _keys(schema: Schema, cells: np.ndarray, y: np.ndarray) -> np.ndarray:
-    return mixed(fingerprints(_values(schema, cells, y)).view(np.uint64))
+def _keys(schema: Schema, cells: np.ndarray, y: np.ndarray, labelled: bool) -> np.ndarray:
+    """Model files depend on these, so they can never change."""
+    values = _values(schema, cells, y, labelled)
+    values += 0  # which drops the sign of a zero
+    values[np.isnan(values)] = np.inf  # whatever its bits were
+    pairs = values.view(np.uint64)
+    pairs ^= pairs >> np.uint64(32)  # a round number has only high bits, which a product would lose
+    return mixed(pairs @ (mixed(np.arange(1, pairs.shape[1] + 1, dtype=np.uint64)) | np.uint64(1)))
 
 
-def _keys_of(schema: Schema, data: Dataset) -> np.ndarray:
-    whole = len(data.rows) == data.table.n_rows
-    blocks = (span if whole else data.rows[span] for span in data.table.spans(len(data.rows)))
-    return np.concatenate([_keys(schema, data.table.cells(at), data.all_y[at]) for at in blocks])
+def _keys_of(schema: Schema, data: Dataset, labelled: bool) -> np.ndarray:
+    table, whole = data.table, len(data.rows) == data.table.n_rows
+    blocks = (span if whole else data.rows[span] for span in table.spans(len(data.rows)))
+    return np.concatenate(
+        [_keys(schema, table.cells(at), data.all_y[at], labelled) for at in blocks]
+    )
 
 
-def _entropy(schema: Schema, data: Dataset) -> float:
-    """The bits that name a row: those of a Gaussian, on the grid of each column's least step."""
+def _entropy(schema: Schema, data: Dataset, labelled: bool) -> float:
+    """The bits of the number of plausible rows for each true one.
+
+    They are counted as a Gaussian would fill the grid of each column's least step.
+    """
     rows = evenly(data.rows, ENTROPY_ROWS)
-    x = _values(schema, data.table.cells(rows), data.all_y[rows])
+    x = _values(schema, data.table.cells(rows), data.all_y[rows], labelled)
     x = np.where(np.isfinite(x), x, 0)
     x = x[:, evenly(np.flatnonzero(x.min(axis=0) < x.max(axis=0)), ENTROPY_COLUMNS)].astype(float)
     ordered = np.sort(x, axis=0)
@@ -179,4 +208,4 @@ def _entropy(schema: Schema, data: Dataset) -> float:
     x = x.clip(ordered[tail], ordered[-1 - tail])  # a few far values are no harder to guess
     x = (x - x.mean(axis=0)) / np.where(gaps > 0, gaps, np.inf).min(axis=0, initial=np.inf)
     variances = np.square(np.linalg.svd(x, compute_uv=False)) / len(x)
-    return float(np.log2(1 + math.tau * math.e * variances).sum() / 2)
+    return float(np.log2(1 + math.tau * math.e * variances).sum() / 2) - math.log2(data.n_rows)

@@ -25,7 +25,7 @@ class RowHashes:
     order: int  # a check of where in their table they stood
     repeats: float  # the share of the rows that equal another by nature, as new rows will
     share: float = 1.0  # of all keys that are `covered`, which is less for a huge table
-    labelled: bool = True  # or else the targets were not known, and the keys have blanks for them
+    labelled: bool = True  # whether the keys are of the targets too
 
     def __post_init__(self) -> None:
         if not 0 < self.n_slots <= 2**32 or self.digest.shape != (DIGEST_WORDS,):
@@ -33,9 +33,15 @@ class RowHashes:
 
     @classmethod
     def of(
-        cls, keys: np.ndarray, n_slots: int, order: int, repeats: float, share: float
+        cls,
+        keys: np.ndarray,
+        n_slots: int,
+        order: int,
+        repeats: float,
+        share: float,
+        labelled: bool,
     ) -> "RowHashes":
-        return cls(n_slots, *_summary(keys, n_slots), order, repeats, share)
+        return cls(n_slots, *_summary(keys, n_slots), order, repeats, share, labelled)
 
     @property
     def chance(self) -> float:
