@@ -95,9 +95,8 @@ def test_t2_and_q_and_the_samples_that_they_name(run, rng):
     dossier = run("evaluate m new.csv --json")["dossier"]
     found, channels = dossier["influence"], train.columns[:-2]
 
-    low, median, high = np.quantile(
-        train[channels], [0.05, 0.5, 0.95], axis=0, method="inverted_cdf"
-    )
+    ordered = np.sort(train[channels], axis=0)  # a stored quantile is the mean of three values
+    low, median, high = (ordered[rank : rank + 3].mean(axis=0) for rank in (9, 99, 189))
     fitted, x = ((one[channels].to_numpy() - median) / (high - low) for one in (train, new))
     svd = TruncatedSVD(found["components"], algorithm="arpack").fit(fitted)
     scores = svd.transform(x)

@@ -13,6 +13,7 @@ from ceptron.data.labels import Labels, learn_labels
 from ceptron.data.schema import Column, Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.table import conform_table
+from ceptron.evaluation.recognition import remembering
 from ceptron.evaluation.unusual import fit_reference
 from ceptron.model.model import History, Member, Model
 from ceptron.model.network import Network
@@ -70,7 +71,8 @@ def adopt(fitted: BaseEstimator, X: Tabular) -> Model:
     settings = make_settings(arguments)
     record = Record(settings.given, settings.chosen(), n_rows, tuple(notices))
     member = Member(network, _history(mlp, curve))
-    return Model(schema, target, (encoder,), (member,), reference, record)
+    model = Model(schema, target, (encoder,), (member,), reference, record)
+    return model if X is None else remembering(model, data)
 
 
 def _center_and_scale(scaler: BaseEstimator) -> tuple[np.ndarray | float, np.ndarray | float]:

@@ -97,11 +97,11 @@ def _dominant(estimates: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def input_suspects(model: Model, data: Dataset) -> list[Suspect]:
     """Those far off the subspace of the training rows."""
-    gaussian = model.reference.mahalanobis if model.reference else None
-    if gaussian is None or model.detector is None:
+    if model.detector is None:
         return []
+    off = model.detector.distances(np.arange(3) == SUBSPACE).take([SUBSPACE])
     spans = data.table.spans(len(data.rows))
-    distances = np.concatenate([gaussian.distance(data.table.cells(data.rows[s])) for s in spans])
+    distances = np.concatenate([off(data.table.cells(data.rows[span])) for span in spans])
     scores = distances[:, 0] / (LIMITS_OFF * model.detector.limits.usual[SUBSPACE])
     found = np.flatnonzero(scores > 1)
     reason = "its inputs do not go together as those of the others do"

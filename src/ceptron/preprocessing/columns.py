@@ -6,6 +6,7 @@ from itertools import takewhile
 
 import numpy as np
 
+from ceptron.base.blending import blended_edges
 from ceptron.base.errors import Notice, count, listing
 from ceptron.data.axis import Axis
 from ceptron.data.dates import DAY_SECONDS
@@ -129,7 +130,8 @@ def bin_positions(profile: Profile, columns: np.ndarray, bins: int) -> Node:
             max=len(mass) - 1
         )
         edges.append(distinct if len(distinct) <= bins + 1 else distinct[np.unique(picks)])
-    return Node(Lookup(profile.quartiles[1, columns], tuple(edges)), cells_node(columns))
+    blends = blended_edges(profile.sample[:, columns], edges)  # since the model file keeps them
+    return Node(Lookup(profile.quartiles[1, columns], blends), cells_node(columns))
 
 
 def blank_notices(profile: Profile, n_rows: int, spectrum: Axis | None) -> list[Notice]:

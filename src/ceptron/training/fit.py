@@ -9,10 +9,9 @@ from ceptron.data.magnitudes import check_magnitudes
 from ceptron.evaluation.copies import with_copies
 from ceptron.evaluation.judge import examined, with_baseline
 from ceptron.evaluation.recognition import remembering
-from ceptron.evaluation.unusual import admitting, with_reference
+from ceptron.evaluation.unusual import admitting, bare_reference, stream_reference, with_reference
 from ceptron.model.engines import load_kernels
 from ceptron.model.model import Model
-from ceptron.model.reference import Reference
 from ceptron.parallel.cluster import share, sharing
 from ceptron.parallel.threads import working
 from ceptron.solvers.adam import Adam
@@ -27,7 +26,6 @@ from ceptron.training.truth_tables import is_truth_table, with_truth_table_notic
 # One network for a stream of chunks, whose length is unknown.
 STREAM = {"solver": Adam(beta_2=0.95), "learning_rate_init": 0.002, "batch_size": 32}
 STREAM_LAYERS = (128, 128)
-BARE_ROWS = 250  # in the summary of a bare fit, which must not take longer than its training
 
 
 def fit_model(
@@ -66,12 +64,12 @@ def fit_model(
         elif previous:
             model = replace(train(data, callbacks), reference=previous.reference)
             model = admitting(model, data.table, data.rows)
-        elif parameters.partial or parameters.trial:
+        elif parameters.trial:
             return train(data, callbacks).stamped("trained")
+        elif parameters.partial:
+            model = replace(train(data, callbacks), reference=stream_reference(data))
         elif settings.preprocessing is None:
-            model = replace(
-                train(data, callbacks), reference=Reference.of(data.profile(), BARE_ROWS)
-            )
+            model = replace(train(data, callbacks), reference=bare_reference(data))
         else:
             model = with_reference(train(data, callbacks), data, thorough=False)
         model = remembering(model, given)

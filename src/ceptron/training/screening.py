@@ -50,7 +50,7 @@ def train_screened(
     if len(spoiling):  # then the model's misses accuse sound rows
         model = model.with_record(suspects=())
     thorough = not EFFORTS[settings.effort].quick
-    model = with_reference(model, data.without(spoiling), thorough, leading_columns(model))
+    model = with_reference(model, data, thorough, leading_columns(model))
     searched = data.take(evenly(data.rows, suspects.SEARCHED_ROWS))
     found = [
         *out,
