@@ -100,7 +100,13 @@ def rare(rng, rows, edge):
     "settings",
     [
         QUICK,
-        {"solver": "lbfgs", "calibration": True, "hidden_layer_sizes": 2, "activation": "tanh"},
+        {
+            "random_state": 0,
+            "solver": "lbfgs",
+            "calibration": True,
+            "hidden_layer_sizes": 2,
+            "activation": "tanh",
+        },
     ],
 )
 def test_class_weights_count_in_no_score(settings, rng):
