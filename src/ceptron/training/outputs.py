@@ -13,9 +13,9 @@ from ceptron.data.dataset import Dataset
 from ceptron.model.target import RANGES, UNBOUNDED, Target
 from ceptron.training.settings import Settings
 
-# Between the 5th and the 95th percentile. Beyond it, a miss of 1% of the large values is several
+# Between the 5th and the 95th percentile. Beyond it, a miss of 1% of the large values is ten
 # times the small ones. With fewer rows, those percentiles are single values.
-LOG_RATIO, LEAST_LOG_ROWS = 300, 12
+LOG_RATIO, LEAST_LOG_ROWS = 1000, 12
 
 
 def make_target(data: Dataset, settings: Settings, units: int | None = None) -> Target:
