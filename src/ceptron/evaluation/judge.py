@@ -117,9 +117,8 @@ def _unlearned_notices(
     names = target.labels.names
     unlearned = [
         names[at]
-        for at, (own, rows, known) in enumerate(each_target(target, held))
-        if known.any()
-        and not _beats_baseline(own, rows, estimates[known, at, None], result.targets[names[at]])
+        for at, own, rows, known in each_target(target, held)
+        if not _beats_baseline(own, rows, estimates[known, at, None], result.targets[names[at]])
     ]
     text = (
         f"For {listing(unlearned)}, the model does no better than guessing on rows that it did not "

@@ -38,6 +38,7 @@ class Metric:
 
 
 class OneTarget(NamedTuple):
+    at: int  # its position among the targets
     target: Target
     data: Dataset  # the rows on which it was measured
     known: np.ndarray  # which of the given rows those are
@@ -92,9 +93,9 @@ def metric_of(target: Target) -> Metric:
 
 
 def each_target(target: Target, data: Dataset) -> Iterator[OneTarget]:
-    """Several targets, one at a time."""
-    y = data.y
-    for at in range(target.width):
-        own, known = target.only(at), ~np.isnan(y[:, at])
+    """Several targets, one at a time. Those that no row has are passed over."""
+    measured = ~np.isnan(data.y)
+    for at in np.flatnonzero(measured.any(axis=0)).tolist():
+        own, known = target.only(at), measured[:, at]
         rows, all_y = data.rows[known], data.all_y[:, at : at + 1]
-        yield OneTarget(own, replace(data, labels=own.labels, all_y=all_y, rows=rows), known)
+        yield OneTarget(at, own, replace(data, labels=own.labels, all_y=all_y, rows=rows), known)

@@ -77,8 +77,7 @@ def _scores_by_target(
             method,
             None if linear is None else linear[known, at, None],
         )
-        for at, (own, rows, known) in enumerate(each_target(target, held))
-        if known.any()
+        for at, own, rows, known in each_target(target, held)
     }
 
 

@@ -77,12 +77,11 @@ def stack(
         priors = np.broadcast_to(priors, (len(logits), target.width))
         weights = priors / priors.sum(axis=0)
         scale, shift = np.ones(target.width), np.zeros(target.width)
-        for at, (own, rows, known) in enumerate(each_target(target, held)):
+        for at, own, rows, known in each_target(target, held):
             rivals = np.flatnonzero(priors[:, at])
-            if known.any():
-                own_logits = logits[..., at, None][np.ix_(rivals, known)]
-                found = _fit_stack(own, rows, own_logits, priors[rivals, at], calibrated)
-                weights[rivals, at], scale[at], [shift[at]] = found
+            own_logits = logits[..., at, None][np.ix_(rivals, known)]
+            found = _fit_stack(own, rows, own_logits, priors[rivals, at], calibrated)
+            weights[rivals, at], scale[at], [shift[at]] = found
     else:
         joint, stretch, shift = _fit_stack(target, held, logits, priors[:, 0], calibrated)
         weights, scale = joint[:, None], np.array([stretch])

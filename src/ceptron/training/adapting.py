@@ -48,11 +48,7 @@ def adapt_model(
     nll = NegativeLogLikelihood(target, held)
     # Each of several targets has noise of its own size.
     each = each_target(target, held) if target.separable else ()
-    likelihoods = {
-        at: (NegativeLogLikelihood(own, rows), known)
-        for at, (own, rows, known) in enumerate(each)
-        if known.any()
-    }
+    likelihoods = {at: (NegativeLogLikelihood(own, rows), known) for at, own, rows, known in each}
 
     def held_logits(by_fold: list[Model]) -> np.ndarray:
         pairs = zip(by_fold, folds, strict=True)

@@ -172,10 +172,8 @@ def _linear_estimates(data: Dataset, settings: Settings, folds: list[splits.Spli
 
 def _fresh(data: Dataset, solver: Solver, settings: Settings, parameters: FitParameters) -> Setup:
     profile, given = data.profile(), parameters.coef_init
-    steps, target = (
-        settings.steps or [],
-        make_target(data, settings, given[-1].shape[1] if given else None),
-    )
+    steps = settings.steps or []
+    target = make_target(data, settings, given[-1].shape[1] if given else None)
     statistics = TargetStatistics(data, target, MOST_CATEGORIES, settings.seed)
     encoder = fit_encoder(profile, steps, parameters.partial, statistics.parts)
     spectrum = read_channels(profile, steps)
