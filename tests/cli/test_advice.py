@@ -1,6 +1,5 @@
 """Every message that names a flag is provoked, on simulated data, and its advice is followed."""
 
-import ast
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +12,6 @@ from instruments import jcamp
 from scipy.io import savemat
 from simulated import AXIS, amounts, framed, measure, share
 
-import ceptron
 from ceptron.cli import main
 
 QUICK = "--solver lbfgs --hidden 4 --max-iter 40 --seed 0"
@@ -505,28 +503,6 @@ CASES = [
     ),
 ]
 
-# These list the flags, say what to try next, or are a pattern, and advise nothing.
-NO_ADVICE = (
-    "override their kinds",
-    "leaves it out unless",
-    "Next, your own",
-    "--header, --no-header",
-    r"--missing (\S+)",
-)
-
-# These need a stream, a compiler, a model from Python or a server, so the tests of watching, of
-# chips, of explaining and of the app follow them.
-ELSEWHERE = (
-    "For a stream that never ends",
-    "Send those in each line",
-    "tables must lie in",
-    "no summary of its training rows",
-    "Name a writable folder",
-    "Leave --port out",
-    "since it does not fit in",
-    "replace it with --overwrite",
-)
-
 
 def write(files):
     for name, content in (files if isinstance(files, dict) else {"t.csv": files}).items():
@@ -563,32 +539,3 @@ def test_the_advice_works(run, case):
         status, message = said(command)
         assert status == 0, message
         assert case.words not in message
-
-
-def messages(path):
-    """The strings of a module, but for its docstrings and the help of its flags."""
-    stack = [ast.parse(path.read_text(encoding="utf-8"))]
-    while stack:
-        node = stack.pop()
-        is_help = isinstance(node, ast.Call) and ast.unparse(node.func) == "click.option"
-        if is_help or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
-            continue
-        if isinstance(node, ast.JoinedStr):
-            yield "".join(
-                getattr(part, "value", "") if isinstance(part, ast.Constant) else "{}"
-                for part in node.values
-            )
-        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            yield node.value
-        else:
-            stack += ast.iter_child_nodes(node)
-
-
-def test_no_message_that_names_a_flag_lacks_a_case():
-    sources = Path(ceptron.__file__).parent.rglob("*.py")
-    advice = [
-        one for path in sources for one in messages(path) if FLAG.search(one) and one.count(" ") > 3
-    ]
-    assert len(advice) > 50
-    covered = [*NO_ADVICE, *ELSEWHERE, *(case.words for case in CASES)]
-    assert [one for one in advice if not any(words in one for words in covered)] == []

@@ -25,7 +25,7 @@ DRAWS = {
 
 
 def kinds(model):
-    return {notice.kind for notice in model._model.record.notices}
+    return {notice.code for notice in model._model.record.notices}
 
 
 def coin_flips(rng, draw="reals", times=3):

@@ -27,7 +27,6 @@ from ceptron.io.options import ReadOptions
 from ceptron.io.read import Reading, readings
 from ceptron.io.write import write_csv
 from ceptron.model import predict
-from ceptron.model.detector import reasons_of
 from ceptron.model.model import Model
 from ceptron.report.section import MOST_TARGETS, Picture
 
@@ -132,7 +131,7 @@ class Answers(Predictor):
         notes = [notice.text for notice in notices]
         if model.detector and row in self.unusual_rows:
             scores = model.detector.scores_of(Table.of(cells, table.schema))
-            reason = reasons_of(model.schema)[int((scores[0] > 1).argmax())]
+            reason = model.kind.unusual_reasons[int((scores[0] > 1).argmax())]
             notes.append(f"Do not rely on this answer. It is unusual: {reason}.")
 
         outputs = range(min(len(labels.outputs), MOST_TARGETS))

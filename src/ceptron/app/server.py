@@ -5,6 +5,7 @@ import secrets
 import tempfile
 import threading
 import webbrowser
+from functools import partial
 from pathlib import Path
 
 import click
@@ -19,6 +20,9 @@ from ceptron.app.pages import data, download, home, judge, use
 from ceptron.app.uploads import MOST_BYTES, MOST_FILES, TOO_LARGE
 from ceptron.app.work import Work
 from ceptron.base.errors import CeptronError, count
+from ceptron.base.remedies import worded
+from ceptron.cli import main
+from ceptron.cli.wording import as_flag
 
 THREADS = 8
 EXCUSES = {
@@ -56,7 +60,8 @@ def create_app(work: Work, token: str) -> Flask:
     def refusal(error: CeptronError) -> tuple[str, int]:
         return render_template("error.html", error=str(error)), 400
 
-    app.wsgi_app = guarded(app.wsgi_app, token)  # type: ignore[method-assign, assignment]
+    serving = worded(partial(as_flag, main))(app.wsgi_app)
+    app.wsgi_app = guarded(serving, token)  # type: ignore[method-assign, assignment]
     return app
 
 

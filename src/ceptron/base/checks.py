@@ -9,10 +9,14 @@ from typing import NoReturn, Self
 import numpy as np
 
 from ceptron.base.errors import CeptronError, listing
+from ceptron.base.remedies import Remedy, escaped
 
 
 def refuse(name: str, value: object, allowed: str) -> NoReturn:
-    raise CeptronError(f"{name} must be {allowed}, not {value!r}.")
+    """Raise the error for a value out of range. `name` is a setting's keyword, or else a phrase."""
+    subject = f"{{{name}}}" if name.isidentifier() else name
+    rule = Remedy(subject + escaped(f" must be {allowed}, not {value!r}."))
+    raise CeptronError(rule, code="bad setting", value=value)
 
 
 def check_whole(name: str, value: object, least: int = 1, most: int = 2**40) -> None:

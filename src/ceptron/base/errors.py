@@ -5,7 +5,35 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ceptron.base.remedies import Remedy
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A message as data. Estimators warn of it, the command prints it and a model file keeps it."""
+
+    code: str  # what the matter is, such as "duplicates"; code branches on this, never on the text
+    statement: str  # it names no setting
+    remedy: Remedy | None = None
+    facts: dict[str, Any] = field(default_factory=dict, compare=False)  # such as the line; unsaved
+    unsaved: str = field(default="", compare=False)  # a part of the statement that quotes the data
+
+    @property
+    def text(self) -> str:
+        """The statement and the remedy, in the words of the front end that is running."""
+        return f"{self.statement} {self.remedy or ''}".strip()
+
+    def about(self, place: str) -> "Notice":
+        """Say in front which file or recording it concerns."""
+        facts = self.facts | {"place": place}
+        return replace(self, statement=f"{place}: {self.statement}".strip(), facts=facts)
+
+    def as_saved(self) -> "Notice":
+        """Drop what quotes the data, which no model file may hold."""
+        return Notice(self.code, self.statement.replace(self.unsaved, ""), self.remedy)
 
 
 class CeptronError(ValueError):
@@ -14,32 +42,47 @@ class CeptronError(ValueError):
     The message names the cause and the remedy.
     """
 
+    def __init__(
+        self,
+        cause: str | Remedy | Notice,
+        remedy: Remedy | None = None,
+        code: str = "bad input",
+        **facts: Any,
+    ) -> None:
+        if isinstance(cause, Remedy):  # the cause itself names settings
+            cause = Notice(code, "", cause, facts)
+        self.notice = cause if isinstance(cause, Notice) else Notice(code, cause, remedy, facts)
+        super().__init__(self.notice.text)
+
 
 class CeptronWarning(UserWarning):
     """Something that the user should know before trusting the result."""
 
-
-@dataclass(frozen=True)
-class Notice:
-    """A warning as data. Estimators raise it, the command prints it and a model file keeps it."""
-
-    kind: str
-    text: str
-    unsaved: str = field(default="", compare=False)  # a part of the text that quotes the data
-
-    def as_saved(self) -> "Notice":
-        return Notice(self.kind, self.text.replace(self.unsaved, ""))
+    def __init__(self, cause: str | Notice) -> None:
+        self.notice = cause if isinstance(cause, Notice) else Notice("warning", cause)
+        super().__init__(self.notice.text)
 
 
-def warn(notices: Iterable[Notice], categories: Mapping[str, type[Warning]] | None = None) -> None:
-    """Each points at the user's own line. `categories` has any special ones, by kind of notice."""
+def warn(
+    notices: Iterable[Notice], categories: Mapping[str, type[CeptronWarning]] | None = None
+) -> None:
+    """Warn of each notice, at the user's own line. `categories` has any special ones, by code."""
     for notice in notices:
         frame, level = sys._getframe(), 1
         while frame.f_back and frame.f_globals.get("__name__", "").startswith(
             ("ceptron.", "contextlib")
         ):
             frame, level = frame.f_back, level + 1
-        warnings.warn(notice.text, (categories or {}).get(notice.kind, CeptronWarning), level)
+        warnings.warn((categories or {}).get(notice.code, CeptronWarning)(notice), stacklevel=level)
+
+
+@contextmanager
+def about(place: object) -> Iterator[None]:
+    """Name a file or a recording in any error that its contents cause within the block."""
+    try:
+        yield
+    except CeptronError as error:
+        raise CeptronError(error.notice.about(str(place))) from error
 
 
 def missing_extra(purpose: str, extra: str) -> CeptronError:

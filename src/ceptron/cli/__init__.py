@@ -7,11 +7,13 @@ import io
 import logging
 import sys
 import warnings
+from functools import partial
 
 import click
 
 from ceptron import __version__
 from ceptron.base.errors import CeptronError, CeptronWarning
+from ceptron.base.remedies import worded
 from ceptron.cli import (
     adapt,
     app,
@@ -28,12 +30,13 @@ from ceptron.cli import (
     watch,
 )
 from ceptron.cli.output import note
+from ceptron.cli.wording import as_flag
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), worded(partial(as_flag, self)):
                 warnings.simplefilter("default", CeptronWarning)
                 warnings.showwarning = lambda message, *_, **__: note(f"Notice: {message}")
                 return super().invoke(ctx)

@@ -1,6 +1,6 @@
 import click
 
-from ceptron.base.errors import count
+from ceptron.base.errors import about, count
 from ceptron.base.outputs import MODEL, check_outputs
 from ceptron.cli.options import (
     Flags,
@@ -12,7 +12,7 @@ from ceptron.cli.options import (
     reading_flags,
     target_flag,
 )
-from ceptron.cli.output import about, show, show_notices
+from ceptron.cli.output import show, show_notices
 
 
 @click.command()

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from ceptron.base.errors import CeptronError, Notice
-from ceptron.cli.output import about, aligned
+from ceptron.base.errors import CeptronError, Notice, about
+from ceptron.cli.output import aligned
 from ceptron.cli.predicting import Predictor, inputs_of
 from ceptron.cli.recordings import answered
 from ceptron.cli.roles import naming_column
 from ceptron.data.table import Table
 from ceptron.diagnostics.attribution.backgrounds import background_for
 from ceptron.diagnostics.attribution.bands import leading, summarised
-from ceptron.diagnostics.attribution.explainer import Explainer, by_raw_column
+from ceptron.diagnostics.attribution.explainer import Explainer
 from ceptron.io.read import Reading
 from ceptron.io.recordings import split
 from ceptron.model import predict
@@ -100,7 +100,7 @@ class PartsTable(Predictor):
         if self.n_outputs < estimates.shape[1]:
             outputs = estimates.argmax(axis=1, keepdims=True)
         parts = explainer.parts(table.cells(rows), outputs)
-        parts = by_raw_column(model, explainer.summing(parts, estimates, outputs))
+        parts = model.kind.sum_by_input(explainer.summing(parts, estimates, outputs))
         self._sizes += np.abs(parts).mean(axis=2).sum(axis=0)
         for name, size in summarised(model.schema, parts).items():
             self._summary[name] = self._summary.get(name, 0) + size * len(rows)

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ceptron.base.errors import CeptronError, Notice
+from ceptron.base.errors import CeptronError, Notice, about
 from ceptron.base.outputs import MODEL, check_outputs
 from ceptron.cli.options import Flags, json_flag, overwrite_flag, reading_flags
-from ceptron.cli.output import Outcome, about, aligned, show, show_notices
+from ceptron.cli.output import Outcome, aligned, show, show_notices
 
 if TYPE_CHECKING:
     from ceptron.model.model import Model

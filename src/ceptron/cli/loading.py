@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from ceptron.cli.output import about, note, show_notices
+from ceptron.base.errors import about
+from ceptron.cli.output import note, show_notices
 from ceptron.cli.recordings import training_recordings
 from ceptron.cli.roles import RoleFlags, Roles, assign_roles, habitual
 from ceptron.data.columns import describe

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import click
 
-from ceptron.base.errors import CeptronError, Notice
+from ceptron.base.errors import Notice
 
 _COLLECTED: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 
@@ -42,15 +42,6 @@ def collected_notes() -> Iterator[list[str]]:
 def show_notices(notices: Iterable[Notice]) -> None:
     for notice in notices:
         note(f"Notice: {notice.text}")
-
-
-@contextmanager
-def about(file: str) -> Iterator[None]:
-    """Name `file` in any error about its contents."""
-    try:
-        yield
-    except CeptronError as error:
-        raise CeptronError(f"{file}: {error}") from error
 
 
 def show(fields: Mapping[str, object], lines: Iterable[str], as_json: bool) -> None:

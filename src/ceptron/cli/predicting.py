@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from ceptron.base.checks import check_real
-from ceptron.base.errors import Notice
-from ceptron.cli.output import about, show_notices
+from ceptron.base.errors import Notice, about
+from ceptron.cli.output import show_notices
 from ceptron.cli.recordings import answered, recordings_for
 from ceptron.data.matching import find_named
 from ceptron.data.sources import Tabular

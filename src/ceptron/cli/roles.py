@@ -161,8 +161,8 @@ def assign_roles(reading: Reading, flags: RoleFlags, total_rows: int = 0) -> Rol
     """`total_rows` is given if the frame is a sample."""
     frame, log = reading.frame, reading.log
     for notice in log.notices:
-        if notice.kind == "spectra in columns":
-            raise CeptronError(notice.text)
+        if notice.code == "spectra in columns":
+            raise CeptronError(notice)
     last = frame.to_series(-1)
     remarks = REMARKS.fullmatch(last.name) and not last.count() and not flags.targets
     if remarks:  # an instrument's empty last column is no target

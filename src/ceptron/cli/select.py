@@ -2,7 +2,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import click
 
-from ceptron.base.errors import CeptronError
+from ceptron.base.errors import CeptronError, about
 from ceptron.base.outputs import MODEL, check_outputs
 from ceptron.cli.options import (
     Flags,
@@ -16,7 +16,7 @@ from ceptron.cli.options import (
     setting_flags,
     take,
 )
-from ceptron.cli.output import about, note, show, show_notices
+from ceptron.cli.output import note, show, show_notices
 
 
 @click.command()

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ceptron.base.errors import CeptronError, Notice, listing
+from ceptron.base.errors import CeptronError, Notice, about, listing
 from ceptron.cli.options import Flags, take
-from ceptron.cli.output import about, show_notices
+from ceptron.cli.output import show_notices
 from ceptron.cli.predicting import by_position, check_inputs, features_of
 from ceptron.cli.recordings import labelled_recordings
 from ceptron.cli.roles import target_columns, with_names

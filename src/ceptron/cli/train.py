@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import click
 
-from ceptron.base.errors import CeptronError
+from ceptron.base.errors import CeptronError, about
 from ceptron.base.outputs import MODEL, REPORT, check_outputs
 from ceptron.cli.options import (
     Flags,
@@ -17,7 +17,7 @@ from ceptron.cli.options import (
     setting_flags,
     take,
 )
-from ceptron.cli.output import Outcome, about, note, show
+from ceptron.cli.output import Outcome, note, show
 
 
 @click.command()

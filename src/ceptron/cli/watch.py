@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ceptron.base.errors import CeptronError, count
-from ceptron.cli.output import about, note
+from ceptron.base.errors import CeptronError, about, count
+from ceptron.cli.output import note
 
 if TYPE_CHECKING:
     from ceptron.cli.watching import Answers

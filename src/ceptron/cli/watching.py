@@ -14,7 +14,7 @@ from ceptron.data.sources import Tabular
 from ceptron.data.table import Table, transferred
 from ceptron.io.line_reader import LineReader
 from ceptron.model import predict
-from ceptron.model.detector import flagged, reasons_of
+from ceptron.model.detector import flagged
 from ceptron.model.model import Model
 
 UNKNOWN = "unknown"
@@ -64,8 +64,8 @@ class Watcher:
             self.n_answers += answers.rows.height
             self.n_unknown += int(answers.rows["unusual"].sum())
         for notice in notices:  # each kind once, however long the stream
-            if notice.kind not in self._told:
-                self._told.add(notice.kind)
+            if notice.code not in self._told:
+                self._told.add(notice.code)
                 show_notices([notice])
         return answers
 
@@ -77,7 +77,7 @@ class Watcher:
         if model.detector:
             scores = model.detector.scores_of(table)
             unusual = flagged(scores).tolist()
-            reason = next(compress(reasons_of(model.schema), scores[-1] > 1), "")
+            reason = next(compress(model.kind.unusual_reasons, scores[-1] > 1), "")
         spelled = zip(self._spelled(estimates, named), unusual, strict=True)
         columns = {"line": numbers, "answer": [UNKNOWN if odd else word for word, odd in spelled]}
         if model.labels.task == "classification":

@@ -10,7 +10,7 @@ import numpy as np
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.data.categories import without_rare
-from ceptron.data.inputs import WHOLE, conform_inputs, learn_inputs
+from ceptron.data.inputs import WHOLE, InputKind, conform_inputs, kind_of, learn_inputs
 from ceptron.data.labels import Labels, learn_labels, refuse_unseen
 from ceptron.data.per_row import (
     ClassWeight,
@@ -25,7 +25,7 @@ from ceptron.data.recordings.given import Windowing
 from ceptron.data.schema import UNSEEN, Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.spill import Spill
-from ceptron.data.table import Origins, Table, flat_notices
+from ceptron.data.table import Origins, Table
 
 
 class RawRows(NamedTuple):
@@ -84,6 +84,10 @@ class Dataset:
         return self._in_use(self.all_groups)
 
     @property
+    def kind(self) -> InputKind:
+        return kind_of(self.table.schema)
+
+    @property
     def group_noun(self) -> str:
         origins = self.table.origins
         own = origins and self.all_groups is origins.recordings
@@ -113,8 +117,7 @@ class Dataset:
             number = f"row {row + 1:,}"
             return number if self.all_names is None else f"{self.all_names[row]} ({number})"
         name = origins.names[origins.recordings[row]]
-        windows = self.table.schema.row_noun == "window"
-        return f"{name}, at reading {origins.ends[row] + 1:,}" if windows else name
+        return f"{name}, at reading {origins.ends[row] + 1:,}" if any(self.kind.windowing) else name
 
     @property
     def times(self) -> np.ndarray | None:
@@ -131,9 +134,9 @@ class Dataset:
     def profile(self) -> Profile:
         return Profile(self.table, self.rows, self.all_loss_weights)
 
-    def flat_notices(self, schema: Schema) -> list[Notice]:
+    def faults(self, schema: Schema) -> list[Notice]:
         """Of training rows, once `schema` says which of their columns are a spectrum."""
-        return flat_notices(
+        return kind_of(schema).faults(
             replace(self.table, schema=schema), self.spill.sampled if self.spill else 0
         )
 
@@ -208,7 +211,7 @@ def conform_dataset(
     """Read more rows as the training rows were read."""
     notices: list[Notice] = []
     table, y = conform_inputs(raw.X, schema, notices, reader), labels.read(raw.y)
-    notices += flat_notices(table)
+    notices += kind_of(schema).faults(table)
     if not new_classes:
         refuse_unseen(labels, y, raw.y)
     elif labels.task == "classification" and (y == UNSEEN).any():
@@ -257,10 +260,10 @@ def _index_notices(raw: RawRows) -> list[Notice]:
 def _assemble(
     table: Table, labels: Labels, y: np.ndarray, raw: RawRows, notices: list[Notice]
 ) -> Dataset:
-    origins = table.origins
+    origins, kind = table.origins, kind_of(table.schema)
     n_given = len(origins.names) if origins else table.n_rows
     if origins:
-        y = origins.targets(y, table.schema.row_noun == "window")
+        y = origins.targets(y, any(kind.windowing))
     if len(y) != table.n_rows:
         raise CeptronError(
             f"Found input variables with inconsistent numbers of samples: X has {table.n_rows:,} "
@@ -272,7 +275,7 @@ def _assemble(
         raise CeptronError(
             f"The target {labels.names[0]!r} is blank (NaN) in every row. Check the target column."
         )
-    notices += blank_target_notices(int((~in_use).sum()), table.schema.row_noun)
+    notices += blank_target_notices(int((~in_use).sum()), kind.row_noun)
     if y.ndim == 2 and np.isnan(y[in_use]).any():
         cells = count(int(np.isnan(y[in_use]).sum()), "blank cell")
         text = f"The targets have {cells}. The measured cells of those rows are used."

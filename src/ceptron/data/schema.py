@@ -137,13 +137,6 @@ class Schema:
         """That of the columns that the user gives."""
         return self.recordings.sensors if self.recordings else self
 
-    @property
-    def row_noun(self) -> str:
-        """What each row stands for."""
-        if self.recordings is None:
-            return "row"
-        return "window" if self.recordings.window else "recording"
-
     def with_raw(self, raw: "Schema") -> "Schema":
         if self.recordings is None:
             return raw

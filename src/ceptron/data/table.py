@@ -9,12 +9,11 @@ import polars as pl
 from ceptron.base import limits
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, listing
-from ceptron.data.axis import LEAST_CHANNELS
 from ceptron.data.columns import describe, to_cells
 from ceptron.data.matching import find_features
+from ceptron.data.resampling import resampled_channels
 from ceptron.data.schema import UNSEEN, Schema
 from ceptron.data.sources import Columns, Numbers, Tabular, is_sparse
-from ceptron.data.spectra import resampled_channels
 from ceptron.data.text import Text
 
 BLOCK_CELLS = 1 << 18
@@ -181,26 +180,6 @@ def _conformed(data: Tabular, schema: Schema, notices: list[Notice], reader: str
             own = np.where(blank, np.nan, own) if blank.any() else own
         cells.append(own)
     return _of_columns(schema, cells)
-
-
-def flat_notices(table: Table, numbers: int | np.ndarray = 0) -> list[Notice]:
-    """Of rows whose channels are all equal. `numbers` is as for `renumbered`."""
-    table, channels = table.as_measured or table, list(table.schema.channels)
-    if len(channels) < LEAST_CHANNELS:  # a few sensors may agree by chance
-        return []
-    spectra = (table.cells(span)[:, channels] for span in table.spans())
-    flat = np.flatnonzero(
-        np.concatenate([[], *(np.fmax.reduce(x, 1) == np.fmin.reduce(x, 1) for x in spectra)])
-    )
-    if not len(flat):
-        return []
-    rows = 1 + (flat + numbers if isinstance(numbers, int) else numbers[flat])
-    text = (
-        f"The spectrum is flat in row{'s' if len(rows) > 1 else ''} {listing(rows.tolist())} "
-        "(counting from 1), as after a failed measurement. It has no shape to go by, so do not "
-        "rely on its result: measure it again, or leave it out."
-    )
-    return [Notice("flat spectrum", text)]
 
 
 def _of_columns(schema: Schema, columns: list[Numbers]) -> Table:

@@ -10,7 +10,7 @@ import polars as pl
 from ceptron.base.errors import CeptronWarning, figure
 from ceptron.demos.classics import Demo
 from ceptron.estimators.regressor import MLPRegressor
-from ceptron.model.wording import spectrum_lines
+from ceptron.model.wording import decision_lines
 from ceptron.plots import Axes, charts
 from ceptron.plots.canvas import Draw
 
@@ -74,7 +74,7 @@ def spectra(seed: int) -> Demo:
 
     lines = [
         f"Simulated data: near-infrared spectra of {TRAINING} flours, with 8 to 16% of protein.",
-        *spectrum_lines(model._model),
+        *decision_lines(model._model),
         f"Its own score: {model.validation_}",
         "A second instrument has another axis, a wavelength error, broader bands and less gain.",
         f"RMSE in % protein on {NEW} new flours:",

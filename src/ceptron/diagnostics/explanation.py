@@ -8,19 +8,18 @@ import numpy as np
 from ceptron.base.checks import check_whole
 from ceptron.base.errors import CeptronError, Notice, count, listing, warning_of_notices
 from ceptron.data.axis import Axis
-from ceptron.data.recordings.features import PER_SENSOR
+from ceptron.data.inputs import kind_of
 from ceptron.data.schema import Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.table import Table
 from ceptron.diagnostics.attribution.backgrounds import background_for
 from ceptron.diagnostics.attribution.bands import (
-    channel_axis,
     importance_curve,
     leading,
     smoothed,
     summarised,
 )
-from ceptron.diagnostics.attribution.explainer import Explainer, by_raw_column
+from ceptron.diagnostics.attribution.explainer import Explainer
 from ceptron.diagnostics.subjects import Subject, model_of
 from ceptron.model import predict
 from ceptron.model.model import Model
@@ -66,7 +65,7 @@ class Explanation(Displayed):
     def __repr__(self) -> str:
         sizes = leading(self._schema, summarised(self._schema, self._parts), SHOWN_COLUMNS)
         width = max(len(name) for name, _ in sizes)
-        noun = "recording" if self._schema.recordings else "row"
+        noun = kind_of(self._schema).sample_noun
         head = f"The mean size of each part, in {count(len(self.values), noun)}:"
         return "\n".join([head, *(f"  {name:<{width}}  {size}" for name, size in sizes)])
 
@@ -118,7 +117,7 @@ class Explanation(Displayed):
 
     @property
     def _axis(self) -> Axis | None:
-        return channel_axis(self._schema)
+        return kind_of(self._schema).curve
 
     def _plot_sizes(self, ax: Axes | None, parts: np.ndarray) -> Axes:
         axis = self._axis
@@ -143,7 +142,7 @@ class Explanation(Displayed):
         return charts.signed_bars(ax, named, label)
 
     def _value(self, row: int, column: int) -> str:
-        return "" if self._schema.recordings else self._spelled(self.data[row, column], column)
+        return kind_of(self._schema).spell(self.data[row, column], column)
 
     def _spelled(self, cell: float, at: int) -> str:
         return self._schema.raw.columns[at].spell(cell)
@@ -215,15 +214,13 @@ def explanation_of(
     outputs: tuple[object, ...] | None = None,
 ) -> Explanation:
     """From the parts of the model's own columns, rows x columns x outputs."""
-    schema, values = model.schema, by_raw_column(model, parts)
-    if schema.recordings:
-        cells = cells[:, :-1].reshape(len(cells), len(PER_SENSOR), -1)[:, PER_SENSOR.index("mean")]
+    schema, values = model.schema, model.kind.sum_by_input(parts)
     return Explanation(
         values if np.ndim(base) else values[:, :, 0],
         base,
         tuple(schema.raw.names),
         outputs or tuple(model.labels.outputs),
-        np.array(cells, float),
+        np.array(model.kind.input_values(cells), float),
         schema,
     )
 

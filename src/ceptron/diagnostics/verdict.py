@@ -99,7 +99,7 @@ def _repeats(evidence: Evidence) -> Finding | None:
 def _neighbours(evidence: Evidence) -> Finding | None:
     """Of the model's own validation. New rows speak for themselves."""
     score, record = evidence.score, evidence.model.record
-    if score is not record.score or all(one.kind != "neighbours" for one in record.notices):
+    if score is not record.score or all(one.code != "neighbours" for one in record.notices):
         return None
     text = "Each held-out row had fitted rows beside it that are much like it."
     if "on_blocks" in score.details:

@@ -242,8 +242,7 @@ class MLP(FittedAttributes, BaseEstimator):
         windowing = Windowing(self.window, self.step)
         if previous is None:
             return learn_dataset(raw, self._classifies, classes, windowing)
-        trained = previous.schema.recordings
-        if windowing.checked() != ((trained.window, trained.step) if trained else (0, 0)):
+        if windowing.checked() != previous.kind.windowing:
             refuse_change("window and step")
         return conform_dataset(raw, previous.schema, previous.labels, type(self).__name__)
 

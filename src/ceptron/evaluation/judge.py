@@ -71,7 +71,7 @@ def judged(
     elif result.targets and not too_few_to_tell(result):
         notices += _unlearned_notices(model.target, held, estimates, result)
     n_rows, n_columns = model.record.n_rows, len(model.schema.columns)
-    unrelated = 0 if model.schema.recordings else n_columns - len(model.schema.channels)
+    unrelated = n_columns - len(model.kind.joint_columns)
     if n_rows < unrelated / FEW_ROWS_PER_COLUMN:
         text = (
             f"{n_rows:,} rows are few for {n_columns:,} columns, unless the columns are strongly "
@@ -183,7 +183,7 @@ def examined(model: Model, data: Dataset) -> Model:
     # Repeats flatter only a validated score, so a bare fit need not look for them.
     repeats = 0.0 if model.record.score is None else near_copy_share(data)
     notices = list(model.record.notices)
-    unexplained = repeats >= MANY_REPEATS and all(one.kind != "neighbours" for one in notices)
+    unexplained = repeats >= MANY_REPEATS and all(one.code != "neighbours" for one in notices)
     if unexplained and near_copy_share(data, all_columns=True) >= MANY_REPEATS:
         text = (
             f"{repeats:.0%} of the rows sit in tight sets of near copies, so the score may reward "

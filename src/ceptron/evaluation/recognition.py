@@ -98,7 +98,7 @@ def recognise(model: Model, data: Dataset) -> Recognised:
         if found.any():
             (old if found.all() else unknown)[~known] = True
     new = ~old & ~unknown
-    noun, n_old, n_new = model.schema.row_noun, int(old.sum()), int(new.sum())
+    noun, n_old, n_new = model.kind.row_noun, int(old.sum()), int(new.sum())
     sentences = []
     if n_old and n_new:
         sentences.append(

@@ -59,7 +59,7 @@ def score(
         linear_value,
         details,
         None if held.groups is None else held.n_units,
-        (held.table.schema.row_noun, held.group_noun),
+        (held.kind.row_noun, held.group_noun),
         _scores_by_target(target, held, estimates, method, linear),
     )
 

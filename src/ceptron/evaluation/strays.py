@@ -6,7 +6,6 @@ from ceptron.base.errors import figure
 from ceptron.base.quantiles import IQR_PER_DEVIATION, quantiles
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile, evenly
-from ceptron.data.recordings.features import family_columns
 from ceptron.model.record import Suspect
 
 LEAST_ROWS, SAMPLE_ROWS = 15, 2000
@@ -35,9 +34,7 @@ def stray_rows(data: Dataset) -> list[Suspect]:
     """
     if len(data.rows) < LEAST_ROWS:
         return []
-    table, columns = data.table, data.table.schema.positions("number")
-    if table.schema.recordings:  # the other features have long tails by nature
-        columns = family_columns(["level"], len(table.schema.raw.columns))
+    table, columns = data.table, data.kind.level_columns
     profile = Profile(table, data.rows)
     sample = table.cells(evenly(profile.sample_rows, SAMPLE_ROWS))[:, columns]
     fences = _Fences(sample, np.array(profile.extremes)[:, columns])

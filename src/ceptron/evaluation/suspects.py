@@ -154,7 +154,7 @@ def gross_notices(model: Model, left_out: Dataset) -> list[Notice]:
     """Of the rows that would spoil a model, whether they were left out or not."""
     gross, score = [one for one in model.record.suspects or () if one.gross], model.record.score
     n_out = len(left_out.rows)
-    noun, counting = ("recording", "") if model.schema.recordings else ("row", ", counting from 1")
+    noun, counting = model.kind.sample_noun, model.kind.counting
     notices = []
     if n_out:
         text = (

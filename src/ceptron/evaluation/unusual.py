@@ -179,7 +179,7 @@ def _influence(twins: list[tuple[Mahalanobis, np.ndarray]], sound: np.ndarray) -
 
 def _centroids(data: Dataset, folds: list[splits.Split]) -> Centroids | None:
     """For classes of recordings, if each has so many that its centre is none of them."""
-    if not data.table.schema.recordings or data.labels.task != "classification":
+    if not data.kind.compact_classes or data.labels.task != "classification":
         return None
     cells, y = data.table.cells(data.rows).astype(float, copy=False), data.y
     different = distinct_rows(np.column_stack([y, cells]))[:, 0]

@@ -1,11 +1,11 @@
 """The comment at the top of the C files, which is all that their user has to go by."""
 
+from ceptron.data.inputs import kind_of
 from ceptron.data.recordings.features import least_readings
 from ceptron.data.schema import RecordingSchema
 from ceptron.export.c_memory import memory_lines
 from ceptron.export.c_parts import CParts
 from ceptron.export.wording import blank_words, meaning, quoted, title
-from ceptron.model.detector import reasons_of
 
 OUTPUTS = {
     "classification": (
@@ -91,6 +91,9 @@ def _check_lines(parts: CParts) -> list[str]:
     )
     return [
         f"{start}. Otherwise do not trust the answer:",
-        *(f"    {number}  {reason}" for number, reason in enumerate(reasons_of(schema), 1)),
+        *(
+            f"    {number}  {reason}"
+            for number, reason in enumerate(kind_of(schema).unusual_reasons, 1)
+        ),
         "",
     ]

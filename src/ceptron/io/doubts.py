@@ -29,7 +29,7 @@ def raise_doubts(frame: pl.DataFrame, log: Log) -> None:
     else:
         _doubt_sentinels(frame, log)
         if last := log.blanked.get(frame.columns[-1]):  # where a target is looked for
-            log.tell(last.kind, last.text)
+            log.tell(last.code, last.text)
 
 
 def _doubt_orientation(frame: pl.DataFrame, log: Log) -> None:

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from ceptron.base.errors import CeptronError, Notice, count, listing
+from ceptron.base.errors import CeptronError, Notice, about, count, listing
 from ceptron.base.files import PathLike
 from ceptron.base.integers import ceil_div
 from ceptron.data.recordings.clock import HINTS_AT_TIME
@@ -79,10 +79,8 @@ class Folder(TableFile):
         log = Log(options)
         if self.log.of_recordings:
             log = Log(options, self.log.known, [*self.log.keys, *self.log.options.categories])
-        try:
+        with about(Path(self._label(file) or "", file.name)):
             content = read(open_table(Source(file, log)))
-        except CeptronError as error:
-            raise CeptronError(f"{Path(self._label(file) or '', file.name)}: {error}") from error
         if not tell:
             return content
         # The files are written alike, so each matter is told once.
@@ -92,7 +90,7 @@ class Folder(TableFile):
         for notice in log.notices:
             if (matter := notice.text.partition(":")[0]) not in self._told:
                 self._told.add(matter)
-                self.log.notices.append(replace(notice, text=f"{file.name}: {notice.text}"))
+                self.log.notices.append(notice.about(file.name))
         return content
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeAlias
@@ -11,7 +11,7 @@ import polars as pl
 
 from ceptron.base import limits
 from ceptron.base.checks import check_choice, refuse
-from ceptron.base.errors import CeptronError, warn
+from ceptron.base.errors import CeptronError, about, warn
 from ceptron.base.files import PathLike
 from ceptron.data.axis import LEAST_CHANNELS
 from ceptron.data.columns import locate
@@ -286,14 +286,9 @@ def _opened(path: Paths, log: Log) -> Iterator[TableFile]:
             yield open_table(source)
 
 
-@contextmanager
-def _naming(path: Paths) -> Iterator[None]:
+def _naming(path: Paths) -> AbstractContextManager[None]:
     """Name the file in any error about its content."""
-    try:
-        yield
-    except CeptronError as error:
-        file = "Standard input" if name_of(path) == "-" else name_of(path)
-        raise CeptronError(f"{file}: {error}") from error
+    return about("Standard input" if name_of(path) == "-" else name_of(path))
 
 
 def _is_one_spectrum(source: Source) -> bool:

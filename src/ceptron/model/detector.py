@@ -6,7 +6,7 @@ import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import Notice, count, listing
-from ceptron.data.recordings.features import family_columns
+from ceptron.data.inputs import kind_of
 from ceptron.data.schema import Schema
 from ceptron.data.table import Table
 from ceptron.model.reference import Limits, Reference
@@ -16,18 +16,6 @@ from ceptron.preprocessing.primitives import Concat, Node, Rescale, cells_node, 
 
 # The checks, as columns of the scores. Of those that a row fails, the first is its reason.
 RANGE, SUBSPACE, CLUSTERS, UNSEEN = range(4)
-REASONS = (
-    "a value outside the training range",
-    "columns that do not go together as they did in training (off the training rows' subspace)",
-    "far from every training row",
-    "a category, or a blank, that training never had",
-)
-RECORDING_REASONS = (
-    "a feature outside the training range",
-    "features that do not go together as they did in training",
-    "far from every kind of training recording",
-    "too few readings, or a sensor without a value",
-)
 FALSE_ALARMS = 0.05  # the most that is expected of ordinary rows
 LEAST_LIMITS = np.array([0.5, 3.5, 1.5])  # or the outermost rows of any tidy table would be flagged
 FAR = 20  # times the limit of the range
@@ -40,6 +28,7 @@ LEAST_ALARM, ALARM_ODDS = 2, 10  # times the farthest held-out row; tables for o
 class Detector:
     def __init__(self, schema: Schema, reference: Reference, n_rows: int) -> None:
         self.schema, self.reference, self.n_rows = schema, reference, n_rows
+        self.kind = kind_of(schema)
         self.limits = reference.limits or _guessed_limits(reference, n_rows)
 
         # A value may pass the range by about the length of the tail that it continues.
@@ -51,8 +40,8 @@ class Detector:
         dates = schema.positions("date")
         units[:, dates] = 20 * DATE_RANGES * least[dates]
         measured = np.setdiff1d(schema.positions("number", "date"), schema.cropped)
-        if schema.recordings and reference.mahalanobis:  # unused features would only add noise
-            measured = family_columns(["baseline", "level"], len(schema.raw.columns))
+        if reference.mahalanobis:  # features that the model does not use would only add noise
+            measured = self.kind.range_columns
             if np.isfinite(self.limits.usual[SUBSPACE]):  # a small chip has no room for more
                 measured = np.union1d(measured, reference.mahalanobis.columns)
         self.columns = measured[reference.blank_share[measured] < 1]
@@ -98,14 +87,10 @@ class Detector:
             and self.reference.quantiles[1, at] > -1
         ]
         complete = np.flatnonzero(self.reference.blank_share == 0)
-        if schema.recordings:  # a sensor's features are blank together, so the first one tells
-            complete = complete[
-                (complete < len(schema.raw.columns)) | (complete == len(schema.columns) - 1)
-            ]
         return joined(
             cells_node(0).apply("is_blank") * 0,
             cells_node(closed).apply("equals", -1),
-            cells_node(np.setdiff1d(complete, schema.cropped)).apply("is_blank"),
+            cells_node(np.intersect1d(complete, self.kind.blank_columns)).apply("is_blank"),
         ).max()
 
     @cached_property
@@ -126,7 +111,7 @@ class Detector:
 
     def scores_of(self, table: Table) -> np.ndarray:
         """`scores` for every row, but that a check which it passes may score 0."""
-        scores, many = np.zeros((len(REASONS), table.n_rows)).T, table.n_rows >= KERNEL_ROWS
+        scores, many = np.zeros((UNSEEN + 1, table.n_rows)).T, table.n_rows >= KERNEL_ROWS
         for span in table.spans(width=len(self.schema.columns) + SCREENED_WIDTH):
             scores[span, CLUSTERS] = self.screened(table.cells(span), not table.finite, many)
         doubtful = np.flatnonzero(np.isnan(scores[:, CLUSTERS]))
@@ -136,7 +121,7 @@ class Detector:
 
     def screened(self, cells: np.ndarray, blanks: bool, many: bool) -> np.ndarray:
         """Quickly, for each row: 0, the score of the clusters if it fails only that, or NaN."""
-        if self.schema.recordings:  # whose features took far longer than any check
+        if self.kind.families:  # derived features took far longer than any check
             return np.full(len(cells), np.nan)
         screen, (low, high) = self._for_many if many else self._for_few, self._bounds
         with np.errstate(all="ignore"):
@@ -216,13 +201,13 @@ class Detector:
         reasons, parts = (scores[found] > 1).argmax(axis=1), []
         for reason in dict.fromkeys(reasons.tolist()):
             rows = found[reasons == reason]
-            words = reasons_of(self.schema)[reason]
+            words = self.kind.unusual_reasons[reason]
             if reason == RANGE:
                 if scores[rows, RANGE].min() > FAR:
                     words = words.replace("outside", "far outside")
                 words += f", in {listing(self.columns_beyond(table.cells(rows[:1000])), 4)}"
             parts.append(f"{table.spell_rows(rows, first_row)}: {words}.")
-        noun, counting = table.schema.row_noun, "" if table.origins else ", counting from 1"
+        noun, counting = self.kind.row_noun, self.kind.counting
         text = (
             f"The model has seen nothing like some of these {noun}s, so do not trust its answers "
             f"for them. Unusual: {len(found):,} of {count(table.n_rows, noun)}{counting}. "
@@ -236,10 +221,6 @@ class Detector:
         order = np.argsort(-excess, kind="stable")
         beyond = self.columns[order[excess[order] > self.limits.usual[RANGE]]]
         return [self.schema.names[column] for column in beyond]
-
-
-def reasons_of(schema: Schema) -> tuple[str, ...]:
-    return RECORDING_REASONS if schema.recordings else REASONS
 
 
 def flagged(scores: np.ndarray) -> np.ndarray:

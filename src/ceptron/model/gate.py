@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ceptron.data.inputs import kind_of
 from ceptron.data.schema import Missing, Schema
 from ceptron.model.detector import Detector
 from ceptron.preprocessing.encoder import Encoder
@@ -26,7 +27,7 @@ class Gate:
     @classmethod
     def of(cls, schema: Schema, encoder: Encoder, detector: Detector | None) -> "Gate | None":
         rescale = encoder.sole_rescale(schema)
-        plain = schema.all_numbers and not (schema.channels or schema.transfer or schema.recordings)
+        plain = schema.all_numbers and kind_of(schema).read_as_given and not schema.transfer
         if rescale is None or rescale.softness or not plain:
             return None
         center, scale = rescale.center[None], rescale.scale[None]

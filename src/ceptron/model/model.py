@@ -7,6 +7,7 @@ import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.base.release import RELEASE
+from ceptron.data.inputs import InputKind, kind_of
 from ceptron.data.labels import Labels
 from ceptron.data.schema import Schema
 from ceptron.model.detector import Detector
@@ -153,6 +154,10 @@ class Model:
     @property
     def n_parameters(self) -> int:
         return sum(member.network.n_parameters for member in self.members)
+
+    @cached_property
+    def kind(self) -> InputKind:
+        return kind_of(self.schema)
 
     @cached_property
     def detector(self) -> Detector | None:

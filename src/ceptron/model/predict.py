@@ -15,7 +15,7 @@ from ceptron.base.errors import CeptronError, Notice, warn
 from ceptron.data.inputs import conform_inputs
 from ceptron.data.sources import Tabular
 from ceptron.data.streams import pieces_of, renumbered
-from ceptron.data.table import Table, flat_notices
+from ceptron.data.table import Table
 from ceptron.model.detector import Detector, flagged
 from ceptron.model.engines import engine_for
 from ceptron.model.model import Calibration, Model
@@ -38,7 +38,7 @@ def read_rows(
     """`first_row` is the number of rows before `X`, if that is a piece of a table."""
     with renumbered(first_row):
         table = conform_inputs(X, model.schema, notices, reader)
-    notices += flat_notices(table, first_row)
+    notices += model.kind.faults(table, first_row)
     if model.reference is not None:
         notices += model.reference.blank_notices(table)
     elif np.isnan(table.extremes).any():
@@ -81,7 +81,7 @@ def detector_of(model: Model) -> Detector:
 
 def _warned_of_unusual(notices: list[Notice]) -> bool:
     """Then the later pieces of a table need not repeat it."""
-    return any(notice.kind == "unusual" for notice in notices)
+    return any(notice.code == "unusual" for notice in notices)
 
 
 def logits_of_input(model: Model, X: Tabular, reader: str, n_jobs: int | None) -> np.ndarray:

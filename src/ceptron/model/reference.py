@@ -8,6 +8,7 @@ from ceptron.base.blending import blended_quantiles, distinct_rows, outer_bounds
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import Notice, listing
 from ceptron.base.quantiles import quantiles
+from ceptron.data.inputs import kind_of
 from ceptron.data.profile import Profile, evenly
 from ceptron.data.schema import Schema
 from ceptron.data.table import Table
@@ -119,11 +120,11 @@ class Reference:
 
     def blank_notices(self, table: Table) -> list[Notice]:
         """Of blanks where training had none."""
-        surprising = np.isnan(table.extremes[0]) & (self.blank_share == 0)
-        surprising[table.schema.cropped] = False
-        if table.schema.recordings:  # whose reader tells of blanks by the sensors' names
-            return []
-        if not surprising.any():
+        surprising = np.flatnonzero(np.isnan(table.extremes[0]) & (self.blank_share == 0))
+        if len(surprising):
+            named = np.setdiff1d(kind_of(table.schema).given_columns, table.schema.cropped)
+            surprising = np.intersect1d(surprising, named)
+        if not len(surprising):
             return []
         names = np.array(table.schema.names, object)[surprising]
         text = (

@@ -20,9 +20,9 @@ def training_lines(model: Model) -> list[str]:
     targets = listing(labels.names)
     if labels.task == "classification":
         targets += f" ({count(len(labels.classes), 'class')})"
-    inputs = count(len(schema.raw.columns), "sensor" if schema.recordings else "column")
+    inputs = count(len(schema.raw.columns), model.kind.input_noun)
     return [
-        f"Trained {shape_of(model)} on {count(model.record.n_rows, schema.row_noun)},",
+        f"Trained {shape_of(model)} on {count(model.record.n_rows, model.kind.row_noun)},",
         f"to predict {targets} from {inputs}.",
     ]
 
@@ -31,8 +31,7 @@ def spectrum_lines(model: Model) -> list[str]:
     if "spectrum" not in model.record.chosen:
         return []
     chosen = dict(model.record.chosen["spectrum"]["pairs"])
-    names = [model.schema.names[column] for column in model.schema.channels]
-    lines = [f"Read {len(names):,} columns as a spectrum, from {names[0]!r} to {names[-1]!r}."]
+    lines = []
     shares = chosen.get("pretreatments", {"pairs": []})["pairs"]
     if len(shares) > 1:
         named = [f"{_in_words(name)} ({share:.0%})" for name, share in shares]
@@ -46,19 +45,8 @@ def _in_words(flag: str) -> str:
     return " + ".join(NAMES.get(step) or derivatives[step[-1]] for step in flag.split(","))
 
 
-def recording_lines(model: Model) -> list[str]:
-    own = model.schema.recordings
-    if own is None:
-        return []
-    lengths = " to ".join(dict.fromkeys(f"{length:,}" for length in (own.shortest, own.longest)))
-    lines = [
-        f"It answers every {count(own.step, 'reading')}, from the last {own.window:,}."
-        if own.window
-        else f"It answers once for each recording. Those of training had {lengths} readings."
-    ]
-    if own.clock:
-        unit = " s" if own.clock.kind == "date" or own.clock.date_order else ""
-        lines.append(f"It takes a reading every {own.interval:.4g}{unit} of {own.clock.name!r}.")
+def feature_lines(model: Model) -> list[str]:
+    lines = []
     if "features" in model.record.chosen:
         shares = model.record.chosen["features"]["pairs"]
         named = [f"{name} ({share:.0%})" for name, share in shares if share >= LEAST_SHARE]
@@ -67,7 +55,8 @@ def recording_lines(model: Model) -> list[str]:
 
 
 def decision_lines(model: Model) -> list[str]:
-    lines, target = [*spectrum_lines(model), *recording_lines(model)], model.target
+    lines = [*model.kind.summary(), *spectrum_lines(model), *feature_lines(model)]
+    target = model.target
     unbounded = target.bounds[0] < 0
     if spanning := list(compress(model.labels.names, target.logarithmic)):
         lines.append(

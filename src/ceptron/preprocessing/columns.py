@@ -9,9 +9,10 @@ import numpy as np
 from ceptron.base.blending import blended_edges
 from ceptron.base.errors import Notice, count, listing
 from ceptron.data.axis import Axis
+from ceptron.data.channels import LEAST_SMOOTH, stated_channels
 from ceptron.data.dates import DAY_SECONDS
+from ceptron.data.inputs import kind_of
 from ceptron.data.profile import Profile
-from ceptron.preprocessing.channels import LEAST_SMOOTH, stated_channels
 from ceptron.preprocessing.crop import Crop
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.pretreatment import centred, other_numbers
@@ -136,14 +137,13 @@ def bin_positions(profile: Profile, columns: np.ndarray, bins: int) -> Node:
 
 def blank_notices(profile: Profile, n_rows: int, spectrum: Axis | None) -> list[Notice]:
     """`n_rows` is larger than the profile where that describes a sample."""
-    if profile.schema.recordings:  # whose reader tells of blanks by the sensors' names
-        return []
     names, notices = np.array(profile.schema.names, object), []
-    empty = profile.blanks == len(profile.rows)
+    given = np.isin(np.arange(len(names)), kind_of(profile.schema).given_columns)
+    empty = given & (profile.blanks == len(profile.rows))
     if (dropped := empty & [not column.unused for column in profile.schema.columns]).any():
         text = f"Dropped because every cell is blank: {listing(names[dropped])}."
         notices.append(Notice("empty columns", text))
-    partly, bridged = (profile.blanks > 0) & ~empty, _is_bridged(profile, spectrum)
+    partly, bridged = given & (profile.blanks > 0) & ~empty, _is_bridged(profile, spectrum)
     for columns, how in (
         (partly & ~bridged, ", and marked them so that the model can tell"),
         (partly & bridged, " from their neighbours in the spectrum"),

@@ -42,9 +42,9 @@ class SavitzkyGolay(Pretreatment):
     _name = "savgol"
 
     def _check(self) -> None:
-        check_whole("window", self.window)
+        check_whole("The filter's window", self.window)
         if self.window % 2 == 0:
-            refuse("window", self.window, "an odd number, so that it has a middle")
+            refuse("The filter's window", self.window, "an odd number, so that it has a middle")
         check_whole("polyorder", self.polyorder, least=0)
         if self.polyorder >= self.window:
             refuse("polyorder", self.polyorder, f"below the window of {self.window}")

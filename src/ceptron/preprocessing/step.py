@@ -11,11 +11,13 @@ from ceptron.base.caching import cached_property
 from ceptron.base.checks import Options
 from ceptron.base.errors import CeptronError, warning_of_notices
 from ceptron.data.axis import Axis
+from ceptron.data.channels import LEAST_SMOOTH, stated_channels
+from ceptron.data.inputs import kind_of
 from ceptron.data.per_row import read_weights
 from ceptron.data.profile import Moments, Profile
 from ceptron.data.sources import Tabular
-from ceptron.data.table import Table, conform_table, flat_notices, learn_table
-from ceptron.preprocessing.channels import LEAST_SMOOTH, bridged, stated_channels
+from ceptron.data.table import Table, conform_table, learn_table
+from ceptron.preprocessing.bridging import bridged
 from ceptron.preprocessing.primitives import Cells, Node, Rescale, cells_node
 
 if TYPE_CHECKING:
@@ -167,7 +169,7 @@ class Step(Options, ABC):
         check_is_fitted(self)
         with warning_of_notices() as notices:
             table = conform_table(X, self._schema, notices, type(self).__name__)
-            notices += flat_notices(table)
+            notices += kind_of(table.schema).faults(table)
         return self._output(table.cells(slice(None)))
 
     def fit_transform(

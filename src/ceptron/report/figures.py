@@ -36,7 +36,7 @@ def figure_sections(evidence: Evidence, dossier: Dossier) -> Iterator[Section]:
 
 
 def _which_rows(evidence: Evidence) -> str:
-    rows = f"{len(evidence.y):,} {evidence.model.schema.row_noun}s"
+    rows = f"{len(evidence.y):,} {evidence.model.kind.row_noun}s"
     if not evidence.seen:
         return f"{rows} that took no part in training"
     return (
@@ -121,7 +121,7 @@ def _aim(evidence: Evidence) -> str:
 def _detections(evidence: Evidence, dossier: Dossier) -> Section:
     model, many = evidence.model, len(dossier.detections) > MOST_IN_TABLE
     kind = "Class" if model.labels.task == "classification" else "Label"
-    rows = [[kind, f"{model.schema.row_noun.title()}s", "Sensitivity", "Specificity"]]
+    rows = [[kind, f"{model.kind.row_noun.title()}s", "Sensitivity", "Specificity"]]
     for one in dossier.weakest(MOST_IN_TABLE) if many else dossier.detections:
         size = one.sensitivity.rows if one.sensitivity else 0
         rows.append(
@@ -153,9 +153,7 @@ def _confusion(evidence: Evidence) -> Section:
     picture = Picture(svg(draw, height=4.4 if len(classes) > 6 else 3.4))
 
     recalls = {k: np.mean(predicted[truth == k] == k) for k in np.unique(truth)}
-    rows = [
-        ["Class", f"{evidence.model.schema.row_noun.title()}s", "Found", "Most often taken for"]
-    ]
+    rows = [["Class", f"{evidence.model.kind.row_noun.title()}s", "Found", "Most often taken for"]]
     for k in sorted(recalls, key=recalls.__getitem__)[:MOST_LISTED]:
         if len(mistakes := predicted[(truth == k) & (predicted != k)]):
             rival = classes[np.bincount(mistakes).argmax()]
@@ -196,7 +194,7 @@ def _probabilities(evidence: Evidence) -> Section | None:
                 f"Sets of classes that should hold the true one in {COVERAGE:.0%} of cases do so "
                 f"in {coverage.achieved:.1%}."
             )
-        sentences += [one.text for one in notices if one.kind == "class coverage"]
+        sentences += [one.text for one in notices if one.code == "class coverage"]
         least_first = sorted(coverage.by_class.items(), key=lambda pair: pair[1])[:MOST_LISTED]
         rows = [[name, f"{share:.1%}"] for name, share in least_first]
         tables = [Table([["Class", f"In its own {COVERAGE:.0%} set"], *rows])] if rows else []

@@ -70,8 +70,8 @@ def write_report(model: Model, data: Dataset, path: PathLike, checksums: dict[st
 
 def summary_of(model: Model) -> str:
     schema, n_rows = model.schema, model.record.n_rows
-    rows = count(n_rows, schema.row_noun) if n_rows else "an unknown number of rows"
-    inputs = count(len(schema.raw.columns), "sensor" if schema.recordings else "column")
+    rows = count(n_rows, model.kind.row_noun) if n_rows else "an unknown number of rows"
+    inputs = count(len(schema.raw.columns), model.kind.input_noun)
     return " ".join([f"Trained on {rows} of {inputs}.", *decision_lines(model)])
 
 

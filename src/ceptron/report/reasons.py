@@ -7,9 +7,8 @@ import numpy as np
 
 from ceptron.base.errors import figure
 from ceptron.data.profile import evenly
-from ceptron.data.recordings.features import FAMILIES, family_columns
 from ceptron.diagnostics.attribution.backgrounds import LEAST_OWN, background_for
-from ceptron.diagnostics.attribution.bands import channel_axis, leading, summarised
+from ceptron.diagnostics.attribution.bands import leading, summarised
 from ceptron.diagnostics.attribution.explainer import Explainer
 from ceptron.diagnostics.evidence import Evidence
 from ceptron.diagnostics.explanation import Explanation, explain_row, explanation_of
@@ -30,7 +29,7 @@ def reason_sections(evidence: Evidence) -> Iterator[Section]:
     explainer = Explainer(model, background_for(model, data.table, None, []))
     yield _importance(evidence, explainer)
     typical, worst = _examples(evidence)
-    noun = model.schema.row_noun
+    noun = model.kind.row_noun
     pictures = [_example(evidence, explainer, at) for at in typical]
     text = (
         f"An answer starts from the mean answer for ordinary {noun}s, and each input raises it "
@@ -64,16 +63,16 @@ def _importance(evidence: Evidence, explainer: Explainer) -> Section:
         for name in names
         if len(explanation.columns) > 1
     ]
-    inputs = "sensor" if model.schema.recordings else "column"
+    inputs = model.kind.input_noun
     text = (
         f"How far each {inputs} moves {'each target' if names[1:] else names[0]} on average, over "
-        f"{len(at):,} {model.schema.row_noun}s. Inputs that say the same thing share the credit. "
+        f"{len(at):,} {model.kind.row_noun}s. Inputs that say the same thing share the credit. "
         "This is what the model uses, and not what causes the target."
     )
     tables = []
-    if model.schema.recordings:
+    if model.kind.families:
         pictures.append(_families(model, parts))
-    elif channel_axis(model.schema):
+    elif model.kind.curve:
         text += (
             " Neighbouring channels are taken together. Bands largely offset one another, so "
             "compare them with each other and not with the target."
@@ -86,10 +85,9 @@ def _importance(evidence: Evidence, explainer: Explainer) -> Section:
 
 
 def _families(model: Model, parts: np.ndarray) -> Picture:
-    n_sensors = len(model.schema.raw.columns)
     sizes = {
-        name: float(np.abs(parts[:, family_columns([name], n_sensors), 0].sum(axis=1)).mean())
-        for name in FAMILIES
+        name: float(np.abs(parts[:, columns, 0].sum(axis=1)).mean())
+        for name, columns in model.kind.families.items()
     }
     ranked = dict(sorted(sizes.items(), key=lambda entry: -entry[1]))
     draw = partial(charts.bars, values=ranked, xlabel="mean size of its part")

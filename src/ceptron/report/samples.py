@@ -22,7 +22,7 @@ def drift_section(drift: Drift) -> Section:
 
 def influence_section(evidence: Evidence, distances: Distances) -> Section:
     limits, beyond = distances.limits, distances.outliers
-    noun = evidence.model.schema.row_noun
+    noun = evidence.model.kind.row_noun
     text = (
         f"How each {noun}'s inputs compare with those of training, on "
         f"{count(limits.components, 'principal component')}. About 1 in 100 ordinary {noun}s "
@@ -43,7 +43,7 @@ def influence_section(evidence: Evidence, distances: Distances) -> Section:
         n_marked=MOST_MARKED,
     )
     # Of classes, it tells little unless there is a spectrum or something stands far out.
-    wanted = evidence.model.labels.task == "regression" or bool(evidence.model.schema.channels)
+    wanted = evidence.model.labels.task == "regression" or bool(evidence.model.kind.curve)
     folded = not wanted and distances.excess.max() < 10
     tables = [Table(rows)] if len(beyond) else []
     return Section(
@@ -52,8 +52,7 @@ def influence_section(evidence: Evidence, distances: Distances) -> Section:
 
 
 def suspects_section(evidence: Evidence) -> Section:
-    recordings = evidence.model.schema.recordings
-    noun, counting = ("recording", "") if recordings else ("row", ", counting from 1")
+    noun, counting = evidence.model.kind.sample_noun, evidence.model.kind.counting
     if counting and evidence.seen and evidence.model.record.suspects:
         counting += " in the training file"
     rows = [[noun.title(), "Why"]]

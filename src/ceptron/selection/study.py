@@ -57,7 +57,7 @@ class Study:
         )
         with suppress(CeptronError):  # another library's estimator may take what ours cannot
             data = with_copies(data, learn_inputs(raw.X, []))
-        warn(notice for notice in data.notices if notice.kind == "copies")
+        warn(notice for notice in data.notices if notice.code == "copies")
         zeros = np.zeros(len(data.labels.outputs))
         loss, level = judging_loss(model)
         target = Target(

@@ -7,8 +7,7 @@ import numpy as np
 
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike, atomic_write, read_bytes
-from ceptron.data.recordings.features import feature_names
-from ceptron.data.table import Table, flat_notices, transferred
+from ceptron.data.table import Table, transferred
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.storage.container import Container, is_container
@@ -61,12 +60,12 @@ def _rehearsed(model: Model) -> Model:
     table = Table.of(np.outer([0, np.nan], np.ones(width)), model.schema)
     with np.errstate(all="ignore"):
         table = transferred(table)
-        flat_notices(table)
+        model.kind.faults(table)
         logits = predict.logits(model, table, float64=True)
         estimates = predict.from_logits(model.target, model.calibration, logits)
         model.labels.decide(estimates)
-    if model.schema.recordings and len(feature_names(model.schema.raw.names)) != width:
-        raise ValueError("the features do not fit the sensors")
+    if model.kind.input_values(np.zeros((1, width))).shape != (1, len(model.schema.raw.columns)):
+        raise ValueError("the columns do not fit the inputs")
     if estimates.shape[1] != len(model.labels.outputs):
         raise ValueError("the outputs do not fit the labels")
     if not all(np.isfinite(member.network.flat()).all() for member in model.members):

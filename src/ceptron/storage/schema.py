@@ -12,6 +12,7 @@ from numpy import ndarray as Array
 from ceptron.base.activations import Activation
 from ceptron.base.errors import Notice
 from ceptron.base.losses import LossName
+from ceptron.base.remedies import Remedy
 from ceptron.data.labels import Labels, Task
 from ceptron.data.schema import (
     Column,
@@ -347,10 +348,17 @@ class ReferenceEntry(Entry):
     states: StatesEntry | None = None
 
 
+class RemedyEntry(Entry):
+    stores = Remedy
+    advice: str
+    values: dict[str, tuple[Plain, ...]]
+
+
 class NoticeEntry(Entry):
     stores = Notice
     kind: str
     text: str
+    remedy: RemedyEntry | None = None
 
 
 class ScoreEntry(Entry):

@@ -190,7 +190,7 @@ def _fresh(data: Dataset, solver: Solver, settings: Settings, parameters: FitPar
         starts.append(
             Start(with_given(network, given, parameters.intercept_init), TrainState(seed))
         )
-    notices = [*blank_notices(profile, data.n_rows, spectrum), *data.flat_notices(schema)]
+    notices = [*blank_notices(profile, data.n_rows, spectrum), *data.faults(schema)]
     cross_fitted = statistics.cross_fitted(data.rows)
     return Setup(schema, encoder, target, starts, notices, cross_fitted)
 

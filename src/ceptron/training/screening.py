@@ -31,7 +31,7 @@ def train_screened(
 ) -> tuple[Model, Dataset]:
     """The model and its rows. A named solver, or a loss of the user's choice, gets every row."""
     as_told = settings.solver is not None or settings.loss not in (None, "squared_error")
-    windows = data.table.schema.row_noun == "window"  # a fault is in several, and they are many
+    windows = any(data.kind.windowing)  # a fault is in several, and they are many
     strays = stray_rows(data)
     if as_told or settings.keep_suspects or windows:
         model, out = train(data, callbacks), list[Suspect]()

@@ -44,7 +44,7 @@ def with_spill(data: Dataset, sample: Sample, pieces: Iterable[RawRows]) -> Data
         first += len(records)
     if first != sample.total:
         raise CeptronError(CHANGED)
-    notices = [notice for notice in data.notices if notice.kind != "blank targets"]
+    notices = [notice for notice in data.notices if notice.code != "blank targets"]
     notices += blank_target_notices(n_blank)
     rows = data.rows[spill.places[data.rows] >= 0]
     return replace(data, spill=spill, rows=rows, notices=tuple(notices))

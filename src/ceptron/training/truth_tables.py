@@ -50,7 +50,7 @@ def with_truth_table_notices(model: Model, data: Dataset) -> Model:
         ranges = np.ptp(y, axis=0)
         wrong = (np.abs(answers - y) > NEAR * ranges)[:, ranges > 0].any(axis=1)
     moot = ("no better than guessing", "too few to tell", "unlearned targets", "neighbours")
-    notices = [one for one in model.record.notices if one.kind not in moot]
+    notices = [one for one in model.record.notices if one.code not in moot]
     if wrong.any():
         text = (
             f"Training is stuck: the model gets {wrong.sum():,} of the {len(y):,} rows of this "

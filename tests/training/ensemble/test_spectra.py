@@ -14,9 +14,9 @@ from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import GridSearchCV
 
 from ceptron import CeptronWarning, MLPClassifier, MLPRegressor, distill, load
+from ceptron.data.channels import recognised_channels
 from ceptron.data.profile import Profile
 from ceptron.data.table import learn_table
-from ceptron.preprocessing.channels import recognised_channels
 
 
 def channels(X):

@@ -1,13 +1,13 @@
 """Recordings as the user gives them: a list of tables, or an array with three axes."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 import numpy as np
 
 from ceptron.base.checks import check_whole
-from ceptron.base.errors import CeptronError
+from ceptron.base.errors import CeptronError, about
+from ceptron.base.remedies import remedy
 from ceptron.data.sources import Tabular
 
 
@@ -17,12 +17,9 @@ class Recording(NamedTuple):
     clock: str | None = None  # the column of the time, if the user has named it
     kept: tuple[str, ...] = ()  # columns that are sensors, whatever they look like
 
-    @contextmanager
-    def named_in_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except CeptronError as error:
-            raise CeptronError(f"In {self.name}: {error}") from error
+    def named_in_errors(self) -> AbstractContextManager[None]:
+        """Name this recording in any error within the block."""
+        return about(f"In {self.name}")
 
 
 class Windowing(NamedTuple):
@@ -35,7 +32,8 @@ class Windowing(NamedTuple):
         """Both are 0 for whole recordings. By default, a window overlaps the next by half."""
         if self.window is None:
             if self.step is not None:
-                raise CeptronError("A step moves a window, and there is none. Set --window too.")
+                advice = remedy("Set {window} too.", window=...)
+                raise CeptronError("A step moves a window, and there is none.", advice, "no window")
             return 0, 0
         check_whole("window", self.window, least=2)
         step = self.window // 2 if self.step is None else self.step

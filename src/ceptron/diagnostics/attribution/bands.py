@@ -3,20 +3,11 @@
 import numpy as np
 
 from ceptron.base.errors import figure
-from ceptron.data.axis import LEAST_CHANNELS, Axis
+from ceptron.data.axis import Axis
+from ceptron.data.inputs import kind_of
 from ceptron.data.schema import Schema
 
 BANDS = 25
-
-
-def channel_axis(schema: Schema) -> Axis | None:
-    """That of the columns which the model reads as a spectrum, if there are enough for a curve."""
-    channels, named = np.array(schema.channels), schema.axis
-    if len(channels) < LEAST_CHANNELS:
-        return None
-    if named and np.isin(channels, named.columns).all():
-        return named.part(np.isin(named.columns, channels))
-    return Axis.counting(channels)
 
 
 def smoothed(parts: np.ndarray) -> np.ndarray:
@@ -33,7 +24,7 @@ def importance_curve(axis: Axis, parts: np.ndarray) -> np.ndarray:
 
 def summarised(schema: Schema, parts: np.ndarray) -> dict[str, float]:
     """The mean size of each column's part, or a band's area under the curve, the greatest first."""
-    names, axis = schema.raw.names, channel_axis(schema)
+    names, axis = schema.raw.names, kind_of(schema).curve
     sizes = dict(zip(names, np.abs(parts).mean(axis=(0, 2)).tolist(), strict=True))
     if axis is not None:
         for at in [*axis.columns, *schema.cropped]:
@@ -48,7 +39,7 @@ def summarised(schema: Schema, parts: np.ndarray) -> dict[str, float]:
 def leading(schema: Schema, sizes: dict[str, float], most: int) -> list[tuple[str, str]]:
     """The greatest, spelled. Channels offset one another, so a spectrum's are shares of the sum."""
     ranked = sorted(sizes.items(), key=lambda entry: -entry[1])[:most]
-    if channel_axis(schema) is None:
+    if kind_of(schema).curve is None:
         return [(name, figure(size)) for name, size in ranked]
     total = sum(sizes.values()) or 1
     return [(name, f"{size / total:.1%}") for name, size in ranked]

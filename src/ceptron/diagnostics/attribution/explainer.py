@@ -8,7 +8,6 @@ from itertools import pairwise
 import numpy as np
 
 from ceptron.base.caching import cached_property
-from ceptron.data.recordings.features import PER_SENSOR
 from ceptron.data.table import Table
 from ceptron.diagnostics.attribution.paths import STEPS, PathGraph, Paths, waypoints
 from ceptron.diagnostics.attribution.secants import Secants
@@ -105,12 +104,3 @@ def _along(
 def _spans(count: int, size: int) -> Iterator[slice]:
     size = max(size, 1)
     return (slice(first, first + size) for first in range(0, count, size))
-
-
-def by_raw_column(model: Model, parts: np.ndarray) -> np.ndarray:
-    """The features of a recording are summed by sensor."""
-    if model.schema.recordings is None:
-        return parts
-    n_sensors = len(model.schema.raw.columns)
-    features = parts[:, :-1].reshape(len(parts), len(PER_SENSOR), n_sensors, -1)
-    return features.sum(axis=1) + parts[:, -1:] / n_sensors  # the last only marks a short one

@@ -10,6 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ceptron.base.activations import ACTIVATIONS
+from ceptron.data.inputs import kind_of
 from ceptron.data.schema import Missing, Schema
 from ceptron.export.graph import PredictionGraph
 from ceptron.model.model import Model
@@ -63,8 +64,8 @@ def waypoints(schema: Schema, n_background: int) -> np.ndarray:
     rng, width = np.random.default_rng(0), len(schema.columns)
     firsts = np.array([rng.permutation(width) for _ in range(0, n_background, STEPS)])
     turns = (firsts[:, None] + np.arange(STEPS)[:, None]).reshape(-1, width)[:n_background] % STEPS
-    together = np.full((width, 1), 1 if schema.recordings else TOGETHER)
-    together[list(schema.channels)] = 1
+    together = np.full((width, 1), TOGETHER)
+    together[kind_of(schema).joint_columns] = 1
     points = np.arange(STEPS + 1)[:, None, None]
     own = points > turns.T
     return own + together * (points / STEPS - own)

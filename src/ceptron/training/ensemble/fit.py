@@ -89,7 +89,7 @@ def fit_ensemble(
     notices = [
         *data.notices,
         *blank_notices(profile, data.n_rows, plan.spectrum),
-        *data.flat_notices(model.schema),
+        *data.faults(model.schema),
         *([TIME_NOTICE] if crossing.pace.saved else []),
     ]
     model = model.with_record(notices=tuple(notices))

@@ -6,8 +6,8 @@ import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.base.integers import ceil_div, round_up
+from ceptron.data.channels import recognised_channels
 from ceptron.data.profile import Profile, evenly
-from ceptron.preprocessing.channels import recognised_channels
 from ceptron.preprocessing.columns import (
     bin_positions,
     fit_features,

@@ -99,7 +99,7 @@ def _with_disagreement(
         if now > USELESS * unrelated and len(old) >= TELLING_STANDARDS:
             raise CeptronError(text)
         notices.append(Notice("transfer", text))
-    earlier = [one for one in record.notices if one.kind not in ("transfer", "another axis")]
+    earlier = [one for one in record.notices if one.code not in ("transfer", "another axis")]
     summary = {"standards": len(old), "metric": metric, "before": was, "after": now}
     score = record.score
     if score is not None:

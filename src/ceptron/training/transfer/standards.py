@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ceptron.base.errors import CeptronError, Notice, count, listing
+from ceptron.data.channels import recognised_channels
 from ceptron.data.inputs import conform_inputs
 from ceptron.data.profile import Profile
 from ceptron.data.sources import Tabular
-from ceptron.data.table import Table, flat_notices
+from ceptron.data.table import Table
 from ceptron.model.model import Model
-from ceptron.preprocessing.channels import recognised_channels
 from ceptron.training.transfer.maps import WINDOW
 
 LEAST_STANDARDS = 3
@@ -33,7 +33,7 @@ def read_standards(
             f"A transfer needs at least {LEAST_STANDARDS} standards, and has {len(new)}. Measure "
             "about ten varied samples on both instruments."
         )
-    for flat in flat_notices(tables[0]) + flat_notices(tables[1]):
+    for flat in model.kind.faults(tables[0]) + model.kind.faults(tables[1]):
         raise CeptronError(f"Among the standards: {flat.text}")
     if model.schema.transfer is not None:
         # "Old" may mean the first instrument, or the one that the model was last moved to.
@@ -56,8 +56,8 @@ def _distance(model: Model, cells: np.ndarray) -> float:
 
 def measured_columns(model: Model, old: np.ndarray) -> tuple[np.ndarray, bool]:
     """The spectrum's channels and True, or else all the numbers and False."""
-    if len(model.schema.channels) >= WINDOW:
-        return np.array(model.schema.channels), True
+    if len(channels := np.array(model.schema.channels)) >= WINDOW:
+        return channels, True
     axis = recognised_channels(Profile(Table.of(old, model.schema), np.arange(len(old))))
     if axis and len(axis) >= WINDOW:
         return axis.columns, True

@@ -1,4 +1,4 @@
-"""Which of a table's columns are the channels of a spectrum, and how their blanks are filled."""
+"""Which of a table's columns are the channels of a spectrum."""
 
 from itertools import groupby
 
@@ -6,20 +6,19 @@ import numpy as np
 
 from ceptron.base.errors import CeptronError
 from ceptron.data.axis import Axis
+from ceptron.data.inputs import kind_of
 from ceptron.data.profile import Profile, evenly
 from ceptron.data.schema import Schema
-from ceptron.data.transfer import windows
-from ceptron.preprocessing.primitives import Filter, Node, Rescale
 
 LEAST_SMOOTH = 20  # channels, for smoothness to mean anything
-PROBE_ROWS = 64
-MOST_STRAYS = 8  # other measurements at either end of an array of spectra
+PROBE_ROWS = 64  # enough to tell smooth from rough, at no cost beside a fit
+MOST_OTHERS = 8  # other measurements at either end of an array of spectra
 
 
 def stated_channels(schema: Schema) -> Axis:
-    """For a spectral step: the numbers that are named along an axis, or else all of them."""
-    if schema.recordings:
-        raise CeptronError("A step for spectra does not apply to recordings. Leave it out.")
+    """Find the channels for a spectral step: the numbers named along an axis, or else all."""
+    if not len((kind := kind_of(schema)).given_columns):
+        raise CeptronError(f"A step for spectra does not apply to {kind.name}. Leave it out.")
     numbers, axis = schema.positions("number"), schema.axis
     if axis and (axis.measured or 2 * len(axis) >= len(numbers)):
         return axis
@@ -27,19 +26,20 @@ def stated_channels(schema: Schema) -> Axis:
 
 
 def recognised_channels(profile: Profile) -> Axis | None:
-    """Those whose names are a measured axis, or along which the rows are smooth."""
+    """Find the columns whose names are a measured axis, or along which the rows are smooth."""
     schema, axis = profile.schema, profile.schema.axis
-    if schema.recordings or (axis and axis.measured):
+    if axis and axis.measured:
         return axis
     if axis is None or len(axis) < LEAST_SMOOTH:
-        axis = Axis.counting(_longest_run(schema.positions("number")))
+        numbers = np.intersect1d(schema.positions("number"), kind_of(schema).given_columns)
+        axis = Axis.counting(_longest_run(numbers))
     if len(axis) < LEAST_SMOOTH:
         return None
     x = profile.table.cells(evenly(profile.rows, PROBE_ROWS))[:, axis.columns].astype(float)
     x /= np.fmax.reduce(np.abs(x), axis=None, initial=1e-300)
     means = np.nansum(x, axis=0) / np.maximum(np.isfinite(x).sum(axis=0), 1)
     x = np.where(np.isnan(x), means, x)
-    inner = _without_strays(x)
+    inner = _without_others(x)
     x = (x - means)[:, inner]
     # As they are, the strong bands decide; scaled, a few noisy channels do not.
     roughness = min(_roughness(x), _roughness(x / np.maximum(x.std(axis=0), 1e-12)))
@@ -48,28 +48,15 @@ def recognised_channels(profile: Profile) -> Axis | None:
     return axis.part(inner) if smooth else None
 
 
-def bridged(cells: Node, means: np.ndarray, channels: np.ndarray) -> Node:
-    """A blank channel lies as far from its mean as its neighbours do; another blank is its mean.
-
-    The mean alone would be a spike in the spectrum, which a derivative magnifies many times.
-    """
-    is_channel = np.isin(np.arange(cells.width), channels)
-    around = windows(cells.width, 3)
-    neighbours = Filter(around[:, 0], (is_channel[around] & is_channel[:, None]).astype(float))
-    deviations = Node(Rescale(means, means, np.ones(cells.width)), cells)  # 0 for a blank
-    known = Node(neighbours, 1 - cells.apply("is_blank")).apply("maximum", 1)
-    return cells.apply("fill", means + Node(neighbours, deviations) / known)
-
-
 def _longest_run(columns: np.ndarray) -> np.ndarray:
     runs = groupby(enumerate(columns), lambda entry: entry[1] - entry[0])
     return np.array(max(([column for _, column in run] for _, run in runs), key=len, default=[]))
 
 
-def _without_strays(x: np.ndarray) -> slice:
-    """A temperature beside a spectrum lies across a far larger step than any between channels."""
+def _without_others(x: np.ndarray) -> slice:
+    """Trim columns such as a temperature, which lie across a far larger step than any channel."""
     steps = np.square(np.diff(x, axis=1)).mean(axis=0)
-    ends = min(MOST_STRAYS, len(steps) // 4)
+    ends = min(MOST_OTHERS, len(steps) // 4)
     breaks = np.flatnonzero(steps > 10 * steps[ends:-ends].max())
     first = breaks[breaks < ends].max(initial=-1) + 1
     return slice(first, breaks[breaks >= ends].min(initial=len(steps)) + 1)

@@ -1,0 +1,96 @@
+"""Recordings: readings of several sensors over time, whose features become rows."""
+
+import numpy as np
+
+from ceptron.base.errors import Notice, count
+from ceptron.data.inputs.rows import Rows
+from ceptron.data.recordings.features import FAMILIES, PER_SENSOR, family_columns
+from ceptron.data.recordings.given import Windowing, are_recordings, as_recordings
+from ceptron.data.recordings.tables import conform_recordings, learn_recordings
+from ceptron.data.schema import Schema
+from ceptron.data.sources import Tabular
+from ceptron.data.table import Table, transferred
+
+
+class Recordings(Rows):
+    name = "recordings"
+    sample_noun, input_noun, counting = "recording", "sensor", ""
+    read_as_given, compact_classes = False, True
+    unusual_reasons = (
+        "a feature outside the training range",
+        "features that do not go together as they did in training",
+        "far from every kind of training recording",
+        "too few readings, or a sensor without a value",
+    )
+
+    def __init__(self, schema: Schema) -> None:
+        assert schema.recordings is not None
+        self.schema, self.sampling = schema, schema.recordings
+        self.n_sensors = len(schema.raw.columns)
+
+    @classmethod
+    def holds(cls, X: Tabular, windowing: Windowing) -> bool:
+        return are_recordings(X) or any(windowing.checked())
+
+    @classmethod
+    def describes(cls, schema: Schema) -> bool:
+        return schema.recordings is not None
+
+    @classmethod
+    def learn(cls, X: Tabular, windowing: Windowing, notices: list[Notice]) -> Table:
+        return learn_recordings(as_recordings(X), windowing, notices)
+
+    def conform(self, X: Tabular, notices: list[Notice], reader: str) -> Table:
+        return transferred(conform_recordings(as_recordings(X), self.schema, notices))
+
+    @property
+    def windowing(self) -> tuple[int, int]:
+        return self.sampling.window, self.sampling.step
+
+    def summary(self) -> list[str]:
+        own = self.sampling
+        lengths = " to ".join(dict.fromkeys(f"{one:,}" for one in (own.shortest, own.longest)))
+        lines = [
+            f"It answers every {count(own.step, 'reading')}, from the last {own.window:,}."
+            if own.window
+            else f"It answers once for each recording. Those of training had {lengths} readings."
+        ]
+        if clock := own.clock:
+            unit = " s" if clock.kind == "date" or clock.date_order else ""
+            lines.append(f"It takes a reading every {own.interval:.4g}{unit} of {clock.name!r}.")
+        return lines
+
+    @property
+    def given_columns(self) -> np.ndarray:
+        return np.zeros(0, np.int64)
+
+    @property
+    def joint_columns(self) -> np.ndarray:
+        return np.arange(len(self.schema.columns))
+
+    @property
+    def level_columns(self) -> np.ndarray:
+        return self.families["level"]  # the other features have long tails by nature
+
+    @property
+    def range_columns(self) -> np.ndarray:
+        return family_columns(["baseline", "level"], self.n_sensors)
+
+    @property
+    def blank_columns(self) -> np.ndarray:
+        # A sensor's features are blank together, and the last column is blank if it is too short.
+        return np.append(np.arange(self.n_sensors), len(self.schema.columns) - 1)
+
+    @property
+    def families(self) -> dict[str, np.ndarray]:
+        return {name: family_columns([name], self.n_sensors) for name in FAMILIES}
+
+    def sum_by_input(self, parts: np.ndarray) -> np.ndarray:
+        features = parts[:, :-1].reshape(len(parts), len(PER_SENSOR), self.n_sensors, -1)
+        return features.sum(axis=1) + parts[:, -1:] / self.n_sensors
+
+    def input_values(self, cells: np.ndarray) -> np.ndarray:
+        return cells[:, :-1].reshape(len(cells), len(PER_SENSOR), -1)[:, PER_SENSOR.index("mean")]
+
+    def spell(self, value: float, at: int) -> str:
+        return ""  # a sensor's mean is not what decided

@@ -1,0 +1,124 @@
+"""Rows of a table: the plain kind of input, which every other kind becomes and extends."""
+
+import numpy as np
+
+from ceptron.base.errors import Notice
+from ceptron.data.axis import Axis
+from ceptron.data.recordings.given import Windowing
+from ceptron.data.schema import Schema
+from ceptron.data.sources import Tabular
+from ceptron.data.table import Table, conform_table, learn_table
+
+
+class Rows:
+    """What the rest of ceptron needs to know of an input, for one schema.
+
+    An input is what the user gives, such as a sensor. A column is what the networks are given,
+    such as one feature of that sensor. Here the two are the same.
+    """
+
+    name = "rows"
+    sample_noun, input_noun = "row", "column"  # of what the user gives
+    counting = ", counting from 1"  # how a message refers to samples
+    read_as_given = True  # a finite array of the right width needs neither a change nor a notice
+    compact_classes = False  # each class lies close about its centroid
+    # Why a row is unusual: by its range, its subspace, its nearest cluster, or something unseen.
+    unusual_reasons = (
+        "a value outside the training range",
+        "columns that do not go together as they did in training (off the training rows' subspace)",
+        "far from every training row",
+        "a category, or a blank, that training never had",
+    )
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+
+    # How it is recognised, and becomes rows.
+
+    @classmethod
+    def holds(cls, X: Tabular, windowing: Windowing) -> bool:
+        """Tell whether the user's `X` is of this kind."""
+        return True
+
+    @classmethod
+    def describes(cls, schema: Schema) -> bool:
+        """Tell whether a schema is of this kind."""
+        return True
+
+    @classmethod
+    def learn(cls, X: Tabular, windowing: Windowing, notices: list[Notice]) -> Table:
+        """Turn `X` into rows, and infer their schema. Rows of one sample get the same origin."""
+        return learn_table(X, notices)
+
+    def conform(self, X: Tabular, notices: list[Notice], reader: str) -> Table:
+        """Turn `X` into rows as the training data was."""
+        return conform_table(X, self.schema, notices, reader)
+
+    def faults(self, table: Table, numbers: int | np.ndarray = 0) -> list[Notice]:
+        """Name failed measurements. `numbers` are the rows' own, or the first of them, from 0."""
+        return []
+
+    @property
+    def windowing(self) -> tuple[int, int]:
+        """The readings in a window and those between windows, or zeros if a sample is one row."""
+        return 0, 0
+
+    @property
+    def row_noun(self) -> str:
+        """What each row stands for."""
+        return "window" if self.windowing[0] else self.sample_noun
+
+    def summary(self) -> list[str]:
+        """Say in sentences how the model reads its input."""
+        return []
+
+    # What its columns mean. Each gives positions among them.
+
+    @property
+    def given_columns(self) -> np.ndarray:
+        """The columns that the user gives as they are, and so knows by name."""
+        return np.arange(len(self.schema.columns))
+
+    @property
+    def joint_columns(self) -> np.ndarray:
+        """The columns that describe one thing together, so that none varies by itself."""
+        return np.zeros(0, np.int64)
+
+    @property
+    def level_columns(self) -> np.ndarray:
+        """The columns in which a univariate outlier is a fault of measurement."""
+        return self.schema.positions("number")
+
+    @property
+    def range_columns(self) -> np.ndarray:
+        """The columns that a new row should keep within their training range."""
+        return np.setdiff1d(self.schema.positions("number", "date"), self.schema.cropped)
+
+    @property
+    def blank_columns(self) -> np.ndarray:
+        """The columns that it takes to notice any missing input."""
+        return np.setdiff1d(self.given_columns, self.schema.cropped)
+
+    @property
+    def families(self) -> dict[str, np.ndarray]:
+        """The columns of each family of derived features, by its name."""
+        return {}
+
+    # How values by column are shown by input.
+
+    @property
+    def curve(self) -> Axis | None:
+        """The axis along which some inputs are drawn as one curve."""
+        return None
+
+    def sum_by_input(self, parts: np.ndarray) -> np.ndarray:
+        """Turn rows x columns x outputs into rows x inputs x outputs, with the same sums."""
+        return parts
+
+    def input_values(self, cells: np.ndarray) -> np.ndarray:
+        """Turn rows x columns into rows x inputs: one value that stands for each input."""
+        return cells
+
+    def spell(self, value: float, at: int) -> str:
+        """Spell one of those values for a label, or leave it out if it would mislead."""
+        return self.schema.columns[at].spell(value)
