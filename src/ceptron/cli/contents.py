@@ -68,7 +68,7 @@ def table_contents(file: str, reading: Reading) -> Outcome:
         *aligned(
             [
                 ("decision", "outcome", "override"),
-                *((matter, *decided) for matter, decided in decisions.items()),
+                *((matter, *map(str, decided)) for matter, decided in decisions.items()),
             ]
         ),
         "Columns (--categorical and --numeric override their kinds):",
@@ -76,7 +76,7 @@ def table_contents(file: str, reading: Reading) -> Outcome:
     ]
     fields = [dict(zip(one._fields[:4], one, strict=False)) for one in columns]
     decided = {
-        matter: {"outcome": outcome, "override": flag}
+        matter: {"outcome": outcome, "override": str(flag)}
         for matter, (outcome, flag) in decisions.items()
     }
     return Outcome(
