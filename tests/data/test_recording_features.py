@@ -10,9 +10,9 @@ from scipy.stats import skew
 
 from ceptron.data.inputs import conform_inputs, learn_inputs
 from ceptron.data.recordings.features import PER_SENSOR
-from ceptron.data.recordings.follower import Follower
 from ceptron.data.recordings.given import Windowing
 from ceptron.data.recordings.sampling import Sampler
+from ceptron.data.recordings.streaming import StreamingFeatures
 from ceptron.data.schema import RecordingSchema, Schema
 
 
@@ -132,9 +132,9 @@ def test_a_recording_in_pieces_gives_the_rows_of_the_whole(windowing, clocked, r
     x[:4, 1] = np.nan
     frame = pl.DataFrame(x).with_columns(**{"time": times} if clocked else {})
     table = learn_inputs([frame], [], Windowing(*windowing))
-    follower, rows, ends = Follower(table.schema.recordings), [], []
+    stream, rows, ends = StreamingFeatures(table.schema.recordings), [], []
     for piece in np.split(np.arange(150), np.unique(rng.integers(1, 150, 40))):
-        for due in follower.add(x[piece], times[piece] if clocked else None, []):
+        for due in stream.add(x[piece], times[piece] if clocked else None, []):
             rows += list(due.rows)
             ends += list(piece[due.sources])
     if windowing[0]:
@@ -145,17 +145,18 @@ def test_a_recording_in_pieces_gives_the_rows_of_the_whole(windowing, clocked, r
 def test_a_stream_that_never_ends_starts_other_recordings(rng):
     x, notices = walk(rng, 80), []
     table = learn_inputs([x[60:]], [])
-    [due] = Follower(table.schema.recordings).add(x, None, notices)
+    [due] = StreamingFeatures(table.schema.recordings).add(x, None, notices)
     assert due.rows[-1] == pytest.approx(cells_of(table)[0])
     assert due.sources.tolist() == [*range(11, 60), *range(71, 80)]
-    assert "--window" in notices[0].text
+    assert "window" in notices[0].remedy.settings
 
 
 def test_a_clock_that_goes_back_starts_another_recording_but_midnight_does_not(rng):
     x, times = walk(rng, 40), np.arange(40.0)
     schema = learn_inputs([pl.DataFrame(x).with_columns(time=times)], [], Windowing(16, 16)).schema
     own = schema.recordings
-    assert [due.sources.tolist() for due in Follower(own).add(x, times % 20, [])] == [[15], [35]]
+    dues = StreamingFeatures(own).add(x, times % 20, [])
+    assert [due.sources.tolist() for due in dues] == [[15], [35]]
     of_day = replace(own, clock=replace(own.clock, kind="date", date_order="time"))
-    [due] = Follower(of_day).add(x, (times - 20) % 86400, [])
+    [due] = StreamingFeatures(of_day).add(x, (times - 20) % 86400, [])
     assert due.sources.tolist() == [15, 31]

@@ -32,9 +32,9 @@ class Display:
         return Panel(self._body(), title=title, subtitle=subtitle, width=76, padding=(1, 2))
 
     def _body(self) -> RenderableType:
-        follower, latest = self.watcher.follower, self.latest
-        if follower and follower.n_samples < follower.needed:
-            return Text(f"Waiting: {follower.n_samples:,} of {count(follower.needed, 'reading')}")
+        stream, latest = self.watcher.stream, self.latest
+        if stream.n_samples < stream.needed:
+            return Text(f"Waiting: {stream.n_samples:,} of {count(stream.needed, 'reading')}")
         if latest is None:
             return Text("Waiting for a line")
         row = latest.rows.row(-1, named=True)

@@ -56,9 +56,9 @@ def watch(model_file: str, source: str, baud: int | None, encoding: str) -> None
         else:
             write_csv((batch.rows for batch in answers()), sys.stdout.buffer)
 
-    reader, follower = watcher.reader, watcher.follower
+    reader, stream = watcher.reader, watcher.stream
     if reader.n_garbled and not reader.n_read:
         raise CeptronError(f"{name}: No line could be read. {reader.advice}")
-    if follower and not watcher.n_answers:
-        note(f"Notice: An answer needs {count(follower.needed, 'reading')} of one recording.")
+    if stream.needed and not watcher.n_answers:
+        note(f"Notice: An answer needs {count(stream.needed, 'reading')} of one recording.")
     note(f"{tally(watcher)}.")

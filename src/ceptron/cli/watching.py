@@ -9,7 +9,6 @@ import polars as pl
 from ceptron.base.errors import Notice
 from ceptron.cli.output import show_notices
 from ceptron.cli.predicting import Predictor
-from ceptron.data.recordings.follower import Follower
 from ceptron.data.sources import Tabular
 from ceptron.data.table import Table, transferred
 from ceptron.io.line_reader import LineReader
@@ -30,7 +29,7 @@ class Watcher:
     def __init__(self, model: Model, source: str) -> None:
         self.model, schema = model, model.schema
         self.reader = LineReader(schema, model.labels.names)
-        self.follower = Follower(schema.recordings) if schema.recordings else None
+        self.stream = model.kind.streaming()
         self.n_answers = self.n_unknown = 0
         intervals = model.labels.task == "regression" and bool(model.conformal)
         self._predictor = Predictor(model, source, COVERAGE if intervals else None, False)
@@ -42,20 +41,15 @@ class Watcher:
             show_notices([Notice("unusual", text)])
 
     def restart(self) -> None:
-        if self.follower:
-            self.follower.restart()
+        self.stream.restart()
 
     def answer(self, lines: list[str]) -> Answers | None:
         notices: list[Notice] = []
         rows, numbers = [], []
         for run in self.reader.read(lines, notices):
-            if self.follower is None:
-                rows.append(run.cells)
-                numbers.append(run.numbers)
-                continue
             if run.starts:
-                self.follower.restart()
-            for due in self.follower.add(run.cells, run.times, notices):
+                self.stream.restart()
+            for due in self.stream.add(run.cells, run.times, notices):
                 rows.append(due.rows)
                 numbers.append(run.numbers[due.sources])
         answers = None

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 
 from ceptron.export import c_parts
-from ceptron.export.c_memory import buffer_bytes, own_bytes, whole_bytes
-from ceptron.export.graph import Float
+from ceptron.export.c_memory import CORTEX, buffer_bytes, feature_bytes, own_bytes, whole_bytes
+from ceptron.export.c_parts import CParts
+from ceptron.export.graph import Float, UnusualGraph
 from ceptron.model.model import Model
 
 SMALL_CHIP = 32 * 1024  # bytes of flash, beside which there are only 2 kB of RAM
@@ -26,6 +27,12 @@ class Budget:
         if not self.whole:
             return own_bytes(parts) <= self.max_bytes
         return whole_bytes(parts) <= self.max_bytes and buffer_bytes(parts) <= self.buffers(model)
+
+    def allows_checks(self, model: Model, max_bytes: float) -> bool:
+        """Tell whether the tables and the code of the checks alone fit in `max_bytes`."""
+        parts = CParts(UnusualGraph(model, self.real))
+        size = own_bytes(parts) - feature_bytes(parts, CORTEX)
+        return size <= max_bytes and buffer_bytes(parts) <= self.buffers(model)
 
     def ever_looser(self, model: Model) -> list["Budget"]:
         """Each is for when no network fits the one before. The last, of rows, is for a formula."""

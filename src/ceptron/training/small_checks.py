@@ -8,9 +8,6 @@ import numpy as np
 from ceptron.data.dataset import Dataset
 from ceptron.data.table import Table
 from ceptron.evaluation.unusual import Size, fit_reference
-from ceptron.export.c_memory import CORTEX, buffer_bytes, feature_bytes, own_bytes
-from ceptron.export.c_parts import CParts
-from ceptron.export.graph import UnusualGraph
 from ceptron.model.detector import RANGE, SUBSPACE
 from ceptron.model.model import Model
 from ceptron.training.budget import Budget
@@ -24,9 +21,7 @@ def with_checks_within(
     """With the fullest checks whose tables and code fit in `max_bytes`, or else the least."""
     smaller = model
     for smaller in ever_smaller(model, table, seed) if model.detector else ():
-        parts = CParts(UnusualGraph(smaller, budget.real))
-        size = own_bytes(parts) - feature_bytes(parts, CORTEX)
-        if size <= max_bytes and buffer_bytes(parts) <= budget.buffers(model):
+        if budget.allows_checks(smaller, max_bytes):
             return smaller
     return smaller
 

@@ -6,6 +6,7 @@ from ceptron.base.errors import Notice, count
 from ceptron.data.inputs.rows import Rows
 from ceptron.data.recordings.features import FAMILIES, PER_SENSOR, family_columns
 from ceptron.data.recordings.given import Windowing, are_recordings, as_recordings
+from ceptron.data.recordings.streaming import StreamingFeatures
 from ceptron.data.recordings.tables import conform_recordings, learn_recordings
 from ceptron.data.schema import Schema
 from ceptron.data.sources import Tabular
@@ -42,6 +43,9 @@ class Recordings(Rows):
 
     def conform(self, X: Tabular, notices: list[Notice], reader: str) -> Table:
         return transferred(conform_recordings(as_recordings(X), self.schema, notices))
+
+    def streaming(self) -> StreamingFeatures:
+        return StreamingFeatures(self.sampling)
 
     @property
     def windowing(self) -> tuple[int, int]:

@@ -5,6 +5,7 @@ import numpy as np
 from ceptron.base.errors import Notice
 from ceptron.data.axis import Axis
 from ceptron.data.recordings.given import Windowing
+from ceptron.data.recordings.streaming import StreamingRows
 from ceptron.data.schema import Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.table import Table, conform_table, learn_table
@@ -53,6 +54,10 @@ class Rows:
     def conform(self, X: Tabular, notices: list[Notice], reader: str) -> Table:
         """Turn `X` into rows as the training data was."""
         return conform_table(X, self.schema, notices, reader)
+
+    def streaming(self) -> StreamingRows:
+        """Start to turn readings into rows as they arrive."""
+        return StreamingRows()
 
     def faults(self, table: Table, numbers: int | np.ndarray = 0) -> list[Notice]:
         """Name failed measurements. `numbers` are the rows' own, or the first of them, from 0."""

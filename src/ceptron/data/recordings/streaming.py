@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ceptron.base.errors import Notice, count
+from ceptron.base.remedies import remedy
 from ceptron.data.recordings.features import feature_rows, least_readings
 from ceptron.data.recordings.sampling import Sampler, check_rate, time_steps
 from ceptron.data.recordings.summary import Statistics, Summary
@@ -15,11 +16,28 @@ PROBED_STEPS = 9  # of the clock, which show whether it has the model's unit
 
 
 class Due(NamedTuple):
-    rows: np.ndarray  # of features
+    """Rows of cells that the model can answer now."""
+
+    rows: np.ndarray
     sources: np.ndarray  # the reading with which each fell due
 
 
-class Follower:
+class StreamingRows:
+    """Readings that arrive one after another, each of which is a row as it is."""
+
+    n_samples = needed = 0  # since the last restart; before the first answer
+
+    def restart(self) -> None:
+        """Forget the readings so far."""
+
+    def add(
+        self, readings: np.ndarray, times: np.ndarray | None, notices: list[Notice]
+    ) -> list[Due]:
+        """Take more readings, and return the rows that fall due with them."""
+        return [Due(readings, np.arange(len(readings)))]
+
+
+class StreamingFeatures(StreamingRows):
     """A window is due every step. A whole recording is due at each sample, once it has enough."""
 
     def __init__(self, schema: RecordingSchema) -> None:
@@ -37,7 +55,7 @@ class Follower:
     def add(
         self, readings: np.ndarray, times: np.ndarray | None, notices: list[Notice]
     ) -> list[Due]:
-        """A clock that goes back, as after a reset, starts another recording."""
+        """Take more readings. A clock that goes back, as at a reset, starts another recording."""
         if times is None:
             return self._take(readings, None, 0, notices)
         assert self.schema.clock is not None
@@ -81,10 +99,10 @@ class Follower:
             if self.n_samples == longest:
                 text = (
                     f"After {count(longest, 'reading')}, far more than any recording had in "
-                    "training, another recording starts. For a stream that never ends, train with "
-                    "--window."
+                    "training, another recording starts."
                 )
-                notices.append(Notice("length", text))
+                advice = remedy("For a stream that never ends, train with {window}.", window=...)
+                notices.append(Notice("endless recording", text, advice, {"limit": longest}))
                 self._summary = Summary(self.schema.n_baseline)
             self.n_samples = self._summary.add(sample[None]).n_readings
             if self.n_samples >= self.needed:
