@@ -62,8 +62,8 @@ def test_the_verdict_names_the_cause(rng, case):
         for data in (training, judging_dataset(model, RawRows(table[600:], table[600:, -1])))
     )
     expected = [case] if case in FAULTS else []
-    assert [finding.cause for finding in new] == expected, new
-    assert [finding.cause for finding in own] == ([] if case == "drift" else expected), own
+    assert [finding.code for finding in new] == expected, new
+    assert [finding.code for finding in own] == ([] if case == "drift" else expected), own
 
 
 def test_groups_settle_the_repeats(run, rng):

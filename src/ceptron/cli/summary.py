@@ -71,7 +71,7 @@ def report_on(model: Model, data: Dataset, out: str, checksums: dict[str, str]) 
     from ceptron.report.page import write_report  # it loads matplotlib
 
     findings, evidence = write_report(model, data, out, checksums)
-    lines = [f"{one.headline}.\n  {one.evidence}\n  {one.advice}" for one in findings] or [
+    lines = [f"{one.headline}.\n  {one.statement}\n  {one.remedy}" for one in findings] or [
         "No problem found."
     ]
     score, fitted = evidence.score, evidence.training_score
@@ -83,7 +83,7 @@ def report_on(model: Model, data: Dataset, out: str, checksums: dict[str, str]) 
         lines += training_score_lines(fitted)
     show_notices(evidence.recognition)
     fields: dict[str, object] = {
-        "verdict": list(map(asdict, findings)),
+        "verdict": [one.in_words() for one in findings],
         "score": score_fields(score),
         "training_score": fitted and score_fields(fitted),
         "report": out,

@@ -1,54 +1,49 @@
 """The verdict in plain words: what is wrong with a model, if anything, and what to do next."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ceptron.base.errors import listing
+from ceptron.base.errors import Notice, listing
+from ceptron.base.remedies import remedy
 from ceptron.diagnostics.evidence import Evidence
 from ceptron.evaluation.judge import MANY_REPEATS, too_few_to_tell
 from ceptron.evaluation.suspects import naming
 from ceptron.model.record import Score, extent, unexplained
 
-MATERIAL = 0.1  # a difference in error worth a remark, as a share of the dummy baseline's error
-WIDE_GAP = 0.2  # between training and held-out error, likewise
+# Rules of thumb, which docs/report.md states. The first three are shares of the error of guessing.
+MATERIAL = 0.1  # a smaller difference in error is not worth a remark
+WIDE_GAP = 0.2  # between the training error and the held-out error
 WIDE_ENSEMBLE_GAP = 0.6  # the default ensemble fits closely by design, and is calibrated afterwards
-RARE = 5  # times fewer rows than the commonest class
-
-Cause = Literal[
-    "untested",
-    "leak",
-    "repeats",
-    "neighbours",
-    "suspects",
-    "few rows",
-    "drift",
-    "noise",
-    "underfitting",
-    "overfitting",
-    "imbalance",
-]
+RARE = 5  # a rare class has this many times fewer rows than the commonest
 
 
 @dataclass(frozen=True)
-class Finding:
-    cause: Cause
-    headline: str
-    evidence: str
-    advice: str
+class Finding(Notice):
+    """A fault of a model. Its code is the cause, and its statement the evidence."""
+
+    headline: str = field(kw_only=True)
+
+    def in_words(self) -> dict[str, str]:
+        """Return its parts as text, with the advice in the words of the running front end."""
+        return {
+            "cause": self.code,
+            "headline": self.headline,
+            "evidence": self.statement,
+            "advice": str(self.remedy),
+        }
 
 
 def findings(evidence: Evidence) -> list[Finding]:
-    """The gravest first. It is empty for a healthy model."""
+    """List the faults that the evidence shows, the gravest first. A healthy model has none."""
     noise, drift = _noise(evidence), _drift(evidence)
     spoiled = _spoils_score(evidence)  # which then explains a poor one
     found = [
         _untested(evidence),
         _leak(evidence),
-        _repeats(evidence),
-        _neighbours(evidence),
+        _replicates(evidence),
+        _serial_correlation(evidence),
         _suspects(evidence),
         drift,
         None if spoiled else noise,
@@ -64,9 +59,12 @@ def _untested(evidence: Evidence) -> Finding | None:
         return None
     return Finding(
         "untested",
-        "Not tested: these are the rows that the model was trained on",
         "A score on them says nothing about new rows, and no rows were held out in training.",
-        "Make the report on other labelled rows, or train with the command, which holds rows out.",
+        remedy(
+            "Make the report on other labelled rows, or train again with the default settings, "
+            "which hold rows out."
+        ),
+        headline="Not tested: these are the rows that the model was trained on",
     )
 
 
@@ -75,43 +73,57 @@ def _leak(evidence: Evidence) -> Finding | None:
         return None
     return Finding(
         "leak",
-        f"Possible leak: the column {evidence.leak!r} gives the target away",
         "That column alone predicts the target almost perfectly, "
         "and all the others together do not.",
-        "If it is derived from the target, or is not known when you predict, "
-        "train again with --ignore on it.",
+        remedy(
+            "If it is derived from the target, or is not known when you predict, "
+            "train again with {ignore}.",
+            ignore=[evidence.leak],
+        ),
+        {"column": evidence.leak},
+        headline=f"Possible leak: the column {evidence.leak!r} gives the target away",
     )
 
 
-def _repeats(evidence: Evidence) -> Finding | None:
+def _replicates(evidence: Evidence) -> Finding | None:
     if evidence.repeat_share < MANY_REPEATS:
         return None
     return Finding(
         "repeats",
-        "Repeats: the same specimen is probably on both sides of the split",
         f"{evidence.repeat_share:.0%} of the rows sit in tight sets of near copies, "
         "so the score may reward memory.",
-        "Add a column that names the specimen, train again with --group on it, "
-        "and keep test specimens apart too.",
+        remedy(
+            "Add a column that names the specimen, train again with {groups} on it, "
+            "and keep test specimens apart too.",
+            groups=...,
+        ),
+        {"share": evidence.repeat_share},
+        headline="Repeats: the same specimen is probably on both sides of the split",
     )
 
 
-def _neighbours(evidence: Evidence) -> Finding | None:
-    """Of the model's own validation. New rows speak for themselves."""
+def _serial_correlation(evidence: Evidence) -> Finding | None:
     score, record = evidence.score, evidence.model.record
-    if score is not record.score or all(one.code != "neighbours" for one in record.notices):
+    if score is not record.score:  # new rows speak for themselves
+        return None
+    if all(one.code != "neighbours" for one in record.notices):
         return None
     text = "Each held-out row had fitted rows beside it that are much like it."
-    if "on_blocks" in score.details:
+    if (on_blocks := score.details.get("on_blocks")) is not None:
         text += (
-            f" On blocks of rows the {score.name} is {score.spell(score.details['on_blocks'])}, "
+            f" On blocks of rows the {score.name} is {score.spell(on_blocks)}, "
             f"not {score.spell(score.value)}."
         )
     return Finding(
         "neighbours",
-        "The score flatters: neighbouring rows are alike",
         text,
-        "Train again with --group on the recording or specimen of each row, or with --time.",
+        remedy(
+            "Train again with {groups} on the recording or specimen of each row, or with {times}.",
+            groups=...,
+            times=...,
+        ),
+        {"value": score.value, "on_blocks": on_blocks},
+        headline="The score flatters: neighbouring rows are alike",
     )
 
 
@@ -122,9 +134,10 @@ def _suspects(evidence: Evidence) -> Finding | None:
     fate = "That distorts the score." if _spoils_score(evidence) else "Training left that out."
     return Finding(
         "suspects",
-        "Suspect rows: a few values look wrong",
         f"{' '.join(naming(gross))} {fate}",
-        "Check each against your records, and correct or remove it. Rows count from 1.",
+        remedy("Check each against your records, and correct or remove it. Rows count from 1."),
+        {"rows": [one.row + 1 for one in gross]},
+        headline="Suspect rows: a few values look wrong",
     )
 
 
@@ -152,10 +165,14 @@ def _drift(evidence: Evidence) -> Finding | None:
         )
     return Finding(
         "drift",
-        "Drift: these rows differ from the training rows",
         text,
-        "Label a few of these rows and run ceptron adapt, "
-        "or train again on recent rows, with --time to validate.",
+        remedy(
+            "Label a few of these rows and run adapt on them, "
+            "or train again on recent rows, with {times} to validate.",
+            times=...,
+        ),
+        {"columns": evidence.drift.columns if evidence.drift else []},
+        headline="Drift: these rows differ from the training rows",
     )
 
 
@@ -168,19 +185,23 @@ def _noise(evidence: Evidence) -> Finding | None:
     if too_few_to_tell(score) and not (evidence.seen and learnable):
         return Finding(
             "few rows",
-            "So few rows cannot tell how good the model is",
             f"The score rests on {extent(score)}, too few to show that it beats guessing.",
-            "Make the report on more labelled rows before you rely on the model.",
+            remedy("Make the report on more labelled rows before you rely on the model."),
+            {"count": score.groups or score.rows},
+            headline="So few rows cannot tell how good the model is",
         )
     if learnable:
         return None
     return Finding(
         "noise",
-        "No better than guessing: the target looks like noise to these columns",
         f"The {score.name} is {score.spell(score.value)}, "
         f"and guessing gives {score.spell(score.guess)}.",
-        "Do not use this model. "
-        "Check the target column, then look for more telling inputs, or many more rows.",
+        remedy(
+            "Do not use this model. "
+            "Check the target column, then look for more telling inputs, or many more rows."
+        ),
+        {"value": score.value, "guess": score.guess},
+        headline="No better than guessing: the target looks like noise to these columns",
     )
 
 
@@ -191,13 +212,14 @@ def _underfitting(evidence: Evidence) -> Finding | None:
         return None
     if not _clearly_better(probe, min(training_error, score.error), score):
         return None
+    fitted = score.from_error(training_error)
     return Finding(
         "underfitting",
-        "Underfitting: a larger or longer-trained network would do better",
-        f"Even on its training rows its {score.name} is "
-        f"{score.spell(score.from_error(training_error))}, while a quick default model reaches "
-        f"{score.spell(probe.value)} on held-out rows of this table.",
-        "Add hidden units or epochs, lower --alpha, or train with the default settings.",
+        f"Even on its training rows its {score.name} is {score.spell(fitted)}, while a quick "
+        f"default model reaches {score.spell(probe.value)} on held-out rows of this table.",
+        remedy("Add hidden units or epochs, lower {alpha}, or train with the default settings."),
+        {"fitted": fitted, "reachable": probe.value},
+        headline="Underfitting: a larger or longer-trained network would do better",
     )
 
 
@@ -213,13 +235,18 @@ def _overfitting(evidence: Evidence) -> Finding | None:
     wide = WIDE_ENSEMBLE_GAP if record.chosen.get("solver") == "auto" else WIDE_GAP
     if least_error <= training_error or gap < wide:
         return None
+    fitted = score.from_error(training_error)
     return Finding(
         "overfitting",
-        "Overfitting: more rows would help",
-        f"The {score.name} is {score.spell(score.from_error(training_error))} on its training "
-        f"rows, but {score.spell(score.value)} on others.",
-        "Add rows. "
-        "Failing that, raise --alpha, use fewer hidden units, stop early, or try --solver bayes.",
+        f"The {score.name} is {score.spell(fitted)} on its training rows, "
+        f"but {score.spell(score.value)} on others.",
+        remedy(
+            "Add rows. Failing that, raise {alpha}, use fewer hidden units, stop early, "
+            "or try {solver}.",
+            solver="bayes",
+        ),
+        {"fitted": fitted, "value": score.value},
+        headline="Overfitting: more rows would help",
     )
 
 
@@ -233,16 +260,20 @@ def _imbalance(evidence: Evidence) -> Finding | None:
     for k, name in enumerate(model.labels.classes):
         found = right[y == k]
         if RARE * priors[k] <= priors.max() and len(found) >= 3 and found.mean() < 0.5:
-            recalls[name] = found.mean()
+            recalls[name] = float(found.mean())
     if not recalls:
         return None
     return Finding(
         "imbalance",
-        "Imbalance: rare classes are mostly missed",
         f"It finds only {np.mean(list(recalls.values())):.0%} of the rows of {listing(recalls)}, "
         "which accuracy hides.",
-        "Train again with --class-weight balanced, act on a lower probability, "
-        "or collect more of the rare rows.",
+        remedy(
+            "Train again with {class_weight}, act on a lower probability, "
+            "or collect more of the rare rows.",
+            class_weight="balanced",
+        ),
+        {"recalls": recalls},
+        headline="Imbalance: rare classes are mostly missed",
     )
 
 
@@ -254,7 +285,7 @@ def _beats_baseline(score: Score) -> bool:
 
 
 def _clearly_better(rival: Score, error: float, score: Score) -> bool:
-    """Whether the rival beats `error` by more than chance, and by enough to matter."""
+    """Tell whether the rival beats `error` by more than chance, and by enough to matter."""
     margin = math.hypot(rival.high - rival.low, score.high - score.low) / 2
     gain = unexplained(error, score) - unexplained(rival.error, score)
     return error - rival.error > margin and gain > MATERIAL

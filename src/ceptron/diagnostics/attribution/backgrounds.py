@@ -3,6 +3,7 @@
 import numpy as np
 
 from ceptron.base.errors import CeptronError, Notice
+from ceptron.base.remedies import remedy
 from ceptron.data.profile import Profile
 from ceptron.data.table import Table
 from ceptron.model.background import blended_background, spread_background
@@ -25,14 +26,21 @@ def background_for(
         return spread_background(reference.quantiles, model.schema)
     if table.n_rows < LEAST_OWN:
         raise CeptronError(
-            "This model has no summary of its training rows to compare with. Give some typical "
-            f"rows with --background (in Python, background=), or explain {LEAST_OWN} or more."
+            "This model has no summary of its training rows to compare with.",
+            remedy(
+                f"Give some typical rows with {{background}}, or explain {LEAST_OWN} or more.",
+                background=...,
+            ),
+            "no background",
+            count=table.n_rows,
+            limit=LEAST_OWN,
         )
     text = (
         "This model has no summary of its training rows, so these rows are compared with one "
-        "another. --background names other rows (in Python, background=)."
+        "another."
     )
-    notices.append(Notice("background", text))
+    advice = remedy("Name other rows with {background}.", background=...)
+    notices.append(Notice("background", text, advice))
     return _summary(table)
 
 
