@@ -23,9 +23,11 @@ GERMAN = "de_DE.UTF-8"
 @pytest.fixture(scope="session")
 def public_data():
     """The folder of public tables. Only a test about those very files may need it."""
-    if "CEPTRON_DATA" not in os.environ:
-        pytest.skip("needs public files that are not in the clone; CEPTRON_DATA names their folder")
-    return Path(os.environ["CEPTRON_DATA"]).absolute()
+    beside = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("CEPTRON_DATA", beside)).absolute()
+    if "CEPTRON_DATA" not in os.environ and not folder.is_dir():
+        pytest.skip("needs public tables, in ../shared/data or where CEPTRON_DATA says")
+    return folder
 
 
 @pytest.fixture(scope="session")
