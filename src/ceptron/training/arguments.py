@@ -11,7 +11,8 @@ from ceptron.base import limits
 from ceptron.base.activations import HIDDEN_ACTIVATIONS, OUTPUT_ACTIVATIONS
 from ceptron.base.checks import check_choice, check_flag, check_real, check_whole, refuse
 from ceptron.base.errors import CeptronError, listing
-from ceptron.base.losses import LOSSES
+from ceptron.base.losses import LOSS_ARGUMENTS, LOSSES
+from ceptron.base.remedies import remedy
 from ceptron.data.recordings.given import Windowing
 from ceptron.data.sources import Tabular
 from ceptron.hints import Hint
@@ -124,20 +125,16 @@ def _checked(name: str, value: Argument) -> Argument:
 
 
 def _level(stated: dict[str, Argument]) -> float | None:
-    """That of the chosen loss. Every loss's own argument is taken out of `stated`."""
+    """Take every loss's own argument out of `stated`, and return that of the chosen loss."""
     level = None
-    for name, loss in LOSSES.items():
-        if loss.statistic is None:
-            continue
-        argument = loss.statistic.argument
-        value = stated.pop(argument, loss.parameter)
-        check_real(argument, value, below=1, zero=False)
-        if str(stated.get("loss")) == name:
+    for name, own in LOSS_ARGUMENTS.items():
+        value = stated.pop(name, own.default)
+        check_real(name, value, below=1, zero=False)
+        if str(stated.get("loss")) == own.loss:
             level = float(value)
-        elif value != loss.parameter:
-            raise CeptronError(
-                f"{argument} has no effect without loss={name!r}. Set both, or neither."
-            )
+        elif value != own.default:
+            advice = f"{{{name}}} has no effect without {{loss}}. Set both, or neither."
+            raise CeptronError(remedy(advice, loss=own.loss), code="idle setting")
     return level
 
 
