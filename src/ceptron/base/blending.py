@@ -15,7 +15,7 @@ GLANCED = 6  # columns, which are mostly enough to show that no rows are equal
 
 
 def row_keys(cells: np.ndarray) -> np.ndarray:
-    """A hash of every digit of each row."""
+    """Hash every digit of each row into one number."""
     bits = np.where(np.isnan(cells), 0.123, np.add(cells, 0.0, dtype=float)).view(np.uint64)
     bits ^= bits >> np.uint64(32)
     return bits @ _factors(cells.shape[1])
@@ -27,7 +27,7 @@ def _factors(width: int) -> np.ndarray:
 
 
 def distinct_rows(cells: np.ndarray) -> np.ndarray:
-    """The first of each set of equal rows, in their order."""
+    """Return the first of each set of equal rows, in their order."""
     if np.diff(np.sort(row_keys(cells[:, :: cells.shape[1] // GLANCED + 1]))).all():
         return cells
     firsts = np.unique(row_keys(cells), return_index=True)[1]
@@ -35,7 +35,7 @@ def distinct_rows(cells: np.ndarray) -> np.ndarray:
 
 
 def blended(ordered: np.ndarray, ranks: np.ndarray, masses: np.ndarray | None = None) -> np.ndarray:
-    """What stands for the values at these ranks, in the sorted columns of distinct rows."""
+    """Return the blends that stand for these ranks, in the sorted columns of distinct rows."""
     n_known = len(ordered) - np.isnan(ordered).sum(axis=0)
     last = np.maximum(n_known // LEAST_BLENDED - 1, 0) * LEAST_BLENDED  # it takes the remainder
     first = np.minimum(ranks - ranks % LEAST_BLENDED, last)
@@ -56,7 +56,7 @@ def blended(ordered: np.ndarray, ranks: np.ndarray, masses: np.ndarray | None = 
 
 
 def blended_quantiles(cells: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """Levels x columns, each blended. Equal rows count as often as they occur."""
+    """Return levels x columns of blended quantiles. Equal rows count as often as they occur."""
     ordered = np.sort(distinct_rows(cells), axis=0).astype(float, copy=False)
     if len(ordered) == len(cells):
         n_known = len(ordered) - np.isnan(ordered).sum(axis=0)
@@ -68,7 +68,7 @@ def blended_quantiles(cells: np.ndarray, levels: np.ndarray) -> np.ndarray:
 
 
 def blended_edges(cells: np.ndarray, edges: list[np.ndarray]) -> tuple[np.ndarray, ...]:
-    """In place of some rising values of each column, from its least to its greatest."""
+    """Blend each column's bin edges, which rise from its least value to its greatest."""
     ordered, most = np.sort(distinct_rows(cells), axis=0), max(map(len, edges))
     padded = np.array([np.pad(own, (0, most - len(own)), "edge") for own in edges])
     ranks = [column.searchsorted(own) for column, own in zip(ordered.T, padded, strict=True)]
@@ -81,7 +81,7 @@ def blended_edges(cells: np.ndarray, edges: list[np.ndarray]) -> tuple[np.ndarra
 
 
 def blended_cells(cells: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    """Each cell blended. Every column keeps its weighted mean, but for values that many share."""
+    """Blend each cell. Every column keeps its weighted mean, but for values that many share."""
     _, firsts, sets = np.unique(row_keys(cells), return_index=True, return_inverse=True)
     order = np.argsort(cells[firsts], axis=0)
     ordered = np.take_along_axis(cells[firsts], order, axis=0)
@@ -89,7 +89,7 @@ def blended_cells(cells: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
 
 
 def outer_bounds(cells: np.ndarray, extremes: np.ndarray, outermost: np.ndarray) -> np.ndarray:
-    """Bounds that take in the `extremes` of these columns, and say only roughly where those are.
+    """Find bounds that take in the columns' `extremes`, and say only roughly where those are.
 
     Each lies beyond the `outermost` blend by a power of √2 times about the gap between outer rows.
     """

@@ -51,15 +51,17 @@ class Block:
         return cls(_plain(x, np.float32), targets, weights, rows)
 
     def pick(self, rows: np.ndarray) -> "Block":
+        """Return a block of other rows of the same table."""
         return Block.of(self.x, self.targets, self.weights, rows)
 
     def row_weights(self) -> np.ndarray:
+        """Return the sample weights of the picked rows, in float64."""
         if self.weights is None:
             return np.ones(len(self.rows))
         return self.weights[self.rows].astype(float)
 
     def wanted(self, width: int, coding: tuple[float, float]) -> np.ndarray:
-        """The picked rows' targets in float64, with class numbers spelled out as (off, on)."""
+        """Return the picked rows' targets in float64, with class numbers coded as (off, on)."""
         assert self.targets is not None
         targets = self.targets[self.rows].astype(float)
         if targets.ndim == 2:
@@ -68,6 +70,7 @@ class Block:
         return np.where(np.arange(width)[:, None] == targets, on, off).T
 
     def pieces(self, size: int) -> list["Block"]:
+        """Split the picked rows into blocks of at most `size`."""
         if len(self.rows) <= size:
             return [self]
         return [

@@ -7,9 +7,10 @@ Value = TypeVar("Value")
 
 
 class cached_property(Generic[Value]):
-    """Python 3.11's holds one lock for all instances.
+    """A property that is computed once for each instance, and takes no lock.
 
-    Threads would queue at it, and a fork can leave it locked.
+    That of Python 3.11 holds one lock for all instances. Threads would queue at it, and a fork can
+    leave it locked.
     """
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:

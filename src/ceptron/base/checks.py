@@ -20,6 +20,7 @@ def refuse(name: str, value: object, allowed: str) -> NoReturn:
 
 
 def check_whole(name: str, value: object, least: int = 1, most: int = 2**40) -> None:
+    """Refuse any value but a whole number from `least` to `most`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         refuse(name, value, f"a whole number of at least {least}")
     if int(value) > most:
@@ -27,7 +28,7 @@ def check_whole(name: str, value: object, least: int = 1, most: int = 2**40) -> 
 
 
 def check_real(name: str, value: object, below: float = math.inf, *, zero: bool = True) -> None:
-    """A finite number from zero up to, but not including, `below`."""
+    """Refuse any value but a finite number from zero up to, but not including, `below`."""
     if (
         isinstance(value, bool)
         or not isinstance(value, Real)
@@ -38,11 +39,13 @@ def check_real(name: str, value: object, below: float = math.inf, *, zero: bool 
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    """Refuse any value but one of the `choices`."""
     if not isinstance(value, str) or value not in choices:
         refuse(name, value, "one of " + listing(choices, most=20))
 
 
 def check_flag(name: str, value: object) -> None:
+    """Refuse any value but True or False."""
     if not isinstance(value, bool | np.bool_):
         refuse(name, value, "True or False")
 
@@ -55,7 +58,7 @@ class Options:
     """
 
     def get_params(self, deep: bool = True) -> dict[str, object]:
-        """The settings by name. None is nested, so `deep` is only for scikit-learn's sake."""
+        """Return the settings by name. None is nested, so `deep` is for scikit-learn's sake."""
         return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
 
     def set_params(self, **params: object) -> Self:
@@ -63,9 +66,8 @@ class Options:
         for name, value in params.items():
             if name not in self.get_params():
                 known = listing(self.get_params(), most=20)
-                raise CeptronError(
-                    f"{type(self).__name__} has no setting {name!r}. It has {known}."
-                )
+                text = f"{type(self).__name__} has no setting {name!r}. It has {known}."
+                raise CeptronError(text, code="unknown setting", setting=name)
             setattr(self, name, value)
         return self
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ceptron.base.errors import CeptronError
+from ceptron.base.remedies import Remedy
 
 PathLike = str | os.PathLike[str]
 
@@ -31,8 +32,10 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     except OSError as error:
         raise CeptronError(
             f"Cannot write {path}: {error.strerror or error}. "
-            "Any earlier file of that name is unchanged. "
-            "Check the folder, its permissions and its free space."
+            "Any earlier file of that name is unchanged.",
+            Remedy("Check the folder, its permissions and its free space."),
+            "cannot write",
+            path=str(path),
         ) from error
     finally:
         if temporary.exists():
@@ -40,10 +43,11 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
 
 
 def read_bytes(path: PathLike, most: int = -1) -> bytes:
+    """Read a file, or its first `most` bytes, with a message for the user if that fails."""
     try:
         with open(path, "rb") as file:
             return file.read(most)
     except OSError as error:
-        raise CeptronError(
-            f"Cannot read {path}: {error.strerror}. Check the name and the folder."
-        ) from error
+        text = f"Cannot read {path}: {error.strerror}."
+        remedy = Remedy("Check the name and the folder.")
+        raise CeptronError(text, remedy, "cannot read", path=str(path)) from error

@@ -6,7 +6,7 @@ IQR_PER_DEVIATION = 1.349  # of a normal distribution
 
 
 def quantiles(values: np.ndarray, weights: np.ndarray | None, levels: np.ndarray) -> np.ndarray:
-    """Levels x columns of values that occur, blanks aside. A weight of 2 repeats its row."""
+    """Return levels x columns of values that occur, blanks aside. A weight of 2 repeats its row."""
     if weights is None:
         ordered = np.sort(values, axis=0)
         counts = len(values) - np.isnan(ordered).sum(axis=0)

@@ -12,16 +12,17 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ceptron.base.errors import CeptronError, missing_extra
+from ceptron.base.remedies import Remedy
 from ceptron.parallel.threads import Result, run_all
 
 if TYPE_CHECKING:
     from joblib._dask import DaskDistributedBackend
 
-CONNECT_SECONDS = 10
+CONNECT_SECONDS = 10  # before a wrong address is reported; Dask itself would wait for 30
 
 
 def active_backend() -> "DaskDistributedBackend | None":
-    """joblib's back end, if it is Dask's. On a worker it is None: the cluster is busy already."""
+    """Return joblib's back end if it is Dask's, unless this is a worker of that cluster."""
     if "distributed" not in sys.modules or "joblib" not in sys.modules:
         return None
     with suppress(ValueError):  # raised anywhere but on a worker
@@ -46,9 +47,9 @@ def connected(address: str | None) -> Iterator[None]:
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise CeptronError(
-            f"No Dask scheduler answers at {address}. Check the address, and that it runs."
-        ) from error
+        text = f"No Dask scheduler answers at {address}."
+        advice = Remedy("Check the address of {scheduler}, and that it runs.")
+        raise CeptronError(text, advice, "no scheduler", address=address) from error
     with client, parallel_config(backend="dask", client=client):
         yield
 
@@ -67,7 +68,7 @@ _SHARED: ContextVar[_Shared | None] = ContextVar("shared", default=None)
 
 @contextmanager
 def sharing() -> Iterator[None]:
-    """The span of one call by the user, for which the workers keep its table."""
+    """Mark the span of one call by the user, for which the workers keep its table."""
     with ExitStack() as cleanup:
         token = _SHARED.set(_Shared(cleanup))
         cleanup.callback(_SHARED.reset, token)
@@ -75,7 +76,7 @@ def sharing() -> Iterator[None]:
 
 
 def share(table: object) -> None:
-    """However many jobs refer to `table` from here on, it travels once."""
+    """Send `table` to each worker only once, however many jobs refer to it from here on."""
     if shared := _SHARED.get():
         shared.table = table
 
@@ -85,9 +86,9 @@ def spread(
     n_jobs: int | None,
     done: Callable[[], None] = lambda: None,
 ) -> list[Result]:
-    """As `run_all`, but on the cluster if there is one.
+    """Run the jobs on the cluster if there is one, or else on threads, and return their results.
 
-    There `done` hears of each job, as its observers cannot.
+    A cluster calls `done` after each job, since no observer can follow a job there.
     """
     backend = active_backend()
     if backend is None:
@@ -105,7 +106,5 @@ def spread(
         delivered = shared.delivered if shared else {}
         return run_remotely(backend.client, backend.submit_kwargs, jobs, delivered, done)
     except (OSError, KilledWorker, CancelledError) as error:
-        raise CeptronError(
-            f"The cluster failed: {error} Check that it has workers, with enough memory and the "
-            "same ceptron."
-        ) from error
+        advice = Remedy("Check that it has workers, with enough memory and the same ceptron.")
+        raise CeptronError(f"The cluster failed: {error}", advice, "cluster failed") from error

@@ -32,6 +32,7 @@ class _Parcel(WorkerPlugin):
         self.lock = threading.Lock()
 
     def open(self) -> object:
+        """Return the content, and unpack it if no job has yet."""
         with self.lock:
             if self.data:
                 self.content = _Unpacker(io.BytesIO(self.data)).load()
@@ -40,7 +41,7 @@ class _Parcel(WorkerPlugin):
 
 
 def _pack(value: object, delivered: Delivered) -> bytes:
-    """Pickle it, with a reference in place of anything that the workers have already."""
+    """Pickle a value, with a reference in place of anything that the workers have already."""
 
     class Packer(cloudpickle.Pickler):
         def persistent_id(self, part: object) -> str | None:
@@ -61,7 +62,7 @@ def _received(name: str) -> object:
 
 
 def _janitor() -> SchedulerPlugin:
-    """Takes back the parcels of a client that was killed.
+    """Make a plugin for the scheduler that takes back the parcels of a client that was killed.
 
     A local class travels by value, so the scheduler needs no ceptron.
     """
@@ -79,7 +80,7 @@ def _janitor() -> SchedulerPlugin:
 
 @contextmanager
 def delivering(client: Client, value: object, delivered: Delivered) -> Iterator[str]:
-    """Every worker has `value` for the length of the block, under the name that it yields."""
+    """Keep `value` on every worker for the length of the block, and yield its name there."""
     name = f"ceptron-{client.id}-{uuid4().hex}"
     client.register_plugin(_janitor())
     client.register_plugin(_Parcel(name, _pack(value, delivered)))
@@ -97,7 +98,7 @@ def run_remotely(
     delivered: Delivered,
     done: Callable[[], None],
 ) -> list[Result]:
-    """The jobs' results, in order. `done` is called as each one arrives."""
+    """Run the jobs on the workers, and return their results in order. Call `done` after each."""
     with delivering(client, jobs, delivered) as name:
         futures = [
             client.submit(_run, name, at, pure=False, **submit_options) for at in range(len(jobs))

@@ -36,6 +36,7 @@ class _Team:
     cancellations: tuple[threading.Event, ...] = ()
 
     def take(self, count: int) -> None:
+        """Count so many more threads as taken, or give some back if the count is negative."""
         with _process.lock:
             for budget in self.budgets:
                 budget.taken += count
@@ -77,7 +78,7 @@ def _cores() -> int:
 
 
 def thread_budget(n_jobs: int | None) -> int:
-    """The number of threads that `n_jobs` asks for.
+    """Return the number of threads that `n_jobs` asks for.
 
     Negative numbers count back from all the cores, as in joblib. None is this process's share.
     """
@@ -96,7 +97,7 @@ def thread_budget(n_jobs: int | None) -> int:
 
 @cache
 def _blas_limiter(with_scipy: bool) -> Callable[..., AbstractContextManager[object]]:
-    """Finding the loaded libraries takes milliseconds. SciPy brings one of its own."""
+    """Find the loaded BLAS libraries, which takes milliseconds. SciPy brings one of its own."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas").limit
@@ -162,7 +163,7 @@ def _start(team: _Team, work: Callable[[], object]) -> threading.Thread:
 
 
 def _wait_for(thread: threading.Thread) -> None:
-    """On Windows, Ctrl-C cannot interrupt a wait that has no timeout."""
+    """Join a thread in short waits, since on Windows Ctrl-C cannot interrupt an endless one."""
     while thread.is_alive():
         thread.join(0.1)
 
@@ -188,7 +189,7 @@ def assistants(
 
 
 def ahead(items: Iterator[Result]) -> Iterator[Result]:
-    """The same items. While the caller uses one, a free thread makes the next, if there is one."""
+    """Yield the same items. While the caller uses one, any free thread makes the next."""
     made: list[Result] = []
     failures: list[BaseException] = []
 
@@ -210,7 +211,7 @@ def ahead(items: Iterator[Result]) -> Iterator[Result]:
 
 
 def run_all(jobs: Sequence[Callable[[], Result]], n_jobs: int | None) -> list[Result]:
-    """The jobs' results, in order. The first failure cancels the others."""
+    """Run the jobs on threads, and return their results in order. A failure cancels the others."""
     waiting = deque(enumerate(jobs))
     results: dict[int, Result] = {}
     failures: list[BaseException] = []
