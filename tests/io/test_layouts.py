@@ -73,7 +73,7 @@ def test_a_sample_in_doubt_trains_no_model(run, name, words):
 def test_a_sentinel_is_noticed_and_a_true_extreme_is_not(rng, tmp_path, sentinel):
     cells = rng.uniform(1, 30, 60).round(2).astype(str).tolist()
     pl.DataFrame({"x": [sentinel] * 3 + cells, "y": 1}).write_csv(tmp_path / "t.csv")
-    with pytest.warns(CeptronWarning, match="--missing"):
+    with pytest.warns(CeptronWarning, match="missing="):
         read_table(tmp_path / "t.csv")
 
 

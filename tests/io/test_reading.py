@@ -137,10 +137,10 @@ def test_habits(reading, text, expected):
 @pytest.mark.parametrize(
     ("text", "words", "remedy"),
     [
-        ("x;y\n1,234;1\n2,500;2\n", "--decimal", {"decimal": ","}),
-        ("x,y\n03/04/2004,1\n05/04/2004,2\n", "--dates", {"dates": "dmy"}),
+        ("x;y\n1,234;1\n2,500;2\n", "decimal=", {"decimal": ","}),
+        ("x,y\n03/04/2004,1\n05/04/2004,2\n", "dates=", {"dates": "dmy"}),
         ("x,y\n1.5,1\nOVER,2\n2.5,3\n", "Row 2 of column 'x'", {"missing": "OVER"}),
-        ("OVER,5,1,2\n1,2,9,4\n3,1,1,0\n", "--no-header", {"header": True}),
+        ("OVER,5,1,2\n1,2,9,4\n3,1,1,0\n", "header=False", {"header": True}),
         ("x,y,z\n1,2,3\n4,5,6\n7,8\n", "Line 4", {"footer": 1}),
         ("x,y\n1,2\n3,4\n3,4,5\n", "Line 4", {"footer": 1}),
     ],

@@ -139,7 +139,7 @@ def test_files_on_nearby_axes_meet_on_what_they_share(spectra, rng):
         ),
         (lambda y: text(np.minimum(AXIS, 1300), y), "odd.csv: Its axis has a blank or a repeated"),
         (lambda y: text(AXIS, y, "{},{},1\n", "a,b,c\n"), "odd.csv: It has 3 columns"),
-        (lambda y: b"file,fat\ns1,2\ns2,3\n", "odd.csv: .*holds 's1'.*--join"),
+        (lambda y: b"file,fat\ns1,2\ns2,3\n", "odd.csv: .*holds 's1'.*join="),
         (lambda y: jcamp(AXIS, y, units="TRANSMITTANCE"), "differ in their units"),
         (lambda y: opus(AXIS, y, kinds=(2,)), "odd.csv: It holds no spectrum"),
         (lambda y: b"\0M" + bytes(600), "old variant of SPC"),
@@ -184,8 +184,8 @@ def test_two_tables_are_joined_and_odd_keys_are_named(spectra):
         (b"id,y\n1,1\n2,2\n", {}, "No id .* is among those of y.csv"),
         (b"name,y\n7,1\n", {}, "no column in common"),
         (b"name,y\n7,1\n", {"on": "name"}, "no column 'name'"),
-        (b"id,y\n7,1\n", {"on": "nope"}, "no column 'nope' for --on"),
-        (b"id,t,y\n7,1,1\n8,1,2\n", {}, "shares the columns 'id', 't'.*--on"),
+        (b"id,y\n7,1\n", {"on": "nope"}, "no column 'nope' for on"),
+        (b"id,t,y\n7,1,1\n8,1,2\n", {}, "shares the columns 'id', 't'.*on="),
     ]:
         write("y.csv", content)
         with pytest.raises(CeptronError, match=words):

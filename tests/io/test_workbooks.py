@@ -170,7 +170,7 @@ def test_a_stray_cell_is_left_out_and_rows_keep_their_numbers():
         for number, row in enumerate([["a", "b"], [1, 2], [3, 4], [5, 6]]):
             sheet.write_row(number + 3, 2, row)
         sheet.write("Z9000", "x")
-    with pytest.warns(CeptronWarning, match="'x' in row 9,000. --footer 0"):
+    with pytest.warns(CeptronWarning, match="'x' in row 9,000. footer=0"):
         table = read_table("t", skip=3)
     assert table.equals(pl.DataFrame({"a": [1, 3, 5], "b": [2, 4, 6]}))
     assert read_table("t", footer=0).row(-1) == (None, None, "x")

@@ -8,6 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from ceptron.base.errors import CeptronError
+from ceptron.base.remedies import remedy
 
 LEAST_CHANNELS, LEAST_WORDED = 8, 20  # of a measured axis; if its names have words but no unit
 NUMBERED = re.compile(r"(.*?)((?:^-)?\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)(\D*)", re.DOTALL)
@@ -90,8 +91,13 @@ def check_covers(given: Axis, wanted: Axis, whose: str) -> None:
     if len(lacking):
         raise CeptronError(
             f"The spectra have {given}, which do not cover {whose} {wanted}: {len(lacking):,} "
-            f"lie outside them or in a gap, the first at {lacking[0]:g}. Check the unit and the "
-            "range, or train on the range that both share (Crop, or --preprocessing crop:LOW:HIGH)."
+            f"lie outside them or in a gap, the first at {lacking[0]:g}.",
+            remedy(
+                "Check the unit and the range, or train on the range that both share, with Crop "
+                "(crop:LOW:HIGH) in {preprocessing}."
+            ),
+            "short axis",
+            position=float(lacking[0]),
         )
 
 

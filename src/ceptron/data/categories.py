@@ -52,7 +52,7 @@ def without_rare(table: Table, notices: list[Notice]) -> Table:
     if unused := [column.name for column in columns if column.unused]:
         notices.append(unused_notice(unused, n_rows))
         if len(unused) == len(columns):
-            raise CeptronError(f"No column is left to predict from. {notices[-1].text}")
+            raise CeptronError(f"No column is left to predict from. {notices[-1].statement}")
     if thinned:
         text = (
             f"Some values of {listing(thinned)} occur in fewer than {least_rows(n_rows)} rows. The "

@@ -10,9 +10,11 @@ import polars as pl
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, count, listing, shorten
+from ceptron.base.remedies import remedy
 from ceptron.data import numbers
 from ceptron.data.case import rivals
 from ceptron.data.dates import ambiguous_dates
+from ceptron.data.row_errors import row_error
 from ceptron.data.schema import UNSEEN, Column, Habits, Kind
 from ceptron.data.sources import Numbers, Values, from_series
 from ceptron.data.text import BLANK, Text
@@ -129,12 +131,19 @@ def _parse(column: Column, text: Text, habits: Habits) -> np.ndarray:
         cells = text.by_row(text.numbers)
     failed = np.flatnonzero(np.isnan(cells) & (text.codes != BLANK))
     if len(failed):
-        word = shorten(text.words[text.codes[failed[0]]])
-        raise CeptronError(
-            f"Row {failed[0] + 1} of column {column.name!r} holds {word!r}, which is not a "
-            f"{column.kind} ({count(len(failed), 'such cell')} in all). "
-            "Correct or empty the cell, or make the column categorical (--categorical); "
-            "--missing names a word that stands for a blank."
+        word = text.words[text.codes[failed[0]]]
+        raise row_error(
+            failed[0],
+            f"of column {column.name!r} holds {shorten(word)!r}, which is not a {column.kind} "
+            f"({count(len(failed), 'such cell')} in all).",
+            remedy(
+                "Correct or empty the cell, or read the file with {missing} if it stands for a "
+                "blank, or with {categorical} if the column holds categories.",
+                missing=[word],
+                categorical=[column.name],
+            ),
+            column=column.name,
+            cell=word,
         )
     return cells
 

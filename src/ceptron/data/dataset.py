@@ -9,6 +9,7 @@ import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, count, listing
+from ceptron.base.remedies import remedy
 from ceptron.data.categories import without_rare
 from ceptron.data.inputs import WHOLE, InputKind, conform_inputs, kind_of, learn_inputs
 from ceptron.data.labels import Labels, learn_labels, refuse_unseen
@@ -150,7 +151,8 @@ class Dataset:
         rows = self.rows[factors[self.y.astype(np.int64)] > 0]
         if not len(rows):
             raise CeptronError(
-                "class_weight gives every row weight zero. Give some class a weight above zero."
+                remedy("{class_weight} gives every row weight zero. Give some class more."),
+                code="bad setting",
             )
         return replace(self, rows=rows, class_weights=factors)
 

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError
+from ceptron.base.remedies import remedy
 
 # "any": both orders give the same dates. "ambiguous": both are possible, and they differ.
 FoundOrder = Literal["dmy", "mdy", "time", "duration", "any", "ambiguous"]
@@ -98,9 +99,13 @@ def _may_be_ratio(word: str) -> bool:
 
 def ambiguous_dates(name: str, example: str) -> CeptronError:
     return CeptronError(
-        f"The dates in column {name!r}, such as {example!r}, could be day first or month first. "
-        "Say which with --dates dmy or --dates mdy (in Python, read_table(dates=...)), "
-        "or leave the column out."
+        f"The dates in column {name!r}, such as {example!r}, could be day first or month first.",
+        remedy(
+            "Read the file with {dates} to say which, or leave the column out.",
+            dates=("dmy", "mdy"),
+        ),
+        "ambiguous dates",
+        column=name,
     )
 
 

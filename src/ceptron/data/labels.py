@@ -14,6 +14,7 @@ from ceptron.base import limits
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, listing
 from ceptron.data.columns import locate, to_cells
+from ceptron.data.row_errors import row_error
 from ceptron.data.schema import UNSEEN, Column
 from ceptron.data.sources import (
     Tabular,
@@ -214,13 +215,14 @@ def _floats(array: np.ndarray, names: Sequence[str]) -> np.ndarray:
     values = np.array(columns, float).T
     if np.isinf(values).any():
         row, column = np.argwhere(np.isinf(values))[0]
-        raise CeptronError(
-            f"Row {row + 1} of the target {names[column]!r} is infinite (inf). Correct or empty it."
+        raise row_error(
+            row, f"of the target {names[column]!r} is infinite (inf). Correct or empty it."
         )
     for row, column in np.argwhere(np.abs(values) > limits.TARGET)[:1]:
-        raise CeptronError(
-            f"Row {row + 1} of the target {names[column]!r} is {values[row, column]:g}, which is "
-            "too large to square. Correct it, or use a larger unit."
+        raise row_error(
+            row,
+            f"of the target {names[column]!r} is {values[row, column]:g}, which is "
+            "too large to square. Correct it, or use a larger unit.",
         )
     return values
 

@@ -6,8 +6,10 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from ceptron.base.errors import CeptronError, listing
+from ceptron.base.remedies import escaped, remedy
 from ceptron.data.columns import describe, locate, to_cells
 from ceptron.data.labels import Labels, factorise
+from ceptron.data.row_errors import row_error
 from ceptron.data.schema import UNSEEN, Column
 from ceptron.data.sources import Tabular, as_array, from_array
 
@@ -24,10 +26,8 @@ def read_weights(given: Tabular, n_rows: int) -> np.ndarray | None:
     wrong = ~((weights >= 0) & (weights < 1e30))
     if wrong.any():
         row = int(wrong.argmax())
-        raise CeptronError(
-            f"Row {row + 1} has sample_weight {weights[row]}. Weights must be finite and not "
-            "negative."
-        )
+        advice = remedy("{sample_weight} must be finite and not negative.")
+        raise row_error(row, f"has the weight {weights[row]}.", advice)
     return weights
 
 
@@ -46,8 +46,11 @@ def read_times(given: Tabular, n_rows: int) -> np.ndarray | None:
     column = describe("times", values, [])
     if column.kind == "category":
         raise CeptronError(
-            "times must be numbers or dates, so that they have an order, not "
-            f"{column.categories[0]!r}."
+            remedy(
+                "{times} must be numbers or dates, so that they have an order, not "
+                + escaped(f"{column.categories[0]!r}.")
+            ),
+            code="bad setting",
         )
     times = np.asarray(to_cells(column, values, []), float)
     check_complete("times", np.isnan(times))
@@ -60,7 +63,11 @@ def read_class_weights(
     """A factor for each class."""
     if labels.task != "classification":
         raise CeptronError(
-            "class_weight needs a single class target. For other targets, use sample_weight."
+            remedy(
+                "{class_weight} needs a single class target. For other targets, use "
+                "{sample_weight}."
+            ),
+            code="bad setting",
         )
     classes, factors = labels.classes, np.ones(len(labels.classes))
     if isinstance(given, str):
@@ -70,7 +77,11 @@ def read_class_weights(
     for (key, factor), at in zip(given.items(), spelled, strict=True):
         if key not in classes and at == UNSEEN:
             raise CeptronError(
-                f"class_weight has the key {key!r}, but the labels are {listing(classes)}."
+                remedy(
+                    "{class_weight}"
+                    + escaped(f" has the key {key!r}, but the labels are {listing(classes)}.")
+                ),
+                code="bad setting",
             )
         factors[classes.index(key) if key in classes else at] = factor
     return factors
@@ -87,9 +98,7 @@ def loss_weights(
 
 def check_complete(name: str, blank: np.ndarray) -> None:
     if blank.any():
-        raise CeptronError(
-            f"Row {blank.argmax() + 1} has a blank in {name}. Fill it in, or remove the row."
-        )
+        raise row_error(blank.argmax(), f"has a blank in {name}. Fill it in, or remove the row.")
 
 
 def _vector(name: str, given: Tabular, n_rows: int) -> np.ndarray:

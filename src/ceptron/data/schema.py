@@ -46,7 +46,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Missing:
-    """What stands for a blank besides the usual words, as `--missing` stated it in training."""
+    """What stands for a blank besides the usual words, as the user stated it in training."""
 
     words: tuple[str, ...] = ()
     exempt: tuple[str, ...] = ()  # columns of truth values or durations, which are no plain numbers

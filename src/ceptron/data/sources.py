@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Container
-from dataclasses import replace
 from datetime import date, time, timedelta
 from numbers import Real
 from typing import Any, TypeAlias
@@ -12,7 +11,7 @@ import polars as pl
 
 from ceptron.base.errors import CeptronError, listing
 from ceptron.data.axis import find_axis
-from ceptron.data.text import TEXT_TYPES, Text
+from ceptron.data.text import BLANK_WORDS, TEXT_TYPES, Text
 
 # A table or a column from any library: an array, a list, a sparse matrix, a data frame, a series.
 Tabular: TypeAlias = Any
@@ -126,15 +125,17 @@ class Columns:
         return self.values(at)
 
     def values(self, at: int, categories: Container[str] | None = None) -> Values:
+        """Return a column, with any text as `Text`. Its `categories` are never blanks."""
+        return from_series(self.column(at), categories)
+
+    def column(self, at: int) -> np.ndarray | pl.Series:
+        """Return a column as it is: an array of numbers, or a series of anything else."""
         if self.frame is not None:
             column = self.frame.get_column(self._labels[at])
-            if not isinstance(column, pl.Series):
-                column = _from_narwhals(column, categories)
-        elif is_sparse(self.source):
-            column = self.source[:, [at]].toarray()[:, 0]
-        else:
-            column = from_array(self.source[:, at])
-        return from_series(column, categories)
+            return column if isinstance(column, pl.Series) else _from_narwhals(column)
+        if is_sparse(self.source):
+            return self.source[:, [at]].toarray()[:, 0]
+        return from_array(self.source[:, at])
 
 
 def _are_an_axis(labels: list[object]) -> bool:
@@ -145,7 +146,7 @@ def _are_an_axis(labels: list[object]) -> bool:
     return bool(axis and axis.measured)
 
 
-def _from_narwhals(series: Tabular, categories: Container[str] | None) -> Values:
+def _from_narwhals(series: Tabular) -> np.ndarray | pl.Series:
     import narwhals as nw
 
     if series.implementation.is_polars():
@@ -156,7 +157,7 @@ def _from_narwhals(series: Tabular, categories: Container[str] | None) -> Values
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     if series.dtype in (nw.Categorical, nw.Enum):
         cells = from_array(np.array(series.to_list(), dtype=object))
-        return replace(Text.of(pl.Series(cells), categories or ()), categorical=True)
+        return Text.of(pl.Series(cells), BLANK_WORDS).to_series(categorical=True)
     return from_array(np.asarray(series.to_numpy()))
 
 

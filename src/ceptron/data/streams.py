@@ -1,7 +1,6 @@
 """Tables that come in pieces, and a fair sample of one."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ import polars as pl
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError
+from ceptron.data.row_errors import row_error
 from ceptron.data.sources import Tabular
 
 PIECE_CELLS = 2_000_000
@@ -57,17 +57,17 @@ def pieces_of(X: Tabular) -> Iterable[Tabular]:
 def renumbered(numbers: int | np.ndarray) -> Iterator[None]:
     """Make an error name a row of a piece as the whole table does.
 
-    `numbers` has the number of each of the piece's rows, or of its first.
+    `numbers` has the position of each of the piece's rows, or of its first.
     """
-
-    def in_table(found: re.Match[str]) -> str:
-        at = int(found[1]) - 1
-        return f"Row {1 + (numbers + at if isinstance(numbers, int) else numbers[at])}"
-
     try:
         yield
     except CeptronError as error:
-        raise CeptronError(re.sub(r"^Row (\d+)", in_table, str(error))) from error
+        facts = dict(error.notice.facts)
+        if "fault" not in facts or "place" in facts:  # a recording counts its own rows
+            raise
+        at = facts.pop("row") - 1
+        at = numbers + at if isinstance(numbers, int) else numbers[at]
+        raise row_error(at, remedy=error.notice.remedy, **facts) from error
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.data.columns import describe, to_cells
 from ceptron.data.matching import find_features
 from ceptron.data.resampling import resampled_channels
+from ceptron.data.row_errors import row_error
 from ceptron.data.schema import UNSEEN, Schema
 from ceptron.data.sources import Columns, Numbers, Tabular, is_sparse
 from ceptron.data.text import Text
@@ -200,8 +201,7 @@ def _checked(table: Table) -> Table:
             infinite = np.isinf(table.cells(span))
             if infinite.any():
                 row, column = np.argwhere(infinite)[0]
-                raise CeptronError(
-                    f"Row {span.start + row + 1} of column {table.schema.names[column]!r} is "
-                    "infinite (inf). Correct the value, or leave the cell blank."
-                )
+                name = table.schema.names[column]
+                fault = f"of column {name!r} is infinite (inf). Correct the value, or leave the"
+                raise row_error(span.start + row, f"{fault} cell blank.", column=name)
     return table

@@ -82,8 +82,10 @@ class Text:
         codes = self.by_row([positions.get(word, BLANK) for word in self.words], BLANK)
         return Text(list(kept), codes.astype(np.int32), self.categorical)
 
-    def to_series(self) -> pl.Series:
-        return pl.Series([*self.words, None], dtype=pl.String).gather(self.codes)
+    def to_series(self, categorical: bool = False) -> pl.Series:
+        """Spell out each row's word, with null for a blank."""
+        dtype = pl.Categorical if categorical else pl.String
+        return pl.Series([*self.words, None], dtype=pl.String).cast(dtype).gather(self.codes)
 
     @property
     def counts(self) -> np.ndarray:

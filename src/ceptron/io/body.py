@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 import polars as pl
 
 from ceptron.base.caching import cached_property
-from ceptron.base.errors import CeptronError, count, listing, shorten
+from ceptron.base.errors import CeptronError, Notice, count, listing, shorten
+from ceptron.base.remedies import remedy
 from ceptron.io.header import COMPARED_COLUMNS, Row, filled, is_value, is_word, resized
 from ceptron.io.layout import Layout, Line
-from ceptron.io.options import Log
+from ceptron.io.options import Log, override
 
 FOOTER_ROWS = 50  # at most, unless it is stated
 BATCH_CELLS = 1_000_000
@@ -66,9 +67,8 @@ class Body:
         yield self._checked(self._without_footer(batch) if last else batch)
         if self.bad:
             text = f"Line{'s' * (len(self.bad) > 1)} {listing(self.bad, LISTED_LINES)} did not fit"
-            self.log.tell(
-                "bad lines", f"{text} the table: left out {count(len(self.bad), 'line')}."
-            )
+            text += f" the table: left out {count(len(self.bad), 'line')}."
+            self.log.tell(Notice("bad lines", text, facts={"lines": self.bad}))
 
     def _content(self, lines: Iterable[Line]) -> Iterator[Line]:
         """Without empty rows, comments, and the heading that joined files repeat."""
@@ -128,15 +128,23 @@ class Body:
         if footer:
             example = shorten(filled(footer[0].cells)[0])
             outcome = f"left out {count(len(footer), 'row')}, from {example!r}"
-        self.log.decide("footer", outcome, "--footer N", notice=bool(footer) and stated is None)
+        self.log.decide(
+            "footer", outcome, override(footer=...), notice=bool(footer) and stated is None
+        )
         return lines[:end]
 
     def _checked(self, lines: list[Line]) -> list[Row]:
         if self.next_table and lines and self.next_table < lines[-1].number:
             raise CeptronError(
-                f"It holds several tables: another starts at line {self.next_table}. Save each as "
-                "a file of its own, or pick one with --skip N for the lines above it and "
-                "--footer N for the filled rows below it."
+                f"It holds several tables: another starts at line {self.next_table}.",
+                remedy(
+                    "Save each as a file of its own, or pick one with {skip} for the number of "
+                    "lines above it and {footer} for that of the filled rows below it.",
+                    skip=...,
+                    footer=...,
+                ),
+                "several tables",
+                line=self.next_table,
             )
         rows, width, lenient = [], self.width, self.log.options.skip_bad_lines
         for number, row in lines:
@@ -147,9 +155,15 @@ class Body:
             elif ragged:
                 raise CeptronError(
                     f"Line {number} has {count(len(row), 'field')}, but the table has "
-                    f"{count(width, 'column')}. Correct that line, quote cells that hold the "
-                    "separator, or state it with --separator. --skip-bad-lines leaves such lines "
-                    "out, and lists them."
+                    f"{count(width, 'column')}.",
+                    remedy(
+                        "Correct that line, quote cells that hold the separator, or state it "
+                        "with {separator}. {skip_bad_lines} leaves such lines out, and lists them.",
+                        separator=...,
+                        skip_bad_lines=True,
+                    ),
+                    "bad line",
+                    line=number,
                 )
             else:
                 rows.append(row if len(row) == width else resized(row, width))

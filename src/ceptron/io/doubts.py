@@ -6,7 +6,8 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from ceptron.base.errors import CeptronError, listing
+from ceptron.base.errors import CeptronError, Notice, listing
+from ceptron.base.remedies import remedy
 from ceptron.data.axis import LEAST_CHANNELS
 from ceptron.data.text import to_numbers
 from ceptron.io.header import names_the_model
@@ -29,19 +30,21 @@ def raise_doubts(frame: pl.DataFrame, log: Log) -> None:
     else:
         _doubt_sentinels(frame, log)
         if last := log.blanked.get(frame.columns[-1]):  # where a target is looked for
-            log.tell(last.code, last.text)
+            log.tell(last)
 
 
 def _doubt_orientation(frame: pl.DataFrame, log: Log) -> None:
     if _has_spectra_in_columns(frame) and not names_the_model(frame.columns, log):
-        text = (
+        notice = Notice(
+            "spectra in columns",
             f"Each sample seems to be a column, since {frame.columns[0]!r} runs like the axis of a "
-            "spectrum. Read it so with --transpose, or as it stands with --no-transpose (in "
-            "Python, transpose=True or False)."
+            "spectrum.",
+            remedy("Say whether it is, with {transpose}.", transpose=(True, False)),
+            {"column": frame.columns[0]},
         )
         if log.known:
-            raise CeptronError(text)
-        log.tell("spectra in columns", text)
+            raise CeptronError(notice)
+        log.tell(notice)
 
 
 def _has_spectra_in_columns(frame: pl.DataFrame) -> bool:
@@ -80,11 +83,10 @@ def _doubt_sentinels(frame: pl.DataFrame, log: Log) -> None:
                 if np.abs(rest - end).min() > np.ptp(rest) or end < 0 <= rest[0]:
                     found.setdefault(word, []).append(column.name)
     for word, names in found.items():
-        log.tell(
-            "sentinel",
-            f"{word} lies far from the other values in {listing(names, 4)}. If it stands for a "
-            f"failed reading, state --missing {word} (in Python, missing={word}).",
-        )
+        value = int(word) if word.lstrip("-").isdecimal() else float(word)
+        text = f"{word} lies far from the other values in {listing(names, 4)}."
+        advice = remedy("If it stands for a failed reading, state {missing}.", missing=[value])
+        log.tell(Notice("sentinel", text, advice, {"columns": names, "value": value}))
 
 
 def _doubt_percentages(frame: pl.DataFrame, log: Log) -> None:
@@ -93,15 +95,15 @@ def _doubt_percentages(frame: pl.DataFrame, log: Log) -> None:
         return
     trained, inputs = set(log.trained.percentages), set(log.known.names)
     if new := [name for name in log.percentages if name in inputs and name not in trained]:
-        log.tell(
-            "percentages",
+        text = (
             f"12% is read as 12 in {listing(new)}, where training had plain numbers. If those "
-            "were fractions such as 0.12, write these so too.",
+            "were fractions such as 0.12, write these so too."
         )
+        log.tell(Notice("percentages", text, facts={"columns": new}))
     plain = [frame[name] for name in sorted(trained - set(log.percentages)) if name in frame]
     if small := [one.name for one in plain if one.dtype.is_float() and (one.abs() <= 1).all()]:
-        log.tell(
-            "percentages",
+        text = (
             f"Training read 12% as 12 in {listing(small)}, but here no value is above 1. If these "
-            "are fractions, multiply them by 100.",
+            "are fractions, multiply them by 100."
         )
+        log.tell(Notice("fractions", text, facts={"columns": small}))

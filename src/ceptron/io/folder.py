@@ -13,6 +13,7 @@ import polars as pl
 from ceptron.base.errors import CeptronError, Notice, about, count, listing
 from ceptron.base.files import PathLike
 from ceptron.base.integers import ceil_div
+from ceptron.base.remedies import remedy
 from ceptron.data.recordings.clock import HINTS_AT_TIME
 from ceptron.io.doubts import AXIS_NAME
 from ceptron.io.formats import open_table
@@ -35,7 +36,7 @@ Content = TypeVar("Content")
 
 class Folder(TableFile):
     def __init__(self, paths: Sequence[PathLike], log: Log) -> None:
-        self.log, self._told = log, set[str]()
+        self.log, self._told = log, set[object]()
         self.files = [file for path in paths for file in files_in(Path(path), log)]
         if not self.files:
             raise CeptronError(
@@ -44,10 +45,6 @@ class Folder(TableFile):
         whole_folder = len(paths) == 1 and os.path.isdir(paths[0])
         parents = [os.path.abspath(file.parent) for file in self.files]
         self.root = os.path.abspath(paths[0]) if whole_folder else os.path.commonpath(parents)
-
-    @staticmethod
-    def recognises(source: Source) -> bool:
-        return False  # it is no one file
 
     def read(self, verbatim: bool = False) -> Piece:
         if self.log.of_recordings is None:
@@ -88,7 +85,7 @@ class Folder(TableFile):
             self.log.habits = log.habits
         self.log.decisions = log.decisions | self.log.decisions
         for notice in log.notices:
-            if (matter := notice.text.partition(":")[0]) not in self._told:
+            if (matter := notice.facts.get("matter", notice)) not in self._told:
                 self._told.add(matter)
                 self.log.notices.append(notice.about(file.name))
         return content
@@ -98,7 +95,8 @@ def files_in(path: Path, log: Log) -> list[Path]:
     """In the order that a person would list them: s2 before s10."""
     if not path.is_dir():
         return [path]
-    joined = log.options.join and os.path.realpath(log.options.join)
+    join = log.options.join
+    joined = isinstance(join, str | os.PathLike) and os.path.realpath(join)
     found, passed = [], []
     for folder, subfolders, names in os.walk(path):
         subfolders[:] = [name for name in subfolders if not _LITTER.fullmatch(name)]
@@ -108,7 +106,8 @@ def files_in(path: Path, log: Log) -> list[Path]:
             elif os.path.realpath(file) != joined:
                 found.append(file)
     if passed:
-        log.notices.append(Notice("reading", f"Passed over {listing(sorted(passed))} in {path}."))
+        text = f"Passed over {listing(sorted(passed))} in {path}."
+        log.tell(Notice("other files", text, facts={"files": sorted(passed)}))
     return sorted(found, key=lambda file: [_natural(part) for part in file.parts])
 
 
@@ -158,8 +157,16 @@ def _spectra_in(file: TableFile) -> list[Spectrum]:
     if frame.width != 2:
         raise CeptronError(
             f"It has {count(frame.width, 'column')}, where a spectrum's file has two: the axis "
-            "and the values. Move other files out of the folder, name a file of targets with "
-            "--join, or state --separator or --skip."
+            "and the values.",
+            remedy(
+                "Move other files out of the folder, name a file of targets with {join}, or state "
+                "{separator} or {skip}.",
+                join=...,
+                separator=...,
+                skip=...,
+            ),
+            "no spectrum",
+            columns=frame.width,
         )
     for column in frame:
         if not column.dtype.is_numeric() and column.count():
@@ -167,8 +174,16 @@ def _spectra_in(file: TableFile) -> list[Spectrum]:
             word = words.filter(words.cast(pl.Float64, strict=False).is_null()).drop_nulls()
             raise CeptronError(
                 f"Its column {column.name!r} holds {listing(word.head(1)) or 'text'}, where a "
-                "spectrum has numbers. Move other files out of the folder, name a file of targets "
-                "with --join, or state --skip or --footer."
+                "spectrum has numbers.",
+                remedy(
+                    "Move other files out of the folder, name a file of targets with {join}, or "
+                    "state {skip} or {footer}.",
+                    join=...,
+                    skip=...,
+                    footer=...,
+                ),
+                "no spectrum",
+                column=column.name,
             )
     x, y = (np.array(column.cast(pl.Float64), float) for column in frame)
     if len(x) > 2 and np.ptp(np.sign(np.diff(x))) and not np.ptp(np.sign(np.diff(y))):

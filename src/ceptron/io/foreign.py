@@ -11,7 +11,7 @@ _UNPACK = "Unpack it, and name the file or the folder; gzip needs no unpacking"
 
 
 def _with_pandas(reader: str) -> str:
-    return f'Convert it in Python: pandas.{reader}(FILE).to_csv("table.csv", index=False)'
+    return f'Convert it: pandas.{reader}(FILE).to_csv("table.csv", index=False)'
 
 
 # The signature, the name, and the way to convert it.
@@ -47,12 +47,12 @@ FORMATS = [
     (
         rb"CDF[\x01\x02\x05]",
         "a NetCDF file",
-        'Convert it in Python: xarray.open_dataset(FILE).to_dataframe().to_csv("table.csv")',
+        'Convert it: xarray.open_dataset(FILE).to_dataframe().to_csv("table.csv")',
     ),
     (
         rb"TDSm[\x00-\x08\x0e-\x1f\x80-\xff.]",
         "a LabVIEW TDMS file",
-        'Convert it in Python: nptdms.TdmsFile(FILE).as_dataframe().to_csv("table.csv")',
+        'Convert it: nptdms.TdmsFile(FILE).as_dataframe().to_csv("table.csv")',
     ),
     (rb"Obj\x01", "an Avro file", 'Convert it: polars.read_avro(FILE).write_csv("table.csv")'),
     (rb"CPYU?A \d", "an Origin project", _EXPORT),

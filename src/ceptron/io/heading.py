@@ -5,6 +5,7 @@ from itertools import pairwise
 from unicodedata import normalize
 
 from ceptron.base.errors import CeptronError, listing
+from ceptron.base.remedies import remedy
 from ceptron.data.columns import loosely
 from ceptron.io.header import (
     REMEMBERED_UNITS,
@@ -16,7 +17,7 @@ from ceptron.io.header import (
     is_value,
     resized,
 )
-from ceptron.io.options import Log
+from ceptron.io.options import Log, override
 
 MOST_ROWS = 4  # of names, unless it is stated; and of units
 
@@ -41,7 +42,9 @@ def find_name_rows(rows: list[Row], start: int, width: int, log: Log) -> range:
     if stated := log.options.header_rows:
         if not (choices := spans(stated)):
             raise CeptronError(
-                f"It does not start with {stated} rows of names and then data. Lower --header-rows."
+                f"It does not start with {stated} rows of names and then data.",
+                remedy("Lower {header_rows}."),
+                "short header",
             )
         return next((span for span in choices if not ends_in_data(span)), choices[0])
     if log.known and log.known_names:
@@ -105,5 +108,5 @@ def count_unit_rows(header: Row, body: list[Row], log: Log) -> int:
     log.habits.units = tuple(dict.fromkeys(cell for row in cells for cell in row))
     outcome = "left out " + "; ".join(listing(filled(row), 4) for row in body[:count])
     notice = count > (1 if stated else 0)
-    log.decide("row of units", outcome if count else "none", "--units, --no-units", notice)
+    log.decide("row of units", outcome if count else "none", override(units=(True, False)), notice)
     return count

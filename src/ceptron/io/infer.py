@@ -13,13 +13,14 @@ import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice, count, listing
+from ceptron.base.remedies import remedy
 from ceptron.data import numbers
 from ceptron.data.case import are_one_word
 from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN, DecimalMark, Kind, Missing
 from ceptron.data.text import BLANK_WORDS, TEXT_TYPES, TRUTH_VALUES, Text
 from ceptron.io.names import columns_among, find_column
-from ceptron.io.options import Log
+from ceptron.io.options import Log, override
 from ceptron.io.plain import Plain, end_to_end, plain_numbers
 
 NAME_LIKE_BLANKS = ("NA", "N/A", "n/a", "NULL", "null", "NaN", "nan")
@@ -42,13 +43,15 @@ def infer_types(cells: pl.DataFrame, dialect: Dialect, log: Log) -> pl.DataFrame
     missing = log.missing
     log.habits.missing = tuple(missing)
     usual = "empty cells, NA, ? and the like"
-    log.decide("blanks", f"{usual}, and {listing(missing)}" if missing else usual, "--missing")
+    log.decide(
+        "blanks", f"{usual}, and {listing(missing)}" if missing else usual, override(missing=...)
+    )
     kinds = declared_kinds(cells.columns, log)
     spelled = _spelled_keys(cells, kinds, log)
     plain = {} if dialect.typed else find_plain_numbers(cells, log, spelled)
     for name in [name for name, one in plain.items() if one.are_codes and name not in kinds]:
         outcome = "codes, since it has both {} and {}".format(*plain.pop(name).twins or ())
-        log.decide(f"column {name!r}", outcome, "--numeric", notice=True)
+        log.decide("trailing zeros", outcome, override(numeric=[name]), True, name)
         kinds[name] = "category"
     kept = log.not_missing or _na_as_code(cells, log)
     log.habits.not_missing = tuple(kept)
@@ -77,10 +80,10 @@ def infer_types(cells: pl.DataFrame, dialect: Dialect, log: Log) -> pl.DataFrame
             column = plain[name].values
             if name not in kinds and (twins := plain[name].twins):
                 outcome = f"numbers, so {twins[0]} and {twins[1]} are the same"
-                log.decide(f"column {name!r}", outcome, "--categorical", notice=True)
+                log.decide("equal numbers", outcome, override(categorical=[name]), True, name)
         elif name in texts and name in spelled:  # a second file may tell Oat from oat
             text = texts[name]
-            column = text.to_series() if log.options.join else _merge_case(name, text, log)
+            column = _merge_case(name, text, log) if log.options.join is None else text.to_series()
         elif name in texts:
             own = evidence.get(name, numbers.Evidence()).mark
             column = _infer_column(name, texts[name], kinds.get(name), own or decimal, log)
@@ -130,7 +133,7 @@ def _na_as_code(table: pl.DataFrame, log: Log) -> list[str]:
             return []
     if holding:
         outcome = "NA is a code like the others, and no blank"
-        log.decide(f"column {holding[0].name!r}", outcome, "--missing NA", notice=True)
+        log.decide("NA", outcome, override(missing=["NA"]), True, holding[0].name)
     return ["NA"] if holding else []
 
 
@@ -146,10 +149,11 @@ def _keeping_words(given: pl.Series, column: pl.Series, kept: list[str], log: Lo
             if word in NAME_LIKE_BLANKS and word not in log.missing:
                 told = (
                     f"{word!r} in column {given.name!r} is read as a blank, in "
-                    f"{count(times, 'row')}. If it is a class, keep it with --not-missing {word} "
-                    f"(in Python, not_missing={word!r})."
+                    f"{count(times, 'row')}."
                 )
-                log.blanked[given.name] = Notice("blank word", told)
+                advice = remedy("If it is a class, keep it with {not_missing}.", not_missing=[word])
+                facts = {"column": given.name, "word": word, "rows": int(times)}
+                log.blanked[given.name] = Notice("blank word", told, advice, facts)
     return column
 
 
@@ -180,11 +184,11 @@ def declared_kinds(names: list[str], log: Log) -> dict[str, Kind]:
             if at != UNSEEN:
                 kinds[names[at]] = kind
     if log.options.recording is not None:  # or 1.1 and 1.10 would be one
-        kinds[find_column(names, log.options.recording, "--recording")] = "category"
+        kinds[find_column(names, log.options.recording, "recording")] = "category"
     for wanted in log.options.categorical:
-        kinds[find_column(names, wanted, "--categorical")] = "category"
+        kinds[find_column(names, wanted, "categorical")] = "category"
     for wanted in log.options.numeric:
-        kinds[find_column(names, wanted, "--numeric")] = "number"
+        kinds[find_column(names, wanted, "numeric")] = "number"
     return kinds
 
 
@@ -197,9 +201,13 @@ def _find_evidence(name: str, text: Text, log: Log) -> numbers.Evidence:
 
 def _two_readings(name: str, cell: str) -> CeptronError:
     return CeptronError(
-        f"In column {name!r}, {cell!r} could have a decimal mark or a thousands separator. Spell "
-        "all numbers alike, or state the decimal mark with --decimal , or --decimal . (in Python, "
-        "decimal=...)."
+        f"In column {name!r}, {cell!r} could have a decimal mark or a thousands separator.",
+        remedy(
+            "Spell all numbers alike, or state the decimal mark with {decimal}.", decimal=(",", ".")
+        ),
+        "ambiguous number",
+        column=name,
+        cell=cell,
     )
 
 
@@ -221,7 +229,7 @@ def _common_decimal_mark(
     if trained == log.separator == "," and not shown and doubts and "," not in "".join(doubts):
         trained = "."
         outcome = f"read {doubts[0]} with a decimal point, since commas separate the cells"
-        log.decide("numbers", outcome, "--decimal", notice=True)
+        log.decide("decimal point", outcome, override(decimal=...), notice=True)
     common = log.options.decimal or agreed or trained
     if common:
         log.habits.decimal = common
@@ -236,9 +244,9 @@ def _common_decimal_mark(
                 raise _two_readings(name, doubtful)
             if "thousands" not in log.decisions:
                 outcome = f"read {doubtful} in {name!r} as {numbers.plainly(doubtful, mark)}"
-                log.decide("thousands", outcome, "--decimal", notice=True)
+                log.decide("thousands", outcome, override(decimal=...), notice=True)
     outcome = "differs by column" if len(shown) > 1 else repr(common or ".")
-    log.decide("decimal mark", outcome, "--decimal")
+    log.decide("decimal mark", outcome, override(decimal=...))
     return common or "."
 
 
@@ -259,13 +267,17 @@ def _infer_column(
     if not is_word.any() and (kind or not only_dashes):
         if kind is None and cells.are_codes:
             outcome = "codes, since some start with 0"
-            log.decide(f"column {name!r}", outcome, "--numeric", notice=True)
+            log.decide("leading zeros", outcome, override(numeric=[name]), True, name)
             return text.to_series()
         return _narrowest(column, cells.words, decimal)
     if kind == "number" and not log.known:
+        word = cells.words[is_word.argmax()]
         raise CeptronError(
-            f"Column {name!r} holds {cells.words[is_word.argmax()]!r}, which is no number. "
-            "Correct it, or name it with --missing."
+            f"Column {name!r} holds {word!r}, which is no number.",
+            remedy("Correct it, or name it with {missing}.", missing=[word]),
+            "bad cell",
+            column=name,
+            cell=word,
         )
     if (kind or 2 * column.count() > cells.counts.sum()) and not cells.are_codes:
         # The numbers are spelled plainly, so that an error names the word and not a decimal comma.
@@ -294,7 +306,7 @@ def _as_dates(name: str, text: Text, log: Log) -> pl.Series:
         if order != log.habits.dates:
             log.habits.own_dates = log.habits.own_dates | {name: order}
         outcome = "day first" if order == "dmy" else "month first"
-        log.decide(f"dates in {name!r}", outcome, "--dates")
+        log.decide("dates", outcome, override(dates=...), column=name)
     moments = cells.dates.column(order, cells.codes)
     complete = moments.count() == cells.counts.sum()
     return moments if complete and order != "ambiguous" else text.to_series()
@@ -321,10 +333,10 @@ def _merge_case(name: str, text: Text, log: Log) -> pl.Series:
         )
     for word in list(apart)[:1]:
         outcome = f"kept {word!r} apart from {apart[word]!r}"
-        log.decide(f"codes in {name!r}", outcome, "--merge-case", notice=True)
+        log.decide("codes", outcome, override(keep_case=False), True, name)
     for word in list(merged)[:1]:
         outcome = f"read {word!r} as {merged[word]!r}, and so on"
-        log.decide(f"case in {name!r}", outcome, "--keep-case", notice=True)
+        log.decide("case", outcome, override(keep_case=True), True, name)
     return column.replace(merged) if merged else column
 
 

@@ -1,4 +1,4 @@
-"""`--join`: more columns, such as the target, from a second table with a key in common."""
+"""More columns, such as the target, from a second table with a key in common."""
 
 import re
 from collections import Counter
@@ -7,13 +7,14 @@ import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice, count, listing
+from ceptron.base.remedies import remedy
 from ceptron.data.case import are_one_word
 from ceptron.data.columns import locate, loosely
 from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN
 from ceptron.data.text import Text
 from ceptron.io.names import find_column, unique_names
-from ceptron.io.options import Log
+from ceptron.io.options import Log, override
 
 _ENDING = re.compile(r"(\.[A-Za-z]\w{0,4}|\.\d{1,3})(\.gz)?$")
 _PADDING = re.compile(r"^0+(?=\d)|\.0+$")
@@ -36,27 +37,31 @@ def joined_columns(
     repeated = [word for word, times in Counter(keys).items() if times > 1 and word]
     if repeated:
         raise CeptronError(
-            f"{name} has more than one row for the {key} {listing(repeated)}. Keep one row for "
-            "each, or name another column with --on."
+            f"{name} has more than one row for the {key} {listing(repeated)}.",
+            remedy("Keep one row for each, or name another column with {on}.", on=...),
+            "repeated key",
+            column=key,
         )
     rows = _matches(table, own_key, keys, log)
     own_keys = np.array(_words(table[own_key]), object)
     if (rows == UNSEEN).all():
         raise CeptronError(
-            f"No {own_key} ({listing(own_keys, 3)}) is among those of {name} ({listing(keys, 3)}). "
-            "Spell them alike, or name another column with --on."
+            f"No {own_key} ({listing(own_keys, 3)}) is among those of {name} ({listing(keys, 3)}).",
+            remedy("Spell them alike, or name another column with {on}.", on=...),
+            "no matching key",
+            column=key,
         )
-    log.decide("join", f"{own_key!r} with {key!r} of {name}", "--on")
+    log.decide("join", f"{own_key!r} with {key!r} of {name}", override(on=...))
     if (rows == UNSEEN).any():
         lacking = dict.fromkeys(own_keys[rows == UNSEEN])
         text = (
             f"{name} has no row for the {own_key} {listing(lacking)}, so its cells are blank there."
         )
-        log.notices.append(Notice("join", text))
+        log.tell(Notice("unmatched rows", text, facts={"keys": list(lacking)}))
     unused = [keys[at] for at in np.setdiff1d(np.arange(len(keys)), rows)]
     if unused:
         text = f"{count(len(unused), 'row')} of {name} matched nothing: {listing(unused)}."
-        log.notices.append(Notice("join", text))
+        log.tell(Notice("unmatched keys", text, facts={"keys": unused}))
 
     more = second.drop(key)
     if not more.width:
@@ -70,7 +75,7 @@ def joined_columns(
 def _keys(table: pl.DataFrame, second: pl.DataFrame, name: str, log: Log) -> tuple[str, str]:
     """The columns that pair the rows: one that both have, or one that names the samples."""
     stated = log.options.on
-    choices = second.columns if stated is None else [find_column(second.columns, stated, "--on")]
+    choices = second.columns if stated is None else [find_column(second.columns, stated, "on")]
     shared = [
         (table.columns[at], key)
         for key, at in zip(
@@ -89,8 +94,10 @@ def _keys(table: pl.DataFrame, second: pl.DataFrame, name: str, log: Log) -> tup
         return max(matched, key=matched.__getitem__)
     if shared:
         raise CeptronError(
-            f"It shares the columns {listing(key for _, key in shared)} with {name}. Say which "
-            "one names the rows, with --on."
+            f"It shares the columns {listing(key for _, key in shared)} with {name}.",
+            remedy("Say which one names the rows, with {on}.", on=...),
+            "ambiguous key",
+            columns=[key for _, key in shared],
         )
     if log.identifiers:
         own = log.identifiers[0]

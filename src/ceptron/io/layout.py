@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, count, listing, shorten
+from ceptron.base.remedies import remedy
 from ceptron.data.numbers import looks_numeric
 from ceptron.io.header import Row, contrast, filled, is_header, is_value, known_names_in
 from ceptron.io.heading import count_unit_rows, find_name_rows, names_of
-from ceptron.io.options import Log
+from ceptron.io.options import Log, override
 
 LAYOUT_OPTIONS = ("skip", "header", "header_rows", "units", "footer", "skip_bad_lines", "transpose")
 LAYOUT_ROWS = 200  # that show the layout
@@ -61,8 +62,9 @@ def find_layout(rows: list[Row], log: Log) -> Layout:
     if not used:
         raise CeptronError(EMPTY)
     [(width, _)] = Counter(len(rows[at]) for at in reversed(used)).most_common(1)
-    remedy = "Check the separator, or select columns first."
-    limits.enforce(width, limits.COLUMNS, "columns", remedy)
+    limits.enforce(
+        width, limits.COLUMNS, "columns", "Check the separator, or select columns first."
+    )
     usual_cells = sorted(len(filled(rows[at])) for at in used if len(rows[at]) == width)
     usual = usual_cells[len(usual_cells) // 2]  # cells that a row of the table has filled
 
@@ -72,8 +74,10 @@ def find_layout(rows: list[Row], log: Log) -> Layout:
     if not has_header and options.header is None and 2 * len(filled(above)) > max(usual, 2):
         if len(above) != width - 1:
             raise CeptronError(
-                f"Row {start} has {len(above)} fields, but the rows below it have {width}. "
-                f"Correct it, or pass over it with --skip {start}."
+                f"Row {start} has {len(above)} fields, but the rows below it have {width}.",
+                remedy("Correct it, or pass over it with {skip}.", skip=start),
+                "bad header",
+                line=start,
             )
         start, has_header = start - 1, True
         rows[start] = ["", *above]  # R leaves the column of row names out of the header
@@ -141,8 +145,10 @@ def _has_header(row: Row, position: int, body: list[Row], log: Log) -> bool:
     header = is_header(row, body, log) if stated is None else stated
     if header is None:
         raise CeptronError(
-            f"Row {position + 1} ({listing(filled(row), 4)}) could be column names or data. "
-            "Say which with --header or --no-header (in Python, header=True or False)."
+            f"Row {position + 1} ({listing(filled(row), 4)}) could be column names or data.",
+            remedy("Say which with {header}.", header=(True, False)),
+            "ambiguous header",
+            line=position + 1,
         )
     return header
 
@@ -152,11 +158,13 @@ def _log_start(rows: list[Row], header: range, log: Log) -> None:
     outcome = "none"
     if titles:
         outcome = f"passed over {count(header.start, 'row')}, from {shorten(titles[0])!r}"
-    log.decide("title", outcome, "--skip N", notice=bool(titles) and log.options.skip is None)
+    log.decide(
+        "title", outcome, override(skip=...), notice=bool(titles) and log.options.skip is None
+    )
     if len(header) > 1:
         outcome = f"joined the names in rows {header.start + 1} to {header.stop}"
-        log.decide("header", outcome, "--header-rows N", notice=not log.options.header_rows)
+        log.decide("header", outcome, override(header_rows=...), notice=not log.options.header_rows)
     else:
         outcome = f"row {header.stop}" if header else "none, so the columns are numbered"
-        log.decide("header", outcome, "--header, --no-header, --header-rows N")
+        log.decide("header", outcome, override(header=(True, False), header_rows=...))
     log.habits.header = bool(header)

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice, count, figure, listing, shorten
+from ceptron.base.remedies import Remedy, escaped, remedy
 from ceptron.data.columns import to_cells
 from ceptron.data.recordings.sampling import greatest_reading
 from ceptron.data.schema import Column, Schema
@@ -55,13 +56,14 @@ class LineReader:
             if run := self._run(list(group), notices):
                 yield run
         if self.n_garbled - self._garbled_before >= PATIENCE:
-            notices.append(Notice("garbled lines", f"No line can be read. {self.advice}"))
+            notices.append(Notice("garbled lines", "No line can be read.", self.advice))
 
     @property
-    def advice(self) -> str:
-        return (
-            f"The model expects {self.splitter.expected}. Send those in each line, or a header "
-            "first. If the text itself is garbled, check --baud for a port, or --encoding."
+    def advice(self) -> Remedy:
+        """What to do when no line can be read."""
+        return remedy(
+            f"The model expects {escaped(self.splitter.expected)}. Send those in each line, or a "
+            "header first. If the text itself is garbled, check {baud} for a port, or {encoding}."
         )
 
     def _split(self, lines: list[str], notices: list[Notice]) -> Iterator[_Line]:
@@ -82,7 +84,7 @@ class LineReader:
     def _pass_over(self, number: int, line: str, notices: list[Notice]) -> None:
         self.n_garbled += 1
         text = f"Passed over line {number:,}, {shorten(line)!r}. Other such lines are only counted."
-        notices.append(Notice("garbled line", text))
+        notices.append(Notice("garbled line", text, facts={"line": number}))
 
     def _run(self, lines: list[_Line], notices: list[Notice]) -> Run | None:
         columns, rows = list(self.raw.columns), [line.fields.inputs for line in lines]

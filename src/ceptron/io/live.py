@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from ceptron.base.errors import CeptronError, listing, missing_extra
+from ceptron.io.options import conflict
 
 if TYPE_CHECKING:
     from serial import Serial
@@ -64,7 +65,7 @@ def connections(source: str, baud: int | None) -> Iterator[Connection]:
             "send the lines to standard input."
         )
     if baud is not None:
-        raise CeptronError("Only a serial port has a speed, so leave --baud out.")
+        raise conflict("Only a serial port has a speed, so leave {baud} out.")
     return _of_pipe(source) if piped else _of_file(path)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from ceptron.base.errors import CeptronError, count, listing, suggestion
+from ceptron.base.remedies import escaped, remedy
 from ceptron.data.columns import locate
 from ceptron.data.schema import UNSEEN
 from ceptron.io.layout import Layout
@@ -26,7 +27,7 @@ def name_columns(cells: pl.DataFrame, layout: Layout, log: Log) -> dict[str, str
             used = used[first : last + 1]
     if len(used) < cells.width:
         outcome = f"left out {count(cells.width - len(used), 'unnamed one')}"
-        log.decide("empty columns", outcome, "Naming them")
+        log.decide("empty columns", outcome, remedy("Naming them"))
     names = unique_names([layout.names[at] for at in used], log)
     return dict(zip(map(str, used), names, strict=True))
 
@@ -77,7 +78,7 @@ def unique_names(given: list[str], log: Log) -> list[str]:
     repeated = [name for name, times in seen.items() if times > 1]
     if repeated:
         outcome = f"numbered the repeats of {listing(repeated)}"
-        log.decide("repeated names", outcome, "Renaming them", notice=True)
+        log.decide("repeated names", outcome, remedy("Renaming them"), notice=True)
     return names
 
 
@@ -90,10 +91,11 @@ def columns_among(names: list[str], wanted: Sequence[str]) -> list[str]:
     ]
 
 
-def find_column(names: list[str], wanted: str, flag: str) -> str:
+def find_column(names: list[str], wanted: str, setting: str) -> str:
+    """Find the column that the user gave for a `setting`, by name or by number from 1."""
     if found := columns_among(names, [wanted]):
         return found[0]
-    raise CeptronError(
-        f"There is no column {wanted!r} for {flag}.{suggestion(wanted, names)} "
-        f"Give a number from 1 to {len(names)}, or one of {listing(names, 12)}."
-    )
+    choices = f"{suggestion(wanted, names)} Give a number from 1 to {len(names)}, or one of"
+    advice = escaped(f"There is no column {wanted!r} for ") + f"{{{setting}}}."
+    advice += escaped(f"{choices} {listing(names, 12)}.")
+    raise CeptronError(remedy(advice), code="no such column", column=wanted)

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ceptron.base.caching import cached_property
 from ceptron.base.checks import check_choice, check_flag, check_whole, refuse
 from ceptron.base.errors import CeptronError, Notice
-from ceptron.base.files import PathLike
+from ceptron.base.remedies import Remedy, remedy
 from ceptron.data.columns import loosely
 from ceptron.data.schema import DecimalMark, Habits, Schema
+from ceptron.data.sources import Tabular
 from ceptron.data.text import BLANK_WORDS
 
 SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "spaces": " ", "comma": ",", "semicolon": ";"}
@@ -37,7 +38,7 @@ class ReadOptions:
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()
     keep_case: bool | None = None
-    join: PathLike | None = None
+    join: Tabular = None  # a path, or a table in memory
     on: str | None = None
     recording: str | None = None
 
@@ -51,7 +52,9 @@ class ReadOptions:
         if self.header_rows is not None:
             check_whole("header_rows", self.header_rows)
             if self.header is False:
-                raise CeptronError("--header-rows and --no-header contradict each other. Give one.")
+                raise conflict(
+                    "{header_rows} and {header} contradict each other. Give one.", header=False
+                )
         if self.encoding is not None:
             try:
                 "a".encode(self.encoding)
@@ -66,10 +69,10 @@ class ReadOptions:
         for word in self.not_missing:
             check_choice("not_missing", word, BLANK_WORDS[1:])
             if word in self.missing:
-                raise CeptronError(f"--missing and --not-missing both name {word!r}. Give one.")
+                raise conflict(f"{{missing}} and {{not_missing}} both name {word!r}. Give one.")
         if self.on is not None:
             if self.join is None:
-                raise CeptronError("--on names the key of the file of --join, and there is none.")
+                raise conflict("{on} names the key of the file of {join}, and there is none.")
             object.__setattr__(self, "on", str(self.on))
         if self.recording is not None:
             object.__setattr__(self, "recording", str(self.recording))
@@ -84,9 +87,21 @@ class ReadOptions:
         return [*self.categorical, *filter(None, [self.recording])]
 
 
+def conflict(advice: str, **values: Any) -> CeptronError:
+    """Make the error for options that do not go together, or do not suit the file."""
+    return CeptronError(remedy(advice, **values), code="conflicting options")
+
+
+def override(**values: Any) -> Remedy:
+    """Name the options that would decide a matter otherwise, with values as `remedy` takes them."""
+    return remedy(" or ".join(f"{{{name}}}" for name in values), **values)
+
+
 class Decision(NamedTuple):
+    """How the reader settled one matter, and what would settle it otherwise."""
+
     outcome: str
-    override: str  # the flag that would decide otherwise
+    override: Remedy
 
 
 @dataclass
@@ -117,20 +132,27 @@ class Log:
         keys: Sequence[str] = (),
     ) -> "Log":
         if model and options.recording and not model.recordings:
-            raise CeptronError("The model was trained on rows, so leave --recording out.")
+            raise conflict("The model was trained on rows, so leave {recording} out.")
         if model or options.recording:
             of_recordings = not model or model.recordings is not None
         return cls(options, model and model.raw, keys, of_recordings=of_recordings)
 
-    def decide(self, matter: str, outcome: str, override: str, notice: bool = False) -> None:
+    def decide(
+        self, code: str, outcome: str, override: Remedy, notice: bool = False, column: str = ""
+    ) -> None:
+        """Record a decision, about the file or one `column`. With `notice`, also tell the user."""
+        matter = f"{code} in {column!r}" if column else code
         self.decisions[matter] = Decision(outcome, override)
         if notice:
-            text = f"{matter.capitalize()}: {outcome}. {override} overrides that."
-            self.tell("reading", text)
+            statement = f"{matter[0].upper()}{matter[1:]}: {outcome}."
+            advice = Remedy(f"{override.advice} overrides that.", override.values)
+            facts = {"matter": matter} | ({"column": column} if column else {})
+            self.tell(Notice(code, statement, advice, facts))
 
-    def tell(self, kind: str, text: str) -> None:
-        if Notice(kind, text) not in self.notices:
-            self.notices.append(Notice(kind, text))
+    def tell(self, notice: Notice) -> None:
+        """Keep a notice for the user, once."""
+        if notice not in self.notices:
+            self.notices.append(notice)
 
     @property
     def trained(self) -> Habits:

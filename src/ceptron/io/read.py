@@ -16,19 +16,21 @@ from ceptron.base.files import PathLike
 from ceptron.data.axis import LEAST_CHANNELS
 from ceptron.data.columns import locate
 from ceptron.data.schema import UNSEEN, Schema
+from ceptron.data.sources import Tabular
 from ceptron.io.doubts import raise_doubts
 from ceptron.io.folder import Folder
 from ceptron.io.formats import FORMATS, open_table
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.formats.delimited import Delimited
+from ceptron.io.formats.frame import Frame
 from ceptron.io.infer import declared_kinds, infer_types
 from ceptron.io.join import joined_columns
 from ceptron.io.layout import EMPTY
 from ceptron.io.names import find_column
-from ceptron.io.options import Log, ReadOptions
+from ceptron.io.options import Log, ReadOptions, conflict
 from ceptron.io.source import Source
 
-Paths: TypeAlias = PathLike | Sequence[PathLike]
+Paths: TypeAlias = PathLike | Sequence[PathLike] | Tabular  # or a table in memory
 Check: TypeAlias = Callable[[list[str]], object]  # may refuse a file by its columns' names
 PREDICTION_BYTES = 1 << 22  # of text; a larger file is predicted piece by piece
 EARLY_BYTES = 1 << 20  # a smaller file is read first, since its rows may explain a fault
@@ -45,11 +47,12 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
 
     Parameters
     ----------
-    path : str, path-like or a list of them
+    path : str, path-like, a list of them, or a table
         The file, or "-" for standard input. In a folder or a list, each file is a spectrum: in an
         instrument's format, or as two columns. Its name is the column "file", and the name of any
         sub-folder is the column "label". Files of recordings follow one another in the table;
-        `read_recordings` keeps them apart.
+        `read_recordings` keeps them apart. A table of polars, pandas or Arrow has its text
+        typed as a file's is, and takes none of the options about a file's layout.
     model : fitted estimator, optional
         The one that will predict these rows. Its columns then settle what a short file cannot
         show, as in the commands: the header, the codes, the decimal mark and the order of dates.
@@ -95,7 +98,7 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
     keep_case : bool, optional
         Whether "Yes" and "yes" are different values. By default codes and formulas,
         such as "Co" and "CO", stay apart.
-    join : str or path-like, optional
+    join : str, path-like or a table, optional
         A second table, whose columns are added to the rows that have the same key.
     on : str, optional
         The column of that key. By default it is the one column that both tables have, or the one
@@ -121,7 +124,9 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
     >>> table = read_table("odors.csv", missing=-200, categorical="specimen")  # doctest: +SKIP
     """
     if options.get("recording") is not None:
-        raise CeptronError("read_table gives one table. Pass recording= to read_recordings.")
+        raise conflict(
+            "read_table gives one table. Pass {recording} to read_recordings.", recording=...
+        )
     reading = read_file(path, ReadOptions(**options), schema_of(model))
     warn(reading.log.notices)
     return reading.frame
@@ -181,7 +186,7 @@ def readings(
 
 def open_large(path: Paths, log: Log, least_bytes: int) -> TableFile | None:
     """None if the file is smaller than that much text, or can only be read whole."""
-    if log.options.join is None and all(map(os.path.isfile, _listed(path))):
+    if log.options.join is None and not in_memory(path) and all(map(os.path.isfile, _listed(path))):
         with suppress(CeptronError), _opened(path, log) as file:  # reading it whole names a fault
             if file.streams(least_bytes):
                 return file
@@ -194,7 +199,7 @@ def _check_early(file: TableFile, check: Check, joined: list[str]) -> None:
         check(file.columns + joined)
 
 
-def _read_joined(path: Paths, other: PathLike, log: Log, verbatim: bool, check: Check) -> Reading:
+def _read_joined(path: Paths, other: Paths, log: Log, verbatim: bool, check: Check) -> Reading:
     """The options about cells apply to both files, and those about the layout to the first."""
     options = log.options
     of_cells = ("decimal", "dates", "missing", "not_missing", "keep_case")
@@ -205,7 +210,7 @@ def _read_joined(path: Paths, other: PathLike, log: Log, verbatim: bool, check: 
     ) as other_file:
         other_piece = other_file.read(verbatim=True)
         theirs = other_piece.cells.columns
-        on = theirs if options.on is None else [find_column(theirs, options.on, "--on")]
+        on = theirs if options.on is None else [find_column(theirs, options.on, "on")]
 
     def kinds(keeps: Callable[[str], bool]) -> dict[str, Any]:
         return {
@@ -227,7 +232,7 @@ def _read_joined(path: Paths, other: PathLike, log: Log, verbatim: bool, check: 
         log.options, log.keys = replace(options, **own), keys
         first = with_types(file, piece, log)
     stated = ReadOptions(**shared, **kinds(partial(has, theirs, ours)))
-    with _naming(other):
+    with _naming(other, "The second table"):
         keys = [*groups, *_worded(on if options.on else ours)]
         other_log = replace(other_file.log, options=stated, known=log.known, keys=keys)
         second = with_types(other_file, other_piece, other_log)
@@ -238,7 +243,9 @@ def _read_joined(path: Paths, other: PathLike, log: Log, verbatim: bool, check: 
         [one for one in second.original.columns if declared.get(one) != "number"]
     ]
     with _naming(path):
-        more = joined_columns(first.frame, second.frame, spelled, str(other), log)
+        more = joined_columns(
+            first.frame, second.frame, spelled, name_of(other, "the second table"), log
+        )
     return Reading(first.frame.hstack(more), first.original.hstack(more), log)
 
 
@@ -260,8 +267,15 @@ def with_types(file: TableFile, piece: Piece, log: Log) -> Reading:
     return Reading(frame, original, log)
 
 
-def name_of(path: Paths) -> str:
-    """For a message."""
+def in_memory(path: Paths) -> bool:
+    """Tell a table from a path, and from a list of paths."""
+    return hasattr(type(path), "columns") or len(getattr(path, "shape", ())) == 2
+
+
+def name_of(path: Paths, table: str = "the table") -> str:
+    """Name some files for a message. `table` stands for one in memory."""
+    if in_memory(path):
+        return table
     first, *others = _listed(path)
     return os.fspath(first) + (f" and {len(others):,} more" if others else "")
 
@@ -277,6 +291,10 @@ def _listed(path: Paths) -> Sequence[PathLike]:
 def _opened(path: Paths, log: Log) -> Iterator[TableFile]:
     if log.options.format is not None:
         check_choice("format", log.options.format, FORMATS)
+    if in_memory(path):
+        with _naming(path):
+            yield Frame(path, log)
+        return
     paths = _listed(path)
     with _naming(paths):
         source = None if len(paths) > 1 or os.path.isdir(paths[0]) else Source(paths[0], log)
@@ -286,9 +304,9 @@ def _opened(path: Paths, log: Log) -> Iterator[TableFile]:
             yield open_table(source)
 
 
-def _naming(path: Paths) -> AbstractContextManager[None]:
+def _naming(path: Paths, table: str = "The table") -> AbstractContextManager[None]:
     """Name the file in any error about its content."""
-    return about("Standard input" if name_of(path) == "-" else name_of(path))
+    return about("Standard input" if name_of(path) == "-" else name_of(path, table))
 
 
 def _is_one_spectrum(source: Source) -> bool:

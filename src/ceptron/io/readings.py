@@ -8,12 +8,13 @@ from pathlib import PurePosixPath
 import polars as pl
 
 from ceptron.base.errors import CeptronError, listing
+from ceptron.base.remedies import remedy
 from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN
 from ceptron.io.grid import spell
 from ceptron.io.infer import Dialect, infer_types
 from ceptron.io.names import columns_among, unique_names
-from ceptron.io.options import Log
+from ceptron.io.options import Log, override
 
 
 def one_after_another(
@@ -43,7 +44,7 @@ def one_after_another(
     table.columns = unique_names([*columns, *table.columns], log)[len(columns) :]
     log.file_columns = list(columns)
     log.identifiers += log.file_columns
-    log.decide("recordings", f"{len(files):,}, a file for each", "--recording")
+    log.decide("recordings", f"{len(files):,}, a file for each", override(recording=...))
     return table.hstack(
         [pl.Series(name, cells, pl.String).gather(owners) for name, cells in columns.items()]
     )
@@ -62,9 +63,14 @@ def _aligned(
             if names
         ]
         raise CeptronError(
-            f"{path} has other columns than {example}: it {' and '.join(faults)}. Give every "
-            "recording the same columns, or move that file out of the folder. A file of targets "
-            "is named with --join."
+            f"{path} has other columns than {example}: it {' and '.join(faults)}.",
+            remedy(
+                "Give every recording the same columns, or move that file out of the folder. A "
+                "file of targets is named with {join}.",
+                join=...,
+            ),
+            "other columns",
+            file=str(path),
         )
     return pl.DataFrame(
         [frame[:, at].alias(name) for name, at in zip(usual, positions, strict=True)]

@@ -135,7 +135,7 @@ def split(reading: Reading, file: str, known: Schema | None = None) -> Recorded:
 def key_column(reading: Reading, known: Schema | None) -> str | None:
     names, stated = reading.frame.columns, reading.log.options.recording
     if stated is not None:
-        return find_column(names, stated, "--recording")
+        return find_column(names, stated, "recording")
     if not known or not known.recordings:
         return None
     positions = locate_names(key_names(known), names, known.raw.names)

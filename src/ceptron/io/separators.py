@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError
+from ceptron.base.remedies import remedy
 from ceptron.io.header import Row, filled, is_value, known_names_in
 from ceptron.io.layout import LAYOUT_ROWS, TITLE_ROWS, Line, preamble_end
-from ceptron.io.options import Log
+from ceptron.io.options import Log, override
 
 # Added to the shares of rows that are even and of cells that are values. Commas and spaces also
 # occur within cells, so they must make a better case. The earlier wins a tie.
@@ -35,7 +36,7 @@ def separated(lines: Iterator[str], log: Log) -> tuple[str, Iterator[Line]]:
     separator = given or _of_known_header(top, log) or _find_separator(below)
     log.separator = separator
     spelled = {"\t": "tab", " ": "runs of spaces"}.get(separator, repr(separator))
-    log.decide("separator", spelled, "--separator")
+    log.decide("separator", spelled, override(separator=...))
     return separator, split(chain(top, lines), separator, singly=bool(options.skip_bad_lines))
 
 
@@ -44,8 +45,8 @@ def _check_width(line: str) -> None:
     if len(line) > limits.COLUMNS:
         gaps = max(map(line.rstrip("\t;|, \n").count, "\t;|,")) or len(line.split()) - 1
         if gaps > limits.COLUMNS:  # each column may have a decimal comma
-            remedy = "Check the line ends, or select columns first."
-            limits.enforce(gaps + 1, limits.COLUMNS, "columns", remedy)
+            advice = "Check the line ends, or select columns first."
+            limits.enforce(gaps + 1, limits.COLUMNS, "columns", advice)
 
 
 def split(
@@ -71,8 +72,13 @@ def split(
             done = reader.line_num
     except csv.Error as error:
         raise CeptronError(
-            f"Line {first + done} cannot be read: {error}. Check its quotation marks, or leave "
-            "such lines out with --skip-bad-lines."
+            f"Line {first + done} cannot be read: {error}.",
+            remedy(
+                "Check its quotation marks, or leave such lines out with {skip_bad_lines}.",
+                skip_bad_lines=True,
+            ),
+            "bad line",
+            line=first + done,
         ) from error
 
 

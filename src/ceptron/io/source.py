@@ -20,7 +20,8 @@ from ceptron.base import limits
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike
-from ceptron.io.options import Log
+from ceptron.base.remedies import remedy
+from ceptron.io.options import Log, override
 
 HEAD_BYTES = 1 << 20
 HEAD_LINES = 40  # at least, however wide the table
@@ -45,7 +46,9 @@ def parsing(what: str) -> Iterator[None]:
     except (Exception, pl.exceptions.PanicException) as error:
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise CeptronError(
-            f"It cannot be read as {what}: {cause}. Save it again, or state --format."
+            f"It cannot be read as {what}: {cause}.",
+            remedy("Save it again, or state {format}.", format=...),
+            "damaged file",
         ) from error
 
 
@@ -61,12 +64,17 @@ def decode(data: bytes, log: Log) -> str:
     with suppress(UnicodeError):
         text = data.decode(encoding, "replace" if options.skip_bad_lines else "strict")
         if options.skip_bad_lines or "\0" not in text[:4096]:
-            log.decide("encoding", codecs.lookup(encoding).name, "--encoding")
+            log.decide("encoding", codecs.lookup(encoding).name, override(encoding=...))
             return text.lstrip("\ufeff").rstrip("\x1a")
     raise CeptronError(
-        f"It is not text in {options.encoding or 'UTF-8, UTF-16 or Windows-1252'}. Save it as CSV "
-        "in UTF-8, or state --encoding. If only some lines are garbled, --skip-bad-lines leaves "
-        "them out."
+        f"It is not text in {options.encoding or 'UTF-8, UTF-16 or Windows-1252'}.",
+        remedy(
+            "Save it as CSV in UTF-8, or state {encoding}. If only some lines are garbled, "
+            "{skip_bad_lines} leaves them out.",
+            encoding=...,
+            skip_bad_lines=True,
+        ),
+        "bad encoding",
     )
 
 

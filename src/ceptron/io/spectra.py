@@ -11,7 +11,7 @@ from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.data.axis import Axis, interpolate, spell_positions
 from ceptron.io.formats.base import Piece
-from ceptron.io.options import Log
+from ceptron.io.options import Log, override
 
 LEAST_SHARED = 0.5  # of the usual axis, that every spectrum must cover
 
@@ -56,7 +56,9 @@ def tabulate(spectra: Sequence[Spectrum], log: Log) -> Piece:
     channels = pl.DataFrame(matrix, spell_positions(x), orient="row")
     names = _columns([one.names for one in spectra])
     values = _columns([one.values for one in spectra])
-    log.decide("spectra", f"{len(spectra):,}, of {Axis(np.arange(len(x)), x)}", "--format")
+    log.decide(
+        "spectra", f"{len(spectra):,}, of {Axis(np.arange(len(x)), x)}", override(format=...)
+    )
     log.identifiers += [column.name for column in names]
     log.analytes += [column.name for column in values if column.dtype.is_numeric()]
     # The channels would swamp a table of predictions.
@@ -97,7 +99,8 @@ def _at_peaks(spectra: Sequence[Spectrum], log: Log) -> tuple[np.ndarray, np.nda
                 "whole spectra."
             )
         if new:
-            log.tell("new peaks", f"Training had no peak at {listing(new)}, so those are not used.")
+            text = f"Training had no peak at {listing(new)}, so those are not used."
+            log.tell(Notice("new peaks", text, facts={"positions": new}))
     limits.enforce(len(spectra) * len(x), limits.CELLS, "cells", "Export a narrower range.")
     heights = (dict(zip(one.x.tolist(), one.y.tolist(), strict=True)) for one in spectra)
     return x, np.array([[own.get(at, 0.0) for at in x.tolist()] for own in heights])

@@ -10,6 +10,7 @@ from polars.io.plugins import register_io_source
 
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike, atomic_write
+from ceptron.base.remedies import remedy
 from ceptron.data.dates import spell_duration
 from ceptron.data.text import TEXT_TYPES
 from ceptron.io.plain import end_to_end
@@ -42,7 +43,10 @@ def write_csv(pieces: Iterable[pl.DataFrame], file: BinaryIO, separator: str = "
         for name, dtype in piece.schema.items():
             if dtype.is_nested() or dtype == pl.Binary:
                 raise CeptronError(
-                    f"CSV cannot hold the column {name!r}. Write Parquet, with --out NAME.parquet."
+                    f"CSV cannot hold the column {name!r}.",
+                    remedy("Write Parquet, with {out}.", out="NAME.parquet"),
+                    "nested column",
+                    column=name,
                 )
         if number == 0:
             write(pl.DataFrame([piece.columns], orient="row"))

@@ -1,6 +1,5 @@
 """One module for each format. To add one, subclass `TableFile` and list it in `FORMATS`."""
 
-from ceptron.base.errors import CeptronError
 from ceptron.io.foreign import SIGNATURE_BYTES, refuse_foreign
 from ceptron.io.formats.arff import Arff
 from ceptron.io.formats.base import TableFile
@@ -14,7 +13,7 @@ from ceptron.io.formats.opus import Opus
 from ceptron.io.formats.parquet import Parquet
 from ceptron.io.formats.spc import Spc
 from ceptron.io.formats.transposed import Transposed, is_transposed
-from ceptron.io.layout import LAYOUT_OPTIONS
+from ceptron.io.options import override
 from ceptron.io.source import Source
 
 # In the order in which they are tried. Binary formats come first, since they are no text.
@@ -38,16 +37,9 @@ def open_table(source: Source) -> TableFile:
     if not options.format and not Excel.recognises(source):
         refuse_foreign(source.read(SIGNATURE_BYTES))
     name = options.format or next(name for name in FORMATS if FORMATS[name].recognises(source))
-    source.log.decide("format", name, "--format")
+    source.log.decide("format", name, override(format=...))
     kind = FORMATS[name]
-    for option in ("sheet", "separator", "encoding", *LAYOUT_OPTIONS):
-        stated = getattr(options, option)
-        off = stated is False and option in ("transpose", "skip_bad_lines")
-        if stated is not None and not off and option not in kind.options:
-            flag = option.replace("_", "-")
-            raise CeptronError(
-                f"It is read as {name}, where --{flag} has no meaning. Leave that out."
-            )
+    kind.check_options(options, name)
     # A MATLAB file turns each of its arrays itself.
     if "transpose" in kind.options and kind is not Matlab and is_transposed(source, kind):
         return Transposed(source, kind)

@@ -9,7 +9,8 @@ import polars as pl
 
 from ceptron.io.grid import spell
 from ceptron.io.infer import Dialect
-from ceptron.io.layout import Line
+from ceptron.io.layout import LAYOUT_OPTIONS, Line
+from ceptron.io.options import ReadOptions, conflict
 from ceptron.io.source import Source, parsing
 
 
@@ -32,9 +33,20 @@ class TableFile(ABC):
         self.log = source.log
 
     @staticmethod
-    @abstractmethod
     def recognises(source: Source) -> bool:
-        """Whether the content starts as this format does."""
+        """Tell whether the content starts as this format does."""
+        return False
+
+    @classmethod
+    def check_options(cls, options: ReadOptions, name: str) -> None:
+        """Refuse the options of other formats. `name` is this one's, for the message."""
+        for option in ("sheet", "separator", "encoding", *LAYOUT_OPTIONS):
+            stated = getattr(options, option)
+            off = stated is False and option in ("transpose", "skip_bad_lines")
+            if stated is not None and not off and option not in cls.options:
+                raise conflict(
+                    f"It is read as {name}, where {{{option}}} has no meaning. Leave that out."
+                )
 
     @abstractmethod
     def read(self, verbatim: bool = False) -> Piece:

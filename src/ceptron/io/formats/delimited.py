@@ -19,6 +19,7 @@ import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice
+from ceptron.base.remedies import remedy
 from ceptron.data import numbers
 from ceptron.data.text import BLANK_WORDS, Text
 from ceptron.io.body import is_footer, read_body
@@ -27,6 +28,7 @@ from ceptron.io.header import is_value
 from ceptron.io.infer import Dialect, find_plain_numbers
 from ceptron.io.layout import LAYOUT_OPTIONS, Line, find_layout
 from ceptron.io.names import columns_among, name_columns, with_names
+from ceptron.io.options import override
 from ceptron.io.separators import MOST_QUOTED_LINES, separated, split
 from ceptron.io.source import BLOCK_BYTES, LONG_LINE, Source, decode, line_blocks, lines_of
 
@@ -147,8 +149,14 @@ class Delimited(TableFile):
                     if text.filled.are_codes and self.names[at] not in stated:
                         raise CeptronError(
                             f"Column {self.names[at]!r} starts with plain numbers, but further "
-                            "down some have a leading zero, as codes do. Say which they are, with "
-                            "--categorical or --numeric."
+                            "down some have a leading zero, as codes do.",
+                            remedy(
+                                "Say which they are, with {categorical} or {numeric}.",
+                                categorical=[self.names[at]],
+                                numeric=[self.names[at]],
+                            ),
+                            "leading zeros",
+                            column=self.names[at],
                         )
                     values = text.by_row(numbers.parse(text.words, self.dialect.decimal or "."))
                     column = pl.Series(self.names[at], values, nan_to_null=True)
@@ -228,7 +236,7 @@ class Delimited(TableFile):
             last_row = ["" if cell is None else str(cell) for cell in frame.row(-1)]
             if is_footer(last_row, frame.width):
                 return None
-            self.log.decide("footer", "none", "--footer N")
+            self.log.decide("footer", "none", override(footer=...))
         return pl.DataFrame([numbers.narrow(one, plain.get(one.name, ".")) for one in frame])
 
     def _read_csv(self, chunk: Chunk, plain: dict[str, numbers.Style]) -> pl.DataFrame | None:

@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from zipfile import ZipFile
 
-from ceptron.base.errors import CeptronError, count, listing, shorten
+from ceptron.base.errors import CeptronError, Notice, count, listing, shorten
+from ceptron.base.remedies import escaped, remedy
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.grid import Number, read_grid, spell
 from ceptron.io.header import Row, filled, is_value, known_names_in
 from ceptron.io.infer import Dialect
 from ceptron.io.layout import LAYOUT_OPTIONS, LAYOUT_ROWS, TITLE_ROWS, Line
 from ceptron.io.names import find_column
-from ceptron.io.options import Log
+from ceptron.io.options import Log, override
 from ceptron.io.source import Source, parsing
 from ceptron.io.workbooks import ods, xls, xlsx
 from ceptron.io.workbooks.cells import Cells, Percentage, Sheet, check_cells
@@ -53,7 +54,7 @@ class Excel(TableFile):
             reader != "xlsx" and bool(trained.names) and not trained.percentages
         )
         if fractions and any(Percentage in map(type, cells.values()) for _, cells in rows):
-            log.tell("reading", "Training had no percentages, so a cell of 12% is 0.12.")
+            log.tell(Notice("fractions", "Training had no percentages, so a cell of 12% is 0.12."))
         return _laid_out(rows, (log.options.skip or 0) + LAYOUT_ROWS, fractions)
 
 
@@ -77,7 +78,7 @@ def _without_strays(rows: list[tuple[int, Cells]], log: Log) -> list[tuple[int, 
             outcome = (
                 f"left out {count(len(rows) - at, 'cell')} far below the table, from {example}"
             )
-            log.decide("strays", outcome, "--footer 0", notice=True)
+            log.decide("stray cells", outcome, override(footer=0), notice=True)
             return rows[:at]
     return rows
 
@@ -109,10 +110,13 @@ def _chosen_sheet(sheets: dict[str, Sheet], log: Log) -> str:
         raise CeptronError("It has no sheet of cells. Check that it is the right file.")
     if log.options.sheet is not None:
         try:
-            tables = [find_column(names, str(log.options.sheet), "--sheet")]
+            tables = [find_column(names, str(log.options.sheet), "sheet")]
         except CeptronError:
             raise CeptronError(
-                f"There is no sheet {log.options.sheet!r}. Choose one of {listing(names, 12)}."
+                f"There is no sheet {log.options.sheet!r}.",
+                remedy(f"Choose one of {escaped(listing(names, 12))} with {{sheet}}.", sheet=...),
+                "no such sheet",
+                sheets=names,
             ) from None
     elif len(names) == 1:
         tables = names
@@ -125,7 +129,9 @@ def _chosen_sheet(sheets: dict[str, Sheet], log: Log) -> str:
             return not named, sizes[name] < max(sizes.values()) and _are_notes(tops[name])
 
         tables = sorted([name for name in names if len(tops[name]) > 1] or names, key=rank)
-    log.decide("sheet", f"{tables[0]!r}, of {listing(names)}", "--sheet", notice=len(tables) > 1)
+    log.decide(
+        "sheet", f"{tables[0]!r}, of {listing(names)}", override(sheet=...), notice=len(tables) > 1
+    )
     return tables[0]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ceptron.base import limits
-from ceptron.base.errors import CeptronError, listing, shorten
+from ceptron.base.errors import CeptronError, Notice, listing, shorten
 from ceptron.io.formats.instrument import InstrumentFile, numbered
 from ceptron.io.formats.jcamp_tables import read_ordinates, read_points
 from ceptron.io.source import Source, lines_of, parsing
@@ -55,10 +55,10 @@ class Jcamp(InstrumentFile):
             )
         kept = [block for block in blocks if not _has_peaks(block)] or blocks
         if len(kept) < len(blocks):
-            self.log.tell("reading", "Peak tables: passed over, since it has the spectrum itself.")
+            self._tell("peak tables", "passed over, since it has the spectrum itself")
         parts = list(dict.fromkeys(block.get("VARNAME", "") for block in kept))
         if parts[1:]:  # such as the imaginary part
-            self.log.tell("reading", f"Pages: read {parts[0]!r}, and not {listing(parts[1:])}.")
+            self._tell("pages", f"read {parts[0]!r}, and not {listing(parts[1:])}")
             kept = [block for block in kept if block.get("VARNAME", "") == parts[0]]
         marks = [
             _AUXILIARY.search(f"{block.get('SAMPLEDESCRIPTION', '')}\n{block.get('TITLE', '')}")
@@ -69,9 +69,12 @@ class Jcamp(InstrumentFile):
         sure = any(mark[2] for mark in found) or len({mark[1].lower() for mark in found}) > 1
         if sure and len(found) < len(kept):
             passed = listing(dict.fromkeys(mark[0] for mark in found))
-            self.log.tell("reading", f"Blocks: passed over {passed}, as being of no sample.")
+            self._tell("blocks", f"passed over {passed}, as being of no sample")
             kept = [block for block, mark in zip(kept, marks, strict=True) if not mark]
         return kept
+
+    def _tell(self, code: str, outcome: str) -> None:
+        self.log.tell(Notice(code, f"{code.capitalize()}: {outcome}.", facts={"matter": code}))
 
 
 def _bare(label: str) -> str:

@@ -44,7 +44,9 @@ class Libsvm(TableFile):
         n_rows, width = matrix.shape
         known = self.log.known.names if self.log.known else []
         limits.enforce_table(
-            n_rows, max(width, len(known)), "Load it as a sparse matrix, in Python."
+            n_rows,
+            max(width, len(known)),
+            "Load it as a sparse matrix, and pass that to the estimators.",
         )
 
         base = 0 if (matrix.indices == 0).any() else 1

@@ -13,12 +13,14 @@ import numpy as np
 import polars as pl
 
 from ceptron.base import limits
-from ceptron.base.errors import CeptronError, count, listing
+from ceptron.base.errors import CeptronError, Notice, count, listing
+from ceptron.base.remedies import remedy
 from ceptron.data.axis import LEAST_CHANNELS, spell_positions
 from ceptron.data.sources import from_array, is_sparse
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.infer import Dialect
 from ceptron.io.names import unique_names
+from ceptron.io.options import override
 from ceptron.io.source import Source, parsing
 
 HEADER_BYTES, COMPRESSED = 128, 15  # as the format defines them
@@ -46,7 +48,9 @@ class Matlab(TableFile):
         main = max(arrays, key=lambda name: (not _AXIS_NAME.fullmatch(name), arrays[name].size))
         turned = self._samples_are_columns(main, arrays)
         n_rows, width = arrays[main].shape[:: -1 if turned else 1]
-        limits.enforce(width, limits.COLUMNS, "columns", "Check --transpose, or select columns.")
+        limits.enforce(
+            width, limits.COLUMNS, "columns", remedy("Check {transpose}, or select columns.")
+        )
         naming = [name for name in arrays if name != main and _names(name, arrays[name], width)]
         naming = [name for name in naming if width != n_rows or _AXIS_NAME.fullmatch(name)][:1]
 
@@ -67,7 +71,7 @@ class Matlab(TableFile):
             columns += map(from_array, array.T) if len(array) == n_rows else []
         if passed:
             text = f"Passed over {listing(passed)}: only arrays of {count(n_rows, 'row')} are read."
-            self.log.tell("reading", text)
+            self.log.tell(Notice("other arrays", text, facts={"arrays": passed}))
         return Piece(pl.DataFrame(list(map(pl.Series, unique_names(names, self.log), columns))))
 
     def _arrays(self) -> tuple[Arrays, list[str]]:
@@ -113,7 +117,7 @@ class Matlab(TableFile):
             turned = log.trained.transposed
         outcome = f"the {'columns' if turned else 'rows'} of {main!r}"
         guessed = turned and log.options.transpose is None and min(rows, columns) > 1
-        log.decide("samples", outcome, "--transpose, --no-transpose", notice=guessed)
+        log.decide("samples", outcome, override(transpose=(True, False)), notice=guessed)
         log.habits.transposed = turned and min(rows, columns) > 1
         return turned
 
@@ -146,8 +150,8 @@ def _variables(data: bytes) -> dict[str, Any]:
 def _within(name: str, value: Any) -> Iterator[tuple[str, np.ndarray | None]]:
     """The matrices in a variable. None stands for what is no matrix."""
     if is_sparse(value):
-        remedy = "Load it with scipy.io.loadmat, and pass it to the estimators."
-        limits.enforce(value.shape[0] * value.shape[1], limits.CELLS, "cells", remedy)
+        advice = "Load it with scipy.io.loadmat, and pass it to the estimators."
+        limits.enforce(value.shape[0] * value.shape[1], limits.CELLS, "cells", advice)
         value.check_format(full_check=True)
         yield name, value.toarray()
     elif type(value) is not np.ndarray or value.ndim > 2 or value.dtype.kind == "c":

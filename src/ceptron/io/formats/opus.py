@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ceptron.base.errors import CeptronError, listing
+from ceptron.base.remedies import remedy
 from ceptron.io.formats.instrument import InstrumentFile, library, numbered
 from ceptron.io.source import Source
 from ceptron.io.spectra import Spectrum
@@ -49,7 +50,7 @@ class Opus(InstrumentFile):
                 )
             block = getattr(file, key)
             x, rows = np.array(block.x, float), np.array(block.y, float, ndmin=2)
-        self.log.decide("block", BLOCKS[key], "Exporting another from OPUS")
+        self.log.decide("block", BLOCKS[key], remedy("Exporting another from OPUS"))
         return [
             Spectrum(x, y, numbered(at, len(rows)), units=BLOCKS[key]) for at, y in enumerate(rows)
         ]

@@ -9,6 +9,7 @@ import polars as pl
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, listing
+from ceptron.base.remedies import remedy
 from ceptron.data.streams import lazy_pieces, polars_setting
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.formats.parquet_sizes import row_group_sizes
@@ -51,7 +52,7 @@ class Parquet(TableFile):
         used = set(self.log.known.names if self.log.known else ())  # by an earlier release's model
         unnamed = [name for name in names if _UNNAMED_INDEX.fullmatch(name) and name not in used]
         if unnamed:
-            self.log.decide("index of pandas", f"left out {listing(unnamed)}", "Naming it")
+            self.log.decide("index of pandas", f"left out {listing(unnamed)}", remedy("Naming it"))
         first = [name for name in index if name in names and name not in unnamed]
         self.log.identifiers += first
         return first + [name for name in names if name not in first and name not in unnamed]

@@ -10,6 +10,7 @@ from ceptron.io.grid import read_grid
 from ceptron.io.header import is_word, names_the_model
 from ceptron.io.infer import Dialect
 from ceptron.io.layout import TITLE_ROWS, Line, find_layout
+from ceptron.io.options import override
 from ceptron.io.source import Source
 
 
@@ -30,10 +31,6 @@ class Transposed(TableFile):
         self._lines = list(kind.lines(source))
         self.dialect = Dialect(semicolons=self.log.separator == ";")
 
-    @staticmethod
-    def recognises(source: Source) -> bool:
-        return False  # only the user can tell
-
     def read(self, verbatim: bool = False) -> Piece:
         log, options = self.log, self.log.options
         bare = replace(options, header=False, header_rows=None)
@@ -46,7 +43,7 @@ class Transposed(TableFile):
         lines = [Line(number, list(cells)) for number, cells in enumerate(columns, 1)]
         cells, spelled = read_grid(lines, turned)
         log.decisions |= turned.decisions | {key: log.decisions[key] for key in ("title", "footer")}
-        log.decide("samples", "in columns", "--no-transpose")
+        log.decide("samples", "in columns", override(transpose=False))
         log.habits.transposed = True
 
         for first in spelled.get_columns()[:1]:  # it may only name the samples
