@@ -22,9 +22,9 @@ from ceptron import MLPClassifier
 from ceptron.diagnostics import suspects
 
 WARNINGS = {
-    "copies",
-    "repeats",
-    "neighbours",
+    "duplicates",
+    "replicates",
+    "serial correlation",
     "left out",
     "suspect rows",
     "unscored classes",
@@ -32,11 +32,11 @@ WARNINGS = {
 }
 # Everything that a default fit does for these checks, by the name under which it is called.
 CHECKS = (
-    "ceptron.training.fit.with_copies",
-    "ceptron.training.screening.stray_rows",
-    "ceptron.training.screening.with_reference",
+    "ceptron.training.fit.without_leaks",
+    "ceptron.training.cleaning.univariate_outliers",
+    "ceptron.training.cleaning.with_reference",
     "ceptron.evaluation.suspects.input_suspects",
-    "ceptron.evaluation.judge.with_block_score",
+    "ceptron.training.retesting.suspected_leaks",
     "ceptron.evaluation.judge.held_out_suspects",
 )
 WRONG, TOP, LEARNABLE = 0.02, 0.04, 0.3

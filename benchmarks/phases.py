@@ -19,8 +19,13 @@ REST = "The rest"
 PHASES = {
     "The linear member": {"solve", "precisely"},
     "Stacking and calibration": {"stack", "best_linear"},
-    "The score, and the checks for leaks": {"validated", "with_copies"},
-    "Unusual and suspect rows": {"with_reference", "stray_rows", "held_out_suspects", "examined"},
+    "The score, and the checks for leaks": {"validated", "without_leaks"},
+    "Unusual and suspect rows": {
+        "with_reference",
+        "univariate_outliers",
+        "held_out_suspects",
+        "examined",
+    },
     "The kernels": {"_sweep"},
     "Python around the kernels": {"train_network", "start", "engine_for"},
     "Typing and encoding the table": {"learn_dataset", "profile", "make_plan", "encode", "rows"},

@@ -11,7 +11,7 @@ import scipy.sparse
 from polars.io.plugins import register_io_source
 
 from ceptron import CeptronError, MLPClassifier, MLPRegressor, load
-from ceptron.data import dealing, streams
+from ceptron.data import shuffling, streams
 from ceptron.io import read
 from ceptron.io.formats import delimited
 from ceptron.preprocessing import rows as rows_module
@@ -27,7 +27,7 @@ def small_pieces(monkeypatch):
         (streams, "SAMPLE_ROWS", 1000),
         (streams, "PIECE_CELLS", 3000),
         (delimited, "PIECE_BYTES", 30_000),
-        (dealing, "BLOCK_CELLS", 8000),
+        (shuffling, "BLOCK_CELLS", 8000),
     ]:
         monkeypatch.setattr(module, name, value)
 
@@ -66,11 +66,11 @@ def fitted_values(monkeypatch):
 
 @pytest.mark.parametrize(("count", "width"), [(1, 3), (5000, 7), (4999, 1000), (70_001, 1)])
 def test_dealing_gives_every_row_once_and_mixes_each_block(count, width):
-    blocks = list(rows_module.deal(count, width, 1))
+    blocks = list(rows_module.row_blocks(count, width, 1))
     assert np.array_equal(np.sort(np.concatenate(blocks)), np.arange(count))
     assert all(abs(block.mean() - count / 2) <= max(0.1 * count, 1) for block in blocks)
     assert np.array_equal(
-        np.concatenate(list(rows_module.deal(count, width, None))), np.arange(count)
+        np.concatenate(list(rows_module.row_blocks(count, width, None))), np.arange(count)
     )
 
 

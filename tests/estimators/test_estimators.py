@@ -21,7 +21,7 @@ from sklearn.utils.estimator_checks import (
 from twin import EXEMPT
 
 from ceptron import MLPClassifier, MLPRegressor
-from ceptron.data import dealing
+from ceptron.data import shuffling
 from ceptron.evaluation import splits
 from ceptron.model import predict
 from ceptron.solvers import SGD, Adam
@@ -106,7 +106,7 @@ def test_sparse_rows_are_encoded_in_blocks(blobs, monkeypatch):
     X, y = blobs
     options = QUICK | {"batch_size": 240}
     expected = MLPClassifier(**options).fit(X, y).predict_proba(X)
-    monkeypatch.setattr(dealing, "BLOCK_CELLS", 50)
+    monkeypatch.setattr(shuffling, "BLOCK_CELLS", 50)
     assert_allclose(
         MLPClassifier(**options).fit(sparse.csc_array(X), y).predict_proba(X), expected, atol=1e-4
     )

@@ -12,7 +12,7 @@ from simulated import amounts, framed, measure, share
 from sklearn.metrics import confusion_matrix, multilabel_confusion_matrix
 
 from ceptron import load
-from ceptron.evaluation.merit import DEFINITIONS
+from ceptron.evaluation.figures_of_merit import DEFINITIONS
 from ceptron.report.wording import plain_notice
 
 

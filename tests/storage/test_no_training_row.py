@@ -11,7 +11,7 @@ from simulated import amounts, framed, measure
 
 from ceptron import MLPClassifier, MLPRegressor
 from ceptron.data.dataset import RawRows, conform_dataset
-from ceptron.evaluation.recognition import _keys_of
+from ceptron.leakage.training_rows import _keys_of
 from ceptron.model.hashes import _slots
 from ceptron.preprocessing.primitives import cells_node
 from ceptron.storage.container import Container

@@ -6,10 +6,10 @@ from dataclasses import asdict
 from ceptron.base.errors import figure
 from ceptron.cli.output import Outcome, aligned, printable
 from ceptron.data.dataset import Dataset
-from ceptron.evaluation.dossier import Distances, Dossier, TargetFigures
-from ceptron.evaluation.merit import DEFINITIONS, Agreement, spell_share
+from ceptron.evaluation.figures_of_merit import DEFINITIONS, Agreement, spell_share
+from ceptron.evaluation.validation_report import Distances, Dossier, TargetFigures
 from ceptron.model.model import Model
-from ceptron.model.record import Suspect
+from ceptron.outliers.suspect import Suspect
 
 MOST_PRINTED, MOST_LISTED = 10, 100
 

@@ -48,17 +48,17 @@ def evaluate(
     from ceptron.cli.summary import score_fields, score_lines, training_score_lines
     from ceptron.cli.tables import judged_rows
     from ceptron.evaluation.conformal import achieved_coverage
-    from ceptron.evaluation.dossier import compile_dossier, named_suspects
-    from ceptron.evaluation.recognition import recognise
     from ceptron.evaluation.scoring import score
+    from ceptron.evaluation.validation_report import compile_dossier, named_suspects
     from ceptron.io.read import name_of
+    from ceptron.leakage.training_rows import look_up_rows
     from ceptron.model import predict
     from ceptron.model.record import extent
     from ceptron.storage.file import load_model
 
     model = load_model(model_file)
     check_coverage(model, coverage, per_class)
-    parts = recognise(model, judged_rows(model, files, targets, group, flags))
+    parts = look_up_rows(model, judged_rows(model, files, targets, group, flags))
     data, seen, fitted = parts.judged, parts.seen, parts.training_score(model)
     mixed = fitted is not None and not seen
     estimates = predict.estimates(model, data.table, data.rows)

@@ -12,11 +12,11 @@ from ceptron.cli.roles import target_columns, with_names
 from ceptron.data.dataset import Dataset, RawRows
 from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN
-from ceptron.evaluation.copies import with_copies
 from ceptron.evaluation.judge import judging_dataset
 from ceptron.io.names import find_column
 from ceptron.io.options import ReadOptions
 from ceptron.io.read import Check, Paths, Reading, name_of, read_file
+from ceptron.leakage import without_leaks
 from ceptron.model.model import Model
 
 
@@ -80,7 +80,7 @@ def judged_rows(
     raw, reading = read_labelled(model, file, targets, group, flags)
     with about(name_of(file)):
         data = with_names(judging_dataset(model, raw), reading.frame, model)
-    data = replace(with_copies(data), notices=data.notices)  # nothing is split, but they count once
+    data = replace(without_leaks(data), notices=data.notices)  # duplicates count once
     own_groups = model.record.score and model.record.score.nouns[1] == "recording"
     if model.record.grouped and group is None and not own_groups:
         text = (

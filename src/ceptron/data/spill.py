@@ -13,7 +13,7 @@ from itertools import pairwise
 import numpy as np
 
 from ceptron.base.errors import CeptronError
-from ceptron.data.dealing import deal
+from ceptron.data.shuffling import row_blocks
 
 
 class Spill:
@@ -60,7 +60,7 @@ class Spill:
 
     def pieces(self, numbers: np.ndarray | None = None) -> Iterator[np.ndarray]:
         """The records of these rows, or of all."""
-        for picks in deal(
+        for picks in row_blocks(
             self.n_rows if numbers is None else len(numbers), self.dtype.itemsize // 4
         ):
             yield self.read(picks if numbers is None else numbers[picks])

@@ -13,14 +13,15 @@ from ceptron.diagnostics.shift import Drift, drift
 from ceptron.diagnostics.subjects import first_target, with_columns
 from ceptron.diagnostics.suspicion import suspects_among
 from ceptron.evaluation import scoring
-from ceptron.evaluation.dossier import named_suspects, unfitted, with_samples
-from ceptron.evaluation.judge import near_copy_share
 from ceptron.evaluation.metrics import metric_of
-from ceptron.evaluation.recognition import recognise
+from ceptron.evaluation.validation_report import named_suspects, unfitted, with_samples
+from ceptron.leakage.replicates import replicate_share
+from ceptron.leakage.training_rows import look_up_rows
 from ceptron.model import predict
 from ceptron.model.model import Model
-from ceptron.model.record import Score, Suspect
+from ceptron.model.record import Score
 from ceptron.model.target import Target
+from ceptron.outliers.suspect import Suspect
 from ceptron.training.arguments import make_settings
 from ceptron.training.fit import fit_model
 
@@ -49,7 +50,7 @@ class Evidence:
 
 
 def gather(model: Model, data: Dataset) -> Evidence:
-    record, parts = model.record, recognise(model, data)
+    record, parts = model.record, look_up_rows(model, data)
     data, seen = parts.judged, parts.seen
     given = predict.estimates(model, data.table, data.rows)
     rows = unfitted(model, data, given, seen)
@@ -69,7 +70,7 @@ def gather(model: Model, data: Dataset) -> Evidence:
         shift = None
     repeats = record.repeat_share
     if not record.grouped:
-        repeats = max(repeats, near_copy_share(data))
+        repeats = max(repeats, replicate_share(data))
     if seen and record.suspects is None:  # its own estimates would remember the errors
         suspects = with_samples(suspects_among(model, data, data), data)
     else:

@@ -8,15 +8,15 @@ from ceptron.base.errors import count
 from ceptron.data.dataset import Dataset, RawRows
 from ceptron.data.sources import Tabular
 from ceptron.diagnostics.subjects import Subject, model_of
-from ceptron.evaluation.copies import with_copies
 from ceptron.evaluation.judge import judging_dataset
-from ceptron.evaluation.recognition import recognise
 from ceptron.evaluation.splits import independent_units
-from ceptron.evaluation.strays import stray_rows
 from ceptron.evaluation.suspects import input_suspects, naming, ranked, target_suspects
+from ceptron.leakage import without_leaks
+from ceptron.leakage.training_rows import look_up_rows
 from ceptron.model import predict
 from ceptron.model.model import Model
-from ceptron.model.record import Suspect
+from ceptron.outliers.suspect import Suspect
+from ceptron.outliers.univariate import univariate_outliers
 from ceptron.parallel.threads import working
 from ceptron.plots import Axes, charts
 from ceptron.plots.display import Displayed
@@ -88,7 +88,7 @@ def suspects(model: Subject, X: Tabular, y: Tabular, *, groups: Tabular = None) 
     """
     model = model_of(model)
     data = judging_dataset(model, RawRows(X, y, groups=groups))
-    found = suspects_among(model, data, recognise(model, data).old if model.reference else data)
+    found = suspects_among(model, data, look_up_rows(model, data).old if model.reference else data)
     return Suspects(
         np.array([one.row for one in found], np.int64),
         np.array([one.score for one in found]),
@@ -98,11 +98,11 @@ def suspects(model: Subject, X: Tabular, y: Tabular, *, groups: Tabular = None) 
 
 def suspects_among(model: Model, data: Dataset, old: Dataset) -> list[Suspect]:
     """`old` has those of the rows that the model has fitted."""
-    strays = stray_rows(data)
+    strays = univariate_outliers(data)
     estimates = predict.estimates(model, data.table, data.rows)
     if len(old.rows):
         known = old.take(old.rows[old.y >= 0]) if old.y.ndim == 1 else old
-        sound = with_copies(known.without(np.array([one.row for one in strays if one.gross])))
+        sound = without_leaks(known.without(np.array([one.row for one in strays if one.gross])))
         if min(independent_units(sound).values()) >= LEAST_UNITS:
             settings = make_settings({"random_state": model.record.seed})
             with working(None):

@@ -8,8 +8,9 @@ import numpy as np
 from ceptron.base.errors import Notice, listing
 from ceptron.base.remedies import remedy
 from ceptron.diagnostics.evidence import Evidence
-from ceptron.evaluation.judge import MANY_REPEATS, too_few_to_tell
+from ceptron.evaluation.judge import too_few_to_tell
 from ceptron.evaluation.suspects import naming
+from ceptron.leakage.replicates import MANY_REPLICATES
 from ceptron.model.record import Score, extent, unexplained
 
 # Rules of thumb, which docs/report.md states. The first three are shares of the error of guessing.
@@ -86,7 +87,7 @@ def _leak(evidence: Evidence) -> Finding | None:
 
 
 def _replicates(evidence: Evidence) -> Finding | None:
-    if evidence.repeat_share < MANY_REPEATS:
+    if evidence.repeat_share < MANY_REPLICATES:
         return None
     return Finding(
         "repeats",
@@ -106,7 +107,7 @@ def _serial_correlation(evidence: Evidence) -> Finding | None:
     score, record = evidence.score, evidence.model.record
     if score is not record.score:  # new rows speak for themselves
         return None
-    if all(one.code != "neighbours" for one in record.notices):
+    if all(one.code != "serial correlation" for one in record.notices):
         return None
     text = "Each held-out row had fitted rows beside it that are much like it."
     if (on_blocks := score.details.get("on_blocks")) is not None:
@@ -154,7 +155,7 @@ def _drift(evidence: Evidence) -> Finding | None:
     fallen = not evidence.seen and validated and _clearly_better(validated, score.error, score)
     if evidence.drift:
         text = repr(evidence.drift)
-    elif fallen and evidence.repeat_share < MANY_REPEATS:
+    elif fallen and evidence.repeat_share < MANY_REPLICATES:
         text = "The inputs look alike, but their link to the target has changed."
     else:
         return None

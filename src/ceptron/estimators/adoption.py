@@ -13,8 +13,8 @@ from ceptron.data.labels import Labels, learn_labels
 from ceptron.data.schema import Column, Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.table import conform_table
-from ceptron.evaluation.recognition import remembering
 from ceptron.evaluation.unusual import fit_reference
+from ceptron.leakage.training_rows import with_row_hashes
 from ceptron.model.model import History, Member, Model
 from ceptron.model.network import Network
 from ceptron.model.record import Record
@@ -72,7 +72,7 @@ def adopt(fitted: BaseEstimator, X: Tabular) -> Model:
     record = Record(settings.given, settings.chosen(), n_rows, tuple(notices))
     member = Member(network, _history(mlp, curve))
     model = Model(schema, target, (encoder,), (member,), reference, record)
-    return model if X is None else remembering(model, data)
+    return model if X is None else with_row_hashes(model, data)
 
 
 def _center_and_scale(scaler: BaseEstimator) -> tuple[np.ndarray | float, np.ndarray | float]:

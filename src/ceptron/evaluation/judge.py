@@ -7,10 +7,8 @@ import numpy as np
 from ceptron.base.errors import Notice, count, listing
 from ceptron.data.dataset import Dataset, RawRows, conform_dataset
 from ceptron.data.profile import evenly
-from ceptron.data.repeats import repeat_share
 from ceptron.evaluation.conformal import calibrate_coverage
 from ceptron.evaluation.metrics import each_target, metric_of
-from ceptron.evaluation.neighbours import Refitting, with_block_score
 from ceptron.evaluation.scoring import mean_and_error, score
 from ceptron.evaluation.suspects import held_out_suspects
 from ceptron.model import predict
@@ -21,7 +19,6 @@ from ceptron.model.target import Target
 CONVINCING = 2.0  # standard errors
 TELLING_UNITS = 20  # fewer rows or groups cannot show that a model is useless
 FEW_ROWS_PER_COLUMN = 2
-MANY_REPEATS = 0.6  # as a share of the rows
 KEPT_ROWS, KEPT_CELLS = 3000, 60_000
 TRAINING_SAMPLE, RMSEC_ROWS = 400, 2000
 
@@ -45,11 +42,9 @@ def validated(
     estimates: np.ndarray,
     method: str,
     linear: np.ndarray | None,
-    refit: Refitting,
 ) -> Model:
     """`judged`, for a model that was just trained on `data`, with what may flatter its score."""
     model = judged(model, held, estimates, method, linear)
-    model = with_block_score(model, data, held, estimates, linear, refit)
     notices = (*model.record.notices, *_class_notices(data, held))
     suspects = held_out_suspects(model, data, held, estimates)
     return model.with_record(notices=notices, suspects=suspects)
@@ -166,38 +161,14 @@ def _class_notices(data: Dataset, held: Dataset) -> list[Notice]:
     return notices
 
 
-def near_copy_share(data: Dataset, all_columns: bool = False) -> float:
-    """Of the rows that no groups keep together. Exact copies count once."""
-    if data.all_groups is not None:
-        return 0.0
-    units = data.units
-    firsts = slice(None) if units is None else np.sort(np.unique(units, return_index=True)[1])
-    return repeat_share(data.table, data.rows[firsts], all_columns)
-
-
 def examined(model: Model, data: Dataset) -> Model:
     """With what a later report needs to know of the training rows, which it will not have."""
     some = data.take(evenly(data.rows, TRAINING_SAMPLE))
     estimates = predict.estimates(model, data.table, some.rows)
     error = metric_of(model.target).mean_error(estimates, some.y, some.sample_weight)
-    # Repeats flatter only a validated score, so a bare fit need not look for them.
-    repeats = 0.0 if model.record.score is None else near_copy_share(data)
-    notices = list(model.record.notices)
-    unexplained = repeats >= MANY_REPEATS and all(one.code != "neighbours" for one in notices)
-    if unexplained and near_copy_share(data, all_columns=True) >= MANY_REPEATS:
-        text = (
-            f"{repeats:.0%} of the rows sit in tight sets of near copies, so the score may reward "
-            "memory. If they are repeats of one specimen, name it with --group (groups= in Python)."
-        )
-        notices.append(Notice("repeats", text))
     if model.record.score:
         model = with_training_rmses(model, data)
-    return model.with_record(
-        training_error=error,
-        grouped=data.all_groups is not None,
-        repeat_share=repeats,
-        notices=tuple(notices),
-    )
+    return model.with_record(training_error=error, grouped=data.all_groups is not None)
 
 
 def with_training_rmses(model: Model, data: Dataset) -> Model:

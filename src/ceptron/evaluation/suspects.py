@@ -11,11 +11,11 @@ from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.data.table import Origins
 from ceptron.evaluation.metrics import LEAST_PROBABILITY, metric_of
-from ceptron.evaluation.strays import LEAST_ROWS, isolated
 from ceptron.model import predict
 from ceptron.model.detector import SUBSPACE
 from ceptron.model.model import Model
-from ceptron.model.record import Suspect
+from ceptron.outliers.suspect import Suspect
+from ceptron.outliers.univariate import LEAST_ROWS, isolated
 
 ODDS = 0.15  # of the given class against the likeliest, below which it is suspect
 DEVIATIONS = 3.5  # of the misses at that prediction, beyond which a number is

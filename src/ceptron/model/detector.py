@@ -1,6 +1,7 @@
 """Which rows are unlike any that trained the model, and why."""
 
 import math
+from itertools import compress
 
 import numpy as np
 
@@ -108,6 +109,15 @@ class Detector:
             scores = scores.apply("maximum", centroids.distance * np.eye(3)[CLUSTERS])
         # Whatever fills a blank may well lie off the subspace, but the blank is the reason.
         return Node(Concat(), scores * (1 - unseen * np.array([0, 1, 1])), unseen * 2)
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        """Why a row is unusual, in words, for each column of the scores."""
+        return self.kind.unusual_reasons
+
+    def reason_of(self, scores: np.ndarray) -> str:
+        """Word the first check that one row's scores fail, or return "" if they pass."""
+        return next(compress(self.reasons, scores > 1), "")
 
     def scores_of(self, table: Table) -> np.ndarray:
         """`scores` for every row, but that a check which it passes may score 0."""

@@ -6,12 +6,13 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from ceptron.base.caching import cached_property
+from ceptron.base.errors import Notice
 from ceptron.base.release import RELEASE
 from ceptron.data.inputs import InputKind, kind_of
 from ceptron.data.labels import Labels
 from ceptron.data.schema import Schema
 from ceptron.model.detector import Detector
-from ceptron.model.gate import Gate
+from ceptron.model.fast_path import Gate
 from ceptron.model.network import Network
 from ceptron.model.record import Action, Origin, Record
 from ceptron.model.reference import Reference
@@ -174,6 +175,9 @@ class Model:
 
     def with_record(self, **changes: Any) -> "Model":
         return replace(self, record=replace(self.record, **changes))
+
+    def with_notices(self, *notices: Notice) -> "Model":
+        return self.with_record(notices=(*self.record.notices, *notices))
 
     def stamped(self, action: Action, before: "Model | None" = None) -> "Model":
         """With the origins of the model `before` it, and then its own."""

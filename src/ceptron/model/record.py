@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from ceptron.base.errors import Notice, count, figure
+from ceptron.outliers.suspect import Suspect
 from ceptron.plots.display import Displayed, html_paragraph, html_table
 
 Action: TypeAlias = Literal["trained", "trained further", "adapted", "transferred", "distilled"]
@@ -181,19 +182,6 @@ class HeldOut:
     y: np.ndarray
     linear: np.ndarray | None = None  # the linear model's estimates of numbers
     units: np.ndarray | None = None  # rows that share one are not independent
-
-
-@dataclass(frozen=True)
-class Suspect:
-    """A row whose target or inputs look wrong."""
-
-    row: int  # its position in the user's table
-    score: float  # above 1
-    reason: str
-    gross: bool = False  # it would spoil the model or its score
-    left_out: bool = False
-    name: str = ""  # of a recording
-    sample: str = field(default="", compare=False)  # as the table at hand names the row
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import Protocol
 import numpy as np
 
 from ceptron.base.blocks import Block
-from ceptron.data.dealing import block_rows, deal
 from ceptron.data.profile import evenly
+from ceptron.data.shuffling import block_rows, row_blocks
 from ceptron.data.table import Table
 from ceptron.parallel.threads import ahead
 from ceptron.preprocessing.encoder import KERNEL_ROWS, Encoder
@@ -71,7 +71,7 @@ class LazyRows:
     def blocks(self, key: int | None = None) -> Iterable[Block]:
         return ahead(
             self.source.block(self.rows[picks])
-            for picks in deal(self.count, self.source.encoder.width, key)
+            for picks in row_blocks(self.count, self.source.encoder.width, key)
         )
 
     def sample(self, most: int) -> Block:

@@ -10,8 +10,8 @@ from ceptron.base.errors import Notice, figure
 from ceptron.diagnostics.evidence import Evidence
 from ceptron.diagnostics.posteriors import reliability
 from ceptron.evaluation.conformal import achieved_coverage
-from ceptron.evaluation.dossier import Dossier, TargetFigures
-from ceptron.evaluation.merit import AGREEMENT_NAMES, Agreement, Roc, spell_share
+from ceptron.evaluation.figures_of_merit import AGREEMENT_NAMES, Agreement, Roc, spell_share
+from ceptron.evaluation.validation_report import Dossier, TargetFigures
 from ceptron.plots import charts
 from ceptron.plots.canvas import svg
 from ceptron.report.section import MOST_LISTED, MOST_TARGETS, Picture, Section, Table

@@ -12,8 +12,8 @@ from ceptron.base.release import RELEASE
 from ceptron.data.dataset import Dataset
 from ceptron.diagnostics.evidence import Evidence, gather
 from ceptron.diagnostics.verdict import Finding, findings
-from ceptron.evaluation.dossier import compile_dossier
-from ceptron.evaluation.merit import DEFINITIONS
+from ceptron.evaluation.figures_of_merit import DEFINITIONS
+from ceptron.evaluation.validation_report import compile_dossier
 from ceptron.model.model import Model
 from ceptron.model.record import Score, extent
 from ceptron.model.wording import decision_lines

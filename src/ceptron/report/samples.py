@@ -5,7 +5,7 @@ from functools import partial
 from ceptron.base.errors import count, figure
 from ceptron.diagnostics.evidence import Evidence
 from ceptron.diagnostics.shift import Drift
-from ceptron.evaluation.dossier import Distances
+from ceptron.evaluation.validation_report import Distances
 from ceptron.plots import charts
 from ceptron.plots.canvas import svg
 from ceptron.report.section import MOST_LISTED, Picture, Section, Table

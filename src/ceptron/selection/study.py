@@ -20,9 +20,9 @@ from ceptron.data.sources import Tabular, as_frame, as_matrix
 from ceptron.estimators.base import MLP
 from ceptron.estimators.classifier import MLPClassifier
 from ceptron.evaluation import splits
-from ceptron.evaluation.copies import with_copies
 from ceptron.evaluation.metrics import metric_of
 from ceptron.evaluation.splits import Split
+from ceptron.leakage import without_leaks
 from ceptron.model.target import Target
 from ceptron.parallel.cluster import share
 from ceptron.training.arguments import make_settings
@@ -56,8 +56,8 @@ class Study:
             is_classifier(model),
         )
         with suppress(CeptronError):  # another library's estimator may take what ours cannot
-            data = with_copies(data, learn_inputs(raw.X, []))
-        warn(notice for notice in data.notices if notice.code == "copies")
+            data = without_leaks(data, learn_inputs(raw.X, []))
+        warn(notice for notice in data.notices if notice.code == "duplicates")
         zeros = np.zeros(len(data.labels.outputs))
         loss, level = judging_loss(model)
         target = Target(

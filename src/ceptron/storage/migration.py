@@ -21,11 +21,15 @@ KEYS_OF_FORMAT_1 = {
     "Conformal": {"scores": "nonconformity", "knots": "levels", "spreads": "typical_misses"},
 }
 TASKS_OF_FORMAT_1 = {"classes": "classification", "tags": "multilabel", "numbers": "regression"}
+CODES = {"copies": "duplicates", "repeats": "replicates", "neighbours": "serial correlation"}
 WORKBOOK_MIDNIGHT = -2_209_075_200  # 1899-12-31, on which format 1 put a workbook's times of day
 
 
 def migrated(container: Container) -> Container:
-    return _from_format_1(container) if container.format == 1 else container
+    container = _from_format_1(container) if container.format == 1 else container
+    for notice in container.tree["model"]["record"].get("notices", ()):
+        notice["kind"] = CODES.get(notice["kind"], notice["kind"])
+    return container
 
 
 def _from_format_1(old: Container) -> Container:

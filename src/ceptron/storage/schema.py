@@ -48,11 +48,11 @@ from ceptron.model.record import (
     Plain,
     Record,
     Score,
-    Suspect,
 )
 from ceptron.model.reference import Influence, Limits, Reference
 from ceptron.model.states import States
 from ceptron.model.target import Target
+from ceptron.outliers.suspect import Suspect
 from ceptron.preprocessing import primitives
 
 FORMAT = 2

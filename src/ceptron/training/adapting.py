@@ -11,13 +11,13 @@ from ceptron.base.integers import ceil_div
 from ceptron.data.dataset import Dataset
 from ceptron.data.per_row import ClassWeight
 from ceptron.evaluation import splits
-from ceptron.evaluation.copies import with_copies
 from ceptron.evaluation.judge import judged, with_baseline, with_training_rmses
 from ceptron.evaluation.metrics import each_target, metric_of
-from ceptron.evaluation.recognition import remembering
 from ceptron.evaluation.stacking import NegativeLogLikelihood, least_doubt
 from ceptron.evaluation.unusual import admitting
 from ceptron.export.quantised import stored_like
+from ceptron.leakage import without_leaks
+from ceptron.leakage.training_rows import with_row_hashes
 from ceptron.model import predict
 from ceptron.model.engines import engine_for
 from ceptron.model.model import Calibration, Model
@@ -36,7 +36,7 @@ LOGIT_PRIOR = 2.0  # the deviation of a class's bias, without which a few rows w
 def adapt_model(
     model: Model, data: Dataset, class_weight: ClassWeight | None, n_jobs: int | None = None
 ) -> Model:
-    data = with_copies(data).with_class_weight(class_weight)
+    data = without_leaks(data).with_class_weight(class_weight)
     absent = _absent_classes(data)
     if absent and 2 * len(absent) >= len(data.labels.classes):
         return _left_alone(model, data, absent).stamped("adapted", model)
@@ -95,7 +95,7 @@ def adapt_model(
     adapted = replace(
         admitting(model, data.table, data.rows), members=members, calibration=calibration
     )
-    adapted = remembering(adapted, data)
+    adapted = with_row_hashes(adapted, data)
     adapted = with_training_rmses(adapted.stamped("adapted", model), data).with_record(
         chosen=model.record.chosen | how, notices=(*data.notices, *_absence_notices(absent))
     )

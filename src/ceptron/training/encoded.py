@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ceptron.base.blending import row_keys
 from ceptron.base.blocks import Block
 from ceptron.base.caching import cached_property
 from ceptron.data.dataset import Dataset
-from ceptron.data.dealing import deal
 from ceptron.data.per_row import loss_weights
-from ceptron.data.repeats import fingerprints
+from ceptron.data.shuffling import row_blocks
 from ceptron.data.spill import Spill
 from ceptron.data.table import Table
 from ceptron.model.target import Target
@@ -93,7 +93,7 @@ class SpilledRows:
                 spill.field("group", self._held), spill.field("group", own)
             )
         if len(self._held) and fitted.data.all_units is not None:
-            held, kept = (fingerprints(spill.field("cells", rows)) for rows in (self._held, own))
+            held, kept = (row_keys(spill.field("cells", rows)) for rows in (self._held, own))
             self._held_prints = np.setdiff1d(held, kept)
         if len(self._held) and "time" in spill.fields:
             self._latest = spill.field("time", own).max()
@@ -105,7 +105,7 @@ class SpilledRows:
         if self._held_groups is not None:
             allowed &= ~np.isin(records["group"], self._held_groups)
         if self._held_prints is not None:
-            allowed &= ~np.isin(fingerprints(records["cells"]), self._held_prints)
+            allowed &= ~np.isin(row_keys(records["cells"]), self._held_prints)
         if self._latest is not None:
             allowed &= records["time"] <= self._latest
         return allowed
@@ -114,7 +114,7 @@ class SpilledRows:
     def count(self) -> int:
         if self._held_groups is None and self._held_prints is None and self._latest is None:
             return self.spill.n_rows - len(self._held)
-        blocks = deal(self.spill.n_rows, self.encoder.width)
+        blocks = row_blocks(self.spill.n_rows, self.encoder.width)
         return sum(
             int(self._allowed(numbers, self.spill.read(numbers)).sum()) for numbers in blocks
         )
@@ -124,7 +124,9 @@ class SpilledRows:
 
     def _blocks(self, key: int | None) -> Iterator[Block]:
         data, schema = self.fitted.data, self.fitted.data.table.schema
-        for numbers in deal(self.spill.n_rows, max(self.encoder.width, len(schema.columns)), key):
+        for numbers in row_blocks(
+            self.spill.n_rows, max(self.encoder.width, len(schema.columns)), key
+        ):
             records = self.spill.read(numbers)
             rows = np.flatnonzero(self._allowed(numbers, records))
             if len(rows):

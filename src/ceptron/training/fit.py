@@ -6,20 +6,20 @@ from functools import partial
 from ceptron.base.errors import CeptronError
 from ceptron.data.dataset import Dataset
 from ceptron.data.magnitudes import check_magnitudes
-from ceptron.evaluation.copies import with_copies
 from ceptron.evaluation.judge import examined, with_baseline
-from ceptron.evaluation.recognition import remembering
 from ceptron.evaluation.unusual import admitting, bare_reference, stream_reference, with_reference
+from ceptron.leakage import without_leaks
+from ceptron.leakage.training_rows import with_row_hashes
 from ceptron.model.engines import load_kernels
 from ceptron.model.model import Model
 from ceptron.parallel.cluster import share, sharing
 from ceptron.parallel.threads import working
 from ceptron.solvers.adam import Adam
 from ceptron.training.callbacks import Callbacks
+from ceptron.training.cleaning import train_cleaned
 from ceptron.training.ensemble.fit import fit_ensemble
 from ceptron.training.fine_tuning import continue_ensemble
 from ceptron.training.plain import fit_plain, fit_plain_and_judge, network_count
-from ceptron.training.screening import train_screened
 from ceptron.training.settings import FitParameters, Settings, refuse_change
 from ceptron.training.truth_tables import is_truth_table, with_truth_table_notices
 
@@ -43,7 +43,7 @@ def fit_model(
     fresh = not previous and not parameters.partial
     judging = fresh and (settings.solver is None or scored or bool(settings.calibration))
     if judging or settings.early_stopping or settings.validation_fraction:
-        data = with_copies(data)
+        data = without_leaks(data)
     data = data.with_class_weight(settings.class_weight)
     if parameters.validation:
         parameters = replace(
@@ -60,7 +60,7 @@ def fit_model(
         share(data.table)
         train = partial(_train, settings=settings, parameters=parameters, scored=scored)
         if judging:
-            model, data = train_screened(train, data, settings, callbacks)
+            model, data = train_cleaned(train, data, settings, callbacks)
         elif previous:
             model = replace(train(data, callbacks), reference=previous.reference)
             model = admitting(model, data.table, data.rows)
@@ -72,7 +72,7 @@ def fit_model(
             model = replace(train(data, callbacks), reference=bare_reference(data))
         else:
             model = with_reference(train(data, callbacks), data, thorough=False)
-        model = remembering(model, given)
+        model = with_row_hashes(model, given)
         model = model.stamped("trained further" if previous else "trained", previous)
         if parameters.partial:
             return model

@@ -11,10 +11,8 @@ from ceptron.base.errors import Notice
 from ceptron.data.dataset import Dataset
 from ceptron.data.schema import Schema
 from ceptron.evaluation import splits
-from ceptron.evaluation.judge import validated
 from ceptron.evaluation.linear import best_linear
 from ceptron.evaluation.metrics import metric_of
-from ceptron.evaluation.neighbours import Refit
 from ceptron.evaluation.rates import HeldLogits, at_the_rates, has_rates
 from ceptron.evaluation.stacking import calibrate
 from ceptron.model import predict
@@ -34,6 +32,7 @@ from ceptron.training.loop import Stopping
 from ceptron.training.network import Trained, best_restart, train_network
 from ceptron.training.outputs import make_target
 from ceptron.training.plain_settings import resolve
+from ceptron.training.retesting import Refit, validated
 from ceptron.training.settings import FitParameters, Settings, layer_activations
 from ceptron.training.starts import Start, derive_seed, random_network, with_given
 from ceptron.training.statistics import TargetStatistics

@@ -11,10 +11,8 @@ from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.base.integers import ceil_div
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile
-from ceptron.evaluation.judge import validated
 from ceptron.evaluation.linear import best_linear
 from ceptron.evaluation.metrics import metric_of
-from ceptron.evaluation.neighbours import Refit
 from ceptron.evaluation.rates import HeldLogits, at_the_rates, has_rates
 from ceptron.evaluation.splits import Split
 from ceptron.evaluation.stacking import Stacking, stack
@@ -33,6 +31,7 @@ from ceptron.training.ensemble.spectrum import describe_choice, describe_spectru
 from ceptron.training.linear.member import SolvedSpec
 from ceptron.training.outputs import make_target
 from ceptron.training.plain_values import to_plain
+from ceptron.training.retesting import Refit, validated
 from ceptron.training.settings import FitParameters, Settings
 
 # The linear members join the ensemble only if the user has left all of these alone.

@@ -9,14 +9,14 @@ import numpy as np
 
 from ceptron.base.blending import LEAST_BLENDED
 from ceptron.base.errors import Notice, count
-from ceptron.base.integers import round_up
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
-from ceptron.data.repeats import copy_sets, fingerprints
 from ceptron.data.schema import Schema
 from ceptron.evaluation.scoring import score
+from ceptron.leakage.duplicates import first_duplicates
 from ceptron.model import predict
-from ceptron.model.hashes import RowHashes, covered, mixed, order_of
+from ceptron.model.hashes import RowHashes, covered, order_of
+from ceptron.model.keys import _fingerprints_of, _keys, _keys_of, _values
 from ceptron.model.model import Model
 from ceptron.model.record import Score
 
@@ -52,7 +52,7 @@ class Recognised(NamedTuple):
         return score(model.target, self.old, estimates, "rows that the model has fitted")
 
 
-def remembering(model: Model, data: Dataset) -> Model:
+def with_row_hashes(model: Model, data: Dataset) -> Model:
     """With the hashes of these rows, which it has learned from."""
     if model.reference is None or len(data.rows) < LEAST_BLENDED:
         return model
@@ -70,7 +70,7 @@ def remembering(model: Model, data: Dataset) -> Model:
         keys = _keys_of(model.schema, data, labelled)
         keys, order = keys[covered(keys, share)], order_of(keys, data.rows)
     repeats = 0.0
-    if not np.diff(np.sort(keys)).all() and copy_sets(data.table, data.rows) is None:
+    if not np.diff(np.sort(keys)).all() and first_duplicates(data.table, data.rows) is None:
         counts = np.unique(keys, return_counts=True)[1]
         repeats = float(counts[counts > 1].sum() / len(keys))
     # The estimate of a row's bits may be too high, so no more than half of them are spent.
@@ -85,7 +85,7 @@ def remembering(model: Model, data: Dataset) -> Model:
     return replace(model, reference=replace(model.reference, hashes=hashes))
 
 
-def recognise(model: Model, data: Dataset) -> Recognised:
+def look_up_rows(model: Model, data: Dataset) -> Recognised:
     """A training row has the inputs of one that it learned from, and if need be the target."""
     keys_of, n_false = cache(partial(_keys_of, model.schema, data)), 0.0
     old, unknown = _by_fingerprints(model, data)
@@ -120,27 +120,6 @@ def recognise(model: Model, data: Dataset) -> Recognised:
     return Recognised(data.take(data.rows[old]), data.take(data.rows[new]), notices)
 
 
-def is_training_table(model: Model, data: Dataset) -> bool:
-    """Whether the rows of its first fit stand where they stood, so that their numbers hold."""
-    reference, record = model.reference, model.record
-    if reference is None:
-        return False
-    if not len(reference.fingerprints):
-        return any(
-            first.order == order_of(_keys_of(model.schema, data, first.labelled), data.rows)
-            for first in reference.hashes[:1]
-        )
-    remaining = iter(_fingerprints_of(data).tolist())
-    n_rows = record.n_rows + sum(one.left_out for one in record.suspects or ())
-    stored = reference.fingerprints.tolist()
-    return len(data.rows) == n_rows and all(one in remaining for one in stored)
-
-
-def _fingerprints_of(data: Dataset) -> np.ndarray:
-    spans = data.table.spans(len(data.rows))
-    return np.concatenate([fingerprints(data.table.cells(data.rows[span])) for span in spans])
-
-
 def _by_fingerprints(model: Model, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
     """Training rows, and rows that may be, for an earlier release's hashes of up to 1,000 rows."""
     old, unknown = np.zeros((2, len(data.rows)), bool)
@@ -160,38 +139,6 @@ def _by_fingerprints(model: Model, data: Dataset) -> tuple[np.ndarray, np.ndarra
         unknown = ~old & (old.sum() < expected - 3 * np.sqrt(expected))
         old = ~unknown
     return old, unknown
-
-
-def _values(schema: Schema, cells: np.ndarray, y: np.ndarray, labelled: bool) -> np.ndarray:
-    """The inputs that a file must have, and perhaps the targets; in float32, as in a stream.
-
-    A column of zeros may follow, so that they come in pairs.
-    """
-    parts = [np.delete(cells, schema.cropped, axis=1) if len(schema.cropped) else cells]
-    parts += [y.reshape(len(y), -1)] if labelled else []
-    width = sum(part.shape[1] for part in parts)
-    values = np.zeros((len(cells), round_up(width, 2)), np.float32)
-    with np.errstate(over="ignore"):
-        np.concatenate(parts, axis=1, out=values[:, :width])
-    return values
-
-
-def _keys(schema: Schema, cells: np.ndarray, y: np.ndarray, labelled: bool) -> np.ndarray:
-    """Model files depend on these, so they can never change."""
-    values = _values(schema, cells, y, labelled)
-    values += 0  # which drops the sign of a zero
-    values[np.isnan(values)] = np.inf  # whatever its bits were
-    pairs = values.view(np.uint64)
-    pairs ^= pairs >> np.uint64(32)  # a round number has only high bits, which a product would lose
-    return mixed(pairs @ (mixed(np.arange(1, pairs.shape[1] + 1, dtype=np.uint64)) | np.uint64(1)))
-
-
-def _keys_of(schema: Schema, data: Dataset, labelled: bool) -> np.ndarray:
-    table, whole = data.table, len(data.rows) == data.table.n_rows
-    blocks = (span if whole else data.rows[span] for span in table.spans(len(data.rows)))
-    return np.concatenate(
-        [_keys(schema, table.cells(at), data.all_y[at], labelled) for at in blocks]
-    )
 
 
 def _entropy(schema: Schema, data: Dataset, labelled: bool) -> float:

@@ -14,7 +14,7 @@ def block_rows(width: int) -> int:
     return max(16, BLOCK_CELLS // width)
 
 
-def deal(n_rows: int, width: int, key: int | None = None) -> Iterator[np.ndarray]:
+def row_blocks(n_rows: int, width: int, key: int | None = None) -> Iterator[np.ndarray]:
     """Row numbers, a block at a time: in order, or with a `key` as short stretches from all over.
 
     Stretches are quick to fetch. Each block has one from every part of the table, so even a sorted

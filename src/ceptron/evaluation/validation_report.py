@@ -7,7 +7,7 @@ import numpy as np
 
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
-from ceptron.evaluation.merit import (
+from ceptron.evaluation.figures_of_merit import (
     AGREEMENT_NAMES,
     Agreement,
     Detection,
@@ -16,12 +16,13 @@ from ceptron.evaluation.merit import (
     detections,
     roc,
 )
-from ceptron.evaluation.recognition import is_training_table
-from ceptron.evaluation.strays import stray_rows
 from ceptron.evaluation.suspects import input_suspects, ranked, target_suspects
+from ceptron.model.keys import is_training_table
 from ceptron.model.model import Model
-from ceptron.model.record import HeldOut, Suspect
+from ceptron.model.record import HeldOut
 from ceptron.model.reference import Influence
+from ceptron.outliers.suspect import Suspect
+from ceptron.outliers.univariate import univariate_outliers
 
 MOST_ROWS = 100_000  # that are searched for suspects
 
@@ -141,7 +142,7 @@ def named_suspects(model: Model, data: Dataset, estimates: np.ndarray, seen: boo
     kept = evenly(np.arange(len(data.rows)), MOST_ROWS)
     some = data.take(data.rows[kept])
     found = [
-        *stray_rows(some),
+        *univariate_outliers(some),
         *target_suspects(model, some, estimates[kept]),
         *input_suspects(model, some),
     ]

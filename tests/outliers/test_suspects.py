@@ -10,7 +10,7 @@ from simulated import amounts, framed, measure, rmse, share
 from ceptron import CeptronWarning, MLPClassifier, MLPRegressor, load
 from ceptron.data.dataset import RawRows, learn_dataset
 from ceptron.diagnostics import suspects
-from ceptron.evaluation.strays import stray_rows
+from ceptron.outliers.univariate import univariate_outliers
 
 
 def plant(rng, rows):
@@ -128,7 +128,7 @@ def test_long_tails_and_strong_standards_stay(seed):
     X = np.column_stack([*tails, rng.normal(5, 1, n)])
     X[0, -1] = 100
     data = learn_dataset(RawRows(X, 2 * X[:, -1]), classify=False)
-    assert not any(one.gross for one in stray_rows(data))
+    assert not any(one.gross for one in univariate_outliers(data))
 
 
 @pytest.mark.parametrize("task", ["classes", "labels", "numbers"])

@@ -10,11 +10,11 @@ import numpy as np
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.evaluation import suspects
-from ceptron.evaluation.slips import find_slips
-from ceptron.evaluation.strays import stray_rows
+from ceptron.evaluation.decimal_errors import find_slips
 from ceptron.evaluation.unusual import with_reference
 from ceptron.model.model import Model
-from ceptron.model.record import Suspect
+from ceptron.outliers.suspect import Suspect
+from ceptron.outliers.univariate import univariate_outliers
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.ensemble.effort import EFFORTS
 from ceptron.training.ensemble.recordings import leading_columns
@@ -23,7 +23,7 @@ from ceptron.training.settings import Settings
 LEAST_CLASS_ROWS = 5  # a smaller class cannot spare one
 
 
-def train_screened(
+def train_cleaned(
     train: Callable[[Dataset, Callbacks], Model],
     data: Dataset,
     settings: Settings,
@@ -32,7 +32,7 @@ def train_screened(
     """The model and its rows. A named solver, or a loss of the user's choice, gets every row."""
     as_told = settings.solver is not None or settings.loss not in (None, "squared_error")
     windows = any(data.kind.windowing)  # a fault is in several, and they are many
-    strays = stray_rows(data)
+    strays = univariate_outliers(data)
     if as_told or settings.keep_suspects or windows:
         model, out = train(data, callbacks), list[Suspect]()
     else:

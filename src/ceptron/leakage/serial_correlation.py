@@ -1,97 +1,94 @@
-"""A leak through the order of the rows: a held-out row's neighbours were fitted, and are like it.
+"""Serial correlation: a held-out row's neighbours in the table were fitted, and are like it.
 
 See Roberts and others (2017), "Cross-Validation Strategies for Data with Temporal, Spatial,
 Hierarchical, or Phylogenetic Structure".
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import product
-from typing import NamedTuple, TypeAlias
+from typing import Self
 
 import numpy as np
 
 from ceptron.base.errors import Notice
+from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.evaluation.metrics import metric_of
 from ceptron.evaluation.splits import Split
+from ceptron.leakage.leak import Leak, Retest, Validation
 from ceptron.model.model import Model
 from ceptron.model.record import unexplained
 
-LEAST_ROWS, LEAST_PAIRS, MOST_PAIRS, MOST_COLUMNS = 40, 200, 1000, 200
-ALIKE_INPUTS, ALIKE_RESIDUALS = 0.3, 0.15  # correlations between neighbours
-FOLDS, TWO_FOLD_ROWS = 4, 2500
+LEAST_ROWS = 40  # with fewer, chance alone gives a correlation of a half
+LEAST_PAIRS = 200  # the closest pairs of held-out rows count as neighbours, up to at least so many
+MOST_PAIRS, MOST_COLUMNS = 1000, 200  # bound the time of the ranking
+ALIKE_INPUTS, ALIKE_RESIDUALS = 0.3, 0.15  # the least correlations that are worth a retest
+FOLDS, TWO_FOLD_ROWS = 4, 2500  # from so many rows on, half of the folds give a steady score
 # Rises in error on blocks, as `unexplained` measures it. Where only a linear model's misses are
 # alike, the cause may be a curve that it cannot follow, so the blocks must show more.
 MATERIAL, DECISIVE = 0.01, 0.15
+NAME_THE_ORDER = remedy(
+    "Name each row's recording or specimen with {groups}, or its time with {times}.",
+    groups=...,
+    times=...,
+)
 
 
-class Refit(NamedTuple):
-    """What fitting anew on some folds gave."""
-
-    held: Dataset
-    estimates: np.ndarray
-    usual_error: float  # of the same kind of fit, on rows held out at random
-
-
-Refitting: TypeAlias = Callable[[list[Split]], Refit | None]  # None, if time ran out
-
-
-def with_block_score(
-    model: Model,
-    data: Dataset,
-    held: Dataset,
-    estimates: np.ndarray,
-    linear: np.ndarray | None,
-    refit: Refitting,
-) -> Model:
-    """If neighbours are alike. There is a warning too, unless blocks score about as well.
+@dataclass(frozen=True)
+class SerialCorrelation(Leak):
+    """It adds the score on blocks of rows, and warns unless that is about as good.
 
     A network that reads the time can follow a drift so closely that its own misses are not alike.
-    Those of the `linear` estimates still are.
+    Those of a linear model still are.
     """
-    score = model.record.score
-    structured = data.all_groups is not None or data.all_times is not None
-    if score is None or structured or held.table is not data.table or held.n_units < LEAST_ROWS:
-        return model
-    witnesses = [estimates] if linear is None else [estimates, linear]
-    for witness, order in product(witnesses, _orders(data)):
-        if _alike(model, data, order, held, witness):
-            break
-    else:
-        return model
 
-    found, measured = refit(_blocks(data, order)), ""
-    if found is None and witness is linear:
-        return model
-    if found is not None:
-        rows = found.held
-        error = metric_of(model.target).mean_error(found.estimates, rows.y, rows.sample_weight)
-        rise = unexplained(error, score) - unexplained(found.usual_error, score)
-        if witness is linear and rise < DECISIVE:
+    code = "serial correlation"
+    folds: Sequence[Split] = ()
+    only_linear: bool = False  # the model's own misses showed nothing
+
+    @classmethod
+    def suspect(cls, validation: Validation) -> Self | None:
+        _, data, held, estimates, linear = validation
+        structured = data.all_groups is not None or data.all_times is not None
+        if structured or held.table is not data.table or held.n_units < LEAST_ROWS:
+            return None
+        witnesses = [estimates] if linear is None else [estimates, linear]
+        for witness, order in product(witnesses, _orders(data)):
+            if _correlated(validation, order, witness):
+                return cls(_blocks(data, order), witness is linear)
+        return None
+
+    def recorded(self, model: Model, retest: Retest | None) -> Model:
+        score = model.record.score
+        if score is None or (retest is None and self.only_linear):
             return model
-        value = score.from_error(error)
-        model = model.with_record(
-            score=replace(score, details=score.details | {"on_blocks": value})
+        text = (
+            "Neighbouring rows are alike, in their inputs and in their residuals, so a score on "
+            "rows held out at random flatters the model."
         )
-        if rise < MATERIAL:
-            return model
-        measured = (
-            f" On blocks of rows the {score.name} is {score.spell(value)}, not "
-            f"{score.spell(score.value)}; guessing gives {score.spell(score.guess)}."
-        )
-    text = (
-        "Neighbouring rows are alike, in their inputs and in their residuals, so a score on rows "
-        f"held out at random flatters the model.{measured} Name each row's recording or specimen "
-        "with --group, or its time with --time (groups= and times= in Python)."
-    )
-    return model.with_record(notices=(*model.record.notices, Notice("neighbours", text)))
+        if retest is not None:
+            rows, estimates, usual_error = retest
+            error = metric_of(model.target).mean_error(estimates, rows.y, rows.sample_weight)
+            rise = unexplained(error, score) - unexplained(usual_error, score)
+            if self.only_linear and rise < DECISIVE:
+                return model
+            value = score.from_error(error)
+            details = score.details | {"on_blocks": value}
+            model = model.with_record(score=replace(score, details=details))
+            if rise < MATERIAL:
+                return model
+            text += (
+                f" On blocks of rows the {score.name} is {score.spell(value)}, not "
+                f"{score.spell(score.value)}; guessing gives {score.spell(score.guess)}."
+            )
+        return model.with_notices(Notice(self.code, text, NAME_THE_ORDER))
 
 
 def _orders(data: Dataset) -> list[np.ndarray]:
-    """The rows as they stand, and by the first column of dates."""
+    """List the rows as they stand, and by the first column of dates."""
     orders = [data.rows]
     for column in data.table.schema.positions("date")[:1]:
         spans = data.table.spans(len(data.rows))
@@ -101,14 +98,16 @@ def _orders(data: Dataset) -> list[np.ndarray]:
     return orders
 
 
-def _alike(
-    model: Model, data: Dataset, order: np.ndarray, held: Dataset, estimates: np.ndarray
-) -> bool:
-    """More so than rows of a similar target are, so that sorting by it raises no alarm."""
+def _correlated(validation: Validation, order: np.ndarray, estimates: np.ndarray) -> bool:
+    """Tell whether neighbours in this order are alike, in both their residuals and their inputs.
+
+    They are compared within strata of the target, so that sorting by it raises no alarm.
+    """
+    model, data, held, *_ = validation
     place = np.zeros(data.table.n_rows, np.int64)
     place[order] = np.arange(len(order))
     along = np.argsort(place[held.rows])
-    if held.units is not None:  # a copy is alike too, but leaks nothing
+    if held.units is not None:  # a duplicate is alike too, but leaks nothing
         along = along[np.sort(np.unique(held.units[along], return_index=True)[1])]
     gaps = np.diff(place[held.rows[along]])
     close = np.flatnonzero(gaps <= np.sort(gaps)[min(LEAST_PAIRS, len(gaps)) - 1])
@@ -122,7 +121,7 @@ def _alike(
         residuals = np.nan_to_num(y - estimates[pairs])
     strata = _strata(y, classes)
     chance = 1 / math.sqrt(len(close))
-    if _likeness(residuals, strata).max() < max(ALIKE_RESIDUALS, 3.5 * chance):
+    if _rank_correlations(residuals, strata).max() < max(ALIKE_RESIDUALS, 3.5 * chance):
         return False
 
     # A column that the table is sorted by makes no neighbours by itself, unless it is a date.
@@ -131,11 +130,11 @@ def _alike(
     unsorted = (steps > 0).any(axis=0) & (steps < 0).any(axis=0)
     unsorted[data.table.schema.positions("date")] = True
     cells = cells[:, evenly(np.flatnonzero(unsorted), MOST_COLUMNS)]
-    return bool(_likeness(cells, strata).max(initial=0) > max(ALIKE_INPUTS, 4.5 * chance))
+    return bool(_rank_correlations(cells, strata).max(initial=0) > max(ALIKE_INPUTS, 4.5 * chance))
 
 
 def _strata(y: np.ndarray, classes: bool) -> np.ndarray:
-    """Rows of about the same target."""
+    """Number the rows so that those of about the same target share a number."""
     if classes:
         return y.astype(np.int64)
     first = np.nan_to_num(y[:, 0])
@@ -143,8 +142,8 @@ def _strata(y: np.ndarray, classes: bool) -> np.ndarray:
     return np.searchsorted(edges, first)
 
 
-def _likeness(values: np.ndarray, strata: np.ndarray) -> np.ndarray:
-    """Each column's rank correlation within strata, between the two halves of its rows."""
+def _rank_correlations(values: np.ndarray, strata: np.ndarray) -> np.ndarray:
+    """Compute each column's rank correlation within strata, between the halves of its rows."""
     ranks = np.zeros(values.shape)
     for column, own in zip(values.T, ranks.T, strict=True):
         ordered = np.sort(column)
@@ -157,7 +156,7 @@ def _likeness(values: np.ndarray, strata: np.ndarray) -> np.ndarray:
 
 
 def _blocks(data: Dataset, order: np.ndarray) -> list[Split]:
-    """Each class is cut into stretches by itself, since its rows often stand together."""
+    """Make folds of blocks of rows. Each class is cut by itself, since it often stands together."""
     classes = data.labels.task == "classification"
     strata = data.all_y[order] if classes else np.zeros(len(order))
     stretches = FOLDS if classes else 2 * FOLDS

@@ -13,9 +13,9 @@ from ceptron import MLPRegressor, from_sklearn, load
 from ceptron.base.errors import figure
 from ceptron.data.dataset import RawRows
 from ceptron.data.profile import evenly
-from ceptron.data.repeats import fingerprints
-from ceptron.evaluation import recognition
 from ceptron.evaluation.judge import judging_dataset
+from ceptron.leakage import training_rows
+from ceptron.model.keys import fingerprints
 
 QUICK = {"solver": "adam", "hidden_layer_sizes": 4, "max_iter": 3, "tol": 0, "random_state": 0}
 
@@ -28,7 +28,7 @@ def samples(rng, rows, bias=0, digits=6):
 
 def parted(model, rows):
     data = judging_dataset(model._model, RawRows(rows[:, :-1], rows[:, -1]))
-    return recognition.recognise(model._model, data)
+    return training_rows.look_up_rows(model._model, data)
 
 
 def fitted(rows, **settings):
@@ -124,7 +124,7 @@ def test_a_streamed_table_is_remembered(run, rng):
 
 
 def test_of_a_huge_table_only_rows_that_are_surely_new_are_scored(rng, monkeypatch):
-    monkeypatch.setattr(recognition, "MOST_HASHES", 200)
+    monkeypatch.setattr(training_rows, "MOST_HASHES", 200)
     rows = samples(rng, 1500)
     model = fitted(rows[:1000])
     assert len(parted(model, rows[:1000]).old.rows) == 1000
@@ -142,7 +142,7 @@ def test_the_long_hashes_of_an_earlier_release_still_part_the_rows(n_old, rng):
     model = replace(model, reference=replace(model.reference, fingerprints=stored, hashes=()))
     for given, n_new in ((rows, 100), (rows[:n_old][::-1], 0), (rows[n_old:], 100)):
         data = judging_dataset(model, RawRows(given[:, :3], given[:, 3]))
-        assert len(recognition.recognise(model, data).new.rows) == n_new
+        assert len(training_rows.look_up_rows(model, data).new.rows) == n_new
 
 
 @pytest.mark.parametrize("name", ["format-1-network", "format-2-ensemble"])

@@ -6,7 +6,7 @@ from ceptron.base.errors import figure
 from ceptron.base.quantiles import IQR_PER_DEVIATION, quantiles
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile, evenly
-from ceptron.model.record import Suspect
+from ceptron.outliers.suspect import Suspect
 
 LEAST_ROWS, SAMPLE_ROWS = 15, 2000
 MOST_SHARE = 0.02  # of the rows; any more are part of the distribution
@@ -27,7 +27,7 @@ def isolated(sizes: np.ndarray) -> np.ndarray:
     return sizes > top[1:][gaps].min(initial=np.inf)
 
 
-def stray_rows(data: Dataset) -> list[Suspect]:
+def univariate_outliers(data: Dataset) -> list[Suspect]:
     """A stray target is gross, and so is an input that outweighs the rest of its column.
 
     A row that is extreme in both may well be true, as a strong standard is.

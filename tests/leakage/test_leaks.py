@@ -9,10 +9,10 @@ from scipy.signal import lfilter
 
 from ceptron import CeptronWarning, MLPClassifier, MLPRegressor, selection
 from ceptron.data.dataset import RawRows, learn_dataset
-from ceptron.data.repeats import copy_sets
 from ceptron.data.table import Table
 from ceptron.evaluation import splits
-from ceptron.evaluation.copies import with_copies
+from ceptron.leakage import without_leaks
+from ceptron.leakage.duplicates import first_duplicates
 
 QUICK = {"n_members": 5, "random_state": 0}
 NAMED = {"solver": "lbfgs", "hidden_layer_sizes": 30, "calibration": True, "random_state": 0}
@@ -56,7 +56,7 @@ def test_no_split_parts_copies_whatever_else_it_honours(seed):
     groups = rng.integers(n // 2, size=len(source)) if seed % 3 == 1 else None
     times = rng.permutation(len(source)) if seed % 3 == 2 else None
     raw = RawRows(rng.normal(size=(n, 3))[source], source % 3, None, groups, times)
-    data = with_copies(learn_dataset(raw, classify=True))
+    data = without_leaks(learn_dataset(raw, classify=True))
     for fitted, held in [*splits.folds(data, 4, seed), splits.hold_out(data, 0.2, seed)]:
         assert len(held) > len(source) / 25
         assert not set(source[fitted]) & set(source[held])
@@ -80,7 +80,7 @@ def test_no_split_parts_copies_whatever_else_it_honours(seed):
 )
 def test_rows_that_are_equal_by_nature_are_no_copies(draw, rng):
     X = draw(rng).astype(float)
-    assert copy_sets(Table.of(X), np.arange(len(X))) is None
+    assert first_duplicates(Table.of(X), np.arange(len(X))) is None
 
 
 def test_near_copies_bring_a_warning(rng):
@@ -106,7 +106,7 @@ def test_overlapping_windows_are_scored_on_blocks_too(settings, rng):
     on_new_recordings = model.score(*windows(rng, 150))
     assert model.validation_.value > on_new_recordings + 0.3
     assert model.validation_.details["on_blocks"] == pytest.approx(on_new_recordings, abs=0.2)
-    assert "neighbours" not in kinds(model.fit(X, y, groups=np.arange(len(y)) // 25))
+    assert "serial correlation" not in kinds(model.fit(X, y, groups=np.arange(len(y)) // 25))
 
 
 @pytest.mark.parametrize("shuffled", [False, True])
@@ -131,11 +131,11 @@ def test_a_sorted_table_raises_no_alarm(order, noise, rng):
     rows = np.argsort(X[:, 0] if order == "input" else y, kind="stable")
     model = (MLPClassifier if order == "class" else MLPRegressor)(**QUICK).fit(X[rows], y[rows])
     assert "on_blocks" not in model.validation_.details
-    assert "neighbours" not in kinds(model)
+    assert "serial correlation" not in kinds(model)
 
 
 def test_a_curve_along_a_slowly_moving_input_raises_no_alarm(rng):
     """A linear model's misses are alike here, but the network's are mere noise."""
     X = lfilter([0.44], [1, -0.9], rng.normal(size=(800, 3)), axis=0)
     y = np.sin(2 * X[:, 0]) + X[:, 1] * X[:, 2] + rng.normal(0, 0.3, 800)
-    assert "neighbours" not in kinds(MLPRegressor(random_state=0).fit(X, y))
+    assert "serial correlation" not in kinds(MLPRegressor(random_state=0).fit(X, y))
