@@ -16,6 +16,8 @@ from ceptron.cli import main
 os.environ["MPLBACKEND"] = "agg"
 # The test processes, which start after this, already fill the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Containers often set this, and then each process that a test starts compiles all the source anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 GERMAN = "de_DE.UTF-8"
 
@@ -57,6 +59,12 @@ def german_locale(tmp_path_factory):
             locale.setlocale(locale.LC_ALL, before)
 
     return context
+
+
+@pytest.fixture
+def unrendered(monkeypatch):
+    """Charts are made but never rendered, which takes most of a report's time."""
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
 
 
 @pytest.fixture
