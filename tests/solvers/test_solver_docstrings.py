@@ -1,4 +1,4 @@
-"""The solvers' shared settings are described on each of them, so they must not drift apart."""
+"""`help` describes each setting of a solver or a hint, inherited ones too, with its default."""
 
 import ast
 import inspect
@@ -6,9 +6,9 @@ import re
 
 import pytest
 
-from ceptron import compat, hints, solvers
+from ceptron import hints, solvers
 
-KINDS = [getattr(module, name) for module in (solvers, hints, compat) for name in module.__all__]
+KINDS = [getattr(module, name) for module in (solvers, hints) for name in module.__all__]
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.__name__)

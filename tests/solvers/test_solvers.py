@@ -22,11 +22,13 @@ KINDS = [Adam, SGD, Backprop, Hybrid, LBFGS, LevenbergMarquardt, Bayes]
 XOR = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
 
 
+# Each solver meets the contract in one task. tests/crossings pairs it with the others.
 @parametrize_with_checks(
     [
-        kind(5, solver=solver, max_iter=40, random_state=0)
-        for kind in (MLPClassifier, MLPRegressor)
-        for solver in ("backprop", "hybrid", "lbfgs", "lm")
+        kind(5, solver=solver, max_iter=20, random_state=0)
+        for kind, solver in zip(
+            (MLPClassifier, MLPRegressor) * 2, ("backprop", "lbfgs", "hybrid", "lm"), strict=True
+        )
     ],
     expected_failed_checks=lambda _: EXEMPT,
 )

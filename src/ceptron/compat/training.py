@@ -29,8 +29,8 @@ from ceptron.preprocessing.rows import EncodedTable
 MLP = Any  # scikit-learn's estimator, whose private attributes the loops share with it
 Inputs: TypeAlias = np.ndarray | csr_matrix
 
-AUTO_BATCH = 200
-LEAST_RATE = 1e-6  # where the adaptive schedule gives up
+AUTO_BATCH = 200  # scikit-learn's "auto"
+LEAST_RATE = 1e-6  # where its adaptive schedule gives up
 USERS_FRAME = 6  # the stack level of the call of `fit`, for warnings
 
 
@@ -197,7 +197,7 @@ def _batch_size(mlp: MLP, n_rows: int) -> int:
 
 
 def _hold_out(mlp: MLP, samples: Samples) -> tuple[Samples, Samples]:
-    """The rows to fit, and those to validate on, whose classes are labels again."""
+    """Split off the rows to validate on, and turn their classes into labels again."""
     y = samples.y
     fitted, held = train_test_split(
         np.arange(len(y)),

@@ -20,7 +20,8 @@ class Adam(Stochastic):
         v ← beta_2 · v + (1 − beta_2) · g²
         w ← w − rate · √(1 − beta_2ᵗ) / (1 − beta_1ᵗ) · m / (√v + epsilon)
 
-    The rate is the estimator's `learning_rate_init`, which is 0.001 by default.
+    The rate is the estimator's `learning_rate_init`, which is 0.001 by default. Without an
+    `init_scale`, Glorot's bound on the starting weights is narrowed by up to a half in wide layers.
 
     Parameters
     ----------
@@ -30,29 +31,6 @@ class Adam(Stochastic):
         The decay of the squared gradient's running mean v, from 0 to below 1.
     epsilon : float, default=1e-8
         Keeps the step finite where v is near 0.
-    shuffle : bool, default=True
-        Present the rows in a new random order in each epoch.
-    schedule : {"constant", "cosine"}, default="constant"
-        With "cosine", the rate warms up and then falls to zero over `max_iter` epochs.
-    emphasis : {"difficult", "alternating"}, optional
-        Present rows with large errors more often, or let the classes take turns. Either shifts the
-        class priors.
-    reweight : bool, default=False
-        Weight emphasised rows down by how often they are presented, which restores the priors.
-    layer_rates : sequence of float, optional
-        A multiple of the learning rate for each layer, from the input up.
-    gradient_tol : float, optional
-        Stop once the Euclidean norm of the gradient over all the rows is below this.
-    change_tol : float, optional
-        Stop once the mean training loss changes by less than this in one epoch.
-    validation_goal : float, optional
-        Stop once the validation loss is at most this. It needs `early_stopping` or `X_val`.
-    target_margin : float, default=0.0
-        Move class targets this far inside the output's range, as from 0 and 1 to 0.1 and 0.9, so
-        that units do not saturate. Below 0.5.
-    init_scale : float, optional
-        A value s draws the starting weights within ± s / √fan-in.
-        None means Glorot's bound, narrowed by up to a half in wide layers.
 
     References
     ----------

@@ -23,35 +23,12 @@ class Backprop(Stochastic):
         Δw ← rate · δ · input + momentum · Δw,   where δ = −∂e / ∂(the unit's logit)
 
     It is on-line unless the estimator's `batch_size` is set. A batch **sums** its patterns'
-    changes, where `Adam` and `SGD` take the mean.
+    changes, where `Adam` and `SGD` take the mean. `init_scale` is 1 by default.
 
     Parameters
     ----------
     momentum : float, default=0.0
         The share of a weight's last change that is added to its next, from 0 to below 1.
-    shuffle : bool, default=True
-        Present the rows in a new random order in each epoch.
-    schedule : {"constant", "cosine"}, default="constant"
-        With "cosine", the rate warms up and then falls to zero over `max_iter` epochs.
-    emphasis : {"difficult", "alternating"}, optional
-        Present rows with large errors more often, or let the classes take turns. Either shifts the
-        class priors.
-    reweight : bool, default=False
-        Weight emphasised rows down by how often they are presented, which restores the priors.
-    layer_rates : sequence of float, optional
-        A multiple of the learning rate for each layer, from the input up.
-    gradient_tol : float, optional
-        Stop once the Euclidean norm of the gradient over all the rows is below this.
-    change_tol : float, optional
-        Stop once the mean training loss changes by less than this in one epoch.
-    validation_goal : float, optional
-        Stop once the validation loss is at most this. It needs `early_stopping` or `X_val`.
-    target_margin : float, default=0.0
-        Move class targets this far inside the output's range, as from 0 and 1 to 0.1 and 0.9, so
-        that units do not saturate. Below 0.5.
-    init_scale : float, optional
-        A value s draws the starting weights within ± s / √fan-in.
-        None means s = 1.
 
     References
     ----------

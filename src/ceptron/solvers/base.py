@@ -4,6 +4,8 @@ A `Solver` holds a user's settings. Given a `Problem` it starts a `Run`, which t
 `Epoch` at a time.
 """
 
+import inspect
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,6 +18,7 @@ from ceptron.base.caching import cached_property
 from ceptron.base.checks import Options, check_real
 from ceptron.base.errors import CeptronError
 from ceptron.base.losses import LossName
+from ceptron.base.remedies import remedy
 from ceptron.data.labels import Labels
 from ceptron.kernels.optimiser import CHUNK, Pairs
 from ceptron.model.engines import engine_for
@@ -31,10 +34,12 @@ Arrays = dict[str, np.ndarray]
 Expired = Callable[[], bool]  # whether the time is up
 Defaults = dict[str, object]  # by the names of the estimator's settings
 
+PARAMETERS = re.compile(r"^Parameters\n-+\n((?:.+\n?)+)", re.MULTILINE)  # in a docstring
+
 
 @dataclass(frozen=True)
 class Problem:
-    """Minimise the rows' weighted mean loss + alpha/2 · Σ w² / Σ sample_weight."""
+    """What a solver minimises: the rows' weighted mean loss + alpha/2 · Σ w² / Σ sample_weight."""
 
     network: Network  # with the starting parameters
     target: Target
@@ -50,12 +55,12 @@ class Problem:
 
     @cached_property
     def weight_sum(self) -> float:
-        """Σ sample_weight"""
+        """The sum of the rows' sample weights."""
         return sum(float(block.row_weights().sum()) for block in self.rows.blocks())
 
     @cached_property
     def decays(self) -> np.ndarray:
-        """The penalty's gradient is decays · parameters."""
+        """Each parameter's weight decay: the penalty's gradient is decays · parameters."""
         return self.alpha / self.weight_sum * self.network.penalised()
 
 
@@ -82,7 +87,7 @@ class Run(ABC):
         """Do one epoch's work. `epoch` counts from the network's very first one."""
 
     def gradient_norm(self) -> float:
-        """The Euclidean norm of the objective's gradient, over all the rows."""
+        """Compute the Euclidean norm of the objective's gradient, over all the rows."""
         _, gradient = self.engine.gradient(self.problem.rows.blocks())
         return float(np.linalg.norm(gradient + self._penalty_gradient()))
 
@@ -90,11 +95,11 @@ class Run(ABC):
         return self.problem.decays * self.engine.read()
 
     def memory(self) -> Arrays:
-        """What the model keeps, so that a later run can continue this one."""
+        """Return what the model keeps, so that a later run can continue this one."""
         return {}
 
     def snapshot(self) -> Arrays:
-        """What a checkpoint keeps besides the engine's parameters and step, to resume exactly."""
+        """Return what a checkpoint needs, besides the parameters and step, to resume exactly."""
         return self.memory()
 
     @abstractmethod
@@ -103,7 +108,7 @@ class Run(ABC):
 
 
 class OutputLayer(NamedTuple):
-    """None leaves the choice to follow from the target."""
+    """An output activation and a loss. None leaves the choice to follow from the target."""
 
     activation: Activation | None
     loss: LossName | None
@@ -114,7 +119,23 @@ Choice = TypeVar("Choice", Activation, LossName)
 
 @dataclass(kw_only=True)
 class Solver(Options, ABC):
-    """The settings that every solver has. Each public solver's docstring describes them."""
+    """The settings that every solver has.
+
+    Parameters
+    ----------
+    gradient_tol : float, optional
+        Stop once the Euclidean norm of the gradient over all the rows is below this.
+    change_tol : float, optional
+        Stop once the mean training loss changes by less than this in one epoch.
+    validation_goal : float, optional
+        Stop once the validation loss is at most this. It needs `early_stopping` or `X_val`.
+    target_margin : float, default=0.0
+        Move class targets this far inside the output's range, as from 0 and 1 to 0.1 and 0.9, so
+        that units do not saturate. Below 0.5.
+    init_scale : float, optional
+        A value s draws the starting weights within ± s / √fan-in. Unless the solver says otherwise,
+        None means Glorot's bound, √(6 / (fan-in + fan-out)).
+    """
 
     gradient_tol: float | None = None
     change_tol: float | None = None
@@ -129,6 +150,12 @@ class Solver(Options, ABC):
     _incremental: ClassVar[bool] = False  # it serves `partial_fit`
     _default_init_scale: ClassVar[float | None] = None
 
+    def __init_subclass__(cls) -> None:
+        """Add the inherited settings to those of the docstring, so that `help` shows them all."""
+        text, inherited = (inspect.cleandoc(one.__doc__ or "") for one in cls.__mro__[:2])
+        if (own := PARAMETERS.search(text)) and (others := PARAMETERS.search(inherited)):
+            cls.__doc__ = text.replace(own[1], f"{own[1].rstrip()}\n{others[1].rstrip()}\n")
+
     def _check(self) -> None:
         for name in ("gradient_tol", "change_tol", "validation_goal", "init_scale"):
             if getattr(self, name) is not None:
@@ -136,7 +163,7 @@ class Solver(Options, ABC):
         check_real("target_margin", self.target_margin, below=0.5)
 
     def _bound(self, inputs: int, units: int) -> float:
-        """The largest of a layer's random starting weights."""
+        """Return the largest of a layer's random starting weights."""
         scale = self.init_scale or self._default_init_scale
         if scale:
             return scale / inputs**0.5
@@ -146,7 +173,7 @@ class Solver(Options, ABC):
     def _output_layer(
         self, labels: Labels, activation: Activation | None, loss: LossName | None
     ) -> OutputLayer:
-        """The user's choices, with this solver's defaults and demands."""
+        """Complete the user's choices with this solver's defaults, and refuse what it cannot do."""
         return OutputLayer(activation, loss)
 
     def _equalises_classes(self) -> bool:
@@ -156,17 +183,21 @@ class Solver(Options, ABC):
         """Refuse a network that this solver cannot train, before any work is done."""
 
     def _default_rate(self, network: Network, batch: int) -> float:
-        """A learning rate that depends on the network, or 0 if this solver has none such."""
+        """Return a learning rate that suits the network, or 0 if this solver has no such rule."""
         return 0.0
 
     def _only(self, name: str, given: str | None, allowed: Choice) -> Choice:
         """Refuse any value of a setting but the one that this solver can work with."""
         if given not in (None, allowed):
+            settings = {name: allowed, "solver": "lbfgs"}
             raise CeptronError(
-                f"solver={self._name!r} needs {name}={allowed!r}. "
-                f"For {given!r}, use solver='lbfgs'."
+                f"The solver {self._name!r} cannot train with {given!r}.",
+                remedy(f"It needs {{{name}}}, or else use {{solver}}.", **settings),
+                "unsuitable solver",
+                setting=name,
             )
         return allowed
 
     @abstractmethod
-    def _start(self, problem: Problem) -> Run: ...
+    def _start(self, problem: Problem) -> Run:
+        """Set this solver to work on a problem."""

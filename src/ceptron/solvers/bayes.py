@@ -9,7 +9,7 @@ from ceptron.base.checks import check_flag
 from ceptron.solvers.base import Arrays, Defaults, Epoch, Expired, Problem, Run
 from ceptron.solvers.marquardt import LevenbergMarquardt, MarquardtRun
 
-FIRST_DECAY = 0.01
+FIRST_DECAY = 0.01  # weak beside β = 1, so that the first epochs fit the signal
 SETTLING_EPOCHS = 15  # at that decay: an untrained network would pass all the signal off as noise
 STEADY = 1e-3  # a change in the effective parameters so small that the run may stop
 REOPENED_DAMPING = 1e3  # at most, once the objective has moved: an earlier dead end may be open
@@ -24,7 +24,7 @@ DECAY_RANGE = (1e-8, 1e8)
 
 
 class BayesRun(MarquardtRun):
-    """Sets α (`decays`) and β (`precision`) anew before each step, and with them ridge = α / β."""
+    """A run that sets α (`decays`), β (`precision`) and so ridge = α / β anew before each step."""
 
     def __init__(self, problem: Problem, damping: float, per_input: bool) -> None:
         super().__init__(problem, damping)
@@ -112,20 +112,6 @@ class Bayes(LevenbergMarquardt):
     per_input : bool, default=False
         Give each input's weights a decay of their own, which switches off irrelevant inputs
         (automatic relevance determination). The estimator reports them as `input_decays_`.
-    damping : float, default=0.01
-        The first damping of the steps: see `LevenbergMarquardt`.
-    gradient_tol : float, optional
-        Stop once the Euclidean norm of the gradient over all the rows is below this.
-    change_tol : float, optional
-        Stop once the mean training loss changes by less than this in one epoch.
-    validation_goal : float, optional
-        Stop once the validation loss is at most this. It needs `early_stopping` or `X_val`.
-    target_margin : float, default=0.0
-        Move class targets this far inside the output's range, as from 0 and 1 to 0.1 and 0.9, so
-        that units do not saturate. Below 0.5.
-    init_scale : float, optional
-        A value s draws the starting weights within ± s / √fan-in.
-        None means Glorot's bound, √(6 / (fan-in + fan-out)).
 
     References
     ----------

@@ -19,7 +19,7 @@ class Draw(NamedTuple):
 
 
 def difficult(errors: np.ndarray, rng: np.random.Generator) -> Draw:
-    """Half of the draws follow the patterns' errors, and half are even."""
+    """Draw half of the patterns in proportion to their errors, and half evenly."""
     errors = np.nan_to_num(errors) + LEAST_ERROR
     count = len(errors)
     chances = 0.5 / count + 0.5 * errors / errors.sum()
@@ -27,7 +27,7 @@ def difficult(errors: np.ndarray, rng: np.random.Generator) -> Draw:
 
 
 def alternating(classes: np.ndarray, rng: np.random.Generator) -> Draw:
-    """The classes take turns, so the patterns of a small one repeat."""
+    """Order the patterns so that the classes take turns, which repeats those of a small one."""
     _, classes, counts = np.unique(classes, return_inverse=True, return_counts=True)
     turns = ceil_div(len(classes), len(counts))
     queues = [

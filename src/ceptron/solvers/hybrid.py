@@ -13,6 +13,7 @@ from ceptron.base.checks import check_choice, check_flag
 from ceptron.base.errors import CeptronError
 from ceptron.base.limits import count_parameters
 from ceptron.base.losses import LossName
+from ceptron.base.remedies import remedy
 from ceptron.data.labels import Labels
 from ceptron.preprocessing.whiten import eigenpairs
 from ceptron.solvers.base import Arrays, Defaults, Expired, OutputLayer, Problem, Run, Solver
@@ -22,7 +23,7 @@ from ceptron.solvers.least_squares import Piece, solve_output_layer
 Method = Literal["steepest", "lbfgs"]
 
 PIECE_ROWS = 2048  # factorised at a time, which keeps them in cache
-SAMPLE_ROWS = 1000  # from which the inputs' correlations are estimated
+SAMPLE_ROWS = 1000  # for the inputs' correlations, which only steer and so need not be exact
 DAMPING = 0.01  # of an input's mean square: weaker directions are not magnified any further
 
 # The steps of steepest descent.
@@ -34,7 +35,7 @@ LEAST_SLOPE = 1e-300  # stands for 0 in a division
 
 
 class Decorrelation:
-    """(M + DAMPING · I)⁻¹, for the second moments M of the inputs and a constant 1.
+    """The matrix (M + DAMPING · I)⁻¹, for the second moments M of the inputs and a constant 1.
 
     It is held as I / DAMPING + axes · diag(gains) · axesᵀ, so M is never formed for wide rows.
     """
@@ -85,7 +86,7 @@ class HybridRun(DescentRun):
                 yield Piece(hidden, part.wanted(target.width, target.coding), part.row_weights())
 
     def _precondition(self, vector: np.ndarray) -> np.ndarray:
-        """The first layer moves as it would on decorrelated inputs."""
+        """Turn the first layer's part of a vector as if the inputs were decorrelated."""
         if self.decorrelation is None:
             return vector
         size = self.first_layer_size
@@ -98,7 +99,7 @@ class HybridRun(DescentRun):
 
 
 class SteepestRun(HybridRun):
-    """Takes long steps, which need only beat the worst of the last few errors.
+    """Steepest descent by long steps, which need only beat the worst of the last few errors.
 
     An epoch ends at a new best. Steps to the minimum along each line would zigzag down the reduced
     error's narrow valleys, several times slower. See Grippo, Lampariello and Lucidi (1986), "A
@@ -152,7 +153,8 @@ class Hybrid(Solver):
         W = pinv(Y) · T̃,   b = mean(T) − mean(H) · W
 
     Each epoch takes one step down the error that then remains, which makes the hidden units a
-    nonlinear discriminant analysis. The loss is always the squared error.
+    nonlinear discriminant analysis. The loss is always the squared error, and linear outputs need
+    no `target_margin`. `init_scale` is 3 by default.
 
     Parameters
     ----------
@@ -164,17 +166,6 @@ class Hybrid(Solver):
     equalise_classes : bool, default=False
         Give a class of N rows the target 1/√N in place of 1, which stops the hidden layer from
         favouring large classes.
-    gradient_tol : float, optional
-        Stop once the Euclidean norm of the gradient over all the rows is below this.
-    change_tol : float, optional
-        Stop once the mean training loss changes by less than this in one epoch.
-    validation_goal : float, optional
-        Stop once the validation loss is at most this. It needs `early_stopping` or `X_val`.
-    target_margin : float, default=0.0
-        Must stay 0, since linear outputs cannot saturate.
-    init_scale : float, optional
-        A value s draws the starting weights within ± s / √fan-in.
-        None means s = 3.
 
     References
     ----------
@@ -206,16 +197,15 @@ class Hybrid(Solver):
         check_flag("decorrelate", self.decorrelate)
         check_flag("equalise_classes", self.equalise_classes)
         if self.target_margin:
-            raise CeptronError(
-                "target_margin keeps outputs from saturating, and the hybrid solver's cannot. "
-                "Drop it."
-            )
+            text = "The hybrid solver's outputs are linear, and cannot saturate."
+            raise CeptronError(text, remedy("Leave {target_margin} out."), "bad setting")
 
     def _output_layer(
         self, labels: Labels, activation: Activation | None, loss: LossName | None
     ) -> OutputLayer:
         if self.equalise_classes and labels.task != "classification":
-            raise CeptronError("equalise_classes needs a single class target. Leave it out.")
+            rule = remedy("{equalise_classes} needs a single class target. Leave it out.")
+            raise CeptronError(rule, code="bad setting")
         return OutputLayer(
             self._only("output_activation", activation, "identity"),
             self._only("loss", loss, "squared_error"),

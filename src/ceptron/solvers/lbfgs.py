@@ -9,10 +9,10 @@ import numpy as np
 from ceptron.base.checks import check_whole
 from ceptron.solvers.base import Arrays, Defaults, Epoch, Expired, Problem, Run, Solver
 
-# The constants of the two Wolfe conditions.
+# The constants of the two Wolfe conditions, as Liu and Nocedal set them.
 SUFFICIENT_DECREASE = 1e-4
 CURVATURE = 0.9
-TRIALS = 25  # in one line search
+TRIALS = 25  # in one line search; so many halvings take a step below the resolution of float32
 LEAST_NORM = 1e-30  # stands for a zero gradient's in a division
 
 
@@ -30,7 +30,7 @@ class Point(NamedTuple):
 
     @classmethod
     def from_row(cls, row: np.ndarray) -> "Point":
-        """The inverse of `np.hstack(point)`."""
+        """Rebuild a point from `np.hstack(point)`."""
         head, tail = np.split(row, 2)
         return cls(head[:-1].copy(), float(head[-1]), float(tail[0]), tail[1:].copy())
 
@@ -44,7 +44,7 @@ class Correction(NamedTuple):
 
 
 class DescentRun(Run):
-    """One line search per epoch. SciPy's L-BFGS cannot pause between its iterations."""
+    """A run of L-BFGS, with one line search in each epoch. SciPy's cannot pause between them."""
 
     def __init__(self, problem: Problem, memory: int) -> None:
         super().__init__(problem)
@@ -56,6 +56,7 @@ class DescentRun(Run):
         self.stalled = False
 
     def evaluate(self, parameters: np.ndarray) -> Point:
+        """Move the engine to these parameters, and measure the objective there."""
         self.engine.write(parameters)
         loss, gradient = self.engine.gradient(self.problem.rows.blocks())
         decay = self.problem.decays * parameters
@@ -112,7 +113,7 @@ class DescentRun(Run):
         return vector
 
     def _direction(self, gradient: np.ndarray) -> np.ndarray:
-        """−H · gradient, by the two-loop recursion, where H estimates the inverse Hessian."""
+        """Compute −H · gradient by the two-loop recursion. H estimates the inverse Hessian."""
         direction = -gradient
         shares = []
         for step, change, inverse in reversed(self.corrections):
@@ -125,9 +126,12 @@ class DescentRun(Run):
         return direction
 
     def _search(self, here: Point, expired: Expired) -> Point | None:
-        """A point that meets the weak Wolfe conditions, or else the best one seen.
+        """Move the engine to a point that meets the weak Wolfe conditions, or to the best one seen.
 
-        The engine is left on it.
+        With φ the objective along the direction, those conditions are::
+
+            φ(length) < φ(0) + SUFFICIENT_DECREASE · length · φ′(0)
+            φ′(length) ≥ CURVATURE · φ′(0)
         """
         direction = self._direction(here.gradient)
         slope = float(direction @ here.gradient)
@@ -157,7 +161,7 @@ class DescentRun(Run):
 
 
 def _shortened(length: float, slope: float, rise: float) -> float:
-    """The minimum of the parabola through what is known, kept well inside the failed step."""
+    """Find the minimum of the parabola through what is known, kept well inside the failed step."""
     minimum = -slope * length**2 / (2 * (rise - slope * length)) if np.isfinite(rise) else 0.0
     return min(max(minimum, 0.1 * length), 0.5 * length)
 
@@ -178,18 +182,6 @@ class LBFGS(Solver):
     ----------
     memory : int, default=10
         How many steps H is built from, up to 1,000.
-    gradient_tol : float, optional
-        Stop once the Euclidean norm of the gradient over all the rows is below this.
-    change_tol : float, optional
-        Stop once the mean training loss changes by less than this in one epoch.
-    validation_goal : float, optional
-        Stop once the validation loss is at most this. It needs `early_stopping` or `X_val`.
-    target_margin : float, default=0.0
-        Move class targets this far inside the output's range, as from 0 and 1 to 0.1 and 0.9, so
-        that units do not saturate. Below 0.5.
-    init_scale : float, optional
-        A value s draws the starting weights within ± s / √fan-in.
-        None means Glorot's bound, √(6 / (fan-in + fan-out)).
 
     References
     ----------

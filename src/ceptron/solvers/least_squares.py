@@ -20,7 +20,7 @@ class Piece(NamedTuple):
 
 
 def solve_output_layer(pieces: Iterable[Piece], ridge: float) -> np.ndarray:
-    """(units + 1) x outputs: the weights, with the biases as one more row.
+    """Solve for (units + 1) x outputs: the best weights, with the biases as one more row.
 
     The triangle R of a QR factorisation of [1 H T] is updated piece by piece, so memory does not
     grow with the rows. The column of ones comes first, which leaves the factorisation of the
@@ -58,7 +58,7 @@ def solve_output_layer(pieces: Iterable[Piece], ridge: float) -> np.ndarray:
 
 
 def _solve(triangle: np.ndarray, units: int, ridge: float) -> np.ndarray:
-    """Ridge regression by the singular values of the triangle's part for H."""
+    """Solve ridge regression by the singular values of the triangle's part for H."""
     if not np.isfinite(triangle).all():
         return np.full((units + 1, len(triangle) - units - 1), np.nan)
     hidden = slice(1, 1 + units)

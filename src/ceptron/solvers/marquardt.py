@@ -6,21 +6,21 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from ceptron.base import limits
 from ceptron.base.activations import ACTIVATIONS, Activation
 from ceptron.base.blocks import Block
 from ceptron.base.checks import check_real
 from ceptron.base.errors import CeptronError
-from ceptron.base.limits import count_parameters
+from ceptron.base.limits import SECOND_ORDER_WEIGHTS, count_parameters
 from ceptron.base.losses import LossName
+from ceptron.base.remedies import remedy
 from ceptron.data.labels import Labels
 from ceptron.model.engines import engine_for
 from ceptron.model.model import StopReason
 from ceptron.solvers.base import Arrays, Defaults, Epoch, Expired, OutputLayer, Problem, Run, Solver
 
-JACOBIAN_CELLS = 1 << 20  # held at a time, whatever the number of rows
-LEAST_PIECE_ROWS = 64
-LEAST_DAMPING = 1e-12
+JACOBIAN_CELLS = 1 << 20  # held at a time, whatever the number of rows: 8 MB
+LEAST_PIECE_ROWS = 64  # even so, since each piece costs a pass over JᵀJ
+LEAST_DAMPING = 1e-12  # from which a few failures can raise it again
 MOST_DAMPING = 1e10  # at which no step downhill is left
 
 
@@ -39,7 +39,7 @@ class NormalEquations(NamedTuple):
 
 
 class MarquardtRun(Run):
-    """Minimises ½ Σ r² + ½ Σ ridge · w² by solving (JᵀJ + ridge + μI) Δ = Jᵀr − ridge · w."""
+    """A run that minimises ½ Σ r² + ½ Σ ridge · w², by (JᵀJ + ridge + μI) Δ = Jᵀr − ridge · w."""
 
     def __init__(self, problem: Problem, damping: float) -> None:
         super().__init__(problem)
@@ -54,7 +54,7 @@ class MarquardtRun(Run):
         self._kept = list(self._residuals()) if cells <= JACOBIAN_CELLS else None
 
     def _residuals(self) -> Iterator[Residuals]:
-        """Each piece of the rows, at each output in turn."""
+        """Yield each piece of the rows, at each output in turn."""
         target = self.problem.target
         piece_rows = max(LEAST_PIECE_ROWS, JACOBIAN_CELLS // len(self.parameters))
         for block in self.problem.rows.blocks():
@@ -66,7 +66,7 @@ class MarquardtRun(Run):
                     yield Residuals(output, Block.of(x, injected), roots, np.nan_to_num(wanted))
 
     def normal_equations(self, expired: Expired) -> NormalEquations | None:
-        """Summed in float64 over pieces of rows. None if time ran out."""
+        """Sum JᵀJ and Jᵀr in float64 over pieces of rows, or return None if time runs out."""
         size = len(self.parameters)
         curvature = np.zeros((size, size))
         descent = np.zeros(size)
@@ -83,6 +83,7 @@ class MarquardtRun(Run):
         return NormalEquations(curvature, descent)
 
     def penalty(self, parameters: np.ndarray) -> float:
+        """Compute the weight decay's part of the objective, per row."""
         return 0.5 * float((self.ridge * parameters) @ parameters) / self.problem.weight_sum
 
     def _penalty_gradient(self) -> np.ndarray:
@@ -154,19 +155,7 @@ class LevenbergMarquardt(Solver):
     Parameters
     ----------
     damping : float, default=0.01
-        The first value of μ.
-    gradient_tol : float, optional
-        Stop once the Euclidean norm of the gradient over all the rows is below this.
-    change_tol : float, optional
-        Stop once the mean training loss changes by less than this in one epoch.
-    validation_goal : float, optional
-        Stop once the validation loss is at most this. It needs `early_stopping` or `X_val`.
-    target_margin : float, default=0.0
-        Move class targets this far inside the output's range, as from 0 and 1 to 0.1 and 0.9, so
-        that units do not saturate. Below 0.5.
-    init_scale : float, optional
-        A value s draws the starting weights within ± s / √fan-in.
-        None means Glorot's bound, √(6 / (fan-in + fan-out)).
+        The first value of μ, the damping of the Levenberg-Marquardt steps.
 
     References
     ----------
@@ -200,11 +189,14 @@ class LevenbergMarquardt(Solver):
 
     def _admit(self, sizes: tuple[int, ...]) -> None:
         count = count_parameters(sizes)
-        if count > limits.SECOND_ORDER_WEIGHTS:
+        if count > SECOND_ORDER_WEIGHTS:
             raise CeptronError(
-                f"solver={self._name!r} needs a matrix of {count:,} x {count:,} for this "
-                f"network, and its limit is {limits.SECOND_ORDER_WEIGHTS:,} weights. "
-                "Use solver='lbfgs', or fewer hidden units or inputs."
+                f"The solver {self._name!r} needs a matrix of {count:,} x {count:,} for this "
+                f"network, and its limit is {SECOND_ORDER_WEIGHTS:,} weights.",
+                remedy("Use {solver}, or fewer hidden units or inputs.", solver="lbfgs"),
+                "past a limit",
+                count=count,
+                limit=SECOND_ORDER_WEIGHTS,
             )
 
     def _start(self, problem: Problem) -> Run:

@@ -9,13 +9,13 @@ Collinearity Problem in Linear Regression", which shows that PLS is conjugate gr
 
 import numpy as np
 
-# As shares of the inputs' total variance. The last is least squares.
+# As shares of the inputs' total variance, from nearly no fit to the last, which is least squares.
 PENALTIES = np.append(10 ** np.arange(0.5, -8.6, -0.5), 1e-13)
 NOISE = 1e-12  # a variance this small, beside the total, is rounding
 
 
 def linear_paths(xx: np.ndarray, xy: np.ndarray, pls_sizes: int) -> np.ndarray:
-    """Outputs x candidates x inputs of coefficients: ridge by `PENALTIES`, and then PLS by size.
+    """Return outputs x candidates x inputs of coefficients: ridge by `PENALTIES`, then PLS by size.
 
     `xx` is XᵀX and `xy` is XᵀY, of centred columns. Each output is a problem of its own.
     """
@@ -31,7 +31,7 @@ def linear_paths(xx: np.ndarray, xy: np.ndarray, pls_sizes: int) -> np.ndarray:
 
 
 def _pls_path(variances: np.ndarray, covariances: np.ndarray, sizes: int) -> np.ndarray:
-    """Each component starts as the direction that covaries most with what is left of y."""
+    """Add PLS components one by one, each from the direction that covaries most with y's rest."""
     directions = np.zeros((*covariances.shape[:-1], sizes, covariances.shape[-1]))
     path, coefficients = np.zeros_like(directions), np.zeros_like(covariances)
     exhausted = NOISE**2 * np.vecdot(covariances, variances * covariances)

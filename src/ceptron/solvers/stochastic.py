@@ -8,20 +8,21 @@ import numpy as np
 
 from ceptron.base.activations import ACTIVATIONS
 from ceptron.base.blocks import Block
-from ceptron.base.checks import check_choice, check_flag, check_real
+from ceptron.base.checks import check_choice, check_flag, check_real, refuse
 from ceptron.base.errors import CeptronError
 from ceptron.base.integers import ceil_div
+from ceptron.base.remedies import remedy
 from ceptron.kernels.optimiser import Optimiser, Section
 from ceptron.solvers.base import Arrays, Defaults, Epoch, Expired, Problem, Run, Solver
 from ceptron.solvers.emphasis import Emphasis, alternating, difficult
 
 Schedule = Literal["constant", "cosine"]
-WARM_UP = 0.05  # the share of a cosine schedule over which the rate rises
-SCHEDULE_ROWS = 1000  # at most; the rate is constant within each
+WARM_UP = 0.05  # of a cosine schedule, over which the rate rises while the moments are still poor
+SCHEDULE_ROWS = 1000  # at most; the rate then moves by 2% of its peak or less from row to row
 
 
 def cosine_schedule(steps: int) -> np.ndarray:
-    """An `Optimiser.schedule`: a short warm-up, then half a cosine down to zero.
+    """Make an `Optimiser.schedule`: a short warm-up, then half a cosine down to zero.
 
     See Loshchilov and Hutter (2017), "SGDR: Stochastic Gradient Descent with Warm Restarts".
     """
@@ -32,7 +33,7 @@ def cosine_schedule(steps: int) -> np.ndarray:
 
 
 class StochasticRun(Run):
-    """An epoch is one pass of the engine's optimiser over the rows."""
+    """A run whose epoch is one pass of the engine's optimiser over the rows."""
 
     def __init__(self, problem: Problem, solver: "Stochastic", optimiser: Optimiser) -> None:
         super().__init__(problem, optimiser.batch)
@@ -84,7 +85,22 @@ class StochasticRun(Run):
 
 @dataclass(kw_only=True)
 class Stochastic(Solver):
-    """The settings of every solver that steps after each batch. `Adam` describes them."""
+    """The settings of every solver that steps after each batch.
+
+    Parameters
+    ----------
+    shuffle : bool, default=True
+        Present the rows in a new random order in each epoch.
+    schedule : {"constant", "cosine"}, default="constant"
+        With "cosine", the rate warms up and then falls to zero over `max_iter` epochs.
+    emphasis : {"difficult", "alternating"}, optional
+        Present rows with large errors more often, or let the classes take turns. Either shifts the
+        class priors.
+    reweight : bool, default=False
+        Weight emphasised rows down by how often they are presented, which restores the priors.
+    layer_rates : sequence of float, optional
+        A multiple of the learning rate for each layer, from the input up.
+    """
 
     shuffle: bool = True
     schedule: Schedule = "constant"
@@ -110,32 +126,27 @@ class Stochastic(Solver):
         if self.emphasis is not None:
             check_choice("emphasis", self.emphasis, get_args(Emphasis))
             if not self.shuffle:
-                raise CeptronError(
-                    "emphasis draws its own order of the rows, so it needs shuffle=True."
-                )
+                rule = "{emphasis} draws its own order of the rows, so it needs {shuffle}."
+                raise CeptronError(remedy(rule, shuffle=True), code="bad setting")
         elif self.reweight:
-            raise CeptronError(
-                "reweight undoes an emphasis, and none is set. Set both, or neither."
-            )
+            rule = "{reweight} undoes an {emphasis}, and none is set. Set both, or neither."
+            raise CeptronError(remedy(rule), code="bad setting")
         if self.layer_rates is not None:
             for rate in np.array(self.layer_rates, object).ravel():
-                check_real("Each of layer_rates", rate)
+                check_real("Each of {layer_rates}", rate)
 
     def _start(self, problem: Problem) -> Run:
         if self.emphasis == "alternating" and problem.target.labels.task != "classification":
-            raise CeptronError(
-                "emphasis='alternating' needs a single class target. Use 'difficult'."
-            )
+            text = "Classes can take turns only with a single class target."
+            raise CeptronError(text, remedy("Use {emphasis}.", emphasis="difficult"), "bad setting")
         layers = len(problem.network.weights)
         if self.layer_rates is not None and np.shape(self.layer_rates) != (layers,):
-            raise CeptronError(
-                f"layer_rates needs {layers} multiples of the rate, one per layer from the "
-                "input up."
-            )
+            allowed = f"{layers} multiples of the rate, one per layer from the input up"
+            refuse("layer_rates", self.layer_rates, allowed)
         return StochasticRun(problem, self, self._optimiser(problem))
 
     def _optimiser(self, problem: Problem) -> Optimiser:
-        """Plain gradient descent on this problem. Each subclass puts in its own rule."""
+        """Describe plain gradient descent on this problem. Each subclass puts in its own rule."""
         batch = min(problem.batch_size, problem.rows.count)
         optimiser = Optimiser(
             "momentum",
