@@ -103,9 +103,10 @@ def test_a_distilled_model_has_its_settings(run, blobs, options):
 
 @pytest.mark.parametrize("share", [0.15, 0.3, 0.4, 0.45, 0.6])
 def test_the_ensemble_holds_out_the_share_that_was_asked_for(blobs, monkeypatch, share):
-    held, fold = [], plan.Fold
-    monkeypatch.setattr(plan, "Fold", lambda *parts: held.append(len(parts[1])) or fold(*parts))
-    MLPClassifier(n_members=4, validation_fraction=share).fit(*blobs)
+    seen, plan_folds = [], plan.plan_folds
+    monkeypatch.setattr(plan, "plan_folds", lambda *all: seen.append(plan_folds(*all)) or seen[-1])
+    MLPClassifier(n_members=4, validation_fraction=share, max_iter=1).fit(*blobs)
+    held = [len(fold.held) for fold in seen[0][0]]
     assert held
     assert held == pytest.approx([240 * share] * len(held), abs=2)
 

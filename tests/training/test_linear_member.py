@@ -15,8 +15,8 @@ from ceptron.hints import Monotonic
 from ceptron.solvers.paths import PENALTIES
 from ceptron.training.arguments import make_settings
 from ceptron.training.callbacks import Callbacks
-from ceptron.training.ensemble.cross_fitting import CrossFitting
 from ceptron.training.ensemble.plan import linear_plan
+from ceptron.training.ensemble.trainer import Trainer
 from ceptron.training.linear.averaging import TEMPER, average
 
 
@@ -54,10 +54,9 @@ def test_a_fold_s_own_targets_have_no_say_in_its_predictions(classify, rng):
 
     def held_logits(y):
         data = learn_dataset(RawRows(X, y), classify)
-        crossing = CrossFitting(
-            linear_plan(data, settings, [fold]), data, None, settings, Callbacks()
-        )
-        return crossing.out_of_fold(crossing.run())[1]
+        trainer = Trainer(linear_plan(data, settings, [fold]), data, None, settings, Callbacks())
+        trainer.fit_folds(baselines := trainer.candidates(), 1)
+        return trainer.out_of_fold(baselines)[1]
 
     honest, shuffled = held_logits(y), np.append(rng.permutation(y[:15]), y[15:])
     assert_allclose(held_logits(shuffled), honest, atol=1e-3)

@@ -81,7 +81,7 @@ def learns_incrementally(estimator: "MLP") -> bool:
 
 class MLP(FittedAttributes, BaseEstimator):
     _classifies: ClassVar[bool]
-    _trial = False  # set by a search, on a copy that it will only score
+    _throwaway = False  # set by a search, on a copy that it will only score
 
     # Otherwise a search that routes metadata would keep these from the splits made inside `fit`.
     __metadata_request__fit: ClassVar = {"groups": True, "times": True}
@@ -229,7 +229,7 @@ class MLP(FittedAttributes, BaseEstimator):
             given_arrays("coef_init", coef_init, 2),
             given_arrays("intercept_init", intercept_init, 1),
             previous,
-            trial=self._trial,
+            throwaway=self._throwaway,
         )
         return self._train(data, parameters, raw.X)
 
@@ -243,7 +243,7 @@ class MLP(FittedAttributes, BaseEstimator):
         if previous is None:
             return learn_dataset(raw, self._classifies, classes, windowing)
         if windowing.checked() != previous.kind.windowing:
-            refuse_change("window and step")
+            refuse_change("window", "step")
         return conform_dataset(raw, previous.schema, previous.labels, type(self).__name__)
 
     def _train(self, data: Dataset, parameters: FitParameters, X: Tabular) -> Self:

@@ -11,6 +11,7 @@ from sklearn.model_selection import ParameterGrid
 
 from ceptron.base.checks import check_choice, check_real
 from ceptron.base.errors import CeptronError
+from ceptron.base.remedies import remedy
 from ceptron.data.dataset import RawRows
 from ceptron.data.sources import Tabular
 from ceptron.estimators.base import MLP
@@ -31,9 +32,10 @@ from ceptron.selection.study import (
     standard_error,
 )
 from ceptron.training.arguments import Argument
+from ceptron.training.cross_fitting import FoldFit
 from ceptron.training.health import Diverged
 
-SIZES: tuple[LayerSizes, ...] = ((), 2, 4, 8, 16, 32, 64, 128)
+SIZES: tuple[LayerSizes, ...] = ((), 2, 4, 8, 16, 32, 64, 128)  # doubling, from linear
 
 Rule = Literal["least_error", "parsimony"]
 Candidates: TypeAlias = (
@@ -174,17 +176,14 @@ def select_model(
     [(training, test)] = study.folds(float(test_fraction))
     folds = study.folds(cv, training)
     if rule == "parsimony" and len(folds) < 2:
-        raise CeptronError(
-            "Parsimony needs a standard error, and so at least two folds. Set cv to a whole number."
-        )
+        statement = "Parsimony needs a standard error, and so at least two folds."
+        raise CeptronError(statement, remedy("Set {cv} to a whole number."), "too few folds")
 
     # Cross-validate every candidate.
-    results = run_fits(
-        [partial(_error_and_size, study, one, fold) for one in models for fold in folds], n_jobs
-    )
-    fold_errors, sizes = np.transpose(results).reshape(2, len(models), len(folds))
+    results = study.cross_fit([partial(_sized, study, one) for one in models], folds, n_jobs)
+    fold_errors = np.array([study.fold_errors(one) for one in results])
     errors, spreads = fold_errors.mean(axis=1), standard_error(np.nan_to_num(fold_errors, posinf=0))
-    weights, best = sizes.max(axis=1).astype(np.int64), int(errors.argmin())
+    weights, best = np.array([max(one.kept, default=0) for one in results]), int(errors.argmin())
     if rule == "parsimony":
         close = np.flatnonzero(errors <= errors[best] + spreads[best]).tolist()
         best = min(close, key=lambda at: (weights[at], errors[at]))
@@ -194,33 +193,21 @@ def select_model(
         [partial(study.fit, models[best], rows) for rows in (training, study.data.rows)], n_jobs
     )
     [estimates] = run_fits([partial(study.estimate, tested, test)], n_jobs)
-    held, method = (
-        study.data.take(test),
-        "test rows that took no part in the choice" + splits.manner(study.data),
-    )
-    scored = judged(winner._model, held, estimates, method)
+    method = "test rows that took no part in the choice" + splits.manner(study.data)
+    scored = judged(winner._model, study.data.take(test), estimates, method)
     # An ensemble keeps its own coverage, which rests on more rows.
     winner._fitted = replace(scored, conformal=winner._model.conformal or scored.conformal)
-    return Selection(
-        study.error_name,
-        settings,
-        errors,
-        spreads,
-        weights,
-        best,
-        rule,
-        winner.validation_,
-        test,
-        winner,
-    )
+    result = errors, spreads, weights, best, rule, winner.validation_, test, winner
+    return Selection(study.error_name, settings, *result)
 
 
-def _error_and_size(study: Study, candidate: MLP, fold: Split) -> tuple[float, int]:
+def _sized(study: Study, candidate: MLP, k: int, fold: Split) -> FoldFit[int] | None:
+    """Fit on one fold, and keep the number of weights. One that diverges has no fit."""
     try:
-        trained = study.fit(candidate, fold.fitted, trial=True)
+        trained, estimates = study.fit_fold(candidate, fold)
     except Diverged:
-        return np.inf, 0
-    return study.error_of(trained, fold.held), trained._model.n_parameters
+        return None
+    return FoldFit(trained._model.n_parameters, estimates)
 
 
 def _spell_setting(name: str, value: Argument) -> str:

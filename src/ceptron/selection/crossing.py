@@ -15,8 +15,8 @@ from ceptron.model.record import Score
 from ceptron.parallel.cluster import sharing
 from ceptron.plots import Axes, charts
 from ceptron.plots.display import Displayed
-from ceptron.selection.running import run_fits
 from ceptron.selection.study import Folding, Study, standard_error
+from ceptron.training.cross_fitting import CrossFit, FoldFit
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class CrossValidation(Displayed):
 
     @property
     def standard_error(self) -> float:
-        """That of `error`."""
+        """The standard error of `error`."""
         return float(standard_error(self.errors))
 
     def __repr__(self) -> str:
@@ -128,24 +128,20 @@ def cross_validate(
     """
     study = Study.of(model, RawRows(X, y, sample_weight, groups, times), random_state)
     folds = study.folds(cv)
-    result = _cross(study, model, folds, n_jobs)
-    if baseline is None:
-        return result
-    return replace(result, baseline=_cross(study, baseline, folds, n_jobs))
+
+    def learner(model: BaseEstimator, k: int, fold: Split) -> FoldFit[None]:
+        return FoldFit(None, study.fit_fold(model, fold).held_outputs)
+
+    models = [model] if baseline is None else [model, baseline]
+    results = study.cross_fit([partial(learner, one) for one in models], folds, n_jobs)
+    own, *others = (_summary(study, result) for result in results)
+    return replace(own, baseline=others[0]) if others else own
 
 
-def _cross(
-    study: Study, model: BaseEstimator, folds: list[Split], n_jobs: int | None
-) -> CrossValidation:
-    def held_estimates(fold: Split) -> np.ndarray:
-        return study.estimate(study.fit(model, fold.fitted, trial=True), fold.held)
-
-    parts = run_fits([partial(held_estimates, fold) for fold in folds], n_jobs)
-    errors = np.array(
-        [study.error(part, fold.held) for part, fold in zip(parts, folds, strict=True)]
-    )
-    rows, first = np.unique(np.concatenate([fold.held for fold in folds]), return_index=True)
-    estimates, held = np.concatenate(parts)[first], study.data.take(rows)
+def _summary(study: Study, result: CrossFit[None]) -> CrossValidation:
+    errors, folds = study.fold_errors(result), list(result.folds)
+    rows, first = np.unique(result.held_rows, return_index=True)
+    estimates, held = result.held_outputs[first], study.data.take(rows)
     pooled = score(study.target, held, estimates, "cross-validation" + splits.manner(held))
     probabilities = None if held.labels.task == "regression" else estimates
     predictions = held.labels.decide(estimates)

@@ -10,14 +10,15 @@ from sklearn.base import BaseEstimator, clone
 
 from ceptron.base.checks import check_whole, refuse
 from ceptron.base.errors import CeptronError
+from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset, RawRows
 from ceptron.data.sources import Tabular
 from ceptron.evaluation.splits import Split
 from ceptron.parallel.cluster import sharing
 from ceptron.plots import Axes, charts
 from ceptron.plots.display import Displayed
-from ceptron.selection.running import run_fits
 from ceptron.selection.study import Folding, LayerSizes, Study, spell_size, standard_error
+from ceptron.training.cross_fitting import FoldFit
 
 
 def _table(first: str, names: Iterable[object], columns: dict[str, np.ndarray]) -> str:
@@ -42,7 +43,7 @@ class LearningCurve(Displayed):
     training_errors, validation_errors : ndarray
         Means over the folds.
     standard_errors : ndarray
-        Those of the validation errors.
+        The standard errors of the validation errors.
     """
 
     error_name: str
@@ -108,29 +109,23 @@ def learning_curve(
     if data.all_groups is not None:  # a group arrives whole
         turns = turns[data.all_groups]
 
-    def measure(share: float, fold: Split) -> tuple[int, float, float]:
-        rows = _first_rows(
-            data.take(fold.fitted[np.argsort(turns[fold.fitted], kind="stable")]), share
-        )
-        trained = study.fit(model, rows, trial=True)
-        return len(rows), study.error_of(trained, rows), study.error_of(trained, fold.held)
+    def learner(share: float, k: int, fold: Split) -> FoldFit[tuple[int, float]]:
+        queue = data.take(fold.fitted[np.argsort(turns[fold.fitted], kind="stable")])
+        rows = _first_rows(queue, share)
+        trained, estimates = study.fit_fold(model, Split(rows, fold.held))
+        return FoldFit((len(rows), study.error(study.estimate(trained, rows), rows)), estimates)
 
-    results = run_fits(
-        [partial(measure, share, fold) for share in shares for fold in folds], n_jobs
-    )
-    rows, training, validation = np.transpose(results).reshape(3, len(shares), len(folds))
-    counts = rows.mean(axis=1).round().astype(np.int64)
+    results = study.cross_fit([partial(learner, share) for share in shares], folds, n_jobs)
+    rows, training = np.mean([one.kept for one in results], axis=1).T
+    errors = np.array([study.fold_errors(one) for one in results])
+    counts = rows.round().astype(np.int64)
     return LearningCurve(
-        study.error_name,
-        counts,
-        training.mean(axis=1),
-        validation.mean(axis=1),
-        standard_error(validation),
+        study.error_name, counts, training, errors.mean(axis=1), standard_error(errors)
     )
 
 
 def _first_rows(queue: Dataset, share: float) -> np.ndarray:
-    """However small the share, a fit needs every class, and two groups or times to split."""
+    """Take this share from the front, with at least every class, and two groups or times."""
     picks = [np.arange(max(2, round(share * len(queue.rows))))]
     if queue.labels.task == "classification":
         picks.append(np.unique(queue.y, return_index=True)[1])
@@ -231,29 +226,31 @@ def bias_variance(
     if truth is not None:
         truth = np.asarray(truth(X) if callable(truth) else truth, float)
         if truth.size != n_rows * observed.shape[1]:
-            raise CeptronError(
-                f"truth must have {observed.shape[1]} value(s) for each of the {n_rows} rows."
+            rule = (
+                f"{{truth}} must have {observed.shape[1]} value(s) for each of the {n_rows} rows."
             )
+            raise CeptronError(remedy(rule), code="bad setting")
         truth = truth.reshape(n_rows, -1)[test]
     wholes = study.data.take(training).groups
     units, unit_of_row = np.unique(training if wholes is None else wholes, return_inverse=True)
 
-    def refit(size: LayerSizes, resample: int) -> np.ndarray:
+    def learner(size: LayerSizes, resample: int, fold: Split) -> FoldFit[None]:
         rng = np.random.default_rng([random_state, resample])
         draws = np.bincount(rng.integers(len(units), size=len(units)), minlength=len(units))
         candidate = clone(model).set_params(
             hidden_layer_sizes=size, random_state=int(rng.integers(2**31))
         )
-        trained = study.fit(candidate, training.repeat(draws[unit_of_row]), trial=True)
-        return study.estimate(trained, test)
+        drawn = fold._replace(fitted=fold.fitted.repeat(draws[unit_of_row]))
+        return FoldFit(None, study.fit_fold(candidate, drawn).held_outputs)
 
     def average(squares: np.ndarray) -> np.ndarray:
         return np.nanmean(np.where(np.isnan(observed), np.nan, squares), axis=(-2, -1))
 
-    results = run_fits(
-        [partial(refit, size, n) for size in sizes for n in range(n_resamples)], n_jobs
+    folds = [Split(training, test)] * n_resamples
+    results = study.cross_fit([partial(learner, size) for size in sizes], folds, n_jobs)
+    fits = np.reshape(
+        [one.held_outputs for one in results], (len(sizes), n_resamples, *observed.shape)
     )
-    fits = np.reshape(results, (len(sizes), n_resamples, *observed.shape))
     mean = fits.mean(axis=1)
     return BiasVariance(
         list(sizes),

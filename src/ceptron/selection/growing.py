@@ -9,6 +9,7 @@ from sklearn.base import clone
 
 from ceptron.base.checks import check_choice, check_real, check_whole
 from ceptron.base.errors import CeptronError, Notice, warn
+from ceptron.base.remedies import remedy
 from ceptron.data.dataset import RawRows
 from ceptron.data.sources import Tabular
 from ceptron.estimators.base import MLP
@@ -19,6 +20,7 @@ from ceptron.selection.running import run_fits
 from ceptron.selection.study import Study
 
 Measure = Literal["sum", "mean", "max"]
+# For an exact fit of a smooth function: no penalty, and training until nothing more is gained.
 PLAIN = {"solver": "lbfgs", "activation": "tanh", "alpha": 0, "max_iter": 1000, "tol": 1e-7}
 
 
@@ -125,7 +127,7 @@ def grow(
     rows = study.data.rows
 
     def fit(candidate: MLP, **start: object) -> _Fit:
-        trained = study.fit(candidate, rows, trial=False, **start)
+        trained = study.fit(candidate, rows, throwaway=False, **start)
         misses = np.abs(study.estimate(trained, rows) - study.observed(rows))
         if study.classifies and misses.shape[1] == 2:  # one function, not two
             misses = misses[:, 1:]
@@ -149,12 +151,13 @@ def grow(
     error, winner = fits[best]
     growth = Growth(error < epsilon, epsilon, measure, sizes[best], error, sizes, errors, winner)
     if not growth.met:
-        warn([Notice("not met", f"{growth}. Raise max_units, max_iter or epsilon.")])
+        advice = remedy("Raise {max_units}, {max_iter} or {epsilon}.")
+        warn([Notice("not met", f"{growth}.", advice, {"error": error})])
     return growth
 
 
 def _widened(trained: MLP, units: int, rng: np.random.Generator) -> dict[str, list[np.ndarray]]:
-    """The same function with more units: the new ones have random inputs and, so far, no say."""
+    """Start the same function with more units, which have random inputs and no say yet."""
     first, second = trained.coefs_
     biases, output_biases = trained.intercepts_
     new = rng.normal(size=(len(first) + 1, units - len(biases))) / np.sqrt(len(first))

@@ -29,7 +29,7 @@ def observed_by(observer: Observer) -> Iterator[None]:
 
 
 def run_fits(jobs: Sequence[Callable[[], Result]], n_jobs: int | None) -> list[Result]:
-    """Their notices would repeat those of one fit many times over, so they are held back."""
+    """Run fits in parallel, without their notices, which would repeat many times over."""
     observer = _OBSERVER.get() or Observer()
     observer.expect(len(jobs))
 

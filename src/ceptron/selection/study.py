@@ -1,8 +1,9 @@
 """A table prepared for many fits: its folds, and fitting any estimator on some of its rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.utils import _safe_indexing
 from ceptron.base.checks import check_real, check_whole
 from ceptron.base.errors import CeptronError, Notice, count, listing, warn
 from ceptron.base.losses import LossName
+from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset, RawRows, learn_dataset
 from ceptron.data.inputs import learn_inputs
 from ceptron.data.recordings.given import are_recordings
@@ -25,7 +27,9 @@ from ceptron.evaluation.splits import Split
 from ceptron.leakage import without_leaks
 from ceptron.model.target import Target
 from ceptron.parallel.cluster import share
+from ceptron.selection.running import run_fits
 from ceptron.training.arguments import make_settings
+from ceptron.training.cross_fitting import CrossFit, FoldFit, Kept, Learner, cross_fit
 from ceptron.training.outputs import make_target
 from ceptron.training.settings import Settings
 
@@ -35,6 +39,8 @@ LayerSizes: TypeAlias = int | Sequence[int]
 
 @dataclass(frozen=True)
 class Study:
+    """The rows of one call of a function of `selection`."""
+
     X: Tabular  # anything that the estimator takes
     y: Tabular
     data: Dataset  # of the targets, weights, groups and times
@@ -43,6 +49,7 @@ class Study:
 
     @classmethod
     def of(cls, model: BaseEstimator, raw: RawRows, seed: int) -> "Study":
+        """Read the targets, and find the rows that every split must keep together."""
         check_whole("random_state", seed, least=0, most=2**32 - 1)
         frame = as_frame(raw.X)
         if are_recordings(raw.X):
@@ -51,10 +58,8 @@ class Study:
             X = as_matrix(raw.X)
         else:
             X = frame.to_polars() if frame.implementation.is_pyarrow() else frame.to_native()
-        data = learn_dataset(
-            raw._replace(X=np.zeros((len(X) if are_recordings(X) else X.shape[0], 1))),
-            is_classifier(model),
-        )
+        n_samples = X.shape[0] if hasattr(X, "shape") else len(X)
+        data = learn_dataset(raw._replace(X=np.zeros((n_samples, 1))), is_classifier(model))
         with suppress(CeptronError):  # another library's estimator may take what ours cannot
             data = without_leaks(data, learn_inputs(raw.X, []))
         warn(notice for notice in data.notices if notice.code == "duplicates")
@@ -72,13 +77,16 @@ class Study:
 
     @property
     def classifies(self) -> bool:
+        """Whether each row has one class."""
         return self.data.labels.task == "classification"
 
     @property
     def error_name(self) -> str:
+        """The name of the error, such as "RMSE"."""
         return metric_of(self.target).error_name
 
     def folds(self, cv: Folding, rows: np.ndarray | None = None) -> list[Split]:
+        """Split these rows, or all, as the user's `cv` says."""
         data = self.data if rows is None else self.data.take(rows)
         if isinstance(cv, float):
             check_real("cv", cv, below=1, zero=False)
@@ -94,13 +102,28 @@ class Study:
             _check_classes(data, folds)
         return folds
 
-    def fit(
-        self, model: BaseEstimator, rows: np.ndarray, trial: bool = False, **parameters: object
-    ) -> BaseEstimator:
-        """A fitted copy of `model`. Ours get the groups and times too, for their inner splits.
+    def cross_fit(
+        self, learners: Iterable[Learner[Kept]], folds: list[Split], n_jobs: int | None
+    ) -> list[CrossFit[Kept]]:
+        """Fit every learner on every fold, in parallel."""
+        return cross_fit(learners, folds, partial(run_fits, n_jobs=n_jobs))
 
-        A `trial` is only scored, and never handed to the user.
-        """
+    def fit_fold(self, model: BaseEstimator, fold: Split) -> FoldFit[BaseEstimator]:
+        """Fit a copy of `model` that will only be scored, and estimate the held-out rows."""
+        trained = self.fit(model, fold.fitted, throwaway=True)
+        return FoldFit(trained, self.estimate(trained, fold.held))
+
+    def fold_errors(self, result: CrossFit[Kept]) -> np.ndarray:
+        """Give the error on each fold, which is infinite where there is no fit."""
+        errors = np.full(len(result.folds), np.inf)
+        for k, fit in result.fits.items():
+            errors[k] = self.error(fit.held_outputs, result.folds[k].held)
+        return errors
+
+    def fit(
+        self, model: BaseEstimator, rows: np.ndarray, throwaway: bool = False, **parameters: object
+    ) -> BaseEstimator:
+        """Fit a copy of `model`. Ours get the groups and times too, for their inner splits."""
         model, data, labels = clone(model), self.data.take(rows), self.data.labels
         if self.classifies:
             y = labels.class_array[data.y.astype(np.int64)]
@@ -108,7 +131,7 @@ class Study:
             y = data.y[:, 0] if labels.flat else data.y
         per_row = {"sample_weight": data.sample_weight}
         if isinstance(model, MLP):
-            model._trial = trial
+            model._throwaway = throwaway
             per_row |= {"groups": data.groups, "times": data.times}
             if model.random_state is None:
                 model.random_state = self.seed
@@ -118,12 +141,12 @@ class Study:
         return model.fit(_safe_indexing(self.X, rows), y, **parameters)
 
     def observed(self, rows: np.ndarray) -> np.ndarray:
-        """The targets in the shape of estimates, so with a column for each class."""
+        """Give the targets in the shape of estimates, so with a column for each class."""
         y = self.data.all_y[rows]
         return self._one_hot(y) if self.classifies else y
 
     def estimate(self, model: BaseEstimator, rows: np.ndarray) -> np.ndarray:
-        """Rows x the probability of each of the table's classes or labels, or x the numbers."""
+        """Give rows x the probability of each of the table's classes or labels, or x numbers."""
         X, labels = _safe_indexing(self.X, rows), self.data.labels
         if labels.task == "multilabel" and isinstance(model, MLPClassifier):
             return model.predict_proba(X)
@@ -136,18 +159,16 @@ class Study:
         return estimates
 
     def error(self, estimates: np.ndarray, rows: np.ndarray) -> float:
+        """Give the error of these estimates for these rows."""
         held = self.data.take(rows)
         return metric_of(self.target).mean_error(estimates, held.y, held.sample_weight)
-
-    def error_of(self, model: BaseEstimator, rows: np.ndarray) -> float:
-        return self.error(self.estimate(model, rows), rows)
 
     def _one_hot(self, codes: np.ndarray) -> np.ndarray:
         return (codes[:, None] == np.arange(len(self.data.labels.classes))).astype(float)
 
 
 def judging_loss(model: BaseEstimator) -> tuple[LossName, float | None]:
-    """With its level. A model of some other statistic than the mean is judged by its own loss."""
+    """Give the loss and level to judge by: the model's own, if it does not estimate the mean."""
     if isinstance(model, MLP) and not is_classifier(model):
         settings = make_settings(model.get_params(deep=False) | {"random_state": 0})
         if settings.loss and settings.level:
@@ -161,18 +182,15 @@ def _k_folds(data: Dataset, k: int, seed: int) -> list[Split]:
         needed = k + 1 if noun == "time" else k  # the earliest is never held out
         if units < needed:
             raise CeptronError(
-                f"{k} folds need more than the {count(units, noun)} here. Use fewer folds."
+                f"{k} folds need more than the {count(units, noun)} here.",
+                remedy("Use fewer folds, with {cv}.", cv=...),
+                "too many folds",
+                count=units,
             )
     folds = splits.folds(data, k, seed, history=1 / (k + 1))
     if len(folds) < k:
-        warn(
-            [
-                Notice(
-                    "folds",
-                    f"So many rows share a time that they make only {len(folds)} of the {k} folds.",
-                )
-            ]
-        )
+        text = f"So many rows share a time that they make only {len(folds)} of the {k} folds."
+        warn([Notice("folds", text)])
     return folds
 
 
@@ -185,18 +203,12 @@ def _check_classes(data: Dataset, folds: list[Split]) -> None:
     if any(np.ptp(y[fold.fitted]) == 0 for fold in folds):
         raise CeptronError(f"A fold would train on only one class. Add rows of {lacking}.")
     if lacking:
-        warn(
-            [
-                Notice(
-                    "folds",
-                    f"Some folds have no row of {lacking} to train on, so those count as errors.",
-                )
-            ]
-        )
+        text = f"Some folds have no row of {lacking} to train on, so those count as errors."
+        warn([Notice("folds", text)])
 
 
 def standard_error(errors: np.ndarray) -> np.ndarray:
-    """Of the mean over the last axis. One split gives no estimate of it."""
+    """Give the standard error of the mean over the last axis, or 0 for a single split."""
     folds = errors.shape[-1]
     return (
         errors.std(axis=-1, ddof=1) / np.sqrt(folds) if folds > 1 else np.zeros(errors.shape[:-1])
@@ -204,4 +216,5 @@ def standard_error(errors: np.ndarray) -> np.ndarray:
 
 
 def spell_size(size: LayerSizes) -> str:
+    """Spell hidden layers as in "64-32"."""
     return "-".join(map(str, np.atleast_1d(size).astype(int))) or "linear"

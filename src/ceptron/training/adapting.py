@@ -1,6 +1,7 @@
 """`adapt`: moving a model by a few newly labelled rows, as far as cross-validation supports."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,7 @@ from ceptron.data.per_row import ClassWeight
 from ceptron.evaluation import splits
 from ceptron.evaluation.judge import judged, with_baseline, with_training_rmses
 from ceptron.evaluation.metrics import each_target, metric_of
+from ceptron.evaluation.splits import Split
 from ceptron.evaluation.stacking import NegativeLogLikelihood, least_doubt
 from ceptron.evaluation.unusual import admitting
 from ceptron.export.quantised import stored_like
@@ -23,36 +25,48 @@ from ceptron.model.engines import engine_for
 from ceptron.model.model import Calibration, Model
 from ceptron.model.network import Network
 from ceptron.training.callbacks import Callbacks
-from ceptron.training.ensemble.members import MemberAdam
+from ceptron.training.cross_fitting import FoldFit, cross_fit
+from ceptron.training.ensemble.members.network import MemberAdam
 from ceptron.training.fine_tuning import GENTLE, fine_tune
 from ceptron.training.loop import Stopping
 from ceptron.training.network import TrainingSpec
 
 CORRECTIONS = ("none", "bias", "slope and bias")
-STEPS = (0, 3, 12, 50, 200)  # of fine-tuning
+STEPS = (0, 3, 12, 50, 200)  # of fine-tuning, each about four times the last
+FOLDS = 4  # bounds the cost, since each is fine-tuned
 LOGIT_PRIOR = 2.0  # the deviation of a class's bias, without which a few rows would drive it far
 
 
 def adapt_model(
     model: Model, data: Dataset, class_weight: ClassWeight | None, n_jobs: int | None = None
 ) -> Model:
+    """Apply the correction and the fine-tuning that do best on the new rows, cross-validated."""
     data = without_leaks(data).with_class_weight(class_weight)
     absent = _absent_classes(data)
     if absent and 2 * len(absent) >= len(data.labels.classes):
         return _left_alone(model, data, absent).stamped("adapted", model)
     model = with_baseline(replace(model, target=model.target.admitting(data.y)), data)
     model = replace(model, members=tuple(replace(member, state=None) for member in model.members))
-    folds = splits.folds(data, 4, model.record.seed)
-    held = data.take(np.concatenate([fold.held for fold in folds]))
+    folds = splits.folds(data, FOLDS, model.record.seed)
+
+    def correcting(name: str, k: int, fold: Split) -> FoldFit[Model]:
+        return tested(_corrected(model, data.take(fold.fitted), name), fold)
+
+    def stepping(before: list[Model], steps: int, k: int, fold: Split) -> FoldFit[Model]:
+        return tested(_stepped(before[k], data.take(fold.fitted), steps, n_jobs), fold)
+
+    def tested(own: Model, fold: Split) -> FoldFit[Model]:
+        return FoldFit(own, predict.logits(own, data.table, fold.held))
+
+    # A bias would only learn to rule out the classes that the new rows lack.
+    corrections = CORRECTIONS[:1] if absent else CORRECTIONS
+    corrected = cross_fit([partial(correcting, name) for name in corrections], folds)
+    held = data.take(corrected[0].held_rows)
     target = model.target
     nll = NegativeLogLikelihood(target, held)
     # Each of several targets has noise of its own size.
     each = each_target(target, held) if target.separable else ()
     likelihoods = {at: (NegativeLogLikelihood(own, rows), known) for at, own, rows, known in each}
-
-    def held_logits(by_fold: list[Model]) -> np.ndarray:
-        pairs = zip(by_fold, folds, strict=True)
-        return np.concatenate([predict.logits(own, data.table, fold.held) for own, fold in pairs])
 
     def cost(logits: np.ndarray) -> float:
         gains = predict.calibrated(model.calibration, logits) - model.target.baseline_logits()
@@ -60,13 +74,8 @@ def adapt_model(
             return nll(gains.ravel())
         return sum(own(gains[known, at]) for at, (own, known) in likelihoods.items())
 
-    # Each further freedom costs 1, or a few lucky rows would undo what many taught. A bias would
-    # only learn to rule out the classes that the new rows lack.
-    corrections = CORRECTIONS[:1] if absent else CORRECTIONS
-    corrected = [
-        [_corrected(model, data.take(fold.fitted), name) for fold in folds] for name in corrections
-    ]
-    logits = {(name, 0): held_logits(own) for name, own in zip(corrections, corrected, strict=True)}
+    # Each further freedom costs 1, or a few lucky rows would undo what many taught.
+    logits = {(name, 0): own.held_outputs for name, own in zip(corrections, corrected, strict=True)}
     regression = data.labels.task == "regression"
     freedoms = target.width
     costs = {key: cost(own) + at * freedoms for at, (key, own) in enumerate(logits.items())}
@@ -75,12 +84,9 @@ def adapt_model(
     start = int(np.argmin(list(costs.values())[:2])) if regression else 0
     stage = corrected[start]
     for number, (done, wanted) in enumerate(pairwise(STEPS), 1):
-        stage = [
-            _stepped(own, data.take(fold.fitted), wanted - done, n_jobs)
-            for own, fold in zip(stage, folds, strict=True)
-        ]
+        [stage] = cross_fit([partial(stepping, stage.kept, wanted - done)], folds)
         key = (corrections[start], wanted)
-        logits[key] = held_logits(stage)
+        logits[key] = stage.held_outputs
         costs[key] = cost(logits[key]) + start * freedoms + number
 
     correction, steps = best = min(costs, key=costs.__getitem__)
@@ -106,22 +112,22 @@ def adapt_model(
 
 
 def _humbled(model: Model, held: Dataset, logits: np.ndarray) -> Calibration | None:
-    """The old rows no longer vouch for its confidence, so its doubt is what the new ones show."""
+    """Set the label smoothing by the new rows, since the old ones no longer vouch for it."""
     if model.labels.task == "regression":
         return model.calibration
     old = model.calibration or Calibration(1.0, np.zeros(model.target.width))
-    trials = [replace(old, doubt=float(one)) for one in np.geomspace(least_doubt(held), 0.9, 12)]
+    choices = [replace(old, doubt=float(one)) for one in np.geomspace(least_doubt(held), 0.9, 12)]
 
     def loss(calibration: Calibration) -> float:
         estimates = predict.from_logits(model.target, calibration, logits)
         losses = metric_of(model.target).row_losses(estimates, held.y)
         return float(np.average(losses, weights=held.loss_weight))
 
-    return min(trials, key=loss)
+    return min(choices, key=loss)
 
 
 def _corrected(model: Model, data: Dataset, correction: str) -> Model:
-    """With a bias, or a slope and a bias, for each output: the routine update of a calibration.
+    """Fit a bias, or a slope and a bias, for each output: the routine update of a calibration.
 
     They go into the members' last layers, so that the model keeps its form.
     """
@@ -141,7 +147,7 @@ def _corrected(model: Model, data: Dataset, correction: str) -> Model:
 def _best_line(
     model: Model, data: Dataset, logits: np.ndarray, sloped: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The slopes and biases of the logits that give the model's own loss its least value."""
+    """Find the slopes and biases of the logits that give the model's own loss its least value."""
     from scipy.optimize import minimize
 
     target, width = model.target, model.target.width
@@ -163,6 +169,7 @@ def _best_line(
 
 
 def _stepped(model: Model, data: Dataset, steps: int, n_jobs: int | None) -> Model:
+    """Fine-tune every member for so many steps."""
     batch_size = max(64, len(data.rows) // 3 + 1)
     epochs = ceil_div(steps, ceil_div(len(data.rows), batch_size))
     spec = TrainingSpec(MemberAdam(schedule="constant", pace=GENTLE), Stopping(epochs), batch_size)
@@ -174,7 +181,7 @@ def _stepped(model: Model, data: Dataset, steps: int, n_jobs: int | None) -> Mod
 
 
 def _left_alone(model: Model, data: Dataset, absent: list[object]) -> Model:
-    """Rows of so few classes would teach it to answer those, and could not show the harm."""
+    """Decline rows of too few classes, which would teach it those and could not show the harm."""
     text = (
         f"The model was left as it was: the new rows have none of the classes {listing(absent)}, "
         "so adapting to them would likely make it worse. Add a few rows of every class."

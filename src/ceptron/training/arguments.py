@@ -10,9 +10,8 @@ import numpy as np
 from ceptron.base import limits
 from ceptron.base.activations import HIDDEN_ACTIVATIONS, OUTPUT_ACTIVATIONS
 from ceptron.base.checks import check_choice, check_flag, check_real, check_whole, refuse
-from ceptron.base.errors import CeptronError, listing
+from ceptron.base.errors import listing
 from ceptron.base.losses import LOSS_ARGUMENTS, LOSSES
-from ceptron.base.remedies import remedy
 from ceptron.data.recordings.given import Windowing
 from ceptron.data.sources import Tabular
 from ceptron.hints import Hint
@@ -22,14 +21,14 @@ from ceptron.preprocessing.step import STEPS, Step
 from ceptron.solvers.base import Solver
 from ceptron.training.hinting import Hints
 from ceptron.training.plain_values import SOLVERS, to_plain
-from ceptron.training.settings import EffortName, Settings
+from ceptron.training.settings import EffortName, Settings, refuse_together
 
 Argument: TypeAlias = Any  # whatever the user passed
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
 
 def make_settings(arguments: Mapping[str, Argument], X: Tabular = None) -> Settings:
-    """`X` is the table as the user gave it, for hints to transform."""
+    """Check an estimator's arguments. `X` is the table as the user gave it, for hints to change."""
     given = {
         name: None if name == "hints" else to_plain(value) for name, value in arguments.items()
     }
@@ -45,14 +44,15 @@ def make_settings(arguments: Mapping[str, Argument], X: Tabular = None) -> Setti
     level = _level(stated)
     checked = {name: _checked(name, value) for name, value in stated.items()}
     if "solver" in checked and checked.get("effort", Settings.effort) != Settings.effort:
-        raise CeptronError(
-            "effort sets how much the default recipe spends, and a named solver trains just as it "
-            "is told. Leave out effort, or the solver."
+        refuse_together(
+            "{effort} sets how much the default recipe spends, and a named solver trains just as "
+            "it is told. Leave out {effort}, or {solver}."
         )
     return Settings(given, seed, hints=hints, level=level, **checked)
 
 
 def make_seed(random_state: RandomState) -> int:
+    """Turn any kind of `random_state` into a whole number."""
     if random_state is None:
         return secrets.randbits(31)
     if isinstance(random_state, np.random.RandomState):
@@ -70,6 +70,7 @@ def _is_stated(name: str, value: Argument) -> bool:
 
 
 def _checked(name: str, value: Argument) -> Argument:
+    """Refuse a value out of range, or return it in the form that `Settings` holds."""
     listed = value if isinstance(value, list | tuple) else [value]
     match name:
         case "hidden_layer_sizes":
@@ -83,11 +84,6 @@ def _checked(name: str, value: Argument) -> Argument:
             check_choice(name, value, OUTPUT_ACTIVATIONS)
         case "loss":
             check_choice(name, value, LOSSES)
-        case "effort" if value == "best":
-            raise CeptronError(
-                "There is no effort 'best', since more work has not given a better model than "
-                "'balanced', which is the default. Use that, or 'fast'."
-            )
         case "effort":
             check_choice(name, value, get_args(EffortName))
         case "solver" if isinstance(value, Solver):
@@ -134,7 +130,7 @@ def _level(stated: dict[str, Argument]) -> float | None:
             level = float(value)
         elif value != own.default:
             advice = f"{{{name}}} has no effect without {{loss}}. Set both, or neither."
-            raise CeptronError(remedy(advice, loss=own.loss), code="idle setting")
+            refuse_together(advice, loss=own.loss)
     return level
 
 

@@ -30,6 +30,7 @@ from ceptron.training.encoded import EncodedDataset
 from ceptron.training.ensemble.inputs import Inputs
 from ceptron.training.loop import Stopping
 from ceptron.training.network import best_restart, train_network
+from ceptron.training.settings import Settings
 from ceptron.training.small_checks import ever_smaller, with_checks_within
 from ceptron.training.students import Student, kinds_of_student
 from ceptron.training.synthetic import blended_rows
@@ -58,7 +59,8 @@ def distill_model(
     if np.isnan(teacher.target.baseline).any():
         baseline = predict.estimates(teacher, table, profile.sample_rows).mean(axis=0)
         teacher = replace(teacher, target=replace(teacher.target, baseline=baseline))
-    inputs = Inputs(profile, table.n_rows, statistics=_statistics(teacher, max_bytes))
+    statistics = _statistics(teacher, max_bytes)
+    inputs = Inputs(profile, table.n_rows, teacher.target, Settings({}, seed), statistics)
     transfer_set = _transfer_set(teacher, inputs, seed)
 
     real = needed_float(teacher)

@@ -16,35 +16,34 @@ from ceptron.data.table import Table
 from ceptron.model.target import Target
 from ceptron.parallel.threads import ahead
 from ceptron.preprocessing.encoder import Encoder
-from ceptron.preprocessing.rows import EncodedTable, LazyRows, Rows, encoded
+from ceptron.preprocessing.rows import EncodedTable, LazyRows, Rows, StoredRows, encoded
 
 
 @dataclass(frozen=True)
 class EncodedDataset:
+    """Some rows of an encoded table. Its folds and its teams of targets share one encoding."""
+
     data: Dataset
     target: Target
     table: EncodedTable
     outputs: tuple[int, ...] = ()  # if only these are to be learned
 
     def learning(self, outputs: tuple[int, ...]) -> "EncodedDataset":
-        """With the other targets as if they had not been measured. None listed means all."""
-        if not outputs:
-            return self
-        own, narrowed = self.table, replace(self, outputs=outputs)
-        targets = narrowed.encoded_targets(self.data.all_y)
-        table = EncodedTable(own.table, own.encoder, targets, own.weights, own.statistics)
-        return replace(narrowed, table=table)
+        """Treat the other targets as if they had not been measured. None listed means all."""
+        return replace(self, outputs=outputs)
 
-    def encoded_targets(self, y: np.ndarray) -> np.ndarray:
-        targets = self.target.encode(y)
-        if self.outputs:
-            targets[:, np.delete(np.arange(self.target.width), self.outputs)] = np.nan
-        return targets
+    def masked(self, targets: np.ndarray) -> np.ndarray:
+        """Blank the encoded targets that are not to be learned."""
+        if not self.outputs:
+            return targets
+        return np.where(np.isin(np.arange(self.target.width), self.outputs), targets, np.nan)
 
     def take(self, rows: np.ndarray) -> "EncodedDataset":
+        """Use these rows of the table."""
         return replace(self, data=self.data.take(rows))
 
     def with_statistics(self, statistics: np.ndarray | None) -> "EncodedDataset":
+        """Put a fold's cross-fitted target statistics in place of the encoder's own."""
         if statistics is None:
             return self
         own = self.table
@@ -52,24 +51,40 @@ class EncodedDataset:
         return replace(self, table=table)
 
     def beside(self, other: Dataset) -> "EncodedDataset":
-        """Other rows, encoded in the same way."""
+        """Encode other rows in the same way."""
         if other.table is self.data.table:
             return self.take(other.rows)
         encoder = self.table.encoder
         return encode(other, [encoder], self.target)[encoder].learning(self.outputs)
 
     def rows(self) -> Rows:
-        return self.table.rows(self.data.rows)
+        """Serve the rows in use to the kernels."""
+        rows = self.table.rows(self.data.rows)
+        if not self.outputs:
+            return rows
+        lazy = self.lazy_rows()
+        if isinstance(rows, StoredRows):
+            x, own = rows.block.x, lazy.source
+            return StoredRows(Block.of(x, own.targets, own.weights, self.data.rows))
+        return lazy
+
+    def lazy_rows(self) -> LazyRows:
+        """Serve the rows in use without keeping their encoding."""
+        own = self.table
+        targets = None if own.targets is None else self.masked(own.targets)
+        table = EncodedTable(own.table, own.encoder, targets, own.weights, own.statistics)
+        return LazyRows(table, self.data.rows)
 
     @cached_property
     def training_rows(self) -> Rows:
-        """With those that wait on disk."""
+        """The rows in use, with those that wait on disk."""
         return SpilledRows(self, self.data.spill) if self.data.spill else self.rows()
 
 
 def encode(
     data: Dataset, encoders: Iterable[Encoder], target: Target
 ) -> dict[Encoder, EncodedDataset]:
+    """Prepare the dataset for each encoder. Its rows are encoded when they are first needed."""
     y, weights = target.encode(data.all_y), data.all_loss_weights
     return {
         encoder: EncodedDataset(data, target, EncodedTable(data.table, encoder, y, weights))
@@ -134,14 +149,15 @@ class SpilledRows:
                 self._cross_fit(x, numbers)
                 own_weights = records["weight"] if "weight" in self.spill.fields else None
                 weights = loss_weights(records["y"], own_weights, data.class_weights)
-                yield Block.of(x, self.fitted.encoded_targets(records["y"]), weights, rows)
+                targets = self.fitted.masked(self.fitted.target.encode(records["y"]))
+                yield Block.of(x, targets, weights, rows)
 
     def _cross_fit(self, x: np.ndarray, numbers: np.ndarray) -> None:
-        """Target statistics come from the sample, so its own rows need their cross-fitted ones."""
+        """Give the sample's own rows their cross-fitted target statistics, which come from it."""
         statistics = self.fitted.table.statistics
         if statistics is not None:
             _, own, sampled = np.intersect1d(numbers, self.spill.places, return_indices=True)
             x[own, -statistics.shape[1] :] = statistics[sampled]
 
     def sample(self, most: int) -> Block:
-        return LazyRows(self.fitted.table, self.fitted.data.rows).sample(most)
+        return self.fitted.lazy_rows().sample(most)

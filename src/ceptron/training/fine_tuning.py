@@ -14,7 +14,7 @@ from ceptron.model.model import Member, Model, TrainState
 from ceptron.parallel.threads import run_all
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.encoded import encode
-from ceptron.training.ensemble.members import MemberAdam
+from ceptron.training.ensemble.members.network import MemberAdam
 from ceptron.training.linear.heads import has_curve
 from ceptron.training.loop import Stopping
 from ceptron.training.network import TrainingSpec, best_restart, train_network

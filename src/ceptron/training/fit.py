@@ -1,9 +1,7 @@
 """The way into training, for the estimators and the command alike."""
 
 from dataclasses import replace
-from functools import partial
 
-from ceptron.base.errors import CeptronError
 from ceptron.data.dataset import Dataset
 from ceptron.data.magnitudes import check_magnitudes
 from ceptron.evaluation.judge import examined, with_baseline
@@ -19,8 +17,9 @@ from ceptron.training.callbacks import Callbacks
 from ceptron.training.cleaning import train_cleaned
 from ceptron.training.ensemble.fit import fit_ensemble
 from ceptron.training.fine_tuning import continue_ensemble
-from ceptron.training.plain import fit_plain, fit_plain_and_judge, network_count
-from ceptron.training.settings import FitParameters, Settings, refuse_change
+from ceptron.training.plain import fit_plain, network_count
+from ceptron.training.plain_validation import fit_plain_validated
+from ceptron.training.settings import FitParameters, Settings, refuse_change, refuse_together
 from ceptron.training.truth_tables import is_truth_table, with_truth_table_notices
 
 # One network for a stream of chunks, whose length is unknown.
@@ -35,7 +34,7 @@ def fit_model(
     callbacks: Callbacks | None = None,
     scored: bool = False,
 ) -> Model:
-    """With `scored`, even a named solver's model gets a score on rows that it did not fit."""
+    """Train a model. With `scored`, even a named solver's gets a score on held-out rows."""
     parameters, callbacks = parameters or FitParameters(), callbacks or Callbacks()
     _check_combination(settings, parameters)
     check_magnitudes(data)
@@ -55,16 +54,29 @@ def fit_model(
         load_kernels()  # a first compilation must not use up the time
         callbacks = callbacks.within(settings.time_limit)
 
-    given = data  # with any rows that screening leaves out
+    given = data  # with any outliers that are left out below
+    bare = parameters.partial or (parameters.throwaway and fresh and not judging)
+    truth_table = not bare and is_truth_table(given)
+
+    def lists_cases(rows: Dataset) -> bool:
+        """Tell whether the rows are a truth table, which they may be only without an outlier."""
+        return truth_table if rows.n_rows == given.n_rows else is_truth_table(rows)
+
+    def train(rows: Dataset, callbacks: Callbacks) -> Model:
+        if fresh and settings.solver is None:
+            return fit_ensemble(rows, settings, parameters, callbacks, lists_cases(rows))
+        if previous and settings.solver is None and previous.record.chosen["solver"] == "auto":
+            return continue_ensemble(previous, rows, settings, parameters, callbacks)
+        return _train_plain(rows, settings, parameters, callbacks, scored)
+
     with working(settings.n_jobs), sharing():
         share(data.table)
-        train = partial(_train, settings=settings, parameters=parameters, scored=scored)
         if judging:
             model, data = train_cleaned(train, data, settings, callbacks)
         elif previous:
             model = replace(train(data, callbacks), reference=previous.reference)
             model = admitting(model, data.table, data.rows)
-        elif parameters.trial:
+        elif parameters.throwaway:
             return train(data, callbacks).stamped("trained")
         elif parameters.partial:
             model = replace(train(data, callbacks), reference=stream_reference(data))
@@ -77,46 +89,45 @@ def fit_model(
         if parameters.partial:
             return model
         model = examined(model, data)
-        return with_truth_table_notices(model, data) if is_truth_table(data) else model
+        return with_truth_table_notices(model, data) if lists_cases(data) else model
 
 
 def _check_combination(settings: Settings, parameters: FitParameters) -> None:
+    """Refuse settings that further training cannot honour."""
     if parameters.partial and (settings.early_stopping or settings.class_weight == "balanced"):
-        raise CeptronError(
-            "partial_fit sees one chunk at a time, so it supports neither early_stopping nor "
-            "class_weight='balanced'. Stop in your own loop, and give the class weights as a "
-            "dictionary."
+        refuse_together(
+            "partial_fit sees one chunk at a time, so it supports neither {early_stopping} nor "
+            "{class_weight}. Stop in your own loop, and give the class weights as a dictionary.",
+            class_weight="balanced",
         )
     if parameters.previous and settings.level not in (None, parameters.previous.target.level):
         refuse_change(settings.level_argument)
     if parameters.previous and parameters.has_start:
-        raise CeptronError(
-            "coef_init and intercept_init cannot be combined with warm_start on a fitted model."
+        refuse_together(
+            "{coef_init} and {intercept_init} cannot be combined with {warm_start} on a fitted "
+            "model."
         )
 
 
-def _train(
-    data: Dataset, callbacks: Callbacks, settings: Settings, parameters: FitParameters, scored: bool
+def _train_plain(
+    data: Dataset, settings: Settings, parameters: FitParameters, callbacks: Callbacks, scored: bool
 ) -> Model:
+    """Train with a named solver, or with the one that stands in for the default on a stream."""
     previous = parameters.previous
     if settings.solver is None:
-        if previous and previous.record.chosen["solver"] == "auto":
-            return continue_ensemble(previous, data, settings, parameters, callbacks)
-        if not previous and not parameters.partial:
-            return fit_ensemble(data, settings, parameters, callbacks)
         if settings.effort != Settings.effort:
-            raise CeptronError(
-                "effort sets how much the default ensemble spends, but this trains one network. "
-                "Leave out effort, or start with fit."
+            refuse_together(
+                "{effort} sets how much the default ensemble spends, but this trains one network. "
+                "Leave out {effort}, or start with fit."
             )
         hidden = previous.members[0].network.sizes[1:-1] if previous else STREAM_LAYERS
         settings = settings.with_defaults(**STREAM, hidden_layer_sizes=hidden)
     if settings.calibration and (previous or parameters.partial):
-        raise CeptronError(
-            "calibration needs rows that the model has never seen, so not warm_start or "
+        refuse_together(
+            "{calibration} needs rows that the model has never seen, so not {warm_start} or "
             "partial_fit."
         )
     if scored or settings.calibration:
-        return fit_plain_and_judge(data, settings, parameters, callbacks)
+        return fit_plain_validated(data, settings, parameters, callbacks)
     callbacks.observer.expect(network_count(settings))
     return fit_plain(data, settings, parameters, callbacks)

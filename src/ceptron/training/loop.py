@@ -12,18 +12,23 @@ from ceptron.solvers.base import Epoch, Run
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.checkpoints import Progress
 
+TOLERANCE, PATIENCE = 1e-4, 10  # scikit-learn's defaults for tol and n_iter_no_change
+
 
 @dataclass(frozen=True)
 class Stopping:
+    """The criteria that end training."""
+
     max_iter: int
     tol: float = 0.0
-    patience: float = 10
+    patience: float = PATIENCE
     on_validation: bool = False  # watch the validation loss, and restore the best weights
     gradient_tol: float | None = None
     change_tol: float | None = None
     validation_goal: float | None = None
 
     def criterion_met(self, progress: Progress, epoch: Epoch) -> StopReason | None:
+        """Name the criterion that the latest epoch has met, if any."""
         curves, losses = progress.curves, progress.curves["train_loss"]
         if not math.isfinite(curves["loss"][-1]):
             return "diverged"
@@ -43,6 +48,7 @@ class Stopping:
 def run_epochs(
     run: Run, stopping: Stopping, validation: Rows | None, callbacks: Callbacks
 ) -> Member:
+    """Advance the run until a criterion is met, the time is spent or the epochs are."""
     start, engine, observer = run.problem.state, run.engine, callbacks.observer
     bookmark = callbacks.checkpoint.bookmark(run.problem) if callbacks.checkpoint else None
     progress = bookmark.resume(run) if bookmark else Progress()

@@ -11,11 +11,6 @@ from ceptron.base.errors import Notice
 from ceptron.data.dataset import Dataset
 from ceptron.data.schema import Schema
 from ceptron.evaluation import splits
-from ceptron.evaluation.linear import best_linear
-from ceptron.evaluation.metrics import metric_of
-from ceptron.evaluation.rates import HeldLogits, at_the_rates, has_rates
-from ceptron.evaluation.stacking import calibrate
-from ceptron.model import predict
 from ceptron.model.model import History, Model, TrainState
 from ceptron.model.record import Record
 from ceptron.model.target import Target
@@ -25,19 +20,14 @@ from ceptron.preprocessing.encoder import Encoder
 from ceptron.solvers.base import Solver
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.encoded import encode
-from ceptron.training.ensemble.cross_fitting import CrossFitting
-from ceptron.training.ensemble.plan import linear_plan
 from ceptron.training.health import Diverged
 from ceptron.training.loop import Stopping
 from ceptron.training.network import Trained, best_restart, train_network
 from ceptron.training.outputs import make_target
 from ceptron.training.plain_settings import resolve
-from ceptron.training.retesting import Refit, validated
 from ceptron.training.settings import FitParameters, Settings, layer_activations
 from ceptron.training.starts import Start, derive_seed, random_network, with_given
 from ceptron.training.statistics import TargetStatistics
-
-ONE_SPLIT_ROWS = 2500  # from here on, a fifth of the rows is enough to judge a model
 
 
 @dataclass(frozen=True)
@@ -104,69 +94,6 @@ def fit_plain(
             members.append(replace(best.member, stacking_weight=1 / n_members))
     record = Record(settings.given, settings.chosen(), data.n_rows, tuple(dict.fromkeys(notices)))
     return Model(setup.schema, target, (encoder,), tuple(members), None, record)
-
-
-def fit_plain_and_judge(
-    data: Dataset, settings: Settings, parameters: FitParameters, callbacks: Callbacks
-) -> Model:
-    """The model uses every row, so it is judged by further fits that each leave some out."""
-    if data.n_units >= ONE_SPLIT_ROWS and not splits.has_few_groups(data):
-        folds, method = [splits.hold_out(data, 0.2, settings.seed)], "held out from a second fit"
-    else:
-        folds = splits.folds(data, 5, settings.seed)
-        method = f"{len(folds)}-fold cross-validation"
-    callbacks.observer.expect((len(folds) + 1) * network_count(settings))
-
-    def fit_in_turn(rows: np.ndarray, fits_left: int) -> Model:
-        own_time = callbacks.within(callbacks.seconds_left / fits_left)
-        return fit_plain(data.take(rows), settings, parameters, own_time)
-
-    def held_out(parts: list[splits.Split]) -> tuple[Dataset, list[Target], list[np.ndarray]]:
-        targets, logits = [], []
-        for done, part in enumerate(parts):
-            twin = fit_in_turn(part.fitted, len(parts) - done)
-            targets.append(twin.target)
-            logits.append(predict.logits(twin, data.table, part.held))
-        return data.take(np.concatenate([part.held for part in parts])), targets, logits
-
-    def estimated(targets: list[Target], logits: list[np.ndarray]) -> np.ndarray:
-        if model.calibration:
-            return predict.from_logits(model.target, model.calibration, np.concatenate(logits))
-        pairs = zip(targets, logits, strict=True)
-        return np.concatenate([predict.from_logits(target, None, own) for target, own in pairs])
-
-    model = fit_in_turn(data.rows, len(folds) + 1)
-    held, targets, logits = held_out(folds)
-    if settings.calibration and data.labels.task != "regression":
-        model = replace(model, calibration=calibrate(model.target, held, np.concatenate(logits)))
-    if has_rates(model):
-        fitted = predict.logits(model, data.table, held.rows)
-        model = at_the_rates(model, data, HeldLogits(held.rows, np.concatenate(logits), fitted))
-    estimates = estimated(targets, logits)
-
-    def refit(parts: list[splits.Split]) -> Refit | None:
-        if settings.time_limit or data.spill:  # the time is spent, or the other rows would leak
-            return None
-        callbacks.observer.expect(len(parts) * network_count(settings))
-        blocks, own_targets, own_logits = held_out(parts)
-        usual_error = metric_of(model.target).mean_error(estimates, held.y, held.sample_weight)
-        return Refit(blocks, estimated(own_targets, own_logits), usual_error)
-
-    linear = _linear_estimates(replace(data, spill=None), settings, folds)
-    return validated(model, data, held, estimates, method + splits.manner(data), linear, refit)
-
-
-def _linear_estimates(data: Dataset, settings: Settings, folds: list[splits.Split]) -> np.ndarray:
-    """Those of the default's best linear member, for the held rows of each fold in turn."""
-    own = Settings({}, settings.seed, n_jobs=settings.n_jobs)
-    if data.labels.task == "regression":  # the baseline must estimate the same statistic
-        own = replace(
-            own, loss=settings.loss if settings.level else "squared_error", level=settings.level
-        )
-    crossing = CrossFitting(linear_plan(data, own, folds), data, None, own, Callbacks())
-    held, logits = crossing.out_of_fold(crossing.run())
-    estimates = best_linear(crossing.target, held, logits).estimates
-    return estimates[np.searchsorted(held.rows, np.concatenate([fold.held for fold in folds]))]
 
 
 def _fresh(data: Dataset, solver: Solver, settings: Settings, parameters: FitParameters) -> Setup:

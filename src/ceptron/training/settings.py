@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NoReturn, TypeAlias
+from typing import Any, Literal, NoReturn, TypeAlias
 
 import numpy as np
 
 from ceptron.base.activations import Activation
 from ceptron.base.errors import CeptronError
 from ceptron.base.losses import LOSSES, LossName
+from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset
 from ceptron.data.per_row import ClassWeight
 from ceptron.model.model import Model
@@ -21,6 +22,7 @@ from ceptron.training.loop import Stopping
 from ceptron.training.network import TrainingSpec
 from ceptron.training.plain_values import to_plain
 
+# They do not shape the networks, cannot be saved, or are recorded only where they apply.
 UNRECORDED = ("given", "hints", "n_jobs", "keep_suspects", "effort")
 
 EffortName: TypeAlias = Literal["fast", "balanced"]
@@ -29,7 +31,7 @@ Preprocessing: TypeAlias = str | Step | Sequence[str | Step] | None
 
 @dataclass(frozen=True)
 class Settings:
-    """None stands for a setting that the user left alone, except in `preprocessing`."""
+    """A fit's settings. None stands for one that the user left alone, but in `preprocessing`."""
 
     given: dict[str, Plain]  # the arguments, in a form that the model file can hold
     seed: int
@@ -61,52 +63,48 @@ class Settings:
     effort: EffortName = "balanced"
 
     def with_defaults(self, **defaults: Plain) -> "Settings":
+        """Fill in those of these settings that the user left alone."""
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return replace(self, **unset)
 
     def for_target(self, target: Target) -> "Settings":
+        """Fill in the output layer that was chosen."""
         return replace(self, output_activation=target.activation, loss=target.loss)
 
     @property
     def level_argument(self) -> str:
+        """The name under which the estimators take `level`."""
         statistic = self.loss and LOSSES[self.loss].statistic
         return statistic.argument if statistic else "level"
 
     def chosen(self) -> dict[str, Plain]:
-        """The settings in force, as the model records them. It is the same for any n_jobs."""
+        """Give the settings in force, as the model records them."""
         values = {name: value for name, value in vars(self).items() if name not in UNRECORDED}
         values[self.level_argument] = values.pop("level")
         return {name: to_plain(value) for name, value in values.items() if value is not None}
 
     @property
     def n_restarts(self) -> int:
+        """The random starts of each network."""
         return self.n_init or 1
 
     @property
     def steps(self) -> list[Step] | None:
-        """None if the preprocessing is left to ceptron."""
+        """The user's steps, or None if the preprocessing is left to ceptron."""
         if self.preprocessing == "auto":
             return None
-        listed = (
-            [self.preprocessing]
-            if isinstance(self.preprocessing, str | Step)
-            else self.preprocessing
-        )
+        given = self.preprocessing
+        listed = [given] if isinstance(given, str | Step) else given
         return [STEPS[step]() if isinstance(step, str) else step for step in listed or ()]
 
     def rows_per_batch(self, n_rows: int, default: int) -> int:
+        """Give the user's batch size as a number, or else the default."""
         return n_rows if self.batch_size == "full" else self.batch_size or default
 
     def training(self, solver: Solver, stopping: Stopping, batch_size: int) -> TrainingSpec:
-        return TrainingSpec(
-            solver,
-            stopping,
-            batch_size,
-            self.alpha or 0.0,
-            self.learning_rate_init or 0.0,
-            self.dropout or 0.0,
-            self.hints,
-        )
+        """Say how `train_network` is to train under these settings."""
+        rates = self.alpha or 0.0, self.learning_rate_init or 0.0, self.dropout or 0.0
+        return TrainingSpec(solver, stopping, batch_size, *rates, self.hints)
 
 
 @dataclass(frozen=True)
@@ -118,26 +116,35 @@ class FitParameters:
     intercept_init: list[np.ndarray] | None = None
     previous: Model | None = None  # a model to go on training
     partial: bool = False  # one epoch, and more rows will follow
-    trial: bool = False  # the model will only be scored, so it needs no summary of its rows
+    throwaway: bool = False  # the model will only be scored, so it needs no summary of its rows
 
     @property
     def has_start(self) -> bool:
+        """Whether the user gave starting weights."""
         return bool(self.coef_init or self.intercept_init)
 
 
 def layer_activations(
     activation: Activation | tuple[Activation, ...], layers: int
 ) -> tuple[Activation, ...]:
+    """Give an activation for each of so many hidden layers."""
     if isinstance(activation, str):
         return (activation,) * layers
     if len(activation) != layers:
-        raise CeptronError(
-            f"activation names {len(activation)} layers, but hidden_layer_sizes has {layers}."
+        refuse_together(
+            f"{{activation}} names {len(activation)} layers, but {{hidden_layer_sizes}} has "
+            f"{layers}."
         )
     return tuple(activation)
 
 
-def refuse_change(name: str) -> NoReturn:
-    raise CeptronError(
-        f"{name} cannot change while a model trains further. Restore it, or fit afresh."
-    )
+def refuse_together(advice: str, **values: Any) -> NoReturn:
+    """Raise the error for settings that cannot all be honoured. The arguments are a `remedy`'s."""
+    raise CeptronError(remedy(advice, **values), code="conflicting settings")
+
+
+def refuse_change(*names: str) -> NoReturn:
+    """Raise the error for settings that differ from those which shaped a fitted model."""
+    settings = " and ".join(f"{{{name}}}" for name in names)
+    advice = f"{settings} cannot change while a model trains further. Restore it, or fit afresh."
+    raise CeptronError(remedy(advice), code="changed setting")

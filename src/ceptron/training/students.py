@@ -17,7 +17,7 @@ from ceptron.preprocessing.primitives import Affine, Node, Rescale
 from ceptron.preprocessing.whiten import PrincipalComponents
 from ceptron.training.budget import Budget
 from ceptron.training.ensemble.inputs import Inputs
-from ceptron.training.ensemble.members import MemberSpec
+from ceptron.training.ensemble.members.network import NetworkSpec
 from ceptron.training.ensemble.recordings import leading_columns, rescaled
 from ceptron.training.plain_values import to_plain
 
@@ -26,7 +26,7 @@ NUDGE = 1e-4  # of a column's deviation
 
 
 class Student(NamedTuple):
-    spec: MemberSpec
+    spec: NetworkSpec
     in_bytes: bool = False  # its weights have 8 bits
 
     def with_width(self, width: int) -> "Student":
@@ -85,9 +85,7 @@ class Student(NamedTuple):
 
 def kinds_of_student(teacher: Model, inputs: Inputs, budget: Budget) -> list[Student]:
     """Each has a width of 1."""
-    smooth = MemberSpec(
-        "smooth", inputs.scaled, (), "silu", epochs=0, dropout=0, weight_decay=0.002
-    )
+    smooth = NetworkSpec((), 0, name="smooth", encoder=inputs.scaled, dropout=0, weight_decay=0.002)
     kinds = [smooth]
     units = 2 if len(inputs.varied) > 16 else 4
     edge_bytes = 4 * units + np.dtype(budget.real).itemsize

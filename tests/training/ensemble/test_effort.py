@@ -11,8 +11,9 @@ from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, l
 from ceptron.data.dataset import RawRows, learn_dataset
 from ceptron.training import callbacks
 from ceptron.training.arguments import make_settings
-from ceptron.training.ensemble import cross_fitting, pacing
+from ceptron.training.ensemble import pacing
 from ceptron.training.ensemble.effort import EFFORTS, Effort
+from ceptron.training.ensemble.members import network
 from ceptron.training.fit import fit_model
 
 
@@ -24,15 +25,14 @@ def waves(rng, rows, noise=0.05):
 @pytest.fixture
 def trained(monkeypatch):
     """The kind, the rows and the weights x rows x epochs of each network that gets trained."""
-    seen, train = [], cross_fitting.CrossFitting._train
+    seen, fit = [], network.NetworkSpec.fit
 
-    def counting(self, spec, training, *others):
-        rows = training.data.n_rows
-        work = rows * spec.epochs * spec.row_work(self.target.width)
-        seen.append(SimpleNamespace(kind=spec.name, rows=rows, work=work))
-        return train(self, spec, training, *others)
+    def counting(spec, job):
+        rows, outputs = job.training.data.n_rows, job.training.target.width
+        seen.append(SimpleNamespace(kind=spec.name, rows=rows, work=rows * spec.work(outputs)))
+        return fit(spec, job)
 
-    monkeypatch.setattr(cross_fitting.CrossFitting, "_train", counting)
+    monkeypatch.setattr(network.NetworkSpec, "fit", counting)
     return seen
 
 
@@ -108,7 +108,7 @@ class Machine:
     """A clock that moves only as networks train, at a stated speed."""
 
     def __init__(self, monkeypatch, weights_per_second):
-        self.now, train = 0.0, cross_fitting.train_network
+        self.now, train = 0.0, network.train_network
         for module in (callbacks, pacing):
             monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: self.now))
 
@@ -118,7 +118,7 @@ class Machine:
             self.now += visits * found.member.network.n_parameters / weights_per_second
             return found
 
-        monkeypatch.setattr(cross_fitting, "train_network", ticking)
+        monkeypatch.setattr(network, "train_network", ticking)
 
 
 def test_a_time_limit_buys_more_on_a_faster_machine(rng, monkeypatch, trained):
@@ -150,7 +150,6 @@ def test_an_ample_time_limit_changes_nothing(blobs):
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"effort": "best"}, "has not given a better model"),
         ({"effort": "quick"}, "fast"),
         ({"effort": "fast", "solver": "adam"}, "Leave out effort"),
     ],
@@ -177,17 +176,17 @@ def test_the_flag_gives_the_model_of_the_argument(run, blobs):
     assert load("m").predict_proba(X) == pytest.approx(in_python.predict_proba(X), abs=1e-5)
 
 
-def test_a_huge_table_gets_fewer_finals_unless_its_trial_leaves_out_much(rng, trained, monkeypatch):
-    def finals(**per_row):
+def test_a_huge_table_gets_fewer_refits_unless_its_folds_leave_out_much(rng, trained, monkeypatch):
+    def refits(**per_row):
         trained.clear()
         model = MLPRegressor(random_state=0).fit(X, y, **per_row)
         assert model.score(X, y) > 0.95
         return sum(one.rows == len(X) for one in trained)
 
     X, y = waves(rng, 3000)
-    assert finals() >= 5
+    assert refits() >= 5
     monkeypatch.setattr("ceptron.training.ensemble.effort.LARGE_ROWS", 100)
-    assert 1 <= finals() <= 3
+    assert 1 <= refits() <= 3
     monkeypatch.setitem(EFFORTS, "balanced", Effort(False, 60, 60, 0, 60, 7))
-    assert finals() == 0
-    assert finals(groups=np.arange(3000) // 5) >= 1
+    assert refits() == 0
+    assert refits(groups=np.arange(3000) // 5) >= 1

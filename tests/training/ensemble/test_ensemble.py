@@ -34,7 +34,7 @@ def test_repeats_of_a_specimen_never_straddle_a_split(rng, monkeypatch, by):
     )
     assert MLPClassifier(**AUTO).fit(X, y, **{by: specimen}).validation_.value < 0.75
     for fold in seen[0][0]:
-        assert fold.held is None or not set(specimen[fold.fitted]) & set(specimen[fold.held])
+        assert not set(specimen[fold.fitted]) & set(specimen[fold.held])
 
 
 @pytest.mark.parametrize("seed", range(3))

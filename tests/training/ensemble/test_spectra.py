@@ -168,5 +168,5 @@ def test_a_blank_channel_barely_changes_the_answer(fitted):
 
 def test_a_setting_that_keeps_out_a_better_linear_member_is_named(rng):
     truth = amounts(40, rng)
-    with pytest.warns(CeptronWarning, match="linear model does better.*'n_members'"):
+    with pytest.warns(CeptronWarning, match="linear model does better.*n_members"):
         MLPRegressor(n_members=5, random_state=0).fit(measure(truth, rng, scatter=0), truth[:, 0])

@@ -8,6 +8,7 @@ from ceptron.base.caching import cached_property
 from ceptron.base.integers import ceil_div, round_up
 from ceptron.data.channels import recognised_channels
 from ceptron.data.profile import Profile, evenly
+from ceptron.model.target import Target
 from ceptron.preprocessing.columns import (
     bin_positions,
     fit_features,
@@ -19,80 +20,84 @@ from ceptron.preprocessing.columns import (
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.primitives import Node
 from ceptron.preprocessing.scalers import RobustScaler, StandardScaler
-from ceptron.preprocessing.step import Features, Step
+from ceptron.preprocessing.step import Features
 from ceptron.preprocessing.whiten import PrincipalComponents
 from ceptron.training.ensemble.spectrum import Spectrum
+from ceptron.training.settings import Settings
 
-MOST_COMPONENTS = 128
+MOST_COMPONENTS = 128  # bounds the inputs that whitening adds to a network
 VECTOR = 16  # units or rows; the widest processors take no less time for fewer
-LONG_SPECTRUM, FEW_OTHERS = 100, 32  # columns
-LINEAR_CELLS, LINEAR_ROWS = 4_000_000, 20_000
+LINEAR_CELLS, LINEAR_ROWS = 4_000_000, 20_000  # bound the memory and time of a closed form
+LONG_ROWS = 2  # for each column; with fewer, long training has nothing left to learn
 
 
 class Inputs:
+    """A table as the kinds of member see it. Each member learns `outputs` of the targets."""
+
     def __init__(
         self,
         profile: Profile,
         n_rows: int,
-        steps: Sequence[Step] | None = None,
+        target: Target,
+        settings: Settings,
         statistics: Sequence[Node] = (),
         outputs: int = 1,
     ) -> None:
-        self.profile, self.n_rows, self.steps, self.outputs = profile, n_rows, steps, outputs
+        self.profile, self.n_rows, self.target, self.outputs = profile, n_rows, target, outputs
+        self.settings, self.statistics = settings, statistics
+        self.steps = steps = settings.steps
         most = 64 if n_rows < 20_000 else 128 if n_rows < 200_000 else 256
         self.batch_size = min(round_up(n_rows // 20 + 1, VECTOR), most)
-        self.statistics = statistics
         self.axis = recognised_channels(profile) if steps is None else read_channels(profile, steps)
-        self.recordings = profile.schema.recordings is not None and steps is None  # to choose among
         self.indicators = [*indicators(profile, statistics, self.axis), *statistics]
+        self.width = profile.width + sum(part.width for part in self.indicators)
 
     @cached_property
     def robust(self) -> Features:
+        """The numbers, scaled by their quartiles and softly clipped."""
         return Features.of(self.profile).then(RobustScaler())
 
     @cached_property
     def standard(self) -> Features:
+        """The numbers, standardised."""
         return Features.of(self.profile).then(StandardScaler())
 
     @cached_property
-    def stepped(self) -> Features:
-        """After the user's steps."""
-        return fit_features(self.profile, self.steps or ())
-
-    @cached_property
-    def spectrum(self) -> Spectrum | None:
+    def features(self) -> Features:
+        """The numbers after the user's steps, if there are any."""
         if self.steps is None:
-            features = Features.of(self.profile, spectrum=self.axis)
-        else:
-            features = self.stepped
-        if features.channels is None:
-            return None
-        return Spectrum(features, self.indicators, self.linear_rows, self.steps is None)
+            return Features.of(self.profile, spectrum=self.axis)
+        return fit_features(self.profile, self.steps)
 
     @cached_property
-    def only_spectra(self) -> bool:
-        """Whether the table is a long spectrum in few rows, with few other columns beside it."""
-        if self.spectrum is None:
-            return False
-        channels, others = len(self.spectrum.axis), sum(one.width for one in self.spectrum.others)
-        return channels >= max(LONG_SPECTRUM, self.n_rows / 3) and others <= FEW_OTHERS
+    def spectrum(self) -> Spectrum:
+        """The spectrum under its pre-treatments, for a table that has one."""
+        return Spectrum(self.features, self.indicators, self.linear_rows, self.steps is None)
 
     @cached_property
     def varied(self) -> np.ndarray:
+        """The columns of numbers that are worth a curve."""
         return varied_columns(self.profile)
+
+    @property
+    def rewards_long_training(self) -> bool:
+        """Whether the rows are many enough, beside the columns."""
+        return self.n_rows >= LONG_ROWS * len(self.varied)
 
     @cached_property
     def scaled(self) -> Encoder:
+        """The robustly scaled numbers, beside the categories, dates and marks for blanks."""
         return Encoder(self.robust.x, *self.indicators)
 
     def binned(self, bins: int) -> Encoder:
+        """Put each number's position among so many bins before `scaled`, for an embedding."""
         return Encoder(bin_positions(self.profile, self.varied, bins), *self.scaled.parts)
 
     @cached_property
     def plain(self) -> Encoder:
         """The user's steps; or the scaled numbers beside their whitened principal components."""
         if self.steps is not None:
-            return Encoder(*network_inputs(self.stepped, self.steps), *self.indicators)
+            return Encoder(*network_inputs(self.features, self.steps), *self.indicators)
         if self.robust.x.width < 2:
             return self.scaled
         whitened = PrincipalComponents(self.robust).whitened(MOST_COMPONENTS, floor=0.1)
@@ -114,16 +119,16 @@ class Inputs:
 
     @cached_property
     def linear_rows(self) -> np.ndarray:
-        """Those on which linear models are solved: all, unless the table is large."""
-        width = self.profile.width + sum(part.width for part in self.indicators)
-        return evenly(self.profile.rows, int(np.clip(LINEAR_CELLS // width, 200, LINEAR_ROWS)))
+        """The rows on which closed forms are solved: all, unless the table is large."""
+        return evenly(self.profile.rows, int(np.clip(LINEAR_CELLS // self.width, 200, LINEAR_ROWS)))
 
     def layers(self, *units: int) -> tuple[int, ...]:
-        """Wider if there are many outputs, since each needs units of its own."""
+        """Widen these hidden layers for many outputs, each of which needs units of its own."""
         growth = np.clip(np.sqrt(self.outputs / 3), 1, 2)
         return tuple(VECTOR * round(growth * own / VECTOR) for own in units)
 
     def epochs(self, usual: int, least_steps: int) -> int:
+        """Give fewer epochs than usual to a large table, and enough steps to a small one."""
         fewer = min(1, (12_000 / self.n_rows) ** 0.7)  # work still grows with the rows, but slowly
         steps_per_epoch = max(1, ceil_div(self.n_rows * 5 // 6, self.batch_size))
         return max(round(usual * fewer), 2, ceil_div(least_steps, steps_per_epoch))

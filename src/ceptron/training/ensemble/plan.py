@@ -1,107 +1,126 @@
 """What an ensemble will train: its member specifications and its folds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
+from ceptron.base.errors import Notice
 from ceptron.base.integers import ceil_div
-from ceptron.data.axis import Axis
 from ceptron.data.dataset import Dataset
-from ceptron.data.profile import Profile
+from ceptron.data.schema import Schema
 from ceptron.evaluation import splits
+from ceptron.evaluation.splits import Split
 from ceptron.model.target import Target
-from ceptron.training.ensemble import recipe
-from ceptron.training.ensemble.baselines import linear_specs
+from ceptron.preprocessing.columns import blank_notices
 from ceptron.training.ensemble.effort import FOLDS, Effort, folds_for
 from ceptron.training.ensemble.inputs import Inputs
-from ceptron.training.ensemble.members import MemberSpec
-from ceptron.training.linear.member import SolvedSpec
+from ceptron.training.ensemble.members.protocol import MemberSpec
+from ceptron.training.ensemble.recipe import linear_recipe, recipe_for
+from ceptron.training.ensemble.votes import Vote
 from ceptron.training.outputs import make_target
 from ceptron.training.settings import Settings
 from ceptron.training.statistics import TargetStatistics
-from ceptron.training.truth_tables import is_truth_table
 
-Spec = MemberSpec | SolvedSpec
-MANY_CATEGORIES = 64  # a column with more enters as target statistics
+MANY_CATEGORIES = 64  # bounds the inputs of one column; with more it enters as target statistics
 STREAM_SHARE = 0.05  # of the sample that is held out, where the other rows wait on disk
-TIMED_FOLDS = 3
+TIMED_FOLDS = 3  # that share the later half of the rows
 # A class below the first share needs more held-out rows than its table would give it. One below
 # the second has too few to be worth more folds.
 RARE, NEGLIGIBLE = 0.05, 0.005
 
-
-class Fold(NamedTuple):
-    fitted: np.ndarray
-    held: np.ndarray | None  # rows of the validation table, if the user gave one
+Team = tuple[int, ...]  # targets that share their networks; none are listed if that is all
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The members to cross-fit, their folds, and what follows from the table for the model."""
+
+    schema: Schema  # with the channels that the members read as one spectrum
     target: Target
-    specs: list[Spec]  # the linear ones come last
-    folds: list[Fold]
-    method: str  # how a score describes the held-out rows
     statistics: TargetStatistics
-    spectrum: Axis | None  # the channels that the members read as one
-    trial_folds: int = 0  # after which the kinds that add little go no further; 0 keeps them all
-    finals: int = 0  # as in `Effort`
-    # Networks that validate on later rows never see the latest, so only finals join the model.
-    least_finals: int = 0
+    specs: list[MemberSpec]  # those that compete come first
+    folds: list[Split]  # they hold out rows of the validation table, if the user gave one
+    describe: Callable[[list[Vote]], dict[str, object]]  # as in `Recipe`
+    linear_leads: bool = False  # as in `Recipe`
+    method: str = ""  # how a score describes the held-out rows
+    notices: Sequence[Notice] = ()
+    screening_folds: int = 0  # after which members that add little go no further; 0 keeps them all
+    refits: int = 0  # as in `Effort`
+    # Members that validate on later rows never see the latest, so only refits join the model.
+    least_refits: int = 0
     truth_table: bool = False  # held-out rows only score the model, and do not shape it
 
-    def final_count(self, stacking_weight: float) -> int:
-        return max(round(self.finals * stacking_weight), self.least_finals)
+    def refit_count(self, stacking_weight: float) -> int:
+        """Count the refits of a member with this weight."""
+        return max(round(self.refits * stacking_weight), self.least_refits)
 
 
 def make_plan(
     data: Dataset,
-    profile: Profile,
     validation: Dataset | None,
     settings: Settings,
     effort: Effort,
-    teams: Sequence[tuple[int, ...]],
+    teams: Sequence[Team],
+    truth_table: bool,
 ) -> Plan:
-    """Each of the `teams` of targets gets networks of its own."""
-    target, truth_table = make_target(data, settings), is_truth_table(data)
-    statistics = TargetStatistics(data, target, MANY_CATEGORIES, settings.seed)
-    width = max(map(len, teams)) or target.width
-    inputs = Inputs(profile, data.n_rows, settings.steps, statistics.parts, width)
-    kinds = recipe.member_specs(inputs, settings, effort.quick, truth_table)
-    specs = [replace(kind, outputs=team) for kind in kinds for team in teams]
+    """Choose the members, with their own for each team of targets, and the folds."""
+    inputs, statistics = _inputs(data, settings, max(map(len, teams)))
+    recipe = recipe_for(inputs, effort.quick, truth_table)
+    suited = [one for one in recipe.specs(inputs) if one.baseline or one.honours(settings)]
+    specs = [replace(one, outputs=team) for one in suited if one.competes for team in teams]
     if settings.n_members and settings.n_members < 2 * len(specs):  # a second fold gains more
         specs = [spec for spec in specs if not spec.follows][: settings.n_members]
     timed = validation is None and data.all_times is not None
-    finals = effort.final_count(data.n_rows, data.n_units)
+    refits = effort.refit_count(data.n_rows, data.n_units)
     n_folds = effort.fold_count(data.n_units, _rarest_share(data))
     if validation is not None:
         n_folds = 1
     elif not timed and splits.has_few_groups(data):
         n_folds = FOLDS
     if settings.n_members:
-        finals, n_folds = 0, ceil_div(settings.n_members, len(specs))
+        refits, n_folds = 0, ceil_div(settings.n_members, len(specs))
     elif not timed and (settings.early_stopping or settings.validation_fraction):
-        finals, n_folds = 0, max(n_folds, finals)  # each network is to have its held-out rows
+        refits, n_folds = 0, max(n_folds, refits)  # each network is to have its held-out rows
 
     folds, method = plan_folds(data, settings, validation, effort, n_folds)
-    fold_rows = np.mean([len(fold.held) for fold in folds if fold.held is not None])
+    fold_rows = float(np.mean([len(fold.held) for fold in folds]))
+    screening_folds = folds_for(effort.screening_rows, fold_rows, len(folds))
     return Plan(
-        target,
-        [*specs, *linear_specs(inputs, target)],
-        folds,
-        method,
+        inputs.profile.schema.with_channels(inputs.axis),
+        inputs.target,
         statistics,
-        inputs.axis,
-        0 if settings.n_members else folds_for(effort.trial_rows, float(fold_rows), len(folds)),
-        finals,
+        specs + [one for one in suited if not one.competes],
+        folds,
+        recipe.describe,
+        recipe.linear_leads,
+        method,
+        blank_notices(inputs.profile, data.n_rows, inputs.axis),
+        0 if settings.n_members else screening_folds,
+        refits,
         (n_folds if settings.n_members else 1) if timed or truth_table else 0,
         truth_table,
     )
 
 
+def linear_plan(data: Dataset, settings: Settings, folds: list[Split]) -> Plan:
+    """Plan the baselines alone, to stand beside a named solver's score on these folds."""
+    inputs, statistics = _inputs(data, settings)
+    recipe = linear_recipe(inputs)
+    specs = [spec for spec in recipe.specs(inputs) if spec.baseline]
+    return Plan(data.table.schema, inputs.target, statistics, specs, folds, recipe.describe)
+
+
+def _inputs(data: Dataset, settings: Settings, team: int = 0) -> tuple[Inputs, TargetStatistics]:
+    target = make_target(data, settings)
+    statistics = TargetStatistics(data, target, MANY_CATEGORIES, settings.seed)
+    outputs = team or target.width
+    inputs = Inputs(data.profile(), data.n_rows, target, settings, statistics.parts, outputs)
+    return inputs, statistics
+
+
 def _rarest_share(data: Dataset) -> float:
-    """Of a rare class or label; 1 if there is none."""
+    """Give the share of the rarest rare class or label, or 1 if there is none."""
     if data.labels.task == "regression":
         return 1.0
     shares = data.labels.means(data.y, None)
@@ -109,29 +128,18 @@ def _rarest_share(data: Dataset) -> float:
     return shares[(shares >= NEGLIGIBLE) & (shares < min(RARE, even / 2))].min(initial=1.0)
 
 
-def linear_plan(data: Dataset, settings: Settings, parts: Sequence[splits.Split]) -> Plan:
-    """The linear members alone, as the baseline of a named solver with these `settings`."""
-    target = make_target(data, settings)
-    statistics = TargetStatistics(data, target, MANY_CATEGORIES, settings.seed)
-    inputs = Inputs(data.profile(), data.n_rows, statistics=statistics.parts)
-    folds = [Fold(*part) for part in parts]
-    specs = [spec for spec in linear_specs(inputs, target) if spec.baseline]
-    return Plan(target, specs, folds, "", statistics, inputs.axis)
-
-
 def plan_folds(
     data: Dataset, settings: Settings, validation: Dataset | None, effort: Effort, n_folds: int
-) -> tuple[list[Fold], str]:
-    """The folds, and the method of their score."""
+) -> tuple[list[Split], str]:
+    """Give the folds, and the method of their score."""
     share, seed = settings.validation_fraction, settings.seed
     if validation is not None:
-        return [Fold(data.rows, validation.rows)] * n_folds, "the validation rows"
+        return [Split(data.rows, validation.rows)] * n_folds, "the validation rows"
     if data.all_times is not None:
         parts = (
             [splits.hold_out(data, share, seed)] if share else splits.folds(data, TIMED_FOLDS, seed)
         )
-        folds = [Fold(*part) for part in parts]
-        return folds, "forward in time" + splits.manner(replace(data, all_times=None))
+        return parts, "forward in time" + splits.manner(replace(data, all_times=None))
     if share is None and splits.has_few_groups(data):
         share = 1 / max(n_folds, FOLDS)
     elif share is None:
@@ -143,5 +151,4 @@ def plan_folds(
         parts = splits.folds_of(data, share, seed, most=n_folds)
     else:
         parts = splits.folds(data, round(1 / share), seed, most=n_folds)
-    folds = [Fold(*parts[k % len(parts)]) for k in range(n_folds)]
-    return folds, "out of fold" + splits.manner(data)
+    return [parts[k % len(parts)] for k in range(n_folds)], "cross-validation" + splits.manner(data)

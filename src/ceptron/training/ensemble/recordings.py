@@ -1,13 +1,12 @@
 """The sets of a recording's features among which the default's members choose."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from ceptron.data.recordings.features import FAMILIES, family_columns
 from ceptron.model.model import Model
 from ceptron.preprocessing.primitives import Node, Rescale, cells_node
 from ceptron.preprocessing.step import Features
+from ceptron.training.ensemble.votes import Choice, Vote, ranked
 
 CHOICES = {
     "all features": tuple(FAMILIES),
@@ -20,32 +19,33 @@ CHOICES = {
     "dynamics": ("dynamics",),
     **{name: (name,) for name in FAMILIES if name.startswith("pattern")},
 }
-LEADING_SHARE = 0.6  # of the vote
+LEADING_SHARE = 0.6  # of the vote: a clear majority
 
 
 def chosen_columns(features: Features, choice: str) -> np.ndarray:
+    """Give the positions of the features in one of the `CHOICES`."""
     return family_columns(CHOICES[choice], len(features.training.schema.raw.columns))
 
 
 def rescaled(features: Features, columns: np.ndarray) -> Node:
-    """Some of the `features`, which are all the columns, each rescaled by itself."""
+    """Take some of the `features`, which are all the columns, each rescaled by itself."""
     whole = features.x.primitive
     assert isinstance(whole, Rescale)
     own = Rescale(whole.fill[columns], whole.center[columns], whole.scale[columns], whole.softness)
     return Node(own, cells_node(columns))
 
 
-def describe_shares(votes: Iterable[tuple[str, float]]) -> dict[str, float]:
-    """As `settings_["features"]` shows them: each one's share of the vote, greatest first."""
+def describe_features(votes: list[Vote]) -> dict[str, object]:
+    """Give `settings_["features"]`: each set's share of the vote, greatest first."""
     shares = dict.fromkeys(CHOICES, 0.0)
-    for name, vote in votes:
-        shares[name if name in CHOICES else "all features"] += vote
-    ranked = sorted(shares.items(), key=lambda pair: -pair[1])
-    return {name: round(share, 3) for name, share in ranked if share >= 0.0005}
+    for vote in votes:
+        for (name, _), share in (vote.choices or {Choice(vote.name): 1.0}).items():
+            shares[name if name in CHOICES else "all features"] += vote.weight * share
+    return {"features": {name: share for name, share in ranked(shares).items() if share}}
 
 
 def leading_columns(model: Model) -> np.ndarray | None:
-    """The features of the few choices that have most of the vote, if the model made any."""
+    """Give the features of the few choices that have most of the vote, if the model made any."""
     if "features" not in model.record.chosen:
         return None
     names, shares = zip(*model.record.chosen["features"]["pairs"], strict=True)

@@ -4,7 +4,7 @@ A filter is a matrix, so it folds into whatever comes next. A model therefore ho
 spectrum as it is and after SNV, however many filters were tried.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -20,24 +20,27 @@ from ceptron.preprocessing.scalers import RobustScaler, StandardScaler
 from ceptron.preprocessing.scatter import SNV
 from ceptron.preprocessing.step import Features
 from ceptron.preprocessing.whiten import eigenpairs
-from ceptron.training.linear.member import Solution
+from ceptron.training.ensemble.votes import Vote, ranked
 from ceptron.training.linear.views import View, principal_axes
 
-WINDOW = 15  # channels, of the derivatives
+WINDOW = 15  # channels of a derivative, which smooths over them
 BAND_PARTS = (2, 6)  # a band is a half or a sixth of the axis, and overlaps the next by half
-LEAST_BAND = 10  # channels
-BAND_COMPONENTS, NETWORK_COMPONENTS = 24, 30
+LEAST_BAND = 10  # channels; bounds how finely a short spectrum is cut
+BAND_COMPONENTS, NETWORK_COMPONENTS = 24, 30  # bound a band's time, and a network's inputs
+LONG_SPECTRUM, FEW_OTHERS = 100, 32  # bound the channels and the other inputs of a lone spectrum
 
 
 @dataclass(frozen=True, eq=False)
 class Treatment:
-    name: str  # as --preprocessing spells it
+    """A pre-treatment: a filter on the spectrum as it is, or on its SNV."""
+
+    name: str  # as the command spells its steps
     source: int  # among `Spectrum.sources`
     filter: Filter
     for_networks: bool = True
 
     def folded(self, axes: np.ndarray, band: slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
-        """The source's channels, and the loadings on them that equal `axes` on a treated band."""
+        """Give the source's channels, and loadings on them that equal `axes` on a treated band."""
         from scipy.sparse import csr_array
 
         windows, weights = self.filter.windows[band], self.filter.weights[band]
@@ -48,7 +51,7 @@ class Treatment:
 
 
 class Spectrum:
-    """Without `choose`, the user's steps have treated it already, and it is taken as it is."""
+    """A table's spectrum. Without `choose`, the user's steps have treated it already."""
 
     def __init__(
         self, features: Features, indicators: Sequence[Node], rows: np.ndarray, choose: bool
@@ -64,8 +67,14 @@ class Spectrum:
         self._samples = [source(cells) for source in self.sources]
         self._components: dict[Treatment, tuple[np.ndarray, np.ndarray]] = {}
 
+    def dominates(self, n_rows: int) -> bool:
+        """Tell whether it is long beside the table's rows, and has few other inputs beside it."""
+        long = len(self.axis) >= max(LONG_SPECTRUM, n_rows / 3)
+        return long and sum(one.width for one in self.others) <= FEW_OTHERS
+
     @cached_property
     def treatments(self) -> list[Treatment]:
+        """The pre-treatments to choose among."""
         width = len(self.axis)
         as_it_is = Filter(np.arange(width), np.ones((width, 1)))
         if not self.choose:
@@ -92,15 +101,16 @@ class Spectrum:
 
     @cached_property
     def linear_encoder(self) -> Encoder:
-        """The sources come first, as the views expect."""
+        """The encoder of the linear member, with the sources first, as the views expect."""
         others = other_numbers(self.features, StandardScaler())
         return Encoder(*self.sources, *others, *self.indicators)
 
     def whole_views(self, most: int) -> list[View]:
+        """View the leading components of the whole spectrum under each pre-treatment."""
         return [self._view(one, self._eigenpairs(one)[1][:, :most]) for one in self.treatments]
 
     def standard_view(self, most: int) -> View:
-        """Each channel at unit variance. It magnifies quiet noise, but tames loud noise."""
+        """View each channel at unit variance, which magnifies quiet noise but tames loud noise."""
         x = self._samples[0]
         scale = np.divide(
             1, spread := x.std(axis=0), out=np.zeros(len(spread)), where=spread > 1e-9
@@ -109,6 +119,7 @@ class Spectrum:
         return View("standard", np.arange(len(scale)), loadings)
 
     def band_views(self) -> list[View]:
+        """View the leading components of each band under each pre-treatment."""
         return [
             self._view(one, principal_axes(x[:, band], BAND_COMPONENTS), band)
             for one, x in self._treated.items()
@@ -123,18 +134,19 @@ class Spectrum:
                 yield from map(slice, edges[:-2], edges[2:])
 
     def _view(self, treatment: Treatment, axes: np.ndarray, band: slice | None = None) -> View:
-        """With a total variance of 1, like any one column that stands beside it."""
+        """Make a view with a total variance of 1, like any one column that stands beside it."""
         within = band or slice(None)
         spread = np.sqrt(self._treated[treatment][:, within].var(axis=0).sum())
         channels, loadings = treatment.folded(axes / (spread or 1), within)
-        return View(treatment.name, treatment.source * len(self.axis) + channels, loadings, band)
+        inputs = treatment.source * len(self.axis) + channels
+        return View(treatment.name, inputs, loadings, band and (band.start, band.stop))
 
-    def components(self, most: int = NETWORK_COMPONENTS) -> list[Node]:
-        """The leading principal components under each pre-treatment, for a network.
+    def components(self) -> list[Node]:
+        """Give the leading principal components under each pre-treatment, for a network.
 
         The first three are evened out. Whitening the weaker ones too would magnify their noise.
         """
-        count, parts = int(np.clip(len(self._samples[0]) // 3, 1, most)), []
+        count, parts = int(np.clip(len(self._samples[0]) // 3, 1, NETWORK_COMPONENTS)), []
         for at, source in enumerate(self.sources):
             matrices = [np.zeros((source.width, 0))]
             for treatment in self.treatments:
@@ -146,25 +158,24 @@ class Spectrum:
             parts.append(Node(Affine(matrix, np.zeros(matrix.shape[1])), source))
         return parts
 
-    @property
+    @cached_property
     def others(self) -> list[Node]:
         """The inputs of a network besides the spectrum."""
         return [*other_numbers(self.features, RobustScaler()), *self.indicators]
 
 
-def describe_spectrum(axis: Axis) -> dict[str, object]:
-    """As `settings_["spectrum"]` shows it."""
-    return {"channels": len(axis), "axis": (axis.positions[0], axis.positions[-1])}
-
-
-def describe_choice(axis: Axis, solution: Solution) -> dict[str, object]:
-    """The pre-treatments by their shares of the linear member, and its best band."""
-    treatments, bands = Counter[str](), Counter[tuple[int, int]]()
-    for view, share in solution.view_shares.items():
-        treatments[view.name] += share  # type: ignore[assignment]
-        bands[(view.band or slice(None)).indices(len(axis))[:2]] += share  # type: ignore[assignment]
-    [((first, end), _)] = bands.most_common(1)
-    return {
-        "pretreatments": {name: round(share, 3) for name, share in treatments.most_common()},
-        "band": (axis.positions[first], axis.positions[end - 1]),
+def describe_spectrum(axis: Axis, votes: list[Vote]) -> dict[str, object]:
+    """Give `settings_["spectrum"]`: the axis, and the baseline's pre-treatments and best band."""
+    found: dict[str, object] = {
+        "channels": len(axis),
+        "axis": (axis.positions[0], axis.positions[-1]),
     }
+    treatments, bands = defaultdict[str, float](float), defaultdict[tuple[int, int], float](float)
+    for choice, share in (pair for one in votes if one.baseline for pair in one.choices.items()):
+        treatments[choice.name] += share
+        bands[choice.band or (0, len(axis))] += share
+    if bands:
+        first, end = max(bands, key=bands.__getitem__)
+        found["pretreatments"] = ranked(treatments)
+        found["band"] = axis.positions[first], axis.positions[end - 1]
+    return {"spectrum": found}

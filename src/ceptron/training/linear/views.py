@@ -7,7 +7,7 @@ import numpy as np
 
 from ceptron.preprocessing.whiten import eigenpairs
 
-MOST_PLS_SIZE = 25
+MOST_PLS_SIZE = 25  # bounds the time of the PLS path
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,11 +17,11 @@ class View:
     name: str
     inputs: np.ndarray
     loadings: np.ndarray
-    band: slice | None = None  # of a spectrum's channels, if it has only some
+    band: tuple[int, int] | None = None  # of a spectrum's channels, if it has only some
 
     @classmethod
     def of(cls, name: str, x: np.ndarray, inputs: np.ndarray, most: int) -> "View":
-        """Those columns of `x`, or their leading principal components if they are too many."""
+        """View those columns of `x`, or their leading principal components if they are too many."""
         if len(inputs) <= min(most, len(x)):
             return cls(name, inputs, np.eye(len(inputs)))
         return cls(name, inputs, principal_axes(x[:, inputs], most))
@@ -31,6 +31,7 @@ class View:
         return self.loadings.shape[1]
 
     def beside(self, other: "View") -> "View":
+        """Join another view's functions to these."""
         loadings = np.zeros(np.add(self.loadings.shape, other.loadings.shape))
         loadings[: len(self.inputs), : self.width] = self.loadings
         loadings[len(self.inputs) :, self.width :] = other.loadings
@@ -38,7 +39,7 @@ class View:
 
 
 def principal_axes(x: np.ndarray, most: int) -> np.ndarray:
-    """If they are all kept, nothing is lost: ridge and PLS never leave the span of the rows."""
+    """Give the leading axes. All would lose nothing: ridge and PLS stay in the rows' span."""
     return eigenpairs(x - x.mean(axis=0))[1][:, :most]
 
 
@@ -58,7 +59,7 @@ class ViewStack:
         return min(MOST_PLS_SIZE, self.width) if self.pls else 0
 
     def values(self, x: np.ndarray) -> np.ndarray:
-        """Views x rows x width, with zeros to spare."""
+        """Give views x rows x width of their values, with zeros where a view is narrower."""
         values = np.zeros((len(self.views), len(x), self.width))
         for own, view in zip(values, self.views, strict=True):
             own[:, : view.width] = x[:, view.inputs] @ view.loadings

@@ -1,6 +1,7 @@
-"""A kind of ensemble member: its specification, its starting weights and its solver."""
+"""Members that are trained by gradient descent: their specification, start and solver."""
 
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -9,28 +10,31 @@ from ceptron.base.limits import count_parameters
 from ceptron.kernels.optimiser import Optimiser
 from ceptron.model.model import TrainState
 from ceptron.model.network import Embedding, Network
-from ceptron.preprocessing.encoder import Encoder
 from ceptron.solvers.adam import Adam
 from ceptron.solvers.base import Problem
 from ceptron.training.encoded import EncodedDataset
+from ceptron.training.ensemble.inputs import Inputs
+from ceptron.training.ensemble.members.protocol import Fit, Job, MemberSpec
 from ceptron.training.hinting import Hints
-from ceptron.training.loop import Stopping
-from ceptron.training.network import TrainingSpec
-from ceptron.training.settings import layer_activations
-from ceptron.training.starts import Start, check_size
+from ceptron.training.loop import PATIENCE, TOLERANCE, Stopping
+from ceptron.training.network import TrainingSpec, best_restart, train_network
+from ceptron.training.settings import Settings, layer_activations
+from ceptron.training.starts import Start, check_size, derive_seed
 
-RATE = 0.08  # over √fan-in
-ROW_OVERHEAD = 2000  # what a row costs even the smallest network
-START_ROWS = 128  # on which the starting weights are scaled
+RATE = 0.08  # over √fan-in, so that it suits layers of any width
+ROW_OVERHEAD = 2000  # what a row costs even the smallest network, in weights
+START_ROWS = 128  # enough to scale the starting weights
+LEAST_DROPOUT_UNITS = 32  # a narrower layer has no units to spare
 
 
-@dataclass(frozen=True)
-class MemberSpec:
-    name: str
-    encoder: Encoder
+@dataclass(frozen=True, eq=False)
+class NetworkSpec(MemberSpec):
+    """A multilayer perceptron, perhaps behind an embedding, that Adam trains."""
+
     hidden: tuple[int, ...]
-    activation: Activation | tuple[Activation, ...]
     epochs: int
+    _: KW_ONLY
+    activation: Activation | tuple[Activation, ...] = "silu"
     batch_size: int = 128
     dropout: float = 0.1
     weight_decay: float = 0.01
@@ -39,25 +43,48 @@ class MemberSpec:
     embedding_units: int = 0
     embedding_pace: float = 1.0
     pace: float = 1.0  # a multiple of the recipe's rates
-    follows: str = ""  # it is trained only if the kind of this name does well
-    prior: float = 1.0  # its stacking weight, before held-out rows have their say
-    baseline: bool = False  # the linear model, beside which the ensemble is scored
-    outputs: tuple[int, ...] = ()  # the targets that it learns, unless that is all of them
 
     @property
     def activations(self) -> tuple[Activation, ...]:
+        """The activation of each hidden layer."""
         return layer_activations(self.activation, len(self.hidden))
 
     def sizes(self, outputs: int) -> tuple[int, ...]:
+        """Give the units of every layer, from the embedded inputs to the outputs."""
         embedded = len(self.encoder.edge_counts) * (self.embedding_units - 1)
         return (self.encoder.width + embedded, *self.hidden, outputs)
 
-    def row_work(self, outputs: int) -> int:
-        """Of one row in one epoch, in weights. Time is about in proportion to it."""
-        return count_parameters(self.sizes(outputs)) + ROW_OVERHEAD
+    def obeying(self, inputs: Inputs) -> Self:
+        """Put the user's settings in place of the recipe's, and suit the batches to the table."""
+        told = inputs.settings
+        activation = self.activation if told.activation is None else told.activation
+        hidden = told.hidden_layer_sizes
+        if hidden is None:
+            hidden = (
+                self.hidden if isinstance(activation, str) else self.hidden[:1] * len(activation)
+            )
+        dropout = self.dropout if min(hidden, default=0) >= LEAST_DROPOUT_UNITS else 0.0
+        spec = self if told.alpha is None else replace(self, alpha=told.alpha, weight_decay=0.0)
+        return replace(
+            spec,
+            hidden=hidden,
+            activation=layer_activations(activation, len(hidden)),
+            epochs=told.max_iter or self.epochs,
+            batch_size=told.rows_per_batch(inputs.n_rows, inputs.batch_size),
+            dropout=dropout if told.dropout is None else told.dropout,
+            learning_rate=told.learning_rate_init or 0.0,
+        )
+
+    def honours(self, settings: Settings) -> bool:
+        return True
+
+    def work(self, outputs: int) -> float:
+        return self.epochs * (count_parameters(self.sizes(outputs)) + ROW_OVERHEAD)
+
+    def shortened(self, share: float) -> Self:
+        return replace(self, epochs=max(1, int(share * self.epochs)))
 
     def describe(self) -> dict[str, object]:
-        """As `settings_["members"]` shows it."""
         return {
             "inputs": self.name,
             "hidden_layer_sizes": self.hidden,
@@ -69,26 +96,36 @@ class MemberSpec:
             "alpha": self.alpha,
         }
 
+    def fit(self, job: Job) -> Fit:
+        told, training = job.settings, job.training
+        stops, tol = bool(told.early_stopping) and job.watched is not None, told.tol
+        if tol is None:
+            tol = TOLERANCE if stops or told.n_iter_no_change else 0.0
+        stopping = Stopping(self.epochs, tol, told.n_iter_no_change or PATIENCE, stops)
+        how = self.training(stopping, told.hints)
+        starts = (self.start(training, derive_seed(job.seed, n)) for n in range(told.n_restarts))
+        restarts = [train_network(how, training, one, job.watched, job.callbacks) for one in starts]
+        # Choosing by the held-out rows would flatter their score.
+        member = best_restart(restarts, by_validation=False).member
+        assert member.state is not None
+        n_rows = training.data.n_rows
+        completed = member.state.step * min(self.batch_size, n_rows) / (self.epochs * n_rows)
+        # Adam's moments would triple the file.
+        return Fit(replace(member, state=None), completed=completed)
+
     def training(self, stopping: Stopping, hints: Hints | None = None) -> TrainingSpec:
+        """Say how `train_network` is to train it."""
         solver = MemberAdam(
             schedule="cosine",
             decay=self.weight_decay,
             pace=self.pace,
             embedding_pace=self.embedding_pace,
         )
-        return TrainingSpec(
-            solver,
-            stopping,
-            self.batch_size,
-            self.alpha,
-            self.learning_rate,
-            self.dropout,
-            hints,
-            advised=False,
-        )
+        rates = self.alpha, self.learning_rate, self.dropout
+        return TrainingSpec(solver, stopping, self.batch_size, *rates, hints, advised=False)
 
     def start(self, training: EncodedDataset, seed: int) -> Start:
-        """Hidden units start with unit variance on the data, and bend near its rows.
+        """Draw weights whose hidden units have unit variance on the data, and bend near its rows.
 
         The output starts at the dummy baseline. The scaling follows Mishkin and Matas (2016), "All
         You Need Is a Good Init".

@@ -1,0 +1,114 @@
+"""Weighing the cross-fitted members, and putting the model together from their fits."""
+
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+
+from ceptron.base.integers import ceil_div
+from ceptron.data.dataset import Dataset
+from ceptron.evaluation.linear import best_linear
+from ceptron.evaluation.stacking import Stacking, stack
+from ceptron.model.model import Member, Model, per_output
+from ceptron.model.record import Record
+from ceptron.preprocessing.encoder import Encoder
+from ceptron.training.ensemble.effort import most_networks
+from ceptron.training.ensemble.members.protocol import Fit
+from ceptron.training.ensemble.plan import Plan
+from ceptron.training.ensemble.trainer import Candidate, Trainer, priors_of
+from ceptron.training.ensemble.votes import Vote
+from ceptron.training.plain_values import to_plain
+from ceptron.training.settings import Settings
+
+TOKEN_WEIGHT = 1e-3  # keeps a member in the model, and hardly changes an answer
+
+
+@dataclass(frozen=True)
+class Stack:
+    """The candidates that may join the model, and how they did on the rows that they held out."""
+
+    candidates: list[Candidate]
+    stacking: Stacking
+    held: Dataset
+    logits: np.ndarray  # out of fold
+    linear_estimates: np.ndarray | None  # of the baseline, whether or not it may join
+
+
+def stack_members(trainer: Trainer, candidates: list[Candidate]) -> Stack:
+    """Find the stacking weights and the calibration from the out-of-fold logits."""
+    plan, settings, target = trainer.plan, trainer.settings, trainer.plan.target
+    held, logits = trainer.out_of_fold(candidates)
+    joins, linear = np.array([one.spec.honours(settings) for one in candidates]), None
+    baselines = np.flatnonzero([one.spec.baseline for one in candidates])
+    if len(baselines):
+        linear, likeliest = best_linear(target, held, logits[baselines])
+        joins[np.delete(baselines, likeliest)] = False  # a second one would only add noise
+    if plan.truth_table:
+        joins &= [one.spec.competes for one in candidates]
+    candidates, logits = list(compress(candidates, joins)), logits[joins]
+    priors, calibrated = priors_of(candidates, target.width), settings.calibration is not False
+    weights, calibration = stack(target, held, logits, priors, calibrated)
+    if settings.n_members or plan.truth_table:  # then none may drop out
+        weights = weights + TOKEN_WEIGHT * (priors[:, : weights.shape[1]] > 0)
+        weights /= weights.sum(axis=0)
+    if calibration and plan.truth_table:
+        calibration = replace(calibration, scale=1.0, shift=np.zeros(target.width), shares=None)
+    stacking = Stacking(weights, calibration)
+    return Stack(candidates, stacking, held, stacking.logits(logits), linear)
+
+
+def assemble(stacked: Stack, plan: Plan, settings: Settings, n_rows: int) -> Model:
+    """Make the model of the candidates that have a stacking weight."""
+    encoders: dict[Encoder, int] = {}
+    members, descriptions, votes = [], [], []
+    for at, candidate in enumerate(stacked.candidates):
+        spec, fits, weights = (
+            candidate.spec,
+            _joining(candidate, plan),
+            stacked.stacking.weights[at],
+        )
+        weight = float(weights.mean())
+        votes.append(Vote(spec.name, weight, spec.baseline, fits[0].choices))
+        if not weight:
+            continue
+        if settings.n_members:  # the candidates take turns to fill that many places
+            fits = fits[: ceil_div(settings.n_members - at, len(stacked.candidates))]
+        else:
+            fits = fits[: max(1, round(weights.max() * most_networks(n_rows)))]
+        each = per_output(weights / len(fits))
+        for fit in fits:
+            encoder = encoders.setdefault(fit.encoder or spec.encoder, len(encoders))
+            members.append(replace(fit.member, encoder=encoder, stacking_weight=each))
+        description = spec.describe() | {"members": len(fits), "share": round(weight, 3)}
+        if len(weights) > 1:
+            pairs = zip(plan.target.labels.names, weights.round(3).tolist(), strict=True)
+            description["targets"] = {name: share for name, share in pairs if share}
+        descriptions.append(description)
+
+    used = replace(settings.for_target(plan.target), n_members=len(members))
+    chosen = {"solver": "auto", "effort": settings.effort, **used.chosen()}
+    for name, value in {"members": descriptions, **plan.describe(votes)}.items():
+        chosen[name] = to_plain(value)
+    record, calibration = Record(settings.given, chosen, n_rows), stacked.stacking.calibration
+    return Model(plan.schema, plan.target, (*encoders,), (*members,), None, record, calibration)
+
+
+def _joining(candidate: Candidate, plan: Plan) -> list[Fit]:
+    """List the fits that may join the model, with the refits first."""
+    of_folds = candidate.kept
+    refits = [
+        replace(fit, member=_with_validation_loss(fit.member, of_folds)) for fit in candidate.refits
+    ]
+    if plan.least_refits or candidate.spec.deterministic:
+        return refits or of_folds[-1:]
+    return refits + of_folds
+
+
+def _with_validation_loss(refit: Member, of_folds: list[Fit]) -> Member:
+    """Give a refit the mean validation loss of the folds, since it has seen every row itself."""
+    losses = [fit.member.history.curves.get("validation_loss", ()) for fit in of_folds]
+    losses = [own for own in losses if len(own) == refit.history.epochs]
+    if not losses:
+        return refit
+    curves = refit.history.curves | {"validation_loss": np.mean(losses, axis=0)}
+    return replace(refit, history=replace(refit.history, curves=curves))

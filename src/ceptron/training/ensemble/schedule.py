@@ -1,0 +1,85 @@
+"""Which fits are worth their time: in screening, on the further folds, and in the refit."""
+
+import numpy as np
+
+from ceptron.evaluation.stacking import stack
+from ceptron.training.ensemble.trainer import Candidate, Trainer, priors_of
+
+# Stacking weights in screening. Below the first, a member goes no further. At the second, a family
+# calls in those that follow it. docs/accuracy.md has what these rules achieve.
+SURVIVING_WEIGHT, CALLING_WEIGHT = 0.12, 0.33
+
+
+def cross_fit_members(trainer: Trainer) -> list[Candidate]:
+    """Screen the members on the first folds, and fit those that add something on the others."""
+    plan, candidates = trainer.plan, trainer.candidates()
+    n_screened = plan.screening_folds or len(plan.folds)
+    waiting = [one for one in candidates if plan.screening_folds and one.spec.follows]
+    screened = _opening(trainer, [one for one in candidates if one not in waiting], n_screened)
+    refits = max(plan.refits, plan.least_refits * len(screened))
+    trainer.fit_folds(screened, n_screened, len(screened) * (len(plan.folds) - n_screened) + refits)
+    if not plan.screening_folds or any(len(one.fits) < n_screened for one in screened):
+        return [one for one in screened if one.fits]
+
+    going_on, n_folds = _survivors(trainer, screened, waiting), n_screened
+    while n_folds < len(plan.folds) and _affords(trainer, going_on, n_folds + 2):  # and a refit
+        n_folds += 1
+    trainer.fit_folds(going_on, n_folds, refits)
+    # One that the time cut short would leave fewer rows to judge by.
+    return [one for one in going_on if len(one.fits) >= n_screened]
+
+
+def refit_members(trainer: Trainer, candidates: list[Candidate], weights: list[float]) -> None:
+    """Fit the candidates on all the rows, more often the more weight they have earned."""
+    plan, pace, grid, wanted = trainer.plan, trainer.pace, [], []
+    for one, weight in zip(candidates, weights, strict=True):
+        if one.spec.deterministic:
+            grid += [(one, 0)] if weight or (plan.linear_leads and one.spec.baseline) else []
+        elif weight:
+            wanted += [(turn, -weight, one) for turn in range(plan.refit_count(weight))]
+    work = sum(pace.work(one.spec) for one, _ in grid)
+    for turn, _, one in sorted(wanted, key=lambda job: job[:2]):
+        if turn < plan.least_refits or pace.affords(work + pace.work(one.spec)):
+            grid.append((one, turn))
+            work += pace.work(one.spec)
+    trainer.refit(grid)
+
+
+def _opening(trainer: Trainer, candidates: list[Candidate], n_folds: int) -> list[Candidate]:
+    """Under a time limit, keep the candidates that leave time for a refit of each."""
+    rivals = [one for one in candidates if one.spec.competes]
+    costly = [one.spec for one in rivals if trainer.pace.work(one.spec)]
+    if not trainer.settings.time_limit or trainer.settings.max_iter or not costly:
+        return candidates
+    plan = trainer.plan
+    trainer.pace.probe(costly[0], trainer.encoded[costly[0].encoder].take(plan.folds[0].fitted))
+    specs = trainer.pace.opening([one.spec for one in rivals], n_folds + (plan.refit_count(1) > 0))
+    kept = [trainer.candidate(one.number, spec) for one, spec in zip(rivals, specs, strict=False)]
+    return kept + [one for one in candidates if not one.spec.competes]
+
+
+def _survivors(
+    trainer: Trainer, screened: list[Candidate], waiting: list[Candidate]
+) -> list[Candidate]:
+    """Drop the candidates that add little, and add those that follow a family that does well."""
+    rivals, target = [one for one in screened if one.spec.competes], trainer.plan.target
+    n_folds = len(screened[0].fits)
+    last = n_folds == len(trainer.plan.folds)
+    if len(rivals) < 2 or (last and not waiting):
+        return screened
+    weights = stack(target, *trainer.out_of_fold(rivals), priors_of(rivals, target.width)).weights
+    shares = dict(zip(rivals, weights, strict=True))
+    least = 0 if last else np.minimum(SURVIVING_WEIGHT, weights.max(axis=0))
+    going_on = [one for one in screened if np.any(shares.get(one, 1) >= least)]
+    for one in waiting:
+        team = [own for own in rivals if own.spec.outputs == one.spec.outputs]
+        earned = np.max(sum(shares[own] for own in team if own.spec.family == one.spec.follows))
+        if earned >= CALLING_WEIGHT and _affords(trainer, [*going_on, one], n_folds + 1):
+            going_on.append(one)
+    return going_on
+
+
+def _affords(trainer: Trainer, candidates: list[Candidate], n_fits: int) -> bool:
+    """Tell whether there is time until each candidate has that many fits."""
+    pace = trainer.pace
+    return pace.affords(sum(pace.work(one.spec) * (n_fits - len(one.fits)) for one in candidates))
