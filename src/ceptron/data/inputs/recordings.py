@@ -6,9 +6,10 @@ from ceptron.base.errors import Notice, count
 from ceptron.data.inputs.rows import Rows
 from ceptron.data.recordings.features import FAMILIES, PER_SENSOR, family_columns
 from ceptron.data.recordings.given import Windowing, are_recordings, as_recordings
+from ceptron.data.recordings.sampling import greatest_reading
 from ceptron.data.recordings.streaming import StreamingFeatures
 from ceptron.data.recordings.tables import conform_recordings, learn_recordings
-from ceptron.data.schema import Schema
+from ceptron.data.schema import Column, Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.table import Table, transferred
 
@@ -38,6 +39,10 @@ class Recordings(Rows):
         return schema.recordings is not None
 
     @classmethod
+    def indexable(cls, X: Tabular) -> Tabular:
+        return X
+
+    @classmethod
     def learn(cls, X: Tabular, windowing: Windowing, notices: list[Notice]) -> Table:
         return learn_recordings(as_recordings(X), windowing, notices)
 
@@ -63,6 +68,19 @@ class Recordings(Rows):
             unit = " s" if clock.kind == "date" or clock.date_order else ""
             lines.append(f"It takes a reading every {own.interval:.4g}{unit} of {clock.name!r}.")
         return lines
+
+    @property
+    def clock(self) -> tuple[Column, float] | None:
+        return (self.sampling.clock, self.sampling.interval) if self.sampling.clock else None
+
+    @property
+    def key_names(self) -> list[str]:
+        names = [self.sampling.key] if self.sampling.key else ["recording", "file"]
+        return [name for name in names if name not in self.schema.raw.names]
+
+    @property
+    def greatest_input(self) -> float:
+        return greatest_reading(self.sampling)
 
     @property
     def given_columns(self) -> np.ndarray:

@@ -6,8 +6,8 @@ from ceptron.base.errors import Notice
 from ceptron.data.axis import Axis
 from ceptron.data.recordings.given import Windowing
 from ceptron.data.recordings.streaming import StreamingRows
-from ceptron.data.schema import Schema
-from ceptron.data.sources import Tabular
+from ceptron.data.schema import Column, Schema
+from ceptron.data.sources import Tabular, as_frame, as_matrix
 from ceptron.data.table import Table, conform_table, learn_table
 
 
@@ -47,6 +47,14 @@ class Rows:
         return True
 
     @classmethod
+    def indexable(cls, X: Tabular) -> Tabular:
+        """Return `X` in a form from which scikit-learn can count and pick samples."""
+        frame = as_frame(X)
+        if frame is None:
+            return as_matrix(X)
+        return frame.to_polars() if frame.implementation.is_pyarrow() else frame.to_native()
+
+    @classmethod
     def learn(cls, X: Tabular, windowing: Windowing, notices: list[Notice]) -> Table:
         """Turn `X` into rows, and infer their schema. Rows of one sample get the same origin."""
         return learn_table(X, notices)
@@ -76,6 +84,23 @@ class Rows:
     def summary(self) -> list[str]:
         """Say in sentences how the model reads its input."""
         return []
+
+    # What a line of a file or a stream holds besides the inputs.
+
+    @property
+    def clock(self) -> tuple[Column, float] | None:
+        """The column that times the lines, and the step that it takes from one to the next."""
+        return None
+
+    @property
+    def key_names(self) -> list[str]:
+        """The columns that may tell which lines belong to one sample, the likeliest first."""
+        return []
+
+    @property
+    def greatest_input(self) -> float:
+        """The size past which an input cannot be computed with."""
+        return 1e300
 
     # What its columns mean. Each gives positions among them.
 
