@@ -36,7 +36,7 @@ CHECKS = (
     "ceptron.training.cleaning.univariate_outliers",
     "ceptron.training.cleaning.with_reference",
     "ceptron.evaluation.suspects.input_suspects",
-    "ceptron.training.retesting.suspected_leaks",
+    "ceptron.training.ensemble.fit.suspected_leaks",
     "ceptron.evaluation.judge.held_out_suspects",
 )
 WRONG, TOP, LEARNABLE = 0.02, 0.04, 0.3

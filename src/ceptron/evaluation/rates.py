@@ -26,7 +26,7 @@ class HeldLogits(NamedTuple):
 
     rows: np.ndarray
     unfitted: np.ndarray
-    fitted: np.ndarray
+    fitted: np.ndarray | None = None  # unless the model itself is like them
 
 
 class _Counted(NamedTuple):
@@ -58,7 +58,11 @@ def at_the_rates(model: Model, data: Dataset, held: HeldLogits | None) -> Model:
     if held is not None:
         among = np.isin(held.rows, some.rows)
         rows = data.take(held.rows[among])
-        parts += [_Counted(rows, held.unfitted[among]), _Counted(rows, held.fitted[among], -1)]
+        if held.fitted is None:
+            fitted = parts[0].logits[np.searchsorted(some.rows, rows.rows)]
+        else:
+            fitted = held.fitted[among]
+        parts += [_Counted(rows, held.unfitted[among]), _Counted(rows, fitted, -1)]
     return replace(model, calibration=_with_intercepts(model.target, model.calibration, parts))
 
 

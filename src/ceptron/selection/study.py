@@ -16,9 +16,8 @@ from ceptron.base.errors import CeptronError, Notice, count, listing, warn
 from ceptron.base.losses import LossName
 from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset, RawRows, learn_dataset
-from ceptron.data.inputs import learn_inputs
-from ceptron.data.recordings.given import are_recordings
-from ceptron.data.sources import Tabular, as_frame, as_matrix
+from ceptron.data.inputs import kind_holding, learn_inputs
+from ceptron.data.sources import Tabular, as_frame
 from ceptron.estimators.base import MLP
 from ceptron.estimators.classifier import MLPClassifier
 from ceptron.evaluation import splits
@@ -51,13 +50,7 @@ class Study:
     def of(cls, model: BaseEstimator, raw: RawRows, seed: int) -> "Study":
         """Read the targets, and find the rows that every split must keep together."""
         check_whole("random_state", seed, least=0, most=2**32 - 1)
-        frame = as_frame(raw.X)
-        if are_recordings(raw.X):
-            X = raw.X
-        elif frame is None:
-            X = as_matrix(raw.X)
-        else:
-            X = frame.to_polars() if frame.implementation.is_pyarrow() else frame.to_native()
+        X = kind_holding(raw.X).indexable(raw.X)
         n_samples = X.shape[0] if hasattr(X, "shape") else len(X)
         data = learn_dataset(raw._replace(X=np.zeros((n_samples, 1))), is_classifier(model))
         with suppress(CeptronError):  # another library's estimator may take what ours cannot

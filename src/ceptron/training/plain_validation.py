@@ -56,8 +56,7 @@ def fit_plain_validated(
     if settings.calibration and data.labels.task != "regression":
         model = replace(model, calibration=calibrate(model.target, held, logits))
     if has_rates(model):
-        fitted = predict.logits(model, data.table, held.rows)
-        model = at_the_rates(model, data, HeldLogits(held.rows, logits, fitted))
+        model = at_the_rates(model, data, HeldLogits(held.rows, logits))
     estimates = _estimates(model, twins)
 
     def retest(folds: list[Split]) -> Retest | None:
