@@ -7,6 +7,7 @@ import numpy as np
 
 from ceptron.base.checks import check_whole
 from ceptron.base.errors import CeptronError, listing
+from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile
 from ceptron.data.sources import Tabular
@@ -26,7 +27,7 @@ from ceptron.model.model import Model
 from ceptron.plots import Axes, charts
 from ceptron.plots.display import Displayed
 
-MARGIN = 0.1  # around the rows, as a share of their range
+MARGIN = 0.1  # of the rows' range, so that none lies on the edge of the picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,10 +147,8 @@ def _column_pair(model: Model, data: Dataset, columns: Sequence[ColumnKey] | Non
     else:
         pair = numeric
     if len(pair) != 2 or len(set(pair) & set(numeric)) != 2:
-        raise CeptronError(
-            "Decision regions need two different numeric columns. "
-            "For one, see sensitivity's responses."
-        )
+        text = "Decision regions need two different numeric columns."
+        raise CeptronError(text, remedy("For one, see sensitivity's responses."), "no plane")
     return pair
 
 

@@ -7,26 +7,20 @@ import numpy as np
 
 from ceptron.base.checks import check_whole
 from ceptron.base.errors import CeptronError, Notice, count, listing, warning_of_notices
-from ceptron.data.axis import Axis
-from ceptron.data.inputs import kind_of
+from ceptron.data.inputs import InputKind, kind_of
 from ceptron.data.schema import Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.table import Table
 from ceptron.diagnostics.attribution.backgrounds import background_for
-from ceptron.diagnostics.attribution.bands import (
-    importance_curve,
-    leading,
-    smoothed,
-    summarised,
-)
+from ceptron.diagnostics.attribution.bands import importance_curve, leading, smoothed, summarised
 from ceptron.diagnostics.attribution.explainer import Explainer
-from ceptron.diagnostics.subjects import Subject, model_of
+from ceptron.diagnostics.subjects import Subject, greatest_first, model_of, spell_sizes
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.plots import Axes, charts
 from ceptron.plots.display import Displayed
 
-SHOWN_COLUMNS, SHOWN_PARTS = 12, 7
+SHOWN_PARTS = 7  # of one row; with the bar for the others, they fit a low picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +54,12 @@ class Explanation(Displayed):
     def importances(self) -> dict[str, float]:
         """Each column's mean absolute part, over the rows and the outputs, the greatest first."""
         sizes = np.abs(self._parts).mean(axis=(0, 2))
-        return {self.columns[at]: float(sizes[at]) for at in np.argsort(-sizes, kind="stable")}
+        return greatest_first(dict(zip(self.columns, sizes.tolist(), strict=True)))
 
     def __repr__(self) -> str:
-        sizes = leading(self._schema, summarised(self._schema, self._parts), SHOWN_COLUMNS)
-        width = max(len(name) for name, _ in sizes)
-        noun = kind_of(self._schema).sample_noun
-        head = f"The mean size of each part, in {count(len(self.values), noun)}:"
-        return "\n".join([head, *(f"  {name:<{width}}  {size}" for name, size in sizes)])
+        sizes = leading(self._schema, summarised(self._schema, self._parts), charts.MOST_BARS)
+        samples = count(len(self.values), self._kind.sample_noun)
+        return spell_sizes(f"The mean size of each part, in {samples}:", dict(sizes))
 
     def plot(self, ax: Axes | None = None, row: int | None = None, output: object = None) -> Axes:
         """Draw the importances, or the parts of one row. A spectrum's lie along its axis.
@@ -101,7 +93,8 @@ class Explanation(Displayed):
         except ImportError:
             raise CeptronError("to_shap needs the shap package. Run: pip install shap") from None
         shape = (len(self.values), *self.values.shape[2:])
-        words = [list(map(self._spelled, row, range(len(row)))) for row in self.data]
+        columns = self._schema.raw.columns
+        words = [[columns[at].spell(cell) for at, cell in enumerate(row)] for row in self.data]
         return shap.Explanation(
             self.values,
             base_values=np.broadcast_to(self.base, shape).copy(),
@@ -116,11 +109,11 @@ class Explanation(Displayed):
         return self.values.reshape(*self.data.shape, -1)
 
     @property
-    def _axis(self) -> Axis | None:
-        return kind_of(self._schema).curve
+    def _kind(self) -> InputKind:
+        return kind_of(self._schema)
 
     def _plot_sizes(self, ax: Axes | None, parts: np.ndarray) -> Axes:
-        axis = self._axis
+        axis = self._kind.curve
         if axis is None:
             return charts.bars(ax, summarised(self._schema, parts), "mean size of its part")
         curve = importance_curve(axis, parts)
@@ -129,23 +122,18 @@ class Explanation(Displayed):
         return charts.along_axis(ax, axis.positions, curve, mean, "importance", "mean spectrum")
 
     def _plot_row(self, ax: Axes | None, row: int, output: int) -> Axes:
-        parts, axis = self._parts[row, :, output], self._axis
+        parts, axis = self._parts[row, :, output], self._kind.curve
         label = f"part in {self.outputs[output]}"
         if axis is not None:
             [curve], spectrum = smoothed(parts[None, axis.columns]), self.data[row, axis.columns]
             return charts.along_axis(ax, axis.positions, curve, spectrum, label, "its spectrum")
         order = np.argsort(-np.abs(parts), kind="stable")
         shown, rest = np.split(order, [SHOWN_PARTS + (len(order) == SHOWN_PARTS + 1)])
-        named = [(self.columns[at], self._value(row, at), parts[at]) for at in shown]
+        spell = self._kind.spell
+        named = [(self.columns[at], spell(self.data[row, at], at), parts[at]) for at in shown]
         if len(rest):
             named.append((f"{len(rest):,} others", "", parts[rest].sum()))
         return charts.signed_bars(ax, named, label)
-
-    def _value(self, row: int, column: int) -> str:
-        return kind_of(self._schema).spell(self.data[row, column], column)
-
-    def _spelled(self, cell: float, at: int) -> str:
-        return self._schema.raw.columns[at].spell(cell)
 
 
 def explain(model: Subject, X: Tabular, *, background: Tabular = None) -> Explanation:
@@ -191,15 +179,15 @@ def explain(model: Subject, X: Tabular, *, background: Tabular = None) -> Explan
     parts = explainer.summing(parts, estimates, outputs[: len(parts)])
     if classes:  # the first loses what the others gain
         parts = np.concatenate([-parts.sum(axis=2, keepdims=True), parts], axis=2)
-    if model.labels.task == "regression" and model.labels.flat:
-        return explanation_of(model, table.by_recording(cells), parts, float(explainer.base[0]))
-    return explanation_of(model, table.by_recording(cells), parts, explainer.base)
+    one_number = model.labels.task == "regression" and model.labels.flat
+    base = float(explainer.base[0]) if one_number else explainer.base
+    return explanation_of(model, table.by_recording(cells), parts, base)
 
 
 def explain_row(
     explainer: Explainer, cells: np.ndarray, estimates: np.ndarray, output: int
 ) -> Explanation:
-    """Of one output. `cells` and the model's `estimates` have a single row."""
+    """Explain one output for one row, given its `cells` and the model's `estimates` for it."""
     model, outputs = explainer.model, np.array([[output]])
     parts = explainer.summing(explainer.parts(cells, outputs), estimates, outputs)
     base, name = float(explainer.base[output]), model.labels.outputs[output]
@@ -213,7 +201,7 @@ def explanation_of(
     base: float | np.ndarray,
     outputs: tuple[object, ...] | None = None,
 ) -> Explanation:
-    """From the parts of the model's own columns, rows x columns x outputs."""
+    """Make an `Explanation` from the parts of the model's own columns, rows x columns x outputs."""
     schema, values = model.schema, model.kind.sum_by_input(parts)
     return Explanation(
         values if np.ndim(base) else values[:, :, 0],

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from ceptron.base.errors import CeptronError, listing
+from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.data.sources import Tabular
@@ -19,6 +19,7 @@ from ceptron.diagnostics.subjects import (
     has_targets,
     model_of,
     ranked,
+    spell_sizes,
     with_columns,
 )
 from ceptron.evaluation.metrics import metric_of
@@ -28,9 +29,9 @@ from ceptron.plots import Axes, charts
 from ceptron.plots.display import Displayed
 
 WORK = 1e11  # weights x rows over all the shuffles: a few seconds
-MOST_BLOCKS, REFINED_BLOCKS = 64, 4  # of neighbouring columns, in a wide table
-MOST_CATEGORIES, RESPONSE_POINTS, RESPONSE_ROWS = 12, 15, 100
-SHOWN_COLUMNS, SHOWN_OUTPUTS = 12, 4
+MOST_BLOCKS, REFINED_BLOCKS = 64, 4  # of neighbouring columns; they bound a wide table's shuffles
+RESPONSE_POINTS, RESPONSE_ROWS = 15, 100  # they bound the predictions for one partial dependence
+SHOWN_OUTPUTS = 4  # one for each style of line
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +75,10 @@ class Sensitivity(Displayed):
     note: str
 
     def __repr__(self) -> str:
-        names = list(self.importances)[:SHOWN_COLUMNS]
-        width = max(map(len, names))
-        lines = [f"  {name:<{width}}  {self.importances[name]:.4g}" for name in names]
-        return "\n".join([f"The {self.measure} when a column is shuffled:", *lines, self.note])
+        names = list(self.importances)[: charts.MOST_BARS]
+        sizes = {name: f"{self.importances[name]:.4g}" for name in names}
+        heading = f"The {self.measure} when a column is shuffled:"
+        return f"{spell_sizes(heading, sizes)}\n{self.note}"
 
     def plot(self, ax: Axes | None = None, column: str | None = None) -> Axes:
         """Draw the greatest importances, or the response to one column.
@@ -96,10 +97,9 @@ class Sensitivity(Displayed):
         if column is None:
             return charts.bars(ax, self.importances, self.measure)
         if column not in self.responses:
-            raise CeptronError(
-                f"There is no response to {column!r}, only to {listing(self.responses)}. "
-                "Pass columns=."
-            )
+            text = f"There is no response to {column!r}, only to {listing(self.responses)}."
+            advice = remedy("Pass {columns} to sensitivity.", columns=[column])
+            raise CeptronError(text, advice, "no response", column=column)
         response = self.responses[column]
         shown = np.argsort(-np.ptp(response.outputs, axis=0))[:SHOWN_OUTPUTS]
         series = {str(self.outputs[at]): response.outputs[:, at] for at in sorted(shown)}
@@ -156,12 +156,12 @@ def sensitivity(
     cells = data.table.cells(data.rows).astype(float)
     shuffled = np.random.default_rng(random_state).permutation(cells)
     original = predict.estimates(model, data.table, data.rows)
-    measure = _measure(model, data, original)
+    measure, loss = _loss(model, data, original)
 
     def rises(groups: Iterable[np.ndarray]) -> np.ndarray:
         variants = (with_columns(cells, group, shuffled[:, group]) for group in groups)
-        losses = map(measure.loss, estimate_variants(model, variants))
-        return np.fromiter(losses, float) - measure.loss(original)
+        losses = map(loss, estimate_variants(model, variants))
+        return np.fromiter(losses, float) - loss(original)
 
     by_block = rises(blocks)
     by_column = np.repeat(by_block / sizes, sizes)
@@ -179,21 +179,19 @@ def sensitivity(
         columns = list(importances)[:6]
     positions = [column_position(model, column) for column in columns]
     responses = {names[at]: _partial_dependence(model, cells, at) for at in positions}
-    return Sensitivity(measure.name, importances, responses, model.labels.outputs, note)
+    return Sensitivity(measure, importances, responses, model.labels.outputs, note)
 
 
-class _Measure(NamedTuple):
-    name: str
-    loss: Callable[[np.ndarray], float]  # of estimates
-
-
-def _measure(model: Model, data: Dataset, original: np.ndarray) -> _Measure:
+def _loss(
+    model: Model, data: Dataset, original: np.ndarray
+) -> tuple[str, Callable[[np.ndarray], float]]:
+    """Return the name of the measure of importance, and the loss of estimates that it rests on."""
     metric = metric_of(model.target)
     if not has_targets(data):
-        return _Measure("mean change in prediction", lambda new: np.abs(new - original).mean())
+        return "mean change in prediction", lambda new: np.abs(new - original).mean()
     if model.labels.task == "regression":
-        return _Measure(f"rise in {metric.error_name}", lambda new: metric.mean_error(new, data.y))
-    return _Measure("rise in log loss", lambda new: metric.row_losses(new, data.y).mean())
+        return f"rise in {metric.error_name}", lambda new: metric.mean_error(new, data.y)
+    return "rise in log loss", lambda new: metric.row_losses(new, data.y).mean()
 
 
 def _partial_dependence(model: Model, cells: np.ndarray, at: int) -> Response:
@@ -201,7 +199,7 @@ def _partial_dependence(model: Model, cells: np.ndarray, at: int) -> Response:
     known = cells[~np.isnan(cells[:, at]), at]
     if column.kind == "category":
         counts = np.bincount(known[known >= 0].astype(int), minlength=1)
-        n_shown = np.clip(np.count_nonzero(counts), 1, MOST_CATEGORIES)
+        n_shown = np.clip(np.count_nonzero(counts), 1, charts.MOST_BARS)
         grid = np.argsort(-counts, kind="stable")[:n_shown]
         values = [column.categories[code] if column.categories else "any" for code in grid]
     else:

@@ -7,17 +7,17 @@ import numpy as np
 
 from ceptron.base.activations import ACTIVATIONS
 from ceptron.base.errors import CeptronError
+from ceptron.base.remedies import remedy
 from ceptron.data.labels import Task
 from ceptron.data.sources import Tabular
 from ceptron.diagnostics.subjects import Subject, dataset_of, has_targets, model_of
 from ceptron.model import predict
-from ceptron.model.model import Model
+from ceptron.model.target import Target
 from ceptron.plots import Axes, charts
 from ceptron.plots.display import Displayed
-from ceptron.solvers.hybrid import Hybrid
-from ceptron.training.plain_values import from_plain
 
-ROWS_PER_BIN, LEAST_SHOWN = 40, 5
+ROWS_PER_BIN = 40  # on average, which gives a share to within about 0.08
+LEAST_SHOWN = 5  # rows of a bin; the share of fewer says nothing
 
 
 class Reliability(NamedTuple):
@@ -27,9 +27,13 @@ class Reliability(NamedTuple):
     frequency: np.ndarray  # the share that came true
     error: float  # the expected calibration error: their mean gap over the rows
 
+    def plot(self, ax: Axes | None) -> Axes:
+        labels = "stated probability", "share that came true"
+        return charts.shares(ax, self.confidence, self.frequency, *labels, "o-")
+
 
 def reliability(task: Task, estimates: np.ndarray, y: np.ndarray) -> Reliability:
-    """With more than two classes, the probability is that of the predicted class."""
+    """Bin the stated probabilities. With over two classes, they are those of the predicted one."""
     if task == "multilabel":
         stated, true = estimates[~np.isnan(y)], y[~np.isnan(y)]
     elif estimates.shape[1] == 2:
@@ -98,10 +102,9 @@ class PosteriorCheck(Displayed):
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the reliability diagram on `ax`, or on new axes, and return the axes."""
         if self.calibration_error is None:
-            raise CeptronError(
-                "The calibration plot needs the true classes. Pass y to posterior_check."
-            )
-        return charts.agreement(ax, self.said, self.found)
+            text = "The calibration plot needs the true classes."
+            raise CeptronError(text, remedy("Pass {y} to posterior_check."), "no targets")
+        return Reliability(self.said, self.found, self.calibration_error).plot(ax)
 
 
 def posterior_check(model: Subject, X: Tabular, y: Tabular = None) -> PosteriorCheck:
@@ -130,9 +133,8 @@ def posterior_check(model: Subject, X: Tabular, y: Tabular = None) -> PosteriorC
     data = dataset_of(model, X, y)
     target, task = model.target, model.labels.task
     if task == "regression":
-        raise CeptronError(
-            "A regressor's outputs are not probabilities. Check its predict_interval instead."
-        )
+        text = "A regressor's outputs are not probabilities."
+        raise CeptronError(text, remedy("Check its predict_interval instead."), "no classes")
     logits = predict.logits(model, data.table, data.rows)
     outputs = target.offset + target.scale * ACTIVATIONS[target.activation](logits)
     confidence = frequency = np.zeros(0)
@@ -140,7 +142,7 @@ def posterior_check(model: Subject, X: Tabular, y: Tabular = None) -> PosteriorC
     if has_targets(data):
         estimates = predict.from_logits(target, model.calibration, logits)
         confidence, frequency, error = reliability(task, estimates, data.y)
-    caveat = _caveat_on_sums(model)
+    caveat = _caveat_on_sums(target)
     return PosteriorCheck(
         sums=outputs.sum(axis=1),
         sum_is_informative=caveat is None,
@@ -154,22 +156,14 @@ def posterior_check(model: Subject, X: Tabular, y: Tabular = None) -> PosteriorC
     )
 
 
-def _caveat_on_sums(model: Model) -> str | None:
-    target, solver = model.target, model.record.chosen.get("solver")
-    if model.labels.task == "multilabel" or target.single:
-        return (
-            "The sum says nothing: these outputs are separate probabilities, and need not sum to 1."
-        )
+def _caveat_on_sums(target: Target) -> str | None:
+    if target.labels.task == "multilabel" or target.single:
+        return "The sum says nothing: these outputs are separate probabilities."
     if target.activation == "softmax":
         return "The sum says nothing: softmax outputs sum to 1 however poor the network."
-    if isinstance(from_plain(solver), Hybrid):
-        return (
-            "The sum says nothing: least-squares linear outputs sum to 1 even on untrained "
-            "hidden units."
-        )
     if target.activation == "identity":
         return (
-            "The sum says little: linear outputs sum to 1 as soon as that layer fits, whatever "
-            "the hidden units do."
+            "The sum says little: linear outputs sum to 1 as soon as that layer fits by least "
+            "squares, even on untrained hidden units."
         )
     return None

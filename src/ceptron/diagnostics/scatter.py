@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ceptron.base.errors import CeptronError, listing
+from ceptron.base.checks import check_choice
+from ceptron.base.errors import CeptronError, shorten
+from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile, evenly
 from ceptron.data.sources import Tabular
@@ -23,7 +25,7 @@ from ceptron.training.callbacks import Callbacks, Observer
 from ceptron.training.fit import fit_model
 from ceptron.training.plain_values import all_from_plain
 
-SHOWN_ROWS = 1500
+SHOWN_ROWS = 1500  # it bounds the time that the two projections take
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +79,9 @@ class Discriminant(Displayed):
                 f"\nWith the conventional S_B: {self.conventional_criterion:.6g}, "
                 f"of at most {len(self.class_shares) - 1}"
             )
-        shares = listing((f"{name} {share:.1%}" for name, share in self.class_shares.items()), 12)
-        unquoted = shares.replace("'", "")
-        return f"{text}\nShares: {unquoted}\n{self.note}".strip()
+        shares = [f"{shorten(str(name))} {share:.1%}" for name, share in self.class_shares.items()]
+        more = f" and {len(shares) - 12:,} more" if shares[12:] else ""
+        return f"{text}\nShares: {', '.join(shares[:12])}{more}\n{self.note}".strip()
 
     def plot(
         self, ax: Axes | None = None, what: Literal["hidden", "lda", "epochs"] = "hidden"
@@ -97,16 +99,18 @@ class Discriminant(Displayed):
         -------
         matplotlib Axes
         """
+        check_choice("what", what, ("hidden", "lda", "epochs"))
         classes = list(self.conventional_class_shares or ())
         if what == "hidden":
             return charts.scatter(ax, self.points, self.values, classes, "Last hidden layer")
         if what == "lda":
             title = "LDA of the inputs" if classes else "Linear projection of the inputs"
             return charts.scatter(ax, self.linear_points, self.values, classes, title)
-        if what == "epochs" and self.per_epoch is not None:
-            epochs = np.arange(len(self.per_epoch)) + 1
-            return charts.lines(ax, epochs, {"": self.per_epoch}, "epoch", "criterion")
-        raise CeptronError("what must be 'hidden' or 'lda', or 'epochs' after per_epoch=True.")
+        if self.per_epoch is None:
+            advice = remedy("Call discriminant with {per_epoch}.", per_epoch=True)
+            raise CeptronError("The criterion was not followed in training.", advice, "no curve")
+        epochs = np.arange(len(self.per_epoch)) + 1
+        return charts.lines(ax, epochs, {"": self.per_epoch}, "epoch", "criterion")
 
 
 def discriminant(
@@ -142,15 +146,13 @@ def discriminant(
     data = dataset_of(model, X, y)
     member, note = representative(model)
     if len(member.network.weights) < 2:
-        raise CeptronError(
-            "A linear model has no hidden layer to analyse. Train it with hidden_layer_sizes."
-        )
+        advice = remedy("Train it with {hidden_layer_sizes}.", hidden_layer_sizes=...)
+        raise CeptronError("A linear model has no hidden layer to analyse.", advice, "linear model")
     known = data.y >= 0 if data.y.ndim == 1 else ~np.isnan(data.y).any(axis=1)
     data = data.take(data.rows[known])
     if len(data.rows) < 2:
-        raise CeptronError(
-            "The discriminant needs y, with at least two rows whose targets are all known."
-        )
+        rule = "The discriminant needs {y}, with at least two rows whose targets are all known."
+        raise CeptronError(remedy(rule), code="no targets")
 
     outputs = model.labels.outputs
     has_classes = model.labels.task == "classification"
@@ -197,7 +199,10 @@ class _Separation(NamedTuple):
 
 
 def _separation(hidden: np.ndarray, targets: np.ndarray, outputs: Iterable[object]) -> _Separation:
-    """With orthonormal U that span Y, Tr(S_B · pinv(S_T)) = ‖UᵀT̃‖², which needs no inverse."""
+    """Compute the criterion, S_B and each output's share of the criterion.
+
+    With orthonormal U that span Y, Tr(S_B · pinv(S_T)) = ‖UᵀT̃‖², which needs no inverse.
+    """
     targets = _centred(targets)
     parts = np.square(_basis(hidden).T @ targets).sum(axis=0)
     shares = (parts / (parts.sum() or 1)).tolist()
@@ -219,7 +224,7 @@ def _basis(x: np.ndarray) -> np.ndarray:
 
 
 def _plane(x: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """The rows along two discriminants; or along the only one, and the widest axis left."""
+    """Project the rows on two discriminants; or on the only one, and the widest axis left."""
     x = _centred(x)
     # With as many directions as rows, any classes would separate.
     basis = _basis(x)[:, : max(2, len(x) // 5)]
@@ -240,12 +245,10 @@ class _Snapshots(Observer):
 
 
 def _replay(model: Model, member: Member, data: Dataset) -> list[Model]:
-    """The model after each epoch, from training it again with its own settings and seed."""
+    """Train the network again with its own settings and seed, and return it after each epoch."""
     if len(model.members) > 1 or member.state is None:
-        raise CeptronError(
-            "per_epoch follows one plain network, and an ensemble has many. "
-            "Train with a named solver."
-        )
+        rule = "{per_epoch} follows one plain network, and an ensemble has many."
+        raise CeptronError(remedy(f"{rule} Train with a named {{solver}}."), code="ensemble")
     arguments = all_from_plain(model.record.given) | {
         "random_state": member.state.seed,
         "n_init": 1,

@@ -1,6 +1,6 @@
 """Getting at the model and the rows that a diagnostic is about."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple, Protocol, TypeAlias
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ceptron.base.errors import CeptronError, listing
+from ceptron.base.remedies import Remedy, escaped
 from ceptron.data.dataset import Dataset, RawRows, labelled
 from ceptron.data.inputs import conform_inputs
 from ceptron.data.sources import Tabular
@@ -16,7 +17,7 @@ from ceptron.evaluation.judge import judging_dataset
 from ceptron.model import predict
 from ceptron.model.model import Member, Model
 
-BATCH_CELLS = 2_000_000
+BATCH_CELLS = 2_000_000  # predicted at once: 16 MB
 
 ColumnKey: TypeAlias = str | int  # a name, or a position from 0
 
@@ -39,6 +40,7 @@ class Representative(NamedTuple):
 
 
 def model_of(subject: Subject) -> Model:
+    """Return the model behind a fitted estimator, or a model as it is."""
     if isinstance(subject, Model):
         return subject
     if not hasattr(type(subject), "_model"):
@@ -49,7 +51,7 @@ def model_of(subject: Subject) -> Model:
 
 
 def dataset_of(model: Model, X: Tabular, y: Tabular = None) -> Dataset:
-    """The labelled rows; or without `y`, all of them, with blank targets."""
+    """Read the labelled rows; or without `y`, all of them, with blank targets."""
     if isinstance(X, Dataset):
         return X
     if y is not None:
@@ -74,17 +76,28 @@ def column_position(model: Model, column: ColumnKey) -> int:
         return names.index(column)
     if isinstance(column, int | np.integer) and 0 <= column < len(names):
         return int(column)
-    raise CeptronError(
-        f"The model has no column {column!r}. Give a position from 0, or one of {listing(names)}."
-    )
+    advice = Remedy(escaped(f"Give a position from 0, or one of {listing(names)}."))
+    text = f"The model has no column {column!r}."
+    raise CeptronError(text, advice, "unknown column", column=column)
 
 
 def ranked(model: Model, values: np.ndarray) -> dict[str, float]:
-    """A value for each column, by name, the greatest first."""
-    return {model.schema.names[at]: float(values[at]) for at in np.argsort(-values, kind="stable")}
+    """Give each column's value its name, the greatest first."""
+    return greatest_first(dict(zip(model.schema.names, values.tolist(), strict=True)))
+
+
+def greatest_first(sizes: Mapping[str, float]) -> dict[str, float]:
+    return dict(sorted(sizes.items(), key=lambda entry: -entry[1]))
+
+
+def spell_sizes(heading: str, sizes: Mapping[str, str]) -> str:
+    """List names and their figures in two columns, below a heading."""
+    width = max(map(len, sizes))
+    return "\n".join([heading, *(f"  {name:<{width}}  {size}" for name, size in sizes.items())])
 
 
 def representative(model: Model) -> Representative:
+    """Choose the member of greatest stacking weight, among those with a hidden layer if any has."""
     members = model.members
     member = max(
         members, key=lambda one: (len(one.network.weights) > 1, np.mean(one.stacking_weight))
@@ -97,13 +110,14 @@ def representative(model: Model) -> Representative:
 
 
 def with_columns(cells: np.ndarray, columns: ArrayLike, values: ArrayLike) -> np.ndarray:
+    """Return a copy of the cells in which some columns have other values."""
     changed = cells.copy()
     changed[:, np.asarray(columns)] = values
     return changed
 
 
 def estimate_variants(model: Model, variants: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-    """The estimates for each of many blocks of cells, in batches large enough for the kernels."""
+    """Yield the estimates for each of many blocks of cells, predicted in batches for speed."""
     variants = iter(variants)
     for first in variants:
         batch = [first, *islice(variants, max(BATCH_CELLS // first.size - 1, 0))]

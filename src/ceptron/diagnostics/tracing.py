@@ -10,6 +10,7 @@ from ceptron.base.activations import ACTIVATIONS
 from ceptron.base.blocks import Block
 from ceptron.base.checks import check_real
 from ceptron.base.errors import CeptronError
+from ceptron.base.remedies import remedy
 from ceptron.data.dataset import RawRows, conform_dataset
 from ceptron.data.sources import Tabular, as_array, as_frame
 from ceptron.diagnostics.subjects import Subject, model_of
@@ -116,10 +117,9 @@ def trace(
     model = model_of(model)
     member, *others = model.members
     if others:
-        raise CeptronError(
-            f"This model is an ensemble of {len(model.members)} networks, so it has no single "
-            "trace. Use one of its members_, or a named solver for one plain network."
-        )
+        text = f"An ensemble of {len(model.members)} networks has no single trace."
+        advice = remedy("Use one of its members_, or a named {solver} for one plain network.")
+        raise CeptronError(text, advice, "ensemble", count=len(model.members))
     given_weights = given_arrays("coef_init", coef_init, 2)
     given_biases = given_arrays("intercept_init", intercept_init, 1)
     network = with_given(member.network, given_weights, given_biases)

@@ -9,6 +9,7 @@ import numpy as np
 from ceptron.base.checks import check_whole
 from ceptron.base.errors import CeptronError
 from ceptron.base.limits import count_parameters
+from ceptron.base.remedies import remedy
 from ceptron.data.dataset import RawRows, learn_dataset
 from ceptron.data.sources import Tabular
 from ceptron.diagnostics.subjects import Subject, dataset_of, has_targets, model_of, representative
@@ -20,8 +21,8 @@ from ceptron.plots.display import Displayed
 from ceptron.training.arguments import make_settings
 from ceptron.training.fit import fit_model
 
-RISK = 0.05  # that the bound on the gap fails
-LABELLINGS = 16  # of each set of points
+RISK = 0.05  # that the bound on the gap fails, as for every 95% interval here
+LABELLINGS = 16  # of each set of points: so all those of four, which a line cannot shatter
 RESTARTS = 3  # a failure to fit may be the start's, and not the network's
 
 
@@ -88,7 +89,8 @@ class Capacity(Displayed):
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the shattering test on `ax`, or on new axes, and return the axes."""
         if not self.shattering:
-            raise CeptronError("There is no shattering test to plot. Set max_points to 2 or more.")
+            advice = remedy("Set {max_points} to 2 or more.")
+            raise CeptronError("There is no shattering test to plot.", advice, "no curve")
         series = {"": list(self.shattering.values())}
         return charts.lines(
             ax, list(self.shattering), series, "points", "share of labellings fitted"
@@ -137,10 +139,8 @@ def capacity(
     n_rows = record.n_rows
     if not n_rows:
         if data is None:
-            raise CeptronError(
-                "The number of training rows is unknown. "
-                "Give those rows to from_sklearn, or pass X."
-            )
+            advice = remedy("Give those rows to from_sklearn, or pass {X}.")
+            raise CeptronError("The number of training rows is unknown.", advice, "no rows")
         n_rows = len(data.rows)
         note += " The number of training rows is unknown, so that of X stands for it."
     if model.labels.task == "regression":
@@ -177,7 +177,7 @@ def capacity(
 
 
 def _gap_bound(dimension: int, n_rows: int) -> float:
-    """Sauer's lemma bounds the growth function: the number of labellings of twice the rows."""
+    """Bound the generalisation gap, with Sauer's lemma for the labellings of twice the rows."""
     points = 2 * n_rows
     if points > dimension:
         log_growth = dimension * math.log(math.e * points / dimension)

@@ -2,6 +2,7 @@
 
 import io
 import re
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeAlias
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike, atomic_write
 from ceptron.base.outputs import PICTURE_MARK
+from ceptron.base.remedies import Remedy
 from ceptron.plots import Axes
 
 if TYPE_CHECKING:
@@ -37,12 +39,15 @@ STYLE = {
 Draw: TypeAlias = Callable[[Axes], object]
 Arguments = ParamSpec("Arguments")
 
+_DRAWING = threading.RLock()  # matplotlib's style is global
+
 
 @contextmanager
 def styled() -> Iterator[None]:
+    """Apply the house style within the block, to one thread at a time."""
     from matplotlib import style
 
-    with style.context(STYLE), warnings.catch_warnings():
+    with _DRAWING, style.context(STYLE), warnings.catch_warnings():
         # The reader's browser has more fonts than we do.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
@@ -67,7 +72,7 @@ def chart(
 
 
 def svg(draw: Draw, height: float = 3.4) -> str:
-    """An element that takes the width of its place in a page. Matplotlib escapes the text in it."""
+    """Draw an SVG element that fills the width of its place in a page. Its text is escaped."""
     text = io.StringIO()
     no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
     with styled():
@@ -77,13 +82,16 @@ def svg(draw: Draw, height: float = 3.4) -> str:
 
 
 def picture_format(path: PathLike) -> str:
+    """Return the format that a picture's file name asks for, or refuse the name."""
     suffix = Path(path).suffix.lower()[1:]
     if suffix not in ("png", "svg", "pdf"):
-        raise CeptronError(f"Cannot draw to {path}. End the name in .png, .svg or .pdf.")
+        advice = Remedy("End the name in .png, .svg or .pdf.")
+        raise CeptronError(f"Cannot draw to {path}.", advice, "unknown format", path=str(path))
     return suffix
 
 
 def save(panels: Sequence[Draw], path: PathLike) -> None:
+    """Draw the panels side by side into a picture file."""
     suffix, mark = picture_format(path), {"Creator": PICTURE_MARK}
     with styled(), atomic_write(path) as file:
         _figure(panels, 4.4, 3.8).savefig(file, format=suffix, dpi=110, metadata=mark)

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 from ceptron.plots import Axes
 from ceptron.plots.canvas import COLOURS, MARKERS, chart
 
-MOST_POINTS, MOST_BARS = 600, 12
-LEGEND_CLASSES = 7  # beyond this, each class is named at its centre instead
-NAMED_CLASSES = 40  # beyond this, none is named
+MOST_POINTS = 600  # each is an element of the page, and more would only hide one another
+MOST_BARS = 12  # whose names fit the height of a picture
+LEGEND_CLASSES = len(COLOURS)  # more share colours, so each is named at its centre instead
+NAMED_CLASSES = 40  # more names would hide the points
 GREY = "#999999"
 GUIDE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1}
 
@@ -28,7 +29,7 @@ def lines(
     errors: np.ndarray | None = None,
     log: bool = False,
 ) -> None:
-    """`x` is numbers or names. `errors` are bars on the first series."""
+    """Draw each series against numbers or names, with any `errors` as bars on the first."""
     from matplotlib.ticker import MaxNLocator
 
     named = isinstance(x[0], str)
@@ -51,13 +52,12 @@ def lines(
         ax.yaxis.set_minor_formatter("")
     if len(series) > 1:
         ax.legend()
-    ax.set_xlabel(_label(xlabel, 48), parse_math=False)
-    ax.set_ylabel(_label(ylabel, 40), parse_math=False)
+    _name_axes(ax, xlabel, ylabel)
 
 
 @chart
 def spectra(ax: Axes, sets: Mapping[str, tuple[np.ndarray, ArrayLike]]) -> None:
-    """Each set is an axis and rows of values along it, and has one colour."""
+    """Draw sets of spectra, each in one colour. A set is an axis and rows of values along it."""
     for colour, (name, (axis, rows)) in zip(cycle(COLOURS), sets.items()):
         first, *_ = ax.plot(axis, np.asarray(rows).T, color=colour, linewidth=0.7, alpha=0.8)
         first.set_label(_entry(name))
@@ -67,22 +67,30 @@ def spectra(ax: Axes, sets: Mapping[str, tuple[np.ndarray, ArrayLike]]) -> None:
 
 @chart
 def bars(ax: Axes, values: Mapping[str, float], xlabel: str, limit: float | None = None) -> None:
-    """The first few values, from the top down."""
+    """Draw the first few values as bars from the top down, and any `limit` as a dashed line."""
     names = list(values)[:MOST_BARS]
-    at = range(len(names))
-    ax.barh(at, [values[name] for name in names])
-    ax.set_yticks(at, map(_label, names), parse_math=False)
+    _bars(ax, [(_label(name), values[name]) for name in names], xlabel)
     if limit is not None:
         ax.axvline(limit, color=COLOURS[1], linestyle="--")
-    ax.invert_yaxis()
-    ax.set_xlabel(xlabel)
+
+
+@chart
+def signed_bars(ax: Axes, parts: Sequence[tuple[str, str, float]], xlabel: str) -> None:
+    """Draw a bar to either side of zero for each name, its value if it has one, and a length."""
+    named = [
+        (f"{_label(name, 18)} = {_label(value, 16)}" if value else _label(name), length)
+        for name, value, length in parts
+    ]
+    _bars(ax, named, _label(xlabel, 32))
+    ax.axvline(0, color=GREY, linewidth=1)
+    ax.locator_params("x", nbins=4)
 
 
 @chart
 def scatter(
     ax: Axes, points: np.ndarray, values: np.ndarray, classes: Sequence[object], title: str
 ) -> None:
-    """Points in the plane, by class number; or with no `classes`, shaded by value."""
+    """Draw points in the plane by class number; or with no `classes`, shaded by value."""
     shown = _sample(len(points))
     points, values = points[shown], values[shown]
     ax.set_title(title)
@@ -120,7 +128,7 @@ def scatter(
 def surface(
     ax: Axes, x: np.ndarray, y: np.ndarray, grid: np.ndarray, n_classes: int, names: tuple[str, str]
 ) -> None:
-    """Decision regions over a grid; or with no classes, the predicted number."""
+    """Draw decision regions over a grid; or with no classes, the predicted number."""
     from matplotlib.colors import ListedColormap
 
     if n_classes:
@@ -137,52 +145,33 @@ def surface(
         )
     else:
         ax.contourf(x, y, grid, 12, alpha=0.4)
-    xlabel, ylabel = map(_label, names)
-    ax.set_xlabel(xlabel, parse_math=False)
-    ax.set_ylabel(ylabel, parse_math=False)
+    _name_axes(ax, *names)
 
 
 @chart
-def agreement(
-    ax: Axes,
-    x: np.ndarray,
-    y: np.ndarray,
-    xlabel: str = "stated probability",
-    ylabel: str = "share that came true",
-) -> None:
-    """Points that should lie on the diagonal, as those of a reliability diagram."""
+def agreement(ax: Axes, x: np.ndarray, y: np.ndarray, xlabel: str, ylabel: str) -> None:
+    """Draw points beside the diagonal, as in a parity plot."""
     ax.axline((x.mean(), x.mean()), slope=1, **GUIDE)
-    if len(x) > 20:
-        _dots(ax, x, y)
-    else:
-        ax.plot(x, y, "o-", markersize=5)
-        if x.min() >= 0 and x.max() <= 1:
-            ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+    _dots(ax, x, y)
     ax.locator_params(nbins=5)
-    ax.set(xlabel=xlabel, ylabel=ylabel)
+    _name_axes(ax, xlabel, ylabel)
 
 
 @chart
-def parity(ax: Axes, predicted: np.ndarray, reference: np.ndarray, name: str) -> None:
-    ax.axline((reference.mean(), reference.mean()), slope=1, **GUIDE)
-    _dots(ax, reference, predicted)
-    ax.locator_params(nbins=5)
-    ax.set(xlabel=f"reference {_label(name)}", ylabel="predicted")
-
-
-@chart
-def residuals(ax: Axes, predicted: np.ndarray, reference: np.ndarray, name: str) -> None:
+def deviations(ax: Axes, x: np.ndarray, y: np.ndarray, xlabel: str, ylabel: str) -> None:
+    """Draw points above and below zero, as in a plot of residuals."""
     ax.axhline(0, **GUIDE)
-    _dots(ax, predicted, predicted - reference)
+    _dots(ax, x, y)
     ax.locator_params(nbins=5)
-    ax.set(xlabel=f"predicted {_label(name)}", ylabel="predicted − reference")
+    _name_axes(ax, xlabel, ylabel)
 
 
 @chart
-def roc(ax: Axes, false: np.ndarray, true: np.ndarray) -> None:
-    ax.plot([0, 1], [0, 1], **GUIDE)
-    ax.plot(false, true)
-    ax.set(xlabel="1 − specificity", ylabel="sensitivity", xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+def shares(ax: Axes, x: np.ndarray, y: np.ndarray, xlabel: str, ylabel: str, line: str) -> None:
+    """Draw one share against another beside the diagonal, as a `line` in matplotlib's notation."""
+    ax.axline((0.5, 0.5), slope=1, **GUIDE)
+    ax.plot(x, y, line, markersize=5)
+    ax.set(xlabel=xlabel, ylabel=ylabel, xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
 
 
 @chart
@@ -194,7 +183,7 @@ def influence(
     beyond: np.ndarray,
     n_marked: int,
 ) -> None:
-    """`beyond` are the points that pass a limit. The first few are numbered."""
+    """Draw T² against Q, and mark the points `beyond` a limit, the first few by number."""
     within = np.setdiff1d(np.arange(len(t2)), beyond)
     _dots(ax, t2[within], q[within])
     beyond = beyond[:MOST_POINTS]
@@ -213,35 +202,10 @@ def influence(
 
 
 @chart
-def dependence(ax: Axes, values: np.ndarray, parts: np.ndarray, name: str) -> None:
-    ax.axhline(0, **GUIDE)
-    _dots(ax, values, parts)
-    ax.locator_params(nbins=5)
-    ax.set_xlabel(_label(name, 48), parse_math=False)
-    ax.set_ylabel("its part")
-
-
-@chart
-def signed_bars(ax: Axes, parts: Sequence[tuple[str, str, float]], xlabel: str) -> None:
-    """Each is a name, its value if it has one, and the bar's length, from the top down."""
-    names = [
-        f"{_label(name, 18)} = {_label(value, 16)}" if value else _label(name)
-        for name, value, _ in parts
-    ]
-    lengths = [length for *_, length in parts]
-    ax.barh(range(len(parts)), lengths, color=[COLOURS[int(one < 0)] for one in lengths])
-    ax.set_yticks(range(len(parts)), names, parse_math=False)
-    ax.axvline(0, color=GREY, linewidth=1)
-    ax.invert_yaxis()
-    ax.locator_params("x", nbins=4)
-    ax.set_xlabel(_label(xlabel, 32), parse_math=False)
-
-
-@chart
 def along_axis(
     ax: Axes, axis: np.ndarray, curve: np.ndarray, spectrum: np.ndarray, ylabel: str, behind: str
 ) -> None:
-    """A filled curve, over a spectrum that has a scale of its own. `behind` names that."""
+    """Draw a filled curve over a spectrum, which has a scale of its own and is named `behind`."""
     for colour, part in zip(COLOURS, (curve.clip(min=0), curve.clip(max=0)), strict=False):
         ax.fill_between(axis, part, color=colour, alpha=0.75, linewidth=0)
     low, high = min(curve.min(), 0), max(curve.max(), 0)
@@ -251,14 +215,14 @@ def along_axis(
     ax.legend(loc="lower right", bbox_to_anchor=(1, 0.98))
     ax.set_xlim(axis[0], axis[-1])
     ax.locator_params(nbins=5)
-    ax.set_xlabel("position along the spectrum")
-    ax.set_ylabel(_label(ylabel, 26), parse_math=False)
+    _name_axes(ax, "position along the spectrum", _label(ylabel, 26))
 
 
 @chart
 def confusion(ax: Axes, counts: np.ndarray, classes: Sequence[object]) -> None:
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    ax.pcolormesh(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1)  # the root shows rare mistakes
+    """Draw a confusion matrix, shaded by the share of each true class."""
+    rates = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    ax.pcolormesh(np.sqrt(rates), cmap="Blues", vmin=0, vmax=1)  # the root shows rare mistakes
     names = [_label(name, 14) for name in classes]
     ticks = np.arange(len(names)) + 0.5
     size = 10 if len(names) <= 10 else 7
@@ -268,7 +232,7 @@ def confusion(ax: Axes, counts: np.ndarray, classes: Sequence[object]) -> None:
     ax.set_yticks(ticks, names, size=size, parse_math=False)
     if len(names) <= 12:
         for row, column in np.argwhere(counts):
-            colour = "white" if shares[row, column] > 0.4 else "black"
+            colour = "white" if rates[row, column] > 0.4 else "black"
             text = counts[row, column]
             ax.text(ticks[column], ticks[row], text, ha="center", va="center", color=colour, size=9)
     ax.invert_yaxis()
@@ -276,7 +240,7 @@ def confusion(ax: Axes, counts: np.ndarray, classes: Sequence[object]) -> None:
 
 
 def _label(name: object, most: int = 24) -> str:
-    """Long names lose their middle, since they often differ only at the end."""
+    """Shorten a name in its middle, since long names often differ only at the end."""
     text = "".join(character if character.isprintable() else " " for character in str(name))
     if len(text) <= most:
         return text
@@ -291,6 +255,20 @@ def _entry(name: object) -> str:
 
 def _sample(n_points: int) -> np.ndarray:
     return np.random.default_rng(0).permutation(n_points)[:MOST_POINTS]
+
+
+def _name_axes(ax: Axes, xlabel: str, ylabel: str) -> None:
+    # The user's own axes were made outside our style, and would take a "$" for a formula.
+    ax.set_xlabel(_label(xlabel, 48), parse_math=False)
+    ax.set_ylabel(_label(ylabel, 40), parse_math=False)
+
+
+def _bars(ax: Axes, named: Sequence[tuple[str, float]], xlabel: str) -> None:
+    at, lengths = range(len(named)), [length for _, length in named]
+    ax.barh(at, lengths, color=[COLOURS[int(length < 0)] for length in lengths])
+    ax.set_yticks(at, [name for name, _ in named], parse_math=False)
+    ax.invert_yaxis()
+    _name_axes(ax, xlabel, "")
 
 
 def _dots(ax: Axes, x: np.ndarray, y: np.ndarray) -> None:

@@ -9,7 +9,7 @@ LEFT = 'style="text-align: left"'
 
 
 class Displayed:
-    """Its `repr`, and below that its picture, if it has one."""
+    """A result that a notebook shows as its `repr`, above its picture if it has one."""
 
     def _repr_html_(self) -> str:
         text = f'<pre style="white-space: pre-wrap">{escape(repr(self))}</pre>'
@@ -22,7 +22,7 @@ class Displayed:
 
 
 def html_table(rows: Iterable[Sequence[str]]) -> str:
-    """The first cell of each row is its heading."""
+    """Write rows as an HTML table. The first cell of each row is its heading."""
     lines = (
         f"<tr><th {LEFT}>{escape(first)}</th>"
         + "".join(f"<td {LEFT}>{escape(cell)}</td>" for cell in others)

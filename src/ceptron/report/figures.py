@@ -17,13 +17,14 @@ from ceptron.plots.canvas import svg
 from ceptron.report.section import MOST_LISTED, MOST_TARGETS, Picture, Section, Table
 from ceptron.report.wording import TERMS, plain_method
 
-MOST_CLASSES = 40  # in the confusion matrix
-MOST_IN_TABLE = 30  # classes or targets
-LEAST_BINS = 3  # of a reliability diagram
-COVERAGE = 0.9
+MOST_CLASSES = 40  # in the confusion matrix, whose names must stay legible
+MOST_IN_TABLE = 30  # classes or targets: about a printed page
+LEAST_BINS = 3  # of a reliability diagram; two points always lie on a line
+COVERAGE = 0.9  # as in the manual's examples
 
 
 def figure_sections(evidence: Evidence, dossier: Dossier) -> Iterator[Section]:
+    """Make the sections on how well the model does, as suits its task."""
     task = evidence.model.labels.task
     if task == "regression":
         yield _calibration_figures(evidence, dossier)
@@ -87,16 +88,9 @@ def _residuals(evidence: Evidence) -> Section:
     model, known, pictures = evidence.model, ~np.isnan(evidence.y), []
     estimates, y = map(model.target.transformed, (evidence.estimates, evidence.y))
     for at in np.flatnonzero(known.any(axis=0))[:MOST_TARGETS]:
-        rows = known[:, at]
-        name = model.labels.names[at]
-        own = {
-            "predicted": estimates[rows, at],
-            "reference": y[rows, at],
-            "name": f"ln({name})" if any(model.target.logarithmic[at : at + 1]) else name,
-        }
-        pictures += [
-            Picture(svg(partial(draw, **own))) for draw in (charts.parity, charts.residuals)
-        ]
+        rows, name = known[:, at], model.labels.names[at]
+        name = f"ln({name})" if any(model.target.logarithmic[at : at + 1]) else name
+        pictures += _parity_and_residuals(estimates[rows, at], y[rows, at], name)
     reading = (
         "Predictions should lie along the diagonal, and misses should form an even band around "
         "zero. A bend is structure that the model has missed."
@@ -108,6 +102,16 @@ def _residuals(evidence: Evidence) -> Section:
         coverage = achieved_coverage(model, evidence.estimates, evidence.y, COVERAGE, [])
         text += f" Intervals asked for {COVERAGE:.0%} cover {coverage.achieved:.1%} of these rows."
     return Section("Residuals", text, pictures)
+
+
+def _parity_and_residuals(found: np.ndarray, true: np.ndarray, name: str) -> list[Picture]:
+    labels = f"predicted {name}", "predicted − reference"
+    return [
+        Picture(
+            svg(lambda ax: charts.agreement(ax, true, found, f"reference {name}", "predicted"))
+        ),
+        Picture(svg(lambda ax: charts.deviations(ax, found, found - true, *labels))),
+    ]
 
 
 def _aim(evidence: Evidence) -> str:
@@ -136,8 +140,9 @@ def _detections(evidence: Evidence, dossier: Dossier) -> Section:
 
 
 def _roc(curve: Roc) -> Picture:
-    draw = partial(charts.roc, false=curve.false_positive_rate, true=curve.true_positive_rate)
-    return Picture(svg(draw), f"The ROC curve for {curve.positive!r}. Its AUC is {curve.auc:.3f}.")
+    x, y = curve.false_positive_rate, curve.true_positive_rate
+    picture = svg(lambda ax: charts.shares(ax, x, y, "1 − specificity", "sensitivity", "-"))
+    return Picture(picture, f"The ROC curve for {curve.positive!r}. Its AUC is {curve.auc:.3f}.")
 
 
 def _confusion(evidence: Evidence) -> Section:
@@ -179,12 +184,12 @@ def _confusion_by_label(evidence: Evidence) -> Section:
 
 
 def _probabilities(evidence: Evidence) -> Section | None:
-    """None if the probabilities are too alike for a diagram, and the sets have nothing to tell."""
+    """Judge the probabilities, unless they are too alike to draw and the sets tell nothing."""
     model, estimates, y = evidence.model, evidence.estimates, evidence.y
-    confidence, frequency, error = reliability(model.labels.task, estimates, y)
+    diagram = reliability(model.labels.task, estimates, y)
     sentences, pictures, tables = [], [], []
-    if len(confidence) >= LEAST_BINS:
-        pictures = [Picture(svg(lambda ax: charts.agreement(ax, confidence, frequency)))]
+    if len(diagram.confidence) >= LEAST_BINS:
+        pictures = [Picture(svg(diagram.plot))]
         sentences.append("Points below the diagonal came true less often than was stated.")
     if model.conformal and evidence.out_of_sample:
         notices: list[Notice] = []
@@ -200,5 +205,7 @@ def _probabilities(evidence: Evidence) -> Section | None:
         tables = [Table([["Class", f"In its own {COVERAGE:.0%} set"], *rows])] if rows else []
     if not sentences and not tables:
         return None
-    text = " ".join([f"Stated probabilities are off by {error:.1%} on average.", *sentences])
+    text = " ".join(
+        [f"Stated probabilities are off by {diagram.error:.1%} on average.", *sentences]
+    )
     return Section("Calibration of the probabilities", text, pictures, tables, folded=not sentences)

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from ceptron.base.errors import CeptronError
+from ceptron.base.remedies import Remedy
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.diagnostics.evidence import Evidence
@@ -16,11 +17,11 @@ from ceptron.plots import charts
 from ceptron.plots.canvas import svg
 from ceptron.report.section import Picture, Section
 
-HIDDEN_LAYER_ROWS, HIDDEN_LAYER_CELLS = 2000, 600_000
-LEAST_EPOCHS = 3  # for a curve
+HIDDEN_LAYER_ROWS, HIDDEN_LAYER_CELLS = 2000, 600_000  # they bound the discriminant's time
+LEAST_EPOCHS = 3  # fewer make no curve
 ENDINGS = {
-    "max_iter": "It ran for all of its epochs. If the curve still falls, train longer.",
-    "time_limit": "The time limit ended it. If the curve still falls, allow more time.",
+    "max_iter": "It ran for all of its epochs. If the curve still falls, raise {max_iter}.",
+    "time_limit": "The time limit ended it. If the curve still falls, raise {time_limit}.",
     "early_stopping": "It ended when the held-out rows stopped improving.",
     "validation_goal": "It ended when the held-out rows reached their goal.",
     "diverged": "It diverged.",
@@ -29,10 +30,9 @@ ENDINGS = {
 
 
 def network_sections(evidence: Evidence) -> Iterator[Section]:
+    """Make the sections on training, the hidden layer and capacity, as far as they apply."""
     model = evidence.model
-    for section in (_training(model), _hidden_layer(model, evidence.data), _capacity(evidence)):
-        if section:
-            yield section
+    return filter(None, [_training(model), _hidden_layer(model, evidence.data), _capacity(model)])
 
 
 def _training(model: Model) -> Section | None:
@@ -43,7 +43,7 @@ def _training(model: Model) -> Section | None:
         return None
     text = f"The loss after each pass over the rows, as the mean of {len(model.members)} networks."
     if len(model.members) == 1:
-        ending = ENDINGS.get(model.stop_reason, "It ended when it stopped improving.")
+        ending = Remedy(ENDINGS.get(model.stop_reason, "It ended when it stopped improving."))
         text = f"The loss after each pass over the rows. {ending}"
     epochs = np.arange(len(curves["loss"])) + 1
     picture = svg(lambda ax: charts.lines(ax, epochs, series, "epoch", "loss"))
@@ -67,9 +67,8 @@ def _hidden_layer(model: Model, data: Dataset) -> Section | None:
     return Section("The hidden layer", text, pictures, folded=True)
 
 
-def _capacity(evidence: Evidence) -> Section | None:
-    """Only where the bound promises something, which takes a small classifier and many rows."""
-    model = evidence.model
+def _capacity(model: Model) -> Section | None:
+    """State the VC bound if it promises anything, which takes a small classifier and many rows."""
     if len(model.members) > 1 or not model.target.single or not model.record.n_rows:
         return None
     result = capacity(model, max_points=0)

@@ -5,13 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from ceptron.base.errors import figure
+from ceptron.base.errors import CeptronError, figure
 from ceptron.data.profile import evenly
-from ceptron.diagnostics.attribution.backgrounds import LEAST_OWN, background_for
+from ceptron.diagnostics.attribution.backgrounds import background_for
 from ceptron.diagnostics.attribution.bands import leading, summarised
 from ceptron.diagnostics.attribution.explainer import Explainer
 from ceptron.diagnostics.evidence import Evidence
 from ceptron.diagnostics.explanation import Explanation, explain_row, explanation_of
+from ceptron.diagnostics.subjects import greatest_first
 from ceptron.evaluation.metrics import metric_of
 from ceptron.model.model import Model
 from ceptron.plots import charts
@@ -19,14 +20,17 @@ from ceptron.plots.canvas import svg
 from ceptron.report.section import MOST_TARGETS, Picture, Section, Table
 
 WORK, LEAST_ROWS, MOST_ROWS = 1e10, 24, 300  # behind the importances: about half a second
-EXAMPLES, MOST_RESPONSES, MOST_BANDS = 2, 2, 8
+EXAMPLES = 2  # in a section, since two pictures fill a line of the page
+MOST_BANDS = 8  # in the table beside a picture
 
 
 def reason_sections(evidence: Evidence) -> Iterator[Section]:
+    """Make the sections on which inputs matter, and on a few typical and badly missed rows."""
     model, data = evidence.model, evidence.data
-    if not (model.reference and model.reference.n_summarised) and len(data.rows) < LEAST_OWN:
+    try:
+        explainer = Explainer(model, background_for(model, data.table, None, []))
+    except CeptronError:  # there is nothing to compare the rows with
         return
-    explainer = Explainer(model, background_for(model, data.table, None, []))
     yield _importance(evidence, explainer)
     typical, worst = _examples(evidence)
     noun = model.kind.row_noun
@@ -89,29 +93,28 @@ def _families(model: Model, parts: np.ndarray) -> Picture:
         name: float(np.abs(parts[:, columns, 0].sum(axis=1)).mean())
         for name, columns in model.kind.families.items()
     }
-    ranked = dict(sorted(sizes.items(), key=lambda entry: -entry[1]))
-    draw = partial(charts.bars, values=ranked, xlabel="mean size of its part")
-    return Picture(svg(draw), "The same by the kind of feature, over all the sensors.")
+    picture = svg(lambda ax: charts.bars(ax, greatest_first(sizes), "mean size of its part"))
+    inputs = model.kind.input_noun
+    return Picture(picture, f"The same by the kind of feature, over all the {inputs}s.")
 
 
 def _responses(model: Model, explanation: Explanation) -> list[Picture]:
-    """How the part of each leading number depends on its value."""
+    """Draw how the part of each leading number depends on its value."""
     parts, pictures = explanation.values[:, :, 0], []
     sizes = np.abs(parts).mean(axis=0)
     for at in np.argsort(-sizes, kind="stable"):
         column, values = model.schema.columns[at], explanation.data[:, at]
         if column.kind == "number" and sizes[at] > 0 and len(np.unique(values)) > 2:
-            draw = partial(charts.dependence, values=values, parts=parts[:, at], name=column.name)
-            pictures.append(
-                Picture(svg(draw), f"Its part in {explanation.outputs[0]}, row by row.")
-            )
-        if len(pictures) == MOST_RESPONSES:
+            labels = {"xlabel": column.name, "ylabel": "its part"}
+            picture = svg(partial(charts.deviations, x=values, y=parts[:, at], **labels))
+            pictures.append(Picture(picture, f"Its part in {explanation.outputs[0]}, row by row."))
+        if len(pictures) == EXAMPLES:
             break
     return pictures
 
 
 def _examples(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
-    """Positions among the given rows: of some with an ordinary miss, and of the worst."""
+    """Choose positions among the given rows: some with an ordinary miss, and the worst."""
     estimates, y = evidence.given_estimates, evidence.data.y
     metric = metric_of(evidence.model.target)
     losses = metric.row_losses(estimates, y)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-MOST_LISTED = 10  # rows of a table
-MOST_TARGETS = 4  # that get a picture
+MOST_LISTED = 10  # rows of a table, which is then about as high as a picture
+MOST_TARGETS = 4  # that get pictures and sentences of their own; it bounds the page's length
 
 
 class Picture(NamedTuple):
@@ -24,5 +24,5 @@ class Section:
     text: str
     pictures: Sequence[Picture] = ()
     tables: Sequence[Table] = ()
-    terms: Sequence[str] = ()  # to define below it, as keys of `merit.DEFINITIONS`
+    terms: Sequence[str] = ()  # to define below it, as keys of `DEFINITIONS`
     folded: bool = False  # few readers need it

@@ -2,6 +2,7 @@
 
 import re
 
+from ceptron.base.losses import LOSS_ARGUMENTS
 from ceptron.model.model import Model
 from ceptron.model.record import Plain
 from ceptron.training.settings import Settings
@@ -15,7 +16,10 @@ ARGUMENT = re.compile(
     r"(?<![\w'-])(time_limit|max_iter|learning_rate_init|preprocessing(?==))(?:='?(\w+)'?)?"
 )
 UNSPOKEN = {"random_state", "n_jobs", "verbose", "warm_start"}  # they do not shape the model
-USUAL = {"n_init": 1, "quantile": 0.5, "keep_suspects": False}
+# The defaults that `Settings` holds as None.
+USUAL = {"n_init": 1, "keep_suspects": False} | {
+    name: one.default for name, one in LOSS_ARGUMENTS.items()
+}
 
 
 def plain_method(method: str) -> str:
@@ -34,7 +38,7 @@ def plain_notice(text: str) -> str:
 
 
 def plain_settings(model: Model) -> str:
-    """Those that are not the defaults."""
+    """List the settings that are not the defaults, in plain words."""
     changed = [
         f"{name.replace('_', ' ')}: {_plain(value)}"
         for name, value in model.record.given.items()

@@ -9,14 +9,14 @@ from ceptron.data.table import Table
 from ceptron.model.background import blended_background, spread_background
 from ceptron.model.model import Model
 
-MOST_GIVEN = 200  # rows that are used as they are
-LEAST_OWN = 10  # rows that can be their own background
+MOST_GIVEN = 200  # rows that are used as they are; the work grows with each
+LEAST_OWN = 10  # rows that can be their own background; fewer would be compared with themselves
 
 
 def background_for(
     model: Model, table: Table, given: Table | None, notices: list[Notice]
 ) -> np.ndarray:
-    """The `given` rows; or else the best that the model has; or else the rows of `table`."""
+    """Choose the `given` rows; or else the best that the model has; or else those of `table`."""
     if given is not None:
         return given.cells(slice(None)) if given.n_rows <= MOST_GIVEN else _summary(given)
     reference = model.reference

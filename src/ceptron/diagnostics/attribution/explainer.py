@@ -16,25 +16,28 @@ from ceptron.model.model import Model
 from ceptron.parallel.threads import run_all, working
 
 MOST_EXACT_COLUMNS = 7  # the work doubles with each
+# These bound the memory.
 EXACT_CELLS = 1_000_000  # in one batch of mixed rows
 END_VALUES = 4_000_000  # of all the nodes, for one block of rows or one point of their paths
 BACKWARD_VALUES = 1_000_000  # of the widest node's multipliers
 
 
 class Explainer:
+    """What splits a model's estimates into parts, as against one background."""
+
     def __init__(self, model: Model, background: np.ndarray) -> None:
         self.model, self.background = model, background.astype(float)
         self.base = self._estimates(self.background).mean(axis=0)
         self.exact = len(model.schema.columns) <= MOST_EXACT_COLUMNS
 
     def parts(self, cells: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-        """Rows x columns x outputs, where `outputs` has each row's positions in the estimates."""
+        """Compute rows x columns x outputs. `outputs` has each row's positions in the estimates."""
         method = self._enumerated if self.exact else self._propagated
         with working(None):
             return np.concatenate(list(method(cells, outputs)))
 
     def summing(self, parts: np.ndarray, estimates: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-        """With the remainder shared out, so that they sum to the `estimates`.
+        """Share out the remainder among the parts, so that they sum to the `estimates`.
 
         That is rounding; or for a recording, how far its answer is from the mean of its windows'.
         """
@@ -54,7 +57,7 @@ class Explainer:
         return predict.estimates(self.model, Table.of(cells, self.model.schema))
 
     def _enumerated(self, cells: np.ndarray, outputs: np.ndarray) -> Iterator[np.ndarray]:
-        """Shapley's definition: a column's mean gain on joining the sets of the others."""
+        """Yield parts by Shapley's definition: a column's mean gain on joining sets of others."""
         width, n_estimates = cells.shape[1], len(self.base)
         inside = (np.arange(2**width)[:, None] >> np.arange(width)) & 1 == 1  # sets x columns
         by_others = 1 / (width * np.array([math.comb(width - 1, n) for n in range(width)]))
@@ -76,6 +79,7 @@ class Explainer:
         return [node.width for node in self._graph.sections]
 
     def _propagated(self, cells: np.ndarray, outputs: np.ndarray) -> Iterator[np.ndarray]:
+        """Yield parts by back-propagating the differences along paths from the background."""
         at_once = BACKWARD_VALUES // (max(self._widths) * len(self.background))  # rows x outputs
         n_rows = min(
             at_once // outputs.shape[1], END_VALUES // (sum(self._widths) * len(self.background))

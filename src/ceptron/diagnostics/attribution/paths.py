@@ -26,7 +26,7 @@ from ceptron.preprocessing.primitives import (
     Rescale,
 )
 
-STEPS = 3  # of each path
+STEPS = 3  # of each path; more come nearer to Shapley's values, and each costs a backward pass
 TOGETHER = 0.2  # of its way that a column goes outside its own turn, which steadies the mean
 
 Point: TypeAlias = dict[Node, np.ndarray]  # each is width x rows x background rows, or broadcasts
@@ -34,7 +34,7 @@ Point: TypeAlias = dict[Node, np.ndarray]  # each is width x rows x background r
 
 @dataclass(frozen=True, eq=False)
 class Softmax(Elementwise):
-    """As one operation, since the secants of its pieces would depend on the logits' offset."""
+    """Softmax as one operation, since its pieces' secants would depend on the logits' offset."""
 
     function: str = "softmax"
 
@@ -43,7 +43,7 @@ class Softmax(Elementwise):
 
 
 class PathGraph(PredictionGraph):
-    """From cells that the schema has already read, to estimates."""
+    """A model's graph from cells that the schema has already read, to estimates."""
 
     def __init__(self, model: Model) -> None:
         schema = replace(model.schema, transfer=None, missing=Missing())
@@ -55,7 +55,7 @@ class PathGraph(PredictionGraph):
 
 
 def waypoints(schema: Schema, n_background: int) -> np.ndarray:
-    """Points x columns x background rows: each column's share of its way, from 0 to 1.
+    """Lay out points x columns x background rows: each column's share of its way, from 0 to 1.
 
     For Shapley's values the columns change one at a time, in every order. Here a random third
     changes at each step, and each column has each turn equally often. The channels of a spectrum
@@ -72,6 +72,8 @@ def waypoints(schema: Schema, n_background: int) -> np.ndarray:
 
 
 class Paths:
+    """The straight paths from each background row to each of some rows, through a graph."""
+
     def __init__(self, graph: PathGraph, cells: np.ndarray, background: np.ndarray) -> None:
         self.graph, self.n_columns, self.n_background = graph, cells.shape[1], len(background)
         both, known = np.concatenate([background, cells], dtype=float), Known()
@@ -91,7 +93,7 @@ class Paths:
         self.nodes = [node for node in graph.sections if node in needed]  # each after its operands
 
     def point(self, rows: slice, shares: np.ndarray) -> Point:
-        """Each column at its share of the way. `shares` are columns x background rows."""
+        """Evaluate the graph with each column at its share of the way, by background row."""
         point: Point = {}
         at_start, at_end = not shares.any(), bool((shares == 1).all())
         for node in self.nodes:
@@ -117,7 +119,7 @@ class Paths:
         return point
 
     def _varying(self, node: Node) -> list[Node]:
-        """The operands on which it depends here."""
+        """List the operands on which a node depends along these paths."""
         operands = node.inputs
         fills = getattr(node.primitive, "function", "") == "fill"
         if fills and not np.isnan(self._ends[operands[0]]).any():
@@ -148,7 +150,7 @@ def is_constant(node: Node) -> bool:
 
 
 def sources(node: Node) -> np.ndarray:
-    """For each of its values, the position of the operand's value that it is a function of."""
+    """Return, for each of a node's values, the position of the operand's value behind it."""
     if isinstance(node.primitive, Lookup):
         widths = [table.shape[1] for table in node.primitive.tables]
         return np.arange(len(widths)).repeat(widths)

@@ -33,14 +33,14 @@ SIGNS = {"add": (1, 1), "subtract": (1, -1)}
 
 @dataclass(frozen=True, eq=False)
 class Secants:
-    """Of one step along some rows' paths."""
+    """The secants of every node, over one step along some rows' paths."""
 
     paths: Paths
     start: Point
     end: Point
 
     def parts(self, outputs: np.ndarray) -> np.ndarray:
-        """Rows x columns x outputs, where `outputs` has each row's positions in the estimates."""
+        """Compute rows x columns x outputs. `outputs` has each row's positions in the estimates."""
         paths, root = self.paths, self.paths.graph.output
         seeds = np.arange(root.width)[:, None, None] == outputs.T
         waiting = {root: seeds[..., None].astype(np.float32)}
@@ -82,7 +82,7 @@ class Secants:
         return self.end[node] - self.start[node]
 
     def _effects(self, node: Node) -> list[tuple[Node, np.ndarray]]:
-        """Each operand's share of the node's change. Two share it as Shapley's values would."""
+        """Divide a node's change among its operands. Two share it as Shapley's values would."""
         operands, change = self.paths.operands[node], self._change(node)
         if len(operands) < 2:
             return [(one, change) for one in operands]
@@ -94,7 +94,7 @@ class Secants:
         return [(a, (change + lead) / 2), (b, (change - lead) / 2)]
 
     def _transposed(self, node: Node, multiplier: np.ndarray) -> Iterator[tuple[Node, np.ndarray]]:
-        """The operands' multipliers, behind an operation that is linear or mixes its values."""
+        """Yield the operands' multipliers, behind an operation that is linear or mixes values."""
         first = node.inputs[0]
         match node.primitive:
             case Concat():
@@ -120,7 +120,7 @@ class Secants:
                     yield operand, own if sign > 0 else -own
 
     def _leaders(self, node: Node) -> np.ndarray:
-        """The change of a maximum lies between those of the values that lead at its two ends."""
+        """Divide the change of a maximum between the values that lead at the step's two ends."""
         [operand] = node.inputs
         places, changes = np.arange(operand.width)[:, None, None], self._change(operand)
         first, last = (places == point[operand].argmax(axis=0) for point in (self.start, self.end))
@@ -130,14 +130,14 @@ class Secants:
 
 
 def _acts_by_value(node: Node) -> bool:
-    """Whether each of its values is a curve of one value of each operand."""
+    """Tell whether each of a node's values is a function of one value of each operand."""
     if isinstance(node.primitive, Elementwise):
         return node.primitive.function not in (*SIGNS, "softmax")
     return isinstance(node.primitive, Rescale | Lookup)
 
 
 def _ratio(effect: np.ndarray, change: np.ndarray) -> np.ndarray:
-    """0 where nothing changed."""
+    """Divide an effect by its change, with 0 where nothing changed."""
     with np.errstate(all="ignore"):
         ratio = effect / change
     ratio[~np.isfinite(ratio)] = 0
@@ -153,7 +153,7 @@ def _logarithmic_mean(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def _summed(
     values: np.ndarray, places: np.ndarray, size: int, weights: np.ndarray | None = None
 ) -> np.ndarray:
-    """Adds each of `values` to its place, or by `weights` to several, among `size` new ones."""
+    """Add each of `values` to its place, or by `weights` to several, among `size` new ones."""
     from scipy.sparse import csc_array
 
     if weights is None and np.array_equal(places, np.arange(size)):
