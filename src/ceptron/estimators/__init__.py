@@ -24,6 +24,7 @@ Estimator: TypeAlias = MLPClassifier | MLPRegressor
 
 
 def wrap(model: Model) -> Estimator:
+    """Make the fitted estimator that holds this model."""
     return (MLPRegressor if model.labels.task == "regression" else MLPClassifier)._holding(model)
 
 

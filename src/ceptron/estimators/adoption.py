@@ -30,6 +30,7 @@ TheirMLP: TypeAlias = neural_network.MLPClassifier | neural_network.MLPRegressor
 
 
 def adopt(fitted: BaseEstimator, X: Tabular) -> Model:
+    """Make a model of scikit-learn's network, with any scalers before it."""
     steps = [step for _, step in fitted.steps] if isinstance(fitted, Pipeline) else [fitted]
     steps = [step for step in steps if step not in (None, "passthrough")]
     *scalers, mlp = steps
@@ -76,7 +77,7 @@ def adopt(fitted: BaseEstimator, X: Tabular) -> Model:
 
 
 def _center_and_scale(scaler: BaseEstimator) -> tuple[np.ndarray | float, np.ndarray | float]:
-    """The scaler gives (x − center) · scale."""
+    """Give the terms with which the scaler computes (x − center) · scale."""
     match type(scaler):
         case preprocessing.StandardScaler:
             center = scaler.mean_ if scaler.with_mean else 0
@@ -122,7 +123,7 @@ def _target(mlp: TheirMLP) -> Target:
 
 
 def _arguments(mlp: TheirMLP, notices: list[Notice]) -> dict[str, object]:
-    """Those of our estimator that trains on as `mlp` would."""
+    """Give the arguments with which our estimator trains on as `mlp` would."""
     shared = ["activation", "loss", "alpha", "max_iter", "tol", "warm_start"]
     seed = mlp.random_state if isinstance(mlp.random_state, int | np.integer) else None
     arguments: dict[str, object] = {"random_state": seed, "solver": LBFGS()}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -50,15 +50,16 @@ from ceptron.training.streaming import with_spill
 from ceptron.training.transfer.fit import transfer_model
 
 Auto = Literal["auto"]
+Subclass = TypeVar("Subclass", bound="MLP")
+_REFERRAL = "It has the arguments and the attributes of `MLP`."
 
 
 class NotConvergedWarning(CeptronWarning, ConvergenceWarning):
-    """Filters for either base class catch it."""
+    """A warning that training ran out of epochs, which a filter for either base class catches."""
 
 
 class _Printer(Observer):
     def finished(self, networks: int = 1) -> None:
-        """Those on a cluster, and those solved in closed form, report no epochs."""
         print(f"Finished {count(networks, 'network')}")
 
     def epoch(self, number: int, share: float, curves: dict[str, list[float]]) -> None:
@@ -69,6 +70,7 @@ class _Printer(Observer):
 
 
 def learns_incrementally(estimator: "MLP") -> bool:
+    """Raise an `AttributeError`, which hides `partial_fit`, if the solver needs all the rows."""
     solver = (
         SOLVERS.get(estimator.solver) if isinstance(estimator.solver, str) else estimator.solver
     )
@@ -80,6 +82,119 @@ def learns_incrementally(estimator: "MLP") -> bool:
 
 
 class MLP(FittedAttributes, BaseEstimator):
+    """What `MLPClassifier` and `MLPRegressor` share.
+
+    By default it trains an ensemble whose settings are chosen from the data, and scores it on rows
+    that it did not fit. A named `solver` trains one plain network as told. An argument left at
+    "auto" is then given the value in brackets below, unless docs/solvers.md lists another for that
+    solver. A setting that cannot be honoured is an error.
+
+    Parameters
+    ----------
+    hidden_layer_sizes : int or sequence of int, default="auto"
+        The units of each hidden layer, or () for a linear model. [(100,)]
+    activation : str or sequence of str, default="auto"
+        Of the hidden units: "relu", "tanh", "logistic", "identity", "silu" or "squareplus"; one, or
+        one for each layer. ["relu"]
+    output_activation : str, default="auto"
+        "identity", "exp", "logistic", "tanh" or "softmax". By default "softmax" for many classes,
+        "logistic" for two or for labels, and "identity" for numbers, or "exp" for the Poisson loss.
+    loss : str, default="auto"
+        "log_loss", "squared_error", "absolute_error", "huber", "poisson" for counts, or for a
+        regressor "quantile". By default the log loss where the outputs allow it, and otherwise the
+        squared error. Huber's turns linear one robust standard deviation from the target. Unless a
+        loss is named, the ensemble fits a target that spans many powers of ten by its logarithm.
+    quantile : float, default=0.5
+        With `loss="quantile"`: the share of true values that should lie below the prediction. The
+        model is then scored by the pinball loss.
+    solver : str or object from `ceptron.solvers`, default="auto"
+        "auto" is the ensemble. The named solvers are "adam", "sgd", "backprop", "hybrid", "lbfgs",
+        "lm" (Levenberg-Marquardt) and "bayes". An object also has the solver's own settings.
+    alpha : float, default="auto"
+        The L2 penalty on the weights, as in scikit-learn. [1e-4 for most solvers]
+    batch_size : int or "full", default="auto"
+        The rows behind each step. [200 for "adam" and "sgd"]
+    learning_rate_init : float, default="auto"
+        The size of a step. [0.001 for "adam", 0.01 for "sgd"]
+    max_iter : int, default="auto"
+        The most epochs. [200 for most solvers]
+    tol : float, default="auto"
+        The least improvement of the loss that counts. With 0 and no early stopping, every epoch
+        runs. [1e-4 for most solvers]
+    early_stopping : bool, default="auto"
+        Stop when the loss on held-out rows stops improving, and restore the best weights. [False]
+    validation_fraction : float, default="auto"
+        The share of rows that a network holds out. [0.1, with early stopping]
+    n_iter_no_change : int, default="auto"
+        The epochs to wait for an improvement. [10]
+    dropout : float, default="auto"
+        The share of hidden units left out at each step. [0]
+    class_weight : dict or "balanced", default=None
+        For a classifier: how much the rows of each class count in the loss. "balanced" makes the
+        classes count equally.
+    calibration : bool, default="auto"
+        Calibrate the predictions, and the sets or the intervals, on held-out rows. A named
+        solver needs this for `validation_` too, and it costs further fits. [False]
+    n_members : int, default="auto"
+        The networks in the ensemble. [1]
+    n_init : int, default=1
+        Random restarts of each network, of which the best is kept.
+    preprocessing : str, step, list of those, or None, default="auto"
+        Steps that transform the numeric columns, in order. A step is "standard", "robust" (median,
+        interquartile range and a smooth clip), "range" (−1 to 1), "whiten", or an object from
+        `ceptron.preprocessing`, such as `SNV()`. The ensemble recognises a spectrum, and chooses
+        its pre-treatment. None only fills blanks and encodes categories. ["standard"]
+    bounds : (low, high), default=None
+        For a regressor: limits that no prediction passes, with None for an open end. Without them,
+        the ensemble keeps an apparent amount from going negative; (None, None) lifts that.
+    hints : list of objects from `ceptron.hints`, default=None
+        Prior knowledge, such as that the output rises with some column.
+    time_limit : float, default=None
+        Seconds after which training ends.
+    n_jobs : int, default=None
+        Threads. None takes the free cores. The model does not depend on it.
+    warm_start : bool, default=False
+        Whether `fit` continues the last fit, with its preprocessing and its optimiser's state.
+    random_state : int, Generator, RandomState or None, default=None
+        Fixes the result. NumPy's global generator is never used.
+    verbose : bool, int or "bar", default=False
+        Print the loss after each epoch, or show a progress bar. In a notebook, the default ensemble
+        shows the bar for either.
+    keep_suspects : bool, default=False
+        Train even on rows with a slipped decimal point. Otherwise `solver="auto"` leaves them out,
+        and names them in a warning.
+    window : int, optional
+        For recordings: learn from every stretch of this many readings, so that the model can
+        answer as readings arrive. `predict` still gives one answer for each recording.
+    step : int, optional
+        The readings from one window to the next. By default, half a window.
+    effort : {"fast", "balanced"}, default="balanced"
+        How much the default recipe spends. "fast" takes about a third of the time, for about 4%
+        more error. It is scored and calibrated just the same.
+
+    Attributes
+    ----------
+    validation_ : Score
+        On rows that were not fitted, with its interval, beside a dummy baseline and a linear model.
+    settings_ : dict
+        Every setting as it was used.
+    notices_ : list of str
+        What training warned of.
+    members_ : list of estimators
+        The ensemble's networks.
+    coefs_, intercepts_ : list of ndarray
+        The weights and biases of a model of one network.
+    loss_curve_, history_, n_iter_, stop_reason_
+        How training went.
+
+    References
+    ----------
+    Rumelhart, Hinton and Williams (1986), "Learning Representations by Back-Propagating Errors".
+
+    Holzmüller, Grinsztajn and Steinwart (2024), "Better by Default: Strong Pre-Tuned MLPs and
+    Boosted Trees on Tabular Data".
+    """
+
     _classifies: ClassVar[bool]
     _throwaway = False  # set by a search, on a copy that it will only score
 
@@ -160,7 +275,7 @@ class MLP(FittedAttributes, BaseEstimator):
         return estimator
 
     def _repr_html_inner(self) -> str:
-        """scikit-learn's own display, which both of its hooks for notebooks show, and the card."""
+        """Add the model's card to scikit-learn's own display, which both of its hooks show."""
         own = estimator_html_repr(self)
         return own + model_card(self._model) if self.__sklearn_is_fitted__() else own
 
@@ -324,7 +439,7 @@ class MLP(FittedAttributes, BaseEstimator):
         return predict.from_logits(self._model.target, self._model.calibration, self._logits(X))
 
     def _labelled(self, raw: RawRows) -> tuple[Dataset, np.ndarray]:
-        """The rows that have a target, and their estimates."""
+        """Give the rows that have a target, and their estimates."""
         data = judging_dataset(self._model, raw, type(self).__name__)
         warn(data.notices)
         model, origins = self._model, data.table.origins
@@ -434,3 +549,11 @@ class MLP(FittedAttributes, BaseEstimator):
 
 
 _ARGUMENTS = MLP._get_param_names()
+
+
+def with_shared_docstring(estimator: type[Subclass]) -> type[Subclass]:
+    """Put the description of the arguments, which only `MLP` spells out, in a subclass's help."""
+    if estimator.__doc__ and MLP.__doc__:  # which `python -OO` drops
+        shared = MLP.__doc__.partition("\n")[2].strip()
+        estimator.__doc__ = estimator.__doc__.replace(_REFERRAL, shared)
+    return estimator

@@ -9,6 +9,7 @@ from ceptron.plots.display import html_paragraph
 
 
 def model_card(model: Model) -> str:
+    """Describe the model, its score, its notices and its suspect rows in HTML."""
     record = model.record
     parts = [html_paragraph(" ".join([*training_lines(model), *decision_lines(model)]))]
     if record.score:

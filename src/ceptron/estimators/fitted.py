@@ -7,12 +7,15 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 
 from ceptron.base.errors import CeptronError
+from ceptron.base.remedies import remedy
 from ceptron.model.model import Member, Model, StopReason
 from ceptron.model.record import Distillation, Plain, Score
 from ceptron.training.plain_values import all_from_plain
 
 
 class FittedAttributes:
+    """The attributes of a fitted estimator."""
+
     _fitted: Model
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -47,7 +50,7 @@ class FittedAttributes:
 
     @property
     def history_(self) -> dict[str, list[float]]:
-        """By epoch: "train_loss" and, with validation rows, "validation_loss"."""
+        """The curves by epoch: "train_loss" and, with validation rows, "validation_loss"."""
         return {
             name: curve.tolist() for name, curve in self._model.curves().items() if name != "loss"
         }
@@ -74,7 +77,7 @@ class FittedAttributes:
 
     @property
     def effective_parameters_(self) -> float:
-        """With `solver="bayes"`: how many of the weights the data determine."""
+        """The number of weights that the data determine, with `solver="bayes"`."""
         if "effective_parameters" not in self._model.curves():
             raise AttributeError(
                 "Only solver='bayes' estimates the effective number of parameters."
@@ -83,7 +86,7 @@ class FittedAttributes:
 
     @property
     def input_decays_(self) -> np.ndarray:
-        """With `Bayes(per_input=True)`: the decay of each input's weights.
+        """The decay of each input's weights, with `Bayes(per_input=True)`.
 
         A large one marks an irrelevant input.
         """
@@ -99,14 +102,14 @@ class FittedAttributes:
 
     @property
     def feature_names_in_(self) -> np.ndarray:
-        """Their names, if they had any."""
+        """The names of the training columns, if they had any."""
         if not self._model.schema.raw.named:
             raise AttributeError("The training columns had no names.")
         return np.array(self._model.schema.raw.names, object)
 
     @feature_names_in_.setter
     def feature_names_in_(self, names: Sequence[str] | None) -> None:
-        """Renames the columns. With None, as shap sets it, they are matched by position."""
+        """Rename the columns. With None, as shap sets it, they are matched by position."""
         schema = self._model.schema.raw
         given = schema.names if names is None else list(map(str, names))
         if len(given) != len(schema.columns) or len(set(given)) < len(given):
@@ -139,14 +142,13 @@ class FittedAttributes:
     def validation_(self) -> Score:
         """The score on rows that were not fitted, beside a dummy baseline and a linear model."""
         if self._model.record.score is None:
-            raise AttributeError(
-                "This model has not been validated. Use solver='auto', or calibration=True."
-            )
+            advice = remedy("Use {solver}, or {calibration}.", solver="auto", calibration=True)
+            raise AttributeError(f"This model has not been validated. {advice}")
         return self._model.record.score
 
     @property
     def distillation_(self) -> Distillation:
-        """Of a model that `ceptron.distill` made: its size, and what that costs in accuracy."""
+        """The size of a model that `ceptron.distill` made, and what that costs in accuracy."""
         if self._model.record.distillation is None:
             raise AttributeError("This model was not made by ceptron.distill.")
         return self._model.record.distillation

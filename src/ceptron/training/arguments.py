@@ -12,6 +12,7 @@ from ceptron.base.activations import HIDDEN_ACTIVATIONS, OUTPUT_ACTIVATIONS
 from ceptron.base.checks import check_choice, check_flag, check_real, check_whole, refuse
 from ceptron.base.errors import listing
 from ceptron.base.losses import LOSS_ARGUMENTS, LOSSES
+from ceptron.base.remedies import remedy
 from ceptron.data.recordings.given import Windowing
 from ceptron.data.sources import Tabular
 from ceptron.hints import Hint
@@ -106,15 +107,15 @@ def _checked(name: str, value: Argument) -> Argument:
             check_whole(name, value)
         case "n_members" | "n_init":
             check_whole(name, value)
-            remedy = f"Lower {name}: more than a few dozen gain nothing."
-            limits.enforce(value, limits.NETWORKS, "networks", remedy)
+            advice = remedy(f"Lower {{{name}}}: more than a few dozen gain nothing.")
+            limits.enforce(value, limits.NETWORKS, "networks", advice)
         case "early_stopping" | "calibration" | "keep_suspects":
             check_flag(name, value)
         case "n_jobs":
             thread_budget(value)
         case "class_weight" if isinstance(value, Mapping):
             for weight in value.values():
-                check_real("Each class_weight", weight)
+                check_real("Each {class_weight}", weight)
         case "class_weight" if not isinstance(value, str) or value != "balanced":
             refuse(name, value, "'balanced' or a dictionary from labels to weights")
     return value.item() if isinstance(value, np.generic) else value
@@ -140,7 +141,9 @@ def _layer_sizes(value: Argument) -> tuple[int, ...]:
         isinstance(size, bool) or not isinstance(size, Integral) or int(size) < 1 for size in sizes
     ):
         refuse("hidden_layer_sizes", value, "whole numbers of at least 1, such as 32 or (64, 32)")
-    limits.enforce(len(sizes), limits.LAYERS, "layers", "Use fewer.")
+    limits.enforce(
+        len(sizes), limits.LAYERS, "layers", remedy("Use fewer in {hidden_layer_sizes}.")
+    )
     return tuple(map(int, sizes))
 
 

@@ -11,41 +11,46 @@ from ceptron.training.checkpoints import Checkpoint
 
 
 class Observer:
-    """Hears how training goes, possibly from several threads. This one does nothing."""
+    """A listener to training, possibly on several threads. This one does nothing."""
 
     def expect(self, networks: int) -> None:
-        """That many more networks will be trained. A negative number takes some back."""
+        """Hear that so many more networks will be trained. A negative number takes some back."""
 
     def epoch(self, number: int, share: float, curves: dict[str, list[float]]) -> None:
-        """An epoch has ended, which was `share` of one network's training."""
+        """Hear that an epoch has ended, which was `share` of one network's training."""
 
     def finished(self, networks: int = 1) -> None:
-        """That many have been trained out of this one's hearing."""
+        """Hear that so many networks were fitted without a word of their epochs."""
         self.epoch(1, networks, {})
 
     def weights(self, current: Callable[[], Network]) -> None:
-        """Offers the network as it stands after an epoch."""
+        """Hear how to fetch the network as it stands after an epoch."""
 
 
 @dataclass(frozen=True)
 class Callbacks:
+    """The observer, the deadline and the checkpoint of a fit."""
+
     observer: Observer = field(default_factory=Observer)
     deadline: float = math.inf
     checkpoint: Checkpoint | None = None
 
     @property
     def seconds_left(self) -> float:
+        """The time until the deadline."""
         return self.deadline - time.monotonic()
 
     def expired(self) -> bool:
+        """Tell whether the deadline has passed, and end the job if it was cancelled."""
         stop_if_cancelled()
         return self.seconds_left < 0
 
     def within(self, seconds: float) -> "Callbacks":
+        """Set the deadline so many seconds from now."""
         return replace(self, deadline=time.monotonic() + seconds)
 
     def __reduce__(self) -> tuple[object, ...]:
-        """The observer cannot follow to another machine, and only the wall clock is the same."""
+        """Pickle without the observer, and by the wall clock, which another machine shares."""
         return _remote, (time.time() + self.seconds_left, self.checkpoint)
 
 

@@ -21,7 +21,7 @@ from ceptron.storage.container import Container
 
 MANIFEST, SUFFIX = "ceptron-checkpoint.json", ".progress"
 BOOKMARKS = f"{'[0-9a-f]' * 24}{SUFFIX}"
-SAVE_SECONDS = 1.0
+SAVE_SECONDS = 1.0  # the least time between two saves, and about what a kill loses
 SAVE_SHARE = 0.02  # of the time, at most, goes to saving
 
 
@@ -42,6 +42,8 @@ class Progress:
 
 @dataclass(frozen=True)
 class Snapshot:
+    """All that one network needs to go on."""
+
     progress: Progress
     weights: np.ndarray
     step: int
@@ -55,6 +57,7 @@ class Bookmark:
         self.path, self._due = path, time.monotonic() + SAVE_SECONDS
 
     def resume(self, run: Run) -> Progress:
+        """Restore the run from the file, and give its progress."""
         try:
             saved = Container.from_bytes(read_bytes(self.path)).content(Snapshot)
         except (ValueError, msgspec.MsgspecError):  # the network starts again, and ends the same
@@ -77,6 +80,8 @@ class Bookmark:
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """The folder of one run."""
+
     folder: Path
     seed: int  # that of the first run, if this one resumes it
     resumed: bool
@@ -85,6 +90,7 @@ class Checkpoint:
     def open(
         cls, path: PathLike, data: Dataset, arguments: dict[str, Plain], seed: int
     ) -> "Checkpoint":
+        """Resume the run in the folder if it has these rows and settings, or else start one."""
         arguments = {name: value for name, value in arguments.items() if name != "n_jobs"}
         folder = Path(path).absolute()
         run = {"table": _digest(data), "settings": json.dumps(arguments, sort_keys=True)}
@@ -103,7 +109,7 @@ class Checkpoint:
 
     @contextmanager
     def giving_way(self) -> Iterator[None]:
-        """A run that ends in an error may be resumed, but does not block a corrected one."""
+        """Mark a run that ends in an error, so that it may resume but blocks no corrected one."""
         try:
             yield
         except CeptronError:
@@ -119,7 +125,7 @@ class Checkpoint:
             file.write(json.dumps(manifest).encode())
 
     def bookmark(self, problem: Problem) -> Bookmark:
-        """A network of the run is known by its start and its rows."""
+        """Give the file of one network, which is known by its start and its rows."""
         if not (self.folder / MANIFEST).exists():
             raise CeptronError(
                 f"The checkpoint {self.folder} is out of reach. On a cluster, use a shared folder."
@@ -137,13 +143,14 @@ class Checkpoint:
                 path.unlink()
 
     def remove(self) -> None:
+        """Delete the run's files, and the folder if that leaves it empty."""
         self._clear()
         with suppress(OSError):  # the folder stays if the user has files in it
             self.folder.rmdir()
 
 
 def _seed_to_resume(path: PathLike, run: dict[str, str]) -> int | None:
-    """None if the folder has nothing of this run, and nothing of another that is worth keeping."""
+    """Give the seed of this run if the folder holds it, and refuse to overwrite another's work."""
     if not Path(path, MANIFEST).exists():
         return None
     try:

@@ -12,6 +12,7 @@ from ceptron.base.activations import ACTIVATIONS
 from ceptron.base.checks import check_whole
 from ceptron.base.errors import CeptronError
 from ceptron.base.losses import LOSSES
+from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile
 from ceptron.data.table import Table
@@ -35,10 +36,10 @@ from ceptron.training.small_checks import ever_smaller, with_checks_within
 from ceptron.training.students import Student, kinds_of_student
 from ceptron.training.synthetic import blended_rows
 
-MOST_CELLS = 16_000_000  # of made-up rows
-TEST_ROWS = 5000
+MOST_CELLS = 16_000_000  # bounds the memory of the made-up rows
+TEST_ROWS = 5000  # made up and never fitted; they tell a share of disagreement to within 1%
 CHECK_SHARE = 0.25  # of the bytes go to the check for unusual rows, unless the least needs more
-TRIAL_SHARE = 8  # a trial gets this many times less work than the final fit
+SCREENING_SHARE = 8  # screening a student gets this many times less work than its full training
 
 
 def distill_model(
@@ -49,6 +50,7 @@ def distill_model(
     seed: int,
     callbacks: Callbacks,
 ) -> Model:
+    """Train the student that follows `teacher` best, near these rows and within `max_bytes`."""
     check_whole("max_bytes", max_bytes)
     if table.n_rows < 10:
         raise CeptronError(
@@ -81,7 +83,7 @@ def distill_model(
 def _plan(
     teacher: Model, inputs: Inputs, max_bytes: int, real: Float, seed: int
 ) -> tuple[Model, Budget, list[Student]]:
-    """The teacher with smaller checks, what counts against the bytes, and the students that fit.
+    """Shrink the teacher's checks, and give it with the budget and the students that fit.
 
     There are no students if the teacher is one network, and small enough already.
     """
@@ -97,15 +99,17 @@ def _plan(
             return teacher, budget, []
         if candidates := [one for kind in kinds if (one := kind.widest(teacher, budget))]:
             return teacher, budget, candidates
-    least = [kind.untrained(teacher) for kind in kinds]
+    least = min(budget.size(kind.untrained(teacher)) for kind in kinds)
     raise CeptronError(
-        f"A network for these columns needs at least {min(map(budget.size, least)):,} bytes. "
-        f"Allow more than {max_bytes:,}."
+        f"A network for these columns needs at least {least:,} bytes.",
+        remedy(f"Allow more than {max_bytes:,}, with {{max_bytes}}.", max_bytes=...),
+        "too few bytes",
+        count=least,
     )
 
 
 def _statistics(teacher: Model, max_bytes: int) -> list[Node]:
-    """The teacher's target statistics, unless they would take up most of the room."""
+    """Give the teacher's target statistics, unless they would take up most of the room."""
     categories = teacher.schema.positions("category")
     parts, size = [], 0
     for part in teacher.encoders[0].parts:
@@ -117,7 +121,7 @@ def _statistics(teacher: Model, max_bytes: int) -> list[Node]:
 
 
 def _transfer_set(teacher: Model, inputs: Inputs, seed: int) -> Table:
-    """A sample of the real rows, and then many made-up ones."""
+    """Make a table of a sample of the real rows, and then many made-up ones."""
     schema = inputs.profile.schema
     most = MOST_CELLS // max(len(schema.columns), teacher.target.width)
     n_rows = max(min(int(np.clip(40 * inputs.n_rows, 30_000, 400_000)), most), 2 * TEST_ROWS)
@@ -133,7 +137,7 @@ def _teach(
     seed: int,
     callbacks: Callbacks,
 ) -> Model:
-    """Each gets a short trial, and the one that follows the teacher best is trained in full.
+    """Screen the students briefly, and train in full the one that follows the teacher best.
 
     On a small chip, so is a wider one of its kind with 8-bit weights, in case that does better.
     """
@@ -146,7 +150,7 @@ def _teach(
     data = Dataset(transfer_set, target.labels, outputs, fitted)
 
     def train(student: Student, epochs: int) -> tuple[float, Model]:
-        """With its loss on the rows that it did not fit."""
+        """Train a student, and give its loss on the rows that it did not fit."""
         spec = replace(student.spec, epochs=epochs)
         encoded = EncodedTable(transfer_set, spec.encoder, outputs, None)
         training = EncodedDataset(data, target, encoded)
@@ -164,10 +168,12 @@ def _teach(
         best = int(np.argmin([loss for loss, _ in results]))
         return students[best], results[best][1]
 
-    epochs = max(TRIAL_SHARE, min(40, 8_000_000 // len(fitted)))
-    best = best_of(candidates, epochs // TRIAL_SHARE)[0] if len(candidates) > 1 else candidates[0]
-    finalists = [best]
+    epochs = max(SCREENING_SHARE, min(40, 8_000_000 // len(fitted)))
+    best = (
+        best_of(candidates, epochs // SCREENING_SHARE)[0] if len(candidates) > 1 else candidates[0]
+    )
+    chosen = [best]
     if budget.max_bytes <= SMALL_CHIP:
         wider = best._replace(in_bytes=True).widest(teacher, budget)
-        finalists += [wider] if wider and wider.spec.hidden[0] > best.spec.hidden[0] else []
-    return best_of(finalists, epochs)[1]
+        chosen += [wider] if wider and wider.spec.hidden[0] > best.spec.hidden[0] else []
+    return best_of(chosen, epochs)[1]

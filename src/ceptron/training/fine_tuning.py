@@ -6,7 +6,6 @@ from typing import cast
 
 import numpy as np
 
-from ceptron.base.errors import CeptronError
 from ceptron.data.dataset import Dataset
 from ceptron.evaluation.judge import judged
 from ceptron.model import predict
@@ -16,12 +15,14 @@ from ceptron.training.callbacks import Callbacks
 from ceptron.training.encoded import encode
 from ceptron.training.ensemble.members.network import MemberAdam
 from ceptron.training.linear.heads import has_curve
-from ceptron.training.loop import Stopping
+from ceptron.training.loop import PATIENCE, Stopping
 from ceptron.training.network import TrainingSpec, best_restart, train_network
-from ceptron.training.settings import FitParameters, Settings, refuse_change
+from ceptron.training.settings import FitParameters, Settings, refuse_change, refuse_together
 from ceptron.training.starts import Start, derive_seed
 
 GENTLE = 0.1  # of the recipe's rates, so that a trained network is moved and not remade
+EPOCHS, BATCH_SIZE = 10, 128  # unless the user says: brief, since the members are trained already
+# The settings that shaped the members.
 FIXED = (
     "hidden_layer_sizes",
     "activation",
@@ -42,6 +43,7 @@ def fine_tune(
     callbacks: Callbacks,
     validation: Dataset | None = None,
 ) -> Model:
+    """Train every member further on these rows, in parallel."""
     model = replace(model, target=model.target.admitting(data.y))
     encoded = encode(data, model.encoders, model.target)
     trainings = [encoded[encoder] for encoder in model.encoders]
@@ -65,21 +67,24 @@ def fine_tune(
 def continue_ensemble(
     model: Model, data: Dataset, settings: Settings, parameters: FitParameters, callbacks: Callbacks
 ) -> Model:
-    """Every member learns from every row, so the old score, sets and intervals no longer hold."""
+    """Fine-tune an ensemble, and drop its score, sets and intervals, which no longer hold."""
     for name in FIXED:
         if name in model.record.given and settings.given.get(name) != model.record.given[name]:
             refuse_change(name)
     if settings.early_stopping and parameters.validation is None:
-        raise CeptronError(
-            "An ensemble has no unseen rows left to stop on when it trains further. Pass X_val."
+        refuse_together(
+            "An ensemble has no unseen rows left to stop on when it trains further. Pass {X_val}."
         )
 
-    epochs = 1 if parameters.partial else settings.max_iter or 10
+    epochs = 1 if parameters.partial else settings.max_iter or EPOCHS
     stopping = Stopping(
-        epochs, settings.tol or 0.0, settings.n_iter_no_change or 10, bool(settings.early_stopping)
+        epochs,
+        settings.tol or 0.0,
+        settings.n_iter_no_change or PATIENCE,
+        bool(settings.early_stopping),
     )
     solver = MemberAdam(schedule="constant" if parameters.partial else "cosine", pace=GENTLE)
-    spec = settings.training(solver, stopping, settings.rows_per_batch(data.n_rows, 128))
+    spec = settings.training(solver, stopping, settings.rows_per_batch(data.n_rows, BATCH_SIZE))
     callbacks.observer.expect(len(model.members))
     validation = parameters.validation
     tuned = fine_tune(_uncalibrated(model), data, spec, settings.n_jobs, callbacks, validation)
@@ -93,7 +98,7 @@ def continue_ensemble(
 
 
 def _uncalibrated(model: Model) -> Model:
-    """The same answers, with the calibration inside the members, where new rows can correct it."""
+    """Move the calibration inside the members, where new rows can correct it."""
     own = model.calibration
     if own is None or (own.scale == 1 and not own.shift.any()):
         return model

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ceptron.base.errors import CeptronError, listing
+from ceptron.base.errors import CeptronError, about, listing
 from ceptron.data.inputs import conform_inputs
 from ceptron.data.sources import Tabular
 from ceptron.data.table import Table
@@ -17,13 +17,15 @@ from ceptron.kernels.optimiser import Pairs
 from ceptron.model.target import Target
 from ceptron.training.encoded import EncodedDataset
 
-LEAST_PAIRS, MOST_CELLS = 256, 1 << 22
+LEAST_PAIRS, MOST_CELLS = 256, 1 << 22  # bound the noise of the penalty, and its memory
 # At strength 1, a hint then outweighs noise in the data, and plain gradient descent stays stable.
 STIFFNESS = 4.0
 HINGE_STIFFNESS, HINGE_SLOPE = 200.0, 8.0
 
 
 class CellPairs(NamedTuple):
+    """Pairs of rows before they are encoded, and the penalty on their outputs."""
+
     first: np.ndarray
     second: np.ndarray
     terms: np.ndarray  # as in `Pairs`, but the same for every row
@@ -31,11 +33,13 @@ class CellPairs(NamedTuple):
 
 @dataclass(frozen=True)
 class Hints:
+    """The user's hints for one fit."""
+
     listed: Sequence[Invariance | Monotonic]
     source: Tabular  # X as the user gave it, for an invariance to transform
 
     def pairs(self, training: EncodedDataset, key: int) -> Pairs:
-        """Fresh pairs, the hints taking turns."""
+        """Draw fresh pairs of encoded rows, with the hints taking turns."""
         data, encoder, target = training.data, training.table.encoder, training.target
         rng = np.random.default_rng([key, 2])
         n_pairs = max(
@@ -60,13 +64,9 @@ def _invariant_pairs(
     parameters = inspect.signature(hint.transform).parameters.values()
     required = [p for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD and p.default is p.empty]
     X = copy.deepcopy(source)
-    try:
+    with about("An Invariance hint's transform must return rows like those of X"):
         transformed = hint.transform(X, rng) if len(required) > 1 else hint.transform(X)
         changed = conform_inputs(transformed, table.schema, [])
-    except CeptronError as error:
-        raise CeptronError(
-            f"An Invariance hint's transform must return rows like those of X. {error}"
-        ) from error
     if changed.n_rows != table.n_rows:
         raise CeptronError("An Invariance hint's transform must return one row for each row of X.")
     return CellPairs(

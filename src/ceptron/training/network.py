@@ -19,6 +19,8 @@ from ceptron.training.starts import Start
 
 @dataclass(frozen=True)
 class TrainingSpec:
+    """How one network is trained."""
+
     solver: Solver
     stopping: Stopping
     batch_size: int
@@ -31,6 +33,8 @@ class TrainingSpec:
 
 @dataclass(frozen=True)
 class Trained:
+    """A network that did not diverge, and what there is to say of it."""
+
     member: Member
     notices: list[Notice]
 
@@ -42,7 +46,7 @@ def train_network(
     validation: Rows | None,
     callbacks: Callbacks,
 ) -> Trained | Diverged:
-    """A divergence is returned, not raised, since another restart may yet succeed."""
+    """Train a network. A divergence is returned, since another restart may yet succeed."""
     problem = Problem(
         start.network,
         training.target,
@@ -65,7 +69,7 @@ def train_network(
 
 
 def best_restart(restarts: Sequence[Trained | Diverged], by_validation: bool = True) -> Trained:
-    """The best by validation loss, or else by evidence, or else by training loss."""
+    """Pick the best by validation loss, or else by evidence, or else by training loss."""
 
     def badness(restart: Trained) -> float:
         curves = restart.member.history.curves

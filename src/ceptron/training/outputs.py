@@ -9,9 +9,10 @@ from ceptron.base.activations import Activation
 from ceptron.base.errors import CeptronError, listing
 from ceptron.base.losses import LOSSES, LossName
 from ceptron.base.quantiles import IQR_PER_DEVIATION, quantiles
+from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset
 from ceptron.model.target import RANGES, UNBOUNDED, Target
-from ceptron.training.settings import Settings
+from ceptron.training.settings import Settings, refuse_together
 
 # Between the 5th and the 95th percentile. Beyond it, a miss of 1% of the large values is ten
 # times the small ones. With fewer rows, those percentiles are single values.
@@ -19,7 +20,7 @@ LOG_RATIO, LEAST_LOG_ROWS = 1000, 12
 
 
 def make_target(data: Dataset, settings: Settings, units: int | None = None) -> Target:
-    """`units` is the size of an output layer that the user supplied."""
+    """Choose the output layer and the loss. `units` is the size of a layer that the user gave."""
     activation, loss, solver = settings.output_activation, settings.loss, settings.solver
     if solver is not None:
         activation, loss = solver._output_layer(data.labels, activation, loss)
@@ -33,12 +34,10 @@ def make_target(data: Dataset, settings: Settings, units: int | None = None) -> 
 
 def _classification_target(data: Dataset, settings: Settings, units: int | None) -> Target:
     if settings.bounds:
-        raise CeptronError("bounds applies to regression only. Leave it out, or predict numbers.")
+        refuse_together("{bounds} applies to regression only. Leave it out, or predict numbers.")
     if settings.level:
-        raise CeptronError(
-            f"loss={settings.loss!r} applies to regression only. Choose another loss, or predict "
-            "numbers."
-        )
+        advice = "{loss} applies to regression only. Choose another loss, or predict numbers."
+        refuse_together(advice, loss=settings.loss)
     labels, solver, weights = data.labels, settings.solver, data.loss_weight
     binary = labels.task == "classification" and len(labels.classes) == 2
     separate = labels.task == "multilabel" or (binary and units != 2)
@@ -46,8 +45,10 @@ def _classification_target(data: Dataset, settings: Settings, units: int | None)
     loss = settings.loss or ("log_loss" if activation in RANGES else "squared_error")
     _check_pair(activation, loss)
     if activation == "softmax" and labels.task == "multilabel":
-        raise CeptronError(
-            "Softmax outputs sum to 1, so they cannot give several labels at once. Use 'logistic'."
+        refuse_together(
+            "Softmax outputs sum to 1, so they cannot give several labels at once. Use "
+            "{output_activation}.",
+            output_activation="logistic",
         )
 
     baseline = labels.means(data.y, weights)
@@ -69,17 +70,15 @@ def _classification_target(data: Dataset, settings: Settings, units: int | None)
 
 def _regression_target(data: Dataset, settings: Settings) -> Target:
     if settings.solver and settings.solver.target_margin:
-        raise CeptronError(
-            "target_margin applies to classes. For numbers, widen the bounds instead."
-        )
+        refuse_together("{target_margin} applies to classes. For numbers, widen {bounds} instead.")
     # Bounds only clip. An output unit that saturates would bend the fit far inside them too.
     activation, loss = settings.output_activation or "identity", settings.loss or "squared_error"
     y, weights, rescale = data.y, data.loss_weight, settings.steps != []
     _check_pair(activation, loss)
     if activation == "softmax" and y.shape[1] < 2:
-        raise CeptronError(
+        refuse_together(
             "A softmax output needs several targets that sum to 1. Choose another "
-            "output_activation."
+            "{output_activation}."
         )
 
     low, high = _bounds(activation, loss, settings.bounds or UNBOUNDED, rescale)
@@ -87,8 +86,10 @@ def _regression_target(data: Dataset, settings: Settings) -> Target:
     for at in np.flatnonzero((least < low) | (most > high)):
         raise CeptronError(
             f"The target {data.labels.names[at]!r} runs from {least[at]:g} to {most[at]:g}, but "
-            f"its output is bounded by {low:g} and {high:g}. Correct the values, or change "
-            "bounds, output_activation or loss."
+            f"its output is bounded by {low:g} and {high:g}.",
+            remedy("Correct the values, or change {bounds}, {output_activation} or {loss}."),
+            "target out of bounds",
+            column=data.labels.names[at],
         )
 
     unasked = not (settings.solver or settings.loss or settings.output_activation) and rescale
@@ -138,6 +139,7 @@ def _regression_target(data: Dataset, settings: Settings) -> Target:
 
 
 def _deviations(data: Dataset, y: np.ndarray) -> np.ndarray:
+    """Give the weighted standard deviation of each column of `y`."""
     means = partial(data.labels.means, weights=data.loss_weight)
     ranges = np.fmax.reduce(y) - np.fmin.reduce(y)
     unit = np.where(ranges > 0, ranges, 1)  # so that the squares cannot overflow
@@ -145,7 +147,7 @@ def _deviations(data: Dataset, y: np.ndarray) -> np.ndarray:
 
 
 def _spans_decades(y: np.ndarray) -> bool:
-    """Whether the values are positive, and spread over many powers of ten.
+    """Tell whether the values are positive, and spread over many powers of ten.
 
     Values that merely come near zero, as the square of an input does, have a long tail of low
     logarithms: a skewness of −1.5 to −2. Their errors do not shrink with them.
@@ -161,7 +163,7 @@ def _spans_decades(y: np.ndarray) -> bool:
 
 
 def _look_like_amounts(y: np.ndarray) -> np.ndarray:
-    """Which columns are never negative and crowd towards zero, as counts and concentrations do.
+    """Tell which columns are never negative and crowd towards zero, as counts do.
 
     Values that merely happen to be positive, as the temperatures of a mild month, are spread evenly
     or about a middle. From 0 evenly, the deviation is 0.58 of the mean and the skewness is 0.
@@ -177,7 +179,7 @@ def _look_like_amounts(y: np.ndarray) -> np.ndarray:
 def _bounds(
     activation: Activation, loss: LossName, stated: tuple[float, float], rescale: bool
 ) -> tuple[float, float]:
-    """The user's, or those that the output layer implies."""
+    """Give the user's bounds, or those that the output layer implies."""
     low, high = stated
     if low == -np.inf and (loss == "poisson" or (activation == "exp" and high == np.inf)):
         return 0.0, high
@@ -188,7 +190,8 @@ def _bounds(
 
 def _check_pair(activation: Activation, loss: LossName) -> None:
     if activation not in LOSSES[loss].outputs:
-        raise CeptronError(
-            f"loss={loss!r} is not defined on {activation!r} outputs. Set output_activation to "
-            f"one of {listing(LOSSES[loss].outputs)}, or choose another loss."
+        refuse_together(
+            f"{{loss}} is not defined on {activation!r} outputs. Set {{output_activation}} to one "
+            f"of {listing(LOSSES[loss].outputs)}, or choose another loss.",
+            loss=loss,
         )

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from ceptron.base.errors import Notice
+from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset
 from ceptron.data.schema import Schema
 from ceptron.evaluation import splits
@@ -21,7 +22,7 @@ from ceptron.solvers.base import Solver
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.encoded import encode
 from ceptron.training.health import Diverged
-from ceptron.training.loop import Stopping
+from ceptron.training.loop import PATIENCE, Stopping
 from ceptron.training.network import Trained, best_restart, train_network
 from ceptron.training.outputs import make_target
 from ceptron.training.plain_settings import resolve
@@ -43,12 +44,14 @@ class Setup:
 
 
 def network_count(settings: Settings) -> int:
+    """Count the networks that one fit trains."""
     return settings.n_restarts * (settings.n_members or 1)
 
 
 def fit_plain(
     data: Dataset, settings: Settings, parameters: FitParameters, callbacks: Callbacks
 ) -> Model:
+    """Train the restarts of each member with the named solver, and keep each member's best."""
     solver, previous = settings.solver, parameters.previous
     assert solver is not None
     settings = resolve(settings, solver, parameters, data.n_rows)
@@ -97,6 +100,7 @@ def fit_plain(
 
 
 def _fresh(data: Dataset, solver: Solver, settings: Settings, parameters: FitParameters) -> Setup:
+    """Fit the preprocessing, choose the output layer and draw the starting weights."""
     profile, given = data.profile(), parameters.coef_init
     steps = settings.steps or []
     target = make_target(data, settings, given[-1].shape[1] if given else None)
@@ -122,6 +126,7 @@ def _fresh(data: Dataset, solver: Solver, settings: Settings, parameters: FitPar
 
 
 def _resumed(previous: Model, solver: Solver, settings: Settings) -> Setup:
+    """Start from a fitted model, if the solver can train it."""
     target = previous.target
     solver._output_layer(target.labels, target.activation, target.loss)
     solver._admit(previous.members[0].network.sizes)
@@ -133,7 +138,7 @@ def _resumed(previous: Model, solver: Solver, settings: Settings) -> Setup:
 
 def _stopping(settings: Settings, solver: Solver, parameters: FitParameters) -> Stopping:
     assert settings.max_iter is not None and settings.tol is not None
-    patience = 10 if settings.early_stopping else math.inf  # batch solvers watch the gradient
+    patience = PATIENCE if settings.early_stopping else math.inf  # batch solvers watch the gradient
     return Stopping(
         1 if parameters.partial else settings.max_iter,
         settings.tol,
@@ -147,12 +152,9 @@ def _stopping(settings: Settings, solver: Solver, parameters: FitParameters) -> 
 
 def _unfinished(history: History, stopping: Stopping) -> list[Notice]:
     if history.stop_reason == "time_limit":
-        text = f"time_limit ended training after {history.epochs} epochs. More time may help."
-        return [Notice("time limit", text)]
+        advice = f"{{time_limit}} ended training after {history.epochs} epochs. More time may help."
+        return [Notice("time limit", "", remedy(advice), {"epochs": history.epochs})]
     if history.stop_reason == "max_iter" and stopping.tol > 0:
-        text = (
-            f"Training reached max_iter={stopping.max_iter} before it converged. More epochs "
-            "may help."
-        )
-        return [Notice("not converged", text)]
+        advice = "Training reached {max_iter} before it converged. More epochs may help."
+        return [Notice("not converged", "", remedy(advice, max_iter=stopping.max_iter))]
     return []

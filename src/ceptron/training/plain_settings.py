@@ -2,14 +2,21 @@
 
 from dataclasses import replace
 
-from ceptron.base.errors import CeptronError
 from ceptron.model.model import Model
 from ceptron.model.record import Plain
 from ceptron.solvers.base import Solver
+from ceptron.training.loop import TOLERANCE
 from ceptron.training.plain_values import from_plain, to_plain
-from ceptron.training.settings import FitParameters, Settings, layer_activations, refuse_change
+from ceptron.training.settings import (
+    FitParameters,
+    Settings,
+    layer_activations,
+    refuse_change,
+    refuse_together,
+)
 
-DEFAULTS = {"hidden_layer_sizes": (100,), "activation": "relu", "max_iter": 200, "tol": 1e-4}
+# scikit-learn's, unless a solver has its own.
+DEFAULTS = {"hidden_layer_sizes": (100,), "activation": "relu", "max_iter": 200, "tol": TOLERANCE}
 # The settings that only some solvers honour, each with the value that asks for nothing.
 OPTIONAL = {
     "alpha": 0,
@@ -21,6 +28,7 @@ OPTIONAL = {
 
 
 def resolve(settings: Settings, solver: Solver, parameters: FitParameters, n_rows: int) -> Settings:
+    """Check the settings against the solver, and fill in those that the user left alone."""
     _check(settings, solver, parameters)
     if parameters.previous:
         settings = _inherited(settings, parameters.previous)
@@ -39,35 +47,37 @@ def resolve(settings: Settings, solver: Solver, parameters: FitParameters, n_row
 def _check(settings: Settings, solver: Solver, parameters: FitParameters) -> None:
     for name, neutral in OPTIONAL.items():
         if getattr(settings, name) not in (None, neutral) and name not in solver._defaults:
-            raise CeptronError(
-                f"solver={solver._name!r} cannot honour {name}. Leave it out, or choose another "
-                "solver."
-            )
+            advice = f"{{solver}} cannot honour {{{name}}}. Leave it out, or choose another solver."
+            refuse_together(advice, solver=solver._name)
     if not settings.early_stopping:
         if settings.validation_fraction is not None:
-            raise CeptronError(
-                "validation_fraction has no effect without early_stopping=True. Set both, or "
-                "neither."
+            refuse_together(
+                "{validation_fraction} has no effect without {early_stopping}. Set both, or "
+                "neither.",
+                early_stopping=True,
             )
         if solver.validation_goal is not None and parameters.validation is None:
-            raise CeptronError(
-                "validation_goal needs validation rows. Set early_stopping=True, or pass X_val."
+            advice = (
+                "{validation_goal} needs validation rows. Set {early_stopping}, or pass {X_val}."
             )
+            refuse_together(advice, early_stopping=True)
     if settings.n_restarts > 1 and (parameters.coef_init or parameters.partial):
-        raise CeptronError(
-            "n_init compares whole fits from random starts, so not with coef_init or partial_fit."
+        refuse_together(
+            "{n_init} compares whole fits from random starts, so not with {coef_init} or "
+            "partial_fit."
         )
     if parameters.coef_init and settings.n_members not in (None, 1):
-        raise CeptronError("coef_init starts one network, so n_members must be 1.")
+        refuse_together("{coef_init} starts one network, so {n_members} must be 1.")
 
 
 def _inherited(settings: Settings, previous: Model) -> Settings:
-    """The settings for going on from `previous`. Those that shaped it cannot change."""
+    """Give the settings for going on from `previous`. Those that shaped it cannot change."""
     used, target = previous.record.chosen, previous.target
     if used["solver"] == "auto":
-        raise CeptronError(
-            "The default ensemble cannot be continued by a named solver. Keep solver='auto', or "
-            "fit afresh."
+        refuse_together(
+            "The default ensemble cannot be continued by a named solver. Keep {solver}, or fit "
+            "afresh.",
+            solver="auto",
         )
     network = previous.members[0].network
     hidden, activations = network.sizes[1:-1], network.activations[:-1]

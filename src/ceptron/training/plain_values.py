@@ -16,7 +16,7 @@ SOLVERS: dict[str, type[Solver]] = {
 
 
 def to_plain(value: object) -> Plain:
-    """Callables and random generators are not saved."""
+    """Turn a setting into a JSON value. Callables and random generators become None."""
     if isinstance(value, Solver | Step):
         settings = {name: to_plain(item) for name, item in value.get_params().items()}
         return {"object": type(value).__name__, "settings": settings}
@@ -30,6 +30,7 @@ def to_plain(value: object) -> Plain:
 
 
 def from_plain(value: Plain) -> Plain:
+    """Turn a JSON value back into a setting."""
     if isinstance(value, list):
         return tuple(map(from_plain, value))
     if not isinstance(value, dict):
@@ -46,4 +47,5 @@ def from_plain(value: Plain) -> Plain:
 
 
 def all_from_plain(values: Mapping[str, Plain]) -> dict[str, Plain]:
+    """Turn each of these JSON values back into a setting."""
     return {name: from_plain(value) for name, value in values.items()}

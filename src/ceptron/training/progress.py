@@ -8,11 +8,12 @@ from typing import Self
 
 from ceptron.training.callbacks import Observer
 
-QUIET_SECONDS = 1.0
+QUIET_SECONDS = 1.0  # shorter work needs no bar
 LOG_SECONDS = 10.0  # between plain lines, when standard error is no terminal
 
 
 def in_notebook() -> bool:
+    """Tell whether this code runs in a notebook's kernel."""
     ipython = sys.modules.get("IPython")
     return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
@@ -50,7 +51,7 @@ class _Terminal(_Log):
 
 
 class _Notebook(_Log):
-    """Its place is made at once, since only the cell's own thread is sure to write to that cell."""
+    """A bar that is placed at once, since only the cell's own thread is sure to write there."""
 
     quiet, interval = 0.0, 0.2
 
@@ -68,12 +69,13 @@ class _Notebook(_Log):
 
 
 class ProgressBar(Observer):
+    """An observer that draws the share of the expected networks that has been trained."""
+
     def __init__(self, title: str) -> None:
         self.total, self.done = 0, 0.0
         self._lock = threading.Lock()
-        self._view = (_Notebook if in_notebook() else _Terminal if sys.stderr.isatty() else _Log)(
-            title
-        )
+        view = _Notebook if in_notebook() else _Terminal if sys.stderr.isatty() else _Log
+        self._view = view(title)
         self._next = time.monotonic() + self._view.quiet
 
     def __enter__(self) -> Self:
@@ -84,6 +86,7 @@ class ProgressBar(Observer):
 
     @property
     def share(self) -> float:
+        """The share of the work that is done."""
         return min(self.done / max(self.total, 1), 1)
 
     def expect(self, networks: int) -> None:

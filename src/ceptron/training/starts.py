@@ -12,17 +12,20 @@ from ceptron.base import limits
 from ceptron.base.activations import Activation
 from ceptron.base.errors import CeptronError
 from ceptron.base.limits import count_parameters
+from ceptron.base.remedies import remedy
 from ceptron.model.model import TrainState
 from ceptron.model.network import Network
 
 
 class Start(NamedTuple):
+    """Where the training of a network begins."""
+
     network: Network
     state: TrainState
 
 
 def derive_seed(seed: int, number: int) -> int:
-    """The seed of one of several networks.
+    """Give the seed of one of several networks.
 
     The first keeps the user's, so more starts never give a worse fit.
     """
@@ -30,12 +33,9 @@ def derive_seed(seed: int, number: int) -> int:
 
 
 def check_size(sizes: Sequence[int]) -> None:
-    limits.enforce(
-        count_parameters(sizes),
-        limits.WEIGHTS,
-        "weights in one network",
-        "Use smaller hidden layers or fewer columns.",
-    )
+    """Refuse a network with too many weights."""
+    advice = remedy("Use smaller hidden layers ({hidden_layer_sizes}) or fewer columns.")
+    limits.enforce(count_parameters(sizes), limits.WEIGHTS, "weights in one network", advice)
 
 
 def random_network(
@@ -44,7 +44,7 @@ def random_network(
     rng: np.random.Generator,
     bound: Callable[[int, int], float],
 ) -> Network:
-    """Weights and biases drawn uniformly within ± bound(inputs, units)."""
+    """Draw weights and biases uniformly within ± bound(inputs, units)."""
     check_size(sizes)
     layers = [
         (rng.random((inputs + 1, units), np.float32) * 2 - 1) * np.float32(bound(inputs, units))
@@ -60,6 +60,7 @@ def random_network(
 def given_arrays(
     name: str, arrays: Iterable[ArrayLike] | None, dimensions: int
 ) -> list[np.ndarray] | None:
+    """Convert the user's starting values, which the argument `name` gave."""
     if arrays is None:
         return None
     try:
@@ -70,16 +71,15 @@ def given_arrays(
         array.ndim != dimensions or not np.isfinite(array).all() for array in result
     ):
         shape = "(inputs, units)" if dimensions == 2 else "(units,)"
-        raise CeptronError(
-            f"{name} must be a list with one finite array of shape {shape} for each layer."
-        )
+        rule = f"{{{name}}} must be a list with one finite array of shape {shape} for each layer."
+        raise CeptronError(remedy(rule), code="bad setting")
     return result
 
 
 def with_given(
     network: Network, weights: list[np.ndarray] | None, biases: list[np.ndarray] | None
 ) -> Network:
-    """`network` with the user's starting values.
+    """Put the user's starting values in `network`.
 
     Weights given without biases start with biases of zero.
     """
@@ -87,11 +87,10 @@ def with_given(
         ("coef_init", weights, network.weights),
         ("intercept_init", biases, network.biases),
     ):
-        if given is not None and [array.shape for array in given] != [array.shape for array in own]:
-            raise CeptronError(
-                f"{name} has shapes {[array.shape for array in given]}, but this network needs "
-                f"{[array.shape for array in own]}."
-            )
+        shapes, needed = ([array.shape for array in arrays] for arrays in (given or own, own))
+        if shapes != needed:
+            rule = f"{{{name}}} has shapes {shapes}, but this network needs {needed}."
+            raise CeptronError(remedy(rule), code="bad setting")
     fallback = network.biases if weights is None else map(np.zeros_like, network.biases)
     return replace(
         network, weights=tuple(weights or network.weights), biases=tuple(biases or fallback)

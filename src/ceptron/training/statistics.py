@@ -15,12 +15,12 @@ from ceptron.evaluation import splits
 from ceptron.model.target import Target
 from ceptron.preprocessing.primitives import Lookup, Node, cells_node
 
-FOLDS = 10
+FOLDS = 10  # so that a training row's means rest on nearly as many rows as a new row's
 MOST_OUTPUTS = 32  # of a target with more classes, only the commonest have a statistic
 
 
 class TargetStatistics:
-    """Of the columns that have more than `many` categories."""
+    """The mean targets of the columns that have more than `many` categories."""
 
     def __init__(self, data: Dataset, target: Target, many: int, seed: int) -> None:
         schema = data.table.schema
@@ -39,13 +39,13 @@ class TargetStatistics:
             self.parts.append(Node(Lookup(edges[:1], (edges,), (table,)), cells_node(column)))
 
     def cross_fitted(self, rows: np.ndarray) -> np.ndarray | None:
-        """For every row of the table, from the targets of `rows` alone and never from its own."""
+        """Give every row of the table its means, from `rows` alone and never from itself."""
         if not self.columns:
             return None
         return np.hstack([values for _, values in self._fit(rows)], dtype=np.float32)
 
     def _fit(self, rows: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each column: its categories x outputs, and the table's rows x outputs."""
+        """Give for each column its categories x outputs, and the table's rows x outputs."""
         data = self.data.take(rows)
         divisible = min(splits.independent_units(data).values()) > 1
         folds = splits.folds(data, FOLDS, self.seed) if divisible else []
@@ -64,7 +64,7 @@ class TargetStatistics:
 
 
 def _standardised_outputs(data: Dataset) -> np.ndarray:
-    """The table's rows x outputs, with NaN where none was measured."""
+    """Give the table's rows x outputs at unit variance, with NaN where none was measured."""
     y = data.all_y
     if y.ndim == 1:
         shares = data.labels.means(data.y, None)
@@ -76,14 +76,14 @@ def _standardised_outputs(data: Dataset) -> np.ndarray:
 
 
 def _slopes(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Of the regression of each column of `y` on that of `x`."""
+    """Give the slope of the regression of each column of `y` on that of `x`."""
     weights = weights[:, None] * ~np.isnan(y)
     x = x - (weights * x).sum(axis=0) / (weights.sum(axis=0) + 1e-300)
     return (weights * x * np.nan_to_num(y)).sum(axis=0) / ((weights * x * x).sum(axis=0) + 1e-300)
 
 
 def _shrunk_means(codes: np.ndarray, y: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
-    """Categories x outputs, by empirical Bayes: the fewer its rows, the nearer to the mean of all.
+    """Give categories x outputs, shrunk by empirical Bayes towards the mean of all.
 
     The two variances are those of a one-way analysis of variance with random effects.
     """

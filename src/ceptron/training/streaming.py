@@ -23,7 +23,7 @@ CHANGED = (
 
 
 def with_spill(data: Dataset, sample: Sample, pieces: Iterable[RawRows]) -> Dataset:
-    """`data` is the `sample`, and `pieces` have all the rows, in order."""
+    """Write all the rows, which `pieces` has in order, to a file behind the sample `data`."""
     spill = Spill(_record_type(data), sample.numbers)
     first = n_blank = 0
     for piece in pieces:
@@ -70,6 +70,7 @@ def _records(piece: RawRows, data: Dataset, dtype: np.dtype) -> np.ndarray:
 
 
 def _record_type(data: Dataset) -> np.dtype:
+    """Lay out a row on disk, in float32 unless that would blur a column."""
     profile = Profile(data.table, data.rows[:: 1 + len(data.rows) // 5000])
     lower, median, upper = profile.quartiles
     size = np.abs(profile.extremes).max(axis=0)

@@ -20,20 +20,25 @@ from ceptron.training.ensemble.inputs import Inputs
 from ceptron.training.ensemble.members.network import NetworkSpec
 from ceptron.training.ensemble.recordings import leading_columns, rescaled
 from ceptron.training.plain_values import to_plain
+from ceptron.training.synthetic import smooth_columns
 
-WIDEST, WIDEST_IN_BYTES = 192, 64
-NUDGE = 1e-4  # of a column's deviation
+WIDEST, WIDEST_IN_BYTES = 192, 64  # bound a student's layers, and so the time to train it
+NUDGE = 1e-4  # of a column's deviation: small enough for a slope, and well above rounding
 
 
 class Student(NamedTuple):
+    """A small network that is yet to learn from a teacher."""
+
     spec: NetworkSpec
     in_bytes: bool = False  # its weights have 8 bits
 
     def with_width(self, width: int) -> "Student":
+        """Give it hidden layers of this width, and more of them the wider they are."""
         depth = 1 + bisect_right([8, 32], width)
         return self._replace(spec=replace(self.spec, hidden=(width,) * depth))
 
     def widest(self, teacher: Model, budget: Budget) -> "Student | None":
+        """Widen it as far as the budget allows. None fits if not even one unit does."""
         widths = range(1, (WIDEST_IN_BYTES if self.in_bytes else WIDEST) + 1)
 
         def too_large(width: int) -> bool:
@@ -43,7 +48,7 @@ class Student(NamedTuple):
         return self.with_width(width) if width else None
 
     def untrained(self, teacher: Model) -> Model:
-        """With random weights, since tables that are equal would count once."""
+        """Make a model of its size. The weights are random, since equal tables count once."""
         spec, target, rng = self.spec, teacher.target, np.random.default_rng(0)
         zeros = Network.zeros(spec.sizes(target.width), (*spec.activations, target.activation))
         weights, biases = (
@@ -57,6 +62,7 @@ class Student(NamedTuple):
         return self.model(teacher, Member(network, History({}, "max_iter")))
 
     def model(self, teacher: Model, member: Member) -> Model:
+        """Put a trained network in the teacher's place."""
         spec, target = self.spec, teacher.target
         if self.in_bytes:
             member = replace(member, network=quantised(member.network))
@@ -75,16 +81,14 @@ class Student(NamedTuple):
         student = Model(
             teacher.schema, target, (spec.encoder,), (member,), teacher.reference, record
         )
-        if (
-            teacher.calibration and teacher.calibration.doubt
-        ):  # it learns the rest of the calibration
+        if teacher.calibration and teacher.calibration.doubt:  # it learns all but this
             calibration = replace(teacher.calibration, scale=1.0, shift=np.zeros(target.width))
             return replace(student, calibration=calibration)
         return student
 
 
 def kinds_of_student(teacher: Model, inputs: Inputs, budget: Budget) -> list[Student]:
-    """Each has a width of 1."""
+    """List the students that suit the teacher's inputs, each with a width of 1."""
     smooth = NetworkSpec((), 0, name="smooth", encoder=inputs.scaled, dropout=0, weight_decay=0.002)
     kinds = [smooth]
     units = 2 if len(inputs.varied) > 16 else 4
@@ -96,7 +100,7 @@ def kinds_of_student(teacher: Model, inputs: Inputs, budget: Budget) -> list[Stu
         kinds.append(replace(curves, embedding_units=units, embedding_pace=bins**0.4))
     if inputs.leading_components:
         kinds.append(replace(smooth, name="components", encoder=inputs.leading_components))
-    if teacher.schema.channels:
+    if len(smooth_columns(teacher.kind)):
         for count in (0, 4):
             kinds.append(replace(smooth, name="tangent", encoder=_tangent(teacher, inputs, count)))
     if (columns := leading_columns(teacher)) is not None:
@@ -107,7 +111,7 @@ def kinds_of_student(teacher: Model, inputs: Inputs, budget: Budget) -> list[Stu
 
 
 def _tangent(teacher: Model, inputs: Inputs, components: int) -> Encoder:
-    """The directions in which the teacher's logits rise, beside a few principal components.
+    """Encode rows by the directions in which the teacher's logits rise, and a few components.
 
     A spectrum's signal often lies in weak directions, and a student has room for only a few.
     """

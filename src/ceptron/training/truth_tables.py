@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ceptron.base.errors import Notice
+from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset
 from ceptron.model import predict
 from ceptron.model.model import Model
@@ -17,11 +18,11 @@ from ceptron.model.model import Model
 MOST_LEVELS = 4  # of an input or a number; more are a measurement
 MOST_CASES, MOST_ROWS = 256, 2000  # beyond these, held-out rows are guide enough
 LEAST_SHARE = 0.6  # of all cases, as the ten digits are of four bits
-NEAR = 0.1  # of a number's range
+NEAR = 0.1  # of a number's range; well within half the step between four even levels
 
 
 def is_truth_table(data: Dataset) -> bool:
-    """The rows hold most combinations of a few levels, and equal inputs have equal answers."""
+    """Tell whether the rows hold most combinations of a few levels, each with one answer."""
     if data.n_rows > MOST_ROWS or len(data.table.schema.columns) > math.log2(MOST_CASES):
         return False
     # A few standards along a line are no table of cases, though each has a value of its own.
@@ -40,7 +41,7 @@ def is_truth_table(data: Dataset) -> bool:
 
 
 def with_truth_table_notices(model: Model, data: Dataset) -> Model:
-    """Held-out rows can accuse neither the model nor a row here. The table itself is the test."""
+    """Judge the model by the table itself, since held-out rows can accuse nothing here."""
     answers, y = predict.estimates(model, data.table, data.rows), data.y
     if y.ndim == 1:
         wrong = answers.argmax(axis=1) != y
@@ -54,10 +55,13 @@ def with_truth_table_notices(model: Model, data: Dataset) -> Model:
     if wrong.any():
         text = (
             f"Training is stuck: the model gets {wrong.sum():,} of the {len(y):,} rows of this "
-            "truth table wrong. Try other starting weights (random_state, or n_init), more hidden "
-            "units or more epochs."
+            "truth table wrong."
         )
-        notices.append(Notice("stuck", text))
+        advice = remedy(
+            "Try other starting weights ({random_state}, or {n_init}), more hidden units or more "
+            "epochs."
+        )
+        notices.append(Notice("stuck", text, advice, {"rows": int(wrong.sum())}))
     elif model.record.score and len(notices) < len(model.record.notices):
         text = (
             "The rows are a truth table, and the model gets every one of them right. The score "

@@ -20,6 +20,8 @@ TEMPER = 0.1
 
 @dataclass(frozen=True)
 class Average:
+    """The averaged linear model, and how it did on the held-out rows."""
+
     coefficients: list[np.ndarray]  # for each stack: views x inputs x outputs
     intercepts: np.ndarray
     view_shares: np.ndarray  # through all the stacks
@@ -34,7 +36,7 @@ def average(
     weights: np.ndarray,
     splits: Sequence[Split],
 ) -> Average:
-    """A stack is views x rows x inputs, and `splits` number those rows."""
+    """Average the candidates on each stack of views x rows x inputs, by their held-out errors."""
     y_mean = np.average(y, axis=0, weights=weights)
     y = y - y_mean
     paths = [
@@ -96,7 +98,7 @@ class _Paths:
         self.coefficients = linear_paths(xx * varies[..., None, :], xy, pls_sizes)
 
     def held_errors(self) -> np.ndarray:
-        """Views x outputs x candidates: the sum of squares over the held rows."""
+        """Give views x outputs x candidates of the sums of squares over the held rows."""
         views, outputs, _, width = self.coefficients.shape[1:]
         errors = np.zeros(self.coefficients.shape[1:-1])
         for at, (_, held) in enumerate(self.splits):

@@ -8,9 +8,9 @@ from ceptron.base.activations import ACTIVATIONS, Activation
 from ceptron.model.network import Network
 from ceptron.model.target import RANGES, Target
 
-TEMPERATURES = 2 ** np.arange(-8, 1.1, 0.25)
+TEMPERATURES = 2 ** np.arange(-8, 1.1, 0.25)  # to try: mostly cooler, as Gaussians are too sure
 RIDGE = 0.003  # of the outputs' variance, added to their scatter within the classes
-KNOTS = 48
+KNOTS = 48  # bounds the units of a curve, for each output
 REACH = 1.25  # of an exponential curve, beyond the rows that it was fitted on
 
 
@@ -26,7 +26,7 @@ Layer = tuple[np.ndarray, np.ndarray]  # weights and biases
 
 
 def wanted_outputs(target: Target, y: np.ndarray, logarithmic: bool) -> np.ndarray:
-    """What the linear model is fitted to. Classes are columns of 0 and 1, as in PLS-DA."""
+    """Give what the linear model is fitted to. Classes are columns of 0 and 1, as in PLS-DA."""
     if logarithmic:  # a small amount is added, so that those near zero do not become outliers
         small = [np.quantile(own[own > 0], 0.1) if (own > 0).any() else 1 for own in y.T]
         return np.log(y + np.divide(small, 2))
@@ -36,7 +36,7 @@ def wanted_outputs(target: Target, y: np.ndarray, logarithmic: bool) -> np.ndarr
 
 
 def with_head(target: Target, linear: Layer, held: HeldRows, logarithmic: bool) -> list[Layer]:
-    """The layers that give logits, from a `linear` model that was fitted to `wanted_outputs`."""
+    """Give the layers that lead to logits, from a `linear` model of the `wanted_outputs`."""
     if target.labels.task != "regression" and target.activation in RANGES:
         matrix, offset = _discriminant(target, held)
         return [(linear[0] @ matrix, linear[1] @ matrix + offset)]
@@ -48,6 +48,7 @@ def with_head(target: Target, linear: Layer, held: HeldRows, logarithmic: bool) 
 
 
 def as_network(layers: list[Layer], target: Target) -> Network:
+    """Make a float32 network of the layers of `with_head`."""
     hidden: tuple[Activation, ...] = ("identity", "relu") if len(layers) > 1 else ()
     weights = tuple(matrix.astype(np.float32) for matrix, _ in layers)
     biases = tuple(offset.astype(np.float32) for _, offset in layers)
@@ -55,14 +56,14 @@ def as_network(layers: list[Layer], target: Target) -> Network:
 
 
 def has_curve(network: Network) -> bool:
-    """Whether it is a linear model and the two layers of `_interpolating`."""
+    """Tell whether a network is a linear model and the two layers of `_interpolating`."""
     width = network.sizes[-1]
     knotted = network.sizes[1:] == (width, KNOTS * width, width)
     return knotted and network.activations[:2] == ("identity", "relu")
 
 
 def _discriminant(target: Target, held: HeldRows) -> tuple[np.ndarray, np.ndarray]:
-    """Linear discriminant analysis of the outputs (Hastie, Tibshirani and Buja, 1994)."""
+    """Fit linear discriminant analysis to the outputs (Hastie, Tibshirani and Buja, 1994)."""
     slope = 0.5 if target.activation == "tanh" else 1.0  # tanh(z) is 2 · logistic(2z) − 1
     if target.labels.task == "classification":
         matrix, offset = _gaussian_logits(held, target.baseline)
@@ -81,7 +82,7 @@ def _discriminant(target: Target, held: HeldRows) -> tuple[np.ndarray, np.ndarra
 
 
 def _gaussian_logits(held: HeldRows, priors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Bayes' rule for classes with one covariance, tempered since they are seldom Gaussian."""
+    """Apply Bayes' rule to classes with one covariance, tempered as they are seldom Gaussian."""
     log_priors, n_rows = np.log(priors.clip(1e-6)), len(held.y)
     if n_rows < 2 or not np.ptp(held.outputs, axis=0).any():
         return np.zeros((held.outputs.shape[1], len(priors))), log_priors
@@ -108,7 +109,7 @@ def _gaussian_logits(held: HeldRows, priors: np.ndarray) -> tuple[np.ndarray, np
 
 
 def _inverse_activation(target: Target) -> tuple[np.ndarray, np.ndarray]:
-    """Outputs x knots of the output units' values, and of the logits that give them."""
+    """Give outputs x knots of the output units' values, and of the logits that give them."""
     if target.activation in ("exp", "softmax"):
         logits = target.baseline_logits()[:, None] + np.linspace(-5, 4, KNOTS)
         return np.exp(logits), logits
@@ -118,7 +119,7 @@ def _inverse_activation(target: Target) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _exponential(target: Target, held: HeldRows) -> tuple[np.ndarray, np.ndarray]:
-    """Outputs x knots of fitted logarithms, and of the logits of the mean amount there.
+    """Give outputs x knots of fitted logarithms, and of the logits of the mean amount there.
 
     The mean of a logarithm is not the logarithm of the mean, so the curve is fitted anew.
     """
@@ -138,7 +139,7 @@ def _exponential(target: Target, held: HeldRows) -> tuple[np.ndarray, np.ndarray
 
 
 def _poisson_line(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
-    """The likeliest a and b in mean(y) = exp(a + b·x), by bisection, for x within ±1."""
+    """Find the likeliest a and b in mean(y) = exp(a + b·x), by bisection, for x within ±1."""
     slope, wanted = 0.0, np.average(x, weights=weights * y)
     for step in 8 * 0.5 ** np.arange(20):
         slope += step * np.sign(wanted - np.average(x, weights=weights * np.exp(slope * x)))
@@ -146,7 +147,7 @@ def _poisson_line(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[fl
 
 
 def _interpolating(knots: np.ndarray, values: np.ndarray) -> list[Layer]:
-    """Two layers that join each output's points by straight lines, and are level beyond them."""
+    """Make two layers that join each output's points by lines, and are level beyond them."""
     bends = np.diff(np.diff(values) / np.diff(knots), prepend=0, append=0)
     spread = np.eye(len(knots)).repeat(KNOTS, axis=1)
     return [(spread, -knots.ravel()), (spread.T * bends.reshape(-1, 1), values[:, 0])]

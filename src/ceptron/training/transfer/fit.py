@@ -1,4 +1,4 @@
-"""Each map is judged on standards that it did not fit, and the good ones are averaged.
+"""Judging each map on standards that it did not fit, and averaging the good ones.
 
 What counts is how far the model's answers differ between the instruments, and not the readings.
 """
@@ -17,14 +17,15 @@ from ceptron.training.plain_values import to_plain
 from ceptron.training.transfer.maps import averaged, candidate_maps
 from ceptron.training.transfer.standards import check_order, measured_columns, read_standards
 
-FOLDS, TELLING_STANDARDS = 10, 6
+FOLDS = 10  # so that the usual ten standards are left out one by one
+TELLING_STANDARDS = 6  # fewer can disagree by bad luck, so they bring a notice and no error
 TEMPER = 0.25  # as in `linear.averaging`
 OFFSET_PRIOR = 1 / 3  # a few standards easily mislead anything richer
 POOR, USELESS = 0.4, 0.85  # as shares of the disagreement between unrelated samples
 
 
 def transfer_model(model: Model, X_new: Tabular, X_old: Tabular) -> tuple[Model, list[Notice]]:
-    """The moved model, and what there is to say about the move."""
+    """Move the model to the new instrument, and give the notices of the move."""
     notices: list[Notice] = []
     new, old = read_standards(model, X_new, X_old, notices)
     columns, spectral = measured_columns(model, old)
@@ -69,13 +70,19 @@ def transfer_model(model: Model, X_new: Tabular, X_old: Tabular) -> tuple[Model,
         for own in (wanted, logits(x_new), logits(best))
     )
     moved = _with_disagreement(moved, reference, before, after, notices)
+    # A score that nothing has renewed since an earlier transfer says so already.
+    renewed = any(one.action != "transferred" for one in model.record.origins[-1:])
+    if (score := model.record.score) and (renewed or model.schema.transfer is None):
+        moved = moved.with_record(
+            score=replace(score, method=f"{score.method}, before the transfer")
+        )
     return moved.stamped("transferred", model), notices
 
 
 def _with_disagreement(
     model: Model, old: np.ndarray, before: np.ndarray, after: np.ndarray, notices: list[Notice]
 ) -> Model:
-    """From the estimates for the standards: on the old instrument, and twice on the new one."""
+    """Record how the standards' estimates differ from the `old`, before and after the map."""
     labels, record = model.labels, model.record
     if labels.task == "regression":
         metric, spread = "RMSE", float(np.sqrt(old.var(axis=0).mean()))
@@ -97,23 +104,18 @@ def _with_disagreement(
             "more; or train again on the new instrument."
         )
         if now > USELESS * unrelated and len(old) >= TELLING_STANDARDS:
-            raise CeptronError(text)
+            raise CeptronError(text, code="unrelated standards", disagreement=now)
         notices.append(Notice("transfer", text))
     earlier = [one for one in record.notices if one.code not in ("transfer", "another axis")]
     summary = {"standards": len(old), "metric": metric, "before": was, "after": now}
-    score = record.score
-    if score is not None:
-        method = score.method.removesuffix(", before the transfer") + ", before the transfer"
-        score = replace(score, method=method)
     return model.with_record(
         chosen=record.chosen | {"transfer": to_plain(summary)},
         notices=tuple(dict.fromkeys([*earlier, *notices])),
-        score=score,
     )
 
 
 def _with_wider_intervals(model: Model, squares: np.ndarray) -> Model:
-    """The disagreement between the instruments is taken as independent of the model's misses."""
+    """Add the instruments' disagreement to the model's misses, as if independent of them."""
     records = []
     for record, square in zip(model.conformal, squares, strict=False):
         usual = np.mean(np.square(record.nonconformity)) if len(record.nonconformity) else 0

@@ -13,13 +13,13 @@ import numpy as np
 from ceptron.data.transfer import Transfer, windows
 from ceptron.preprocessing.whiten import eigenpairs
 
-WINDOW, MOST_RANK = 11, 16
+WINDOW, MOST_RANK = 11, 16  # bound a map's size: each channel's neighbours, and whole components
 
 
 def candidate_maps(
     columns: np.ndarray, new: np.ndarray, old: np.ndarray, spectral: bool
 ) -> Iterator[Transfer]:
-    """The offset alone comes first, and then no change at all."""
+    """Fit every kind of map. The offset alone comes first, and then no change at all."""
     fitted = _regressions(columns, new, old, spectral)
     offset = next(fitted)
     yield from (offset, replace(offset, offset=np.zeros(len(columns))), *fitted)
@@ -28,7 +28,7 @@ def candidate_maps(
 
 
 def _with_scatter_of(new: np.ndarray, old: np.ndarray) -> np.ndarray:
-    """The old spectra, as if each had been measured on the same filling of the cell as the new.
+    """Change the old spectra, as if each were of the same filling of the cell as the new.
 
     A gain and a baseline that differ from one measurement to the next are no fault of either
     instrument, and would draw a regression towards the mean spectrum.
@@ -45,7 +45,7 @@ def _with_scatter_of(new: np.ndarray, old: np.ndarray) -> np.ndarray:
 def _regressions(
     columns: np.ndarray, new: np.ndarray, old: np.ndarray, spectral: bool
 ) -> Iterator[Transfer]:
-    """After the offset alone, regressions of what is left of the difference on the new readings."""
+    """Fit the offset alone, and then regressions of the remaining difference on the readings."""
     center, offset = new.mean(axis=0), (old - new).mean(axis=0)
     x, difference = new - center, old - new - offset
     width, no_rank = len(columns), np.zeros((len(columns), 0))
@@ -76,7 +76,7 @@ def _regressions(
 def _piecewise(
     x: np.ndarray, y: np.ndarray, window: int, pooling: float, penalties: list[float]
 ) -> list[np.ndarray]:
-    """A ridge regression of each column of `y` on its neighbours in `x`, for each penalty.
+    """Fit a ridge regression of each column of `y` on its neighbours in `x`, for each penalty.
 
     An instrument's faults change slowly along its axis, so the columns within the share `pooling`
     of it lend one another their rows.
@@ -96,7 +96,7 @@ def _piecewise(
 
 
 def averaged(candidates: list[Transfer], weights: np.ndarray) -> Transfer:
-    """They share their centre and any `left`."""
+    """Average maps that share their centre and any `left`."""
     count, window = max(one.band.shape for one in candidates)
     widest = max(candidates, key=lambda one: len(one.right))
     band, right = np.zeros((count, window)), np.zeros_like(widest.right)

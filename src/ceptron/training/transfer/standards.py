@@ -11,15 +11,16 @@ from ceptron.data.profile import Profile
 from ceptron.data.sources import Tabular
 from ceptron.data.table import Table
 from ceptron.model.model import Model
+from ceptron.training.synthetic import smooth_columns
 from ceptron.training.transfer.maps import WINDOW
 
-LEAST_STANDARDS = 3
+LEAST_STANDARDS = 3  # one to leave out, and two for a slope
 
 
 def read_standards(
     model: Model, X_new: Tabular, X_old: Tabular, notices: list[Notice]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The new instrument's cells as they are, and the old one's as the networks know them."""
+    """Read the new instrument's cells as they are, and the old one's as the networks know them."""
     as_they_are = replace(model.schema, transfer=None)
     tables = [conform_inputs(X, as_they_are, notices) for X in (X_new, X_old)]
     new, old = (np.array(table.cells(slice(None)), float) for table in tables)
@@ -34,7 +35,7 @@ def read_standards(
             "about ten varied samples on both instruments."
         )
     for flat in model.kind.faults(tables[0]) + model.kind.faults(tables[1]):
-        raise CeptronError(f"Among the standards: {flat.text}")
+        raise CeptronError(flat.about("Among the standards"))
     if model.schema.transfer is not None:
         # "Old" may mean the first instrument, or the one that the model was last moved to.
         moved = conform_inputs(X_old, model.schema, []).cells(slice(None)).astype(float)
@@ -49,14 +50,14 @@ def read_standards(
 
 
 def _distance(model: Model, cells: np.ndarray) -> float:
-    """From the training rows."""
+    """Give the median Mahalanobis distance of these rows from the training rows."""
     gaussian = model.reference and model.reference.mahalanobis
     return float(np.median(gaussian.distance(cells))) if gaussian else 0.0
 
 
 def measured_columns(model: Model, old: np.ndarray) -> tuple[np.ndarray, bool]:
-    """The spectrum's channels and True, or else all the numbers and False."""
-    if len(channels := np.array(model.schema.channels)) >= WINDOW:
+    """Give the spectrum's channels and True, or else all the numbers and False."""
+    if len(channels := smooth_columns(model.kind)) >= WINDOW:
         return channels, True
     axis = recognised_channels(Profile(Table.of(old, model.schema), np.arange(len(old))))
     if axis and len(axis) >= WINDOW:
