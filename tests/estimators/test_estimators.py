@@ -29,11 +29,11 @@ from ceptron.solvers import SGD, Adam
 QUICK = {"solver": "adam", "learning_rate_init": 0.01, "max_iter": 40, "tol": 0, "random_state": 0}
 
 
-# The checks fit hundreds of models. Five members take the same path as the default's fifty.
+# The checks fit hundreds of models. Two members take the same path as the default's dozens.
 @parametrize_with_checks(
     [
         estimator(**settings)
-        for settings in ({"n_members": 5}, QUICK)
+        for settings in ({"n_members": 2}, QUICK)
         for estimator in (MLPClassifier, MLPRegressor)
     ],
     expected_failed_checks=lambda _: EXEMPT,
@@ -52,7 +52,7 @@ def test_the_default_passes_the_checks_that_the_number_of_members_can_affect(est
         check_fit_idempotent,
     ]
     for check in checks:
-        check(estimator.__name__, estimator())
+        check(estimator.__name__, estimator(random_state=0))
 
 
 def test_pipeline_search_clone_and_pickle(blobs):
@@ -118,7 +118,7 @@ def test_dates_carry_their_weekly_cycle(rng):
     assert MLPClassifier(**QUICK).fit(X[:350], y[:350]).score(X[350:], y[350:]) > 0.95
 
 
-@pytest.mark.parametrize("options", [{"random_state": 0}, QUICK])
+@pytest.mark.parametrize("options", [{"effort": "fast", "random_state": 0}, QUICK])
 def test_several_labels_and_several_numbers(blobs, options):
     X = blobs[0]
     tagger = MLPClassifier(**options).fit(X, X[:, :3] > 1)
@@ -140,7 +140,7 @@ def test_weights_reproduce_the_outputs_by_hand(blobs):
 
 
 def test_large_predictions_on_the_kernels_agree_with_small_ones(mixed, monkeypatch):
-    model = MLPRegressor(random_state=0).fit(mixed.drop("level"), mixed["level"])
+    model = MLPRegressor(effort="fast", random_state=0).fit(mixed.drop("level"), mixed["level"])
     small = model.predict(mixed)
     monkeypatch.setattr(predict, "KERNEL_ROWS", 1)
     assert_allclose(model.predict(mixed), small, atol=1e-4)

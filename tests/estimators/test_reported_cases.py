@@ -18,7 +18,7 @@ from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, l
 from ceptron.training.callbacks import Observer
 
 PLAIN = {"solver": "adam", "learning_rate_init": 0.01, "max_iter": 100, "tol": 0, "random_state": 0}
-AUTO = {"random_state": 0}
+AUTO = {"effort": "fast", "random_state": 0}
 both = pytest.mark.parametrize("options", [AUTO, PLAIN], ids=["auto", "plain"])
 
 
@@ -92,7 +92,7 @@ def test_early_stopping_learns_a_sign_and_returns_the_labels(rng, options, dress
 def test_early_stopping_at_adams_defaults_does_not_give_up(rng):
     X = rng.normal(size=(150, 3))
     assert (
-        MLPClassifier(solver="adam", early_stopping=True, **AUTO)
+        MLPClassifier(solver="adam", early_stopping=True, random_state=0)
         .fit(X, X[:, 0] > 0)
         .score(X, X[:, 0] > 0)
         > 0.9
@@ -121,7 +121,7 @@ def test_two_warm_fits_are_one_long_fit(blobs, solver):
 @both
 @pytest.mark.parametrize("fitted_first", [False, True])
 def test_a_save_between_partial_fits_changes_nothing(blobs, tmp_path, options, fitted_first):
-    (X, y), model = blobs, MLPClassifier(**options)
+    (X, y), model = blobs, MLPClassifier(**options | {"effort": "balanced"})
     (model.fit(X, y) if fitted_first else model).partial_fit(
         X[y < 2], y[y < 2], classes=[0, 1, 2]
     ).save(tmp_path / "m")
@@ -174,7 +174,7 @@ def test_hubers_loss_shrugs_off_outliers(rng, options):
 def test_defaults_on_iris_are_silent(capsys):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        model = MLPClassifier().fit(*load_iris(return_X_y=True))
+        model = MLPClassifier(random_state=0).fit(*load_iris(return_X_y=True))
         model.predict(load_iris().data)
     assert model.validation_.value > 0.9
     assert capsys.readouterr() == ("", "")
@@ -248,7 +248,7 @@ def test_awkward_labels(blobs, options):
 
 
 @pytest.mark.parametrize(
-    "options", [AUTO, PLAIN, {"solver": "lm"} | AUTO, {"solver": "hybrid"} | AUTO]
+    "options", [AUTO, PLAIN, *({"solver": name, "random_state": 0} for name in ("lm", "hybrid"))]
 )
 def test_unmeasured_targets_leave_the_rest_in_use(rng, options):
     X = rng.normal(size=(300, 3))

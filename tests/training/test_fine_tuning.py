@@ -1,3 +1,5 @@
+from copy import copy
+
 import numpy as np
 import polars as pl
 import pytest
@@ -19,7 +21,7 @@ def test_drift_is_reported_and_adapted_to(run, rng):
         ("few.csv", 24, 4),
     ):
         batch(*arguments)
-    run("train early.csv --out m --seed 0")
+    run("train early.csv --out m --seed 0 --effort fast")
     assert not run("evaluate m same.csv --json")["notices"]
     drifted = run("evaluate m later.csv")
     assert "coverage achieved" in drifted.stdout
@@ -31,12 +33,15 @@ def test_drift_is_reported_and_adapted_to(run, rng):
     assert before < 0.75 < 0.9 < after
 
 
-@pytest.mark.parametrize("options", [{}, {"solver": "lbfgs", "hidden_layer_sizes": 8, "alpha": 1}])
+@pytest.mark.parametrize(
+    "options", [{"effort": "fast"}, {"solver": "lbfgs", "hidden_layer_sizes": 8, "alpha": 1}]
+)
 def test_adapt_corrects_an_offset_and_does_no_harm_without_one(rng, options):
     X = rng.normal(size=(900, 3))
     y = X[:, 0] + np.sin(X[:, 1]) + rng.normal(0, 0.1, 900)
+    fitted = MLPRegressor(random_state=0, **options).fit(X[:500], y[:500])
     for offset, least in ((0, 0.97), (1.5, 0.9)):
-        model = MLPRegressor(random_state=0, **options).fit(X[:500], y[:500])
+        model = copy(fitted)
         assert model.adapt(X[500:530], y[500:530] + offset).score(X[530:], y[530:] + offset) > least
 
 
@@ -47,14 +52,16 @@ def test_ten_rows_per_gas_undo_the_drift_of_a_real_nose(public_data):
         table.filter(batch=9).sample(fraction=1, shuffle=True, seed=0),
     )
     chosen = pl.int_range(pl.len()).over("gas") < 10
-    model = MLPClassifier(random_state=0).fit(early.drop("batch", "gas"), early["gas"])
+    model = MLPClassifier(effort="fast", random_state=0).fit(
+        early.drop("batch", "gas"), early["gas"]
+    )
     few, rest = late.filter(chosen), late.filter(~chosen)
     assert model.score(rest, rest["gas"]) < 0.85
     assert model.adapt(few, few["gas"]).score(rest, rest["gas"]) > 0.9
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"solver": "lbfgs", "hidden_layer_sizes": 8, "alpha": 0.1}]
+    "options", [{"effort": "fast"}, {"solver": "lbfgs", "hidden_layer_sizes": 8, "alpha": 0.1}]
 )
 @pytest.mark.parametrize(("slope", "correction"), [(1, "bias"), (1.4, "slope and bias")])
 def test_ten_rows_are_enough_for_a_slope_and_a_bias(rng, options, slope, correction):

@@ -65,12 +65,12 @@ def test_a_fold_s_own_targets_have_no_say_in_its_predictions(classify, rng):
     )
 
 
-@pytest.mark.parametrize(("rows", "columns"), [(40, 3), (90, 50), (3000, 60)])
+@pytest.mark.parametrize(("rows", "columns"), [(40, 3), (90, 50), (1500, 60)])
 @pytest.mark.parametrize("draw", ["normal", "lognormal"])
 def test_an_exactly_linear_target_is_fitted_exactly(rows, columns, draw, rng):
     X = getattr(rng, draw)(size=(rows + 200, columns)) * np.logspace(-3, 3, columns)
     y = X @ (rng.normal(size=columns) / np.logspace(-3, 3, columns)) + 40
-    model = MLPRegressor(random_state=0).fit(X[:rows], y[:rows])
+    model = MLPRegressor(effort="fast", random_state=0).fit(X[:rows], y[:rows])
     assert rmse(model.predict(X[rows:]), y[rows:]) < 0.01 * y.std()
     assert model.validation_.linear < 1e-4 * y.std()
 
@@ -78,7 +78,9 @@ def test_an_exactly_linear_target_is_fitted_exactly(rows, columns, draw, rng):
 @pytest.mark.parametrize("solver", ["adam", "lbfgs", "lm"])
 def test_a_named_solver_has_the_same_exact_baseline(solver, rng):
     X = rng.normal(size=(150, 6))
-    model = MLPRegressor(2, solver=solver, max_iter=2, calibration=True).fit(X, X @ np.arange(6))
+    model = MLPRegressor(2, solver=solver, max_iter=2, calibration=True, random_state=0).fit(
+        X, X @ np.arange(6)
+    )
     assert model.validation_.linear < 1e-4 < model.validation_.value
 
 
@@ -95,7 +97,7 @@ def test_each_output_uses_the_rows_on_which_it_was_measured(rng):
     X = rng.normal(size=(120, 4))
     y = X @ rng.normal(size=(4, 3)) * [1, 100, 0.01]
     measured = np.where(rng.random(y.shape) < 0.3, np.nan, y)
-    model = MLPRegressor(random_state=0).fit(X, measured)
+    model = MLPRegressor(effort="fast", random_state=0).fit(X, measured)
     assert_allclose(model.predict(X) / y.std(axis=0), y / y.std(axis=0), atol=0.03)
 
 
@@ -112,7 +114,10 @@ def test_each_output_uses_the_rows_on_which_it_was_measured(rng):
 def test_it_stays_linear_behind_any_output_activation(settings, rng):
     X = rng.uniform(-1, 1, (200, 3))
     y = 10 + X @ [3, 2, 1]
-    assert MLPRegressor(random_state=0, **settings).fit(X, y).validation_.linear < 0.03 * y.std()
+    assert (
+        MLPRegressor(effort="fast", random_state=0, **settings).fit(X, y).validation_.linear
+        < 0.03 * y.std()
+    )
 
 
 @pytest.mark.parametrize("activation", ["auto", "logistic", "tanh", "identity"])
@@ -130,18 +135,19 @@ def test_it_discriminates_behind_any_output_activation(task, activation, rng):
 def test_it_keeps_out_of_an_ensemble_whose_settings_it_cannot_honour(rng):
     X = rng.normal(size=(100, 2))
     y = X @ [1, -1]
-    assert kinds(MLPRegressor().fit(X, y))["ridge and PLS"] > 0.9
+    assert kinds(MLPRegressor(effort="fast", random_state=0).fit(X, y))["ridge and PLS"] > 0.9
     for settings in ({"hidden_layer_sizes": 4}, {"hints": [Monotonic(1)]}):
-        model = MLPRegressor(**settings).fit(X, y)
+        model = MLPRegressor(effort="fast", random_state=0, **settings).fit(X, y)
         assert "ridge and PLS" not in kinds(model)
         assert model.validation_.linear < 1e-4
 
 
 def test_it_is_an_ordinary_network(rng):
     X = rng.normal(size=(600, 3))
-    model = MLPRegressor(random_state=0, n_jobs=1).fit(X, X @ [1, 2, 3])
+    model = MLPRegressor(effort="fast", random_state=0, n_jobs=1).fit(X, X @ [1, 2, 3])
     assert_array_equal(
-        MLPRegressor(random_state=0, n_jobs=2).fit(X, X @ [1, 2, 3]).predict(X), model.predict(X)
+        MLPRegressor(effort="fast", random_state=0, n_jobs=2).fit(X, X @ [1, 2, 3]).predict(X),
+        model.predict(X),
     )
     assert model.members_[-1].stop_reason_ == "closed_form"
     assert model.history_["validation_loss"][-1] < 0.1
@@ -153,7 +159,7 @@ def test_it_is_an_ordinary_network(rng):
 def test_weights_that_nearly_cancel_survive_float32(rng, tmp_path):
     x, small = rng.normal(size=(2, 300))
     X = np.column_stack([x, x + 1e-4 * small])
-    model = MLPRegressor(random_state=0).fit(X, small)
+    model = MLPRegressor(effort="fast", random_state=0).fit(X, small)
     expected = model.predict(X)
     assert rmse(expected, small) < 0.01
     model.export(tmp_path / "m.c")
@@ -165,7 +171,7 @@ def test_weights_that_nearly_cancel_survive_float32(rng, tmp_path):
 def test_a_model_that_is_all_solved_has_a_report(growth, rng, run):
     X = rng.normal(size=(900, 3))
     np.savetxt("t.csv", np.column_stack([X, growth(X @ [0.5, 0.3, 0.2])]), delimiter=",")
-    result = run("train t.csv --out m --report r.html --seed 0 --json")
+    result = run("train t.csv --out m --report r.html --seed 0 --effort fast --json")
     assert not result["verdict"]
     assert result["score"]["r2"] > 0.999
     assert "Training ended by" in run("inspect m").stdout

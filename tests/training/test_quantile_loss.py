@@ -126,7 +126,7 @@ def test_the_commands(run, rng):
     x, y, _ = simulated(rng, 400, 0.9)
     pl.DataFrame(x).with_columns(y=y).write_csv("t.csv")
     printed = run(
-        "train t.csv --loss quantile --quantile 0.9 --seed 0 --out m --report r.html"
+        "train t.csv --loss quantile --quantile 0.9 --seed 0 --effort fast --out m --report r.html"
     ).stdout
     assert "pinball loss" in printed
     assert "No problem found" in printed

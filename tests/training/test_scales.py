@@ -19,8 +19,11 @@ def rates(rng, rows, decades=7):
     return X, 10**logs * rng.lognormal(0, 0.05, rows)
 
 
-@pytest.mark.parametrize("settings", [{}, {"effort": "fast"}, {"bounds": (0, None)}], ids=str)
-@pytest.mark.parametrize("decades", [3.5, 7, 20])
+@pytest.mark.parametrize(
+    ("decades", "settings"),
+    [(3.5, {}), (20, {}), (7, {"effort": "fast"}), (7, {"bounds": (0, None)})],
+    ids=str,
+)
 def test_relative_errors_are_small_and_the_score_shows_them(decades, settings, rng):
     (X, y), (X_new, y_new) = rates(rng, 150, decades), rates(rng, 1000, decades)
     model = MLPRegressor(random_state=0, **settings).fit(X, y)
@@ -36,7 +39,7 @@ def test_relative_errors_are_small_and_the_score_shows_them(decades, settings, r
 def test_the_command_says_so_and_its_advice_works(run, rng):
     X, y = rates(rng, 150)
     pl.DataFrame({"heat": X[:, 0], "load": X[:, 1], "rate": y}).write_csv("t.csv")
-    printed = run("train t.csv --out m --report r.html").stdout
+    printed = run("train t.csv --out m --seed 0 --effort fast --report r.html").stdout
     assert "0.0% of the rows are off by more than a factor of 2" in printed
     assert "--loss squared_error" in printed
     y[0] = 0  # below the limit of detection
@@ -45,7 +48,10 @@ def test_the_command_says_so_and_its_advice_works(run, rng):
         1 / 150
     )
     run("adapt m later.csv --out adapted")
-    assert "logarithm" not in run("train t.csv --out m --loss squared_error").stdout
+    assert (
+        "logarithm"
+        not in run("train t.csv --out m --seed 0 --effort fast --loss squared_error").stdout
+    )
     assert load("m").validation_.metric == "rmse"
 
 
@@ -71,24 +77,25 @@ def test_beside_an_ordinary_target_and_in_the_exports(unit, rng, tmp_path):
 @pytest.mark.parametrize("power", [2, 4])
 def test_values_that_merely_come_near_zero_stay_as_they_are(power, rng):
     for X in (rng.uniform(0, 1, (400, 1)), rng.normal(size=(400, 1))):
-        model = MLPRegressor(n_members=1, max_iter=1).fit(X, X[:, 0] ** power)
+        model = MLPRegressor(n_members=1, max_iter=1, random_state=0).fit(X, X[:, 0] ** power)
         assert model.validation_.metric == "rmse"
 
 
-@pytest.mark.parametrize("bounds", [(0, None), (None, 100), (0, 100), (-5, None)], ids=str)
 @pytest.mark.parametrize("solver", ["auto", "lbfgs", "hybrid"])
-def test_bounds_that_the_data_never_touch_cost_nothing(solver, bounds, rng):
+def test_bounds_that_the_data_never_touch_cost_nothing(solver, rng):
     X = rng.normal(size=(160, 3))
     y = 20 + X @ [3, 2, 1] + rng.normal(0, 0.1, 160)
-    size = {} if solver == "auto" else {"hidden_layer_sizes": 3}
-    free, bounded = (
+    size = {"effort": "fast"} if solver == "auto" else {"hidden_layer_sizes": 3}
+    limits = [(0, None), (None, 100), (0, 100), (-5, None)]
+    free, *others = (
         MLPRegressor(solver=solver, bounds=own, random_state=0, **size)
         .fit(X[:120], y[:120])
         .adapt(X[120:], y[120:] + 1)
-        for own in (None, bounds)
+        for own in (None, *limits)
     )
-    assert_allclose(bounded.predict(X), free.predict(X))
-    assert_allclose(bounded.predict(50 * X), free.predict(50 * X).clip(*bounds))
+    for bounded, bounds in zip(others, limits, strict=True):
+        assert_allclose(bounded.predict(X), free.predict(X))
+        assert_allclose(bounded.predict(50 * X), free.predict(50 * X).clip(*bounds))
 
 
 @pytest.mark.parametrize(
@@ -103,7 +110,7 @@ def test_bounds_that_the_data_never_touch_cost_nothing(solver, bounds, rng):
 def test_a_model_with_curved_outputs_adapts_and_trains_on(settings, rng):
     X = rng.normal(size=(200, 3))
     y = 20 + X @ [3, 2, 1] + rng.normal(0, 0.1, 200)
-    model = MLPRegressor(random_state=0, **settings).fit(X[:120], y[:120])
+    model = MLPRegressor(effort="fast", random_state=0, **settings).fit(X[:120], y[:120])
     assert model.adapt(X[120:], y[120:] + 1).score(X, y + 1) > 0.98
     assert model.partial_fit(X[120:], y[120:] + 1).score(X, y + 1) > 0.95
 

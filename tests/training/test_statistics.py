@@ -73,7 +73,7 @@ def test_categories_that_tell_nothing_of_new_rows_do_no_harm(grouped, rng):
     X, y = shops(rng, 1500, 300, effect=float(grouped))
     groups = X["shop"] if grouped else None
     with_them, without = (
-        MLPRegressor(random_state=0).fit(own, y, groups=groups).validation_.value
+        MLPRegressor(effort="fast", random_state=0).fit(own, y, groups=groups).validation_.value
         for own in (X, X.drop("shop"))
     )
     assert with_them == pytest.approx(without, rel=0.03)
@@ -81,7 +81,7 @@ def test_categories_that_tell_nothing_of_new_rows_do_no_harm(grouped, rng):
 
 def test_new_and_blank_categories_and_the_model_s_whole_life(rng, tmp_path):
     X, y = shops(rng, 1500, 150)
-    model = MLPRegressor(random_state=0).fit(X, y)
+    model = MLPRegressor(effort="fast", random_state=0).fit(X, y)
     new = pl.concat([X[:30], pl.DataFrame({"shop": ["elsewhere", None], "x": [1.0, 1.0]})])
     with pytest.warns(CeptronWarning, match="never saw"):
         expected = model.predict(new)

@@ -82,7 +82,7 @@ def test_a_small_table_gets_a_small_file(rng, tmp_path):
     assert (tmp_path / "m").stat().st_size < 600_000
 
 
-@pytest.mark.parametrize("settings", [{}, {"effort": "fast"}, {"n_members": 3}, {"n_init": 2}])
+@pytest.mark.parametrize("settings", [{}, {"n_members": 3}, {"effort": "fast", "n_init": 2}])
 @pytest.mark.parametrize("timed", [False, True])
 def test_progress_ends_complete_and_is_never_complete_before(rng, settings, timed):
     class Tally(callbacks.Observer):

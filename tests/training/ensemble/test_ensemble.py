@@ -11,6 +11,7 @@ from ceptron.preprocessing import rows
 from ceptron.training.ensemble import plan as planning
 
 AUTO = {"random_state": 0}
+FAST = {"effort": "fast", "random_state": 0}
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -28,11 +29,11 @@ def test_repeats_of_a_specimen_never_straddle_a_split(rng, monkeypatch, by):
         rng.normal(size=(40, 8))[specimen] + rng.normal(0, 0.01, (200, 8)),
         rng.integers(0, 2, 40)[specimen],
     )
-    assert MLPClassifier(**AUTO).fit(X, y).validation_.value > 0.95
+    assert MLPClassifier(**FAST).fit(X, y).validation_.value > 0.95
     monkeypatch.setattr(
         planning, "plan_folds", lambda *given: seen.append(plan(*given)) or seen[-1]
     )
-    assert MLPClassifier(**AUTO).fit(X, y, **{by: specimen}).validation_.value < 0.75
+    assert MLPClassifier(**FAST).fit(X, y, **{by: specimen}).validation_.value < 0.75
     for fold in seen[0][0]:
         assert not set(specimen[fold.fitted]) & set(specimen[fold.held])
 
@@ -122,9 +123,11 @@ def test_no_setting_is_ignored(blobs, change):
 
 
 def test_encoding_afresh_for_each_epoch_gives_the_same_model(blobs, monkeypatch):
-    expected = MLPClassifier(random_state=0).fit(*blobs).predict_proba(blobs[0])
+    X, y = blobs[0], blobs[0][:, :2] ** 2  # two teams of targets
+    model = MLPRegressor(effort="fast", random_state=0)
+    expected = model.fit(X, y).predict(X)
     monkeypatch.setattr(rows, "STORED_CELLS", 0)
-    assert_array_equal(MLPClassifier(random_state=0).fit(*blobs).predict_proba(blobs[0]), expected)
+    assert_array_equal(model.fit(X, y).predict(X), expected)
 
 
 @pytest.mark.parametrize("ordered", [False, True])

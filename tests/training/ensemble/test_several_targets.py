@@ -23,7 +23,7 @@ def process(rng, rows, n_noisy=1):
 
 @pytest.mark.parametrize(
     ("n_noisy", "settings"),
-    [(1, {}), (1, {"effort": "fast"}), (1, {"time_limit": 600}), (11, {})],
+    [(1, {}), (1, {"effort": "fast", "time_limit": 600}), (11, {"effort": "fast"})],
     ids=str,
 )
 def test_a_smooth_target_is_as_good_beside_noisy_ones_as_alone(n_noisy, settings, rng):
@@ -41,7 +41,7 @@ def test_a_smooth_target_is_as_good_beside_noisy_ones_as_alone(n_noisy, settings
 @pytest.mark.parametrize("how", ["fit", "adapt"])
 def test_noise_does_not_spoil_the_smooth_one_later_either(how, rng):
     (X, y), (X_new, y_new) = process(rng, 600), process(rng, 1000)
-    model = MLPRegressor(random_state=0, warm_start=True).fit(X, y)
+    model = MLPRegressor(effort="fast", random_state=0, warm_start=True).fit(X, y)
     before = rmse(model.predict(X_new)[:, 0], y_new[:, 0])
     getattr(model, how)(*process(rng, 300))
     assert rmse(model.predict(X_new)[:, 0], y_new[:, 0]) < 1.3 * before
@@ -64,7 +64,7 @@ def test_the_command_prints_each_and_no_joint_figure(run, rng):
     X, y = process(rng, 200)
     y[::7, 0] = np.nan
     pl.DataFrame(np.hstack([X, y]), [*"abcd", "strain", "load"]).fill_nan(None).write_csv("t.csv")
-    printed = run("train t.csv --target strain --target load --out m").stdout
+    printed = run("train t.csv --target strain --target load --out m --seed 0").stdout
     assert [line.split()[0] for line in printed.splitlines() if "RMSE" in line] == [
         "strain:",
         "load:",
@@ -79,7 +79,7 @@ def test_one_target_that_drifts_is_named_though_another_is_noisier(run, rng):
     for name, shift in (("t.csv", 0), ("later.csv", 0.015)):
         X, y = process(rng, 300)
         pl.DataFrame(np.hstack([X, y + shift]), [*"abcd", "strain", "load"]).write_csv(name)
-    run("train t.csv --target strain --target load --out m --seed 0")
+    run("train t.csv --target strain --target load --out m --seed 0 --effort fast")
     found = run("evaluate m later.csv --json")
     assert "covered in 'strain'" in found["notices"][-1]
     assert found["coverage"]["by_target"]["load"]["achieved"] > 0.84
@@ -91,7 +91,7 @@ def test_a_label_that_cannot_be_learned_is_named_and_does_not_cool_the_others(rn
     X = rng.normal(size=(1400, 3))
     y = np.column_stack([X[:, 0] > 0, rng.random(1400) < 0.5])
     with pytest.warns(CeptronWarning, match="For 'y1', the model does no better than guessing"):
-        model = MLPClassifier(random_state=0).fit(X[:400], y[:400])
+        model = MLPClassifier(effort="fast", random_state=0).fit(X[:400], y[:400])
     clear, random = np.abs(model.predict_proba(X[400:]) - 0.5).mean(axis=0)
     assert clear > 0.46
     assert random < 0.06

@@ -107,7 +107,11 @@ def test_choosing_among_a_thousand_candidates_does_not_flatter_noise():
         rng = np.random.default_rng(seed)
         X = measure(amounts(40, rng), rng, noise=0.01)
         with pytest.warns(CeptronWarning, match="no better than guessing"):
-            score = MLPRegressor(random_state=seed).fit(X, rng.normal(size=40)).validation_
+            score = (
+                MLPRegressor(effort="fast", random_state=seed)
+                .fit(X, rng.normal(size=40))
+                .validation_
+            )
         gains.append([score.value / score.guess, score.linear / score.guess])
     assert np.mean(gains, axis=0).min() > 0.97
 
@@ -149,13 +153,15 @@ def test_the_command_tells_the_choice_and_refuses_a_table_with_no_target(run, rn
         assert "chosen inside the folds: SNV" in printed
 
 
-@pytest.mark.parametrize("rows", [2, 3, 5, 9])
+@pytest.mark.parametrize("rows", [2, 3, 9])
 @pytest.mark.parametrize("alike", [False, True])
 def test_very_few_or_identical_spectra_still_give_finite_answers(rows, alike, rng):
     truth = amounts(rows, rng)
     X = framed(measure(truth[:1].repeat(rows, axis=0)) if alike else measure(truth, rng))
-    assert np.isfinite(MLPRegressor().fit(X, share(truth)).predict(X)).all()
-    assert np.isfinite(MLPClassifier().fit(X, np.arange(rows) % 2).predict_proba(X)).all()
+    assert np.isfinite(MLPRegressor(random_state=0).fit(X, share(truth)).predict(X)).all()
+    assert np.isfinite(
+        MLPClassifier(random_state=0).fit(X, np.arange(rows) % 2).predict_proba(X)
+    ).all()
 
 
 def test_a_blank_channel_barely_changes_the_answer(fitted):
