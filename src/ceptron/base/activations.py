@@ -18,7 +18,7 @@ OUTPUT_ACTIVATIONS: tuple[Activation, ...] = ("softmax", "logistic", "tanh", "ex
 
 # The exponential output stops rising here, so that its squared error still fits in float32.
 EXP_CEILING = 30.0
-SLAB = 4096  # rows that stay in the cache
+SLAB = 4096  # rows of a softmax that stay in the cache
 
 
 def _logistic(z: np.ndarray) -> np.ndarray:

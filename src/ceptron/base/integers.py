@@ -2,10 +2,10 @@
 
 
 def ceil_div(count: int, unit: int) -> int:
-    """How many units it takes to hold `count`."""
+    """Count the units that it takes to hold `count`."""
     return (count + unit - 1) // unit
 
 
 def round_up(count: int, unit: int) -> int:
-    """The least multiple of `unit` that holds `count`."""
+    """Return the least multiple of `unit` that holds `count`."""
     return ceil_div(count, unit) * unit

@@ -10,7 +10,7 @@ from numba.core.serialize import dumps
 
 
 class _Checksummed(CompileResultCacheImpl):
-    """Damaged machine code would end the process, or compute something else."""
+    """Machine code with a checksum, since damage would end the process or compute wrongly."""
 
     def reduce(self, compiled: Any) -> tuple[bytes, bytes]:
         data = dumps(super().reduce(compiled))
@@ -24,7 +24,7 @@ class _Checksummed(CompileResultCacheImpl):
 
 
 class TolerantCache(FunctionCache):
-    """What cannot be loaded is compiled again, and what cannot be saved serves this process."""
+    """A cache that compiles again what it cannot load, and passes over what it cannot save."""
 
     _impl_class = _Checksummed
 

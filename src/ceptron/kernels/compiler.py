@@ -23,7 +23,7 @@ _TRIPLE, _PROCESSOR, _FEATURES = cpu_target.target_context.codegen().magic_tuple
 _FLAGS = set(_FEATURES.split(","))
 
 X86 = _TRIPLE.startswith("x86_64")
-_NATIVE_LANES = 4
+_NATIVE_LANES = 4  # of SSE and of NEON
 if "+avx512f" in _FLAGS:
     _NATIVE_LANES = 16
 elif "+avx" in _FLAGS:
@@ -37,6 +37,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_n
 
 
 def _fingerprint() -> str:
+    """Hash the target and every source file that is compiled into the kernels."""
     digest = hashlib.sha256(f"{_TRIPLE} {_PROCESSOR} {_FEATURES} {LANES}".encode())
     compiled_in = [Path(str(module.__file__)) for module in (activations, integers, losses)]
     for source in sorted(Path(__file__).parent.glob("*.py")) + compiled_in:
@@ -48,7 +49,7 @@ _FINGERPRINT = _fingerprint()
 
 
 class _Announcer(event.Listener):
-    """Logs the first compilation of an entry, which would otherwise look like a hang."""
+    """A listener that logs the first compilation, which would otherwise look like a hang."""
 
     announced = False
 
@@ -67,7 +68,7 @@ event.register("numba:compile", _Announcer())
 
 
 def kernel(function: Function) -> Function:
-    """A compiled function that only other kernels call.
+    """Compile a function that only other kernels call.
 
     Numba optimises and assembles all that a kernel calls over again at each level above it, so keep
     large ones shallow.
@@ -76,12 +77,12 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """A small kernel that is merged into its callers, so that its vectors stay in registers."""
+    """Merge a small kernel into its callers, so that its vectors stay in registers."""
     return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
 def entry(function: Function) -> Function:
-    """A kernel that Python calls, cached on disk. Call it with one signature only.
+    """Compile a kernel that Python calls, and cache it on disk. Call it with one signature only.
 
     Numba names the cache file after the function and watches only the file that defines it. The
     fingerprint in the name makes an edit to any callee a cache miss. It also leaves one variant per

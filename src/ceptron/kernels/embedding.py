@@ -31,14 +31,14 @@ from ceptron.kernels.vectors import (
 
 @inline
 def _rows(plan: Plan, column: int) -> Span:
-    """Where one input's rows of the table start and end, in floats."""
+    """Find where one input's rows of the table start and end, in floats."""
     at = plan.first_edges + column
     return Span(ROW * int(load_float(at)), ROW * int(load_float(at + 1)))
 
 
 @inline
 def _centring(table: Pointer, rows: Span) -> Vector:
-    """−½ Σ table[rows]"""
+    """Compute −½ Σ table[rows]."""
     level = splat(0.0)
     for at in range(rows.first, rows.end, ROW):
         level += load_four(table + at)
@@ -47,7 +47,7 @@ def _centring(table: Pointer, rows: Span) -> Vector:
 
 @kernel
 def tabulate(plan: Plan, embedding: Layer) -> None:
-    """table[k] = Σ_{j ≤ k} increment[j] − ½ Σ_j increment[j], for each input"""
+    """Fill table[k] = Σ_{j ≤ k} increment[j] − ½ Σ_j increment[j], for each input."""
     no_unrolling()
     increments = embedding.weights
     table = plan.table
@@ -61,7 +61,7 @@ def tabulate(plan: Plan, embedding: Layer) -> None:
 
 @kernel
 def embed(plan: Plan, embedding: Layer, inputs: Layer, rows: Span) -> None:
-    """outputs[rows, n_embedded, units] from the positions that were gathered into `fractions`
+    """Fill outputs[rows, n_embedded, units] from the positions gathered into `fractions`.
 
     Each input's four values overwrite the padding of the one before.
     """
@@ -94,7 +94,7 @@ def embed(plan: Plan, embedding: Layer, inputs: Layer, rows: Span) -> None:
 
 @kernel
 def add_embedding_gradient(plan: Plan, embedding: Layer, inputs: Layer) -> None:
-    """The backward pass of `embed` and then of `tabulate`, for the whole chunk."""
+    """Run the backward pass of `embed` and then of `tabulate`, for the whole chunk."""
     no_unrolling()
     n_embedded = plan.n_embedded
     across = plan.embedded_stride

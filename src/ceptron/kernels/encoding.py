@@ -18,7 +18,7 @@ SLAB = 64  # rows that stay in the cache while their columns are placed
 
 
 def _rescaler(dtype: type) -> Callable[..., None]:
-    """An entry has one signature, so each type of cell needs its own, under its own name."""
+    """Make the kernel of `rescale` for one type of cell, since an entry has one signature."""
 
     def rescale_cells(
         cells: ndarray, terms: ndarray, limit: float, softness: float, out: ndarray, at: int
@@ -59,7 +59,7 @@ def _place(
     out: ndarray,
     at: int,
 ) -> None:
-    """`x` and `low` are room for one column of a slab of rows.
+    """Find each cell's position, with `x` and `low` as room for one column of a slab of rows.
 
     The rows take each step of the binary search together, so that none waits for the one before.
     """
@@ -85,7 +85,7 @@ def _place(
 
 
 def _read_only(array: ndarray, dtype: type = np.float64) -> ndarray:
-    """Any other layout would be another signature, and be compiled again."""
+    """View an array in the one layout that was compiled. Any other would be compiled again."""
     view = np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED"]).view(ndarray)
     view.flags.writeable = False
     return view
@@ -100,7 +100,7 @@ def _check_room(cells: ndarray, out: ndarray, at: int) -> None:
 def rescale(
     cells: ndarray, terms: ndarray, largest: float, softness: float, out: ndarray, at: int
 ) -> None:
-    """u = (cell − centre) · scale, held within ±`largest`.
+    """Write u = (cell − centre) · scale, held within ±`largest`.
 
     `terms` has a row of centres, one of scales, and one of the u for a blank. With a `softness`,
     the result is the soft clip u / √(1 + (u / softness)²) instead.
@@ -113,7 +113,7 @@ def rescale(
 
 
 def place(cells: ndarray, fill: ndarray, edges: tuple[ndarray, ...], out: ndarray, at: int) -> None:
-    """Each cell's position among its column's rising bin edges. A blank counts as its `fill`."""
+    """Write each cell's position among its column's rising bin edges. A blank is its `fill`."""
     _check_room(cells, out, at)
     starts = np.cumsum([0, *map(len, edges)])
     if not len(fill) == len(edges) == cells.shape[1] or np.diff(starts).min() < 2:

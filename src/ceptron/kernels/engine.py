@@ -109,7 +109,7 @@ class Engine:
         plan.off, plan.on = coding
 
     def read(self, section: Section = Section.PARAMETERS) -> np.ndarray:
-        """A copy of one section, as a flat vector."""
+        """Copy one section into a flat vector."""
         return self._space.sections[section].take(self._space.slots)
 
     def write(self, values: np.ndarray, section: Section = Section.PARAMETERS) -> None:
@@ -147,7 +147,7 @@ class Engine:
         self._space.embedding.rate = optimiser.embedding_rate
 
     def hint(self, pairs: Pairs) -> None:
-        """From now on, each chunk of a gradient's rows is followed by a chunk of these pairs."""
+        """Follow each chunk of a gradient's rows with a chunk of these pairs, from now on."""
         plan = self._plan
         x = np.ascontiguousarray(pairs.x, np.float32)
         terms = np.ascontiguousarray(pairs.terms, np.float32)
@@ -161,7 +161,7 @@ class Engine:
     def train(
         self, blocks: Iterable[Block], key: int | None, expired: Callable[[], bool] = lambda: False
     ) -> Means:
-        """One pass of steps, in an order shuffled by `key`. It ends early once `expired()`."""
+        """Make one pass of steps, in an order shuffled by `key`, and end early once `expired()`."""
         if not self._plan.batch:
             raise ValueError("Configure an optimiser before training.")
         self._clear_totals()
@@ -181,24 +181,24 @@ class Engine:
         return self._means()
 
     def loss(self, blocks: Iterable[Block]) -> float:
-        """The weighted mean loss per row."""
+        """Compute the weighted mean loss per row."""
         self._run(blocks, LOSS)
         return self._means().loss
 
     def gradient(self, blocks: Iterable[Block]) -> tuple[float, np.ndarray]:
-        """The weighted mean loss with the penalty of any hints, and its gradient in float64."""
+        """Compute the weighted mean loss plus any hints' penalty, and its gradient in float64."""
         self._run(blocks, GRADIENT)
         gradient = np.divide(self.read(Section.GRADIENT), self._plan.weight_sum, dtype=np.float64)
         return sum(self._means()), gradient
 
     def outputs(self, block: Block, layer: int = -1) -> np.ndarray:
-        """Rows x units: a hidden layer's outputs, or the last one's logits. The first is 0."""
+        """Compute rows x units: a hidden layer's outputs, from 0, or the last one's logits."""
         number = range(1, len(self.sizes))[layer]
         self._plan.result_layer = number
         return self._collect(block, OUTPUTS, self.sizes[number])
 
     def row_gradients(self, block: Block) -> np.ndarray:
-        """Rows x parameters: the gradient of each row's own weighted loss."""
+        """Compute rows x parameters: the gradient of each row's own weighted loss."""
         if self._plan.n_embedded:
             raise ValueError("Row gradients do not cover an embedding.")
         return self._collect(block, ROW_GRADIENTS, self.n_parameters)
@@ -218,7 +218,7 @@ class Engine:
                 self._sweep(first, goal, closing=False)
 
     def _sweep(self, first: int, goal: int, closing: bool) -> None:
-        """One call's worth of the bound rows, with the help of any free threads."""
+        """Run one call's worth of the bound rows, with the help of any free threads."""
         space = self._space
         end = min(first + self._rows_per_call, self._plan.n_rows)
         threads = min(self._most_parts, int((end - first) * self.n_parameters / WORK_PER_THREAD))

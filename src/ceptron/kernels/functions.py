@@ -15,7 +15,7 @@ EXP_RANGE = 80.0  # within which eˣ is a normal float32
 
 @inline
 def _exp_parts(x: Vector) -> tuple[Vector, Vector]:
-    """(2ⁿ, eʳ − 1), where x = n·ln 2 + r and |r| ≤ ½ ln 2."""
+    """Split eˣ into (2ⁿ, eʳ − 1), where x = n·ln 2 + r and |r| ≤ ½ ln 2."""
     x = minimum(maximum(x, -EXP_RANGE), EXP_RANGE)
     shifted = fma(x, 1 / LN2, ROUNDER)
     n = shifted - ROUNDER
@@ -39,7 +39,7 @@ def tanh(x: Vector) -> Vector:
 
 @inline
 def log(x: Vector) -> Vector:
-    """For positive x = 2ⁿ·m: n·ln 2 + 2 artanh((m − 1) / (m + 1))."""
+    """Compute ln x for positive x = 2ⁿ·m, as n·ln 2 + 2 artanh((m − 1) / (m + 1))."""
     n = exponent(x * SQRT2)
     m = x * power_of_two(ROUNDER - n)
     s = (m - 1.0) / (m + 1.0)

@@ -23,7 +23,7 @@ PREFETCH_FLOATS = 16 * CACHE_LINE  # of a longer row, the processor fetches the 
 
 @inline
 def copy_floats(source: Pointer, target: Pointer, count: int) -> None:
-    """The last move overlaps the one before it, and so stays inside the row."""
+    """Copy `count` floats. The last move overlaps the one before, and so stays inside the row."""
     if count < 4:
         for j in range(count):
             store_float(target + j, load_float(source + j))
@@ -74,7 +74,7 @@ def _copy_columns(plan: Plan, rows: Span, columns: Span, target: Pointer, stride
 
 @kernel
 def gather(plan: Plan, inputs: Layer, embedding: Layer, rows: Span) -> None:
-    """Some of a chunk's inputs, targets and sample weights; or in a hinted chunk, its pairs."""
+    """Copy in some of a chunk's inputs, targets and sample weights; or if hinted, its pairs."""
     no_unrolling()
     x = plan.x
     columns = plan.columns

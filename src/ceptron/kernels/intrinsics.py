@@ -89,7 +89,7 @@ def call(builder: IRBuilder, name: str, result: ir.Type, *values: Value) -> Valu
 
 
 def address(builder: IRBuilder, at: Index, pointee: ir.Type = FLOAT) -> Value:
-    """LLVM's pointer for one of ours, which counts in floats."""
+    """Make LLVM's pointer from one of ours, which counts in floats."""
     return builder.inttoptr(builder.shl(at, INT64(2)), pointee.as_pointer())
 
 
@@ -99,13 +99,13 @@ def broadcast(builder: IRBuilder, value: Value) -> Value:
 
 
 def pick_lanes(builder: IRBuilder, a: Vector, b: Vector, lanes: Iterable[int]) -> Value:
-    """A vector of these lanes, where those of `b` are numbered from LANES."""
+    """Make a vector of these lanes, where those of `b` are numbered from LANES."""
     numbers = list(lanes)
     return builder.shuffle_vector(a, b, ir.VectorType(INT32, len(numbers))(numbers))
 
 
 def interleave(builder: IRBuilder, a: Vector, b: Vector) -> tuple[Vector, Vector]:
-    """(a₀ b₀ a₁ b₁) and (a₂ b₂ a₃ b₃), in each group of four lanes. Every processor has this."""
+    """Make (a₀ b₀ a₁ b₁) and (a₂ b₂ a₃ b₃) in each group of four lanes, as every processor can."""
     low = [lane // 4 * 4 + lane % 4 // 2 + lane % 2 * LANES for lane in range(LANES)]
     high = [lane + 2 for lane in low]
     return pick_lanes(builder, a, b, low), pick_lanes(builder, a, b, high)
@@ -115,5 +115,5 @@ def interleave(builder: IRBuilder, a: Vector, b: Vector) -> tuple[Vector, Vector
 def _number_to_vector(
     context: BaseContext, builder: IRBuilder, source: types.Type, target: types.Type, value: Value
 ) -> Vector:
-    """A number may stand wherever a vector is wanted."""
+    """Let a number stand wherever a vector is wanted."""
     return broadcast(builder, context.cast(builder, value, source, types.float32))

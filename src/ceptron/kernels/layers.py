@@ -18,7 +18,7 @@ def _rows_from(first: int, buffer: Pointer, layer: Layer) -> Matrix:
 
 @inline
 def forward(below: Layer, layer: Layer, rows: Span, rectify: bool) -> Product:
-    """outputs[rows, units] = below.outputs[rows, inputs] · weights[inputs, units] + biases"""
+    """Set up outputs[rows, units] = below.outputs[rows, inputs] · weights + biases."""
     return Product(
         out=_rows_from(rows.first, layer.outputs, layer),
         left=_rows_from(rows.first, below.outputs, below),
@@ -34,7 +34,7 @@ def forward(below: Layer, layer: Layer, rows: Span, rectify: bool) -> Product:
 
 @inline
 def backward(plan: Plan, below: Layer, layer: Layer, rows: Span, finish: int) -> Product:
-    """below.deltas[rows, inputs] = deltas[rows, units] · weightsᵀ[units, inputs] ⊙ below.slopes
+    """Set up below.deltas[rows, inputs] = deltas[rows, units] · weightsᵀ ⊙ below.slopes.
 
     The padding of the weights is zero, so padded units get no delta and their weights stay zero.
     """
@@ -54,7 +54,7 @@ def backward(plan: Plan, below: Layer, layer: Layer, rows: Span, finish: int) ->
 
 @inline
 def weight_gradient(plan: Plan, below: Layer, layer: Layer, inputs: Span) -> Product:
-    """gradient[inputs, units] += below.outputsᵀ[inputs, rows] · deltas[rows, units]"""
+    """Set up gradient[inputs, units] += below.outputsᵀ[inputs, rows] · deltas[rows, units]."""
     gradient = layer.weights + plan.section
     if layer.narrow_stride:  # the same, transposed
         out = Matrix(gradient + inputs.first, below.stride, 1)
@@ -74,7 +74,7 @@ def weight_gradient(plan: Plan, below: Layer, layer: Layer, inputs: Span) -> Pro
 
 @kernel
 def add_bias_gradient(plan: Plan, layer: Layer) -> None:
-    """gradient[units] += Σ deltas[rows, units], in four sums to hide an addition's latency"""
+    """Add Σ deltas[rows, units] to gradient[units], in four sums to hide an addition's latency."""
     no_unrolling()
     gradient = layer.biases + plan.section
     deltas = layer.deltas
@@ -96,7 +96,7 @@ def add_bias_gradient(plan: Plan, layer: Layer) -> None:
 
 @kernel
 def transpose_weights(below: Layer, layer: Layer, inputs: Span) -> None:
-    """transposed[units, inputs] = weights[inputs, units]ᵀ, as far as `backward` needs it"""
+    """Fill transposed[units, inputs] = weights[inputs, units]ᵀ, as far as `backward` needs it."""
     no_unrolling()
     if layer.narrow_stride:
         return

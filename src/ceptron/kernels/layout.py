@@ -13,7 +13,7 @@ import numpy as np
 
 # A float's address divided by four, so `at + 1` is the next float. 0 points to nothing.
 Pointer = int
-CACHE_LINE = 16  # in floats
+CACHE_LINE = 16  # in floats: 64 bytes
 
 # A sweep's goal: how far it takes each chunk. From ROW_GRADIENTS on, it runs the backward pass.
 OUTPUTS, LOSS, ROW_GRADIENTS, GRADIENT, TRAIN = range(5)

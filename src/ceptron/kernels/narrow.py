@@ -23,13 +23,13 @@ from ceptron.kernels.vectors import fma, load, maximum, no_unrolling, splat, sto
 
 @intrinsic
 def _merge(builder: IRBuilder, a: Vector, b: Vector) -> Vector:
-    """(a₀ + a₂, b₀ + b₂, a₁ + a₃, b₁ + b₃), in each group of four lanes."""
+    """Compute (a₀ + a₂, b₀ + b₂, a₁ + a₃, b₁ + b₃), in each group of four lanes."""
     return builder.fadd(*interleave(builder, a, b))
 
 
 @intrinsic
 def _store_four(builder: IRBuilder, at: Index, biases: Index, sums: Vector, floor: Vector) -> None:
-    """at[4] = max(biases[4] + Σ sums[groups, 4], floor)"""
+    """Store at[4] = max(biases[4] + Σ sums[groups, 4], floor)."""
     result = builder.load(address(builder, biases, FOUR_FLOATS), align=4)
     for first in range(0, LANES, 4):
         result = builder.fadd(result, pick_lanes(builder, sums, sums, range(first, first + 4)))
@@ -39,7 +39,7 @@ def _store_four(builder: IRBuilder, at: Index, biases: Index, sums: Vector, floo
 
 @kernel
 def forward_narrow(below: Layer, layer: Layer, rows: Span, rectify: bool) -> None:
-    """outputs[rows, units] = below.outputs[rows, inputs] · weights[units, inputs]ᵀ + biases
+    """Fill outputs[rows, units] = below.outputs[rows, inputs] · weights[units, inputs]ᵀ + biases.
 
     It takes two rows, a and b, by four units at a time. The padding of the weights is zero.
     """

@@ -66,7 +66,7 @@ _PackedProduct = Annotated[
 
 
 def _keep_rolled(branch: ir.Instruction) -> None:
-    """Unrolled, a tile's loop needs more address registers than x86 has, and spills them."""
+    """Keep a tile's loop rolled, or it would need more address registers than x86 has."""
     module = branch.module
     option = module.add_metadata(["llvm.loop.unroll.disable"])
     loop = ir.MDValue(module, [], name=str(len(module.metadata)))
@@ -75,7 +75,7 @@ def _keep_rolled(branch: ir.Instruction) -> None:
 
 
 def _panel(height: int, vectors: int) -> Intrinsic:
-    """The code for one panel of a product's columns, in tiles of `height` rows by `vectors`."""
+    """Make the code for one panel of a product's columns, in tiles of `height` by `vectors`."""
 
     @intrinsic
     def emit(
@@ -88,7 +88,7 @@ def _panel(height: int, vectors: int) -> Intrinsic:
         )
 
         def tile(matrix: Matrix, rows: list[Index]) -> list[Value]:
-            """The addresses of the panel's vectors in these rows."""
+            """Return the addresses of the panel's vectors in these rows."""
             base = address(builder, builder.add(matrix.at, column))
             offsets = [
                 builder.add(builder.mul(row, matrix.row_stride), INT64(vector * LANES))
@@ -155,6 +155,7 @@ LEFT_FOR_FOURS = (0, 7, 8, 3, 4, 0)  # by height % 6: the rows that waste less i
 
 @kernel
 def multiply(product: Product) -> None:
+    """Compute a product, by blocks of its depth and then by panels of its columns."""
     out, left, right, start, height, depth, width, finish, operand = product
     in_sixes = height if height > 4 else 0
     if height > 6:

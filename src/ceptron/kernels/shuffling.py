@@ -7,7 +7,7 @@ from ceptron.kernels.compiler import entry, inline
 
 @inline
 def scramble(counter: int) -> np.uint64:
-    """The SplitMix64 hash, after Steele, Lea and Flood (2014)."""
+    """Hash a counter by SplitMix64, after Steele, Lea and Flood (2014)."""
     bits = np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)

@@ -30,7 +30,7 @@ from ceptron.kernels.vectors import no_unrolling
 
 @inline
 def _share(count: int, part: int, parts: int) -> Span:
-    """One part of `count` rows. It starts at a whole number of vectors."""
+    """Return one part of `count` rows, which starts at a whole number of vectors."""
     if parts == 1:
         return Span(0, count)
     vectors = ceil_div(count, LANES)
@@ -41,7 +41,7 @@ def _share(count: int, part: int, parts: int) -> Span:
 
 @kernel
 def propagate(plan: Plan, layers: np.ndarray, embedding: Layer, part: int) -> None:
-    """The forward pass, the loss and the backward pass, as far as the plan's goal needs them."""
+    """Run the forward pass, the loss and the backward pass, as far as the plan's goal needs."""
     no_unrolling()
     rows = _share(plan.chunk_rows, part, plan.parts)
     if rows.first == rows.end:

@@ -38,7 +38,7 @@ from ceptron.kernels.work_queue import NO_PART, next_part, post_parts
 
 @inline
 def _sum(at: Pointer, count: int) -> float:
-    """Of a buffer whose last vector is padded with zeros."""
+    """Sum a buffer whose last vector is padded with zeros."""
     sums = splat(0.0)
     for j in range(ceil_div(count, LANES)):
         sums += load(at + j * LANES)

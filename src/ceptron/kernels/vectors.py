@@ -32,7 +32,7 @@ from ceptron.kernels.intrinsics import (
 )
 
 MANTISSA_BITS = 23  # of a float32
-EXPONENT_BIAS = 127
+EXPONENT_BIAS = 127  # likewise
 ROUNDER = 1.5 * 2**MANTISSA_BITS  # adding this leaves a float's nearest integer in its lowest bits
 DENORMALS_AS_ZERO = 0x8040  # the FTZ and DAZ bits of x86's control register
 
@@ -61,7 +61,7 @@ _define_operators()
 
 @intrinsic
 def splat(builder: IRBuilder, number: Vector) -> Vector:
-    """A number in every lane. The cast of the argument does the work."""
+    """Put a number in every lane. The cast of the argument does the work."""
     return number
 
 
@@ -82,7 +82,7 @@ def store(builder: IRBuilder, at: Index, value: Vector) -> None:
 
 @intrinsic
 def load_four(builder: IRBuilder, at: Index) -> Vector:
-    """Into the first lanes. The others are 0."""
+    """Load four floats into the first lanes, and zero the others."""
     four = builder.load(address(builder, at, FOUR_FLOATS), align=4)
     return pick_lanes(builder, four, FOUR_FLOATS(None), (min(lane, 4) for lane in range(LANES)))
 
@@ -105,7 +105,7 @@ def store_float(builder: IRBuilder, at: Index, value: Scalar) -> None:
 
 @intrinsic
 def load_index(builder: IRBuilder, array: Index, element: Index) -> Index:
-    """An element of an array of int64."""
+    """Load an element of an array of int64."""
     return builder.load(builder.gep(address(builder, array, INT64), [element]))
 
 
@@ -118,7 +118,7 @@ def prefetch(builder: IRBuilder, at: Index) -> None:
 
 @intrinsic
 def fma(builder: IRBuilder, a: Vector, b: Vector, c: Vector) -> Vector:
-    """a·b + c"""
+    """Compute a·b + c."""
     return call(builder, f"llvm.fmuladd.v{LANES}f32", FLOATS, a, b, c)
 
 
@@ -129,7 +129,7 @@ def sqrt(builder: IRBuilder, value: Vector) -> Vector:
 
 @intrinsic
 def floor(builder: IRBuilder, value: Vector) -> Vector:
-    """Of numbers from 0 to 2³¹."""
+    """Round down numbers from 0 to 2³¹."""
     return builder.sitofp(builder.fptosi(value, INTS), FLOATS)
 
 
@@ -140,13 +140,13 @@ def where(builder: IRBuilder, condition: Mask, chosen: Vector, otherwise: Vector
 
 @intrinsic
 def maximum(builder: IRBuilder, value: Vector, least: Vector) -> Vector:
-    """A NaN in `value` stays."""
+    """Raise each lane to at least `least`, and keep any NaN in `value`."""
     return builder.select(builder.fcmp_ordered(">", least, value), least, value)
 
 
 @intrinsic
 def minimum(builder: IRBuilder, value: Vector, ceiling: Vector) -> Vector:
-    """A NaN in `value` stays."""
+    """Lower each lane to at most `ceiling`, and keep any NaN in `value`."""
     return builder.select(builder.fcmp_ordered("<", ceiling, value), ceiling, value)
 
 
@@ -164,21 +164,21 @@ def _each(number: int) -> Value:
 
 @intrinsic
 def power_of_two(builder: IRBuilder, shifted: Vector) -> Vector:
-    """2ⁿ, given n + ROUNDER."""
+    """Compute 2ⁿ, given n + ROUNDER."""
     biased = builder.add(builder.bitcast(shifted, INTS), _each(EXPONENT_BIAS))
     return builder.bitcast(builder.shl(biased, _each(MANTISSA_BITS)), FLOATS)
 
 
 @intrinsic
 def exponent(builder: IRBuilder, value: Vector) -> Vector:
-    """⌊log₂ value⌋"""
+    """Compute ⌊log₂ value⌋."""
     biased = builder.lshr(builder.bitcast(value, INTS), _each(MANTISSA_BITS))
     return builder.sitofp(builder.sub(biased, _each(EXPONENT_BIAS)), FLOATS)
 
 
 @intrinsic
 def uniform(builder: IRBuilder, counter: Index) -> Vector:
-    """Numbers in [0, 1): a hash of `counter + lane`, so there is no generator state to carry."""
+    """Hash `counter + lane` into [0, 1), so that there is no generator state to carry."""
     bits = builder.add(broadcast(builder, builder.trunc(counter, INT32)), INTS(list(range(LANES))))
     for multiplier in (0x21F0AAAD, 0x735A2D97):
         bits = builder.xor(bits, builder.lshr(bits, _each(15)))

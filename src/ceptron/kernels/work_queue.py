@@ -17,7 +17,7 @@ from ceptron.kernels.layout import CACHE_LINE, Plan
 # The queue is three atomic counters, each in a cache line of its own.
 QUEUE_SIZE = 3 * CACHE_LINE
 WAITING, FINISHED, DISMISSED = range(0, QUEUE_SIZE, CACHE_LINE)
-NO_PART = -1
+NO_PART = -1  # parts are numbered from 0
 SPINS = 20_000  # some microseconds of polling, before a thread offers its core to others
 
 if sys.platform == "win32":

@@ -13,7 +13,7 @@ from ceptron.kernels.optimiser import EMBEDDING_UNITS, Section
 from ceptron.kernels.work_queue import QUEUE_SIZE, YIELD_ADDRESS
 
 GUARD = CACHE_LINE  # unused floats on both sides of every buffer, where tests look for stray writes
-PAGE = 1024  # in floats
+PAGE = 1024  # in floats: 4 kB
 # A parameter and its moments must not lie whole pages apart, or their loads and stores collide.
 SECTION_SKEW = 17 * CACHE_LINE
 
@@ -23,14 +23,14 @@ def pointer_to(array: np.ndarray | None) -> Pointer:
 
 
 def _stride(width: int) -> int:
-    """Long rows take an odd number of cache lines, or a column would crowd a few cache sets."""
+    """Pad a long row to an odd number of cache lines, or a column would crowd a few cache sets."""
     if width <= 2 * CACHE_LINE:
         return width
     return (ceil_div(width, CACHE_LINE) | 1) * CACHE_LINE
 
 
 def _is_narrow(below: Layer, layer: Layer) -> bool:
-    """Whether the products take fewer multiply-adds along the inputs than along the units."""
+    """Tell whether the products take fewer multiply-adds along the inputs than along the units."""
     forward = round_up(layer.units, 4) * (below.width + 2.5 * LANES)  # with adding up the lanes
     gradient = max(layer.units, 4) * below.width
     return layer.units < 16 and forward + gradient < 1.9 * below.units * layer.width
@@ -90,7 +90,7 @@ class Workspace:
             layer.narrow_stride = below.stride if _is_narrow(below, layer) else 0
 
     def _place_buffers(self, origin: Pointer) -> int:
-        """Point the records at their buffers. Returns how many floats these take."""
+        """Point the records at their buffers. Return how many floats these take."""
         plan, embedding = self.plan, self.embedding
         self.buffers: dict[int, int] = {}  # their sizes, by their offsets in the memory
         end = GUARD
