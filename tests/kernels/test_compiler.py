@@ -1,4 +1,4 @@
-"""The cache and the vector widths, each in processes of their own."""
+"""The cache and the vector widths, mostly in processes of their own."""
 
 import os
 import platform
@@ -7,9 +7,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
+import numpy as np
 import pytest
 
 import ceptron
+from ceptron.base.blocks import Block
+from ceptron.kernels import compiler
+from ceptron.kernels.compiler import LANES
+from ceptron.kernels.engine import Engine
 
 SHUFFLE = """
 import numpy as np
@@ -45,12 +51,13 @@ def copy(tmp_path):
 
 def test_a_second_process_compiles_nothing():
     code = """
-import ceptron
+import numpy as np
 from ceptron.kernels import sweeps
-ceptron.MLPRegressor(2, solver="adam", max_iter=2, tol=0).fit([[0], [1]], [0, 1])
+from ceptron.kernels.engine import Block, Engine
+Engine((1, 1), ["identity"]).outputs(Block.of(np.ones((1, 1))))
 print(sum(sweeps.sweep.stats.cache_misses.values()), sum(sweeps.sweep.stats.cache_hits.values()))
 """
-    finish(start(code))
+    Engine((3, 2), ["tanh"]).outputs(Block.of(np.ones((5, 3))))
     assert finish(start(code)) == "0 1\n"
 
 
@@ -58,10 +65,18 @@ def test_cold_processes_may_race_and_an_edit_elsewhere_recompiles(copy):
     outputs = [finish(process) for process in [start(SHUFFLE, PYTHONPATH=copy) for _ in range(3)]]
     assert len({output[1:] for output in outputs}) == 1
     assert finish(start(SHUFFLE, PYTHONPATH=copy)).startswith("0")
-    for name in ("kernels/products", "base/activations", "base/losses", "base/integers"):
-        with open(copy / "ceptron" / f"{name}.py", "a") as source:
-            source.write("# an upgrade\n")
-        assert finish(start(SHUFFLE, PYTHONPATH=copy)).startswith("1"), name
+    with open(copy / "ceptron" / "kernels" / "products.py", "a") as source:
+        source.write("# an upgrade\n")
+    assert finish(start(SHUFFLE, PYTHONPATH=copy)).startswith("1")
+
+
+@pytest.mark.parametrize("name", ["activations.py", "losses.py", "integers.py"])
+def test_the_fingerprint_covers_what_is_compiled_in_from_elsewhere(name, monkeypatch):
+    before, read = compiler._fingerprint(), Path.read_bytes
+    monkeypatch.setattr(
+        Path, "read_bytes", lambda path: read(path) + b"#" * path.match(f"base/{name}")
+    )
+    assert compiler._fingerprint() != before
 
 
 def test_it_compiles_without_a_writable_cache(copy):
@@ -84,8 +99,6 @@ def test_it_compiles_without_a_writable_cache(copy):
     ],
 )
 def test_every_vector_width_passes_the_kernel_tests(lanes, variables):
-    from ceptron.kernels.compiler import LANES
-
     if platform.machine().lower() not in ("x86_64", "amd64") or lanes > LANES:
         variables = {"CEPTRON_LANES": lanes}
     if lanes == LANES:
@@ -102,19 +115,27 @@ sys.exit(pytest.main(["-q", "-n", "0", "-p", "no:cacheprovider", tests]))
 
 @pytest.mark.parametrize("ending", ["nbi", "nbc"])
 @pytest.mark.parametrize("damage", ["emptied", "cut", "altered", "a folder"])
-def test_a_damaged_cache_is_compiled_again(tmp_path, ending, damage):
-    expected = finish(start(SHUFFLE, NUMBA_CACHE_DIR=tmp_path))
+def test_a_damaged_cache_is_compiled_again(tmp_path, monkeypatch, ending, damage):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    def compilations():
+        def triple(number):
+            return 3 * number
+
+        kernel = compiler.entry(triple)  # which knows only what the disk holds
+        assert kernel(14) == 42
+        return sum(kernel.stats.cache_misses.values())
+
+    assert [compilations(), compilations()] == [1, 0]
     [path] = tmp_path.rglob(f"*.{ending}")
     data, middle = path.read_bytes(), path.stat().st_size // 2
     path.unlink()
     if damage == "a folder":  # which can be neither read nor replaced
         path.mkdir()
     else:
-        altered = data[:middle] + bytes(64) + data[middle + 64 :]
+        altered = data[:middle] + b"\xa5" * 64 + data[middle + 64 :]
         path.write_bytes({"emptied": b"", "cut": data[:middle], "altered": altered}[damage])
-    assert finish(start(SHUFFLE, NUMBA_CACHE_DIR=tmp_path)) == expected
-    if damage != "a folder":
-        assert finish(start(SHUFFLE, NUMBA_CACHE_DIR=tmp_path)) == "0" + expected[1:]
+    assert [compilations(), compilations()] == [1, damage == "a folder"]
 
 
 @pytest.mark.parametrize(

@@ -22,16 +22,22 @@ def probabilities(X, y, **settings):
     )
 
 
-@pytest.fixture
-def client():
+@pytest.fixture(scope="module")
+def connection():
     options = {
         "n_workers": 2,
         "threads_per_worker": 1,
         "host": "127.0.0.1",
         "dashboard_address": None,
     }
-    with LocalCluster(**options) as workers, Client(workers) as connection:
-        yield connection
+    with LocalCluster(**options) as workers, Client(workers) as client:
+        yield client
+
+
+@pytest.fixture
+def client(connection):
+    connection.wait_for_workers(2)  # one that was killed is replaced
+    return connection
 
 
 def executed(client):
@@ -86,16 +92,19 @@ def test_a_killed_worker_changes_nothing(after, client, blobs):
         min(client.run(os.getpid).items()),
     )
 
-    def kill():
-        def count(dask_worker):
-            return dask_worker.state.executed_count + dask_worker.state.executing_count
+    def count(dask_worker):
+        return dask_worker.state.executed_count + dask_worker.state.executing_count
 
-        while client.run(count, workers=[address])[address] <= after:
+    def started():
+        return client.run(count, workers=[address])[address]
+
+    def kill(earlier):
+        while started() <= earlier + after:
             time.sleep(0.005)
         os.kill(victim, 9)
 
     with ThreadPoolExecutor(1) as pool, joblib.parallel_config(backend="dask"):
-        killing = pool.submit(kill)
+        killing = pool.submit(kill, started())
         assert np.array_equal(probabilities(*blobs, n_members=24), expected)
         assert killing.result(0) is None
 
