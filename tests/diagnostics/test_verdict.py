@@ -66,7 +66,7 @@ def test_the_verdict_names_the_cause(rng, case):
     assert [finding.code for finding in own] == ([] if case == "drift" else expected), own
 
 
-def test_groups_settle_the_repeats(run, rng):
+def test_groups_settle_the_repeats(run, rng, unrendered):
     table = simulate("healthy", rng, 100)[np.arange(500) // 5].with_columns(
         specimen=np.arange(500) // 5
     )
@@ -77,7 +77,7 @@ def test_groups_settle_the_repeats(run, rng):
     assert "repeats" not in [finding["cause"] for finding in verdict]
 
 
-def test_training_rows_never_pass_for_a_test(run, rng):
+def test_training_rows_never_pass_for_a_test(run, rng, unrendered):
     table = simulate("overfitting", rng, 300)
     table.write_csv("t.csv")
     MLPClassifier(solver="lbfgs").fit(table.drop("y"), table["y"]).save("m")

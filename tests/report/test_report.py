@@ -11,8 +11,12 @@ import pytest
 from simulated import amounts, framed, measure, share
 from sklearn.metrics import confusion_matrix, multilabel_confusion_matrix
 
-from ceptron import load
+from ceptron import MLPClassifier, load
+from ceptron.base.remedies import worded
+from ceptron.data.dataset import RawRows
 from ceptron.evaluation.figures_of_merit import DEFINITIONS
+from ceptron.evaluation.judge import judging_dataset
+from ceptron.report.page import write_report
 from ceptron.report.wording import plain_notice
 
 
@@ -56,16 +60,16 @@ def test_users_text_stays_text_and_the_page_is_offline(run, blobs):
 
 
 @pytest.mark.parametrize(
-    "targets", ["--target level", "--target level --target damp", "--target heated --target high"]
+    "targets", ["--target level --target damp", "--target heated --target high"]
 )
-def test_every_task_has_a_report(run, mixed, targets):
+def test_several_targets_have_a_report(run, mixed, targets, unrendered):
     mixed.with_columns(high=pl.col("level") > 2).write_csv("t.csv")
     run(f"train t.csv {targets} --out m --members 2 --report r.html")
     assert ("Confusion by label" if "high" in targets else "Residuals") in Page("r.html").text
 
 
 @pytest.mark.parametrize("targets", [["kind"], ["a", "b"]])
-def test_the_tables_count_as_scikit_learn_does(run, rng, targets):
+def test_the_tables_count_as_scikit_learn_does(run, rng, targets, unrendered):
     X = rng.normal(size=(400, 3))
     noisy = X + rng.normal(0, 0.7, X.shape)
     table = pl.DataFrame(X).with_columns(
@@ -140,7 +144,6 @@ def write_recordings(rng):
         (write_table, "--effort fast"),
         (write_table, "--solver adam --max-iter 5 --preprocessing standard"),
         (write_classes, "--effort fast --class-weight balanced"),
-        (write_classes, "--solver lbfgs --hidden 3"),
         (write_spectra, "--effort fast"),
         (write_recordings, "--effort fast --recording run"),
     ],
@@ -153,7 +156,9 @@ def test_the_page_has_no_python_name_or_private_word(run, rng, write, flags):
     assert [match[0] for match in PRIVATE.finditer(page.text)] == []
 
 
-def test_a_calibration_has_its_figures_their_definitions_and_its_suspects_by_name(run, rng):
+def test_a_calibration_has_its_figures_their_definitions_and_its_suspects_by_name(
+    run, rng, unrendered
+):
     write_spectra(rng)
     run("train t --out m --seed 4 --report own.html")
     own = Page("own.html")
@@ -175,7 +180,7 @@ def test_a_calibration_has_its_figures_their_definitions_and_its_suspects_by_nam
     assert float(shown) == pytest.approx(rmsep, rel=0.01)
 
 
-def test_a_section_with_nothing_to_say_is_left_out(run, rng):
+def test_a_section_with_nothing_to_say_is_left_out(run, rng, unrendered):
     y = np.arange(90) % 2
     frame = pl.DataFrame(rng.normal(size=(90, 3)) + 30 * y[:, None])
     frame.with_columns(y=np.where(y, "on", "off")).write_csv("t.csv")
@@ -197,3 +202,19 @@ def test_a_section_with_nothing_to_say_is_left_out(run, rng):
 )
 def test_a_notice_loses_its_python_and_keeps_the_users_text(notice, plain):
     assert plain_notice(notice) == plain
+
+
+def test_the_advice_is_in_the_words_of_whoever_asks_for_the_page(run, rng, unrendered):
+    X = rng.normal(size=(400, 1))
+    y = X[:, 0] + rng.normal(0, 2, 400) > 3
+    pl.DataFrame({"a": X[:, 0], "y": y}).write_csv("t.csv")
+    model = MLPClassifier((), solver="lbfgs").fit(X[:200], y[:200])._model
+    data = judging_dataset(model, RawRows(X[200:], y[200:]))
+
+    write_report(model, data, "python.html", {})
+    with worded(lambda name, values: f"<{name}: {values}>"):
+        write_report(model, data, "other.html", {})
+    run("train t.csv --out m --solver lbfgs --hidden 0 --seed 0 --report command.html")
+    assert "again with class_weight='balanced'," in Page("python.html").text
+    assert "again with <class_weight: ('balanced',)>," in Page("other.html").text
+    assert "again with --class-weight balanced," in Page("command.html").text

@@ -25,31 +25,40 @@ from ceptron.outliers.suspect import Suspect
 from ceptron.training.arguments import make_settings
 from ceptron.training.fit import fit_model
 
+# The probe is a small default model, whose size and rows are bounded so that a report is quick.
 PROBE = {"random_state": 0, "validation_fraction": 0.25, "n_members": 12}
-MOST_PROBE_ROWS, LEAST_PROBE_ROWS, PROBE_CELLS = 2500, 30, 1_000_000
-LEAK = 0.02  # of the disagreement between random rows
+MOST_PROBE_ROWS, PROBE_CELLS = 2500, 1_000_000
+LEAST_PROBE_ROWS = 30  # the score of fewer would decide nothing
+LEAK = 0.02  # of the target's disagreement between random rows: less is all but none
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
+    """All that is known of a model on some labelled rows, for its verdict and its report."""
+
     model: Model
     data: Dataset  # the new rows, if there are any
     given_estimates: np.ndarray  # the model's own, for those rows
     seen: bool  # the given rows are training rows
-    out_of_sample: bool  # the score and the estimates are of rows that were not fitted
     score: Score
     training_score: Score | None  # of any training rows among those that were given
     recognition: Sequence[Notice]  # of how those were told from the new ones
-    estimates: np.ndarray
+    estimates: np.ndarray  # for those rows; or for held-out ones, if those trained the model
     y: np.ndarray  # the targets of those estimates
     probe: Score | None  # of a small default model, cross-fitted on the given rows
     drift: Drift | None  # only if some column has drifted
     leak: str | None  # a column that gives the target away
-    repeat_share: float
+    repeat_share: float  # of the rows that are replicates, and that no groups keep together
     suspects: Sequence[Suspect]  # among the given rows
+
+    @property
+    def out_of_sample(self) -> bool:
+        """Whether the score and the estimates are of rows that the model did not fit."""
+        return not self.seen or self.score is self.model.record.score
 
 
 def gather(model: Model, data: Dataset) -> Evidence:
+    """Score a model on some labelled rows, and run the quick experiments on them."""
     record, parts = model.record, look_up_rows(model, data)
     data, seen = parts.judged, parts.seen
     given = predict.estimates(model, data.table, data.rows)
@@ -59,15 +68,11 @@ def gather(model: Model, data: Dataset) -> Evidence:
     else:
         method = "rows that the model has fitted" if seen else "new rows"
         score = scoring.score(model.target, data, given, method)
-    out_of_sample = not seen or score is record.score
 
     sample = _probe_sample(data)
     probe = _probe(sample, model.target)
-    leak = _leak(sample, model.target) if probe else None
     summarised = model.reference and model.reference.n_summarised
     shift = drift(model, data) if summarised and not seen else None
-    if shift and not shift.drifted:
-        shift = None
     repeats = record.repeat_share
     if not record.grouped:
         repeats = max(repeats, replicate_share(data))
@@ -75,28 +80,26 @@ def gather(model: Model, data: Dataset) -> Evidence:
         suspects = with_samples(suspects_among(model, data, data), data)
     else:
         suspects = named_suspects(model, data, given, seen)
-    estimates = rows.estimates.astype(float)
     return Evidence(
         model,
         data,
         given,
         seen,
-        out_of_sample,
         score,
-        parts.training_score(model),
-        parts.notices,
-        estimates,
-        rows.y,
-        probe,
-        shift,
-        leak,
-        repeats,
-        suspects,
+        training_score=parts.training_score(model),
+        recognition=parts.notices,
+        estimates=rows.estimates.astype(float),
+        y=rows.y,
+        probe=probe,
+        drift=shift if shift and shift.drifted else None,
+        leak=_leak(sample, model.target) if probe else None,
+        repeat_share=repeats,
+        suspects=suspects,
     )
 
 
 def _probe_sample(data: Dataset) -> Dataset:
-    """Some rows of known classes, as a table of their own."""
+    """Take some rows of known classes, as a table of their own."""
     schema = data.table.schema
     known = data.rows[data.y >= 0] if data.y.ndim == 1 else data.rows
     most = np.clip(PROBE_CELLS // len(schema.columns), 200, MOST_PROBE_ROWS)
@@ -106,6 +109,7 @@ def _probe_sample(data: Dataset) -> Dataset:
 
 
 def _probe(sample: Dataset, target: Target) -> Score | None:
+    """Score a small default model on the sample, in the metric of the `target`."""
     if len(sample.rows) < LEAST_PROBE_ROWS:
         return None
     settings = make_settings(PROBE)
@@ -125,7 +129,7 @@ def _probe(sample: Dataset, target: Target) -> Score | None:
 
 
 def _leak(sample: Dataset, target: Target) -> str | None:
-    """A column whose order all but fixes the target, which the other columns cannot tell."""
+    """Find a column whose order all but fixes the target, which the other columns cannot tell."""
     schema = sample.table.schema
     cells = sample.table.cells(sample.rows)
     y = first_target(sample.y)

@@ -19,9 +19,9 @@ from ceptron.plots import Axes
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart. Markers vary too, for print.
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#444444"]
-MARKERS = "os^Dv"
+MARKERS = "os^Dv"  # five beside seven colours, so that 35 classes all differ
 STYLE = {
     "text.parse_math": False,  # a column called "$ per kg$" is no formula
     "svg.fonttype": "none",

@@ -15,7 +15,7 @@ from ceptron.evaluation.validation_report import Dossier, TargetFigures
 from ceptron.plots import charts
 from ceptron.plots.canvas import svg
 from ceptron.report.section import MOST_LISTED, MOST_TARGETS, Picture, Section, Table
-from ceptron.report.wording import TERMS, plain_method
+from ceptron.report.wording import TERMS
 
 MOST_CLASSES = 40  # in the confusion matrix, whose names must stay legible
 MOST_IN_TABLE = 30  # classes or targets: about a printed page
@@ -50,7 +50,7 @@ def _which_rows(evidence: Evidence) -> str:
 def _calibration_figures(evidence: Evidence, dossier: Dossier) -> Section:
     score, sentences = evidence.model.record.score, []
     if score:
-        sentences.append(f"How it was validated: {plain_method(score.method)}.")
+        sentences.append(f"How it was validated: {score.method}.")
     if evidence.seen:
         sentences.append("For an RMSEP, make the report on samples that took no part in training.")
     if evidence.model.target.statistic:

@@ -8,7 +8,6 @@ from ceptron.model.record import Plain
 from ceptron.training.settings import Settings
 
 TERMS = {"R2": "R²", "T2": "T²"}
-METHODS = {"out of fold": "cross-validation", "held out from a second fit": "rows held out"}
 IN_PYTHON = re.compile(r" \((in Python(?:[^()]|\([^()]*\))*|[^()]* in Python)\)")
 BESIDE_FLAG = re.compile(r"\w+=True,? or (--[\w-]+),?")
 # Quoted text is the user's, and stays as it is.
@@ -20,12 +19,6 @@ UNSPOKEN = {"random_state", "n_jobs", "verbose", "warm_start"}  # they do not sh
 USUAL = {"n_init": 1, "keep_suspects": False} | {
     name: one.default for name, one in LOSS_ARGUMENTS.items()
 }
-
-
-def plain_method(method: str) -> str:
-    for private, plain in METHODS.items():
-        method = method.replace(private, plain)
-    return method
 
 
 def plain_notice(text: str) -> str:
