@@ -128,8 +128,8 @@ def test_it_discriminates_behind_any_output_activation(task, activation, rng):
     high = (truth[:, :2] > 1).astype(int)
     y = {"two": high[:, 0], "three": high[:, 0] * (1 + high[:, 1]), "labels": high}[task]
     X = measure(truth, rng)
-    model = MLPClassifier(2, max_iter=1, output_activation=activation, random_state=0).fit(X, y)
-    assert model.validation_.linear > 0.95
+    model = MLPClassifier(2, max_iter=1, output_activation=activation, effort="fast")
+    assert model.set_params(random_state=0).fit(X, y).validation_.linear > 0.95
 
 
 def test_it_keeps_out_of_an_ensemble_whose_settings_it_cannot_honour(rng):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from ceptron import CeptronError, MLPClassifier
+from ceptron.base.losses import LOSS_ARGUMENTS
 
 QUICK = {"solver": "adam", "learning_rate_init": 0.01, "max_iter": 40, "tol": 0, "random_state": 0}
 
@@ -41,8 +42,9 @@ QUICK = {"solver": "adam", "learning_rate_init": 0.01, "max_iter": 40, "tol": 0,
     ],
 )
 def test_a_bad_setting_is_named(blobs, name, value):
-    with pytest.raises(CeptronError, match=name):
+    with pytest.raises(CeptronError, match=name) as refusal:
         MLPClassifier(**QUICK | {name: value}).fit(*blobs)
+    assert name in refusal.value.notice.remedy.settings  # so that the command shows its flag
 
 
 @pytest.mark.parametrize(
@@ -50,5 +52,12 @@ def test_a_bad_setting_is_named(blobs, name, value):
 )
 def test_warm_start_refuses_to_change_the_network(blobs, change):
     model = MLPClassifier(warm_start=True, **QUICK).fit(*blobs)
-    with pytest.raises(CeptronError, match=next(iter(change))):
+    with pytest.raises(CeptronError, match="cannot change") as refusal:
         model.set_params(**change).fit(*blobs)
+    assert refusal.value.notice.remedy.settings.keys() == change.keys()
+
+
+@pytest.mark.parametrize("own", LOSS_ARGUMENTS.values(), ids=lambda own: own.name)
+def test_the_estimators_take_and_describe_each_loss_s_own_argument(own):
+    assert MLPClassifier().get_params()[own.name] == own.default
+    assert f"{own.name} : float, default={own.default}" in MLPClassifier.__doc__

@@ -30,7 +30,7 @@ def test_every_function_of_two_bits():
 def test_parity_and_a_random_function(bits, rng):
     X = cases(bits)
     for y in (X.sum(axis=1) % 2, rng.permutation(len(X)) % 2):
-        model = MLPClassifier(random_state=bits).fit(X, y)
+        model = MLPClassifier(effort="fast", random_state=bits).fit(X, y)
         assert_array_equal(model.predict(X), y)
         assert not model._model.record.suspects
         assert not any("no better than guessing" in text for text in model.notices_)

@@ -31,7 +31,7 @@ LEAST_COUNT = 1e-30  # stands for a count of 0 inside a logarithm
 
 @inline
 def _pointwise(plan: Plan, y: Vector, t: Vector) -> tuple[Vector, Vector]:
-    """A loss that compares an output with its target, and its derivative in the output."""
+    """Give a loss that compares an output with its target, and its derivative in the output."""
     error = y - t
     if plan.loss == SQUARED_ERROR:
         return 0.5 * error * error, error
@@ -60,7 +60,7 @@ def _target(plan: Plan, unit: int, row: int) -> Vector:
 def _softmax_units(
     plan: Plan, units: int, row: int, logits: Pointer, powers: Pointer, deltas: Pointer
 ) -> Vector:
-    """The losses of LANES rows with softmax outputs. It writes their deltas."""
+    """Give the losses of LANES rows with softmax outputs, and write their deltas."""
     end = units * LANES
     top = load(logits)
     for at in range(LANES, end, LANES):
@@ -112,7 +112,7 @@ def _softmax_units(
 def _separate_units(
     plan: Plan, units: int, row: int, activation: int, logits: Pointer, deltas: Pointer
 ) -> Vector:
-    """The losses of LANES rows whose outputs each follow one logit. It writes their deltas."""
+    """Give the losses of LANES rows whose outputs each follow one logit, and write their deltas."""
     loss = splat(0.0)
     sample_weight = load(plan.chunk_sample_weight + row)
     for unit in range(units):

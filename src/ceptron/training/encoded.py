@@ -95,7 +95,7 @@ def encode(
 class SpilledRows:
     """All the rows on disk that the split of the sample allows.
 
-    That bars the sample's held-out rows, their groups and copies, and rows later than any fitted.
+    That bars the sample's held-out rows, their groups and duplicates, and any later rows.
     """
 
     def __init__(self, fitted: EncodedDataset, spill: Spill) -> None:

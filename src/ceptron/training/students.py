@@ -81,7 +81,7 @@ class Student(NamedTuple):
         student = Model(
             teacher.schema, target, (spec.encoder,), (member,), teacher.reference, record
         )
-        if teacher.calibration and teacher.calibration.doubt:  # it learns all but this
+        if teacher.calibration and teacher.calibration.doubt:  # it learns the rest
             calibration = replace(teacher.calibration, scale=1.0, shift=np.zeros(target.width))
             return replace(student, calibration=calibration)
         return student

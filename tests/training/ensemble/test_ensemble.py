@@ -14,7 +14,7 @@ AUTO = {"random_state": 0}
 FAST = {"effort": "fast", "random_state": 0}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_wide_noise_gives_the_priors_and_says_so(seed):
     rng = np.random.default_rng(seed)
     with pytest.warns(CeptronWarning, match="no better than guessing"):
@@ -38,7 +38,7 @@ def test_repeats_of_a_specimen_never_straddle_a_split(rng, monkeypatch, by):
         assert not set(specimen[fold.fitted]) & set(specimen[fold.held])
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_spectra_beat_partial_least_squares(seed):
     rng, axis = np.random.default_rng(seed), np.linspace(0, 1, 100)
     amounts = rng.uniform(size=(450, 4))

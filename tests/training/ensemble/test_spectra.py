@@ -158,10 +158,9 @@ def test_the_command_tells_the_choice_and_refuses_a_table_with_no_target(run, rn
 def test_very_few_or_identical_spectra_still_give_finite_answers(rows, alike, rng):
     truth = amounts(rows, rng)
     X = framed(measure(truth[:1].repeat(rows, axis=0)) if alike else measure(truth, rng))
-    assert np.isfinite(MLPRegressor(random_state=0).fit(X, share(truth)).predict(X)).all()
-    assert np.isfinite(
-        MLPClassifier(random_state=0).fit(X, np.arange(rows) % 2).predict_proba(X)
-    ).all()
+    brief = {"effort": "fast", "random_state": 0}  # a long spectrum has the same members at either
+    assert np.isfinite(MLPRegressor(**brief).fit(X, share(truth)).predict(X)).all()
+    assert np.isfinite(MLPClassifier(**brief).fit(X, np.arange(rows) % 2).predict_proba(X)).all()
 
 
 def test_a_blank_channel_barely_changes_the_answer(fitted):
