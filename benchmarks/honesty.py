@@ -35,7 +35,7 @@ CHECKS = (
     "ceptron.training.fit.without_leaks",
     "ceptron.training.cleaning.univariate_outliers",
     "ceptron.training.cleaning.with_reference",
-    "ceptron.evaluation.suspects.input_suspects",
+    "ceptron.evaluation.suspects.multivariate_outliers",
     "ceptron.training.ensemble.fit.suspected_leaks",
     "ceptron.evaluation.judge.held_out_suspects",
 )

@@ -30,7 +30,7 @@ DRAWN = [
     "diagnostics.capacity(small, max_points=3)",
     "diagnostics.regions(small, X, y, resolution=9)",
     "diagnostics.drift(small, X)",
-    "diagnostics.novelty(small, X)",
+    "small.unusual(X, distances=True)",
     "diagnostics.suspects(small, X + 0.1, y.shift(1, fill_value='b'))",
     "selection.cross_validate(small, X, y)",
     "selection.select_model(small, X, y, [1, 2])",

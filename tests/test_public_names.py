@@ -13,8 +13,7 @@ def test_the_public_names_are_these():
         ),
         "compat": "MLPClassifier MLPRegressor",
         "diagnostics": (
-            "capacity discriminant drift explain novelty posterior_check regions sensitivity "
-            "suspects trace"
+            "capacity discriminant drift explain posterior_check regions sensitivity suspects trace"
         ),
         "hints": "Invariance Monotonic",
         "preprocessing": "Crop Detrend MSC SNV SavitzkyGolay Whiten",

@@ -126,13 +126,6 @@ def test_drift_is_the_kolmogorov_smirnov_distance(rng):
     )
 
 
-def test_novelty_sees_a_broken_correlation(rng):
-    X = rng.normal(size=(2000, 1)) + rng.normal(0, 0.1, (2000, 6))
-    model = MLPRegressor((), solver="lbfgs").fit(X[:1000], X[:1000, 0])
-    assert diagnostics.novelty(model, X[1000:]).novel.mean() == pytest.approx(0.05, abs=0.03)
-    assert diagnostics.novelty(model, rng.permuted(X[1000:], axis=0)).novel.mean() > 0.97
-
-
 def test_regions_are_the_predictions_on_a_grid(blobs):
     model = MLPClassifier(5, solver="lbfgs", random_state=0).fit(blobs[0][:, :2], blobs[1])
     result = diagnostics.regions(model, blobs[0][:, :2], resolution=20)
@@ -153,7 +146,7 @@ def test_each_diagnostic_works_or_says_why_not(mixed, options, target):
     results = [
         diagnostics.capacity(model, X, y, max_points=2),
         diagnostics.drift(model, X),
-        diagnostics.novelty(model, X),
+        model.unusual(X, distances=True),
     ]
     results += [
         check(model, X, y)

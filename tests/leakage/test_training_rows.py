@@ -15,7 +15,7 @@ from ceptron.data.dataset import RawRows
 from ceptron.data.profile import evenly
 from ceptron.evaluation.judge import judging_dataset
 from ceptron.leakage import training_rows
-from ceptron.model.keys import fingerprints
+from ceptron.storage.migration.fingerprints import Fingerprints, _fingerprints
 
 QUICK = {"solver": "adam", "hidden_layer_sizes": 4, "max_iter": 3, "tol": 0, "random_state": 0}
 
@@ -138,8 +138,9 @@ def test_of_a_huge_table_only_rows_that_are_surely_new_are_scored(rng, monkeypat
 def test_the_long_hashes_of_an_earlier_release_still_part_the_rows(n_old, rng):
     rows = samples(rng, n_old + 100)
     model = fitted(rows[:n_old])._model
-    stored = fingerprints(rows[evenly(np.arange(n_old), 1000), :3])
-    model = replace(model, reference=replace(model.reference, fingerprints=stored, hashes=()))
+    trained = judging_dataset(model, RawRows(rows[:n_old, :3], rows[:n_old, 3]))
+    memory = Fingerprints(_fingerprints(trained.take(evenly(trained.rows, 1000))), n_old, n_old)
+    model = replace(model, reference=replace(model.reference, hashes=(memory,)))
     for given, n_new in ((rows, 100), (rows[:n_old][::-1], 0), (rows[n_old:], 100)):
         data = judging_dataset(model, RawRows(given[:, :3], given[:, 3]))
         assert len(training_rows.look_up_rows(model, data).new.rows) == n_new

@@ -9,10 +9,10 @@ QUICK = {"solver": "adam", "max_iter": 5, "random_state": 0}
 
 
 @pytest.mark.parametrize("preprocessing", ["standard", "range", None])
-def test_the_gate_changes_no_digit_and_hides_no_notice(preprocessing, blobs):
+def test_the_fast_path_changes_no_digit_and_hides_no_notice(preprocessing, blobs):
     X, y = blobs
     model = MLPClassifier((6, 4), preprocessing=preprocessing, **QUICK).fit(X, y)
-    assert model._model.gate.encode(X[:1]) is not None
+    assert model._model.fast_path.encode(X[:1]) is not None
     assert (model.predict_proba(X[:1]) == model.predict_proba(X[:1].tolist())).all()
     for value, words in ((np.nan, "blank"), (1e4, "far outside"), (1e200, "far outside")):
         with pytest.warns(CeptronWarning, match=words) as caught:

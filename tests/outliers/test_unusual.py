@@ -12,8 +12,9 @@ from scipy.spatial.distance import cdist
 from simulated import amounts, framed, measure, share
 
 from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, distill
-from ceptron.model.detector import limit_of
-from ceptron.preprocessing.primitives import cells_node
+from ceptron.outliers.mahalanobis import Mahalanobis
+from ceptron.outliers.nearest_cluster import NearestCluster
+from ceptron.outliers.tails import limit_of
 
 QUICK = {"solver": "adam", "hidden_layer_sizes": 4, "max_iter": 3, "tol": 0, "random_state": 0}
 
@@ -58,6 +59,19 @@ def test_each_kind_is_flagged_and_the_warning_says_which(changes, reason, words,
     assert unusual_by_c(tmp_path / "m.c", both).tolist() == [reason, 0]
 
 
+def test_the_distances_pass_their_limits_where_rows_are_unusual(model, rng):
+    X = machine(rng, 300).with_columns(pl.col("current") + np.linspace(0, 1, 300))
+    X[7, "site"], X[8, "z"] = "attic", 90.0
+    found = model.unusual(X, distances=True)
+    assert list(found.limits) == ["range", "mahalanobis", "nearest_cluster", "unseen"]
+    assert found.unusual.tolist() == model.unusual(X).tolist()
+    assert np.flatnonzero(found.distances["unseen"]).tolist() == [7]
+    assert found.distances["range"].argmax() == 8
+    assert f"Unusual: {found.unusual.sum()} of 300 rows." in repr(found)
+    assert len(found.plot().lines) == 5
+    assert "0 of 0 rows" in model.unusual(X[:0], distances=True)._repr_html_()
+
+
 def test_ordinary_rows_bring_few_flags_and_no_warning(model, rng):
     X = machine(rng, 5000)
     with warnings.catch_warnings(action="error"):
@@ -100,12 +114,14 @@ def test_a_limit_is_passed_as_often_as_it_says(rng):
 
 def test_the_distances_equal_their_plain_definitions(blobs, rng):
     X, y = blobs[0] + 5, blobs[1]
-    reference = MLPClassifier(calibration=True, **QUICK).fit(X, y)._model.reference
+    model = MLPClassifier(calibration=True, **QUICK).fit(X, y)
+    context = model._model.detector.context
     new = rng.normal(5, size=(20, 5))
-    gaussian, clusters = reference.mahalanobis, reference.clusters
+    gaussian, clusters = context.find(Mahalanobis), context.find(NearestCluster)
     precision = np.linalg.inv((X - gaussian.center).T @ (X - gaussian.center) / len(X))
     expected = cdist(new, gaussian.center[None], "mahalanobis", VI=precision)
-    assert gaussian.distance(new) == pytest.approx(expected, rel=1e-3)
+    found = model.unusual(new, distances=True).distances
+    assert found["mahalanobis"] == pytest.approx(expected[:, 0], rel=1e-3)
     white = gaussian.whitened(gaussian.rescale(new))
     assert np.linalg.norm(white, axis=1) == pytest.approx(expected[:, 0], rel=1e-3)
 
@@ -118,9 +134,7 @@ def test_the_distances_equal_their_plain_definitions(blobs, rng):
 
     centres = clusters.centres @ clusters.axes.T
     expected = (cdist(seen(new), centres) / np.sqrt(clusters.scatters)).min(axis=1)
-    assert clusters.distance_of(cells_node(np.arange(5)))(new)[:, 0] == pytest.approx(
-        expected, rel=1e-4
-    )
+    assert clusters.distance(context)(new)[:, 0] == pytest.approx(expected, rel=1e-4)
     assert cdist(seen(X), centres).min() > 0.02  # no centre is a training row
 
 

@@ -54,6 +54,9 @@ def test_it_opens_whole(path, saved_again, tmp_path):
     assert_same(
         found.pop(trained, []), recorded.pop(trained, []), 1e-4
     )  # kernels round by processor
+    if novelty := recorded.pop("novelty", None):  # the same distance, in a unit of its own
+        ratios = np.divide(found["distances"]["mahalanobis"], novelty)
+        assert ratios == pytest.approx(ratios[0], rel=1e-9)
     if is_classifier(load(path)):  # a set gains the likeliest class, and any that it abandoned
         for key in recorded.keys() & {"regions", "regions by class"}:
             assert (np.array(found.pop(key)) >= recorded.pop(key)).all()

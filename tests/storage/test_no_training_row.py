@@ -11,9 +11,9 @@ from simulated import amounts, framed, measure
 
 from ceptron import MLPClassifier, MLPRegressor
 from ceptron.data.dataset import RawRows, conform_dataset
-from ceptron.leakage.training_rows import _keys_of
 from ceptron.model.hashes import _slots
-from ceptron.preprocessing.primitives import cells_node
+from ceptron.model.keys import Keys
+from ceptron.outliers.nearest_cluster import NearestCluster
 from ceptron.storage.container import Container
 
 QUICK = {"solver": "adam", "hidden_layer_sizes": 4, "max_iter": 3, "tol": 0, "random_state": 0}
@@ -61,9 +61,10 @@ def test_no_array_or_text_has_a_rows_values(kind, rows, copies, rng, tmp_path):
         found = np.isin(distinct.round(8), stored.round(8)) | np.isin(np.float32(distinct), stored)
         assert found.mean(axis=1).max() <= (0.5 if rows > 9 else 0), path.name
 
-    clusters = model._model.reference.clusters
+    context = model._model.detector.context
+    clusters = context.find(NearestCluster)
     if clusters and (kind, rows) != ("rising", 201):  # a dense line has a row near every point
-        to_centre = clusters.distance_of(cells_node(clusters.columns))(distinct)
+        to_centre = clusters.distance(context)(distinct)
         assert to_centre.min() > 1e-4
 
 
@@ -87,8 +88,7 @@ def test_trying_every_plausible_row_finds_mostly_false_ones(levels, rows, rng):
     model = MLPClassifier(**QUICK).fit(grid[picked], y[picked])._model
     [hashes] = model.reference.hashes
     data = conform_dataset(RawRows(grid, y), model.schema, model.labels)
-    keys = _keys_of(model.schema, data, hashes.labelled)
+    keys = Keys(model.schema, data)(hashes.labelled)
     matches = np.isin(_slots(keys, hashes.n_slots), hashes.slots)
     assert matches[picked].all()
     assert matches.sum() >= min(8 * rows, 0.9 * len(grid))
-    assert not len(model.reference.fingerprints)

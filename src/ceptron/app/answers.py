@@ -131,7 +131,7 @@ class Answers(Predictor):
         notes = [notice.text for notice in notices]
         if model.detector and row in self.unusual_rows:
             scores = model.detector.scores_of(Table.of(cells, table.schema))
-            reason = model.kind.unusual_reasons[int((scores[0] > 1).argmax())]
+            reason = model.detector.reason_of(scores[0])
             notes.append(f"Do not rely on this answer. It is unusual: {reason}.")
 
         outputs = range(min(len(labels.outputs), MOST_TARGETS))

@@ -7,8 +7,9 @@ from ceptron.base.errors import figure
 from ceptron.cli.output import Outcome, aligned, printable
 from ceptron.data.dataset import Dataset
 from ceptron.evaluation.figures_of_merit import DEFINITIONS, Agreement, spell_share
-from ceptron.evaluation.validation_report import Distances, Dossier, TargetFigures
+from ceptron.evaluation.validation_report import Dossier, TargetFigures
 from ceptron.model.model import Model
+from ceptron.outliers.hotelling import InfluencePlot
 from ceptron.outliers.suspect import Suspect
 
 MOST_PRINTED, MOST_LISTED = 10, 100
@@ -63,7 +64,7 @@ def _agreement_fields(agreement: Agreement | None) -> dict[str, object]:
     return {"rows": agreement.rows, **agreement.figures} if agreement else {}
 
 
-def _distance_fields(distances: Distances, data: Dataset) -> dict[str, object]:
+def _distance_fields(distances: InfluencePlot, data: Dataset) -> dict[str, object]:
     limits, beyond = distances.limits, distances.outliers
     return {
         "components": limits.components,

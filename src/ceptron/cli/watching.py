@@ -71,7 +71,7 @@ class Watcher:
         if model.detector:
             scores = model.detector.scores_of(table)
             unusual = flagged(scores).tolist()
-            reason = next(compress(model.kind.unusual_reasons, scores[-1] > 1), "")
+            reason = model.detector.reason_of(scores[-1])
         spelled = zip(self._spelled(estimates, named), unusual, strict=True)
         columns = {"line": numbers, "answer": [UNKNOWN if odd else word for word, odd in spelled]}
         if model.labels.task == "classification":

@@ -5,7 +5,7 @@ from ceptron.diagnostics.explanation import explain
 from ceptron.diagnostics.importance import sensitivity
 from ceptron.diagnostics.posteriors import posterior_check
 from ceptron.diagnostics.scatter import discriminant
-from ceptron.diagnostics.shift import drift, novelty
+from ceptron.diagnostics.shift import drift
 from ceptron.diagnostics.suspicion import suspects
 from ceptron.diagnostics.tracing import trace
 from ceptron.diagnostics.vc import capacity
@@ -15,7 +15,6 @@ __all__ = [
     "discriminant",
     "drift",
     "explain",
-    "novelty",
     "posterior_check",
     "regions",
     "sensitivity",

@@ -1,18 +1,16 @@
-"""Whether new rows are like the training rows: as a batch (drift), and one by one (novelty)."""
+"""Drift: whether a batch of new rows is distributed as the training rows were."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from ceptron.base.checks import check_real
 from ceptron.base.errors import CeptronError, count, listing
 from ceptron.data.profile import Profile
-from ceptron.data.schema import UNSEEN
 from ceptron.data.sources import Tabular
 from ceptron.diagnostics.subjects import Subject, dataset_of, model_of, ranked
-from ceptron.model.model import Model
-from ceptron.model.reference import LEVELS, Reference
+from ceptron.model.predict import NO_SUMMARY
+from ceptron.outliers.summary import LEVELS
 from ceptron.plots import Axes, charts
 from ceptron.plots.display import Displayed
 
@@ -81,7 +79,9 @@ def drift(model: Subject, X: Tabular) -> Drift:
     Massey (1951), "The Kolmogorov-Smirnov test for goodness of fit".
     """
     model = model_of(model)
-    reference = _summary_of(model)
+    reference = model.reference
+    if reference is None or not reference.n_summarised:
+        raise CeptronError(NO_SUMMARY)
     data = dataset_of(model, X)
     cells = Profile(data.table, data.rows).sample
     n_rows, n_columns = cells.shape
@@ -101,83 +101,3 @@ def drift(model: Subject, X: Tabular) -> Drift:
     sampling = 1 / n_rows + 1 / reference.n_summarised
     critical = math.sqrt(math.log(2 * n_columns / FALSE_ALARMS) / 2 * sampling)
     return Drift(ranked(model, distances), max(LEAST_DRIFT, critical))
-
-
-@dataclass(frozen=True, eq=False)
-class Novelty(Displayed):
-    """What `novelty` returns.
-
-    Attributes
-    ----------
-    scores : ndarray of shape (n_rows,)
-        Each row's Mahalanobis distance from the training rows, in units of the threshold.
-    novel : ndarray of bool, of shape (n_rows,)
-        Whether the score exceeds 1, or the row has a category that training never saw.
-    false_alarms : float
-        The share of ordinary rows that this threshold flags.
-    """
-
-    scores: np.ndarray
-    novel: np.ndarray
-    false_alarms: float
-
-    def __repr__(self) -> str:
-        return (
-            f"{self.novel.sum():,} of {count(len(self.novel), 'row')} are novel "
-            f"({self.novel.mean():.1%}); about {self.false_alarms:.1%} of ordinary rows would be."
-        )
-
-    def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw each row's score on `ax`, or on new axes, and return the axes."""
-        series = {"novelty": self.scores, "threshold": np.ones(len(self.scores))}
-        return charts.lines(ax, np.arange(len(self.scores)) + 1, series, "row", "novelty", log=True)
-
-
-def novelty(model: Subject, X: Tabular, false_alarms: float = 0.05) -> Novelty:
-    """Flag rows that are unlike the training rows, by the Mahalanobis distance of their numbers.
-
-    A row with a category that training never saw is novel too. This is one of the checks of the
-    estimators' `unusual`, which catches far more; here it comes with its scores and any threshold.
-
-    Parameters
-    ----------
-    model : MLPClassifier or MLPRegressor
-        A fitted estimator. One from `partial_fit` keeps only a range, and is refused.
-    X : table of shape (n_rows, n_columns)
-        The new rows.
-    false_alarms : float, default=0.05
-        The share of ordinary rows that may be flagged, which sets the threshold.
-
-    Returns
-    -------
-    Novelty
-
-    References
-    ----------
-    Mahalanobis (1936), "On the generalised distance in statistics".
-    """
-    check_real("false_alarms", false_alarms, below=1, zero=False)
-    model = model_of(model)
-    mahalanobis = _summary_of(model).mahalanobis
-    table = dataset_of(model, X).table
-    distances = np.zeros(table.n_rows)
-    unseen = np.zeros(table.n_rows, bool)
-    for span in table.spans():
-        cells = table.cells(span)
-        unseen[span] = (cells[:, model.schema.positions("category")] == UNSEEN).any(axis=1)
-        distances[span] = mahalanobis.distance(cells)[:, 0] if mahalanobis else 0
-    if mahalanobis is None:
-        return Novelty(2.0 * unseen, unseen, 0.0)
-    n_held = len(mahalanobis.distances)
-    rank = min(math.ceil((n_held + 1) * (1 - false_alarms)), n_held)
-    scores = distances / max(mahalanobis.distances[rank - 1], 1e-12)
-    return Novelty(scores, (scores > 1) | unseen, 1 - rank / (n_held + 1))
-
-
-def _summary_of(model: Model) -> Reference:
-    if model.reference is None or not model.reference.n_summarised:
-        raise CeptronError(
-            "This model has no summary of its training rows to compare with. "
-            "Train it with fit, or give those rows to from_sklearn."
-        )
-    return model.reference

@@ -10,7 +10,7 @@ from ceptron.data.sources import Tabular
 from ceptron.diagnostics.subjects import Subject, model_of
 from ceptron.evaluation.judge import judging_dataset
 from ceptron.evaluation.splits import independent_units
-from ceptron.evaluation.suspects import input_suspects, naming, ranked, target_suspects
+from ceptron.evaluation.suspects import find_suspects, naming
 from ceptron.leakage import without_leaks
 from ceptron.leakage.training_rows import look_up_rows
 from ceptron.model import predict
@@ -23,7 +23,7 @@ from ceptron.plots.display import Displayed
 from ceptron.training.arguments import make_settings
 from ceptron.training.ensemble.fit import cross_fitted
 
-LEAST_UNITS = 8  # for a second opinion
+LEAST_UNITS = 8  # fewer are too few to cross-fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,16 +97,15 @@ def suspects(model: Subject, X: Tabular, y: Tabular, *, groups: Tabular = None) 
 
 
 def suspects_among(model: Model, data: Dataset, old: Dataset) -> list[Suspect]:
-    """`old` has those of the rows that the model has fitted."""
-    strays = univariate_outliers(data)
+    """Find the suspects, with cross-fitted estimates for the `old` rows, which the model fitted."""
     estimates = predict.estimates(model, data.table, data.rows)
     if len(old.rows):
         known = old.take(old.rows[old.y >= 0]) if old.y.ndim == 1 else old
-        sound = without_leaks(known.without(np.array([one.row for one in strays if one.gross])))
+        spoiling = [one.row for one in univariate_outliers(data) if one.gross]
+        sound = without_leaks(known.without(np.array(spoiling)))
         if min(independent_units(sound).values()) >= LEAST_UNITS:
             settings = make_settings({"random_state": model.record.seed})
             with working(None):
                 held, unbiased = cross_fitted(sound, settings)
             estimates[np.searchsorted(data.rows, held.rows)] = unbiased
-    found = [*strays, *target_suspects(model, data, estimates), *input_suspects(model, data)]
-    return ranked(found, data.table.origins)
+    return find_suspects(model, data, estimates)

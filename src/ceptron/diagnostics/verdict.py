@@ -9,9 +9,11 @@ from ceptron.base.errors import Notice, listing
 from ceptron.base.remedies import remedy
 from ceptron.diagnostics.evidence import Evidence
 from ceptron.evaluation.judge import too_few_to_tell
+from ceptron.evaluation.metrics import metric_of
 from ceptron.evaluation.suspects import naming
+from ceptron.leakage import LEAKS
 from ceptron.leakage.replicates import MANY_REPLICATES
-from ceptron.model.record import Score, extent, unexplained
+from ceptron.model.record import Score, extent
 
 # Rules of thumb, which docs/report.md states. The first three are shares of the error of guessing.
 MATERIAL = 0.1  # a smaller difference in error is not worth a remark
@@ -45,6 +47,7 @@ def findings(evidence: Evidence) -> list[Finding]:
         _leak(evidence),
         _replicates(evidence),
         _serial_correlation(evidence),
+        *_other_leaks(evidence),
         _suspects(evidence),
         drift,
         None if spoiled else noise,
@@ -128,6 +131,17 @@ def _serial_correlation(evidence: Evidence) -> Finding | None:
     )
 
 
+def _other_leaks(evidence: Evidence) -> list[Finding]:
+    """Repeat the warnings of the validation whose leaks bring a headline of their own."""
+    headlines = {leak.code: leak.headline for leak in LEAKS if leak.headline}
+    record = evidence.model.record
+    return [
+        Finding(one.code, one.statement, one.remedy, headline=headlines[one.code])
+        for one in (record.notices if evidence.score is record.score else ())
+        if one.code in headlines
+    ]
+
+
 def _suspects(evidence: Evidence) -> Finding | None:
     gross = [one for one in evidence.suspects if one.gross]
     if not gross:
@@ -152,7 +166,9 @@ def _drift(evidence: Evidence) -> Finding | None:
         now, before = score.targets, validated.targets
         name = max(names, key=lambda name: now[name].error / max(before[name].error, 1e-300))
         score, validated, of = now[name], before[name], f" of {name!r}"
-    fallen = not evidence.seen and validated and _clearly_better(validated, score.error, score)
+    fallen = (
+        not evidence.seen and validated and _clearly_better(evidence, validated, score.error, score)
+    )
     if evidence.drift:
         text = repr(evidence.drift)
     elif fallen and evidence.repeat_share < MANY_REPLICATES:
@@ -211,7 +227,7 @@ def _underfitting(evidence: Evidence) -> Finding | None:
     training_error = evidence.model.record.training_error
     if training_error is None or probe is None:
         return None
-    if not _clearly_better(probe, min(training_error, score.error), score):
+    if not _clearly_better(evidence, probe, min(training_error, score.error), score):
         return None
     fitted = score.from_error(training_error)
     return Finding(
@@ -232,6 +248,7 @@ def _overfitting(evidence: Evidence) -> Finding | None:
         return None
     score = record.score or evidence.score
     least_error = min(score.from_error(score.low), score.from_error(score.high))
+    unexplained = metric_of(evidence.model.target).unexplained
     gap = unexplained(score.error, score) - unexplained(training_error, score)
     wide = WIDE_ENSEMBLE_GAP if record.chosen.get("solver") == "auto" else WIDE_GAP
     if least_error <= training_error or gap < wide:
@@ -285,8 +302,9 @@ def _beats_baseline(score: Score) -> bool:
     return score.low > score.guess or details["log_loss"] < 0.95 * details["guess_log_loss"]
 
 
-def _clearly_better(rival: Score, error: float, score: Score) -> bool:
+def _clearly_better(evidence: Evidence, rival: Score, error: float, score: Score) -> bool:
     """Tell whether the rival beats `error` by more than chance, and by enough to matter."""
     margin = math.hypot(rival.high - rival.low, score.high - score.low) / 2
+    unexplained = metric_of(evidence.model.target).unexplained
     gain = unexplained(error, score) - unexplained(rival.error, score)
     return error - rival.error > margin and gain > MATERIAL

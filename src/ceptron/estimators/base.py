@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import ClassVar, Literal, Self, TypeVar
+from typing import ClassVar, Literal, Self, TypeVar, overload
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, estimator_html_repr
 
 from ceptron.base.activations import ACTIVATIONS, Activation
+from ceptron.base.checks import check_flag
 from ceptron.base.errors import CeptronError, CeptronWarning, count, warn, warning_of_notices
 from ceptron.base.files import PathLike
 from ceptron.base.losses import LossName
@@ -35,6 +36,7 @@ from ceptron.export import export_model, files_of
 from ceptron.hints import Hint
 from ceptron.model import predict
 from ceptron.model.model import Model
+from ceptron.outliers.distances import Distances
 from ceptron.parallel.cluster import active_backend
 from ceptron.solvers.base import Solver
 from ceptron.storage.file import save_model
@@ -463,7 +465,13 @@ class MLP(FittedAttributes, BaseEstimator):
         """
         return predict.predictions(self._model, self._logits(X))
 
-    def unusual(self, X: Tabular) -> np.ndarray:
+    @overload
+    def unusual(self, X: Tabular, *, distances: Literal[False] = False) -> np.ndarray: ...
+
+    @overload
+    def unusual(self, X: Tabular, *, distances: Literal[True]) -> Distances: ...
+
+    def unusual(self, X: Tabular, *, distances: bool = False) -> np.ndarray | Distances:
         """Tell which rows are unlike any that trained the model, and so should not be answered.
 
         Such a row has a value beyond the training range, lies off the training rows' subspace or
@@ -474,12 +482,16 @@ class MLP(FittedAttributes, BaseEstimator):
         ----------
         X : array or dataframe of shape (n_samples, n_features)
             Raw rows.
+        distances : bool, default=False
+            Whether to give each row's distance by each check, with the limits, in place of flags.
 
         Returns
         -------
-        boolean ndarray of shape (n_samples,)
+        boolean ndarray of shape (n_samples,), or Distances
         """
-        return predict.unusual_input(self._model, X, type(self).__name__)
+        check_flag("distances", distances)
+        measure = predict.distances_of_input if distances else predict.unusual_input
+        return measure(self._model, X, type(self).__name__)
 
     def raw_outputs(self, X: Tabular) -> np.ndarray:
         """Give the output units, before any rescaling, clipping, renormalising or calibration.

@@ -79,11 +79,8 @@ def _threshold(nonconformity: np.ndarray, coverage: float) -> float:
 
 
 def _by_class(model: Model) -> list[np.ndarray]:
-    """The nonconformities of each class. An older model has them in its sample of estimates."""
-    records, sample = model.conformal, model.record.held_out
-    if not records[0].by_class and sample is not None:
-        records = calibrate_coverage(model.target, sample.estimates.astype(float), sample.y)
-    return [own for record in records for own in record.by_class]
+    """List the nonconformities of each class, or of the rows with each label."""
+    return [own for record in model.conformal for own in record.by_class]
 
 
 def _class_thresholds(model: Model, coverage: float, notices: list[Notice]) -> np.ndarray:

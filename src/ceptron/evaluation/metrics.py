@@ -9,7 +9,7 @@ import numpy as np
 
 from ceptron.data.dataset import Dataset
 from ceptron.data.labels import Task
-from ceptron.model.record import metric_name
+from ceptron.model.record import Score, metric_name
 from ceptron.model.target import Target
 
 LEAST_PROBABILITY = 1e-7
@@ -30,6 +30,11 @@ class Metric:
 
     def from_mean(self, mean: float) -> float:
         return math.sqrt(mean) if self.rooted else mean
+
+    def unexplained(self, error: float, score: Score) -> float:
+        """Express an error as a share of the dummy baseline's; if rooted, of its variance."""
+        ratio = error / max(score.guess_error, 1e-300)
+        return ratio**2 if self.rooted else ratio
 
     def mean_error(
         self, estimates: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None

@@ -1,130 +1,155 @@
 """Fitting the checks for unusual rows, with their limits from rows that did not shape them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from ceptron.base.blending import LEAST_BLENDED, distinct_rows
+from ceptron.base.blending import LEAST_BLENDED
 from ceptron.base.integers import ceil_div
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
+from ceptron.data.schema import Schema
 from ceptron.data.table import Table
 from ceptron.evaluation import splits
-from ceptron.evaluation.middle import filled_radius
-from ceptron.evaluation.outliers import GAP, Screened, fence, of_far_classes, screen
 from ceptron.model.background import blended_background
-from ceptron.model.centroids import Centroids
-from ceptron.model.clusters import Clusters
-from ceptron.model.detector import (
-    CLUSTERS,
-    FALSE_ALARMS,
-    FAR,
-    LEAST_LIMITS,
-    RANGE,
-    SUBSPACE,
-    Detector,
-    flagged,
-    limit_of,
-)
-from ceptron.model.mahalanobis import Mahalanobis
+from ceptron.model.detector import FALSE_ALARMS, Detector, flagged
 from ceptron.model.model import Model
-from ceptron.model.reference import SUMMARY_ROWS, Influence, Limits, Reference, measured_columns
+from ceptron.model.reference import Reference
+from ceptron.outliers import CHECKS
+from ceptron.outliers.check import Check, Context, Sample, Size
+from ceptron.outliers.hotelling import Influence
+from ceptron.outliers.mahalanobis import Mahalanobis
+from ceptron.outliers.range import FAR, Range
+from ceptron.outliers.tails import GAP, end_of_tail, fence
+from ceptron.outliers.trimming import Trimmed, of_far_classes, trim
 
-SHARES = np.array([0.003, 0.006, 0.035])  # of ordinary rows that fail each check
-CENTROID_SHARE, INFLUENCE_SHARE = 0.03, 0.01
-MOST_ROWS, MOST_CELLS = 4500, 1_000_000
-FOLDS, LEAST_UNITS = 4, 4
+MOST_ROWS, MOST_CELLS = 4500, 1_000_000  # bound the time that the checks take to fit
+SUMMARY_ROWS = 1000  # place a quantile to within about 2%
+BARE_ROWS = 250  # in the summary of a bare fit, which must not take longer than its training
+FOLDS = 4  # so that each fold's checks have most of the rows
 ENOUGH_HELD = 400, 1500  # rows behind the limits: of a wide table, and of a narrow one
-HELD_CELLS = 50_000
+HELD_CELLS = 50_000  # between those, what the held-out rows may cost
+SHARED_ALARMS = 0.044  # of ordinary rows, which the checks of any table flag between them
 # A quick fit must stay quick, so its checks get one cell for so many weights x rows x epochs.
 WORK_PER_CELL, LEAST_CELLS, ROW_CELLS = 4000, 30_000, 30  # a row costs that much beside its cells
-LEAST_ROWS, ONE_SPLIT_UNITS = 300, 150
-BARE_ROWS = 250  # in the summary of a bare fit, which must not take longer than its training
-MARGIN = 1.25  # beyond the few rows from which a limit is raised
+LEAST_ROWS, ONE_SPLIT_UNITS = 300, 150  # for a quick fit; a third of fewer would give no limit
+FULL = Size()
 
-
-class Size(NamedTuple):
-    axes: int = 32
-    clusters: int = 384
+Held = dict[type[Check], np.ndarray]  # the distances of some rows, by check
 
 
 def with_reference(
     model: Model, data: Dataset, thorough: bool, columns: np.ndarray | None = None
 ) -> Model:
-    """`data` has its training rows, which were read before it chose their channels."""
-    data = replace(data, table=replace(data.table, schema=model.schema))
+    """Fit the checks on the model's training rows; unless `thorough`, in a part of its own time."""
+    data = replace(data, table=replace(data.table, schema=model.schema))  # with its channels
     work = data.n_rows * model.n_parameters * model.members[0].history.epochs
     cells = None if thorough else max(work // WORK_PER_CELL, LEAST_CELLS)
-    return replace(
-        model, reference=fit_reference(data, model.record.seed, most_cells=cells, columns=columns)
-    )
+    reference = fit_reference(data, model.record.seed, most_cells=cells, columns=columns)
+    return replace(model, reference=reference)
 
 
 def fit_reference(
     data: Dataset,
     seed: int,
-    size: Size | None = None,
+    size: Size = FULL,
     most_cells: int | None = None,
     columns: np.ndarray | None = None,
 ) -> Reference:
-    """Without `most_cells`, many rows are held out in turn, which steadies the limits."""
-    size, schema = size or Size(), data.table.schema
+    """Summarise the rows, and fit every check that suits them on these `columns` or all numbers."""
+    schema = data.table.schema
     most_rows = min(most_cells or MOST_CELLS, MOST_CELLS) // (len(schema.columns) + ROW_CELLS)
-    sample = data.take(evenly(data.rows, int(np.clip(most_rows, LEAST_ROWS, MOST_ROWS))))
-    columns = measured_columns(schema) if columns is None else columns
-    screened = screen(data, sample.rows, columns, size.axes)
-    whole, some = _summary(data, screened, SUMMARY_ROWS, columns), sample.without(screened.far)
+    drawn = data.take(evenly(data.rows, int(np.clip(most_rows, LEAST_ROWS, MOST_ROWS))))
+    columns = _measured_columns(schema) if columns is None else columns
+    trimmed = trim(data, drawn.rows, columns, size.axes)
+    reference, some = _bare(data, trimmed, SUMMARY_ROWS, columns), drawn.without(trimmed.far)
     n_units = min(splits.independent_units(some).values())
-    if n_units < LEAST_UNITS:
-        return whole
-    cells = data.table.cells(some.rows).astype(float, copy=False)
+    if n_units < FOLDS:
+        return reference
 
+    def sample_of(rows: np.ndarray, checks: Sequence[Check] = ()) -> Sample:
+        cells, y = data.table.cells(rows).astype(float, copy=False), data.all_y[rows]
+        classes = y if data.labels.task == "classification" and not np.isnan(y).any() else None
+        return Sample(
+            Context(schema, reference, checks), cells, columns, data.n_rows, classes, size
+        )
+
+    # Fit a twin of each check without each fold, and measure the rows that it held out.
     one_split = most_cells is not None and n_units >= ONE_SPLIT_UNITS and data.all_times is None
     wanted = int(np.clip(HELD_CELLS // len(schema.columns), *ENOUGH_HELD))
     most = ceil_div(FOLDS * wanted, n_units)
     folds = (
         [splits.hold_out(some, 1 / 3, seed)] if one_split else splits.folds(some, FOLDS, seed, most)
     )
-    parts, twins = [], []
-    for fold in folds:
-        own, held_cells = (cells[np.searchsorted(some.rows, rows)] for rows in fold)
-        low, high = np.nan_to_num([np.fmin.reduce(own), np.fmax.reduce(own)])
-        summary = np.vstack([low, whole.quantiles[1:-1], high])
-        twin = _shaped(replace(whole, quantiles=summary, states=None), own, size)
-        parts.append(Detector(schema, twin, len(own)).distances()(held_cells))
-        twins += [(twin.mahalanobis, held_cells)] if twin.mahalanobis else []
-    held = np.concatenate(parts)
+    whole = sample_of(some.rows)
+    methods = [method for method in CHECKS if method.suits(whole)]
+    twins = [_twins(methods, sample_of(fold.fitted)) for fold in folds]
+    held_cells = [whole.cells[np.searchsorted(some.rows, fold.held)] for fold in folds]
+    held = _distances(methods, twins, held_cells)
 
     # A small fault shows only when it is held out, and must not make every other one look ordinary.
-    faulty = held[:, SUBSPACE] > GAP * fence(held[:, SUBSPACE])
-    held_rows = np.concatenate([fold.held for fold in folds])
+    held_rows, faulty = np.concatenate([fold.held for fold in folds]), _faulty(held)
     faulty &= ~np.isin(held_rows, of_far_classes(some.take(held_rows), held_rows[faulty]))
-    sound = ~np.isin(some.rows, held_rows[faulty])
-    held = held[~faulty]
-    reference = twin if one_split else _shaped(whole, cells[sound], size)
-    mahalanobis = reference.mahalanobis
-    if mahalanobis:
-        mahalanobis = replace(mahalanobis, distances=np.sort(held[:, SUBSPACE]))
+    sound = sample_of(some.without(held_rows[faulty]).rows)
+    fitted = (
+        twins[0].find(method) if one_split and not method.compact else method.fit(sound)
+        for method in methods
+    )
+    context = Context(schema, reference, list(filter(None, fitted)))
+
     # Far rows are partly faults and partly a natural tail, so half count as false alarms.
-    spent = (1 - sound.sum() / len(sample.rows)) / 2
-    shares = SHARES * max(1 - spent / SHARES.sum(), 1 / 2)
-    usual = np.maximum(list(map(limit_of, held.T, shares)), LEAST_LIMITS)
-    middle = filled_radius(mahalanobis, cells[sound]) if mahalanobis and reference.clusters else 0.0
-    reference = replace(whole, mahalanobis=mahalanobis, clusters=reference.clusters)
-    greatest = held.max(axis=0)
-    if len(screened.far):
-        far = evenly(screened.far, MOST_ROWS)
-        tails = Detector(schema, reference, len(cells)).distances()(data.table.cells(far)).T
-        greatest = np.array(list(map(_end_of_tail, np.maximum(greatest, usual), tails)))
-        sample = sample.without(far[tails[RANGE] > FAR * usual[RANGE]])
+    spent = (1 - len(sound.cells) / len(drawn.rows)) / 2
+    allowance, sound = max(1 - spent / SHARED_ALARMS, 1 / 2), sound._replace(context=context)
+    checks = [one.limited(held[type(one)][~faulty], allowance, sound) for one in context.checks]
+    if len(far := evenly(trimmed.far, MOST_ROWS)):  # those that continue a tail are no alarm
+        tails = _distances(methods, [context], [data.table.cells(far)])
+        checks = [
+            replace(one, greatest=end_of_tail(max(one.greatest, one.limit), tails[type(one)]))
+            for one in checks
+        ]
+        [limit] = (one.limit for one in checks if isinstance(one, Range))
+        drawn = drawn.without(far[tails[Range] > FAR * limit])
+
+    kept = np.split(~faulty, np.cumsum([len(cells) for cells in held_cells])[:-1])
+    parts = zip((twin.find(Mahalanobis) for twin in twins), held_cells, kept, strict=True)
     return replace(
         reference,
-        limits=Limits(usual, greatest, min(len(held), n_units), middle),
-        centroids=_centroids(some, folds),
-        influence=_influence(twins, ~faulty),
-        background=_background(sample),
+        checks=tuple(checks),
+        n_held=min(int(np.count_nonzero(~faulty)), n_units),
+        influence=Influence.fit([(one, cells[own]) for one, cells, own in parts if one]),
+        background=_background(drawn),
     )
+
+
+def _twins(methods: list[type[Check]], sample: Sample) -> Context:
+    """Fit the checks on one fold's rows, whose own extremes are then the range."""
+    context, cells = sample.context, sample.cells
+    low, high = np.nan_to_num([np.fmin.reduce(cells), np.fmax.reduce(cells)])
+    quantiles = np.vstack([low, context.summary.quantiles[1:-1], high])
+    checks = list(filter(None, (method.fit(sample) for method in methods)))
+    return Context(
+        context.schema, replace(context.summary, quantiles=quantiles, states=None), checks
+    )
+
+
+def _distances(
+    methods: list[type[Check]], contexts: list[Context], parts: list[np.ndarray]
+) -> Held:
+    """Measure each part of some rows by the checks of its own context. A missing one gives 0."""
+
+    def measure(method: type[Check], context: Context, cells: np.ndarray) -> np.ndarray:
+        check = context.find(method)
+        return context.distance(check)(cells)[:, 0] if check else np.zeros(len(cells))
+
+    pairs = list(zip(contexts, parts, strict=True))
+    return {one: np.concatenate([measure(one, *pair) for pair in pairs]) for one in methods}
+
+
+def _faulty(held: Held) -> np.ndarray:
+    """Tell which rows lie so far off the subspace that they must set no limit."""
+    off = held.get(Mahalanobis, np.zeros(len(held[Range])))
+    return off > GAP * fence(off)
 
 
 def _background(data: Dataset) -> np.ndarray:
@@ -133,83 +158,46 @@ def _background(data: Dataset) -> np.ndarray:
     return blended_background(cells, data.table.schema, first_target, data.sample_weight)
 
 
-def _end_of_tail(greatest: float, far: np.ndarray) -> float:
-    """Far rows that continue the tail without a wide gap are to be expected, and no alarm."""
-    chain = np.sort(np.append(far[far > greatest], greatest))
-    return float(chain[np.append(chain[1:] / GAP**2 > chain[:-1], True).argmax()])
-
-
 def bare_reference(data: Dataset) -> Reference:
-    """For a fit that must not wait for more: the range, and a distance that has no axes."""
-    columns = measured_columns(data.table.schema)
-    screened = screen(data, evenly(data.rows, BARE_ROWS), columns, most_axes=0)
-    return _summary(data, screened, BARE_ROWS, columns)
+    """Summarise the rows, with only the checks that need no folds, for a fit that cannot wait."""
+    columns = _measured_columns(data.table.schema)
+    trimmed = trim(data, evenly(data.rows, BARE_ROWS), columns, most_axes=0)
+    return _bare(data, trimmed, BARE_ROWS, columns)
 
 
 def stream_reference(data: Dataset) -> Reference | None:
-    """From a first chunk. Later ones may lie elsewhere, so it has only the range, which widens."""
-    if len(data.rows) < LEAST_BLENDED:
-        return None
-    return replace(bare_reference(data), mahalanobis=None, n_rows=0)
+    """Make the bare reference of a first chunk, whose inner quantiles do not speak for the rest."""
+    enough = len(data.rows) >= LEAST_BLENDED
+    return replace(bare_reference(data), n_summarised=0) if enough else None
 
 
-def _summary(data: Dataset, screened: Screened, most_rows: int, columns: np.ndarray) -> Reference:
-    """Of the ordinary rows."""
+def _bare(data: Dataset, trimmed: Trimmed, most_rows: int, columns: np.ndarray) -> Reference:
+    """Summarise the ordinary rows, and fit the checks that follow from that."""
     profile = data.profile()
-    if not len(screened.far):
-        return Reference.of(profile, most_rows, columns)
-    reference = Reference.of(data.without(screened.far).profile(), most_rows, columns)
-    # A column that varies in the far rows alone is still an input, which a table must have.
-    summary = reference.quantiles.copy()
-    varies = np.less(*profile.extremes) & (summary[0] == summary[-1])
-    summary[-1, varies] = np.nextafter(summary[-1, varies], np.inf)
-    blank_share = profile.blanks / len(data.rows)
-    return replace(reference, quantiles=summary, blank_share=blank_share, states=screened.states)
+    ordinary = data.without(trimmed.far).profile() if len(trimmed.far) else profile
+    reference = replace(Reference.of(ordinary, most_rows), states=trimmed.states)
+    if ordinary is not profile:
+        # A column that varies in the far rows alone is still an input, which a table must have.
+        summary = reference.quantiles.copy()
+        varies = np.less(*profile.extremes) & (summary[0] == summary[-1])
+        summary[-1, varies] = np.nextafter(summary[-1, varies], np.inf)
+        reference = replace(
+            reference, quantiles=summary, blank_share=profile.blanks / len(data.rows)
+        )
+    sample = Sample(
+        Context(profile.schema, reference), reference.quantiles[:0], columns, data.n_rows
+    )
+    checks = filter(None, (method.fit(sample) for method in CHECKS if method.bare))
+    # Their limits are rules of thumb, and count as if a third of the rows had been held out.
+    return replace(reference, checks=tuple(checks), n_held=1 + reference.n_summarised // 3)
 
 
-def _influence(twins: list[tuple[Mahalanobis, np.ndarray]], sound: np.ndarray) -> Influence | None:
-    """From each fold's axes, and the rows that it held out."""
-    components = min((twin.leading_components() for twin, _ in twins), default=0)
-    if not components:
-        return None
-    held = np.concatenate([twin.t2_and_q(cells, components) for twin, cells in twins])[sound]
-    t2, q = (limit_of(own, INFLUENCE_SHARE) for own in held.T)
-    return Influence(components, max(t2, 1e-6), max(q, 1e-6))
-
-
-def _centroids(data: Dataset, folds: list[splits.Split]) -> Centroids | None:
-    """For classes of recordings, if each has so many that its centre is none of them."""
-    if not data.kind.compact_classes or data.labels.task != "classification":
-        return None
-    cells, y = data.table.cells(data.rows).astype(float, copy=False), data.y
-    different = distinct_rows(np.column_stack([y, cells]))[:, 0]
-    if np.isnan(y).any() or np.unique(different, return_counts=True)[1].min() < LEAST_BLENDED:
-        return None
-    distances = []
-    for fold in folds:
-        fitted, held = (np.searchsorted(data.rows, rows) for rows in fold)
-        if twin := Centroids.fit(cells[fitted], y[fitted]):
-            distances.append(twin.distance(cells[held])[:, 0])
-    whole = Centroids.fit(cells, y)
-    if whole is None or len(distances) < len(folds):
-        return None
-    held = np.concatenate(distances)
-    limit = limit_of(held[held <= fence(held)], CENTROID_SHARE)
-    return whole.in_units_of(max(limit, LEAST_LIMITS[CLUSTERS]))
-
-
-def _shaped(reference: Reference, cells: np.ndarray, size: Size) -> Reference:
-    """With the axes and the clusters of these rows."""
-    plain = reference.mahalanobis
-    if plain is None:
-        return reference
-    mahalanobis = Mahalanobis.fit(cells, plain.columns, plain.rescale, size.axes)
-    clusters = Clusters.fit(cells, plain.columns, *size) if size.clusters else None
-    return replace(reference, mahalanobis=mahalanobis, clusters=clusters)
+def _measured_columns(schema: Schema) -> np.ndarray:
+    return np.setdiff1d(schema.positions("number"), schema.cropped)
 
 
 def admitting(model: Model, table: Table, rows: np.ndarray) -> Model:
-    """Rows like these are no longer unusual, since the model has now learned from them.
+    """Make rows like these usual, since the model has now learned from them.
 
     They did not shape the checks, so they are held-out rows, and the limits rise to meet them.
     """
@@ -219,23 +207,15 @@ def admitting(model: Model, table: Table, rows: np.ndarray) -> Model:
     low, high = reference.quantiles[[0, -1]]
     if (np.abs(cells - cells.clip(low, high)) > high / 2 - low / 2).any():  # some may be wild
         own = Dataset.unlabelled(Table.of(cells, model.schema), model.labels)
-        screened = screen(own, own.rows, measured_columns(model.schema), most_axes=0)
-        cells = cells if screened.states else np.delete(cells, screened.far, axis=0)
-    states = reference.states
+        trimmed = trim(own, own.rows, _measured_columns(model.schema), most_axes=0)
+        cells = cells if trimmed.states else np.delete(cells, trimmed.far, axis=0)
+    states, checks = reference.states, reference.checks
     undone = states.undone(np.arange(cells.shape[1]))(cells) if states else cells
     reference = reference.widened(undone, model.schema.positions("category"))
-    if reference.mahalanobis is None and reference.limits is None:  # there is only the range
-        return replace(model, reference=reference)
-    detector = Detector(model.schema, reference, model.record.n_rows)
-    limits = detector.limits
-    if flagged(detector.scores(cells)).mean() > 2 * FALSE_ALARMS:
-        held = detector.distances()(cells)
-        held = held[held[:, SUBSPACE] <= GAP * fence(held[:, SUBSPACE])]
-        greatest = held.max(axis=0)
-        usual = np.minimum(list(map(limit_of, held.T, SHARES)), MARGIN * greatest)
-        usual, greatest = np.maximum([limits.usual, limits.greatest], [usual, greatest])
-        limits = replace(limits, usual=usual, greatest=greatest)
-        if centroids := reference.centroids:
-            limit = max(1.0, MARGIN * float(centroids.distance(cells).max()))
-            reference = replace(reference, centroids=centroids.in_units_of(limit))
-    return replace(model, reference=replace(reference, limits=limits))
+    if not all(check.bare for check in checks):  # those follow the summary by themselves
+        detector = Detector(model.schema, reference)
+        if flagged(detector.scores(cells)).mean() > 2 * FALSE_ALARMS:
+            held = _distances(list(map(type, checks)), [detector.context], [cells])
+            sound = ~_faulty(held)
+            checks = tuple(check.raised(held[type(check)][sound]) for check in checks)
+    return replace(model, reference=replace(reference, checks=checks))

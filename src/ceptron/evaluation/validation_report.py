@@ -16,20 +16,20 @@ from ceptron.evaluation.figures_of_merit import (
     detections,
     roc,
 )
-from ceptron.evaluation.suspects import input_suspects, ranked, target_suspects
-from ceptron.model.keys import is_training_table
+from ceptron.evaluation.suspects import find_suspects
+from ceptron.model.keys import Keys
 from ceptron.model.model import Model
 from ceptron.model.record import HeldOut
-from ceptron.model.reference import Influence
+from ceptron.outliers.hotelling import InfluencePlot, t2_and_q
+from ceptron.outliers.mahalanobis import Mahalanobis
 from ceptron.outliers.suspect import Suspect
-from ceptron.outliers.univariate import univariate_outliers
 
 MOST_ROWS = 100_000  # that are searched for suspects
 
 
 @dataclass(frozen=True)
 class TargetFigures:
-    """Those that the model did not keep, or that these rows cannot give, are None."""
+    """The figures of merit of one number. Those that cannot be given are None."""
 
     name: str
     rmsec: float | None
@@ -38,57 +38,36 @@ class TargetFigures:
     prediction: Agreement | None  # on the given rows, unless those trained the model
 
 
-@dataclass(frozen=True, eq=False)
-class Distances:
-    """Hotelling's T² and Q of some rows."""
-
-    rows: np.ndarray  # their numbers in the table
-    t2: np.ndarray
-    q: np.ndarray
-    limits: Influence
-
-    @property
-    def excess(self) -> np.ndarray:
-        """The greater of the two, as a multiple of its limit."""
-        return np.maximum(self.t2 / self.limits.t2, self.q / self.limits.q)
-
-    @property
-    def outliers(self) -> np.ndarray:
-        """Positions among the `rows` of those beyond a limit, the furthest first."""
-        order = np.argsort(-self.excess, kind="stable")
-        return order[self.excess[order] > 1]
-
-
 @dataclass(frozen=True)
 class Dossier:
     targets: list[TargetFigures]  # for numbers
     detections: list[Detection]  # for classes and labels
     roc: Roc | None
-    distances: Distances | None
+    distances: InfluencePlot | None
 
     @property
     def names(self) -> list[str]:
-        """Of the figures that it has, as keys of `DEFINITIONS`."""
+        """The names of the figures that it has, as keys of `DEFINITIONS`."""
         names = ["sensitivity", "specificity", *(["ROC", "AUC"] if self.roc else [])]
         if self.targets:
             names = ["RMSEC", "RMSECV", "RMSEP", *AGREEMENT_NAMES, "baseline"]
         return names + (["T2", "Q"] if self.distances else [])
 
     def weakest(self, most: int) -> list[Detection]:
-        """The classes of least sensitivity. Those with no rows come last."""
+        """List the classes of least sensitivity. Those with no rows come last."""
         return sorted(
             self.detections, key=lambda one: one.sensitivity.value if one.sensitivity else 2
         )[:most]
 
 
 def unfitted(model: Model, data: Dataset, estimates: np.ndarray, seen: bool) -> HeldOut:
-    """The given rows; or if those trained the model, the ones that it held out, if any."""
+    """Return the given rows; or if those trained the model, the ones that it held out, if any."""
     kept = model.record.held_out if seen and model.record.score else None
     return kept or HeldOut(estimates, data.y, units=data.units)
 
 
 def compile_dossier(model: Model, data: Dataset, estimates: np.ndarray, seen: bool) -> Dossier:
-    """`estimates` are the model's for `data`, and `seen` says that it was trained on those rows."""
+    """Compute the figures from the model's `estimates` for `data`, which it has `seen` or not."""
     labels, distances = model.labels, _distances(model, data)
     if labels.task == "regression":
         targets = [
@@ -105,7 +84,7 @@ def _figures(model: Model, at: int, given: Agreement | None, seen: bool) -> Targ
     record, name = model.record, model.labels.names[at]
     score, held = record.score, record.held_out
     rmsec = record.training_rmses[at] if record.training_rmses else None
-    if rmsec is None and seen and given:  # an earlier release kept none
+    if rmsec is None and seen and given:  # only a validated fit keeps one
         rmsec = given.rmse
     validation = baseline = None
     if score and held:
@@ -123,33 +102,32 @@ def _figures(model: Model, at: int, given: Agreement | None, seen: bool) -> Targ
     return TargetFigures(name, rmsec, validation, baseline, None if seen else given)
 
 
-def _distances(model: Model, data: Dataset) -> Distances | None:
-    reference = model.reference
-    if reference is None or reference.mahalanobis is None or reference.influence is None:
+def _distances(model: Model, data: Dataset) -> InfluencePlot | None:
+    gaussian = model.detector.context.find(Mahalanobis) if model.detector else None
+    limits = model.reference.influence if model.reference else None
+    if gaussian is None or limits is None:
         return None
-    rows, limits = evenly(data.rows, MOST_ROWS), reference.influence
+    rows = evenly(data.rows, MOST_ROWS)
     blocks = (data.table.cells(rows[span]) for span in data.table.spans(len(rows)))
-    both = [reference.mahalanobis.t2_and_q(cells, limits.components) for cells in blocks]
+    both = [t2_and_q(gaussian, cells, limits.components) for cells in blocks]
     t2, q = np.concatenate(both).T
-    return Distances(rows, t2, q, limits)
+    return InfluencePlot(rows, t2, q, limits)
 
 
 def named_suspects(model: Model, data: Dataset, estimates: np.ndarray, seen: bool) -> list[Suspect]:
-    """Among these rows, by these estimates; or of training rows, those that training found."""
+    """Find the suspects among these rows; or of training rows, recall those that training found."""
     if seen and model.record.suspects is not None:
         found = list(model.record.suspects)
-        return with_samples(found, data) if is_training_table(model, data) else found
+        first = model.reference.hashes[:1] if model.reference else ()
+        numbers_hold = any(memory.is_table(Keys(model.schema, data)) for memory in first)
+        return with_samples(found, data) if numbers_hold else found
     kept = evenly(np.arange(len(data.rows)), MOST_ROWS)
     some = data.take(data.rows[kept])
-    found = [
-        *univariate_outliers(some),
-        *target_suspects(model, some, estimates[kept]),
-        *input_suspects(model, some),
-    ]
-    return with_samples(ranked(found, data.table.origins), data)
+    return with_samples(find_suspects(model, some, estimates[kept]), data)
 
 
 def with_samples(suspects: list[Suspect], data: Dataset) -> list[Suspect]:
+    """Give each suspect the name that the table has for its row."""
     names = data.all_names
     if names is None or data.table.origins:
         return suspects

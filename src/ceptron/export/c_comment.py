@@ -1,11 +1,11 @@
 """The comment at the top of the C files, which is all that their user has to go by."""
 
-from ceptron.data.inputs import kind_of
 from ceptron.data.recordings.features import least_readings
 from ceptron.data.schema import RecordingSchema
 from ceptron.export.c_memory import memory_lines
 from ceptron.export.c_parts import CParts
 from ceptron.export.wording import blank_words, meaning, quoted, title
+from ceptron.model.predict import detector_of
 
 OUTPUTS = {
     "classification": (
@@ -77,7 +77,6 @@ def _recording_lines(schema: RecordingSchema, prefix: str) -> list[str]:
 
 
 def _check_lines(parts: CParts) -> list[str]:
-    schema = parts.model.schema
     if not parts.checked:
         return (
             ["The check is left out, so `unknown` only tells of too few readings.", ""]
@@ -93,7 +92,7 @@ def _check_lines(parts: CParts) -> list[str]:
         f"{start}. Otherwise do not trust the answer:",
         *(
             f"    {number}  {reason}"
-            for number, reason in enumerate(kind_of(schema).unusual_reasons, 1)
+            for number, reason in enumerate(detector_of(parts.model).reasons, 1)
         ),
         "",
     ]

@@ -6,8 +6,8 @@ from ceptron.data.table import Table
 from ceptron.export.graph import Float
 from ceptron.model import predict
 from ceptron.model.model import Model
-from ceptron.model.reference import LEVELS
 from ceptron.model.target import Target
+from ceptron.outliers.summary import LEVELS
 from ceptron.preprocessing.primitives import (
     Affine,
     Cells,

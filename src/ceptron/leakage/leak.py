@@ -33,6 +33,7 @@ class Leak:
     """One way in which rows can leak. An instance is a suspicion about one validation."""
 
     code: ClassVar[str]  # of its notice
+    headline: ClassVar[str] = ""  # under which the verdict of a report repeats that notice
     folds: Sequence[Split] = ()  # without the leak, if a score on them would confirm it
 
     @classmethod

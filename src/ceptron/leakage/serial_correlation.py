@@ -20,7 +20,6 @@ from ceptron.evaluation.metrics import metric_of
 from ceptron.evaluation.splits import Split
 from ceptron.leakage.leak import Leak, Retest, Validation
 from ceptron.model.model import Model
-from ceptron.model.record import unexplained
 
 LEAST_ROWS = 40  # with fewer, chance alone gives a correlation of a half
 LEAST_PAIRS = 200  # the closest pairs of held-out rows count as neighbours, up to at least so many
@@ -71,8 +70,9 @@ class SerialCorrelation(Leak):
         )
         if retest is not None:
             rows, estimates, usual_error = retest
-            error = metric_of(model.target).mean_error(estimates, rows.y, rows.sample_weight)
-            rise = unexplained(error, score) - unexplained(usual_error, score)
+            metric = metric_of(model.target)
+            error = metric.mean_error(estimates, rows.y, rows.sample_weight)
+            rise = metric.unexplained(error, score) - metric.unexplained(usual_error, score)
             if self.only_linear and rise < DECISIVE:
                 return model
             value = score.from_error(error)

@@ -1,8 +1,7 @@
-"""Telling a model's own training rows from new ones, by the hashes that it keeps."""
+"""Training-row lookup: telling a model's own rows from new ones, by the hashes that it keeps."""
 
 import math
 from dataclasses import replace
-from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from ceptron.evaluation.scoring import score
 from ceptron.leakage.duplicates import first_duplicates
 from ceptron.model import predict
 from ceptron.model.hashes import RowHashes, covered, order_of
-from ceptron.model.keys import _fingerprints_of, _keys, _keys_of, _values
+from ceptron.model.keys import Keys, key_values, keys_of
 from ceptron.model.model import Model
 from ceptron.model.record import Score
 
@@ -29,7 +28,7 @@ NAMING_BITS = 20
 ENTROPY_ROWS, ENTROPY_COLUMNS = 256, 24  # more could only raise an estimate that is meant to be low
 
 
-class Recognised(NamedTuple):
+class PartedRows(NamedTuple):
     """Some rows, parted into those that trained the model and the others."""
 
     old: Dataset
@@ -53,7 +52,7 @@ class Recognised(NamedTuple):
 
 
 def with_row_hashes(model: Model, data: Dataset) -> Model:
-    """With the hashes of these rows, which it has learned from."""
+    """Add the hashes of these rows, which the model has learned from."""
     if model.reference is None or len(data.rows) < LEAST_BLENDED:
         return model
     bits, labelled = _entropy(model.schema, data, False), False
@@ -62,12 +61,12 @@ def with_row_hashes(model: Model, data: Dataset) -> Model:
     share = min(MOST_HASHES / data.n_rows, 1.0)
     if data.spill:
         parts = (
-            _keys(model.schema, own["cells"], own["y"], labelled) for own in data.spill.pieces()
+            keys_of(model.schema, own["cells"], own["y"], labelled) for own in data.spill.pieces()
         )
         keys = np.concatenate([part[covered(part, share)] for part in parts])
         order = -1  # the places of most rows are not known
     else:
-        keys = _keys_of(model.schema, data, labelled)
+        keys = Keys(model.schema, data)(labelled)
         keys, order = keys[covered(keys, share)], order_of(keys, data.rows)
     repeats = 0.0
     if not np.diff(np.sort(keys)).all() and first_duplicates(data.table, data.rows) is None:
@@ -75,28 +74,21 @@ def with_row_hashes(model: Model, data: Dataset) -> Model:
         repeats = float(counts[counts > 1].sum() / len(keys))
     # The estimate of a row's bits may be too high, so no more than half of them are spent.
     n_slots = int(np.clip(len(keys) * 2 ** min(bits / 2, bits - HIDDEN_BITS, 32), 1, 2**32))
-    own, earlier = (
-        RowHashes.of(keys, n_slots, order, repeats, share, labelled),
-        model.reference.hashes,
-    )
-    if own.digest.tobytes() in (one.digest.tobytes() for one in earlier):
+    own = RowHashes.of(keys, n_slots, order, repeats, share, labelled)
+    earlier = model.reference.hashes
+    if any(isinstance(one, RowHashes) and (one.digest == own.digest).all() for one in earlier):
         return model
     hashes = (*earlier[:1], *earlier[1:][2 - MOST_FITS :], own)
     return replace(model, reference=replace(model.reference, hashes=hashes))
 
 
-def look_up_rows(model: Model, data: Dataset) -> Recognised:
-    """A training row has the inputs of one that it learned from, and if need be the target."""
-    keys_of, n_false = cache(partial(_keys_of, model.schema, data)), 0.0
-    old, unknown = _by_fingerprints(model, data)
-    for hashes in model.reference.hashes if model.reference else ():
-        keys = keys_of(hashes.labelled)
-        known = covered(keys, hashes.share)
-        found, own_false = hashes.find(keys[known])
-        old[known] |= found
-        n_false += own_false
-        if found.any():
-            (old if found.all() else unknown)[~known] = True
+def look_up_rows(model: Model, data: Dataset) -> PartedRows:
+    """Find the rows that have the inputs of a training row, and if need be its target."""
+    keys, n_false = Keys(model.schema, data), 0.0
+    old, unknown = np.zeros((2, len(data.rows)), bool)
+    for memory in model.reference.hashes if model.reference else ():
+        found = memory.look_up(keys)
+        old, unknown, n_false = old | found.old, unknown | found.unknown, n_false + found.n_false
     new = ~old & ~unknown
     noun, n_old, n_new = model.kind.row_noun, int(old.sum()), int(new.sum())
     sentences = []
@@ -116,38 +108,18 @@ def look_up_rows(model: Model, data: Dataset) -> Recognised:
             f"{count(n_unknown, noun)} could be either, and count as neither. Give the new ones "
             "in a file of their own."
         )
-    notices = (Notice("training rows", " ".join(sentences)),) if sentences else ()
-    return Recognised(data.take(data.rows[old]), data.take(data.rows[new]), notices)
-
-
-def _by_fingerprints(model: Model, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
-    """Training rows, and rows that may be, for an earlier release's hashes of up to 1,000 rows."""
-    old, unknown = np.zeros((2, len(data.rows)), bool)
-    if model.reference is None or not len(stored := model.reference.fingerprints):
-        return old, unknown
-    n_rows = model.record.n_rows
-    if len(np.unique(stored)) < len(stored) / 2:  # so few distinct rows that any table repeats them
-        return old | (len(old) == n_rows), unknown
-    own = _fingerprints_of(data)
-    old = np.isin(own, stored)
-    n_left_out = sum(one.left_out for one in model.record.suspects or ())
-    if np.isin(stored, own[: n_rows + n_left_out]).all() and len(old) >= n_rows + n_left_out:
-        old[: n_rows + n_left_out] = True  # the training table, perhaps with rows after it
-    elif len(stored) < n_rows and old.mean() > len(stored) / n_rows / 2:
-        # Too many match for new rows. Are they also too few for a table of training rows?
-        expected = len(old) * len(stored) / n_rows
-        unknown = ~old & (old.sum() < expected - 3 * np.sqrt(expected))
-        old = ~unknown
-    return old, unknown
+    facts = {"old": n_old, "new": n_new, "unknown": n_unknown}
+    notices = (Notice("training rows", " ".join(sentences), facts=facts),) if sentences else ()
+    return PartedRows(data.take(data.rows[old]), data.take(data.rows[new]), notices)
 
 
 def _entropy(schema: Schema, data: Dataset, labelled: bool) -> float:
-    """The bits of the number of plausible rows for each true one.
+    """Estimate the bits of the number of plausible rows for each true one.
 
     They are counted as a Gaussian would fill the grid of each column's least step.
     """
     rows = evenly(data.rows, ENTROPY_ROWS)
-    x = _values(schema, data.table.cells(rows), data.all_y[rows], labelled)
+    x = key_values(schema, data.table.cells(rows), data.all_y[rows], labelled)
     x = np.where(np.isfinite(x), x, 0)
     x = x[:, evenly(np.flatnonzero(x.min(axis=0) < x.max(axis=0)), ENTROPY_COLUMNS)].astype(float)
     ordered = np.sort(x, axis=0)

@@ -14,8 +14,8 @@ MOST_ROWS = 16
 
 
 @dataclass(frozen=True)
-class Gate:
-    """Rows pass if no cell is blank or huge, and no check finds them unusual."""
+class FastPath:
+    """The way for rows in which no cell is blank or huge, and that no check finds unusual."""
 
     center: np.ndarray
     scale: np.ndarray
@@ -25,7 +25,7 @@ class Gate:
     missing: Missing
 
     @classmethod
-    def of(cls, schema: Schema, encoder: Encoder, detector: Detector | None) -> "Gate | None":
+    def of(cls, schema: Schema, encoder: Encoder, detector: Detector | None) -> "FastPath | None":
         rescale = encoder.sole_rescale(schema)
         plain = schema.all_numbers and kind_of(schema).read_as_given and not schema.transfer
         if rescale is None or rescale.softness or not plain:
@@ -35,7 +35,7 @@ class Gate:
         return cls(center, scale, center - room, center + room, detector, schema.missing)
 
     def encode(self, X: object) -> np.ndarray | None:
-        """The encoder's own digits; or None, if reading `X` might have anything to say."""
+        """Encode `X` to the encoder's own digits, unless reading it might have anything to say."""
         if type(X) is not np.ndarray or X.ndim != 2 or X.dtype.char not in "fd":
             return None
         if len(X) > MOST_ROWS or X.shape[1] != self.center.size:
@@ -44,7 +44,7 @@ class Gate:
             return None
         if np.count_nonzero((self.low <= X) & (self.high >= X)) < X.size:
             return None
-        if self.detector and self.detector.screened(X, blanks=False, many=False).any():
+        if self.detector and self.detector.screened(X, blanks=False, many=False):
             return None
         centred = X - self.center
         centred *= self.scale

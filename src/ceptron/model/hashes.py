@@ -6,8 +6,11 @@ mostly false ones. Whoever has the training table finds the few false ones by a 
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import numpy as np
+
+from ceptron.model.keys import Keys, mixed
 
 DIGEST_WORDS = 4  # of 64 bits; the digest can pick out about one false match for each bit
 SPARE_BITS = 6  # of the digest, so that it seldom confirms by luck
@@ -15,9 +18,27 @@ SURPRISE = 7.0  # new rows match that often in fewer than one table in e⁷, abo
 STRIDE = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio, as in SplitMix64
 
 
+class Matches(NamedTuple):
+    """What a memory says of some rows."""
+
+    old: np.ndarray  # which trained the model
+    unknown: np.ndarray  # which it cannot tell
+    n_false: float = 0.0  # of the old ones, those that may be new rows that match by chance
+
+
+class RowMemory(Protocol):
+    """What a model remembers of the rows of one fit."""
+
+    def look_up(self, keys: Keys) -> Matches:
+        """Tell which of these rows it has seen."""
+
+    def is_table(self, keys: Keys) -> bool:
+        """Tell whether these are its rows, each where it stood, so that their numbers hold."""
+
+
 @dataclass(frozen=True, eq=False)
 class RowHashes:
-    """Of the rows of one fit. Its methods take the `keys` of rows, which are never stored."""
+    """The short hashes of the rows of one fit."""
 
     n_slots: int
     slots: np.ndarray  # that the rows fall in, rising
@@ -45,12 +66,24 @@ class RowHashes:
 
     @property
     def chance(self) -> float:
-        """That a new row matches."""
+        """The chance that a new row matches."""
         taken = 1 + np.count_nonzero(np.diff(self.slots))
         return 1 - (1 - taken / self.n_slots) * (1 - self.repeats)
 
-    def find(self, keys: np.ndarray) -> tuple[np.ndarray, float]:
-        """Which are training rows, and how many of those may be new rows that match by chance."""
+    def look_up(self, keys: Keys) -> Matches:
+        own = keys(self.labelled)
+        known, (old, unknown) = covered(own, self.share), np.zeros((2, len(own)), bool)
+        found, n_false = self._find(own[known])
+        old[known] = found
+        if found.any():
+            (old if found.all() else unknown)[~known] = True
+        return Matches(old, unknown, n_false)
+
+    def is_table(self, keys: Keys) -> bool:
+        return self.order == order_of(keys(self.labelled), keys.data.rows)
+
+    def _find(self, keys: np.ndarray) -> tuple[np.ndarray, float]:
+        """Tell which are training rows, and how many of those may match only by chance."""
         found, n_false = self._whole(keys), 0.0
         if found is None:
             found, chance = np.isin(_slots(_numbered(keys), self.n_slots), self.slots), self.chance
@@ -60,7 +93,7 @@ class RowHashes:
         return found if self.repeats else np.isin(keys, keys[found]), n_false
 
     def _whole(self, keys: np.ndarray) -> np.ndarray | None:
-        """Exactly the training rows, if all are there and the digest confirms it."""
+        """Find exactly the training rows, if all are there and the digest confirms it."""
         at, n_rows = np.arange(len(keys)), len(self.slots)
         if len(keys) < n_rows:
             return None
@@ -71,7 +104,7 @@ class RowHashes:
         return None
 
     def _solved(self, numbered: np.ndarray) -> np.ndarray:
-        """Those that match, less the false ones if they are few enough for the digest to tell.
+        """Find the matches, less the false ones if they are few enough for the digest to tell.
 
         A false one shares its slot with a true one. Each bit of the digest, and the count of each
         such slot, is a linear equation modulo 2 in which of those rows are true.
@@ -99,32 +132,25 @@ class RowHashes:
 
 
 def covered(keys: np.ndarray, share: float) -> np.ndarray:
-    """A random share of all keys, and the same ones in any table."""
+    """Pick a random share of all keys, and the same ones in any table."""
     return keys >> np.uint64(11) < share * 2**53
 
 
-def mixed(keys: np.ndarray) -> np.ndarray:
-    """So that each bit depends on all, by the last step of SplitMix64."""
-    keys = (keys ^ keys >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    keys = (keys ^ keys >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return keys ^ keys >> np.uint64(31)
-
-
 def order_of(keys: np.ndarray, rows: np.ndarray) -> int:
-    """A check of these keys at these row numbers, with at most one bit for every two rows."""
+    """Make a checksum of these keys at these row numbers, with at most half a bit for each row."""
     total = np.bitwise_xor.reduce(mixed(keys + STRIDE * rows.astype(np.uint64)))
     return int(total) % 2 ** min(len(keys) // 2, 32)
 
 
 def _summary(keys: np.ndarray, n_slots: int) -> tuple[np.ndarray, np.ndarray]:
-    """Their slots and their digest, which no order of the keys changes."""
+    """Compute the slots and the digest of some keys, which no order of them changes."""
     numbered = _numbered(keys)
     digest = np.bitwise_xor.reduce(_words(numbered, len(keys)), axis=1).view(np.int64)
     return np.sort(_slots(numbered, n_slots)), digest
 
 
 def _numbered(keys: np.ndarray) -> np.ndarray:
-    """With a key of its own for the second of equal rows, for the third, and so on."""
+    """Give a key of its own to the second of equal rows, to the third, and so on."""
     ordered = np.sort(keys)
     if np.diff(ordered).all():
         return keys
@@ -138,19 +164,19 @@ def _slots(numbered: np.ndarray, n_slots: int) -> np.ndarray:
 
 
 def _digest_bits(n_rows: int) -> int:
-    """About one for each row, or the digest of a tiny table would give it away."""
+    """Allow about one bit for each row, or the digest of a tiny table would give it away."""
     return min(n_rows + SPARE_BITS, 64 * DIGEST_WORDS)
 
 
 def _words(numbered: np.ndarray, n_rows: int) -> np.ndarray:
-    """Words x keys: the part of each in the digest of `n_rows`."""
+    """Compute words x keys: the part of each key in the digest of `n_rows`."""
     mask = np.frombuffer((2 ** _digest_bits(n_rows) - 1).to_bytes(8 * DIGEST_WORDS), ">u8")
     steps = STRIDE * np.arange(1, DIGEST_WORDS + 1, dtype=np.uint64)
     return mixed(numbered + steps[:, None]) & mask.astype(np.uint64)[:, None]
 
 
 def _subset(terms: list[int], total: int) -> int:
-    """One bit for each of the terms whose exclusive or is `total`, by Gaussian elimination."""
+    """Set a bit for each of the terms whose exclusive or is `total`, by Gaussian elimination."""
     pivots: dict[int, tuple[int, int]] = {}
 
     def reduced(value: int, used: int) -> tuple[int, int]:
@@ -166,7 +192,7 @@ def _subset(terms: list[int], total: int) -> int:
 
 
 def _surprising(n_matches: int, n_rows: int, chance: float) -> bool:
-    """Whether so many are more than chance explains, by Chernoff's bound."""
+    """Tell whether so many matches are more than chance explains, by Chernoff's bound."""
     if n_matches <= n_rows * chance:
         return False
     pairs = ((n_matches, chance), (n_rows - n_matches, 1 - chance))

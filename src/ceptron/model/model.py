@@ -12,7 +12,7 @@ from ceptron.data.inputs import InputKind, kind_of
 from ceptron.data.labels import Labels
 from ceptron.data.schema import Schema
 from ceptron.model.detector import Detector
-from ceptron.model.fast_path import Gate
+from ceptron.model.fast_path import FastPath
 from ceptron.model.network import Network
 from ceptron.model.record import Action, Origin, Record
 from ceptron.model.reference import Reference
@@ -162,16 +162,12 @@ class Model:
 
     @cached_property
     def detector(self) -> Detector | None:
-        reference = self.reference
-        return Detector(self.schema, reference, self.record.n_rows) if reference else None
+        return Detector(self.schema, self.reference) if self.reference else None
 
     @cached_property
-    def gate(self) -> Gate | None:
-        return (
-            Gate.of(self.schema, self.encoders[0], self.detector)
-            if len(self.members) == 1
-            else None
-        )
+    def fast_path(self) -> FastPath | None:
+        several = len(self.members) > 1
+        return None if several else FastPath.of(self.schema, self.encoders[0], self.detector)
 
     def with_record(self, **changes: Any) -> "Model":
         return replace(self, record=replace(self.record, **changes))

@@ -21,6 +21,7 @@ from ceptron.model.engines import engine_for
 from ceptron.model.model import Calibration, Model
 from ceptron.model.network import Network
 from ceptron.model.target import Target
+from ceptron.outliers.distances import Distances
 from ceptron.parallel.threads import run_all, thread_budget
 from ceptron.preprocessing.encoder import KERNEL_ROWS, Encoder
 from ceptron.preprocessing.primitives import Known, Node
@@ -28,6 +29,12 @@ from ceptron.preprocessing.primitives import Known, Node
 # The sizes alone decide between NumPy and the kernels, so the same rows get the same digits.
 KERNEL_WORK = 2e9  # rows x weights
 THREAD_WORK = 1e8  # the least that is worth a thread
+
+NO_SUMMARY = Notice(
+    "no summary",
+    "This model has no summary of its training rows to compare with. Train it with fit, or give "
+    "those rows to from_sklearn.",
+)
 
 Values = TypeVar("Values", np.ndarray, Node)
 
@@ -70,12 +77,18 @@ def unusual_input(model: Model, X: Tabular, reader: str) -> np.ndarray:
     return np.concatenate(flags)
 
 
+def distances_of_input(model: Model, X: Tabular, reader: str) -> Distances:
+    """Measure how far each row, as the user gave it, lies from the training rows."""
+    detector, tables, notices = detector_of(model), list[Table](), list[Notice]()
+    for piece in pieces_of(X):
+        tables.append(read_rows(model, piece, notices, reader, sum(one.n_rows for one in tables)))
+    warn(dict.fromkeys(notices))
+    return detector.distances_of(*tables)
+
+
 def detector_of(model: Model) -> Detector:
     if model.detector is None:
-        raise CeptronError(
-            "This model has no summary of its training rows to compare with. "
-            "Train it with fit, or give those rows to from_sklearn."
-        )
+        raise CeptronError(NO_SUMMARY)
     return model.detector
 
 
@@ -89,8 +102,8 @@ def logits_of_input(model: Model, X: Tabular, reader: str, n_jobs: int | None) -
 
     A recording gets the mean of its windows' logits.
     """
-    gate = model.gate
-    if gate is not None and (inputs := gate.encode(X)) is not None:
+    fast_path = model.fast_path
+    if fast_path is not None and (inputs := fast_path.encode(X)) is not None:
         return model.members[0].network.forward(inputs)
     parts, n_rows = [], 0
     notices: list[Notice] = []

@@ -168,12 +168,6 @@ def extent(score: Score) -> str:
     return count(score.rows, row) + groups
 
 
-def unexplained(error: float, score: Score) -> float:
-    """As a share of the dummy baseline's error. For an RMSE, that of the variance unexplained."""
-    ratio = error / max(score.guess_error, 1e-300)
-    return ratio**2 if score.metric.endswith("rmse") else ratio
-
-
 @dataclass(frozen=True, eq=False)
 class HeldOut:
     """A sample of the estimates behind a score, and their targets, for the report."""

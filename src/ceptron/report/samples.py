@@ -5,7 +5,7 @@ from functools import partial
 from ceptron.base.errors import count, figure
 from ceptron.diagnostics.evidence import Evidence
 from ceptron.diagnostics.shift import Drift
-from ceptron.evaluation.validation_report import Distances
+from ceptron.outliers.hotelling import InfluencePlot
 from ceptron.plots import charts
 from ceptron.plots.canvas import svg
 from ceptron.report.section import MOST_LISTED, Picture, Section, Table
@@ -20,7 +20,7 @@ def drift_section(drift: Drift) -> Section:
     return Section("Drift", text, [Picture(svg(drift.plot))])
 
 
-def influence_section(evidence: Evidence, distances: Distances) -> Section:
+def influence_section(evidence: Evidence, distances: InfluencePlot) -> Section:
     limits, beyond = distances.limits, distances.outliers
     noun = evidence.model.kind.row_noun
     text = (

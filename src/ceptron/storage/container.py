@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 import msgspec
 import numpy as np
 import safetensors.numpy
+from numpy.typing import ArrayLike
 
 from ceptron.base import limits
 
@@ -39,8 +40,14 @@ class Container:
 
         return cls(format, msgspec.to_builtins(content, enc_hook=plain), arrays)
 
+    def add(self, values: ArrayLike, dtype: type) -> str:
+        """Add an array, and return the name by which the tree can refer to it."""
+        name = f"new {len(self.arrays)}"
+        self.arrays[name] = np.array(values, dtype, ndmin=1)
+        return name
+
     def content(self, kind: type[Content]) -> Content:
-        """The tree, checked against the annotations of `kind`."""
+        """Convert the tree to `kind`, and check it against that type's annotations."""
 
         def array(_: type, name: str) -> np.ndarray:
             if self.arrays[name].dtype not in ARRAY_TYPES:
@@ -70,7 +77,7 @@ def is_container(start: bytes) -> bool:
 
 
 def _checksum(data: bytes, at: int) -> bytes:
-    """SHA-256 of every byte of the file, with zeros in the place of the checksum itself."""
+    """Compute the SHA-256 of the whole file, with zeros in the place of the checksum itself."""
     digest = hashlib.sha256(data[:at] + _UNSIGNED.encode())
     digest.update(memoryview(data)[at + len(_UNSIGNED) :])
     return digest.hexdigest().encode()

@@ -5,12 +5,14 @@ from dataclasses import fields
 from typing import Any, TypeAlias
 
 import msgspec
+import numpy as np
 
 from ceptron.base.errors import Notice
 from ceptron.model.model import Model
+from ceptron.outliers.check import Check
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.primitives import Node, walk
-from ceptron.storage.schema import Entry, FileEntry, NodeEntry
+from ceptron.storage.schema import CheckEntry, Entry, FileEntry, NodeEntry
 
 ENTRIES = {entry.stores: entry for entry in Entry.__subclasses__() if hasattr(entry, "stores")}
 
@@ -37,19 +39,26 @@ def from_entries(file: FileEntry) -> Model:
 
 
 def stored_fields(part: Part) -> list[str]:
-    """What is derived from the others takes no part in comparisons, and is not saved."""
+    """List the fields to save. A derived one takes no part in comparisons, and is left out."""
     return [one.name for one in fields(part) if one.compare]
 
 
 def _stored(part: Part) -> Part:
     if isinstance(part, Notice):
         part = part.as_saved()
+    if isinstance(part, Check):
+        own = {name: getattr(part, name) for name in stored_fields(part)}
+        arrays = {name: own.pop(name) for name in list(own) if isinstance(own[name], np.ndarray)}
+        return CheckEntry(part.name, arrays, own)
     if type(part) in ENTRIES:
         return ENTRIES[type(part)](*(_stored(getattr(part, name)) for name in stored_fields(part)))
     return _each(_stored, part)
 
 
 def _restored(part: Part) -> Part:
+    if isinstance(part, CheckEntry) and part.method:
+        own: dict[str, Part] = {**part.arrays, **part.numbers}
+        return part.method(**own)
     if isinstance(part, Entry):
         return part.stores(*map(_restored, msgspec.structs.astuple(part)))
     return _each(_restored, part)

@@ -1,8 +1,8 @@
 """Saving and loading a model."""
 
 import os
-import re
 
+import msgspec
 import numpy as np
 
 from ceptron.base.errors import CeptronError
@@ -15,9 +15,6 @@ from ceptron.storage.entries import from_entries, to_entries
 from ceptron.storage.migration import migrated
 from ceptron.storage.schema import FORMAT, FileEntry
 
-# How msgspec reports a key, a tag or a name that the schema lacks.
-UNKNOWN = re.compile("unknown field|Invalid (enum )?value")
-
 
 def save_model(model: Model, path: PathLike) -> None:
     data = Container.of(to_entries(model), FORMAT).to_bytes()
@@ -28,27 +25,27 @@ def save_model(model: Model, path: PathLike) -> None:
 def load_model(path: PathLike) -> Model:
     if not is_container(read_bytes(path, 100)):  # a large file of another kind is never read
         raise CeptronError(
-            f"{path} is not a ceptron model file, or its start is damaged. Name a saved model."
+            f"{path} is not a ceptron model file, or its start is damaged. Name a saved model.",
+            code="not a model",
+            path=path,
         )
     data = read_bytes(path)
     try:
         container = Container.from_bytes(data)
         if container.format <= FORMAT:
             return _rehearsed(from_entries(migrated(container).content(FileEntry)))
-        novelty = f"format {container.format}"
+        unknown = f"format {container.format}"
+    except msgspec.ValidationError as error:  # the checksum holds, so it was written that way
+        unknown = str(error)
     except Exception as error:  # another program may have written it, so anything may be wrong
-        if not UNKNOWN.search(str(error)):
-            raise CeptronError(
-                f"{path} is damaged: {error}. Restore it from a copy, or train the model again."
-            ) from error
-        novelty = str(error)
-    raise CeptronError(
-        f"{path} was saved by a newer ceptron ({novelty}). Upgrade ceptron to open it."
-    )
+        text = f"{path} is damaged: {error}. Restore it from a copy, or train the model again."
+        raise CeptronError(text, code="damaged model", path=path) from error
+    text = f"{path} was saved by a newer ceptron ({unknown}). Upgrade ceptron to open it."
+    raise CeptronError(text, code="newer model", path=path)
 
 
 def names_model(path: PathLike) -> bool:
-    """Whether `path` is meant as a model file, whole or not."""
+    """Tell whether `path` is meant as a model file, whole or not."""
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False
     return os.fspath(path).endswith(".ceptron") or is_container(read_bytes(path, 100))

@@ -1,9 +1,10 @@
-"""Format 2 of the model file. The field names and the tags here are the file's own words.
+"""Format 3 of the model file. The field names and the tags here are the file's own words.
 
 They never change. An entry lists the fields of the class that it `stores`, in the same order, so
 that the class and its fields can be renamed freely. A new field goes last, with a default.
 """
 
+from dataclasses import fields
 from typing import ClassVar, Literal
 
 import msgspec
@@ -25,10 +26,7 @@ from ceptron.data.schema import (
     Schema,
 )
 from ceptron.data.transfer import Transfer
-from ceptron.model.centroids import Centroids
-from ceptron.model.clusters import Clusters
 from ceptron.model.hashes import RowHashes
-from ceptron.model.mahalanobis import Mahalanobis
 from ceptron.model.model import (
     Calibration,
     Conformal,
@@ -49,13 +47,17 @@ from ceptron.model.record import (
     Record,
     Score,
 )
-from ceptron.model.reference import Influence, Limits, Reference
-from ceptron.model.states import States
+from ceptron.model.reference import Reference
 from ceptron.model.target import Target
+from ceptron.outliers import CHECKS
+from ceptron.outliers.check import Check
+from ceptron.outliers.hotelling import Influence
+from ceptron.outliers.rare_states import States
 from ceptron.outliers.suspect import Suspect
 from ceptron.preprocessing import primitives
+from ceptron.storage.migration.fingerprints import Fingerprints
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Entry(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -197,7 +199,7 @@ class ElementwiseEntry(Entry, tag="elementwise"):
 
     def __post_init__(self) -> None:
         if self.function not in primitives.FUNCTIONS:
-            raise ValueError(f"Invalid value {self.function!r}")  # as msgspec words it
+            raise ValueError(f"Unknown function {self.function!r}")
 
 
 class ReductionEntry(Entry, tag="reduction"):
@@ -264,44 +266,21 @@ class MemberEntry(Entry):
     state: StateEntry | None = None
 
 
-class MahalanobisEntry(Entry):
-    stores = Mahalanobis
-    columns: Array
-    center: Array
-    scale: Array
-    axes: Array
-    variances: Array
-    distances: Array
+class CheckEntry(Entry):
+    """Any check for unusual rows, with its fields under their own names."""
 
+    name: str
+    arrays: dict[str, Array]
+    numbers: dict[str, int | float]
 
-class ClustersEntry(Entry):
-    stores = Clusters
-    columns: Array
-    fill: Array
-    sizes: Array
-    center: Array
-    scale: Array
-    mean: Array
-    axes: Array
-    centres: Array
-    scatters: Array
+    def __post_init__(self) -> None:
+        method = self.method
+        if method is None or {*self.arrays, *self.numbers} - {one.name for one in fields(method)}:
+            raise ValueError(f"Unknown check {self.name!r}")
 
-
-class CentroidsEntry(Entry):
-    stores = Centroids
-    columns: Array
-    center: Array
-    scale: Array
-    centres: Array
-    scatters: Array
-
-
-class LimitsEntry(Entry):
-    stores = Limits
-    usual: Array
-    greatest: Array
-    n_held: int
-    middle: float = 0.0
+    @property
+    def method(self) -> type[Check] | None:
+        return next((method for method in CHECKS if method.name == self.name), None)
 
 
 class InfluenceEntry(Entry):
@@ -311,7 +290,7 @@ class InfluenceEntry(Entry):
     q: float
 
 
-class HashesEntry(Entry):
+class HashesEntry(Entry, tag="short"):
     stores = RowHashes
     n_slots: int
     slots: Array
@@ -320,6 +299,13 @@ class HashesEntry(Entry):
     repeats: float
     share: float = 1.0
     labelled: bool = True
+
+
+class FingerprintsEntry(Entry, tag="fingerprints"):
+    stores = Fingerprints
+    stored: Array
+    n_rows: int
+    n_given: int
 
 
 class StatesEntry(Entry):
@@ -336,16 +322,13 @@ class ReferenceEntry(Entry):
     stores = Reference
     quantiles: Array
     blank_share: Array
-    fingerprints: Array
-    mahalanobis: MahalanobisEntry | None = None
-    clusters: ClustersEntry | None = None
-    limits: LimitsEntry | None = None
-    centroids: CentroidsEntry | None = None
+    n_rows: int
+    states: StatesEntry | None = None
+    checks: tuple[CheckEntry, ...] = ()
+    n_held: int = 1
     influence: InfluenceEntry | None = None
     background: Array | None = None
-    hashes: tuple[HashesEntry, ...] = ()
-    n_rows: int = 0
-    states: StatesEntry | None = None
+    hashes: tuple[HashesEntry | FingerprintsEntry, ...] = ()
 
 
 class RemedyEntry(Entry):

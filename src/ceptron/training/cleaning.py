@@ -56,12 +56,12 @@ def train_cleaned(
         *out,
         *strays,
         *(model.record.suspects or ()),
-        *suspects.input_suspects(model, searched),
+        *suspects.multivariate_outliers(model, searched),
     ]
     model = model.with_record(
         suspects=tuple(suspects.ranked(found, data.table.origins)[: suspects.MOST_KEPT])
     )
-    notices = (*model.record.notices, *suspects.gross_notices(model, left_out))
+    notices = (*model.record.notices, *suspects.suspect_notices(model, left_out))
     return model.with_record(notices=notices), data
 
 

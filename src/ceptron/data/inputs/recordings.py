@@ -1,5 +1,7 @@
 """Recordings: readings of several sensors over time, whose features become rows."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from ceptron.base.errors import Notice, count
@@ -18,12 +20,12 @@ class Recordings(Rows):
     name = "recordings"
     sample_noun, input_noun, counting = "recording", "sensor", ""
     read_as_given, compact_classes = False, True
-    unusual_reasons = (
-        "a feature outside the training range",
-        "features that do not go together as they did in training",
-        "far from every kind of training recording",
-        "too few readings, or a sensor without a value",
-    )
+    reason_words: ClassVar[dict[str, str]] = {
+        "range": "a feature outside the training range",
+        "mahalanobis": "features that do not go together as they did in training",
+        "nearest_cluster": "far from every kind of training recording",
+        "unseen": "too few readings, or a sensor without a value",
+    }
 
     def __init__(self, schema: Schema) -> None:
         assert schema.recordings is not None

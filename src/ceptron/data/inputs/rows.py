@@ -1,5 +1,7 @@
 """Rows of a table: the plain kind of input, which every other kind becomes and extends."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from ceptron.base.errors import Notice
@@ -23,13 +25,7 @@ class Rows:
     counting = ", counting from 1"  # how a message refers to samples
     read_as_given = True  # a finite array of the right width needs neither a change nor a notice
     compact_classes = False  # each class lies close about its centroid
-    # Why a row is unusual: by its range, its subspace, its nearest cluster, or something unseen.
-    unusual_reasons = (
-        "a value outside the training range",
-        "columns that do not go together as they did in training (off the training rows' subspace)",
-        "far from every training row",
-        "a category, or a blank, that training never had",
-    )
+    reason_words: ClassVar[dict[str, str]] = {}  # by check, where its own reason would not fit
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema

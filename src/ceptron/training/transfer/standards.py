@@ -11,6 +11,7 @@ from ceptron.data.profile import Profile
 from ceptron.data.sources import Tabular
 from ceptron.data.table import Table
 from ceptron.model.model import Model
+from ceptron.outliers.mahalanobis import Mahalanobis
 from ceptron.training.synthetic import smooth_columns
 from ceptron.training.transfer.maps import WINDOW
 
@@ -51,8 +52,8 @@ def read_standards(
 
 def _distance(model: Model, cells: np.ndarray) -> float:
     """Give the median Mahalanobis distance of these rows from the training rows."""
-    gaussian = model.reference and model.reference.mahalanobis
-    return float(np.median(gaussian.distance(cells))) if gaussian else 0.0
+    gaussian = model.detector and model.detector.context.find(Mahalanobis)
+    return float(np.median(gaussian.measure(cells))) if gaussian else 0.0
 
 
 def measured_columns(model: Model, old: np.ndarray) -> tuple[np.ndarray, bool]:

@@ -1,4 +1,4 @@
-"""How far around their centre the training rows leave no hole.
+"""Holes: how far around their centre the training rows leave none.
 
 The clusters see rows through a hard clip, which thins out the middle of any table. A row there is
 unusual only if the rows really avoid the middle, as those on a ring or a curve do.
@@ -8,16 +8,16 @@ import numpy as np
 
 from ceptron.base.blending import LEAST_BLENDED, distinct_rows
 from ceptron.data.profile import evenly
-from ceptron.model.mahalanobis import Mahalanobis
+from ceptron.outliers.mahalanobis import Mahalanobis
 
 RADII = np.linspace(0.1, 0.6, 6)  # of a typical row's; further out, the clusters are to be believed
-POOL, PROBES = 600, 20  # rows, and made-up ones at each radius
+POOL, PROBES = 600, 20  # rows, and made-up ones at each radius; they bound the time
 HOLE = 1.75  # times a typical row's distance to its neighbours; a tenth of ordinary rows pass it
 MOST_LEVELS = 10  # of a column that was set, and not measured
 
 
 def filled_radius(gaussian: Mahalanobis, cells: np.ndarray) -> float:
-    """The Mahalanobis distance within which made-up rows have neighbours as near as real ones."""
+    """Find the Mahalanobis distance within which made-up rows have neighbours as real ones do."""
     cells = distinct_rows(cells[evenly(np.arange(len(cells)), POOL)][:, gaussian.columns])
     if len(cells) <= LEAST_BLENDED:
         return 0.0
@@ -41,6 +41,6 @@ def filled_radius(gaussian: Mahalanobis, cells: np.ndarray) -> float:
 
 
 def _to_neighbour(points: np.ndarray, rows: np.ndarray, rank: int) -> np.ndarray:
-    """The distance from each point to the row that is at this rank in nearness, from 0."""
+    """Measure the distance from each point to the row at this rank in nearness, from 0."""
     squares = np.partition(np.square(rows).sum(axis=1) - 2 * points @ rows.T, rank)[:, rank]
     return np.sqrt(np.maximum(squares + np.square(points).sum(axis=1), 0))

@@ -14,7 +14,7 @@ from ceptron.preprocessing.primitives import Affine, Node, Rescale, cells_node
 
 @dataclass(frozen=True, eq=False)
 class States:
-    """Each has a direction that is its shift, and perhaps a few more in which its rows vary."""
+    """The rare states. Each has a direction for its shift, and perhaps some in which it varies."""
 
     columns: np.ndarray
     center: np.ndarray  # of the ordinary rows
@@ -35,7 +35,7 @@ class States:
         return clipped * within * within.take(self.shifts)
 
     def undone(self, columns: np.ndarray) -> Node:
-        """The cells of these columns, less the shift of any state that their row is in."""
+        """Describe the cells of these columns, less the shift of any state that their row is in."""
         matrix = np.zeros((len(self.directions), len(columns)))
         _, given, own = np.intersect1d(columns, self.columns, return_indices=True)
         matrix[:, given] = self.directions[:, own]

@@ -1,7 +1,4 @@
-"""Older model files, brought up to date one format at a time.
-
-A migration works on the tree alone, so no later change to a class can break it.
-"""
+"""From format 1, whose keys were the names of classes and fields, to format 2."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,19 +18,11 @@ KEYS_OF_FORMAT_1 = {
     "Conformal": {"scores": "nonconformity", "knots": "levels", "spreads": "typical_misses"},
 }
 TASKS_OF_FORMAT_1 = {"classes": "classification", "tags": "multilabel", "numbers": "regression"}
-CODES = {"copies": "duplicates", "repeats": "replicates", "neighbours": "serial correlation"}
 WORKBOOK_MIDNIGHT = -2_209_075_200  # 1899-12-31, on which format 1 put a workbook's times of day
 
 
-def migrated(container: Container) -> Container:
-    container = _from_format_1(container) if container.format == 1 else container
-    for notice in container.tree["model"]["record"].get("notices", ()):
-        notice["kind"] = CODES.get(notice["kind"], notice["kind"])
-    return container
-
-
-def _from_format_1(old: Container) -> Container:
-    model, graph = _renamed(old.tree), _Graph(dict(old.arrays))
+def from_format_1(old: Container) -> Container:
+    model, graph = _renamed(old.tree), _Graph(Container(2, {}, dict(old.arrays)))
     model["encoders"] = [list(map(graph.add, one[".parts"])) for one in old.tree[".encoders"]]
 
     labels, habits = model["target"]["labels"], model["schema"]["habits"]
@@ -54,7 +43,7 @@ def _from_format_1(old: Container) -> Container:
 
     if model["record"]["given"].get("class_weight"):  # then the rows that judge it must supply it
         unknown = np.full(len(labels["classes"]), np.nan)
-        model["target"]["unweighted"] = graph.array(unknown, np.float64)
+        model["target"]["unweighted"] = graph.file.add(unknown, np.float64)
 
     chosen = model["record"]["chosen"]
     if "distillation" in chosen:
@@ -64,7 +53,7 @@ def _from_format_1(old: Container) -> Container:
                 one if "pairs" in one else {"pairs": list(map(list, one.items()))}
                 for one in chosen["members"]
             ]
-    return Container(2, {"nodes": graph.nodes, "model": model}, graph.arrays)
+    return Container(2, {"nodes": graph.nodes, "model": model}, graph.file.arrays)
 
 
 def _renamed(tree: Tree) -> Tree:
@@ -85,8 +74,8 @@ def _renamed(tree: Tree) -> Tree:
 class _Graph:
     """The six operations of format 1, as nodes of primitives."""
 
-    def __init__(self, arrays: dict[str, np.ndarray]) -> None:
-        self.arrays = arrays
+    def __init__(self, file: Container) -> None:
+        self.file = file
         self.nodes: list[Tree] = []
 
     def add(self, operation: Tree) -> int:
@@ -94,7 +83,7 @@ class _Graph:
         if kind == "Projected":
             source = self.add(operation[".source"])
             return self._node("affine", source, matrix=old["matrix"], offset=old["offset"])
-        columns = old.pop("columns", None) or self.array([old["column"]], np.int64)
+        columns = old.pop("columns", None) or self.file.add([old["column"]], np.int64)
         x = self._node("cells", columns=columns)
         match kind:
             case "Scaled":
@@ -104,7 +93,7 @@ class _Graph:
             case "Blanks":
                 return self._node("elementwise", x, function="is_blank")
             case "OneHot":
-                return self._apply("equals", x, self.arrays[old["codes"]])
+                return self._apply("equals", x, self.file.arrays[old["codes"]])
             case "Cycle":
                 angle = self._apply(
                     "multiply", self._apply("fmod", x, old["period"]), 2 * np.pi / old["period"]
@@ -120,10 +109,5 @@ class _Graph:
         return len(self.nodes) - 1
 
     def _apply(self, function: str, x: int, values: ArrayLike) -> int:
-        constant = self._node("constant", values=self.array(values, np.float64))
+        constant = self._node("constant", values=self.file.add(values, np.float64))
         return self._node("elementwise", x, constant, function=function)
-
-    def array(self, values: ArrayLike, dtype: type) -> str:
-        name = f"new {len(self.arrays)}"
-        self.arrays[name] = np.array(values, dtype, ndmin=1)
-        return name

@@ -1,0 +1,210 @@
+"""The nearest cluster: how far a row lies from every group of training rows.
+
+A row is seen twice over: by its values, and by its pattern, which is the row divided by its length.
+A sensor array's pattern tells the substance whatever its strength. Both are clipped hard, so that
+many small departures count for more than one large one, which the other checks catch.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ceptron.base.blending import LEAST_BLENDED, blended_quantiles, distinct_rows
+from ceptron.base.quantiles import IQR_PER_DEVIATION
+from ceptron.data.profile import evenly
+from ceptron.outliers.check import Block, Check, Context, Sample, Screen
+from ceptron.outliers.holes import filled_radius
+from ceptron.outliers.mahalanobis import CEILING, MOST_CELLS, Mahalanobis
+from ceptron.outliers.quick import MOST_GAIN, SLACK, picked, row_squares, scaler
+from ceptron.preprocessing.primitives import Affine, Node, Rescale, cells_node, joined
+from ceptron.preprocessing.whiten import leading_eigenpairs
+
+SOFTNESS = 0.5  # deviations, at which a value is clipped
+ROWS_PER_CLUSTER = 8  # so that most clusters have enough rows to blend
+STEPS = 4  # of k-means; the centres need only cover the rows, and not converge
+LOCALITY = 0.5  # at 1, a tight cluster would allow no more than its own scatter; at 0, all alike
+LEAST_SCATTER = 0.015  # or in a few columns, any small gap between the rows would be unusual
+ONE_SIDED = 0.5  # the mean over the mean magnitude: 1 for values of one sign, 0 for centred ones
+SCALING_ROWS = 2000  # enough to place the quartiles
+SLAB = 256  # rows whose distances to all the centres stay in the cache
+STAGES = (16, 80)  # after so many clusters, the screen stops for the rows that are near one
+
+
+@dataclass(frozen=True, eq=False)
+class NearestCluster(Check):
+    """The distance to the nearest centre of k-means, in units of that cluster's own scatter."""
+
+    name, reason = "nearest_cluster", "far from every training row"
+    false_alarms, least_limit = 0.035, 1.5
+    columns: np.ndarray
+    fill: np.ndarray
+    sizes: np.ndarray  # each column's mean magnitude, which is its unit in the pattern
+    center: np.ndarray  # of the values, and then of the pattern
+    scale: np.ndarray
+    mean: np.ndarray  # after scaling and clipping
+    axes: np.ndarray
+    centres: np.ndarray  # clusters x axes
+    scatters: np.ndarray  # the squared distance that is usual for each
+    middle: float = 0.0  # within this Mahalanobis distance, a row needs no cluster
+
+    @classmethod
+    def suits(cls, sample: Sample) -> bool:
+        return super().suits(sample) and sample.size.clusters > 0
+
+    @classmethod
+    def fit(cls, sample: Sample) -> Self | None:
+        """Run k-means (Lloyd, 1982) on the leading principal components."""
+        cells, columns, (most_axes, most_clusters) = sample.cells, sample.columns, sample.size
+        cells = distinct_rows(cells[:, columns])  # so that no centre is the duplicates of one row
+        some = evenly(np.arange(len(cells)), SCALING_ROWS)
+        [fill] = blended_quantiles(cells[some], np.array([0.5]))
+        filled = np.where(np.isnan(cells), fill, cells)
+        sizes = (np.abs(filled) / len(cells)).sum(axis=0)
+        sizes = np.where(sizes > 1e-300, sizes, 1)
+        # Fewer columns have no pattern, nor have rows that lie around the origin.
+        patterned = len(columns) >= 3 and np.abs((filled / sizes).mean(axis=0)).mean() > ONE_SIDED
+        views = _views(cells_node(np.arange(len(columns))), fill, sizes, patterned)(cells)
+        least, low, center, high, greatest = blended_quantiles(views[some], np.linspace(0, 1, 5))
+        spread = np.where(high - low > 1e-6, (high - low) / IQR_PER_DEVIATION, greatest - least)
+        scale = 1 / np.where(spread > 1e-6, spread, 1)
+        u = Rescale(center, center, scale, SOFTNESS)(views)
+        mean = u.mean(axis=0)
+        u -= mean
+
+        _, axes = leading_eigenpairs(u, min(most_axes, MOST_CELLS // u.shape[1]))
+        z, count = u @ axes, min(most_clusters, len(u) // ROWS_PER_CLUSTER)
+        if not axes.size or not count:
+            return None
+        centres, nearest = _k_means(z, count)
+        if not len(centres):
+            return None
+        squares = np.square(u).sum(axis=1) + (centres[nearest] * (centres[nearest] - 2 * z)).sum(1)
+        scatters = local_scatters(squares, nearest, len(centres))
+        fitted = cls(columns, fill, sizes, center, scale, mean, axes, centres, scatters)
+        return replace(fitted, axes=axes.astype(np.float32), centres=centres.astype(np.float32))
+
+    @property
+    def patterned(self) -> bool:
+        return len(self.center) > len(self.columns)
+
+    def distance(self, context: Context) -> Node:
+        views = _views(context.cells(self.columns), self.fill, self.sizes, self.patterned)
+        u = Node(Rescale(self.center, self.center, self.scale, SOFTNESS), views) - self.mean
+        z = Node(Affine(self.axes.astype(float), np.zeros(self.axes.shape[1])), u)
+        return nearest_distance(u, z, self.centres.astype(float), self.scatters)
+
+    def limited(self, held: np.ndarray, allowance: float, sample: Sample) -> Self:
+        gaussian = sample.context.find(Mahalanobis)
+        middle = filled_radius(gaussian, sample.cells) if gaussian else 0.0
+        return replace(super().limited(held, allowance, sample), middle=middle)
+
+    def score(self, context: Context) -> Node:
+        score, gaussian = super().score(context), context.find(Mahalanobis)
+        if not gaussian or not self.middle:
+            return score
+        return score.apply("minimum", context.distance(gaussian) * (1 / self.middle))
+
+    def screen(self, context: Context, many: bool) -> Screen:
+        to_cluster, gaussian = _QuickSquares(self, many), context.find(Mahalanobis)
+        to_middle = gaussian.quick_squares(self.middle, many) if gaussian and self.middle else None
+
+        def near_a_cluster(block: Block) -> np.ndarray | None:
+            squares = to_cluster(picked(block.ordinary, self.columns), block.blanks)
+            if squares.max() < 1 - SLACK:
+                return None
+            far, scores = np.flatnonzero(~(squares < 1 - SLACK)), np.zeros(len(squares))
+            squares = squares[far]
+            if to_middle:
+                squares = np.minimum(squares, to_middle(block.ordinary[far], block.blanks))
+            scores[far] = np.where(squares > 1 + SLACK, np.sqrt(squares, dtype=float), np.nan)
+            scores[far[squares < 1 - SLACK]] = 0
+            return scores if scores.any() else None
+
+        return near_a_cluster
+
+
+class _QuickSquares:
+    """The square of a row's score, or a bound on it as soon as some cluster is near enough."""
+
+    def __init__(self, clusters: NearestCluster, many: bool) -> None:
+        center, scale, mean = clusters.center, clusters.scale, clusters.mean
+        gain = max(np.abs(center * scale).max(), len(mean) * SOFTNESS**2 / clusters.scatters.min())
+        on_kernels = bool(many and gain < MOST_GAIN)
+        dtype, self.patterned = np.float32 if on_kernels else np.float64, clusters.patterned
+        sizing = Rescale(clusters.fill, np.zeros(len(clusters.fill)), 1 / clusters.sizes)
+        self.sized = scaler(sizing, on_kernels)
+        self.clipped = scaler(Rescale(center, center, scale, SOFTNESS), on_kernels)
+
+        # The mean is taken off after the products, by way of u·mean, which saves a pass over u.
+        broadest, axes = np.argsort(-clusters.scatters), clusters.axes.astype(float)
+        centres, scatters = clusters.centres[broadest].astype(float), clusters.scatters[broadest]
+        matrix, offset = closeness_terms(centres, scatters * clusters.limit**2)
+        offset = offset - mean @ axes @ matrix[:-1] + mean @ mean * matrix[-1]
+        terms = -np.vstack([matrix[:-1], -2 * matrix[-1], matrix[-1], offset]).T
+        self.axes = np.vstack([axes.T, mean]).astype(dtype, order="C")
+        stages = np.split(terms.astype(dtype, order="C"), STAGES if many else 1)
+        self.first, *self.later = (stage for stage in stages if len(stage))
+
+    def __call__(self, cells: np.ndarray, blanks: bool) -> np.ndarray:
+        x = self.sized(cells, blanks)
+        if self.patterned:
+            x = np.concatenate([x, x * ((row_squares(x) + 1e-12) ** -0.5)[:, None]], axis=1)
+        u = self.clipped(x, False)
+        z = np.empty((len(self.axes) + 2, len(u)), u.dtype)  # rows last, for a quick minimum
+        np.dot(self.axes, u.T, out=z[:-2])
+        z[-2], z[-1] = row_squares(u), 1
+        squares = self.first.dot(z).min(axis=0)
+        for stage in self.later:
+            left = np.flatnonzero(squares >= 1 - SLACK)
+            squares[left] = np.minimum(squares[left], (stage @ z.take(left, axis=1)).min(axis=0))
+        return squares
+
+
+def local_scatters(squares: np.ndarray, nearest: np.ndarray, count: int) -> np.ndarray:
+    """Estimate each cluster's usual squared distance, from those of the rows to their `nearest`."""
+    usual = max(float(np.median(squares)), LEAST_SCATTER)
+    # Two typical rows join each cluster, since a few members understate its scatter.
+    own = (np.bincount(nearest, squares, count) + 2 * usual) / (
+        np.bincount(nearest, minlength=count) + 2
+    )
+    return np.maximum(usual * (own / usual) ** LOCALITY, LEAST_SCATTER)
+
+
+def nearest_distance(u: Node, z: Node, centres: np.ndarray, scatters: np.ndarray) -> Node:
+    """Describe the distance from `u` to the nearest centre, on whose axes `u` lies at `z`."""
+    closeness = Node(Affine(*closeness_terms(centres, scatters)), joined(z, (u * u).sum()))
+    return (0 - closeness.max()).apply("maximum", 0).apply("sqrt")
+
+
+def closeness_terms(centres: np.ndarray, scatters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Make the affine map from z and |u|² to −|u − c|² = 2 z·c − |u|² − |c|², over each scatter."""
+    matrix = np.vstack([2 * centres.T, -np.ones(len(centres))]) / scatters
+    return matrix, -np.square(centres).sum(axis=1) / scatters
+
+
+def _views(cells: Node, fill: np.ndarray, sizes: np.ndarray, patterned: bool) -> Node:
+    x = Node(Rescale(fill, np.zeros(len(fill)), 1 / sizes, CEILING), cells)
+    return joined(x, x / ((x * x).sum() + 1e-12).apply("sqrt")) if patterned else x
+
+
+def _k_means(z: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Find the centres, and each row's nearest."""
+    single = np.column_stack([z, np.ones(len(z))]).astype(np.float32)
+
+    def nearest_of(centres: np.ndarray) -> np.ndarray:
+        """Find the centre with the greatest z·c − |c|² / 2, for a slab of rows at a time."""
+        matrix = np.vstack([centres.T, -np.square(centres).sum(axis=1) / 2]).astype(np.float32)
+        slabs = (single[first : first + SLAB] for first in range(0, len(z), SLAB))
+        return np.concatenate([(slab @ matrix).argmax(axis=1) for slab in slabs])
+
+    centres = z[np.random.default_rng(0).permutation(len(z))[:count]]
+    for _ in range(STEPS):
+        nearest = nearest_of(centres)
+        members = np.bincount(nearest)
+        sums = np.column_stack([np.bincount(nearest, column) for column in z.T])
+        kept = members >= LEAST_BLENDED
+        if not kept.any():
+            return centres[:0], nearest
+        centres = sums[kept] / members[kept, None]
+    return centres, nearest_of(centres)
