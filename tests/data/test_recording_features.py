@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 from scipy.stats import skew
 
 from ceptron.data.inputs import conform_inputs, learn_inputs
-from ceptron.data.recordings.features import PER_SENSOR
+from ceptron.data.recordings.features import FEATURES
 from ceptron.data.recordings.given import Windowing
 from ceptron.data.recordings.sampling import Sampler
 from ceptron.data.recordings.streaming import StreamingFeatures
@@ -53,8 +53,8 @@ def plain_features(x, n_baseline):
         features[f"mean step{how}"] = abs(average).mean(axis=0)
         features[f"steepest rise{how}"] = average.max(axis=0)
         features[f"steepest fall{how}"] = average.min(axis=0)
-    assert set(features) == set(PER_SENSOR)
-    return np.concatenate([features[name] for name in PER_SENSOR])
+    assert set(features) == set(FEATURES.names)
+    return np.concatenate([features[name] for name in FEATURES.names])
 
 
 def cells_of(table):
@@ -73,7 +73,7 @@ def test_each_feature_follows_its_definition(length, rng):
 def test_at_other_lengths_the_parts_of_a_smooth_response_are_close(length):
     x = 100 + 100 * np.sin(np.linspace(0, [2, 3], length))
     [row] = cells_of(learn_inputs([x], []))
-    parts = np.char.startswith(PER_SENSOR, "mean of part").repeat(2)
+    parts = np.char.startswith(FEATURES.names, "mean of part").repeat(2)
     assert row[:-1][parts] == pytest.approx(plain_features(x, 1)[parts], abs=4)  # of a range of 100
 
 
@@ -81,7 +81,7 @@ def test_the_patterns_do_not_depend_on_the_strength(rng):
     response = walk(rng, 40) - 500
     response[:2] = 0
     rows = cells_of(learn_inputs([200 + response, 200 + 4 * response], []))[:, :-1]
-    pattern = np.equal(PER_SENSOR, "share of the change").repeat(3)
+    pattern = np.equal(FEATURES.names, "share of the change").repeat(3)
     assert rows[0, pattern] == pytest.approx(rows[1, pattern])
     assert np.linalg.norm(rows[0, pattern]) == pytest.approx(1, abs=0.01)
 

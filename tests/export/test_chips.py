@@ -91,14 +91,14 @@ def test_rows_on_an_uno_with_more_weights_than_ram(max_bytes, blobs, tmp_path):
 def test_avr_refuses_what_it_would_get_wrong(mixed, blobs, tmp_path):
     models = {
         "64-bit double": MLPRegressor(3, **QUICK).fit(mixed["day", "volts"], mixed["level"]),
-        "--max-bytes": MLPClassifier((150, 150), **QUICK).fit(*blobs),
+        "fewer bytes": MLPClassifier((150, 150), **QUICK).fit(*blobs),
     }
     for cause, model in models.items():
         model.export(tmp_path / "m.c")
         compiled = subprocess.run([*uno.COMPILE, "-E", tmp_path / "m.c"], capture_output=True)
         assert compiled.returncode
         assert cause in compiled.stderr.decode()
-    distill(models["--max-bytes"], blobs[0], max_bytes=40_000).export(tmp_path / "m.c")
+    distill(models["fewer bytes"], blobs[0], max_bytes=40_000).export(tmp_path / "m.c")
     subprocess.run([*uno.COMPILE, "-c", "m.c"], cwd=tmp_path, check=True)
 
 

@@ -229,7 +229,7 @@ def test_refusals(blobs, tmp_path, monkeypatch):
     with pytest.raises(CeptronError, match=r"\.onnx, \.c or \.txt"):
         model.export(tmp_path / "m.h5")
     monkeypatch.setitem(sys.modules, "onnx", None)
-    for module in ("onnx", "onnx_builder"):
+    for module in ("onnx.file", "onnx.builder"):
         monkeypatch.delitem(sys.modules, f"ceptron.export.{module}", raising=False)
     with pytest.raises(CeptronError, match=r'pip install "\.\[onnx\]"'):
         model.export(tmp_path / "m.onnx")

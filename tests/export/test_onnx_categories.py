@@ -9,7 +9,7 @@ import pytest
 from runners import by_onnx
 
 from ceptron import MLPRegressor, load
-from ceptron.export.onnx_categories import SPACE
+from ceptron.export.onnx.categories import SPACE
 
 pytestmark = pytest.mark.filterwarnings("ignore::ceptron.base.errors.CeptronWarning")
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from ceptron.base.primitives import Lookup, Node, Rescale, cells_node
 from ceptron.preprocessing.encoder import Encoder
-from ceptron.preprocessing.primitives import Lookup, Node, Rescale, cells_node
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

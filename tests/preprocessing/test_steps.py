@@ -16,8 +16,8 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from ceptron import CeptronError, MLPClassifier, MLPRegressor, load
+from ceptron.base.primitives import FUNCTIONS, Concat, Lookup, Node
 from ceptron.preprocessing import Whiten
-from ceptron.preprocessing.primitives import FUNCTIONS, Concat, Lookup, Node
 from ceptron.preprocessing.step import STEPS, Step
 
 QUICK = {"solver": "adam", "max_iter": 10, "learning_rate_init": 0.02, "random_state": 0}

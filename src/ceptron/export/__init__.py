@@ -1,102 +1,133 @@
 """A model in a form that needs no ceptron: from raw inputs, all the way to the prediction."""
 
-from itertools import takewhile
+from dataclasses import dataclass
 from pathlib import Path
 
 from ceptron.base.checks import check_flag
 from ceptron.base.errors import CeptronError, Notice, missing_extra
 from ceptron.base.files import PathLike, atomic_write
 from ceptron.base.outputs import C_HEADER, C_SOURCE, FORMULA, ONNX, Kind
-from ceptron.export.c import c_files, c_prefix
-from ceptron.export.c_memory import whole_bytes
-from ceptron.export.c_parts import CParts
-from ceptron.export.formula import formula
-from ceptron.export.graph import Float, PredictionGraph, UnusualGraph
-from ceptron.export.precision import needed_float
+from ceptron.base.remedies import remedy
+from ceptron.export.c.memory import Memory
+from ceptron.export.c.parts import CParts
+from ceptron.export.c.source import c_files, c_prefix
+from ceptron.export.formula import MOST_WEIGHTS, formula, formula_weights
+from ceptron.export.fronts import Front, front_of
+from ceptron.export.graph import PredictionGraph, UnusualGraph
+from ceptron.export.wording import meaning
 from ceptron.model.model import Model
 
 KINDS = {".onnx": ONNX, ".c": C_SOURCE, ".txt": FORMULA}
 
 
+@dataclass(frozen=True)
+class Export:
+    """What an export wrote."""
+
+    files: tuple[Path, ...]  # for C, the source and then its header
+    takes: str  # a plural noun, such as "values"
+    inputs: dict[str, str]  # the meaning of each, in their order
+    checked: bool  # it has the check for unusual rows
+    memory: Memory | None  # of C
+    notices: tuple[Notice, ...]
+
+
 def files_of(path: PathLike) -> list[tuple[PathLike, Kind]]:
-    """Those that an export to `path` writes."""
+    """List the files that an export to `path` writes, each with its kind."""
     suffix = Path(path).suffix.lower()
     if suffix not in KINDS:
         raise CeptronError(
-            f"The name {path} shows no export format. End it in .onnx, .c or .txt (a formula)."
+            f"The name {path} shows no export format. End it in .onnx, .c or .txt (a formula).",
+            code="export format",
         )
     header = [(Path(path).with_suffix(".h"), C_HEADER)] if suffix == ".c" else []
     return [(path, KINDS[suffix]), *header]
 
 
-def export_model(model: Model, path: PathLike, unusual: bool | None = None) -> list[Notice]:
-    files = files_of(path)
-    suffix, graph = Path(path).suffix.lower(), PredictionGraph(model, needed_float(model))
-    if suffix == ".txt" and model.schema.recordings:
-        raise CeptronError("A formula cannot go through a recording. Export to .c or .onnx.")
-    notices: list[Notice] = []
-    if unusual is None:
-        unusual = suffix != ".txt" and model.detector is not None
-        unusual = unusual and (suffix != ".c" or _has_room_for_checks(graph, notices))
-    check_flag("unusual", unusual)
-    if unusual and suffix == ".txt":
-        raise CeptronError("A formula cannot tell an unusual row. Export to .c or .onnx for that.")
-    checks = UnusualGraph(model, graph.real) if unusual else None
-    if suffix == ".onnx":
-        try:
-            from ceptron.export.onnx import onnx_bytes
-        except ImportError as error:
-            raise missing_extra("Exporting to ONNX", "onnx") from error
+def has_formula(model: Model) -> bool:
+    """Tell whether the model can be exported as a formula."""
+    return front_of(model).has_formula and formula_weights(model) <= MOST_WEIGHTS
 
-        contents = [onnx_bytes(graph, checks, notices)]
-    elif suffix == ".c":
-        parts = CParts(graph, checks, c_prefix(Path(path).stem))
-        contents = [text.encode() for text in c_files(parts)]
-        notices += _size_notices(parts)
-    else:
-        contents = [formula(graph).encode()]
-    for (own, _), content in zip(files, contents, strict=True):
+
+def write_export(model: Model, path: PathLike, unusual: bool | None = None) -> Export:
+    """Write the model in the format of the path's suffix, in place of any of `files_of(path)`.
+
+    By default it has the check for unusual rows wherever that is possible.
+    """
+    files = tuple(Path(own) for own, _ in files_of(path))
+    if unusual is not None:
+        check_flag("unusual", unusual)
+    front, notices, memory = front_of(model), list[Notice](), None
+    checked = model.detector is not None if unusual is None else bool(unusual)
+    match files[0].suffix.lower():
+        case ".onnx":
+            contents = [_onnx(front, checked, notices)]
+        case ".c":
+            checked = checked and (bool(unusual) or _has_room_for_checks(front, notices))
+            parts = front.c_parts(front.real, checked, c_prefix(files[0].stem))
+            contents, memory = [text.encode() for text in c_files(parts)], parts.memory
+            notices += _size_notices(parts)
+        case _:
+            contents, checked = [_formula(front, bool(unusual)).encode()], False
+    for own, content in zip(files, contents, strict=True):
         with atomic_write(own) as file:
             file.write(content)
-    return notices
+    inputs = {column.name: meaning(column) for column in model.schema.raw.columns}
+    return Export(files, front.takes, inputs, checked, memory, tuple(notices))
 
 
-def memory_of(source: PathLike) -> list[str]:
-    """The flash and the RAM of an exported C file, as the comment at its top states them."""
-    with open(source, encoding="utf-8") as file:
-        comment = takewhile(lambda line: not line.startswith(" */"), file)
-        return [line[3:].rstrip() for line in comment if line.startswith((" * Flash:", " * RAM:"))]
+def _onnx(front: Front, checked: bool, notices: list[Notice]) -> bytes:
+    try:
+        from ceptron.export.onnx.file import OnnxFile
+    except ImportError as error:
+        raise missing_extra("Exporting to ONNX", "onnx") from error
+
+    checks = UnusualGraph(front.model, front.real) if checked else None
+    file = OnnxFile(PredictionGraph(front.model, front.real), checks)
+    return file.to_bytes(front.onnx_cells(file, notices))
 
 
-def _has_room_for_checks(graph: PredictionGraph, notices: list[Notice]) -> bool:
-    """Unless they alone would take a distilled model past the size that it states."""
-    cost = graph.model.record.distillation
-    if cost is None or whole_bytes(CParts(graph)) > cost.bytes:
+def _formula(front: Front, checked: bool) -> str:
+    if checked or not front.has_formula:
+        noun = front.model.kind.sample_noun
+        what = f"tell an unusual {noun}" if front.has_formula else f"go through a {noun}"
+        raise CeptronError(f"A formula cannot {what}. Export to .c or .onnx.", code="no formula")
+    return formula(PredictionGraph(front.model, front.real))
+
+
+def _has_room_for_checks(front: Front, notices: list[Notice]) -> bool:
+    """Tell whether the checks leave a distilled model within its size, if the rest is."""
+    cost = front.model.record.distillation
+    if cost is None:
         return True
-    if whole_bytes(CParts(graph, UnusualGraph(graph.model, graph.real))) <= cost.bytes:
+    bare, whole = (front.c_parts(front.real, checked).memory.flash for checked in (False, True))
+    if not bare <= cost.bytes < whole:
         return True
-    text = (
-        f"The check for unusual rows is left out, since it does not fit in {cost.bytes:,} bytes. "
-        "Distill with more bytes, or add it on top with unusual=True or --unusual."
-    )
-    notices.append(Notice("no room", text))
+    text = f"The check for unusual rows is left out, since it does not fit in {cost.bytes:,} bytes."
+    advice = remedy("Distill with more bytes, or add it on top with {unusual}.", unusual=True)
+    notices.append(Notice("no room", text, advice, {"flash": whole, "limit": cost.bytes}))
     return False
 
 
 def _size_notices(parts: CParts) -> list[Notice]:
-    cost = parts.model.record.distillation
-    if cost is None or whole_bytes(parts) <= cost.bytes:
+    cost, flash = parts.model.record.distillation, parts.memory.flash
+    if cost is None or flash <= cost.bytes:
         return []
     text = (
-        f"The C takes up to {whole_bytes(parts):,} bytes of flash, where the model was distilled "
+        f"The C takes up to {flash:,} bytes of flash, where the model was distilled "
         f"to {cost.bytes:,}. Either that size had room for the network alone, without the maths "
         "library and the check for unusual rows, or the model has since been trained further. "
         "Distill it again, with the bytes that the chip can spare."
     )
-    return [Notice("larger", text)]
+    return [Notice("larger", text, facts={"flash": flash, "limit": cost.bytes})]
 
 
-def c_parts(model: Model, real: Float, checked: bool) -> CParts:
-    """To count its memory, with inputs of that type."""
-    checks = UnusualGraph(model, real) if checked and model.detector else None
-    return CParts(PredictionGraph(model, real), checks)
+def export_model(model: Model, path: PathLike, unusual: bool | None = None) -> list[Notice]:
+    """Superseded by `write_export`."""
+    return list(write_export(model, path, unusual).notices)
+
+
+def memory_of(source: PathLike) -> list[str]:
+    """Superseded by `Export.memory`."""
+    lines = Path(source).read_text(encoding="utf-8").splitlines()
+    return [line[3:] for line in lines if line.startswith((" * Flash:", " * RAM:"))]

@@ -7,11 +7,9 @@ import numpy as np
 
 from ceptron.base.activations import HIDDEN_ACTIVATIONS
 from ceptron.base.errors import CeptronError
-from ceptron.export.graph import Graph, unknown_primitive
-from ceptron.export.wording import INFIX, blank_words, infix, meaning, quoted, title
-from ceptron.model.model import Model
-from ceptron.preprocessing.primitives import (
+from ceptron.base.primitives import (
     LARGEST,
+    TINY,
     Affine,
     Cells,
     Concat,
@@ -24,12 +22,27 @@ from ceptron.preprocessing.primitives import (
     Rescale,
     walk,
 )
+from ceptron.base.remedies import remedy
+from ceptron.export.graph import Graph, unknown_primitive
+from ceptron.export.wording import INFIX, blank_words, infix, meaning, quoted, title
+from ceptron.model.model import Model
 
-MOST_WEIGHTS = 5000
+MOST_WEIGHTS = 5000  # about 100 kB of text
 
 NAMES = {"maximum": "max", "minimum": "min", "is_blank": "blank"} | {
     name: name
-    for name in ("fmod", "sqrt", "exp", "log", "sin", "equals", "fill", *HIDDEN_ACTIVATIONS)
+    for name in (
+        "fmod",
+        "ratio",
+        "abs",
+        "sqrt",
+        "exp",
+        "log",
+        "sin",
+        "equals",
+        "fill",
+        *HIDDEN_ACTIVATIONS,
+    )
 }
 DEFINITIONS = {
     "fill": "fill(x, v) is x, or v where x is blank",
@@ -37,6 +50,7 @@ DEFINITIONS = {
     "blank": "blank(x) is 1 where x is blank, or else 0",
     "equals": "equals(x, v) is 1 where x is v, or else 0",
     "fmod": "fmod(x, p) is the remainder of x / p",
+    "ratio": f"ratio(x, y) = x / max(y, {TINY})",
     "soft": "soft(u, s) = u / sqrt(1 + (u/s)^2)",
     "between": (
         "between(x, [a, b, ...], [p, q, ...]) joins (a, p), (b, q), ... by lines, and is level "
@@ -51,18 +65,25 @@ RULES = {"classification": "the class of the largest", "multilabel": "every labe
 
 
 def formula_weights(model: Model) -> int:
-    """Those of its networks, and of the matrices that encode their inputs."""
+    """Count the weights of the networks, and of the matrices that encode their inputs."""
     encoding = [node.primitive for node in walk([encoder.output for encoder in model.encoders])]
     return model.n_parameters + sum(one.matrix.size for one in encoding if isinstance(one, Affine))
 
 
 def formula(graph: Graph) -> str:
+    """Spell the graph as lines of arithmetic, below a key to their names."""
     model = graph.model
     if (weights := formula_weights(model)) > MOST_WEIGHTS:
         raise CeptronError(
-            f"A formula of {weights:,} weights could not be read; the limit is {MOST_WEIGHTS:,}. "
-            "Distill the model first (--max-bytes 4000 --data FILE, or ceptron.distill), train a "
-            "smaller one, or export to .c or .onnx."
+            f"A formula of {weights:,} weights could not be read; the limit is {MOST_WEIGHTS:,}.",
+            remedy(
+                "First distill the model with {max_bytes} and typical rows as {data}, train a "
+                "smaller one, or export to .c or .onnx.",
+                max_bytes=4000,
+            ),
+            "long formula",
+            count=weights,
+            limit=MOST_WEIGHTS,
         )
     body = "\n".join(_Sheet(graph).lines)
 
@@ -78,6 +99,8 @@ def formula(graph: Graph) -> str:
 
 
 class _Sheet:
+    """The lines of a formula, with a name for each value that is used twice or worth seeing."""
+
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.lines: list[str] = []
@@ -161,7 +184,7 @@ class _Sheet:
     def _constants(
         self, node: Node, values: list[float], number: Callable[[float], str]
     ) -> list[str]:
-        """A category is compared with its words, and not with their codes."""
+        """Spell constants, with a category's words in place of their codes."""
         consumer = self.graph.consumers[node][0]
         match consumer.primitive, consumer.inputs[0].primitive:
             case Elementwise("equals"), Cells(columns):
@@ -174,7 +197,7 @@ class _Sheet:
 
 
 def _bare(term: str) -> str:
-    """Without the brackets that an operator brings, for where nothing is next to them."""
+    """Strip the brackets that an operator brings, for where nothing is next to them."""
     return term[1:-1] if term.startswith("(") else term
 
 

@@ -8,12 +8,7 @@ import numpy as np
 from ceptron.base.activations import EXP_CEILING, Activation
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError
-from ceptron.export.reading import from_raw_cells
-from ceptron.model.model import Model
-from ceptron.model.network import Network
-from ceptron.model.predict import detector_of, doubted
-from ceptron.preprocessing.encoder import Encoder
-from ceptron.preprocessing.primitives import (
+from ceptron.base.primitives import (
     Affine,
     Concat,
     Constant,
@@ -24,6 +19,11 @@ from ceptron.preprocessing.primitives import (
     Rescale,
     walk,
 )
+from ceptron.export.reading import from_raw_cells
+from ceptron.model.model import Model
+from ceptron.model.network import Network
+from ceptron.model.predict import detector_of, doubted
+from ceptron.preprocessing.encoder import Encoder
 
 Float: TypeAlias = type[np.float32] | type[np.float64]
 
@@ -151,9 +151,12 @@ def _activate(activation: Activation, z: Node) -> Node:
     return z if activation == "identity" else z.apply(activation)
 
 
-def unknown_primitive(primitive: Primitive, format_name: str) -> CeptronError:
+def unknown_primitive(primitive: Primitive | Node, format_name: str) -> CeptronError:
+    """Make the error for an operation that a format lacks."""
     what = getattr(primitive, "function", type(primitive).__name__)
     return CeptronError(
         f"This model uses the operation {what!r}, which cannot be exported as {format_name}. "
-        "Export to another format, or train with other preprocessing."
+        "Export to another format, or train with other preprocessing.",
+        code="unknown operation",
+        operation=what,
     )

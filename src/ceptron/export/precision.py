@@ -2,13 +2,7 @@
 
 import numpy as np
 
-from ceptron.data.table import Table
-from ceptron.export.graph import Float
-from ceptron.model import predict
-from ceptron.model.model import Model
-from ceptron.model.target import Target
-from ceptron.outliers.summary import LEVELS
-from ceptron.preprocessing.primitives import (
+from ceptron.base.primitives import (
     Affine,
     Cells,
     Concat,
@@ -18,41 +12,35 @@ from ceptron.preprocessing.primitives import (
     Rescale,
     walk,
 )
+from ceptron.data.table import Table
+from ceptron.model import predict
+from ceptron.model.model import Model
+from ceptron.model.target import Target
+from ceptron.outliers.summary import LEVELS
 
-ROUNDING = 2.0**-24
+ROUNDING = 2.0**-24  # of float32, relative to the value
 TOLERANCE = 4e-5  # in logits; the exports promise 1e-4
-FEATURE_TOLERANCE = 1e-3  # for recordings, whose running sums round more than one row does
-PROBES = 500
+PROBES = 500  # made-up rows on which the rounding is tried
 REACH = 4  # deviations of a logarithm, within which predictions lie
-MOST_CHANNELS = 16  # in a longer spectrum, the signal is a small difference between long sums
 
 
-def needed_float(model: Model) -> Float:
-    target = model.target
+def blurs_targets(target: Target, tolerance: float = TOLERANCE) -> bool:
+    """Tell whether float32 lacks the digits or the range for the predictions."""
+    usual = target.offset + np.array([[-REACH], [REACH]]) * target.scale
+    powers = target.untransformed(usual)[:, np.flatnonzero(target.logarithmic)]
+    blurred = ROUNDING * np.abs(target.offset) > tolerance / 4 * np.abs(target.scale)
+    return blurred.any() or _out_of_range(target.scale, np.array(target.bounds), powers.ravel())
+
+
+def blurs_cells(model: Model) -> bool:
+    """Tell whether cells in float32 would change the model's answers."""
     nodes = walk([encoder.output for encoder in model.encoders])
-    if model.schema.recordings:  # whose readings were rounded in training, if float32 suits them
-        narrow = model.schema.recordings.precise or _targets_out_of_range(target)
-        return np.float64 if narrow or _blurs_targets(target, FEATURE_TOLERANCE) else np.float32
-    too_narrow = (
+    return bool(
         len(model.schema.positions("date"))
-        or len(model.schema.channels) > MOST_CHANNELS
         or model.schema.transfer
-        or _blurs_targets(target, TOLERANCE)
-        or _targets_out_of_range(target)
         or any(map(_needs_double, nodes))
         or _rounding_shows(model, _probes(model, nodes))
     )
-    return np.float64 if too_narrow else np.float32
-
-
-def _blurs_targets(target: Target, tolerance: float) -> bool:
-    return bool((ROUNDING * np.abs(target.offset) > tolerance / 4 * np.abs(target.scale)).any())
-
-
-def _targets_out_of_range(target: Target) -> bool:
-    usual = target.offset + np.array([[-REACH], [REACH]]) * target.scale
-    powers = target.untransformed(usual)[:, np.flatnonzero(target.logarithmic)]
-    return _out_of_range(target.scale, np.array(target.bounds), powers.ravel())
 
 
 def _out_of_range(*constants: np.ndarray) -> bool:
@@ -71,7 +59,7 @@ def _needs_double(node: Node) -> bool:
 
 
 def _error(node: Node) -> np.ndarray:
-    """The rounding that affine maps carry into each column, in units of ROUNDING."""
+    """Estimate the rounding that affine maps carry into each column, in units of ROUNDING."""
     match node.primitive:
         case Rescale(_, center, scale):
             return 1 + np.abs(center * scale) + np.abs(scale) * _error(node.inputs[0])
@@ -90,7 +78,7 @@ def _rounded(values: np.ndarray) -> np.ndarray:
 
 
 def _probes(model: Model, nodes: list[Node]) -> np.ndarray:
-    """Rows that lie among each column's training values."""
+    """Make up rows that lie among each column's training values."""
     rng, cells = np.random.default_rng(0), np.zeros((PROBES, len(model.schema.columns)))
     for node in nodes:
         match node.primitive, *(source.primitive for source in node.inputs):
@@ -114,3 +102,10 @@ def _rounding_shows(model: Model, cells: np.ndarray) -> bool:
     # A probability's slope is at most ½.
     unit = np.maximum(exact.std(axis=0), 1) if model.labels.task == "regression" else 2
     return not (np.abs(rounded - exact) <= TOLERANCE * unit).all()
+
+
+def needed_float(model: Model) -> type[np.float32] | type[np.float64]:
+    """Superseded by `fronts.needed_float`."""
+    from ceptron.export.fronts import front_of
+
+    return front_of(model).real

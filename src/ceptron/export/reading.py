@@ -4,10 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ceptron.data.schema import Schema
-from ceptron.data.transfer import Transfer, windows
-from ceptron.preprocessing.encoder import Encoder
-from ceptron.preprocessing.primitives import (
+from ceptron.base.primitives import (
     Affine,
     Cells,
     Filter,
@@ -17,6 +14,9 @@ from ceptron.preprocessing.primitives import (
     joined,
     walk,
 )
+from ceptron.data.schema import Schema
+from ceptron.data.transfer import Transfer, windows
+from ceptron.preprocessing.encoder import Encoder
 
 Rewiring = Callable[[Node, np.ndarray], Node]  # a node of cells and its columns, to a new one
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ceptron.base.primitives import Filter, Node, Rescale
 from ceptron.data.transfer import windows
-from ceptron.preprocessing.primitives import Filter, Node, Rescale
 
 
 def bridged(cells: Node, means: np.ndarray, channels: np.ndarray) -> Node:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ceptron.base.blending import blended_edges
 from ceptron.base.errors import Notice, count, listing
+from ceptron.base.primitives import Cells, Lookup, Node, cells_node, walk
 from ceptron.data.axis import Axis
 from ceptron.data.channels import LEAST_SMOOTH, stated_channels
 from ceptron.data.dates import DAY_SECONDS
@@ -16,7 +17,6 @@ from ceptron.data.profile import Profile
 from ceptron.preprocessing.crop import Crop
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.pretreatment import centred, other_numbers
-from ceptron.preprocessing.primitives import Cells, Lookup, Node, cells_node, walk
 from ceptron.preprocessing.scalers import StandardScaler
 from ceptron.preprocessing.step import Features, Step
 

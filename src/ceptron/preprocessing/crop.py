@@ -7,9 +7,9 @@ import numpy as np
 
 from ceptron.base.checks import refuse
 from ceptron.base.errors import CeptronError
+from ceptron.base.primitives import Node
 from ceptron.data.axis import Axis
 from ceptron.preprocessing.pretreatment import Pretreatment
-from ceptron.preprocessing.primitives import Node
 from ceptron.preprocessing.step import Channels, Features
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from ceptron.base.checks import check_whole
 from ceptron.base.errors import CeptronError
+from ceptron.base.primitives import Affine, Node
 from ceptron.preprocessing.pretreatment import Pretreatment
-from ceptron.preprocessing.primitives import Affine, Node
 from ceptron.preprocessing.step import Features
 
 

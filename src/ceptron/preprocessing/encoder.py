@@ -4,9 +4,7 @@ import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError
-from ceptron.data.schema import Schema
-from ceptron.data.table import Table
-from ceptron.preprocessing.primitives import (
+from ceptron.base.primitives import (
     LARGEST,
     Affine,
     Cells,
@@ -16,6 +14,8 @@ from ceptron.preprocessing.primitives import (
     Node,
     Rescale,
 )
+from ceptron.data.schema import Schema
+from ceptron.data.table import Table
 
 KERNEL_ROWS = 2048  # below this, NumPy finishes before the kernels could load
 MOST_GAIN = 4  # an affine map that magnifies more would magnify float32's rounding too

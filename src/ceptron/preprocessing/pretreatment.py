@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ceptron.base.errors import CeptronError, count
+from ceptron.base.primitives import Node, Rescale, joined
 from ceptron.data.profile import Profile
-from ceptron.preprocessing.primitives import Node, Rescale, joined
 from ceptron.preprocessing.step import Channels, Features, Step
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from ceptron.base.checks import check_whole, refuse
 from ceptron.base.errors import CeptronError
+from ceptron.base.primitives import Filter, Node
 from ceptron.preprocessing.pretreatment import Pretreatment
-from ceptron.preprocessing.primitives import Filter, Node
 from ceptron.preprocessing.step import Features
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ceptron.base.primitives import Node, Rescale
 from ceptron.base.quantiles import IQR_PER_DEVIATION
-from ceptron.preprocessing.primitives import Node, Rescale
 from ceptron.preprocessing.step import Features, Step
 
 SOFTNESS = 3.0

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ceptron.base.errors import CeptronError
+from ceptron.base.primitives import Node
 from ceptron.preprocessing.pretreatment import Pretreatment
-from ceptron.preprocessing.primitives import Node
 from ceptron.preprocessing.step import Features
 
 FLAT = 1e-12  # of the largest training value: a divisor is never smaller

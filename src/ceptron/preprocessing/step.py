@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ceptron.base.caching import cached_property
 from ceptron.base.checks import Options
 from ceptron.base.errors import CeptronError, warning_of_notices
+from ceptron.base.primitives import Cells, Node, Rescale, cells_node
 from ceptron.data.axis import Axis
 from ceptron.data.channels import LEAST_SMOOTH, stated_channels
 from ceptron.data.inputs import kind_of
@@ -18,7 +19,6 @@ from ceptron.data.profile import Moments, Profile
 from ceptron.data.sources import Tabular
 from ceptron.data.table import Table, conform_table, learn_table
 from ceptron.preprocessing.bridging import bridged
-from ceptron.preprocessing.primitives import Cells, Node, Rescale, cells_node
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags

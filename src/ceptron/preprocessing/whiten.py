@@ -6,7 +6,7 @@ import numpy as np
 
 from ceptron.base.checks import check_whole
 from ceptron.base.errors import CeptronError, count
-from ceptron.preprocessing.primitives import Affine, Node
+from ceptron.base.primitives import Affine, Node
 from ceptron.preprocessing.scalers import StandardScaler
 from ceptron.preprocessing.step import Features, Step
 

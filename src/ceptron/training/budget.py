@@ -2,46 +2,50 @@
 
 from dataclasses import dataclass, replace
 
-from ceptron.export import c_parts
-from ceptron.export.c_memory import CORTEX, buffer_bytes, feature_bytes, own_bytes, whole_bytes
-from ceptron.export.c_parts import CParts
+from ceptron.export.c.memory import Memory
+from ceptron.export.c.parts import CParts
+from ceptron.export.fronts import front_of
 from ceptron.export.graph import Float, UnusualGraph
 from ceptron.model.model import Model
 
 SMALL_CHIP = 32 * 1024  # bytes of flash, beside which there are only 2 kB of RAM
-BUFFER_BYTES, BUFFER_BYTES_BESIDE_STATE = 1000, 400
 
 
 @dataclass(frozen=True)
 class Budget:
+    """A limit on the flash, and what counts against it."""
+
     max_bytes: int
     real: Float
     whole: bool  # the maths library counts, and so does the RAM of a small chip
     checked: bool = True  # the check for unusual rows counts
 
     def size(self, model: Model) -> int:
-        return (whole_bytes if self.whole else own_bytes)(c_parts(model, self.real, self.checked))
+        """Count the bytes of flash that the model takes from this budget."""
+        memory = self._memory(model)
+        return memory.flash if self.whole else memory.own
 
     def allows(self, model: Model) -> bool:
-        parts = c_parts(model, self.real, self.checked)
+        """Tell whether the model fits."""
+        memory = self._memory(model)
         if not self.whole:
-            return own_bytes(parts) <= self.max_bytes
-        return whole_bytes(parts) <= self.max_bytes and buffer_bytes(parts) <= self.buffers(model)
+            return memory.own <= self.max_bytes
+        return memory.flash <= self.max_bytes and self._spares_ram(model, memory)
 
     def allows_checks(self, model: Model, max_bytes: float) -> bool:
         """Tell whether the tables and the code of the checks alone fit in `max_bytes`."""
-        parts = CParts(UnusualGraph(model, self.real))
-        size = own_bytes(parts) - feature_bytes(parts, CORTEX)
-        return size <= max_bytes and buffer_bytes(parts) <= self.buffers(model)
+        memory = CParts(front_of(model).c_front, UnusualGraph(model, self.real)).memory
+        return memory.own - memory.front <= max_bytes and self._spares_ram(model, memory)
 
     def ever_looser(self, model: Model) -> list["Budget"]:
-        """Each is for when no network fits the one before. The last, of rows, is for a formula."""
+        """List budgets, each for when no network fits the one before. The last suits a formula."""
         unchecked = replace(self, checked=False)
-        network_alone = [] if model.schema.recordings else [replace(unchecked, whole=False)]
+        network_alone = [replace(unchecked, whole=False)] if front_of(model).has_formula else []
         return [self, unchecked, *network_alone]
 
-    def buffers(self, model: Model) -> float:
-        """The most RAM for values in between."""
-        if self.max_bytes > SMALL_CHIP:
-            return float("inf")
-        return BUFFER_BYTES_BESIDE_STATE if model.schema.recordings else BUFFER_BYTES
+    def _memory(self, model: Model) -> Memory:
+        checked = self.checked and model.detector is not None
+        return front_of(model).c_parts(self.real, checked).memory
+
+    def _spares_ram(self, model: Model, memory: Memory) -> bool:
+        return self.max_bytes > SMALL_CHIP or memory.buffers <= front_of(model).buffer_bytes

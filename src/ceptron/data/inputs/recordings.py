@@ -6,7 +6,7 @@ import numpy as np
 
 from ceptron.base.errors import Notice, count
 from ceptron.data.inputs.rows import Rows
-from ceptron.data.recordings.features import FAMILIES, PER_SENSOR, family_columns
+from ceptron.data.recordings.features import FEATURES
 from ceptron.data.recordings.given import Windowing, are_recordings, as_recordings
 from ceptron.data.recordings.sampling import greatest_reading
 from ceptron.data.recordings.streaming import StreamingFeatures
@@ -98,7 +98,7 @@ class Recordings(Rows):
 
     @property
     def range_columns(self) -> np.ndarray:
-        return family_columns(["baseline", "level"], self.n_sensors)
+        return FEATURES.columns(["baseline", "level"], self.n_sensors)
 
     @property
     def blank_columns(self) -> np.ndarray:
@@ -107,14 +107,15 @@ class Recordings(Rows):
 
     @property
     def families(self) -> dict[str, np.ndarray]:
-        return {name: family_columns([name], self.n_sensors) for name in FAMILIES}
+        return {name: FEATURES.columns([name], self.n_sensors) for name in FEATURES.families}
 
     def sum_by_input(self, parts: np.ndarray) -> np.ndarray:
-        features = parts[:, :-1].reshape(len(parts), len(PER_SENSOR), self.n_sensors, -1)
+        features = parts[:, :-1].reshape(len(parts), len(FEATURES.names), self.n_sensors, -1)
         return features.sum(axis=1) + parts[:, -1:] / self.n_sensors
 
     def input_values(self, cells: np.ndarray) -> np.ndarray:
-        return cells[:, :-1].reshape(len(cells), len(PER_SENSOR), -1)[:, PER_SENSOR.index("mean")]
+        first = FEATURES.names.index("mean") * self.n_sensors
+        return cells[:, first : first + self.n_sensors]
 
     def spell(self, value: float, at: int) -> str:
         return ""  # a sensor's mean is not what decided

@@ -15,22 +15,23 @@ HINTS_AT_TIME = re.compile(
 
 
 def steps_of(column: Column, pieces: list[np.ndarray]) -> np.ndarray:
-    """From each reading to the next, within each recording."""
+    """Find a column's steps from each reading to the next, within each recording."""
     steps = np.concatenate([time_steps(own, column.date_order == "time")[1:] for own in pieces])
     return steps[~np.isnan(steps)]
 
 
 def tells_time(column: Column, steps: np.ndarray) -> bool:
-    """By its type or its name; or by a name like "t", which may be a temperature, if it rises."""
+    """Tell a time by its type or name. A name like "t" may be a temperature, so that must rise."""
     if column.kind == "date" or column.date_order or _NAMES_TIME.fullmatch(column.name):
         return True
     return bool(HINTS_AT_TIME.search(column.name)) and advances(steps) and float(steps.min()) >= 0
 
 
 def advances(steps: np.ndarray) -> bool:
-    """A clock that stands still for several readings is too coarse to place them."""
+    """Tell whether a clock moves at nearly every reading, and so is fine enough to place them."""
     return len(steps) > 0 and bool(np.count_nonzero(steps) >= 0.9 * len(steps))
 
 
 def counts_readings(steps: np.ndarray) -> bool:
+    """Tell whether a column rises by the same step at every reading."""
     return len(steps) >= 10 and steps[0] > 0 and np.ptp(steps) <= 1e-6 * steps[0]

@@ -1,4 +1,6 @@
-"""The features of a recording, from its statistics. `export/c_recordings.py` has them in C.
+"""The features of a recording. NumPy, ONNX and C all follow from this one description.
+
+A saved model depends on their number, order and values, so a change needs a field in its schema.
 
 The responses and the smoothed steps are those of Vergara and others (2012), "Chemical Gas Sensor
 Drift Compensation Using Classifier Ensembles".
@@ -10,90 +12,112 @@ from functools import reduce
 
 import numpy as np
 
-from ceptron.data.recordings.summary import STRETCHES, Statistics, Values
+from ceptron.base.primitives import Known, Node
+from ceptron.data.recordings.running import (
+    COUNT,
+    FIRST,
+    LEVEL,
+    POSITION,
+    Accumulated,
+    ArraySum,
+    Change,
+    InitialMean,
+    Midrange,
+    Moments,
+    PartMeans,
+    Smoothed,
+)
+from ceptron.data.recordings.summary import FeatureSet
 
-_NUMBERS = range(1, STRETCHES + 1)
-_STEPS = ("mean step", "steepest rise", "steepest fall")
-# Each family's features, in the order of the table. It has each of them for one sensor after
-# another, and then the column LENGTH.
-FAMILIES = {
-    "baseline": ("baseline",),
-    "level": ("mean", "deviation", "least", "greatest", *(f"mean of part {k}" for k in _NUMBERS)),
-    "response": ("change", "peak change", "relative change", "relative peak change"),
-    "shape": (
-        *(f"shape of part {k}" for k in _NUMBERS),
-        "skewness",
-        "roughness",
-        "jitter",
-        "time of change",
-    ),
-    "dynamics": tuple(name + how for how in ("", ", smoothed", ", slow") for name in _STEPS),
-    "pattern of levels": ("share of the level",),
-    "pattern of changes": ("share of the change",),
-    "pattern of relative changes": ("share of the relative change",),
-}
-PER_SENSOR = [name for names in FAMILIES.values() for name in names]
-# It is 1, or blank below ENOUGH of the shortest training recording, which makes that unusual.
-LENGTH, ENOUGH = "long enough", 0.6
-TINY = 1e-30
 FLOOR = 0.02  # of a sensor's range, added to a divisor that may be near zero
+ENOUGH = 0.6  # of the shortest training recording; the answer for a shorter one is unusual
 
 
-def feature_names(sensors: Sequence[str]) -> list[str]:
-    return [*(f"{sensor}: {name}" for name in PER_SENSOR for sensor in sensors), LENGTH]
+def _ratio(x: Node, y: Node) -> Node:
+    return x.apply("ratio", y)
+
+
+def _pattern(values: Node, floor: Node) -> Node:
+    """Divide the values by their length across the array, which takes the strength out."""
+    return _ratio(values, ArraySum(values * values + floor * floor).apply("sqrt"))
+
+
+def _dynamics(steps: Node, travel: Node, how: str = "") -> dict[str, Node]:
+    return {
+        f"mean step{how}": travel / COUNT,
+        f"steepest rise{how}": Accumulated("maximum", steps),
+        f"steepest fall{how}": Accumulated("minimum", steps),
+    }
+
+
+# Signals. A share of 0.25 remembers about 4 steps, and one of 0.05 about 20.
+step = Change(LEVEL)
+step_size, smoothed, slow = abs(step), Smoothed(step, 0.25), Smoothed(step, 0.05)
+
+# Statistics. Levels among them are measured from the first value.
+moments, baseline = Moments(LEVEL), InitialMean(LEVEL)
+mean, squares, cubes = (moments.take([k]) for k in range(3))
+least, greatest = Accumulated("minimum", LEVEL), Accumulated("maximum", LEVEL)
+parts, travel = PartMeans(moments), Accumulated("add", step_size)
+
+# What several features share. The peak is the furthest part's change if the response goes one way.
+level, base, deviation = FIRST + mean, FIRST + baseline, (squares / COUNT).apply("sqrt")
+change, peak = mean - baseline, 2 * (Midrange(parts) - baseline)
+floor = FLOOR * (greatest - least)
+size = abs(base) + floor
+
+FAMILIES = {
+    "baseline": {"baseline": base},
+    "level": {
+        "mean": level,
+        "deviation": deviation,
+        "least": FIRST + least,
+        "greatest": FIRST + greatest,
+        "mean of part {}": FIRST + parts,
+    },
+    "response": {
+        "change": change,
+        "peak change": peak,
+        "relative change": _ratio(change, size),
+        "relative peak change": _ratio(peak, size),
+    },
+    "shape": {
+        "shape of part {}": _ratio(parts - mean, deviation),
+        "skewness": reduce(_ratio, [deviation] * 3, cubes / COUNT),
+        "roughness": _ratio(travel / COUNT, deviation),
+        "jitter": _ratio(Accumulated("add", abs(Change(step))), travel),
+        "time of change": _ratio(Accumulated("add", step_size * POSITION) / COUNT, travel),
+    },
+    "dynamics": {
+        **_dynamics(step, travel),
+        **_dynamics(smoothed, Accumulated("add", abs(smoothed)), ", smoothed"),
+        **_dynamics(slow, Accumulated("add", abs(slow)), ", slow"),
+    },
+    "pattern of levels": {"share of the level": _pattern(level, floor)},
+    "pattern of changes": {"share of the change": _pattern(peak, floor)},
+    "pattern of relative changes": {
+        "share of the relative change": _pattern(_ratio(peak, size), _ratio(floor, size))
+    },
+}
+FEATURES = FeatureSet(FAMILIES)
 
 
 def family_columns(families: Iterable[str], n_sensors: int) -> np.ndarray:
-    names = [name for family in families for name in FAMILIES[family]]
-    return np.flatnonzero(np.isin(PER_SENSOR, names).repeat(n_sensors))
-
-
-def sensor_features(s: Statistics) -> list[Values]:
-    """Those of `PER_SENSOR`. They use only NumPy's ufuncs, which an exporter can follow."""
-    baseline, mean = s.first + s.baseline, s.first + s.mean
-    change = s.mean - s.baseline
-    # It is the furthest stretch's change if the response goes one way, and it never jumps.
-    peak = reduce(np.maximum, s.stretches) + reduce(np.minimum, s.stretches) - 2 * s.baseline
-    floor = FLOOR * (s.greatest - s.least)
-    size, deviation = np.maximum(np.abs(baseline) + floor, TINY), np.maximum(s.deviation, TINY)
-    step = np.maximum(s.dynamics[0], TINY)
-    blank = 0 * s.first  # NaN for a sensor that has no value at all
-    return [
-        baseline,
-        mean,
-        s.deviation + blank,
-        *(s.first + one for one in (s.least, s.greatest, *s.stretches)),
-        *(one + blank for one in (change, peak)),
-        change / size,
-        peak / size,
-        *((one - s.mean) / deviation + blank for one in s.stretches),
-        *(
-            one + blank
-            for one in (
-                s.skewness,
-                s.dynamics[0] / deviation,
-                s.bend / step,
-                s.moment / step,
-                *s.dynamics,
-            )
-        ),
-        _pattern(mean, floor),
-        _pattern(peak + blank, floor),
-        _pattern(peak / size, floor / size),
-    ]
-
-
-def _pattern(values: Values, floor: Values) -> Values:
-    """Divided by their length across the array, to which a blank adds nothing."""
-    squares = np.fmax(values * values + floor * floor, 0)
-    return values / np.maximum(np.sqrt(np.add.reduce(squares, axis=-1, keepdims=True)), TINY)
+    """Return the positions in a table of the features of some families."""
+    return FEATURES.columns(families, n_sensors)
 
 
 def least_readings(shortest: int) -> int:
+    """Return the fewest samples that are enough to answer for, if training had `shortest`."""
     return math.ceil(ENOUGH * shortest)
 
 
-def feature_rows(statistics: Statistics, n_readings: int | np.ndarray, shortest: int) -> np.ndarray:
-    """From the statistics of some recordings, each recordings x sensors."""
-    length = np.where(n_readings < least_readings(shortest), np.nan, np.ones(len(statistics.first)))
-    return np.column_stack([*sensor_features(statistics), length])
+def feature_names(sensors: Sequence[str]) -> list[str]:
+    """Name the columns of `feature_rows`."""
+    return [*(f"{one}: {name}" for name in FEATURES.names for one in sensors), "long enough"]
+
+
+def feature_rows(statistics: Known, shortest: int) -> np.ndarray:
+    """Compute each recording's features, and a last column: 1, or blank if it is too short."""
+    too_short = statistics[COUNT][:, 0, :1] < least_readings(shortest)
+    return np.concatenate([FEATURES.of(statistics), np.where(too_short, np.nan, 1)], axis=1)

@@ -12,6 +12,8 @@ from ceptron.data.sources import Tabular
 
 
 class Recording(NamedTuple):
+    """One recording, with its name for messages and what the user said of its columns."""
+
     readings: Tabular  # readings x columns
     name: str
     clock: str | None = None  # the column of the time, if the user has named it
@@ -29,7 +31,7 @@ class Windowing(NamedTuple):
     step: int | None = None
 
     def checked(self) -> tuple[int, int]:
-        """Both are 0 for whole recordings. By default, a window overlaps the next by half."""
+        """Check and return the window and the step: by default half of it, or zeros without one."""
         if self.window is None:
             if self.step is not None:
                 advice = remedy("Set {window} too.", window=...)
@@ -42,6 +44,7 @@ class Windowing(NamedTuple):
 
 
 def are_recordings(X: Tabular) -> bool:
+    """Tell by its form whether `X` holds recordings."""
     listed = isinstance(X, list | tuple) or (hasattr(X, "ndim") and X.ndim == 1)
     if not listed or hasattr(X, "tocsr"):
         return isinstance(X, np.ndarray) and X.ndim == 3
@@ -52,6 +55,7 @@ def are_recordings(X: Tabular) -> bool:
 
 
 def as_recordings(X: Tabular) -> list[Recording]:
+    """List the recordings of `X`, and number any that have no name."""
     if not are_recordings(X):
         raise CeptronError(
             "X must be recordings here: a list with a table of readings x sensors for each, or an "

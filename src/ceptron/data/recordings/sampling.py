@@ -14,12 +14,14 @@ EARLY = 0.0123  # of an interval. A reading this early is on time; no clock's ti
 
 
 class Samples(NamedTuple):
+    """Readings at the model's rate."""
+
     values: np.ndarray  # samples x sensors
     sources: np.ndarray  # the reading with which each became known
 
 
 class Sampler:
-    """Takes one recording, in one piece or in many."""
+    """The state of the sampling of one recording, which may come in many pieces."""
 
     def __init__(self, schema: RecordingSchema) -> None:
         self.schema = schema
@@ -27,7 +29,7 @@ class Sampler:
         self.phase: float | None = None  # intervals from the next sample to the last reading
 
     def add(self, readings: np.ndarray, elapsed: np.ndarray | None = None) -> Samples:
-        """`elapsed` is the time since the reading before. Without it, each one is a sample."""
+        """Sample readings by the time `elapsed` before each. Without that, each is a sample."""
         if not self.schema.precise:  # as a microcontroller holds them
             readings = readings.astype(np.float32)
         held = _held(np.concatenate([self.last[None], readings]))
@@ -48,7 +50,7 @@ class Sampler:
 
 
 def _held(readings: np.ndarray) -> np.ndarray:
-    """A blank repeats its sensor's latest value."""
+    """Fill each blank with its sensor's latest value."""
     blank = np.isnan(readings)
     if not blank[1:].any():
         return readings
@@ -57,27 +59,30 @@ def _held(readings: np.ndarray) -> np.ndarray:
 
 
 def time_steps(times: np.ndarray, of_day: bool) -> np.ndarray:
-    """The time before each reading, which is 0 for the first. A time of day may pass midnight."""
+    """Find the time before each reading, or 0 for the first. A time of day may pass midnight."""
     steps = np.diff(times, prepend=times[:1])
     return np.where(steps < -DAY_SECONDS / 2, steps + DAY_SECONDS, steps) if of_day else steps
 
 
 def usual_interval(steps: np.ndarray) -> float:
-    """The mean of those that are no pause. It is NaN if the time never advances."""
+    """Average the steps of a clock that are no pause, or return NaN if it never advances."""
     forward = steps[steps > 0]
     return float(forward[forward < 1.5 * np.median(forward)].mean()) if len(forward) else np.nan
 
 
 def check_rate(elapsed: np.ndarray, schema: RecordingSchema) -> None:
+    """Refuse a clock whose rate is so far from the model's that it must have another unit."""
     assert schema.clock is not None
     own = usual_interval(elapsed)
     if not 1 / FASTEST < own / schema.interval < LONGEST_GAP / 2 and not np.isnan(own):
         raise CeptronError(
             f"{schema.clock.name!r} advances by {figure(own)} for each reading, where the model "
-            f"has {figure(schema.interval)}. Give the time in the same unit in all recordings."
+            f"has {figure(schema.interval)}. Give the time in the same unit in all recordings.",
+            code="clock unit",
+            column=schema.clock.name,
         )
 
 
 def greatest_reading(schema: RecordingSchema) -> float:
-    """In float64, it is one whose cubes can be summed."""
+    """Return the greatest reading that the model can take. Its cubes must sum in float64."""
     return 1e90 if schema.precise else float(np.finfo(np.float32).max)

@@ -4,18 +4,20 @@ import numpy as np
 
 from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.base.integers import ceil_div
+from ceptron.base.remedies import remedy
 from ceptron.data.columns import describe, to_cells
 from ceptron.data.recordings.clock import advances, counts_readings, steps_of, tells_time
 from ceptron.data.recordings.given import Recording
 from ceptron.data.schema import Column, Schema
 from ceptron.data.sources import Columns
 
-PROBED = 20  # recordings
+PROBED = 20  # recordings whose columns are looked into, which bounds the time for that
 
 
 def choose_columns(
     recordings: list[Recording], notices: list[Notice]
 ) -> tuple[Schema, Column | None]:
+    """Return the schema of the sensors and the clock, with a notice of each other column."""
     first, probed = recordings[0], recordings[:: ceil_div(len(recordings), PROBED)]
     given = []
     for one in recordings:
@@ -31,8 +33,10 @@ def choose_columns(
         column, steps = _probe(name, probed)
         if name == first.clock and not (column.kind != "category" and advances(steps)):
             raise CeptronError(
-                f"{name!r} does not advance with each reading, so it cannot be their time. Name "
-                "another column with --time, or leave this one out with --ignore."
+                f"{name!r} does not advance with each reading, so it cannot be their time.",
+                remedy("Name another column with {times}, or leave this one out with {ignore}."),
+                "bad clock",
+                column=name,
             )
         if name == first.clock:
             clocks.insert(0, column)
@@ -49,7 +53,10 @@ def choose_columns(
         else:
             sensors.append(column)
     left_out += [(column.name, "a second time") for column in clocks[1:]]
-    notices += [Notice("no sensor", f"Left out {name!r}, {why}.") for name, why in left_out]
+    notices += [
+        Notice("no sensor", f"Left out {name!r}, {why}.", facts={"column": name})
+        for name, why in left_out
+    ]
     if not sensors:
         raise CeptronError(
             f"None of the columns {listing(names)} is a sensor. A recording needs a column of "
@@ -67,7 +74,7 @@ def _check_alike(given: Columns, first: Columns, name: str) -> None:
 
 
 def _probe(name: str, recordings: list[Recording]) -> tuple[Column, np.ndarray]:
-    """What the column holds, by the longest of these recordings, and its steps in them all."""
+    """Infer what a column holds from the longest recording, and find its steps in them all."""
     tables = [Columns(one.readings) for one in recordings]
     values = [table[table.keys.index(name)] for table in tables]
     column = describe(name, values[np.argmax([table.source.shape[0] for table in tables])], [])

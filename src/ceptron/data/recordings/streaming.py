@@ -6,9 +6,9 @@ import numpy as np
 
 from ceptron.base.errors import Notice, count
 from ceptron.base.remedies import remedy
-from ceptron.data.recordings.features import feature_rows, least_readings
+from ceptron.data.recordings.features import FEATURES, feature_rows, least_readings
 from ceptron.data.recordings.sampling import Sampler, check_rate, time_steps
-from ceptron.data.recordings.summary import Statistics, Summary
+from ceptron.data.recordings.summary import Summary, stacked
 from ceptron.data.recordings.tables import FAR_LONGER, window_rows
 from ceptron.data.schema import RecordingSchema
 
@@ -38,7 +38,10 @@ class StreamingRows:
 
 
 class StreamingFeatures(StreamingRows):
-    """A window is due every step. A whole recording is due at each sample, once it has enough."""
+    """The features of a recording as its readings arrive.
+
+    A window is due every step. A whole recording is due at each sample, once it has enough.
+    """
 
     def __init__(self, schema: RecordingSchema) -> None:
         self.schema = schema
@@ -49,7 +52,7 @@ class StreamingFeatures(StreamingRows):
     def restart(self) -> None:
         self.n_samples = 0
         self._sampler, self._time = Sampler(self.schema), np.zeros(0)
-        self._summary = Summary(self.schema.n_baseline)
+        self._summary = Summary(FEATURES, self.schema.n_baseline)
         self._recent = np.zeros((0, len(self.schema.sensors.columns)))
 
     def add(
@@ -89,12 +92,11 @@ class StreamingFeatures(StreamingRows):
         self._recent, self.n_samples = known[-window:], self.n_samples + len(samples)
         if not len(ends):
             return []
-        return [
-            Due(window_rows(known[n_earlier + ends[0] + 1 - window :], self.schema), sources[ends])
-        ]
+        rows = window_rows([known[n_earlier + ends[0] + 1 - window :]], self.schema)
+        return [Due(rows, sources[ends])]
 
     def _so_far(self, samples: np.ndarray, sources: np.ndarray, notices: list[Notice]) -> list[Due]:
-        statistics, counts, due, longest = [], [], [], FAR_LONGER * self.schema.longest
+        statistics, due, longest = [], [], FAR_LONGER * self.schema.longest
         for sample, source in zip(samples, sources, strict=True):
             if self.n_samples == longest:
                 text = (
@@ -103,13 +105,11 @@ class StreamingFeatures(StreamingRows):
                 )
                 advice = remedy("For a stream that never ends, train with {window}.", window=...)
                 notices.append(Notice("endless recording", text, advice, {"limit": longest}))
-                self._summary = Summary(self.schema.n_baseline)
-            self.n_samples = self._summary.add(sample[None]).n_readings
+                self._summary = Summary(FEATURES, self.schema.n_baseline)
+            self.n_samples = self._summary.add(sample[None, None]).span.stop
             if self.n_samples >= self.needed:
                 statistics.append(self._summary.statistics())
-                counts.append(self.n_samples)
                 due.append(source)
         if not due:
             return []
-        stacked = Statistics._make(np.stack(own, axis=-2) for own in zip(*statistics, strict=True))
-        return [Due(feature_rows(stacked, np.array(counts), self.schema.shortest), np.array(due))]
+        return [Due(feature_rows(stacked(statistics), self.schema.shortest), np.array(due))]

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, count, figure, listing
+from ceptron.base.remedies import remedy
 from ceptron.data.columns import locate, to_cells
-from ceptron.data.recordings.features import PER_SENSOR, feature_names, feature_rows, least_readings
+from ceptron.data.recordings.features import FEATURES, feature_names, feature_rows, least_readings
 from ceptron.data.recordings.given import Recording, Windowing
 from ceptron.data.recordings.sampling import (
     Sampler,
@@ -25,7 +25,7 @@ from ceptron.data.sources import Columns
 from ceptron.data.table import BLOCK_CELLS, Origins, Table, conform_table
 
 BASELINE_SHARE = 20  # the baseline is the first twentieth of a typical recording, or of a window
-FAR_LONGER = 3  # times the longest training recording
+FAR_LONGER = 3  # times the longest training recording, which is likelier several than one
 
 
 class _Read:
@@ -44,6 +44,7 @@ class _Read:
                 self.elapsed = _elapsed(Columns(recording.readings), schema.clock, schema, notices)
 
     def samples(self, schema: RecordingSchema) -> Samples:
+        """Fill the blanks, and interpolate to the model's rate."""
         name, elapsed = self.recording.name, self.elapsed
         if elapsed is not None:
             with self.recording.named_in_errors():
@@ -53,7 +54,12 @@ class _Read:
             rate = "" if len(samples.values) == len(self.cells) else " at the model's rate"
             raise CeptronError(
                 f"In {name}: It has {count(len(samples.values), 'reading')}{rate}, fewer than the "
-                f"window of {schema.window:,}. Leave it out, or train with a smaller --window."
+                f"window of {schema.window:,}.",
+                remedy("Leave it out, or train with a smaller {window}."),
+                "short recording",
+                place=name,
+                count=len(samples.values),
+                limit=schema.window,
             )
         return samples
 
@@ -90,7 +96,7 @@ def learn_recordings(
     """Decide which columns are sensors, and at what rate and precision the model reads them."""
     window, step = windowing.checked()
     sensors, clock = choose_columns(recordings, notices)
-    most = (limits.COLUMNS - 1) // len(PER_SENSOR)
+    most = (limits.COLUMNS - 1) // len(FEATURES.names)
     limits.enforce(len(sensors.columns), most, "sensors", "Each row must be one reading.")
     schema = RecordingSchema(sensors, clock, window=window, step=step, precise=True)
     own: list[Notice] = []
@@ -115,6 +121,7 @@ def learn_recordings(
 
 
 def conform_recordings(recordings: list[Recording], schema: Schema, notices: list[Notice]) -> Table:
+    """Turn recordings into rows of features as those of training were."""
     assert schema.recordings is not None
     own: list[Notice] = []
     read = [_Read(one, schema.recordings, own) for one in recordings]
@@ -130,21 +137,22 @@ def conform_recordings(recordings: list[Recording], schema: Schema, notices: lis
 
 def _length_notices(table: Table, lengths: np.ndarray, schema: RecordingSchema) -> list[Notice]:
     trained = f"than in training ({schema.shortest:,} to {schema.longest:,})"
-    cases = {
-        f"Far fewer readings {trained}, so the answer is marked as unusual.": lengths
-        < least_readings(schema.shortest),
-        f"Far more readings {trained}. If that is several recordings, name the column that tells "
-        "them apart with --recording.": lengths > FAR_LONGER * schema.longest,
-    }
-    return [
-        Notice("length", f"{table.spell_rows(np.flatnonzero(found))}: {text}")
-        for text, found in cases.items()
-        if found.any()
-    ]
+    notices = []
+    if len(short := np.flatnonzero(lengths < least_readings(schema.shortest))):
+        text = f"Far fewer readings {trained}, so the answer is marked as unusual."
+        notices.append(Notice("short recording", text).about(table.spell_rows(short)))
+    if len(long := np.flatnonzero(lengths > FAR_LONGER * schema.longest)):
+        advice = remedy(
+            "If that is several recordings, name the column that parts them with {recording}.",
+            recording=...,
+        )
+        notice = Notice("long recording", f"Far more readings {trained}.", advice)
+        notices.append(notice.about(table.spell_rows(long)))
+    return notices
 
 
 def _common_interval(intervals: list[float]) -> float:
-    """That of the slow recordings, since a faster one can be thinned, but no detail made up."""
+    """Choose the slow recordings' interval: a fast one can be thinned, but no detail made up."""
     known = np.array(intervals)[~np.isnan(intervals)]
     if not len(known):
         return 1.0
@@ -153,7 +161,7 @@ def _common_interval(intervals: list[float]) -> float:
 
 
 def _needs_double(read: list[_Read]) -> bool:
-    """Whether float32 would blur a sensor's changes, as of 10 MHz ± 5 Hz, or lose their cubes."""
+    """Tell whether float32 would blur changes, as of 10 MHz ± 5 Hz, or lose their cubes."""
     sizes = np.fmax.reduce([np.fmax.reduce(np.abs(one.cells)) for one in read])
     spans = np.array([np.fmax.reduce(one.cells) - np.fmin.reduce(one.cells) for one in read])
     for size, own in zip(sizes, spans.T, strict=True):
@@ -162,18 +170,23 @@ def _needs_double(read: list[_Read]) -> bool:
     return bool((sizes > 1e11).any())
 
 
-def window_rows(samples: np.ndarray, schema: RecordingSchema) -> np.ndarray:
-    """The features of each window of these samples, or of them all if the model has no window."""
-    size, step = schema.window or len(samples), schema.step or 1
-    windows = sliding_window_view(samples, size, axis=0)[::step].transpose(2, 0, 1)
-    block = max(1, BLOCK_CELLS // windows[:, 0].size)
-    summaries = (
-        Summary(schema.n_baseline).add(windows[:, first : first + block])
-        for first in range(0, windows.shape[1], block)
-    )
-    return np.concatenate(
-        [feature_rows(one.statistics(), size, schema.shortest) for one in summaries]
-    )
+def window_rows(recordings: list[np.ndarray], schema: RecordingSchema) -> np.ndarray:
+    """Compute the features of each window of some recordings' samples, or of each as a whole."""
+    spans: list[tuple[int, int]] = []  # each row's first sample among them all, and its samples
+    end = 0
+    for own in recordings:
+        size, end = schema.window or len(own), end + len(own)
+        spans += [(at, size) for at in range(end - len(own), end - size + 1, schema.step or 1)]
+    samples, (starts, sizes) = np.concatenate(recordings), np.array(spans).T
+    cells = np.empty((len(spans), len(FEATURES.names) * samples.shape[1] + 1))
+    for size in set(sizes.tolist()):  # those of one size go through the features together
+        rows, block = np.flatnonzero(sizes == size), BLOCK_CELLS // (size * samples.shape[1]) or 1
+        for first in range(0, len(rows), block):
+            own = rows[first : first + block]
+            windows = samples.take(starts[own] + np.arange(size)[:, None], axis=0)
+            summary = Summary(FEATURES, schema.n_baseline).add(windows)
+            cells[own] = feature_rows(summary.statistics(), schema.shortest)
+    return cells
 
 
 def _table(
@@ -181,9 +194,8 @@ def _table(
 ) -> Table:
     own = schema.recordings
     assert own is not None
-    rows, ends = [], []
+    ends = []
     for one, samples in zip(read, sampled, strict=True):
-        rows.append(window_rows(samples.values, own))
         whole = np.array([len(one.cells) - 1])
         ends.append(samples.sources[own.window - 1 :: own.step] if own.window else whole)
     notices += _blank_notices(read, own)
@@ -193,7 +205,7 @@ def _table(
         np.repeat(np.arange(len(read)), list(map(len, ends))),
         np.concatenate(ends),
     )
-    cells = np.concatenate(rows)
+    cells = window_rows([samples.values for samples in sampled], own)
     return Table(schema, len(cells), cells, origins=origins)
 
 

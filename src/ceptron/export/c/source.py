@@ -5,31 +5,32 @@ import textwrap
 
 from ceptron.base.errors import CeptronError, shorten
 from ceptron.base.outputs import HEADER_MARK
-from ceptron.export import c_library
-from ceptron.export.c_comment import comment
-from ceptron.export.c_memory import AVR, own_bytes
-from ceptron.export.c_parts import CParts
-from ceptron.export.c_program import C_TYPES, CProgram, c_literal
+from ceptron.export.c import templates
+from ceptron.export.c.comment import comment
+from ceptron.export.c.library import C_TYPES, c_literal
+from ceptron.export.c.memory import AVR
+from ceptron.export.c.parts import CParts
+from ceptron.export.c.program import CProgram
 
 LONGEST_STRING = 4095  # bytes that a C99 compiler must accept
-AVR_REACH = 64_000
+AVR_REACH = 64_000  # bytes of flash that a 16-bit pointer reaches, less room for the start-up code
 
 
 def c_prefix(name: str) -> str:
-    """Every symbol starts with it, so that several models link together."""
+    """Turn a file's name into the start of every symbol, so that several models link together."""
     prefix = re.sub(r"[\W_]+", "_", name, flags=re.ASCII).strip("_")[:40]
     return prefix if prefix[:1].isalpha() else f"model_{prefix}".rstrip("_")
 
 
 def c_files(parts: CParts) -> tuple[str, str]:
-    """The source and its header."""
-    prefix, labels = parts.prefix, parts.model.labels
+    """Spell the source and its header."""
+    prefix, front = parts.library.prefix, parts.front
 
-    declarations, tables = list(parts.declarations), []
-    if labels.task == "classification":
-        classes = f"const char *const {prefix}_classes[{len(labels.classes)}]"
-        declarations.insert(len(declarations) if parts.recordings else 1, f"extern {classes};")
-        tables.append(_array(classes, [_string(label) for label in labels.classes], 1))
+    declarations, tables = [f"{signature};" for signature in front.public], []
+    if parts.classes:
+        classes = f"const char *const {prefix}_classes[{len(parts.classes)}]"
+        declarations.append(f"extern {classes};")
+        tables.append(_array(classes, [_string(label) for label in parts.classes], 1))
     for table, values in parts.library.constants.items():
         dtype = values.dtype.type
         declaration = f"static const {C_TYPES[dtype]} {table}[{len(values)}] CEPTRON_FLASH"
@@ -40,30 +41,26 @@ def c_files(parts: CParts) -> tuple[str, str]:
     interface = "\n".join(
         [
             f"#ifndef CEPTRON_{prefix}_H\n#define CEPTRON_{prefix}_H",
-            *([c_library.NEEDS_DOUBLE] if parts.needs_double else []),
-            *(["", parts.recordings.types] if parts.recordings else []),
+            *([templates.NEEDS_DOUBLE] if parts.needs_double else []),
+            *(["", front.types] if front.types else []),
             '\n#ifdef __cplusplus\nextern "C" {\n#endif',
             *declarations,
             "#ifdef __cplusplus\n}\n#endif\n\n#endif",
         ]
     )
-    about = (
-        "/*\n"
-        + "".join(f" * {line}".rstrip() + "\n" for line in comment(parts, declarations))
-        + " */"
-    )
+    about = comment(parts, declarations)
     sections = [
         about,
         interface,
-        c_library.TOO_LARGE if own_bytes(parts, AVR) > AVR_REACH else "",
-        c_library.EXACT_MATHS,
-        c_library.PRELUDE,
+        templates.TOO_LARGE if parts.own_bytes(AVR) > AVR_REACH else "",
+        templates.EXACT_MATHS,
+        templates.PRELUDE,
         *tables,
         *parts.library.functions.values(),
-        parts.features,
-        *(_definition(program, signature) for program, signature in parts.programs.items()),
-        parts.calls,
-        c_library.USUAL_MATHS,
+        front.before,
+        *(_definition(program, signature) for signature, program in parts.programs.items()),
+        front.after,
+        templates.USUAL_MATHS,
     ]
     source = "\n\n".join(section.strip() for section in sections if section)
     return f"{source}\n", f"{about}\n\n/* {HEADER_MARK} */\n{interface}\n"

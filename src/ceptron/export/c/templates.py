@@ -1,12 +1,24 @@
 """The C that an exported model may use.
 
 In a template, `$T` is float or double, `$U` is the type of the results, and `$f` is the suffix of a
-literal or of a function of <math.h>. `$blank` tells whether a `$T` is NaN. Tables are read only
-through the macros of `PRELUDE`.
+literal or of a function of <math.h>. `$blank` tells whether a `$T` is NaN, and `$P` is the prefix
+of the model's names. Tables are read only through the macros of `PRELUDE`.
 """
 
+from typing import NamedTuple
+
 from ceptron.base.limits import SOFT_LIMIT
-from ceptron.preprocessing.primitives import LARGEST
+from ceptron.base.primitives import LARGEST, TINY
+
+
+class Helper(NamedTuple):
+    """A static function, with what the estimate of its flash needs to know."""
+
+    name: str
+    template: str
+    statements: int  # a loop's head counts as two
+    links: str = ""  # a function of the maths library
+
 
 PRELUDE = """
 #include <math.h>
@@ -41,7 +53,7 @@ NEEDS_DOUBLE = """
 
 TOO_LARGE = """
 #ifdef __AVR__
-#error "On AVR, tables must lie in the first 64 kB of flash. Export again with --max-bytes."
+#error "On AVR, tables must lie in the first 64 kB of flash. Distill the model to fewer bytes."
 #endif"""
 
 # With -Ofast, a compiler may assume that nothing is NaN, and reorder sums that must not be.
@@ -59,14 +71,14 @@ USUAL_MATHS = """
 #pragma GCC pop_options
 #endif"""
 
-BLANK = """
+BLANK = Helper("blank", """
 /* By its bits, which no option of the compiler can reason away. */
 static int $name($T x)
 {
     volatile union { $T value; $Bits bits; } both;
     both.value = x;
     return (both.bits & $magnitude) > $infinity;
-}"""
+}""", statements=5)  # fmt: skip
 BITS = {
     "float": {"Bits": "uint32_t", "magnitude": "0x7fffffffUL", "infinity": "0x7f800000UL"},
     "double": {
@@ -76,27 +88,31 @@ BITS = {
     },
 }
 
-# The element-wise functions that are not `INFIX`, of x and perhaps y.
+# The element-wise functions that are not `INFIX`, of x and perhaps y, each with what it links.
 EXPRESSIONS = {
-    "maximum": "y > x ? y : x",
-    "minimum": "y < x ? y : x",
-    "fmod": "fmod$f(x, y)",
-    "sqrt": "sqrt$f(x)",
-    "exp": "exp$f(x)",
-    "log": "log$f(x)",
-    "sin": "($T)sinf((float)x)",
-    "equals": "!$blank(x) && x >= y && x <= y ? 1.0$f : 0.0$f",
-    "is_blank": "$blank(x) ? 1.0$f : 0.0$f",
-    "fill": "$blank(x) ? y : x",
-    "blank_if": "!$blank(y) && x >= y && x <= y ? ($T)NAN : x",
-    "relu": "x > 0 ? x : 0",
-    "tanh": "tanh$f(x)",
-    "logistic": "1 / (1 + exp$f(x < -80 ? 80 : -x))",
-    "silu": "x < -80 ? 0 : x / (1 + exp$f(-x))",
-    "squareplus": "(x > 0 ? x : 0) + 0.25$f / (fabs$f(x) + sqrt$f(x * x + 0.5$f))",
+    "maximum": ("y > x ? y : x", ""),
+    "minimum": ("y < x ? y : x", ""),
+    "fmod": ("fmod$f(x, y)", "fmod"),
+    "ratio": (f"x / (y > {TINY}$f ? y : {TINY}$f)", ""),
+    "abs": ("fabs$f(x)", ""),
+    "sqrt": ("sqrt$f(x)", "sqrt"),
+    "exp": ("exp$f(x)", "exp"),
+    "log": ("log$f(x)", "log"),
+    "sin": ("($T)sinf((float)x)", "sin"),
+    "equals": ("!$blank(x) && x >= y && x <= y ? 1.0$f : 0.0$f", ""),
+    "is_blank": ("$blank(x) ? 1.0$f : 0.0$f", ""),
+    "fill": ("$blank(x) ? y : x", ""),
+    "blank_if": ("!$blank(y) && x >= y && x <= y ? ($T)NAN : x", ""),
+    "relu": ("x > 0 ? x : 0", ""),
+    "tanh": ("tanh$f(x)", "tanh"),
+    "logistic": ("1 / (1 + exp$f(x < -80 ? 80 : -x))", "exp"),
+    "silu": ("x < -80 ? 0 : x / (1 + exp$f(-x))", "exp"),
+    "squareplus": ("(x > 0 ? x : 0) + 0.25$f / (fabs$f(x) + sqrt$f(x * x + 0.5$f))", "sqrt"),
 }
+APART = {"ratio"}  # those that GCC would copy into each of many callers
+START = {"add": 0.0, "maximum": -3e38}  # of a reduction; the second is about the least float
 
-RESCALE = f"""
+RESCALE = Helper("rescale", f"""
 /* terms: the value for a blank, the centre and the scale */
 static $T $name($T x, const $T *terms, $T softness)
 {{
@@ -106,23 +122,23 @@ static $T $name($T x, const $T *terms, $T softness)
     if ($blank(u)) u = (CEPTRON_$T(terms) - center) * scale;
     u = u > limit ? limit : u < -limit ? -limit : u;
     return softness > 0 ? u / sqrt$f(1 + (u / softness) * (u / softness)) : u;
-}}"""
+}}""", statements=6, links="sqrt")  # fmt: skip
 
-ACCUMULATE = """
+ACCUMULATE = Helper("accumulate", """
 /* One input's part in each output. */
 static void $name($T *out, int outputs, $T x, const $T *weights)
 {
     for (int j = 0; j < outputs; j++) out[j] += x * CEPTRON_$T(weights + j);
-}"""
+}""", statements=3)  # fmt: skip
 
-ACCUMULATE_BYTES = """
+ACCUMULATE_BYTES = Helper("accumulate8", """
 /* The same with 8-bit weights, whose unit is in x. */
 static void $name($T *out, int outputs, $T x, const signed char *weights)
 {
     for (int j = 0; j < outputs; j++) out[j] += x * ($T)CEPTRON_byte(weights + j);
-}"""
+}""", statements=3)  # fmt: skip
 
-FILTER = """
+FILTER = Helper("filter", """
 /* For each output, `places` has its first input and the row of `kernels` that it uses. */
 static void $name(const $T *in, int inputs, $U *out, int outputs, int window,
     const int *places, const $T *kernels)
@@ -135,9 +151,9 @@ static void $name(const $T *in, int inputs, $U *out, int outputs, int window,
         for (int i = 0; i < window; i++) sum += CEPTRON_$T(kernel + i) * x[i];
         out[j] = ($U)sum;
     }
-}"""
+}""", statements=10)  # fmt: skip
 
-LOOKUP = """
+LOOKUP = Helper("lookup", """
 /* For each input, `edges` has its value for a blank and then its rising bin edges,
    and `table` has a row of `units` values at each edge. */
 static void $name(const $T *in, int inputs, $U *out, int units,
@@ -163,4 +179,4 @@ static void $name(const $T *in, int inputs, $U *out, int units,
         edges += count;
         table += count * units;
     }
-}"""
+}""", statements=19)  # fmt: skip

@@ -1,16 +1,12 @@
 """A graph of primitives as C statements. They are counted before they are spelled."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from string import Template
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ceptron.export import c_library
-from ceptron.export.graph import Float, Graph, UnusualGraph, unknown_primitive
-from ceptron.export.quantised import as_bytes
-from ceptron.export.wording import INFIX, infix
-from ceptron.preprocessing.primitives import (
+from ceptron.base.primitives import (
     Affine,
     Cells,
     Concat,
@@ -22,62 +18,23 @@ from ceptron.preprocessing.primitives import (
     Reduction,
     Rescale,
 )
+from ceptron.export.c import templates
+from ceptron.export.c.library import C_TYPES, CLibrary, c_literal
+from ceptron.export.c.templates import START, Helper
+from ceptron.export.graph import Float, Graph, UnusualGraph, unknown_primitive
+from ceptron.export.quantised import as_bytes
 
-C_TYPES: dict[DTypeLike, str] = {
-    np.float32: "float",
-    np.float64: "double",
-    np.int32: "int",
-    np.int8: "signed char",
-}
-START = {"add": 0.0, "maximum": -3e38}  # of a reduction
 MOST_REPEATS = 3  # times that a rescaled input is computed anew, so as to need no buffer
-
-
-def c_literal(value: float, dtype: type[np.number]) -> str:
-    if not np.isfinite(value):
-        name = str(value).upper().replace("INF", "INFINITY")
-        return name if dtype is np.float32 else f"(double){name}"
-    return str(np.array(value, dtype)) + ("f" if dtype is np.float32 else "")
 
 
 @dataclass(eq=False)
 class Buffer:
+    """An array on the stack, which holds one node's values after another's."""
+
     name: str
     dtype: Float
     size: int = 0
     readers: int = 0  # of its present contents; without any, it is free
-
-
-class CLibrary:
-    """The tables and the helpers of one file, which its programs share."""
-
-    def __init__(self, prefix: str) -> None:
-        self.prefix = prefix
-        self.constants: dict[str, np.ndarray] = {}
-        self.functions: dict[str, str] = {}
-        self._names: dict[tuple[str, bytes], str] = {}
-
-    def constant(self, values: ArrayLike, dtype: DTypeLike) -> str:
-        array = np.asarray(values, dtype).ravel()
-        name = f"{self.prefix}_k{len(self.constants) + 1}"
-        name = self._names.setdefault((array.dtype.str, array.tobytes()), name)
-        self.constants[name] = array
-        return name
-
-    def function(self, name: str, template: str, takes: Float, gives: Float | None = None) -> str:
-        T, U = C_TYPES[takes], C_TYPES[gives or takes]
-        name = f"{self.prefix}_{name}_{T[0]}{U[0]}"
-        if name not in self.functions:
-            self.functions[name] = self.spell(template, takes, name=name, U=U, **c_library.BITS[T])
-        return name
-
-    def spell(self, template: str, real: Float, **words: object) -> str:
-        if "$blank" in template:
-            words["blank"] = self.function("blank", c_library.BLANK, real)
-        suffix = "f" if real is np.float32 else ""
-        return (
-            Template(template).substitute(words, T=C_TYPES[real], f=suffix, P=self.prefix).strip()
-        )
 
 
 class CProgram:
@@ -87,8 +44,8 @@ class CProgram:
     terms one by one as they are computed.
     """
 
-    def __init__(self, graph: Graph, library: CLibrary) -> None:
-        self.graph, self.library = graph, library
+    def __init__(self, graph: Graph, library: CLibrary, cell: Callable[[str], str]) -> None:
+        self.graph, self.library, self._spell_cell = graph, library, cell
         self.buffers: list[Buffer] = []
         self.body: list[str] = []
         self._stored: dict[Node, Buffer] = {}
@@ -102,20 +59,23 @@ class CProgram:
                 self._stored[node] = buffer
         if isinstance(graph, UnusualGraph):
             self.buffers.append(Buffer("output", graph.real, graph.output.width))
-            failed = library.spell("$blank(output[j]) || output[j] > 1", graph.real)
-            self._loop(graph.output.width, f"if ({failed}) return j + 1;")
+            blank = self._call(templates.BLANK, (graph.real,), "output[j]")
+            failing = self._counted(f"if ({blank} || output[j] > 1) return j + 1;")
+            self._loop(graph.output.width, failing)
             self.body.append("return 0;")
         elif graph.model.labels.task == "classification":
             self.body.append("int best = 0;")
-            self._loop(graph.output.width, "if (output[j] > output[best]) best = j;")
+            self._loop(graph.output.width, self._counted("if (output[j] > output[best]) best = j;"))
             self.body.append("return best;")
+        library.code.lines += len(self.body)
 
     @property
     def buffer_bytes(self) -> int:
+        """The stack that the buffers take."""
         return sum(np.dtype(one.dtype).itemsize * one.size for one in self.buffers)
 
     def _is_deferred(self, node: Node) -> bool:
-        """Whether it needs no buffer, since its consumer computes it."""
+        """Tell whether the node needs no buffer, since its consumer computes it."""
         if not (consumers := self.graph.consumers[node]):
             return False
         by_element = all(
@@ -144,7 +104,7 @@ class CProgram:
         return in_place and isinstance(node.primitive, Filter | Lookup | Concat)
 
     def _is_summed(self, node: Node) -> bool:
-        """Whether its values only go, one by one, into an affine map or a reduction."""
+        """Tell whether the node's values only go, one by one, into an affine map or a reduction."""
         consumers = self.graph.consumers[node]
         if len(consumers) != 1:
             return False
@@ -176,7 +136,7 @@ class CProgram:
         return self._stored[node].name
 
     def _write(self, node: Node, out: Buffer, at: int = 0) -> None:
-        """The statements that put its values in `out`, from position `at`."""
+        """Add the statements that put the node's values in `out`, from position `at`."""
         place = f"{out.name} + {at}" if at else out.name
         index = f"{at} + j" if at else "j"
         match None if node in self._stored else node.primitive:
@@ -193,39 +153,39 @@ class CProgram:
                 places = self.library.constant(np.column_stack([starts, rows.ravel()]), np.int32)
                 kernels = self.library.constant(distinct, self.graph.dtype(node))
                 terms = f"{node.width}, {weights.shape[1]}, {places}, {kernels}"
-                self._run("filter", c_library.FILTER, node, out, place, terms)
+                self._run(templates.FILTER, node, out, place, terms)
             case Lookup() as lookup:
                 table = self.library.constant(np.concatenate(lookup.tables), np.float32)
                 units, bins = lookup.tables[0].shape[1], self._bins_of(lookup, node.inputs[0])
-                self._run("lookup", c_library.LOOKUP, node, out, place, units, *bins, table)
+                self._run(templates.LOOKUP, node, out, place, units, *bins, table)
             case Reduction(function):
                 total = f"{out.name}[{at}]"
                 self.body.append(f"{total} = {c_literal(START[function], out.dtype)};")
                 for part in self._parts(node.inputs[0]):
                     x = self._element(part, out.dtype)
-                    step = self._apply(Elementwise(function), out.dtype, total, x)
+                    step = self._apply(function, out.dtype, total, x)
                     self._loop(part.width, f"{total} = {step};")
             case _:
                 self._loop(node.width, f"{out.name}[{index}] = {self._element(node, out.dtype)};")
 
     def _accumulate(self, node: Node, matrix: np.ndarray, place: str) -> None:
         dtype, small, first = self.graph.dtype(node), as_bytes(matrix), 0
+        helper = templates.ACCUMULATE_BYTES if small else templates.ACCUMULATE
         for part in self._parts(node.inputs[0]):
             x, rows = self._element(part, dtype), slice(first, first + part.width)
             if small:
-                name = self.library.function("accumulate8", c_library.ACCUMULATE_BYTES, dtype)
                 weights = self.library.constant(small[0][rows], np.int8)
                 x = f"{x} * {self._table(small[1][rows], dtype)}"
             else:
-                name = self.library.function("accumulate", c_library.ACCUMULATE, dtype)
                 weights = self.library.constant(matrix[rows], dtype)
-            self._loop(
-                part.width, f"{name}({place}, {node.width}, {x}, {weights} + {node.width} * j);"
+            call = self._call(
+                helper, (dtype,), place, node.width, x, f"{weights} + {node.width} * j"
             )
+            self._loop(part.width, f"{call};")
             first += part.width
 
     def _element(self, node: Node, wanted: Float) -> str:
-        """An expression for its value j."""
+        """Spell the node's value j."""
         dtype, j = self.graph.dtype(node), "j" if node.width > 1 else "0"
         match None if node in self._stored else node.primitive:
             case None:
@@ -238,16 +198,15 @@ class CProgram:
                 text = self._cell(columns)
             case Rescale(fill, center, scale, softness):
                 terms = self.library.constant(np.column_stack([fill, center, scale]), dtype)
-                name = self.library.function("rescale", c_library.RESCALE, dtype)
                 x = self._element(node.inputs[0], dtype)
-                text = f"{name}({x}, {terms} + 3 * {j}, {c_literal(softness, dtype)})"
-            case Elementwise() as primitive:
-                text = self._apply(
-                    primitive, dtype, *(self._element(x, dtype) for x in node.inputs)
+                text = self._call(
+                    templates.RESCALE, (dtype,), x, f"{terms} + 3 * {j}", c_literal(softness, dtype)
                 )
+            case Elementwise(function):
+                text = self._apply(function, dtype, *(self._element(x, dtype) for x in node.inputs))
             case unknown:
                 raise unknown_primitive(unknown, "C")
-        return text if dtype is wanted else f"({C_TYPES[wanted]}){text}"
+        return text if dtype is wanted else self._counted(f"({C_TYPES[wanted]}){text}")
 
     def _cell(self, columns: np.ndarray) -> str:
         if len(columns) == 1:
@@ -256,25 +215,22 @@ class CProgram:
             at = f"{columns[0]} + j" if columns[0] else "j"
         else:
             at = self._table(columns, np.int32)
-        recordings = self.graph.model.schema.recordings
-        return f"{self.library.prefix}_feature(input, {at})" if recordings else f"input[{at}]"
+        return self._spell_cell(at)
 
-    def _apply(self, primitive: Elementwise, dtype: Float, *operands: str) -> str:
-        function = primitive.function
-        if function in INFIX:
-            return infix(function, operands)
-        if function not in c_library.EXPRESSIONS:
-            raise unknown_primitive(primitive, "C")
-        parameters = "$T x" if len(operands) == 1 else "$T x, $T y"
-        template = f"static $T $name({parameters}) {{ return {c_library.EXPRESSIONS[function]}; }}"
-        return f"{self.library.function(function, template, dtype)}({', '.join(operands)})"
+    def _apply(self, function: str, dtype: Float, *operands: str) -> str:
+        return self._counted(self.library.apply(function, dtype, *operands))
 
-    def _run(self, name: str, template: str, node: Node, out: Buffer, *arguments: object) -> None:
-        """Call a function that takes the whole of the node's input."""
+    def _call(self, helper: Helper, types: tuple[Float, ...], *arguments: object) -> str:
+        name = self.library.function(helper, *types)
+        return self._counted(f"{name}({', '.join(map(str, arguments))})")
+
+    def _run(self, helper: Helper, node: Node, out: Buffer, *arguments: object) -> None:
+        """Call a helper that takes the whole of the node's input."""
         [source] = node.inputs
-        name = self.library.function(name, template, self.graph.dtype(source), out.dtype)
-        listed = ", ".join(map(str, (self._read(source), source.width, *arguments)))
-        self.body.append(f"{name}({listed});")
+        types = self.graph.dtype(source), out.dtype
+        self.body.append(
+            f"{self._call(helper, types, self._read(source), source.width, *arguments)};"
+        )
 
     def _bins_of(self, lookup: Lookup, source: Node) -> tuple[str, str]:
         counts = self.library.constant([len(own) for own in lookup.edges], np.int32)
@@ -282,8 +238,14 @@ class CProgram:
         return counts, self.library.constant(edges, self.graph.dtype(source))
 
     def _table(self, values: ArrayLike, dtype: DTypeLike) -> str:
-        """An expression for entry j."""
-        return f"CEPTRON_{C_TYPES[dtype]}({self.library.constant(values, dtype)} + j)"
+        """Spell entry j of a new table."""
+        return self._counted(
+            f"CEPTRON_{C_TYPES[dtype]}({self.library.constant(values, dtype)} + j)"
+        )
 
     def _loop(self, count: int, statement: str) -> None:
-        self.body.append(f"for (int j = 0; j < {count}; j++) {statement}")
+        self.body.append(self._counted(f"for (int j = 0; j < {count}; j++) {statement}"))
+
+    def _counted(self, operation: str) -> str:
+        self.library.code.operations += 1
+        return operation

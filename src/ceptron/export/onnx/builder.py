@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike, DTypeLike
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from ceptron.base.limits import SOFT_LIMIT
-from ceptron.export.graph import Float, Graph, unknown_primitive
-from ceptron.preprocessing.primitives import (
+from ceptron.base.primitives import (
     LARGEST,
+    TINY,
     Affine,
     Cells,
     Concat,
@@ -21,6 +21,7 @@ from ceptron.preprocessing.primitives import (
     Reduction,
     Rescale,
 )
+from ceptron.export.graph import Float, Graph, unknown_primitive
 
 OPSET, TEXT_OPSET = 17, 20  # old enough for the runtimes in service; the first that matches text
 OPERATORS = {
@@ -30,6 +31,7 @@ OPERATORS = {
     "divide": "Div",
     "maximum": "Max",
     "minimum": "Min",
+    "abs": "Abs",
     "sqrt": "Sqrt",
     "exp": "Exp",
     "log": "Log",
@@ -41,16 +43,14 @@ OPERATORS = {
 
 
 def tensor_type(dtype: DTypeLike) -> int:
+    """Return ONNX's number for a type of NumPy."""
     return helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
 
 
 class OnnxBuilder:
-    """Calling it adds an operator, and returns the name of the result.
+    """The operators and the constants of one ONNX graph."""
 
-    A number or an array among the operator's inputs becomes a constant.
-    """
-
-    def __init__(self, graph: Graph, taken: list[str]) -> None:
+    def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.opset = TEXT_OPSET if len(graph.model.schema.positions("category")) else OPSET
         self.nodes: list[NodeProto] = []
@@ -58,25 +58,28 @@ class OnnxBuilder:
         self.dtype = graph.real  # of floating constants from here on
         self._searches: dict[int, tuple[str, str]] = {}  # members share their encoder's bin edges
         self._prefix = "t"
-        while any(name.startswith(self._prefix) for name in taken):
+        while any(name.startswith(self._prefix) for name in graph.model.schema.raw.names):
             self._prefix += "_"
 
     def __call__(self, operator: str, *inputs: ArrayLike, name: str = "", **attributes: Any) -> str:
+        """Add an operator, and return the name of its result. An input may be a number or array."""
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         name = name or f"{self._prefix}{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, names, [name], **attributes))
         return name
 
     def cast(self, value: str, dtype: DTypeLike) -> str:
+        """Convert a value to another type."""
         return self("Cast", value, to=tensor_type(dtype))
 
     def row_maxima(self, x: str, keepdims: int) -> str:
+        """Find the greatest value in each row."""
         if self.opset == OPSET:  # later ones take the axes as an input
             return self("ReduceMax", x, axes=[1], keepdims=keepdims)
         return self("ReduceMax", x, [1], keepdims=keepdims)
 
     def sorted_positions(self, x: str, n_rows: str) -> str:
-        """For each column, its rows from the least value to the greatest."""
+        """Order the rows of each column from the least value to the greatest."""
         values, positions = (f"{self._prefix}{len(self.nodes)}{which}" for which in "vp")
         self.nodes.append(
             helper.make_node("TopK", [x, n_rows], [values, positions], axis=0, largest=0)
@@ -92,7 +95,7 @@ class OnnxBuilder:
             for at, source in enumerate(node.inputs):
                 if graph.dtype(source) is not self.dtype and not isinstance(node.primitive, Lookup):
                     inputs[at] = self.cast(inputs[at], self.dtype)
-            names[node] = self._primitive(node, *(inputs or [cells]))
+            names[node] = self.primitive(node, *(inputs or [cells]))
         return names[graph.output]
 
     def _constant(self, value: ArrayLike) -> str:
@@ -102,7 +105,8 @@ class OnnxBuilder:
         self.constants.append(numpy_helper.from_array(array, name))
         return name
 
-    def _primitive(self, node: Node, x: str, *others: str) -> str:
+    def primitive(self, node: Node, x: str = "", *others: str) -> str:
+        """Add the operators of one node, given the names of its inputs or of the cells."""
         match node.primitive:
             case Cells(columns):
                 whole = node.width == len(self.graph.model.schema.columns)
@@ -128,6 +132,8 @@ class OnnxBuilder:
                 return self.row_maxima(x, keepdims=1)
             case Elementwise(function) if function in OPERATORS:
                 return self(OPERATORS[function], x, *others)
+            case Elementwise("ratio"):
+                return self("Div", x, self("Max", *others, TINY))
             case Elementwise("fmod"):
                 return self("Mod", x, *others, fmod=1)
             case Elementwise("equals"):
@@ -175,7 +181,7 @@ class OnnxBuilder:
         )
 
     def _search(self, edges: tuple[np.ndarray, ...], x: str) -> tuple[str, str]:
-        """Each value's bin among the edges laid end to end, and how far through it the value is."""
+        """Find each value's bin among the edges laid end to end, and how far through it it is."""
         counts = np.array([len(own) for own in edges])
         first, joined = np.cumsum(counts) - counts, self._constant(np.concatenate(edges))
         at = self._constant(first)

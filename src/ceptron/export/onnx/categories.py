@@ -18,7 +18,7 @@ from ceptron.data.case import rivals
 from ceptron.data.columns import are_numerals, folded, loosely
 from ceptron.data.schema import UNSEEN, Column, Missing
 from ceptron.data.text import BLANK_WORDS
-from ceptron.export.onnx_builder import OnnxBuilder
+from ceptron.export.onnx.builder import OnnxBuilder
 
 SPACE = "[\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"  # as `str.isspace`
 # Where a keyboard has other forms of plain letters: Latin (ß, µ, ²), Greek, raised and lowered
@@ -33,7 +33,7 @@ LONGEST = 8000  # letters of an expression; at 25,000, onnxruntime logs an error
 
 
 def category_codes(op: OnnxBuilder, name: str, column: Column, missing: Missing) -> str:
-    """The cells of the input `name`."""
+    """Turn the strings of the input `name` into cells."""
     keys = list(map(loosely, column.categories))
     sharing, forms = Counter(keys), _forms("".join(column.categories))
     exact, loose = dict[str, float](), dict[str, float]()
@@ -55,7 +55,7 @@ def category_codes(op: OnnxBuilder, name: str, column: Column, missing: Missing)
 
 
 def _squares(cells: Mapping[str, float]) -> Iterator[dict[str, float]]:
-    """In parts, each small enough that its square has no row or column that is too long."""
+    """Divide the expressions into sets whose squares have no row or column that is too long."""
     square: dict[str, float] = {}
     for pattern in sorted(cells, key=len):
         if square and _side(len(square) + 1) * len(pattern) > LONGEST:
@@ -71,7 +71,7 @@ def _side(count: int) -> int:
 
 
 def _looked_up(op: OnnxBuilder, name: str, cells: Mapping[str, float], otherwise: ArrayLike) -> str:
-    """The cell of the one expression that matches.
+    """Find the cell of the one expression that matches.
 
     They stand in a square, and each row and column is tried as a whole, so 900 take 60 tries.
     """
@@ -105,7 +105,7 @@ def _exactly(word: str) -> str:
 
 
 def _forms(own_letters: str) -> dict[str, list[str]]:
-    """For some folded text, the single letters that fold to it, beyond what (?i) covers."""
+    """Map folded text to the single letters that fold to it, beyond what (?i) covers."""
     forms = defaultdict(list)
     for letter in sorted({*map(chr, chain(*OTHER_FORMS)), *own_letters}):
         if (key := folded(letter)) and key != letter and not (letter.isupper() and len(key) == 1):
@@ -123,7 +123,7 @@ def _letters(key: str, forms: Mapping[str, list[str]]) -> str:
 
 
 def _number(value: float) -> str:
-    """With any zeros at either end, as in 07 and 7.0."""
+    """Spell a pattern for the number with any zeros at either end, as in 07 and 7.0."""
     whole, fraction = np.format_float_positional(abs(value)).lstrip("0").split(".")
     sign = "-" if value < 0 else r"\+?"
     return rf"{sign}0*{whole}\.{fraction}0*" if fraction else rf"{sign}0*{whole or 0}(?:\.0*)?"

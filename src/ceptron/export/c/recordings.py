@@ -1,0 +1,249 @@
+"""The front of the C for recordings: `reset`, `add` and `answer`, around a state of the caller's.
+
+It takes samples from raw readings as `data.recordings.sampling` does.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ceptron.data.inputs import Recordings
+from ceptron.data.recordings.features import FEATURES, least_readings
+from ceptron.data.recordings.sampling import EARLY, LONGEST_GAP
+from ceptron.export.c.features import CFeatures
+from ceptron.export.c.front import CFront
+from ceptron.export.c.library import CLibrary, c_literal
+from ceptron.export.c.memory import Code
+from ceptron.export.graph import Graph
+from ceptron.export.wording import quoted
+from ceptron.model.detector import UNSEEN
+
+FRAMES = 120  # bytes of stack for the calls that compute a feature
+COUNTERS = 16  # bytes for the whole numbers of a struct and its padding, on any chip
+# What a clock and a window add to the flash.
+CLOCK_CODE, WINDOW_CODE = Code(operations=16, statements=11), Code(operations=11, statements=3)
+
+STATE = """
+/* The caller owns it, and need not look inside. */
+typedef struct {
+$fields
+    $T latest[$S]; /* of each sensor */$clock
+} ${P}_state;"""
+CLOCK_FIELDS = """
+    $T before[$S], gap, phase; /* the last two in the model's intervals */
+    int started;"""
+
+
+class Form(NamedTuple):
+    """The C that depends on whether the model has windows, and on whether they overlap."""
+
+    fields: str  # of the state
+    take: str  # a sample, and return whether a window is complete
+    summarise: str  # declare the summary, or return if there is nothing to answer for
+
+
+WHOLE = Form(
+    "    ${P}_summary summary;",
+    """
+    ${P}_note(&state->summary, sample);
+    return 0;""",
+    """
+    const ${P}_summary *summary = &state->summary;
+    if (!summary->count) return -1;""",
+)
+SEPARATE = Form(
+    "    ${P}_summary summary;\n    unsigned long place; /* since the window began */",
+    """
+    const unsigned long place = state->place;
+    state->place = (place + 1) % $step;
+    if (place == 0) ${P}_clear(&state->summary);
+    if (place < $window) ${P}_note(&state->summary, sample);
+    return place + 1 == $window;""",
+    """
+    const ${P}_summary *summary = &state->summary;
+    if (summary->count < $window) return -1;""",
+)
+OVERLAPPING = Form(
+    "    $T ring[$window][$S];\n"
+    "    unsigned long place, waited; /* of the oldest; since the first */",
+    """
+    for (int s = 0; s < $S; s++) state->ring[state->place][s] = sample[s];
+    state->place = (state->place + 1) % $window;
+    if (++state->waited == $window + $step) state->waited = $window;
+    return state->waited == $window;""",
+    """
+    ${P}_summary summary[1];
+    if (state->waited < $window) return -1;
+    ${P}_clear(summary);
+    for (unsigned long i = 0; i < $window; i++)
+        ${P}_note(summary, state->ring[(state->place + i) % $window]);""",
+)
+
+TAKE = """
+static int ${P}_take(${P}_state *state, const $T *sample)
+{$take
+}
+
+$reset
+{
+    unsigned char *bytes = (unsigned char *)state;
+    for (unsigned long i = 0; i < sizeof *state; i++) bytes[i] = 0;
+    for (int s = 0; s < $S; s++) state->latest[s] = ($T)NAN;$clear
+}"""
+
+STEADY = """
+$add
+{
+    for (int s = 0; s < $S; s++)
+        if ($present) state->latest[s] = reading[s];
+    return ${P}_take(state, state->latest)$ready;
+}"""
+
+CLOCKED = """
+/* Takes the samples up to the latest reading, but stops where a window is complete. */
+static int ${P}_catch_up(${P}_state *state)
+{
+    while (state->started && state->phase >= -$early) {
+        $T sample[$S], back = state->phase / (state->gap > $early ? state->gap : $early);
+        back = back < 0 ? 0 : back > 1 ? 1 : back;
+        for (int s = 0; s < $S; s++) {
+            sample[s] = state->latest[s];
+            if (!$blank(state->before[s])) sample[s] += back * (state->before[s] - sample[s]);
+        }
+        state->phase -= 1;
+        if (${P}_take(state, sample)) return 1;
+    }
+    return 0;
+}
+
+$add
+{
+    const $T gap = $blank(elapsed) ? 1 : elapsed / $interval;
+    while (${P}_catch_up(state)) continue;
+    for (int s = 0; s < $S; s++) {
+        state->before[s] = state->latest[s];
+        if ($present) state->latest[s] = reading[s];
+    }
+    state->gap = !state->started || gap < 0 ? 0 : gap > $longest_gap ? $longest_gap : gap;
+    state->phase += state->gap;
+    state->started = 1;
+    return ${P}_catch_up(state)$ready;
+}"""
+
+ANSWER = """
+$answer
+{
+    *unknown = $too_few;$summarise
+    *unknown = $check;
+    $predict;
+}"""
+
+
+class CRecordings(CFront):
+    """The front for recordings, whose programs read each cell from a summary of the samples."""
+
+    linkage, input_name = "static CEPTRON_APART ", "reading"
+
+    def __init__(self, graph: Graph, library: CLibrary, checked: bool) -> None:
+        super().__init__(graph, library, checked)
+        self.library = library
+        self.schema = schema = Recordings(graph.model.schema).sampling
+        n_sensors, overlapping = len(schema.sensors.columns), schema.step < schema.window
+        self._words = {"S": n_sensors, "enough": least_readings(schema.shortest)}
+        self._sizes = {"window": f"{schema.window}UL", "step": f"{schema.step}UL"}
+        features = CFeatures(FEATURES, library, self.real, schema.n_baseline, **self._words)
+        form = OVERLAPPING if overlapping else SEPARATE if schema.window else WHOLE
+        state = self._spell(STATE, fields=form.fields, clock=CLOCK_FIELDS if schema.clock else "")
+        self.types = f"{features.types}\n\n{state}"
+        self.before, self.after = features.definitions, self._calls(form)
+
+        library.code.add(CLOCK_CODE if schema.clock else Code())
+        library.code.add(WINDOW_CODE if schema.window else Code())
+        row = n_sensors * np.dtype(self.real).itemsize
+        summary = features.size * row + COUNTERS
+        self.state_bytes = (schema.window * row if overlapping else summary) + row + COUNTERS
+        self.state_bytes += row + 3 * 8 if schema.clock else 0
+        self.stack_bytes = FRAMES + (summary if overlapping else 0)
+
+    @property
+    def parameter(self) -> str:
+        return f"const {self.prefix}_summary *input"
+
+    def cell(self, at: str) -> str:
+        self.library.code.operations += 1
+        return f"{self.prefix}_feature(input, {at})"
+
+    @property
+    def public(self) -> list[str]:
+        elapsed = ", $T elapsed" if self.schema.clock else ""
+        return [
+            self._spell("void ${P}_reset(${P}_state *state)"),
+            self._spell("int ${P}_add(${P}_state *state, const $T reading[$S]$end)", end=elapsed),
+            self._spell(
+                "int ${P}_answer(const ${P}_state *state, $out, int *unknown)", out=self.outputs
+            ),
+        ]
+
+    def usage(self) -> list[str]:
+        schema, prefix = self.schema, self.prefix
+        lines = [f"Call {prefix}_reset before each recording, and {prefix}_add for each reading."]
+        if schema.window:
+            lines += [
+                f"That returns 1 when {prefix}_answer is due: after {schema.window} readings, and "
+                f"then after every {schema.step}.",
+                f"{prefix}_answer returns -1 while it has no whole window.",
+            ]
+        else:
+            lines += [
+                f"That returns 1 from {least_readings(schema.shortest)} readings on, which are "
+                f"enough to answer; training had {schema.shortest} to {schema.longest}.",
+                f"{prefix}_answer answers for the recording so far, or returns -1 if that is "
+                "empty.",
+            ]
+        if clock := schema.clock:
+            timed = clock.kind == "date" or clock.date_order
+            unit = "seconds" if timed else f"the unit of {quoted(clock.name)}"
+            lines += [
+                f"`elapsed` is the time since the reading before, in {unit}.",
+                f"Readings are interpolated to one every {schema.interval:.6g}, and counted so.",
+            ]
+        else:
+            lines.append("Readings must come at the same rate as in training.")
+        order = "A reading has raw values, in this order. NAN repeats the sensor's last value."
+        return [*lines, "", order]
+
+    def check_usage(self) -> str:
+        if self.checked:
+            return "`unknown` is 0 for an ordinary recording."
+        return "The check is left out, so `unknown` only tells of too few readings."
+
+    def _calls(self, form: Form) -> str:
+        """Spell the definitions of the public functions."""
+        schema, present = self.schema, ["!$blank(reading[s])"]
+        for number in schema.sensors.missing.numbers:
+            literal = c_literal(number, self.real)
+            present.append(f"(reading[s] < {literal} || reading[s] > {literal})")
+        predict, too_few = (
+            "${P}_predict(summary, output)",
+            "summary->count < $enough ? $too_few : 0",
+        )
+        numbers = {"early": EARLY, "interval": schema.interval, "longest_gap": LONGEST_GAP}
+        return self._spell(
+            "\n".join([TAKE, CLOCKED if schema.clock else STEADY, ANSWER]),
+            **dict(zip(("reset", "add", "answer"), self.public, strict=True)),
+            take=form.take,
+            clear="" if form is OVERLAPPING else "\n    ${P}_clear(&state->summary);",
+            present=" && ".join(present),
+            ready="" if schema.window else " || state->summary.count >= $enough",
+            summarise=form.summarise,
+            check="${P}_unusual(summary)" if self.checked else too_few,
+            predict=f"return {predict}" if self.classifies else f"{predict};\n    return 0",
+            too_few=str(UNSEEN + 1),
+            **{name: c_literal(value, self.real) for name, value in numbers.items()},
+        )
+
+    def _spell(self, template: str, **parts: str) -> str:
+        """Fill in a template, with parts that may hold the names of later parts."""
+        for name, part in parts.items():
+            template = template.replace(f"${name}", part)
+        return self.library.spell(template, self.real, **self._words, **self._sizes)
