@@ -1,6 +1,7 @@
 """Runs each export as its user would: by onnxruntime, by a C compiler, and by plain arithmetic."""
 
 import ctypes
+import hashlib
 import math
 import re
 import subprocess
@@ -21,6 +22,7 @@ STRICT = [
     "-Wfloat-equal",
 ]
 GCC = ("gcc", "-std=c99", *STRICT)
+LIBRARIES = {}  # by the digest of their source and their compiler
 
 
 def columns_of(X):
@@ -36,11 +38,18 @@ def columns_of(X):
     }
 
 
+def _session(path):
+    """With one thread, since idle ones would spin."""
+    onnx.checker.check_model(path, full_check=True)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(path, options)
+
+
 def by_onnx(path, X):
     if len(X.shape) == 3:
         return recordings_by_onnx(path, X)
-    onnx.checker.check_model(path, full_check=True)
-    session, columns = onnxruntime.InferenceSession(path), list(columns_of(X).values())
+    session, columns = _session(path), list(columns_of(X).values())
     types = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(string)": object}
     inputs = session.get_inputs()
     values = [np.column_stack(columns)] if inputs[0].name == "X" else columns
@@ -59,10 +68,13 @@ def by_onnx(path, X):
 
 def _library(path, compiler):
     """Linked apart, since -Ofast at that step would change this whole process's arithmetic."""
-    compiled, shared = path.with_suffix(".o"), path.with_suffix(".so")
-    subprocess.run([*compiler, "-fPIC", "-c", path, "-o", compiled], check=True)
-    subprocess.run(["gcc", "-shared", compiled, "-o", shared, "-lm"], check=True)
-    return ctypes.CDLL(str(shared))
+    key = hashlib.sha256(path.read_bytes() + repr(compiler).encode()).hexdigest()
+    if key not in LIBRARIES:
+        compiled, shared = (path.resolve().with_name(key + suffix) for suffix in (".o", ".so"))
+        subprocess.run([*compiler, "-fPIC", "-c", path, "-o", compiled], check=True)
+        subprocess.run(["gcc", "-shared", compiled, "-o", shared, "-lm"], check=True)
+        LIBRARIES[key] = ctypes.CDLL(str(shared))
+    return LIBRARIES[key]
 
 
 def _compiled(path, X, compiler=GCC):
@@ -148,8 +160,7 @@ def split_clock(frame, clock):
 
 
 def recordings_by_onnx(path, recordings, clock=None):
-    onnx.checker.check_model(path, full_check=True)
-    session, results = onnxruntime.InferenceSession(path), []
+    session, results = _session(path), []
     real = np.float32 if session.get_inputs()[0].type == "tensor(float)" else np.float64
     for frame in recordings:
         readings, times = split_clock(frame, clock)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 FLASH, RAM = 32_256, 2048  # the boot loader takes 512 bytes
+HARNESS = 700  # bytes of flash, at most, for the vectors, the start-up and the test's own calls
 COMPILE = ["avr-gcc", "-mmcu=atmega328p", "-std=gnu99", "-Os", "-Wall", "-Wextra", "-Werror"]
 
 needs_uno = pytest.mark.skipif(
@@ -76,6 +77,11 @@ class Run(NamedTuple):
     unknown: np.ndarray
     flash: int  # of the whole program, but for its readings
     ram: int  # the most that was in use, but for the caller's reading and output
+
+    def check(self, memory):
+        """What an export states is enough, and not far more."""
+        assert self.flash - HARNESS <= memory.flash_by_chip["AVR"] <= 1.25 * self.flash
+        assert self.ram <= memory.ram <= self.ram + 400
 
 
 def on_uno(folder, rows, n_outputs, calls):

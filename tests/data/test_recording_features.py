@@ -9,10 +9,13 @@ from scipy.signal import lfilter
 from scipy.stats import skew
 
 from ceptron.data.inputs import conform_inputs, learn_inputs
+from ceptron.data.recordings import tables
 from ceptron.data.recordings.features import FEATURES
 from ceptron.data.recordings.given import Windowing
+from ceptron.data.recordings.running import FIRST, LEVEL, Change
 from ceptron.data.recordings.sampling import Sampler
 from ceptron.data.recordings.streaming import StreamingFeatures
+from ceptron.data.recordings.summary import FeatureSet
 from ceptron.data.schema import RecordingSchema, Schema
 
 
@@ -92,6 +95,18 @@ def test_windows_are_the_features_of_slices(rng):
     assert table.origins.ends.tolist() == [15, 22, 29, 36, 43]
     expected = [plain_features(x[end - 15 : end + 1], 1) for end in table.origins.ends]
     assert cells_of(table)[:, :-1] == pytest.approx(np.array(expected))
+
+
+def test_recordings_that_are_computed_together_keep_their_own_rows(rng, monkeypatch):
+    monkeypatch.setattr(tables, "BLOCK_CELLS", 100)  # two of the shorter ones at a time
+    X = [walk(rng, length) for length in (16, 32, 16, 16, 11, 32)]
+    expected = [plain_features(x, 1) for x in X]
+    assert cells_of(learn_inputs(X, []))[:, :-1] == pytest.approx(np.array(expected))
+
+
+def test_a_feature_cannot_be_made_of_a_signal():
+    with pytest.raises(TypeError, match="a feature of statistics"):
+        FeatureSet({"wrong": {"step": FIRST + Change(LEVEL)}})
 
 
 def test_an_idle_sensor_gives_finite_features_and_a_dead_one_blanks(rng):

@@ -1,9 +1,7 @@
 """The C on microcontrollers, from C++, and under the options that people compile it with."""
 
-import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -14,18 +12,17 @@ from uno import needs_uno, on_uno
 
 from ceptron import MLPClassifier, MLPRegressor, distill
 from ceptron.demos.sniffs import ODORS, Nose
+from ceptron.export import write_export
 
 QUICK = {"solver": "adam", "max_iter": 15, "learning_rate_init": 0.02, "random_state": 0}
-HARNESS = 700  # bytes of flash, at most, for the vectors, the start-up and the test's own calls
 
 
-def stated(path, pattern):
-    return int(re.search(pattern.format(r"([\d,]+)"), path.read_text())[1].replace(",", ""))
+def exported(model, path):
+    return write_export(model._model, path).memory
 
 
-def check_stated_memory(run, path):
-    assert run.flash - HARNESS <= stated(path, "{} on AVR") <= 1.25 * run.flash
-    assert run.ram <= stated(path, "RAM: about {}") <= run.ram + 400
+def check_stated_memory(run, memory):
+    run.check(memory)
     assert run.flash <= uno.FLASH
     assert run.ram <= uno.RAM - 300  # a sketch needs some, for its serial port above all
 
@@ -49,7 +46,7 @@ def small_nose(sniffed):
 
 @needs_uno
 def test_six_sensors_and_five_odors_on_an_uno(small_nose, sniffed, tmp_path):
-    small_nose.export(tmp_path / "m.c")
+    memory = exported(small_nose, tmp_path / "m.c")
     new = sniffed[2]
     runs = [on_uno(tmp_path, with_elapsed(frame), 5, uno.RECORDING) for frame in new]
     outputs = np.concatenate([run.outputs for run in runs])
@@ -57,19 +54,19 @@ def test_six_sensors_and_five_odors_on_an_uno(small_nose, sniffed, tmp_path):
     assert (small_nose.classes_[outputs[:5].argmax(axis=1)] == ODORS).sum() >= 4
     unknown = [bool(run.unknown[0]) for run in runs]
     assert unknown == small_nose.unusual(new).tolist() == [False] * 5 + [True] * 2
-    check_stated_memory(max(runs, key=lambda run: run.ram), tmp_path / "m.c")
+    check_stated_memory(max(runs, key=lambda run: run.ram), memory)
 
 
 @needs_uno
 def test_windows_on_an_uno(sniffed, tmp_path):
     X, y, (new, *_) = sniffed
-    model = MLPClassifier(window=30, step=30, n_members=2, random_state=0).fit(X, y)
-    distill(model, X, max_bytes=24_000).export(tmp_path / "m.c")
+    model = MLPClassifier(4, window=30, step=30, **QUICK).fit(X, y)
+    memory = exported(distill(model, X, max_bytes=24_000), tmp_path / "m.c")
     run = on_uno(tmp_path, with_elapsed(new), 5, uno.WINDOWS)
     [here] = recordings_by_c(tmp_path / "m.c", [new], "millis")
     assert len(here) == len(new) // 30
     assert run.outputs == pytest.approx(here[:, :-1], abs=1e-3)
-    check_stated_memory(run, tmp_path / "m.c")
+    check_stated_memory(run, memory)
 
 
 @needs_uno
@@ -79,12 +76,12 @@ def test_rows_on_an_uno_with_more_weights_than_ram(max_bytes, blobs, tmp_path):
     model = MLPClassifier((40, 30), **QUICK).fit(X, y)
     if max_bytes:
         model = distill(MLPClassifier(n_members=3, random_state=0).fit(X, y), X, max_bytes)
-    model.export(tmp_path / "m.c")
+    memory = exported(model, tmp_path / "m.c")
     rows = np.vstack([X[:6], [np.nan, 0, 3, 0, 0], 40 * X[0]])
     run = on_uno(tmp_path, rows, 3, uno.ROWS)
     assert run.outputs == pytest.approx(model.predict_proba(rows), abs=1e-4)
     assert ((run.unknown > 0) == model.unusual(rows)).all()
-    check_stated_memory(run, tmp_path / "m.c")
+    check_stated_memory(run, memory)
 
 
 @needs_uno
@@ -109,10 +106,10 @@ def test_avr_refuses_what_it_would_get_wrong(mixed, blobs, tmp_path):
 def test_a_cortex_m_needs_the_memory_that_the_header_states(
     processor, blobs, mixed, small_nose, tmp_path
 ):
-    ensemble = MLPClassifier(8, n_members=4).fit(mixed.drop("odor"), mixed["odor"])
+    ensemble = MLPClassifier(8, n_members=4, random_state=0).fit(mixed.drop("odor"), mixed["odor"])
     path, compiler = tmp_path / "m.c", ["arm-none-eabi-gcc", "-mthumb", *processor.split()]
     for model in (MLPClassifier(4, **QUICK).fit(*blobs), ensemble, small_nose):
-        model.export(path)
+        memory = exported(model, path)
         flags = ["-std=c99", "-Os", "-fstack-usage", *STRICT]
         subprocess.run([*compiler, *flags, "-c", "m.c"], cwd=tmp_path, check=True)
         link = ["-nostartfiles", "--specs=nano.specs", "-Wl,-e,0,--gc-sections,-u,m_classes"]
@@ -124,10 +121,10 @@ def test_a_cortex_m_needs_the_memory_that_the_header_states(
         )
         assert own[1:] == [0, 0]  # no static variable
         flash = sum(linked[:2])
-        assert flash <= stated(path, "{} on ARM")
-        assert stated(path, "{} on ARM") <= 1.25 * flash + 1000 or "m4" in processor
+        assert flash <= memory.flash_by_chip["ARM Cortex-M"]
+        assert memory.flash_by_chip["ARM Cortex-M"] <= 1.25 * flash + 1000 or "m4" in processor
         stack = max(int(line.split()[-2]) for line in (tmp_path / "m.su").read_text().splitlines())
-        assert stack <= stated(path, "{} of stack") <= stack + 900
+        assert stack <= memory.stack <= stack + 900
 
 
 def test_the_header_links_from_cpp(small_nose, blobs, tmp_path):
@@ -170,23 +167,36 @@ def test_ofast_gives_the_same_answers_for_blanks(compiler, mixed, small_nose, sn
     assert last == pytest.approx(small_nose.predict_proba(gaps), abs=1e-3)
 
 
-@pytest.mark.parametrize(("width", "max_bytes"), [(5, 9000), (60, 11_000), (400, 24_000)])
-@pytest.mark.parametrize("settings", [{"n_members": 2}, {"solver": "lbfgs"}])
+@pytest.mark.parametrize(
+    ("width", "max_bytes", "settings"),
+    [
+        (5, 9000, {"solver": "lbfgs"}),
+        (60, 11_000, {"n_members": 2}),
+        (400, 24_000, {"solver": "lbfgs"}),
+    ],
+)
 def test_a_small_size_holds_for_all_of_the_c_with_its_check(
     width, max_bytes, settings, rng, tmp_path
 ):
     X = rng.normal(size=(300, width))
     teacher = MLPClassifier(20, max_iter=20, random_state=0, **settings).fit(X, X[:, 0] > 0)
-    distill(teacher, X, max_bytes).export(path := tmp_path / "m.c")
-    assert stated(path, "Flash: about {}") <= max_bytes
+    assert exported(distill(teacher, X, max_bytes), path := tmp_path / "m.c").flash <= max_bytes
     assert unusual_by_c(path, X[:3] + 30).all()
 
 
-def test_the_size_comes_before_a_check_that_leaves_no_room_for_a_network(run, rng):
-    np.savetxt("t.csv", rng.normal(size=(100, 301)), delimiter=",")
-    run("train t.csv --solver lbfgs --hidden 2 --max-iter 5 --out m")
-    line = "export m --out m.c --max-bytes 13kB --data t.csv"
-    assert "since it does not fit in" in run(line).stderr
-    assert stated(Path("m.c"), "Flash: about {}") <= 13_000
-    run(f"{line} --unusual")
-    assert "m_unusual" in Path("m.c").read_text()
+def test_the_size_comes_before_a_check_that_leaves_no_room_for_a_network(rng, tmp_path):
+    X, path = rng.normal(size=(100, 300)), tmp_path / "m.c"
+    teacher = MLPRegressor(2, solver="lbfgs", max_iter=5, random_state=0).fit(X, X[:, 0])
+    small = distill(teacher, X, 13_000)._model
+    bare = write_export(small, path)
+    [notice] = bare.notices
+    assert (notice.code, notice.remedy.settings) == ("no room", {"unusual": (True,)})
+    assert not bare.checked
+    assert bare.memory.flash <= 13_000
+    assert "m_unusual" not in path.read_text()
+
+    whole = write_export(small, path, unusual=True)
+    assert whole.checked
+    assert whole.memory.flash == notice.facts["flash"] > 13_000
+    assert [notice.code for notice in whole.notices] == ["larger"]
+    assert "m_unusual" in path.read_text()

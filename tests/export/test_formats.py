@@ -14,6 +14,9 @@ from sklearn.base import is_classifier
 
 from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, Whiten
 from ceptron.base.activations import HIDDEN_ACTIVATIONS
+from ceptron.data.inputs import KINDS
+from ceptron.export import has_formula, write_export
+from ceptron.export.fronts import FRONTS
 from ceptron.solvers import Adam, Hybrid
 
 QUICK = {"solver": "adam", "max_iter": 15, "learning_rate_init": 0.02, "random_state": 0}
@@ -132,6 +135,7 @@ def test_the_default_ensemble_and_its_student(target, mixed, tmp_path):
         X, mixed[target]
     )
     check(model, X, tmp_path, formula=False)
+    assert not has_formula(model._model)
     with pytest.raises(CeptronError, match=r"formula of .* weights.*distill"):
         model.export(tmp_path / "big.txt")
     assert not (tmp_path / "big.txt").exists()
@@ -196,9 +200,9 @@ def test_no_name_breaks_out(nasty, tmp_path):
 @pytest.mark.parametrize("compiler", [["gcc", "-std=c99"], ["g++", "-x", "c++", "-std=c++11"]])
 def test_two_models_link_together(compiler, nasty, mixed, tmp_path):
     nasty[0].export(tmp_path / "1st model.c")
-    MLPRegressor(4, n_members=4).fit(mixed.drop("level"), mixed["level"]).export(
-        tmp_path / "level.c"
-    )
+    MLPRegressor(4, n_members=4, max_iter=2, random_state=0).fit(
+        mixed.drop("level"), mixed["level"]
+    ).export(tmp_path / "level.c")
     (tmp_path / "main.c").write_text(
         "int model_1st_model_predict(const float *, float *); "
         "void level_predict(const double *, double *);\n"
@@ -222,6 +226,22 @@ def test_a_decimal_comma_locale_changes_no_byte(blobs, tmp_path, german_locale):
         with german_locale():
             model.export(path)
         assert path.read_bytes() == usual
+
+
+def test_an_export_returns_its_facts(mixed, tmp_path):
+    model = MLPRegressor(3, **QUICK).fit(mixed["volts", "site"], mixed["level"])._model
+    assert has_formula(model)
+    c, as_onnx, text = (write_export(model, tmp_path / name) for name in ("m.c", "m.onnx", "m.txt"))
+    assert {*c.files, *as_onnx.files, *text.files} == set(tmp_path.iterdir())
+    assert (c.takes, c.inputs) == ("values", {"volts": "a number", "site": "a category"})
+    assert (c.checked, as_onnx.checked, text.checked) == (True, True, False)
+    assert as_onnx.memory is text.memory is None
+    assert all(line in file.read_text() for line in c.memory.lines() for file in c.files)
+    assert write_export(model, tmp_path / "m.c", unusual=False).memory.flash < c.memory.flash
+
+
+def test_every_kind_of_input_has_a_front_stage():
+    assert set(FRONTS) == set(KINDS)
 
 
 def test_refusals(blobs, tmp_path, monkeypatch):

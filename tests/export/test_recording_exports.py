@@ -7,6 +7,7 @@ from runners import recordings_by_c, recordings_by_onnx
 
 from ceptron import CeptronError, MLPClassifier, MLPRegressor
 from ceptron.demos.sniffs import Nose
+from ceptron.export import has_formula
 from ceptron.model import predict
 
 THREE = ("coffee", "smoke", "vinegar")
@@ -26,12 +27,19 @@ def awkward(recordings):
 
 
 @pytest.mark.parametrize(
-    "windowing", [{}, {"window": 24, "step": 7}, {"window": 20, "step": 25}], ids=str
+    ("windowing", "clock", "offset", "classifies"),  # every pair of choices; an offset needs double
+    [
+        ({}, "millis", 0, True),
+        ({}, None, 1e9, False),
+        ({"window": 24, "step": 7}, "millis", 1e9, False),
+        ({"window": 24, "step": 7}, None, 0, True),
+        ({"window": 20, "step": 25}, "millis", 0, False),
+        ({"window": 20, "step": 25}, None, 1e9, True),
+    ],
+    ids=str,
 )
-@pytest.mark.parametrize("clock", ["millis", None])
-@pytest.mark.parametrize("offset", [0, 1e9], ids=["float", "double"])
-def test_they_give_pythons_answers(windowing, clock, offset, tmp_path):
-    nose, classifies = Nose(3), bool(clock) != bool(offset)
+def test_they_give_pythons_answers(windowing, clock, offset, classifies, tmp_path):
+    nose = Nose(3)
     X, new = (
         [one.select(*filter(None, [clock]), pl.exclude("millis") + offset) for one in own]
         for own in (nose.sniffs(THREE * 6), awkward(nose.sniffs(THREE)))
@@ -71,5 +79,6 @@ def test_they_give_pythons_answers(windowing, clock, offset, tmp_path):
 
 def test_a_formula_is_refused(tmp_path):
     model = MLPClassifier(3, solver="lbfgs").fit(Nose(2).sniffs(THREE * 2), THREE * 2)
+    assert not has_formula(model._model)
     with pytest.raises(CeptronError, match=r"Export to \.c or \.onnx"):
         model.export(tmp_path / "m.txt")

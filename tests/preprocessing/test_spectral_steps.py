@@ -125,21 +125,22 @@ def test_a_tiny_derivative_is_scaled_before_the_network(solver, spectra):
     assert rmse(model.fit(X[:70], y[:70]).predict(X[70:]), y[70:]) < 0.25 * y.std()
 
 
-@pytest.mark.parametrize("level", [0.0, 0.3, -7e5])
 @pytest.mark.parametrize("step", [SNV(), MSC()], ids=str)
-def test_a_flat_spectrum_is_named_and_stays_finite(step, level, spectra, tmp_path):
+def test_a_flat_spectrum_is_named_and_stays_finite(step, spectra, tmp_path):
     X, y = spectra
     flawed = X.copy()
-    flawed[[4, 11]] = level
-    with pytest.warns(CeptronWarning, match="flat in rows 5, 12"):
+    flawed[[4, 5, 6]] = [[0.0], [0.3], [-7e5]]
+    with pytest.warns(CeptronWarning, match="flat in rows 5, 6, 7"):
         treated = step.fit(X).transform(flawed)
-    assert not np.ptp(treated[[4, 11]])
-    with pytest.warns(CeptronWarning, match="flat in rows 5, 12"):
+    assert not np.ptp(treated[[4, 5, 6]])
+    with pytest.warns(CeptronWarning, match="flat in rows 5, 6, 7"):
         MLPRegressor(preprocessing=step, **QUICK).fit(flawed, y)
 
     model = MLPRegressor(preprocessing=step, **QUICK).fit(X, y)
-    with pytest.warns(CeptronWarning, match="flat in row 5 "):
+    with pytest.warns(CeptronWarning, match="flat in rows 5, 6, 7"):
         expected = model.predict(flawed[:8])
+    with pytest.warns(CeptronWarning, match="flat in row 5 "):
+        model.predict(flawed[:5])
     model.export(tmp_path / "m.c")
     assert np.isfinite(expected).all()
     assert_allclose(by_c(tmp_path / "m.c", flawed[:8]).ravel(), expected, atol=1e-4 * y.std())

@@ -123,7 +123,11 @@ def nearly_everything(x):
     edges, heights = np.array([-1.0, 0, 2]), np.array([[0.0, 1], [1, 0], [0.5, 3]])
     bent = Node(Lookup(np.zeros(x.width), (edges,) * x.width, (heights,) * x.width), x)
     return Node(
-        Concat(), bent, (1 + x * x).apply("log") - x.max(), 2 / (1 + x.apply("tanh").apply("exp"))
+        Concat(),
+        bent,
+        (1 + x * x).apply("log") - x.max(),
+        2 / (1 + x.apply("tanh").apply("exp")),
+        x.apply("ratio", 1 + abs(x)),
     )
 
 

@@ -187,4 +187,5 @@ class ArraySum(Combined):
 
     def of(self, *values: np.ndarray) -> np.ndarray:
         x, first = values
-        return np.add.reduce(np.where(np.isnan(first), 0, x), axis=2, keepdims=True)
+        total = np.add.reduce(np.where(np.isnan(first), 0, x), axis=2, keepdims=True)
+        return total.repeat(x.shape[2], axis=2)

@@ -20,7 +20,8 @@ def features_of(samples: Any, features: FeatureSet, n_initial: int) -> Tensor:
     first, n = samples.sliced(0, 1), samples.length()
     level = first.op("IsNaN").op("Where", 0.0, samples - first)
     signals: dict[Node, Any] = {LEVEL: level, POSITION: n.counted()}
-    known: dict[Node, Any] = {FIRST: first.op("Unsqueeze", [0]), COUNT: n}
+    first = first.op("Unsqueeze", [0])
+    known: dict[Node, Any] = {FIRST: first, COUNT: n.op("Expand", first.op("Shape"))}
     for node, steps in features.running.items():
         x = _result(steps, signals)
         if (signal := _signal(node, x)) is not None:
@@ -41,7 +42,8 @@ def _result(steps: Steps, known: dict[Node, Any]) -> Any:
                 known[node] = (x.op("ReduceMax", axes=[1]) + x.op("ReduceMin", axes=[1])) / 2
             case running.ArraySum():
                 x, first = inputs
-                known[node] = first.op("IsNaN").op("Where", 0.0, x).op("ReduceSum", [2])
+                total = first.op("IsNaN").op("Where", 0.0, x).op("ReduceSum", [2])
+                known[node] = total.op("Expand", first.op("Shape"))
             case running.Given():
                 raise unknown_primitive(node, "ONNX")
             case _:
