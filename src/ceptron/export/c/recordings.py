@@ -16,7 +16,8 @@ from ceptron.export.c.library import CLibrary, c_literal
 from ceptron.export.c.memory import Code
 from ceptron.export.graph import Graph
 from ceptron.export.wording import quoted
-from ceptron.model.detector import UNSEEN
+from ceptron.outliers import CHECKS
+from ceptron.outliers.unseen import Unseen
 
 FRAMES = 120  # bytes of stack for the calls that compute a feature
 COUNTERS = 16  # bytes for the whole numbers of a struct and its padding, on any chip
@@ -238,7 +239,7 @@ class CRecordings(CFront):
             summarise=form.summarise,
             check="${P}_unusual(summary)" if self.checked else too_few,
             predict=f"return {predict}" if self.classifies else f"{predict};\n    return 0",
-            too_few=str(UNSEEN + 1),
+            too_few=str(CHECKS[Unseen]),
             **{name: c_literal(value, self.real) for name, value in numbers.items()},
         )
 
