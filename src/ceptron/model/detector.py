@@ -86,7 +86,7 @@ class Detector:
             ]
         with np.errstate(all="ignore"):
             ordinary = np.ascontiguousarray(self._ordinary(cells) if self._ordinary else cells)
-            block = Block(cells, ordinary, blanks)
+            block = Block(cells, ordinary, blanks, {})
             return [
                 (column, scores)
                 for column, screen in self._screens[many]
@@ -114,7 +114,7 @@ class Detector:
         alarms = np.array(
             [own[0].alarm(len(scores), n_held) if own else np.inf for own in self._by_column]
         )
-        share = flagged(scores.T[alarms < np.inf].T).mean()
+        share = np.mean((scores > np.where(alarms < np.inf, 1, np.inf)).any(axis=1))
         luck = math.sqrt(FALSE_ALARMS * (1 / len(scores) + 1 / n_held))
         alarming = share > min(FALSE_ALARMS + 4 * luck, 0.75) or (scores > alarms).any()
         return [self._notice(table, scores, first_row)] if alarming else []

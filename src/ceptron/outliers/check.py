@@ -23,6 +23,7 @@ class Block(NamedTuple):
     cells: np.ndarray
     ordinary: np.ndarray  # the same, less the shift of any rare state; contiguous
     blanks: bool  # whether any cell may be blank
+    squares: dict["Check", np.ndarray]  # squared scores that a screen leaves for later ones
 
 
 # None if every row passes. Or else for each row: 0 or a score, or NaN if it is too close to call.

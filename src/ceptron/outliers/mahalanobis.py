@@ -3,7 +3,6 @@
 See Mahalanobis (1936), "On the generalised distance in statistics".
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -97,30 +96,20 @@ class Mahalanobis(Check):
         return min(max(own, LEAST_ALARM), longest) if self.tail_index else longest
 
     def screen(self, context: Context, many: bool) -> Screen:
-        squares_of = self.quick_squares(self.limit, many)
-
-        def well_within(block: Block) -> np.ndarray | None:
-            squares = squares_of(block.ordinary, block.blanks)
-            return None if squares.max() < 1 - SLACK else np.where(squares < 1 - SLACK, 0, np.nan)
-
-        return well_within
-
-    def quick_squares(self, unit: float, many: bool) -> Callable[[np.ndarray, bool], np.ndarray]:
-        """Make a function from cells, and whether any are blank, to (distance / unit)²."""
         dtype = np.float32 if many else np.float64
         scaled, axes = scaler(self.rescale, many), self.axes.astype(dtype)
-        weights = 1 / (self.variances * unit**2)
+        weights = 1 / (self.variances * self.limit**2)
         across = float(weights[-1]) if axes.shape[1] < len(self.columns) else 0.0
         # What lies across the axes is the whole less what lies along them, unless that cancels.
         cancels = many and across / weights.min() > MOST_GAIN
         weights = (weights[:-1] - (0 if cancels else across)).astype(dtype)
 
-        def squares_of(cells: np.ndarray, blanks: bool) -> np.ndarray:
-            x = scaled(picked(cells, self.columns), blanks)
+        def well_within(block: Block) -> np.ndarray | None:
+            x = scaled(picked(block.ordinary, self.columns), block.blanks)
             along = x.dot(axes)
-            squares = np.square(along).dot(weights)
+            squares = block.squares[self] = np.square(along).dot(weights)
             if across:
                 squares += across * row_squares(x - along.dot(axes.T) if cancels else x)
-            return squares
+            return None if squares.max() < 1 - SLACK else np.where(squares < 1 - SLACK, 0, np.nan)
 
-        return squares_of
+        return well_within

@@ -107,19 +107,17 @@ class NearestCluster(Check):
 
     def screen(self, context: Context, many: bool) -> Screen:
         to_cluster, gaussian = _QuickSquares(self, many), context.find(Mahalanobis)
-        to_middle = gaussian.quick_squares(self.middle, many) if gaussian and self.middle else None
 
         def near_a_cluster(block: Block) -> np.ndarray | None:
             squares = to_cluster(picked(block.ordinary, self.columns), block.blanks)
+            if gaussian and self.middle:
+                to_middle = block.squares[gaussian] * (gaussian.limit / self.middle) ** 2
+                np.minimum(squares, to_middle, out=squares)
             if squares.max() < 1 - SLACK:
                 return None
-            far, scores = np.flatnonzero(~(squares < 1 - SLACK)), np.zeros(len(squares))
-            squares = squares[far]
-            if to_middle:
-                squares = np.minimum(squares, to_middle(block.ordinary[far], block.blanks))
-            scores[far] = np.where(squares > 1 + SLACK, np.sqrt(squares, dtype=float), np.nan)
-            scores[far[squares < 1 - SLACK]] = 0
-            return scores if scores.any() else None
+            scores = np.where(squares > 1 + SLACK, np.sqrt(squares, dtype=float), np.nan)
+            scores[squares < 1 - SLACK] = 0
+            return scores
 
         return near_a_cluster
 
