@@ -11,6 +11,8 @@ from sklearn.model_selection import cross_val_predict
 
 from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor
 
+pytestmark = pytest.mark.usefixtures("unrendered")
+
 
 @pytest.mark.parametrize(
     "options", [{}, {"solver": "lbfgs", "hidden_layer_sizes": 20, "calibration": True}]

@@ -16,6 +16,7 @@ from sklearn.decomposition import TruncatedSVD
 import ceptron
 from ceptron import MLPRegressor, load
 
+pytestmark = pytest.mark.usefixtures("unrendered")
 QUICK = "--solver lbfgs --hidden 3 --max-iter 40 --seed 0"
 
 
@@ -59,7 +60,7 @@ def test_the_calibration_figures(run, rng, targets):
         reference = new[name].to_numpy()
         wanted = expected(predicted, reference) | {
             "RMSEC": rmse(fitted, train[name].to_numpy()),
-            "RMSECV": trained["score"].get(f"rmse of {name}", trained["score"]["rmse"]),
+            "RMSECV": trained["score"]["targets"].get(name, trained["score"])["rmse"],
             "RMSEP": rmse(predicted, reference),
         }
         assert {key: found[key] for key in wanted} == pytest.approx(wanted)

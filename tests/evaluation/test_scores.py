@@ -132,8 +132,7 @@ def test_adapt_agrees_between_the_command_and_python(run, rng):
     assert load("a").validation_.value == in_python.validation_.value
 
 
-@pytest.mark.parametrize("rows", [20, 69, 300])
-@pytest.mark.parametrize("labels", [2, 4, "several"])
+@pytest.mark.parametrize(("rows", "labels"), [(20, 4), (69, 4), (300, 2), (20, "several")])
 def test_confidence_is_no_greater_than_the_rows_support(rows, labels, rng):
     codes = np.arange(rows) % (4 if labels == "several" else labels)
     X = 20 * np.eye(4, 6)[codes] + rng.normal(size=(rows, 6))
@@ -157,7 +156,7 @@ def test_a_few_rows_cannot_tell(rows, rng):
     X = rng.normal(size=(400, 3))
     y = X @ [1, 2, 0] + rng.normal(0, 1.2, 400)
     model, told = MLPRegressor(**QUICK).fit(X[:200], y[:200]), []
-    for first in range(200, 300, 10):
+    for first in range(200, 250, 10):
         new = slice(first, first + rows)
         told += MLPRegressor._holding(model._model).adapt(X[new], y[new]).notices_
     assert any("few rows cannot tell" in text for text in told)

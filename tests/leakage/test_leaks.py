@@ -1,4 +1,4 @@
-"""Copies and neighbours, which make a score on rows held out at random too good. All simulated."""
+"""Duplicates, replicates and serial correlation, which flatter a score. All data is simulated."""
 
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from ceptron.evaluation import splits
 from ceptron.leakage import without_leaks
 from ceptron.leakage.duplicates import first_duplicates
 
+pytestmark = pytest.mark.usefixtures("unrendered")
 QUICK = {"n_members": 5, "random_state": 0}
 NAMED = {"solver": "lbfgs", "hidden_layer_sizes": 30, "calibration": True, "random_state": 0}
 DRAWS = {
@@ -85,7 +86,7 @@ def test_rows_that_are_equal_by_nature_are_no_copies(draw, rng):
 
 def test_near_copies_bring_a_warning(rng):
     X, y = coin_flips(rng)
-    with pytest.warns(CeptronWarning, match="near copies.*--group"):
+    with pytest.warns(CeptronWarning, match="near copies.*groups="):
         MLPClassifier(**QUICK).fit(X + rng.normal(0, 0.01, X.shape), y)
 
 
@@ -101,7 +102,7 @@ def windows(rng, recordings=24):
 @pytest.mark.parametrize("settings", [QUICK, NAMED], ids=["ensemble", "named"])
 def test_overlapping_windows_are_scored_on_blocks_too(settings, rng):
     X, y = windows(rng)
-    with pytest.warns(CeptronWarning, match="Neighbouring rows are alike.*--group.*--time"):
+    with pytest.warns(CeptronWarning, match="Neighbouring rows are alike.*groups=.*times="):
         model = MLPClassifier(**settings).fit(X, y)
     on_new_recordings = model.score(*windows(rng, 150))
     assert model.validation_.value > on_new_recordings + 0.3
@@ -109,8 +110,8 @@ def test_overlapping_windows_are_scored_on_blocks_too(settings, rng):
     assert "serial correlation" not in kinds(model.fit(X, y, groups=np.arange(len(y)) // 25))
 
 
-@pytest.mark.parametrize("shuffled", [False, True])
-def test_random_walks_are_found_out_by_the_command(shuffled, run, rng):
+@pytest.mark.parametrize(("shuffled", "remedy"), [(False, "--group"), (True, "--time")])
+def test_random_walks_are_found_out_by_the_command(shuffled, remedy, run, rng):
     table = pl.DataFrame(rng.normal(size=(600, 5)).cumsum(axis=0), list("abcde"))
     table.insert_column(0, pl.Series("day", np.datetime64("2024-01-01") + np.arange(600)))
     table.sample(fraction=1, shuffle=shuffled, seed=0).write_csv("t.csv")
@@ -118,8 +119,8 @@ def test_random_walks_are_found_out_by_the_command(shuffled, run, rng):
     assert "Neighbouring rows are alike" in result.stderr
     assert "on blocks of rows" in result.stdout
     assert "The score flatters" in Path("r.html").read_text(encoding="utf-8")
-    for remedy in ("--time day", "--group day"):
-        assert "Neighbouring" not in run(f"train t.csv --out m --members 5 {remedy}").stderr
+    assert remedy in result.stderr
+    assert "Neighbouring" not in run(f"train t.csv --out m --members 5 {remedy} day").stderr
 
 
 @pytest.mark.parametrize("noise", [0, 0.3, 3])

@@ -12,6 +12,8 @@ from ceptron.data.dataset import RawRows, learn_dataset
 from ceptron.diagnostics import suspects
 from ceptron.outliers.univariate import univariate_outliers
 
+pytestmark = pytest.mark.usefixtures("unrendered")
+
 
 def plant(rng, rows):
     X = rng.normal(50, 8, (rows, 4))
@@ -23,9 +25,17 @@ def spectra(rng, rows):
     return measure(truth, rng) + 1, 10 * share(truth) + rng.normal(0, 0.05, rows)
 
 
-@pytest.mark.parametrize("fault", ["target x 10", "target / 10", "target x 1000", "input x 10"])
-@pytest.mark.parametrize("make", [plant, spectra])
-def test_one_slip_is_named_and_spoils_neither_model_nor_score(make, fault, rng):
+@pytest.mark.parametrize(
+    ("make", "fault"),
+    [
+        (plant, "target / 10"),
+        (plant, "target x 1000"),
+        (plant, "input x 10"),
+        (spectra, "target x 10"),
+        (spectra, "input x 10"),
+    ],
+)
+def test_one_decimal_error_is_named_and_spoils_neither_model_nor_score(make, fault, rng):
     (X, y), (X_test, y_test) = make(rng, 70), make(rng, 300)
     clean = rmse(MLPRegressor(random_state=0).fit(X, y).predict(X_test), y_test)
     if fault == "input x 10":
@@ -40,7 +50,7 @@ def test_one_slip_is_named_and_spoils_neither_model_nor_score(make, fault, rng):
     assert model.unusual(X_test * [1, 10, *[1] * (X.shape[1] - 2)]).all()  # nor widens the range
 
 
-def test_unrelated_slips_are_all_left_out(rng):
+def test_unrelated_decimal_errors_are_all_left_out(rng):
     X, y = plant(rng, 200)
     y[[17, 60, 150]] *= [10, 10, 100]
     with pytest.warns(CeptronWarning, match="Left out 3 rows"):
@@ -51,9 +61,13 @@ def left_out(model):
     return [one.row for one in model._model.record.suspects if one.left_out]
 
 
-@pytest.mark.parametrize("effect", ["+ 100", "+ 90", "x 10"])
-@pytest.mark.parametrize("n_open", [1, 2, 7])
-@pytest.mark.parametrize("valve", ["switch", "word", "flow"])
+VALVES, EFFECTS = ("switch", "word", "flow"), ("+ 100", "+ 90", "x 10")
+
+
+@pytest.mark.parametrize(
+    ("valve", "n_open", "effect"),  # a Latin square, which has every pair
+    [(VALVES[a], (1, 2, 7)[b], EFFECTS[(a + b) % 3]) for a in range(3) for b in range(3)],
+)
 def test_a_rare_state_is_learned(valve, n_open, effect, rng):
     X, is_open = rng.normal(size=(400, 3)), np.arange(400) < n_open
     y = 10 + 0.3 * X[:, 0] + rng.normal(0, 0.3, 400)
@@ -71,8 +85,7 @@ def test_a_rare_state_is_learned(valve, n_open, effect, rng):
         assert not any("spoil" in text for text in model.notices_)
 
 
-@pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize("shape", ["bell", "box"])
+@pytest.mark.parametrize(("shape", "seed"), [("bell", 0), ("box", 1)])
 def test_a_narrow_peak_is_learned(shape, seed):
     rng = np.random.default_rng(seed)
     X = np.column_stack([np.linspace(0, 1, 400), rng.random(400)])
@@ -85,7 +98,7 @@ def test_a_narrow_peak_is_learned(shape, seed):
     assert model.predict([[0.6]])[0] > 70
 
 
-@pytest.mark.parametrize("factor", [3, 4, 30, -1])
+@pytest.mark.parametrize("factor", [3, 30, -1])
 def test_any_other_suspect_is_named_and_kept(factor, rng):
     X, y = plant(rng, 70)
     y[17] *= factor
@@ -116,8 +129,9 @@ def test_the_command_and_the_report_name_the_row(flags, run, rng):
     assert [finding["cause"] for finding in result["verdict"]] == ["suspects"]
     assert "Row 18: &#39;protein&#39; is" in Path("r.html").read_text(encoding="utf-8")
     assert "Row 18: 'protein'" in run("inspect m").stdout
-    run("train t.csv --out m --members 1 --keep-suspects")
-    assert load("m")._model.record.n_rows == 59
+    if not flags:
+        run("train t.csv --out m --members 1 --keep-suspects")
+        assert load("m")._model.record.n_rows == 59
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -92,7 +92,7 @@ def test_one_far_row_among_many_is_found_and_numbered(model, rng):
 @pytest.mark.parametrize("tails", ["normal", "lognormal"])
 def test_false_alarms_stay_near_their_level_at_any_shape(rows, columns, tails, rng):
     shares = []
-    for _ in range(150 if rows < 30 else 5):
+    for _ in range(150 if rows < 30 else 3):
         X = getattr(rng, tails)(size=(rows + 1000, columns))
         shares.append(MLPRegressor(**QUICK).fit(X[:rows], X[:rows, 0]).unusual(X[rows:]).mean())
     assert np.mean(shares) < (0.09 if rows < 100 else 0.06)

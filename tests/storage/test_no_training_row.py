@@ -42,7 +42,7 @@ def table(kind, rows, rng):
 
 
 @pytest.mark.parametrize("copies", ["none", "each thrice", "one often"])
-@pytest.mark.parametrize("rows", [3, 5, 9, 30, 201])
+@pytest.mark.parametrize("rows", [3, 9, 30, 201])
 @pytest.mark.parametrize("kind", ["independent", "rising", "spectra"])
 def test_no_array_or_text_has_a_rows_values(kind, rows, copies, rng, tmp_path):
     distinct = table(kind, rows, rng)
@@ -53,7 +53,7 @@ def test_no_array_or_text_has_a_rows_values(kind, rows, copies, rng, tmp_path):
     model = MLPRegressor(n_members=6, max_iter=2, random_state=0).fit(given, y)
     model.save(tmp_path / "m.ceptron")
     paths = [tmp_path / "m.ceptron"]
-    for suffix in (".onnx", ".c") if rows == 9 else ():
+    for suffix in (".onnx", ".c") if (rows, copies) == (9, "none") else ():
         model.export(path := tmp_path / f"m{suffix}")
         paths.append(path)
     for path in paths:

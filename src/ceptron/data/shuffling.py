@@ -6,7 +6,7 @@ import numpy as np
 
 from ceptron.base.integers import ceil_div
 
-BLOCK_CELLS = 1 << 21
+BLOCK_CELLS = 1 << 21  # bounds the memory of a block, at 8 MB in float32
 STRETCHES = 512  # of neighbouring rows in a block
 
 
@@ -15,7 +15,7 @@ def block_rows(width: int) -> int:
 
 
 def row_blocks(n_rows: int, width: int, key: int | None = None) -> Iterator[np.ndarray]:
-    """Row numbers, a block at a time: in order, or with a `key` as short stretches from all over.
+    """Yield blocks of row numbers: in order, or with a `key` as short stretches from all over.
 
     Stretches are quick to fetch. Each block has one from every part of the table, so even a sorted
     one is well mixed.

@@ -5,19 +5,23 @@ Ambiguous Set-Valued Classifiers with Bounded Error Levels".
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ceptron.base.checks import check_real
 from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.base.quantiles import quantiles
+from ceptron.base.remedies import remedy
 from ceptron.model.model import Conformal, Model
 from ceptron.model.target import Target
 
-MOST_KEPT = 2000
-ROWS_PER_LEVEL, MOST_LEVELS = 100, 8
+MOST_KEPT = 2000  # nonconformities, which place a coverage to within 0.05%
+ROWS_PER_LEVEL, MOST_LEVELS = 100, 8  # of predictions, so that each has a steady typical miss
 GAP = 2 / 3  # a class that is surely covered less than this share as often as asked is neglected
+ADAPT_OR_REFIT = (
+    "Call adapt with some new labelled rows, or fit afresh with {solver} or {calibration}."
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Coverage:
 def calibrate_coverage(
     target: Target, estimates: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None
 ) -> tuple[Conformal, ...]:
-    """One record for a class target, or one for each label or number."""
+    """Summarise the held-out misses, in one record for classes or one for each label or number."""
     task, weights = target.labels.task, np.ones(len(y)) if weights is None else weights
     if task == "classification":
         truth = -estimates[np.arange(len(y)), y.astype(np.int64)]
@@ -63,7 +67,7 @@ def calibrate_coverage(
 
 
 def _summary(nonconformity: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Rising values that count alike. Weighted rows give as many as they are worth (Kish, 1965)."""
+    """Reduce to rising values of equal weight, as many as the rows are worth (Kish, 1965)."""
     alike = not len(weights) or not np.ptp(weights)
     if alike and len(weights) <= MOST_KEPT:
         return np.sort(nonconformity)
@@ -84,7 +88,7 @@ def _by_class(model: Model) -> list[np.ndarray]:
 
 
 def _class_thresholds(model: Model, coverage: float, notices: list[Notice]) -> np.ndarray:
-    """Each class's own: Mondrian conformal prediction (Vovk, 2012)."""
+    """Find each class's own threshold: Mondrian conformal prediction (Vovk, 2012)."""
     thresholds = np.array([_threshold(own, coverage) for own in _by_class(model)])
     if not len(thresholds):
         raise CeptronError(
@@ -105,7 +109,7 @@ def _class_thresholds(model: Model, coverage: float, notices: list[Notice]) -> n
 def _gap_notices(
     model: Model, covered: list[np.ndarray], coverage: float, n_units: list[int]
 ) -> list[Notice]:
-    """`covered` tells, for each class, which of its rows have it in their set."""
+    """Tell of neglected classes. `covered` says which of each one's rows have it in their set."""
     shares = {
         name: own.mean()
         for name, own, n in zip(model.labels.outputs, covered, n_units, strict=False)
@@ -125,15 +129,15 @@ def _gap_notices(
 def _thresholds(model: Model, coverage: float, notices: list[Notice]) -> np.ndarray:
     check_real("coverage", coverage, below=1, zero=False)
     if not model.conformal:
-        remedy = "has seen none. Use solver='auto', or set calibration=True."
+        since = ""
+        advice = remedy("Use {solver}, or set {calibration}.", solver="auto", calibration=True)
         if any(origin.action == "trained further" for origin in model.record.origins):
-            remedy = (
-                "has seen none since it trained further. Call adapt with some new labelled rows, "
-                "or fit afresh with solver='auto' or calibration=True."
-            )
-        raise CeptronError(
-            f"Sets and intervals need rows that the model did not fit, and this model {remedy}"
+            since = " since it trained further"
+            advice = replace(advice, advice=ADAPT_OR_REFIT)
+        text = (
+            "Sets and intervals need rows that the model did not fit, and this model has seen none"
         )
+        raise CeptronError(f"{text}{since}.", advice, "no held-out rows")
     thresholds = [_threshold(record.nonconformity, coverage) for record in model.conformal]
     if np.inf in thresholds:
         text = (
@@ -151,7 +155,7 @@ def prediction_sets(
     notices: list[Notice],
     per_class: bool = False,
 ) -> np.ndarray:
-    """Rows x the classes or labels: whether each cannot be ruled out.
+    """Tell for each row which of the classes or labels cannot be ruled out.
 
     The threshold of all rows would abandon a rare class, so each also has that of its own rows.
     Where those are too few to vouch for the coverage, it is the worst of them.
@@ -172,13 +176,16 @@ def prediction_sets(
 
 def check_per_class(model: Model, per_class: bool) -> None:
     if per_class and model.labels.task == "regression":
-        raise CeptronError("--per-class applies to classes, and this model predicts numbers.")
+        raise CeptronError(
+            remedy("{per_class} applies to classes, and this model predicts numbers."),
+            code="no classes",
+        )
 
 
 def prediction_intervals(
     model: Model, estimates: np.ndarray, coverage: float, notices: list[Notice]
 ) -> np.ndarray:
-    """Rows x targets x (low, high)."""
+    """Compute the intervals, as rows x targets x (low, high)."""
     thresholds = _thresholds(model, coverage, notices)
     middles = model.target.transformed(estimates)
     typical = [
@@ -199,7 +206,7 @@ def achieved_coverage(
     per_class: bool = False,
     units: np.ndarray | None = None,
 ) -> Coverage:
-    """Adds a notice if it falls short. `units` are as in `Dataset`."""
+    """Measure the coverage, with a notice if it falls short. `units` are as in `Dataset`."""
     units, known = np.arange(len(y)) if units is None else units, ~np.isnan(y)
     by_class, by_target = {}, {}
     if model.labels.task == "regression":

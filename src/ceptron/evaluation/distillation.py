@@ -3,6 +3,7 @@
 import numpy as np
 
 from ceptron.base.errors import Notice
+from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset
 from ceptron.data.labels import Task
 from ceptron.data.table import Table
@@ -20,7 +21,7 @@ MEASURED_WORSE, ESTIMATED_WORSE, FLOOR = 1.1, 1.25, 0.01
 def with_cost(
     student: Model, size: int, teacher: Model, original_size: int, test: Table, held: Dataset | None
 ) -> Model:
-    """`test` has made-up rows that neither model fitted."""
+    """Record what the student loses. `test` has made-up rows that neither model fitted."""
     metric, known = metric_of(teacher.target), teacher.record.score
     taught, learned = predict.estimates(teacher, test), predict.estimates(student, test)
     difference = metric.mean_error(learned, _answers(teacher.labels.task, taught))
@@ -43,11 +44,9 @@ def with_cost(
         unit = known.guess if known and teacher.labels.task == "regression" else 1
         ratio = ESTIMATED_WORSE if held is None else MEASURED_WORSE
         if error + FLOOR * unit > ratio * (original + FLOOR * unit):
-            text = (
-                "The small network is clearly less accurate than the original. Allow more bytes. "
-                f"It has {cost}"
-            )
-            notices += (Notice("distillation", text),)
+            text = f"The small network is clearly less accurate than the original. It has {cost}"
+            advice = remedy("Allow more bytes with {max_bytes}.", max_bytes=...)
+            notices += (Notice("distillation", text, advice, {"bytes": size}),)
     return student.with_record(distillation=cost, notices=notices)
 
 
@@ -64,7 +63,7 @@ def _estimated_error(
         return float(np.hypot(original, difference))
 
     def expected_error(estimates: np.ndarray) -> float:
-        """If the teacher's probabilities are true."""
+        """Compute the error rate that would follow if the teacher's probabilities were true."""
         answers = _answers(task, estimates)
         if task == "classification":
             return 1 - taught[np.arange(len(taught)), answers].mean()

@@ -8,7 +8,7 @@ import numpy as np
 from ceptron.data.labels import Labels
 from ceptron.evaluation.scoring import effective_rows, standard_error, wilson_interval
 
-MOST_ROC_POINTS = 200
+MOST_ROC_POINTS = 200  # more would not show in a picture
 AGREEMENT_NAMES = ("bias", "SEP", "slope", "intercept", "R2", "RPD")
 DEFINITIONS = {
     "RMSEC": "Root mean square error of calibration: √(Σe² / n) on the samples that the model "
@@ -41,7 +41,7 @@ DEFINITIONS = {
 
 @dataclass(frozen=True)
 class Agreement:
-    """Of predicted with reference values. A figure that these rows do not define is NaN.
+    """How predicted values agree with reference values. An undefined figure is NaN.
 
     See Næs, Isaksson, Fearn and Davies (2002), "A User-Friendly Guide to Multivariate Calibration
     and Classification", chapter 13.
@@ -58,13 +58,13 @@ class Agreement:
 
     @property
     def figures(self) -> dict[str, float]:
-        """By their usual names. That of the RMSE depends on the rows."""
+        """The figures by their usual names, but for the RMSE, whose name depends on the rows."""
         values = (self.bias, self.sep, self.slope, self.intercept, self.r2, self.rpd)
         return dict(zip(AGREEMENT_NAMES, values, strict=True))
 
 
 def agreement(predicted: np.ndarray, reference: np.ndarray) -> Agreement | None:
-    """Over the rows that have a reference value, if any do."""
+    """Compare predicted with reference values, over the rows that have one, if any do."""
     known = ~np.isnan(reference)
     predicted, reference, n = predicted[known], reference[known], int(known.sum())
     if not n:
@@ -88,7 +88,7 @@ def agreement(predicted: np.ndarray, reference: np.ndarray) -> Agreement | None:
 
 @dataclass(frozen=True)
 class Share:
-    """Of some rows, with its 95% interval."""
+    """A share of some rows, with its 95% interval."""
 
     value: float
     low: float
@@ -102,7 +102,7 @@ def spell_share(share: Share | None) -> str:
 
 @dataclass(frozen=True)
 class Detection:
-    """Of one class or label against the rest. A share of no rows is None."""
+    """How well one class or label is told from the rest. A share of no rows is None."""
 
     name: object
     sensitivity: Share | None
@@ -112,7 +112,7 @@ class Detection:
 def detections(
     labels: Labels, estimates: np.ndarray, y: np.ndarray, units: np.ndarray | None
 ) -> list[Detection]:
-    """Rows that share one of the `units` are not independent, which widens the intervals."""
+    """Compute each class's sensitivity and specificity. Rows of one unit are not independent."""
     codes = None if units is None else np.unique(units, return_inverse=True)[1]
     answers, found = estimates.argmax(axis=1), []
     for at, name in enumerate(labels.outputs):
@@ -138,7 +138,7 @@ def _share(hits: np.ndarray, among: np.ndarray, units: np.ndarray | None) -> Sha
 
 @dataclass(frozen=True, eq=False)
 class Roc:
-    """As the threshold on the probability of the `positive` class falls."""
+    """The rates of false and true positives, as the threshold on the `positive` class falls."""
 
     positive: object
     auc: float
@@ -147,7 +147,7 @@ class Roc:
 
 
 def roc(labels: Labels, estimates: np.ndarray, y: np.ndarray) -> Roc | None:
-    """For two classes, if the rows have both. The second is the positive one."""
+    """Trace the ROC curve of two classes, if the rows have both. The second is the positive one."""
     if labels.task != "classification" or len(labels.classes) != 2 or len(np.unique(y == 1)) < 2:
         return None
     _, ranks = np.unique(-estimates[:, 1], return_inverse=True)

@@ -16,15 +16,15 @@ from ceptron.model.model import Model
 from ceptron.model.record import HeldOut, Score
 from ceptron.model.target import Target
 
-CONVINCING = 2.0  # standard errors
+CONVINCING = 2.0  # standard errors, as for a 95% interval
 TELLING_UNITS = 20  # fewer rows or groups cannot show that a model is useless
-FEW_ROWS_PER_COLUMN = 2
-KEPT_ROWS, KEPT_CELLS = 3000, 60_000
-TRAINING_SAMPLE, RMSEC_ROWS = 400, 2000
+MANY_COLUMNS = 2  # columns for each row, beyond which a fit rests mostly on its priors
+KEPT_ROWS, KEPT_CELLS = 3000, 60_000  # of the held-out sample; they bound the file's size
+TRAINING_SAMPLE, RMSEC_ROWS = 400, 2000  # they bound the time of predicting the training rows
 
 
 def judging_dataset(model: Model, raw: RawRows, reader: str = "the model") -> Dataset:
-    """Labelled rows on which to judge `model`."""
+    """Read labelled rows on which to judge `model`, with notices of anything odd in them."""
     data = conform_dataset(raw, model.schema, model.labels, reader, new_classes=True)
     blanks = model.reference.blank_notices(data.table) if model.reference else []
     unusual = predict.unusual_notices(model, data.table)
@@ -43,11 +43,10 @@ def validated(
     method: str,
     linear: np.ndarray | None,
 ) -> Model:
-    """`judged`, for a model that was just trained on `data`, with what may flatter its score."""
+    """Judge a model that was just trained on `data`, and search those rows for label errors."""
     model = judged(model, held, estimates, method, linear)
-    notices = (*model.record.notices, *_class_notices(data, held))
     suspects = held_out_suspects(model, data, held, estimates)
-    return model.with_record(notices=notices, suspects=suspects)
+    return model.with_record(suspects=suspects).with_notices(*_class_notices(data, held))
 
 
 def judged(
@@ -57,17 +56,17 @@ def judged(
     method: str,
     linear: np.ndarray | None = None,
 ) -> Model:
-    """With the score and the coverage of `estimates`, made for `held` without fitting it."""
+    """Record the score and the coverage of `estimates`, made for `held` without fitting it."""
     model = with_baseline(model, held)
     result = score(model.target, held, estimates, method, linear)
     notices = list(model.record.notices)
     if not _beats_baseline(model.target, held, estimates, result):
-        notices.append(_doubt_notice(result))
+        notices.append(_guessing_notice(result))
     elif result.targets and not too_few_to_tell(result):
         notices += _unlearned_notices(model.target, held, estimates, result)
     n_rows, n_columns = model.record.n_rows, len(model.schema.columns)
     unrelated = n_columns - len(model.kind.joint_columns)
-    if n_rows < unrelated / FEW_ROWS_PER_COLUMN:
+    if n_rows < unrelated / MANY_COLUMNS:
         text = (
             f"{n_rows:,} rows are few for {n_columns:,} columns, unless the columns are strongly "
             "related, as spectra are."
@@ -90,7 +89,7 @@ def too_few_to_tell(result: Score) -> bool:
     return (result.groups or result.rows) < TELLING_UNITS
 
 
-def _doubt_notice(result: Score) -> Notice:
+def _guessing_notice(result: Score) -> Notice:
     if too_few_to_tell(result):
         units = count(result.groups or result.rows, result.nouns[bool(result.groups)])
         text = (
@@ -108,7 +107,7 @@ def _doubt_notice(result: Score) -> Notice:
 def _unlearned_notices(
     target: Target, held: Dataset, estimates: np.ndarray, result: Score
 ) -> list[Notice]:
-    """Of those among several targets that the others would hide."""
+    """Tell of any unlearned targets, which the others would hide in a joint score."""
     names = target.labels.names
     unlearned = [
         names[at]
@@ -136,7 +135,7 @@ def _beats_baseline(target: Target, held: Dataset, estimates: np.ndarray, result
 
 
 def _class_notices(data: Dataset, held: Dataset) -> list[Notice]:
-    """Of classes that the score says nothing about, or cannot be fair to."""
+    """Tell of classes that the score says nothing about, or cannot be fair to."""
     if data.labels.task != "classification":
         return []
     names, y, notices = np.array(data.labels.classes, object), data.y.astype(np.int64), []
@@ -162,7 +161,7 @@ def _class_notices(data: Dataset, held: Dataset) -> list[Notice]:
 
 
 def examined(model: Model, data: Dataset) -> Model:
-    """With what a later report needs to know of the training rows, which it will not have."""
+    """Record what a later report needs to know of the training rows, which it will not have."""
     some = data.take(evenly(data.rows, TRAINING_SAMPLE))
     estimates = predict.estimates(model, data.table, some.rows)
     error = metric_of(model.target).mean_error(estimates, some.y, some.sample_weight)
@@ -172,7 +171,7 @@ def examined(model: Model, data: Dataset) -> Model:
 
 
 def with_training_rmses(model: Model, data: Dataset) -> Model:
-    """The RMSEC of each target, for a model of numbers that has fitted `data`."""
+    """Record the RMSEC of each target, for a model of numbers that has fitted `data`."""
     if data.labels.task != "regression":
         return model
     some = data.take(evenly(data.rows, RMSEC_ROWS))

@@ -17,7 +17,7 @@ class BestLinear(NamedTuple):
 
 
 def best_linear(target: Target, held: Dataset, logits: np.ndarray) -> BestLinear:
-    """`logits` are members x rows x outputs. Each member is calibrated first."""
+    """Calibrate and compare the linear members, whose `logits` are members x rows x outputs."""
     metric, y, weights = metric_of(target), held.y, held.sample_weight
     each = [predict.from_logits(target, calibrate(target, held, own), own) for own in logits]
     errors = [metric.mean_error(own, y, weights) for own in each]

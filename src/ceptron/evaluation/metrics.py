@@ -12,7 +12,7 @@ from ceptron.data.labels import Task
 from ceptron.model.record import Score, metric_name
 from ceptron.model.target import Target
 
-LEAST_PROBABILITY = 1e-7
+LEAST_PROBABILITY = 1e-7  # about what float32 can tell from certainty
 
 RowErrors: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of estimates and y
 
@@ -54,7 +54,7 @@ def _wrong_class(estimates: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def _class_log_loss(estimates: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """A class that the model does not know has no probability."""
+    """Compute each row's log loss. A class that the model does not know has no probability."""
     truth = np.where(y >= 0, estimates[np.arange(len(y)), y.astype(np.int64)], 0)
     return -np.log(truth.clip(LEAST_PROBABILITY))
 
@@ -79,6 +79,7 @@ METRICS: dict[Task, Metric] = {
 
 
 def metric_of(target: Target) -> Metric:
+    """Choose the metric by which estimates of this target are scored."""
     metric, statistic, level = METRICS[target.labels.task], target.statistic, target.level
     if statistic is not None and level is not None:
 
@@ -98,7 +99,7 @@ def metric_of(target: Target) -> Metric:
 
 
 def each_target(target: Target, data: Dataset) -> Iterator[OneTarget]:
-    """Several targets, one at a time. Those that no row has are passed over."""
+    """Yield several targets one at a time, and pass over those that no row has."""
     measured = ~np.isnan(data.y)
     for at in np.flatnonzero(measured.any(axis=0)).tolist():
         own, known = target.only(at), measured[:, at]

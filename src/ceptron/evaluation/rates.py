@@ -22,7 +22,7 @@ SLACK = 0.01  # of a class's count, that is not worth an intercept of 1
 
 
 class HeldLogits(NamedTuple):
-    """Of some training rows: by networks that held them out, and by like ones that did not."""
+    """The logits of some training rows: by networks that held them out, and by others."""
 
     rows: np.ndarray
     unfitted: np.ndarray
@@ -38,7 +38,7 @@ class _Counted(NamedTuple):
 
 
 def has_rates(model: Model) -> bool:
-    """Whether it is calibrated, and its logits are log-odds."""
+    """Tell whether the model is calibrated, and its logits are log-odds."""
     return (
         bool(model.calibration)
         and model.target.loss == "log_loss"
@@ -47,7 +47,7 @@ def has_rates(model: Model) -> bool:
 
 
 def at_the_rates(model: Model, data: Dataset, held: HeldLogits | None) -> Model:
-    """`data` trained the model.
+    """Give each class the intercept that matches its rate in `data`, which trained the model.
 
     The mean probability on new rows is taken as that on the training rows, plus what holding a row
     out changes. Held-out rows alone have too few of a rare class, and come from other networks.
@@ -69,7 +69,7 @@ def at_the_rates(model: Model, data: Dataset, held: HeldLogits | None) -> Model:
 def _with_intercepts(
     target: Target, calibration: Calibration, parts: Sequence[_Counted]
 ) -> Calibration:
-    """Solves expected count + ridge · intercept = observed count, for the rows of the first part.
+    """Solve expected count + ridge · intercept = observed count, for the first part's rows.
 
     The ridge is a prior of deviation 1, against which a group counts as one row. It also grows with
     the count, or a model that is sure of nearly every row would move far to gain a row or two.
@@ -99,6 +99,6 @@ def _with_intercepts(
 
 
 def _weights(target: Target, data: Dataset) -> np.ndarray:
-    """Rows x 1; or rows x labels, with 0 where one was not measured."""
+    """Weigh the rows, as rows x 1; or as rows x labels, with 0 where one was not measured."""
     weights = np.ones(len(data.rows)) if data.loss_weight is None else data.loss_weight
     return weights[:, None] * (target.labels.task == "classification" or ~np.isnan(data.y))

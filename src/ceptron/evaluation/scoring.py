@@ -27,7 +27,7 @@ def score(
     method: str,
     linear: np.ndarray | None = None,
 ) -> Score:
-    """`estimates` are those of the rows in use, and `linear` are a linear model's."""
+    """Score the `estimates` of the rows in use, beside guessing and any `linear` estimates."""
     metric, y, weights = metric_of(target), held.y, held.sample_weight
     target = target.with_baseline(y, weights)
     dummy = np.broadcast_to(target.dummy, estimates.shape)
@@ -82,7 +82,7 @@ def _scores_by_target(
 
 
 def mean_and_error(values: np.ndarray, held: Dataset) -> tuple[float, float]:
-    """The rows' weighted mean, and its standard error. A group, or a set of copies, counts once."""
+    """Compute the rows' weighted mean and its standard error, in which a unit counts once."""
     weights, groups = held.sample_weight, held.units
     shares = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
     mean = float(np.average(values, weights=weights))
@@ -90,7 +90,7 @@ def mean_and_error(values: np.ndarray, held: Dataset) -> tuple[float, float]:
 
 
 def standard_error(parts: np.ndarray, groups: np.ndarray | None) -> float:
-    """Of a mean, from each row's part in its deviation."""
+    """Compute the standard error of a mean, from each row's part in its deviation."""
     if groups is not None:
         parts = np.bincount(np.unique(groups, return_inverse=True)[1], parts)
     unit = np.abs(parts).max(initial=0) or 1.0  # parts of a squared error would overflow or vanish
@@ -98,7 +98,7 @@ def standard_error(parts: np.ndarray, groups: np.ndarray | None) -> float:
 
 
 def _student(n_units: int) -> float:
-    """How many standard errors a 95% interval reaches, if they come from this many values."""
+    """Count the standard errors that a 95% interval reaches, if they come from so many values."""
     if n_units >= NORMAL_UNITS:
         return Z
     from scipy.special import stdtrit
@@ -107,7 +107,7 @@ def _student(n_units: int) -> float:
 
 
 def _skewed_interval(mean: float, error: float, held: Dataset) -> tuple[float, float]:
-    """Of a mean of squares, whose cube root is nearly normal (Wilson and Hilferty, 1931)."""
+    """Bound a mean of squares, whose cube root is nearly normal (Wilson and Hilferty, 1931)."""
     n_units = held.n_units
     relative = error / mean if n_units > 1 and mean > 0 else 1.0
     relative = math.hypot(relative, 2 / n_units)  # a few groups seldom include a bad one
@@ -116,7 +116,7 @@ def _skewed_interval(mean: float, error: float, held: Dataset) -> tuple[float, f
 
 
 def effective_rows(share: float, error: float, n_units: int, most: int) -> float:
-    """As many independent rows as would give this share this standard error."""
+    """Count the independent rows that would give this share this standard error."""
     variance = max(share * (1 - share), 0)
     # The next group may be wholly right or wholly wrong, however alike the others were.
     unseen = (1 - 2 * variance) / n_units
@@ -125,7 +125,7 @@ def effective_rows(share: float, error: float, n_units: int, most: int) -> float
 
 
 def wilson_interval(share: float, n: float) -> tuple[float, float]:
-    """Wilson's (1927), for a share of `n` independent rows."""
+    """Compute the interval of Wilson (1927), for a share of `n` independent rows."""
     variance = max(share * (1 - share), 0)
     middle = (share + Z**2 / (2 * n)) / (1 + Z**2 / n)
     half = Z * math.sqrt(variance / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
@@ -159,7 +159,4 @@ def _regression_details(target: Target, held: Dataset, estimates: np.ndarray) ->
         details["share_off_twofold"] = float(means(np.abs(errors) > math.log(2))[0])
     if target.spreads is not None or any(target.logarithmic):  # the metric is then another
         details["rmse"] = math.sqrt(squares.mean())
-    if len(squares) > 1:
-        for name, square in zip(held.labels.names, squares, strict=True):
-            details[f"rmse of {name}"] = math.sqrt(square)
     return details

@@ -1,4 +1,4 @@
-"""The one splitter. Groups, copies and ties in time stay on one side, and later rows validate.
+"""The one splitter. Groups, duplicates and ties in time stay on one side, and later rows validate.
 
 None of scikit-learn's honours groups and times together, and the command would wait a second for
 them to load.
@@ -12,7 +12,7 @@ import numpy as np
 from ceptron.base.errors import CeptronError
 from ceptron.data.dataset import Dataset
 
-MANY_GROUPS = 400  # which are dealt out as rows are, if all are small
+MANY_GROUPS = 400  # from which on they are assigned as rows are, if all are small
 
 
 class Split(NamedTuple):
@@ -23,7 +23,7 @@ class Split(NamedTuple):
 
 
 def independent_units(data: Dataset) -> dict[str, int]:
-    """How many there are of each thing that a split must keep whole."""
+    """Count each kind of thing that a split must keep whole."""
     wholes = {"group": data.units, "time": data.times}
     counts = {noun: len(np.unique(own)) for noun, own in wholes.items() if own is not None}
     return {"sample": len(data.rows)} | counts
@@ -32,7 +32,7 @@ def independent_units(data: Dataset) -> dict[str, int]:
 def folds(
     data: Dataset, count: int, seed: int, most: int | None = None, history: float = 0.5
 ) -> list[Split]:
-    """`count` stratified splits, or as many as the rows allow. Only the first `most` are made.
+    """Make `count` stratified splits, or as many as the rows allow, but only the first `most`.
 
     With times they chain forward: each trains on all that came before it, and the first on the
     share `history` of the rows.
@@ -46,7 +46,7 @@ def folds(
 
 
 def folds_of(data: Dataset, share: float, seed: int, most: int) -> list[Split]:
-    """Splits that each hold out this share, and no row twice. Some rows may never be held out."""
+    """Make splits that each hold out this share, and no row twice. Some may never be held out."""
     count = int(1.001 / share)
     rest = 1 - count * share
     if rest < 0.001 or count >= _most_parts(data):
@@ -56,6 +56,7 @@ def folds_of(data: Dataset, share: float, seed: int, most: int) -> list[Split]:
 
 
 def hold_out(data: Dataset, fraction: float, seed: int) -> Split:
+    """Make one split, which holds out this fraction of the rows."""
     _most_parts(data)
     if data.all_times is not None:
         return _by_time(data, data.all_times[data.rows], np.array([1 - fraction]))[0]
@@ -64,7 +65,7 @@ def hold_out(data: Dataset, fraction: float, seed: int) -> Split:
 
 
 def manner(data: Dataset) -> str:
-    """How the splits were made, to end a description of them."""
+    """Word how the splits were made, to end a description of them."""
     phrases = {
         f", by {data.group_noun}": data.all_groups,
         ", copies kept together": data.all_units,
@@ -74,7 +75,7 @@ def manner(data: Dataset) -> str:
 
 
 def has_few_groups(data: Dataset) -> bool:
-    """Whether a score needs every group, since part of them would leave a class with hardly any."""
+    """Tell whether a score needs every group, since a part would leave a class with hardly any."""
     groups = data.groups
     if groups is None:
         return False
@@ -97,26 +98,26 @@ def _most_parts(data: Dataset) -> int:
 
 
 def _assign(data: Dataset, shares: np.ndarray, seed: int) -> np.ndarray:
-    """A part for each row. Every class is spread over the parts by their shares; none is empty."""
+    """Assign each row to a fold. Each class is spread by the folds' shares, and none is empty."""
     rng, groups = np.random.default_rng([seed, 1]), data.units
     stratified = data.labels.task == "classification" and (data.y >= 0).all()
     strata = data.y.astype(np.int64) if stratified else np.zeros(len(data.rows), np.int64)
     if groups is None:
-        return _deal(strata, rng.permutation(len(strata)), shares)
+        return _assign_by_turns(strata, rng.permutation(len(strata)), shares)
     _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = rng.permutation(len(sizes))
     order = order[np.argsort(-np.log2(sizes[order]).round(), kind="stable")]
     few = len(sizes) < MANY_GROUPS or sizes.max() > len(groups) / 50
-    if few and data.all_groups is not None:  # sets of copies are always small
+    if few and data.all_groups is not None:  # sets of duplicates are always small
         return _assign_groups(groups, strata, order, shares)
     rarest_last = np.argsort(-np.bincount(strata)[strata], kind="stable")
     of_group = np.empty(len(sizes), np.int64)
     of_group[groups[rarest_last]] = strata[rarest_last]
-    return _deal(of_group, order, shares)[groups]
+    return _assign_by_turns(of_group, order, shares)[groups]
 
 
-def _deal(strata: np.ndarray, order: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """In this `order`, one class after another."""
+def _assign_by_turns(strata: np.ndarray, order: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Assign rows to the folds by turns, in this `order` and one class after another."""
     order = order[np.argsort(strata[order], kind="stable")]
     parts = np.empty(len(strata), np.int64)
     if not np.ptp(shares):
@@ -133,7 +134,7 @@ def _deal(strata: np.ndarray, order: np.ndarray, shares: np.ndarray) -> np.ndarr
 def _assign_groups(
     groups: np.ndarray, strata: np.ndarray, order: np.ndarray, shares: np.ndarray
 ) -> np.ndarray:
-    """In this `order`, each to the part that is furthest below its share of its classes."""
+    """Assign each group, in this `order`, to the fold furthest below its share of its classes."""
     sizes = np.bincount(groups)
     strata_of_group = np.split(strata[np.argsort(groups)], np.cumsum(sizes)[:-1])
     class_sizes = np.bincount(strata).clip(1)

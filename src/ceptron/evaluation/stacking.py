@@ -21,18 +21,18 @@ from ceptron.model.model import Calibration, per_output
 from ceptron.model.network import Network
 from ceptron.model.target import Target
 
-MOST_ROWS = 20_000
+MOST_ROWS = 20_000  # bounds the time of the search
 PRIOR_ROWS = 8.0  # the prior counts as this many decisive rows, so few rows cannot overturn it
 CHANCE = 4.0  # the gain in log-likelihood at which signal is as credible as luck
-SHRINKAGES = (1.0, 0.85, 0.7, 0.55, 0.4, 0.3, 0.2, 0.12, 0.06)
-SEARCH_STEPS = (2, 1, 1, 0.5, 0.5, 0.25, 0.12, 0.06, 0.03)
+SHRINKAGES = (1.0, 0.85, 0.7, 0.55, 0.4, 0.3, 0.2, 0.12, 0.06)  # tried on each candidate
+SEARCH_STEPS = (2, 1, 1, 0.5, 0.5, 0.25, 0.12, 0.06, 0.03)  # in the logarithms of weights
 LEADS = (0, 8, 12)  # of the best candidate's log-weight, where the search may start
-LEAST_WEIGHT = 0.02
+LEAST_WEIGHT = 0.02  # a smaller one is not worth its network's time
 GROUPED_EVIDENCE = 50  # rows that count one by one, however few their groups
 
 
 class NegativeLogLikelihood:
-    """Of some rows, up to a constant, from their logits less the baseline's as one flat vector."""
+    """The loss of some rows, up to a constant, from their logits less the baseline's, flattened."""
 
     def __init__(self, target: Target, held: Dataset) -> None:
         identity = Network(
@@ -55,7 +55,7 @@ class Stacking(NamedTuple):
     calibration: Calibration | None
 
     def logits(self, each: np.ndarray) -> np.ndarray:
-        """From candidates x rows x outputs."""
+        """Stack logits that are candidates x rows x outputs."""
         return (self.weights[:, None] * each).sum(axis=0)
 
 
@@ -93,7 +93,7 @@ def stack(
 def _fit_stack(
     target: Target, held: Dataset, logits: np.ndarray, priors: np.ndarray, calibrated: bool
 ) -> tuple[np.ndarray, float, np.ndarray]:
-    """The weights, and the scale and shift of the calibration.
+    """Find the stacking weights, and the scale and shift of the calibration.
 
     Calibration stretches the logits about the dummy baseline's: temperature scaling that falls back
     on the class priors.
@@ -140,7 +140,7 @@ def _fit_stack(
 
 
 def least_doubt(held: Dataset) -> float:
-    """After n successes, the next fails once in n + 2 (Laplace's rule of succession)."""
+    """Choose the label smoothing by Laplace's rule: after n successes, one in n + 2 fails."""
     if held.labels.task == "regression":
         return 0.0
     n = max(held.n_units, min(len(held.rows), GROUPED_EVIDENCE))
@@ -151,7 +151,7 @@ def least_doubt(held: Dataset) -> float:
 def _levelling_shift(
     target: Target, statistic: Statistic, held: Dataset, logits: np.ndarray
 ) -> np.ndarray:
-    """That which makes the statistic of the held-out misses zero, by bisection.
+    """Find the shift that makes the statistic of the held-out misses zero, by bisection.
 
     A fitted quantile leans towards the median, since the training rows lie closer than new ones.
     """

@@ -1,4 +1,4 @@
-"""What a laboratory files with a calibration, for `evaluate --json` and the report."""
+"""The validation report: what a laboratory files with a calibration."""
 
 import math
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ from ceptron.outliers.hotelling import InfluencePlot, t2_and_q
 from ceptron.outliers.mahalanobis import Mahalanobis
 from ceptron.outliers.suspect import Suspect
 
-MOST_ROWS = 100_000  # that are searched for suspects
+MOST_ROWS = 100_000  # bounds the time of the search for outliers
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from ceptron.base.blending import LEAST_BLENDED, blended_cells, row_keys
 from ceptron.data.profile import evenly
 from ceptron.data.schema import Schema
 
-MOST_ROWS, LEAST_ROWS, MOST_CELLS = 63, 12, 12_000
+MOST_ROWS, LEAST_ROWS, MOST_CELLS = 63, 12, 12_000  # bound the size and an explanation's time
 POOL = 500  # rows among which they are found
 SHUFFLES = 20  # fail only where nearly every combination of values is some row
 
@@ -17,7 +17,7 @@ def blended_background(
     y: np.ndarray | None = None,
     weights: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Each is the mean of a row and its nearest, and the rows are spread evenly over the target.
+    """Make up rows, each the mean of a row and its nearest, and spread evenly over the target.
 
     Each column then takes the means of equal slices of its own values, in the order that it has.
     That restores its spread and its mean, so a linear model is explained exactly.
@@ -64,14 +64,14 @@ def blended_background(
 
 
 def _mean(values: np.ndarray) -> np.ndarray:
-    """Along the first axis, blanks aside. It is NaN where all are blank."""
+    """Average along the first axis, blanks aside. The mean is NaN where all are blank."""
     known = ~np.isnan(values)
     with np.errstate(invalid="ignore"):
         return np.where(known, values, 0).sum(axis=0) / known.sum(axis=0)
 
 
 def _slice_means(cells: np.ndarray, weights: np.ndarray | None, count: int) -> np.ndarray:
-    """Slices x columns, rising. Blanks take their share of the slices, at the end."""
+    """Average equal slices of each sorted column. Blanks take their share of slices, at the end."""
     if weights is None:
         values, masses = np.sort(cells.T), np.ones(cells.T.shape)
     else:
@@ -93,7 +93,7 @@ def _slice_means(cells: np.ndarray, weights: np.ndarray | None, count: int) -> n
 
 
 def spread_background(quantiles: np.ndarray, schema: Schema) -> np.ndarray:
-    """For a model that has only each column's quantiles, at even levels from 0 to 1.
+    """Make up rows from only each column's quantiles, at even levels from 0 to 1.
 
     Each column takes the middles between them, in an order of its own. A spectrum's channels keep
     one order, so that it stays smooth.

@@ -1,7 +1,8 @@
 """Running a model's checks: which rows are unlike any that trained it, and why."""
 
 import math
-from functools import reduce
+from collections.abc import Iterable
+from functools import partial, reduce
 from itertools import compress
 
 import numpy as np
@@ -56,8 +57,9 @@ class Detector:
     @cached_property
     def scores(self) -> Node:
         """The scores of rows of cells, in primitives."""
+        greater = partial(elementwise, "maximum")
         columns = [
-            reduce(_greater, [check.score(self.context) for check in own]) if own else nothing()
+            reduce(greater, [check.score(self.context) for check in own]) if own else nothing()
             for own in self._by_column
         ]
         # Whatever fills a blank may not go with the other columns, but the blank is the reason.
@@ -98,8 +100,9 @@ class Detector:
         states = self.reference.states
         return states.undone(np.arange(len(self.schema.columns))) if states else None
 
-    def distances_of(self, *tables: Table) -> Distances:
-        """Measure every row of these tables by every check."""
+    def distances_of(self, tables: Table | Iterable[Table]) -> Distances:
+        """Measure every row of a table, or of its pieces, by every check."""
+        tables = [tables] if isinstance(tables, Table) else tables
         node = joined(*(check.score(self.context) * check.limit for check in self.checks))
         parts = [node(one.cells(span)) for one in tables for span in one.spans(width=WORKING_WIDTH)]
         columns = np.concatenate([np.zeros((0, node.width)), *parts]).T.clip(0)
@@ -107,7 +110,7 @@ class Detector:
         return Distances(dict(zip(limits, columns, strict=True)), limits)
 
     def notices_of(self, table: Table, scores: np.ndarray, first_row: int = 0) -> list[Notice]:
-        """Warn if more rows are unusual than chance explains, or if one is far out."""
+        """Make a notice if more rows are unusual than chance explains, or if one is far out."""
         if not len(scores):
             return []
         n_held = self.reference.n_held
@@ -140,7 +143,3 @@ class Detector:
 def flagged(scores: np.ndarray) -> np.ndarray:
     """Tell which rows fail any check."""
     return np.max(scores, axis=1) > 1
-
-
-def _greater(first: Node, second: Node) -> Node:
-    return elementwise("maximum", first, second)

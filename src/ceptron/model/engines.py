@@ -20,7 +20,7 @@ def engine_for(
     chunk: int = CHUNK,
     loss: EngineLoss = "squared_error",
 ) -> "Engine":
-    """An engine that holds `network`. Beyond the forward pass, it needs a `target` or a `loss`."""
+    """Make an engine for `network`. Beyond the forward pass, it needs a `target` or a `loss`."""
     from ceptron.kernels.engine import Engine  # this is what loads Numba
 
     embedding = network.embedding

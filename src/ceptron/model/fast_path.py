@@ -10,7 +10,7 @@ from ceptron.model.detector import Detector
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.primitives import LARGEST
 
-MOST_ROWS = 16
+MOST_ROWS = 16  # for more, the fixed cost of reading a table matters little
 
 
 @dataclass(frozen=True)

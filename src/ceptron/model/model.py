@@ -74,12 +74,12 @@ class Member:
 
     @property
     def outputs(self) -> tuple[int, ...]:
-        """Those on which it has a say. None are listed if that is all of them."""
+        """The outputs on which it has a say. None are listed if that is all of them."""
         has_say = np.atleast_1d(self.stacking_weight) > 0
         return () if has_say.all() else tuple(np.flatnonzero(has_say).tolist())
 
     def followed_by(self, slopes: PerOutput | np.ndarray, biases: np.ndarray) -> "Member":
-        """With logit · slope + bias as its logits."""
+        """Make the member whose logits are logit · slope + bias."""
         *weights, last_weights = self.network.weights
         *offsets, last_offsets = self.network.biases
         network = replace(
@@ -101,7 +101,7 @@ class Member:
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """logit · scale + shift"""
+    """The map logit · scale + shift, and the label smoothing of the probabilities that follow."""
 
     scale: PerOutput
     shift: np.ndarray
@@ -127,7 +127,7 @@ class Conformal:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """cells -> encoders -> networks -> stacked logits -> calibration -> activation -> target"""
+    """Cells -> encoders -> networks -> stacked logits -> calibration -> activation -> target."""
 
     schema: Schema
     target: Target
@@ -176,12 +176,12 @@ class Model:
         return self.with_record(notices=(*self.record.notices, *notices))
 
     def stamped(self, action: Action, before: "Model | None" = None) -> "Model":
-        """With the origins of the model `before` it, and then its own."""
+        """Record the origins of the model `before` it, and then its own."""
         earlier, own = before.record.origins if before else (), Origin(action, RELEASE)
         return self.with_record(origins=earlier if own in earlier[-1:] else (*earlier, own))
 
     def alone(self, member: Member) -> "Model":
-        """One member as a model of its own, without calibration."""
+        """Make one member a model of its own, without calibration."""
         members = (replace(member, encoder=0, stacking_weight=1.0),)
         record = replace(
             self.record, score=None, held_out=None, training_error=None, training_rmses=()
@@ -201,7 +201,7 @@ class Model:
         return "time_limit" if "time_limit" in reasons else max(reasons, key=reasons.count)
 
     def curves(self) -> dict[str, np.ndarray]:
-        """The members' mean curves. A member that stopped early keeps its last value."""
+        """Average the members' curves. A member that stopped early keeps its last value."""
         epochs = max(member.history.epochs for member in self.members)
         collected: dict[str, list[np.ndarray]] = {}
         for member in self.members:

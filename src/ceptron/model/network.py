@@ -43,7 +43,7 @@ class Embedding:
 
     @property
     def tables(self) -> tuple[np.ndarray, ...]:
-        """For each input: its edges x the functions' values there."""
+        """The table of each input: its edges x the functions' values there."""
         return tuple(np.split(self._stacked, self._first_rows[1:]))
 
     @cached_property
@@ -113,14 +113,14 @@ class Network:
 
     @cached_property
     def _layers(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """In float64, since converting would be most of the time of one row's prediction."""
+        """The layers in float64, since converting would be most of the time of one row."""
         return [
             (w.astype(float), b.astype(float))
             for w, b in zip(self.weights, self.biases, strict=True)
         ]
 
     def editable(self) -> "Network":
-        """For a user who may edit the weights in place: each prediction now reads them afresh."""
+        """Make each prediction read the weights afresh, so that a user may edit them in place."""
         vars(self)["_layers"] = list(zip(self.weights, self.biases, strict=True))
         return self
 
@@ -128,14 +128,14 @@ class Network:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def flat(self) -> np.ndarray:
-        """For each layer, its weights by rows and then its biases; last, the embedding."""
+        """Flatten each layer's weights by rows and then its biases; and last, the embedding."""
         parts = [part for layer in zip(self.weights, self.biases, strict=True) for part in layer]
         if self.embedding:
             parts.append(self.embedding.increments)
         return np.concatenate([part.ravel() for part in parts])
 
     def penalised(self) -> np.ndarray:
-        """1 for each weight and 0 for each bias, in the flat order."""
+        """Mark each weight with 1 and each bias with 0, in the flat order."""
         return np.concatenate([np.repeat([1.0, 0.0], [w.size, w.shape[1]]) for w in self.weights])
 
     def with_flat(self, flat: np.ndarray) -> "Network":
@@ -151,7 +151,7 @@ class Network:
         return Network(weights, biases, self.activations, embedding)
 
     def forward(self, x: np.ndarray, layer: int = -1) -> np.ndarray:
-        """A hidden layer's outputs, or the last layer's logits."""
+        """Compute a hidden layer's outputs, or the last layer's logits."""
         x, last = np.asarray(x, float), len(self.weights) - 1
         if self.embedding:
             x = self.embedding(x)

@@ -3,7 +3,7 @@
 Estimates are rows x the probabilities of the classes or labels, or x the numbers.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TypeVar
 
@@ -42,7 +42,7 @@ Values = TypeVar("Values", np.ndarray, Node)
 def read_rows(
     model: Model, X: Tabular, notices: list[Notice], reader: str = "the model", first_row: int = 0
 ) -> Table:
-    """`first_row` is the number of rows before `X`, if that is a piece of a table."""
+    """Read `X` by the model's schema. It may be a piece of a table, after `first_row` others."""
     with renumbered(first_row):
         table = conform_inputs(X, model.schema, notices, reader)
     notices += model.kind.faults(table, first_row)
@@ -58,32 +58,35 @@ def read_rows(
 
 
 def unusual_notices(model: Model, table: Table, first_row: int = 0) -> list[Notice]:
+    """Make a notice if the rows are too unlike the training rows."""
     if model.detector is None:
         return []
     return model.detector.notices_of(table, model.detector.scores_of(table), first_row)
 
 
-def unusual_input(model: Model, X: Tabular, reader: str) -> np.ndarray:
-    """Whether each row, as the user gave it, is unlike the training rows."""
-    detector, flags, notices = detector_of(model), [np.zeros(0, bool)], list[Notice]()
+def _read_pieces(model: Model, X: Tabular, reader: str) -> Iterator[tuple[Table, np.ndarray]]:
+    """Yield each piece of the user's rows with its scores by the checks, and then warn."""
+    detector, first_row, notices = model.detector, 0, list[Notice]()
     for piece in pieces_of(X):
-        first_row = sum(map(len, flags))
         table = read_rows(model, piece, notices, reader, first_row)
-        scores = detector.scores_of(table)
-        if not _warned_of_unusual(notices):
+        scores = detector.scores_of(table) if detector else np.zeros((table.n_rows, 0))
+        if detector and all(notice.code != "unusual" for notice in notices):  # once is enough
             notices += detector.notices_of(table, scores, first_row)
-        flags.append(table.by_recording(flagged(scores)) > 0.5)
+        yield table, scores
+        first_row += table.n_rows
     warn(dict.fromkeys(notices))
-    return np.concatenate(flags)
+
+
+def unusual_input(model: Model, X: Tabular, reader: str) -> np.ndarray:
+    """Tell whether each row, as the user gave it, is unlike the training rows."""
+    detector_of(model)
+    flags = (table.by_recording(flagged(own)) for table, own in _read_pieces(model, X, reader))
+    return np.concatenate([[], *flags]) > 0.5
 
 
 def distances_of_input(model: Model, X: Tabular, reader: str) -> Distances:
     """Measure how far each row, as the user gave it, lies from the training rows."""
-    detector, tables, notices = detector_of(model), list[Table](), list[Notice]()
-    for piece in pieces_of(X):
-        tables.append(read_rows(model, piece, notices, reader, sum(one.n_rows for one in tables)))
-    warn(dict.fromkeys(notices))
-    return detector.distances_of(*tables)
+    return detector_of(model).distances_of(table for table, _ in _read_pieces(model, X, reader))
 
 
 def detector_of(model: Model) -> Detector:
@@ -92,28 +95,16 @@ def detector_of(model: Model) -> Detector:
     return model.detector
 
 
-def _warned_of_unusual(notices: list[Notice]) -> bool:
-    """Then the later pieces of a table need not repeat it."""
-    return any(notice.code == "unusual" for notice in notices)
-
-
 def logits_of_input(model: Model, X: Tabular, reader: str, n_jobs: int | None) -> np.ndarray:
-    """From rows as the user gave them, with a warning of anything odd.
+    """Compute the logits of rows as the user gave them, and warn of anything odd.
 
     A recording gets the mean of its windows' logits.
     """
     fast_path = model.fast_path
     if fast_path is not None and (inputs := fast_path.encode(X)) is not None:
         return model.members[0].network.forward(inputs)
-    parts, n_rows = [], 0
-    notices: list[Notice] = []
-    for piece in pieces_of(X):
-        table = read_rows(model, piece, notices, reader, n_rows)
-        if not _warned_of_unusual(notices):
-            notices += unusual_notices(model, table, n_rows)
-        parts.append(table.by_recording(logits(model, table, n_jobs=n_jobs)))
-        n_rows += table.n_rows
-    warn(dict.fromkeys(notices))
+    pieces = _read_pieces(model, X, reader)
+    parts = [table.by_recording(logits(model, table, n_jobs=n_jobs)) for table, _ in pieces]
     return (
         parts[0] if len(parts) == 1 else np.concatenate([np.zeros((0, model.target.width)), *parts])
     )
@@ -128,7 +119,7 @@ def logits(
     n_jobs: int | None = None,
     float64: bool = False,
 ) -> np.ndarray:
-    """The members' stacked logits; or for a model of one member, the outputs of any `layer`."""
+    """Stack the members' logits; or for a model of one member, give the outputs of any `layer`."""
     n_rows = table.n_rows if rows is None else len(rows)
     work = n_rows * model.n_parameters
     on_kernels = not float64 and (n_rows >= KERNEL_ROWS or work >= KERNEL_WORK)
@@ -184,7 +175,7 @@ def from_logits(target: Target, calibration: Calibration | None, logits: np.ndar
 
 
 def doubted(target: Target, calibration: Calibration | None, estimates: Values) -> Values:
-    """No surer than the rows that calibrated it can support."""
+    """Smooth the probabilities, so that they are no surer than the calibrating rows support."""
     if calibration is None or not calibration.doubt:
         return estimates
     choices = len(target.labels.classes) if target.labels.task == "classification" else 2

@@ -26,7 +26,7 @@ DETAILS = {
 
 
 def metric_name(metric: str) -> str:
-    """As people write it."""
+    """Spell a metric as people write it."""
     if metric == "log_rmse":
         return "RMSE of the logarithm"
     return metric.replace("rmse", "RMSE").replace("_", " ")
@@ -123,7 +123,7 @@ class Score:
 
 
 def score_rows(score: Score) -> list[tuple[str, str, str]]:
-    """Each figure's name, its value and a remark."""
+    """List each figure's name, its value and a remark."""
     spell, details = score.spell, dict(score.details)
     if score.targets:  # a joint figure would mix their units
         rows = [row for name, own in score.targets.items() for row in _target_rows(name, own)]

@@ -50,7 +50,7 @@ class Target:
 
     @property
     def output_level(self) -> float | None:
-        """A negative scale mirrors y, so that its upper quantiles are the outputs' lower ones."""
+        """The level of the outputs' quantile, which is mirrored if the scale is negative."""
         return 1 - self.level if self.level and self.scale[0] < 0 else self.level
 
     @property
@@ -65,12 +65,12 @@ class Target:
 
     @property
     def separable(self) -> bool:
-        """There are several targets, and each follows from one output unit."""
+        """Whether there are several targets, and each follows from one output unit."""
         several = self.labels.task != "classification" and self.width > 1
         return several and self.activation != "softmax"
 
     def only(self, at: int) -> "Target":
-        """One of several targets, as if there were no others."""
+        """Take one of several targets, as if there were no others."""
         own = slice(at, at + 1)
         labels = replace(self.labels, names=self.labels.names[own], classes=self.labels.classes[:1])
         return replace(
@@ -86,7 +86,7 @@ class Target:
         )
 
     def transformed(self, y: np.ndarray) -> np.ndarray:
-        """Values or estimates on the scale where misses are measured."""
+        """Put values or estimates on the scale where misses are measured."""
         if not any(self.logarithmic):
             return y
         y = np.array(y, float)
@@ -102,7 +102,7 @@ class Target:
         return np.where(self.logarithmic, np.exp(values.clip(max=GREATEST_LOG[8])), values)
 
     def admitting(self, y: np.ndarray) -> "Target":
-        """An output is no amount after all if these later rows have it negative."""
+        """Let an output be negative after all, if these later rows have it so."""
         if not self.amounts:
             return self
         pairs = zip(self.amounts, np.fmin.reduce(y).tolist(), strict=True)
@@ -110,7 +110,7 @@ class Target:
 
     @property
     def single(self) -> bool:
-        """Two classes share one output unit."""
+        """Whether two classes share one output unit."""
         return self.labels.task == "classification" and self.width == 1
 
     @cached_property
@@ -119,7 +119,7 @@ class Target:
 
     @cached_property
     def normalised(self) -> bool:
-        """The outputs are the classes' probabilities as they stand."""
+        """Whether the outputs are the classes' probabilities as they stand."""
         return self.activation == "softmax" and self.unscaled
 
     @property
@@ -128,7 +128,7 @@ class Target:
         return -self.offset[0] / self.scale[0], (1 - self.offset[0]) / self.scale[0]
 
     def encode(self, y: np.ndarray) -> np.ndarray:
-        """Targets for a `Block`. Class numbers stay as they are where one coding serves all."""
+        """Code targets for a `Block`. Class numbers stay as they are if one coding serves all."""
         if y.ndim == 1:
             if not self.single and not np.ptp(self.scale):
                 return y.astype(np.float32)
@@ -137,7 +137,7 @@ class Target:
         return outputs.clip(-1e30, 1e30).astype(np.float32)
 
     def decode(self, outputs: Node, dtype: DTypeLike = float) -> Node:
-        """The estimates, in primitives, so that `predict` and the exports share one definition."""
+        """Describe the estimates in primitives, which `predict` and the exports both use."""
         y = outputs if self.unscaled else outputs * self.scale + self.offset
         if self.labels.task == "regression":
             if any(self.logarithmic):
@@ -160,13 +160,13 @@ class Target:
 
     @cached_property
     def decoder(self) -> Node | None:
-        """From outputs to estimates; None where they are the same."""
+        """The node from outputs to estimates; None where they are the same."""
         outputs = cells_node(np.arange(self.width))
         decoded = self.decode(outputs)
         return None if decoded is outputs else decoded
 
     def _inner_bounds(self, dtype: DTypeLike) -> tuple[float, float]:
-        """The bounds in a narrower type, rounded inwards so that they still hold."""
+        """Round the bounds inwards to a narrower type, so that they still hold."""
         low, high = np.array(self.bounds, dtype)
         return (
             float(np.nextafter(low, high) if float(low) < self.bounds[0] else low),
@@ -174,7 +174,7 @@ class Target:
         )
 
     def with_baseline(self, y: np.ndarray, sample_weight: np.ndarray | None) -> "Target":
-        """With a dummy baseline from these rows, if it has none of its own."""
+        """Take from these rows any dummy baseline that is still NaN."""
         if self.unweighted is not None and np.isnan(self.unweighted).any():
             plain = replace(self, baseline=self.unweighted, unweighted=None)
             return replace(self, unweighted=plain.with_baseline(y, sample_weight).baseline)
@@ -189,7 +189,7 @@ class Target:
         return replace(self, baseline=self.untransformed(means))
 
     def baseline_logits(self) -> np.ndarray:
-        """The logits of a network that always gives the dummy baseline."""
+        """Compute the logits of a network that always gives the dummy baseline."""
         baseline = self.baseline[1:] if self.single else self.transformed(self.baseline)
         output = (baseline - self.offset) / self.scale
         if self.activation == "identity":

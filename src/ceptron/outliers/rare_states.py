@@ -25,7 +25,7 @@ class States:
 
     @cached_property
     def amounts(self) -> Node:
-        """Rows of cells x directions: how many of each a row has if it is in that state, or 0."""
+        """The node of how many of each direction a row has, or of 0 if it is not in that state."""
         scale = np.abs(self.weights).max(axis=1)  # first, so that no product overflows
         matrix = self.weights / np.where(scale > 0, scale, 1)[:, None]
         x = Node(Rescale(self.center, self.center, scale), cells_node(self.columns))

@@ -1,4 +1,4 @@
-"""Values that lie far from all the others, as after a slipped decimal point. No model is needed."""
+"""Univariate outliers: values far from all the others in their column. No model is needed."""
 
 import numpy as np
 
@@ -8,18 +8,19 @@ from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile, evenly
 from ceptron.outliers.suspect import Suspect
 
-LEAST_ROWS, SAMPLE_ROWS = 15, 2000
+LEAST_ROWS, SAMPLE_ROWS = 15, 2000  # fewer show no tail; more would hardly move a fence
 MOST_SHARE = 0.02  # of the rows; any more are part of the distribution
-ROBUST_ROWS = 1000  # from here on, a stray input costs a classifier no more than its own row
-GAP, LIGHT_TAIL = 2.2, 12
+ROBUST_ROWS = 1000  # from here on, an outlying input costs a classifier no more than its own row
+GAP, LIGHT_TAIL = 2.2, 12  # as ratios: to the next value, and of that one to the median
 
 
 def most_faults(n_rows: int) -> int:
+    """Bound how many of so many rows can be faults, and not part of the distribution."""
     return max(1, round(MOST_SHARE * n_rows), min(n_rows // 25, 3))
 
 
 def isolated(sizes: np.ndarray) -> np.ndarray:
-    """Which few of these positive values stand above a wide gap, beyond an otherwise light tail."""
+    """Tell which few of these positive values stand above a wide gap, beyond a light tail."""
     if len(sizes) < LEAST_ROWS:
         return np.zeros(len(sizes), bool)
     top = np.sort(sizes)[::-1][: most_faults(len(sizes)) + 1]
@@ -28,9 +29,10 @@ def isolated(sizes: np.ndarray) -> np.ndarray:
 
 
 def univariate_outliers(data: Dataset) -> list[Suspect]:
-    """A stray target is gross, and so is an input that outweighs the rest of its column.
+    """Find the rows with a value far from all others in its column or target.
 
-    A row that is extreme in both may well be true, as a strong standard is.
+    Such a target is influential, and so is an input that outweighs the rest of its column. A row
+    that is extreme in both may well be true, as a strong standard is.
     """
     if len(data.rows) < LEAST_ROWS:
         return []
@@ -41,13 +43,13 @@ def univariate_outliers(data: Dataset) -> list[Suspect]:
     cells = np.empty((len(data.rows), len(fences.columns)))
     for span in table.spans(len(data.rows)) if cells.size else ():
         cells[span] = table.cells(data.rows[span])[:, columns[fences.columns]]
-    inputs = fences.strays(cells, [table.schema.names[at] for at in columns])
+    inputs = fences.outliers(cells, [table.schema.names[at] for at in columns])
 
     targets = {}
     if data.labels.task == "regression":
         y = data.y
         fences = _Fences(y, np.array([np.fmin.reduce(y), np.fmax.reduce(y)]))
-        targets = fences.strays(y[:, fences.columns], list(data.labels.names))
+        targets = fences.outliers(y[:, fences.columns], list(data.labels.names))
 
     few = len(inputs | targets) <= most_faults(len(data.rows))
     sensitive = data.labels.task == "regression" or len(data.rows) < ROBUST_ROWS
@@ -60,7 +62,7 @@ def univariate_outliers(data: Dataset) -> list[Suspect]:
 
 
 class _Fences:
-    """Far beyond the inner values of each column that has light tails and passes them."""
+    """Bounds far beyond the inner values, for each column that has light tails and passes them."""
 
     def __init__(self, sample: np.ndarray, extremes: np.ndarray) -> None:
         outer = (most_faults(len(sample)) + 0.5) / len(sample)
@@ -74,8 +76,8 @@ class _Fences:
             )
         self._terms = np.array([low, high, *reach, median, upper - lower]).T[self.columns]
 
-    def strays(self, values: np.ndarray, names: list[str]) -> dict[int, tuple[float, str]]:
-        """By row of `values`, which has `columns`: its deviations from the median, and in words."""
+    def outliers(self, values: np.ndarray, names: list[str]) -> dict[int, tuple[float, str]]:
+        """Map each outlying row of `values` to its deviations from the median, and to words."""
         found: dict[int, tuple[float, str]] = {}
         for column, x, terms in zip(self.columns, values.T, self._terms, strict=True):
             low, high, below, above, median, spread = terms
