@@ -107,7 +107,7 @@ def test_intervals_are_refused_after_more_training_until_they_are_sized_anew(sol
 
 
 def test_a_rare_class_is_covered(run, rng):
-    model = MLPClassifier(random_state=0).fit(*one_in_25(rng, 3000))
+    model = MLPClassifier(n_members=5, random_state=0).fit(*one_in_25(rng, 3000))
     X, y = one_in_25(rng, 6000)
     sets = model.predict_set(X)
     covered = {name: sets[y == name, at].mean() for at, name in enumerate(model.classes_)}

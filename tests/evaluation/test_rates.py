@@ -51,7 +51,7 @@ def test_each_of_several_classes(rng):
     X = rng.normal(size=(ROWS + NEW_ROWS, 8))
     true = softmax(1.2 * X[:, :4] + [0, -1, -3.5, -5], axis=1)
     y = (rng.random((ROWS, 1)) > true[:ROWS].cumsum(axis=1)).sum(axis=1)
-    model = MLPClassifier(random_state=0).fit(X[:ROWS], y)
+    model = MLPClassifier(effort="fast", random_state=0).fit(X[:ROWS], y)
     predicted = model.predict_proba(X[ROWS:])
     assert true.mean(axis=0).min() < 0.015
     assert ratios(predicted, true, y[:, None] == np.arange(4)) == pytest.approx(1, abs=0.05)
@@ -62,7 +62,7 @@ def test_each_of_several_labels(rng):
     X = rng.normal(size=(ROWS + NEW_ROWS, 8))
     true = np.column_stack([chances(LOGITS["linear"](X), 0.015), chances(4 * X[:, 5], 0.5)])
     y = rng.random((ROWS, 2)) < true[:ROWS]
-    model = MLPClassifier(random_state=0).fit(X[:ROWS], y)
+    model = MLPClassifier(effort="fast", random_state=0).fit(X[:ROWS], y)
     assert ratios(model.predict_proba(X[ROWS:]), true, y) == pytest.approx(1, abs=0.05)
 
 

@@ -9,7 +9,7 @@ import pytest
 from fixtures.record import ROWS
 from sklearn import neural_network
 
-from ceptron import MLPRegressor, from_sklearn, load
+from ceptron import MLPRegressor, from_sklearn, load, read_table
 from ceptron.base.errors import figure
 from ceptron.data.dataset import RawRows
 from ceptron.data.profile import evenly
@@ -145,6 +145,14 @@ def test_the_long_hashes_of_an_earlier_release_still_part_the_rows(n_old, rng):
     for given, n_new in ((rows, 100), (rows[:n_old][::-1], 0), (rows[n_old:], 100)):
         data = judging_dataset(model, RawRows(given[:, :3], given[:, 3]))
         assert len(training_rows.look_up_rows(model, data).new.rows) == n_new
+
+
+def test_long_hashes_survive_saving_and_further_training(tmp_path):
+    model, rows = load(ROWS.with_name("format-1-network.ceptron")), read_table(ROWS)
+    [before] = model._model.reference.hashes
+    model.adapt(rows, rows[model._model.labels.names[0]]).save(tmp_path / "m")
+    after, _ = load(tmp_path / "m")._model.reference.hashes
+    assert after.stored.tolist() == before.stored.tolist() and after.n_rows == before.n_rows
 
 
 @pytest.mark.parametrize("name", ["format-1-network", "format-2-ensemble"])

@@ -117,7 +117,7 @@ def test_when_told_to_it_trains_on_every_row_and_warns(settings, rng):
         assert MLPRegressor(4, max_iter=20, **settings).fit(X, y).validation_.rows == 70
 
 
-@pytest.mark.parametrize("flags", ["", "--stream", "--solver lbfgs --hidden 2"])
+@pytest.mark.parametrize("flags", ["", "--stream --effort fast", "--solver lbfgs --hidden 2"])
 def test_the_command_and_the_report_name_the_row(flags, run, rng):
     truth = amounts(60, rng)
     y = 10 * share(truth)

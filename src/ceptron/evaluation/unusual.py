@@ -1,6 +1,6 @@
 """Fitting the checks for unusual rows, with their limits from rows that did not shape them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -68,20 +68,14 @@ def fit_reference(
     if n_units < FOLDS:
         return reference
 
-    def sample_of(rows: np.ndarray, checks: Sequence[Check] = ()) -> Sample:
+    def sample_of(rows: np.ndarray) -> Sample:
         cells, y = data.table.cells(rows).astype(float, copy=False), data.all_y[rows]
         classes = y if data.labels.task == "classification" and not np.isnan(y).any() else None
-        return Sample(
-            Context(schema, reference, checks), cells, columns, data.n_rows, classes, size
-        )
+        return Sample(Context(schema, reference), cells, columns, data.n_rows, classes, size)
 
     # Fit a twin of each check without each fold, and measure the rows that it held out.
     one_split = most_cells is not None and n_units >= ONE_SPLIT_UNITS and data.all_times is None
-    wanted = int(np.clip(HELD_CELLS // len(schema.columns), *ENOUGH_HELD))
-    most = ceil_div(FOLDS * wanted, n_units)
-    folds = (
-        [splits.hold_out(some, 1 / 3, seed)] if one_split else splits.folds(some, FOLDS, seed, most)
-    )
+    folds = [splits.hold_out(some, 1 / 3, seed)] if one_split else _folds(some, n_units, seed)
     whole = sample_of(some.rows)
     methods = [method for method in CHECKS if method.suits(whole)]
     twins = [_twins(methods, sample_of(fold.fitted)) for fold in folds]
@@ -92,7 +86,7 @@ def fit_reference(
     held_rows, faulty = np.concatenate([fold.held for fold in folds]), _faulty(held)
     faulty &= ~np.isin(held_rows, of_far_classes(some.take(held_rows), held_rows[faulty]))
     sound = sample_of(some.without(held_rows[faulty]).rows)
-    fitted = (
+    fitted = (  # a quick fit keeps its one twin of each costly check
         twins[0].find(method) if one_split and not method.compact else method.fit(sound)
         for method in methods
     )
@@ -122,15 +116,23 @@ def fit_reference(
     )
 
 
+def _folds(data: Dataset, n_units: int, seed: int) -> list[splits.Split]:
+    """Make as many of the folds as it takes to hold out enough rows."""
+    wanted = int(np.clip(HELD_CELLS // len(data.table.schema.columns), *ENOUGH_HELD))
+    return splits.folds(data, FOLDS, seed, most=ceil_div(FOLDS * wanted, n_units))
+
+
 def _twins(methods: list[type[Check]], sample: Sample) -> Context:
     """Fit the checks on one fold's rows, whose own extremes are then the range."""
     context, cells = sample.context, sample.cells
     low, high = np.nan_to_num([np.fmin.reduce(cells), np.fmax.reduce(cells)])
     quantiles = np.vstack([low, context.summary.quantiles[1:-1], high])
-    checks = list(filter(None, (method.fit(sample) for method in methods)))
-    return Context(
-        context.schema, replace(context.summary, quantiles=quantiles, states=None), checks
-    )
+    summary = replace(context.summary, quantiles=quantiles, states=None)
+    return Context(context.schema, summary, _fitted(methods, sample))
+
+
+def _fitted(methods: Iterable[type[Check]], sample: Sample) -> tuple[Check, ...]:
+    return tuple(filter(None, (method.fit(sample) for method in methods)))
 
 
 def _distances(
@@ -166,9 +168,9 @@ def bare_reference(data: Dataset) -> Reference:
 
 
 def stream_reference(data: Dataset) -> Reference | None:
-    """Make the bare reference of a first chunk, whose inner quantiles do not speak for the rest."""
+    """Make the bare reference of a first chunk, which does not speak for the later ones."""
     enough = len(data.rows) >= LEAST_BLENDED
-    return replace(bare_reference(data), n_summarised=0) if enough else None
+    return replace(bare_reference(data), n_summarised=0, n_held=1) if enough else None
 
 
 def _bare(data: Dataset, trimmed: Trimmed, most_rows: int, columns: np.ndarray) -> Reference:
@@ -184,12 +186,11 @@ def _bare(data: Dataset, trimmed: Trimmed, most_rows: int, columns: np.ndarray) 
         reference = replace(
             reference, quantiles=summary, blank_share=profile.blanks / len(data.rows)
         )
-    sample = Sample(
-        Context(profile.schema, reference), reference.quantiles[:0], columns, data.n_rows
-    )
-    checks = filter(None, (method.fit(sample) for method in CHECKS if method.bare))
+    context, no_cells = Context(profile.schema, reference), np.zeros((0, profile.width))
+    sample = Sample(context, no_cells, columns, data.n_rows)
+    checks = _fitted((method for method in CHECKS if method.bare), sample)
     # Their limits are rules of thumb, and count as if a third of the rows had been held out.
-    return replace(reference, checks=tuple(checks), n_held=1 + reference.n_summarised // 3)
+    return replace(reference, checks=checks, n_held=1 + reference.n_summarised // 3)
 
 
 def _measured_columns(schema: Schema) -> np.ndarray:
