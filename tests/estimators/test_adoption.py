@@ -66,6 +66,7 @@ def test_a_pipeline_brings_its_scaling_and_names(scaler, blobs):
 
 
 @pytest.mark.parametrize(("task", "with_rows"), [("three", True), ("number", False)])
+@pytest.mark.usefixtures("unrendered")
 def test_an_adopted_model_is_diagnosed(task, with_rows, blobs, run):
     name, _, X, y = problem(task, blobs)
     theirs = getattr(neural_network, name)(

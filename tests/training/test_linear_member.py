@@ -168,6 +168,7 @@ def test_weights_that_nearly_cancel_survive_float32(rng, tmp_path):
 
 
 @pytest.mark.parametrize("growth", [lambda s: s, np.exp])
+@pytest.mark.usefixtures("unrendered")
 def test_a_model_that_is_all_solved_has_a_report(growth, rng, run):
     X = rng.normal(size=(900, 3))
     np.savetxt("t.csv", np.column_stack([X, growth(X @ [0.5, 0.3, 0.2])]), delimiter=",")

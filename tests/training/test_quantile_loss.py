@@ -122,6 +122,7 @@ def test_the_level_cannot_change_in_further_training(solver, blobs):
         model.set_params(quantile=0.5).fit(*blobs)
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_the_commands(run, rng):
     x, y, _ = simulated(rng, 400, 0.9)
     pl.DataFrame(x).with_columns(y=y).write_csv("t.csv")

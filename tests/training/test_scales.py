@@ -36,6 +36,7 @@ def test_relative_errors_are_small_and_the_score_shows_them(decades, settings, r
         assert ((low <= y_new) & (y_new <= high))[half].mean() > 0.8
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_the_command_says_so_and_its_advice_works(run, rng):
     X, y = rates(rng, 150)
     pl.DataFrame({"heat": X[:, 0], "load": X[:, 1], "rate": y}).write_csv("t.csv")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from inspect import cleandoc
 from typing import ClassVar, Literal, Self, TypeVar, overload
 
 import numpy as np
@@ -53,7 +54,7 @@ from ceptron.training.transfer.fit import transfer_model
 
 Auto = Literal["auto"]
 Subclass = TypeVar("Subclass", bound="MLP")
-_REFERRAL = "It has the arguments and the attributes of `MLP`."
+_REFERRAL = "Its arguments and attributes are those of `MLP`, and `help` on this class lists them."
 
 
 class NotConvergedWarning(CeptronWarning, ConvergenceWarning):
@@ -85,94 +86,6 @@ def learns_incrementally(estimator: "MLP") -> bool:
 
 class MLP(FittedAttributes, BaseEstimator):
     """What `MLPClassifier` and `MLPRegressor` share.
-
-    By default it trains an ensemble whose settings are chosen from the data, and scores it on rows
-    that it did not fit. A named `solver` trains one plain network as told. An argument left at
-    "auto" is then given the value in brackets below, unless docs/solvers.md lists another for that
-    solver. A setting that cannot be honoured is an error.
-
-    Parameters
-    ----------
-    hidden_layer_sizes : int or sequence of int, default="auto"
-        The units of each hidden layer, or () for a linear model. [(100,)]
-    activation : str or sequence of str, default="auto"
-        Of the hidden units: "relu", "tanh", "logistic", "identity", "silu" or "squareplus"; one, or
-        one for each layer. ["relu"]
-    output_activation : str, default="auto"
-        "identity", "exp", "logistic", "tanh" or "softmax". By default "softmax" for many classes,
-        "logistic" for two or for labels, and "identity" for numbers, or "exp" for the Poisson loss.
-    loss : str, default="auto"
-        "log_loss", "squared_error", "absolute_error", "huber", "poisson" for counts, or for a
-        regressor "quantile". By default the log loss where the outputs allow it, and otherwise the
-        squared error. Huber's turns linear one robust standard deviation from the target. Unless a
-        loss is named, the ensemble fits a target that spans many powers of ten by its logarithm.
-    quantile : float, default=0.5
-        With `loss="quantile"`: the share of true values that should lie below the prediction. The
-        model is then scored by the pinball loss.
-    solver : str or object from `ceptron.solvers`, default="auto"
-        "auto" is the ensemble. The named solvers are "adam", "sgd", "backprop", "hybrid", "lbfgs",
-        "lm" (Levenberg-Marquardt) and "bayes". An object also has the solver's own settings.
-    alpha : float, default="auto"
-        The L2 penalty on the weights, as in scikit-learn. [1e-4 for most solvers]
-    batch_size : int or "full", default="auto"
-        The rows behind each step. [200 for "adam" and "sgd"]
-    learning_rate_init : float, default="auto"
-        The size of a step. [0.001 for "adam", 0.01 for "sgd"]
-    max_iter : int, default="auto"
-        The most epochs. [200 for most solvers]
-    tol : float, default="auto"
-        The least improvement of the loss that counts. With 0 and no early stopping, every epoch
-        runs. [1e-4 for most solvers]
-    early_stopping : bool, default="auto"
-        Stop when the loss on held-out rows stops improving, and restore the best weights. [False]
-    validation_fraction : float, default="auto"
-        The share of rows that a network holds out. [0.1, with early stopping]
-    n_iter_no_change : int, default="auto"
-        The epochs to wait for an improvement. [10]
-    dropout : float, default="auto"
-        The share of hidden units left out at each step. [0]
-    class_weight : dict or "balanced", default=None
-        For a classifier: how much the rows of each class count in the loss. "balanced" makes the
-        classes count equally.
-    calibration : bool, default="auto"
-        Calibrate the predictions, and the sets or the intervals, on held-out rows. A named
-        solver needs this for `validation_` too, and it costs further fits. [False]
-    n_members : int, default="auto"
-        The networks in the ensemble. [1]
-    n_init : int, default=1
-        Random restarts of each network, of which the best is kept.
-    preprocessing : str, step, list of those, or None, default="auto"
-        Steps that transform the numeric columns, in order. A step is "standard", "robust" (median,
-        interquartile range and a smooth clip), "range" (−1 to 1), "whiten", or an object from
-        `ceptron.preprocessing`, such as `SNV()`. The ensemble recognises a spectrum, and chooses
-        its pre-treatment. None only fills blanks and encodes categories. ["standard"]
-    bounds : (low, high), default=None
-        For a regressor: limits that no prediction passes, with None for an open end. Without them,
-        the ensemble keeps an apparent amount from going negative; (None, None) lifts that.
-    hints : list of objects from `ceptron.hints`, default=None
-        Prior knowledge, such as that the output rises with some column.
-    time_limit : float, default=None
-        Seconds after which training ends.
-    n_jobs : int, default=None
-        Threads. None takes the free cores. The model does not depend on it.
-    warm_start : bool, default=False
-        Whether `fit` continues the last fit, with its preprocessing and its optimiser's state.
-    random_state : int, Generator, RandomState or None, default=None
-        Fixes the result. NumPy's global generator is never used.
-    verbose : bool, int or "bar", default=False
-        Print the loss after each epoch, or show a progress bar. In a notebook, the default ensemble
-        shows the bar for either.
-    keep_suspects : bool, default=False
-        Train even on rows with a slipped decimal point. Otherwise `solver="auto"` leaves them out,
-        and names them in a warning.
-    window : int, optional
-        For recordings: learn from every stretch of this many readings, so that the model can
-        answer as readings arrive. `predict` still gives one answer for each recording.
-    step : int, optional
-        The readings from one window to the next. By default, half a window.
-    effort : {"fast", "balanced"}, default="balanced"
-        How much the default recipe spends. "fast" takes about a third of the time, for about 4%
-        more error. It is scored and calibrated just the same.
 
     Attributes
     ----------
@@ -238,6 +151,102 @@ class MLP(FittedAttributes, BaseEstimator):
         step: int | None = None,
         effort: EffortName = "balanced",
     ) -> None:
+        """Keep the settings, which `fit` checks.
+
+        By default it trains an ensemble whose settings are chosen from the data, and scores it on
+        rows that it did not fit. A named `solver` trains one plain network as told. An argument
+        left at "auto" is then given the value in brackets below, unless docs/solvers.md lists
+        another for that solver. A setting that cannot be honoured is an error.
+
+        Parameters
+        ----------
+        hidden_layer_sizes : int or sequence of int, default="auto"
+            The units of each hidden layer, or () for a linear model. [(100,)]
+        activation : str or sequence of str, default="auto"
+            Of the hidden units: "relu", "tanh", "logistic", "identity", "silu" or "squareplus";
+            one, or one for each layer. ["relu"]
+        output_activation : str, default="auto"
+            "identity", "exp", "logistic", "tanh" or "softmax". By default "softmax" for many
+            classes, "logistic" for two or for labels, and "identity" for numbers, or "exp" for the
+            Poisson loss.
+        loss : str, default="auto"
+            "log_loss", "squared_error", "absolute_error", "huber", "poisson" for counts, or for a
+            regressor "quantile". By default the log loss where the outputs allow it, and otherwise
+            the squared error. Huber's turns linear one robust standard deviation from the target.
+            Unless a loss is named, the ensemble fits a target that spans many powers of ten by its
+            logarithm.
+        quantile : float, default=0.5
+            With `loss="quantile"`: the share of true values that should lie below the prediction.
+            The model is then scored by the pinball loss.
+        solver : str or object from `ceptron.solvers`, default="auto"
+            "auto" is the ensemble. The named solvers are "adam", "sgd", "backprop", "hybrid",
+            "lbfgs", "lm" (Levenberg-Marquardt) and "bayes". An object also has the solver's own
+            settings.
+        alpha : float, default="auto"
+            The L2 penalty on the weights, as in scikit-learn. [1e-4 for most solvers]
+        batch_size : int or "full", default="auto"
+            The rows behind each step. [200 for "adam" and "sgd"]
+        learning_rate_init : float, default="auto"
+            The size of a step. [0.001 for "adam", 0.01 for "sgd"]
+        max_iter : int, default="auto"
+            The most epochs. [200 for most solvers]
+        tol : float, default="auto"
+            The least improvement of the loss that counts. With 0 and no early stopping, every epoch
+            runs. [1e-4 for most solvers]
+        early_stopping : bool, default="auto"
+            Stop when the loss on held-out rows stops improving, and restore the best weights.
+            [False]
+        validation_fraction : float, default="auto"
+            The share of rows that a network holds out. [0.1, with early stopping]
+        n_iter_no_change : int, default="auto"
+            The epochs to wait for an improvement. [10]
+        dropout : float, default="auto"
+            The share of hidden units left out at each step. [0]
+        class_weight : dict or "balanced", default=None
+            For a classifier: how much the rows of each class count in the loss. "balanced" makes
+            the classes count equally.
+        calibration : bool, default="auto"
+            Calibrate the predictions, and the sets or the intervals, on held-out rows. A named
+            solver needs this for `validation_` too, and it costs further fits. [False]
+        n_members : int, default="auto"
+            The networks in the ensemble. [1]
+        n_init : int, default=1
+            Random restarts of each network, of which the best is kept.
+        preprocessing : str, step, list of those, or None, default="auto"
+            Steps that transform the numeric columns, in order. A step is "standard", "robust"
+            (median, interquartile range and a smooth clip), "range" (−1 to 1), "whiten", or an
+            object from `ceptron.preprocessing`, such as `SNV()`. The ensemble recognises a
+            spectrum, and chooses its pre-treatment. None only fills blanks and encodes categories.
+            ["standard"]
+        bounds : (low, high), default=None
+            For a regressor: limits that no prediction passes, with None for an open end. Without
+            them, the ensemble keeps an apparent amount from going negative; (None, None) lifts
+            that.
+        hints : list of objects from `ceptron.hints`, default=None
+            Prior knowledge, such as that the output rises with some column.
+        time_limit : float, default=None
+            Seconds after which training ends.
+        n_jobs : int, default=None
+            Threads. None takes the free cores. The model does not depend on it.
+        warm_start : bool, default=False
+            Whether `fit` continues the last fit, with its preprocessing and its optimiser's state.
+        random_state : int, Generator, RandomState or None, default=None
+            Fixes the result. NumPy's global generator is never used.
+        verbose : bool, int or "bar", default=False
+            Print the loss after each epoch, or show a progress bar. In a notebook, the default
+            ensemble shows the bar for either.
+        keep_suspects : bool, default=False
+            Train even on rows with a slipped decimal point. Otherwise `solver="auto"` leaves them
+            out, and names them in a warning.
+        window : int, optional
+            For recordings: learn from every stretch of this many readings, so that the model can
+            answer as readings arrive. `predict` still gives one answer for each recording.
+        step : int, optional
+            The readings from one window to the next. By default, half a window.
+        effort : {"fast", "balanced"}, default="balanced"
+            How much the default recipe spends. "fast" takes about a third of the time, for about 4%
+            more error. It is scored and calibrated just the same.
+        """
         self.hidden_layer_sizes = hidden_layer_sizes
         self.activation = activation
         self.output_activation = output_activation
@@ -564,8 +573,11 @@ _ARGUMENTS = MLP._get_param_names()
 
 
 def with_shared_docstring(estimator: type[Subclass]) -> type[Subclass]:
-    """Put the description of the arguments, which only `MLP` spells out, in a subclass's help."""
-    if estimator.__doc__ and MLP.__doc__:  # which `python -OO` drops
-        shared = MLP.__doc__.partition("\n")[2].strip()
-        estimator.__doc__ = estimator.__doc__.replace(_REFERRAL, shared)
+    """Put the arguments and attributes, which only `MLP` describes, in a subclass's help.
+
+    The arguments stand on its `__init__`, where editors find them without running any code.
+    """
+    if estimator.__doc__:  # which `python -OO` drops
+        parts = (cleandoc(one.__doc__ or "").partition("\n\n")[2] for one in (MLP.__init__, MLP))
+        estimator.__doc__ = cleandoc(estimator.__doc__).replace(_REFERRAL, "\n\n".join(parts))
     return estimator

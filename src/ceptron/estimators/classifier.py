@@ -25,7 +25,7 @@ from ceptron.model.model import Model
 class MLPClassifier(ClassifierMixin, MLP):
     """A multilayer perceptron for two classes, many classes or several labels at once.
 
-    It has the arguments and the attributes of `MLP`.
+    Its arguments and attributes are those of `MLP`, and `help` on this class lists them.
 
     Examples
     --------

@@ -19,7 +19,7 @@ from ceptron.evaluation.conformal import prediction_intervals
 class MLPRegressor(RegressorMixin, MLP):
     """A multilayer perceptron for one number or several.
 
-    It has the arguments and the attributes of `MLP`.
+    Its arguments and attributes are those of `MLP`, and `help` on this class lists them.
 
     Examples
     --------

@@ -13,13 +13,14 @@ from ceptron.outliers.mahalanobis import Mahalanobis
 from ceptron.outliers.range import Range
 from ceptron.training.budget import Budget
 
+# They bound the components and the clusters, ever more tightly.
 SIZES = (Size(12, 96), Size(6, 24), Size(12, 0), Size(4, 0))
 
 
 def with_checks_within(
     model: Model, table: Table, max_bytes: float, budget: Budget, seed: int
 ) -> Model:
-    """With the fullest checks whose tables and code fit in `max_bytes`, or else the least."""
+    """Keep the fullest checks whose tables and code fit in `max_bytes`, or else the least."""
     smaller = model
     for smaller in ever_smaller(model, table, seed):
         if budget.allows_checks(smaller, max_bytes):

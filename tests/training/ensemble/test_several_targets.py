@@ -75,6 +75,7 @@ def test_the_command_prints_each_and_no_joint_figure(run, rng):
     assert_allclose([one["rmse"] for one in scores.values()], np.nanmean(misses**2, axis=0) ** 0.5)
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_one_target_that_drifts_is_named_though_another_is_noisier(run, rng):
     for name, shift in (("t.csv", 0), ("later.csv", 0.015)):
         X, y = process(rng, 300)
