@@ -22,7 +22,7 @@ def with_checks_within(
 ) -> Model:
     """Keep the fullest checks whose tables and code fit in `max_bytes`, or else the least."""
     smaller = model
-    for smaller in ever_smaller(model, table, seed):
+    for smaller in ever_smaller(model, table, seed) if model.detector else ():
         if budget.allows_checks(smaller, max_bytes):
             return smaller
     return smaller
