@@ -17,7 +17,6 @@ from ceptron.data.dataset import RawRows
 from ceptron.evaluation.figures_of_merit import DEFINITIONS
 from ceptron.evaluation.judge import judging_dataset
 from ceptron.report.page import write_report
-from ceptron.report.wording import plain_notice
 
 
 class Page(HTMLParser):
@@ -189,19 +188,6 @@ def test_a_section_with_nothing_to_say_is_left_out(run, rng, unrendered):
     for words in ("Points below the diagonal", "Capacity", "The worst misses", "Drift"):
         assert words not in text
     assert text.index("More detail") < text.index("The hidden layer")
-
-
-@pytest.mark.parametrize(
-    ("notice", "plain"),
-    [
-        ("Name it with --group (in Python, fit(groups=)).", "Name it with --group."),
-        ("Use keep_suspects=True or --keep-suspects to train.", "Use --keep-suspects to train."),
-        ("Raise max_iter.", "Raise --max-iter."),
-        ("The column 'max_iter' is constant.", "The column 'max_iter' is constant."),
-    ],
-)
-def test_a_notice_loses_its_python_and_keeps_the_users_text(notice, plain):
-    assert plain_notice(notice) == plain
 
 
 def test_the_advice_is_in_the_words_of_whoever_asks_for_the_page(run, rng, unrendered):

@@ -15,13 +15,13 @@ from ceptron.evaluation.figures_of_merit import DEFINITIONS
 from ceptron.evaluation.validation_report import compile_dossier
 from ceptron.model.model import Model
 from ceptron.model.wording import decision_lines
-from ceptron.report.figures import figure_sections
+from ceptron.report.explanations import explanation_sections
+from ceptron.report.figures_of_merit import merit_sections
 from ceptron.report.networks import network_sections
-from ceptron.report.reasons import reason_sections
 from ceptron.report.samples import drift_section, influence_section, suspects_section
 from ceptron.report.scores import score_section
-from ceptron.report.section import MOST_TARGETS, Section
-from ceptron.report.wording import TERMS, plain_notice, plain_settings
+from ceptron.report.section import MOST_TARGETS, TERMS, Section
+from ceptron.report.settings import plain_settings
 
 
 class Verdict(NamedTuple):
@@ -36,7 +36,6 @@ def write_report(model: Model, data: Dataset, path: PathLike, checksums: dict[st
     templates = Environment(
         loader=PackageLoader("ceptron.report", "."), autoescape=True, undefined=StrictUndefined
     )
-    templates.filters["plain"] = plain_notice
     page = templates.get_template("page.html").render(
         target=listing(model.labels.names),
         summary=summary_of(model),
@@ -72,10 +71,10 @@ def _sections(evidence: Evidence) -> Iterator[Section]:
     yield score_section(evidence)
     if evidence.drift:
         yield drift_section(evidence.drift)
-    yield from figure_sections(evidence, dossier)
+    yield from merit_sections(evidence, dossier)
     if dossier.distances:
         yield influence_section(evidence, dossier.distances)
     if evidence.suspects:
         yield suspects_section(evidence)
-    yield from reason_sections(evidence)
+    yield from explanation_sections(evidence)
     yield from network_sections(evidence)

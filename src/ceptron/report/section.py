@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 MOST_LISTED = 10  # rows of a table, which is then about as high as a picture
 MOST_TARGETS = 4  # that get pictures and sentences of their own; it bounds the page's length
+TERMS = {"R2": "R²", "T2": "T²"}  # as the page writes these keys of `DEFINITIONS`
 
 
 class Picture(NamedTuple):

@@ -24,7 +24,7 @@ EXAMPLES = 2  # in a section, since two pictures fill a line of the page
 MOST_BANDS = 8  # in the table beside a picture
 
 
-def reason_sections(evidence: Evidence) -> Iterator[Section]:
+def explanation_sections(evidence: Evidence) -> Iterator[Section]:
     """Make the sections on which inputs matter, and on a few typical and badly missed rows."""
     model, data = evidence.model, evidence.data
     try:

@@ -14,8 +14,7 @@ from ceptron.evaluation.figures_of_merit import AGREEMENT_NAMES, Agreement, Roc,
 from ceptron.evaluation.validation_report import Dossier, TargetFigures
 from ceptron.plots import charts
 from ceptron.plots.canvas import svg
-from ceptron.report.section import MOST_LISTED, MOST_TARGETS, Picture, Section, Table
-from ceptron.report.wording import TERMS
+from ceptron.report.section import MOST_LISTED, MOST_TARGETS, TERMS, Picture, Section, Table
 
 MOST_CLASSES = 40  # in the confusion matrix, whose names must stay legible
 MOST_IN_TABLE = 30  # classes or targets: about a printed page
@@ -23,7 +22,7 @@ LEAST_BINS = 3  # of a reliability diagram; two points always lie on a line
 COVERAGE = 0.9  # as in the manual's examples
 
 
-def figure_sections(evidence: Evidence, dossier: Dossier) -> Iterator[Section]:
+def merit_sections(evidence: Evidence, dossier: Dossier) -> Iterator[Section]:
     """Make the sections on how well the model does, as suits its task."""
     task = evidence.model.labels.task
     if task == "regression":
@@ -105,12 +104,10 @@ def _residuals(evidence: Evidence) -> Section:
 
 
 def _parity_and_residuals(found: np.ndarray, true: np.ndarray, name: str) -> list[Picture]:
-    labels = f"predicted {name}", "predicted − reference"
+    reference, predicted, miss = f"reference {name}", f"predicted {name}", "predicted − reference"
     return [
-        Picture(
-            svg(lambda ax: charts.agreement(ax, true, found, f"reference {name}", "predicted"))
-        ),
-        Picture(svg(lambda ax: charts.deviations(ax, found, found - true, *labels))),
+        Picture(svg(lambda ax: charts.agreement(ax, true, found, reference, "predicted"))),
+        Picture(svg(lambda ax: charts.deviations(ax, found, found - true, predicted, miss))),
     ]
 
 
@@ -205,7 +202,6 @@ def _probabilities(evidence: Evidence) -> Section | None:
         tables = [Table([["Class", f"In its own {COVERAGE:.0%} set"], *rows])] if rows else []
     if not sentences and not tables:
         return None
-    text = " ".join(
-        [f"Stated probabilities are off by {diagram.error:.1%} on average.", *sentences]
-    )
+    text = f"Stated probabilities are off by {diagram.error:.1%} on average."
+    text = " ".join([text, *sentences])
     return Section("Calibration of the probabilities", text, pictures, tables, folded=not sentences)
