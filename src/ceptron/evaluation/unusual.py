@@ -20,6 +20,7 @@ from ceptron.outliers import CHECKS
 from ceptron.outliers.check import Check, Context, Sample, Size
 from ceptron.outliers.hotelling import Influence
 from ceptron.outliers.mahalanobis import Mahalanobis
+from ceptron.outliers.nearest_cluster import NearestCluster
 from ceptron.outliers.range import FAR, Range
 from ceptron.outliers.tails import GAP, end_of_tail, fence
 from ceptron.outliers.trimming import Trimmed, of_far_classes, trim
@@ -30,7 +31,7 @@ BARE_ROWS = 250  # in the summary of a bare fit, which must not take longer than
 FOLDS = 4  # so that each fold's checks have most of the rows
 ENOUGH_HELD = 400, 1500  # rows behind the limits: of a wide table, and of a narrow one
 HELD_CELLS = 50_000  # between those, what the held-out rows may cost
-SHARED_ALARMS = 0.044  # of ordinary rows, which the checks of any table flag between them
+SHARED_ALARMS = Range.false_alarms + Mahalanobis.false_alarms + NearestCluster.false_alarms
 # A quick fit must stay quick, so its checks get one cell for so many weights x rows x epochs.
 WORK_PER_CELL, LEAST_CELLS, ROW_CELLS = 4000, 30_000, 30  # a row costs that much beside its cells
 LEAST_ROWS, ONE_SPLIT_UNITS = 300, 150  # for a quick fit; a third of fewer would give no limit

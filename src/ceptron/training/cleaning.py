@@ -95,11 +95,11 @@ def _without_decimal_errors(
 
 def _influential(data: Dataset, found: Iterable[Suspect] | None) -> list[Suspect]:
     """Mark as left out the influential suspects, unless their class cannot spare them."""
-    gross = [replace(one, left_out=True) for one in found or () if one.gross]
+    marked = [replace(one, left_out=True) for one in found or () if one.gross]
     if data.labels.task != "classification":
-        return gross
-    sizes = np.bincount(data.y.astype(np.int64))[data.all_y[_rows(data, gross)].astype(np.int64)]
-    return [one for one, size in zip(gross, sizes, strict=True) if size >= LEAST_CLASS_ROWS]
+        return marked
+    sizes = np.bincount(data.y.astype(np.int64))[data.all_y[_rows(data, marked)].astype(np.int64)]
+    return [one for one, size in zip(marked, sizes, strict=True) if size >= LEAST_CLASS_ROWS]
 
 
 def _rows(data: Dataset, found: Iterable[Suspect]) -> np.ndarray:
