@@ -14,9 +14,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from ceptron import CeptronError, MLPClassifier, MLPRegressor, load, read_recordings, read_table
-from ceptron.io import body, formats, source
+from ceptron.io import formats, source
 from ceptron.io.formats.base import Piece, TableFile
-from ceptron.io.infer import Dialect
+from ceptron.io.layout import body
 from ceptron.io.options import ReadOptions
 
 QUICK = "--solver lbfgs --hidden 4 --max-iter 30 --seed 0"
@@ -198,7 +198,7 @@ def test_a_clean_file_is_split_by_polars_alone(reading, monkeypatch, rng):
 
 def test_a_new_format_is_one_class_and_one_entry(reading, monkeypatch):
     class Records(TableFile):
-        dialect = Dialect(typed=False)
+        typed = False
 
         @staticmethod
         def recognises(source):

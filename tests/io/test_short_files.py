@@ -60,7 +60,7 @@ def test_a_kind_of_column(run, kind, header):
     cell, b, _ = lines[0].split(";")
     if header:
         assert_predicts(run, f"b;a\n{b};{cell}\n", expected)
-    if header and kind != "thousands":  # in Python, the text "1.090" is what float() makes of it
+
         as_text = pd.DataFrame({"a": [cell], "b": [int(b)]})
         assert load("m").predict(as_text) == pytest.approx(expected)
 

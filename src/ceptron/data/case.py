@@ -1,17 +1,20 @@
 """Where letter case is a matter of style, as in Yes and yes, and where it is the meaning."""
 
 import re
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from unicodedata import normalize
 
 # Elements whose two letters are elements too. In and No are more often words.
 _TWOFOLD = re.compile(r"(?i)Bi|Co|Cs|Cu|Hf|Ho|Nb|Ni|Os|Pb|Po|Sb|Sc|Si|Sn|Yb")
 _FORMULA = re.compile(r"(?<![^\W_])(?:[A-Z][a-z]?\d*+)++(?![^\W_])")
 _WORD = re.compile(r"[^\W\d_]{3}")  # fewer letters are a code, such as the genotypes AA and Aa
+# Too short for `_WORD`, but plainly words where a column has both of a pair.
+SHORT_ANSWERS = (("yes", "no"), ("y", "n"), ("on", "off"), ("in", "out"), ("up", "down"))
 
 
 def rivals(word: str) -> list[str]:
-    """The other substances that it spells in another case: CO for Co, or CoCl2 for COCl2."""
+    """List the other substances that a word spells in another case, such as CO for Co."""
     return [
         word[: at + 1] + word[at + 1].swapcase() + word[at + 2 :]
         for formula in _FORMULA.finditer(word)
@@ -21,11 +24,33 @@ def rivals(word: str) -> list[str]:
 
 
 def are_one_word(spellings: Collection[str]) -> bool:
-    """Of spellings that differ only in case and spaces: Oat and OAT are, but mPa and MPa not."""
-    tidy = {" ".join(normalize("NFKC", one).split()) for one in spellings}
+    """Tell whether spellings in different case mean the same: Oat and OAT do, mPa and MPa not."""
+    tidy = set(map(_tidy, spellings))
     return len(tidy) == 1 or all(
         _WORD.search(one)
         and all(part in (part.lower(), part.upper(), part.title()) for part in one.split())
         and tidy.isdisjoint(rivals(one))
         for one in tidy
     )
+
+
+def case_variants(words: list[str], counts: Iterable[int]) -> tuple[dict[str, str], dict[str, str]]:
+    """Map words to a commoner one that differs only in case or spaces.
+
+    The first map has those that mean the same, and the second those that may not.
+    """
+    same, other = dict[str, str](), dict[str, str]()
+    if len(folds := {_tidy(word).lower() for word in words}) == len(words):
+        return same, other
+    alike = defaultdict(list)
+    for _, word in sorted((-times, word) for word, times in zip(words, counts, strict=True)):
+        alike[_tidy(word).lower()].append(word)
+    for fold, (usual, *rarer) in alike.items():
+        answers = any(fold in pair and folds.issuperset(pair) for pair in SHORT_ANSWERS)
+        alike_in_meaning = rarer and (answers or are_one_word([usual, *rarer]))
+        (same if alike_in_meaning else other).update(dict.fromkeys(rarer, usual))
+    return same, other
+
+
+def _tidy(word: str) -> str:
+    return " ".join(normalize("NFKC", word).split())

@@ -1,33 +1,83 @@
-"""Inferring what a column is, and turning its values into cells."""
+"""From the user's columns to a schema's columns and their cells."""
 
 import math
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from ceptron.base import limits
-from ceptron.base.errors import CeptronError, Notice, count, listing, shorten
-from ceptron.base.remedies import remedy
-from ceptron.data import numbers
+from ceptron.base.errors import CeptronError, Notice, listing
+from ceptron.base.remedies import Remedy
 from ceptron.data.case import rivals
-from ceptron.data.dates import ambiguous_dates
-from ceptron.data.row_errors import row_error
-from ceptron.data.schema import UNSEEN, Column, Habits, Kind
+from ceptron.data.dates import ELAPSED as ELAPSED
+from ceptron.data.inference import Inference, Typed, Untyped, na_is_code
+from ceptron.data.schema import UNSEEN, Column, Habits
 from ceptron.data.sources import Numbers, Values, from_series
-from ceptron.data.text import BLANK, Text
+from ceptron.data.text import Text
 
 DATE_TYPES = (pl.Date, pl.Datetime, pl.Time)
-ELAPSED = ("time", "duration")
+CHANGES = ("case", "thousands")  # the decisions that alter a value, and so are told here too
+
+
+def learn_columns(
+    names: Sequence[str], given: Sequence[Values], notices: list[Notice]
+) -> tuple[list[Column], list[Numbers], Habits]:
+    """Infer what each column is. Return those, their cells, and how their text was spelled."""
+    texts = {
+        at: Text.of(one, ["NA"])
+        for at, one in enumerate(given)
+        if isinstance(one, pl.Series) and one.dtype == pl.String
+    }
+    blanks = () if na_is_code(texts.values()) else ["NA"]
+    values = [
+        texts[at].without(blanks) if at in texts else from_series(one)
+        for at, one in enumerate(given)
+    ]
+    untyped = {
+        at: Untyped(names[at], one) for at, one in enumerate(values) if isinstance(one, Text)
+    }
+    typed = _checked_types(untyped, inference := Inference(), notices)
+    columns, cells = [], []
+    for at, (name, own) in enumerate(zip(names, values, strict=True)):
+        columns.append(_of_text(name, typed[at]) if at in typed else describe(name, own, notices))
+        cells.append(_cells(columns[-1], typed[at].values if at in typed else own, notices))
+    return columns, cells, inference.found
+
+
+def conform_columns(
+    columns: Sequence[Column], given: Sequence[Values], notices: list[Notice], trained: Habits
+) -> list[Numbers]:
+    """Turn the values of known columns into cells. `trained` settles any doubt in their text."""
+    values = list(map(from_series, given))
+    untyped = {
+        at: Untyped(column.name, own, column)
+        for at, (column, own) in enumerate(zip(columns, values, strict=True))
+        if isinstance(own, Text) and column.kind != "category"
+    }
+    if untyped:
+        for at, typed in _checked_types(untyped, Inference(trained), notices).items():
+            values[at] = typed.values
+    return [_cells(column, own, notices) for column, own in zip(columns, values, strict=True)]
+
+
+def to_cells(
+    column: Column, values: Values, notices: list[Notice], trained: Habits | None = None
+) -> Numbers:
+    """Turn the values of one known column into cells."""
+    return conform_columns([column], [values], notices, trained or Habits())[0]
 
 
 def describe(name: str, values: Values, notices: list[Notice]) -> Column:
-    """Infer whether a column holds numbers, dates or categories."""
+    """Infer whether one column holds numbers, dates or categories, whatever faults it has."""
     values = from_series(values)
     if isinstance(values, Text):
-        return _describe_text(name, values, notices)
+        [typed] = Inference().types([Untyped(name, values)])
+        notices += filter(None, [typed.notice])
+        return _of_text(name, typed)
     if isinstance(values, np.ndarray):
         return Column(name)
     if values.dtype.is_nested() or values.dtype in (pl.Object, pl.Binary):
@@ -42,52 +92,36 @@ def describe(name: str, values: Values, notices: list[Notice]) -> Column:
     return Column(name, "date" if values.dtype in DATE_TYPES else "number")
 
 
-def _describe_text(name: str, text: Text, notices: list[Notice]) -> Column:
-    if not text.categorical:
-        if _holds_numbers(name, text.filled, notices):
-            return Column(name)
-        order = text.filled.date_order
-        if order == "ambiguous":
-            raise ambiguous_dates(name, text.filled.words[0])
-        if order:
-            kind: Kind = "number" if order == "duration" else "date"
-            return Column(name, kind, date_order=None if order == "any" else order)
-    what = f"categories in column {name!r}"
-    limits.enforce(len(text.words), limits.CATEGORIES, what, "Leave the column out.")
-    return Column(name, "category", tuple(sorted(text.words)))
+def _checked_types(
+    untyped: dict[int, Untyped], inference: Inference, notices: list[Notice]
+) -> dict[int, Typed]:
+    """Type columns that are about to be used, so raise the first fault and keep the notices."""
+    typed = inference.types(list(untyped.values()))
+    for one in typed:
+        if one.fault:
+            raise one.fault
+        notices += filter(None, [one.notice])
+    for notice in inference.log.notices:
+        if notice.code in CHANGES and notice.remedy:  # an estimator has no read options
+            advice = f"In reading the table, {notice.remedy.advice}"
+            notices.append(replace(notice, remedy=Remedy(advice, notice.remedy.values)))
+    return dict(zip(untyped, typed, strict=True))
 
 
-def _holds_numbers(name: str, text: Text, notices: list[Notice]) -> bool:
-    """Whether text is meant as numbers. If so, a word among them is an error when it is read."""
-    is_word = np.isnan(text.numbers)
-    if is_word.all():
-        return not text.words
-    if text.are_codes:
-        return False
-    if not is_word.any():
-        return True
-    distinct, n_words = np.unique(text.numbers[~is_word]), is_word.sum()
-    often = text.counts[is_word].sum() >= max(3, text.counts.sum() / 10)
-    # As in 2, 3, 4 and "more".
-    are_levels = len(distinct) <= 12 and (distinct == distinct.round()).all()
-    if len(distinct) < n_words or (often and (are_levels or n_words > 20)):
-        example = f" such as {shorten(text.words[is_word.argmax()])!r}"
-        message = f"Column {name!r} mixes numbers with words{example}, so it is read as categories."
-        notices.append(Notice("mixed column", message, unsaved=example))
-        return False
-    return True
+def _of_text(name: str, typed: Typed) -> Column:
+    if not isinstance(typed.values, Text):
+        return Column(name, typed.kind, date_order=typed.date_order)
+    words, what = typed.values.words, f"categories in column {name!r}"
+    limits.enforce(len(words), limits.CATEGORIES, what, "Leave the column out.")
+    return Column(name, "category", tuple(sorted(words)))
 
 
-def to_cells(
-    column: Column, values: Values, notices: list[Notice], habits: Habits | None = None
-) -> Numbers:
-    """Numbers that stand for `values`, as `Column` defines them. `habits` settle doubts in text."""
-    values = from_series(values)
-    if column.kind == "category":
-        text = values if isinstance(values, Text) else Text.of(pl.Series(values))
-        return _category_codes(column, text, notices)
+def _cells(column: Column, values: Values, notices: list[Notice]) -> Numbers:
+    """Turn typed values into the numbers that stand for them, as `Column` defines those."""
     if isinstance(values, Text):
-        return _parse(column, values.filled, habits or Habits())
+        return _category_codes(column, values, notices)
+    if column.kind == "category":
+        return _category_codes(column, Text.of(pl.Series(values)), notices)
     dtype = values.dtype if isinstance(values, pl.Series) else pl.Float64
     cells = values if isinstance(values, np.ndarray) else _to_numbers(values)
     if dtype == pl.Time and column.midnight:
@@ -103,7 +137,7 @@ def to_cells(
 
 
 def _to_numbers(values: pl.Series) -> Numbers:
-    """Dates, times and durations become seconds."""
+    """Turn dates, times and durations into seconds, and truth values into 1 and 0."""
     if values.dtype == pl.Time:
         return values.cast(pl.Int64).to_numpy() * 1e-9
     if values.dtype.is_temporal():
@@ -112,40 +146,6 @@ def _to_numbers(values: pl.Series) -> Numbers:
     if values.dtype.is_float() or values.dtype.is_integer():
         return values
     return values.cast(pl.Float64)
-
-
-def _parse(column: Column, text: Text, habits: Habits) -> np.ndarray:
-    decimal = habits.own_decimals.get(column.name, habits.decimal)
-    if column.kind == "date" or (column.date_order and text.date_order in ELAPSED):
-        order = column.date_order or text.date_order
-        if column.date_order == "time" and text.date_order == "duration":
-            order = "duration"
-        if order == "ambiguous":
-            if not habits.dates:
-                raise ambiguous_dates(column.name, text.words[0])
-            order = habits.own_dates.get(column.name, habits.dates)
-        cells = np.asarray(_to_numbers(text.dates.column(order, text.codes)))
-    elif decimal and np.isnan(text.numbers).any():
-        cells = text.by_row(numbers.parse(text.words, decimal))
-    else:
-        cells = text.by_row(text.numbers)
-    failed = np.flatnonzero(np.isnan(cells) & (text.codes != BLANK))
-    if len(failed):
-        word = text.words[text.codes[failed[0]]]
-        raise row_error(
-            failed[0],
-            f"of column {column.name!r} holds {shorten(word)!r}, which is not a {column.kind} "
-            f"({count(len(failed), 'such cell')} in all).",
-            remedy(
-                "Correct or empty the cell, or read the file with {missing} if it stands for a "
-                "blank, or with {categorical} if the column holds categories.",
-                missing=[word],
-                categorical=[column.name],
-            ),
-            column=column.name,
-            cell=word,
-        )
-    return cells
 
 
 def _category_codes(column: Column, text: Text, notices: list[Notice]) -> np.ndarray:

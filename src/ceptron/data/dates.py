@@ -11,11 +11,9 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from ceptron.base.errors import CeptronError
-from ceptron.base.remedies import remedy
-
 # "any": both orders give the same dates. "ambiguous": both are possible, and they differ.
 FoundOrder = Literal["dmy", "mdy", "time", "duration", "any", "ambiguous"]
+ELAPSED = ("time", "duration")  # the readings that have no day
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NAME = "(?:" + "|".join(_MONTHS) + ")[a-z]*"
@@ -95,18 +93,6 @@ class Dates:
 
 def _may_be_ratio(word: str) -> bool:
     return word.count(":") == 1 and " " not in word
-
-
-def ambiguous_dates(name: str, example: str) -> CeptronError:
-    return CeptronError(
-        f"The dates in column {name!r}, such as {example!r}, could be day first or month first.",
-        remedy(
-            "Read the file with {dates} to say which, or leave the column out.",
-            dates=("dmy", "mdy"),
-        ),
-        "ambiguous dates",
-        column=name,
-    )
 
 
 def _read_iso(words: Sequence[str]) -> list[np.ndarray] | None:

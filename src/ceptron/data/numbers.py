@@ -1,8 +1,8 @@
 """Numbers as people write them: with either decimal mark, and thousands, currency or % signs."""
 
 import re
-from itertools import compress
-from typing import Literal, NamedTuple
+from collections.abc import Iterable
+from typing import Literal
 from unicodedata import normalize
 
 import numpy as np
@@ -27,18 +27,20 @@ _GROUPED = {
     )
     for decimal, other in (".,", ",.")
 }
-_MARKED = re.compile(r"(?=.*[.,])\W*\d[^a-df-zA-DF-Z/:]*")
-_THREE_PLACES = re.compile(r"(?:-?[1-9]\d{0,2}\.\d{3}(?: |$))++")
-_LETTER = re.compile("[a-df-zA-DF-Z]")
+_MARKED = re.compile(r"[-+]?\d*([.,])\d*([eE][-+]?\d+)?")
+_THREE_PLACES = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # or else it is thousands
+_DOTTED = re.compile(r"[1-9]\d*[.,]([1-9]\d{0,3})")
+LEAST_COUNT = 20  # after the point, up to which counts may have gaps
 
 
 def looks_numeric(cell: str) -> bool:
+    """Tell whether a cell has the form of a number under either decimal mark."""
     cell = normalize("NFKC", cell).lower()
     return bool(_LOOSE.fullmatch(cell)) or cell in ("inf", "-inf", *TRUTH_VALUES)
 
 
 def narrow(values: pl.Series, style: Style = "whole") -> pl.Series:
-    """What was written as whole numbers becomes integers, if floats have held it exactly."""
+    """Turn what was written as whole numbers into integers, if floats have held it exactly."""
     if style != "whole":
         return values
     array = values.to_numpy()
@@ -47,13 +49,24 @@ def narrow(values: pl.Series, style: Style = "whole") -> pl.Series:
 
 
 def parse(words: list[str], decimal: DecimalMark) -> np.ndarray:
-    """NaN for a word that is no number with this decimal mark. True and false are 1 and 0."""
-    if decimal == "." and not np.isnan(values := to_numbers(words)).any():
-        return values
+    """Read words as numbers with this decimal mark, or as NaN. True and false are 1 and 0."""
     return to_numbers([word if word[0].isalpha() else plainly(word, decimal) for word in words])
 
 
+def parse_text(text: Text, decimal: DecimalMark) -> np.ndarray:
+    """Read a column's words as `parse` does, without a second look at the plain ones."""
+    if decimal != ".":
+        return parse(text.words, decimal)
+    values, words = text.numbers.copy(), text.words
+    if rest := [
+        at for at in np.flatnonzero(np.isnan(values)).tolist() if not words[at][0].isalpha()
+    ]:
+        values[rest] = parse([words[at] for at in rest], decimal)
+    return values
+
+
 def plainly(word: str, decimal: DecimalMark) -> str:
+    """Spell a number as `float` takes it."""
     word = normalize("NFKC", word).replace("−", "-")
     if negative := _ACCOUNTING_MINUS.fullmatch(word):
         word = "-" + (negative[1] or negative[2])
@@ -64,37 +77,34 @@ def plainly(word: str, decimal: DecimalMark) -> str:
     return word if decimal == "." else word.replace(".", "?").replace(",", ".")
 
 
-class Evidence(NamedTuple):
-    """What one column shows of its decimal mark."""
-
-    mark: DecimalMark | None = None
-    doubtful: str | None = None  # a cell that reads differently under the two marks
-    torn: bool = False  # that cell is thousands by `mark`, yet either may be a slip, as one 0,5 is
+def mark_shown(word: str) -> DecimalMark | None:
+    """Return the decimal mark of a plain number, unless it has none or it may group thousands."""
+    found = None if _THREE_PLACES.fullmatch(word) else _MARKED.fullmatch(word)
+    return None if found is None else "." if found[1] == "." else ","
 
 
-def find_evidence(text: Text) -> Evidence:
-    if _THREE_PLACES.fullmatch(" ".join(text.words)):  # as the rest would find, far more slowly
-        return Evidence(doubtful=text.words[0])
-    marked = [at for at, word in enumerate(text.words) if _MARKED.fullmatch(word)]
-    counts = text.counts
-    if not marked or 2 * counts @ [bool(_LETTER.search(w)) for w in text.words] > counts.sum():
-        return Evidence()
-    words = [text.words[at] for at in marked]
-    point, comma = parse(words, "."), parse(words, ",")
-    lead = counts[marked] @ np.isnan(comma) - counts[marked] @ np.isnan(point)
-    differs = (point < comma) | (point > comma)
-    if lead:
-        mark: DecimalMark = "." if lead > 0 else ","
-        grouped = differs & [mark not in word for word in words]
-        if not grouped.any() or any(word.count(".") + word.count(",") > 1 for word in words):
-            return Evidence(mark)
-        # Thousands are to be expected beside hundreds, as 1.234 is beside 850,5.
-        large = np.abs(parse(text.words, mark)) >= 100
-        n_grouped, n_telling = counts[marked] @ grouped, abs(lead)
-        if 10 * (counts @ large - n_grouped) >= n_grouped:
-            return Evidence(mark)
-        stray = 2 * min(n_grouped, n_telling) <= max(n_grouped, n_telling)
-        return Evidence(mark, words[grouped.argmax()], bool(stray))
-    doubtful = list(compress(words, differs))
-    # 1.234 is far more often a decimal than a thousand; 1,234 could be either.
-    return Evidence(doubtful=max(doubtful, key=lambda word: "," in word, default=None))
+def twins(words: list[str]) -> tuple[str, str] | None:
+    """Find two spellings of one number, such as 1.1 and 1.10."""
+    known = set(words)
+    short = (word for word in words if word[-2:-1] in (".", ",") and word + "0" in known)
+    return (first, first + "0") if (first := min(short, default=None)) else None
+
+
+def are_dotted_counts(words: Iterable[str]) -> bool:
+    """Tell whether each word could be two counts, as 3.10 may be a plot and its tenth plant."""
+    counts = set()
+    for word in words:
+        if not (found := _DOTTED.fullmatch(word)):
+            return False
+        counts.add(int(found[1]))
+    return max(counts, default=0) <= max(LEAST_COUNT, 2 * len(counts))  # half their range at least
+
+
+def dotted_codes(words: list[str]) -> tuple[str, str] | None:
+    """Find the twins that show words such as 1.1, 1.2 and 1.10 to be codes, and no numbers."""
+    return twins(words) if are_dotted_counts(words) else None
+
+
+def unambiguous(number: str) -> str:
+    """Spell a float so that its point cannot be taken to group thousands: 1.234 as 1.2340."""
+    return number + "0" if _THREE_PLACES.fullmatch(number) else number

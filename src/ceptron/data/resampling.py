@@ -4,7 +4,7 @@ import numpy as np
 
 from ceptron.base.errors import Notice
 from ceptron.data.axis import Axis, check_covers, find_axis, interpolate
-from ceptron.data.columns import locate, to_cells
+from ceptron.data.columns import conform_columns, locate
 from ceptron.data.schema import UNSEEN, Column, Schema
 from ceptron.data.sources import Columns
 
@@ -12,7 +12,7 @@ from ceptron.data.sources import Columns
 def resampled_channels(
     given: Columns, schema: Schema, notices: list[Notice]
 ) -> dict[int, np.ndarray]:
-    """The cells of the model's channels, by column, if `given` has them on another axis."""
+    """Interpolate the model's channels, by column, if `given` has them on another axis."""
     wanted = schema.axis
     if not wanted or not wanted.measured or not given.names or given.names == schema.names:
         return {}
@@ -24,11 +24,11 @@ def resampled_channels(
     names = [schema.names[column] for column in wanted.columns]
     if (unchanged or scattered) and UNSEEN not in locate(names, given.names):
         return {}
-    needed = np.isin(wanted.columns, schema.channels or wanted.columns)
+    needed = ~np.isin(wanted.columns, schema.cropped)
     check_covers(axis, wanted.part(needed) if needed.sum() > 1 else wanted, "the model's")
-    values = np.column_stack(
-        [to_cells(Column(given.names[at]), given[at], notices) for at in axis.columns]
-    ).astype(float)
+    columns = [Column(given.names[at]) for at in axis.columns]
+    channels = conform_columns(columns, [given[at] for at in axis.columns], notices, schema.habits)
+    values = np.column_stack(channels).astype(float)
     if schema.missing.numbers:
         values[schema.missing.among(values)] = np.nan
     text = f"The spectra have {axis}, so they were interpolated to the model's axis of {wanted}."
@@ -41,6 +41,6 @@ def resampled_channels(
 
 
 def _holds(axis: Axis, wanted: Axis) -> bool:
-    """Whether `wanted` is a stretch of `axis`, as it stands."""
+    """Tell whether `wanted` is a stretch of `axis`, as it stands."""
     first = int(np.argmax(axis.positions == wanted.positions[0]))
     return np.array_equal(axis.positions[first : first + len(wanted)], wanted.positions)

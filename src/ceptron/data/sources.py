@@ -11,6 +11,7 @@ import polars as pl
 
 from ceptron.base.errors import CeptronError, listing
 from ceptron.data.axis import find_axis
+from ceptron.data.numbers import unambiguous
 from ceptron.data.text import BLANK_WORDS, TEXT_TYPES, Text
 
 # A table or a column from any library: an array, a list, a sparse matrix, a data frame, a series.
@@ -88,7 +89,15 @@ def from_array(array: np.ndarray) -> np.ndarray | pl.Series:
         return np.array(cells, dtype=float)
     if kinds == {str} or (len(kinds) == 1 and issubclass(kinds.pop(), date | time | timedelta)):
         return pl.Series(cells)
-    return pl.Series([None if cell is None else as_word(cell) for cell in cells], dtype=pl.String)
+    words = [
+        cell
+        if cell is None
+        else unambiguous(str(cell))
+        if isinstance(cell, Real)
+        else as_word(cell)
+        for cell in cells
+    ]
+    return pl.Series(words, dtype=pl.String)
 
 
 def as_word(cell: object) -> str:

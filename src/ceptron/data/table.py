@@ -9,7 +9,7 @@ import polars as pl
 from ceptron.base import limits
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, listing
-from ceptron.data.columns import describe, to_cells
+from ceptron.data.columns import conform_columns, learn_columns
 from ceptron.data.matching import find_features
 from ceptron.data.resampling import resampled_channels
 from ceptron.data.row_errors import row_error
@@ -132,13 +132,10 @@ def learn_table(data: Tabular, notices: list[Notice]) -> Table:
     limits.enforce(width, limits.COLUMNS, "columns", "Select or combine columns first.")
     if given.numeric:
         return _checked(Table(Schema.numbered(width), n_rows, given.source))
-    columns, cells = [], []
-    for at, name in enumerate(given.names or Schema.numbered(width).names):
-        values = given[at]
-        columns.append(describe(name, values, notices))
-        cells.append(to_cells(columns[-1], values, notices))
+    names = given.names or Schema.numbered(width).names
+    columns, cells, habits = learn_columns(names, list(map(given.column, range(width))), notices)
     keys = () if given.names else tuple(given.keys)
-    return _of_columns(Schema(tuple(columns), named=given.names is not None, keys=keys), cells)
+    return _of_columns(Schema(tuple(columns), given.names is not None, habits, keys=keys), cells)
 
 
 def conform_table(
@@ -167,18 +164,26 @@ def _conformed(data: Tabular, schema: Schema, notices: list[Notice], reader: str
     positions = find_features(schema, given, notices, resampled, reader)
     if given.numeric and schema.all_numbers and not schema.missing.numbers:
         return _checked(Table(schema, n_rows, given.source))
+    found = {
+        own: resampled[own] if own in resampled else given.values(at, column.categories)
+        for own, (column, at) in enumerate(zip(schema.columns, positions, strict=True))
+        if not column.unused and (at != UNSEEN or own in resampled)
+    }
+    missing = schema.missing
+    values = [
+        one.without(missing.words) if isinstance(one, Text) else one for one in found.values()
+    ]
+    read = iter(
+        conform_columns([schema.columns[at] for at in found], values, notices, schema.habits)
+    )
     cells: list[Numbers] = []
-    for own_at, (column, at) in enumerate(zip(schema.columns, positions, strict=True)):
-        if column.unused or (at == UNSEEN and own_at not in resampled):
-            cells.append(np.full(n_rows, np.nan if column.unused else schema.constants[own_at]))
+    for at, column in enumerate(schema.columns):
+        if at not in found:
+            cells.append(np.full(n_rows, np.nan if column.unused else schema.constants[at]))
             continue
-        values = resampled[own_at] if own_at in resampled else given.values(at, column.categories)
-        if isinstance(values, Text):
-            values = values.without(schema.missing.words)
-        own = to_cells(column, values, notices, schema.habits)
-        if schema.missing.applies_to(column):
-            blank = schema.missing.among(np.asarray(own))
-            own = np.where(blank, np.nan, own) if blank.any() else own
+        own = next(read)
+        if missing.applies_to(column) and (blank := missing.among(np.asarray(own))).any():
+            own = np.where(blank, np.nan, own)
         cells.append(own)
     return _of_columns(schema, cells)
 

@@ -5,9 +5,10 @@ columns in memory are only ever cast or converted, and the rest is plain Python 
 """
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import nan
+from typing import cast
 from unicodedata import normalize
 
 import numpy as np
@@ -26,13 +27,14 @@ BLANK_NUMBERS = frozenset(
 )
 TRUTH_VALUES = {"true": 1, "false": 0}
 CODE = re.compile(r"^0\d+$")  # such as 007, which names something and does not count it
+_NAME = re.compile(r"\w+")
 TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 BLANK = -1  # the code of a blank cell
 DATE_SAMPLE = 50  # cells that tell whether a column is worth parsing as dates
 
 
 def factorise_text(column: pl.Series) -> tuple[list[str], np.ndarray]:
-    """The distinct cells as text, and each row's position among them, or BLANK for a null."""
+    """List the distinct cells as text, and each row's position among them, or BLANK."""
     if column.dtype == pl.Duration:  # which polars cannot spell
         column = column.cast(pl.Int64)
     categories = pl.Categories.random()  # of this column alone, numbered as they first appear
@@ -42,7 +44,7 @@ def factorise_text(column: pl.Series) -> tuple[list[str], np.ndarray]:
 
 
 def to_numbers(words: list[str]) -> np.ndarray:
-    """NaN for a word that is no plain number. True and false are 1 and 0."""
+    """Read words as plain numbers, or as NaN. True and false are 1 and 0."""
     parsed = pl.Series(words, dtype=pl.String).cast(pl.Float64, strict=False)
     numbers = parsed.to_numpy(writable=True)
     failed = np.flatnonzero(np.isnan(numbers))
@@ -60,27 +62,33 @@ class Text:
 
     @classmethod
     def of(cls, column: pl.Series, kept: Container[str] = ()) -> "Text":
-        """Any column as text. 1.0 is spelled 1, as it was before a blank made its column floats.
+        """Read any column as text. 1.0 is spelled 1, as before a blank made its column floats.
 
         The words that are `kept` are no blanks, though they are spelled like one.
         """
         cells, codes = factorise_text(column)
         if column.dtype.is_float():
-            cells = [cell.removesuffix(".0") for cell in cells]
-        tidy = [normalize("NFC", cell.strip()) for cell in cells]  # macOS may write é as e and ´
+            tidy = [cell.removesuffix(".0") for cell in cells]
+        else:  # macOS may write é as e and ´
+            tidy = [normalize("NFC", cell.strip()) for cell in cells]
         categorical = column.dtype in (pl.Categorical, pl.Enum)
-        return cls(tidy, codes, categorical).without(one for one in BLANK_WORDS if one not in kept)
+        text = cls(tidy, codes, categorical)
+        text = text if tidy == cells else text.respelled({})  # some may now be equal
+        return text.without(one for one in BLANK_WORDS if one not in kept)
 
     def without(self, blanks: Iterable[str]) -> "Text":
-        """The same column, with a blank in place of these words."""
-        kept = dict.fromkeys(self.words)
-        for blank in blanks:
-            kept.pop(blank, None)
-        if len(kept) == len(self.words):
-            return self
+        """Put a blank in place of these words."""
+        found = set(blanks).intersection(self.words)
+        return self.respelled(dict.fromkeys(found)) if found else self
+
+    def respelled(self, spellings: Mapping[str, str | None]) -> "Text":
+        """Put other words, or None for a blank, in place of some. Equal ones become one."""
+        words = list(map(spellings.get, self.words, self.words))
+        kept = dict.fromkeys(words)
+        kept.pop(None, None)
         positions = {word: at for at, word in enumerate(kept)}
-        codes = self.by_row([positions.get(word, BLANK) for word in self.words], BLANK)
-        return Text(list(kept), codes.astype(np.int32), self.categorical)
+        codes = self.by_row([positions.get(word, BLANK) for word in words], BLANK)
+        return Text(cast(list[str], list(kept)), codes.astype(np.int32), self.categorical)
 
     def to_series(self, categorical: bool = False) -> pl.Series:
         """Spell out each row's word, with null for a blank."""
@@ -93,30 +101,31 @@ class Text:
         return np.bincount(self.codes[self.codes != BLANK], minlength=len(self.words))
 
     def by_row(self, values: Sequence[float] | np.ndarray, blank: float = nan) -> np.ndarray:
-        """From one value for each word to one for each row."""
+        """Turn a value for each word into one for each row."""
         return np.append(values, blank)[self.codes]
 
     @cached_property
     def filled(self) -> "Text":
-        """Without the words that stand for a blank among numbers or dates."""
+        """The column without the words that stand for a blank among numbers or dates."""
         return self.without(word for word in self.words if word.lower() in BLANK_NUMBERS)
 
     @cached_property
     def numbers(self) -> np.ndarray:
+        """Each word as a plain number, or NaN."""
         return to_numbers(self.words)
 
     @property
     def are_codes(self) -> bool:
-        return all(map(re.compile(r"\w+").fullmatch, self.words)) and any(
-            map(CODE.match, self.words)
-        )
+        """Whether the words are letters and digits, and one is like 007."""
+        return any(map(CODE.match, self.words)) and all(map(_NAME.fullmatch, self.words))
 
     @cached_property
     def dates(self) -> Dates:
+        """The readings of the words as dates, times and durations."""
         return Dates(self.words)
 
     @cached_property
     def date_order(self) -> FoundOrder | None:
-        """How to read the column as dates, or None if it holds none."""
+        """The way to read the column as dates, or None if it holds none."""
         sample = [self.words[code] for code in self.codes[self.codes != BLANK][:DATE_SAMPLE]]
         return self.dates.order if 2 * sum(map(looks_like_date, sample)) > len(sample) else None

@@ -10,20 +10,19 @@ from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.base.remedies import remedy
 from ceptron.data.axis import LEAST_CHANNELS
 from ceptron.data.text import to_numbers
-from ceptron.io.header import names_the_model
+from ceptron.io.layout.expected import names_the_model
 from ceptron.io.options import Log
 
 # What loggers write for a failed reading: nines, round negatives, and the ends of binary ranges.
 _SENTINEL = re.compile(r"-?9{2,}(\.9+)?|-[1-9]0{2,}|-999\.25|-12[78]|-?3276[78]|65535|.*e\+[2-9]\d")
 AXIS_NAME = re.compile(r"(?i)wave|raman|lambda|λ|m/z|cm.{0,2}(-1|⁻¹)|1/cm|(?<![a-z])(nm|wl|wn)\b")
 LEAST_VALUES = 8  # distinct ones, to show a column's range
-COMPARED_COLUMNS = 50
+COMPARED_COLUMNS = 50  # bounds the work of telling whether samples are columns
 
 
 def raise_doubts(frame: pl.DataFrame, log: Log) -> None:
     """As notices in the log."""
-    settled = log.habits.transposed or log.of_recordings or "spectra" in log.decisions
-    if log.options.transpose is None and not settled:
+    if log.options.transpose is None and not log.oriented:
         _doubt_orientation(frame, log)
     if log.known:
         _doubt_percentages(frame, log)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -14,18 +15,20 @@ from ceptron.base.errors import CeptronError, Notice, about, count, listing
 from ceptron.base.files import PathLike
 from ceptron.base.integers import ceil_div
 from ceptron.base.remedies import remedy
+from ceptron.data.axis import LEAST_CHANNELS
 from ceptron.data.recordings.clock import HINTS_AT_TIME
+from ceptron.io.concatenation import one_after_another
 from ceptron.io.doubts import AXIS_NAME
 from ceptron.io.formats import open_table
 from ceptron.io.formats.base import Piece, TableFile
+from ceptron.io.formats.delimited import Delimited
 from ceptron.io.formats.instrument import InstrumentFile
+from ceptron.io.formats.spectra import Spectrum, tabulate
 from ceptron.io.infer import infer_types
-from ceptron.io.layout import EMPTY
+from ceptron.io.layout.start import EMPTY
 from ceptron.io.names import columns_among
 from ceptron.io.options import Log
-from ceptron.io.readings import one_after_another
 from ceptron.io.source import Source
-from ceptron.io.spectra import Spectrum, tabulate
 
 _LITTER = re.compile(r"(?i)\..*|~\$.*|__macosx|thumbs\.db|desktop\.ini")
 _NO_DATA = re.compile(r"(?i)(read.?me|licen[cs]e)(\..*)?|.*\.(ceptron|md|pdf|docx?|html|png|jpe?g)")
@@ -91,6 +94,21 @@ class Folder(TableFile):
         return content
 
 
+def is_one_spectrum(source: Source) -> bool:
+    """Tell whether a model of spectra is given a single file of two columns."""
+    known = None if source.log.of_recordings else source.log.known
+    if not known or len(known.axis or known.channels) < LEAST_CHANNELS or not source.plain_path:
+        return False
+    if source.log.options.transpose or known.habits.transposed:
+        return False
+    if len(source.read(1 << 14).splitlines()) < LEAST_CHANNELS:  # a wide table is slow to open
+        return False
+    with suppress(CeptronError):
+        file = open_table(Source(source.plain_path, Log(source.log.options)))
+        return isinstance(file, Delimited) and len(file.columns) == 2
+    return False
+
+
 def files_in(path: Path, log: Log) -> list[Path]:
     """In the order that a person would list them: s2 before s10."""
     if not path.is_dir():
@@ -120,7 +138,7 @@ def _typed(file: TableFile) -> pl.DataFrame:
     cells = file.read().cells
     if cells.is_empty():
         raise CeptronError(EMPTY)
-    typed = infer_types(cells, file.dialect, file.log)
+    typed = infer_types(cells, file.log, file.typed, file.marks)
     keys = columns_among(cells.columns, file.log.keys)
     return typed.with_columns(
         cells[one.name] for one in typed if one.dtype.is_temporal() or one.name in keys

@@ -10,11 +10,12 @@ from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.base.remedies import remedy
 from ceptron.data.case import are_one_word
 from ceptron.data.columns import locate, loosely
+from ceptron.data.decisions import override
 from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN
 from ceptron.data.text import Text
 from ceptron.io.names import find_column, unique_names
-from ceptron.io.options import Log, override
+from ceptron.io.options import Log
 
 _ENDING = re.compile(r"(\.[A-Za-z]\w{0,4}|\.\d{1,3})(\.gz)?$")
 _PADDING = re.compile(r"^0+(?=\d)|\.0+$")

@@ -1,27 +1,27 @@
 """From lines, a few at a time, to a model's cells. A garbled line is counted and passed over."""
 
 import math
-import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from ceptron.base.errors import CeptronError, Notice, count, figure, listing, shorten
+from ceptron.base.errors import Notice, count, figure, listing, shorten
 from ceptron.base.remedies import Remedy, escaped, remedy
 from ceptron.data.columns import to_cells
-from ceptron.data.recordings.sampling import greatest_reading
-from ceptron.data.schema import Column, Schema
-from ceptron.data.text import Text
-from ceptron.io.line_layout import Fields, LineSplitter
+from ceptron.data.inference import Inference, Typed, Untyped
+from ceptron.data.inputs import kind_of
+from ceptron.data.numbers import mark_shown
+from ceptron.data.schema import Column, DecimalMark, Schema
+from ceptron.data.text import BLANK, Text
+from ceptron.io.layout.lines import Fields, LineSplitter
+from ceptron.io.layout.separators import SEPARATORS
 
-GARBLED = math.inf
-MARKED = re.compile(r"[-+]?\d*([.,])\d+([eE][-+]?\d+)?")
-GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # or it has three decimals
-PATIENCE = 10  # garbled lines in a row
+GARBLED = math.inf  # in place of a cell that cannot be read
+PATIENCE = 10  # garbled lines in a row, after which the user is told what is expected
 
 
 class Run(NamedTuple):
@@ -41,16 +41,18 @@ class _Line(NamedTuple):
 
 
 class LineReader:
+    """Reads the lines of one stream, and counts them."""
+
     def __init__(self, schema: Schema, targets: Sequence[str]) -> None:
-        self.raw, self.recordings = schema.raw, schema.recordings
-        self.splitter = LineSplitter(schema, targets)
+        self.raw, self.kind = schema.raw, kind_of(schema)
+        self.splitter = LineSplitter(self.kind, targets)
         self.n_lines = self.n_read = self.n_garbled = 0
-        self._greatest = greatest_reading(self.recordings) if self.recordings else 1e300
         self._key: str | None = None
-        self._marks = Counter[str]()  # of the numbers so far that left no doubt of theirs
+        self._mark: DecimalMark | None = None  # the first decimal mark that a line showed
         self._n_starts = self._n_starts_read = self._garbled_before = 0
 
     def read(self, lines: list[str], notices: list[Notice]) -> Iterator[Run]:
+        """Read the next lines."""
         split = list(self._split(lines, notices))
         for _, group in groupby(split, lambda one: (one.n_starts, one.fields.clock is None)):
             if run := self._run(list(group), notices):
@@ -70,7 +72,7 @@ class LineReader:
         splitter = self.splitter
         for line in lines:
             self.n_lines += 1
-            if not (line := line.strip("\ufeff\x1a ")).strip("\t;|, "):
+            if not (line := line.strip("\ufeff\x1a ")).strip(SEPARATORS):
                 continue
             if splitter.takes_header(line):
                 self._n_starts += 1
@@ -88,19 +90,15 @@ class LineReader:
 
     def _run(self, lines: list[_Line], notices: list[Notice]) -> Run | None:
         columns, rows = list(self.raw.columns), [line.fields.inputs for line in lines]
-        clock = self.recordings.clock if self.recordings else None
-        if timed := bool(clock and lines[0].fields.clock is not None):
-            columns += filter(None, [clock])
+        timed = lines[0].fields.clock is not None
+        if timed and self.kind.clock:
+            columns.append(self.kind.clock[0])
             rows = [[*row, line.fields.clock] for row, line in zip(rows, lines, strict=True)]
-        cells = np.array(
-            [
-                self._numbers(row, line.fields.separator, columns, notices)
-                for row, line in zip(rows, lines, strict=True)
-            ]
-        )
-        self._complete(cells, rows, columns, notices)
+        cells = self._cells(rows, columns, lines[0].fields.separator, notices)
         inputs, times = cells[:, : len(self.raw.columns)], cells[:, -1] if timed else None
-        good = ~(np.abs(cells) > self._greatest).any(axis=1) & ~np.isnan(inputs).all(axis=1)
+        good = ~(np.abs(cells) > self.kind.greatest_input).any(axis=1) & ~np.isnan(inputs).all(
+            axis=1
+        )
         if times is not None:
             good &= ~np.isnan(times)
         for at in np.flatnonzero(~good):
@@ -115,92 +113,72 @@ class LineReader:
         return Run(numbers[good], inputs[good], None if times is None else times[good], starts)
 
     def _assumptions(self, timed: bool) -> Iterator[Notice]:
-        layout, own = self.splitter.layout, self.recordings
-        if layout and not self.splitter.headed and self.raw.named:
-            values = f"{count(len(layout.names), 'value')} are taken as {listing(layout.names, 20)}"
-            yield Notice(f"{len(layout.names)} values", f"There is no header, so the {values}.")
-        if own and own.clock and not timed:
+        places = self.splitter.places
+        if places and not self.splitter.headed and self.raw.named:
+            values = f"{count(len(places.names), 'value')} are taken as {listing(places.names, 20)}"
+            facts = {"matter": f"{len(places.names)} values", "columns": list(places.names)}
+            yield Notice("no header", f"There is no header, so the {values}.", facts=facts)
+        if self.kind.clock and not timed:
+            clock, interval = self.kind.clock
             text = (
-                f"The lines have no {own.clock.name!r}, so they are taken to come every "
-                f"{figure(own.interval)} of it, as in training."
+                f"The lines have no {clock.name!r}, so they are taken to come every "
+                f"{figure(interval)} of it, as in training."
             )
             yield Notice("no clock", text)
 
-    def _complete(
+    def _cells(
         self,
-        cells: np.ndarray,
         rows: list[list[str | None]],
         columns: list[Column],
+        separator: str,
         notices: list[Notice],
-    ) -> None:
-        """What is no plain number is read as in any table."""
-        others = np.isinf(cells)
-        others[:, [at for at, one in enumerate(columns) if one.kind != "number"]] = True
-        for at in np.flatnonzero(others.any(axis=0)).tolist():
-            words = [rows[row][at] for row in np.flatnonzero(others[:, at])]
-            cells[others[:, at], at] = (
-                self.raw.constants[at]
-                if None in words and at in self.raw.constants
-                else self._converted(columns[at], words, notices)
-            )
-        if self.raw.missing.numbers:
-            inputs = cells[:, : len(self.raw.columns)]
-            applies = list(map(self.raw.missing.applies_to, self.raw.columns))
-            inputs[self.raw.missing.among(inputs) & applies] = np.nan
-
-    def _numbers(
-        self, row: list[str | None], separator: str, columns: list[Column], notices: list[Notice]
-    ) -> list[float]:
-        """1.234 is thousands only by the model's own mark, and unless the lines show the other."""
-        numbers, habits = list(map(_plain_number, row)), self.raw.habits
-        if habits.decimal != "," and not habits.own_decimals and all(map(math.isfinite, numbers)):
-            return numbers
-        marked = {
-            at: found[1]
-            for at, word in enumerate(row)
-            if word and columns[at].kind == "number" and (found := MARKED.fullmatch(word))
-        }
-        doubtful = {at for at in marked if GROUPED.fullmatch(row[at] or "")}
-        self._marks.update(mark for at, mark in marked.items() if at not in doubtful)
-        self._marks["."] += separator == ","
-        for at, mark in marked.items():
-            word, trained = row[at] or "", habits.own_decimals.get(columns[at].name, habits.decimal)
-            if (
-                at in doubtful
-                and trained
-                and mark != trained
-                and self._marks[mark] <= self._marks[trained]
-            ):
-                numbers[at] = float(word.replace(mark, ""))
-                text = (
-                    f"{word} is read as {numbers[at]:.0f}: the model's decimal mark is {trained!r}."
-                )
-                notices.append(Notice("thousands", text))
-                continue
-            numbers[at] = float(word.replace(",", "."))
-            if mark == "," != trained:
-                text = "A comma in a number is read as its decimal mark."
-                notices.append(Notice("decimal comma", text))
-        return numbers
-
-    def _converted(
-        self, column: Column, words: list[str | None], notices: list[Notice]
     ) -> np.ndarray:
-        """They are halved until each word that cannot be read stands alone."""
-        text = Text.of(pl.Series(words, dtype=pl.String), column.categories)
-        try:
-            return np.asarray(
-                to_cells(column, text.without(self.raw.missing.words), notices, self.raw.habits)
-            )
-        except CeptronError:
-            if len(words) == 1:
-                return np.array([GARBLED])
-        halves = words[: len(words) // 2], words[len(words) // 2 :]
-        return np.concatenate([self._converted(column, half, notices) for half in halves])
+        """Parse the plain numbers, and leave all other cells to the inference of any table."""
+        raw, trained = self.raw, self.raw.habits
+        amounts = [at for at, column in enumerate(columns) if column.kind == "number"]
+        if self._mark is None:
+            marks = (mark_shown(row[at] or "") for row in rows for at in amounts)
+            self._mark = next(filter(None, marks), None)
+        usual = self._mark or trained.decimal or "."
+        plain: list[DecimalMark | None] = [None] * len(columns)
+        for at in amounts:
+            plain[at] = trained.own_decimals.get(columns[at].name, usual)
+        cells = np.array([list(map(_plain_number, row, plain)) for row in rows])
+
+        others, untyped = np.isinf(cells), {}
+        for at in np.flatnonzero(others.any(axis=0)).tolist():
+            column, words = columns[at], [rows[row][at] for row in np.flatnonzero(others[:, at])]
+            if None in words and at in raw.constants:
+                cells[others[:, at], at] = raw.constants[at]
+            else:
+                text = Text.of(pl.Series(words, dtype=pl.String), column.categories)
+                untyped[at] = Untyped(column.name, text.without(raw.missing.words), column, True)
+        if untyped:
+            inference = Inference(trained, separator=separator)
+            typed = inference.types(list(untyped.values()), {"": self._mark} if self._mark else {})
+            notices += (replace(one, remedy=None) for one in inference.log.notices)
+            for (at, given), own in zip(untyped.items(), typed, strict=True):
+                cells[others[:, at], at] = _or_garbled(columns[at], given.text, own, notices)
+        if raw.missing.numbers:
+            inputs = cells[:, : len(raw.columns)]
+            applies = list(map(raw.missing.applies_to, raw.columns))
+            inputs[raw.missing.among(inputs) & applies] = np.nan
+        return cells
 
 
-def _plain_number(word: str | None) -> float:
+def _or_garbled(column: Column, text: Text, typed: Typed, notices: list[Notice]) -> np.ndarray:
+    """Turn a typed column into cells, and mark those that could not be read."""
+    cells = np.array(to_cells(column, typed.values, notices), float)
+    if typed.fault:
+        cells[np.isnan(cells) & (text.filled.codes != BLANK)] = GARBLED
+    return cells
+
+
+def _plain_number(word: str | None, mark: DecimalMark | None) -> float:
+    """Parse a number that has this decimal mark or none. Without a mark, parse nothing."""
+    if word is None or mark is None or "_" in word or (mark == "," and "." in word):
+        return GARBLED
     try:
-        return GARBLED if word is None or "_" in word else float(word)
+        return float(word if mark == "." else word.replace(",", "."))
     except ValueError:
         return GARBLED

@@ -1,4 +1,4 @@
-"""Giving every column a name of its own, and finding the column that the user means."""
+"""Giving every column a name of its own, and finding those that the user or a model means."""
 
 import itertools
 from collections import Counter
@@ -9,19 +9,21 @@ import polars as pl
 from ceptron.base.errors import CeptronError, count, listing, suggestion
 from ceptron.base.remedies import escaped, remedy
 from ceptron.data.columns import locate
-from ceptron.data.schema import UNSEEN
-from ceptron.io.layout import Layout
+from ceptron.data.matching import locate_names
+from ceptron.data.schema import UNSEEN, Column
+from ceptron.io.layout.expected import usual_names
+from ceptron.io.layout.start import Layout
 from ceptron.io.options import Log
 
 
 def name_columns(cells: pl.DataFrame, layout: Layout, log: Log) -> dict[str, str]:
-    """The name of each column, by its position. Those with no name and no cells are left out."""
+    """Name each column, by its position. Those with no name and no cells are left out."""
     columns = cells.get_columns()
     if layout.heading:
         used = [at for at, name in enumerate(layout.names) if name or _has_content(columns[at])]
     else:  # only its position identifies a column, so inner ones stay
         used = list(range(cells.width))
-        if not any(len(names) == cells.width for names in _known_names(log)):
+        if not any(len(names) == cells.width for names in usual_names(log)):
             first = next((at for at in used if _has_content(columns[at])), cells.width)
             last = next((at for at in reversed(used) if _has_content(columns[at])), 0)
             used = used[first : last + 1]
@@ -33,6 +35,7 @@ def name_columns(cells: pl.DataFrame, layout: Layout, log: Log) -> dict[str, str
 
 
 def with_names(cells: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:
+    """Keep the columns at these positions, under these names."""
     named = cells.clone() if len(names) == cells.width else cells[list(names)]
     named.columns = list(names.values())
     return named
@@ -44,20 +47,12 @@ def _has_content(column: pl.Series) -> bool:
     return column.count() > 0
 
 
-def _known_names(log: Log) -> list[list[str]]:
-    """The columns that a file with no header may have, if a model is to read it."""
-    if not log.known:
-        return []
-    choices = [log.trained.names, log.trained.names_without_targets, log.known.names]
-    return [list(names) for names in choices if names]
-
-
 def unique_names(given: list[str], log: Log) -> list[str]:
     """Number the repeats. A file with no header takes the names of a training file of its width."""
     if log.known and not any(given):
-        for names in _known_names(log):
+        for names in usual_names(log):
             if len(names) == len(given):
-                return names
+                return list(names)
         if log.known.named:
             raise CeptronError(
                 f"The table has no header and {count(len(given), 'column')}, so they cannot be "
@@ -83,7 +78,7 @@ def unique_names(given: list[str], log: Log) -> list[str]:
 
 
 def columns_among(names: list[str], wanted: Sequence[str]) -> list[str]:
-    """Those that there are: by name, or else by number from 1."""
+    """Find those of the `wanted` columns that there are: by name, or else by number from 1."""
     return [
         names[int(one) - 1 if at == UNSEEN else at]
         for one, at in zip(wanted, locate(wanted, names), strict=True)
@@ -99,3 +94,23 @@ def find_column(names: list[str], wanted: str, setting: str) -> str:
     advice = escaped(f"There is no column {wanted!r} for ") + f"{{{setting}}}."
     advice += escaped(f"{choices} {listing(names, 12)}.")
     raise CeptronError(remedy(advice), code="no such column", column=wanted)
+
+
+def declared_columns(names: list[str], log: Log) -> dict[str, Column]:
+    """Find what a model, and then the user, say that columns are."""
+    declared: dict[str, Column] = {}
+    if log.known and log.known.named:
+        known = {one.name: one for one in log.known.columns}
+        known |= {name: Column(name, kind) for name, kind in log.trained.other_kinds.items()}
+        positions = locate_names(known, names, log.trained.names)
+        placed = zip(positions, known.values(), strict=True)
+        declared = {names[at]: column for at, column in placed if at != UNSEEN}
+    options = log.options
+    for setting, stated in (
+        ("recording", list(filter(None, [options.recording]))),  # or 1.1 and 1.10 would be one
+        ("categorical", options.categorical),
+        ("numeric", options.numeric),
+    ):
+        for name in (find_column(names, wanted, setting) for wanted in stated):
+            declared[name] = Column(name, "number" if setting == "numeric" else "category")
+    return declared

@@ -2,23 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from ceptron.base.caching import cached_property
 from ceptron.base.checks import check_choice, check_flag, check_whole, refuse
 from ceptron.base.errors import CeptronError, Notice
-from ceptron.base.remedies import Remedy, remedy
+from ceptron.base.remedies import remedy
 from ceptron.data.columns import loosely
+from ceptron.data.decisions import Decisions
 from ceptron.data.schema import DecimalMark, Habits, Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.text import BLANK_WORDS
 
-SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "spaces": " ", "comma": ",", "semicolon": ";"}
+SEPARATOR_NAMES = {
+    "tab": "\t",
+    "\\t": "\t",
+    "space": " ",
+    "spaces": " ",
+    "comma": ",",
+    "semicolon": ";",
+}
+LAYOUT_OPTIONS = ("skip", "header", "header_rows", "units", "footer", "skip_bad_lines", "transpose")
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The arguments of `read_table`, which are also flags. None leaves a matter to the reader."""
+    """The arguments of `read_table`. None leaves a matter to the reader."""
 
     format: str | None = None
     encoding: str | None = None
@@ -77,7 +86,9 @@ class ReadOptions:
         if self.recording is not None:
             object.__setattr__(self, "recording", str(self.recording))
         if self.separator is not None:
-            object.__setattr__(self, "separator", SEPARATORS.get(self.separator, self.separator))
+            object.__setattr__(
+                self, "separator", SEPARATOR_NAMES.get(self.separator, self.separator)
+            )
             if len(self.separator) != 1 or self.separator in '"\r\n':
                 refuse("separator", self.separator, "one character, 'tab' or 'spaces'")
 
@@ -92,27 +103,13 @@ def conflict(advice: str, **values: Any) -> CeptronError:
     return CeptronError(remedy(advice, **values), code="conflicting options")
 
 
-def override(**values: Any) -> Remedy:
-    """Name the options that would decide a matter otherwise, with values as `remedy` takes them."""
-    return remedy(" or ".join(f"{{{name}}}" for name in values), **values)
-
-
-class Decision(NamedTuple):
-    """How the reader settled one matter, and what would settle it otherwise."""
-
-    outcome: str
-    override: Remedy
-
-
 @dataclass
-class Log:
-    """Follows one reading of a file."""
+class Log(Decisions):
+    """Follows one reading of a file: what was stated, what a model knows, and what was found."""
 
     options: ReadOptions
     known: Schema | None = None  # of the model that will use the rows
-    keys: Sequence[str] = ()  # columns that may be a group or a key, as the flags name them
-    decisions: dict[str, Decision] = field(default_factory=dict)  # by what was decided
-    notices: list[Notice] = field(default_factory=list)
+    keys: Sequence[str] = ()  # columns that may be a group or a key, as the user names them
     habits: Habits = field(default_factory=Habits)  # what a model should remember
     identifiers: list[str] = field(default_factory=list)  # columns that only name the rows
     joined: list[str] = field(default_factory=list)  # columns from the second file
@@ -120,6 +117,7 @@ class Log:
     percentages: list[str] = field(default_factory=list)  # columns in which 12% was read as 12
     separator: str | None = None
     blanked: dict[str, Notice] = field(default_factory=dict)  # by column, of words such as NA
+    oriented: bool = False  # there is no doubt that the samples are not its columns
     of_recordings: bool | None = None  # whether the rows are readings; None until a folder shows it
     file_columns: list[str] = field(default_factory=list)  # that tell a folder's recordings apart
 
@@ -131,38 +129,34 @@ class Log:
         of_recordings: bool | None = None,
         keys: Sequence[str] = (),
     ) -> "Log":
+        """Start a log. A model, or else the options, may settle whether the rows are readings."""
         if model and options.recording and not model.recordings:
             raise conflict("The model was trained on rows, so leave {recording} out.")
         if model or options.recording:
             of_recordings = not model or model.recordings is not None
-        return cls(options, model and model.raw, keys, of_recordings=of_recordings)
+        return cls(
+            options,
+            model and model.raw,
+            keys,
+            oriented=bool(of_recordings),
+            of_recordings=of_recordings,
+        )
 
-    def decide(
-        self, code: str, outcome: str, override: Remedy, notice: bool = False, column: str = ""
-    ) -> None:
-        """Record a decision, about the file or one `column`. With `notice`, also tell the user."""
-        matter = f"{code} in {column!r}" if column else code
-        self.decisions[matter] = Decision(outcome, override)
-        if notice:
-            statement = f"{matter[0].upper()}{matter[1:]}: {outcome}."
-            advice = Remedy(f"{override.advice} overrides that.", override.values)
-            facts = {"matter": matter} | ({"column": column} if column else {})
-            self.tell(Notice(code, statement, advice, facts))
-
-    def tell(self, notice: Notice) -> None:
-        """Keep a notice for the user, once."""
-        if notice not in self.notices:
-            self.notices.append(notice)
+    @property
+    def divisible(self) -> bool:
+        """Whether a row means the same without the others, so that it may be read in a piece."""
+        return self.options.join is None and not self.of_recordings
 
     @property
     def trained(self) -> Habits:
-        """Those of the training file."""
+        """How the model's training file was written."""
         return self.known.habits if self.known else Habits()
 
     @property
     def missing(self) -> list[str]:
-        """What stands for a blank besides the usual words: as stated, or else as in training."""
-        return list(self.options.missing or self.trained.missing)
+        """What stands for a blank besides the usual words, as stated and as in training."""
+        always = self.known.missing.words if self.known else ()
+        return list(dict.fromkeys([*(self.options.missing or self.trained.missing), *always]))
 
     @property
     def not_missing(self) -> list[str]:
@@ -173,10 +167,10 @@ class Log:
     @cached_property
     def known_names(self) -> frozenset[str | float]:
         """What the header of a file for the model would hold, in any spelling."""
-        if not self.known or not self.known.named or self.trained.header is False:
+        if not self.known or not self.known.named:
             return frozenset()
         return frozenset(map(loosely, [*self.known.names, *self.trained.names]))
 
     def scratch(self) -> "Log":
-        """An empty log with the same options, for a trial whose decisions do not count."""
+        """Make an empty log with the same options, for a trial whose decisions do not count."""
         return Log(self.options, self.known, self.keys)

@@ -13,20 +13,18 @@ from ceptron.base import limits
 from ceptron.base.checks import check_choice, refuse
 from ceptron.base.errors import CeptronError, about, warn
 from ceptron.base.files import PathLike
-from ceptron.data.axis import LEAST_CHANNELS
 from ceptron.data.columns import locate
 from ceptron.data.schema import UNSEEN, Schema
 from ceptron.data.sources import Tabular
 from ceptron.io.doubts import raise_doubts
-from ceptron.io.folder import Folder
+from ceptron.io.folder import Folder, is_one_spectrum
 from ceptron.io.formats import FORMATS, open_table
 from ceptron.io.formats.base import Piece, TableFile
-from ceptron.io.formats.delimited import Delimited
 from ceptron.io.formats.frame import Frame
-from ceptron.io.infer import declared_kinds, infer_types
+from ceptron.io.infer import infer_types
 from ceptron.io.join import joined_columns
-from ceptron.io.layout import EMPTY
-from ceptron.io.names import find_column
+from ceptron.io.layout.start import EMPTY
+from ceptron.io.names import declared_columns, find_column
 from ceptron.io.options import Log, ReadOptions, conflict
 from ceptron.io.source import Source
 
@@ -173,10 +171,10 @@ def readings(
     check: Check = lambda names: None,
 ) -> Iterator[Reading]:
     """Read a file to predict, in pieces if it is large. `verbatim` keeps its spelling too."""
-    if options.join is not None or known.recordings:
+    if not (log := Log.of(options, known)).divisible:
         yield read_file(path, options, known, verbatim, check)
         return
-    with _opened(path, Log.of(options, known)) as file:
+    with _opened(path, log) as file:
         _check_early(file, check, [])
         pieces = file.pieces(verbatim) if file.streams(PREDICTION_BYTES) else [file.read(verbatim)]
         for piece in pieces:
@@ -186,7 +184,7 @@ def readings(
 
 def open_large(path: Paths, log: Log, least_bytes: int) -> TableFile | None:
     """None if the file is smaller than that much text, or can only be read whole."""
-    if log.options.join is None and not in_memory(path) and all(map(os.path.isfile, _listed(path))):
+    if log.divisible and not in_memory(path) and all(map(os.path.isfile, _listed(path))):
         with suppress(CeptronError), _opened(path, log) as file:  # reading it whole names a fault
             if file.streams(least_bytes):
                 return file
@@ -195,7 +193,7 @@ def open_large(path: Paths, log: Log, least_bytes: int) -> TableFile | None:
 
 def _check_early(file: TableFile, check: Check, joined: list[str]) -> None:
     if file.columns and file.source.size >= EARLY_BYTES:
-        declared_kinds(file.columns, file.log)
+        declared_columns(file.columns, file.log)
         check(file.columns + joined)
 
 
@@ -238,10 +236,10 @@ def _read_joined(path: Paths, other: Paths, log: Log, verbatim: bool, check: Che
         second = with_types(other_file, other_piece, other_log)
     log.notices += [notice for notice in other_log.notices if notice not in log.notices]
     log.blanked |= other_log.blanked
-    declared = declared_kinds(theirs, other_log)
-    spelled = second.original[
-        [one for one in second.original.columns if declared.get(one) != "number"]
+    amounts = [
+        name for name, one in declared_columns(theirs, other_log).items() if one.kind == "number"
     ]
+    spelled = second.original[[one for one in second.original.columns if one not in amounts]]
     with _naming(path):
         more = joined_columns(
             first.frame, second.frame, spelled, name_of(other, "the second table"), log
@@ -262,7 +260,8 @@ def with_types(file: TableFile, piece: Piece, log: Log) -> Reading:
     limits.enforce(cells.width, limits.COLUMNS, "columns", "Select or combine columns first.")
     log.habits.names = tuple(name for name in cells.columns if name not in log.file_columns)
     original = cells if piece.original is None else piece.original
-    frame = infer_types(cells, file.dialect, log)
+    log.separator = file.log.separator
+    frame = infer_types(cells, log, file.typed, file.marks)
     raise_doubts(frame, log)
     return Reading(frame, original, log)
 
@@ -298,7 +297,7 @@ def _opened(path: Paths, log: Log) -> Iterator[TableFile]:
     paths = _listed(path)
     with _naming(paths):
         source = None if len(paths) > 1 or os.path.isdir(paths[0]) else Source(paths[0], log)
-        if source is None or _is_one_spectrum(source):
+        if source is None or is_one_spectrum(source):
             yield Folder(paths, log)
         else:
             yield open_table(source)
@@ -307,18 +306,3 @@ def _opened(path: Paths, log: Log) -> Iterator[TableFile]:
 def _naming(path: Paths, table: str = "The table") -> AbstractContextManager[None]:
     """Name the file in any error about its content."""
     return about("Standard input" if name_of(path) == "-" else name_of(path, table))
-
-
-def _is_one_spectrum(source: Source) -> bool:
-    """Whether a model of spectra is given a single file of two columns."""
-    known = None if source.log.of_recordings else source.log.known
-    if not known or len(known.axis or known.channels) < LEAST_CHANNELS or not source.plain_path:
-        return False
-    if source.log.options.transpose or known.habits.transposed:
-        return False
-    if len(source.read(1 << 14).splitlines()) < LEAST_CHANNELS:  # a wide table is slow to open
-        return False
-    with suppress(CeptronError):
-        file = open_table(Source(source.plain_path, Log(source.log.options)))
-        return isinstance(file, Delimited) and len(file.columns) == 2
-    return False

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, shorten, warn
+from ceptron.data.inputs import kind_of
 from ceptron.data.matching import locate_names
 from ceptron.data.recordings.given import Recording
 from ceptron.data.schema import UNSEEN, Schema
@@ -136,14 +137,7 @@ def key_column(reading: Reading, known: Schema | None) -> str | None:
     names, stated = reading.frame.columns, reading.log.options.recording
     if stated is not None:
         return find_column(names, stated, "recording")
-    if not known or not known.recordings:
+    if not known:
         return None
-    positions = locate_names(key_names(known), names, known.raw.names)
+    positions = locate_names(kind_of(known).key_names, names, known.raw.names)
     return next((names[at] for at in positions if at != UNSEEN), None)
-
-
-def key_names(known: Schema) -> list[str]:
-    """The columns that would tell a model's recordings apart, the likeliest first."""
-    assert known.recordings is not None
-    names = [known.recordings.key] if known.recordings.key else ["recording", "file"]
-    return [name for name in names if name not in known.raw.names]

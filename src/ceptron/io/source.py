@@ -21,7 +21,8 @@ from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike
 from ceptron.base.remedies import remedy
-from ceptron.io.options import Log, override
+from ceptron.data.decisions import override
+from ceptron.io.options import Log
 
 HEAD_BYTES = 1 << 20
 HEAD_LINES = 40  # at least, however wide the table

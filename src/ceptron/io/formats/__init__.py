@@ -1,10 +1,11 @@
 """One module for each format. To add one, subclass `TableFile` and list it in `FORMATS`."""
 
-from ceptron.io.foreign import SIGNATURE_BYTES, refuse_foreign
+from ceptron.data.decisions import override
 from ceptron.io.formats.arff import Arff
 from ceptron.io.formats.base import TableFile
 from ceptron.io.formats.delimited import Delimited
 from ceptron.io.formats.excel import Excel
+from ceptron.io.formats.foreign import SIGNATURE_BYTES, refuse_foreign
 from ceptron.io.formats.jcamp import Jcamp
 from ceptron.io.formats.json import Json
 from ceptron.io.formats.libsvm import Libsvm
@@ -13,7 +14,6 @@ from ceptron.io.formats.opus import Opus
 from ceptron.io.formats.parquet import Parquet
 from ceptron.io.formats.spc import Spc
 from ceptron.io.formats.transposed import Transposed, is_transposed
-from ceptron.io.options import override
 from ceptron.io.source import Source
 
 # In the order in which they are tried. Binary formats come first, since they are no text.

@@ -1,16 +1,16 @@
 """What a format provides: named columns of cells, whole or in pieces."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
 import polars as pl
 
-from ceptron.io.grid import spell
-from ceptron.io.infer import Dialect
-from ceptron.io.layout import LAYOUT_OPTIONS, Line
-from ceptron.io.options import ReadOptions, conflict
+from ceptron.data.schema import DecimalMark
+from ceptron.io.formats.grid import spell
+from ceptron.io.layout.rows import Line
+from ceptron.io.options import LAYOUT_OPTIONS, ReadOptions, conflict
 from ceptron.io.source import Source, parsing
 
 
@@ -26,7 +26,8 @@ class TableFile(ABC):
     """A file in one format. Only `recognises` and `read` are needed."""
 
     options: ClassVar[tuple[str, ...]] = ()  # the fields of `ReadOptions` that are its own
-    dialect = Dialect(typed=True)
+    typed: ClassVar[bool] = True  # it declares the types of its columns, so text is meant as text
+    marks: Mapping[str, DecimalMark] = {}  # of the columns of text that it parses itself
 
     def __init__(self, source: Source) -> None:
         self.source = source

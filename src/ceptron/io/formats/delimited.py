@@ -10,7 +10,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -21,15 +21,17 @@ import polars as pl
 from ceptron.base.errors import CeptronError, Notice
 from ceptron.base.remedies import remedy
 from ceptron.data import numbers
+from ceptron.data.decisions import override
+from ceptron.data.schema import DecimalMark
 from ceptron.data.text import BLANK_WORDS, Text
-from ceptron.io.body import is_footer, read_body
 from ceptron.io.formats.base import Piece, TableFile
-from ceptron.io.header import is_value
-from ceptron.io.infer import Dialect, find_plain_numbers
-from ceptron.io.layout import LAYOUT_OPTIONS, Line, find_layout
+from ceptron.io.layout.body import is_footer, read_body
+from ceptron.io.layout.rows import Line, is_value
+from ceptron.io.layout.separators import MOST_QUOTED_LINES, separated, split
+from ceptron.io.layout.start import find_layout
 from ceptron.io.names import columns_among, name_columns, with_names
-from ceptron.io.options import override
-from ceptron.io.separators import MOST_QUOTED_LINES, separated, split
+from ceptron.io.options import LAYOUT_OPTIONS
+from ceptron.io.plain import find_plain_numbers
 from ceptron.io.source import BLOCK_BYTES, LONG_LINE, Source, decode, line_blocks, lines_of
 
 SAMPLE_ROWS = 500  # that show which columns are plain numbers
@@ -58,6 +60,7 @@ class Chunk:
 
 class Delimited(TableFile):
     options = ("separator", "encoding", *LAYOUT_OPTIONS)
+    typed = False
 
     @staticmethod
     def recognises(source: Source) -> bool:
@@ -77,7 +80,7 @@ class Delimited(TableFile):
         padded = self.separator == " " or f"{self.separator} " in head
         self.lenient = bool(self.log.options.skip_bad_lines)
         self.regular = self.separator.isascii() and not padded and not self.lenient
-        self.dialect = Dialect(semicolons=self.separator == ";")
+        self.decimal: DecimalMark | None = None  # of the plain numbers
         self.names: dict[str, str] = {}  # by position; empty if the head cannot tell
         self.plain: dict[str, numbers.Style] = {}  # by position; the columns that polars parses
         self.notices: list[Notice] = []  # about those names
@@ -93,9 +96,13 @@ class Delimited(TableFile):
         sample = read_body(rows, self.layout, log.scratch())  # whose notices the whole file repeats
         names = name_columns(sample, self.layout, log)
         keys = columns_among(list(names.values()), log.keys)
-        plain = find_plain_numbers(with_names(sample, names), log, keys)
+        plain = find_plain_numbers(sample := with_names(sample, names), log, keys)
         # Only the whole of a column shows whether it has 1.10 beside 1.1.
-        styles = {name: found.style for name, found in plain.items() if not found.dotted}
+        styles = {
+            name: found.style
+            for name, found in plain.items()
+            if not _may_be_codes(sample[name], found.values)
+        }
         shown = {style for style in styles.values() if style != "whole"}
         decimal = shown.pop() if len(shown) == 1 else log.options.decimal
         usable: set[numbers.Style | None] = {decimal}
@@ -105,7 +112,10 @@ class Delimited(TableFile):
         self.plain = {
             at: styles[name] for at, name in names.items() if styles.get(name, "") in usable
         }
-        self.dialect = replace(self.dialect, decimal=decimal)
+        self.decimal = decimal
+        self.marks = {
+            name: style for name, style in styles.items() if style == decimal and style != "whole"
+        }
         self.names = names
         self.notices = log.notices
 
@@ -158,7 +168,7 @@ class Delimited(TableFile):
                             "leading zeros",
                             column=self.names[at],
                         )
-                    values = text.by_row(numbers.parse(text.words, self.dialect.decimal or "."))
+                    values = text.by_row(numbers.parse_text(text, self.decimal or "."))
                     column = pl.Series(self.names[at], values, nan_to_null=True)
                     columns[at] = numbers.narrow(column, style)
             yield pl.DataFrame(list(columns.values()))
@@ -255,7 +265,7 @@ class Delimited(TableFile):
                     skip_lines=chunk.skip,
                     separator=self.separator,
                     schema=schema,
-                    decimal_comma=self.dialect.decimal == ",",
+                    decimal_comma=self.decimal == ",",
                     null_values=blanks,
                 )
         return None
@@ -280,6 +290,11 @@ class Delimited(TableFile):
                 elif unquoted.count(separator) < needed:
                     return None
         return empty
+
+
+def _may_be_codes(cells: pl.Series, values: pl.Series) -> bool:
+    rows = zip(cells.to_list(), values.to_list(), strict=True)
+    return numbers.are_dotted_counts(cell for cell, value in rows if value is not None)
 
 
 def _blanks(column: pl.Series) -> pl.Series:

@@ -8,16 +8,16 @@ from zipfile import ZipFile
 
 from ceptron.base.errors import CeptronError, Notice, count, listing, shorten
 from ceptron.base.remedies import escaped, remedy
+from ceptron.data.decisions import override
 from ceptron.io.formats.base import Piece, TableFile
-from ceptron.io.grid import Number, read_grid, spell
-from ceptron.io.header import Row, filled, is_value, known_names_in
-from ceptron.io.infer import Dialect
-from ceptron.io.layout import LAYOUT_OPTIONS, LAYOUT_ROWS, TITLE_ROWS, Line
+from ceptron.io.formats.grid import Number, read_grid, spell
+from ceptron.io.formats.workbooks import ods, xls, xlsx
+from ceptron.io.formats.workbooks.cells import Cells, Percentage, Sheet, check_cells
+from ceptron.io.layout.expected import known_names_in
+from ceptron.io.layout.rows import LAYOUT_ROWS, TITLE_ROWS, Line, Row, filled, is_value
 from ceptron.io.names import find_column
-from ceptron.io.options import Log, override
+from ceptron.io.options import LAYOUT_OPTIONS, Log
 from ceptron.io.source import Source, parsing
-from ceptron.io.workbooks import ods, xls, xlsx
-from ceptron.io.workbooks.cells import Cells, Percentage, Sheet, check_cells
 
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 EMPTY_COLUMNS = 26  # that keep their places in any case, as a margin or for unused inputs
@@ -25,7 +25,7 @@ EMPTY_COLUMNS = 26  # that keep their places in any case, as a margin or for unu
 
 class Excel(TableFile):
     options = ("sheet", *LAYOUT_OPTIONS)
-    dialect = Dialect()
+    typed = False
 
     @staticmethod
     def recognises(source: Source) -> bool:

@@ -4,7 +4,6 @@ import polars as pl
 
 from ceptron.data.sources import Columns, Tabular
 from ceptron.io.formats.base import Piece, TableFile
-from ceptron.io.infer import Dialect
 from ceptron.io.names import unique_names
 from ceptron.io.options import Log, conflict
 
@@ -12,7 +11,7 @@ from ceptron.io.options import Log, conflict
 class Frame(TableFile):
     """Its text is typed as a file's is. Its layout is in no doubt, and any index is left out."""
 
-    dialect = Dialect()
+    typed = False
 
     def __init__(self, table: Tabular, log: Log) -> None:
         if log.options.format is not None:

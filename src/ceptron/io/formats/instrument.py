@@ -7,8 +7,8 @@ from contextlib import contextmanager, redirect_stdout
 
 from ceptron.base.errors import missing_extra
 from ceptron.io.formats.base import Piece, TableFile
+from ceptron.io.formats.spectra import Spectrum, tabulate
 from ceptron.io.source import parsing
-from ceptron.io.spectra import Spectrum, tabulate
 
 
 class InstrumentFile(TableFile):

@@ -9,8 +9,8 @@ from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, listing, shorten
 from ceptron.io.formats.instrument import InstrumentFile, numbered
 from ceptron.io.formats.jcamp_tables import read_ordinates, read_points
+from ceptron.io.formats.spectra import Spectrum
 from ceptron.io.source import Source, lines_of, parsing
-from ceptron.io.spectra import Spectrum
 
 Block = dict[str, str]  # by the labels, as `_bare` spells them
 TABLES = ("XYDATA", "XYPOINTS", "PEAKTABLE")  # of which a block's first is read

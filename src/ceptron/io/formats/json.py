@@ -10,7 +10,6 @@ import polars as pl
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError
 from ceptron.io.formats.base import Piece, TableFile
-from ceptron.io.infer import Dialect
 from ceptron.io.source import Source, lines_of, parsing
 
 _ASIDE = re.compile(r"(?m)^[ \t]*(//|```).*")  # a comment, or the fence of a pasted block
@@ -23,7 +22,7 @@ NO_TABLE = (
 
 class Json(TableFile):
     options = ("encoding", "transpose")
-    dialect = Dialect()  # it has no dates, and often spells numbers as text
+    typed = False  # it has no dates, and often spells numbers as text
 
     @staticmethod
     def recognises(source: Source) -> bool:

@@ -16,11 +16,10 @@ from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.base.remedies import remedy
 from ceptron.data.axis import LEAST_CHANNELS, spell_positions
+from ceptron.data.decisions import override
 from ceptron.data.sources import from_array, is_sparse
 from ceptron.io.formats.base import Piece, TableFile
-from ceptron.io.infer import Dialect
 from ceptron.io.names import unique_names
-from ceptron.io.options import override
 from ceptron.io.source import Source, parsing
 
 HEADER_BYTES, COMPRESSED = 128, 15  # as the format defines them
@@ -36,7 +35,7 @@ Arrays = dict[str, np.ndarray]  # of two dimensions, by name
 
 class Matlab(TableFile):
     options = ("transpose",)
-    dialect = Dialect()
+    typed = False
 
     @staticmethod
     def recognises(source: Source) -> bool:
@@ -118,7 +117,7 @@ class Matlab(TableFile):
         outcome = f"the {'columns' if turned else 'rows'} of {main!r}"
         guessed = turned and log.options.transpose is None and min(rows, columns) > 1
         log.decide("samples", outcome, override(transpose=(True, False)), notice=guessed)
-        log.habits.transposed = turned and min(rows, columns) > 1
+        log.habits.transposed = log.oriented = turned and min(rows, columns) > 1
         return turned
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from ceptron.base.errors import CeptronError, listing
 from ceptron.base.remedies import remedy
 from ceptron.io.formats.instrument import InstrumentFile, library, numbered
+from ceptron.io.formats.spectra import Spectrum
 from ceptron.io.source import Source
-from ceptron.io.spectra import Spectrum
 
 SIGNATURE = b"\n\n\xfe\xfe"
 # A file also holds what its result was computed from. The first of these that it has is read.

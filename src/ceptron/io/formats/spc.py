@@ -6,8 +6,8 @@ import numpy as np
 
 from ceptron.base.errors import CeptronError
 from ceptron.io.formats.instrument import InstrumentFile, library, numbered
+from ceptron.io.formats.spectra import Spectrum
 from ceptron.io.source import Source
-from ceptron.io.spectra import Spectrum
 
 NEW, BIG_ENDIAN, OLD = b"K", b"L", b"M"  # the second byte
 MOST_EXPERIMENT = 20  # the third

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from itertools import islice
 
+from ceptron.data.decisions import override
 from ceptron.data.schema import Habits
-from ceptron.io.body import Body
 from ceptron.io.formats.base import Piece, TableFile
-from ceptron.io.grid import read_grid
-from ceptron.io.header import is_word, names_the_model
-from ceptron.io.infer import Dialect
-from ceptron.io.layout import TITLE_ROWS, Line, find_layout
-from ceptron.io.options import override
+from ceptron.io.formats.grid import read_grid
+from ceptron.io.layout.body import Body
+from ceptron.io.layout.expected import names_the_model
+from ceptron.io.layout.rows import TITLE_ROWS, Line, is_word
+from ceptron.io.layout.start import find_layout
 from ceptron.io.source import Source
 
 
@@ -26,10 +26,11 @@ def is_transposed(source: Source, kind: type[TableFile]) -> bool:
 class Transposed(TableFile):
     """`skip` and `footer` count the file's own lines, and the header is its first column."""
 
+    typed = False
+
     def __init__(self, source: Source, kind: type[TableFile]) -> None:
         super().__init__(source)
         self._lines = list(kind.lines(source))
-        self.dialect = Dialect(semicolons=self.log.separator == ";")
 
     def read(self, verbatim: bool = False) -> Piece:
         log, options = self.log, self.log.options
@@ -44,7 +45,7 @@ class Transposed(TableFile):
         cells, spelled = read_grid(lines, turned)
         log.decisions |= turned.decisions | {key: log.decisions[key] for key in ("title", "footer")}
         log.decide("samples", "in columns", override(transpose=False))
-        log.habits.transposed = True
+        log.habits.transposed = log.oriented = True
 
         for first in spelled.get_columns()[:1]:  # it may only name the samples
             if first.is_unique().all() and all(is_word(cell, log) for cell in first):

@@ -10,8 +10,9 @@ import polars as pl
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.data.axis import Axis, interpolate, spell_positions
+from ceptron.data.decisions import override
 from ceptron.io.formats.base import Piece
-from ceptron.io.options import Log, override
+from ceptron.io.options import Log
 
 LEAST_SHARED = 0.5  # of the usual axis, that every spectrum must cover
 
@@ -59,6 +60,7 @@ def tabulate(spectra: Sequence[Spectrum], log: Log) -> Piece:
     log.decide(
         "spectra", f"{len(spectra):,}, of {Axis(np.arange(len(x)), x)}", override(format=...)
     )
+    log.oriented = True
     log.identifiers += [column.name for column in names]
     log.analytes += [column.name for column in values if column.dtype.is_numeric()]
     # The channels would swamp a table of predictions.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from ceptron.io.workbooks.cells import Cells, Meaning, Sheet, meaning_of
+from ceptron.io.formats.workbooks.cells import Cells, Meaning, Sheet, meaning_of
 
 
 def sheets(data: bytes) -> dict[str, Sheet]:

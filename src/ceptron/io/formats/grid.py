@@ -7,15 +7,13 @@ from decimal import Decimal
 import polars as pl
 
 from ceptron.data.dates import spell_duration
-from ceptron.data.numbers import narrow
+from ceptron.data.numbers import dotted_codes, narrow
 from ceptron.data.text import BLANK_WORDS
-from ceptron.io.body import Body, to_frame
-from ceptron.io.header import is_word
-from ceptron.io.infer import declared_kinds
-from ceptron.io.layout import Line, find_layout
-from ceptron.io.names import columns_among, name_columns, with_names
+from ceptron.io.layout.body import Body, to_frame
+from ceptron.io.layout.rows import Line, is_word
+from ceptron.io.layout.start import find_layout
+from ceptron.io.names import columns_among, declared_columns, name_columns, with_names
 from ceptron.io.options import Log
-from ceptron.io.plain import plain_numbers
 
 
 class Number(str):
@@ -41,10 +39,10 @@ def read_grid(lines: list[Line], log: Log) -> tuple[pl.DataFrame, pl.DataFrame]:
     names = name_columns(spelled, layout, log)
     columns = dict(zip(layout.positions, zip(*rows, strict=True), strict=False))
     spelled = with_names(spelled, names)
-    kinds = declared_kinds(spelled.columns, log)
+    declared = declared_columns(spelled.columns, log)
     codes = {
         *columns_among(spelled.columns, log.keys),
-        *(n for n in kinds if kinds[n] == "category"),
+        *(name for name, one in declared.items() if one.kind == "category"),
     }
     typed = [_column(name, columns.get(at, ()), name in codes, log) for at, name in names.items()]
     return pl.DataFrame(typed), spelled
@@ -66,7 +64,7 @@ def _column(name: str, cells: Sequence[str], are_codes: bool, log: Log) -> pl.Se
     ):
         return column
     # A spreadsheet keeps 1.10 only as text, beside the number 1.1.
-    if any(one.are_codes for one in plain_numbers([column], BLANK_WORDS, ".").values()):
+    if dotted_codes([cell for cell in cells if cell not in BLANK_WORDS]):
         return column
     return pl.Series(name, list(map(_without_mark, cells)), pl.String)
 

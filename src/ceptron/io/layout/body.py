@@ -9,9 +9,10 @@ import polars as pl
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, count, listing, shorten
 from ceptron.base.remedies import remedy
-from ceptron.io.header import COMPARED_COLUMNS, Row, filled, is_value, is_word, resized
-from ceptron.io.layout import Layout, Line
-from ceptron.io.options import Log, override
+from ceptron.data.decisions import override
+from ceptron.io.layout.rows import COMPARED_COLUMNS, Line, Row, filled, is_value, is_word, resized
+from ceptron.io.layout.start import Layout
+from ceptron.io.options import Log
 
 FOOTER_ROWS = 50  # at most, unless it is stated
 BATCH_CELLS = 1_000_000

@@ -5,32 +5,15 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple, get_args
 
-import numpy as np
-
-from ceptron.data.axis import find_axis
-from ceptron.data.columns import locate, loosely
-from ceptron.data.dates import looks_like_date
-from ceptron.data.numbers import looks_numeric, plainly
-from ceptron.data.schema import UNSEEN, DecimalMark, Schema
+from ceptron.data.numbers import plainly
+from ceptron.data.schema import DecimalMark
 from ceptron.data.text import BLANK_NUMBERS
+from ceptron.io.layout.expected import names_the_model
+from ceptron.io.layout.rows import COMPARED_COLUMNS, Row, filled, is_value
 from ceptron.io.options import Log
 
-Row = list[str]
-COMPARED_COLUMNS = 300
-COMPARED_ROWS = 30
+COMPARED_ROWS = 30  # below a row, which bounds the work
 REMEMBERED_UNITS = 20  # cells of a row, by which a model knows it again
-
-
-def filled(row: Row) -> list[str]:
-    return list(filter(None, map(str.strip, row)))
-
-
-def resized(row: Row, width: int) -> Row:
-    return (row + [""] * width)[:width]
-
-
-def is_value(cell: str) -> bool:
-    return looks_numeric(cell) or looks_like_date(cell)
 
 
 class Contrast(NamedTuple):
@@ -48,31 +31,6 @@ def contrast(row: Row, body: list[Row], log: Log) -> Contrast:
         if below and 2 * sum(map(is_value, below)) >= len(below) and cell.lower() not in blanks:
             (found.values if is_value(cell) else found.words).append(at)
     return found
-
-
-def is_word(cell: str, log: Log) -> bool:
-    """Neither a number, a date nor a blank."""
-    cell = cell.strip()
-    return not (is_value(cell) or cell.lower() in BLANK_NUMBERS or cell in log.missing)
-
-
-def known_names_in(row: Row, log: Log) -> int:
-    """How many of a model's columns a row names: 0 unless it is most of them, and no data."""
-    if not log.known or not log.known_names:
-        return 0
-    cells = filled(row[:COMPARED_COLUMNS])
-    others = [cell for cell in cells if loosely(cell) not in log.known_names]
-    found = len(cells) - len(others)
-    enough = 2 * found > min(len(log.known.names), COMPARED_COLUMNS - 20)
-    return found if enough and not any(map(is_value, others)) else 0
-
-
-def names_the_model(row: Row, log: Log) -> bool:
-    """Whether it names most of a model's columns, or its channels at other places."""
-    if not log.known or not log.known_names:
-        return False
-    found = sum(at != UNSEEN for at in locate(log.known.names, row))
-    return 2 * found > len(log.known.names) or _spans_known_axis(row, log.known)
 
 
 def is_header(row: Row, body: list[Row], log: Log) -> bool | None:
@@ -96,15 +54,6 @@ def is_header(row: Row, body: list[Row], log: Log) -> bool | None:
     if recurs or not _is_axis(row, values):
         return None if words else False
     return bool(words) or _is_numeric_header(row, body, values)
-
-
-def _spans_known_axis(row: Row, known: Schema) -> bool:
-    """Whether it names the channels of a model's spectrum, though at other places."""
-    wanted, axis = known.axis, find_axis(row)
-    if not wanted or not axis or not wanted.measured or not axis.measured:
-        return False
-    inside = (axis.positions.min() <= wanted.positions) & (wanted.positions <= axis.positions.max())
-    return inside.mean() > 0.5 and np.abs(np.diff(axis.positions)).max() < 4 * axis.step
 
 
 def is_units(row: Row, body: list[Row], log: Log) -> bool:

@@ -5,25 +5,28 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
-from typing import NamedTuple
+from itertools import chain, islice, product
+from typing import Any, NamedTuple
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError
 from ceptron.base.remedies import remedy
-from ceptron.io.header import Row, filled, is_value, known_names_in
-from ceptron.io.layout import LAYOUT_ROWS, TITLE_ROWS, Line, preamble_end
-from ceptron.io.options import Log, override
+from ceptron.data.decisions import override
+from ceptron.io.layout.expected import known_names_in
+from ceptron.io.layout.rows import LAYOUT_ROWS, TITLE_ROWS, Line, Row, filled, is_value
+from ceptron.io.layout.start import preamble_end
+from ceptron.io.options import Log
 
 # Added to the shares of rows that are even and of cells that are values. Commas and spaces also
 # occur within cells, so they must make a better case. The earlier wins a tie.
 PRIORS = {"\t": 0.35, ";": 0.35, "|": 0.35, ",": 0.0, " ": -0.3}
-MOST_QUOTED_LINES = 50
+SEPARATORS = "".join(PRIORS)
+MOST_QUOTED_LINES = 50  # of one cell; a quotation mark that spans more is a stray one
 SAMPLE_LETTERS = 20_000  # of a line, that show whether it is a header
 
 
 def separated(lines: Iterator[str], log: Log) -> tuple[str, Iterator[Line]]:
-    """A file's separator, and its lines as that splits them."""
+    """Find a file's separator, and split its lines by it."""
     options = log.options
     top = list(islice(lines, LAYOUT_ROWS + (options.skip or 0))) or [""]
     for line in top:
@@ -33,7 +36,7 @@ def separated(lines: Iterator[str], log: Log) -> tuple[str, Iterator[Line]]:
         top[0] = "\n"
     below = top[preamble_end(top) if options.skip is None else options.skip :]
     given = options.separator or (stated and stated[1].replace('"', ""))
-    separator = given or _of_known_header(top, log) or _find_separator(below)
+    separator = given or separator_of_header(top, log) or find_separator(below)
     log.separator = separator
     spelled = {"\t": "tab", " ": "runs of spaces"}.get(separator, repr(separator))
     log.decide("separator", spelled, override(separator=...))
@@ -41,7 +44,7 @@ def separated(lines: Iterator[str], log: Log) -> tuple[str, Iterator[Line]]:
 
 
 def _check_width(line: str) -> None:
-    """Before each separator is tried on it, which would take long."""
+    """Refuse too wide a line before each separator is tried on it, which would take long."""
     if len(line) > limits.COLUMNS:
         gaps = max(map(line.rstrip("\t;|, \n").count, "\t;|,")) or len(line.split()) - 1
         if gaps > limits.COLUMNS:  # each column may have a decimal comma
@@ -52,17 +55,11 @@ def _check_width(line: str) -> None:
 def split(
     lines: Iterable[str], separator: str, first: int = 1, singly: bool = False
 ) -> Iterator[Line]:
-    """Rows of cells, numbered from `first`. Read `singly`, a stray quote spoils only its line."""
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    """Split lines, numbered from `first`. Read `singly`, a stray quote spoils only its line."""
     if singly:
-        for number, line in enumerate(lines, first):
-            try:
-                yield from split([line], separator, number)
-            except CeptronError:
-                yield Line(number, [line])
+        yield from (Line(at, cells_of(line, separator)) for at, line in enumerate(lines, first))
         return
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = _reader(lines, separator)
     done = 0
     try:
         for row in reader:
@@ -82,49 +79,60 @@ def split(
         ) from error
 
 
-def _of_known_header(lines: list[str], log: Log) -> str | None:
-    """The one by which a line names a model's columns, since a short file has no even rows."""
+def cells_of(line: str, separator: str) -> Row:
+    """Split one line. If that fails, it is one cell."""
+    try:
+        return next(_reader([line], separator))
+    except csv.Error:
+        return [line]
+
+
+def _reader(lines: Iterable[str], separator: str) -> Any:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def separator_of_header(lines: list[str], log: Log) -> str | None:
+    """Find the separator by which a line names a model's columns, if any does."""
     if not log.known_names:
         return None
     starts = [line[:SAMPLE_LETTERS] for line in lines[:TITLE_ROWS]]
-    found = {
-        separator: max(
-            known_names_in(row, log) * (len(row) > 1)
-            for _, row in split(starts, separator, singly=True)
-        )
-        for separator in PRIORS
-    }
+    found = dict.fromkeys(SEPARATORS, 0)
+    for line, separator in product(starts, SEPARATORS):
+        if separator in line and len(row := cells_of(line, separator)) > 1:
+            found[separator] = max(found[separator], known_names_in(row, log))
     return max(found, key=found.__getitem__) if any(found.values()) else None
 
 
-class _Merit(NamedTuple):
+class _Fit(NamedTuple):
     even: bool  # it gives most rows one width
     score: float
 
 
-def _merit(lines: list[str], separator: str) -> _Merit:
+def _fit(lines: list[str], separator: str) -> _Fit:
     rows: list[Row] = []
     with suppress(CeptronError):  # the lines above a faulty one will do
         for _, row in split(lines, separator):
             rows += [row] if any(map(str.strip, row)) else []
     rows = rows[-40:]
     if not rows:
-        return _Merit(False, 0)
+        return _Fit(False, 0)
     [(width, agreeing)] = Counter(map(len, reversed(rows))).most_common(1)
     cells = [cell for row in rows if len(row) == width for cell in filled(row[:200])[:50]]
     spaced = separator == " "
     if width == 1 or (spaced and any(";" in cell or "|" in cell for cell in cells)):
-        return _Merit(False, 0)
+        return _Fit(False, 0)
     even, values = agreeing / len(rows), sum(map(is_value, cells)) / len(cells)
-    return _Merit(even > (0.8 if spaced else 0.4), even + values + PRIORS[separator])
+    return _Fit(even > (0.8 if spaced else 0.4), even + values + PRIORS[separator])
 
 
-def _find_separator(lines: list[str]) -> str:
-    """The one that gives even rows, and then the most values: 1,5;2,5 is not three columns."""
+def find_separator(lines: list[str]) -> str:
+    """Find the separator that gives even rows and the most values: 1,5;2,5 is two columns."""
     name, *below = lines or [""]
     one_name = "," not in name and len(name.split()) == 1
     if one_name and all(re.fullmatch(r"\s*(-?\d+(,\d+)?)?\s*", line) for line in below):
         return ";"  # one column of decimal commas
-    merits = {separator: _merit(lines, separator) for separator in PRIORS}
-    best = max(merits, key=merits.__getitem__)
-    return best if merits[best].even else ","
+    fits = {separator: _fit(lines, separator) for separator in PRIORS}
+    best = max(fits, key=fits.__getitem__)
+    return best if fits[best].even else ","

@@ -9,12 +9,13 @@ import polars as pl
 
 from ceptron.base.errors import CeptronError, listing
 from ceptron.base.remedies import remedy
+from ceptron.data.decisions import override
 from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN
-from ceptron.io.grid import spell
-from ceptron.io.infer import Dialect, infer_types
+from ceptron.io.formats.grid import spell
+from ceptron.io.infer import infer_types
 from ceptron.io.names import columns_among, unique_names
-from ceptron.io.options import Log, override
+from ceptron.io.options import Log
 
 
 def one_after_another(
@@ -33,7 +34,7 @@ def one_after_another(
     # Dates are typed only now, since one file's may not show whether the day comes first.
     stated = columns_among(table.columns, log.options.categories)
     own = replace(log.options, categorical=stated, numeric=(), recording=None)
-    table = infer_types(table, Dialect(), replace(log, options=own))
+    table = infer_types(table, replace(log, options=own))
 
     owners = (
         pl.Series(range(len(files))).repeat_by(pl.Series([one.height for one in frames])).explode()
@@ -42,7 +43,7 @@ def one_after_another(
     if any(label for label, _, _ in files):
         columns["folder" if "label" in table else "label"] = [label for label, _, _ in files]
     table.columns = unique_names([*columns, *table.columns], log)[len(columns) :]
-    log.file_columns = list(columns)
+    log.file_columns, log.oriented = list(columns), True
     log.identifiers += log.file_columns
     log.decide("recordings", f"{len(files):,}, a file for each", override(recording=...))
     return table.hstack(

@@ -9,8 +9,8 @@ from itertools import accumulate
 from zipfile import ZipFile
 
 from ceptron.base import limits
-from ceptron.io.workbooks.cells import Cells, Meaning, Sheet, check_cells, dated, meaning_of
-from ceptron.io.workbooks.parts import Attributes, Part, blocks_of
+from ceptron.io.formats.workbooks.cells import Cells, Meaning, Sheet, check_cells, dated, meaning_of
+from ceptron.io.formats.workbooks.parts import Attributes, Part, blocks_of
 
 BOOK = "xl/workbook.xml"
 LEAST_CELL = len("<c><v>1</v></c>")

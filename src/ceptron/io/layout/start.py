@@ -4,28 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, count, listing, shorten
 from ceptron.base.remedies import remedy
+from ceptron.data.decisions import override
 from ceptron.data.numbers import looks_numeric
-from ceptron.io.header import Row, contrast, filled, is_header, is_value, known_names_in
-from ceptron.io.heading import count_unit_rows, find_name_rows, names_of
-from ceptron.io.options import Log, override
+from ceptron.io.layout.expected import known_names_in
+from ceptron.io.layout.header import contrast, is_header
+from ceptron.io.layout.heading import count_unit_rows, find_name_rows, names_of
+from ceptron.io.layout.rows import LAYOUT_ROWS, TITLE_ROWS, Row, filled, is_value
+from ceptron.io.options import Log
 
-LAYOUT_OPTIONS = ("skip", "header", "header_rows", "units", "footer", "skip_bad_lines", "transpose")
-LAYOUT_ROWS = 200  # that show the layout
-TITLE_ROWS = 40  # among which a header is sought, below settings that look like a table
 EMPTY = "The table is empty: it has no rows of data. Check that it is the right file."
 REMARKS = re.compile(r"(?i)(comment|remark|note)s?")  # a last column, which rows may lack
 # The last line of an instrument's preamble: LabVIEW's, Ocean Optics', Campbell's and the like.
 _MARKER = re.compile(r'(?i)[*>\[<#=]+ *(end.of.header|(begin[a-z ]*)?data) *[*<\]>#=]|"?TOA5\b')
-
-
-class Line(NamedTuple):
-    number: int  # in the file, from 1
-    cells: Row
 
 
 @dataclass(frozen=True)

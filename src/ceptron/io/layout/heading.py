@@ -7,17 +7,10 @@ from unicodedata import normalize
 from ceptron.base.errors import CeptronError, listing
 from ceptron.base.remedies import remedy
 from ceptron.data.columns import loosely
-from ceptron.io.header import (
-    REMEMBERED_UNITS,
-    Row,
-    contrast,
-    filled,
-    is_second_axis,
-    is_units,
-    is_value,
-    resized,
-)
-from ceptron.io.options import Log, override
+from ceptron.data.decisions import override
+from ceptron.io.layout.header import REMEMBERED_UNITS, contrast, is_second_axis, is_units
+from ceptron.io.layout.rows import Row, filled, is_value, resized
+from ceptron.io.options import Log
 
 MOST_ROWS = 4  # of names, unless it is stated; and of units
 

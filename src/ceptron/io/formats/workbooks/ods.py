@@ -6,8 +6,8 @@ from functools import partial
 from zipfile import ZipFile
 
 from ceptron.base import limits
-from ceptron.io.workbooks.cells import Cells, Percentage, Sheet, check_cells, dated
-from ceptron.io.workbooks.parts import Attributes, Part
+from ceptron.io.formats.workbooks.cells import Cells, Percentage, Sheet, check_cells, dated
+from ceptron.io.formats.workbooks.parts import Attributes, Part
 
 CELLS = ("table:table-cell", "table:covered-table-cell")
 SPACES = {"text:s": " ", "text:tab": "\t", "text:line-break": "\n"}

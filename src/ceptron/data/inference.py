@@ -1,0 +1,270 @@
+"""What a column of text holds, whether it comes from a file, a frame or a stream.
+
+`RULES` lists the kinds of column in the order in which they are tried. To read another kind, or
+another way to spell one, add a rule there.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ceptron.base.errors import CeptronError, Notice, count, shorten
+from ceptron.base.remedies import remedy
+from ceptron.data import numbers
+from ceptron.data.case import case_variants
+from ceptron.data.dates import ELAPSED, FoundOrder
+from ceptron.data.decimal_marks import DecimalMarks, Evidence, find_evidence
+from ceptron.data.decisions import Decisions, override
+from ceptron.data.row_errors import row_error
+from ceptron.data.schema import Column, DateOrder, DecimalMark, Habits, Kind
+from ceptron.data.text import BLANK, TRUTH_VALUES, Text
+
+MOST_LEVELS = 12  # whole numbers that may be the levels of a scale, beside words such as "more"
+MOST_FAULTS = 20  # different words that may all be faults among numbers
+
+
+@dataclass(frozen=True)
+class Untyped:
+    """A column of text, with whatever is known of it."""
+
+    name: str
+    text: Text
+    declared: Column | None = None  # by a model or by the user
+    keep_case: bool | None = None  # whether Yes and yes differ; None judges each word
+
+    @property
+    def trained_name(self) -> str:
+        """Its name in the training table, which may have spelled it in another case."""
+        return self.declared.name if self.declared else self.name
+
+    @property
+    def kind(self) -> Kind | None:
+        """The kind that it is declared to be."""
+        return (
+            self.declared.kind if self.declared else "category" if self.text.categorical else None
+        )
+
+
+class Typed(NamedTuple):
+    """A column with its type. A `fault` or a `notice` matters only to whoever uses the column."""
+
+    kind: Kind
+    values: pl.Series | Text  # null for a cell that cannot be read
+    date_order: DateOrder | None = None
+    fault: CeptronError | None = None
+    notice: Notice | None = None
+
+
+@dataclass
+class Inference:
+    """Types the columns of one table, which share a decimal mark and an order of dates."""
+
+    trained: Habits = field(default_factory=Habits)  # settles what the cells cannot
+    log: Decisions = field(default_factory=Decisions)
+    found: Habits = field(default_factory=Habits)  # for a model to remember
+    decimal: DecimalMark | None = None  # as the user states it
+    dates: Literal["dmy", "mdy"] | None = None
+    separator: str | None = None  # between the cells, in a file or a stream
+    marks: DecimalMarks = field(init=False)
+
+    def types(
+        self, columns: Sequence[Untyped], shown: Mapping[str, DecimalMark] | None = None
+    ) -> list[Typed]:
+        """Type each column. `shown` has the decimal marks of those that were parsed already."""
+        evidence = {name: Evidence(mark) for name, mark in (shown or {}).items()}
+        own = {}
+        for one in columns:
+            if one.kind in (None, "number") and not self.decimal:
+                evidence[one.name] = find_evidence(one.text.filled)
+                own[one.name] = self.trained.own_decimals.get(one.trained_name)
+        marks = DecimalMarks(
+            evidence, self.decimal, self.trained.decimal, own, self.separator, self.log
+        )
+        self.marks, found = marks, self.found
+        found.decimal = marks.common or found.decimal
+        found.own_decimals = marks.by_column or found.own_decimals
+        return [next(filter(None, (rule(one, self) for rule in RULES))) for one in columns]
+
+
+def _declared_categories(column: Untyped, table: Inference) -> Typed | None:
+    return _categories(column, table) if column.kind == "category" else None
+
+
+def _dates(column: Untyped, table: Inference) -> Typed | None:
+    """Read dates, times of day and durations."""
+    cells, expected = column.text.filled, column.declared and column.declared.date_order
+    order: FoundOrder | None = cells.date_order if column.kind != "number" or expected else None
+    if column.kind != "date" and (not order or (expected and order not in ELAPSED)):
+        return None  # a duration may also come as a number of seconds
+    if expected in ELAPSED:  # a stopwatch reads like a time of day until it passes 24 hours
+        order = "duration" if order == "duration" else expected
+    elif expected or order not in ELAPSED:
+        order = _day_or_month_first(column, table)
+    if order == "ambiguous":
+        fault = CeptronError(
+            f"The dates in column {column.name!r}, such as {cells.words[0]!r}, could be day first "
+            "or month first.",
+            remedy(
+                "Read the file with {dates} to say which, or leave the column out.",
+                dates=("dmy", "mdy"),
+            ),
+            "ambiguous dates",
+            column=column.name,
+        )
+        return Typed(
+            "date", cells.dates.column(None, np.full_like(cells.codes, BLANK)), fault=fault
+        )
+    values = cells.dates.column(order, cells.codes)
+    kind: Kind = column.kind or ("number" if order == "duration" else "date")
+    return Typed(kind, values, None if order == "any" else order, _unread(column, values, kind))
+
+
+def _day_or_month_first(column: Untyped, table: Inference) -> FoundOrder | None:
+    """Take the order that is stated, or shown, or that training or an earlier column had."""
+    trained, found, shown = table.trained, table.found, column.text.filled.date_order
+    order: FoundOrder | None = table.dates or shown
+    if order not in ("dmy", "mdy", "any"):
+        expected = column.declared and column.declared.date_order
+        own = expected or trained.own_dates.get(column.trained_name)
+        order = own or trained.dates or found.dates or shown
+    if order in ("dmy", "mdy"):
+        found.dates = found.dates or order
+        if order != found.dates:
+            found.own_dates = found.own_dates | {column.name: order}
+        outcome = "day first" if order == "dmy" else "month first"
+        table.log.decide("dates", outcome, override(dates=...), column=column.name)
+    return order
+
+
+def _codes(column: Untyped, table: Inference) -> Typed | None:
+    """Keep digits that name something as categories: 007, or 1.10 beside 1.1."""
+    cells, name = column.text.filled, column.name
+    if column.kind:
+        return None
+    if twins := numbers.dotted_codes(cells.words):
+        outcome = "codes, since it has both {} and {}".format(*twins)
+        table.log.decide("trailing zeros", outcome, override(numeric=[name]), True, name)
+        return Typed("category", replace(column.text, categorical=True))  # a part may lack them
+    if not cells.are_codes:
+        return None
+    if not np.isnan(cells.numbers).any():
+        outcome = "codes, since some start with 0"
+        table.log.decide("leading zeros", outcome, override(numeric=[name]), True, name)
+    return _categories(column, table)
+
+
+def _numbers(column: Untyped, table: Inference) -> Typed | None:
+    """Read numbers and truth values. A few words among them are a fault."""
+    cells, name, mark = column.text.filled, column.name, table.marks.of(column.name)
+    parsed = numbers.parse_text(cells, mark)
+    is_word = np.isnan(parsed)
+    if not column.kind and column.text.words and is_word.all():  # also if all are "-" or "none"
+        return None
+    if not column.kind and _are_levels(cells, parsed):
+        example = f" such as {shorten(cells.words[is_word.argmax()])!r}"
+        text = f"Column {name!r} mixes numbers with words{example}, so it is read as categories."
+        notice = Notice("mixed column", text, facts={"column": name}, unsaved=example)
+        return _categories(column, table)._replace(notice=notice)
+    if cell := table.marks.ambiguous_cell(name):
+        other = numbers.parse_text(cells, "." if mark == "," else ",")
+        certain = np.where((other < parsed) | (other > parsed), np.nan, parsed)
+        values = pl.Series(cells.by_row(certain), nan_to_null=True)
+        return Typed("number", values, fault=_two_readings(name, cell))
+    values = pl.Series(cells.by_row(parsed), nan_to_null=True)
+    if is_word.any():
+        return Typed("number", values, fault=_unread(column, values, "number"))
+    repeated = 2 * len(cells.words) <= len(values)  # or they are measured, to more or fewer places
+    if repeated and not column.kind and (twins := numbers.twins(cells.words)):
+        outcome = "numbers, so {} and {} are the same".format(*twins)
+        table.log.decide("equal numbers", outcome, override(categorical=[name]), True, name)
+    return Typed("number", _narrowest(values, cells.words, mark))
+
+
+def _categories(column: Untyped, table: Inference) -> Typed:
+    """Read categories. Those that differ only in case or spaces take their commonest spelling."""
+    text, name = column.text, column.name
+    if text.categorical or column.keep_case:
+        return Typed("category", text)
+    merged, apart = case_variants(text.words, text.counts)
+    if column.keep_case is False:
+        merged, apart = merged | apart, {}
+    for word in list(apart)[:1]:
+        outcome = f"kept {word!r} apart from {apart[word]!r}"
+        table.log.decide("codes", outcome, override(keep_case=False), True, name)
+    for word in list(merged)[:1]:
+        outcome = f"read {word!r} as {merged[word]!r}, and so on"
+        table.log.decide("case", outcome, override(keep_case=True), True, name)
+    return Typed("category", text.respelled(merged) if merged else text)
+
+
+RULES: Sequence[Callable[[Untyped, Inference], Typed | None]] = (
+    _declared_categories,
+    _dates,
+    _codes,
+    _numbers,
+    _categories,
+)
+
+
+def na_is_code(texts: Iterable[Text]) -> bool:
+    """Tell whether a table has NA only among other pairs of capitals, such as EU and SA."""
+    holding = [text.words for text in texts if "NA" in text.words]
+    return bool(holding) and all(
+        len(words) > 1 and all(re.fullmatch("[A-Z]{2}", word) for word in words)
+        for words in holding
+    )
+
+
+def _are_levels(cells: Text, parsed: np.ndarray) -> bool:
+    """Tell whether words among numbers are meant, as in 2, 3, 4 and "more", and are no faults."""
+    is_word = np.isnan(parsed)
+    if not (n_words := is_word.sum()):
+        return False
+    distinct = np.unique(parsed[~is_word])
+    often = cells.counts[is_word].sum() >= max(3, cells.counts.sum() / 10)
+    scale = len(distinct) <= MOST_LEVELS and (distinct == distinct.round()).all()
+    return bool(len(distinct) < n_words or (often and (scale or n_words > MOST_FAULTS)))
+
+
+def _narrowest(values: pl.Series, words: list[str], mark: DecimalMark) -> pl.Series:
+    """Make truth values, integers or floats, as the words spell them."""
+    if words and all(word.lower() in TRUTH_VALUES for word in words):
+        return values.cast(pl.Boolean)
+    whole = words and not re.search(f"[{mark}a-zA-Z]", "".join(words))
+    return numbers.narrow(values) if whole else values
+
+
+def _unread(column: Untyped, values: pl.Series, kind: Kind) -> CeptronError | None:
+    """Make the error for the cells that are neither blank nor among the values, if any are."""
+    cells, name = column.text.filled, column.name
+    if values.count() == cells.counts.sum():
+        return None
+    failed = np.flatnonzero(values.is_null().to_numpy() & (cells.codes != BLANK))
+    word = cells.words[cells.codes[failed[0]]]
+    return row_error(
+        failed[0],
+        f"of column {name!r} holds {shorten(word)!r}, which is not a {kind} "
+        f"({count(len(failed), 'such cell')} in all).",
+        remedy(
+            "Correct or empty the cell, or read the file with {missing} if it stands for a blank, "
+            "or with {categorical} if the column holds categories.",
+            missing=[word],
+            categorical=[name],
+        ),
+        column=name,
+        cell=word,
+    )
+
+
+def _two_readings(name: str, cell: str) -> CeptronError:
+    return CeptronError(
+        f"In column {name!r}, {cell!r} could have a decimal mark or a thousands separator.",
+        remedy("Spell all numbers alike, or read the file with {decimal}.", decimal=(",", ".")),
+        "ambiguous number",
+        column=name,
+        cell=cell,
+    )
