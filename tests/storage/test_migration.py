@@ -1,7 +1,7 @@
 """Files of every released format, against what the release that saved them said."""
 
 import json
-from datetime import datetime, time
+from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -107,7 +107,7 @@ def test_it_keeps_the_habits_of_its_training_file(tmp_path):
     (tmp_path / "t.csv").write_text(text)
     model = load(ROWS.with_name("format-2-habits.ceptron"))
     [row] = read_table(tmp_path / "t.csv", model=model).rows()
-    assert row == (1.234, time(0, 0, 0, 500_000), "NA", datetime(2024, 3, 4))
+    assert row == (1.234, timedelta(seconds=0.5), "NA", datetime(2024, 3, 4))
 
 
 def test_format_1_reads_a_workbook_as_its_release_did(tmp_path):

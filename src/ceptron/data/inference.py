@@ -78,7 +78,10 @@ class Inference:
         evidence = {name: Evidence(mark) for name, mark in (shown or {}).items()}
         own = {}
         for one in columns:
-            if one.kind in (None, "number") and not self.decimal:
+            amounts = one.kind == "number" or not (
+                one.kind or numbers.dotted_codes(one.text.filled.words)
+            )
+            if amounts and not self.decimal:
                 evidence[one.name] = find_evidence(one.text.filled)
                 own[one.name] = self.trained.own_decimals.get(one.trained_name)
         marks = DecimalMarks(
