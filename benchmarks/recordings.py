@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 from ceptron import MLPClassifier, distill, read_recordings
 from ceptron.demos.nose import UNO_BYTES
 from ceptron.demos.sniffs import ODORS, Nose
-from ceptron.export import memory_of
+from ceptron.export import write_export
 
 SEEDS, GAS_SENSORS = 5, 6
 AEON_SETS = ("ACSF1", "ArrowHead", "GunPoint", "ItalyPowerDemand", "JapaneseVowels", "OSULeaf")
@@ -175,9 +175,9 @@ def uno_lines(folder: Path) -> list[str]:
     X, new = nose.sniffs(odors), nose.sniffs(truth)
     model = MLPClassifier(random_state=0).fit(X, odors)
     small = distill(model, X, max_bytes=UNO_BYTES)
-    small.export(folder / "nose.c")
+    memory = write_export(small._model, folder / "nose.c").memory
     scores = f"Accuracy: {small.score(new, truth):.1%}, and {model.score(new, truth):.1%} before."
-    return [*memory_of(folder / "nose.c"), scores]
+    return [*memory.lines(), scores]
 
 
 def main() -> None:

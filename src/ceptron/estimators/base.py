@@ -33,7 +33,7 @@ from ceptron.data.streams import renumbered
 from ceptron.estimators.card import model_card
 from ceptron.estimators.fitted import FittedAttributes
 from ceptron.evaluation.judge import judging_dataset
-from ceptron.export import export_model, files_of
+from ceptron.export import files_of, write_export
 from ceptron.hints import Hint
 from ceptron.model import predict
 from ceptron.model.model import Model
@@ -566,7 +566,7 @@ class MLP(FittedAttributes, BaseEstimator):
             Whether to replace a file that is not an export of the same format. C has two files.
         """
         check_outputs(files_of(path), [], overwrite)
-        warn(export_model(self._model, path, unusual))
+        warn(write_export(self._model, path, unusual).notices)
 
 
 _ARGUMENTS = MLP._get_param_names()

@@ -17,8 +17,8 @@ from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile
 from ceptron.data.table import Table
 from ceptron.evaluation.distillation import with_cost
+from ceptron.export.fronts import needed_float
 from ceptron.export.graph import Float
-from ceptron.export.precision import needed_float
 from ceptron.model import predict
 from ceptron.model.engines import engine_for
 from ceptron.model.model import Model

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ceptron.data.recordings.features import FAMILIES, family_columns
+from ceptron.data.recordings.features import FEATURES
 from ceptron.model.model import Model
 from ceptron.preprocessing.primitives import Node, Rescale, cells_node
 from ceptron.preprocessing.step import Features
 from ceptron.training.ensemble.votes import Choice, Vote, ranked
 
 CHOICES = {
-    "all features": tuple(FAMILIES),
+    "all features": tuple(FEATURES.families),
     "levels and dynamics": ("baseline", "level", "dynamics"),
     "shapes and dynamics": ("shape", "dynamics"),
     "patterns of changes": ("pattern of changes", "pattern of relative changes"),
@@ -17,14 +17,14 @@ CHOICES = {
     "responses": ("response",),
     "shapes": ("shape",),
     "dynamics": ("dynamics",),
-    **{name: (name,) for name in FAMILIES if name.startswith("pattern")},
+    **{name: (name,) for name in FEATURES.families if name.startswith("pattern")},
 }
 LEADING_SHARE = 0.6  # of the vote: a clear majority
 
 
 def chosen_columns(features: Features, choice: str) -> np.ndarray:
     """Give the positions of the features in one of the `CHOICES`."""
-    return family_columns(CHOICES[choice], len(features.training.schema.raw.columns))
+    return FEATURES.columns(CHOICES[choice], len(features.training.schema.raw.columns))
 
 
 def rescaled(features: Features, columns: np.ndarray) -> Node:
@@ -51,4 +51,4 @@ def leading_columns(model: Model) -> np.ndarray | None:
     names, shares = zip(*model.record.chosen["features"]["pairs"], strict=True)
     leading = names[: 1 + np.searchsorted(np.cumsum(shares), LEADING_SHARE)]
     families = (family for name in leading for family in CHOICES[name])
-    return family_columns(families, len(model.schema.raw.columns))
+    return FEATURES.columns(families, len(model.schema.raw.columns))
