@@ -43,6 +43,7 @@ plugins:
 nav:
   - Start: index.md
   - In a browser: app.md
+  - The whole job in Python: workflow.md
   - A table:
       - Tutorial: tutorial-table.md
       - Reading files: tables.md
@@ -71,6 +72,7 @@ nav:
       - Estimators: estimators.md
       - API:
           - ceptron: api/ceptron.md
+          - workflow: api/workflow.md
           - diagnostics: api/diagnostics.md
           - preprocessing: api/preprocessing.md
           - selection: api/selection.md

@@ -19,6 +19,9 @@ def test_the_public_names_are_these():
         "preprocessing": "Crop Detrend MSC SNV SavitzkyGolay Whiten",
         "selection": "bias_variance cross_validate grow learning_curve select_model",
         "solvers": "Adam Backprop Bayes Hybrid LBFGS LevenbergMarquardt SGD",
+        "workflow": (
+            "adapt demo evaluate explain export inspect predict report select train transfer watch"
+        ),
     }
     assert set(dir(ceptron)) == {*names[""].split(), *names} - {""}
     for name, listed in names.items():

@@ -37,7 +37,7 @@ _HOMES = {
     "read_recordings": "io.recordings",
     "read_table": "io.read",
 }
-_MODULES = ("compat", "diagnostics", "hints", "preprocessing", "selection", "solvers")
+_MODULES = ("compat", "diagnostics", "hints", "preprocessing", "selection", "solvers", "workflow")
 
 
 def __getattr__(name: str) -> Any:

@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from simulated import AXIS, amounts, measure, share
 
 from ceptron.app.uploads import MOST_BYTES
-from ceptron.demos.sniffs import ODORS, Nose
+from ceptron.datasets.nose import ODORS, Nose
 
 CHROMIUM = shutil.which("chromium")
 PATIENCE = 240_000  # milliseconds; the first training compiles

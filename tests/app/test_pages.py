@@ -1,6 +1,7 @@
-"""The app's routes, on simulated data. Each training is a process of its own."""
+"""The app's routes, on simulated data."""
 
 import io
+import json
 import re
 import shlex
 import shutil
@@ -8,7 +9,9 @@ import subprocess
 import sys
 import time
 import zipfile
+from contextlib import chdir
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import numpy as np
 import polars as pl
@@ -18,24 +21,43 @@ from simulated import AXIS, amounts, framed, measure, share
 from tab import TOKEN, Tab, attached
 
 from ceptron import MLPClassifier, load, read_recordings, read_table
-from ceptron.app.controls import FLAGS, spoken
-from ceptron.app.jobs import MESSAGES, Job
+from ceptron.app import jobs, worker
+from ceptron.app.controls import MAIN, OTHERS
+from ceptron.app.examples import EXAMPLES
+from ceptron.app.folders import write_record
 from ceptron.app.uploads import MOST_BYTES
-from ceptron.cli.train import train
-from ceptron.demos.examples import EXAMPLES
-from ceptron.demos.sniffs import ODORS, Nose
+from ceptron.app.wording import as_control
+from ceptron.base.remedies import remedy, worded
+from ceptron.datasets.nose import ODORS, Nose
+from ceptron.workflow.settings import FITTING, READING
 
-QUICK = {"solver": "lbfgs", "hidden_layer_sizes": "4", "max_iter": "30"}
+QUICK = {"solver": "lbfgs", "hidden": "4", "max_iter": "30"}
 ENDLESS = {"solver": "adam", "max_iter": "100000000", "tol": "0"}
 FIXTURES, SAMPLES = (Path(__file__).parents[1] / name for name in ("fixtures", "io/files"))
 
 
 @pytest.fixture
-def tab(tmp_path):
+def real_tab(tmp_path):
+    """Each training is a process of its own."""
     tab = Tab(tmp_path / "work")
     yield tab
     for run in tab.work.runs():
         tab.work.cancel(run)
+
+
+@pytest.fixture
+def tab(real_tab, monkeypatch):
+    """Its worker runs at once in this process, which has the libraries loaded already."""
+
+    def start(call, folder, where):
+        write_record(folder / jobs.CALL, call)
+        with chdir(where), monkeypatch.context() as patch:
+            patch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)  # slow
+            worker.main(folder)
+        return MagicMock(**{"poll.return_value": 0})
+
+    monkeypatch.setattr(jobs, "start", start)
+    return real_tab
 
 
 @pytest.fixture
@@ -97,17 +119,7 @@ def test_only_an_uploaded_file_can_be_joined_and_no_other_flag_takes_a_path(tab,
     for path in (str(outside), "../../../../outside.csv"):
         assert "not among these files" in tab.train(page, join=path).alerts[0]
     assert tab.work.runs() == []
-    unoffered = {flag.name for flag in train.params} - set(FLAGS)
-    assert unoffered == {
-        "files",
-        "out",
-        "overwrite",
-        "report",
-        "checkpoint",
-        "stream",
-        "scheduler",
-        "as_json",
-    }
+    assert set(FITTING) - {*MAIN, *OTHERS, *READING} == {"overwrite", "scheduler"}
 
 
 def test_a_large_upload_is_refused_unread(tab):
@@ -119,8 +131,9 @@ def test_a_large_upload_is_refused_unread(tab):
     assert answer.status_code == 413 and "200 MB" in answer.text
 
 
-def test_an_uploaded_module_is_not_imported(tab):
-    page = tab.upload({"click.py": numbers()})
+def test_an_uploaded_module_is_not_imported(real_tab):
+    tab = real_tab
+    page = tab.upload({"msgspec.py": numbers()})
     assert "Use this model" in tab.train(page, **QUICK).text
 
 
@@ -130,7 +143,7 @@ def test_users_text_stays_text_on_every_page(tab, blobs):
     table = pl.DataFrame(blobs[0], names).with_columns(pl.Series("<u>y", labels))
     file = "-<i>it's; $(x).csv"
     pages = [tab.upload({file: table})]
-    pages.append(tab.train(pages[0], effort="fast", ignore="--out", targets="<u>y"))
+    pages.append(tab.train(pages[0], effort="fast", ignore="--out", target="<u>y"))
     pages += [tab.open("/"), tab.open("/runs/1/use"), tab.upload({file: table}, "/runs/1/files")]
     pages.append(tab.open("/runs/1/answers/1?row=1"))
     for page in pages:
@@ -172,12 +185,15 @@ def test_a_doubt_offers_the_choice_that_settles_it(tab, content, words, name, va
     assert settled.fields[name] == [value]
 
 
-def test_flags_in_a_message_become_labels():
-    message = "Pass over it with --skip N, or use --no-header (in Python, header=False) on '--on'."
-    assert spoken("Say --dates dmy or --dates first.") == "Say “Dates: day first” or “Dates” first."
-    assert spoken(message) == (
-        "Pass over it with “Rows above the header”, or use “Header: no” on '--on'."
-    )
+def test_a_remedy_names_controls():
+    advice = remedy("{dates}; {header}; {skip}; {groups}", dates=("dmy", "mdy"), header=False)
+    with worded(as_control):
+        assert str(advice).split("; ") == [
+            "“Dates: day first” or “Dates: month first”",
+            "“Header: no”",
+            "“Rows above the header”",
+            "“Group”",
+        ]
 
 
 @pytest.mark.parametrize("content", [b"", b"\x89PNG\r\n\x1a\n" + bytes(99), "a,b\n"])
@@ -249,8 +265,8 @@ def test_the_command_and_the_python_repeat_a_run(tab, run, mixed, rng, case):
         "table": (mixed, {"effort": "fast", "ignore": "level", "missing": "-9"}),
         "roles": (
             mixed.with_columns(w=rng.random(300), g=np.arange(300) // 3),
-            {"targets": ["level", "volts"], "group": "g", "weight": "w", "solver": "sgd"}
-            | {"solver_option": "momentum=0.5", "max_iter": "9", "random_state": "5"},
+            {"target": ["level", "volts"], "group": "g", "weight": "w", "solver": "sgd"}
+            | {"solver_option": "momentum=0.5", "max_iter": "9", "seed": "5"},
         ),
         "spectra": (
             framed(measure(held, rng)).with_columns(fat=share(held)),
@@ -263,7 +279,6 @@ def test_the_command_and_the_python_repeat_a_run(tab, run, mixed, rng, case):
         "log": (long_table().drop("run", "day", "millis"), QUICK | {"window": "30"}),
     }[case]
     command, python = tab.train(tab.upload({"my data.csv": table}), **choices).code
-    assert ("subprocess" in python) == (case == "log")
     table.write_csv("my data.csv")
     Path("app.ceptron").write_bytes(tab.get("/runs/1/model").data)
 
@@ -284,9 +299,9 @@ def test_the_command_and_the_python_repeat_a_run(tab, run, mixed, rng, case):
 @pytest.mark.parametrize(
     ("choices", "words"),
     [
-        ({"alpha": "much"}, "“Penalty”: 'much' is not a valid"),
+        ({"alpha": "much"}, "“Penalty” takes a number, not 'much'"),
         ({"alpha": "-1"}, "“Penalty” must be"),
-        ({"group": "y", "targets": "y"}, "cannot also be"),
+        ({"group": "y", "target": "y"}, "cannot also be"),
     ],
 )
 def test_a_bad_choice_starts_no_run_and_is_kept(tab, choices, words):
@@ -298,8 +313,8 @@ def test_a_bad_choice_starts_no_run_and_is_kept(tab, choices, words):
 
 def test_more_targets_join_the_default_one_and_the_run_tells_its_notes(tab):
     page = tab.upload({"t.csv": numbers().with_row_index("id")})
-    page = tab.train(page, targets=["", "b"], **QUICK)
-    assert tab.work.run(1).result["targets"] == ["y", "b"]
+    page = tab.train(page, target=["", "b"], **QUICK)
+    assert tab.work.run(1).outcome.targets == ["y", "b"]
     assert "Left out 'id'" in page.text
     tab.upload({"t.csv": numbers()}, "/runs/1/files")
     assert tab.open("/runs/1/answers/1?row=1").tags.count("svg") == 2
@@ -313,7 +328,8 @@ def test_a_failed_fit_shows_its_message_with_its_choices(tab):
     assert "Failed" in tab.open("/").text
 
 
-def test_training_shows_its_curve_and_can_be_cancelled(tab):
+def test_training_shows_its_curve_and_can_be_cancelled(real_tab):
+    tab = real_tab
     page = tab.apply(tab.upload({"t.csv": numbers()}), train="", **ENDLESS)
     while "svg" not in page.tags:
         time.sleep(0.1)
@@ -326,7 +342,8 @@ def test_training_shows_its_curve_and_can_be_cancelled(tab):
     assert "was stopped" in stopped.text and stopped.fields["solver"] == ["adam"]
 
 
-def test_training_ends_with_the_app(tab):
+def test_training_ends_with_the_app(real_tab):
+    tab = real_tab
     tab.apply(tab.upload({"t.csv": numbers()}), train="", **ENDLESS)
     [process] = tab.work._processes.values()
     process.stdin.close()  # as the system does when the app ends, however that comes about
@@ -416,9 +433,11 @@ def test_answers_come_in_pages_with_the_unusual_marked(tab, opened, run, mixed):
     page = tab.apply(page, coverage="0.95", per_class="yes")
     download = tab.get("/runs/1/answers/1/predictions")
     assert download.text == run("predict m.ceptron new.csv --coverage 0.95 --per-class").stdout
-    assert page.code == [
-        "ceptron predict model.ceptron new.csv --coverage 0.95 --per-class --out predictions.csv"
-    ]
+    command, python = page.code
+    assert command.endswith(
+        "model.ceptron new.csv --coverage 0.95 --per-class --out predictions.csv"
+    )
+    assert "'new.csv', coverage=0.95, per_class=True, out=" in python
     only = tab.open("/runs/1/answers/1?unusual=1")
     assert "223 Unusual" in only.text
     assert only.text.count("Unusual Explain") == pl.read_csv(download.data)["unusual"].sum()
@@ -443,7 +462,7 @@ def test_new_rows_with_true_values_get_a_report(tab, opened, run, mixed):
 
 def test_new_rows_are_judged_by_the_groups_of_training(tab):
     table = numbers(120).with_columns(g=np.arange(120) // 4)
-    tab.train(tab.upload({"t.csv": table[:80]}), targets="y", group="g", **QUICK)
+    tab.train(tab.upload({"t.csv": table[:80]}), target="y", group="g", **QUICK)
     tab.upload({"new.csv": table[80:]}, "/runs/1/files")
     tab.post("/runs/1/answers/1/report")
     assert "40 rows in 10 groups" in tab.get("/runs/1/answers/1/report").text
@@ -459,7 +478,7 @@ def test_the_exports_are_the_commands(tab, opened, run):
 
 def test_a_smaller_copy_is_a_run_of_its_own_and_has_a_formula(tab, run):
     numbers().write_csv("t.csv", separator=":")
-    wide = {"hidden_layer_sizes": "80,80", "separator": ":"}
+    wide = {"hidden": "80,80", "separator": ":"}
     tab.train(tab.upload({"t.csv": Path("t.csv").read_text()}), **QUICK | wide)
     assert "A formula" not in tab.open("/runs/1/use").text
     page = tab.awaited(tab.post("/runs/1/smaller", size="4kB"))
@@ -530,7 +549,15 @@ def test_the_command_says_what_it_lacks(run, monkeypatch):
     assert 'pip install ".[app]"' in run("app", fails=True)
 
 
-def test_a_finished_run_keeps_its_notes_but_not_the_news_of_compiling(tmp_path):
-    lines = ["Compiling the kernels for this processor.", "Notice: Few rows.", "Notice: Few rows."]
-    (tmp_path / MESSAGES).write_text("\n".join(lines))
-    assert Job(tmp_path).notes == ["Few rows."]
+def test_a_run_of_the_last_release_is_still_there(tab):
+    """It named three settings otherwise, and kept what `train --json` printed."""
+    tab.upload({"t.csv": numbers()})
+    (folder := tab.work.folder / "runs" / "1").mkdir()
+    shutil.copy(FIXTURES / "format-2-network.ceptron", folder / "model.ceptron")
+    choices = {"targets": ["b"], "hidden_layer_sizes": ["4"], "random_state": ["0"]}
+    score = {"metric": "rmse", "value": 2, "low": 1, "high": 3, "guess": 9, "rows": 9, "method": ""}
+    printed = {"targets": ["b"], "score": score, "verdict": [], "notices": ["Few rows."]}
+    (folder / "run.json").write_text(json.dumps({"name": "t", "upload": 1, "choices": choices}))
+    (folder / "result.json").write_text(json.dumps(printed))
+    assert "No problem found Hidden layers: 4" in tab.open("/").text
+    assert tab.open("/data/1?run=1").fields["target"] == ["b"]

@@ -24,6 +24,7 @@ WRITERS = {
     "report m t.csv --out r.html": "r.html",
     "predict m t.csv --out p.csv": "p.csv",
     "predict m t.csv --coverage 0.8 --out p.tsv": "p.tsv",
+    "predict m t.csv --distances --out p.csv": "p.csv",
     "predict m t.csv --out p[1].parquet": "p[1].parquet",
     "explain m t.csv --out p.csv": "p.csv",
     "explain m t.csv --out p.parquet": "p.parquet",

@@ -16,11 +16,12 @@ from ceptron.cli import main
 
 QUICK = "--solver lbfgs --hidden 4 --max-iter 40 --seed 0"
 TRAIN = f"train t.csv --out m {QUICK}"
-ENSEMBLE = "train t.csv --out m --members 2 --seed 0"
+ENSEMBLE = "train t.csv --out m --n-members 2 --seed 0"
 SELECT = "select t.csv --out m --folds 2 --seed 0"
 REPORT = "report m t.csv --out m.html"
 RECORDED = f"{TRAIN} --recording run"
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
+pytestmark = pytest.mark.usefixtures("unrendered")
 SAMPLES = Path(__file__).parents[1] / "io" / "files"
 
 
@@ -300,15 +301,16 @@ CASES = [
         "needs --solver to be one of",
         table(),
         f"{ENSEMBLE} --solver-option momentum=0.5",
-        "--members 2 -> --solver sgd",
+        "--n-members 2 -> --solver sgd",
     ),
     Case("fixes the size and", table(), f"{SELECT} --hidden 4 --sizes 2", "--hidden 4 -> "),
     Case(
         "takes a setting of the estimator",
         table(),
-        f"{SELECT} --sizes 2 --try alpha",
-        "alpha -> alpha=0.01,1",
+        f"{SELECT} --sizes 2 --try alfa=0.01,1",
+        "alfa -> alpha",
     ),
+    Case("takes NAME=VALUE", table(), f"{SELECT} --sizes 2 --try alpha", "alpha -> alpha=0.01,1"),
     Case("which suits this many rows", table(), f"{SELECT} --sizes 2", "--solver adam"),
     Case(
         "hold the table in memory",
@@ -316,7 +318,7 @@ CASES = [
         f"{ENSEMBLE} --stream --scheduler 127.0.0.1:1",
         "--scheduler 127.0.0.1:1 -> ",
     ),
-    Case("draws no picture", table(), "demo --out p.png", "--out p.png -> "),
+    Case("draws no picture", table(), "demo --out p.png", "demo -> demo xor"),
     # What training finds
     Case(
         "Correct the values, or train on them",
@@ -393,7 +395,7 @@ CASES = [
             "new.csv": table(n=200, a=lambda _, c: c["a"] + 9, day=lambda rows, _: rows),
         },
         "report m new.csv --out m.html",
-        "&& train new.csv --time day --out m --members 2 --report m.html",
+        "&& train new.csv --time day --out m --n-members 2 --report m.html",
         ENSEMBLE,
     ),
     # Recordings

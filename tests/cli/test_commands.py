@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 import ceptron
 from ceptron.training import progress
 
-QUICK = "--solver adam --hidden 8 --learning-rate 0.03 --max-iter 30 --seed 0"
+QUICK = "--solver adam --hidden 8 --learning-rate-init 0.03 --max-iter 30 --seed 0"
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_the_score_comes_from_rows_that_were_not_fitted(run, rng):
         y=pl.Series(rng.integers(0, 2, 200))
     ).write_csv("t.csv")
     assert (
-        run("train t.csv --out m --solver adam --learning-rate 0.01 --seed 0 --json")["score"][
+        run("train t.csv --out m --solver adam --learning-rate-init 0.01 --seed 0 --json")["score"][
             "accuracy"
         ]
         < 0.65

@@ -8,10 +8,10 @@ import polars as pl
 import pytest
 
 from ceptron import load, read_recordings
-from ceptron.demos.sniffs import Nose
+from ceptron.datasets.nose import Nose
 
 THREE = ("coffee", "smoke", "vinegar")
-QUICK = "--members 2 --seed 0"
+QUICK = "--n-members 2 --seed 0"
 
 
 @pytest.fixture

@@ -19,9 +19,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from ceptron import MLPClassifier, MLPRegressor, load
-from ceptron.cli.watching import Watcher
-from ceptron.demos.sniffs import Nose
+from ceptron import MLPClassifier, MLPRegressor, load, workflow
+from ceptron.datasets.nose import Nose
 from ceptron.io.live import Connection
 
 THREE = ("coffee", "smoke", "vinegar")
@@ -138,7 +137,7 @@ def test_a_stream_that_never_ends_needs_a_window(run, models, sniff):
 
 def test_rows_with_categories_dates_and_blanks(run, mixed):
     mixed.drop("odor").with_columns(pl.col("damp").fill_null(-999)).write_csv("t.csv")
-    run("train t.csv --missing -999 --members 2 --out m")
+    run("train t.csv --missing -999 --n-members 2 --out m")
     expected = answers(run("predict m t.csv --coverage 0.9"))
     for text in (Path("t.csv").read_text(), mixed[:, :5].write_csv(include_header=False)):
         found = answers(run("watch m", stdin=text))
@@ -195,16 +194,16 @@ def test_lines_are_the_same_however_the_bytes_are_cut(rng):
 
 @pytest.mark.parametrize("kind", ["whole", "windows", "rows"])
 def test_it_keeps_nothing_of_the_lines_that_it_has_answered(kind, models, rng):
-    watcher, sizes = Watcher(load(models[kind])._model, "test"), []
-    watcher.answer(["millis,gas1,gas2,gas3"])
+    watcher, sizes = workflow.watch(models[kind]), []
+    watcher._answer(["millis,gas1,gas2,gas3"])
     tracemalloc.start()
     for batch in range(30):
         lines = [f"{250 * (100 * batch + n)},{rng.random()},200,300" for n in range(100)]
-        watcher.answer([*lines, f"junk {batch}"])
+        watcher._answer([*lines, f"junk {batch}"])
         gc.collect()
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert watcher.n_answers > 100
+    assert watcher._n_answers > 100
     assert sizes[-1] - sizes[3] < 40_000  # a float for each line would take twice that
 
 

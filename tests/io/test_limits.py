@@ -176,7 +176,7 @@ def test_a_zipped_table_streams_by_its_true_size(run, rng, monkeypatch):
     Path("t.gz").write_bytes(gzip.compress(text))
     assert Source("t.gz", Log(ReadOptions())).size == len(text) > 20 * Path("t.gz").stat().st_size
     monkeypatch.setattr("ceptron.io.source.HEAD_BYTES", 10_000)
-    monkeypatch.setattr("ceptron.cli.loading.LARGE_BYTES", len(text))
+    monkeypatch.setattr("ceptron.workflow.loading.LARGE_BYTES", len(text))
     monkeypatch.setattr(limits, "FREE_BYTES", 20_000)
     monkeypatch.setattr(limits, "HELD_BYTES", len(text) - 1)
     train = "train t.gz --out m --solver adam --hidden 2 --max-iter 1"

@@ -7,30 +7,22 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ceptron.app.controls import flag_words, parsed
-from ceptron.app.looking import cells_of, located
 from ceptron.app.pictures import drawn
-from ceptron.app.runs import MODEL
+from ceptron.app.preview import cells_of
 from ceptron.app.uploads import MOST_BYTES, TOO_LARGE, Upload
 from ceptron.base.errors import Notice, figure
 from ceptron.base.limits import unpacking_at_most
-from ceptron.cli.options import take
-from ceptron.cli.output import collected_notes
-from ceptron.cli.predict import predict as predict_command
-from ceptron.cli.predicting import Predictor, check_inputs
-from ceptron.cli.roles import naming_column
 from ceptron.data.table import Table
 from ceptron.diagnostics.attribution.backgrounds import background_for
 from ceptron.diagnostics.attribution.explainer import Explainer
 from ceptron.diagnostics.explanation import explain_row
-from ceptron.io.options import ReadOptions
-from ceptron.io.read import Reading, readings
 from ceptron.io.write import write_csv
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.report.section import MOST_TARGETS, Picture
+from ceptron.workflow.jobs.predict import Predictor
 
-MOST_OWN = 4  # of the file's columns, beside the answers
+MOST_OWN = 4  # of the file's columns, which is what fits beside the answers
 
 
 class Line(NamedTuple):
@@ -45,33 +37,23 @@ class Why(NamedTuple):
     notes: list[str]
 
 
-class Answers(Predictor):
-    """It keeps what the command only passes on."""
+class Answers:
+    """The workflow's predictions, with the rows that they came from, to explain them."""
 
-    def __init__(self, model: Model, upload: Upload, words: tuple[str, ...]) -> None:
-        flags, path = parsed(predict_command, words[1:]), upload.root / words[2]
-        super().__init__(model, str(path), flags["coverage"], flags["per_class"])
-        self._tables: list[Table] = []
-        self._added: list[pl.DataFrame] = []
-        options = located(take(ReadOptions, flags), upload)
-        with collected_notes() as self.notes, unpacking_at_most(MOST_BYTES, TOO_LARGE):
-            pieces = readings(path, options, model.schema, True, partial(check_inputs, model))
-            self._pieces = [self.extended(piece, typed=False) for piece in pieces]
-        self.added = pl.concat(self._added, how="vertical_relaxed")
-        self.own = pl.concat(self._pieces, how="vertical_relaxed")[:, : -self.added.width]
-
-    def read(self, piece: Reading) -> tuple[Table, list[Notice]]:
-        table, notices = super().read(piece)
-        self._tables.append(table)
-        self.file_columns = piece.frame.columns
-        return table, notices
-
-    def columns(self, piece: Reading) -> pl.DataFrame:
-        self._added.append(super().columns(piece))
-        return self._added[-1]
+    def __init__(self, model: Model, upload: Upload) -> None:
+        data, settings = upload.located(upload.about.choices)
+        predictor = Predictor(model, data, None, **settings)
+        with unpacking_at_most(MOST_BYTES, TOO_LARGE):
+            pieces = list(predictor)
+        self._written = pl.concat(map(predictor.as_written, pieces), how="vertical_relaxed")
+        self._batches = [piece.batch for piece in pieces]
+        self.model, self.coverage, self.n_rows = model, predictor.coverage, predictor.n_rows
+        self.added = pl.concat((piece.columns for piece in pieces), how="vertical_relaxed")
+        self.own, self.notices = self._written[:, : -self.added.width], predictor.job.notices
+        self.file_columns = self._batches[0].samples.frame.columns
 
     def csv(self) -> io.BytesIO:
-        write_csv(self._pieces, file := io.BytesIO())
+        write_csv([self._written], file := io.BytesIO())
         file.seek(0)
         return file
 
@@ -85,7 +67,7 @@ class Answers(Predictor):
         return set(self.model.labels.names) <= set(self.own.columns)
 
     def lines(self, rows: np.ndarray) -> tuple[list[str], list[Line]]:
-        """The header, and a line for each of these rows."""
+        """Return the header, and a line for each of these rows."""
         added, shown = self.added[rows], self._naming()
         own = [*zip(*cells_of(self.own[rows, shown]), strict=True)] if shown else []
         answers = [(title, *cells) for title, cells in self._answers(added)]
@@ -95,12 +77,11 @@ class Answers(Predictor):
         return header, list(map(Line, (rows + 1).tolist(), cells, flags))
 
     def _naming(self) -> list[str]:
-        """The file's columns that say which sample a row is, and its true values."""
-        if self.model.schema.recordings:
-            return self.own.columns[:MOST_OWN]
-        name = naming_column(self.own, self.model)
-        targets = [one for one in self.model.labels.names if one in self.own.columns]
-        return [*filter(None, [name]), *targets][:MOST_OWN]
+        """Pick the file's columns that say which sample a row is, and its true values."""
+        model, first = self.model, self._batches[0]
+        places = first.samples.places(model, first.table, 0, first.samples.naming(model))
+        wanted = dict.fromkeys([*places.columns, *model.labels.names])
+        return [name for name in wanted if name in self.own.columns][:MOST_OWN]
 
     def _answers(self, added: pl.DataFrame) -> list[tuple[str, list[str]]]:
         labels, share = self.model.labels, f"{self.coverage or 0:.0%}"
@@ -121,11 +102,10 @@ class Answers(Predictor):
         return columns
 
     def explained(self, row: int) -> Why:
-        """`row` counts from 0."""
+        """Draw each input's part in the answer for a row, which counts from 0."""
         model, labels = self.model, self.model.labels
-        starts = np.cumsum([0, *(table.n_rows for table in self._tables)])
-        piece = int(np.searchsorted(starts, row, "right")) - 1
-        table, rows = self._tables[piece], np.array([row - starts[piece]])
+        batch = next(one for one in reversed(self._batches) if one.first <= row)
+        table, rows = batch.table, np.array([row - batch.first])
         explainer = Explainer(model, background_for(model, table, None, notices := list[Notice]()))
         cells, estimates = table.cells(rows), predict.estimates(model, table, rows)
         notes = [notice.text for notice in notices]
@@ -148,9 +128,7 @@ class Answers(Predictor):
         return Why(row + 1, pictures, notes)
 
 
-def predicting_words(upload: Upload) -> tuple[str, ...]:
-    choices = upload.about.choices
-    return "predict", MODEL, upload.source(choices), *flag_words(choices)
-
-
-answers_for = lru_cache(maxsize=2)(Answers)
+@lru_cache(maxsize=2)
+def answers_for(model: Model, upload: Upload, choices: str) -> Answers:
+    """Predict once for each state of the upload's `choices`, which do not count in its hash."""
+    return Answers(model, upload)

@@ -1,38 +1,22 @@
-"""A control for each flag, and the way back from what was chosen to a command's arguments."""
+"""A control for each setting, and the way back from what was chosen to the workflow's keywords."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
-import click
 from werkzeug.datastructures import MultiDict
 
-from ceptron.app.labels import HELP, LABELS, ONE_COLUMN, OPTIONS, READING, SEVERAL_COLUMNS
-from ceptron.base.errors import CeptronError, shorten
-from ceptron.cli.options import Flags
-from ceptron.cli.predict import predict
-from ceptron.cli.train import train
-from ceptron.report.wording import plain_notice
+from ceptron.app.wording import options_of, texts
+from ceptron.base.errors import Notice, shorten
+from ceptron.workflow.settings import READING, ROLES, SETTINGS, TRAINING, own_name
+from ceptron.workflow.values import COLUMN, COLUMNS
 
-Choices: TypeAlias = dict[str, list[str]]  # by the flag's name, without those that were left empty
+Choices: TypeAlias = dict[str, list[str]]  # by setting, without those that were left empty
 
-FLAGS = {
-    str(flag.name): flag
-    for flag in (*predict.params, *train.params)
-    if isinstance(flag, click.Option) and flag.name in LABELS
-}
-SPELLINGS = {word: name for name, flag in FLAGS.items() for word in flag.opts + flag.secondary_opts}
-# A flag and the next word, or an estimator's argument at the start of an error.
-MENTION = re.compile(rf"(?<![\w'-])(--[a-z-]+)(?: N\b)?( [a-z]+\b)?|^({'|'.join(FLAGS)})(?= must )")
-SUGGESTED = {
-    "missing": re.compile(r"--missing (\S+) \(|holds '([^']+)', which is no"),
-    "not_missing": re.compile(r"--not-missing (\S+) \("),
-}
-# The list of targets says the first already, and the second is over when the notes are shown.
-NEEDLESS = ("The target is the last column", "Compiling the kernels")
-MOST_OPTIONS = 1000
-SEED = {"random_state": ["0"]}  # so that a run can be repeated, and two can be compared
+MAIN = ("target", "effort", "group", "time", "ignore")  # the other settings are folded away
+OTHERS = [name for name in ROLES | TRAINING if name not in MAIN]
+MOST_OPTIONS = 1000  # in a list, which would otherwise make the page slow
+SEED = {"seed": ["0"]}  # so that a run can be repeated, and two can be compared
 
 
 class Control(NamedTuple):
@@ -60,60 +44,48 @@ class Form:
     files: Sequence[str] = ()
     _placed: set[str] = field(default_factory=set)
 
-    def take(self, names: Iterable[str], message: str = "") -> list[Control]:
+    def take(self, names: Iterable[str], notices: Sequence[Notice] = ()) -> list[Control]:
+        """Hand out those of these controls that are left, with the values that notices advise."""
         free = [name for name in dict.fromkeys(names) if name not in self._placed]
         self._placed.update(free)
-        return [self._control(name, message) for name in free]
+        return [self._control(name, notices) for name in free]
 
-    def doubts(self, error: str, notes: Iterable[str], among: Mapping[str, str]) -> list[Doubt]:
-        """With the controls, `among` these, that each message names."""
-        messages = worth_showing([error, *notes])
-        doubts = []
-        for text in messages:
-            named = [SPELLINGS.get(found[1], found[3]) for found in MENTION.finditer(text)]
-            own = [name for name in named if name in among]
-            controls = self.take(own, " ".join(messages))
-            doubts.append(Doubt(text, text == error, controls))
-        return doubts
+    def doubts(
+        self, error: Notice | None, notices: Iterable[Notice], among: Sequence[str]
+    ) -> list[Doubt]:
+        """Give each message the controls, `among` these, that its remedy names."""
+        shown = worth_showing(filter(None, [error, *notices]))
+        named = ([name for name in _advice(one) if name in among] for one in shown)
+        return [
+            Doubt(one.text, one is error, self.take(names, shown))
+            for one, names in zip(shown, named, strict=True)
+        ]
 
-    def _control(self, name: str, message: str) -> Control:
-        flag, values = FLAGS[name], self.choices.get(name, [])
-        options = self._options(name, message)
-        kind: Literal["select", "ticks", "text"] = "text"
-        if flag.multiple and name != "targets":
-            kind = "ticks"
-        elif options:
-            kind, options = "select", {"": _unstated(name)} | options
+    def _control(self, name: str, notices: Sequence[Notice]) -> Control:
+        setting, values = SETTINGS[name], self.choices.get(name, [])
+        advised = (value for one in notices for value in _advice(one).get(name) or ())
+        suggested = [text for value in advised for text in texts(setting, value)]
+        ticks, options = setting.kind.several and name != "target", options_of(setting)
+        if ticks and suggested:
+            options = {text: shorten(text) for text in suggested}
+        elif setting.kind in (COLUMN, COLUMNS):
+            options = {column: shorten(column) for column in _ends(self.columns)}
+        elif name == "join":  # a file that a message is about is the likeliest
+            meant = tuple(f"/{one.facts['file']}" for one in notices if "file" in one.facts)
+            files = sorted(self.files, key=lambda file: not file.endswith(meant))
+            options = {"": "None"} | {file: file for file in files[:MOST_OPTIONS]}
+        kind: Literal["select", "ticks", "text"] = "ticks" if ticks else "text"
+        if options and not ticks:
+            unstated = "None" if setting.kind is COLUMN else "Automatic"
+            kind, options = "select", {"": unstated} | options
         options |= {value: value for value in values if value not in options}
-        text = HELP.get(name, re.sub(r" ?\[default: (.*)\]", r" By default, \1.", flag.help or ""))
-        complete = name in SEVERAL_COLUMNS and 0 < len(self.columns) <= MOST_OPTIONS
-        return Control(name, LABELS[name], spoken(text), kind, options, values, not complete)
-
-    def _options(self, name: str, message: str) -> dict[str, str]:
-        if name in (*ONE_COLUMN, *SEVERAL_COLUMNS):
-            named = [one for one in self.columns if repr(one) in message]
-            listed = named if name in SEVERAL_COLUMNS and named else _ends(self.columns)
-            return {column: shorten(column) for column in listed}
-        if name == "join":  # a file that a message names is the likeliest
-            files = sorted(self.files, key=lambda file: file.rpartition("/")[2] not in message)
-            return {"": "None"} | {file: file for file in files[:MOST_OPTIONS]}
-        if name in SUGGESTED:
-            words = [found[found.lastindex or 0] for found in SUGGESTED[name].finditer(message)]
-            return {word: word for word in words}
-        return _listed(name)
+        complete = setting.kind is COLUMNS and 0 < len(self.columns) <= MOST_OPTIONS
+        return Control(name, setting.label, setting.help, kind, options, values, not complete)
 
 
-def _listed(name: str) -> dict[str, str]:
-    flag = FLAGS[name]
-    if flag.is_flag and name not in OPTIONS:
-        return {"yes": "Yes", "no": "No"} if flag.secondary_opts else {"": "No", "yes": "Yes"}
-    return dict(OPTIONS.get(name, {}))
-
-
-def _unstated(name: str) -> str:
-    if name == "targets":
-        return "The last column"
-    return "None" if name in ONE_COLUMN else "Automatic"
+def _advice(notice: Notice) -> dict[str, tuple[Any, ...] | None]:
+    settings = notice.remedy.settings if notice.remedy else {}
+    return {own_name(name): values for name, values in settings.items()}
 
 
 def _ends(columns: Sequence[str]) -> Sequence[str]:
@@ -121,36 +93,17 @@ def _ends(columns: Sequence[str]) -> Sequence[str]:
     return columns if len(columns) <= MOST_OPTIONS else [*columns[:half], *columns[-half:]]
 
 
-def worth_showing(notes: Iterable[str]) -> list[str]:
-    texts = dict.fromkeys(note.removeprefix("Notice: ") for note in notes if note)
-    return [text for text in texts if not text.startswith(NEEDLESS)]
-
-
-def spoken(message: str) -> str:
-    """With the controls' labels in place of flags."""
-
-    def label(found: re.Match[str]) -> str:
-        name = SPELLINGS.get(found[1], found[3])
-        if name is None:
-            return found[0]
-        flag, options, after = FLAGS[name], _listed(name), found[2] or ""
-        if found[1] and flag.secondary_opts:
-            value = options["yes" if found[1] in flag.opts else "no"]
-        elif after and not flag.is_flag and after[1:] in options:
-            value, after = options[after[1:]], ""
-        else:
-            return f"“{LABELS[name]}”{after}"
-        return f"“{LABELS[name]}: {value.lower()}”{after}"
-
-    return MENTION.sub(label, plain_notice(message))
+def worth_showing(notices: Iterable[Notice]) -> list[Notice]:
+    """Drop repeats, and what the list of targets says already."""
+    return [one for one in dict.fromkeys(notices) if one.code != "default target"]
 
 
 def in_words(choices: Choices) -> str:
-    """What tells a run from others of the same data."""
+    """Say what tells a run from others of the same data."""
     return "; ".join(
-        f"{LABELS[name]}: {', '.join(_listed(name).get(value, value) for value in values)}"
-        for name, values in choices.items()
-        if name != "targets" and SEED.get(name) != values
+        f"{own.label}: {', '.join(options_of(own).get(value, value) for value in choices[name])}"
+        for name, own in SETTINGS.items()
+        if name in choices and name != "target" and SEED.get(name) != choices[name]
     )
 
 
@@ -163,23 +116,12 @@ def of_reading(choices: Choices) -> Choices:
     return {name: values for name, values in choices.items() if name in READING}
 
 
-def flag_words(choices: Choices) -> list[str]:
-    words = []
-    for name, values in choices.items():
-        flag = FLAGS[name]
-        for value in values:
-            if flag.is_flag:
-                words += (flag.opts if value == "yes" else flag.secondary_opts)[:1]
-            else:
-                words += [flag.opts[0], value.replace("\0", "")]
-    return words
+def keywords(choices: Choices) -> dict[str, Any]:
+    """Turn choices into the workflow's keywords, which take text as well as values."""
+    return {name: own if SETTINGS[name].kind.several else own[-1] for name, own in choices.items()}
 
 
-def parsed(command: click.Command, words: Sequence[str]) -> Flags:
-    """The values of the controls' flags, as the command itself would get them."""
-    try:
-        flags = command.make_context(command.name, list(words)).params
-    except click.BadParameter as error:
-        name = error.param and error.param.opts[0]
-        raise CeptronError(f"{name}: {error.message}") from error
-    return {name: value for name, value in flags.items() if name in FLAGS}
+def rename(choices: Choices) -> None:
+    """Give the settings their present names, in choices that an earlier release has kept."""
+    for name in list(choices):
+        choices[own_name(name)] = choices.pop(name)

@@ -1,5 +1,6 @@
 """Numbered folders, each with a record of what it holds."""
 
+import json
 import shutil
 import threading
 from collections.abc import Iterator
@@ -19,13 +20,13 @@ _COUNTING = threading.Lock()
 
 
 def numbers_in(parent: Path) -> list[int]:
-    """The newest first."""
+    """List the numbers of the folders, the newest first."""
     return sorted((int(one.name) for one in parent.glob("*") if one.name.isdecimal()), reverse=True)
 
 
 @contextmanager
 def new_folder(parent: Path) -> Iterator[Path]:
-    """With a number that none has had before. It is removed again if the block fails."""
+    """Make a folder with a number that none has had, and remove it if the block fails."""
     for number in count(_last_number(parent) + 1):
         with suppress(FileExistsError):  # another request was quicker
             (folder := parent / str(number)).mkdir(parents=True)
@@ -39,7 +40,7 @@ def new_folder(parent: Path) -> Iterator[Path]:
 
 
 def remove_folder(folder: Path) -> None:
-    """Its number stays taken, or a page that is still open would act on its successor."""
+    """Remove a folder. Its number stays taken, or an open page would act on its successor."""
     with suppress(CeptronError):  # a full disk is no reason to refuse
         _remember_last_number(folder.parent)
     shutil.rmtree(folder)
@@ -56,14 +57,15 @@ def _remember_last_number(parent: Path) -> None:
 
 def write_record(path: Path, record: object) -> None:
     with atomic_write(path) as file:
-        file.write(msgspec.json.encode(record))
+        # Python's own JSON keeps a NaN, which a score may hold.
+        file.write(json.dumps(msgspec.to_builtins(record, enc_hook=str)).encode())
 
 
 def read_record(path: Path, kind: type[Record]) -> Record | None:
-    """None if it is absent or damaged, so that one such folder does not hide the others."""
+    """Read a record, or give None if it is absent or damaged, so that it hides no others."""
     try:
-        return msgspec.json.decode(path.read_bytes(), type=kind)
-    except (OSError, msgspec.DecodeError):
+        return msgspec.convert(json.loads(path.read_bytes()), kind)
+    except (OSError, ValueError, msgspec.ValidationError):
         return None
 
 

@@ -25,7 +25,7 @@ HEADERS = {
 
 
 def guarded(application: WSGIApplication, token: str) -> WSGIApplication:
-    """The token starts every path. A cookie would go to every other port of this machine too."""
+    """Demand a token at the start of every path. A cookie would go to every other port too."""
 
     def guard(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         # Another site may point its own name at this machine.

@@ -1,67 +1,51 @@
-"""A command that runs apart from the requests. All that it says is kept in a folder."""
+"""A call of the workflow that runs apart from the requests. It speaks through files in a folder."""
 
 import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from ceptron.app.controls import worth_showing
-from ceptron.app.folders import read_record
-from ceptron.app.worker import Progress
+from ceptron.app.folders import read_record, write_record
+from ceptron.app.reproduce import Call
+from ceptron.base.errors import Notice
+from ceptron.model.record import Score
 
-RESULT, MESSAGES, PROGRESS = "result.json", "messages.txt", "progress.json"
-CRASH = "It went wrong inside ceptron, with {}. The details are in {}."
+CALL, PROGRESS, OUTCOME, LOG = "call.json", "progress.json", "result.json", "messages.txt"
 
 
 @dataclass(frozen=True)
-class Job:
-    folder: Path
+class Progress:
+    share: float
+    curves: dict[str, list[float]]
 
-    def start(self, words: Sequence[str], where: Path) -> "subprocess.Popen[bytes]":
-        """`words` follow "ceptron" in the command, which runs in the folder `where`."""
-        # -P, or else Python would import from the user's files.
-        python = [sys.executable, "-P", "-X", "utf8", "-m", "ceptron.app.worker"]
-        with open(self.folder / RESULT, "wb") as out, open(self.folder / MESSAGES, "wb") as err:
-            return subprocess.Popen(
-                [*python, self.folder / PROGRESS, *words, "--json"],
-                cwd=where,
-                env=os.environ | {"TMPDIR": tempfile.gettempdir()},
-                stdin=subprocess.PIPE,
-                stdout=out,
-                stderr=err,
-            )
 
-    def run(self, words: Sequence[str], where: Path) -> None:
-        with self.start(words, where) as process:
-            process.wait()
+@dataclass(frozen=True)
+class Outcome:
+    targets: list[str] = field(default_factory=list)
+    score: Score | None = None
+    verdict: list[dict[str, str]] | None = None  # if there is a report
+    warnings: list[Notice] = field(default_factory=list)
+    error: Notice | None = None
 
-    @property
-    def result(self) -> dict[str, Any] | None:
-        """What the command printed, if it succeeded."""
-        return read_record(self.folder / RESULT, dict[str, Any])
 
-    @property
-    def progress(self) -> Progress | None:
-        return read_record(self.folder / PROGRESS, Progress)
+def start(call: Call, folder: Path, where: Path) -> "subprocess.Popen[bytes]":
+    """Start a worker in the folder `where`, so that messages use the user's own names of files."""
+    write_record(folder / CALL, call)
+    (folder / OUTCOME).unlink(missing_ok=True)
+    with open(folder / LOG, "wb") as log:
+        return subprocess.Popen(
+            # -P, or else Python would import from the user's files.
+            [sys.executable, "-P", "-X", "utf8", "-m", "ceptron.app.worker", folder],
+            cwd=where,
+            env=os.environ | {"TMPDIR": tempfile.gettempdir()},
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+        )
 
-    @property
-    def _messages(self) -> str:
-        path = self.folder / MESSAGES
-        return path.read_text("utf-8", "replace").strip() if path.exists() else ""
 
-    @property
-    def notes(self) -> list[str]:
-        """Of a command that succeeded."""
-        return worth_showing(self._messages.splitlines())
-
-    @property
-    def error(self) -> str:
-        """Empty if it has none, as when it was stopped."""
-        text = "\n" + self._messages
-        if "\nTraceback" in text:
-            return CRASH.format(text.splitlines()[-1], self.folder / MESSAGES)
-        return text.partition("\nError: ")[2]
+def outcome_in(folder: Path) -> Outcome | None:
+    """Read how the job ended, unless it was stopped or still runs."""
+    return read_record(folder / OUTCOME, Outcome)

@@ -1,30 +1,30 @@
 """Putting the app together, and serving it."""
 
 import logging
+import pkgutil
 import secrets
 import tempfile
 import threading
+import warnings
 import webbrowser
-from functools import partial
+from importlib import import_module
 from pathlib import Path
 
-import click
 from flask import Flask, Response, render_template
 from jinja2 import StrictUndefined
 from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
-from ceptron.app.controls import in_words, spoken
+from ceptron.app import pages
+from ceptron.app.controls import in_words, worth_showing
 from ceptron.app.guard import HEADERS, LOOPBACK, guarded
-from ceptron.app.pages import data, download, home, judge, use
 from ceptron.app.uploads import MOST_BYTES, MOST_FILES, TOO_LARGE
+from ceptron.app.wording import as_control
 from ceptron.app.work import Work
-from ceptron.base.errors import CeptronError, count
-from ceptron.base.remedies import worded
-from ceptron.cli import main
-from ceptron.cli.wording import as_flag
+from ceptron.base.errors import CeptronError, CeptronWarning, count
+from ceptron.base.remedies import remedy, worded
 
-THREADS = 8
+THREADS = 8  # more than a browser's six connections, so that a slow page blocks no other
 EXCUSES = {
     404: "There is no such page. It may have been deleted.",
     413: TOO_LARGE,
@@ -41,10 +41,10 @@ def create_app(work: Work, token: str) -> Flask:
         MAX_FORM_MEMORY_SIZE=None,
     )
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
-    app.jinja_env.filters.update(spoken=spoken, in_words=in_words, count=count)
+    app.jinja_env.filters.update(worth_showing=worth_showing, in_words=in_words, count=count)
     app.jinja_env.globals.update(MOST_BYTES=MOST_BYTES, MOST_FILES=MOST_FILES, TOO_LARGE=TOO_LARGE)
-    for module in (home, data, judge, use, download):
-        app.register_blueprint(module.pages)
+    for module in pkgutil.iter_modules(pages.__path__):
+        app.register_blueprint(import_module(f"{pages.__name__}.{module.name}").pages)
 
     @app.after_request
     def with_headers(response: Response) -> Response:
@@ -60,16 +60,17 @@ def create_app(work: Work, token: str) -> Flask:
     def refusal(error: CeptronError) -> tuple[str, int]:
         return render_template("error.html", error=str(error)), 400
 
-    serving = worded(partial(as_flag, main))(app.wsgi_app)
+    serving = worded(as_control)(app.wsgi_app)
     app.wsgi_app = guarded(serving, token)  # type: ignore[method-assign, assignment]
     return app
 
 
 def serve(folder: Path, port: int, open_browser: bool) -> None:
-    """Until Ctrl-C."""
+    """Serve the app until Ctrl-C."""
     work, token = Work(folder), secrets.token_urlsafe(18)
     tempfile.tempdir = str(work.temporary)  # where uploads wait
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    warnings.simplefilter("ignore", CeptronWarning)  # the pages show them
     try:
         server = create_server(
             create_app(work, token),
@@ -79,11 +80,11 @@ def serve(folder: Path, port: int, open_browser: bool) -> None:
             max_request_body_size=MOST_BYTES,
         )
     except OSError as error:
-        raise CeptronError(
-            f"Cannot listen on port {port}: {error.strerror}. Leave --port out to take a free one."
-        ) from error
+        cause = f"Cannot listen on port {port}: {error.strerror}."
+        advice = remedy("Leave {port} out to take a free one.")
+        raise CeptronError(cause, advice, "port taken", port=port) from error
     address = f"http://{LOOPBACK[0]}:{server.effective_port}/{token}/"  # type: ignore[union-attr]
-    click.echo(f"Open {address}\nYour data and runs are kept in {work.folder}. Ctrl-C ends.")
+    print(f"Open {address}\nYour data and runs are kept in {work.folder}. Ctrl-C ends.", flush=True)
     if open_browser:  # some browsers do not return until they are closed
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     server.run()

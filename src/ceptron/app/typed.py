@@ -13,7 +13,7 @@ from ceptron.data.numbers import parse, plainly
 from ceptron.data.schema import Column, Schema
 from ceptron.model.model import Model
 
-MOST_FIELDS = 200
+MOST_FIELDS = 200  # nobody would fill in more
 # However the training file was written, this one is plain.
 AS_WRITTEN: Choices = {
     "separator": [","],
@@ -34,9 +34,9 @@ class Field(NamedTuple):
 
 
 def fields_of(model: Model, values: Sequence[str] = ()) -> list[Field]:
-    """None for recordings, spectra and other inputs that nobody would type."""
+    """Make a field for each input, or none for curves and others that nobody would type."""
     schema = model.schema
-    if schema.recordings or schema.channels or len(schema.columns) > MOST_FIELDS:
+    if len(model.kind.joint_columns) or len(schema.columns) > MOST_FIELDS:
         return []
     middles = np.full((len(schema.columns), 3), np.nan)
     if model.reference:
@@ -54,7 +54,7 @@ def fields_of(model: Model, values: Sequence[str] = ()) -> list[Field]:
 
 
 def _typical(column: Column, low: float, median: float, high: float) -> str:
-    """As it would be typed, and with the digits that keep it between the quantiles beside it."""
+    """Spell the median with the digits that keep it between the quantiles beside it."""
     if column.kind == "category" or np.isnan(median):
         return ""
     brief = column.spell(median).replace(",", "")
@@ -72,7 +72,7 @@ def writer_of(model: Model, values: Sequence[str]) -> Callable[[Path], None]:
 
 
 def _plain(word: str, column: Column, schema: Schema) -> str:
-    """A number may be typed with a decimal comma, and is written with a point.
+    """Write with a point a number that was typed with a decimal comma.
 
     The form's fields are plain text, since a browser drops the comma from a field for numbers.
     """

@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 from werkzeug.datastructures import FileStorage
 from werkzeug.security import safe_join
 
-from ceptron.app.controls import Choices
+from ceptron.app.controls import Choices, keywords, rename
 from ceptron.app.folders import keeping, new_folder, read_record, write_record
 from ceptron.base.errors import CeptronError
 
@@ -32,6 +33,9 @@ class About:
     typed: tuple[str, ...] = ()  # the values, if they came from the form
     stamp: int = field(default_factory=time.time_ns)  # for caches, if the work folder is made anew
 
+    def __post_init__(self) -> None:
+        rename(self.choices)
+
 
 @dataclass(frozen=True)
 class Upload:
@@ -45,7 +49,7 @@ class Upload:
 
     @classmethod
     def create(cls, parent: Path, write: Callable[[Path], None]) -> "Upload":
-        """`write` fills a folder. One file beside one folder is taken for its table of targets."""
+        """Keep what `write` puts in a folder. A file beside one folder is taken for its targets."""
         with new_folder(parent) as folder:
             (root := folder / FILES).mkdir()
             write(root)
@@ -67,7 +71,7 @@ class Upload:
 
     @property
     def root(self) -> Path:
-        """Where the commands run, so that they speak of the files by the user's own names."""
+        """The folder in which the files have the user's own names."""
         return self.folder / FILES
 
     def changed(self, **changes: object) -> "Upload":
@@ -76,7 +80,7 @@ class Upload:
         return Upload(self.folder, about)
 
     def with_choices(self, choices: Choices, second: FileStorage | None) -> "Upload":
-        """A `second` file becomes the one to join."""
+        """Keep these choices, with any `second` file as the one to join."""
         if not second:
             return self.changed(choices=choices)
         # Each has a folder of its own, since a run may need an earlier one of the same name.
@@ -86,7 +90,7 @@ class Upload:
         return self.changed(choices=choices | {"join": [name]})
 
     def files(self) -> list[str]:
-        """Any of which may be joined."""
+        """List the files that may be joined."""
         found = (path.relative_to(self.root) for path in self.root.rglob("*") if path.is_file())
         names = [
             path.as_posix() for path in sorted(found, key=lambda path: (len(path.parts), path))
@@ -94,7 +98,7 @@ class Upload:
         return [name for name in names if name != self.about.source]
 
     def source(self, choices: Choices) -> str:
-        """What to read, as a command takes it. Of two loose files, one may be the second."""
+        """Name what is to be read. Of two loose files, one may be the second."""
         name, joined = self.about.source, choices.get("join", [])
         if joined and joined[-1] not in self.files():
             raise CeptronError(f"{joined[-1]!r} is not among these files. Choose another.")
@@ -104,13 +108,20 @@ class Upload:
                 name = others[others[0] == joined[-1]]
         return f"./{name}" if name.startswith("-") else name
 
+    def located(self, choices: Choices) -> tuple[Path, dict[str, Any]]:
+        """Return the workflow's data and keywords, for a process that runs in another folder."""
+        data, settings = self.root / self.source(choices), keywords(choices)
+        return data, settings | (
+            {"join": self.root / settings["join"]} if "join" in choices else {}
+        )
+
     def shortened(self, text: str) -> str:
-        """Without the folders that the app has put above the user's files."""
+        """Take out of a message the folders that the app has put above the user's files."""
         return text.replace(f"{self.root}{os.sep}", "")
 
 
 def received(files: Sequence[FileStorage]) -> Callable[[Path], None]:
-    """What writes a request's files into a folder."""
+    """Make the function that writes a request's files into a folder."""
 
     def write(root: Path) -> None:
         if not any(files):

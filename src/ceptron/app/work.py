@@ -1,14 +1,13 @@
 """The work folder, and the trainings that are under way."""
 
-import json
 import stat
 import subprocess
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from werkzeug.datastructures import FileStorage
 
+from ceptron.app import jobs
 from ceptron.app.folders import (
     keeping,
     new_folder,
@@ -17,11 +16,11 @@ from ceptron.app.folders import (
     remove_folder,
     write_record,
 )
-from ceptron.app.jobs import RESULT, Job
-from ceptron.app.runs import MODEL, RECORD, REPORT, Plan, Run, State
+from ceptron.app.reproduce import Call
+from ceptron.app.runs import MODEL, RECORD, Plan, Run
 from ceptron.app.uploads import Upload
 from ceptron.base.errors import CeptronError
-from ceptron.cli.summary import summarise
+from ceptron.base.remedies import remedy
 from ceptron.storage.file import load_model
 
 
@@ -35,10 +34,9 @@ class Work:
             for own in (self.folder, self.uploads, self._runs, self.temporary):
                 _make_private(own)
         except OSError as error:
-            raise CeptronError(
-                f"Cannot work in {folder}: {error.strerror}. Name a writable folder of your own "
-                "with --folder."
-            ) from error
+            cause = f"Cannot work in {folder}: {error.strerror}."
+            advice = remedy("Name a writable folder of your own with {folder}.", folder=...)
+            raise CeptronError(cause, advice, "cannot write", path=folder) from error
 
     def upload(self, number: int | None) -> Upload | None:
         return Upload.open(self.uploads / str(number))
@@ -47,26 +45,23 @@ class Work:
         folder = self._runs / str(number)
         if (plan := read_record(folder / RECORD, Plan)) is None:
             return None
-        process, job = self._processes.get(folder), Job(folder)
-        if process and process.poll() is None:
-            return Run(folder, plan, "training", {})
+        if (process := self._processes.get(folder)) and process.poll() is None:
+            return Run(folder, plan, "training")
         self._release(folder)
-        result = job.result
-        if result and "targets" not in result:  # `export` prints no summary
-            result = _summarised(folder)
-        state: State = "finished" if result else "failed" if job.error else "stopped"
-        return Run(folder, plan, state, result or {})
+        if (outcome := jobs.outcome_in(folder)) is None:
+            return Run(folder, plan, "stopped")
+        return Run(folder, plan, "failed" if outcome.error else "finished", outcome)
 
     def runs(self) -> list[Run]:
-        """The newest first."""
+        """List the runs, the newest first."""
         return list(filter(None, map(self.run, numbers_in(self._runs))))
 
-    def start(self, plan: Plan, words: Sequence[str], upload: Upload) -> int:
-        """Start the command, and return the number of its run."""
+    def start(self, plan: Plan, call: Call, upload: Upload, **outputs: str) -> int:
+        """Start a call with these outputs in the folder of a new run, and return its number."""
         with new_folder(self._runs) as folder:
-            outputs = ["--out", str(folder / MODEL)]
-            outputs += [] if plan.teacher else ["--report", str(folder / REPORT)]
-            self._processes[folder] = Job(folder).start([*words, *outputs], upload.root)
+            paths = {name: str(folder / file) for name, file in outputs.items()}
+            call = replace(call, keywords=call.keywords | paths)
+            self._processes[folder] = jobs.start(call, folder, upload.root)
             write_record(folder / RECORD, plan)
         return int(folder.name)
 
@@ -76,9 +71,11 @@ class Work:
             with keeping(name):
                 file.save(folder / MODEL)
             try:
-                _summarised(folder)
+                model = load_model(folder / MODEL)
             except CeptronError as error:
                 raise CeptronError(str(error).replace(str(folder / MODEL), name)) from error
+            outcome = jobs.Outcome(list(model.labels.names), model.record.score)
+            write_record(folder / jobs.OUTCOME, outcome)
             write_record(folder / RECORD, Plan(name))
         return int(folder.name)
 
@@ -92,7 +89,7 @@ class Work:
                 process.kill()
 
     def delete(self, run: Run) -> None:
-        """With its data, unless another run has them too."""
+        """Delete a run with its data, unless another run has them too."""
         self.cancel(run)
         remove_folder(run.folder)
         upload = self.upload(run.plan.upload)
@@ -101,17 +98,10 @@ class Work:
 
 
 def _make_private(folder: Path) -> None:
-    """Create it, or close one that exists to all but its owner."""
+    """Create a folder, or close one that exists to all but its owner."""
     folder.mkdir(mode=stat.S_IRWXU, parents=True, exist_ok=True)
     mode = folder.stat().st_mode
     if mode & stat.S_ISVTX:  # as /tmp is, which must stay open
         raise OSError(0, "all users share it")
     if mode & (stat.S_IRWXG | stat.S_IRWXO):
         folder.chmod(mode & stat.S_IRWXU)
-
-
-def _summarised(folder: Path) -> dict[str, Any]:
-    """Give a model that `train` did not make the result that it would have printed."""
-    fields = json.loads(json.dumps(summarise(load_model(folder / MODEL)).fields, default=str))
-    write_record(folder / RESULT, fields)
-    return fields

@@ -1,49 +1,44 @@
-"""Runs one command in a process of its own, and writes its progress to a file for the page."""
+"""Runs one call of the workflow in a process of its own, and writes how it goes to files."""
 
+import inspect
 import os
 import sys
 import threading
 import time
+import traceback
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 from statistics import median
 
-from ceptron.app.folders import write_record
-from ceptron.base.errors import CeptronError
-from ceptron.cli import main
-from ceptron.training.progress import ProgressBar
+from ceptron import workflow
+from ceptron.app.folders import read_record, write_record
+from ceptron.app.jobs import CALL, LOG, OUTCOME, PROGRESS, Outcome, Progress
+from ceptron.app.reproduce import Call
+from ceptron.app.wording import as_control
+from ceptron.base.errors import CeptronError, Notice
+from ceptron.base.remedies import worded
+from ceptron.training.progress import Shares
+from ceptron.workflow.results import ModelResult
 
-INTERVAL = 0.3  # seconds between writes
+INTERVAL = 0.3  # seconds between writes, which is half as long as the page waits
 CURVES = {"train_loss": "training", "validation_loss": "held out"}
 
 
-@dataclass
-class Progress:
-    share: float = 0.0
-    trained: bool = False
-    curves: dict[str, list[float | None]] = field(default_factory=dict)  # JSON spells NaN as None
-
-
-class _Reporter(ProgressBar):
+class _Reporter(Shares):
     def __init__(self, path: Path) -> None:
-        super().__init__("Training")
+        super().__init__(self._write)
         self.path, self.due = path, 0.0
         self.networks: dict[int, dict[str, list[float]]] = {}  # their curves, which grow in place
 
     def epoch(self, number: int, share: float, curves: dict[str, list[float]]) -> None:
-        with self._lock:
-            self.done += share
-            if curves:
-                self.networks[id(curves)] = curves
-            if time.monotonic() >= self.due:
-                self.write(trained=False)
+        if curves:
+            self.networks[id(curves)] = curves
+        super().epoch(number, share, curves)
 
-    def __exit__(self, *_: object) -> None:
-        self.write(trained=True)
-
-    def write(self, trained: bool) -> None:
+    def _write(self, share: float) -> None:
+        if time.monotonic() < self.due:
+            return
         networks = list(self.networks.values())
         compared = [own for own in networks if "validation_loss" in own] or networks
         curves = {
@@ -52,23 +47,48 @@ class _Reporter(ProgressBar):
             if compared and name in compared[0]
         }
         with suppress(CeptronError):  # Windows cannot replace a file while the page reads it
-            write_record(self.path, Progress(self.share, trained, curves))
+            write_record(self.path, Progress(share, curves))
         self.due = time.monotonic() + INTERVAL
 
 
-def _median(curves: list[list[float]]) -> list[float | None]:
-    """By epoch, for as long as half of the networks have trained."""
+def _median(curves: list[list[float]]) -> list[float]:
+    """Take the median by epoch, for as long as half of the networks have trained."""
     epochs = ([loss for loss in losses if loss is not None] for losses in zip_longest(*curves))
     return [float(median(losses)) for losses in epochs if 2 * len(losses) >= len(curves)]
 
 
+def _run(call: Call, folder: Path) -> Outcome:
+    function, keywords = getattr(workflow, call.function), call.keywords
+    if "progress" in inspect.signature(function).parameters:
+        keywords = keywords | {"progress": _Reporter(folder / PROGRESS)}
+    result = function(*call.files, **keywords)
+    findings = getattr(getattr(result, "report", result), "verdict", None)
+    verdict = None if findings is None else [one.in_words() for one in findings]
+    targets = list(result._model.labels.names) if isinstance(result, ModelResult) else []
+    return Outcome(targets, result.score, verdict, list(result.notices))
+
+
+@worded(as_control)
+def main(folder: Path) -> None:
+    call = read_record(folder / CALL, Call)
+    assert call is not None
+    try:
+        outcome = _run(call, folder)
+    except CeptronError as error:
+        outcome = Outcome(error=error.notice)
+    except Exception as error:
+        traceback.print_exc()
+        text = f"It went wrong inside ceptron, with {error!r}. The details are in {folder / LOG}."
+        outcome = Outcome(error=Notice("crash", text))
+    write_record(folder / OUTCOME, outcome)
+
+
 def _end_with_the_app() -> None:
-    """The app holds standard input open, and never writes to it."""
+    """Wait for standard input to close, which the app holds open and never writes to."""
     os.read(0, 1)
     os._exit(1)
 
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with_the_app, daemon=True).start()
-    progress, *arguments = sys.argv[1:]
-    main(arguments, prog_name="ceptron", obj=_Reporter(Path(progress)))
+    main(Path(sys.argv[1]))

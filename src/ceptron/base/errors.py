@@ -13,13 +13,23 @@ from ceptron.base.remedies import Remedy
 
 @dataclass(frozen=True)
 class Notice:
-    """A message as data. Estimators warn of it, the command prints it and a model file keeps it."""
+    """A message as data. Estimators warn of it, the command prints it and a model file keeps it.
 
-    code: str  # what the matter is, such as "duplicates"; code branches on this, never on the text
+    Attributes
+    ----------
+    code : str
+        What the matter is, such as "duplicates". Branch on this, and never on the text.
+    statement, remedy
+        What was found; and any advice, whose `settings` are those that it names.
+    facts, unsaved
+        Such as the line; and a part of the statement that quotes the data. No file keeps them.
+    """
+
+    code: str
     statement: str  # it names no setting
     remedy: Remedy | None = None
-    facts: dict[str, Any] = field(default_factory=dict, compare=False)  # such as the line; unsaved
-    unsaved: str = field(default="", compare=False)  # a part of the statement that quotes the data
+    facts: dict[str, Any] = field(default_factory=dict, compare=False)
+    unsaved: str = field(default="", compare=False)
 
     @property
     def text(self) -> str:
@@ -27,7 +37,7 @@ class Notice:
         return f"{self.statement} {self.remedy or ''}".strip()
 
     def about(self, place: str) -> "Notice":
-        """Say in front which file or recording it concerns."""
+        """Say in front which `place` it concerns, such as a file or a recording."""
         facts = self.facts | {"place": place}
         return replace(self, statement=f"{place}: {self.statement}".strip(), facts=facts)
 

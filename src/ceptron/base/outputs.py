@@ -10,8 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ceptron.base.checks import check_flag
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike, read_bytes
+from ceptron.base.remedies import remedy
 
 START_BYTES = 8_000_000  # enough for the names of the widest table
 PICTURE_MARK = "Drawn by ceptron"
@@ -19,12 +21,12 @@ HEADER_MARK = "Written by ceptron, which replaces it at each export."
 
 
 def _start(path: PathLike) -> str:
-    """With a letter for each byte."""
+    """Read the start of a file, with a letter for each byte."""
     return read_bytes(path, START_BYTES).decode("latin-1")
 
 
 def _column_names(path: PathLike) -> str:
-    """Of a table in Parquet, CSV or TSV, each after a bar. Empty for any other file."""
+    """Read the names in a Parquet, CSV or TSV file, each after a bar. Other files have none."""
     import polars as pl
 
     start, names = _start(path), []
@@ -58,7 +60,8 @@ FORMULA = Kind("a formula", r"# Predicts .*, from ceptron\.")
 # which someone has since entered measurements no longer end in those.
 PREDICTIONS = Kind(
     "a table of predictions",
-    r"(?s)(?=.*\|prediction(_|\|)).*\|(prediction|probability|upper)(_[^|]*)?\|unusual(_\d+)?$",
+    r"(?s)(?=.*\|prediction(_|\|)).*\|(prediction|probability|upper|\w+_limit)(_[^|]*)?"
+    r"\|unusual(_\d+)?$",
     _column_names,
 )
 PARTS = Kind(
@@ -71,12 +74,10 @@ PARTS = Kind(
 def check_outputs(
     outputs: Sequence[tuple[PathLike | None, Kind]], inputs: Sequence[PathLike], overwrite: bool
 ) -> None:
-    """Before any work: each output can be written, and nothing is lost by that.
+    """Check, before any work, that each output can be written and that nothing is lost by it.
 
     Even with `overwrite`, it replaces no input and no other output.
     """
-    from ceptron.base.checks import check_flag  # it loads NumPy, which --help must not
-
     check_flag("overwrite", overwrite)
     others = list(inputs)
     for path, kind in outputs:
@@ -84,22 +85,22 @@ def check_outputs(
             continue
         for other in others:
             if _is_or_is_in(path, other):
-                raise CeptronError(
-                    f"The output {path} would replace {other}, which this command uses. "
-                    "Name another."
-                )
+                cause = f"The output {path} would replace {other}, which this job uses."
+                raise CeptronError(f"{cause} Name another.", code="output is input", path=path)
         others.append(path)
         _check_writable(path)
         at_stake = not overwrite and os.path.exists(path) and os.path.getsize(path)
         if at_stake and not re.match(kind.pattern, kind.read(path)):
             raise CeptronError(
-                f"{path} exists and is not {kind.noun} from ceptron, so it was left as it is. "
-                "Use another name, or replace it with --overwrite or overwrite=True."
+                f"{path} exists and is not {kind.noun} from ceptron, so it was left as it is.",
+                remedy("Use another name, or replace it with {overwrite}.", overwrite=True),
+                "output exists",
+                path=path,
             )
 
 
 def _is_or_is_in(path: PathLike, other: PathLike) -> bool:
-    """Whether `path` is that file, or one of the files of measurements in that folder."""
+    """Tell whether `path` is that file, or one of the files of measurements in that folder."""
     file, place = Path(os.path.realpath(path)), Path(os.path.realpath(other))
     if not (os.path.isfile(file) and os.path.exists(place)):
         return file == place
@@ -114,5 +115,7 @@ def _check_writable(path: PathLike) -> None:
         tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path))).close()
     except OSError as error:
         raise CeptronError(
-            f"Cannot write {path}: {error.strerror}. Name a file in a writable folder."
+            f"Cannot write {path}: {error.strerror}. Name a file in a writable folder.",
+            code="cannot write",
+            path=path,
         ) from error

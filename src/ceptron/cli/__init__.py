@@ -1,34 +1,19 @@
-"""The `ceptron` command.
-
-Each file parses, calls and prints, and imports the heavy libraries only when it runs.
-"""
+"""The `ceptron` command. Each file of `commands` parses, calls the workflow and prints."""
 
 import io
 import logging
+import pkgutil
 import sys
 import warnings
 from functools import partial
+from importlib import import_module
 
 import click
 
 from ceptron import __version__
 from ceptron.base.errors import CeptronError, CeptronWarning
 from ceptron.base.remedies import worded
-from ceptron.cli import (
-    adapt,
-    app,
-    demo,
-    evaluate,
-    explain,
-    export,
-    inspect,
-    predict,
-    report,
-    select,
-    train,
-    transfer,
-    watch,
-)
+from ceptron.cli import commands
 from ceptron.cli.output import note
 from ceptron.cli.wording import as_flag
 
@@ -64,6 +49,10 @@ _NOTES = _Notes()
 
 @click.group(
     cls=_Commands,
+    commands=[
+        getattr(import_module(f"{commands.__name__}.{one.name}"), one.name)
+        for one in pkgutil.iter_modules(commands.__path__)
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="ceptron")
@@ -74,21 +63,3 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.getLogger("ceptron").setLevel(logging.INFO)
     logging.getLogger("ceptron").addHandler(_NOTES)
-
-
-for _command in (
-    demo.demo,
-    app.app,
-    inspect.inspect,
-    train.train,
-    predict.predict,
-    explain.explain,
-    watch.watch,
-    evaluate.evaluate,
-    adapt.adapt,
-    transfer.transfer,
-    select.select,
-    report.report,
-    export.export,
-):
-    main.add_command(_command)

@@ -1,5 +1,6 @@
 """What `ceptron watch` shows on a terminal."""
 
+import polars as pl
 from rich.console import Group, RenderableType
 from rich.panel import Panel
 from rich.progress_bar import ProgressBar
@@ -7,40 +8,35 @@ from rich.table import Table
 from rich.text import Text
 
 from ceptron.base.errors import count, figure
-from ceptron.cli.output import printable
-from ceptron.cli.watching import COVERAGE, UNKNOWN, Answers, Watcher
+from ceptron.workflow.answers import COVERAGE
+from ceptron.workflow.jobs.watch import Watcher
+from ceptron.workflow.results import printable
 
-MOST_BARS = 6
-
-
-def tally(watcher: Watcher) -> str:
-    return (
-        f"{count(watcher.reader.n_lines, 'line')}, {watcher.reader.n_garbled:,} garbled; "
-        f"{count(watcher.n_answers, 'answer')}, {watcher.n_unknown:,} {UNKNOWN}"
-    )
+MOST_BARS = 6  # so that the panel fits a small terminal
 
 
 class Display:
-    """Rich draws it anew several times a second, whatever the rate of the lines."""
+    """The latest answer, which Rich draws several times a second whatever the rate of the lines."""
 
-    def __init__(self, watcher: Watcher, source: str) -> None:
-        self.watcher, self.source = watcher, source
-        self.latest: Answers | None = None
+    def __init__(self, watcher: Watcher) -> None:
+        self.watcher = watcher
+        self.latest: tuple[pl.DataFrame, str] | None = None  # with the reason if it is unknown
 
     def __rich__(self) -> Panel:
-        title, subtitle = Text(printable(self.source)), Text(tally(self.watcher))
+        title, subtitle = Text(printable(self.watcher._name)), Text(repr(self.watcher))
         return Panel(self._body(), title=title, subtitle=subtitle, width=76, padding=(1, 2))
 
     def _body(self) -> RenderableType:
-        stream, latest = self.watcher.stream, self.latest
+        stream = self.watcher._stream
         if stream.n_samples < stream.needed:
             return Text(f"Waiting: {stream.n_samples:,} of {count(stream.needed, 'reading')}")
-        if latest is None:
+        if self.latest is None:
             return Text("Waiting for a line")
-        row = latest.rows.row(-1, named=True)
+        answers, reason = self.latest
+        row = answers.row(-1, named=True)
         headline = Text(printable(row["answer"]), "bold yellow" if row["unusual"] else "bold green")
         if row["unusual"]:
-            headline.append(f"  {latest.reason}", "not bold default")
+            headline.append(f"  {reason}", "not bold default")
         elif "confidence" in row:
             headline.append(f"  {row['confidence']:.0%} sure", "not bold default")
         details = Table.grid(padding=(0, 2))
@@ -50,7 +46,7 @@ class Display:
         return Group(headline, "", details)
 
     def _details(self, row: dict[str, float]) -> list[list[RenderableType]]:
-        labels = self.watcher.model.labels
+        labels = self.watcher._model.labels
         if labels.task != "regression":
             shares = {str(name): row[f"probability_{name}"] for name in labels.outputs}
             return [

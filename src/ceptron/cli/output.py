@@ -3,66 +3,85 @@
 import json
 import math
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import NamedTuple
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ceptron.base.errors import Notice
+from ceptron.base.remedies import Remedy
 
-_COLLECTED: ContextVar[list[str] | None] = ContextVar("notes", default=None)
+if TYPE_CHECKING:
+    from ceptron.model.model import Model
+    from ceptron.training.progress import ProgressBar
 
-
-class Outcome(NamedTuple):
-    """One result, for JSON and for people."""
-
-    fields: dict[str, object]
-    lines: list[str]
+Fields = dict[str, Any]
 
 
 def note(text: str) -> None:
-    if (notes := _COLLECTED.get()) is not None:
-        notes.append(text)
-    else:
-        print(text, file=sys.stderr, flush=True)  # click.echo would write across a live display
+    print(text, file=sys.stderr, flush=True)  # click.echo would write across a live display
 
 
-@contextmanager
-def collected_notes() -> Iterator[list[str]]:
-    """This thread's notes go to the list, for a page to show."""
-    token = _COLLECTED.set(notes := list[str]())
-    try:
-        yield notes
-    finally:
-        _COLLECTED.reset(token)
+def progress_bar(title: str) -> "ProgressBar":
+    from ceptron.training.progress import ProgressBar
+
+    return ProgressBar(title)
 
 
-def show_notices(notices: Iterable[Notice]) -> None:
-    for notice in notices:
-        note(f"Notice: {notice.text}")
+def show(result: object) -> None:
+    """Print a result for people, or a dictionary of fields as one JSON object."""
+    click.echo(json.dumps(_plain(result), indent=2) if isinstance(result, dict) else result)
 
 
-def show(fields: Mapping[str, object], lines: Iterable[str], as_json: bool) -> None:
-    click.echo(json.dumps(_finite(fields), indent=2) if as_json else "\n".join(lines))
+def _plain(value: Any) -> object:
+    """Turn a value into those that JSON has."""
+    match value:
+        case None | str() | int():
+            return value
+        case float():
+            return value if math.isfinite(value) else None  # JSON has no infinity and no NaN
+        case dict():
+            return {key: _plain(item) for key, item in value.items()}
+        case list() | tuple():
+            return list(map(_plain, value))
+        case Notice():
+            return value.text
+        case Remedy():
+            return str(value)
+    from ceptron.model.record import Score
+
+    own = asdict(value)
+    if isinstance(value, Score):
+        own = {value.metric: value.value} | own.pop("details") | own | {"targets": value.targets}
+    return _plain(own)
 
 
-def _finite(value: object) -> object:
-    """JSON has no infinity and no NaN."""
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+def model_fields(model: "Model") -> Fields:
+    labels, record = model.labels, model.record
+    distillation = {"distillation": record.distillation} if record.distillation else {}
+    return {
+        "task": "regression" if labels.task == "regression" else "classification",
+        "targets": labels.names,
+        "classes": labels.classes if labels.task == "classification" else None,
+        "rows": record.n_rows,
+        "features": model.schema.raw.names,
+        "networks": [member.network.sizes for member in model.members],
+        "settings": record.chosen | distillation,
+        "stop_reason": model.stop_reason,
+        "score": record.score,
+        "suspects": [
+            {"row": one.row + 1, "reason": one.reason, "left_out": one.left_out}
+            for one in record.suspects or ()
+        ],
+        "notices": record.notices,
+        "origins": record.origins,
+    }
 
 
-def aligned(rows: Sequence[Sequence[object]]) -> list[str]:
-    cells = [[printable(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-
-
-def printable(text: str) -> str:
-    """A name from a file must not be able to steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)
+def report_fields(result: Any) -> Fields:
+    return {
+        "verdict": [finding.in_words() for finding in result.verdict],
+        "score": result.score,
+        "training_score": result.training_score,
+        "report": result.out,
+    }

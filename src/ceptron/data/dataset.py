@@ -41,7 +41,7 @@ class RawRows(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
-    """A table with its targets, of which `rows` are in use, so that a fold copies nothing.
+    """`rows` picks the rows in use, so a fold copies nothing.
 
     The `all_` arrays have an entry for each row of the table, and the properties one for each row
     in use.
@@ -69,7 +69,7 @@ class Dataset:
 
     @property
     def n_rows(self) -> int:
-        """The number of rows in use, with those that wait on disk."""
+        """Those in use, with those that wait on disk."""
         return len(self.rows) + (self.spill.n_unsampled if self.spill else 0)
 
     @property
@@ -96,7 +96,7 @@ class Dataset:
 
     @property
     def units(self) -> np.ndarray | None:
-        """A number for each row, shared by rows that are not independent and so are never split."""
+        """Rows that share a value are not independent: splits keep them whole, and count one."""
         return self._in_use(self.all_groups if self.all_units is None else self.all_units)
 
     @property
@@ -108,11 +108,11 @@ class Dataset:
         return self.take(np.setdiff1d(self.rows, rows, assume_unique=True))
 
     def positions(self, rows: np.ndarray) -> np.ndarray:
-        """Find rows in the user's table, of which this one may be a sample."""
+        """In the user's table, of which this one may be a sample."""
         return self.spill.sampled[rows] if self.spill else rows
 
     def spell_row(self, row: int) -> str:
-        """Name a row as its user would look it up: by its recording, its name or its number."""
+        """As its user would look it up: by its recording, its name or its number from 1."""
         origins = self.table.origins
         if origins is None:
             number = f"row {row + 1:,}"
@@ -136,7 +136,7 @@ class Dataset:
         return Profile(self.table, self.rows, self.all_loss_weights)
 
     def faults(self, schema: Schema) -> list[Notice]:
-        """Name failed measurements among the training rows, as their final `schema` shows them."""
+        """Of training rows, once `schema` says which of their columns are a spectrum."""
         return kind_of(schema).faults(
             replace(self.table, schema=schema), self.spill.sampled if self.spill else 0
         )
@@ -226,14 +226,13 @@ def conform_dataset(
 def validation_dataset(
     X_val: Tabular, y_val: Tabular, schema: Schema, labels: Labels
 ) -> Dataset | None:
-    """Read the user's validation rows, if there are any, as the training rows were read."""
     if (X_val is None) != (y_val is None):
         raise CeptronError("X_val and y_val belong together. Pass both, or neither.")
     return None if X_val is None else conform_dataset(RawRows(X_val, y_val), schema, labels)
 
 
 def labelled(y: np.ndarray) -> np.ndarray:
-    """Mark the rows that have a target."""
+    """Which rows have a target."""
     return ~np.isnan(y) if y.ndim == 1 else ~np.isnan(y).all(axis=1)
 
 
@@ -243,7 +242,7 @@ def blank_target_notices(n_blank: int, noun: str = "row") -> list[Notice]:
 
 
 def _index_notices(raw: RawRows) -> list[Notice]:
-    """Warn of pandas arguments whose index has the keys of X's in another order."""
+    """Of pandas arguments whose index has the keys of X's in another order."""
     own, *others = (getattr(argument, "index", None) for argument in raw)
     if not hasattr(own, "is_unique"):
         return []
@@ -303,7 +302,7 @@ def _of_windows(
     groups: np.ndarray | None,
     times: np.ndarray | None,
 ) -> tuple[np.ndarray | None, np.ndarray, np.ndarray | None]:
-    """Make a recording's windows one group, which weighs as much as any other's."""
+    """A recording's windows are one group, and weigh as much together as another's."""
     owners = origins.recordings
     counts = np.bincount(owners)
     if np.ptp(counts):

@@ -60,7 +60,7 @@ def read_times(given: Tabular, n_rows: int) -> np.ndarray | None:
 def read_class_weights(
     given: ClassWeight, labels: Labels, y: np.ndarray, sample_weight: np.ndarray | None
 ) -> np.ndarray:
-    """Turn the user's class weights into a factor for each class."""
+    """A factor for each class."""
     if labels.task != "classification":
         raise CeptronError(
             remedy(
@@ -90,7 +90,6 @@ def read_class_weights(
 def loss_weights(
     y: np.ndarray, sample_weight: np.ndarray | None, class_weights: np.ndarray | None
 ) -> np.ndarray | None:
-    """Multiply each row's weight by that of its class."""
     if class_weights is None:
         return sample_weight
     factors = class_weights[np.nan_to_num(y).astype(np.int64)]
@@ -98,7 +97,6 @@ def loss_weights(
 
 
 def check_complete(name: str, blank: np.ndarray) -> None:
-    """Refuse an argument that is `blank` in some row."""
     if blank.any():
         raise row_error(blank.argmax(), f"has a blank in {name}. Fill it in, or remove the row.")
 

@@ -1,1 +1,12 @@
-"""The worked examples and their data."""
+"""The worked examples."""
+
+from dataclasses import dataclass, field
+
+from ceptron.plots.canvas import Draw
+
+
+@dataclass(frozen=True)
+class Demo:
+    lines: list[str]  # for people
+    figures: dict[str, object]  # for programs
+    panels: list[Draw] = field(default_factory=list)

@@ -1,13 +1,13 @@
 """The three textbook examples. Their data is simulated."""
 
 import warnings
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from ceptron.base.errors import CeptronWarning
+from ceptron.demos import Demo
 from ceptron.diagnostics import discriminant, regions
 from ceptron.estimators.classifier import MLPClassifier
 from ceptron.plots import Axes, charts
@@ -34,15 +34,8 @@ DEPTHS = {
 }
 
 
-@dataclass(frozen=True)
-class Demo:
-    lines: list[str]  # for people
-    figures: dict[str, object]  # for JSON
-    panels: list[Draw]
-
-
 def sensor_array(rows: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """X and y of 60 simulated sensors, which overlap in sensitivity, saturate and drift."""
+    """Simulate X and y of 60 sensors, which overlap in sensitivity, saturate and drift."""
     sensitivities = rng.lognormal(0, 0.5, 60) * rng.lognormal(0, 0.1, (len(ODORS), 60))
     odor = rng.permutation(rows) % len(ODORS)
     concentration = np.exp(rng.uniform(np.log(0.15), np.log(6), (rows, 1)))
@@ -52,7 +45,7 @@ def sensor_array(rows: int, rng: np.random.Generator) -> tuple[np.ndarray, np.nd
 
 
 def odors(seed: int) -> Demo:
-    """Hidden units as a non-linear discriminant analysis."""
+    """Show hidden units as a non-linear discriminant analysis."""
     X, y = sensor_array(1500, np.random.default_rng(seed))
     is_test = np.arange(len(y)) % 3 == 0
     train, test = (X[~is_test], y[~is_test]), (X[is_test], y[is_test])
@@ -81,7 +74,7 @@ def _regions_panel(network: MLPClassifier, X: np.ndarray, y: np.ndarray, title: 
 
 
 def xor(seed: int) -> Demo:
-    """Hidden units as feature detectors."""
+    """Show hidden units as feature detectors."""
     X = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
     y = np.array([0, 1, 1, 0])
     # About one random start in five ends in a local minimum, hence the restarts.
@@ -115,7 +108,7 @@ def xor(seed: int) -> Demo:
 
 
 def decision_regions(seed: int) -> Demo:
-    """The shapes that networks of each depth can draw."""
+    """Show the shapes that networks of each depth can draw."""
     X = np.random.default_rng(seed).uniform(-3, 3, (1600, 2))
     ring = np.abs(np.hypot(X[:, 0] + 0.9, X[:, 1] + 0.6) - 1.4) < 0.5
     square = np.abs(X - 2).max(axis=1) < 0.7
@@ -145,6 +138,3 @@ def decision_regions(seed: int) -> Demo:
         "One gives convex regions and more, and two give any shape."
     )
     return demo
-
-
-DEMOS = {"odors": odors, "xor": xor, "regions": decision_regions}

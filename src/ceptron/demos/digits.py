@@ -1,16 +1,36 @@
-"""The real table of the first demo, which ships with scikit-learn."""
+"""The main job, on a real table that ships with scikit-learn."""
+
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 from sklearn.datasets import load_digits
 
+from ceptron import workflow
+from ceptron.demos import Demo
+from ceptron.workflow.results import model_lines, score_lines
+
 CREDIT = "Real data: 1,797 handwritten digits of 8 x 8 pixels (E. Alpaydin and C. Kaynak, UCI)."
 
 
-def digits(seed: int) -> list[tuple[pl.DataFrame, pl.Series]]:
-    """The rows to train on, and a quarter kept aside as new rows."""
+def digits(seed: int) -> Demo:
+    """Train on three quarters of the rows, and ask the saved model about the others."""
     source = load_digits()
-    X = pl.DataFrame(source.data, schema=list(source.feature_names), orient="row")
-    y = pl.Series("digit", source.target)
-    new, known = np.split(np.random.default_rng(seed).permutation(len(y)), [len(y) // 4])
-    return [(X[rows], y[rows]) for rows in (known, new)]
+    table = pl.DataFrame(source.data, list(source.feature_names), orient="row")
+    order = np.random.default_rng(seed).permutation(len(table))
+    table = table.with_columns(digit=source.target)[order]
+    new, known = table[: len(table) // 4], table[len(table) // 4 :]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "digits.ceptron")
+        trained = workflow.train(known, out=path, target="digit", task="classification", seed=seed)
+        tested, answers = workflow.evaluate(path, new).score, workflow.predict(path, new)[:15]
+    lines = [
+        CREDIT,
+        *model_lines(trained._model),
+        "Saved, loaded again, and asked about new rows.",
+        *score_lines(tested, "that it had never seen"),
+        f"  first predictions  {' '.join(map(str, answers['prediction']))}",
+        f"  true digits        {' '.join(map(str, answers['digit']))}",
+    ]
+    return Demo(lines, {"trained": trained, "test": tested})

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from ceptron.base.errors import CeptronWarning
-from ceptron.demos.classics import Demo
-from ceptron.demos.sniffs import ODORS, Nose
+from ceptron.datasets.nose import ODORS, Nose
+from ceptron.demos import Demo
 from ceptron.estimators import distill
 from ceptron.estimators.classifier import MLPClassifier
-from ceptron.export import memory_of
+from ceptron.export import write_export
 from ceptron.plots import Axes, charts
 
 TRAINING, NEW = 12, 20  # recordings of each odor
@@ -39,8 +39,8 @@ def nose(seed: int) -> Demo:
         }
         probabilities, unknown = model.predict_proba(beginnings), model.unusual(beginnings)
         with tempfile.TemporaryDirectory() as folder:
-            small.export(source := Path(folder, "nose.c"))
-            memory = memory_of(source)
+            memory = write_export(small._model, Path(folder, "nose.c")).memory
+    assert memory is not None
 
     seconds = shown["millis"].to_numpy() / 1000
     answers = np.where(unknown, "unknown", model.classes_[probabilities.argmax(axis=1)])
@@ -59,8 +59,7 @@ def nose(seed: int) -> Demo:
         ),
         f"export  One small network in C for an Arduino Uno, right on "
         f"{figures['small_accuracy']:.0%} of the new recordings.",
-        *(f"        {line}" for line in memory),
-        "Next, your own recordings: ceptron train FOLDER --out nose.ceptron",
+        *(f"        {line}" for line in memory.lines()),
     ]
 
     def draw_readings(ax: Axes) -> None:

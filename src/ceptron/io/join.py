@@ -24,7 +24,7 @@ _PADDING = re.compile(r"^0+(?=\d)|\.0+$")
 def joined_columns(
     table: pl.DataFrame, second: pl.DataFrame, original: pl.DataFrame, name: str, log: Log
 ) -> pl.DataFrame:
-    """Return the columns of `second`, but for its key, with a row for each row of `table`.
+    """Those of `second`, but for its key, with a row for each row of `table`.
 
     `original` has columns of `second` as they are spelled, which is how keys are compared.
     """
@@ -74,7 +74,7 @@ def joined_columns(
 
 
 def _keys(table: pl.DataFrame, second: pl.DataFrame, name: str, log: Log) -> tuple[str, str]:
-    """Find the columns that pair the rows: one that both have, or one that names the samples."""
+    """The columns that pair the rows: one that both have, or one that names the samples."""
     stated = log.options.on
     choices = second.columns if stated is None else [find_column(second.columns, stated, "on")]
     shared = [
@@ -118,7 +118,7 @@ def _words(column: pl.Series) -> list[str]:
 
 
 def _matches(table: pl.DataFrame, column: str, keys: list[str], log: Log) -> np.ndarray:
-    """Find each row's key. A file's name may come with its folder or its ending."""
+    """For each row, the position of its key. A file's name may come with its folder or ending."""
     words = _words(table[column])
     spellings = [words]
     if column == "file":
@@ -135,7 +135,7 @@ def _matches(table: pl.DataFrame, column: str, keys: list[str], log: Log) -> np.
 
 
 def _positions(words: list[str], keys: list[str], log: Log) -> list[int]:
-    """Find words among keys. Another spelling will do, unless a table has both."""
+    """Another spelling will do for a word or a whole number, unless a table has both."""
     own = set(words)
 
     def is_same(word: str, key: str) -> bool:

@@ -3,6 +3,7 @@
 from itertools import compress
 
 from ceptron.base.errors import count, listing
+from ceptron.base.remedies import remedy
 from ceptron.model.model import Model
 
 LEAST_SHARE = 0.1  # of a pre-treatment, or of a set of features, that is worth naming
@@ -10,6 +11,7 @@ NAMES = {"none": "no pre-treatment", "standard": "scaled channels", "snv": "SNV"
 
 
 def shape_of(model: Model) -> str:
+    """Spell the number of networks, and the sizes of their layers."""
     shapes = dict.fromkeys("-".join(map(str, member.network.sizes)) for member in model.members)
     networks = "a network" if len(model.members) == 1 else f"{len(model.members)} networks"
     return f"{networks} ({', '.join(shapes)})"
@@ -21,13 +23,11 @@ def training_lines(model: Model) -> list[str]:
     if labels.task == "classification":
         targets += f" ({count(len(labels.classes), 'class')})"
     inputs = count(len(schema.raw.columns), model.kind.input_noun)
-    return [
-        f"Trained {shape_of(model)} on {count(model.record.n_rows, model.kind.row_noun)},",
-        f"to predict {targets} from {inputs}.",
-    ]
+    rows = count(model.record.n_rows, model.kind.row_noun)
+    return [f"Trained on {rows}, to predict {targets} from {inputs}."]
 
 
-def spectrum_lines(model: Model) -> list[str]:
+def _spectrum_lines(model: Model) -> list[str]:
     if "spectrum" not in model.record.chosen:
         return []
     chosen = dict(model.record.chosen["spectrum"]["pairs"])
@@ -45,7 +45,7 @@ def _in_words(flag: str) -> str:
     return " + ".join(NAMES.get(step) or derivatives[step[-1]] for step in flag.split(","))
 
 
-def feature_lines(model: Model) -> list[str]:
+def _feature_lines(model: Model) -> list[str]:
     lines = []
     if "features" in model.record.chosen:
         shares = model.record.chosen["features"]["pairs"]
@@ -55,18 +55,20 @@ def feature_lines(model: Model) -> list[str]:
 
 
 def decision_lines(model: Model) -> list[str]:
-    lines = [*model.kind.summary(), *spectrum_lines(model), *feature_lines(model)]
+    """Say what the default decided. Call it where the lines are shown, since some advise."""
+    lines = [*model.kind.summary(), *_spectrum_lines(model), *_feature_lines(model)]
     target = model.target
     unbounded = target.bounds[0] < 0
     if spanning := list(compress(model.labels.names, target.logarithmic)):
         lines.append(
             f"{listing(spanning)} spans many powers of ten, so it is fitted and scored by its "
-            "logarithm, and its errors are relative. --loss squared_error fits it as it stands."
+            "logarithm, and its errors are relative. "
+            + str(remedy("{loss} fits it as it stands.", loss="squared_error"))
         )
     if amounts := list(compress(model.labels.names, target.amounts if unbounded else ())):
         lines.append(
             f"{listing(amounts)} is never negative and crowds towards zero, so no prediction is "
-            "negative. --bounds none,none lifts that."
+            "negative. " + str(remedy("{bounds} lifts that.", bounds=[None, None]))
         )
     if "transfer" in model.record.chosen:
         standards = dict(model.record.chosen["transfer"]["pairs"])["standards"]

@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+from collections.abc import Callable
 from html import escape
 from typing import Self
 
@@ -68,12 +69,28 @@ class _Notebook(_Log):
         self.place.update({"text/html": "", "text/plain": ""}, raw=True)
 
 
-class ProgressBar(Observer):
-    """An observer that draws the share of the expected networks that has been trained."""
+class Shares(Observer):
+    """An observer that reports the share of the expected networks that has been trained."""
+
+    def __init__(self, report: Callable[[float], object]) -> None:
+        self._report, self._total, self._done = report, 0, 0.0
+        self._lock = threading.Lock()
+
+    def expect(self, networks: int) -> None:
+        with self._lock:
+            self._total += networks
+
+    def epoch(self, number: int, share: float, curves: dict[str, list[float]]) -> None:
+        with self._lock:
+            self._done += share
+            self._report(min(self._done / max(self._total, 1), 1.0))
+
+
+class ProgressBar(Shares):
+    """An observer that draws that share."""
 
     def __init__(self, title: str) -> None:
-        self.total, self.done = 0, 0.0
-        self._lock = threading.Lock()
+        super().__init__(self._draw)
         view = _Notebook if in_notebook() else _Terminal if sys.stderr.isatty() else _Log
         self._view = view(title)
         self._next = time.monotonic() + self._view.quiet
@@ -84,18 +101,7 @@ class ProgressBar(Observer):
     def __exit__(self, *_: object) -> None:
         self._view.close()
 
-    @property
-    def share(self) -> float:
-        """The share of the work that is done."""
-        return min(self.done / max(self.total, 1), 1)
-
-    def expect(self, networks: int) -> None:
-        with self._lock:
-            self.total += networks
-
-    def epoch(self, number: int, share: float, curves: dict[str, list[float]]) -> None:
-        with self._lock:
-            self.done += share
-            if time.monotonic() >= self._next:
-                self._view.draw(self.share)
-                self._next = time.monotonic() + self._view.interval
+    def _draw(self, share: float) -> None:
+        if time.monotonic() >= self._next:
+            self._view.draw(share)
+            self._next = time.monotonic() + self._view.interval

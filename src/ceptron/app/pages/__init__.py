@@ -21,5 +21,5 @@ def finished_run(number: int) -> Run:
 
 
 def go(page: str, **values: object) -> Response:
-    """After a form is sent, so that a reload does not send it again."""
+    """Redirect after a form is sent, so that a reload does not send it again."""
     return redirect(url_for(page, **values), 303)  # type: ignore[arg-type]

@@ -5,42 +5,42 @@ from pathlib import Path
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
-from ceptron.app.controls import SEED, Control, Form, chosen
-from ceptron.app.labels import MAIN, READING, SETTINGS
-from ceptron.app.looking import Look, look_at
+from ceptron.app.controls import MAIN, OTHERS, SEED, Control, Form, chosen, keywords
 from ceptron.app.pages import go, run_of, work
-from ceptron.app.repeating import training_command, training_python
-from ceptron.app.runs import Plan
+from ceptron.app.preview import Preview, preview_of
+from ceptron.app.reproduce import Call
+from ceptron.app.runs import MODEL, REPORT, Plan
 from ceptron.app.uploads import Upload
+from ceptron.workflow.settings import READING
 
 pages = Blueprint("data", __name__)
 
 
 @pages.get("/data/<int:number>")
 def show(number: int) -> str:
-    """With ?run=N it has that run's choices, and says why it did not finish."""
+    """Show the data and the choices. With ?run=N they are that run's, with any error of it."""
     upload = work().upload(number) or abort(404)
     run = run_of(asked) if (asked := request.args.get("run", type=int)) else None
     choices = run.plan.choices if run else SEED | upload.about.choices
-    look = look_at(upload, choices)
-    form = Form(choices, look.contents.columns if look.contents else (), upload.files())
+    preview = preview_of(upload, choices)
+    form = Form(choices, preview.contents.columns if preview.contents else (), upload.files())
     main = {control.name: control for control in form.take(MAIN)}
-    main["targets"], main["more_targets"] = _first_and_others(main["targets"], look)
-    error = look.error or (run.job.error if run and run.state == "failed" else "")
+    main["target"], main["more_targets"] = _first_and_others(main["target"], preview)
+    error = preview.error or (run.outcome.error if run else None)
     return render_template(
         "data.html",
         upload=upload,
         run=run,
-        look=look,
+        preview=preview,
         main=main,
-        doubts=form.doubts(error, look.notes, READING | SETTINGS),
+        doubts=form.doubts(error, preview.notices, [*READING, *OTHERS]),
         reading=form.take(READING),
-        settings=form.take(SETTINGS),
+        settings=form.take(OTHERS),
     )
 
 
-def _first_and_others(targets: Control, look: Look) -> tuple[Control, Control]:
-    """Most runs have one target, so the others are folded away."""
+def _first_and_others(targets: Control, preview: Preview) -> tuple[Control, Control]:
+    """Split the control in two, since most runs have one target and the rest is folded away."""
     named = {value: words for value, words in targets.options.items() if value}
     others = targets._replace(
         label="More targets",
@@ -50,31 +50,32 @@ def _first_and_others(targets: Control, look: Look) -> tuple[Control, Control]:
         values=targets.values[1:],
         open=False,
     )
-    if look.fit and not targets.values:
-        targets = targets._replace(options={"": f"{look.fit.targets[0]} (the last column)"} | named)
-    return targets, others
+    default = "The last column"
+    if preview.roles and not targets.values:
+        default = f"{preview.roles.targets[0]} (the last column)"
+    return targets._replace(options={"": default} | named), others
 
 
 @pages.post("/data/<int:number>")
 def submit(number: int) -> ResponseReturnValue:
     upload = work().upload(number) or abort(404)
-    choices = chosen(request.form, MAIN | READING | SETTINGS)
+    choices = chosen(request.form, [*MAIN, *READING, *OTHERS])
     upload = upload.with_choices(SEED | choices, request.files.get("second"))
-    if "targets" in choices and not request.form["targets"]:
+    if "target" in choices and not request.form["target"]:
         upload = _with_last_column(upload)
     choices = upload.about.choices
-    if "train" in request.form and (look := look_at(upload, choices)).fit and look.contents:
-        command = training_command(look.fit)
-        python = training_python(look.fit, look.contents.reading)
-        plan = Plan(Path(look.fit.words[1]).name, number, choices, command, python)
-        return go("judge.show", number=work().start(plan, look.fit.words, upload))
+    if "train" in request.form and preview_of(upload, choices).roles:
+        source, outputs = upload.source(choices), {"out": MODEL, "report": REPORT}
+        call = Call("train", [source], keywords(choices) | outputs)
+        plan = Plan(Path(source).name, number, choices, call.command, call.python)
+        return go("judge.show", number=work().start(plan, call, upload, **outputs))
     return go("data.show", number=number)
 
 
 def _with_last_column(upload: Upload) -> Upload:
-    """More targets were ticked beside the default one, which they would otherwise replace."""
+    """Name the default target, which more that were ticked would otherwise replace."""
     others = dict(upload.about.choices)
-    more = others.pop("targets")
-    fit = look_at(upload, others).fit
-    targets = dict.fromkeys([*(fit.targets if fit else []), *more])
-    return upload.changed(choices=others | {"targets": list(targets)})
+    more = others.pop("target")
+    roles = preview_of(upload, others).roles
+    targets = dict.fromkeys([*(roles.targets if roles else []), *more])
+    return upload.changed(choices=others | {"target": list(targets)})

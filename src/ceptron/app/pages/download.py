@@ -8,12 +8,12 @@ from pathlib import Path
 from flask import Blueprint, abort, request, send_file
 from flask.typing import ResponseReturnValue
 
-from ceptron.app.controls import flag_words, of_reading
+from ceptron import workflow
+from ceptron.app.controls import keywords, of_reading
 from ceptron.app.pages import finished_run, go, use, work
-from ceptron.app.repeating import command_line
+from ceptron.app.reproduce import Call
 from ceptron.app.runs import MODEL, Plan
 from ceptron.base.errors import CeptronError
-from ceptron.export import export_model
 
 pages = Blueprint("download", __name__, url_prefix="/runs/<int:number>")
 pages.register_error_handler(CeptronError, use.refusal)
@@ -27,10 +27,10 @@ def model(number: int) -> ResponseReturnValue:
 
 @pages.get("/export/<any(c, onnx, txt):suffix>")
 def export(number: int, suffix: str) -> ResponseReturnValue:
-    """An export with notices shows them first. C comes zipped, with its header."""
+    """Send an export, after showing any notices. C comes zipped, with its header."""
     run = finished_run(number)
     with tempfile.TemporaryDirectory(dir=work().temporary) as folder:
-        notices = export_model(run.model, path := Path(folder, f"model.{suffix}"))
+        notices = workflow.export(run.model, out=(path := Path(folder, f"model.{suffix}"))).notices
         if notices and "anyway" not in request.args:
             return use.show(number, notes=tuple(notice.text for notice in notices), anyway=suffix)
         if suffix != "c":
@@ -47,9 +47,8 @@ def export(number: int, suffix: str) -> ResponseReturnValue:
 def smaller(number: int) -> ResponseReturnValue:
     run, size = finished_run(number), request.form["size"]
     upload, reading = work().upload(run.plan.upload) or abort(404), of_reading(run.plan.choices)
-    flags = ["--max-bytes", size, "--data", upload.source(reading), *flag_words(reading)]
-    command = command_line(["export", MODEL, *flags, "--out", "smaller.ceptron"])
-    name = f"{run.plan.name}, in {size}"
-    plan = Plan(name, upload.number, run.plan.choices, command, teacher=number)
-    words = ["export", str(run.folder / MODEL), *flags]
-    return go("judge.show", number=work().start(plan, words, upload))
+    settings = {"max_bytes": size, "data": upload.source(reading)} | keywords(reading)
+    shown = Call("export", [MODEL], settings | {"out": "smaller.ceptron"})
+    name, call = f"{run.plan.name}, in {size}", Call("export", [str(run.folder / MODEL)], settings)
+    plan = Plan(name, upload.number, run.plan.choices, shown.command, shown.python, number)
+    return go("judge.show", number=work().start(plan, call, upload, out=MODEL))

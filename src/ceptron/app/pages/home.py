@@ -3,10 +3,10 @@
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
+from ceptron.app.examples import EXAMPLES
 from ceptron.app.pages import go, work
 from ceptron.app.uploads import Upload, received
 from ceptron.base.errors import CeptronError
-from ceptron.demos.examples import EXAMPLES
 
 pages = Blueprint("home", __name__)
 

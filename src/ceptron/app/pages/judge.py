@@ -5,9 +5,11 @@ from pathlib import Path
 from flask import Blueprint, abort, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
+from ceptron.app.folders import read_record
+from ceptron.app.jobs import PROGRESS, Progress
 from ceptron.app.pages import finished_run, go, run_of, work
 from ceptron.app.pictures import learning_curves
-from ceptron.app.runs import REPORT, Run
+from ceptron.app.runs import MODEL, REPORT, Run
 from ceptron.report.page import summary_of
 
 pages = Blueprint("judge", __name__)
@@ -25,14 +27,14 @@ def show(number: int) -> ResponseReturnValue:
         return render_template("unfinished.html", run=run, upload=upload)
     if run.state != "finished":
         return go("data.show", number=run.plan.upload, run=number) if upload else abort(404)
-    rivals = [own for own in work().runs() if own.result.get("targets") == run.result["targets"]]
+    rivals = [own for own in work().runs() if own.outcome.targets == run.outcome.targets]
     summary = summary_of(run.model)
     return render_template("judge.html", run=run, upload=upload, summary=summary, rivals=rivals)
 
 
 @pages.get("/runs/<int:number>/progress")
 def progress(number: int) -> ResponseReturnValue:
-    """The part of the page that changes, or nothing once the training has ended."""
+    """Send the part of the page that changes, or nothing once the training has ended."""
     run = run_of(number)
     if run.state != "training":
         return "", 204
@@ -40,8 +42,9 @@ def progress(number: int) -> ResponseReturnValue:
 
 
 def _progress(run: Run) -> dict[str, object]:
-    progress = run.job.progress
-    return {"run": run, "progress": progress, "curves": progress and learning_curves(progress)}
+    progress, saved = read_record(run.folder / PROGRESS, Progress), (run.folder / MODEL).exists()
+    curves = progress and learning_curves(progress.curves)
+    return {"run": run, "progress": progress, "saved": saved, "curves": curves}
 
 
 @pages.post("/runs/<int:number>/cancel")
@@ -63,7 +66,7 @@ def report(number: int) -> ResponseReturnValue:
 
 
 def sent_report(path: Path, name: str) -> ResponseReturnValue:
-    """For a frame with ?framed, and otherwise as a download."""
+    """Send a report for a frame with ?framed, and otherwise as a download."""
     if not path.exists():
         abort(404)
     if "framed" in request.args:

@@ -7,21 +7,20 @@ import numpy as np
 from flask import Blueprint, abort, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
-from ceptron.app import typed
-from ceptron.app.answers import Answers, answers_for, predicting_words
-from ceptron.app.controls import Choices, Form, chosen, flag_words, of_reading
+from ceptron.app import jobs, typed
+from ceptron.app.answers import Answers, answers_for
+from ceptron.app.controls import Choices, Form, chosen, keywords, of_reading
+from ceptron.app.examples import EXAMPLES
 from ceptron.app.folders import numbers_in
-from ceptron.app.jobs import Job
-from ceptron.app.labels import ANSWERS, READING
 from ceptron.app.pages import finished_run, go, work
 from ceptron.app.pages.judge import sent_report
-from ceptron.app.repeating import command_line
+from ceptron.app.reproduce import Call
 from ceptron.app.runs import MODEL, REPORT, Run
 from ceptron.app.uploads import Upload, received
 from ceptron.base.errors import CeptronError
 from ceptron.base.integers import ceil_div
-from ceptron.demos.examples import EXAMPLES
-from ceptron.export.formula import MOST_WEIGHTS, formula_weights
+from ceptron.export import has_formula
+from ceptron.workflow.settings import COVERING, READING
 
 pages = Blueprint("use", __name__, url_prefix="/runs/<int:number>")
 PAGE_ROWS, MOST_EARLIER, NEW_ROWS = 50, 10, "new"
@@ -37,7 +36,7 @@ def show(number: int, error: str = "", notes: tuple[str, ...] = (), anyway: str 
         run=run,
         upload=upload,
         fields=typed.fields_of(run.model, request.form.getlist("value")),  # if they were refused
-        has_formula=not run.model.schema.recordings and formula_weights(run.model) <= MOST_WEIGHTS,
+        has_formula=has_formula(run.model),
         earlier=[own for own in kept if own and not own.about.typed][:MOST_EARLIER],
         error=error,
         notes=notes,
@@ -86,28 +85,26 @@ def _found(number: int, rows: int) -> tuple[Run, Upload]:
 
 
 def _answers(run: Run, upload: Upload) -> Answers:
-    try:
-        return answers_for(run.model, upload, predicting_words(upload))
-    except CeptronError as error:
-        raise CeptronError(upload.shortened(str(error))) from error
+    return answers_for(run.model, upload, repr(upload.about.choices))
 
 
 @pages.get("/answers/<int:rows>")
 def answers(number: int, rows: int) -> str:
-    """?row=N explains that row, ?unusual lists those alone, and ?page=N turns the pages."""
+    """Show the answers. ?row=N explains one, ?unusual lists those alone, and ?page=N turns."""
     run, upload = _found(number, rows)
-    found, error, table, why = None, "", {}, None
+    found, error, table, why = None, None, {}, None
     try:
         found = _answers(run, upload)
         table = _table(found, row := request.args.get("row", 0, int))
         if 0 < row <= found.n_rows:
             why = found.explained(row - 1)
     except CeptronError as refused:
-        error = str(refused)
+        error = refused.notice
     form = Form(upload.about.choices, found.file_columns if found else (), upload.files())
     model = run.model
-    offered = ["coverage"] if model.labels.task == "regression" else list(ANSWERS)
-    notes = [upload.shortened(note) for note in found.notes] if found else []
+    offered = ["coverage"] if model.labels.task == "regression" else list(COVERING)
+    notices, choices = found.notices if found else (), upload.about.choices
+    settings = keywords(choices) | {"out": "predictions.csv"}
     return render_template(
         "answers.html",
         run=run,
@@ -118,14 +115,14 @@ def answers(number: int, rows: int) -> str:
         why=why,
         fields=typed.fields_of(model, upload.about.typed) if upload.about.typed else [],
         coverage=form.take(offered if model.conformal else []),
-        doubts=form.doubts(error, notes, {} if upload.about.typed else READING),
+        doubts=form.doubts(error, notices, [] if upload.about.typed else list(READING)),
         reading=form.take(READING),
-        command=found and command_line([*predicting_words(upload), "--out", "predictions.csv"]),
+        call=found and Call("predict", [MODEL, upload.source(choices)], settings),
     )
 
 
 def _table(found: Answers, row: int) -> dict[str, object]:
-    """The page that was asked for, or else the one that has the `row`."""
+    """Make the page that was asked for, or else the one that has the `row`."""
     listed = found.unusual_rows if "unusual" in request.args else np.arange(found.n_rows)
     n_pages = max(ceil_div(len(listed), PAGE_ROWS), 1)
     page = request.args.get("page", int(np.searchsorted(listed, row - 1)) // PAGE_ROWS + 1, int)
@@ -138,7 +135,9 @@ def _table(found: Answers, row: int) -> dict[str, object]:
 def apply(number: int, rows: int) -> ResponseReturnValue:
     _, upload = _found(number, rows)
     kept = typed.AS_WRITTEN if upload.about.typed else {}
-    upload.with_choices(chosen(request.form, READING | ANSWERS) | kept, request.files.get("second"))
+    upload.with_choices(
+        chosen(request.form, READING | COVERING) | kept, request.files.get("second")
+    )
     return go("use.answers", number=number, rows=rows, row=1 if kept else None)
 
 
@@ -151,22 +150,26 @@ def predictions(number: int, rows: int) -> ResponseReturnValue:
 
 @pages.post("/answers/<int:rows>/report")
 def judge(number: int, rows: int) -> ResponseReturnValue:
-    """A report on new rows that have their true values, which gives the RMSEP."""
+    """Write a report on new rows that have their true values, which gives the RMSEP."""
     run, upload = _found(number, rows)
     choices, columns = of_reading(upload.about.choices), _answers(run, upload).file_columns
-    choices["group"] = [name for name in run.plan.choices.get("group", []) if name in columns]
-    words = ["report", str(run.folder / MODEL), upload.source(choices), *flag_words(choices)]
-    (job := Job(upload.folder)).run([*words, "--out", str(upload.folder / REPORT)], upload.root)
-    if job.result is None:
-        raise CeptronError(job.error or "The report was stopped. Ask for it again.")
+    if (group := run.plan.choices.get("group")) and group[-1] in columns:
+        choices["group"] = group
+    settings = keywords(choices) | {"out": str(upload.folder / REPORT)}
+    call = Call("report", [str(run.folder / MODEL), upload.source(choices)], settings)
+    with jobs.start(call, upload.folder, upload.root) as process:
+        process.wait()
+    if (outcome := jobs.outcome_in(upload.folder)) is None:
+        raise CeptronError("The report was stopped. Ask for it again.")
+    if outcome.error:
+        raise CeptronError(outcome.error)
     return go("use.judged", number=number, rows=rows)
 
 
 @pages.get("/answers/<int:rows>/verdict")
 def judged(number: int, rows: int) -> str:
     run, new = _found(number, rows)
-    result = Job(new.folder).result or abort(404)
-    upload, tested = work().upload(run.plan.upload), Run(run.folder, run.plan, run.state, result)
+    upload, tested = work().upload(run.plan.upload), jobs.outcome_in(new.folder) or abort(404)
     return render_template("tested.html", run=run, upload=upload, rows=new, tested=tested)
 
 

@@ -1,0 +1,99 @@
+"""How an upload is read with the present choices, and what training would make of it."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import polars as pl
+
+from ceptron.app.controls import Choices
+from ceptron.app.pictures import drawn
+from ceptron.app.uploads import MOST_BYTES, TOO_LARGE, Upload
+from ceptron.base.errors import CeptronError, Notice
+from ceptron.base.limits import unpacking_at_most
+from ceptron.data.axis import find_axis
+from ceptron.report.section import Picture
+from ceptron.training.arguments import make_settings
+from ceptron.workflow.arguments import estimator_arguments
+from ceptron.workflow.columns import column_lines, summarise_columns
+from ceptron.workflow.job import Job
+from ceptron.workflow.roles import Roles, StatedRoles
+from ceptron.workflow.samples import Samples, read_samples
+from ceptron.workflow.settings import FITTING, READING
+
+ROWS, COLUMNS, ENDS = 6, 20, 4  # that fit the page; of a wider table, the columns at each end
+READ_BY = (*READING, "window", "group", "time", "weight")  # other choices need no second reading
+
+
+@dataclass(frozen=True)
+class Contents:
+    samples: Samples
+    size: str
+    lines: list[tuple[str, ...]]  # about the columns, as `inspect` prints them
+    pictures: list[Picture]
+    notices: tuple[Notice, ...]
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns to choose from, which the channels of a spectrum are not."""
+        names = self.samples.frame.columns
+        axis = find_axis(names)
+        channels = set(axis.columns.tolist()) if axis and axis.measured else set()
+        return [name for at, name in enumerate(names) if at not in channels]
+
+    @property
+    def head(self) -> list[list[str]]:
+        """The header, and the first rows."""
+        frame = self.samples.frame.head(ROWS)
+        if frame.width <= COLUMNS:
+            return cells_of(frame)
+        ends = zip(cells_of(frame[:, :ENDS]), cells_of(frame[:, -ENDS:]), strict=True)
+        return [[*first, "…", *last] for first, last in ends]
+
+
+@dataclass
+class Preview:
+    """What is known before training, as far as the first error."""
+
+    contents: Contents | None = None
+    roles: Roles | None = None
+    error: Notice | None = None
+    notices: list[Notice] = field(default_factory=list)
+
+
+def preview_of(upload: Upload, choices: Choices) -> Preview:
+    preview, job = Preview(), None
+    try:
+        read_by = tuple((name, *choices[name]) for name in READ_BY if name in choices)
+        preview.contents = _contents(upload, read_by)
+        preview.notices += preview.contents.notices
+        _, roles = preview.contents.samples.for_training(job := _job(upload, choices))
+        make_settings(estimator_arguments(job.settings))
+        preview.roles = roles
+    except CeptronError as error:
+        preview.error = error.notice
+    preview.notices += job.notices if job else ()
+    return preview
+
+
+def _job(upload: Upload, choices: Choices) -> Job:
+    data, settings = upload.located(choices)
+    return Job("train", FITTING, settings, data=data)
+
+
+@lru_cache(maxsize=2)
+def _contents(upload: Upload, choices: tuple[tuple[str, ...], ...]) -> Contents:
+    job = _job(upload, {name: values for name, *values in choices})
+    with unpacking_at_most(MOST_BYTES, TOO_LARGE):
+        samples = read_samples(job, keys=StatedRoles.of(job).keys)
+    lines = column_lines(summarise_columns(job, samples.frame))
+    pictures = [drawn(draw, caption) for draw, caption in samples.sketches()]
+    return Contents(samples, samples.size, lines, pictures, job.notices)
+
+
+def cells_of(frame: pl.DataFrame) -> list[list[str]]:
+    """Spell the header and the rows as text."""
+    return [frame.columns, *([_spelled(cell) for cell in row] for row in frame.iter_rows())]
+
+
+def _spelled(cell: object) -> str:
+    return "" if cell is None else f"{cell:.7g}" if isinstance(cell, float) else str(cell)

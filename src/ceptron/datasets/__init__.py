@@ -1,0 +1,1 @@
+"""Simulated instruments, whose data the demos, the app and the tests use."""

@@ -1,0 +1,84 @@
+"""A model's score on rows whose true values are known."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ceptron.base.caching import cached_property
+from ceptron.base.errors import Notice, figure
+from ceptron.evaluation.conformal import Coverage, achieved_coverage
+from ceptron.evaluation.scoring import score
+from ceptron.evaluation.validation_report import compile_dossier, named_suspects
+from ceptron.leakage.training_rows import look_up_rows
+from ceptron.model import predict
+from ceptron.model.record import Score
+from ceptron.workflow.answers import COVERAGE, asked_coverage
+from ceptron.workflow.figures_of_merit import figure_fields, figure_lines
+from ceptron.workflow.job import Data, Fitted, Job, with_own_keywords
+from ceptron.workflow.labelled import judged_rows
+from ceptron.workflow.provenance import checksums
+from ceptron.workflow.results import Result, aligned, printable, score_lines
+from ceptron.workflow.settings import COVERING, LABELLED, READING
+
+MOST_CLASSES = 20  # whose coverage is printed, the least first, so that it fits a screen
+
+
+class Evaluated(Result):
+    """How a model did on some rows.
+
+    Attributes
+    ----------
+    score, training_score : Score
+        On the rows that took no part in training; and on any that did, or else None.
+    coverage : Coverage or None
+        What the sets or intervals achieved, if the model has them.
+    """
+
+    score: Score
+    training_score: Score | None
+    coverage: Coverage | None
+    _fields: Callable[[], dict[str, Any]]
+
+    @cached_property
+    def dossier(self) -> dict[str, Any]:
+        """The figures of merit and the provenance that a laboratory files, as plain values."""
+        return self._fields()
+
+
+@with_own_keywords
+def evaluate(model: Fitted, data: Data, **settings: Any) -> Evaluated:
+    """Score a `model` on `data` that has the true values, and check its sets or intervals."""
+    job = Job("evaluate", LABELLED | COVERING | READING, settings, model=model, data=data)
+    model, (asked, per_class) = job.model, asked_coverage(job)
+    parts = look_up_rows(model, judged_rows(job))
+    rows, seen, fitted = parts.judged, parts.seen, parts.training_score(model)
+    estimates, notices = predict.estimates(model, rows.table, rows.rows), list(parts.notices)
+    mixed = None if seen else fitted  # the score of the training rows, if there are others too
+    found = score(model.target, rows, estimates, "new rows" if mixed else "given rows")
+    lines = score_lines(found, f"of {job.source}{' that took no part in training' * bool(mixed)}")
+    covered, share = None, asked or COVERAGE
+    if model.conformal or asked:
+        covered = achieved_coverage(model, estimates, rows.y, share, notices, per_class, rows.units)
+        lines += _coverage_lines(covered, model.labels.task == "regression")
+    if seen:
+        text = "These rows trained the model, so their score flatters it."
+        notices.append(Notice("training rows", f"{text} Evaluate it on other rows."))
+    job.tell(*notices)
+    figures, sums = compile_dossier(model, rows, estimates, seen), {"checksums": checksums(job)}
+
+    def fields() -> dict[str, Any]:  # the search for suspects is slow
+        suspects = named_suspects(model, rows, estimates, seen)
+        return figure_fields(model, rows, figures, suspects) | sums
+
+    lines += [] if seen else figure_lines(figures)
+    lines += score_lines(mixed, "that trained the model", 1) if mixed else []
+    return Evaluated(job.notices, lines, found, fitted, covered, fields)
+
+
+def _coverage_lines(found: Coverage, of_numbers: bool) -> list[str]:
+    kind, size = ("Intervals", "width") if of_numbers else ("Sets", "size")
+    least = sorted(found.by_class.items(), key=lambda pair: pair[1])[:MOST_CLASSES]
+    return [
+        f"{name and f'{printable(name)}: '}{kind} asked for {own.asked:.0%} coverage achieved "
+        f"{own.achieved:.1%}, with a mean {size} of {figure(own.mean_size)}."
+        for name, own in (found.by_target or {"": found}).items()
+    ] + aligned([(f"covering {name}", f"{share:.1%}") for name, share in least])

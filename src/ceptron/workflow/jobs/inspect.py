@@ -1,0 +1,71 @@
+"""How a table is read, or what a model holds."""
+
+from typing import Any
+
+from ceptron.base.errors import count, listing
+from ceptron.base.remedies import remedy
+from ceptron.data.decisions import Decision
+from ceptron.io.read import in_memory
+from ceptron.model.model import Model
+from ceptron.model.record import Plain
+from ceptron.model.wording import shape_of
+from ceptron.storage.file import names_model
+from ceptron.workflow.columns import ColumnSummary, column_lines, input_lines, summarise_columns
+from ceptron.workflow.job import Data, Job, paths_of, with_own_keywords
+from ceptron.workflow.results import ModelResult, Result, aligned, model_lines
+from ceptron.workflow.samples import read_samples
+from ceptron.workflow.settings import READING
+
+MOST_CLASSES = 30  # that are listed, so that they fit a few lines
+
+
+class TableContents(Result):
+    """A table's number of `rows`, a summary of its `columns`, and the reader's `decisions`."""
+
+    rows: int
+    columns: list[ColumnSummary]
+    decisions: dict[str, Decision]
+
+
+@with_own_keywords
+def inspect(data: Data, **settings: Any) -> TableContents | ModelResult:
+    """Show how `data` is read; or, if it is a model or the path of one, what that holds."""
+    paths = paths_of(data)
+    if (len(paths) == 1 and names_model(paths[0])) or not (paths or in_memory(data)):
+        model = Job("inspect", READING, settings, model=paths[0] if paths else data).model
+        return ModelResult(model.record.notices, _contents(model), model)
+    samples = read_samples(job := Job("inspect", READING, settings, data=data))
+    columns, decisions = summarise_columns(job, samples.frame), samples.reading.log.decisions
+    decided = [(matter, *decision) for matter, decision in decisions.items()]
+    lines = [
+        f"{job.source}: {count(samples.frame.height, 'row')}, {count(len(columns), 'column')}",
+        *aligned([("decision", "outcome", "override"), *decided]),
+        str(remedy("Columns ({categorical} and {numeric} override their kinds):")),
+        *aligned([("#", "name", "kind", "blanks", "values"), *column_lines(columns)]),
+    ]
+    return TableContents(job.notices, lines, samples.frame.height, columns, decisions)
+
+
+def _contents(model: Model) -> list[str]:
+    record, chosen, lines = model.record, dict(model.record.chosen), model_lines(model)
+    if model.labels.task == "classification":
+        lines.append(f"Classes: {listing(model.labels.classes, MOST_CLASSES)}")
+    lines.append(f"It is {shape_of(model)}.")
+    if record.distillation:
+        lines.append(f"Distilled to {record.distillation}")
+    members = [("members", one) for one in chosen.pop("members", ())]
+    lines += ["Columns:", *aligned(input_lines(model.schema.raw.columns)), "Settings:"]
+    lines += aligned([(name, _spell(value)) for name, value in [*chosen.items(), *members]])
+    lines.append(f"Training ended by: {model.stop_reason}")
+    return lines + [f"Notice: {notice.text}" for notice in record.notices]
+
+
+def _spell(setting: Plain) -> str:
+    match setting:
+        case {"object": name, "settings": own}:
+            return f"{name}({', '.join(f'{key}={value!r}' for key, value in own.items())})"
+        case {"pairs": pairs}:
+            return ", ".join(f"{key}={value}" for key, value in pairs)
+        case [*items]:
+            return f"[{', '.join(map(_spell, items))}]"
+    return str(setting)

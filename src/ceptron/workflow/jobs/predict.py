@@ -1,0 +1,79 @@
+"""New rows, with the model's answers beside them."""
+
+import os
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from ceptron.base.errors import Notice
+from ceptron.base.files import PathLike
+from ceptron.base.outputs import PREDICTIONS
+from ceptron.io.write import write_table
+from ceptron.model.predict import estimates
+from ceptron.workflow.answers import Batch, answer_columns, asked_coverage, batches, renamed
+from ceptron.workflow.job import Data, Fitted, Job, with_own_keywords
+from ceptron.workflow.settings import PREDICTING, READING, WRITING
+
+
+@with_own_keywords
+def predict(
+    model: Fitted, data: Data, *, out: PathLike | None = None, **settings: Any
+) -> pl.DataFrame:
+    """Predict new rows, and return them with the answers in new columns at their end.
+
+    Recordings get a row each, or a row for each window.
+
+    Parameters
+    ----------
+    model : path or fitted estimator
+        A result that has a model, such as that of `train`, will do too.
+    data : path, list of paths, or table
+    out : path, optional
+        Where to write the table too, as CSV, or as TSV or Parquet if its name says so.
+    **settings
+        Any other flag of `ceptron predict`, such as `coverage=0.9`.
+    """
+    predictor = Predictor(model, data, out, **settings)
+    pieces = list(predictor)
+    if out:
+        write_table(map(predictor.as_written, pieces), out)
+    return pl.concat(map(predictor.extended, pieces), how="vertical_relaxed")
+
+
+class Answered(NamedTuple):
+    batch: Batch
+    columns: pl.DataFrame  # the new ones
+
+
+class Predictor:
+    """The same job piece by piece, so that a file of any size takes little memory."""
+
+    def __init__(self, model: Fitted, data: Data, out: PathLike | None, **settings: Any) -> None:
+        self.job = Job("predict", PREDICTING | READING | WRITING, settings, model=model, data=data)
+        self.job.will_write((out, PREDICTIONS))
+        self.coverage, self.per_class = asked_coverage(self.job)
+        self.verbatim = not (out and os.fspath(out).lower().endswith(".parquet"))
+        self.n_rows = 0
+
+    def __iter__(self) -> Iterator[Answered]:
+        model = self.job.model
+        for batch in batches(self.job, self.verbatim):
+            found, notices = estimates(model, batch.table), list[Notice]()
+            columns = answer_columns(model, found, notices, self.coverage, self.per_class)
+            self.job.tell(*notices)
+            if self.job.settings.get("distances") and model.detector:
+                checks = model.detector.distances_of(batch.table)
+                for name, own in checks.distances.items():
+                    columns |= {f"{name}_distance": own, f"{name}_limit": checks.limits[name]}
+            self.n_rows += batch.table.n_rows
+            yield Answered(batch, pl.DataFrame(columns).with_columns(batch.unusual))
+
+    def extended(self, piece: Answered, verbatim: bool = False) -> pl.DataFrame:
+        """Put the new columns after the data's own."""
+        own = piece.batch.samples.carried(self.job.model, piece.batch.table, verbatim)
+        return own.hstack(renamed(self.job, piece.columns.get_columns(), own.columns))
+
+    def as_written(self, piece: Answered) -> pl.DataFrame:
+        """Do the same for a file, in which text keeps the spelling of the data's cells."""
+        return self.extended(piece, self.verbatim)

@@ -1,0 +1,63 @@
+"""A verdict on a model, and one page on what it has learned."""
+
+from typing import TYPE_CHECKING, Any
+
+from ceptron.base.files import PathLike
+from ceptron.base.outputs import REPORT
+from ceptron.data.dataset import Dataset
+from ceptron.model.model import Model
+from ceptron.model.record import Score
+from ceptron.workflow.job import Data, Fitted, Job, with_own_keywords
+from ceptron.workflow.labelled import judged_rows
+from ceptron.workflow.provenance import checksums
+from ceptron.workflow.results import Result, score_lines
+from ceptron.workflow.settings import LABELLED, READING, WRITING
+
+if TYPE_CHECKING:
+    from ceptron.diagnostics.verdict import Finding
+
+
+class Reported(Result):
+    """What a report found.
+
+    Attributes
+    ----------
+    verdict : list of notices
+        The faults of the model, the gravest first, each with a `headline`. None if it is healthy.
+    score, training_score : Score
+        On the rows that took no part in training; and on any that did, or else None.
+    out : path or None
+    """
+
+    verdict: list["Finding"]
+    score: Score
+    training_score: Score | None
+    out: PathLike | None
+
+
+@with_own_keywords
+def report(model: Fitted, data: Data, *, out: PathLike | None = None, **settings: Any) -> Reported:
+    """Judge a `model` on `data` with true values, and write one offline HTML page to `out`."""
+    job = Job("report", LABELLED | READING | WRITING, settings, model=model, data=data)
+    job.will_write((out, REPORT))
+    return report_on(job, job.model, judged_rows(job), out, checksums(job))
+
+
+def report_on(
+    job: Job, model: Model, data: Dataset, out: PathLike | None, checksums: dict[str, str]
+) -> Reported:
+    """Judge a model on a dataset. The `checksums` are those of the dataset's files."""
+    from ceptron.diagnostics.evidence import gather  # `train` must not wait for these
+    from ceptron.diagnostics.verdict import findings
+    from ceptron.report.page import write_report
+
+    evidence = write_report(model, data, out, checksums).evidence if out else gather(model, data)
+    job.tell(*evidence.recognition)
+    verdict, score, fitted = findings(evidence), evidence.score, evidence.training_score
+    lines = [f"{one.headline}.\n  {one.statement}\n  {one.remedy}" for one in verdict]
+    lines = lines or ["No problem found."]
+    if fitted and not evidence.seen:
+        lines += score_lines(score, "that took no part in training", 1)
+        lines += score_lines(fitted, "that trained the model", 1)
+    lines += [f"Wrote the report to {out}"] if out else []
+    return Reported(job.notices, lines, verdict, score, fitted, out)

@@ -1,0 +1,79 @@
+"""A job's training rows: whole, or in pieces if the file is large."""
+
+import logging
+from collections.abc import Iterator
+
+from ceptron.base.errors import Notice, about
+from ceptron.base.remedies import remedy
+from ceptron.data.columns import describe
+from ceptron.data.dataset import Dataset, RawRows, learn_dataset
+from ceptron.data.recordings.given import Windowing
+from ceptron.data.schema import Kind, Schema
+from ceptron.data.streams import draw_sample, renumbered
+from ceptron.io.formats.base import Piece, TableFile
+from ceptron.io.options import Log
+from ceptron.io.read import open_large, with_types
+from ceptron.training.streaming import with_spill
+from ceptron.workflow.job import Job
+from ceptron.workflow.roles import Roles, StatedRoles, assign_roles, rows_by_role
+from ceptron.workflow.samples import Samples, read_samples
+
+LARGE_BYTES = 200_000_000  # of text; reading more at once would take gigabytes of memory
+
+
+def training_rows(job: Job) -> tuple[RawRows, Roles, Samples]:
+    """Read the data whole, and split it into the arguments of `fit`."""
+    stated = StatedRoles.of(job)
+    samples = read_samples(job, check=stated.resolved, keys=stated.keys)
+    with about(job.source):
+        return *samples.for_training(job), samples
+
+
+def training_data(job: Job, stream: bool | None) -> tuple[Dataset, Roles, Samples]:
+    """Read the data for a fit. Of a file that is streamed, the samples are a random part."""
+    windowing = Windowing(job.settings.get("window"), job.settings.get("step"))
+    if stream is not False and not job.options.recording and not windowing.window:
+        log = Log(job.options, keys=StatedRoles.of(job).keys)
+        if large := open_large(job.files["data"], log, 0 if stream else LARGE_BYTES):
+            with about(job.source):
+                return _streamed(job, large)
+    if stream:
+        advice = "Only Parquet, and text of 20 lines or more, can be streamed, and without {join}"
+        text = f"{job.source} is read whole."
+        job.tell(Notice("not streamed", text, remedy(f"{advice} or recordings.")))
+    raw, roles, samples = training_rows(job)
+    with about(job.source):
+        data = learn_dataset(raw, roles.task == "classification", windowing=windowing)
+    return data, roles, samples
+
+
+def _streamed(job: Job, large: TableFile) -> tuple[Dataset, Roles, Samples]:
+    drawn = draw_sample(large.uniform_pieces(), StatedRoles.of(job).resolved(large.columns).target)
+    samples = Samples(with_types(large, Piece(drawn.frame), large.log), job.source)
+    job.tell(*large.log.notices)
+    roles = assign_roles(job, samples.reading, drawn.total)
+    with renumbered(drawn.numbers):
+        data = learn_dataset(rows_by_role(samples.frame, roles), roles.task == "classification")
+    if not drawn.whole:
+        logging.getLogger("ceptron").info(
+            f"Streaming {drawn.total:,} rows through a temporary file, with "
+            f"{len(drawn.numbers):,} in memory."
+        )
+    # Even if the sample is whole: only this second reading finds a word among numbers.
+    spilled = with_spill(data, drawn, _pieces(large, roles, _known(data, roles, samples)))
+    return data if drawn.whole else spilled, roles, samples
+
+
+def _known(data: Dataset, roles: Roles, samples: Samples) -> Schema:
+    """Make the schema by which every piece is read as the sample was."""
+    schema = samples.remembered(data.table.schema, data.labels)
+    kinds: dict[str | None, Kind] = {roles.group: "category", roles.weight: "number"}
+    if roles.time:
+        kinds[roles.time] = describe(roles.time, samples.frame[roles.time], []).kind
+    schema.habits.other_kinds |= {name: kind for name, kind in kinds.items() if name}
+    return schema
+
+
+def _pieces(large: TableFile, roles: Roles, known: Schema) -> Iterator[RawRows]:
+    for piece in large.pieces():
+        yield rows_by_role(with_types(large, piece, Log(large.log.options, known)).frame, roles)

@@ -1,0 +1,147 @@
+"""Samples that are rows of a table, as a spectrum is too."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from ceptron.base.errors import CeptronError, count, listing
+from ceptron.data.axis import LEAST_CHANNELS, find_axis
+from ceptron.data.dataset import Dataset, RawRows
+from ceptron.data.labels import Labels
+from ceptron.data.matching import locate_names
+from ceptron.data.profile import evenly
+from ceptron.data.schema import Missing, Schema
+from ceptron.data.sources import Tabular
+from ceptron.data.table import Table
+from ceptron.io.read import Reading
+from ceptron.model.model import Model
+from ceptron.plots import Axes, charts
+from ceptron.plots.canvas import Draw
+from ceptron.workflow.job import Job
+from ceptron.workflow.roles import COUNTER_NAME, Roles, assign_roles, rows_by_role, target_columns
+
+MOST_SPECTRA, MOST_POINTS = 30, 600  # in a sketch, in which more could not be told apart
+
+
+@dataclass(frozen=True)
+class Samples:
+    """What each job needs of a file. Other kinds of sample extend this one."""
+
+    reading: Reading
+    name: str  # of the file
+    known: Schema | None = None
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        return self.reading.frame
+
+    @property
+    def size(self) -> str:
+        return f"{count(self.frame.height, 'row')} and {count(self.frame.width, 'column')}"
+
+    # For training.
+
+    def for_training(self, job: Job) -> tuple[RawRows, Roles]:
+        """Give the columns their roles, and return the arguments of `fit` too."""
+        roles = assign_roles(job, self.reading)
+        return rows_by_role(self.frame, roles), roles
+
+    def remembered(self, schema: Schema, labels: Labels) -> Schema:
+        """Add to a schema how this file was written, so that later ones are read alike."""
+        habits, types = replace(self.reading.log.habits), self.frame.schema
+        words = labels.task == "classification" and isinstance(labels.classes[0], str)
+        habits.other_kinds = dict.fromkeys(labels.names, "category" if words else "number")
+        habits.names_without_targets = tuple(one for one in habits.names if one not in labels.names)
+        exempt = tuple(name for name in types if types[name] in (pl.Boolean, pl.Duration))
+        missing = Missing(habits.missing, exempt) if habits.missing else Missing()
+        return schema.with_raw(replace(schema.raw, habits=habits, missing=missing))
+
+    # For a model.
+
+    def inputs(self, model: Model) -> Tabular:
+        """Return the `X` that the model takes."""
+        return _inputs(model, self.frame)
+
+    def labelled(self, model: Model, targets: Sequence[str], group: str | None) -> RawRows:
+        """Return the model's `X`, with the true values and the groups."""
+        inputs = self.frame.drop(*targets, *([group] if group and not model.schema.named else []))
+        groups = None if group is None else self.frame[group]
+        return RawRows(_inputs(model, inputs), target_columns(self.frame, targets), groups=groups)
+
+    def standards(self, model: Model, old: "Samples") -> tuple[Tabular, Tabular]:
+        """Pair these with the same samples on another instrument: by name, or else in order."""
+        for name in self.frame.select(pl.selectors.string()).columns:
+            if name in model.schema.names or old.frame.schema.get(name) != pl.String:
+                continue
+            ours, theirs = self.frame[name].to_list(), old.frame[name].to_list()
+            unique = len(set(ours)) == len(ours) and len(set(theirs)) == len(theirs)
+            if not unique or set(ours).isdisjoint(theirs):
+                continue
+            if unpaired := sorted(map(str, set(ours) ^ set(theirs))):
+                raise CeptronError(
+                    f"The standards do not pair up: the {name} {listing(unpaired)} is on only one "
+                    "of the instruments. Give the same samples on both.",
+                    code="unpaired standards",
+                    column=name,
+                )
+            return self.inputs(model), _inputs(model, old.frame[list(map(theirs.index, ours))])
+        return self.inputs(model), old.inputs(model)
+
+    # For a reader of the answers. `table` has the rows that the model made of these samples.
+
+    def carried(self, model: Model, table: Table, verbatim: bool) -> pl.DataFrame:
+        """Return the columns that go beside the answers, as the file spells them if `verbatim`."""
+        spelled = self.reading.original
+        return spelled if verbatim else self.frame[spelled.columns]
+
+    def places(self, model: Model, table: Table, first: int, naming: str | None) -> pl.DataFrame:
+        """Say which sample each row is. `first` rows came before, and `naming` is their column."""
+        numbers = pl.Series("row", first + 1 + np.arange(table.n_rows))
+        named = [self.frame[naming]] if naming else []
+        return pl.DataFrame(named if naming == "row" else [numbers, *named])
+
+    def naming(self, model: Model) -> str | None:
+        """Find the first column that the model does not use, with another name in each row."""
+        frame = self.frame
+        used = {*locate_names([*model.schema.raw.names, *model.labels.names], frame.columns)}
+        for at, (name, dtype) in enumerate(frame.schema.items()):
+            if at in used or not (dtype == pl.String or COUNTER_NAME.search(name)):
+                continue
+            if not frame[name].has_nulls() and frame[name].n_unique() == frame.height:
+                return name
+        return None
+
+    def named(self, model: Model, data: Dataset) -> Dataset:
+        """Give the dataset of these samples their names, if the file has them."""
+        name = self.naming(model)
+        return data if name is None else replace(data, all_names=self.frame[name].to_list())
+
+    def sketches(self) -> list[tuple[Draw, str]]:
+        """Draw some of the samples if they are curves, and give each picture a caption."""
+        frame = self.frame
+        axis = find_axis([name if own.is_numeric() else "" for name, own in frame.schema.items()])
+        if axis is None or not axis.measured or len(axis) < LEAST_CHANNELS:
+            return []
+        rows = evenly(np.arange(frame.height), MOST_SPECTRA)
+        shown = axis.part(evenly(np.arange(len(axis)), 2 * MOST_POINTS))
+        values = frame[rows, shown.columns.tolist()].to_numpy().astype(float)
+
+        def draw(ax: Axes) -> None:
+            charts.spectra(ax, {"spectra": (shown.positions, values)})
+            ax.set_xlabel("position along the spectrum")
+
+        return [(draw, f"{len(rows)} of the {frame.height:,} spectra, with {axis}.")]
+
+
+def by_position(model: Model, columns: list[str]) -> bool:
+    """Tell whether a file has the inputs of a model of an array, and then its targets."""
+    schema = model.schema.raw
+    if schema.named or (schema.keys and set(schema.keys) <= set(columns)):
+        return False
+    return len(columns) == len(schema.columns) + len(model.labels.names)
+
+
+def _inputs(model: Model, frame: pl.DataFrame) -> pl.DataFrame:
+    return frame[:, : len(model.schema.columns)] if by_position(model, frame.columns) else frame

@@ -1,0 +1,110 @@
+"""The values of settings, from the text that a user types and back."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from numbers import Integral
+from typing import Any, NamedTuple
+
+BYTE_UNITS = {"": 1, "k": 1000, "ki": 1024, "m": 1000**2, "mi": 1024**2}
+
+
+def literal(text: str) -> Any:
+    """Read text as a number, a truth value, None, a tuple of those, or else in lower case."""
+    if "," in text:
+        return tuple(literal(part.strip() or "none") for part in text.split(","))
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return {"true": True, "false": False, "none": None}.get(text.lower(), text.lower())
+
+
+def as_text(value: Any) -> str:
+    """Spell a value as it would be typed. A step becomes NAME:VALUE:VALUE, and a solver NAME."""
+    if isinstance(value, Mapping):
+        return ",".join(f"{name}={as_text(own)}" for name, own in value.items())
+    if hasattr(value, "get_params"):
+        return ":".join([value._name, *map(as_text, value.get_params().values())])
+    if _is_several(value):
+        return ",".join(map(as_text, value)) or "0"  # only the hidden layers can be none at all
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+def _is_several(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)
+
+
+def listed(value: Any) -> list[Any]:
+    """Return the items of a collection, or a list of the one value."""
+    return list(value) if _is_several(value) else [value]
+
+
+def _typed(parse: Callable[[str], Any]) -> Callable[[Any], Any]:
+    """Make a reader that parses text, and leaves any Python value as it is."""
+    return lambda value: parse(value) if isinstance(value, str) else value
+
+
+def _name(value: Any) -> str:
+    if not isinstance(value, str | Integral):
+        raise ValueError
+    return str(value)
+
+
+def _truth(value: Any) -> bool:
+    return {True: True, "yes": True, False: False, "no": False}[value]
+
+
+def _pairs(items: Any) -> dict[str, Any]:
+    if isinstance(items, Mapping):
+        return dict(items)
+    pairs = (item.rsplit("=", 1) for item in map(_name, listed(items)))
+    return {name.strip(): literal(value.strip()) for name, value in pairs}
+
+
+def _layers(value: Any) -> Any:
+    sizes = _typed(literal)(value)
+    return () if isinstance(sizes, Integral) and sizes == 0 else sizes
+
+
+def _bytes(text: str) -> int:
+    digits = re.sub(r"[,_](?=\d{3})", "", text.strip().lower())
+    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?) *(|ki?|mi?)b?", digits)):
+        raise ValueError
+    return int(float(found[1]) * BYTE_UNITS[found[2]])
+
+
+class Kind(NamedTuple):
+    """What a setting takes. Each takes both the text of its flag and a Python value."""
+
+    metavar: str
+    read: Callable[[Any], Any] = lambda value: value
+    expected: str = ""  # for the message, if `read` refuses a value
+    spell: Callable[[Any], list[str]] = lambda value: [as_text(value)]  # one for each repeat
+    several: bool = False  # its flag may be repeated
+
+
+SWITCH = Kind("", _truth, "True or False")
+NAME, FILE = Kind("NAME"), Kind("FILE")
+WHOLE = Kind("N", _typed(int), "a whole number")
+REAL = Kind("NUMBER", _typed(float), "a number")
+LITERAL = Kind("VALUE", _typed(literal))
+COLUMN = Kind("COL", _name, "a column's name, or its number from 1")
+COLUMNS = Kind("COL", lambda own: tuple(map(_name, listed(own))), COLUMN.expected, list, True)
+WORDS = Kind("VALUE", lambda own: tuple(map(as_text, listed(own))), "", list, True)
+PAIRS = Kind(
+    "NAME=VALUE", _pairs, "NAME=VALUE", lambda own: [as_text({at: own[at]}) for at in own], True
+)
+WEIGHTS = Kind(
+    "WEIGHTS",
+    _typed(lambda text: _pairs(text.split(",")) if "=" in text else literal(text)),
+    "balanced, or LABEL=WEIGHT,LABEL=WEIGHT",
+)
+LAYERS = Kind("SIZES", _layers)
+CANDIDATES = Kind(
+    "'0 4 16 32,32'",
+    lambda own: list(map(_layers, own.split() if isinstance(own, str) else listed(own))),
+    spell=lambda own: [" ".join(map(as_text, own))],
+)
+BYTES = Kind("SIZE", _typed(_bytes), "a size such as 64000, 64kB or 64KiB")
