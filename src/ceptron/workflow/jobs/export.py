@@ -51,11 +51,11 @@ def export(
     names_model, distills = os.fspath(out).lower().endswith(".ceptron"), data is not None
     if conflict := _conflict(job, names_model):
         raise CeptronError(remedy(conflict), code="conflicting options")
-    job.will_write(*[(out, MODEL)] if names_model and distills else files_of(out))
+    job.will_write(*[(out, MODEL)] if names_model else files_of(out))
 
     model = _distilled(job, progress) if distills else job.model
     lines = [f"Distilled to {model.record.distillation}"] if distills else []
-    if names_model:
+    if names_model and distills:
         save_model(model, out)
         return Exported(job.notices, lines + saved_lines(out), model, out, distills)
     written = write_export(model, out, job.settings.get("unusual"))
