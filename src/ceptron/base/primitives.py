@@ -67,7 +67,7 @@ class Constant:
 
 @dataclass(frozen=True, eq=False)
 class Concat:
-    """Its inputs side by side."""
+    """The columns of its inputs, side by side."""
 
     def __call__(self, *parts: np.ndarray) -> np.ndarray:
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1, dtype=float)
@@ -87,7 +87,7 @@ class Rescale:
 
     @classmethod
     def filling(cls, fill: np.ndarray) -> "Rescale":
-        """One that changes only the blanks."""
+        """Make one that changes only the blanks."""
         return cls(fill, np.zeros(len(fill)), np.ones(len(fill)))
 
     @cached_property
@@ -110,7 +110,7 @@ class Rescale:
 
 @dataclass(frozen=True, eq=False)
 class Affine:
-    """x · matrix + offset"""
+    """An affine map of each row: x · matrix + offset."""
 
     matrix: np.ndarray  # inputs x outputs
     offset: np.ndarray
@@ -217,7 +217,7 @@ class Node:
             self.width = primitive(*(np.zeros((0, node.width)) for node in inputs)).shape[1]
 
     def __call__(self, cells: np.ndarray, known: Known | None = None) -> np.ndarray:
-        """Its value for these rows of the table. Whatever is `known` is not computed again."""
+        """Compute the value for these rows of the table, reusing whatever is `known`."""
         known = {} if known is None else known
         if self not in known:
             known[self] = self._value(cells, known)
@@ -234,18 +234,22 @@ class Node:
         return self.primitive(*[node(cells, known) for node in self.inputs])
 
     def apply(self, function: str, *others: Operand) -> "Node":
+        """Apply one of `FUNCTIONS` to this node and any other operands."""
         return elementwise(function, self, *others)
 
     def take(self, columns: ArrayLike) -> "Node":
+        """Pick some columns, in any order."""
         starts = np.array(columns, np.int64)
         if np.array_equal(starts, np.arange(self.width)):
             return self
         return Node(Filter(starts, np.ones((len(starts), 1))), self)
 
     def sum(self) -> "Node":
+        """Sum each row."""
         return Node(Reduction("add"), self)
 
     def max(self) -> "Node":
+        """Find the greatest value in each row."""
         return Node(Reduction("maximum"), self)
 
     def __add__(self, other: Operand) -> "Node":
@@ -273,16 +277,18 @@ class Node:
 
 
 def cells_node(columns: ArrayLike) -> Node:
+    """Make a node of some columns of the table."""
     return Node(Cells(np.array(columns, np.int64, ndmin=1)))
 
 
 def joined(*parts: Node) -> Node:
-    """Side by side, without those that are empty."""
+    """Put nodes side by side, without those that are empty."""
     filled = [part for part in parts if part.width]
     return filled[0] if len(filled) == 1 else Node(Concat(), *filled)
 
 
 def elementwise(function: str, *operands: Operand) -> Node:
+    """Apply one of `FUNCTIONS` to nodes and constants."""
     inputs = [
         one if isinstance(one, Node) else Node(Constant(np.array(one, float, ndmin=1)))
         for one in operands
@@ -291,7 +297,7 @@ def elementwise(function: str, *operands: Operand) -> Node:
 
 
 def walk(roots: Sequence[Node], known: Container[Node] = ()) -> list[Node]:
-    """The nodes behind `roots` that are not `known` yet, each once and after its inputs."""
+    """List the nodes behind `roots` that are not `known` yet, each once and after its inputs."""
     order: dict[Node, None] = {}
     stack = list(reversed(roots))
     while stack:

@@ -30,12 +30,14 @@ Float: TypeAlias = type[np.float32] | type[np.float64]
 
 @dataclass(frozen=True)
 class Section:
+    """The part of a graph to which a node belongs."""
+
     heading: str
     dtype: Float
 
 
 class Graph:
-    """Networks run in float32. Preprocessing and predicted numbers run in `real`.
+    """Nodes with their types: float32 for networks, and `real` for preprocessing and predictions.
 
     A node's operands are converted to its own type, except that a `Lookup` searches in theirs.
     """
@@ -48,6 +50,7 @@ class Graph:
         self.stems: dict[Node, str] = {}  # of the names of the values that a reader should see
 
     def dtype(self, node: Node) -> Float:
+        """Return the type in which a node is computed."""
         return self.sections[node].dtype
 
     @cached_property
@@ -59,7 +62,7 @@ class Graph:
         return found
 
     def merges(self, node: Node) -> bool:
-        """Whether its value can be written within its only consumer's expression."""
+        """Tell whether a node's value can be written within its only consumer's expression."""
         if len(self.consumers[node]) != 1:
             return False
         [consumer] = self.consumers[node]
@@ -77,7 +80,7 @@ class Graph:
 
 
 class UnusualGraph(Graph):
-    """From raw cells to the scores of `Detector`."""
+    """The graph from raw cells to the scores of the checks for unusual rows."""
 
     def __init__(self, model: Model, real: Float) -> None:
         super().__init__(model, real)
@@ -86,7 +89,7 @@ class UnusualGraph(Graph):
 
 
 class PredictionGraph(Graph):
-    """From raw cells to estimates."""
+    """The graph from raw cells to estimates."""
 
     def __init__(self, model: Model, real: Float) -> None:
         super().__init__(model, real)
@@ -115,7 +118,7 @@ class PredictionGraph(Graph):
         return _activate(self.model.target.activation, logits)
 
     def _encode(self, encoder: Encoder) -> list[Node]:
-        """The inputs that go past the embedding, as one node if there are any."""
+        """Add the inputs that go past the embedding, as one node if there are any."""
         heading = "The inputs, as the network sees them"
         parts = list(encoder.parts)
         if encoder.edge_counts:

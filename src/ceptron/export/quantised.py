@@ -6,7 +6,7 @@ import numpy as np
 
 from ceptron.model.network import Network
 
-LEVELS = 127
+LEVELS = 127  # the greatest signed byte
 LEAST_UNITS = 8  # in a narrower layer, each input's unit would take up the saving
 
 
@@ -16,7 +16,7 @@ def _rounded(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def as_bytes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-    """Whole numbers, and a unit for each input, if the weights are their products."""
+    """Split weights into whole numbers and a unit for each input, if they are such products."""
     if matrix.dtype != np.float32 or matrix.shape[1] < LEAST_UNITS or not matrix.any():
         return None
     whole, units = _rounded(matrix)
@@ -25,6 +25,7 @@ def as_bytes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
 
 
 def quantised(network: Network) -> Network:
+    """Round the weights of every layer that is wide enough to 8 bits."""
     weights = []
     for matrix in network.weights:
         whole, units = _rounded(matrix)
@@ -33,5 +34,5 @@ def quantised(network: Network) -> Network:
 
 
 def stored_like(network: Network, earlier: Network) -> Network:
-    """In 8 bits again if it was, so that an adapted model still fits its chip."""
+    """Round a network to 8 bits if the `earlier` one was, so that it still fits its chip."""
     return quantised(network) if any(map(as_bytes, earlier.weights)) else network

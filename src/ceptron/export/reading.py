@@ -22,6 +22,7 @@ Rewiring = Callable[[Node, np.ndarray], Node]  # a node of cells and its columns
 
 
 def from_raw_cells(encoders: Sequence[Encoder], schema: Schema) -> Sequence[Encoder]:
+    """Put the schema's blanks and its transfer in front of some encoders."""
     if schema.transfer:
         encoders = _rewired(encoders, _transferring(schema.transfer))
     return _rewired(encoders, _blanking(schema)) if schema.missing.numbers else encoders
@@ -38,7 +39,7 @@ def _rewired(encoders: Sequence[Encoder], rewire: Rewiring) -> tuple[Encoder, ..
 
 
 def _blanking(schema: Schema) -> Rewiring:
-    """The numbers that stand for a blank become NaN."""
+    """Turn the numbers that stand for a blank into NaN."""
     applies = np.array([schema.missing.applies_to(column) for column in schema.columns])
 
     def rewire(cells: Node, columns: np.ndarray) -> Node:

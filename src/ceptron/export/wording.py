@@ -10,12 +10,12 @@ INFIX = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
 
 
 def infix(function: str, operands: Sequence[str]) -> str:
-    """In brackets of its own, as both C and the formula spell it."""
+    """Spell an operator and its operands in brackets, as both C and the formula do."""
     return "(" + f" {INFIX[function]} ".join(operands) + ")"
 
 
 def quoted(text: object) -> str:
-    """On one line, in quotes, and with nothing that C would read as a comment or a trigraph."""
+    """Quote text on one line, with nothing that C would read as a comment or a trigraph."""
     escaped = re.sub(r'["\\]', r"\\\g<0>", str(text))
     printable = "".join(one if one.isprintable() else f"\\U{ord(one):08x}" for one in escaped)
     safe = re.sub(r"(?<=\*)/|(?<=/)\*|(?<=\?)\?", lambda found: f"\\{ord(found[0]):03o}", printable)
@@ -23,6 +23,7 @@ def quoted(text: object) -> str:
 
 
 def meaning(column: Column) -> str:
+    """Say what the user must give for a column."""
     if column.unused:
         return "not used, so pass a blank"
     if column.kind == "date":
@@ -33,6 +34,7 @@ def meaning(column: Column) -> str:
 
 
 def title(model: Model) -> str:
+    """Say in one sentence what the model predicts."""
     targets = ", ".join(map(quoted, model.labels.names))
     networks = (
         "one neural network" if len(model.members) == 1 else f"{len(model.members)} neural networks"
@@ -41,7 +43,7 @@ def title(model: Model) -> str:
 
 
 def blank_words(schema: Schema) -> list[str]:
-    """A line on the model's own blanks, if it has any."""
+    """Name the model's own blanks in one line, if it has any."""
     if not schema.missing.words:
         return []
     listed = ", ".join(map(quoted, schema.missing.words))

@@ -7,7 +7,7 @@ from ceptron.data.transfer import windows
 
 
 def bridged(cells: Node, means: np.ndarray, channels: np.ndarray) -> Node:
-    """A blank channel lies as far from its mean as its neighbours do; another blank is its mean.
+    """Fill a blank channel by its neighbours' deviations from their means, any other by its mean.
 
     The mean alone would be a spike in the spectrum, which a derivative magnifies many times.
     """

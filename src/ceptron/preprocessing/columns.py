@@ -20,9 +20,9 @@ from ceptron.preprocessing.pretreatment import centred, other_numbers
 from ceptron.preprocessing.scalers import StandardScaler
 from ceptron.preprocessing.step import Features, Step
 
-MOST_CATEGORIES = 256  # one-hot inputs for one column
+MOST_CATEGORIES = 256  # one-hot inputs for one column, which bounds the first layer
 COMMON_ROWS = 30  # where a column has target statistics, a rarer category has no input of its own
-PERIODS = (DAY_SECONDS, 7 * DAY_SECONDS, 365.2425 * DAY_SECONDS)
+PERIODS = (DAY_SECONDS, 7 * DAY_SECONDS, 365.2425 * DAY_SECONDS)  # a day, a week and a year
 
 
 def fit_encoder(
@@ -31,20 +31,21 @@ def fit_encoder(
     provisional: bool = False,
     statistics: Sequence[Node] = (),
 ) -> Encoder:
-    """`statistics` are the target statistics of some columns of categories."""
+    """Fit the steps, and add the indicators and any target `statistics` of categories."""
     numbers = network_inputs(fit_features(profile, steps, provisional), steps)
     others = indicators(profile, statistics, read_channels(profile, steps))
     return Encoder(*numbers, *others, *statistics)
 
 
 def fit_features(profile: Profile, steps: Sequence[Step], provisional: bool = False) -> Features:
+    """Fit the steps to the numbers and dates, each to what the one before gave."""
     spectral = any(step._spectral for step in steps)
     spectrum = stated_channels(profile.schema) if spectral else None
     return reduce(Features.then, steps, Features.of(profile, provisional, spectrum))
 
 
 def network_inputs(features: Features, steps: Sequence[Step]) -> list[Node]:
-    """Pre-treatments alone are followed by a scaling, since a derivative is tiny."""
+    """Return the steps' result, scaled if they are all pre-treatments: a derivative is tiny."""
     if features.channels is None or not all(step._spectral for step in steps):
         return [features.x]
     spectra = features.x.take(features.channels.places)
@@ -52,7 +53,7 @@ def network_inputs(features: Features, steps: Sequence[Step]) -> list[Node]:
 
 
 def read_channels(profile: Profile, steps: Sequence[Step]) -> Axis | None:
-    """The channels that these steps need. Those that are cropped at the start are not."""
+    """Find the channels that these steps need, which are not those cropped at the start."""
     if not any(step._spectral for step in steps):
         return None
     axis = stated_channels(profile.schema)
@@ -62,7 +63,7 @@ def read_channels(profile: Profile, steps: Sequence[Step]) -> Axis | None:
 
 
 def indicators(profile: Profile, statistics: Sequence[Node], spectrum: Axis | None) -> list[Node]:
-    """The inputs that no step touches: marks for blanks, the phases of dates, and categories."""
+    """Make the inputs that no step touches: marks for blanks, phases of dates, and categories."""
     summarised = [
         node.primitive.columns[0] for node in walk(statistics) if isinstance(node.primitive, Cells)
     ]
@@ -79,7 +80,7 @@ def indicators(profile: Profile, statistics: Sequence[Node], spectrum: Axis | No
 
 
 def _is_bridged(profile: Profile, spectrum: Axis | None) -> np.ndarray:
-    """The columns whose blanks are filled from their neighbours, and so need no mark."""
+    """Mark the columns whose blanks are filled from their neighbours, and so need no input."""
     bridged = np.zeros(profile.width, bool)
     if spectrum and len(spectrum) >= LEAST_SMOOTH:
         bridged[spectrum.columns] = True
@@ -87,7 +88,7 @@ def _is_bridged(profile: Profile, spectrum: Axis | None) -> np.ndarray:
 
 
 def _periods(seconds: np.ndarray) -> list[float]:
-    """The cycles that these dates go through twice, in fine enough steps."""
+    """List the cycles that these dates go through twice, in fine enough steps."""
     seconds = np.unique(seconds[~np.isnan(seconds)])
     if len(seconds) < 2:
         return []
@@ -97,7 +98,7 @@ def _periods(seconds: np.ndarray) -> list[float]:
 
 
 def _phase(column: int, period: float) -> Node:
-    """Its sine and cosine. A blank is two zeros."""
+    """Encode a date by the sine and cosine of its phase, or a blank by two zeros."""
     angle = cells_node(column).apply("fmod", period) * (2 * np.pi / period)
     return (angle + np.array([0, np.pi / 2])).apply("sin").apply("fill", 0)
 
@@ -112,14 +113,14 @@ def _common_codes(profile: Profile, column: int, least_rows: int) -> np.ndarray:
 
 
 def varied_columns(profile: Profile) -> np.ndarray:
-    """The numbers with three values or more, where an embedding can do more than a weight."""
+    """Find the numbers with three values or more, where an embedding can do more than a weight."""
     cells, columns = profile.sample, profile.schema.positions("number", "date")
     inner = (cells > np.fmin.reduce(cells)) & (cells < np.fmax.reduce(cells))
     return columns[inner.any(axis=0)[columns]]
 
 
 def bin_positions(profile: Profile, columns: np.ndarray, bins: int) -> Node:
-    """Where each value lies among bin edges at its column's quantiles.
+    """Place each value among bin edges at its column's quantiles.
 
     A repeated value counts by the root of its count, so that a spike cannot take all the bins.
     """
@@ -136,7 +137,7 @@ def bin_positions(profile: Profile, columns: np.ndarray, bins: int) -> Node:
 
 
 def blank_notices(profile: Profile, n_rows: int, spectrum: Axis | None) -> list[Notice]:
-    """`n_rows` is larger than the profile where that describes a sample."""
+    """Tell what became of the blanks in `n_rows` rows, of which the profile may be a sample."""
     names, notices = np.array(profile.schema.names, object), []
     given = np.isin(np.arange(len(names)), kind_of(profile.schema).given_columns)
     empty = given & (profile.blanks == len(profile.rows))

@@ -45,7 +45,7 @@ class Encoder:
         )
 
     def sole_rescale(self, schema: Schema) -> Rescale | None:
-        """The primitive, if all that the encoder does is to rescale every column."""
+        """Return the primitive, if all that the encoder does is to rescale every column."""
         first = self.parts[0]
         direct = isinstance(first.inputs[0].primitive, Cells) and first.width == self.width == len(
             schema.columns
@@ -53,6 +53,7 @@ class Encoder:
         return first.primitive if direct and isinstance(first.primitive, Rescale) else None
 
     def leaves_unchanged(self, table: Table) -> bool:
+        """Tell whether the table's cells are their own encoding."""
         rescale = self.sole_rescale(table.schema)
         if rescale is None or not rescale.only_fills:
             return False
@@ -61,7 +62,7 @@ class Encoder:
     def on_kernels(
         self, cells: np.ndarray, known: Known, out: np.ndarray | None = None
     ) -> np.ndarray:
-        """The same values in float32, for many rows."""
+        """Encode many rows in float32, by the compiled kernels."""
         if out is None:
             out = np.empty((len(cells), self.width), np.float32)
         at = 0

@@ -47,7 +47,7 @@ class Pretreatment(Step):
 
 
 def centred(spectra: Node, training: Profile) -> Node:
-    """Each channel about its mean, with one scale for all, since its own would magnify noise."""
+    """Centre each channel, and give all one scale, since a channel's own would magnify noise."""
     sample, weights = spectra(training.sample), training.sample_weights
     mean = np.average(sample, axis=0, weights=weights)
     unit = np.abs(sample).max() or 1.0
@@ -57,7 +57,7 @@ def centred(spectra: Node, training: Profile) -> Node:
 
 
 def other_numbers(features: Features, scaler: Step) -> list[Node]:
-    """Those that are no channels, if there are any, scaled."""
+    """Scale the numbers that are no channels, if there are any."""
     others = _other_places(features)
     if not len(others):
         return []

@@ -18,17 +18,20 @@ STORED_CELLS = 20_000_000  # a larger encoding is made again for each epoch, a b
 
 
 class Rows(Protocol):
+    """Encoded rows, as the kernels take them."""
+
     @property
     def count(self) -> int: ...
 
     def blocks(self, key: int | None = None) -> Iterable[Block]:
-        """Every row once. With a `key`, rows are dealt to the blocks at random."""
+        """Give every row once. With a `key`, the rows go to the blocks at random."""
 
     def sample(self, most: int) -> Block:
-        """Some of the rows, spread over all of them."""
+        """Pick up to `most` rows, spread over all of them."""
 
 
 def encoded(table: Table, encoder: Encoder, rows: np.ndarray | None = None) -> np.ndarray:
+    """Encode some rows of a table, or all of them, in float32."""
     count = table.n_rows if rows is None else len(rows)
     x = np.empty((count, encoder.width), np.float32)
     for span in table.spans(count, encoder.width):
@@ -106,12 +109,14 @@ class EncodedTable:
         return EncodedTable, (self.table, self.encoder, self.targets, self.weights, self.statistics)
 
     def rows(self, rows: np.ndarray) -> Rows:
+        """Serve some rows, from the stored copy if there can be one."""
         with self._lock:
             if self._stored is None and (x := self._whole()) is not None:
                 self._stored = Block.of(x, self.targets, self.weights, rows)
         return LazyRows(self, rows) if self._stored is None else StoredRows(self._stored.pick(rows))
 
     def block(self, rows: np.ndarray) -> Block:
+        """Encode some rows now, with their targets and weights."""
         targets, weights = (
             None if part is None else part[rows] for part in (self.targets, self.weights)
         )

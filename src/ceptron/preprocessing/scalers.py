@@ -8,12 +8,12 @@ from ceptron.base.primitives import Node, Rescale
 from ceptron.base.quantiles import IQR_PER_DEVIATION
 from ceptron.preprocessing.step import Features, Step
 
-SOFTNESS = 3.0
+SOFTNESS = 3.0  # the size that the smooth clip approaches, as in RealMLP
 
 
 @dataclass
 class StandardScaler(Step):
-    """To a mean of 0 and a standard deviation of 1."""
+    """Scale each column to a mean of 0 and a standard deviation of 1."""
 
     _name, _by_column = "standard", True
 
@@ -24,7 +24,7 @@ class StandardScaler(Step):
 
 @dataclass
 class RangeScaler(Step):
-    """To the range from −1 to 1."""
+    """Scale each column to the range from −1 to 1."""
 
     _name, _by_column = "range", True
 
@@ -35,7 +35,7 @@ class RangeScaler(Step):
 
 @dataclass
 class RobustScaler(Step):
-    """By the median and the interquartile range, with a smooth clip (as in RealMLP, 2024)."""
+    """Scale by the median and the interquartile range, with a smooth clip (as in RealMLP, 2024)."""
 
     _name, _by_column = "robust", True
 

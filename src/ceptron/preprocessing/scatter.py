@@ -63,6 +63,6 @@ class MSC(Pretreatment):
 
 
 def _about_mean(spectra: Node) -> Node:
-    """Subtracting one of its values first leaves a flat spectrum exactly zero, in any precision."""
+    """Centre each spectrum, first on one of its values, so that a flat one is exactly zero."""
     shifted = spectra - spectra.take([0])
     return shifted - shifted.sum() / spectra.width

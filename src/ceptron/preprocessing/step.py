@@ -11,6 +11,7 @@ from ceptron.base.caching import cached_property
 from ceptron.base.checks import Options
 from ceptron.base.errors import CeptronError, warning_of_notices
 from ceptron.base.primitives import Cells, Node, Rescale, cells_node
+from ceptron.base.remedies import remedy
 from ceptron.data.axis import Axis
 from ceptron.data.channels import LEAST_SMOOTH, stated_channels
 from ceptron.data.inputs import kind_of
@@ -28,7 +29,7 @@ STEPS: dict[str, type["Step"]] = {}  # by the name that `preprocessing` and its 
 
 @dataclass(frozen=True)
 class Statistics:
-    """Those of some columns of a profile, blanks aside."""
+    """The moments and quartiles of some columns of a profile, blanks aside."""
 
     profile: Profile
     columns: np.ndarray
@@ -44,6 +45,8 @@ class Statistics:
 
 @dataclass(frozen=True, eq=False)
 class Channels:
+    """Where a spectrum stands among the features."""
+
     axis: Axis
     places: np.ndarray  # among the features
 
@@ -61,6 +64,7 @@ class Features:
     def of(
         cls, training: Profile, provisional: bool = False, spectrum: Axis | None = None
     ) -> "Features":
+        """Start from the numbers and dates as they are."""
         columns = training.schema.positions("number", "date")
         channels = None
         if spectrum is not None:
@@ -68,6 +72,7 @@ class Features:
         return cls(training, cells_node(columns), provisional, channels)
 
     def then(self, step: "Step") -> "Features":
+        """Fit one more step, and return the features after it."""
         return replace(self, unfilled=step._describe(self), channels=step._channels_after(self))
 
     @cached_property
@@ -112,7 +117,7 @@ class Step(Options, ABC):
         return features.channels if self._by_column else None
 
     def _reads(self, axis: Axis) -> Axis:
-        """The channels that it makes use of."""
+        """Return the channels that the step makes use of."""
         return axis
 
     @abstractmethod
@@ -139,8 +144,12 @@ class Step(Options, ABC):
         table = learn_table(X, [])
         if not table.schema.all_numbers:
             raise CeptronError(
-                f"{type(self).__name__} takes only numbers. Leave out the text and the dates, or "
-                "pass it to an estimator's preprocessing."
+                f"{type(self).__name__} takes only numbers.",
+                remedy(
+                    "Leave out the text and the dates, or pass it to an estimator's "
+                    "{preprocessing}."
+                ),
+                "not numbers",
             )
         weights = read_weights(sample_weight, table.n_rows)
         rows = np.arange(table.n_rows) if weights is None else np.flatnonzero(weights)

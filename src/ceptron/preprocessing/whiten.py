@@ -7,6 +7,7 @@ import numpy as np
 from ceptron.base.checks import check_whole
 from ceptron.base.errors import CeptronError, count
 from ceptron.base.primitives import Affine, Node
+from ceptron.base.remedies import remedy
 from ceptron.preprocessing.scalers import StandardScaler
 from ceptron.preprocessing.step import Features, Step
 
@@ -44,14 +45,18 @@ class Whiten(Step):
         needed, found = self.n_components or 1, len(components.variances)
         if needed > found:
             raise CeptronError(
-                f"Whitening needs n_components={needed} directions, but the numeric columns of "
-                f"these {count(len(features.sample), 'sample')} vary in only {found}. Lower "
-                "n_components, or choose another preprocessing."
+                f"Whitening needs {count(needed, 'direction')}, but the numeric columns of "
+                f"these {count(len(features.sample), 'sample')} vary in only {found}.",
+                remedy("Lower {n_components}, or choose another {preprocessing}."),
+                "few directions",
+                count=found,
             )
         return components.whitened(self.n_components)
 
 
 class PrincipalComponents:
+    """The principal axes of some features, with their variances."""
+
     def __init__(self, features: Features) -> None:
         weights = features.training.sample_weights
         if weights is None:
@@ -63,7 +68,7 @@ class PrincipalComponents:
         )
 
     def whitened(self, count: int | None, floor: float = 0.0) -> Node:
-        """The leading ones. Those below `floor` times the mean variance are magnified less."""
+        """Whiten the leading components, magnifying less those below `floor` times the mean."""
         variances = self.variances + floor * self.variances.sum() / self.x.width
         # In rows, as it is after loading, so that a saved model gives the same last digits.
         matrix = np.ascontiguousarray(self.axes[:, :count] / np.sqrt(variances[:count]))
@@ -71,7 +76,7 @@ class PrincipalComponents:
 
 
 def eigenpairs(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The eigenvalues of xᵀx above rounding, largest first, and its eigenvectors as columns."""
+    """Find the eigenvalues of xᵀx above rounding, largest first, with eigenvectors as columns."""
     wide = x.shape[1] > len(x)
     values, axes = np.linalg.eigh(x @ x.T if wide else x.T @ x)
     keep = np.flatnonzero(values > NOISE * values.max(initial=1e-12))[::-1]
@@ -83,7 +88,7 @@ def eigenpairs(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def leading_eigenpairs(x: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Up to `count` of them. Those of a large matrix are approximate.
+    """Find up to `count` leading eigenpairs of xᵀx, approximately if the matrix is large.
 
     See Halko, Martinsson and Tropp (2011), "Finding Structure with Randomness".
     """

@@ -83,6 +83,7 @@ FAMILIES = {
     },
     "shape": {
         "shape of part {}": _ratio(parts - mean, deviation),
+        # One division at a time, since the deviation's cube may be below the least divisor.
         "skewness": reduce(_ratio, [deviation] * 3, cubes / COUNT),
         "roughness": _ratio(travel / COUNT, deviation),
         "jitter": _ratio(Accumulated("add", abs(Change(step))), travel),

@@ -97,12 +97,14 @@ SQUARE = Helper("square", "static $T $name($T x) { return x * x; }", 1)  # compu
 
 
 class CFeatures:
-    """The `definitions` of `clear`, `note` and `feature`, and the `types` that they work on."""
+    """The `definitions` of `clear`, `note` and `feature`, and the `types` that they work on.
+
+    `words` has the number of sensors `S`, and the samples that are `enough`.
+    """
 
     def __init__(
         self, features: FeatureSet, library: CLibrary, real: Float, n_initial: int, **words: int
     ) -> None:
-        """`words` has the number of sensors `S`, and the samples that are `enough`."""
         self.library, self.real, self._words = library, real, words
         self._sorts = {node: sort_of(node, n_initial, real) for node in features.running}
         *places, self.size = accumulate((sort.size for sort in self._sorts.values()), initial=1)
