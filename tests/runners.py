@@ -133,6 +133,7 @@ ARITHMETIC = vars(math) | {
     "blank": _blank,
     "blank_if": lambda x, v: math.nan if x == v else x,
     "equals": lambda x, text: x == text,
+    "ratio": lambda x, y: x / max(y, 1e-30),
     "soft": lambda u, s: u / math.sqrt(1 + (u / s) ** 2),
     "between": np.interp,
     "relu": lambda z: max(z, 0),

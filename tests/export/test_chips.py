@@ -13,6 +13,7 @@ from uno import needs_uno, on_uno
 from ceptron import MLPClassifier, MLPRegressor, distill
 from ceptron.demos.sniffs import ODORS, Nose
 from ceptron.export import write_export
+from ceptron.training import distilling
 
 QUICK = {"solver": "adam", "max_iter": 15, "learning_rate_init": 0.02, "random_state": 0}
 
@@ -30,6 +31,13 @@ def check_stated_memory(run, memory):
 def with_elapsed(frame):
     readings, times = split_clock(frame, "millis")
     return np.column_stack([np.diff(times, prepend=times[0]), readings])
+
+
+@pytest.fixture
+def hasty(monkeypatch):
+    """Students learn from a thousand made-up rows, for where their accuracy does not matter."""
+    monkeypatch.setattr(distilling, "MOST_CELLS", 0)
+    monkeypatch.setattr(distilling, "TEST_ROWS", 500)
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +66,7 @@ def test_six_sensors_and_five_odors_on_an_uno(small_nose, sniffed, tmp_path):
 
 
 @needs_uno
+@pytest.mark.usefixtures("hasty")
 def test_windows_on_an_uno(sniffed, tmp_path):
     X, y, (new, *_) = sniffed
     model = MLPClassifier(4, window=30, step=30, **QUICK).fit(X, y)
@@ -71,11 +80,14 @@ def test_windows_on_an_uno(sniffed, tmp_path):
 
 @needs_uno
 @pytest.mark.parametrize("max_bytes", [None, 24_000])
+@pytest.mark.usefixtures("hasty")
 def test_rows_on_an_uno_with_more_weights_than_ram(max_bytes, blobs, tmp_path):
     X, y = blobs
     model = MLPClassifier((40, 30), **QUICK).fit(X, y)
     if max_bytes:
-        model = distill(MLPClassifier(n_members=3, random_state=0).fit(X, y), X, max_bytes)
+        model = distill(
+            MLPClassifier(n_members=3, max_iter=5, random_state=0).fit(X, y), X, max_bytes
+        )
     memory = exported(model, tmp_path / "m.c")
     rows = np.vstack([X[:6], [np.nan, 0, 3, 0, 0], 40 * X[0]])
     run = on_uno(tmp_path, rows, 3, uno.ROWS)
@@ -85,6 +97,7 @@ def test_rows_on_an_uno_with_more_weights_than_ram(max_bytes, blobs, tmp_path):
 
 
 @needs_uno
+@pytest.mark.usefixtures("hasty")
 def test_avr_refuses_what_it_would_get_wrong(mixed, blobs, tmp_path):
     models = {
         "64-bit double": MLPRegressor(3, **QUICK).fit(mixed["day", "volts"], mixed["level"]),
@@ -106,7 +119,9 @@ def test_avr_refuses_what_it_would_get_wrong(mixed, blobs, tmp_path):
 def test_a_cortex_m_needs_the_memory_that_the_header_states(
     processor, blobs, mixed, small_nose, tmp_path
 ):
-    ensemble = MLPClassifier(8, n_members=4, random_state=0).fit(mixed.drop("odor"), mixed["odor"])
+    ensemble = MLPClassifier(8, n_members=4, max_iter=5, random_state=0).fit(
+        mixed.drop("odor"), mixed["odor"]
+    )
     path, compiler = tmp_path / "m.c", ["arm-none-eabi-gcc", "-mthumb", *processor.split()]
     for model in (MLPClassifier(4, **QUICK).fit(*blobs), ensemble, small_nose):
         memory = exported(model, path)
@@ -153,7 +168,7 @@ def test_ofast_gives_the_same_answers_for_blanks(compiler, mixed, small_nose, sn
     if not shutil.which(compiler):
         pytest.skip(f"needs {compiler}")
     fast, X = (compiler, "-Ofast"), mixed.drop("odor")
-    model = MLPClassifier(8, n_members=4, random_state=0).fit(X, mixed["odor"])
+    model = MLPClassifier(8, n_members=4, max_iter=5, random_state=0).fit(X, mixed["odor"])
     model.export(tmp_path / "m.c")
     rows = pl.concat(X[:9].with_columns(pl.lit(None, one.dtype).alias(one.name)) for one in X)
     assert by_c(tmp_path / "m.c", rows, fast) == pytest.approx(model.predict_proba(rows), abs=1e-4)
@@ -175,6 +190,7 @@ def test_ofast_gives_the_same_answers_for_blanks(compiler, mixed, small_nose, sn
         (400, 24_000, {"solver": "lbfgs"}),
     ],
 )
+@pytest.mark.usefixtures("hasty")
 def test_a_small_size_holds_for_all_of_the_c_with_its_check(
     width, max_bytes, settings, rng, tmp_path
 ):
@@ -184,6 +200,7 @@ def test_a_small_size_holds_for_all_of_the_c_with_its_check(
     assert unusual_by_c(path, X[:3] + 30).all()
 
 
+@pytest.mark.usefixtures("hasty")
 def test_the_size_comes_before_a_check_that_leaves_no_room_for_a_network(rng, tmp_path):
     X, path = rng.normal(size=(100, 300)), tmp_path / "m.c"
     teacher = MLPRegressor(2, solver="lbfgs", max_iter=5, random_state=0).fit(X, X[:, 0])

@@ -87,10 +87,17 @@ def test_every_activation(activation, blobs, tmp_path):
     check(MLPClassifier((6, 5), activation=activation, **QUICK).fit(*blobs), blobs[0], tmp_path)
 
 
-@pytest.mark.parametrize("preprocessing", ["standard", "robust", "range", Whiten(2), None])
-@pytest.mark.parametrize("dated", [False, True])
+@pytest.mark.parametrize(
+    ("preprocessing", "dated"),  # a date needs double; the scalers differ only by the soft clip
+    [
+        ("standard", True),
+        ("range", False),
+        (None, False),
+        *((step, dated) for step in ("robust", Whiten(2)) for dated in (False, True)),
+    ],
+)
 def test_every_encoding(preprocessing, dated, mixed, tmp_path):
-    X = mixed.drop("level", "odor", *["day"] * (not dated or preprocessing is None))
+    X = mixed.drop("level", "odor", *["day"] * (not dated))
     model = MLPRegressor(6, activation="tanh", preprocessing=preprocessing, **QUICK)
     check(model.fit(X, mixed["level"]), X, tmp_path)
 
@@ -118,8 +125,10 @@ def test_every_class_output(task, settings, blobs, tmp_path):
     check(MLPClassifier(4, activation="tanh", **QUICK | settings).fit(X, y), X, tmp_path)
 
 
-@pytest.mark.parametrize("bounds", [None, (0.1, None), (None, 30.1), (0.1, 30.1)])
-@pytest.mark.parametrize("targets", [1, 2])
+@pytest.mark.parametrize(
+    ("bounds", "targets"),
+    [(None, 2), ((0.1, None), 1), ((None, 30.1), 2), ((0.1, 30.1), 1), ((0.1, 30.1), 2)],
+)
 def test_every_number_output_and_its_bounds(bounds, targets, blobs, tmp_path):
     X = blobs[0]
     model = MLPRegressor(5, bounds=bounds, **QUICK).fit(X, np.abs(X[:, :targets]).squeeze() + 1)

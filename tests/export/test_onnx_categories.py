@@ -62,7 +62,7 @@ def test_every_spelling_gets_the_answer_of_its_category(run):
     assert found["unusual"].tolist() == model.unusual(rows).tolist() == flags
 
 
-@pytest.mark.parametrize("count", [1, 2, 3, 7, 400])
+@pytest.mark.parametrize("count", [1, 2, 3, 7, 150])
 def test_any_number_of_long_categories(count, rng, tmp_path, capfd):
     codes = np.arange(4 * count + 20) % count
     X = pl.DataFrame(

@@ -1,5 +1,6 @@
 """The tables and the helpers of one C file, which all its code shares."""
 
+import math
 from string import Template
 
 import numpy as np
@@ -22,10 +23,10 @@ C_TYPES: dict[DTypeLike, str] = {
 
 def c_literal(value: float, dtype: type[np.number]) -> str:
     """Spell a number in C, with all the digits of its type."""
-    if not np.isfinite(value):
+    if not math.isfinite(value):
         name = str(value).upper().replace("INF", "INFINITY")
         return name if dtype is np.float32 else f"(double){name}"
-    return str(np.array(value, dtype)) + ("f" if dtype is np.float32 else "")
+    return str(dtype(value)) + ("f" if dtype is np.float32 else "")
 
 
 class CLibrary:
