@@ -120,14 +120,3 @@ def _size_notices(parts: CParts) -> list[Notice]:
         "Distill it again, with the bytes that the chip can spare."
     )
     return [Notice("larger", text, facts={"flash": flash, "limit": cost.bytes})]
-
-
-def export_model(model: Model, path: PathLike, unusual: bool | None = None) -> list[Notice]:
-    """Superseded by `write_export`."""
-    return list(write_export(model, path, unusual).notices)
-
-
-def memory_of(source: PathLike) -> list[str]:
-    """Superseded by `Export.memory`."""
-    lines = Path(source).read_text(encoding="utf-8").splitlines()
-    return [line[3:] for line in lines if line.startswith((" * Flash:", " * RAM:"))]

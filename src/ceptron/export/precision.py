@@ -102,10 +102,3 @@ def _rounding_shows(model: Model, cells: np.ndarray) -> bool:
     # A probability's slope is at most ½.
     unit = np.maximum(exact.std(axis=0), 1) if model.labels.task == "regression" else 2
     return not (np.abs(rounded - exact) <= TOLERANCE * unit).all()
-
-
-def needed_float(model: Model) -> type[np.float32] | type[np.float64]:
-    """Superseded by `fronts.needed_float`."""
-    from ceptron.export.fronts import front_of
-
-    return front_of(model).real

@@ -7,7 +7,7 @@ Drift Compensation Using Classifier Ensembles".
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
@@ -101,11 +101,6 @@ FAMILIES = {
     },
 }
 FEATURES = FeatureSet(FAMILIES)
-
-
-def family_columns(families: Iterable[str], n_sensors: int) -> np.ndarray:
-    """Return the positions in a table of the features of some families."""
-    return FEATURES.columns(families, n_sensors)
 
 
 def least_readings(shortest: int) -> int:

@@ -21,7 +21,7 @@ C_TYPES: dict[DTypeLike, str] = {
 }
 
 
-def c_literal(value: float, dtype: type[np.number]) -> str:
+def c_literal(value: float, dtype: type) -> str:
     """Spell a number in C, with all the digits of its type."""
     if not math.isfinite(value):
         name = str(value).upper().replace("INF", "INFINITY")
