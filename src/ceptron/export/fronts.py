@@ -20,17 +20,15 @@ from ceptron.model.model import Model
 if TYPE_CHECKING:
     from ceptron.export.onnx.file import OnnxFile
 
-MOST_CHANNELS = 16  # in a longer spectrum, the signal is a small difference between long sums
 FEATURE_TOLERANCE = 1e-3  # for recordings, whose running sums round more than one row does
 
 
 class Front:
-    """The front stage for rows, whose values are the cells."""
+    """The front stage for rows and spectra, whose values are the cells."""
 
     takes = "values"
     has_formula = True
     c_front = CFront  # the functions of the C, with their state and their comment
-    buffer_bytes = 1000  # that the graphs may take of a small chip's 2 kB of RAM
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -56,20 +54,12 @@ class Front:
         return CParts(self.c_front, PredictionGraph(self.model, real), checks, prefix)
 
 
-class SpectraFront(Front):
-    """The front stage for spectra, which go in as rows on the model's own axis."""
-
-    def needs_double(self) -> bool:
-        return len(self.model.kind.joint_columns) > MOST_CHANNELS or super().needs_double()
-
-
 class RecordingsFront(Front):
     """The front stage for recordings, which go in as raw readings."""
 
     takes = "readings"
     has_formula = False
     c_front = CRecordings
-    buffer_bytes = 400  # the state takes the rest
 
     def __init__(self, model: Model) -> None:
         self.model, self.sampling = model, Recordings(model.schema).sampling
@@ -85,7 +75,7 @@ class RecordingsFront(Front):
         return recording_cells(file, self.sampling)
 
 
-FRONTS = {Rows: Front, Spectra: SpectraFront, Recordings: RecordingsFront}
+FRONTS = {Rows: Front, Spectra: Front, Recordings: RecordingsFront}
 
 
 def front_of(model: Model) -> Front:

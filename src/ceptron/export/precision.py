@@ -21,6 +21,7 @@ from ceptron.outliers.summary import LEVELS
 ROUNDING = 2.0**-24  # of float32, relative to the value
 TOLERANCE = 4e-5  # in logits; the exports promise 1e-4
 PROBES = 500  # made-up rows on which the rounding is tried
+MOST_JOINT = 16  # of more columns that vary together, the signal is a difference between long sums
 REACH = 4  # deviations of a logarithm, within which predictions lie
 
 
@@ -37,6 +38,7 @@ def blurs_cells(model: Model) -> bool:
     nodes = walk([encoder.output for encoder in model.encoders])
     return bool(
         len(model.schema.positions("date"))
+        or len(model.kind.joint_columns) > MOST_JOINT
         or model.schema.transfer
         or any(map(_needs_double, nodes))
         or _rounding_shows(model, _probes(model, nodes))

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from ceptron.export.c.memory import Memory
 from ceptron.export.c.parts import CParts
 from ceptron.export.fronts import front_of
 from ceptron.export.graph import Float, UnusualGraph
@@ -22,20 +21,20 @@ class Budget:
 
     def size(self, model: Model) -> int:
         """Count the bytes of flash that the model takes from this budget."""
-        memory = self._memory(model)
-        return memory.flash if self.whole else memory.own
+        parts = self._parts(model)
+        return parts.memory.flash if self.whole else parts.own_bytes()
 
     def allows(self, model: Model) -> bool:
         """Tell whether the model fits."""
-        memory = self._memory(model)
+        parts = self._parts(model)
         if not self.whole:
-            return memory.own <= self.max_bytes
-        return memory.flash <= self.max_bytes and self._spares_ram(model, memory)
+            return parts.own_bytes() <= self.max_bytes
+        return parts.memory.flash <= self.max_bytes and self._spares_ram(parts)
 
     def allows_checks(self, model: Model, max_bytes: float) -> bool:
         """Tell whether the tables and the code of the checks alone fit in `max_bytes`."""
-        memory = CParts(front_of(model).c_front, UnusualGraph(model, self.real)).memory
-        return memory.own - memory.front <= max_bytes and self._spares_ram(model, memory)
+        parts = CParts(front_of(model).c_front, UnusualGraph(model, self.real))
+        return parts.own_bytes(front=False) <= max_bytes and self._spares_ram(parts)
 
     def ever_looser(self, model: Model) -> list["Budget"]:
         """List budgets, each for when no network fits the one before. The last suits a formula."""
@@ -43,9 +42,8 @@ class Budget:
         network_alone = [replace(unchecked, whole=False)] if front_of(model).has_formula else []
         return [self, unchecked, *network_alone]
 
-    def _memory(self, model: Model) -> Memory:
-        checked = self.checked and model.detector is not None
-        return front_of(model).c_parts(self.real, checked).memory
+    def _parts(self, model: Model) -> CParts:
+        return front_of(model).c_parts(self.real, self.checked and model.detector is not None)
 
-    def _spares_ram(self, model: Model, memory: Memory) -> bool:
-        return self.max_bytes > SMALL_CHIP or memory.buffers <= front_of(model).buffer_bytes
+    def _spares_ram(self, parts: CParts) -> bool:
+        return self.max_bytes > SMALL_CHIP or parts.buffer_bytes <= parts.front.spare_bytes

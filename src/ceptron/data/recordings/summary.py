@@ -126,6 +126,4 @@ class Summary:
 
 def stacked(statistics: Sequence[Known]) -> Known:
     """Join the statistics of several summaries, so that their features are computed at once."""
-    if len(statistics) == 1:
-        return statistics[0]
     return {node: np.concatenate([own[node] for own in statistics]) for node in statistics[0]}

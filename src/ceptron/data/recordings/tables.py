@@ -37,7 +37,7 @@ class _Read:
             table = conform_table(recording.readings, schema.sensors, notices)
             self.cells = table.cells(slice(None)).astype(float, copy=False)
             if not table.n_rows:
-                raise CeptronError("It has no readings. Leave it out.")
+                raise CeptronError("It has no readings. Leave it out.", code="empty recording")
             if np.fmax.reduce(np.abs(self.cells), axis=None) > (most := greatest_reading(schema)):
                 raise CeptronError(f"It has a value beyond {most:.0e}. Correct it.")
             if schema.clock:
@@ -194,10 +194,9 @@ def _table(
 ) -> Table:
     own = schema.recordings
     assert own is not None
-    ends = []
-    for one, samples in zip(read, sampled, strict=True):
-        whole = np.array([len(one.cells) - 1])
-        ends.append(samples.sources[own.window - 1 :: own.step] if own.window else whole)
+    ends = [np.array([len(one.cells) - 1]) for one in read]
+    if own.window:
+        ends = [samples.sources[own.window - 1 :: own.step] for samples in sampled]
     notices += _blank_notices(read, own)
     origins = Origins(
         tuple(one.recording.name for one in read),

@@ -19,8 +19,7 @@ from ceptron.data.recordings.running import (
     Running,
 )
 from ceptron.data.recordings.summary import FeatureSet
-from ceptron.export.c.library import CLibrary, c_literal
-from ceptron.export.c.memory import Code
+from ceptron.export.c.library import C_TYPES, CLibrary, c_literal
 from ceptron.export.c.running import sort_of
 from ceptron.export.c.templates import START, Helper
 from ceptron.export.graph import Float, unknown_primitive
@@ -51,7 +50,6 @@ static CEPTRON_APART void ${P}_note(${P}_summary *summary, const $T *sample)
 $updates
     }
 }
-
 $functions
 
 /* Each feature comes for one sensor after another. The last cell is blank for too few samples. */
@@ -113,8 +111,8 @@ class CFeatures:
         self._functions: dict[Node, tuple[str, str]] = {}  # each one's name and definition
 
         updates, cases = _block(self._updates(features), 2), _block(self._cases(features))
-        library.code.add(Code(lines=len(features.running), statements=SUMMARY_STATEMENTS))
-        functions = "\n\n".join(text for _, text in self._functions.values())
+        library.code.update(line=len(features.running), statement=SUMMARY_STATEMENTS)
+        functions = "\n".join(text for _, text in self._functions.values())
         self.types = self._spell(TYPES, size=self.size)
         self.definitions = self._spell(
             SUMMARY, updates=updates, functions=functions, cases=cases, width=len(features.names)
@@ -134,7 +132,7 @@ class CFeatures:
                 text = self._apply(node, [names[source] for source in node.inputs])
             if node in signals:
                 names[node] = f"x{len(names) - 1}"
-                text = f"{self._spell('const $T')} {names[node]} = {text}"
+                text = f"const {C_TYPES[self.real]} {names[node]} = {text}"
             lines.append(f"{text};")
         return lines
 
@@ -152,7 +150,7 @@ class CFeatures:
         shared = isinstance(node.primitive, Elementwise) and self._uses[node] > 1
         if not (shared or isinstance(node, Midrange) or isinstance(node.primitive, Reduction)):
             return self._in_place(node, k)
-        self.library.code.operations += 1
+        self.library.code["operation"] += 1
         return f"{self._function(node)}(summary, own{f', {k}' if node.width > 1 else ''})"
 
     def _in_place(self, node: Node, k: str) -> str:
@@ -172,7 +170,7 @@ class CFeatures:
     def _function(self, node: Node) -> str:
         """Define a function for the node's values, once, and return its name."""
         if node not in self._functions:
-            body = _block([self._body(node)])
+            body = _block([self._body(node).strip()])
             name = f"{self.library.prefix}_value{len(self._functions) + 1}"
             index = ", int k" if node.width > 1 else ""
             linkage = "CEPTRON_APART " if self._uses[node] > 1 else ""
@@ -191,7 +189,7 @@ class CFeatures:
         return f"return {self._in_place(node, 'k')};"
 
     def _apply(self, node: Node, operands: list[str]) -> str:
-        self.library.code.operations += bool(operands)
+        self.library.code["operation"] += bool(operands)
         match node.primitive:
             case Constant(values):
                 return c_literal(values.item(), self.real)

@@ -11,38 +11,28 @@ class CFront:
     from that.
     """
 
-    linkage = ""  # of the programs
+    linkage, parameter = "", "const $T input[$width]"  # of the programs
     input_name = "input"  # of the caller's values
     types = ""  # for the header
     before = after = ""  # definitions that the programs call, and those that call the programs
     state_bytes = stack_bytes = 0
+    spare_bytes = 1000  # of a small chip's 2 kB of RAM, for the programs' buffers
 
     def __init__(self, graph: Graph, library: CLibrary, checked: bool) -> None:
-        self.model, self.real, self.prefix = graph.model, graph.real, library.prefix
-        self.checked, self.classifies = checked, graph.model.labels.task == "classification"
+        self.library, self.prefix, self.checked = library, library.prefix, checked
+        self.classifies = graph.model.labels.task == "classification"
         self.outputs = f"{C_TYPES[graph.dtype(graph.output)]} output[{graph.output.width}]"
-
-    @property
-    def parameter(self) -> str:
-        """The declaration of the programs' `input`."""
-        return f"const {C_TYPES[self.real]} input[{len(self.model.schema.columns)}]"
+        given = library.spell(self.parameter, graph.real, width=len(graph.model.schema.columns))
+        returned = "int" if self.classifies else "void"
+        self.signatures = [
+            f"{self.linkage}{returned} {self.prefix}_predict({given}, {self.outputs})"
+        ]
+        self.signatures += [f"{self.linkage}int {self.prefix}_unusual({given})"] if checked else []
+        self.public = self.signatures  # of the functions that the caller may use
 
     def cell(self, at: str) -> str:
         """Spell the cell at a position of the programs' `input`."""
         return f"input[{at}]"
-
-    @property
-    def signatures(self) -> list[str]:
-        """The signature of the prediction's program, and that of the checks if there are any."""
-        returned = "int" if self.classifies else "void"
-        predict = f"{returned} {self.prefix}_predict({self.parameter}, {self.outputs})"
-        unusual = [f"int {self.prefix}_unusual({self.parameter})"] if self.checked else []
-        return [self.linkage + one for one in (predict, *unusual)]
-
-    @property
-    def public(self) -> list[str]:
-        """The signatures of the functions that the caller may use."""
-        return self.signatures
 
     def usage(self) -> list[str]:
         """Say how to call those functions, ending with what comes before a list of the inputs."""

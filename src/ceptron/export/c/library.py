@@ -1,6 +1,7 @@
 """The tables and the helpers of one C file, which all its code shares."""
 
 import math
+from collections import Counter
 from string import Template
 
 import numpy as np
@@ -8,7 +9,6 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ceptron.base.primitives import Elementwise
 from ceptron.export.c import templates
-from ceptron.export.c.memory import Code
 from ceptron.export.c.templates import Helper
 from ceptron.export.graph import Float, unknown_primitive
 from ceptron.export.wording import INFIX, infix
@@ -36,7 +36,7 @@ class CLibrary:
         self.prefix = prefix
         self.constants: dict[str, np.ndarray] = {}
         self.functions: dict[str, str] = {}
-        self.code = Code()  # of the helpers and the programs
+        self.code = Counter[str]()  # of each thing in `Chip.code`
         self.maths: set[str] = set()  # the functions of <math.h> that they link
         self._names: dict[tuple[str, bytes], str] = {}
 
@@ -55,7 +55,7 @@ class CLibrary:
         if name not in self.functions:
             text = self.spell(helper.template, takes, name=name, U=U, **templates.BITS[T])
             self.functions[name] = text
-            self.code.statements += helper.statements
+            self.code["statement"] += helper.statements
             self.maths.update([helper.links] if helper.links else [])
         return name
 
@@ -77,6 +77,4 @@ class CLibrary:
         if "$blank" in template:
             words["blank"] = self.function(templates.BLANK, real)
         suffix = "f" if real is np.float32 else ""
-        return (
-            Template(template).substitute(words, T=C_TYPES[real], f=suffix, P=self.prefix).strip()
-        )
+        return Template(template).substitute(words, T=C_TYPES[real], f=suffix, P=self.prefix)

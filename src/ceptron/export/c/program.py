@@ -67,7 +67,7 @@ class CProgram:
             self.body.append("int best = 0;")
             self._loop(graph.output.width, self._counted("if (output[j] > output[best]) best = j;"))
             self.body.append("return best;")
-        library.code.lines += len(self.body)
+        library.code["line"] += len(self.body)
 
     @property
     def buffer_bytes(self) -> int:
@@ -247,5 +247,5 @@ class CProgram:
         self.body.append(self._counted(f"for (int j = 0; j < {count}; j++) {statement}"))
 
     def _counted(self, operation: str) -> str:
-        self.library.code.operations += 1
+        self.library.code["operation"] += 1
         return operation

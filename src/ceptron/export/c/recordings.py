@@ -13,8 +13,7 @@ from ceptron.data.recordings.sampling import EARLY, LONGEST_GAP
 from ceptron.export.c.features import CFeatures
 from ceptron.export.c.front import CFront
 from ceptron.export.c.library import CLibrary, c_literal
-from ceptron.export.c.memory import Code
-from ceptron.export.graph import Graph
+from ceptron.export.graph import Float, Graph
 from ceptron.export.wording import quoted
 from ceptron.outliers import CHECKS
 from ceptron.outliers.unseen import Unseen
@@ -22,7 +21,7 @@ from ceptron.outliers.unseen import Unseen
 FRAMES = 120  # bytes of stack for the calls that compute a feature
 COUNTERS = 16  # bytes for the whole numbers of a struct and its padding, on any chip
 # What a clock and a window add to the flash.
-CLOCK_CODE, WINDOW_CODE = Code(operations=16, statements=11), Code(operations=11, statements=3)
+CLOCK_CODE, WINDOW_CODE = {"operation": 16, "statement": 11}, {"operation": 11, "statement": 3}
 
 STATE = """
 /* The caller owns it, and need not look inside. */
@@ -143,47 +142,34 @@ $answer
 class CRecordings(CFront):
     """The front for recordings, whose programs read each cell from a summary of the samples."""
 
-    linkage, input_name = "static CEPTRON_APART ", "reading"
+    linkage, parameter = "static CEPTRON_APART ", "const ${P}_summary *input"
+    input_name, spare_bytes = "reading", 400  # the state takes the rest
 
     def __init__(self, graph: Graph, library: CLibrary, checked: bool) -> None:
         super().__init__(graph, library, checked)
-        self.library = library
         self.schema = schema = Recordings(graph.model.schema).sampling
         n_sensors, overlapping = len(schema.sensors.columns), schema.step < schema.window
-        self._words = {"S": n_sensors, "enough": least_readings(schema.shortest)}
-        self._sizes = {"window": f"{schema.window}UL", "step": f"{schema.step}UL"}
-        features = CFeatures(FEATURES, library, self.real, schema.n_baseline, **self._words)
         form = OVERLAPPING if overlapping else SEPARATE if schema.window else WHOLE
-        state = self._spell(STATE, fields=form.fields, clock=CLOCK_FIELDS if schema.clock else "")
-        self.types = f"{features.types}\n\n{state}"
-        self.before, self.after = features.definitions, self._calls(form)
+        sizes = {"S": n_sensors, "enough": least_readings(schema.shortest)}
+        features = CFeatures(FEATURES, library, graph.real, schema.n_baseline, **sizes)
+        words: dict[str, object] = {**sizes}
+        for name, part in self._parts(form, graph.real).items():  # each may name those before it
+            words[name] = library.spell(part, graph.real, **words)
+        self.types, self.before = f"{features.types}\n{words['state']}", features.definitions
+        self.public = [str(words[name]) for name in ("reset", "add", "answer")]
+        self.after = str(words["calls"])
 
-        library.code.add(CLOCK_CODE if schema.clock else Code())
-        library.code.add(WINDOW_CODE if schema.window else Code())
-        row = n_sensors * np.dtype(self.real).itemsize
+        library.code.update(CLOCK_CODE if schema.clock else {})
+        library.code.update(WINDOW_CODE if schema.window else {})
+        row = n_sensors * np.dtype(graph.real).itemsize
         summary = features.size * row + COUNTERS
         self.state_bytes = (schema.window * row if overlapping else summary) + row + COUNTERS
         self.state_bytes += row + 3 * 8 if schema.clock else 0
         self.stack_bytes = FRAMES + (summary if overlapping else 0)
 
-    @property
-    def parameter(self) -> str:
-        return f"const {self.prefix}_summary *input"
-
     def cell(self, at: str) -> str:
-        self.library.code.operations += 1
+        self.library.code["operation"] += 1
         return f"{self.prefix}_feature(input, {at})"
-
-    @property
-    def public(self) -> list[str]:
-        elapsed = ", $T elapsed" if self.schema.clock else ""
-        return [
-            self._spell("void ${P}_reset(${P}_state *state)"),
-            self._spell("int ${P}_add(${P}_state *state, const $T reading[$S]$end)", end=elapsed),
-            self._spell(
-                "int ${P}_answer(const ${P}_state *state, $out, int *unknown)", out=self.outputs
-            ),
-        ]
 
     def usage(self) -> list[str]:
         schema, prefix = self.schema, self.prefix
@@ -218,33 +204,31 @@ class CRecordings(CFront):
             return "`unknown` is 0 for an ordinary recording."
         return "The check is left out, so `unknown` only tells of too few readings."
 
-    def _calls(self, form: Form) -> str:
-        """Spell the definitions of the public functions."""
+    def _parts(self, form: Form, real: Float) -> dict[str, str]:
+        """Choose the templates that suit the model, by their names in the later ones."""
         schema, present = self.schema, ["!$blank(reading[s])"]
         for number in schema.sensors.missing.numbers:
-            literal = c_literal(number, self.real)
+            literal = c_literal(number, real)
             present.append(f"(reading[s] < {literal} || reading[s] > {literal})")
-        predict, too_few = (
-            "${P}_predict(summary, output)",
-            "summary->count < $enough ? $too_few : 0",
-        )
-        numbers = {"early": EARLY, "interval": schema.interval, "longest_gap": LONGEST_GAP}
-        return self._spell(
-            "\n".join([TAKE, CLOCKED if schema.clock else STEADY, ANSWER]),
-            **dict(zip(("reset", "add", "answer"), self.public, strict=True)),
-            take=form.take,
-            clear="" if form is OVERLAPPING else "\n    ${P}_clear(&state->summary);",
-            present=" && ".join(present),
-            ready="" if schema.window else " || state->summary.count >= $enough",
-            summarise=form.summarise,
-            check="${P}_unusual(summary)" if self.checked else too_few,
-            predict=f"return {predict}" if self.classifies else f"{predict};\n    return 0",
-            too_few=str(CHECKS[Unseen]),
-            **{name: c_literal(value, self.real) for name, value in numbers.items()},
-        )
-
-    def _spell(self, template: str, **parts: str) -> str:
-        """Fill in a template, with parts that may hold the names of later parts."""
-        for name, part in parts.items():
-            template = template.replace(f"${name}", part)
-        return self.library.spell(template, self.real, **self._words, **self._sizes)
+        predict, short = "${P}_predict(summary, output)", "summary->count < $enough ? $too_few : 0"
+        return {
+            "early": c_literal(EARLY, real),
+            "interval": c_literal(schema.interval, real),
+            "longest_gap": c_literal(LONGEST_GAP, real),
+            "window": f"{schema.window}UL",
+            "step": f"{schema.step}UL",
+            "too_few": str(CHECKS[Unseen]),
+            **form._asdict(),
+            "clock": CLOCK_FIELDS if schema.clock else "",
+            "state": STATE,
+            "elapsed": ", $T elapsed" if schema.clock else "",
+            "reset": "void ${P}_reset(${P}_state *state)",
+            "add": "int ${P}_add(${P}_state *state, const $T reading[$S]$elapsed)",
+            "answer": f"int ${{P}}_answer(const ${{P}}_state *state, {self.outputs}, int *unknown)",
+            "clear": "" if form is OVERLAPPING else "\n    ${P}_clear(&state->summary);",
+            "present": " && ".join(present),
+            "ready": "" if schema.window else " || state->summary.count >= $enough",
+            "check": "${P}_unusual(summary)" if self.checked else short,
+            "predict": f"return {predict}" if self.classifies else f"{predict};\n    return 0",
+            "calls": "\n".join([TAKE, CLOCKED if schema.clock else STEADY, ANSWER]),
+        }

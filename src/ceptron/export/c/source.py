@@ -42,7 +42,7 @@ def c_files(parts: CParts) -> tuple[str, str]:
         [
             f"#ifndef CEPTRON_{prefix}_H\n#define CEPTRON_{prefix}_H",
             *([templates.NEEDS_DOUBLE] if parts.needs_double else []),
-            *(["", front.types] if front.types else []),
+            *([front.types] if front.types else []),
             '\n#ifdef __cplusplus\nextern "C" {\n#endif',
             *declarations,
             "#ifdef __cplusplus\n}\n#endif\n\n#endif",
