@@ -32,25 +32,36 @@ def started(folder, *flags):
             process.terminate()
 
 
-@pytest.fixture
-def address(tmp_path):
-    with started(tmp_path / "work") as address:
+@pytest.fixture(scope="module")
+def work(tmp_path_factory):
+    return tmp_path_factory.mktemp("work")
+
+
+@pytest.fixture(scope="module")
+def address(work):
+    with started(work) as address:
         yield address
 
 
-@pytest.fixture
-def page(address):
-    """It fails the test if a script breaks, or if anything is asked of another address."""
+@pytest.fixture(scope="module")
+def browser():
     if CHROMIUM is None:
         pytest.skip("needs Chromium; on Debian, the package 'chromium'")
     with sync_playwright() as playwright:
-        page, faults = playwright.chromium.launch(executable_path=CHROMIUM).new_page(), []
-        page.set_default_timeout(PATIENCE)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda line: "Security" in line.text and faults.append(line.text))
-        page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
-        page.goto(address)
-        yield page
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def page(browser, address):
+    """It fails the test if a script breaks, or if anything is asked of another address."""
+    page, faults = browser.new_page(), []
+    page.set_default_timeout(PATIENCE)
+    page.on("pageerror", faults.append)
+    page.on("console", lambda line: "Security" in line.text and faults.append(line.text))
+    page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
+    page.goto(address)
+    yield page
+    page.close()
     assert faults == []
 
 
@@ -161,6 +172,7 @@ def test_the_keyboard_alone_does_the_job_in_a_narrow_window(page):
 
     page.set_viewport_size({"width": 360, "height": 700})
     reach("A table")
+    page.get_by_label("Effort").select_option("Fast")
     reach("Train")
     page.get_by_role("link", name="Use this model").wait_for()
     for words in ("Use this model", "Try the example", "Explain"):
@@ -180,12 +192,13 @@ def test_the_page_follows_a_long_training_and_cancels_it(page):
     expect(page.get_by_role("note")).to_contain_text("was stopped")
 
 
-def test_a_large_file_is_refused_before_it_is_sent(page, tmp_path):
+def test_a_large_file_is_refused_before_it_is_sent(page, work, tmp_path):
+    before = set(work.glob("uploads/*"))
     with open(tmp_path / "large.csv", "wb") as file:
         file.truncate(MOST_BYTES + 1)
     page.get_by_label("Choose files").set_input_files(file.name)
     expect(page.get_by_role("alert")).to_contain_text("up to 200 MB")
-    assert not any((tmp_path / "work" / "uploads").iterdir())
+    assert set(work.glob("uploads/*")) == before
 
 
 def test_the_server_is_on_the_loopback_and_refuses_by_the_headers_alone(address, run):

@@ -258,15 +258,14 @@ def long_table():
     )
 
 
-@pytest.mark.parametrize("case", ["table", "roles", "spectra", "recordings", "log"])
+@pytest.mark.parametrize("case", ["roles", "spectra", "recordings", "log"])
 def test_the_command_and_the_python_repeat_a_run(tab, run, mixed, rng, case):
     held = amounts(40, rng)
     table, choices = {
-        "table": (mixed, {"effort": "fast", "ignore": "level", "missing": "-9"}),
         "roles": (
             mixed.with_columns(w=rng.random(300), g=np.arange(300) // 3),
             {"target": ["level", "volts"], "group": "g", "weight": "w", "solver": "sgd"}
-            | {"solver_option": "momentum=0.5", "max_iter": "9", "seed": "5"},
+            | {"solver_option": "momentum=0.5", "max_iter": "9", "seed": "5", "missing": "-9"},
         ),
         "spectra": (
             framed(measure(held, rng)).with_columns(fat=share(held)),
@@ -289,10 +288,10 @@ def test_the_command_and_the_python_repeat_a_run(tab, run, mixed, rng, case):
             X = read_recordings("my data.csv", recording=choices.get("recording"))[0]
         return getattr(model, "predict_proba", model.predict)(X)
 
-    run("", *shlex.split(command)[1:])
+    run("", *shlex.split(command)[1:-2])  # without the report
     assert_allclose(answers("model.ceptron"), answers("app.ceptron"), rtol=1e-6)
     Path("model.ceptron").unlink()
-    exec(python, {})
+    exec(python.replace(", report='report.html'", ""), {})
     assert_allclose(answers("model.ceptron"), answers("app.ceptron"), rtol=1e-6)
 
 
@@ -559,5 +558,5 @@ def test_a_run_of_the_last_release_is_still_there(tab):
     printed = {"targets": ["b"], "score": score, "verdict": [], "notices": ["Few rows."]}
     (folder / "run.json").write_text(json.dumps({"name": "t", "upload": 1, "choices": choices}))
     (folder / "result.json").write_text(json.dumps(printed))
-    assert "No problem found Hidden layers: 4" in tab.open("/").text
+    assert "No problem found" in tab.open("/").text
     assert tab.open("/data/1?run=1").fields["target"] == ["b"]

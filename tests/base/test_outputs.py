@@ -50,7 +50,9 @@ def files():
 
 
 @pytest.mark.parametrize("line", WRITERS)
-def test_every_output_spares_another_file_and_replaces_its_own(line, run, table):
+def test_every_output_spares_another_file_and_replaces_its_own(line, run, table, request):
+    if "html" in line:
+        request.getfixturevalue("unrendered")
     (path := Path(WRITERS[line])).write_text(MEASUREMENTS)
     before = files()
     assert "replace it with --overwrite" in run(line, fails=True)

@@ -63,7 +63,7 @@ def test_sub_folders_a_joined_file_one_table_and_python_give_one_model(run, snif
         assert result.select("^probability_.*$").to_numpy() == pytest.approx(expected, abs=1e-6)
 
 
-def test_the_other_commands_count_recordings(run, sniffs):
+def test_the_other_commands_count_recordings(run, sniffs, unrendered):
     run(f"train f --out m {QUICK} --report m.html")
     assert "18 recordings" in run("evaluate m f").stdout
     assert "18 recordings" in run("adapt m f --out adapted").stdout

@@ -13,7 +13,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, load, workflow
-from ceptron.base.activations import OUTPUT_ACTIVATIONS
+from ceptron.base.activations import HIDDEN_ACTIVATIONS, OUTPUT_ACTIVATIONS
 from ceptron.cli import main
 from ceptron.io.formats import FORMATS
 from ceptron.preprocessing import Whiten
@@ -53,7 +53,8 @@ def test_each_flag_is_a_keyword(name):
 def test_the_table_of_settings_agrees_with_the_layers_below():
     lists = {"format": FORMATS, "solver": SOLVERS, "output_activation": OUTPUT_ACTIVATIONS}
     for name, choices in lists.items():
-        assert set(SETTINGS[name].choices) == set(choices)
+        assert set(SETTINGS[name].kind.choices) == set(choices)
+    assert all(name in SETTINGS["activation"].help for name in HIDDEN_ACTIVATIONS)
     arguments = {*MLPClassifier().get_params(), *MLPRegressor().get_params()}
     flags = {ESTIMATOR_NAMES.get(name, name) for name in TRAINING}
     assert arguments ^ flags == {"hints", "verbose", "warm_start", "solver_option"}

@@ -2,7 +2,6 @@
 
 import io
 from functools import lru_cache, partial
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -19,22 +18,10 @@ from ceptron.diagnostics.explanation import explain_row
 from ceptron.io.write import write_csv
 from ceptron.model import predict
 from ceptron.model.model import Model
-from ceptron.report.section import MOST_TARGETS, Picture
+from ceptron.report.section import MOST_TARGETS
 from ceptron.workflow.jobs.predict import Predictor
 
 MOST_OWN = 4  # of the file's columns, which is what fits beside the answers
-
-
-class Line(NamedTuple):
-    row: int  # from 1
-    cells: list[str]
-    unusual: bool
-
-
-class Why(NamedTuple):
-    row: int  # from 1
-    pictures: list[Picture]
-    notes: list[str]
 
 
 class Answers:
@@ -66,15 +53,15 @@ class Answers:
         """Whether the file has the true values too."""
         return set(self.model.labels.names) <= set(self.own.columns)
 
-    def lines(self, rows: np.ndarray) -> tuple[list[str], list[Line]]:
-        """Return the header, and a line for each of these rows."""
+    def lines(self, rows: np.ndarray) -> tuple[list[str], list[tuple[int, list[str], bool]]]:
+        """Return the header, and for each row its number, its cells and whether it is unusual."""
         added, shown = self.added[rows], self._naming()
         own = [*zip(*cells_of(self.own[rows, shown]), strict=True)] if shown else []
         answers = [(title, *cells) for title, cells in self._answers(added)]
         columns = [*own[:1], *answers, *own[1:]]
         header, *cells = map(list, zip(*columns, strict=True))
         flags = added["unusual"].fill_null(False)
-        return header, list(map(Line, (rows + 1).tolist(), cells, flags))
+        return header, list(zip((rows + 1).tolist(), cells, flags, strict=True))
 
     def _naming(self) -> list[str]:
         """Pick the file's columns that say which sample a row is, and its true values."""
@@ -101,7 +88,7 @@ class Answers:
             columns.append((f"{share} set", sets))
         return columns
 
-    def explained(self, row: int) -> Why:
+    def explained(self, row: int) -> dict[str, object]:
         """Draw each input's part in the answer for a row, which counts from 0."""
         model, labels = self.model, self.model.labels
         batch = next(one for one in reversed(self._batches) if one.first <= row)
@@ -125,10 +112,7 @@ class Answers:
                 "raises it, and orange lowers it."
             )
             pictures.append(drawn(partial(explanation.plot, row=0), caption))
-        return Why(row + 1, pictures, notes)
+        return {"row": row + 1, "pictures": pictures, "notes": notes}
 
 
-@lru_cache(maxsize=2)
-def answers_for(model: Model, upload: Upload, choices: str) -> Answers:
-    """Predict once for each state of the upload's `choices`, which do not count in its hash."""
-    return Answers(model, upload)
+answers_for = lru_cache(maxsize=2)(Answers)

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from werkzeug.datastructures import MultiDict
 
-from ceptron.app.wording import options_of, texts
+from ceptron.app.wording import texts
 from ceptron.base.errors import Notice, shorten
 from ceptron.workflow.settings import READING, ROLES, SETTINGS, TRAINING, own_name
 from ceptron.workflow.values import COLUMN, COLUMNS
@@ -65,7 +65,7 @@ class Form:
         setting, values = SETTINGS[name], self.choices.get(name, [])
         advised = (value for one in notices for value in _advice(one).get(name) or ())
         suggested = [text for value in advised for text in texts(setting, value)]
-        ticks, options = setting.kind.several and name != "target", options_of(setting)
+        ticks, options = setting.kind.several and name != "target", dict(setting.kind.choices)
         if ticks and suggested:
             options = {text: shorten(text) for text in suggested}
         elif setting.kind in (COLUMN, COLUMNS):
@@ -101,7 +101,7 @@ def worth_showing(notices: Iterable[Notice]) -> list[Notice]:
 def in_words(choices: Choices) -> str:
     """Say what tells a run from others of the same data."""
     return "; ".join(
-        f"{own.label}: {', '.join(options_of(own).get(value, value) for value in choices[name])}"
+        f"{own.label}: {', '.join(own.kind.choices.get(value, value) for value in choices[name])}"
         for name, own in SETTINGS.items()
         if name in choices and name != "target" and SEED.get(name) != choices[name]
     )
@@ -119,9 +119,3 @@ def of_reading(choices: Choices) -> Choices:
 def keywords(choices: Choices) -> dict[str, Any]:
     """Turn choices into the workflow's keywords, which take text as well as values."""
     return {name: own if SETTINGS[name].kind.several else own[-1] for name, own in choices.items()}
-
-
-def rename(choices: Choices) -> None:
-    """Give the settings their present names, in choices that an earlier release has kept."""
-    for name in list(choices):
-        choices[own_name(name)] = choices.pop(name)

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from ceptron.app.folders import read_record, write_record
 from ceptron.app.reproduce import Call
@@ -15,9 +16,8 @@ from ceptron.model.record import Score
 CALL, PROGRESS, OUTCOME, LOG = "call.json", "progress.json", "result.json", "messages.txt"
 
 
-@dataclass(frozen=True)
-class Progress:
-    share: float
+class Progress(NamedTuple):
+    share: float | None
     curves: dict[str, list[float]]
 
 

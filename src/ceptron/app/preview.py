@@ -1,6 +1,6 @@
 """How an upload is read with the present choices, and what training would make of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import polars as pl
@@ -16,7 +16,7 @@ from ceptron.training.arguments import make_settings
 from ceptron.workflow.arguments import estimator_arguments
 from ceptron.workflow.columns import column_lines, summarise_columns
 from ceptron.workflow.job import Job
-from ceptron.workflow.roles import Roles, StatedRoles
+from ceptron.workflow.roles import Roles
 from ceptron.workflow.samples import Samples, read_samples
 from ceptron.workflow.settings import FITTING, READING
 
@@ -63,8 +63,8 @@ class Preview:
 def preview_of(upload: Upload, choices: Choices) -> Preview:
     preview, job = Preview(), None
     try:
-        read_by = tuple((name, *choices[name]) for name in READ_BY if name in choices)
-        preview.contents = _contents(upload, read_by)
+        read_by = {name: choices[name] for name in READ_BY if name in choices}
+        preview.contents = _contents(replace(upload, about=replace(upload.about, choices=read_by)))
         preview.notices += preview.contents.notices
         _, roles = preview.contents.samples.for_training(job := _job(upload, choices))
         make_settings(estimator_arguments(job.settings))
@@ -81,10 +81,10 @@ def _job(upload: Upload, choices: Choices) -> Job:
 
 
 @lru_cache(maxsize=2)
-def _contents(upload: Upload, choices: tuple[tuple[str, ...], ...]) -> Contents:
-    job = _job(upload, {name: values for name, *values in choices})
+def _contents(upload: Upload) -> Contents:
+    job = _job(upload, upload.about.choices)
     with unpacking_at_most(MOST_BYTES, TOO_LARGE):
-        samples = read_samples(job, keys=StatedRoles.of(job).keys)
+        samples = read_samples(job)
     lines = column_lines(summarise_columns(job, samples.frame))
     pictures = [drawn(draw, caption) for draw, caption in samples.sketches()]
     return Contents(samples, samples.size, lines, pictures, job.notices)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-from ceptron.app.controls import Choices, rename
+from ceptron.app.controls import Choices
 from ceptron.app.jobs import Outcome
 from ceptron.model.model import Model
 from ceptron.storage.file import load_model
@@ -25,9 +25,6 @@ class Plan:
     python: str = ""
     teacher: int | None = None  # the run of which this is a smaller copy
     started: datetime = field(default_factory=datetime.now)
-
-    def __post_init__(self) -> None:
-        rename(self.choices)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import Any
 from werkzeug.datastructures import FileStorage
 from werkzeug.security import safe_join
 
-from ceptron.app.controls import Choices, keywords, rename
+from ceptron.app.controls import Choices, keywords
 from ceptron.app.folders import keeping, new_folder, read_record, write_record
 from ceptron.base.errors import CeptronError
 
@@ -28,13 +28,10 @@ SEVERAL = "files"  # the folder that is put around files which came without one
 @dataclass(frozen=True)
 class About:
     source: str  # the file or the folder
-    choices: Choices = field(default_factory=dict, compare=False)
+    choices: Choices = field(default_factory=dict, hash=False)
     example: str = ""
     typed: tuple[str, ...] = ()  # the values, if they came from the form
     stamp: int = field(default_factory=time.time_ns)  # for caches, if the work folder is made anew
-
-    def __post_init__(self) -> None:
-        rename(self.choices)
 
 
 @dataclass(frozen=True)

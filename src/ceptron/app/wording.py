@@ -3,23 +3,16 @@
 from typing import Any
 
 from ceptron.workflow.settings import SETTINGS, Setting, own_name
-from ceptron.workflow.values import SWITCH, as_text, listed
+from ceptron.workflow.values import as_text, listed
 
 
 def as_control(name: str, advised: tuple[Any, ...] | None) -> str:
     """Word a setting as its control, such as “Dates: day first” or “Dates: month first”."""
     if (setting := SETTINGS.get(own_name(name))) is None:
         return f"“{name.replace('_', ' ')}”"
-    options = {text: label.lower() for text, label in options_of(setting).items()}
+    options = {text: label.lower() for text, label in setting.kind.choices.items()}
     values = (", ".join(options.get(one, one) for one in texts(setting, v)) for v in advised or ())
     return " or ".join(f"“{setting.label}: {value}”" for value in values) or f"“{setting.label}”"
-
-
-def options_of(setting: Setting) -> dict[str, str]:
-    """List a setting's values with their labels, if it has few. The empty one states nothing."""
-    if setting.kind is SWITCH and not setting.choices:
-        return {"yes": "Yes", "no": "No"} if setting.off else {"": "No", "yes": "Yes"}
-    return dict(setting.choices)
 
 
 def texts(setting: Setting, value: Any) -> list[str]:

@@ -10,7 +10,7 @@ import click
 from ceptron import workflow
 from ceptron.cli.output import Fields, progress_bar, show
 from ceptron.workflow.settings import ESTIMATOR_NAMES, Group, Setting, flag
-from ceptron.workflow.values import SWITCH
+from ceptron.workflow.values import SWITCH, TOGGLE
 
 Decorator = Callable[[Callable[..., Any]], click.Command]
 
@@ -65,7 +65,7 @@ def job_command(*parts: click.Parameter | Group, doing: str = "") -> Decorator:
 def _option(setting: Setting) -> click.Option:
     """Make a flag that hands on its text, which the workflow reads."""
     name, kind = setting.name, setting.kind
-    if kind is SWITCH:
+    if kind in (SWITCH, TOGGLE):
         spelling = "/".join(map(flag, filter(None, [name, setting.off])))
         return click.Option([spelling], is_flag=True, default=None, help=setting.help)
     spellings = [flag(one) for one in (name, ESTIMATOR_NAMES.get(name)) if one]

@@ -36,7 +36,7 @@ class Batch(NamedTuple):
 def batches(job: Job, verbatim: bool) -> Iterator[Batch]:
     """Read the job's data for its model, a large file in pieces. `verbatim` keeps its spelling."""
     model, first = job.model, 0
-    check = partial(check_inputs, model)
+    check = partial(check_inputs, model.schema)
     for reading in readings(job.files["data"], job.options, model.schema, verbatim, check):
         samples, notices = samples_in(reading, job.source, model.schema), list(reading.log.notices)
         with about(job.source):

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from string import Formatter
 from typing import Any, TypeAlias
 
 from ceptron.base.caching import cached_property
@@ -11,7 +10,7 @@ from ceptron.base.checks import refuse
 from ceptron.base.errors import Notice, warn
 from ceptron.base.files import PathLike
 from ceptron.base.outputs import Kind, check_outputs
-from ceptron.base.remedies import Remedy, escaped, worded
+from ceptron.base.remedies import Remedy, worded
 from ceptron.io.options import ReadOptions
 from ceptron.io.read import in_memory, name_of
 from ceptron.model.model import Model
@@ -93,9 +92,8 @@ def _in_own_names(notice: Notice) -> Notice:
     """Rename the settings of its remedy, since a result's notices are read after the call."""
     if notice.remedy is None:
         return notice
-    advice = "".join(
-        escaped(words) + (f"{{{own_name(name)}}}" if name else "")
-        for words, name, _, _ in Formatter().parse(notice.remedy.advice)
-    )
+    advice, names = notice.remedy.advice, notice.remedy.settings
+    for name in names:
+        advice = advice.replace(f"{{{name}}}", f"{{{own_name(name)}}}")
     advised = {own_name(name): own for name, own in notice.remedy.values.items()}
     return replace(notice, remedy=Remedy(advice, advised))

@@ -9,17 +9,16 @@ from ceptron.data.dataset import Dataset, RawRows
 from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN
 from ceptron.evaluation.judge import judging_dataset
-from ceptron.io.names import find_column
 from ceptron.leakage import without_leaks
 from ceptron.workflow.job import Job
+from ceptron.workflow.roles import columns_for
 from ceptron.workflow.samples import Samples, read_samples
 from ceptron.workflow.samples.rows import by_position
 
 
 def labelled_rows(job: Job) -> tuple[RawRows, Samples]:
     """Read the job's data as the model's inputs, the true values and the groups."""
-    keys = list(filter(None, [job.settings.get("group")]))
-    samples = read_samples(job, check=partial(_roles, job), keys=keys)
+    samples = read_samples(job, check=partial(_roles, job))
     blanked = samples.reading.log.blanked
     with about(job.source):
         targets, group = _roles(job, samples.frame.columns)
@@ -46,12 +45,12 @@ def judged_rows(job: Job) -> Dataset:
 
 def _roles(job: Job, columns: list[str]) -> tuple[list[str], str | None]:
     """Find the columns of the true values, and that of the groups."""
-    model, wanted, group = job.model, job.model.labels.names, job.settings.get("group")
-    group = group and find_column(columns, group, "group")
+    model, wanted = job.model, job.model.labels.names
+    group = next(iter(columns_for(job, "group", columns)), None)
     if not model.schema.raw.named:  # its inputs are known by position
         columns = [name for name in columns if name != group]
-    if targets := job.settings.get("target"):
-        return [find_column(columns, name, "target") for name in targets], group
+    if targets := columns_for(job, "target", columns):
+        return targets, group
     if UNSEEN not in (positions := locate_names(wanted, columns, model.schema.raw.names)):
         return [columns[at] for at in positions], group
     if by_position(model, columns):

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from functools import partial
 
 from ceptron.base.errors import Notice, about
 from ceptron.base.remedies import remedy
@@ -15,7 +16,7 @@ from ceptron.io.options import Log
 from ceptron.io.read import open_large, with_types
 from ceptron.training.streaming import with_spill
 from ceptron.workflow.job import Job
-from ceptron.workflow.roles import Roles, StatedRoles, assign_roles, rows_by_role
+from ceptron.workflow.roles import Roles, assign_roles, rows_by_role, spelled_keys, stated_roles
 from ceptron.workflow.samples import Samples, read_samples
 
 LARGE_BYTES = 200_000_000  # of text; reading more at once would take gigabytes of memory
@@ -23,8 +24,7 @@ LARGE_BYTES = 200_000_000  # of text; reading more at once would take gigabytes 
 
 def training_rows(job: Job) -> tuple[RawRows, Roles, Samples]:
     """Read the data whole, and split it into the arguments of `fit`."""
-    stated = StatedRoles.of(job)
-    samples = read_samples(job, check=stated.resolved, keys=stated.keys)
+    samples = read_samples(job, check=partial(stated_roles, job))
     with about(job.source):
         return *samples.for_training(job), samples
 
@@ -33,7 +33,7 @@ def training_data(job: Job, stream: bool | None) -> tuple[Dataset, Roles, Sample
     """Read the data for a fit. Of a file that is streamed, the samples are a random part."""
     windowing = Windowing(job.settings.get("window"), job.settings.get("step"))
     if stream is not False and not job.options.recording and not windowing.window:
-        log = Log(job.options, keys=StatedRoles.of(job).keys)
+        log = Log(job.options, keys=spelled_keys(job))
         if large := open_large(job.files["data"], log, 0 if stream else LARGE_BYTES):
             with about(job.source):
                 return _streamed(job, large)
@@ -48,7 +48,7 @@ def training_data(job: Job, stream: bool | None) -> tuple[Dataset, Roles, Sample
 
 
 def _streamed(job: Job, large: TableFile) -> tuple[Dataset, Roles, Samples]:
-    drawn = draw_sample(large.uniform_pieces(), StatedRoles.of(job).resolved(large.columns).target)
+    drawn = draw_sample(large.uniform_pieces(), stated_roles(job, large.columns).targets)
     samples = Samples(with_types(large, Piece(drawn.frame), large.log), job.source)
     job.tell(*large.log.notices)
     roles = assign_roles(job, samples.reading, drawn.total)

@@ -22,6 +22,7 @@ from ceptron.io.options import Log
 from ceptron.io.read import Reading, name_of
 from ceptron.workflow.job import Job
 from ceptron.workflow.settings import ROLES
+from ceptron.workflow.values import listed
 
 MOST_CLASS_NUMBERS = 20  # more distinct whole numbers than this are taken for a quantity
 LEAST_FILLED = 0.7  # of their range, by codes: 1, 2, 3, 5, 6, 7 are, and 0, 2, 4, 6 are not
@@ -55,60 +56,34 @@ class Roles:
     time: str | None
 
 
-@dataclass(frozen=True)
-class StatedRoles:
-    """The roles that the user gave, under the names of their settings."""
+def stated_roles(job: Job, columns: list[str], never_target: Sequence[str] = ()) -> Roles:
+    """Give the columns the roles that the job states. All others are inputs so far.
 
-    target: Sequence[str] = ()
-    task: str | None = None
-    ignore: Sequence[str] = ()
-    keep: Sequence[str] = ()
-    weight: str | None = None
-    group: str | None = None
-    time: str | None = None
+    The default target is the last free column. The task is empty unless it is stated.
+    """
+    found = {role: columns_for(job, role, columns) for role in ROLES if role != "task"}
+    weight, group, time = (next(iter(found[role]), None) for role in ("weight", "group", "time"))
+    aside = {*found["ignore"], weight, group, time}
+    for name in aside.intersection(found["target"]):
+        cause = f"The target {name!r} cannot also be ignored, or be the group, time or weight."
+        raise CeptronError(cause, code="two roles", column=name)
+    free = [name for name in columns if name not in aside]
+    targets = found["target"] or [name for name in free if name not in never_target][-1:]
+    if task := job.settings.get("task", ""):
+        check_choice("task", task, ROLES["task"].kind.choices)
+    return Roles([one for one in free if one not in targets], targets, task, weight, group, time)
 
-    @classmethod
-    def of(cls, job: Job) -> "StatedRoles":
-        stated = cls(**job.stated(ROLES))
-        if stated.task is not None:
-            check_choice("task", stated.task, ROLES["task"].choices)
-        return stated
 
-    def resolved(self, columns: list[str], keys: Sequence[str] = ()) -> "StatedRoles":
-        """Spell the columns as the file does. The default target is the last that is no key."""
+def columns_for(job: Job, role: str, columns: list[str]) -> list[str]:
+    """Find the columns that a setting names, by their names or their numbers."""
+    given = listed(job.settings.get(role, ()))
+    return list(dict.fromkeys(find_column(columns, name, role) for name in given))
 
-        def one(role: str) -> str | None:
-            return getattr(self, role) and find_column(columns, getattr(self, role), role)
 
-        def several(role: str) -> list[str]:
-            found = (find_column(columns, name, role) for name in getattr(self, role))
-            return list(dict.fromkeys(found))
-
-        lists = several("target"), self.task, several("ignore"), several("keep")
-        found = StatedRoles(*lists, one("weight"), one("group"), one("time"))
-        for name in filter(found.sets_aside, found.target):
-            raise CeptronError(
-                f"The target {name!r} cannot also be ignored, or be the group, time or weight.",
-                code="two roles",
-                column=name,
-            )
-        last = [name for name in columns if not found.sets_aside(name) and name not in keys][-1:]
-        return replace(found, target=found.target or last)
-
-    @property
-    def keys(self) -> list[str]:
-        """The group, which is compared as it is spelled, unless it must be a number too."""
-        return [self.group] if self.group and self.group not in (self.time, self.weight) else []
-
-    def sets_aside(self, name: str) -> bool:
-        return name in (*self.ignore, self.weight, self.group, self.time)
-
-    def free(self, columns: list[str]) -> list[str]:
-        """Return the columns that have no role yet, and so may be inputs."""
-        return [name for name in columns if name not in self.target and not self.sets_aside(name)]
-
-    def settled(self, inputs: list[str], task: str) -> Roles:
-        return Roles(inputs, list(self.target), task, self.weight, self.group, self.time)
+def spelled_keys(job: Job) -> list[str]:
+    """Name the group, which is compared as it is spelled, unless it must be a number too."""
+    group, *numbers = map(job.settings.get, ("group", "time", "weight"))
+    return [group] if group and group not in numbers else []
 
 
 def rows_by_role(frame: pl.DataFrame, roles: Roles) -> RawRows:
@@ -124,33 +99,28 @@ def target_columns(frame: pl.DataFrame, names: Sequence[str]) -> pl.Series | pl.
 
 def assign_roles(job: Job, reading: Reading, total_rows: int = 0) -> Roles:
     """Give each column of a table its role. `total_rows` is given if the table is a sample."""
-    frame, log, stated = reading.frame, reading.log, StatedRoles.of(job)
+    frame, log, guessed = reading.frame, reading.log, not job.settings.get("target")
     for notice in log.notices:
         if notice.code == "spectra in columns":
             raise CeptronError(notice)
-    last = frame.to_series(-1)
-    if not stated.target and REMARKS.fullmatch(last.name) and not last.count():
-        stated = replace(stated, ignore=[*stated.ignore, last.name])  # as instruments write it
-    named, axis = stated.resolved(frame.columns), find_axis(frame.columns)
+    last, axis = frame.to_series(-1), find_axis(frame.columns)
+    # An instrument's empty last column is neither a target nor an input.
+    remarks = [last.name] if guessed and REMARKS.fullmatch(last.name) and not last.count() else []
+    roles = stated_roles(job, frame.columns, remarks)
     channel = frame.columns[axis.columns[-1]] if axis and axis.measured else None
-    if not stated.target and channel in named.target:
+    if guessed and channel in roles.targets:
         cause = f"There is no target: the last column, {channel!r}, is a channel of the spectrum."
         raise CeptronError(cause, FIND_A_TARGET, "no target", column=channel)
-    if not (free := named.free(frame.columns)):
-        raise CeptronError(
-            "No column is left to predict from. The table needs a target and at least one more "
-            "column.",
-            code="no inputs",
-        )
-    inputs = _inputs(job, reading, free, named.keep, total_rows)
-    return named.settled(inputs, settle_task(job, frame[list(named.target)], log))
+    if not (free := [name for name in roles.inputs if name not in remarks]):
+        cause = "No column is left to predict from. The table needs a target and one more column."
+        raise CeptronError(cause, code="no inputs")
+    inputs = _inputs(job, reading, free, total_rows)
+    return replace(roles, inputs=inputs, task=settle_task(job, frame[roles.targets], log))
 
 
-def _inputs(
-    job: Job, reading: Reading, inputs: list[str], kept: Sequence[str], total_rows: int
-) -> list[str]:
+def _inputs(job: Job, reading: Reading, inputs: list[str], total_rows: int) -> list[str]:
     """Leave out the columns that cannot help to predict a new sample, and say which."""
-    frame, log = reading.frame, reading.log
+    frame, log, kept = reading.frame, reading.log, columns_for(job, "keep", reading.frame.columns)
     counters = [
         name
         for name in inputs
@@ -237,7 +207,7 @@ def _guessed_task(job: Job, frame: pl.DataFrame) -> str:
     codes = [value for value in distinct.sort() if value not in NO_ANSWER]
     gaps = len(codes) > 2 and len(codes) < LEAST_FILLED * (codes[-1] - codes[0] + 1)
     task, other = ("regression", "classification") if gaps else ("classification", "regression")
-    nouns = {name: label.lower() for name, label in ROLES["task"].choices.items()}
+    nouns = {name: label.lower() for name, label in ROLES["task"].kind.choices.items()}
     text = (
         f"{columns[0].name!r} holds {distinct.len()} whole numbers"
         f"{' with gaps between them' * gaps}, read as {nouns[task]}."

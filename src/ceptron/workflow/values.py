@@ -83,10 +83,18 @@ class Kind(NamedTuple):
     expected: str = ""  # for the message, if `read` refuses a value
     spell: Callable[[Any], list[str]] = lambda value: [as_text(value)]  # one for each repeat
     several: bool = False  # its flag may be repeated
+    choices: Mapping[str, str] = {}  # if it has few values, a label for the text of each
 
 
-SWITCH = Kind("", _truth, "True or False")
-NAME, FILE = Kind("NAME"), Kind("FILE")
+def one_of(*plain: str, **labelled: str) -> Kind:
+    """Make the kind of a setting that takes one of a few words."""
+    choices = {word: word.replace("_", " ") for word in plain} | labelled
+    return LITERAL._replace(metavar="|".join(choices), choices=choices)
+
+
+SWITCH = Kind("", _truth, "True or False", choices={"": "No", "yes": "Yes"})
+TOGGLE = SWITCH._replace(choices={"yes": "Yes", "no": "No"})  # left out, it is decided for the user
+NAME = Kind("NAME")
 WHOLE = Kind("N", _typed(int), "a whole number")
 REAL = Kind("NUMBER", _typed(float), "a number")
 LITERAL = Kind("VALUE", _typed(literal))
@@ -107,4 +115,7 @@ CANDIDATES = Kind(
     lambda own: list(map(_layers, own.split() if isinstance(own, str) else listed(own))),
     spell=lambda own: [" ".join(map(as_text, own))],
 )
+STEPS = LITERAL._replace(metavar="STEPS")
+DECIMAL = Kind(".|,", choices={".": "Point", ",": "Comma"})
+SHARE = REAL._replace(choices={"": "None"} | {f"{n / 100}": f"{n}%" for n in (80, 90, 95, 99)})
 BYTES = Kind("SIZE", _typed(_bytes), "a size such as 64000, 64kB or 64KiB")

@@ -11,7 +11,7 @@ from ceptron.app.preview import Preview, preview_of
 from ceptron.app.reproduce import Call
 from ceptron.app.runs import MODEL, REPORT, Plan
 from ceptron.app.uploads import Upload
-from ceptron.workflow.settings import READING
+from ceptron.workflow.settings import READING, own_name
 
 pages = Blueprint("data", __name__)
 
@@ -21,7 +21,8 @@ def show(number: int) -> str:
     """Show the data and the choices. With ?run=N they are that run's, with any error of it."""
     upload = work().upload(number) or abort(404)
     run = run_of(asked) if (asked := request.args.get("run", type=int)) else None
-    choices = run.plan.choices if run else SEED | upload.about.choices
+    kept = run.plan.choices if run else SEED | upload.about.choices
+    choices = {own_name(name): own for name, own in kept.items()}  # they were renamed once
     preview = preview_of(upload, choices)
     form = Form(choices, preview.contents.columns if preview.contents else (), upload.files())
     main = {control.name: control for control in form.take(MAIN)}

@@ -42,9 +42,9 @@ def progress(number: int) -> ResponseReturnValue:
 
 
 def _progress(run: Run) -> dict[str, object]:
-    progress, saved = read_record(run.folder / PROGRESS, Progress), (run.folder / MODEL).exists()
-    curves = progress and learning_curves(progress.curves)
-    return {"run": run, "progress": progress, "saved": saved, "curves": curves}
+    share, curves = read_record(run.folder / PROGRESS, Progress) or Progress(None, {})
+    saved = (run.folder / MODEL).exists()
+    return {"run": run, "share": share, "saved": saved, "curves": learning_curves(curves)}
 
 
 @pages.post("/runs/<int:number>/cancel")

@@ -84,17 +84,13 @@ def _found(number: int, rows: int) -> tuple[Run, Upload]:
     return run, Upload.open(run.folder / NEW_ROWS / str(rows)) or abort(404)
 
 
-def _answers(run: Run, upload: Upload) -> Answers:
-    return answers_for(run.model, upload, repr(upload.about.choices))
-
-
 @pages.get("/answers/<int:rows>")
 def answers(number: int, rows: int) -> str:
     """Show the answers. ?row=N explains one, ?unusual lists those alone, and ?page=N turns."""
     run, upload = _found(number, rows)
     found, error, table, why = None, None, {}, None
     try:
-        found = _answers(run, upload)
+        found = answers_for(run.model, upload)
         table = _table(found, row := request.args.get("row", 0, int))
         if 0 < row <= found.n_rows:
             why = found.explained(row - 1)
@@ -145,14 +141,14 @@ def apply(number: int, rows: int) -> ResponseReturnValue:
 def predictions(number: int, rows: int) -> ResponseReturnValue:
     run, upload = _found(number, rows)
     name = f"{run.stem}-predictions.csv"
-    return send_file(_answers(run, upload).csv(), "text/csv", True, name)
+    return send_file(answers_for(run.model, upload).csv(), "text/csv", True, name)
 
 
 @pages.post("/answers/<int:rows>/report")
 def judge(number: int, rows: int) -> ResponseReturnValue:
     """Write a report on new rows that have their true values, which gives the RMSEP."""
     run, upload = _found(number, rows)
-    choices, columns = of_reading(upload.about.choices), _answers(run, upload).file_columns
+    choices, columns = of_reading(upload.about.choices), answers_for(run.model, upload).file_columns
     if (group := run.plan.choices.get("group")) and group[-1] in columns:
         choices["group"] = group
     settings = keywords(choices) | {"out": str(upload.folder / REPORT)}

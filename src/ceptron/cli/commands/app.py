@@ -3,20 +3,15 @@ from pathlib import Path
 import click
 
 from ceptron.base.errors import missing_extra
+from ceptron.cli.flags import command, path
+
+PORT = click.Option(["--port"], type=click.IntRange(0, 65535), help="By default, a free one.")
+FOLDER = path("folder", "FOLDER", "For the data and the runs. By default, ~/ceptron-work.", False)
+NO_BROWSER = click.Option(["--no-browser"], is_flag=True, help="Only print the address.")
 
 
-@click.command()
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="[default: a free one]"
-)
-@click.option(
-    "--folder",
-    default="~/ceptron-work",
-    metavar="FOLDER",
-    help="Where the data and the runs are kept. [default: ceptron-work, in your home folder]",
-)
-@click.option("--no-browser", is_flag=True, help="Print the address, and do not open it.")
-def app(port: int, folder: str, no_browser: bool) -> None:
+@command(PORT, FOLDER, NO_BROWSER)
+def app(no_browser: bool, port: int = 0, folder: str = "~/ceptron-work") -> None:
     """Do the whole job in a browser, on this machine. Ctrl-C ends."""
     try:
         from ceptron.app.server import serve

@@ -38,7 +38,8 @@ def predict(
     pieces = list(predictor)
     if out:
         write_table(map(predictor.as_written, pieces), out)
-    return pl.concat(map(predictor.extended, pieces), how="vertical_relaxed")
+    table = pl.concat(map(predictor.extended, pieces), how="vertical_relaxed")
+    return table.cast({pl.Categorical: pl.String})
 
 
 class Answered(NamedTuple):

@@ -26,9 +26,10 @@ from ceptron.workflow.job import Job
 from ceptron.workflow.roles import (
     FIND_A_TARGET,
     Roles,
-    StatedRoles,
+    columns_for,
     left_out,
     settle_task,
+    stated_roles,
     target_columns,
 )
 from ceptron.workflow.samples.rows import MOST_POINTS, Samples
@@ -48,17 +49,17 @@ class RecordedSamples(Samples):
     def for_training(self, job: Job) -> tuple[RawRows, Roles]:
         recorded, log, columns = self.recorded, self.reading.log, self.frame.columns
         keys = [*log.file_columns[:1], *filter(None, [key_column(self.reading, None)])]
-        stated, window = StatedRoles.of(job), job.settings.get("window")
-        named = stated.resolved(columns, keys)
-        targets = list(named.target)
-        if not targets or (not stated.target and log.file_columns and self._is_sensor(targets[0])):
+        roles, window = stated_roles(job, columns, keys), job.settings.get("window")
+        targets, kept = roles.targets, columns_for(job, "keep", columns)
+        guessed = not job.settings.get("target") and log.file_columns
+        if not targets or (guessed and self._is_sensor(targets[0])):
             cause = "There is no target, since the last column is a sensor."
             raise CeptronError(cause, FIND_A_TARGET, "no target")
         if window and not keys:
             recorded = _by_runs(job, recorded, targets, window)
 
-        clock = named.time if named.time and recorded.varies_in(named.time) else None
-        free, describing = named.free(columns), recorded.describing(named.keep)
+        clock = roles.time if roles.time and recorded.varies_in(roles.time) else None
+        free, describing = roles.inputs, recorded.describing(kept)
         if idle := [n for n in free if n in describing and n not in [*keys, *log.identifiers]]:
             advice = "{group} keeps such recordings together, and {keep} uses a number as a sensor."
             reason = "never changes within a recording"
@@ -69,13 +70,13 @@ class RecordedSamples(Samples):
             raise CeptronError(cause, remedy("Check {recording}.", recording=...), "no inputs")
 
         y = _targets(recorded, targets, bool(window))
-        of_each = {"weight": named.weight, "group": named.group, "time": not clock and named.time}
+        of_each = {"weight": roles.weight, "group": roles.group, "time": not clock and roles.time}
         raw = RawRows(
-            recorded.recordings(inputs, clock, tuple(named.keep)),
+            recorded.recordings(inputs, clock, tuple(kept)),
             target_columns(y, targets),
             *(_of_each(recorded, name or None, role) for role, name in of_each.items()),
         )
-        return raw, named.settled(inputs, settle_task(job, y, log))
+        return raw, replace(roles, inputs=inputs, task=settle_task(job, y, log))
 
     def _is_sensor(self, name: str) -> bool:
         return self.frame[name].dtype.is_numeric() and bool(self.recorded.varies_in(name))
