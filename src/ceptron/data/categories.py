@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from ceptron.base.errors import CeptronError, Notice, listing
-from ceptron.data.columns import locate
+from ceptron.data.spelling import locate
 from ceptron.data.table import Table
 
 LEAST_ROWS = 3

@@ -1,9 +1,6 @@
 """From the user's columns to a schema's columns and their cells."""
 
-import math
-import unicodedata
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,11 +9,11 @@ import polars as pl
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.base.remedies import Remedy
-from ceptron.data.case import rivals
-from ceptron.data.dates import ELAPSED as ELAPSED
+from ceptron.data.dates import ELAPSED
 from ceptron.data.inference import Inference, Typed, Untyped, na_is_code
 from ceptron.data.schema import UNSEEN, Column, Habits
 from ceptron.data.sources import Numbers, Values, from_series
+from ceptron.data.spelling import locate
 from ceptron.data.text import Text
 
 DATE_TYPES = (pl.Date, pl.Datetime, pl.Time)
@@ -159,42 +156,3 @@ def _category_codes(column: Column, text: Text, notices: list[Notice]) -> np.nda
         )
         notices.append(Notice("new category", message, unsaved=examples))
     return text.by_row(codes)
-
-
-def folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
-
-
-def loosely(word: str) -> str | float:
-    with suppress(ValueError):
-        if math.isfinite(number := float(word)):  # Nan is a name
-            return number
-    return " ".join(folded(word).split())
-
-
-def are_numerals(words: Iterable[str]) -> bool:
-    """Whether numbers count by their spelling among these, as 1.1 beside 1.10 shows."""
-    values = [key for key in map(loosely, set(words)) if isinstance(key, float)]
-    return len(set(values)) < len(values)
-
-
-def locate(words: Iterable[str], known: Sequence[str]) -> list[int]:
-    """Each word's position among the known ones, or UNSEEN.
-
-    A word that differs only in letter case, spaces or the spelling of a number matches, if just one
-    does. But CO is not Co.
-    """
-    exact = {word: at for at, word in enumerate(known)}
-    words = list(words)
-    if all(word in exact for word in words):
-        return [exact[word] for word in words]
-    loose: dict[str | float, int] = {}
-    for at, key in enumerate(map(loosely, known)):
-        loose[key] = UNSEEN if key in loose else at
-    if are_numerals(known):
-        loose = {key: at for key, at in loose.items() if isinstance(key, str)}
-    found = [exact[word] if word in exact else loose.get(loosely(word), UNSEEN) for word in words]
-    return [
-        UNSEEN if at != UNSEEN and word != known[at] and word.strip() in rivals(known[at]) else at
-        for word, at in zip(words, found, strict=True)
-    ]

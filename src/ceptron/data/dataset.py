@@ -227,7 +227,8 @@ def validation_dataset(
     X_val: Tabular, y_val: Tabular, schema: Schema, labels: Labels
 ) -> Dataset | None:
     if (X_val is None) != (y_val is None):
-        raise CeptronError("X_val and y_val belong together. Pass both, or neither.")
+        rule = remedy("{X_val} and {y_val} belong together. Pass both, or neither.")
+        raise CeptronError(rule, code="bad setting")
     return None if X_val is None else conform_dataset(RawRows(X_val, y_val), schema, labels)
 
 

@@ -15,12 +15,12 @@ import polars as pl
 from ceptron.base.errors import CeptronError, Notice, count, shorten
 from ceptron.base.remedies import remedy
 from ceptron.data import numbers
-from ceptron.data.case import case_variants
 from ceptron.data.dates import ELAPSED, FoundOrder
 from ceptron.data.decimal_marks import DecimalMarks, Evidence, find_evidence
 from ceptron.data.decisions import Decisions, override
 from ceptron.data.row_errors import row_error
 from ceptron.data.schema import Column, DateOrder, DecimalMark, Habits, Kind
+from ceptron.data.spelling import case_variants
 from ceptron.data.text import BLANK, TRUTH_VALUES, Text
 
 MOST_LEVELS = 12  # whole numbers that may be the levels of a scale, beside words such as "more"

@@ -13,7 +13,7 @@ import polars as pl
 from ceptron.base import limits
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, listing
-from ceptron.data.columns import locate, to_cells
+from ceptron.data.columns import to_cells
 from ceptron.data.row_errors import row_error
 from ceptron.data.schema import UNSEEN, Column
 from ceptron.data.sources import (
@@ -25,6 +25,7 @@ from ceptron.data.sources import (
     is_blank,
     is_sparse,
 )
+from ceptron.data.spelling import locate
 from ceptron.data.text import BLANK, TEXT_TYPES, factorise_text
 
 Task = Literal["classification", "multilabel", "regression"]

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Container, Iterable, Sequence
 
 from ceptron.base.errors import CeptronError, Notice, listing, suggestion
-from ceptron.data.columns import locate
 from ceptron.data.schema import UNSEEN, Schema
 from ceptron.data.sources import Columns
+from ceptron.data.spelling import locate
 
 
 def locate_names(

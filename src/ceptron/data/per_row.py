@@ -7,11 +7,12 @@ import numpy as np
 
 from ceptron.base.errors import CeptronError, listing
 from ceptron.base.remedies import escaped, remedy
-from ceptron.data.columns import describe, locate, to_cells
+from ceptron.data.columns import describe, to_cells
 from ceptron.data.labels import Labels, factorise
 from ceptron.data.row_errors import row_error
 from ceptron.data.schema import UNSEEN, Column
 from ceptron.data.sources import Tabular, as_array, from_array
+from ceptron.data.spelling import locate
 
 ClassWeight: TypeAlias = Literal["balanced"] | Mapping[Hashable, float]
 
@@ -98,13 +99,13 @@ def loss_weights(
 
 def check_complete(name: str, blank: np.ndarray) -> None:
     if blank.any():
-        raise row_error(blank.argmax(), f"has a blank in {name}. Fill it in, or remove the row.")
+        advice = remedy(f"{{{name}}} needs a value in every row. Fill it in, or remove the row.")
+        raise row_error(blank.argmax(), "has a blank.", advice)
 
 
 def _vector(name: str, given: Tabular, n_rows: int) -> np.ndarray:
     array = as_array(given)
     if array.shape != (n_rows,):
-        raise CeptronError(
-            f"{name} must have one value for each of the {n_rows:,} rows, not shape {array.shape}."
-        )
+        rule = f"must have one value for each of the {n_rows:,} rows, not shape {array.shape}."
+        raise CeptronError(remedy(f"{{{name}}} {rule}"), code="bad setting")
     return array

@@ -4,9 +4,10 @@ import numpy as np
 
 from ceptron.base.errors import Notice
 from ceptron.data.axis import Axis, check_covers, find_axis, interpolate
-from ceptron.data.columns import conform_columns, locate
+from ceptron.data.columns import conform_columns
 from ceptron.data.schema import UNSEEN, Column, Schema
 from ceptron.data.sources import Columns
+from ceptron.data.spelling import locate
 
 
 def resampled_channels(

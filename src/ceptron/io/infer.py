@@ -12,10 +12,10 @@ import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.base.remedies import remedy
-from ceptron.data.case import case_variants
 from ceptron.data.decisions import override
 from ceptron.data.inference import Inference, Typed, Untyped, na_is_code
 from ceptron.data.schema import Column, DecimalMark, Missing
+from ceptron.data.spelling import case_variants
 from ceptron.data.text import BLANK_WORDS, TEXT_TYPES, Text
 from ceptron.io.names import columns_among, declared_columns
 from ceptron.io.options import Log

@@ -8,11 +8,10 @@ import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.base.remedies import remedy
-from ceptron.data.case import are_one_word
-from ceptron.data.columns import locate, loosely
 from ceptron.data.decisions import override
 from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN
+from ceptron.data.spelling import are_one_word, locate, loosely
 from ceptron.data.text import Text
 from ceptron.io.names import find_column, unique_names
 from ceptron.io.options import Log

@@ -8,9 +8,9 @@ import polars as pl
 
 from ceptron.base.errors import CeptronError, count, listing, suggestion
 from ceptron.base.remedies import escaped, remedy
-from ceptron.data.columns import locate
 from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN, Column
+from ceptron.data.spelling import locate
 from ceptron.io.layout.expected import usual_names
 from ceptron.io.layout.start import Layout
 from ceptron.io.options import Log

@@ -8,10 +8,10 @@ from ceptron.base.caching import cached_property
 from ceptron.base.checks import check_choice, check_flag, check_whole, refuse
 from ceptron.base.errors import CeptronError, Notice
 from ceptron.base.remedies import remedy
-from ceptron.data.columns import loosely
 from ceptron.data.decisions import Decisions
 from ceptron.data.schema import DecimalMark, Habits, Schema
 from ceptron.data.sources import Tabular
+from ceptron.data.spelling import loosely
 from ceptron.data.text import BLANK_WORDS
 
 SEPARATOR_NAMES = {

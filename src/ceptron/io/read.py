@@ -13,9 +13,9 @@ from ceptron.base import limits
 from ceptron.base.checks import check_choice, refuse
 from ceptron.base.errors import CeptronError, about, warn
 from ceptron.base.files import PathLike
-from ceptron.data.columns import locate
 from ceptron.data.schema import UNSEEN, Schema
 from ceptron.data.sources import Tabular
+from ceptron.data.spelling import locate
 from ceptron.io.doubts import raise_doubts
 from ceptron.io.folder import Folder, is_one_spectrum
 from ceptron.io.formats import FORMATS, open_table

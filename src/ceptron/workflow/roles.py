@@ -12,8 +12,9 @@ from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.base.remedies import Remedy, remedy
 from ceptron.data.axis import find_axis
 from ceptron.data.categories import mostly_rare, unused_notice
-from ceptron.data.columns import ELAPSED, describe, to_cells
+from ceptron.data.columns import describe, to_cells
 from ceptron.data.dataset import RawRows
+from ceptron.data.dates import ELAPSED
 from ceptron.data.sources import from_series
 from ceptron.data.text import Text
 from ceptron.io.layout import REMARKS

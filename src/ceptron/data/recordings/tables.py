@@ -7,7 +7,7 @@ import numpy as np
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, count, figure, listing
 from ceptron.base.remedies import remedy
-from ceptron.data.columns import locate, to_cells
+from ceptron.data.columns import to_cells
 from ceptron.data.recordings.features import FEATURES, feature_names, feature_rows, least_readings
 from ceptron.data.recordings.given import Recording, Windowing
 from ceptron.data.recordings.sampling import (
@@ -22,6 +22,7 @@ from ceptron.data.recordings.sensors import choose_columns
 from ceptron.data.recordings.summary import Summary
 from ceptron.data.schema import UNSEEN, Column, RecordingSchema, Schema
 from ceptron.data.sources import Columns
+from ceptron.data.spelling import locate
 from ceptron.data.table import BLOCK_CELLS, Origins, Table, conform_table
 
 BASELINE_SHARE = 20  # the baseline is the first twentieth of a typical recording, or of a window

@@ -14,9 +14,8 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ceptron.data.case import rivals
-from ceptron.data.columns import are_numerals, folded, loosely
 from ceptron.data.schema import UNSEEN, Column, Missing
+from ceptron.data.spelling import are_numerals, folded, loosely, rivals
 from ceptron.data.text import BLANK_WORDS
 from ceptron.export.onnx.builder import OnnxBuilder
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ceptron.data.axis import Axis, find_axis
-from ceptron.data.columns import locate, loosely
 from ceptron.data.schema import UNSEEN
+from ceptron.data.spelling import locate, loosely
 from ceptron.io.layout.rows import COMPARED_COLUMNS, Row, filled, is_value
 from ceptron.io.options import Log
 

@@ -6,8 +6,8 @@ from unicodedata import normalize
 
 from ceptron.base.errors import CeptronError, listing
 from ceptron.base.remedies import remedy
-from ceptron.data.columns import loosely
 from ceptron.data.decisions import override
+from ceptron.data.spelling import loosely
 from ceptron.io.layout.header import REMEMBERED_UNITS, contrast, is_second_axis, is_units
 from ceptron.io.layout.rows import Row, filled, is_value, resized
 from ceptron.io.options import Log

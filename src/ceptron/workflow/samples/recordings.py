@@ -10,13 +10,13 @@ import polars as pl
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, count, shorten
 from ceptron.base.remedies import remedy
-from ceptron.data.columns import locate
 from ceptron.data.dataset import RawRows
 from ceptron.data.labels import Labels
 from ceptron.data.profile import evenly
 from ceptron.data.recordings.clock import HINTS_AT_TIME
 from ceptron.data.schema import UNSEEN, Schema
 from ceptron.data.sources import Tabular
+from ceptron.data.spelling import locate
 from ceptron.data.table import Table
 from ceptron.io.recordings import Recorded, key_column, split
 from ceptron.model.model import Model

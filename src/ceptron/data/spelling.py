@@ -1,9 +1,13 @@
-"""Where letter case is a matter of style, as in Yes and yes, and where it is the meaning."""
+"""Which spellings are one word, as Yes and yes are, and which are two, as Co and CO."""
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from unicodedata import normalize
+
+from ceptron.data.schema import UNSEEN
 
 # Elements whose two letters are elements too. In and No are more often words.
 _TWOFOLD = re.compile(r"(?i)Bi|Co|Cs|Cu|Hf|Ho|Nb|Ni|Os|Pb|Po|Sb|Sc|Si|Sn|Yb")
@@ -50,6 +54,45 @@ def case_variants(words: list[str], counts: Iterable[int]) -> tuple[dict[str, st
         alike_in_meaning = rarer and (answers or are_one_word([usual, *rarer]))
         (same if alike_in_meaning else other).update(dict.fromkeys(rarer, usual))
     return same, other
+
+
+def folded(text: str) -> str:
+    return normalize("NFKC", text).casefold()
+
+
+def loosely(word: str) -> str | float:
+    with suppress(ValueError):
+        if math.isfinite(number := float(word)):  # Nan is a name
+            return number
+    return " ".join(folded(word).split())
+
+
+def are_numerals(words: Iterable[str]) -> bool:
+    """Whether numbers count by their spelling among these, as 1.1 beside 1.10 shows."""
+    values = [key for key in map(loosely, set(words)) if isinstance(key, float)]
+    return len(set(values)) < len(values)
+
+
+def locate(words: Iterable[str], known: Sequence[str]) -> list[int]:
+    """Each word's position among the known ones, or UNSEEN.
+
+    A word that differs only in letter case, spaces or the spelling of a number matches, if just one
+    does. But CO is not Co.
+    """
+    exact = {word: at for at, word in enumerate(known)}
+    words = list(words)
+    if all(word in exact for word in words):
+        return [exact[word] for word in words]
+    loose: dict[str | float, int] = {}
+    for at, key in enumerate(map(loosely, known)):
+        loose[key] = UNSEEN if key in loose else at
+    if are_numerals(known):
+        loose = {key: at for key, at in loose.items() if isinstance(key, str)}
+    found = [exact[word] if word in exact else loose.get(loosely(word), UNSEEN) for word in words]
+    return [
+        UNSEEN if at != UNSEEN and word != known[at] and word.strip() in rivals(known[at]) else at
+        for word, at in zip(words, found, strict=True)
+    ]
 
 
 def _tidy(word: str) -> str:
