@@ -365,7 +365,7 @@ CASES = [
         "--ignore s -> --group s",
     ),
     Case(
-        "Train again with --group on the recording",
+        "The score flatters",
         recordings(),
         f"{ENSEMBLE} --ignore run --report m.html",
         "--ignore run -> --group run",

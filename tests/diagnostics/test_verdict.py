@@ -15,7 +15,7 @@ SETTINGS = {
     "overfitting": {"solver": "lbfgs", "alpha": 0},
     "healthy plain": {"solver": "lbfgs", "hidden_layer_sizes": 3, "alpha": 1},
 }
-FAULTS = ["underfitting", "overfitting", "noise", "imbalance", "drift", "leak", "repeats"]
+FAULTS = ["underfitting", "overfitting", "noise", "imbalance", "drift", "leak", "replicates"]
 
 
 def simulate(case, rng, rows=900):
@@ -40,7 +40,7 @@ def simulate(case, rng, rows=900):
         case "leak":
             y = signal + 1.5 * noise > 0
             X[:, 5] = y + rng.normal(0, 0.02, rows)
-        case "repeats":
+        case "replicates":
             specimen = rng.integers(0, rows // 6, rows)
             X, y = X[specimen] + rng.normal(0, 0.03, X.shape), y[specimen] ^ (noise[specimen] > 0.7)
     return pl.DataFrame(X).with_columns(y=y)
@@ -74,7 +74,7 @@ def test_groups_settle_the_repeats(run, rng, unrendered):
     verdict = run(
         "train t.csv --target y --group specimen --out m --seed 0 --report r.html --json"
     )["verdict"]
-    assert "repeats" not in [finding["cause"] for finding in verdict]
+    assert "replicates" not in [finding["cause"] for finding in verdict]
 
 
 def test_training_rows_never_pass_for_a_test(run, rng, unrendered):

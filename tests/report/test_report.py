@@ -14,6 +14,7 @@ from sklearn.metrics import confusion_matrix, multilabel_confusion_matrix
 from ceptron import MLPClassifier, load
 from ceptron.base.remedies import worded
 from ceptron.data.dataset import RawRows
+from ceptron.diagnostics.evidence import gather
 from ceptron.evaluation.figures_of_merit import DEFINITIONS
 from ceptron.evaluation.judge import judging_dataset
 from ceptron.report.page import write_report
@@ -195,11 +196,11 @@ def test_the_advice_is_in_the_words_of_whoever_asks_for_the_page(run, rng, unren
     y = X[:, 0] + rng.normal(0, 2, 400) > 3
     pl.DataFrame({"a": X[:, 0], "y": y}).write_csv("t.csv")
     model = MLPClassifier((), solver="lbfgs").fit(X[:200], y[:200])._model
-    data = judging_dataset(model, RawRows(X[200:], y[200:]))
+    evidence = gather(model, judging_dataset(model, RawRows(X[200:], y[200:])))
 
-    write_report(model, data, "python.html", {})
+    write_report(evidence, "python.html", {})
     with worded(lambda name, values: f"<{name}: {values}>"):
-        write_report(model, data, "other.html", {})
+        write_report(evidence, "other.html", {})
     run("train t.csv --out m --solver lbfgs --hidden 0 --seed 0 --report command.html")
     assert "again with class_weight='balanced'," in Page("python.html").text
     assert "again with <class_weight: ('balanced',)>," in Page("other.html").text

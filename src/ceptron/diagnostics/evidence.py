@@ -42,7 +42,7 @@ class Evidence:
     seen: bool  # the given rows are training rows
     score: Score
     training_score: Score | None  # of any training rows among those that were given
-    recognition: Sequence[Notice]  # of how those were told from the new ones
+    lookup_notices: Sequence[Notice]  # of how those were told from the new ones
     estimates: np.ndarray  # for those rows; or for held-out ones, if those trained the model
     y: np.ndarray  # the targets of those estimates
     probe: Score | None  # of a small default model, cross-fitted on the given rows
@@ -87,7 +87,7 @@ def gather(model: Model, data: Dataset) -> Evidence:
         seen,
         score,
         training_score=parts.training_score(model),
-        recognition=parts.notices,
+        lookup_notices=parts.notices,
         estimates=rows.estimates.astype(float),
         y=rows.y,
         probe=probe,

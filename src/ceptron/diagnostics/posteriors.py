@@ -96,9 +96,6 @@ class PosteriorCheck(Displayed):
             )
         return text
 
-    def _has_picture(self) -> bool:
-        return self.calibration_error is not None
-
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the reliability diagram on `ax`, or on new axes, and return the axes."""
         if self.calibration_error is None:

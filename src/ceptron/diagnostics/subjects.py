@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,13 +30,6 @@ class FittedEstimator(Protocol):
 
 
 Subject: TypeAlias = FittedEstimator | Model
-
-
-class Representative(NamedTuple):
-    """The network that speaks for a model where a diagnostic needs just one."""
-
-    member: Member
-    note: str  # says so, if there are others
 
 
 def model_of(subject: Subject) -> Model:
@@ -96,17 +89,12 @@ def spell_sizes(heading: str, sizes: Mapping[str, str]) -> str:
     return "\n".join([heading, *(f"  {name:<{width}}  {size}" for name, size in sizes.items())])
 
 
-def representative(model: Model) -> Representative:
-    """Choose the member of greatest stacking weight, among those with a hidden layer if any has."""
+def representative(model: Model) -> tuple[Member, str]:
+    """Choose the weightiest member, with a hidden layer if any has, and a note that says so."""
     members = model.members
-    member = max(
-        members, key=lambda one: (len(one.network.weights) > 1, np.mean(one.stacking_weight))
-    )
-    note = (
-        f"This describes members_[{members.index(member)}], the weightiest of {len(members)} "
-        "networks."
-    )
-    return Representative(member, note if len(members) > 1 else "")
+    member = max(members, key=lambda m: (len(m.network.weights) > 1, np.mean(m.stacking_weight)))
+    note = f"This describes members_[{members.index(member)}], the weightiest of {len(members)}"
+    return member, f"{note} networks." if len(members) > 1 else ""
 
 
 def with_columns(cells: np.ndarray, columns: ArrayLike, values: ArrayLike) -> np.ndarray:

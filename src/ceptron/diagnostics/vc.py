@@ -83,9 +83,6 @@ class Capacity(Displayed):
             text += f"Labellings fitted: {', '.join(shares)}\n"
         return (text + self.note).strip()
 
-    def _has_picture(self) -> bool:
-        return bool(self.shattering)
-
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the shattering test on `ax`, or on new axes, and return the axes."""
         if not self.shattering:

@@ -46,8 +46,7 @@ def findings(evidence: Evidence) -> list[Finding]:
         _untested(evidence),
         _leak(evidence),
         _replicates(evidence),
-        _serial_correlation(evidence),
-        *_other_leaks(evidence),
+        *_validation_leaks(evidence),
         _suspects(evidence),
         drift,
         None if spoiled else noise,
@@ -93,7 +92,7 @@ def _replicates(evidence: Evidence) -> Finding | None:
     if evidence.repeat_share < MANY_REPLICATES:
         return None
     return Finding(
-        "repeats",
+        "replicates",
         f"{evidence.repeat_share:.0%} of the rows sit in tight sets of near copies, "
         "so the score may reward memory.",
         remedy(
@@ -106,37 +105,12 @@ def _replicates(evidence: Evidence) -> Finding | None:
     )
 
 
-def _serial_correlation(evidence: Evidence) -> Finding | None:
-    score, record = evidence.score, evidence.model.record
-    if score is not record.score:  # new rows speak for themselves
-        return None
-    if all(one.code != "serial correlation" for one in record.notices):
-        return None
-    text = "Each held-out row had fitted rows beside it that are much like it."
-    if (on_blocks := score.details.get("on_blocks")) is not None:
-        text += (
-            f" On blocks of rows the {score.name} is {score.spell(on_blocks)}, "
-            f"not {score.spell(score.value)}."
-        )
-    return Finding(
-        "neighbours",
-        text,
-        remedy(
-            "Train again with {groups} on the recording or specimen of each row, or with {times}.",
-            groups=...,
-            times=...,
-        ),
-        {"value": score.value, "on_blocks": on_blocks},
-        headline="The score flatters: neighbouring rows are alike",
-    )
-
-
-def _other_leaks(evidence: Evidence) -> list[Finding]:
+def _validation_leaks(evidence: Evidence) -> list[Finding]:
     """Repeat the warnings of the validation whose leaks bring a headline of their own."""
     headlines = {leak.code: leak.headline for leak in LEAKS if leak.headline}
     record = evidence.model.record
     return [
-        Finding(one.code, one.statement, one.remedy, headline=headlines[one.code])
+        Finding(one.code, one.statement, one.remedy, one.facts, headline=headlines[one.code])
         for one in (record.notices if evidence.score is record.score else ())
         if one.code in headlines
     ]

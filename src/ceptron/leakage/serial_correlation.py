@@ -44,7 +44,7 @@ class SerialCorrelation(Leak):
     Those of a linear model still are.
     """
 
-    code = "serial correlation"
+    code, headline = "serial correlation", "The score flatters: neighbouring rows are alike"
     folds: Sequence[Split] = ()
     only_linear: bool = False  # the model's own misses showed nothing
 

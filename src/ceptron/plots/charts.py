@@ -14,6 +14,7 @@ from ceptron.plots.canvas import COLOURS, MARKERS, chart
 MOST_POINTS = 600  # each is an element of the page, and more would only hide one another
 MOST_BARS = 12  # whose names fit the height of a picture
 LEGEND_CLASSES = len(COLOURS)  # more share colours, so each is named at its centre instead
+MOST_MARKED = 5  # outliers that get a number; more numbers would overlap
 NAMED_CLASSES = 40  # more names would hide the points
 GREY = "#999999"
 GUIDE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1}
@@ -176,19 +177,14 @@ def shares(ax: Axes, x: np.ndarray, y: np.ndarray, xlabel: str, ylabel: str, lin
 
 @chart
 def influence(
-    ax: Axes,
-    t2: np.ndarray,
-    q: np.ndarray,
-    limits: tuple[float, float],
-    beyond: np.ndarray,
-    n_marked: int,
+    ax: Axes, t2: np.ndarray, q: np.ndarray, limits: tuple[float, float], beyond: np.ndarray
 ) -> None:
     """Draw T² against Q, and mark the points `beyond` a limit, the first few by number."""
     within = np.setdiff1d(np.arange(len(t2)), beyond)
     _dots(ax, t2[within], q[within])
     beyond = beyond[:MOST_POINTS]
     ax.plot(t2[beyond], q[beyond], "D", color=COLOURS[1], markersize=4, alpha=0.8)
-    for number, at in enumerate(beyond[:n_marked], 1):
+    for number, at in enumerate(beyond[:MOST_MARKED], 1):
         ax.annotate(str(number), (t2[at], q[at]), (4, 2), textcoords="offset points", size=9)
     ax.axvline(limits[0], **GUIDE)
     ax.axhline(limits[1], **GUIDE)

@@ -1,8 +1,10 @@
 """How a result shows itself in a notebook."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from html import escape
 
+from ceptron.base.errors import CeptronError
 from ceptron.plots.canvas import svg
 
 LEFT = 'style="text-align: left"'
@@ -13,9 +15,10 @@ class Displayed:
 
     def _repr_html_(self) -> str:
         text = f'<pre style="white-space: pre-wrap">{escape(repr(self))}</pre>'
-        if not hasattr(self, "plot") or not self._has_picture():
-            return text
-        return f'{text}<div style="max-width: 30rem">{svg(self.plot)}</div>'
+        if hasattr(self, "plot") and self._has_picture():
+            with suppress(CeptronError):  # it lacks what its plot needs
+                text += f'<div style="max-width: 30rem">{svg(self.plot)}</div>'
+        return text
 
     def _has_picture(self) -> bool:
         return True

@@ -41,7 +41,11 @@ def explanation_sections(evidence: Evidence) -> Iterator[Section]:
     )
     yield Section(f"Typical {noun}s, explained", text, pictures)
     if len(worst):
-        yield _misses(evidence, explainer, worst)
+        text = "What led the model astray. An odd input here may be a faulty measurement."
+        if evidence.seen:
+            text += " The model has fitted these rows, so it misses new ones by more."
+        pictures = [_example(evidence, explainer, at, worst=True) for at in worst]
+        yield Section("The worst misses, explained", text, pictures)
 
 
 def _importance(evidence: Evidence, explainer: Explainer) -> Section:
@@ -133,34 +137,19 @@ def _examples(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
     return np.array([own[len(own) // 2] for own in sets if len(own)]), worst
 
 
-def _misses(evidence: Evidence, explainer: Explainer, worst: np.ndarray) -> Section:
-    text = "What led the model astray. An odd input here may be a faulty measurement."
-    if evidence.seen:
-        text += " The model has fitted these rows, so it misses new ones by more."
-    pictures = [_example(evidence, explainer, at, worst=True) for at in worst]
-    return Section("The worst misses, explained", text, pictures)
-
-
 def _example(evidence: Evidence, explainer: Explainer, at: int, worst: bool = False) -> Picture:
     data, labels = evidence.data, evidence.model.labels
     estimates, truth, row = evidence.given_estimates[at], data.y[at], data.rows[at]
     if labels.task == "classification":
         output = int(estimates.argmax())
-        answer = f"{estimates[output]:.0%} for {labels.classes[output]!r}"
         fact = repr(labels.classes[int(truth)]) if truth >= 0 else "an unknown class"
-        start = f"{explainer.base[output]:.0%}"
     else:
         output = int(np.nanargmax(np.abs(estimates - truth) if worst else 0 * truth))
-        spell = figure if labels.task == "regression" else "{:.0%}".format
-        answer = f"{spell(estimates[output])} for {labels.names[output]!r}"
-        fact = (
-            figure(truth[output])
-            if labels.task == "regression"
-            else ("absent", "present")[int(truth[output])]
-        )
-        start = spell(explainer.base[output])
+        true = truth[output]
+        fact = figure(true) if labels.task == "regression" else ("absent", "present")[int(true)]
+    spell = figure if labels.task == "regression" else "{:.0%}".format
+    start, end = spell(explainer.base[output]), spell(estimates[output])
     explanation = explain_row(explainer, data.table.cells(np.array([row])), estimates[None], output)
-    caption = (
-        f"For {data.spell_row(row)}, it goes from {start} to {answer}. The reference is {fact}."
-    )
+    change = f"it goes from {start} to {end} for {labels.outputs[output]!r}"
+    caption = f"For {data.spell_row(row)}, {change}. The reference is {fact}."
     return Picture(svg(partial(explanation.plot, row=0), height=2.8), caption)

@@ -39,11 +39,9 @@ def _which_rows(evidence: Evidence) -> str:
     rows = f"{len(evidence.y):,} {evidence.model.kind.row_noun}s"
     if not evidence.seen:
         return f"{rows} that took no part in training"
-    return (
-        f"{rows} that were held out in training"
-        if evidence.out_of_sample
-        else f"{rows} that it has fitted"
-    )
+    if evidence.out_of_sample:
+        return f"{rows} that were held out in training"
+    return f"{rows} that it has fitted"
 
 
 def _calibration_figures(evidence: Evidence, dossier: Dossier) -> Section:

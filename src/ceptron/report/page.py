@@ -1,16 +1,14 @@
 """Filling the page's template."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ceptron.base.errors import count, listing
 from ceptron.base.files import PathLike, atomic_write
 from ceptron.base.release import RELEASE
-from ceptron.data.dataset import Dataset
-from ceptron.diagnostics.evidence import Evidence, gather
-from ceptron.diagnostics.verdict import Finding, findings
+from ceptron.diagnostics.evidence import Evidence
+from ceptron.diagnostics.verdict import findings
 from ceptron.evaluation.figures_of_merit import DEFINITIONS
 from ceptron.evaluation.validation_report import compile_dossier
 from ceptron.model.model import Model
@@ -24,23 +22,17 @@ from ceptron.report.section import MOST_TARGETS, TERMS, Section
 from ceptron.report.settings import plain_settings
 
 
-class Verdict(NamedTuple):
-    findings: list[Finding]
-    evidence: Evidence
-
-
-def write_report(model: Model, data: Dataset, path: PathLike, checksums: dict[str, str]) -> Verdict:
-    """Write the page, with the `checksums` of the files of `data`, and return its verdict."""
-    evidence = gather(model, data)
-    verdict = Verdict(findings(evidence), evidence)
+def write_report(evidence: Evidence, path: PathLike, checksums: dict[str, str]) -> None:
+    """Write the page. The `checksums` are those of the files that the rows were read from."""
+    model, data = evidence.model, evidence.data
     templates = Environment(
         loader=PackageLoader("ceptron.report", "."), autoescape=True, undefined=StrictUndefined
     )
     page = templates.get_template("page.html").render(
         target=listing(model.labels.names),
         summary=summary_of(model),
-        findings=verdict.findings,
-        recognised=[one.text for one in evidence.recognition],
+        findings=findings(evidence),
+        recognised=[one.text for one in evidence.lookup_notices],
         leading=list((evidence.score.targets or {"": evidence.score}).items())[:MOST_TARGETS],
         sections=list(_sections(evidence)),
         definitions={key: (TERMS.get(key, key), text) for key, text in DEFINITIONS.items()},
@@ -52,7 +44,6 @@ def write_report(model: Model, data: Dataset, path: PathLike, checksums: dict[st
     )
     with atomic_write(path) as file:
         file.write(page.encode(errors="replace"))
-    return verdict
 
 
 def summary_of(model: Model) -> str:

@@ -1,7 +1,5 @@
 """The sections on the rows themselves: drift, outliers and wrong values."""
 
-from functools import partial
-
 from ceptron.base.errors import count, figure
 from ceptron.diagnostics.evidence import Evidence
 from ceptron.diagnostics.shift import Drift
@@ -9,8 +7,6 @@ from ceptron.outliers.hotelling import InfluencePlot
 from ceptron.plots import charts
 from ceptron.plots.canvas import svg
 from ceptron.report.section import MOST_LISTED, Picture, Section, Table
-
-MOST_MARKED = 5  # points that are numbered in the picture
 
 
 def drift_section(drift: Drift) -> Section:
@@ -34,21 +30,13 @@ def influence_section(evidence: Evidence, distances: InfluencePlot) -> Section:
         name = f"{number}. {evidence.data.spell_row(int(distances.rows[at]))}"
         rows.append([name, figure(distances.t2[at]), figure(distances.q[at])])
     rows.append(["The limits", figure(limits.t2), figure(limits.q)])
-    draw = partial(
-        charts.influence,
-        t2=distances.t2,
-        q=distances.q,
-        limits=(limits.t2, limits.q),
-        beyond=beyond,
-        n_marked=MOST_MARKED,
-    )
+    t2, q = distances.t2, distances.q
+    picture = Picture(svg(lambda ax: charts.influence(ax, t2, q, (limits.t2, limits.q), beyond)))
     # Of classes, it tells little unless there is a spectrum or something stands far out.
     wanted = evidence.model.labels.task == "regression" or bool(evidence.model.kind.curve)
     folded = not wanted and distances.excess.max() < 10
     tables = [Table(rows)] if len(beyond) else []
-    return Section(
-        "Outliers: T² against Q", text, [Picture(svg(draw))], tables, ["T2", "Q"], folded
-    )
+    return Section("Outliers: T² against Q", text, [picture], tables, ["T2", "Q"], folded)
 
 
 def suspects_section(evidence: Evidence) -> Section:

@@ -60,7 +60,7 @@ class Backprop(Stochastic):
         loss = loss or "squared_error"
         if labels.task != "regression" and loss == "squared_error":
             activation = activation or "logistic"
-        return OutputLayer(activation, loss)
+        return activation, loss
 
     def _default_rate(self, network: Network, batch: int) -> float:
         # An unbounded output is stable only while rate · Σ input² < 2, summed over the batch.

@@ -107,13 +107,7 @@ class Run(ABC):
         """Resume from a `snapshot`."""
 
 
-class OutputLayer(NamedTuple):
-    """An output activation and a loss. None leaves the choice to follow from the target."""
-
-    activation: Activation | None
-    loss: LossName | None
-
-
+OutputLayer = tuple[Activation | None, LossName | None]  # None leaves the choice to the target
 Choice = TypeVar("Choice", Activation, LossName)
 
 
@@ -174,7 +168,7 @@ class Solver(Options, ABC):
         self, labels: Labels, activation: Activation | None, loss: LossName | None
     ) -> OutputLayer:
         """Complete the user's choices with this solver's defaults, and refuse what it cannot do."""
-        return OutputLayer(activation, loss)
+        return activation, loss
 
     def _equalises_classes(self) -> bool:
         return False

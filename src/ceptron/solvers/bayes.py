@@ -68,9 +68,10 @@ class BayesRun(MarquardtRun):
         earlier = self.figures["effective_parameters"]
         equations = self.normal_equations(expired) if np.isfinite(self.loss) else None
         if equations:
-            self._re_estimate(equations.curvature, epoch >= SETTLING_EPOCHS)
+            curvature, descent = equations
+            self._re_estimate(curvature, epoch >= SETTLING_EPOCHS)
             self.damping = min(self.damping, REOPENED_DAMPING)
-            stop = self.step(equations)
+            stop = self.step(curvature, descent)
         change = abs(self.figures["effective_parameters"] - earlier)
         steady = epoch > SETTLING_EPOCHS and change < STEADY
         penalty = self.penalty(self.parameters)

@@ -3,19 +3,16 @@
 See LeCun, Bottou, Orr and Müller (1998), "Efficient BackProp", on shuffling the examples.
 """
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
 from ceptron.base.integers import ceil_div
 
 Emphasis = Literal["difficult", "alternating"]
+# The patterns to present, as positions in a block; and how often each is expected among them.
+Draw = tuple[np.ndarray, np.ndarray]
 LEAST_ERROR = 1e-30  # so that a perfect fit draws its patterns evenly
-
-
-class Draw(NamedTuple):
-    order: np.ndarray  # the patterns to present, as positions in a block
-    expected: np.ndarray  # for each pattern, how often it is expected among them
 
 
 def difficult(errors: np.ndarray, rng: np.random.Generator) -> Draw:
@@ -23,7 +20,7 @@ def difficult(errors: np.ndarray, rng: np.random.Generator) -> Draw:
     errors = np.nan_to_num(errors) + LEAST_ERROR
     count = len(errors)
     chances = 0.5 / count + 0.5 * errors / errors.sum()
-    return Draw(rng.choice(count, count, p=chances), chances * count)
+    return rng.choice(count, count, p=chances), chances * count
 
 
 def alternating(classes: np.ndarray, rng: np.random.Generator) -> Draw:
@@ -33,4 +30,4 @@ def alternating(classes: np.ndarray, rng: np.random.Generator) -> Draw:
     queues = [
         np.resize(rng.permutation(np.flatnonzero(classes == k)), turns) for k in range(len(counts))
     ]
-    return Draw(np.column_stack(queues).ravel(), turns / counts[classes])
+    return np.column_stack(queues).ravel(), turns / counts[classes]

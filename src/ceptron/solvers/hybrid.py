@@ -206,10 +206,8 @@ class Hybrid(Solver):
         if self.equalise_classes and labels.task != "classification":
             rule = remedy("{equalise_classes} needs a single class target. Leave it out.")
             raise CeptronError(rule, code="bad setting")
-        return OutputLayer(
-            self._only("output_activation", activation, "identity"),
-            self._only("loss", loss, "squared_error"),
-        )
+        linear: Activation = self._only("output_activation", activation, "identity")
+        return linear, self._only("loss", loss, "squared_error")
 
     def _equalises_classes(self) -> bool:
         return self.equalise_classes

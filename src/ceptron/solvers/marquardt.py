@@ -33,11 +33,6 @@ class Residuals(NamedTuple):
     wanted: np.ndarray
 
 
-class NormalEquations(NamedTuple):
-    curvature: np.ndarray  # JᵀJ
-    descent: np.ndarray  # Jᵀr
-
-
 class MarquardtRun(Run):
     """A run that minimises ½ Σ r² + ½ Σ ridge · w², by (JᵀJ + ridge + μI) Δ = Jᵀr − ridge · w."""
 
@@ -65,7 +60,7 @@ class MarquardtRun(Run):
                     injected = np.outer(roots, np.arange(target.width) == output)
                     yield Residuals(output, Block.of(x, injected), roots, np.nan_to_num(wanted))
 
-    def normal_equations(self, expired: Expired) -> NormalEquations | None:
+    def normal_equations(self, expired: Expired) -> tuple[np.ndarray, np.ndarray] | None:
         """Sum JᵀJ and Jᵀr in float64 over pieces of rows, or return None if time runs out."""
         size = len(self.parameters)
         curvature = np.zeros((size, size))
@@ -80,7 +75,7 @@ class MarquardtRun(Run):
             jacobian = self.differentiator.row_gradients(block).astype(float)
             curvature += jacobian.T @ jacobian
             descent += (roots * (wanted - outputs[:, output])) @ jacobian
-        return NormalEquations(curvature, descent)
+        return curvature, descent
 
     def penalty(self, parameters: np.ndarray) -> float:
         """Compute the weight decay's part of the objective, per row."""
@@ -89,18 +84,18 @@ class MarquardtRun(Run):
     def _penalty_gradient(self) -> np.ndarray:
         return self.ridge * self.parameters / self.problem.weight_sum
 
-    def step(self, equations: NormalEquations) -> StopReason | None:
+    def step(self, curvature: np.ndarray, descent: np.ndarray) -> StopReason | None:
         """Raise μ until a step goes downhill, then lower it as far as the linear model held."""
         from scipy.linalg.lapack import dposv
 
         weight_sum = self.problem.weight_sum
-        descent = equations.descent - self.ridge * self.parameters
+        descent = descent - self.ridge * self.parameters
         if np.abs(descent).max() <= self.problem.tol * weight_sum:
             return "small_gradient"
         before = self.loss + self.penalty(self.parameters)
         growth = 2.0
         while self.damping < MOST_DAMPING:
-            damped = equations.curvature.copy()
+            damped = curvature.copy()
             damped.flat[:: len(damped) + 1] += self.ridge + self.damping  # the diagonal
             _, change, failed = dposv(damped.T, descent, overwrite_a=True)
             if not failed:
@@ -125,7 +120,7 @@ class MarquardtRun(Run):
         stop: StopReason | None = "no_improvement"
         if self.damping < MOST_DAMPING:
             equations = self.normal_equations(expired)
-            stop = self.step(equations) if equations else None
+            stop = self.step(*equations) if equations else None
         return Epoch(self.loss, self.penalty(self.parameters), stop)
 
     def memory(self) -> Arrays:
@@ -185,7 +180,7 @@ class LevenbergMarquardt(Solver):
     def _output_layer(
         self, labels: Labels, activation: Activation | None, loss: LossName | None
     ) -> OutputLayer:
-        return OutputLayer(activation, self._only("loss", loss, "squared_error"))
+        return activation, self._only("loss", loss, "squared_error")
 
     def _admit(self, sizes: tuple[int, ...]) -> None:
         count = count_parameters(sizes)

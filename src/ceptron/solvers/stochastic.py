@@ -66,14 +66,14 @@ class StochasticRun(Run):
         target = self.problem.target
         wanted = block.wanted(target.width, target.coding)
         if self.solver.emphasis == "alternating":
-            draw = alternating(wanted[:, 0] if target.single else wanted.argmax(axis=1), rng)
+            classes = wanted[:, 0] if target.single else wanted.argmax(axis=1)
+            order, repeats = alternating(classes, rng)
         else:
             outputs = ACTIVATIONS[target.activation](self.engine.outputs(block).astype(float))
-            draw = difficult(np.nansum(np.square(outputs - wanted), axis=1), rng)
-        repeats = draw.expected if self.solver.reweight else 1
+            order, repeats = difficult(np.nansum(np.square(outputs - wanted), axis=1), rng)
         sample_weight = np.zeros(len(block.x))
-        sample_weight[block.rows] = block.row_weights() / repeats
-        return Block.of(block.x, block.targets, sample_weight, block.rows[draw.order])
+        sample_weight[block.rows] = block.row_weights() / (repeats if self.solver.reweight else 1)
+        return Block.of(block.x, block.targets, sample_weight, block.rows[order])
 
     def memory(self) -> Arrays:
         return {name: self.engine.read(section) for name, section in self.moments.items()}

@@ -51,8 +51,10 @@ def report_on(
     from ceptron.diagnostics.verdict import findings
     from ceptron.report.page import write_report
 
-    evidence = write_report(model, data, out, checksums).evidence if out else gather(model, data)
-    job.tell(*evidence.recognition)
+    evidence = gather(model, data)
+    if out:
+        write_report(evidence, out, checksums)
+    job.tell(*evidence.lookup_notices)
     verdict, score, fitted = findings(evidence), evidence.score, evidence.training_score
     lines = [f"{one.headline}.\n  {one.statement}\n  {one.remedy}" for one in verdict]
     lines = lines or ["No problem found."]
