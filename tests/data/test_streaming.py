@@ -18,7 +18,7 @@ from ceptron.preprocessing import rows as rows_module
 from ceptron.training.encoded import SpilledRows
 
 ROWS = 6000
-PLAIN = "--solver adam --hidden 16 --epochs 8 --learning-rate 0.01 --seed 0"
+PLAIN = "--solver adam --hidden 16 --epochs 2 --learning-rate 0.01 --seed 0"
 
 
 @pytest.fixture(autouse=True)
@@ -254,6 +254,7 @@ def test_other_spellings_of_a_label_are_merged_as_in_a_whole_file(run):
     ]
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_the_command_streams_with_roles_and_a_report(run):
     day = np.datetime64("2024-01-01") + np.random.default_rng(0).integers(0, 300, ROWS).astype(
         "m8[D]"

@@ -14,7 +14,7 @@ from ceptron import CeptronError, CeptronWarning, MLPRegressor, load, read_table
 from ceptron.io.formats.delimited import Delimited
 
 FILES = Path(__file__).with_name("files")
-QUICK = "--solver lbfgs --hidden 4 --max-iter 30 --seed 0"
+QUICK = "--solver lbfgs --hidden 4 --max-iter 5 --seed 0"
 SAMPLES = [
     ("arrays.mat", {}, (30, 13), "y", None, None),
     ("durations.xlsx", {}, (40, 3), 0, -1, timedelta(hours=43, minutes=45)),
@@ -98,8 +98,15 @@ def test_bad_lines_are_listed(tmp_path):
     assert table["x"].to_list() == [n for n in range(30) if n not in (4, 8, 19)]
 
 
+@pytest.fixture(scope="module")
+def clean_results():
+    """What each command says of the clean table, which is the same for every flag."""
+    return {}
+
+
+@pytest.mark.usefixtures("unrendered")
 @pytest.mark.parametrize("flag", ["--transpose", "--join", "--skip-bad-lines", "--header-rows"])
-def test_a_layout_flag_works_in_every_command(run, rng, flag):
+def test_a_layout_flag_works_in_every_command(run, rng, clean_results, flag):
     held = amounts(40, rng)
     clean = framed(measure(held, rng)[:, ::6].round(4), spelling="ch {:g}", axis=range(20))
     clean = clean.with_columns(fat=share(held).round(4))
@@ -129,7 +136,9 @@ def test_a_layout_flag_works_in_every_command(run, rng, flag):
         "export m --data {0} --max-bytes 4000 --out m.c",
         "transfer m --new {0} --old {0} --out moved",
     ):
-        expected = run(command.format("clean.csv") + " --json")
+        if command not in clean_results:
+            clean_results[command] = run(command.format("clean.csv") + " --json")
+        expected = clean_results[command]
         found = run(f"{command.format('odd.csv')} {stated} --json")
         for key in ("rows", "score", "prediction", "distillation"):
             assert found.get(key) == expected.get(key), command

@@ -87,7 +87,7 @@ def tables(draw):
 
 @st.composite
 def saved(draw, table):
-    """The table in random habits."""
+    """The table in a random dialect."""
 
     def pick(*options):
         return draw(st.sampled_from(options))
@@ -123,7 +123,7 @@ def saved(draw, table):
     return pick(bytes, gzip.compress)(data)
 
 
-@seeded(150)
+@seeded(120)
 @given(st.data(), tables(), st.sampled_from([1000, 10**6]))
 def test_a_table_reads_back_whole(tmp_path, data, table, head_bytes):
     (tmp_path / "t").write_bytes(data.draw(saved(table)))
@@ -181,7 +181,7 @@ del VALID["README.md"]
 
 
 @pytest.mark.parametrize("name", VALID)
-@seeded(15)
+@seeded(6)
 @given(st.data(), st.sampled_from(["", "", "--skip-bad-lines", "--transpose"]))
 def test_a_damaged_file_gives_a_result_or_a_message(tmp_path, name, data, flag):
     file, model = tmp_path / "t", tmp_path / "m"

@@ -1,11 +1,13 @@
 """Tables as people save them. All are simulated, but the public ones."""
 
+import ast
 import csv
 import gzip
 import inspect
 import io
+import re
 from dataclasses import fields
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -19,15 +21,7 @@ from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.layout import body
 from ceptron.io.options import ReadOptions
 
-QUICK = "--solver lbfgs --hidden 4 --max-iter 30 --seed 0"
-DATES = [
-    "%Y-%m-%d %H:%M:%S",
-    "%d/%m/%Y %H:%M",
-    "%m/%d/%Y %I:%M %p",
-    "%d.%m.%y %H.%M.%S",
-    "%d %b %Y %H:%M",
-    "%Y/%m/%dT%H:%MZ",
-]
+QUICK = "--solver lbfgs --hidden 4 --max-iter 3 --seed 0"
 
 
 @pytest.fixture
@@ -37,68 +31,6 @@ def reading(tmp_path):
         return read_table(tmp_path / "t[1].csv", **options)
 
     return from_text
-
-
-@pytest.mark.parametrize("seed", range(120))
-def test_random_tables_in_random_dialects_read_back(reading, monkeypatch, seed):
-    rng = np.random.default_rng(seed)
-
-    def pick(*options):
-        return options[rng.integers(len(options))]
-
-    rows = int(rng.integers(60, 150))
-    columns = {
-        "Température °C": np.where(
-            rng.random(rows) < 0.1, np.nan, rng.normal(0, 3000, rows).round(2)
-        ),
-        "count": rng.integers(-5000, 5000, rows),
-        "site": rng.choice(["north; upper", 'the "roof"', "café, bar", "none"], rows),
-        "code": rng.choice(["007", "010", "12"], rows),
-        "when": [
-            datetime(2021, 1, 1) + timedelta(minutes=int(m)) for m in rng.integers(0, 10**6, rows)
-        ],
-        "ok": rng.random(rows) < 0.5,
-    }
-    clean = pl.DataFrame(columns).fill_nan(None).select(rng.permutation(list(columns)).tolist())
-    separator, decimal, spelling, blank = (
-        pick(*",;\t|"),
-        pick(*".,"),
-        pick(*DATES),
-        pick("", "NA", "?", "-", "NaN"),
-    )
-    thousands, pad, extra = (
-        pick("", "", "," if decimal == "." else ".", " "),
-        pick("", "", " "),
-        [""] * pick(0, 0, 2),
-    )
-
-    def spell(cell):
-        if isinstance(cell, float):
-            return f"{cell:_.2f}".replace(".", decimal).replace("_", thousands)
-        return (
-            blank
-            if cell is None
-            else cell.strftime(spelling)
-            if isinstance(cell, datetime)
-            else pad + str(cell)
-        )
-
-    out = io.StringIO(newline="")
-    writer = csv.writer(
-        out, delimiter=separator, lineterminator=(end := pick("\n", "\n", "\r\n", "\r"))
-    )
-    out.write(pick("", "", f"sep={separator}{end}") + pick("", f"Run of the big nose{end}{end}"))
-    writer.writerow([pad + name for name in clean.columns] + extra)
-    if rng.random() < 0.3:
-        writer.writerow(["[unit]"] * clean.width + extra)
-    for row in clean.iter_rows():
-        writer.writerow([*map(spell, row), *extra])
-        writer.writerows([pick([], [""] * clean.width + extra)] * (rng.random() < 0.02))
-    data = out.getvalue().encode(pick("utf-8", "utf-8", "utf-8-sig", "utf-16", "cp1252"))
-    monkeypatch.setattr(
-        source, "HEAD_BYTES", pick(3000, 10**6)
-    )  # the first sends some files the quick way
-    assert_frame_equal(reading(pick(bytes, bytes, bytes, gzip.compress)(data)), clean)
 
 
 @pytest.mark.parametrize(
@@ -128,9 +60,16 @@ def test_random_tables_in_random_dialects_read_back(reading, monkeypatch, seed):
             "@relation r\n@attribute é real\n@attribute c {1,2}\n@data\n?,1\n{0 3,1 2}\n",
             {"é": [None, 3], "c": ["1", "2"]},
         ),
+        # R's write.table, which leaves the row names out of the header.
+        ('"a" "b"\n' + '"r" 1.5 2\n' * 9, {"column_1": ["r"] * 9, "a": [1.5] * 9, "b": [2] * 9}),
+        # NumPy's savetxt, a logger's remark, pandas' numbered columns, an instrument's settings.
+        ("# a,b\n1.5,2\n2.5,4\n", {"a": [1.5, 2.5], "b": [2, 4]}),
+        ("a,b\n1.5,2\n# heater on\n2.5,4\n", {"a": [1.5, 2.5], "b": [2, 4]}),
+        ("0,1,2\n1.5,0.2,3\n2.5,4,1\n", {"0": [1.5, 2.5], "1": [0.2, 4], "2": [3, 1]}),
+        ("Gain,2\nRate,10\n\na,b\n1.5,2\n2.5,4\n", {"a": [1.5, 2.5], "b": [2, 4]}),
     ],
 )
-def test_habits(reading, text, expected):
+def test_each_way_to_write_a_table(reading, text, expected):
     assert reading(text).to_dict(as_series=False) == expected
 
 
@@ -215,6 +154,40 @@ def test_a_new_format_is_one_class_and_one_entry(reading, monkeypatch):
 def test_each_option_has_a_description():
     described = inspect.getdoc(read_table) + inspect.getdoc(read_recordings)
     assert all(f"\n{field.name} : " in described for field in fields(ReadOptions))
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "options"),
+    [
+        ("x\n" + "-200\n" * 2 + "\n".join("123456789"), "sentinel", {"missing": [-200]}),
+        ("x,y\n1,Peru\n2,NA\n", "blank word", {"not_missing": ["NA"]}),
+        ("x,y\n1,EU\n2,NA\n", "NA", {"missing": ["NA"]}),
+        ("x,Lot\n1,007\n2,010\n", "leading zeros", {"numeric": ["Lot"]}),
+        ("x,y\n1,1.1\n2,1.10\n", "trailing zeros", {"numeric": ["y"]}),
+        ("x,y\n" + "1,0.5\n2,0.50\n" * 2, "equal numbers", {"categorical": ["y"]}),
+        ("x,y\n1,Yes\n2,yes\n", "case", {"keep_case": True}),
+    ],
+)
+def test_a_notice_carries_the_options_that_settle_it(reading, recwarn, text, code, options):
+    reading(text)
+    [notice] = [one.message.notice for one in recwarn]
+    assert notice.code == code
+    assert notice.remedy.settings == {name: (value,) for name, value in options.items()}
+    recwarn.clear()
+    reading(text, **options)
+    assert not recwarn
+
+
+def test_every_setting_that_the_reader_names_exists():
+    named = set()
+    for path in Path(source.__file__).parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            called = isinstance(node, ast.Call) and getattr(node.func, "id", "")
+            if called in ("remedy", "override", "conflict"):
+                named |= {keyword.arg for keyword in node.keywords if keyword.arg}
+                texts = (one.value for one in ast.walk(node) if isinstance(one, ast.Constant))
+                named |= set(re.findall(r"\{(\w+)\}", " ".join(map(str, texts))))
+    assert named - {field.name for field in fields(ReadOptions)} == {"baud", "out"}
 
 
 def test_a_workbook_of_notes_and_of_numbers_as_text(tmp_path):

@@ -39,7 +39,7 @@ def lines_of(cells):
 
 def train(run, lines, flags=""):
     Path("long.csv").write_text("\n".join(lines))
-    run(f"train long.csv --out m {QUICK} {flags}")
+    run(f"train long.csv --out m --solver adam --hidden 4 --max-iter 2 --seed 0 {flags}")
     return run("predict m long.csv --json")["prediction"][:1]
 
 
@@ -60,12 +60,11 @@ def test_a_kind_of_column(run, kind, header):
     cell, b, _ = lines[0].split(";")
     if header:
         assert_predicts(run, f"b;a\n{b};{cell}\n", expected)
-
         as_text = pd.DataFrame({"a": [cell], "b": [int(b)]})
         assert load("m").predict(as_text) == pytest.approx(expected)
 
 
-def test_columns_that_differ_in_their_habits(run):
+def test_columns_that_differ_in_their_spelling(run):
     rows = ["03/04/2024;03/04/2024;1.090;1.090", "25/04/2024;04/25/2024;2,5;2.5"] * 20
     lines = [f"{row};{n % 2}e-1" for n, row in enumerate(rows)]
     assert_predicts(run, f"A;b;C;d\n{rows[0]}\n", train(run, ["a;b;c;d;y", *lines]))

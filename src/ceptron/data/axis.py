@@ -19,6 +19,8 @@ WIDEST_GAP = 3  # steps, across which a value may be interpolated
 
 @dataclass(frozen=True, eq=False)
 class Axis:
+    """The positions, such as wavelengths, that some columns stand for."""
+
     columns: np.ndarray  # side by side in the table
     positions: np.ndarray  # rising or falling
     measured: bool = False  # or else they only count the columns, as in s1, s2, s3
@@ -42,13 +44,13 @@ class Axis:
 
 
 def spell_positions(positions: np.ndarray) -> list[str]:
-    """As the names of columns."""
+    """Spell positions as the names of columns."""
     spelled = [f"{position:.7g}" for position in positions]  # float32, as many files have, holds 7
     return spelled if len(set(spelled)) == len(spelled) else list(map(repr, positions.tolist()))
 
 
 def find_axis(names: Sequence[str]) -> Axis | None:
-    """The longest run of names that differ only in a number, if that rises or falls throughout."""
+    """Find the longest run of names that differ only in a number, if that rises or falls."""
     matches = [NUMBERED.fullmatch(PER_CENTIMETRE.sub("cm", name.strip().lower())) for name in names]
     runs = groupby(enumerate(matches), lambda entry: entry[1] and (entry[1][1], entry[1][3]))
     found = [
@@ -67,7 +69,7 @@ def find_axis(names: Sequence[str]) -> Axis | None:
 
 
 def _is_measured(positions: np.ndarray, words: str) -> bool:
-    """As against a count of the columns, some years, or a few such as p10, p20 and so on."""
+    """Tell an axis from a count of the columns, some years, or a few such as p10 and p20."""
     if len(positions) < LEAST_CHANNELS or UNIT.search(words):
         return len(positions) >= LEAST_CHANNELS
     by_ones = not (positions % 1).any() and np.median(np.abs(np.diff(positions))) == 1
@@ -78,7 +80,7 @@ def _is_measured(positions: np.ndarray, words: str) -> bool:
 
 
 def check_covers(given: Axis, wanted: Axis, whose: str) -> None:
-    """Up to one step may be lacking at either end, as a shift of the axis brings about."""
+    """Refuse an axis that lacks part of the wanted one, beyond one step at either end."""
     known, step = np.sort(given.positions), max(given.step, wanted.step)
     beyond = np.maximum(known[0] - wanted.positions, wanted.positions - known[-1])
     after = np.searchsorted(known, wanted.positions).clip(1, len(known) - 1)
@@ -102,7 +104,7 @@ def check_covers(given: Axis, wanted: Axis, whose: str) -> None:
 
 
 def interpolate(values: np.ndarray, given: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Rows of `values` at other positions, by the cubic through the four nearest points.
+    """Move rows of `values` to other positions, by the cubic through the four nearest points.
 
     A line would blunt each peak, and a spline would spread one blank over the whole spectrum.
     """
@@ -125,7 +127,7 @@ def interpolate(values: np.ndarray, given: np.ndarray, wanted: np.ndarray) -> np
 
 
 def _lagrange(nodes: np.ndarray, at: np.ndarray, used: np.ndarray) -> np.ndarray:
-    """For each row of `nodes`, the weights of the polynomial through those that are `used`."""
+    """Compute, for each row of `nodes`, the weights of the polynomial through those `used`."""
     weights = used.astype(float)
     for own in range(nodes.shape[1]):
         for other in set(range(nodes.shape[1])) - {own}:

@@ -9,17 +9,17 @@ from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.data.spelling import locate
 from ceptron.data.table import Table
 
-LEAST_ROWS = 3
+LEAST_ROWS = 3  # of a category that a model keeps; fewer could single a person out
 TINY_ROWS = 16  # a truth table or a design of so few runs may have each level only twice
 
 
 def least_rows(n_rows: int) -> int:
-    """In which a category must occur."""
+    """Return the number of rows in which a category must occur to be kept."""
     return LEAST_ROWS if n_rows > TINY_ROWS else min(2, n_rows // 2)
 
 
 def mostly_rare(counts: np.ndarray, n_rows: int) -> bool:
-    """Blanks count as a common value, since it may matter whether a row has a remark at all."""
+    """Tell whether most rows hold a rare value. Blanks are common, since having none may matter."""
     return bool(2 * counts[counts < least_rows(n_rows)].sum() > n_rows)
 
 
@@ -32,7 +32,7 @@ def unused_notice(names: list[str], n_rows: int) -> Notice:
 
 
 def without_rare(table: Table, notices: list[Notice]) -> Table:
-    """A rare value counts as a new one, so training also shows what to make of those."""
+    """Turn rare categories into new ones, so that training also shows what to make of those."""
     positions, n_rows = table.schema.positions("category"), table.n_rows
     if not len(positions):
         return table

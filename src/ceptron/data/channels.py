@@ -63,7 +63,7 @@ def _without_others(x: np.ndarray) -> slice:
 
 
 def _roughness(x: np.ndarray) -> float:
-    """The mean square step between neighbours, over that between any two columns.
+    """Divide the mean square step between adjacent columns by that between any two.
 
     It is about 1 where the order of the columns means nothing (von Neumann, 1941).
     """

@@ -41,7 +41,7 @@ class RawRows(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
-    """`rows` picks the rows in use, so a fold copies nothing.
+    """A table with its targets, of which `rows` are in use, so that a fold copies nothing.
 
     The `all_` arrays have an entry for each row of the table, and the properties one for each row
     in use.
@@ -69,7 +69,7 @@ class Dataset:
 
     @property
     def n_rows(self) -> int:
-        """Those in use, with those that wait on disk."""
+        """The number of rows in use, with those that wait on disk."""
         return len(self.rows) + (self.spill.n_unsampled if self.spill else 0)
 
     @property
@@ -96,7 +96,7 @@ class Dataset:
 
     @property
     def units(self) -> np.ndarray | None:
-        """Rows that share a value are not independent: splits keep them whole, and count one."""
+        """A number for each row, shared by rows that are not independent and so are never split."""
         return self._in_use(self.all_groups if self.all_units is None else self.all_units)
 
     @property
@@ -108,11 +108,11 @@ class Dataset:
         return self.take(np.setdiff1d(self.rows, rows, assume_unique=True))
 
     def positions(self, rows: np.ndarray) -> np.ndarray:
-        """In the user's table, of which this one may be a sample."""
+        """Find rows in the user's table, of which this one may be a sample."""
         return self.spill.sampled[rows] if self.spill else rows
 
     def spell_row(self, row: int) -> str:
-        """As its user would look it up: by its recording, its name or its number from 1."""
+        """Name a row as its user would look it up: by its recording, its name or its number."""
         origins = self.table.origins
         if origins is None:
             number = f"row {row + 1:,}"
@@ -136,7 +136,7 @@ class Dataset:
         return Profile(self.table, self.rows, self.all_loss_weights)
 
     def faults(self, schema: Schema) -> list[Notice]:
-        """Of training rows, once `schema` says which of their columns are a spectrum."""
+        """Name failed measurements among the training rows, as their final `schema` shows them."""
         return kind_of(schema).faults(
             replace(self.table, schema=schema), self.spill.sampled if self.spill else 0
         )
@@ -226,6 +226,7 @@ def conform_dataset(
 def validation_dataset(
     X_val: Tabular, y_val: Tabular, schema: Schema, labels: Labels
 ) -> Dataset | None:
+    """Read the user's validation rows, if there are any, as the training rows were read."""
     if (X_val is None) != (y_val is None):
         rule = remedy("{X_val} and {y_val} belong together. Pass both, or neither.")
         raise CeptronError(rule, code="bad setting")
@@ -233,7 +234,7 @@ def validation_dataset(
 
 
 def labelled(y: np.ndarray) -> np.ndarray:
-    """Which rows have a target."""
+    """Mark the rows that have a target."""
     return ~np.isnan(y) if y.ndim == 1 else ~np.isnan(y).all(axis=1)
 
 
@@ -243,7 +244,7 @@ def blank_target_notices(n_blank: int, noun: str = "row") -> list[Notice]:
 
 
 def _index_notices(raw: RawRows) -> list[Notice]:
-    """Of pandas arguments whose index has the keys of X's in another order."""
+    """Warn of pandas arguments whose index has the keys of X's in another order."""
     own, *others = (getattr(argument, "index", None) for argument in raw)
     if not hasattr(own, "is_unique"):
         return []
@@ -303,7 +304,7 @@ def _of_windows(
     groups: np.ndarray | None,
     times: np.ndarray | None,
 ) -> tuple[np.ndarray | None, np.ndarray, np.ndarray | None]:
-    """A recording's windows are one group, and weigh as much together as another's."""
+    """Make a recording's windows one group, which weighs as much as any other's."""
     owners = origins.recordings
     counts = np.bincount(owners)
     if np.ptp(counts):

@@ -44,14 +44,14 @@ MOST_RATIOS = 10  # so few words such as 70:30 are mixtures, and no hours and mi
 
 
 def looks_like_date(cell: str) -> bool:
-    """Whether a cell has the form of a date, a time or a duration, though perhaps a false one."""
+    """Tell whether a cell has the form of a date, a time or a duration, even a false one."""
     cell = cell.lower()
     found = _DATE.fullmatch(cell) or _TIME.fullmatch(cell) or _DURATION.fullmatch(cell)
     return bool(found) and not _RATIO.fullmatch(cell)
 
 
 def spell_duration(duration: timedelta) -> str:
-    """As a spreadsheet shows it: 43:45:00."""
+    """Spell a duration as a spreadsheet shows it: 43:45:00."""
     hours, rest = divmod(abs(duration), timedelta(hours=1))
     return f"{'-' if duration.days < 0 else ''}{hours}{str(rest)[1:]}"
 
@@ -83,7 +83,7 @@ class Dates:
         return "any" if agree else "ambiguous"
 
     def column(self, order: str | None, codes: np.ndarray) -> pl.Series:
-        """The words at `codes` in that reading. Null for the code −1, and for what is none."""
+        """Give the words at `codes` in one reading. The code −1, and what is no date, are null."""
         ticks = self._ticks[order if order in ("mdy", "time", "duration") else "dmy"]
         rows = pl.Series(np.append(ticks, nan)[codes], nan_to_null=True).cast(pl.Int64)
         if order == "duration":
@@ -96,7 +96,7 @@ def _may_be_ratio(word: str) -> bool:
 
 
 def _read_iso(words: Sequence[str]) -> list[np.ndarray] | None:
-    """NumPy reads ISO 8601 many times more quickly. None unless every word is a date in it."""
+    """Read words by NumPy, which is many times quicker, if all are dates in ISO 8601."""
     if all(map(_ISO.fullmatch, words)):
         with suppress(ValueError):
             moments = np.array([word.removesuffix("Z") for word in words], "datetime64[us]")
@@ -125,7 +125,7 @@ def _read_each(words: Sequence[str]) -> list[np.ndarray]:
 
 
 def _duration(word: str) -> float:
-    """In seconds, or NaN."""
+    """Read a duration as seconds, or NaN."""
     found = _DURATION.fullmatch(word)
     if not found:
         return nan
@@ -138,7 +138,7 @@ def _duration(word: str) -> float:
 
 
 def _seconds(time: str) -> float:
-    """Since midnight in UTC; NaN for an impossible time."""
+    """Read a time as seconds since midnight in UTC, or NaN if it is impossible."""
     clock = _TIME.fullmatch(time)
     assert clock
     hour, minute = int(clock["hour"]), int(clock["minute"])
@@ -154,7 +154,7 @@ def _seconds(time: str) -> float:
 
 
 def _midnights(first: str, second: str, third: str) -> tuple[float, float]:
-    """The start of a day that is written in three parts, read day first and month first."""
+    """Read a day that is written in three parts, both day first and month first."""
     if len(first) == 4 and first.isdigit():
         day_first = month_first = _midnight(first, second, third)
     else:
@@ -167,7 +167,7 @@ def _midnights(first: str, second: str, third: str) -> tuple[float, float]:
 
 
 def _midnight(year: str, month: str, day: str) -> float:
-    """Seconds since 1970; NaN for an impossible date."""
+    """Read a date as seconds since 1970, or NaN if it is impossible."""
     if len(year) == 2:
         year = ("20" if year < "69" else "19") + year  # as in POSIX's strptime
     if month.isalpha():

@@ -57,7 +57,7 @@ class Labels:
         return self.classes if self.task == "classification" else self.names
 
     def decide(self, estimates: np.ndarray) -> np.ndarray:
-        """Predictions in the form that the user gave y."""
+        """Turn estimates into predictions, in the form in which the user gave y."""
         if self.task == "classification":
             return self.class_array.take(estimates.argmax(axis=1))
         if self.task == "multilabel":
@@ -65,7 +65,7 @@ class Labels:
         return estimates[:, 0] if self.flat else estimates
 
     def means(self, y: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-        """The share of each class, or the mean of each column, blanks aside."""
+        """Compute the share of each class, or the mean of each column, blanks aside."""
         if self.task == "classification":
             counts = np.bincount(y.astype(np.int64), weights, minlength=len(self.classes))
             return counts / counts.sum()
@@ -73,7 +73,7 @@ class Labels:
         return weights @ np.nan_to_num(y) / np.maximum(weights @ ~np.isnan(y), 1e-300)
 
     def read(self, y: Tabular) -> np.ndarray:
-        """Class numbers, or rows x columns of floats. A blank is NaN, and a new class UNSEEN."""
+        """Read class numbers, or rows x columns of floats. A blank is NaN, a new class UNSEEN."""
         classifies = self.task == "classification"
         if classifies and isinstance(y, pl.Series) and y.dtype in TEXT_TYPES:
             words, codes = factorise_text(y)  # far quicker than a Python string for each row
@@ -98,7 +98,7 @@ def default_names(width: int) -> list[str]:
 
 
 def learn_labels(y: Tabular, classify: bool, declared: Tabular = None) -> tuple[Labels, np.ndarray]:
-    """The labels, and `y` as they read it. `declared` lists the classes, if they are known."""
+    """Infer the labels, and read `y` by them. `declared` lists the classes, if they are known."""
     array, given = _open(y)
     width = array.shape[1]
     names = tuple(given or default_names(width))
@@ -125,7 +125,7 @@ def learn_labels(y: Tabular, classify: bool, declared: Tabular = None) -> tuple[
 
 
 def _dtype(classes: list[Label], source: np.ndarray, y: Tabular) -> str:
-    """The one in which predictions equal the labels as they were given."""
+    """Choose the type in which predictions equal the labels as they were given."""
     if source.dtype.kind in "biufM":
         return source.dtype.name
     example = next((cell for cell in source if not is_blank(cell)), None)
@@ -141,7 +141,7 @@ def _dtype(classes: list[Label], source: np.ndarray, y: Tabular) -> str:
 
 
 def refuse_unseen(labels: Labels, codes: np.ndarray, y: Tabular) -> None:
-    """`codes` are `y` as the labels read it."""
+    """Refuse classes that the labels lack. `codes` are `y` as the labels read it."""
     if labels.task == "classification" and UNSEEN in codes:
         array, _ = _open(y)
         unseen, _ = factorise(array[codes == UNSEEN, 0])
@@ -153,7 +153,7 @@ def refuse_unseen(labels: Labels, codes: np.ndarray, y: Tabular) -> None:
 
 
 def factorise(array: np.ndarray) -> tuple[list[Label], np.ndarray]:
-    """The distinct values in order, and each row's position or BLANK."""
+    """List the distinct values in order, and each row's position among them or BLANK."""
     if array.dtype.kind in "iu" and len(array) and 0 <= array.min() <= array.max() < 1 << 16:
         present = np.bincount(array.astype(np.intp)) > 0  # far quicker than sorting
         return list(np.flatnonzero(present).tolist()), (np.cumsum(present) - 1)[array]
@@ -182,7 +182,7 @@ def _as_label(cell: object) -> Label | None:
 
 
 def _open(y: Tabular) -> tuple[np.ndarray, list[str] | None]:
-    """Rows x columns, and the columns' names if they have any."""
+    """Turn `y` into rows x columns, and give the columns' names if they have any."""
     if y is None:
         raise CeptronError(NO_TARGET)
     frame = as_frame(y)
@@ -208,7 +208,7 @@ def _open(y: Tabular) -> tuple[np.ndarray, list[str] | None]:
 
 
 def _floats(array: np.ndarray, names: Sequence[str]) -> np.ndarray:
-    """Durations become seconds."""
+    """Read targets as floats, and durations as seconds."""
     columns = [
         np.asarray(to_cells(Column(name, date_order="duration"), from_array(values), []))
         for name, values in zip(names, array.T, strict=True)

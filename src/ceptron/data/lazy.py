@@ -13,7 +13,7 @@ from ceptron.data.sources import Tabular, as_array, as_frame, from_array
 
 
 class LazyArguments:
-    """Each argument but X names columns of X, or is another LazyFrame, or is values in memory.
+    """The arguments of `fit`, of which all but X name its columns, are lazy too, or are in memory.
 
     In a piece, a column is named for its argument too, as "y:odor".
     """

@@ -12,6 +12,7 @@ LEAST_INPUT, GREATEST_INPUT, LEAST_TARGET = 1e-290, 1e300, 1e-140
 
 
 def check_magnitudes(data: Dataset) -> None:
+    """Refuse inputs and targets that are too large or too small to compute with."""
     low, high = data.profile().extremes
     sizes, names = np.maximum(-low, high), data.table.schema.names
     for at in np.flatnonzero(sizes > GREATEST_INPUT):

@@ -11,7 +11,7 @@ from ceptron.data.spelling import locate
 def locate_names(
     wanted: Collection[str], names: Sequence[str], others: Iterable[str] = ()
 ) -> list[int]:
-    """As `locate`, but 'T' is not 't' if it is `wanted` itself, or among the `others`."""
+    """Find names as `locate` does, but never 't' for 'T' if 't' is wanted or among `others`."""
     taken = {*wanted, *others}
     return [
         UNSEEN if at != UNSEEN and names[at] != name and names[at] in taken else at
@@ -22,7 +22,7 @@ def locate_names(
 def find_features(
     schema: Schema, given: Columns, notices: list[Notice], found: Container[int], reader: str
 ) -> list[int]:
-    """Each column's position: by name if both sides have names, or else in order."""
+    """Find each column's position: by name if both sides have names, or else in order."""
     on_axis = schema.axis and schema.axis.measured
     if given.names is not None and schema.named and (given.worded or on_axis):
         return find_named(schema, given.names, found)
@@ -46,7 +46,7 @@ def find_features(
 
 
 def find_named(schema: Schema, names: list[str], found: Container[int] = ()) -> list[int]:
-    """Positions among the `names`. A constant column, or one `found` otherwise, may be UNSEEN."""
+    """Find each column by name. A constant one, or one `found` otherwise, may be UNSEEN."""
     exact = {*schema.names, *schema.habits.names}
     positions = locate_names(schema.names, names, exact)
     absent = [

@@ -61,7 +61,7 @@ def read_times(given: Tabular, n_rows: int) -> np.ndarray | None:
 def read_class_weights(
     given: ClassWeight, labels: Labels, y: np.ndarray, sample_weight: np.ndarray | None
 ) -> np.ndarray:
-    """A factor for each class."""
+    """Turn the user's class weights into a factor for each class."""
     if labels.task != "classification":
         raise CeptronError(
             remedy(
@@ -91,6 +91,7 @@ def read_class_weights(
 def loss_weights(
     y: np.ndarray, sample_weight: np.ndarray | None, class_weights: np.ndarray | None
 ) -> np.ndarray | None:
+    """Multiply each row's weight by that of its class."""
     if class_weights is None:
         return sample_weight
     factors = class_weights[np.nan_to_num(y).astype(np.int64)]
@@ -98,6 +99,7 @@ def loss_weights(
 
 
 def check_complete(name: str, blank: np.ndarray) -> None:
+    """Refuse an argument that is `blank` in some row."""
     if blank.any():
         advice = remedy(f"{{{name}}} needs a value in every row. Fill it in, or remove the row.")
         raise row_error(blank.argmax(), "has a blank.", advice)

@@ -10,13 +10,13 @@ from ceptron.base.caching import cached_property
 from ceptron.base.quantiles import quantiles
 from ceptron.data.table import Table
 
-SAMPLE_CELLS = 4_000_000
+SAMPLE_CELLS = 4_000_000  # these two bound the time and the memory of sorting
 SAMPLE_ROWS = 100_000
 TELLING_ROWS = 10  # of fewer, three quartiles, a mean and a deviation tell most of a column
 
 
 def evenly(rows: np.ndarray, most: int) -> np.ndarray:
-    """At most `most` of `rows`, in order.
+    """Pick at most `most` of `rows`, in order.
 
     The golden-ratio spacing falls in step with no period in the table.
     """
@@ -28,7 +28,7 @@ def evenly(rows: np.ndarray, most: int) -> np.ndarray:
 
 
 class Moments(NamedTuple):
-    """Per column, over every row. A column of blanks has zeros."""
+    """Statistics of each column, over every row. A column of blanks has zeros."""
 
     mean: np.ndarray
     deviation: np.ndarray
@@ -37,7 +37,7 @@ class Moments(NamedTuple):
 
 
 class Profile:
-    """Each statistic is computed when first needed. Those that need sorting come from a sample."""
+    """Statistics, each computed when first needed. Those that need sorting come from a sample."""
 
     def __init__(self, table: Table, rows: np.ndarray, weights: np.ndarray | None = None) -> None:
         self.table = table
@@ -94,14 +94,14 @@ class Profile:
 
     @cached_property
     def rough_means(self) -> np.ndarray:
-        """With no blank to fill in training, a few rows give a typical value at no cost."""
+        """The means, from only a few rows if training has no blank to fill."""
         if self.blanks.any():
             return self.moments.mean
         return self.table.cells(evenly(self.rows, 256)).mean(axis=0).astype(float)
 
     @cached_property
     def quartiles(self) -> np.ndarray:
-        """Models keep them, so those are blended that could give a row away."""
+        """The quartiles, blended where they could give a row away, since models keep them."""
         found = quantiles(self.sample, self.sample_weights, np.array([0.25, 0.5, 0.75]))
         numbers, equal = self.schema.positions("number", "date"), self.sample == found[1]
         varied, distinct = numbers[~equal.all(axis=0)[numbers]], distinct_rows(self.sample)

@@ -27,11 +27,11 @@ class Column:
     kind: Kind = "number"
     categories: tuple[str, ...] = ()
     date_order: DateOrder | None = None  # if training showed it; a duration is a number of seconds
-    midnight: float = 0  # the date of a time of day; format 1 gave those of workbooks one in 1899
+    midnight: float = 0  # added to a bare time of day, to put it on a date: in seconds since 1970
     unused: bool = False  # it keeps its place among the columns, but every cell counts as blank
 
     def spell(self, cell: float) -> str:
-        """Briefly, for a reader."""
+        """Spell a cell briefly, for a reader."""
         if np.isnan(cell):
             return "blank"
         if self.kind == "category":
@@ -53,18 +53,18 @@ class Missing:
 
     @cached_property
     def numbers(self) -> tuple[float, ...]:
-        """Those of the words that are numbers, to compare by value: -200 is -200,0 too."""
+        """The words that are numbers, to compare by value: -200 is -200,0 too."""
         if not self.words:
             return ()
         values = to_numbers([word.replace(",", ".").replace("−", "-") for word in self.words])
         return tuple(np.unique(values[~np.isnan(values)]).tolist())
 
     def applies_to(self, column: Column) -> bool:
-        """Whether any of the `numbers` is a blank in this column."""
+        """Tell whether any of the `numbers` is a blank in this column."""
         return bool(self.numbers) and column.kind == "number" and column.name not in self.exempt
 
     def among(self, cells: np.ndarray) -> np.ndarray:
-        """Which cells are one of the `numbers`, as far as their own precision can tell."""
+        """Mark the cells that are one of the `numbers`, as far as their own precision can tell."""
         with np.errstate(over="ignore"):
             return np.logical_or.reduce([cells == number for number in self.numbers])
 
@@ -84,7 +84,7 @@ class Habits:
     transposed: bool = False
     units: tuple[str, ...] = ()  # the cells that were left out below the header
     percentages: tuple[str, ...] = ()  # columns in which 12% was read as 12
-    fractions: bool = False  # a workbook's 12% was read as 0.12, as in format 1
+    fractions: bool = False  # a workbook's cell that is shown as 12% is read as 0.12
     # By column, where the columns of the file did not agree.
     own_decimals: dict[str, DecimalMark] = field(default_factory=dict)
     own_dates: dict[str, DateOrder] = field(default_factory=dict)
@@ -113,6 +113,8 @@ class RecordingSchema:
 
 @dataclass(frozen=True)
 class Schema:
+    """The columns of a table, and all else that it takes to read new rows in the same way."""
+
     columns: tuple[Column, ...]
     named: bool  # whether the names are the user's, and so are matched at prediction
     habits: Habits = field(default_factory=Habits)
@@ -134,7 +136,7 @@ class Schema:
 
     @property
     def raw(self) -> "Schema":
-        """That of the columns that the user gives."""
+        """The schema of the columns that the user gives."""
         return self.recordings.sensors if self.recordings else self
 
     def with_raw(self, raw: "Schema") -> "Schema":
@@ -148,7 +150,7 @@ class Schema:
 
     @cached_property
     def axis(self) -> Axis | None:
-        """That of the numbers' names, whether or not the model reads them as a spectrum."""
+        """The axis that the numbers' names spell, whether or not they are read as a spectrum."""
         names = [column.name if column.kind == "number" else "" for column in self.columns]
         return find_axis(names) if self.named and not self.recordings else None
 

@@ -25,7 +25,7 @@ def is_sparse(data: Tabular) -> bool:
 
 
 def as_frame(data: Tabular) -> Tabular:
-    """`data` as a narwhals frame, or None if it is no data frame."""
+    """Wrap a data frame of any library for narwhals. Anything else gives None."""
     if isinstance(data, np.ndarray | list | tuple):
         return None
     import narwhals as nw
@@ -44,7 +44,7 @@ def as_frame(data: Tabular) -> Tabular:
 
 
 def as_matrix(data: Tabular) -> Tabular:
-    """A 2-D array or a CSR matrix."""
+    """Turn `data` into a 2-D array or a CSR matrix."""
     try:
         matrix = data.tocsr() if is_sparse(data) else as_array(data)
     except ValueError:
@@ -71,13 +71,13 @@ def as_array(data: Tabular) -> np.ndarray:
 
 
 def is_blank(value: object) -> bool:
-    """None, NaN, NaT and pandas' NA, whose comparisons are not booleans."""
+    """Tell whether a value is None, NaN, NaT or pandas' NA, whose comparisons are not booleans."""
     same = value == value
     return value is None or not isinstance(same, bool | np.bool_) or not same
 
 
 def from_array(array: np.ndarray) -> np.ndarray | pl.Series:
-    """One column, as an array if it holds only numbers."""
+    """Turn one column into a series, unless it holds only numbers."""
     _refuse_complex(array)
     if array.dtype.kind in "biuf":
         return array
@@ -105,7 +105,7 @@ def as_word(cell: object) -> str:
 
 
 def from_series(values: Values, categories: Container[str] | None = None) -> Values:
-    """A series of text becomes `Text`, and any other column stays as it is.
+    """Turn a series of text into `Text`, and leave any other column as it is.
 
     "NA" and the like are blanks, unless they are among a model's `categories` or an Enum's.
     """
@@ -148,7 +148,7 @@ class Columns:
 
 
 def _are_an_axis(labels: list[object]) -> bool:
-    """Numbers name their columns if they are wavelengths or the like, and not just a count."""
+    """Tell whether numbers name their columns, as wavelengths do, and do not just count them."""
     if not all(isinstance(label, Real) for label in labels):
         return False
     axis = find_axis([str(label) for label in np.sort(np.array(labels))])

@@ -61,6 +61,7 @@ def folded(text: str) -> str:
 
 
 def loosely(word: str) -> str | float:
+    """Reduce a word to what all its spellings share: a number, or text without case."""
     with suppress(ValueError):
         if math.isfinite(number := float(word)):  # Nan is a name
             return number
@@ -68,13 +69,13 @@ def loosely(word: str) -> str | float:
 
 
 def are_numerals(words: Iterable[str]) -> bool:
-    """Whether numbers count by their spelling among these, as 1.1 beside 1.10 shows."""
+    """Tell whether numbers count by their spelling among these, as 1.1 beside 1.10 shows."""
     values = [key for key in map(loosely, set(words)) if isinstance(key, float)]
     return len(set(values)) < len(values)
 
 
 def locate(words: Iterable[str], known: Sequence[str]) -> list[int]:
-    """Each word's position among the known ones, or UNSEEN.
+    """Find each word's position among the known ones, or UNSEEN.
 
     A word that differs only in letter case, spaces or the spelling of a number matches, if just one
     does. But CO is not Co.

@@ -17,7 +17,7 @@ from ceptron.data.shuffling import row_blocks
 
 
 class Spill:
-    """Records with the fields "cells" and "y", and perhaps "weight", "group" and "time".
+    """A file of records with "cells" and "y", and perhaps "weight", "group" and "time".
 
     The file is read, not mapped, so it takes no memory of the process. The system deletes it
     however the process ends.
@@ -59,7 +59,7 @@ class Spill:
         return records
 
     def pieces(self, numbers: np.ndarray | None = None) -> Iterator[np.ndarray]:
-        """The records of these rows, or of all."""
+        """Yield the records of these rows, or of all, a block at a time."""
         for picks in row_blocks(
             self.n_rows if numbers is None else len(numbers), self.dtype.itemsize // 4
         ):

@@ -15,8 +15,8 @@ from ceptron.base.errors import CeptronError
 from ceptron.data.row_errors import row_error
 from ceptron.data.sources import Tabular
 
-PIECE_CELLS = 2_000_000
-SAMPLE_CELLS = 10_000_000
+PIECE_CELLS = 2_000_000  # bounds the memory of a piece
+SAMPLE_CELLS = 10_000_000  # these two bound the memory of the sample
 SAMPLE_ROWS = 500_000
 SLACK = 1.5  # a table within this multiple of a sample's size is kept whole
 CLASS_ROWS = 5  # of each class, that the sample has in any case
@@ -40,7 +40,7 @@ def polars_setting(variable: str) -> Iterator[None]:
 
 
 def lazy_pieces(frame: pl.LazyFrame, rows: int | None = None) -> Iterator[pl.DataFrame]:
-    """Pieces of exactly `rows` rows, but for the last."""
+    """Yield pieces of exactly `rows` rows, but for the last."""
     try:
         with polars_setting(PREFETCH):  # or it reads a gigabyte ahead
             rows = rows or piece_rows(len(frame.collect_schema()))
@@ -72,6 +72,8 @@ def renumbered(numbers: int | np.ndarray) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Sample:
+    """Some rows of a table of `total` rows."""
+
     frame: pl.DataFrame
     numbers: np.ndarray  # of its rows in the whole table, rising
     total: int
@@ -96,7 +98,7 @@ class _Kept(NamedTuple):
 def draw_sample(
     pieces: Iterable[pl.DataFrame], targets: Sequence[str], whole: bool = False
 ) -> Sample:
-    """Reservoir sampling: each row draws a random key, and those with the lowest keys stay.
+    """Draw a reservoir sample: each row gets a random key, and those with the lowest stay.
 
     A key depends on the row's number alone. The first rows of each class always stay.
     """

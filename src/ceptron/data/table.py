@@ -17,8 +17,8 @@ from ceptron.data.schema import UNSEEN, Schema
 from ceptron.data.sources import Columns, Numbers, Tabular, is_sparse
 from ceptron.data.text import Text
 
-BLOCK_CELLS = 1 << 18
-COPIED_CELLS = 10_000_000
+BLOCK_CELLS = 1 << 18  # bounds the memory of a block: 2 MB of float64
+COPIED_CELLS = 10_000_000  # bounds the memory of a copy, which is quicker to pick rows from
 FOLD = 16  # rows that are laid side by side, since NumPy is slow down a narrow table
 
 
@@ -32,12 +32,12 @@ class Origins:
     ends: np.ndarray  # for each row, the position of its last reading in its recording
 
     def means(self, values: np.ndarray) -> np.ndarray:
-        """From a value for each row to one for each recording."""
+        """Average a value for each row into one for each recording."""
         firsts = np.flatnonzero(np.diff(self.recordings, prepend=-1))
         return (np.add.reduceat(values, firsts, dtype=float).T / np.bincount(self.recordings)).T
 
     def targets(self, y: np.ndarray, windows: bool) -> np.ndarray:
-        """Each row's: that of its recording, or that of a window's last reading."""
+        """Give each row its target: that of its recording, or of its window's last reading."""
         if len(y) == len(self.names):
             return y[self.recordings]
         if windows and len(y) == self.lengths.sum():
@@ -50,6 +50,8 @@ class Origins:
 
 @dataclass(frozen=True)
 class Table:
+    """The cells of some rows, as their schema defines them."""
+
     schema: Schema
     n_rows: int
     source: Tabular  # a numeric array, a CSR matrix, or a list with the cells of each column
@@ -65,7 +67,7 @@ class Table:
         return is_sparse(self.source)
 
     def cells(self, rows: slice | np.ndarray) -> np.ndarray:
-        """Rows x columns, in float32 or float64. It may be a view of the user's data."""
+        """Return rows x columns, in float32 or float64. It may be a view of the user's data."""
         if isinstance(self.source, list):
             columns = [np.asarray(column[rows]) for column in self.source]
             single = all(column.dtype == np.float32 for column in columns)
@@ -94,7 +96,7 @@ class Table:
         return bool(np.isfinite(self.extremes).all())
 
     def spell_rows(self, rows: np.ndarray, first_row: int = 0) -> str:
-        """To start a sentence: their numbers from 1, or the names of their recordings."""
+        """Name rows at the start of a sentence: by their numbers from 1, or their recordings."""
         if self.origins is None:
             return (
                 f"Row{'s' if len(rows) > 1 else ''} {listing((first_row + 1 + rows).tolist(), 4)}"
@@ -109,11 +111,11 @@ class Table:
         )
 
     def by_recording(self, values: np.ndarray) -> np.ndarray:
-        """The mean of each recording's windows. Any other rows stay as they are."""
+        """Average each recording's windows. Any other rows stay as they are."""
         return self.origins.means(values) if self.origins else values
 
     def spans(self, count: int | None = None, width: int = 0) -> Iterator[slice]:
-        """Slices that cover `count` rows in blocks of a modest size, even at `width` columns."""
+        """Cover `count` rows with slices of a modest size, even at `width` columns."""
         size = max(1, BLOCK_CELLS // max(width, len(self.schema.columns)) // FOLD) * FOLD
         count = self.n_rows if count is None else count
         return (slice(first, min(first + size, count)) for first in range(0, count, size))
@@ -146,7 +148,7 @@ def conform_table(
 
 
 def transferred(table: Table) -> Table:
-    """As the instrument that trained the model would have measured it."""
+    """Map a table to what the instrument that trained the model would have measured."""
     transfer = table.schema.transfer
     if transfer is None:
         return table
@@ -189,7 +191,7 @@ def _conformed(data: Tabular, schema: Schema, notices: list[Notice], reader: str
 
 
 def _of_columns(schema: Schema, columns: list[Numbers]) -> Table:
-    """NumPy picks rows far more quickly than polars, but a large table must not be copied."""
+    """Make a table, as arrays where that takes no large copy: NumPy picks rows far more quickly."""
     n_rows = len(columns[0])
     small = n_rows * len(columns) <= COPIED_CELLS
     for at, column in enumerate(columns):

@@ -7,7 +7,7 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Transfer:
-    """x + offset + band(u) + u · left · right, where u = x − center, and is 0 for a blank x."""
+    """The map x + offset + band(u) + u · left · right, where u = x − center, or 0 for a blank."""
 
     columns: np.ndarray  # of the table
     center: np.ndarray
@@ -25,5 +25,5 @@ class Transfer:
 
 
 def windows(count: int, width: int) -> np.ndarray:
-    """For each of `count` columns, the `width` that lie nearest to it."""
+    """List, for each of `count` columns, the `width` that lie nearest to it."""
     return (np.arange(count) - width // 2).clip(0, count - width)[:, None] + np.arange(width)

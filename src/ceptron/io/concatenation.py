@@ -21,7 +21,7 @@ from ceptron.io.options import Log
 def one_after_another(
     files: Sequence[tuple[str | None, str, pl.DataFrame]], log: Log
 ) -> pl.DataFrame:
-    """Each has its sub-folder, its name and its readings. The first two become the last columns."""
+    """Stack the readings of files, given with their sub-folders and names, which become columns."""
     paths = [PurePosixPath(label or "", name) for label, name, _ in files]
     [(usual, _)] = Counter(tuple(frame.columns) for _, _, frame in files).most_common(1)
     example = next(
@@ -79,7 +79,7 @@ def _aligned(
 
 
 def _of_one_type(frames: list[pl.DataFrame]) -> list[pl.DataFrame]:
-    """A column that is numbers here and words there becomes text, to be typed as a whole."""
+    """Turn a column that is numbers here and words there into text, to be typed as a whole."""
     mixed = []
     for name in frames[0].columns:
         types = {frame.schema[name] for frame in frames if frame[name].count()}

@@ -1,6 +1,10 @@
-"""Signs that a table, though it was read as it stands, is not what its user means."""
+"""Signs that a table, though it was read as it stands, is not what its user means.
+
+Each is a function that yields notices, and an entry in `DOUBTS`.
+"""
 
 import re
+from collections.abc import Iterator
 from typing import cast
 
 import numpy as np
@@ -20,20 +24,10 @@ LEAST_VALUES = 8  # distinct ones, to show a column's range
 COMPARED_COLUMNS = 50  # bounds the work of telling whether samples are columns
 
 
-def raise_doubts(frame: pl.DataFrame, log: Log) -> None:
-    """As notices in the log."""
-    if log.options.transpose is None and not log.oriented:
-        _doubt_orientation(frame, log)
-    if log.known:
-        _doubt_percentages(frame, log)
-    else:
-        _doubt_sentinels(frame, log)
-        if last := log.blanked.get(frame.columns[-1]):  # where a target is looked for
-            log.tell(last)
-
-
-def _doubt_orientation(frame: pl.DataFrame, log: Log) -> None:
-    if _has_spectra_in_columns(frame) and not names_the_model(frame.columns, log):
+def _samples_in_columns(frame: pl.DataFrame, log: Log) -> Iterator[Notice]:
+    """Doubt a table whose first column runs like an axis. A model could not read it at all."""
+    settled = log.oriented or log.options.transpose is not None
+    if not settled and _has_spectra_in_columns(frame) and not names_the_model(frame.columns, log):
         notice = Notice(
             "spectra in columns",
             f"Each sample seems to be a column, since {frame.columns[0]!r} runs like the axis of a "
@@ -43,11 +37,11 @@ def _doubt_orientation(frame: pl.DataFrame, log: Log) -> None:
         )
         if log.known:
             raise CeptronError(notice)
-        log.tell(notice)
+        yield notice
 
 
 def _has_spectra_in_columns(frame: pl.DataFrame) -> bool:
-    """An axis beside columns that are alike. Only its name, or words in it, tell it from a time."""
+    """Look for an axis beside columns that are alike. Its name, or words, tell it from a time."""
     first, *others = frame.get_columns()[:COMPARED_COLUMNS]
     named = AXIS_NAME.search(first.name)
     if len(others) < 3 or frame.height > 50_000 or not (named or first.dtype == pl.String):
@@ -66,10 +60,10 @@ def _has_spectra_in_columns(frame: pl.DataFrame) -> bool:
         return bool(np.median(np.nan_to_num(np.corrcoef(x).diagonal(1))) > 0.5)
 
 
-def _doubt_sentinels(frame: pl.DataFrame, log: Log) -> None:
-    """A round extreme that lies apart from its column: by more than its spread, or by its sign."""
+def _sentinels(frame: pl.DataFrame, log: Log) -> Iterator[Notice]:
+    """Doubt a round extreme that lies apart from its column: by its spread, or by its sign."""
     found: dict[str, list[str]] = {}
-    for column in frame:
+    for column in () if log.known else frame:
         if not (column.dtype.is_float() or column.dtype.is_integer()) or not column.count():
             continue
         for end in cast(tuple[float, float], (column.min(), column.max())):
@@ -85,11 +79,17 @@ def _doubt_sentinels(frame: pl.DataFrame, log: Log) -> None:
         value = int(word) if word.lstrip("-").isdecimal() else float(word)
         text = f"{word} lies far from the other values in {listing(names, 4)}."
         advice = remedy("If it stands for a failed reading, state {missing}.", missing=[value])
-        log.tell(Notice("sentinel", text, advice, {"columns": names, "value": value}))
+        yield Notice("sentinel", text, advice, {"columns": names, "value": value})
 
 
-def _doubt_percentages(frame: pl.DataFrame, log: Log) -> None:
-    """12% is 12, but a spreadsheet or pandas may hand the same cell on as 0.12."""
+def _blank_class(frame: pl.DataFrame, log: Log) -> Iterator[Notice]:
+    """Doubt a word such as NA that became a blank in the last column, which is the usual target."""
+    if not log.known and frame.columns[-1] in log.blanked:
+        yield log.blanked[frame.columns[-1]]
+
+
+def _percentages(frame: pl.DataFrame, log: Log) -> Iterator[Notice]:
+    """Doubt a change between 12% and 0.12, as a spreadsheet or pandas may hand the cell on."""
     if not log.known or not log.trained.names or log.trained.fractions:
         return
     trained, inputs = set(log.trained.percentages), set(log.known.names)
@@ -98,11 +98,14 @@ def _doubt_percentages(frame: pl.DataFrame, log: Log) -> None:
             f"12% is read as 12 in {listing(new)}, where training had plain numbers. If those "
             "were fractions such as 0.12, write these so too."
         )
-        log.tell(Notice("percentages", text, facts={"columns": new}))
+        yield Notice("percentages", text, facts={"columns": new})
     plain = [frame[name] for name in sorted(trained - set(log.percentages)) if name in frame]
     if small := [one.name for one in plain if one.dtype.is_float() and (one.abs() <= 1).all()]:
         text = (
             f"Training read 12% as 12 in {listing(small)}, but here no value is above 1. If these "
             "are fractions, multiply them by 100."
         )
-        log.tell(Notice("fractions", text, facts={"columns": small}))
+        yield Notice("fractions", text, facts={"columns": small})
+
+
+DOUBTS = (_samples_in_columns, _sentinels, _blank_class, _percentages)

@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from ceptron.base.errors import CeptronError, Notice, about, count, listing
+from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.base.files import PathLike
 from ceptron.base.integers import ceil_div
 from ceptron.base.remedies import remedy
@@ -38,6 +38,8 @@ Content = TypeVar("Content")
 
 
 class Folder(TableFile):
+    """Many files as one table: a row for each spectrum, or the readings of each recording."""
+
     def __init__(self, paths: Sequence[PathLike], log: Log) -> None:
         self.log, self._told = log, set[object]()
         self.files = [file for path in paths for file in files_in(Path(path), log)]
@@ -79,8 +81,14 @@ class Folder(TableFile):
         log = Log(options)
         if self.log.of_recordings:
             log = Log(options, self.log.known, [*self.log.keys, *self.log.options.categories])
-        with about(Path(self._label(file) or "", file.name)):
+        try:
             content = read(open_table(Source(file, log)))
+        except CeptronError as error:
+            place = Path(self._label(file) or "", file.name)
+            notice = error.notice.about(str(place))
+            raise CeptronError(
+                replace(notice, facts=notice.facts | {"file": place.as_posix()})
+            ) from error
         if not tell:
             return content
         # The files are written alike, so each matter is told once.
@@ -110,7 +118,7 @@ def is_one_spectrum(source: Source) -> bool:
 
 
 def files_in(path: Path, log: Log) -> list[Path]:
-    """In the order that a person would list them: s2 before s10."""
+    """List a folder's files of data, in the order that a person would: s2 before s10."""
     if not path.is_dir():
         return [path]
     join = log.options.join
@@ -134,7 +142,7 @@ def _natural(name: str) -> tuple[str, str]:
 
 
 def _typed(file: TableFile) -> pl.DataFrame:
-    """But for its dates, times and keys, which are typed for the whole folder."""
+    """Read and type a file, but for its dates, times and keys, which are typed for the folder."""
     cells = file.read().cells
     if cells.is_empty():
         raise CeptronError(EMPTY)
@@ -146,7 +154,7 @@ def _typed(file: TableFile) -> pl.DataFrame:
 
 
 def _holds_readings(file: TableFile) -> bool:
-    """A spectrum has an axis that runs one way and is no time, beside one column of values."""
+    """Tell a recording from a spectrum, which is values beside an axis that is no time."""
     if isinstance(file, InstrumentFile):
         return False
     frame = _typed(file)

@@ -23,7 +23,7 @@ _PADDING = re.compile(r"^0+(?=\d)|\.0+$")
 def joined_columns(
     table: pl.DataFrame, second: pl.DataFrame, original: pl.DataFrame, name: str, log: Log
 ) -> pl.DataFrame:
-    """Those of `second`, but for its key, with a row for each row of `table`.
+    """Return the columns of `second`, but for its key, with a row for each row of `table`.
 
     `original` has columns of `second` as they are spelled, which is how keys are compared.
     """
@@ -73,7 +73,7 @@ def joined_columns(
 
 
 def _keys(table: pl.DataFrame, second: pl.DataFrame, name: str, log: Log) -> tuple[str, str]:
-    """The columns that pair the rows: one that both have, or one that names the samples."""
+    """Find the columns that pair the rows: one that both have, or one that names the samples."""
     stated = log.options.on
     choices = second.columns if stated is None else [find_column(second.columns, stated, "on")]
     shared = [
@@ -117,7 +117,7 @@ def _words(column: pl.Series) -> list[str]:
 
 
 def _matches(table: pl.DataFrame, column: str, keys: list[str], log: Log) -> np.ndarray:
-    """For each row, the position of its key. A file's name may come with its folder or ending."""
+    """Find each row's key. A file's name may come with its folder or its ending."""
     words = _words(table[column])
     spellings = [words]
     if column == "file":
@@ -134,7 +134,7 @@ def _matches(table: pl.DataFrame, column: str, keys: list[str], log: Log) -> np.
 
 
 def _positions(words: list[str], keys: list[str], log: Log) -> list[int]:
-    """Another spelling will do for a word or a whole number, unless a table has both."""
+    """Find words among keys. Another spelling will do, unless a table has both."""
     own = set(words)
 
     def is_same(word: str, key: str) -> bool:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from serial import Serial
 
 BAUD = 9600  # as in Arduino's examples
-CHUNK_BYTES, LONGEST_LINE = 1 << 14, 1 << 23
+CHUNK_BYTES, LONGEST_LINE = 1 << 14, 1 << 23  # bound the work of one step, and the memory
 # In seconds: between looks at a file, between tries of a port, and until a port shows a device
 # that was sending already.
 POLL, RETRY, SETTLE = 0.002, 0.2, 0.05
@@ -30,14 +30,14 @@ log = logging.getLogger("ceptron")
 
 
 class Connection(NamedTuple):
-    """It lasts until the port is unplugged, the file is replaced or the pipe is closed."""
+    """Bytes that arrive until the port is unplugged, the file replaced or the pipe closed."""
 
     chunks: Iterator[bytes]
     starts_whole: bool = True  # or else its first line may be the end of one
     ends_whole: bool = False
 
     def lines(self, encoding: str) -> Iterator[list[str]]:
-        """All that are complete, as soon as they are. Any kind of line end will do."""
+        """Yield the lines as soon as they are complete. Any kind of line end will do."""
         decoder = codecs.getincrementaldecoder(encoding)("replace")
         rest, after_return, skipped = "", False, int(not self.starts_whole)
         for chunk in self.chunks:
@@ -54,7 +54,7 @@ class Connection(NamedTuple):
 
 
 def connections(source: str, baud: int | None) -> Iterator[Connection]:
-    """Only those of a pipe ever end."""
+    """Connect to a port, a file or a pipe, and again after each loss. Only a pipe ever ends."""
     path = Path(source)
     piped = source == "-" or path.is_fifo()
     if not (piped or path.is_file()) and (path.is_char_device() or PORT_NAME.fullmatch(source)):

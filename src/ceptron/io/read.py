@@ -16,7 +16,7 @@ from ceptron.base.files import PathLike
 from ceptron.data.schema import UNSEEN, Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.spelling import locate
-from ceptron.io.doubts import raise_doubts
+from ceptron.io.doubts import DOUBTS
 from ceptron.io.folder import Folder, is_one_spectrum
 from ceptron.io.formats import FORMATS, open_table
 from ceptron.io.formats.base import Piece, TableFile
@@ -131,6 +131,7 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
 
 
 def schema_of(model: Any) -> Schema | None:
+    """Return the schema of the user's `model` argument, if it is given."""
     if model is not None and not hasattr(type(model), "_model"):
         refuse("model", model, "a fitted estimator of ceptron, such as load() returns")
     return None if model is None else model._model.schema
@@ -183,7 +184,7 @@ def readings(
 
 
 def open_large(path: Paths, log: Log, least_bytes: int) -> TableFile | None:
-    """None if the file is smaller than that much text, or can only be read whole."""
+    """Open a file to read in pieces, unless it is smaller than that much text or must be whole."""
     if log.divisible and not in_memory(path) and all(map(os.path.isfile, _listed(path))):
         with suppress(CeptronError), _opened(path, log) as file:  # reading it whole names a fault
             if file.streams(least_bytes):
@@ -198,7 +199,7 @@ def _check_early(file: TableFile, check: Check, joined: list[str]) -> None:
 
 
 def _read_joined(path: Paths, other: Paths, log: Log, verbatim: bool, check: Check) -> Reading:
-    """The options about cells apply to both files, and those about the layout to the first."""
+    """Read two tables and join them. The options about the layout apply only to the first."""
     options = log.options
     of_cells = ("decimal", "dates", "missing", "not_missing", "keep_case")
     shared = {name: getattr(options, name) for name in of_cells}
@@ -248,7 +249,7 @@ def _read_joined(path: Paths, other: Paths, log: Log, verbatim: bool, check: Che
 
 
 def _worded(names: Sequence[str]) -> list[str]:
-    """A number would be taken for the position of a column in the other file."""
+    """Leave out numbers, which would be taken for positions in the other file."""
     return [name for name in names if not name.isdecimal()]
 
 
@@ -262,7 +263,9 @@ def with_types(file: TableFile, piece: Piece, log: Log) -> Reading:
     original = cells if piece.original is None else piece.original
     log.separator = file.log.separator
     frame = infer_types(cells, log, file.typed, file.marks)
-    raise_doubts(frame, log)
+    for doubt in DOUBTS:
+        for notice in doubt(frame, log):
+            log.tell(notice)
     return Reading(frame, original, log)
 
 

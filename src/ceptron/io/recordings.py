@@ -60,6 +60,8 @@ def read_recordings(
 
 @dataclass(frozen=True)
 class Recorded:
+    """A long table of readings, with the recording that each belongs to."""
+
     readings: pl.DataFrame  # one recording after another
     owners: np.ndarray  # of each reading, the number of its recording
     names: list[str]
@@ -67,11 +69,13 @@ class Recorded:
 
     @property
     def starts(self) -> np.ndarray:
+        """The position of each recording's first reading."""
         return np.flatnonzero(np.diff(self.owners, prepend=-1))
 
     def recordings(
         self, columns: list[str], clock: str | None = None, kept: tuple[str, ...] = ()
     ) -> list[Recording]:
+        """Cut these columns into recordings."""
         frame, starts = self.readings[columns], self.starts
         ends = [*starts[1:], frame.height]
         return [
@@ -80,14 +84,14 @@ class Recorded:
         ]
 
     def varies_in(self, column: str) -> str | None:
-        """The first recording in which it has two values."""
+        """Name the first recording in which a column has two values."""
         rows = np.flatnonzero(self.readings[column].is_not_null().to_numpy())
         runs = self.readings[column].drop_nulls().rle_id().to_numpy()
         changes = (np.diff(runs) > 0) & (np.diff(self.owners[rows]) == 0)
         return self.names[self.owners[rows[changes.argmax()]]] if changes.any() else None
 
     def describing(self, sensors: Sequence[str]) -> list[str]:
-        """The columns that keep one value within each recording, and are no idle sensors."""
+        """List the columns that keep one value within each recording, and are no idle sensors."""
         known = {at for at in locate_names(sensors, self.readings.columns) if at != UNSEEN}
         return [
             column.name
@@ -102,13 +106,13 @@ class Recorded:
         ]
 
     def about(self, columns: list[str]) -> pl.DataFrame:
-        """A row for each recording. A label may stand in its first row alone."""
+        """Make a row for each recording. A label may stand in its first reading alone."""
         groups = self.readings[columns].group_by(pl.Series("\0", self.owners), maintain_order=True)
         return groups.agg(pl.all().drop_nulls().first()).drop("\0") if columns else pl.DataFrame()
 
 
 def split(reading: Reading, file: str, known: Schema | None = None) -> Recorded:
-    """By their files, and by the column that was stated or that training had."""
+    """Tell recordings apart: by their files, and by the column stated or known from training."""
     frame, log = reading.frame, reading.log
     key = key_column(reading, known)
     if key and frame[key].has_nulls():
@@ -134,6 +138,7 @@ def split(reading: Reading, file: str, known: Schema | None = None) -> Recorded:
 
 
 def key_column(reading: Reading, known: Schema | None) -> str | None:
+    """Find the column that tells recordings apart, as stated or as in training."""
     names, stated = reading.frame.columns, reading.log.options.recording
     if stated is not None:
         return find_column(names, stated, "recording")

@@ -24,7 +24,7 @@ from ceptron.base.remedies import remedy
 from ceptron.data.decisions import override
 from ceptron.io.options import Log
 
-HEAD_BYTES = 1 << 20
+HEAD_BYTES = 1 << 20  # bounds the work of describing a file; a smaller one is read at once
 HEAD_LINES = 40  # at least, however wide the table
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 GZIP_SIGNATURE = b"\x1f\x8b"
@@ -54,6 +54,7 @@ def parsing(what: str) -> Iterator[None]:
 
 
 def decode(data: bytes, log: Log) -> str:
+    """Decode text in the stated encoding, or else in the one that it shows."""
     import chardet
 
     options = log.options
@@ -80,12 +81,12 @@ def decode(data: bytes, log: Log) -> str:
 
 
 def lines_of(text: str) -> io.StringIO:
-    """Any kind of line end will do."""
+    """Split text at any kind of line end."""
     return io.StringIO(text, newline=None)
 
 
 def line_blocks(file: BinaryIO, size: int = BLOCK_BYTES) -> Iterator[bytes]:
-    """Whole lines, about `size` bytes at a time, which must be less than a line may have."""
+    """Yield whole lines, about `size` bytes at a time, which must be less than a line's limit."""
     while block := file.read(size):
         begun = len(block) - block.rfind(b"\n") - 1
         rest = file.readline(limits.LINE_BYTES + 1)
@@ -104,7 +105,7 @@ class Head(NamedTuple):
 
 
 class _Unzipped(io.RawIOBase):
-    """It stops as soon as the content has outgrown the bytes that it came from."""
+    """A gzip stream that stops as soon as it has outgrown the bytes that it came from."""
 
     def __init__(self, packed: BinaryIO) -> None:
         self.packed, self.content = packed, gzip.GzipFile(fileobj=packed)
@@ -119,7 +120,7 @@ class _Unzipped(io.RawIOBase):
 
 
 def _held(file: BinaryIO) -> bytes:
-    """All of a pipe. It waits on disk, so that one without an end is refused in little memory."""
+    """Read all of a pipe. It waits on disk, so that an endless one is refused in little memory."""
     with tempfile.SpooledTemporaryFile(SPOOLED_BYTES) as spool:
         while block := file.read(BLOCK_BYTES):
             limits.enforce_unpacked(size := spool.tell() + len(block), size)
@@ -158,7 +159,7 @@ class Source:
 
     @cached_property
     def size(self) -> int:
-        """Of the content. If that is long and zipped, by how far its start expands."""
+        """The bytes of the content, estimated from its start if that is long and zipped."""
         if not self.zipped:
             return self.stored_size
         size = 0
@@ -185,7 +186,7 @@ class Source:
             return file.read(most)
 
     def _measure(self) -> None:
-        """Before all of it is unzipped into memory, so that a refusal takes none."""
+        """Check its size before all is unzipped into memory, so that a refusal takes none."""
         limits.enforce_unpacked(self.size, self.size)
         with self.open() as file:
             for size in accumulate(map(len, iter(partial(file.read, BLOCK_BYTES), b""))):
@@ -193,7 +194,7 @@ class Source:
 
     @cached_property
     def head(self) -> Head:
-        """All of the text if it is short, is UTF-16, or ends its lines as old Macs did."""
+        """The first lines; or all, if it is short, is UTF-16, or ends its lines as old Macs did."""
         with self.open() as file:
             parts = [file.read(HEAD_BYTES)]
             lacking = HEAD_LINES + (self.log.options.skip or 0) - parts[0].count(b"\n")
@@ -213,6 +214,7 @@ class Source:
         return Head(decode(data, self.log), complete, divisible)
 
     def text(self, long_lines: bool = False) -> str:
+        """Decode all of the content. Only with `long_lines` may a line be past the limit."""
         if self.head.complete:
             return self.head.text
         if self.zipped:

@@ -15,13 +15,13 @@ from ceptron.data.dates import spell_duration
 from ceptron.data.text import TEXT_TYPES
 from ceptron.io.plain import end_to_end
 
-SLICE_ROWS = 50_000
+SLICE_ROWS = 50_000  # bounds the text that is held before it is written
 FORMULA = r"^\s*[=+\-@]|^[\t\r]"  # a spreadsheet runs a cell that starts like this
 HARMLESS = r"^\s*[-+]+\s*$|^\s*[-+][\d., ']*\d([eE][-+]?\d+)?\s*%?\s*$"  # signs, or a number
 
 
 def write_table(pieces: Iterable[pl.DataFrame], path: PathLike) -> None:
-    """Parquet or TSV if the name says so, or else CSV."""
+    """Write Parquet or TSV if the name says so, or else CSV."""
     suffix = Path(path).suffix.lower()
     if suffix in (".xlsx", ".xls", ".gz", ".zip", ".arff"):
         raise CeptronError(
@@ -35,6 +35,8 @@ def write_table(pieces: Iterable[pl.DataFrame], path: PathLike) -> None:
 
 
 def write_csv(pieces: Iterable[pl.DataFrame], file: BinaryIO, separator: str = ",") -> None:
+    """Write each piece as it comes, with the header before the first."""
+
     def write(rows: pl.DataFrame) -> None:
         # Python writes, so that a closed pipe or a full disk raises the usual error.
         file.write(_as_text(rows).write_csv(include_header=False, separator=separator).encode())
@@ -56,7 +58,7 @@ def write_csv(pieces: Iterable[pl.DataFrame], file: BinaryIO, separator: str = "
 
 
 def _as_text(rows: pl.DataFrame) -> pl.DataFrame:
-    """With durations spelled out, and no cell that a spreadsheet would run."""
+    """Spell durations out, and escape each cell that a spreadsheet would run."""
     columns = {column.name: column for column in rows}
     for column in rows:
         if column.dtype == pl.Duration:
@@ -80,7 +82,7 @@ def _escape_formulas(cells: pl.Series) -> pl.Series:
 
 
 def _write_parquet(pieces: Iterable[pl.DataFrame], file: BinaryIO, beside: Path) -> None:
-    """The pieces wait on disk first: polars cannot append, and a later one may widen a type."""
+    """Write by way of the disk, since polars cannot append and a later piece may widen a type."""
     with tempfile.TemporaryDirectory(prefix=".ceptron-", dir=beside) as folder:
         paths = []
         empty_pieces = []

@@ -32,7 +32,7 @@ FORMATS: dict[str, type[TableFile]] = {
 
 
 def open_table(source: Source) -> TableFile:
-    """The file in the format that was stated, or else in the first that recognises it."""
+    """Open a file in the format that was stated, or else in the first that recognises it."""
     options = source.log.options
     if not options.format and not Excel.recognises(source):
         refuse_foreign(source.read(SIGNATURE_BYTES))

@@ -51,20 +51,20 @@ class TableFile(ABC):
 
     @abstractmethod
     def read(self, verbatim: bool = False) -> Piece:
-        """All rows. With `verbatim`, the file's own spelling is kept too."""
+        """Read all rows. With `verbatim`, keep the file's own spelling too."""
 
     def streams(self, least_bytes: int) -> bool:
-        """Whether the file can be read in pieces, and is as large as that much text."""
+        """Tell whether the file can be read in pieces, and is as large as that much text."""
         return False
 
     @property
     def columns(self) -> list[str]:
-        """Their names, if those can be had without reading the rows."""
+        """The names of the columns, if those can be had without reading the rows."""
         return []
 
     @classmethod
     def lines(cls, source: Source) -> Iterator[Line]:
-        """Every row as text, with the names and any titles, to be transposed."""
+        """Yield every row as text, with the names and any titles, to be transposed."""
         cells = cls(source).read().cells
         yield Line(1, cells.columns)
         with parsing("a table"):  # a date may be beyond Python's range
@@ -73,9 +73,9 @@ class TableFile(ABC):
             yield Line(number, list(map(spell, row)))
 
     def pieces(self, verbatim: bool = False) -> Iterator[Piece]:
-        """The same rows as `read` gives, a few at a time."""
+        """Yield the same rows as `read` gives, a few at a time."""
         yield self.read(verbatim)
 
     def uniform_pieces(self) -> Iterator[pl.DataFrame]:
-        """Pieces in which no column is numbers in one and text in another, to draw a sample."""
+        """Yield pieces in which no column is numbers in one and text in another, for a sample."""
         return (piece.cells for piece in self.pieces())

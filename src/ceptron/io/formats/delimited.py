@@ -35,7 +35,7 @@ from ceptron.io.plain import find_plain_numbers
 from ceptron.io.source import BLOCK_BYTES, LONG_LINE, Source, decode, line_blocks, lines_of
 
 SAMPLE_ROWS = 500  # that show which columns are plain numbers
-LEAST_SAMPLE_ROWS = 20
+LEAST_SAMPLE_ROWS = 20  # fewer show too little, and such a file is read whole
 PIECE_BYTES = BLOCK_BYTES
 TAIL_LINES = 60  # the last chunk has at least these, and so all of any footer
 _QUOTED = re.compile(rb'"[^"]*"')
@@ -149,7 +149,7 @@ class Delimited(TableFile):
                 yield _named(piece, self.names)
 
     def uniform_pieces(self) -> Iterator[pl.DataFrame]:
-        """A word among numbers is a blank here, and an error when the rows are used."""
+        """Make a word among numbers a blank. It is an error when the rows are used."""
         stated = columns_among(self.columns, self.log.options.numeric)
         for piece in self.pieces():
             columns = dict(zip(self.names, piece.cells, strict=True))
@@ -191,7 +191,7 @@ class Delimited(TableFile):
         return data if data.isascii() else decode(data, self.log.scratch()).encode()
 
     def _split(self, chunk: Chunk, verbatim: bool, quickly: bool = True) -> Piece:
-        """The chunk's cells, in columns that are named by their positions."""
+        """Split a chunk into columns that are named by their positions."""
         if quickly and self.regular and self._has_full_lines(chunk):
             cells = self._split_regular(chunk, self.plain)
             if cells is not None:
@@ -202,7 +202,7 @@ class Delimited(TableFile):
         return Piece(read_body(rows, self.layout, self.log, chunk.last))
 
     def _has_full_lines(self, chunk: Chunk) -> bool:
-        """polars would pad each of a million empty lines to the table's width."""
+        """Tell whether polars may split it, which would pad each of a million empty lines."""
         n_bytes = n_lines = 0
         with chunk.rows() as file:
             for block in line_blocks(file):
@@ -211,7 +211,7 @@ class Delimited(TableFile):
         return n_lines * len(self.layout.names) <= 2 * n_bytes
 
     def _misparsed(self, chunk: Chunk, frame: pl.DataFrame, style: numbers.Style) -> bool:
-        """Whether polars took 007 for a whole number, or a point for a decimal comma.
+        """Tell whether polars took 007 for a whole number, or a point for a decimal comma.
 
         It did if the chunk has more of those than the columns of text do.
         """
@@ -224,7 +224,7 @@ class Delimited(TableFile):
         return found > 0 and found > sum(one.str.count_matches(pattern).sum() for one in texts)
 
     def _split_regular(self, chunk: Chunk, plain: dict[str, numbers.Style]) -> pl.DataFrame | None:
-        """By polars, which parses the `plain` columns too. None if the rows need closer reading."""
+        """Split by polars, which parses the `plain` columns too, unless the rows need more care."""
         frame = self._read_csv(chunk, plain)
         if frame is None or self._repeats_header(frame):
             return None
@@ -271,14 +271,14 @@ class Delimited(TableFile):
         return None
 
     def _repeats_header(self, frame: pl.DataFrame) -> bool:
-        """As joined files do. A name among plain numbers has stopped polars already."""
+        """Tell whether the header recurs. A name among plain numbers has stopped polars already."""
         for name, column in zip(next(iter(self.layout.heading), ()), frame, strict=False):
             if name and column.dtype == pl.String:
                 return (column == name).any()
         return False
 
     def _count_empty_lines(self, chunk: Chunk) -> int | None:
-        """None if any other line has too few cells."""
+        """Count the empty lines, or return None if any other has too few cells."""
         separator = self.separator.encode()
         needed = len(self.layout.names) - 1
         empty = 0
@@ -312,7 +312,7 @@ def _without_empty_rows(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _end_of_rows(data: bytes, tail: int) -> int:
-    """Where to cut: at least `tail` lines before the end, and not within quotation marks."""
+    """Find where to cut: at least `tail` lines before the end, and outside quotation marks."""
     end = len(data)
     for passed in range(tail + MOST_QUOTED_LINES):
         end = data.rfind(b"\n", 0, end)

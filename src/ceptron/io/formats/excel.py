@@ -48,7 +48,7 @@ class Excel(TableFile):
             else:
                 reader, sheets = "xlsx", xlsx.sheets(archive)
             rows = _without_strays(_counted(sheets[_chosen_sheet(sheets, log)]()), log)
-        # A model of an earlier release may have learned such cells as fractions.
+        # A model that was trained on no percentages has learned such cells as fractions.
         trained = log.trained
         fractions = trained.fractions or (
             reader != "xlsx" and bool(trained.names) and not trained.percentages
@@ -67,7 +67,7 @@ def _counted(rows: Iterable[tuple[int, Cells]]) -> list[tuple[int, Cells]]:
 
 
 def _without_strays(rows: list[tuple[int, Cells]], log: Log) -> list[tuple[int, Cells]]:
-    """Lone cells far below a table of several columns, as a slip of the keys leaves them."""
+    """Leave out lone cells far below a table of several columns, as a slip of the keys makes."""
     end = len(rows)
     while end and len(rows[end - 1][1]) == 1:
         end -= 1
@@ -84,7 +84,7 @@ def _without_strays(rows: list[tuple[int, Cells]], log: Log) -> list[tuple[int, 
 
 
 def _laid_out(rows: list[tuple[int, Cells]], top: int, fractions: bool = False) -> Iterator[Line]:
-    """As lines of one width. Below the `top` rows, one empty line stands for any number of them."""
+    """Yield lines of one width. Below the `top` rows, one empty line stands for any number."""
     used = sorted(set().union(*(cells for _, cells in rows)))
     dense = used and used[-1] < 2 * len(used) + EMPTY_COLUMNS
     columns = range(used[-1] + 1) if dense else used
@@ -104,7 +104,7 @@ def _spelled(cell: object, fractions: bool) -> str:
 
 
 def _chosen_sheet(sheets: dict[str, Sheet], log: Log) -> str:
-    """As stated; or the first that names a model's columns; or the first that is not notes."""
+    """Choose the stated sheet, the first that names a model's columns, or one that is no notes."""
     names = list(sheets)
     if not names:
         raise CeptronError("It has no sheet of cells. Check that it is the right file.")
@@ -141,6 +141,6 @@ def _top(sheet: Sheet) -> list[Row]:
 
 
 def _are_notes(rows: list[Row]) -> bool:
-    """Prose, a list of settings, or a list of the variables: none has two columns of numbers."""
+    """Tell prose and lists of settings or variables from a table, with its columns of numbers."""
     columns = [filled(list(cells)) for cells in zip(*(row[:50] for row in rows), strict=True)]
     return sum(2 * sum(map(is_value, cells)) >= len(rows) for cells in columns) < 2

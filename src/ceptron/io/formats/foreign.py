@@ -4,7 +4,7 @@ import re
 
 from ceptron.base.errors import CeptronError
 
-SIGNATURE_BYTES = 512
+SIGNATURE_BYTES = 512  # they hold every signature; that of tar comes last, at 257
 _EXPORT = "Export the table as CSV from the program that made it"
 _SPECTRA = "Export the spectra as JCAMP-DX, SPC or CSV from the instrument's program"
 _UNPACK = "Unpack it, and name the file or the folder; gzip needs no unpacking"
@@ -75,6 +75,7 @@ FORMATS = [
 
 
 def refuse_foreign(start: bytes) -> None:
+    """Refuse a file that starts as one of these formats does, and say how to convert it."""
     for signature, name, remedy in FORMATS:
         if re.match(signature, start):
             raise CeptronError(f"It is {name}, which ceptron does not read as a table. {remedy}.")

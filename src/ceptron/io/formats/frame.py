@@ -9,7 +9,7 @@ from ceptron.io.options import Log, conflict
 
 
 class Frame(TableFile):
-    """Its text is typed as a file's is. Its layout is in no doubt, and any index is left out."""
+    """A table whose text is typed as a file's is. Any index of pandas is left out."""
 
     typed = False
 

@@ -21,7 +21,7 @@ class Number(str):
 
 
 def spell(cell: object) -> str:
-    """As the cell would stand in a CSV file."""
+    """Spell a cell as it would stand in a CSV file."""
     if cell is None or isinstance(cell, str):
         return cell or ""
     if isinstance(cell, bool):
@@ -32,7 +32,7 @@ def spell(cell: object) -> str:
 
 
 def read_grid(lines: list[Line], log: Log) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The table's cells, and the same as they are spelled."""
+    """Find the table among some lines. Return its cells, and the same as they are spelled."""
     layout = find_layout([line.cells for line in lines], log)
     rows = Body(layout, log).rows(lines[layout.first :])
     spelled = to_frame(rows, layout)
@@ -70,7 +70,7 @@ def _column(name: str, cells: Sequence[str], are_codes: bool, log: Log) -> pl.Se
 
 
 def _without_mark(cell: str) -> str:
-    """1.234 as 1234e-3, which reads the same whatever mark the text beside it has."""
+    """Spell 1.234 as 1234e-3, which reads the same whatever mark the text beside it has."""
     if not isinstance(cell, Number) or "." not in cell:
         return cell
     sign, digits, exponent = Decimal(cell.removesuffix("%")).as_tuple()

@@ -12,9 +12,11 @@ from ceptron.io.source import parsing
 
 
 class InstrumentFile(TableFile):
+    """A file of spectra. A format needs only `recognises` and `spectra`."""
+
     @abstractmethod
     def spectra(self) -> list[Spectrum]:
-        """Those that the file holds, in its order."""
+        """List the spectra that the file holds, in its order."""
 
     def read(self, verbatim: bool = False) -> Piece:
         return tabulate(self.spectra(), self.log)
@@ -31,5 +33,5 @@ def library(format_name: str) -> Iterator[None]:
 
 
 def numbered(position: int, total: int) -> dict[str, str]:
-    """The name of one of a file's spectra, if it has several."""
+    """Name one of a file's spectra, if it has several."""
     return {"spectrum": str(position + 1)} if total > 1 else {}

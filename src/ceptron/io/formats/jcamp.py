@@ -46,7 +46,7 @@ class Jcamp(InstrumentFile):
             ]
 
     def _samples(self, blocks: list[Block]) -> list[Block]:
-        """Without the blocks that only go with a sample's spectrum."""
+        """Leave out the blocks that only go with a sample's spectrum."""
         blocks = [block for block in blocks if any(map(block.get, TABLES))]
         if not blocks:
             raise CeptronError(
@@ -82,7 +82,7 @@ def _bare(label: str) -> str:
 
 
 def _blocks(text: str) -> Iterator[Block]:
-    """Each page of NTUPLES comes as a block of its own."""
+    """Yield each block, and each page of NTUPLES as a block of its own."""
     records = re.split(r"(?m)^[ \t]*##", re.sub(r"\$\$.*", "", text))[1:]
     if records and not _bare(records[-1]).startswith("END") and not text.endswith("\n"):
         raise CeptronError("It ends in the middle of a line, with no ##END. Export it again.")
@@ -101,7 +101,7 @@ def _blocks(text: str) -> Iterator[Block]:
 
 
 def _page(block: Block) -> Block:
-    """NTUPLES lists each property for all of its variables, where a block has a label for each."""
+    """Turn a page of NTUPLES, which lists each property for all its variables, into a block."""
     symbols = _bare(block.get("SYMBOL", "")).split(",")
     form = _form(block["DATATABLE"])
     x, y = (symbol for symbol in form.groups()[:4] if symbol)
@@ -137,7 +137,7 @@ def _table(block: Block) -> str:
 
 
 def _has_peaks(block: Block) -> bool:
-    """The standard calls any other mass spectrum continuous."""
+    """Tell whether a block lists only peaks, as a mass spectrum does unless it is continuous."""
     kind = _bare(block.get("DATATYPE", ""))
     listed = not _form(_table(block))[1] and (kind == "MASSSPECTRUM" or "PEAK" in kind)
     return listed or not (block.get("XYDATA") or block.get("XYPOINTS"))
@@ -178,7 +178,7 @@ def _spectrum(block: Block, names: dict[str, str]) -> Spectrum:
 
 
 def _even_axis(block: Block, starts: np.ndarray, n_points: int) -> np.ndarray:
-    """The positions that start the lines are rounded, and only serve as a check."""
+    """Make the axis from its ends. The rounded positions that start the lines only check it."""
     x = np.linspace(_stated(block, "FIRSTX"), _stated(block, "LASTX"), n_points)
     indices, positions = starts.T
     if n_points != _stated(block, "NPOINTS") or len(starts) < 3 or indices[-1] == 0:

@@ -30,7 +30,7 @@ def check_points(n_points: int) -> None:
 
 
 def read_points(lines: list[str], width: int) -> np.ndarray:
-    """Of a table such as (XY..XY): a row for each point, with its position and its value."""
+    """Read a table such as (XY..XY) as a row for each point, with its position and its value."""
     cells = re.sub(r"[,;()]", " ", " ".join(lines)).split()
     if len(cells) % width:
         raise CeptronError("One of its points lacks a value. Export it again.")
@@ -38,7 +38,7 @@ def read_points(lines: list[str], width: int) -> np.ndarray:
 
 
 def read_ordinates(lines: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Of a table such as (X++(Y..Y)): the values, and each line's index and stated position."""
+    """Read a table such as (X++(Y..Y)): its values, and each line's index and stated position."""
     pattern = _PLAIN if all(map(_PLAIN_LINE.fullmatch, lines)) else _TOKEN
     values: list[float] = []
     starts = []
@@ -65,7 +65,7 @@ def read_ordinates(lines: list[str]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _expanded(tokens: list[str], line: str) -> tuple[list[float], bool]:
-    """A line's values, and whether the last was given as a difference."""
+    """Expand a line's values, and tell whether the last was given as a difference."""
     values: list[float] = []
     step = None
     for token in tokens:

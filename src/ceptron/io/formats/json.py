@@ -37,7 +37,7 @@ class Json(TableFile):
 
 
 def _parsed(text: str) -> Any:
-    """Python's parser takes the NaN that Python writes, which polars' own does not."""
+    """Parse one value, or one on each line. Unlike polars, Python takes the NaN that it writes."""
     content, end = json.JSONDecoder().raw_decode(text := _ASIDE.sub("", text).strip())
     if end == len(text):
         return content
@@ -78,7 +78,7 @@ def _records(content: Any) -> list[dict[str, Any]]:
 
 
 def _flat(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    """A column for each value within: "gas.ppm", or "sensors_1" for the first of a list."""
+    """Yield a column for each value within: "gas.ppm", or "sensors_1" for the first of a list."""
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _flat(f"{name}.{key}" if name else key, item)

@@ -33,7 +33,7 @@ class Libsvm(TableFile):
         )
 
     def read(self, verbatim: bool = False) -> Piece:
-        """Columns are named by the file's own indices, so their base needs no guess."""
+        """Name the columns by the file's own indices, so that their base needs no guess."""
         from sklearn.datasets import load_svmlight_file
 
         lines = (line.partition("#")[0].split(maxsplit=1) for line in lines_of(self.source.text()))
@@ -66,7 +66,7 @@ class Libsvm(TableFile):
 
 
 def _labels(cells: list[str], commas: bool) -> list[pl.Series]:
-    """A column for each part, as in "1;10.0" for a gas and its amount. The first comes last."""
+    """Make a column of each part, as in "1;10.0" for a gas and its amount. The first goes last."""
     columns = []
     parts = zip_longest(*(cell.split(";") for cell in cells), fillvalue="?")
     for at, words in enumerate(parts):

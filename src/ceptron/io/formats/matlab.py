@@ -74,7 +74,7 @@ class Matlab(TableFile):
         return Piece(pl.DataFrame(list(map(pl.Series, unique_names(names, self.log), columns))))
 
     def _arrays(self) -> tuple[Arrays, list[str]]:
-        """And the names of the variables that are none."""
+        """Return the matrices, and the names of the variables that are none."""
         with parsing("a MATLAB file"):
             _check_unpacked(data := self.source.read(), self.source.stored_size)
             variables = _variables(data)
@@ -93,7 +93,7 @@ class Matlab(TableFile):
         return arrays, [name for name in found if name not in arrays]
 
     def _samples_are_columns(self, main: str, arrays: Arrays) -> bool:
-        """As in MATLAB's own networks, if that is the length which the other arrays share."""
+        """Decide whether samples are columns, by the length that the other arrays share."""
         log, (rows, columns) = self.log, arrays[main].shape
         others = {name: array for name, array in arrays.items() if name != main}
 
@@ -122,7 +122,7 @@ class Matlab(TableFile):
 
 
 def _check_unpacked(data: bytes, packed: int) -> None:
-    """Version 7 compresses each variable, which follows its type and its length."""
+    """Refuse variables that expand too far. Each is compressed after its type and its length."""
     order = "<" if data[126:128] == b"IM" else ">"
     at, size = HEADER_BYTES, 0
     while at + 8 <= len(data):
@@ -136,7 +136,7 @@ def _check_unpacked(data: bytes, packed: int) -> None:
 
 
 def _variables(data: bytes) -> dict[str, Any]:
-    """By another process, since a damaged file can crash SciPy's reader, and the user's session."""
+    """Load them in another process, since a damaged file can crash SciPy's reader."""
     command = [sys.executable, "-P", "-W", "ignore", "-c", _LOAD]
     done = subprocess.run(command, input=data, capture_output=True, check=False)
     if done.returncode:
@@ -147,7 +147,7 @@ def _variables(data: bytes) -> dict[str, Any]:
 
 
 def _within(name: str, value: Any) -> Iterator[tuple[str, np.ndarray | None]]:
-    """The matrices in a variable. None stands for what is no matrix."""
+    """Yield the matrices in a variable, and None for what is no matrix."""
     if is_sparse(value):
         advice = "Load it with scipy.io.loadmat, and pass it to the estimators."
         limits.enforce(value.shape[0] * value.shape[1], limits.CELLS, "cells", advice)
@@ -167,7 +167,7 @@ def _within(name: str, value: Any) -> Iterator[tuple[str, np.ndarray | None]]:
 
 
 def _names(name: str, array: np.ndarray, length: int) -> bool:
-    """Whether it could name so many columns: by different words, or as an axis."""
+    """Tell whether an array could name so many columns: by different words, or as an axis."""
     if length < 2 or sorted(array.shape) != [1, length]:
         return False
     if array.dtype.kind not in "iuf":

@@ -48,8 +48,10 @@ class Parquet(TableFile):
                 self.table = self.table.select(pl.selectors.by_name(self.names))
 
     def _arranged(self, names: list[str], index: list[str]) -> list[str]:
-        """An index only names the rows. It comes first, or is left out if it has no name."""
-        used = set(self.log.known.names if self.log.known else ())  # by an earlier release's model
+        """Put an index first, as naming the rows, or leave it out if it has no name."""
+        used = set(
+            self.log.known.names if self.log.known else ()
+        )  # a model may have it as an input
         unnamed = [name for name in names if _UNNAMED_INDEX.fullmatch(name) and name not in used]
         if unnamed:
             self.log.decide("index of pandas", f"left out {listing(unnamed)}", remedy("Naming it"))
@@ -77,7 +79,7 @@ class Parquet(TableFile):
 
 
 def _as_dates(name: str, dtype: pl.DataType) -> pl.Expr | None:
-    """For a column that polars cannot use as it is."""
+    """Convert periods and offsets, which polars cannot use as they are."""
     if isinstance(dtype, pl.Datetime) and re.match(r"[-+]\d", dtype.time_zone or ""):
         return pl.col(name).cast(pl.Int64).cast(pl.Datetime(dtype.time_unit))  # in UTC
     if not isinstance(dtype, pl.Extension) or dtype.ext_name() != "pandas.period":

@@ -17,7 +17,7 @@ INTEGERS = (4, 5, 6)
 
 
 def row_group_sizes(content: Path | bytes) -> list[int]:
-    """In bytes."""
+    """Measure the bytes that each row group expands to."""
     with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
         end = file.seek(-8, io.SEEK_END)
         length = int.from_bytes(file.read(4), "little")
@@ -32,7 +32,7 @@ def row_group_sizes(content: Path | bytes) -> list[int]:
 
 
 def _column_size(file: BinaryIO, column: dict[int, Any], n_rows: int) -> int:
-    """By its pages, since polars allocates whatever they claim, and aborts if it cannot."""
+    """Add up its pages, since polars allocates whatever they claim, and aborts if it cannot."""
     start = file.seek(min(column.get(DICTIONARY_START) or column[DATA_START], column[DATA_START]))
     size = 0
     while n_rows and file.tell() < start + column[STORED]:

@@ -19,6 +19,8 @@ LEAST_SHARED = 0.5  # of the usual axis, that every spectrum must cover
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
+    """The values `y` along an axis `x`."""
+
     x: np.ndarray
     y: np.ndarray
     names: dict[str, str] = field(default_factory=dict)  # what tells it from the others, by column
@@ -51,7 +53,7 @@ class Spectrum:
 
 
 def tabulate(spectra: Sequence[Spectrum], log: Log) -> Piece:
-    """Names come first and other values last, where a target is looked for."""
+    """Make a row of each spectrum: its names first, and other values last, as a target is."""
     _check_units(spectra)
     x, matrix = (_at_peaks if any(one.peaks for one in spectra) else _on_one_axis)(spectra, log)
     channels = pl.DataFrame(matrix, spell_positions(x), orient="row")
@@ -84,7 +86,7 @@ def _check_units(spectra: Sequence[Spectrum]) -> None:
 
 
 def _at_peaks(spectra: Sequence[Spectrum], log: Log) -> tuple[np.ndarray, np.ndarray]:
-    """A channel wherever one has a peak, or the model had one. The others have 0 there."""
+    """Make a channel wherever one has a peak, or the model had one. The others have 0 there."""
     for one in spectra:
         if not one.peaks or (one.x % 1).any():
             raise CeptronError(
@@ -109,7 +111,7 @@ def _at_peaks(spectra: Sequence[Spectrum], log: Log) -> tuple[np.ndarray, np.nda
 
 
 def _on_one_axis(spectra: Sequence[Spectrum], log: Log) -> tuple[np.ndarray, np.ndarray]:
-    """The commonest axis, as far as all of them cover it."""
+    """Move all spectra to the commonest axis, as far as all of them cover it."""
     [(key, _)] = Counter(one.x.tobytes() for one in spectra).most_common(1)
     usual = next(one for one in spectra if one.x.tobytes() == key)
     x, slack = usual.x, 1e-3 * usual.axis.step

@@ -15,7 +15,7 @@ from ceptron.io.source import Source
 
 
 def is_transposed(source: Source, kind: type[TableFile]) -> bool:
-    """As stated; or as in training, unless a row names the model's columns."""
+    """Tell whether samples are columns: as stated, or as in training unless a row is a header."""
     log = source.log
     if log.options.transpose is not None or not log.trained.transposed:
         return bool(log.options.transpose)
@@ -24,7 +24,7 @@ def is_transposed(source: Source, kind: type[TableFile]) -> bool:
 
 
 class Transposed(TableFile):
-    """`skip` and `footer` count the file's own lines, and the header is its first column."""
+    """A file whose header is its first column. `skip` and `footer` count its own lines."""
 
     typed = False
 

@@ -15,14 +15,14 @@ from ceptron.io.layout.start import Layout
 from ceptron.io.options import Log
 
 FOOTER_ROWS = 50  # at most, unless it is stated
-BATCH_CELLS = 1_000_000
-LISTED_LINES = 30
+BATCH_CELLS = 1_000_000  # bounds the cells that are held as Python strings
+LISTED_LINES = 30  # bounds the length of a notice
 RULE = re.compile(r"\s*([-=*~_`])\1{2,}\s*")
 TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
 def read_body(lines: Iterable[Line], layout: Layout, log: Log, last: bool = True) -> pl.DataFrame:
-    """As columns of text. Only the `last` rows of a file can end in a footer."""
+    """Read rows as columns of text. Only the `last` rows of a file can end in a footer."""
     return pl.concat(to_frame(rows, layout) for rows in Body(layout, log).batches(lines, last))
 
 
@@ -30,16 +30,28 @@ def to_frame(rows: list[Row], layout: Layout) -> pl.DataFrame:
     return pl.DataFrame(rows, dict.fromkeys(layout.positions, pl.String), orient="row")
 
 
-def is_footer(row: Row, width: int) -> bool:
-    """Whether a row at the end of a table holds totals, a note or a marker."""
-    first = next(filter(None, map(str.strip, row)), "")
-    if first.lower().rstrip(":") in TOTALS:
-        return True
-    if len(row) < width and RULE.fullmatch("".join(row)):
-        return True
+def _is_totals(row: Row, width: int) -> bool:
+    return next(iter(filled(row)), "").lower().rstrip(":") in TOTALS
+
+
+def _is_rule(row: Row, width: int) -> bool:
+    return len(row) < width and bool(RULE.fullmatch("".join(row)))
+
+
+def _is_note(row: Row, width: int) -> bool:
+    """Tell a remark or a marker from a row whose other cells are only blank."""
     if width == 1 or not _is_lone_word(row):
         return False
+    first = row[0].strip()
     return len(row) < width or not first[0].isalnum() or (width > 2 and " " in first)
+
+
+FOOTERS = (_is_totals, _is_rule, _is_note)  # the kinds of row that may close a table
+
+
+def is_footer(row: Row, width: int) -> bool:
+    """Tell whether a row at the end of a table is no data."""
+    return any(is_kind(row, width) for is_kind in FOOTERS)
 
 
 def _is_lone_word(row: Row) -> bool:
@@ -48,6 +60,8 @@ def _is_lone_word(row: Row) -> bool:
 
 
 class Body:
+    """A reader of the rows below a heading, which checks each against the layout."""
+
     def __init__(self, layout: Layout, log: Log) -> None:
         self.layout, self.log, self.width = layout, log, len(layout.names)
         self.next_table: int | None = None  # the number of its first line
@@ -57,7 +71,7 @@ class Body:
         return [row for rows in self.batches(lines) for row in rows]
 
     def batches(self, lines: Iterable[Line], last: bool = True) -> Iterator[list[Row]]:
-        """Rows of the table's width, a few at a time."""
+        """Yield rows of the table's width, a few at a time."""
         held = FOOTER_ROWS + (self.log.options.footer or 0)
         batch: list[Line] = []
         for line in self._content(lines):
@@ -72,7 +86,7 @@ class Body:
             self.log.tell(Notice("bad lines", text, facts={"lines": self.bad}))
 
     def _content(self, lines: Iterable[Line]) -> Iterator[Line]:
-        """Without empty rows, comments, and the heading that joined files repeat."""
+        """Leave out empty rows, comments, and the heading that joined files repeat."""
         gap, above = False, [""]
         for line in lines:
             row = line.cells

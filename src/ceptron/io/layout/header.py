@@ -24,6 +24,7 @@ class Contrast(NamedTuple):
 
 
 def contrast(row: Row, body: list[Row], log: Log) -> Contrast:
+    """Compare a row with the columns of numbers or dates below it."""
     blanks = BLANK_NUMBERS | {word.lower() for word in log.missing}
     found = Contrast([], [])
     for at, cell in enumerate(map(str.strip, row[:COMPARED_COLUMNS])):
@@ -34,7 +35,7 @@ def contrast(row: Row, body: list[Row], log: Log) -> Contrast:
 
 
 def is_header(row: Row, body: list[Row], log: Log) -> bool | None:
-    """Whether `row` names the columns of `body`. None if it cannot be told."""
+    """Tell whether `row` names the columns of `body`, or return None if that is in doubt."""
     row = [cell.strip() for cell in row]
     if names_the_model(row, log):
         return True
@@ -57,7 +58,7 @@ def is_header(row: Row, body: list[Row], log: Log) -> bool | None:
 
 
 def is_units(row: Row, body: list[Row], log: Log) -> bool:
-    """Whether `row`, just below the header, holds units or only rules the header off."""
+    """Tell whether `row`, just below the header, holds units or only rules the header off."""
     if set(filled(row)[:REMEMBERED_UNITS]) <= set(log.trained.units):
         return True
     words, values = contrast(row, body, log)
@@ -67,7 +68,7 @@ def is_units(row: Row, body: list[Row], log: Log) -> bool:
 
 
 def is_second_axis(row: Row, header: Row, body: list[Row], log: Log) -> bool:
-    """Whether `row` gives the header's axis again in another unit, as wavenumbers below nm."""
+    """Tell whether `row` gives the header's axis in another unit, as wavenumbers below nm."""
     values = contrast(row, body, log).values
     if not values or len(header) <= values[-1]:
         return False
@@ -75,7 +76,7 @@ def is_second_axis(row: Row, header: Row, body: list[Row], log: Log) -> bool:
 
 
 def _is_numeric_header(row: Row, body: list[Row], values: list[int]) -> bool | None:
-    """For a row of numbers that rise or fall throughout."""
+    """Tell whether a row of numbers that rise or fall throughout is a header."""
     comparable = [other for other in body[:COMPARED_ROWS] if len(other) > values[-1]]
     alone = not any(_is_axis(other, values) and other[1:] != row[1:] for other in comparable)
     counts = any(all(row[at] == str(at + base) for at in values) for base in (0, 1))
@@ -96,7 +97,7 @@ def _column(rows: list[Row], at: int) -> list[str]:
 
 
 def _number(cell: str) -> float:
-    """In any spelling, though a lone comma is a decimal mark. NaN if it is no number."""
+    """Read a number in any spelling, or as NaN. A lone comma is a decimal mark."""
     with suppress(ValueError):
         return float(cell.replace(",", "."))
     for mark in get_args(DecimalMark):
@@ -106,13 +107,13 @@ def _number(cell: str) -> float:
 
 
 def _is_axis(row: Row, columns: list[int]) -> bool:
-    """Whether these cells rise or fall throughout, as wavelengths do."""
+    """Tell whether these cells rise or fall throughout, as wavelengths do."""
     pairs = list(pairwise(_number(row[at]) for at in columns))
     return len(pairs) >= 2 and (all(a < b for a, b in pairs) or all(a > b for a, b in pairs))
 
 
 def _is_outlier(cell: str, column: list[str]) -> bool:
-    """Whether the cell lies further from the column's numbers than their range is wide."""
+    """Tell whether a cell lies further from the column's numbers than their range is wide."""
     others = list(filter(math.isfinite, map(_number, column)))
     if not others:
         return False

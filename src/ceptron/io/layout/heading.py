@@ -16,11 +16,11 @@ MOST_ROWS = 4  # of names, unless it is stated; and of units
 
 
 def find_name_rows(rows: list[Row], start: int, width: int, log: Log) -> range:
-    """The positions of the rows of names, given that `start` is one of them."""
+    """Find the rows of names, given that `start` is one of them."""
     floor, single = log.options.skip or 0, range(start, start + 1)
 
     def spans(count: int) -> list[range]:
-        """The lowest first."""
+        """List the runs of so many filled rows that include `start`, the lowest first."""
         tops = range(start, max(floor, start - count + 1) - 1, -1)
         found = (range(top, top + count) for top in tops if top + count < len(rows))
         return [span for span in found if all(filled(rows[at]) for at in span)]
@@ -56,7 +56,7 @@ def find_name_rows(rows: list[Row], start: int, width: int, log: Log) -> range:
 
 
 def _group_columns(upper: Row, lower: Row, upper_first: bool) -> bool:
-    """Whether one row names groups of the other's columns, as merged cells do."""
+    """Tell whether one row names groups of the other's columns, as merged cells do."""
     if not filled(upper) or any(map(is_value, filled(lower))):
         return False
     pairs = [(above.strip(), below.strip()) for above, below in zip(upper, lower, strict=True)]
@@ -70,7 +70,7 @@ def _group_columns(upper: Row, lower: Row, upper_first: bool) -> bool:
 
 
 def names_of(rows: list[Row], span: range, width: int, log: Log) -> list[str]:
-    """The cells above each column, joined. "" where there are none."""
+    """Join the cells above each column into its name, which is "" if there are none."""
     top, body = rows[span[0]], rows[span.stop :]
     parts = [top, *(rows[at] for at in span[1:] if not is_second_axis(rows[at], top, body, log))]
     width = max(len(row) if filled(row[width:]) else width for row in parts)
@@ -89,7 +89,7 @@ def names_of(rows: list[Row], span: range, width: int, log: Log) -> list[str]:
 
 
 def count_unit_rows(header: Row, body: list[Row], log: Log) -> int:
-    """At the top of `body`, which has no empty rows."""
+    """Count the rows of units at the top of `body`, which has no empty rows."""
     stated = log.options.units
     count = 1 if stated and body else 0
     while stated is not False and count < min(MOST_ROWS, len(body) - 1):

@@ -18,12 +18,19 @@ from ceptron.io.options import Log
 
 EMPTY = "The table is empty: it has no rows of data. Check that it is the right file."
 REMARKS = re.compile(r"(?i)(comment|remark|note)s?")  # a last column, which rows may lack
-# The last line of an instrument's preamble: LabVIEW's, Ocean Optics', Campbell's and the like.
-_MARKER = re.compile(r'(?i)[*>\[<#=]+ *(end.of.header|(begin[a-z ]*)?data) *[*<\]>#=]|"?TOA5\b')
+# The last line of an instrument's preamble starts like one of these.
+PREAMBLE_ENDS = (
+    r"[*>\[<#=]+ *end.of.header *[*<\]>#=]",  # LabVIEW
+    r"[*>\[<#=]+ *(begin[a-z ]*)?data *[*<\]>#=]",  # Ocean Optics and others
+    r'"?TOA5\b',  # Campbell
+)
+_MARKER = re.compile("|".join(PREAMBLE_ENDS), re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Layout:
+    """Where a table's data starts, and what its columns are called."""
+
     names: list[str]  # "" where the header has none
     first: int  # the position of the first row of data
     heading: list[Row]  # the rows of names and units, as the file spells them
@@ -37,7 +44,7 @@ class Layout:
 
 
 def preamble_end(lines: Iterable[str]) -> int | None:
-    """The position below the last marker that comes before any line of numbers."""
+    """Find the position below the last marker that comes before any line of numbers."""
     end = None
     for at, line in enumerate(lines):
         words = re.split(r"[\s;,]+", line[:200].strip())[:5]
@@ -48,7 +55,7 @@ def preamble_end(lines: Iterable[str]) -> int | None:
 
 
 def find_layout(rows: list[Row], log: Log) -> Layout:
-    """From the first rows of a file."""
+    """Find the layout from the first rows of a file."""
     options = log.options
     rows = rows[: (options.skip or 0) + LAYOUT_ROWS]
     skip = _announced_start(rows, log) if options.skip is None else options.skip
@@ -92,7 +99,7 @@ def find_layout(rows: list[Row], log: Log) -> Layout:
 
 
 def _announced_start(rows: list[Row], log: Log) -> int | None:
-    """The row that names a model's columns, or the one below an instrument's preamble."""
+    """Find the row that names a model's columns, or the one below an instrument's preamble."""
     found = [known_names_in(row, log) for row in rows[:TITLE_ROWS]]
     if any(found):
         at = found.index(max(found))
@@ -102,7 +109,7 @@ def _announced_start(rows: list[Row], log: Log) -> int | None:
 
 
 def _find_start(rows: list[Row], width: int, usual: int, log: Log) -> int:
-    """The position of the header, or of the first row of data."""
+    """Find the header, or else the first row of data."""
 
     def fits_table(row: Row) -> bool:
         cells, beyond = filled(row), filled(row[width:])
@@ -111,7 +118,7 @@ def _find_start(rows: list[Row], width: int, usual: int, log: Log) -> int:
         return 2 * len(cells) > usual or is_value(cells[0])
 
     def names_in(at: int) -> int:
-        """How many words a row has above numbers, if it fits the table and has no number."""
+        """Count the words that a row has above numbers, if it fits the table and has no number."""
         if at >= len(rows) or not fits_table(rows[at]):
             return 0
         words, values = contrast(rows[at], rows[at + 1 :], log)
@@ -121,7 +128,7 @@ def _find_start(rows: list[Row], width: int, usual: int, log: Log) -> int:
         return rows[at][0].startswith("#") and names_in(at + 1) > 0
 
     def is_data(row: Row) -> bool:
-        """A setting has its name first, and a value or two."""
+        """Tell a row of data from a setting, which has its name first and then a value or two."""
         values = [is_value(cell) for cell in filled(row[:8])]
         return sum(values) > 2 or (len(values) > 1 and values[0]) or sum(values) == 2 == usual - 1
 

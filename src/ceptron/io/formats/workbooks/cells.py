@@ -24,7 +24,7 @@ def check_cells(n_cells: int) -> None:
 
 
 def meaning_of(number_format: str, from_1904: bool) -> Meaning:
-    """To Excel, a date, a time and a duration are numbers of days."""
+    """Find what a number means in a format. To Excel, dates and durations are numbers of days."""
     from openpyxl.styles.numbers import is_date_format, is_timedelta_format
     from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
@@ -42,4 +42,5 @@ def meaning_of(number_format: str, from_1904: bool) -> Meaning:
 
 
 def dated(moment: object) -> object:
+    """Turn a moment at midnight into its date."""
     return moment.date() if isinstance(moment, datetime) and moment.time() == time() else moment

@@ -13,6 +13,7 @@ BLOCK_BYTES = 1 << 18  # few, since only the top of each sheet is read to choose
 
 
 def blocks_of(archive: ZipFile, name: str) -> Iterator[bytes]:
+    """Unpack a part of a workbook a block at a time, within the limits."""
     info = archive.getinfo(name)
     limits.enforce_unpacked(info.file_size, info.compress_size)  # zipfile gives no more than that
     untagged = 0
@@ -28,7 +29,7 @@ def blocks_of(archive: ZipFile, name: str) -> Iterator[bytes]:
 
 
 class Part:
-    """It keeps no tree, so only what a subclass keeps takes memory."""
+    """A parser that builds no tree, so that only what a subclass keeps takes memory."""
 
     def __init__(self) -> None:
         self.text: list[str] = []  # since a subclass last cleared it
