@@ -170,3 +170,11 @@ def test_an_error_counts_rows_from_the_start_of_the_table():
         conform_table(pl.DataFrame({"x": ["1", "OVER"]}), schema, [])
     assert caught.value.notice.facts["row"] == 502
     assert caught.value.notice.remedy.settings["missing"] == (["OVER"],)
+
+
+def test_a_line_with_a_cell_of_another_kind_is_garbled():
+    schema = learn_table(pl.DataFrame({"day": [EPOCH], "x": [1.0]}), []).schema
+    reader, lines = LineReader(schema, []), ["day;x", "99:00;1", "1970-01-02;2", "1970-01-03;1:30"]
+    runs = [run for line in lines for run in reader.read([line], [])]
+    assert [run.cells.tolist() for run in runs] == [[[86_400, 2]]]
+    assert reader.n_garbled == 2

@@ -74,23 +74,25 @@ class Inference:
     def types(
         self, columns: Sequence[Untyped], shown: Mapping[str, DecimalMark] | None = None
     ) -> list[Typed]:
-        """Type each column. `shown` has the decimal marks of those that were parsed already."""
-        evidence = {name: Evidence(mark) for name, mark in (shown or {}).items()}
-        own = {}
-        for one in columns:
-            amounts = one.kind == "number" or not (
-                one.kind or numbers.dotted_codes(one.text.filled.words)
-            )
-            if amounts and not self.decimal:
-                evidence[one.name] = find_evidence(one.text.filled)
-                own[one.name] = self.trained.own_decimals.get(one.trained_name)
-        marks = DecimalMarks(
-            evidence, self.decimal, self.trained.decimal, own, self.separator, self.log
-        )
-        self.marks, found = marks, self.found
-        found.decimal = marks.common or found.decimal
-        found.own_decimals = marks.by_column or found.own_decimals
+        """Type each column. `shown` has the decimal marks of cells that were parsed already."""
+        self.marks = self._settled_marks([] if self.decimal else columns, shown or {})
+        self.found.decimal = self.marks.common or self.found.decimal
+        self.found.own_decimals = self.marks.by_column or self.found.own_decimals
         return [next(filter(None, (rule(one, self) for rule in RULES))) for one in columns]
+
+    def _settled_marks(
+        self, columns: Sequence[Untyped], shown: Mapping[str, DecimalMark]
+    ) -> DecimalMarks:
+        evidence, own = {name: Evidence(mark) for name, mark in shown.items()}, {}
+        for one in columns:
+            if one.kind == "number" or not (
+                one.kind or numbers.dotted_codes(one.text.filled.words)
+            ):
+                seen = find_evidence(one.text.filled)
+                evidence[one.name] = seen if seen.mark else evidence.get(one.name, seen)
+                own[one.name] = self.trained.own_decimals.get(one.trained_name)
+        trained = self.trained.decimal
+        return DecimalMarks(evidence, self.decimal, trained, own, self.separator, self.log)
 
 
 def _declared_categories(column: Untyped, table: Inference) -> Typed | None:
@@ -105,22 +107,11 @@ def _dates(column: Untyped, table: Inference) -> Typed | None:
         return None  # a duration may also come as a number of seconds
     if expected in ELAPSED:  # a stopwatch reads like a time of day until it passes 24 hours
         order = "duration" if order == "duration" else expected
-    elif expected or order not in ELAPSED:
+    elif expected or order not in ELAPSED or (column.kind and order == "duration"):
         order = _day_or_month_first(column, table)
     if order == "ambiguous":
-        fault = CeptronError(
-            f"The dates in column {column.name!r}, such as {cells.words[0]!r}, could be day first "
-            "or month first.",
-            remedy(
-                "Read the file with {dates} to say which, or leave the column out.",
-                dates=("dmy", "mdy"),
-            ),
-            "ambiguous dates",
-            column=column.name,
-        )
-        return Typed(
-            "date", cells.dates.column(None, np.full_like(cells.codes, BLANK)), fault=fault
-        )
+        unread = cells.dates.column(None, np.full_like(cells.codes, BLANK))
+        return Typed("date", unread, fault=_two_orders(column.name, cells.words[0]))
     values = cells.dates.column(order, cells.codes)
     kind: Kind = column.kind or ("number" if order == "duration" else "date")
     return Typed(kind, values, None if order == "any" else order, _unread(column, values, kind))
@@ -268,6 +259,17 @@ def _two_readings(name: str, cell: str) -> CeptronError:
         f"In column {name!r}, {cell!r} could have a decimal mark or a thousands separator.",
         remedy("Spell all numbers alike, or read the file with {decimal}.", decimal=(",", ".")),
         "ambiguous number",
+        column=name,
+        cell=cell,
+    )
+
+
+def _two_orders(name: str, cell: str) -> CeptronError:
+    advice = "Read the file with {dates} to say which, or leave the column out."
+    return CeptronError(
+        f"The dates in column {name!r}, such as {cell!r}, could be day first or month first.",
+        remedy(advice, dates=("dmy", "mdy")),
+        "ambiguous dates",
         column=name,
         cell=cell,
     )

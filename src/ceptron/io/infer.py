@@ -41,8 +41,29 @@ def infer_types(
     outcome = f"{usual}, and {listing(missing)}" if missing else usual
     log.decide("blanks", outcome, override(missing=...))
     declared = declared_columns(cells.columns, log)
-    keys = _spelled_keys(cells, declared, log)
     typed = typed and options.decimal is options.dates is options.keep_case is None
+    columns = _typed_text(cells, declared, typed, marks or {}, log)
+
+    categories = {name for name, one in declared.items() if one.kind == "category"}
+    sentinels, finished = Missing(tuple(missing)), []
+    for given in cells:
+        column = _without_sentinels(columns.get(given.name, given), sentinels)
+        if given.name in categories and column.dtype not in (pl.Categorical, pl.Enum):
+            column = Text.of(column).to_series(categorical=True)
+        finished.append(column if column.name == given.name else column.alias(given.name))
+    log.habits.missing, log.habits.percentages = tuple(missing), tuple(log.percentages)
+    return pl.DataFrame(finished)
+
+
+def _typed_text(
+    cells: pl.DataFrame,
+    declared: dict[str, Column],
+    typed: bool,
+    marks: Mapping[str, DecimalMark],
+    log: Log,
+) -> dict[str, pl.Series]:
+    """Type the columns of text, by name: the plain numbers at once, and the others by inference."""
+    options, missing, keys = log.options, log.missing, _spelled_keys(cells, declared, log)
     found = {} if typed else find_plain_numbers(cells, log, keys)
     plain = {name: one for name, one in found.items() if not one.uneven}
     # These still hold "NA" and the like, which may prove to be categories.
@@ -53,36 +74,26 @@ def infer_types(
         if missing or column.name in declared or (column.dtype == pl.String and not typed)
     }
     kept = log.not_missing or _na_as_code(texts, map(cells.get_column, plain), log)
+    log.habits.not_missing = tuple(kept)
 
     untyped = []
     for name, text in texts.items():
         own = declared.get(name, Column(name, "category") if name in keys else None)
         text = text.without(set(BLANK_WORDS).difference(kept, own.categories if own else ()))
-        as_is = cells[name].dtype != pl.String or (typed and name not in declared)
-        text = replace(text, categorical=True) if as_is else text
-        untyped.append(Untyped(name, text, None if as_is else own, _keeps_case(name, keys, log)))
-    shown = {name: one.style for name, one in plain.items() if one.style != "whole"}
-    inference = Inference(
-        log.trained, log, log.habits, options.decimal, options.dates, log.separator
-    )
+        if cells[name].dtype != pl.String or (typed and name not in declared):  # only its blanks
+            untyped.append(Untyped(name, replace(text, categorical=True)))
+        else:
+            untyped.append(Untyped(name, text, own, _keeps_case(name, keys, log)))
+    shown = {**marks, **{name: one.style for name, one in plain.items() if one.style != "whole"}}
+    stated = options.decimal, options.dates
+    results = Inference(log.trained, log, log.habits, *stated, log.separator).types(untyped, shown)
+
     columns = {name: one.values for name, one in plain.items()}
-    for one, result in zip(
-        untyped, inference.types(untyped, {**(marks or {}), **shown}), strict=True
-    ):
+    for one, result in zip(untyped, results, strict=True):
         columns[one.name] = _as_series(one, result, cells[one.name].dtype, log)
         if isinstance(result.values, Text) or result.fault:
             _note_blank_words(one, texts[one.name], log)
-
-    categories = {name for name, one in declared.items() if one.kind == "category"}
-    sentinels, finished = Missing(tuple(missing)), []
-    for given in cells:
-        column = _without_sentinels(columns.get(given.name, given), sentinels)
-        if given.name in categories and column.dtype not in (pl.Categorical, pl.Enum):
-            column = Text.of(column).to_series(categorical=True)
-        finished.append(column if column.name == given.name else column.alias(given.name))
-    log.habits.missing, log.habits.not_missing = tuple(missing), tuple(kept)
-    log.habits.percentages = tuple(log.percentages)
-    return pl.DataFrame(finished)
+    return columns
 
 
 def _spelled_keys(cells: pl.DataFrame, declared: dict[str, Column], log: Log) -> list[str]:
@@ -127,10 +138,9 @@ def _as_series(column: Untyped, typed: Typed, given: pl.DataType, log: Log) -> p
             return values.to_series().cast(pl.Enum(sorted(values.words)))
         if column.text.categorical:
             return values.to_series().cast(given)
-        unmerged = (
-            column.keep_case and not log.known and case_variants(values.words, values.counts)[0]
-        )
-        return values.to_series(categorical=values.categorical or bool(unmerged))
+        if column.keep_case and not log.known and case_variants(values.words, values.counts)[0]:
+            return values.to_series(categorical=True)  # or an estimator would merge them
+        return values.to_series(values.categorical)
     if fault is None:
         if typed.kind == "number" and any(word[-1] == "%" for word in column.text.words):
             log.percentages.append(name)

@@ -96,9 +96,8 @@ class LineReader:
             rows = [[*row, line.fields.clock] for row, line in zip(rows, lines, strict=True)]
         cells = self._cells(rows, columns, lines[0].fields.separator, notices)
         inputs, times = cells[:, : len(self.raw.columns)], cells[:, -1] if timed else None
-        good = ~(np.abs(cells) > self.kind.greatest_input).any(axis=1) & ~np.isnan(inputs).all(
-            axis=1
-        )
+        garbled = (np.abs(cells) > self.kind.greatest_input).any(axis=1)
+        good = ~garbled & ~np.isnan(inputs).all(axis=1)
         if times is not None:
             good &= ~np.isnan(times)
         for at in np.flatnonzero(~good):
