@@ -182,11 +182,12 @@ def test_every_setting_that_the_reader_names_exists():
     named = set()
     for path in Path(source.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            called = isinstance(node, ast.Call) and getattr(node.func, "id", "")
-            if called in ("remedy", "override", "conflict"):
+            called = isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2]
+            if called in ("remedy", "decide", "conflict"):
                 named |= {keyword.arg for keyword in node.keywords if keyword.arg}
                 texts = (one.value for one in ast.walk(node) if isinstance(one, ast.Constant))
                 named |= set(re.findall(r"\{(\w+)\}", " ".join(map(str, texts))))
+    named -= {"notice", "column", "instead"}  # which are arguments of `decide` itself
     assert named - {field.name for field in fields(ReadOptions)} == {"baud", "out"}
 
 

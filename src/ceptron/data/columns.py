@@ -114,7 +114,6 @@ def _of_text(name: str, typed: Typed) -> Column:
 
 
 def _cells(column: Column, values: Values, notices: list[Notice]) -> Numbers:
-    """Turn typed values into the numbers that stand for them, as `Column` defines those."""
     if isinstance(values, Text):
         return _category_codes(column, values, notices)
     if column.kind == "category":

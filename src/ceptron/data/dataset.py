@@ -244,7 +244,6 @@ def blank_target_notices(n_blank: int, noun: str = "row") -> list[Notice]:
 
 
 def _index_notices(raw: RawRows) -> list[Notice]:
-    """Warn of pandas arguments whose index has the keys of X's in another order."""
     own, *others = (getattr(argument, "index", None) for argument in raw)
     if not hasattr(own, "is_unique"):
         return []

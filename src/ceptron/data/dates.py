@@ -125,7 +125,6 @@ def _read_each(words: Sequence[str]) -> list[np.ndarray]:
 
 
 def _duration(word: str) -> float:
-    """Read a duration as seconds, or NaN."""
     found = _DURATION.fullmatch(word)
     if not found:
         return nan
@@ -167,7 +166,6 @@ def _midnights(first: str, second: str, third: str) -> tuple[float, float]:
 
 
 def _midnight(year: str, month: str, day: str) -> float:
-    """Read a date as seconds since 1970, or NaN if it is impossible."""
     if len(year) == 2:
         year = ("20" if year < "69" else "19") + year  # as in POSIX's strptime
     if month.isalpha():

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ceptron.data.decisions import Decisions, override
+from ceptron.data.decisions import Decisions
 from ceptron.data.numbers import mark_shown, parse, parse_text, plainly
 from ceptron.data.schema import DecimalMark
 from ceptron.data.text import Text
@@ -92,11 +92,11 @@ class DecimalMarks:
         ):
             self._trained = "."
             outcome = f"read {doubts[0]} with a decimal point, since commas separate the cells"
-            log.decide("decimal point", outcome, override(decimal=...), notice=True)
+            log.decide("decimal point", outcome, notice=True, decimal=...)
         self.common = stated or (min(shown) if len(shown) == 1 else self._trained)
         self.by_column = own_marks if len(shown) > 1 else {}
         outcome = "differs by column" if self.by_column else repr(self.common or ".")
-        log.decide("decimal mark", outcome, override(decimal=...))
+        log.decide("decimal mark", outcome, decimal=...)
 
     def of(self, name: str) -> DecimalMark:
         """Return the mark by which to read a column."""
@@ -117,5 +117,5 @@ class DecimalMarks:
                 return cell
             if "thousands" not in self._log.decisions:
                 outcome = f"read {cell} in {name!r} as {plainly(cell, mark)}"
-                self._log.decide("thousands", outcome, override(decimal=...), notice=True)
+                self._log.decide("thousands", outcome, notice=True, decimal=...)
         return None

@@ -7,11 +7,6 @@ from ceptron.base.errors import Notice
 from ceptron.base.remedies import Remedy, remedy
 
 
-def override(**values: Any) -> Remedy:
-    """Name the read options that would decide a matter otherwise, as `remedy` takes them."""
-    return remedy(" or ".join(f"{{{name}}}" for name in values), **values)
-
-
 class Decision(NamedTuple):
     """How one matter was settled, and what would settle it otherwise."""
 
@@ -27,9 +22,15 @@ class Decisions:
     notices: list[Notice] = field(default_factory=list)
 
     def decide(
-        self, code: str, outcome: str, override: Remedy, notice: bool = False, column: str = ""
+        self, code: str, outcome: str, notice: bool = False, column: str = "", **options: Any
     ) -> None:
-        """Record a decision about the table or one `column`. With `notice`, also tell the user."""
+        """Record a decision about the table or one `column`. With `notice`, also tell the user.
+
+        The read `options` would decide otherwise, with values as `remedy` takes them. Where none
+        would, `instead` says what does.
+        """
+        instead = options.pop("instead", "")
+        override = remedy(instead or " or ".join(f"{{{name}}}" for name in options), **options)
         matter = f"{code} in {column!r}" if column else code
         self.decisions[matter] = Decision(outcome, override)
         if notice:

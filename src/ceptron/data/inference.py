@@ -17,7 +17,7 @@ from ceptron.base.remedies import remedy
 from ceptron.data import numbers
 from ceptron.data.dates import ELAPSED, FoundOrder
 from ceptron.data.decimal_marks import DecimalMarks, Evidence, find_evidence
-from ceptron.data.decisions import Decisions, override
+from ceptron.data.decisions import Decisions
 from ceptron.data.row_errors import row_error
 from ceptron.data.schema import Column, DateOrder, DecimalMark, Habits, Kind
 from ceptron.data.spelling import case_variants
@@ -100,7 +100,6 @@ def _declared_categories(column: Untyped, table: Inference) -> Typed | None:
 
 
 def _dates(column: Untyped, table: Inference) -> Typed | None:
-    """Read dates, times of day and durations."""
     cells, expected = column.text.filled, column.declared and column.declared.date_order
     order: FoundOrder | None = cells.date_order if column.kind != "number" or expected else None
     if column.kind != "date" and (not order or (expected and order not in ELAPSED)):
@@ -130,7 +129,7 @@ def _day_or_month_first(column: Untyped, table: Inference) -> FoundOrder | None:
         if order != found.dates:
             found.own_dates = found.own_dates | {column.name: order}
         outcome = "day first" if order == "dmy" else "month first"
-        table.log.decide("dates", outcome, override(dates=...), column=column.name)
+        table.log.decide("dates", outcome, column=column.name, dates=...)
     return order
 
 
@@ -141,13 +140,13 @@ def _codes(column: Untyped, table: Inference) -> Typed | None:
         return None
     if twins := numbers.dotted_codes(cells.words):
         outcome = "codes, since it has both {} and {}".format(*twins)
-        table.log.decide("trailing zeros", outcome, override(numeric=[name]), True, name)
+        table.log.decide("trailing zeros", outcome, notice=True, column=name, numeric=[name])
         return Typed("category", replace(column.text, categorical=True))  # a part may lack them
     if not cells.are_codes:
         return None
     if not np.isnan(cells.numbers).any():
         outcome = "codes, since some start with 0"
-        table.log.decide("leading zeros", outcome, override(numeric=[name]), True, name)
+        table.log.decide("leading zeros", outcome, notice=True, column=name, numeric=[name])
     return _categories(column, table)
 
 
@@ -174,7 +173,7 @@ def _numbers(column: Untyped, table: Inference) -> Typed | None:
     repeated = 2 * len(cells.words) <= len(values)  # or they are measured, to more or fewer places
     if repeated and not column.kind and (twins := numbers.twins(cells.words)):
         outcome = "numbers, so {} and {} are the same".format(*twins)
-        table.log.decide("equal numbers", outcome, override(categorical=[name]), True, name)
+        table.log.decide("equal numbers", outcome, notice=True, column=name, categorical=[name])
     return Typed("number", _narrowest(values, cells.words, mark))
 
 
@@ -188,10 +187,10 @@ def _categories(column: Untyped, table: Inference) -> Typed:
         merged, apart = merged | apart, {}
     for word in list(apart)[:1]:
         outcome = f"kept {word!r} apart from {apart[word]!r}"
-        table.log.decide("codes", outcome, override(keep_case=False), True, name)
+        table.log.decide("codes", outcome, notice=True, column=name, keep_case=False)
     for word in list(merged)[:1]:
         outcome = f"read {word!r} as {merged[word]!r}, and so on"
-        table.log.decide("case", outcome, override(keep_case=True), True, name)
+        table.log.decide("case", outcome, notice=True, column=name, keep_case=True)
     return Typed("category", text.respelled(merged) if merged else text)
 
 
@@ -225,7 +224,6 @@ def _are_levels(cells: Text, parsed: np.ndarray) -> bool:
 
 
 def _narrowest(values: pl.Series, words: list[str], mark: DecimalMark) -> pl.Series:
-    """Make truth values, integers or floats, as the words spell them."""
     if words and all(word.lower() in TRUTH_VALUES for word in words):
         return values.cast(pl.Boolean)
     whole = words and not re.search(f"[{mark}a-zA-Z]", "".join(words))
@@ -233,7 +231,6 @@ def _narrowest(values: pl.Series, words: list[str], mark: DecimalMark) -> pl.Ser
 
 
 def _unread(column: Untyped, values: pl.Series, kind: Kind) -> CeptronError | None:
-    """Make the error for the cells that are neither blank nor among the values, if any are."""
     cells, name = column.text.filled, column.name
     if values.count() == cells.counts.sum():
         return None

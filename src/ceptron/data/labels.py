@@ -208,7 +208,6 @@ def _open(y: Tabular) -> tuple[np.ndarray, list[str] | None]:
 
 
 def _floats(array: np.ndarray, names: Sequence[str]) -> np.ndarray:
-    """Read targets as floats, and durations as seconds."""
     columns = [
         np.asarray(to_cells(Column(name, date_order="duration"), from_array(values), []))
         for name, values in zip(names, array.T, strict=True)

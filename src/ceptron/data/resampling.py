@@ -42,6 +42,5 @@ def resampled_channels(
 
 
 def _holds(axis: Axis, wanted: Axis) -> bool:
-    """Tell whether `wanted` is a stretch of `axis`, as it stands."""
     first = int(np.argmax(axis.positions == wanted.positions[0]))
     return np.array_equal(axis.positions[first : first + len(wanted)], wanted.positions)

@@ -84,8 +84,6 @@ class Sample:
 
 
 class _Kept(NamedTuple):
-    """Rows of one piece that may stay in the sample."""
-
     frame: pl.DataFrame
     numbers: np.ndarray
     keys: np.ndarray

@@ -9,7 +9,6 @@ import polars as pl
 
 from ceptron.base.errors import CeptronError, listing
 from ceptron.base.remedies import remedy
-from ceptron.data.decisions import override
 from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN
 from ceptron.io.formats.grid import spell
@@ -45,7 +44,7 @@ def one_after_another(
     table.columns = unique_names([*columns, *table.columns], log)[len(columns) :]
     log.file_columns, log.oriented = list(columns), True
     log.identifiers += log.file_columns
-    log.decide("recordings", f"{len(files):,}, a file for each", override(recording=...))
+    log.decide("recordings", f"{len(files):,}, a file for each", recording=...)
     return table.hstack(
         [pl.Series(name, cells, pl.String).gather(owners) for name, cells in columns.items()]
     )

@@ -180,38 +180,26 @@ def _spectra_in(file: TableFile) -> list[Spectrum]:
     if isinstance(file, InstrumentFile):
         return file.spectra()
     frame = _typed(file)
-    if frame.width != 2:
-        raise CeptronError(
-            f"It has {count(frame.width, 'column')}, where a spectrum's file has two: the axis "
-            "and the values.",
-            remedy(
-                "Move other files out of the folder, name a file of targets with {join}, or state "
-                "{separator} or {skip}.",
-                join=...,
-                separator=...,
-                skip=...,
-            ),
-            "no spectrum",
-            columns=frame.width,
+    if fault := _fault_of_spectrum(frame):
+        advice = (
+            "Move other files out of the folder, name a file of targets with {join}, or state "
+            "{separator}, {skip} or {footer}."
         )
-    for column in frame:
-        if not column.dtype.is_numeric() and column.count():
-            words = column.cast(pl.String)
-            word = words.filter(words.cast(pl.Float64, strict=False).is_null()).drop_nulls()
-            raise CeptronError(
-                f"Its column {column.name!r} holds {listing(word.head(1)) or 'text'}, where a "
-                "spectrum has numbers.",
-                remedy(
-                    "Move other files out of the folder, name a file of targets with {join}, or "
-                    "state {skip} or {footer}.",
-                    join=...,
-                    skip=...,
-                    footer=...,
-                ),
-                "no spectrum",
-                column=column.name,
-            )
+        raise CeptronError(fault, remedy(advice, join=...), "no spectrum")
     x, y = (np.array(column.cast(pl.Float64), float) for column in frame)
     if len(x) > 2 and np.ptp(np.sign(np.diff(x))) and not np.ptp(np.sign(np.diff(y))):
         x, y = y, x  # only the second column runs one way, as an axis does
     return [Spectrum(x, y)]
+
+
+def _fault_of_spectrum(frame: pl.DataFrame) -> str | None:
+    if frame.width != 2:
+        width = count(frame.width, "column")
+        return f"It has {width}, where a spectrum's file has two: the axis and the values."
+    for column in frame:
+        if not column.dtype.is_numeric() and column.count():
+            words = column.cast(pl.String)
+            word = words.filter(words.cast(pl.Float64, strict=False).is_null()).drop_nulls()
+            held = listing(word.head(1)) or "text"
+            return f"Its column {column.name!r} holds {held}, where a spectrum has numbers."
+    return None

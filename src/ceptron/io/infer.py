@@ -12,7 +12,6 @@ import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.base.remedies import remedy
-from ceptron.data.decisions import override
 from ceptron.data.inference import Inference, Typed, Untyped, na_is_code
 from ceptron.data.schema import Column, DecimalMark, Missing
 from ceptron.data.spelling import case_variants
@@ -39,7 +38,7 @@ def infer_types(
     options, missing = log.options, log.missing
     usual = "empty cells, NA, ? and the like"
     outcome = f"{usual}, and {listing(missing)}" if missing else usual
-    log.decide("blanks", outcome, override(missing=...))
+    log.decide("blanks", outcome, missing=...)
     declared = declared_columns(cells.columns, log)
     typed = typed and options.decimal is options.dates is options.keep_case is None
     columns = _typed_text(cells, declared, typed, marks or {}, log)
@@ -117,7 +116,7 @@ def _na_as_code(texts: dict[str, Text], plain: Iterable[pl.Series], log: Log) ->
     if log.known or not na_is_code(holding.values()) or any("NA" in column for column in plain):
         return []
     outcome = "NA is a code like the others, and no blank"
-    log.decide("NA", outcome, override(missing=["NA"]), True, next(iter(holding)))
+    log.decide("NA", outcome, notice=True, column=next(iter(holding)), missing=["NA"])
     return ["NA"]
 
 
@@ -170,7 +169,6 @@ def _note_blank_words(column: Untyped, given: Text, log: Log) -> None:
 
 
 def _without_sentinels(column: pl.Series, sentinels: Missing) -> pl.Series:
-    """Put null in place of NaN, and of the numbers that stand for a blank."""
     if column.dtype.is_float() and math.isnan(column.sum()):
         column = column.fill_nan(None)
     if sentinels.numbers and column.dtype.is_numeric():

@@ -8,7 +8,6 @@ import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.base.remedies import remedy
-from ceptron.data.decisions import override
 from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN
 from ceptron.data.spelling import are_one_word, locate, loosely
@@ -51,7 +50,7 @@ def joined_columns(
             "no matching key",
             column=key,
         )
-    log.decide("join", f"{own_key!r} with {key!r} of {name}", override(on=...))
+    log.decide("join", f"{own_key!r} with {key!r} of {name}", on=...)
     if (rows == UNSEEN).any():
         lacking = dict.fromkeys(own_keys[rows == UNSEEN])
         text = (
@@ -73,7 +72,6 @@ def joined_columns(
 
 
 def _keys(table: pl.DataFrame, second: pl.DataFrame, name: str, log: Log) -> tuple[str, str]:
-    """Find the columns that pair the rows: one that both have, or one that names the samples."""
     stated = log.options.on
     choices = second.columns if stated is None else [find_column(second.columns, stated, "on")]
     shared = [

@@ -166,7 +166,6 @@ class LineReader:
 
 
 def _or_garbled(column: Column, text: Text, typed: Typed, notices: list[Notice]) -> np.ndarray:
-    """Turn a typed column into cells, and mark those that could not be read."""
     cells = np.array(to_cells(column, typed.values, notices), float)
     if typed.fault:
         cells[np.isnan(cells) & (text.filled.codes != BLANK)] = GARBLED

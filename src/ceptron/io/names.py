@@ -29,7 +29,7 @@ def name_columns(cells: pl.DataFrame, layout: Layout, log: Log) -> dict[str, str
             used = used[first : last + 1]
     if len(used) < cells.width:
         outcome = f"left out {count(cells.width - len(used), 'unnamed one')}"
-        log.decide("empty columns", outcome, remedy("Naming them"))
+        log.decide("empty columns", outcome, instead="Naming them")
     names = unique_names([layout.names[at] for at in used], log)
     return dict(zip(map(str, used), names, strict=True))
 
@@ -73,7 +73,7 @@ def unique_names(given: list[str], log: Log) -> list[str]:
     repeated = [name for name, times in seen.items() if times > 1]
     if repeated:
         outcome = f"numbered the repeats of {listing(repeated)}"
-        log.decide("repeated names", outcome, remedy("Renaming them"), notice=True)
+        log.decide("repeated names", outcome, notice=True, instead="Renaming them")
     return names
 
 

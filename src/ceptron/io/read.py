@@ -307,5 +307,4 @@ def _opened(path: Paths, log: Log) -> Iterator[TableFile]:
 
 
 def _naming(path: Paths, table: str = "The table") -> AbstractContextManager[None]:
-    """Name the file in any error about its content."""
     return about("Standard input" if name_of(path) == "-" else name_of(path, table))

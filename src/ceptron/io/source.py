@@ -21,7 +21,6 @@ from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike
 from ceptron.base.remedies import remedy
-from ceptron.data.decisions import override
 from ceptron.io.options import Log
 
 HEAD_BYTES = 1 << 20  # bounds the work of describing a file; a smaller one is read at once
@@ -66,7 +65,7 @@ def decode(data: bytes, log: Log) -> str:
     with suppress(UnicodeError):
         text = data.decode(encoding, "replace" if options.skip_bad_lines else "strict")
         if options.skip_bad_lines or "\0" not in text[:4096]:
-            log.decide("encoding", codecs.lookup(encoding).name, override(encoding=...))
+            log.decide("encoding", codecs.lookup(encoding).name, encoding=...)
             return text.lstrip("\ufeff").rstrip("\x1a")
     raise CeptronError(
         f"It is not text in {options.encoding or 'UTF-8, UTF-16 or Windows-1252'}.",

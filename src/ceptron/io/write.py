@@ -58,7 +58,6 @@ def write_csv(pieces: Iterable[pl.DataFrame], file: BinaryIO, separator: str = "
 
 
 def _as_text(rows: pl.DataFrame) -> pl.DataFrame:
-    """Spell durations out, and escape each cell that a spreadsheet would run."""
     columns = {column.name: column for column in rows}
     for column in rows:
         if column.dtype == pl.Duration:

@@ -1,6 +1,5 @@
 """One module for each format. To add one, subclass `TableFile` and list it in `FORMATS`."""
 
-from ceptron.data.decisions import override
 from ceptron.io.formats.arff import Arff
 from ceptron.io.formats.base import TableFile
 from ceptron.io.formats.delimited import Delimited
@@ -37,7 +36,7 @@ def open_table(source: Source) -> TableFile:
     if not options.format and not Excel.recognises(source):
         refuse_foreign(source.read(SIGNATURE_BYTES))
     name = options.format or next(name for name in FORMATS if FORMATS[name].recognises(source))
-    source.log.decide("format", name, override(format=...))
+    source.log.decide("format", name, format=...)
     kind = FORMATS[name]
     kind.check_options(options, name)
     # A MATLAB file turns each of its arrays itself.

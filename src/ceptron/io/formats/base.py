@@ -41,10 +41,10 @@ class TableFile(ABC):
     @classmethod
     def check_options(cls, options: ReadOptions, name: str) -> None:
         """Refuse the options of other formats. `name` is this one's, for the message."""
-        for option in ("sheet", "separator", "encoding", *LAYOUT_OPTIONS):
+        for option in ("format", "sheet", "separator", "encoding", *LAYOUT_OPTIONS):
             stated = getattr(options, option)
-            off = stated is False and option in ("transpose", "skip_bad_lines")
-            if stated is not None and not off and option not in cls.options:
+            idle = {"format": name, "transpose": False, "skip_bad_lines": False}.get(option)
+            if stated not in (None, idle) and option not in cls.options:
                 raise conflict(
                     f"It is read as {name}, where {{{option}}} has no meaning. Leave that out."
                 )

@@ -21,7 +21,6 @@ import polars as pl
 from ceptron.base.errors import CeptronError, Notice
 from ceptron.base.remedies import remedy
 from ceptron.data import numbers
-from ceptron.data.decisions import override
 from ceptron.data.schema import DecimalMark
 from ceptron.data.text import BLANK_WORDS, Text
 from ceptron.io.formats.base import Piece, TableFile
@@ -191,7 +190,6 @@ class Delimited(TableFile):
         return data if data.isascii() else decode(data, self.log.scratch()).encode()
 
     def _split(self, chunk: Chunk, verbatim: bool, quickly: bool = True) -> Piece:
-        """Split a chunk into columns that are named by their positions."""
         if quickly and self.regular and self._has_full_lines(chunk):
             cells = self._split_regular(chunk, self.plain)
             if cells is not None:
@@ -246,7 +244,7 @@ class Delimited(TableFile):
             last_row = ["" if cell is None else str(cell) for cell in frame.row(-1)]
             if is_footer(last_row, frame.width):
                 return None
-            self.log.decide("footer", "none", override(footer=...))
+            self.log.decide("footer", "none", footer=...)
         return pl.DataFrame([numbers.narrow(one, plain.get(one.name, ".")) for one in frame])
 
     def _read_csv(self, chunk: Chunk, plain: dict[str, numbers.Style]) -> pl.DataFrame | None:

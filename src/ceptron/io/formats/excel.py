@@ -8,7 +8,6 @@ from zipfile import ZipFile
 
 from ceptron.base.errors import CeptronError, Notice, count, listing, shorten
 from ceptron.base.remedies import escaped, remedy
-from ceptron.data.decisions import override
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.formats.grid import Number, read_grid, spell
 from ceptron.io.formats.workbooks import ods, xls, xlsx
@@ -78,7 +77,7 @@ def _without_strays(rows: list[tuple[int, Cells]], log: Log) -> list[tuple[int, 
             outcome = (
                 f"left out {count(len(rows) - at, 'cell')} far below the table, from {example}"
             )
-            log.decide("stray cells", outcome, override(footer=0), notice=True)
+            log.decide("stray cells", outcome, notice=True, footer=0)
             return rows[:at]
     return rows
 
@@ -104,7 +103,6 @@ def _spelled(cell: object, fractions: bool) -> str:
 
 
 def _chosen_sheet(sheets: dict[str, Sheet], log: Log) -> str:
-    """Choose the stated sheet, the first that names a model's columns, or one that is no notes."""
     names = list(sheets)
     if not names:
         raise CeptronError("It has no sheet of cells. Check that it is the right file.")
@@ -129,9 +127,7 @@ def _chosen_sheet(sheets: dict[str, Sheet], log: Log) -> str:
             return not named, sizes[name] < max(sizes.values()) and _are_notes(tops[name])
 
         tables = sorted([name for name in names if len(tops[name]) > 1] or names, key=rank)
-    log.decide(
-        "sheet", f"{tables[0]!r}, of {listing(names)}", override(sheet=...), notice=len(tables) > 1
-    )
+    log.decide("sheet", f"{tables[0]!r}, of {listing(names)}", notice=len(tables) > 1, sheet=...)
     return tables[0]
 
 

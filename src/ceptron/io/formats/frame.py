@@ -5,7 +5,7 @@ import polars as pl
 from ceptron.data.sources import Columns, Tabular
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.names import unique_names
-from ceptron.io.options import Log, conflict
+from ceptron.io.options import Log
 
 
 class Frame(TableFile):
@@ -14,10 +14,6 @@ class Frame(TableFile):
     typed = False
 
     def __init__(self, table: Tabular, log: Log) -> None:
-        if log.options.format is not None:
-            raise conflict(
-                "It is a table in memory, where {format} has no meaning. Leave that out."
-            )
         self.check_options(log.options, "a table in memory")
         self.table, self.log = table, log
 

@@ -46,7 +46,6 @@ class Jcamp(InstrumentFile):
             ]
 
     def _samples(self, blocks: list[Block]) -> list[Block]:
-        """Leave out the blocks that only go with a sample's spectrum."""
         blocks = [block for block in blocks if any(map(block.get, TABLES))]
         if not blocks:
             raise CeptronError(
@@ -82,7 +81,6 @@ def _bare(label: str) -> str:
 
 
 def _blocks(text: str) -> Iterator[Block]:
-    """Yield each block, and each page of NTUPLES as a block of its own."""
     records = re.split(r"(?m)^[ \t]*##", re.sub(r"\$\$.*", "", text))[1:]
     if records and not _bare(records[-1]).startswith("END") and not text.endswith("\n"):
         raise CeptronError("It ends in the middle of a line, with no ##END. Export it again.")

@@ -16,7 +16,6 @@ from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.base.remedies import remedy
 from ceptron.data.axis import LEAST_CHANNELS, spell_positions
-from ceptron.data.decisions import override
 from ceptron.data.sources import from_array, is_sparse
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.names import unique_names
@@ -93,7 +92,6 @@ class Matlab(TableFile):
         return arrays, [name for name in found if name not in arrays]
 
     def _samples_are_columns(self, main: str, arrays: Arrays) -> bool:
-        """Decide whether samples are columns, by the length that the other arrays share."""
         log, (rows, columns) = self.log, arrays[main].shape
         others = {name: array for name, array in arrays.items() if name != main}
 
@@ -116,7 +114,7 @@ class Matlab(TableFile):
             turned = log.trained.transposed
         outcome = f"the {'columns' if turned else 'rows'} of {main!r}"
         guessed = turned and log.options.transpose is None and min(rows, columns) > 1
-        log.decide("samples", outcome, override(transpose=(True, False)), notice=guessed)
+        log.decide("samples", outcome, notice=guessed, transpose=(True, False))
         log.habits.transposed = log.oriented = turned and min(rows, columns) > 1
         return turned
 

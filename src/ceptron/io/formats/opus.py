@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from ceptron.base.errors import CeptronError, listing
-from ceptron.base.remedies import remedy
 from ceptron.io.formats.instrument import InstrumentFile, library, numbered
 from ceptron.io.formats.spectra import Spectrum
 from ceptron.io.source import Source
@@ -50,7 +49,7 @@ class Opus(InstrumentFile):
                 )
             block = getattr(file, key)
             x, rows = np.array(block.x, float), np.array(block.y, float, ndmin=2)
-        self.log.decide("block", BLOCKS[key], remedy("Exporting another from OPUS"))
+        self.log.decide("block", BLOCKS[key], instead="Exporting another from OPUS")
         return [
             Spectrum(x, y, numbered(at, len(rows)), units=BLOCKS[key]) for at, y in enumerate(rows)
         ]

@@ -9,7 +9,6 @@ import polars as pl
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, listing
-from ceptron.base.remedies import remedy
 from ceptron.data.streams import lazy_pieces, polars_setting
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.formats.parquet_sizes import row_group_sizes
@@ -54,7 +53,7 @@ class Parquet(TableFile):
         )  # a model may have it as an input
         unnamed = [name for name in names if _UNNAMED_INDEX.fullmatch(name) and name not in used]
         if unnamed:
-            self.log.decide("index of pandas", f"left out {listing(unnamed)}", remedy("Naming it"))
+            self.log.decide("index of pandas", f"left out {listing(unnamed)}", instead="Naming it")
         first = [name for name in index if name in names and name not in unnamed]
         self.log.identifiers += first
         return first + [name for name in names if name not in first and name not in unnamed]
@@ -79,7 +78,6 @@ class Parquet(TableFile):
 
 
 def _as_dates(name: str, dtype: pl.DataType) -> pl.Expr | None:
-    """Convert periods and offsets, which polars cannot use as they are."""
     if isinstance(dtype, pl.Datetime) and re.match(r"[-+]\d", dtype.time_zone or ""):
         return pl.col(name).cast(pl.Int64).cast(pl.Datetime(dtype.time_unit))  # in UTC
     if not isinstance(dtype, pl.Extension) or dtype.ext_name() != "pandas.period":

@@ -10,7 +10,6 @@ import polars as pl
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.data.axis import Axis, interpolate, spell_positions
-from ceptron.data.decisions import override
 from ceptron.io.formats.base import Piece
 from ceptron.io.options import Log
 
@@ -59,9 +58,7 @@ def tabulate(spectra: Sequence[Spectrum], log: Log) -> Piece:
     channels = pl.DataFrame(matrix, spell_positions(x), orient="row")
     names = _columns([one.names for one in spectra])
     values = _columns([one.values for one in spectra])
-    log.decide(
-        "spectra", f"{len(spectra):,}, of {Axis(np.arange(len(x)), x)}", override(format=...)
-    )
+    log.decide("spectra", f"{len(spectra):,}, of {Axis(np.arange(len(x)), x)}", format=...)
     log.oriented = True
     log.identifiers += [column.name for column in names]
     log.analytes += [column.name for column in values if column.dtype.is_numeric()]
@@ -111,7 +108,6 @@ def _at_peaks(spectra: Sequence[Spectrum], log: Log) -> tuple[np.ndarray, np.nda
 
 
 def _on_one_axis(spectra: Sequence[Spectrum], log: Log) -> tuple[np.ndarray, np.ndarray]:
-    """Move all spectra to the commonest axis, as far as all of them cover it."""
     [(key, _)] = Counter(one.x.tobytes() for one in spectra).most_common(1)
     usual = next(one for one in spectra if one.x.tobytes() == key)
     x, slack = usual.x, 1e-3 * usual.axis.step

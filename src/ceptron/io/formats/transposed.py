@@ -3,7 +3,6 @@
 from dataclasses import replace
 from itertools import islice
 
-from ceptron.data.decisions import override
 from ceptron.data.schema import Habits
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.formats.grid import read_grid
@@ -44,7 +43,7 @@ class Transposed(TableFile):
         lines = [Line(number, list(cells)) for number, cells in enumerate(columns, 1)]
         cells, spelled = read_grid(lines, turned)
         log.decisions |= turned.decisions | {key: log.decisions[key] for key in ("title", "footer")}
-        log.decide("samples", "in columns", override(transpose=False))
+        log.decide("samples", "in columns", transpose=False)
         log.habits.transposed = log.oriented = True
 
         for first in spelled.get_columns()[:1]:  # it may only name the samples

@@ -9,7 +9,6 @@ import polars as pl
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, count, listing, shorten
 from ceptron.base.remedies import remedy
-from ceptron.data.decisions import override
 from ceptron.io.layout.rows import COMPARED_COLUMNS, Line, Row, filled, is_value, is_word, resized
 from ceptron.io.layout.start import Layout
 from ceptron.io.options import Log
@@ -143,9 +142,7 @@ class Body:
         if footer:
             example = shorten(filled(footer[0].cells)[0])
             outcome = f"left out {count(len(footer), 'row')}, from {example!r}"
-        self.log.decide(
-            "footer", outcome, override(footer=...), notice=bool(footer) and stated is None
-        )
+        self.log.decide("footer", outcome, notice=bool(footer) and stated is None, footer=...)
         return lines[:end]
 
     def _checked(self, lines: list[Line]) -> list[Row]:

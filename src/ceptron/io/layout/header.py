@@ -76,7 +76,6 @@ def is_second_axis(row: Row, header: Row, body: list[Row], log: Log) -> bool:
 
 
 def _is_numeric_header(row: Row, body: list[Row], values: list[int]) -> bool | None:
-    """Tell whether a row of numbers that rise or fall throughout is a header."""
     comparable = [other for other in body[:COMPARED_ROWS] if len(other) > values[-1]]
     alone = not any(_is_axis(other, values) and other[1:] != row[1:] for other in comparable)
     counts = any(all(row[at] == str(at + base) for at in values) for base in (0, 1))
@@ -107,7 +106,6 @@ def _number(cell: str) -> float:
 
 
 def _is_axis(row: Row, columns: list[int]) -> bool:
-    """Tell whether these cells rise or fall throughout, as wavelengths do."""
     pairs = list(pairwise(_number(row[at]) for at in columns))
     return len(pairs) >= 2 and (all(a < b for a, b in pairs) or all(a > b for a, b in pairs))
 

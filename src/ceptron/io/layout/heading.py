@@ -6,7 +6,6 @@ from unicodedata import normalize
 
 from ceptron.base.errors import CeptronError, listing
 from ceptron.base.remedies import remedy
-from ceptron.data.decisions import override
 from ceptron.data.spelling import loosely
 from ceptron.io.layout.header import REMEMBERED_UNITS, contrast, is_second_axis, is_units
 from ceptron.io.layout.rows import Row, filled, is_value, resized
@@ -101,5 +100,5 @@ def count_unit_rows(header: Row, body: list[Row], log: Log) -> int:
     log.habits.units = tuple(dict.fromkeys(cell for row in cells for cell in row))
     outcome = "left out " + "; ".join(listing(filled(row), 4) for row in body[:count])
     notice = count > (1 if stated else 0)
-    log.decide("row of units", outcome if count else "none", override(units=(True, False)), notice)
+    log.decide("row of units", outcome if count else "none", notice, units=(True, False))
     return count

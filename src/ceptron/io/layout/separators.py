@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError
 from ceptron.base.remedies import remedy
-from ceptron.data.decisions import override
 from ceptron.io.layout.expected import known_names_in
 from ceptron.io.layout.rows import LAYOUT_ROWS, TITLE_ROWS, Line, Row, filled, is_value
 from ceptron.io.layout.start import preamble_end
@@ -39,7 +38,7 @@ def separated(lines: Iterator[str], log: Log) -> tuple[str, Iterator[Line]]:
     separator = given or separator_of_header(top, log) or find_separator(below)
     log.separator = separator
     spelled = {"\t": "tab", " ": "runs of spaces"}.get(separator, repr(separator))
-    log.decide("separator", spelled, override(separator=...))
+    log.decide("separator", spelled, separator=...)
     return separator, split(chain(top, lines), separator, singly=bool(options.skip_bad_lines))
 
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, count, listing, shorten
 from ceptron.base.remedies import remedy
-from ceptron.data.decisions import override
 from ceptron.data.numbers import looks_numeric
 from ceptron.io.layout.expected import known_names_in
 from ceptron.io.layout.header import contrast, is_header
@@ -109,7 +108,6 @@ def _announced_start(rows: list[Row], log: Log) -> int | None:
 
 
 def _find_start(rows: list[Row], width: int, usual: int, log: Log) -> int:
-    """Find the header, or else the first row of data."""
 
     def fits_table(row: Row) -> bool:
         cells, beyond = filled(row), filled(row[width:])
@@ -159,13 +157,11 @@ def _log_start(rows: list[Row], header: range, log: Log) -> None:
     outcome = "none"
     if titles:
         outcome = f"passed over {count(header.start, 'row')}, from {shorten(titles[0])!r}"
-    log.decide(
-        "title", outcome, override(skip=...), notice=bool(titles) and log.options.skip is None
-    )
+    log.decide("title", outcome, notice=bool(titles) and log.options.skip is None, skip=...)
     if len(header) > 1:
         outcome = f"joined the names in rows {header.start + 1} to {header.stop}"
-        log.decide("header", outcome, override(header_rows=...), notice=not log.options.header_rows)
+        log.decide("header", outcome, notice=not log.options.header_rows, header_rows=...)
     else:
         outcome = f"row {header.stop}" if header else "none, so the columns are numbered"
-        log.decide("header", outcome, override(header=(True, False), header_rows=...))
+        log.decide("header", outcome, header=(True, False), header_rows=...)
     log.habits.header = bool(header)
