@@ -17,8 +17,6 @@ Decorator = Callable[[Callable[..., Any]], click.Command]
 MODEL = click.Argument(["model"])
 DATA = click.Argument(["data"], nargs=-1, required=True, metavar="FILE|FOLDER...")
 JSON = click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object.")
-OLD = {"separator": "--sep", "learning_rate_init": "--learning-rate", "max_iter": "--epochs"}
-OLD |= {"n_members": "--members", "n_jobs": "--jobs"}
 
 
 def path(name: str, metavar: str, text: str, required: bool = True) -> click.Option:
@@ -69,6 +67,5 @@ def _option(setting: Setting) -> click.Option:
         spelling = "/".join(map(flag, filter(None, [name, setting.off])))
         return click.Option([spelling], is_flag=True, default=None, help=setting.help)
     spellings = [flag(one) for one in (name, ESTIMATOR_NAMES.get(name)) if one]
-    spellings += [OLD[name]] if name in OLD else []
     text = setting.help + " May be repeated." * kind.several
     return click.Option([*spellings, name], metavar=kind.metavar, multiple=kind.several, help=text)

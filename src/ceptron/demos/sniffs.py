@@ -1,3 +1,0 @@
-from ceptron.datasets.nose import ODORS, Nose
-
-__all__ = ["ODORS", "Nose"]
