@@ -20,8 +20,8 @@ from common import processor, table
 from threadpoolctl import threadpool_limits
 
 from ceptron import MLPClassifier, distill, read_recordings
+from ceptron.datasets.nose import ODORS, Nose
 from ceptron.demos.nose import UNO_BYTES
-from ceptron.demos.sniffs import ODORS, Nose
 from ceptron.export import write_export
 
 SEEDS, GAS_SENSORS = 5, 6

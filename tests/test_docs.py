@@ -13,7 +13,7 @@ import pytest
 import uno
 
 from ceptron import load
-from ceptron.demos.sniffs import ODORS, Nose
+from ceptron.datasets.nose import ODORS, Nose
 from ceptron.preprocessing.step import STEPS
 
 ROOT = Path(__file__).parents[1]

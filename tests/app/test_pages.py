@@ -327,6 +327,21 @@ def test_a_failed_fit_shows_its_message_with_its_choices(tab):
     assert "Failed" in tab.open("/").text
 
 
+def test_the_verdict_and_the_report_advise_with_controls(tab):
+    table = numbers(200).with_columns(y=pl.int_range(200).pow(2).sin())
+    page = tab.train(
+        tab.upload({"t.csv": table.with_columns(c=2 * table["y"])}), target="y", **QUICK
+    )
+    for text in (page.text, tab.get("/runs/1/report").text):
+        assert "“Ignored columns: c”" in text and "--ignore" not in text
+
+
+def test_a_fault_of_ceptron_is_shown_as_one(tab, monkeypatch):
+    monkeypatch.setattr("ceptron.workflow.jobs.train.fit_model", None)
+    [alert] = tab.train(tab.upload({"t.csv": numbers()}), **QUICK).alerts
+    assert "went wrong inside ceptron, with TypeError" in alert
+
+
 def test_training_shows_its_curve_and_can_be_cancelled(real_tab):
     tab = real_tab
     page = tab.apply(tab.upload({"t.csv": numbers()}), train="", **ENDLESS)

@@ -9,7 +9,7 @@ from ceptron import load, read_table
 
 SENTINELS = [-999.9, 0.0, 2147483647.0, np.inf]
 MISSING = " ".join(f"--missing {value}" for value in ["-999,9", 0, 2147483647, "inf", "OVER"])
-NETWORKS = ["--solver adam --hidden 4 --max-iter 20", "--members 3 --hidden 4 --max-iter 5"]
+NETWORKS = ["--solver adam --hidden 4 --max-iter 20", "--n-members 3 --hidden 4 --max-iter 5"]
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from ceptron.preprocessing import rows as rows_module
 from ceptron.training.encoded import SpilledRows
 
 ROWS = 6000
-PLAIN = "--solver adam --hidden 16 --epochs 2 --learning-rate 0.01 --seed 0"
+PLAIN = "--solver adam --hidden 16 --max-iter 2 --learning-rate-init 0.01 --seed 0"
 
 
 @pytest.fixture(autouse=True)
@@ -264,7 +264,7 @@ def test_the_command_streams_with_roles_and_a_report(run):
     )
     for role in ("--group batch --ignore day", "--time day --ignore batch"):
         result = run(
-            f"train t.csv --stream --target odor {role} --members 2 --hidden 16 --out m.ceptron "
+            f"train t.csv --stream --target odor {role} --n-members 2 --hidden 16 --out m.ceptron "
             "--report r.html --json"
         )
         assert result["features"] == ["a", "b", "c", "site"]

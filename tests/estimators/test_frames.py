@@ -124,7 +124,7 @@ def test_a_target_too_large_to_square_is_named(blobs):
 
 def test_fractions_are_classes_if_the_task_says_so(run, blobs):
     pl.DataFrame(blobs[0]).with_columns(grade=blobs[1] + 0.5).write_csv("t.csv")
-    run("train t.csv --task classification --members 2 --out m")
+    run("train t.csv --task classification --n-members 2 --out m")
     assert load("m").classes_.tolist() == [0.5, 1.5, 2.5]
 
 

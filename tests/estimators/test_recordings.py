@@ -8,7 +8,7 @@ import pytest
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, load
-from ceptron.demos.sniffs import ODORS, Nose
+from ceptron.datasets.nose import ODORS, Nose
 
 THREE = ("coffee", "smoke", "vinegar")
 SMALL = {"n_members": 3, "random_state": 0}

@@ -137,6 +137,6 @@ def test_a_class_of_too_few_rows_is_in_every_set(blobs):
 
 def test_numbers_have_no_sets_for_each_class(run, mixed):
     mixed.write_csv("t.csv")
-    run("train t.csv --target level --members 1 --out m")
+    run("train t.csv --target level --n-members 1 --out m")
     for command in ("predict", "evaluate"):
         assert "predicts numbers" in run(f"{command} m t.csv --per-class", fails=True)

@@ -124,7 +124,7 @@ def test_adapt_agrees_between_the_command_and_python(run, rng):
     (X, y), (X_new, y_new) = rare(rng, 400, 1.3), rare(rng, 100, 0.5)
     pl.DataFrame(X).with_columns(y=y).write_csv("t.csv")
     pl.DataFrame(X_new).with_columns(y=y_new).write_csv("new.csv")
-    run("train t.csv --class-weight balanced --members 2 --seed 0 --out m")
+    run("train t.csv --class-weight balanced --n-members 2 --seed 0 --out m")
     assert run("evaluate m t.csv --json")["score"]["guess"] == pytest.approx(1 - y.mean())
     run("adapt m new.csv --out a")
     in_python = load("m").adapt(X_new, y_new)

@@ -11,7 +11,7 @@ from runners import STRICT, by_c, recordings_by_c, split_clock, unusual_by_c
 from uno import needs_uno, on_uno
 
 from ceptron import MLPClassifier, MLPRegressor, distill
-from ceptron.demos.sniffs import ODORS, Nose
+from ceptron.datasets.nose import ODORS, Nose
 from ceptron.export import write_export
 from ceptron.training import distilling
 

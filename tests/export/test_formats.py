@@ -267,7 +267,7 @@ def test_refusals(blobs, tmp_path, monkeypatch):
 
 def test_the_command(run, mixed, tmp_path):
     mixed.drop("level").write_csv("t.csv")
-    run("train t.csv --members 3 --out m.ceptron")
+    run("train t.csv --n-members 3 --out m.ceptron")
     assert "site" in run("export m.ceptron --out m.onnx").stdout
     assert (
         run("export m.ceptron --out m.c --max-bytes 8kB --data t.csv --json")["distillation"][
@@ -277,7 +277,7 @@ def test_the_command(run, mixed, tmp_path):
     )
     assert "--data" in run("export m.ceptron --out m.c --max-bytes 8000", fails=True)
     assert "--max-bytes" in run("export m.ceptron --out m.c --data t.csv", fails=True)
-    assert "--data" in run("export m.ceptron --out m.c --sep ;", fails=True)
+    assert "--data" in run("export m.ceptron --out m.c --separator ;", fails=True)
     assert ".onnx" in run("export m.ceptron --out m.pb", fails=True)
     assert "would replace" in run("export m.ceptron --out m.ceptron", fails=True)
 

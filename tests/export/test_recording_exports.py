@@ -6,7 +6,7 @@ import pytest
 from runners import recordings_by_c, recordings_by_onnx
 
 from ceptron import CeptronError, MLPClassifier, MLPRegressor
-from ceptron.demos.sniffs import Nose
+from ceptron.datasets.nose import Nose
 from ceptron.export import has_formula
 from ceptron.model import predict
 

@@ -116,7 +116,10 @@ def test_a_duration_is_seconds_everywhere(run, monkeypatch):
     monkeypatch.setattr(source, "HEAD_BYTES", 1000)
     monkeypatch.setattr(delimited, "PIECE_BYTES", 4000)
     for flags in ("", "--stream"):
-        run(f"train t.csv --out m --hidden 0 --solver adam --learning-rate 0.02 --seed 0 {flags}")
+        run(
+            f"train t.csv --out m --hidden 0 --solver adam --learning-rate-init 0.02 "
+            f"--seed 0 {flags}"
+        )
         model, seconds = load("m"), pl.DataFrame({"elapsed": hours * 3600})
         expected = model.predict(seconds)
         assert expected == pytest.approx(hours, abs=1)

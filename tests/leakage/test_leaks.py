@@ -115,12 +115,12 @@ def test_random_walks_are_found_out_by_the_command(shuffled, remedy, run, rng):
     table = pl.DataFrame(rng.normal(size=(600, 5)).cumsum(axis=0), list("abcde"))
     table.insert_column(0, pl.Series("day", np.datetime64("2024-01-01") + np.arange(600)))
     table.sample(fraction=1, shuffle=shuffled, seed=0).write_csv("t.csv")
-    result = run("train t.csv --out m --seed 0 --members 5 --report r.html")
+    result = run("train t.csv --out m --seed 0 --n-members 5 --report r.html")
     assert "Neighbouring rows are alike" in result.stderr
     assert "on blocks of rows" in result.stdout
     assert "The score flatters" in Path("r.html").read_text(encoding="utf-8")
     assert remedy in result.stderr
-    assert "Neighbouring" not in run(f"train t.csv --out m --members 5 {remedy} day").stderr
+    assert "Neighbouring" not in run(f"train t.csv --out m --n-members 5 {remedy} day").stderr
 
 
 @pytest.mark.parametrize("noise", [0, 0.3, 3])

@@ -130,7 +130,7 @@ def test_the_command_and_the_report_name_the_row(flags, run, rng):
     assert "Row 18: &#39;protein&#39; is" in Path("r.html").read_text(encoding="utf-8")
     assert "Row 18: 'protein'" in run("inspect m").stdout
     if not flags:
-        run("train t.csv --out m --members 1 --keep-suspects")
+        run("train t.csv --out m --n-members 1 --keep-suspects")
         assert load("m")._model.record.n_rows == 59
 
 

@@ -79,7 +79,7 @@ def test_a_cluster_gives_the_local_results_and_gets_the_table_once(client, rng, 
         ("here", ""),
         ("there", f"--scheduler {client.scheduler.address} --checkpoint"),
     ):
-        run(f"train t.csv --members 4 --seed 0 --out {out} {flags}")
+        run(f"train t.csv --n-members 4 --seed 0 --out {out} {flags}")
     assert Path("there").read_bytes() == Path("here").read_bytes()
     with joblib.parallel_config(backend="dask"), pytest.raises(CeptronError, match="diverged"):
         MLPRegressor(solver="sgd", learning_rate_init=1e6).fit(X, X[:, 0])

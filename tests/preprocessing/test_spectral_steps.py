@@ -171,7 +171,7 @@ def test_a_step_that_cannot_work_says_why(steps, words, spectra):
 def test_the_flag_spells_them(run, spectra):
     framed(spectra[0]).with_columns(y=spectra[1]).write_csv("t.csv")
     run(
-        "train t.csv --out m --solver lbfgs --hidden 2 --epochs 5 --preprocessing",
+        "train t.csv --out m --solver lbfgs --hidden 2 --max-iter 5 --preprocessing",
         "crop::1300.5,SNV,savgol:15:2:1,detrend:2,msc",
     )
     assert load("m").preprocessing == (

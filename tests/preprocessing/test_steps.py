@@ -193,7 +193,7 @@ def test_a_wrong_chain_is_named(steps, words, spectra):
 def test_the_flag_spells_a_chain(run, spectra):
     X, y = spectra
     pl.DataFrame(X).with_columns(y=y).write_csv("t.csv")
-    line = "train t.csv --out m --solver adam --hidden 4 --epochs 2 --preprocessing"
+    line = "train t.csv --out m --solver adam --hidden 4 --max-iter 2 --preprocessing"
     run(line, "Robust, whiten:3")
     assert load("m").preprocessing == ("robust", Whiten(3))
     assert "[robust, Whiten(n_components=3)]" in run("inspect m").stdout

@@ -64,7 +64,7 @@ def test_users_text_stays_text_and_the_page_is_offline(run, blobs):
 )
 def test_several_targets_have_a_report(run, mixed, targets, unrendered):
     mixed.with_columns(high=pl.col("level") > 2).write_csv("t.csv")
-    run(f"train t.csv {targets} --out m --members 2 --report r.html")
+    run(f"train t.csv {targets} --out m --n-members 2 --report r.html")
     assert ("Confusion by label" if "high" in targets else "Residuals") in Page("r.html").text
 
 

@@ -22,7 +22,7 @@ class Killed(BaseException):
 @pytest.mark.parametrize(
     "flags",
     [
-        "--members 3 --epochs 12",
+        "--n-members 3 --max-iter 12",
         "--solver adam --dropout 0.1 --early-stopping --n-init 2 --solver-option schedule=cosine",
         "--solver sgd",
         "--solver backprop --solver-option emphasis=difficult",
@@ -35,7 +35,7 @@ class Killed(BaseException):
 )
 def test_every_solver_resumes_to_the_last_bit(flags, run, blobs, monkeypatch):
     np.savetxt("t.csv", np.column_stack(blobs), delimiter=",")
-    line, epochs = f"train t.csv --hidden 4 --epochs 25 {flags} --jobs 1 --seed 1", []
+    line, epochs = f"train t.csv --hidden 4 --max-iter 25 {flags} --n-jobs 1 --seed 1", []
 
     def epoch(self, number, share, curves):
         epochs.append(number)
@@ -64,7 +64,7 @@ def test_a_killed_process_resumes_with_its_own_seed_and_only_its_own_run(run, rn
     X = rng.normal(size=(1500, 6))
     np.savetxt("t.csv", np.column_stack([X, X[:, 0] * X[:, 1]]), delimiter=",")
     np.savetxt("other.csv", np.column_stack([X, X[:, 0] * X[:, 2]]), delimiter=",")
-    line = "train t.csv --members 10 --out m --checkpoint saved"
+    line = "train t.csv --n-members 10 --out m --checkpoint saved"
     with subprocess.Popen([*COMMAND, *line.split()]) as process:
         while len(files := sorted(Path("saved").glob("*.progress"))) < 2:
             assert process.poll() is None
@@ -76,18 +76,18 @@ def test_a_killed_process_resumes_with_its_own_seed_and_only_its_own_run(run, rn
     assert "its settings" in run(f"{line} --dropout 0", fails=True)
     Path("saved/notes.txt").touch()
     run(line)
-    run(f"train t.csv --members 10 --out whole --seed {load('m').settings_['seed']}")
+    run(f"train t.csv --n-members 10 --out whole --seed {load('m').settings_['seed']}")
     assert np.array_equal(load("m").predict(X), load("whole").predict(X))
     assert os.listdir("saved") == ["notes.txt"]
 
 
 @pytest.mark.parametrize(
-    "fault", ["--solver lbfgs --loss poisson", "--solver sgd --learning-rate 1e9 --n-init 2"]
+    "fault", ["--solver lbfgs --loss poisson", "--solver sgd --learning-rate-init 1e9 --n-init 2"]
 )
 def test_a_refused_run_does_not_block_the_corrected_one(fault, run, rng, monkeypatch):
     monkeypatch.setattr(checkpoints, "SAVE_SECONDS", 0)
     np.savetxt("t.csv", rng.normal(size=(60, 3)), delimiter=",")
-    line = "train t.csv --out m --hidden 4 --epochs 20 --checkpoint"
+    line = "train t.csv --out m --hidden 4 --max-iter 20 --checkpoint"
     run(f"{line} {fault}", fails=True)
     assert "Resuming" not in run(f"{line} --solver lbfgs").stderr
     assert sorted(os.listdir()) == ["m", "t.csv"]
@@ -99,7 +99,7 @@ def test_an_error_late_in_a_run_loses_no_progress_and_blocks_nothing(run, blobs,
             raise CeptronError("The cluster is gone.")
 
     np.savetxt("t.csv", np.column_stack(blobs), delimiter=",")
-    line = "train t.csv --out m --solver adam --hidden 4 --epochs 12 --checkpoint"
+    line = "train t.csv --out m --solver adam --hidden 4 --max-iter 12 --checkpoint"
     monkeypatch.setattr(checkpoints, "SAVE_SECONDS", 0)
     for flags, resumes in (("", True), ("--alpha 1", False)):
         with monkeypatch.context() as failing:

@@ -16,7 +16,7 @@ from ceptron.app.controls import Choices, keywords
 from ceptron.app.folders import keeping, new_folder, read_record, write_record
 from ceptron.base.errors import CeptronError
 
-MOST_BYTES, MOST_FILES = 200_000_000, 20_000
+MOST_BYTES, MOST_FILES = 200_000_000, 20_000  # the server reads an upload whole, in its own memory
 TOO_LARGE = (
     f"The app takes up to {MOST_BYTES // 10**6} MB and {MOST_FILES:,} files at a time. Use fewer "
     "rows, or the command, which has no such limit."

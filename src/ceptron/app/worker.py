@@ -65,7 +65,7 @@ def _run(call: Call, folder: Path) -> Outcome:
     findings = getattr(getattr(result, "report", result), "verdict", None)
     verdict = None if findings is None else [one.in_words() for one in findings]
     targets = list(result._model.labels.names) if isinstance(result, ModelResult) else []
-    return Outcome(targets, result.score, verdict, list(result.notices))
+    return Outcome(targets, getattr(result, "score", None), verdict, list(result.notices))
 
 
 @worded(as_control)

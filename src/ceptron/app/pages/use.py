@@ -23,7 +23,8 @@ from ceptron.export import has_formula
 from ceptron.workflow.settings import COVERING, READING
 
 pages = Blueprint("use", __name__, url_prefix="/runs/<int:number>")
-PAGE_ROWS, MOST_EARLIER, NEW_ROWS = 50, 10, "new"
+PAGE_ROWS, MOST_EARLIER = 50, 10  # they bound the length of a page
+NEW_ROWS = "new"  # the folder, within a run's, of the files that it has predicted
 
 
 @pages.get("/use")
