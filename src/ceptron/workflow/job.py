@@ -85,7 +85,7 @@ def paths_of(file: Any) -> Sequence[PathLike]:
 
 
 def _kind(notice: Notice) -> tuple[str, object]:
-    return notice.code, notice.facts.get("column")
+    return notice.code, notice.facts.get("matter", notice.facts.get("column"))
 
 
 def _in_own_names(notice: Notice) -> Notice:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from keyword import iskeyword
 from typing import Any
 
-from ceptron.base.errors import CeptronError, suggestion
+from ceptron.base.errors import CeptronError, listing, suggestion
 from ceptron.base.losses import LOSS_ARGUMENTS, LOSSES
 from ceptron.base.remedies import Remedy, as_keyword, escaped
 from ceptron.workflow import values
@@ -52,7 +52,8 @@ class Setting:
         try:
             return self.kind.read(given)
         except (ValueError, KeyError, TypeError):
-            shown = repr(given) if isinstance(given, str) else f"this {type(given).__name__}"
+            typed = values.listed(given) if isinstance(given, str | list | tuple) else None
+            shown = listing(typed) if typed else f"this {type(given).__name__}"
             rule = f"{{{self.name}}}" + escaped(f" takes {self.kind.expected}, not {shown}.")
             raise CeptronError(Remedy(rule), code="bad setting") from None
 
