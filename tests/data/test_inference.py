@@ -116,7 +116,7 @@ def test_a_file_a_frame_and_a_stream_agree(tmp_path, seed):
         assert_allclose(table.cells(slice(None)), cells, rtol=1e-14)
 
     # Either model then reads a few rows, which alone might be read otherwise, in any of the ways.
-    for schema in (replace(of_file.schema, habits=reading.log.habits), of_frame.schema):
+    for schema in (replace(of_file.schema, dialect=reading.log.dialect), of_frame.schema):
         rows = np.sort(rng.choice(N_ROWS, rng.integers(1, 4), replace=False))
         strings[rows].write_csv(path, separator=";")
         for X in (strings[rows], read_file(path, ReadOptions(), schema).frame):

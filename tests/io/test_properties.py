@@ -138,7 +138,7 @@ def test_a_table_reads_back_in_pieces(tmp_path, data, table):
     (tmp_path / "t").write_bytes(data.draw(saved(table)))
     whole = read.read_file(tmp_path / "t", ReadOptions())
     learned = learn_table(whole.frame, [])
-    schema = replace(learned.schema, habits=whole.log.habits)
+    schema = replace(learned.schema, dialect=whole.log.dialect)
     with (
         patch.object(source, "HEAD_BYTES", 1000),
         patch.object(delimited, "PIECE_BYTES", 500),

@@ -142,7 +142,7 @@ def test_long_tails_and_strong_standards_stay(seed):
     X = np.column_stack([*tails, rng.normal(5, 1, n)])
     X[0, -1] = 100
     data = learn_dataset(RawRows(X, 2 * X[:, -1]), classify=False)
-    assert not any(one.gross for one in univariate_outliers(data))
+    assert not any(one.influential for one in univariate_outliers(data))
 
 
 @pytest.mark.parametrize("task", ["classes", "labels", "numbers"])

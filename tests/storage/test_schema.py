@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from ceptron import MLPClassifier
-from ceptron.preprocessing.primitives import Primitive
+from ceptron.base.primitives import Primitive
 from ceptron.storage.container import Container
 from ceptron.storage.entries import ENTRIES, stored_fields
 from ceptron.storage.schema import NodeEntry

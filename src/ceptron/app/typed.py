@@ -76,13 +76,13 @@ def _plain(word: str, column: Column, schema: Schema) -> str:
 
     The form's fields are plain text, since a browser drops the comma from a field for numbers.
     """
-    word, habits = word.strip(), schema.habits
+    word, dialect = word.strip(), schema.dialect
     if column.kind != "number" or "," not in word:
         return word
     [point], [comma] = parse([word], "."), parse([word], ",")
     if np.isnan(comma):
         return word
-    if not np.isnan(point) and habits.own_decimals.get(column.name, habits.decimal) != ",":
+    if not np.isnan(point) and dialect.own_decimals.get(column.name, dialect.decimal) != ",":
         raise CeptronError(
             f"The value {word!r} of {column.name!r} could be {comma:g} or {point:g}. Type one of "
             "those."

@@ -16,6 +16,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
 
 from ceptron.base.blocks import Block
+from ceptron.base.primitives import Node, Rescale, cells_node
 from ceptron.data.schema import Schema
 from ceptron.data.sources import as_matrix
 from ceptron.data.table import Table
@@ -23,7 +24,6 @@ from ceptron.kernels.optimiser import CHUNK, Optimiser, Rule, Section
 from ceptron.model.engines import engine_for
 from ceptron.model.network import Network
 from ceptron.preprocessing.encoder import Encoder
-from ceptron.preprocessing.primitives import Node, Rescale, cells_node
 from ceptron.preprocessing.rows import EncodedTable
 
 MLP = Any  # scikit-learn's estimator, whose private attributes the loops share with it

@@ -11,7 +11,7 @@ from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.base.remedies import Remedy
 from ceptron.data.dates import ELAPSED
 from ceptron.data.inference import Inference, Typed, Untyped, na_is_code
-from ceptron.data.schema import UNSEEN, Column, Habits
+from ceptron.data.schema import UNSEEN, Column, Dialect
 from ceptron.data.sources import Numbers, Values, from_series
 from ceptron.data.spelling import locate
 from ceptron.data.text import Text
@@ -22,7 +22,7 @@ CHANGES = ("case", "thousands")  # the decisions that alter a value, and so are 
 
 def learn_columns(
     names: Sequence[str], given: Sequence[Values], notices: list[Notice]
-) -> tuple[list[Column], list[Numbers], Habits]:
+) -> tuple[list[Column], list[Numbers], Dialect]:
     """Infer what each column is. Return those, their cells, and how their text was spelled."""
     texts = {
         at: Text.of(one, ["NA"])
@@ -46,7 +46,7 @@ def learn_columns(
 
 
 def conform_columns(
-    columns: Sequence[Column], given: Sequence[Values], notices: list[Notice], trained: Habits
+    columns: Sequence[Column], given: Sequence[Values], notices: list[Notice], trained: Dialect
 ) -> list[Numbers]:
     """Turn the values of known columns into cells. `trained` settles any doubt in their text."""
     values = list(map(from_series, given))
@@ -62,10 +62,10 @@ def conform_columns(
 
 
 def to_cells(
-    column: Column, values: Values, notices: list[Notice], trained: Habits | None = None
+    column: Column, values: Values, notices: list[Notice], trained: Dialect | None = None
 ) -> Numbers:
     """Turn the values of one known column into cells."""
-    return conform_columns([column], [values], notices, trained or Habits())[0]
+    return conform_columns([column], [values], notices, trained or Dialect())[0]
 
 
 def describe(name: str, values: Values, notices: list[Notice]) -> Column:

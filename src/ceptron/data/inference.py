@@ -19,7 +19,7 @@ from ceptron.data.dates import ELAPSED, FoundOrder
 from ceptron.data.decimal_marks import DecimalMarks, Evidence, find_evidence
 from ceptron.data.decisions import Decisions
 from ceptron.data.row_errors import row_error
-from ceptron.data.schema import Column, DateOrder, DecimalMark, Habits, Kind
+from ceptron.data.schema import Column, DateOrder, DecimalMark, Dialect, Kind
 from ceptron.data.spelling import case_variants
 from ceptron.data.text import BLANK, TRUTH_VALUES, Text
 
@@ -63,9 +63,9 @@ class Typed(NamedTuple):
 class Inference:
     """Types the columns of one table, which share a decimal mark and an order of dates."""
 
-    trained: Habits = field(default_factory=Habits)  # settles what the cells cannot
+    trained: Dialect = field(default_factory=Dialect)  # settles what the cells cannot
     log: Decisions = field(default_factory=Decisions)
-    found: Habits = field(default_factory=Habits)  # for a model to remember
+    found: Dialect = field(default_factory=Dialect)  # for a model to remember
     decimal: DecimalMark | None = None  # as the user states it
     dates: Literal["dmy", "mdy"] | None = None
     separator: str | None = None  # between the cells, in a file or a stream

@@ -47,7 +47,7 @@ def find_features(
 
 def find_named(schema: Schema, names: list[str], found: Container[int] = ()) -> list[int]:
     """Find each column by name. A constant one, or one `found` otherwise, may be UNSEEN."""
-    exact = {*schema.names, *schema.habits.names}
+    exact = {*schema.names, *schema.dialect.names}
     positions = locate_names(schema.names, names, exact)
     absent = [
         schema.names[column]

@@ -28,7 +28,7 @@ def resampled_channels(
     needed = ~np.isin(wanted.columns, schema.cropped)
     check_covers(axis, wanted.part(needed) if needed.sum() > 1 else wanted, "the model's")
     columns = [Column(given.names[at]) for at in axis.columns]
-    channels = conform_columns(columns, [given[at] for at in axis.columns], notices, schema.habits)
+    channels = conform_columns(columns, [given[at] for at in axis.columns], notices, schema.dialect)
     values = np.column_stack(channels).astype(float)
     if schema.missing.numbers:
         values[schema.missing.among(values)] = np.nan

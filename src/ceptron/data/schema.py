@@ -70,7 +70,7 @@ class Missing:
 
 
 @dataclass
-class Habits:
+class Dialect:
     """How the training file was written, to settle what a short file cannot."""
 
     header: bool | None = None
@@ -94,7 +94,7 @@ class Habits:
 class RecordingSchema:
     """How readings over time become a model's columns, which are their features."""
 
-    sensors: "Schema"  # of the readings, with the habits of their files
+    sensors: "Schema"  # of the readings, with the dialect of their files
     clock: Column | None = None
     interval: float = 1.0  # between samples, in the clock's unit
     window: int = 0  # samples for each answer, or 0 for the whole recording
@@ -117,7 +117,7 @@ class Schema:
 
     columns: tuple[Column, ...]
     named: bool  # whether the names are the user's, and so are matched at prediction
-    habits: Habits = field(default_factory=Habits)
+    dialect: Dialect = field(default_factory=Dialect)
     missing: Missing = Missing()
     channels: tuple[int, ...] = ()  # the columns that the model reads as a spectrum
     transfer: Transfer | None = None  # applied to every row as it is read

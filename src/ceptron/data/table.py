@@ -135,9 +135,9 @@ def learn_table(data: Tabular, notices: list[Notice]) -> Table:
     if given.numeric:
         return _checked(Table(Schema.numbered(width), n_rows, given.source))
     names = given.names or Schema.numbered(width).names
-    columns, cells, habits = learn_columns(names, list(map(given.column, range(width))), notices)
+    columns, cells, dialect = learn_columns(names, list(map(given.column, range(width))), notices)
     keys = () if given.names else tuple(given.keys)
-    return _of_columns(Schema(tuple(columns), given.names is not None, habits, keys=keys), cells)
+    return _of_columns(Schema(tuple(columns), given.names is not None, dialect, keys=keys), cells)
 
 
 def conform_table(
@@ -176,7 +176,7 @@ def _conformed(data: Tabular, schema: Schema, notices: list[Notice], reader: str
         one.without(missing.words) if isinstance(one, Text) else one for one in found.values()
     ]
     read = iter(
-        conform_columns([schema.columns[at] for at in found], values, notices, schema.habits)
+        conform_columns([schema.columns[at] for at in found], values, notices, schema.dialect)
     )
     cells: list[Numbers] = []
     for at, column in enumerate(schema.columns):

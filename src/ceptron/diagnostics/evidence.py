@@ -48,7 +48,7 @@ class Evidence:
     probe: Score | None  # of a small default model, cross-fitted on the given rows
     drift: Drift | None  # only if some column has drifted
     leak: str | None  # a column that gives the target away
-    repeat_share: float  # of the rows that are replicates, and that no groups keep together
+    replicate_share: float  # of the rows that are replicates, and that no groups keep together
     suspects: Sequence[Suspect]  # among the given rows
 
     @property
@@ -73,7 +73,7 @@ def gather(model: Model, data: Dataset) -> Evidence:
     probe = _probe(sample, model.target)
     summarised = model.reference and model.reference.n_summarised
     shift = drift(model, data) if summarised and not seen else None
-    repeats = record.repeat_share
+    repeats = record.replicate_share
     if not record.grouped:
         repeats = max(repeats, replicate_share(data))
     if seen and record.suspects is None:  # its own estimates would remember the errors
@@ -93,7 +93,7 @@ def gather(model: Model, data: Dataset) -> Evidence:
         probe=probe,
         drift=shift if shift and shift.drifted else None,
         leak=_leak(sample, model.target) if probe else None,
-        repeat_share=repeats,
+        replicate_share=repeats,
         suspects=suspects,
     )
 

@@ -101,7 +101,7 @@ def suspects_among(model: Model, data: Dataset, old: Dataset) -> list[Suspect]:
     estimates = predict.estimates(model, data.table, data.rows)
     if len(old.rows):
         known = old.take(old.rows[old.y >= 0]) if old.y.ndim == 1 else old
-        spoiling = [one.row for one in univariate_outliers(data) if one.gross]
+        spoiling = [one.row for one in univariate_outliers(data) if one.influential]
         sound = without_leaks(known.without(np.array(spoiling)))
         if min(independent_units(sound).values()) >= LEAST_UNITS:
             settings = make_settings({"random_state": model.record.seed})

@@ -89,18 +89,18 @@ def _leak(evidence: Evidence) -> Finding | None:
 
 
 def _replicates(evidence: Evidence) -> Finding | None:
-    if evidence.repeat_share < MANY_REPLICATES:
+    if evidence.replicate_share < MANY_REPLICATES:
         return None
     return Finding(
         "replicates",
-        f"{evidence.repeat_share:.0%} of the rows sit in tight sets of near copies, "
+        f"{evidence.replicate_share:.0%} of the rows sit in tight sets of near copies, "
         "so the score may reward memory.",
         remedy(
             "Add a column that names the specimen, train again with {groups} on it, "
             "and keep test specimens apart too.",
             groups=...,
         ),
-        {"share": evidence.repeat_share},
+        {"share": evidence.replicate_share},
         headline="Repeats: the same specimen is probably on both sides of the split",
     )
 
@@ -117,21 +117,21 @@ def _validation_leaks(evidence: Evidence) -> list[Finding]:
 
 
 def _suspects(evidence: Evidence) -> Finding | None:
-    gross = [one for one in evidence.suspects if one.gross]
-    if not gross:
+    influential = [one for one in evidence.suspects if one.influential]
+    if not influential:
         return None
     fate = "That distorts the score." if _spoils_score(evidence) else "Training left that out."
     return Finding(
         "suspects",
-        f"{' '.join(naming(gross))} {fate}",
+        f"{' '.join(naming(influential))} {fate}",
         remedy("Check each against your records, and correct or remove it. Rows count from 1."),
-        {"rows": [one.row + 1 for one in gross]},
+        {"rows": [one.row + 1 for one in influential]},
         headline="Suspect rows: a few values look wrong",
     )
 
 
 def _spoils_score(evidence: Evidence) -> bool:
-    return any(one.gross and not one.left_out for one in evidence.suspects)
+    return any(one.influential and not one.left_out for one in evidence.suspects)
 
 
 def _drift(evidence: Evidence) -> Finding | None:
@@ -145,7 +145,7 @@ def _drift(evidence: Evidence) -> Finding | None:
     )
     if evidence.drift:
         text = repr(evidence.drift)
-    elif fallen and evidence.repeat_share < MANY_REPLICATES:
+    elif fallen and evidence.replicate_share < MANY_REPLICATES:
         text = "The inputs look alike, but their link to the target has changed."
     else:
         return None

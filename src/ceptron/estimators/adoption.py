@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.pipeline import Pipeline
 
 from ceptron.base.errors import CeptronError, Notice
+from ceptron.base.primitives import Node, Rescale, cells_node
 from ceptron.data.dataset import Dataset
 from ceptron.data.labels import Labels, learn_labels
 from ceptron.data.schema import Column, Schema
@@ -20,7 +21,6 @@ from ceptron.model.network import Network
 from ceptron.model.record import Record
 from ceptron.model.target import Target
 from ceptron.preprocessing.encoder import Encoder
-from ceptron.preprocessing.primitives import Node, Rescale, cells_node
 from ceptron.solvers.adam import Adam
 from ceptron.solvers.lbfgs import LBFGS
 from ceptron.solvers.sgd import SGD

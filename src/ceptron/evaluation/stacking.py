@@ -86,7 +86,7 @@ def stack(
         joint, stretch, shift = _fit_stack(target, held, logits, priors[:, 0], calibrated)
         weights, scale = joint[:, None], np.array([stretch])
     shares = None if target.labels.task == "regression" else target.baseline
-    calibration = Calibration(per_output(scale), shift, least_doubt(held), shares)
+    calibration = Calibration(per_output(scale), shift, least_smoothing(held), shares)
     return Stacking(weights, calibration if calibrated else None)
 
 
@@ -139,7 +139,7 @@ def _fit_stack(
     return weights, stretch, shift
 
 
-def least_doubt(held: Dataset) -> float:
+def least_smoothing(held: Dataset) -> float:
     """Choose the label smoothing by Laplace's rule: after n successes, one in n + 2 fails."""
     if held.labels.task == "regression":
         return 0.0

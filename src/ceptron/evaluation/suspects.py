@@ -57,9 +57,9 @@ def ranked(suspects: Iterable[Suspect], origins: Origins | None = None) -> list[
             at = int(origins.recordings[one.row])
             one = replace(one, row=at, name=origins.names[at])
         first = by_row.get(one.row, one)
-        score, gross = max(first.score, one.score), first.gross or one.gross
-        by_row[one.row] = replace(first, score=score, gross=gross)
-    return sorted(by_row.values(), key=lambda one: (not one.gross, -one.score, one.row))
+        score, influential = max(first.score, one.score), first.influential or one.influential
+        by_row[one.row] = replace(first, score=score, influential=influential)
+    return sorted(by_row.values(), key=lambda one: (not one.influential, -one.score, one.row))
 
 
 def held_out_suspects(
@@ -88,14 +88,17 @@ def _place(suspect: Suspect) -> str:
 
 def suspect_notices(model: Model, left_out: Dataset) -> list[Notice]:
     """Tell of the rows that would spoil a model, whether they were left out or not."""
-    gross, score = [one for one in model.record.suspects or () if one.gross], model.record.score
+    influential, score = (
+        [one for one in model.record.suspects or () if one.influential],
+        model.record.score,
+    )
     n_out = len(left_out.rows)
     noun, counting = model.kind.sample_noun, model.kind.counting
     notices = []
     if n_out:
         text = (
             f"Left out {count(n_out, noun)} with a value that is off by a power of ten{counting}. "
-            f"{' '.join(naming(one for one in gross if one.left_out))}"
+            f"{' '.join(naming(one for one in influential if one.left_out))}"
         )
         if score is not None and model.labels.task == "regression":
             metric = metric_of(model.target)
@@ -108,7 +111,7 @@ def suspect_notices(model: Model, left_out: Dataset) -> list[Notice]:
             "Correct the values, or train on them with {keep_suspects}.", keep_suspects=True
         )
         notices.append(Notice("left out", text, advice, {"count": n_out}))
-    if kept := [one for one in gross if not one.left_out]:
+    if kept := [one for one in influential if not one.left_out]:
         text = (
             f"The model was trained on {count(len(kept), noun)} that may spoil it and its score"
             f"{counting}. {' '.join(naming(kept))} Check the values."

@@ -39,7 +39,7 @@ class TargetFigures:
 
 
 @dataclass(frozen=True)
-class Dossier:
+class ValidationReport:
     targets: list[TargetFigures]  # for numbers
     detections: list[Detection]  # for classes and labels
     roc: Roc | None
@@ -66,7 +66,9 @@ def unfitted(model: Model, data: Dataset, estimates: np.ndarray, seen: bool) -> 
     return kept or HeldOut(estimates, data.y, units=data.units)
 
 
-def compile_dossier(model: Model, data: Dataset, estimates: np.ndarray, seen: bool) -> Dossier:
+def compile_report(
+    model: Model, data: Dataset, estimates: np.ndarray, seen: bool
+) -> ValidationReport:
     """Compute the figures from the model's `estimates` for `data`, which it has `seen` or not."""
     labels, distances = model.labels, _distances(model, data)
     if labels.task == "regression":
@@ -74,10 +76,10 @@ def compile_dossier(model: Model, data: Dataset, estimates: np.ndarray, seen: bo
             _figures(model, at, agreement(estimates[:, at], data.y[:, at]), seen)
             for at in range(len(labels.names))
         ]
-        return Dossier(targets, [], None, distances)
+        return ValidationReport(targets, [], None, distances)
     rows = unfitted(model, data, estimates, seen)
     found = detections(labels, rows.estimates, rows.y, rows.units)
-    return Dossier([], found, roc(labels, rows.estimates, rows.y), distances)
+    return ValidationReport([], found, roc(labels, rows.estimates, rows.y), distances)
 
 
 def _figures(model: Model, at: int, given: Agreement | None, seen: bool) -> TargetFigures:

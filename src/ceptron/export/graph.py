@@ -22,7 +22,7 @@ from ceptron.base.primitives import (
 from ceptron.export.reading import from_raw_cells
 from ceptron.model.model import Model
 from ceptron.model.network import Network
-from ceptron.model.predict import detector_of, doubted
+from ceptron.model.predict import detector_of, smoothed
 from ceptron.preprocessing.encoder import Encoder
 
 Float: TypeAlias = type[np.float32] | type[np.float64]
@@ -111,7 +111,7 @@ class PredictionGraph(Graph):
         heading = "The prediction" if regression else "The probabilities"
         dtype = real if regression else np.float32
         outputs = self._add(self._outputs(logits), heading)
-        estimates = doubted(model.target, model.calibration, model.target.decode(outputs, dtype))
+        estimates = smoothed(model.target, model.calibration, model.target.decode(outputs, dtype))
         self.output = self._add(Node(Concat(), estimates), heading, dtype)
 
     def _outputs(self, logits: Node) -> Node:

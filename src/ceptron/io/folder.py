@@ -92,8 +92,8 @@ class Folder(TableFile):
         if not tell:
             return content
         # The files are written alike, so each matter is told once.
-        if self.log.of_recordings and (file is self.files[0] or not self.log.habits.decimal):
-            self.log.habits = log.habits
+        if self.log.of_recordings and (file is self.files[0] or not self.log.dialect.decimal):
+            self.log.dialect = log.dialect
         self.log.decisions = log.decisions | self.log.decisions
         for notice in log.notices:
             if (matter := notice.facts.get("matter", notice)) not in self._told:
@@ -107,7 +107,7 @@ def is_one_spectrum(source: Source) -> bool:
     known = None if source.log.of_recordings else source.log.known
     if not known or len(known.axis or known.channels) < LEAST_CHANNELS or not source.plain_path:
         return False
-    if source.log.options.transpose or known.habits.transposed:
+    if source.log.options.transpose or known.dialect.transposed:
         return False
     if len(source.read(1 << 14).splitlines()) < LEAST_CHANNELS:  # a wide table is slow to open
         return False

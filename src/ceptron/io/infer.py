@@ -50,7 +50,7 @@ def infer_types(
         if given.name in categories and column.dtype not in (pl.Categorical, pl.Enum):
             column = Text.of(column).to_series(categorical=True)
         finished.append(column if column.name == given.name else column.alias(given.name))
-    log.habits.missing, log.habits.percentages = tuple(missing), tuple(log.percentages)
+    log.dialect.missing, log.dialect.percentages = tuple(missing), tuple(log.percentages)
     return pl.DataFrame(finished)
 
 
@@ -73,7 +73,7 @@ def _typed_text(
         if missing or column.name in declared or (column.dtype == pl.String and not typed)
     }
     kept = log.not_missing or _na_as_code(texts, map(cells.get_column, plain), log)
-    log.habits.not_missing = tuple(kept)
+    log.dialect.not_missing = tuple(kept)
 
     untyped = []
     for name, text in texts.items():
@@ -85,7 +85,7 @@ def _typed_text(
             untyped.append(Untyped(name, text, own, _keeps_case(name, keys, log)))
     shown = {**marks, **{name: one.style for name, one in plain.items() if one.style != "whole"}}
     stated = options.decimal, options.dates
-    results = Inference(log.trained, log, log.habits, *stated, log.separator).types(untyped, shown)
+    results = Inference(log.trained, log, log.dialect, *stated, log.separator).types(untyped, shown)
 
     columns = {name: one.values for name, one in plain.items()}
     for one, result in zip(untyped, results, strict=True):

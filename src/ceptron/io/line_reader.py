@@ -133,7 +133,7 @@ class LineReader:
         notices: list[Notice],
     ) -> np.ndarray:
         """Parse the plain numbers, and leave all other cells to the inference of any table."""
-        raw, trained = self.raw, self.raw.habits
+        raw, trained = self.raw, self.raw.dialect
         amounts = [at for at, column in enumerate(columns) if column.kind == "number"]
         if self._mark is None:
             marks = (mark_shown(row[at] or "") for row in rows for at in amounts)

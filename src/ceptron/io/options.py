@@ -9,7 +9,7 @@ from ceptron.base.checks import check_choice, check_flag, check_whole, refuse
 from ceptron.base.errors import CeptronError, Notice
 from ceptron.base.remedies import remedy
 from ceptron.data.decisions import Decisions
-from ceptron.data.schema import DecimalMark, Habits, Schema
+from ceptron.data.schema import DecimalMark, Dialect, Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.spelling import loosely
 from ceptron.data.text import BLANK_WORDS
@@ -110,7 +110,7 @@ class Log(Decisions):
     options: ReadOptions
     known: Schema | None = None  # of the model that will use the rows
     keys: Sequence[str] = ()  # columns that may be a group or a key, as the user names them
-    habits: Habits = field(default_factory=Habits)  # what a model should remember
+    dialect: Dialect = field(default_factory=Dialect)  # what a model should remember
     identifiers: list[str] = field(default_factory=list)  # columns that only name the rows
     joined: list[str] = field(default_factory=list)  # columns from the second file
     analytes: list[str] = field(default_factory=list)  # laboratory values that came with spectra
@@ -148,9 +148,9 @@ class Log(Decisions):
         return self.options.join is None and not self.of_recordings
 
     @property
-    def trained(self) -> Habits:
+    def trained(self) -> Dialect:
         """How the model's training file was written."""
-        return self.known.habits if self.known else Habits()
+        return self.known.dialect if self.known else Dialect()
 
     @property
     def missing(self) -> list[str]:

@@ -180,7 +180,7 @@ def readings(
         pieces = file.pieces(verbatim) if file.streams(PREDICTION_BYTES) else [file.read(verbatim)]
         for piece in pieces:
             log = replace(file.log, decisions={}, notices=list(file.log.notices))
-            yield with_types(file, piece, replace(log, habits=replace(log.habits)))
+            yield with_types(file, piece, replace(log, dialect=replace(log.dialect)))
 
 
 def open_large(path: Paths, log: Log, least_bytes: int) -> TableFile | None:
@@ -259,7 +259,7 @@ def with_types(file: TableFile, piece: Piece, log: Log) -> Reading:
     if cells.is_empty():
         raise CeptronError(EMPTY)
     limits.enforce(cells.width, limits.COLUMNS, "columns", "Select or combine columns first.")
-    log.habits.names = tuple(name for name in cells.columns if name not in log.file_columns)
+    log.dialect.names = tuple(name for name in cells.columns if name not in log.file_columns)
     original = cells if piece.original is None else piece.original
     log.separator = file.log.separator
     frame = infer_types(cells, log, file.typed, file.marks)

@@ -33,7 +33,7 @@ class Replicates(Leak):
         return cls(share, many and replicate_share(data, all_columns=True) >= MANY_REPLICATES)
 
     def recorded(self, model: Model, retest: Retest | None) -> Model:
-        model = model.with_record(repeat_share=self.share)
+        model = model.with_record(replicate_share=self.share)
         explained = any(one.code == SerialCorrelation.code for one in model.record.notices)
         if explained or not self.in_all_columns:
             return model

@@ -9,6 +9,7 @@ import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import Notice, count
+from ceptron.base.primitives import Node, elementwise, joined
 from ceptron.data.inputs import kind_of
 from ceptron.data.schema import Schema
 from ceptron.data.table import Table
@@ -18,7 +19,6 @@ from ceptron.outliers.check import Block, Context, Screen, nothing
 from ceptron.outliers.distances import Distances
 from ceptron.outliers.unseen import Unseen
 from ceptron.preprocessing.encoder import KERNEL_ROWS
-from ceptron.preprocessing.primitives import Node, elementwise, joined
 
 UNSEEN = CHECKS[Unseen] - 1  # its column among the scores
 FALSE_ALARMS = 0.05  # the most that is expected of ordinary rows, by all the checks together

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ceptron.base.primitives import LARGEST
 from ceptron.data.inputs import kind_of
 from ceptron.data.schema import Missing, Schema
 from ceptron.model.detector import Detector
 from ceptron.preprocessing.encoder import Encoder
-from ceptron.preprocessing.primitives import LARGEST
 
 MOST_ROWS = 16  # for more, the fixed cost of reading a table matters little
 

@@ -105,7 +105,7 @@ class Calibration:
 
     scale: PerOutput
     shift: np.ndarray
-    doubt: float = 0.0  # the share of the probability that is then spread over the classes
+    smoothing: float = 0.0  # the share of the probability that is then spread over the classes
     shares: np.ndarray | None = (
         None  # by their rates, so that a rare one is not inflated; or evenly
     )

@@ -12,6 +12,7 @@ import numpy as np
 from ceptron.base.activations import ACTIVATIONS
 from ceptron.base.blocks import Block
 from ceptron.base.errors import CeptronError, Notice, warn
+from ceptron.base.primitives import Known, Node
 from ceptron.data.inputs import conform_inputs
 from ceptron.data.sources import Tabular
 from ceptron.data.streams import pieces_of, renumbered
@@ -24,7 +25,6 @@ from ceptron.model.target import Target
 from ceptron.outliers.distances import Distances
 from ceptron.parallel.threads import run_all, thread_budget
 from ceptron.preprocessing.encoder import KERNEL_ROWS, Encoder
-from ceptron.preprocessing.primitives import Known, Node
 
 # The sizes alone decide between NumPy and the kernels, so the same rows get the same digits.
 KERNEL_WORK = 2e9  # rows x weights
@@ -171,16 +171,16 @@ def calibrated(calibration: Calibration | None, logits: np.ndarray) -> np.ndarra
 def from_logits(target: Target, calibration: Calibration | None, logits: np.ndarray) -> np.ndarray:
     outputs = ACTIVATIONS[target.activation](calibrated(calibration, logits))
     estimates = outputs if target.decoder is None else target.decoder(outputs)
-    return doubted(target, calibration, estimates)
+    return smoothed(target, calibration, estimates)
 
 
-def doubted(target: Target, calibration: Calibration | None, estimates: Values) -> Values:
+def smoothed(target: Target, calibration: Calibration | None, estimates: Values) -> Values:
     """Smooth the probabilities, so that they are no surer than the calibrating rows support."""
-    if calibration is None or not calibration.doubt:
+    if calibration is None or not calibration.smoothing:
         return estimates
     choices = len(target.labels.classes) if target.labels.task == "classification" else 2
     shares = 1 / choices if calibration.shares is None else calibration.shares
-    return estimates * (1 - calibration.doubt) + calibration.doubt * shares
+    return estimates * (1 - calibration.smoothing) + calibration.smoothing * shares
 
 
 def predictions(model: Model, logits: np.ndarray) -> np.ndarray:

@@ -240,7 +240,7 @@ class Record:
     held_out: HeldOut | None = None
     training_error: float | None = None  # on a sample of the training rows
     grouped: bool = False
-    repeat_share: float = 0.0  # of training rows with near copies that no groups kept together
+    replicate_share: float = 0.0  # of training rows with near copies that no groups kept together
     distillation: Distillation | None = None
     suspects: tuple[Suspect, ...] | None = None  # the worst, if the training rows were searched
     training_rmses: tuple[float, ...] = ()  # of each number, on the rows that it fitted

@@ -8,8 +8,8 @@ from numpy.typing import DTypeLike
 from ceptron.base.activations import EXP_CEILING, Activation
 from ceptron.base.caching import cached_property
 from ceptron.base.losses import LOSSES, LossName, Statistic
+from ceptron.base.primitives import Concat, Node, cells_node
 from ceptron.data.labels import Labels
-from ceptron.preprocessing.primitives import Concat, Node, cells_node
 
 FLOOR = 1e-7  # the probability of a class whose output is zero
 CERTAINTY = 1e-15  # how close a label's probability may come to 0 or 1

@@ -8,10 +8,10 @@ from typing import ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 
+from ceptron.base.primitives import Node, cells_node
 from ceptron.data.schema import Schema
 from ceptron.outliers.summary import Summary
 from ceptron.outliers.tails import limit_of
-from ceptron.preprocessing.primitives import Node, cells_node
 
 MARGIN = 1.25  # beyond the farthest of the few rows that raise a limit
 Method = TypeVar("Method", bound="Check")

@@ -8,10 +8,10 @@ from typing import Self
 
 import numpy as np
 
+from ceptron.base.primitives import Affine, Node, Rescale, cells_node
 from ceptron.outliers.check import Block, Check, Context, Sample, Screen
 from ceptron.outliers.quick import MOST_GAIN, SLACK, picked, row_squares, scaler
 from ceptron.outliers.tails import tail_index
-from ceptron.preprocessing.primitives import Affine, Node, Rescale, cells_node
 from ceptron.preprocessing.whiten import leading_eigenpairs
 
 MOST_CELLS = 200_000  # of the axes, which bounds the model's size

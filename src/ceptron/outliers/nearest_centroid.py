@@ -11,12 +11,12 @@ from typing import Self
 import numpy as np
 
 from ceptron.base.blending import LEAST_BLENDED, blended_quantiles, distinct_rows
+from ceptron.base.primitives import Node, Rescale, cells_node
 from ceptron.data.inputs import kind_of
 from ceptron.outliers.check import MARGIN, Check, Context, Sample
 from ceptron.outliers.mahalanobis import CEILING
 from ceptron.outliers.nearest_cluster import local_scatters, nearest_distance
 from ceptron.outliers.tails import fence
-from ceptron.preprocessing.primitives import Node, Rescale, cells_node
 
 MOST_FEATURES = 32  # bounds its size, so that it fits on any chip
 LEAST_SCATTER = 0.03  # of a feature's whole spread, or one that never varies in a class would rule

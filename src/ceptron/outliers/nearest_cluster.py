@@ -11,13 +11,13 @@ from typing import Self
 import numpy as np
 
 from ceptron.base.blending import LEAST_BLENDED, blended_quantiles, distinct_rows
+from ceptron.base.primitives import Affine, Node, Rescale, cells_node, joined
 from ceptron.base.quantiles import IQR_PER_DEVIATION
 from ceptron.data.profile import evenly
 from ceptron.outliers.check import Block, Check, Context, Sample, Screen
 from ceptron.outliers.holes import filled_radius
 from ceptron.outliers.mahalanobis import CEILING, MOST_CELLS, Mahalanobis
 from ceptron.outliers.quick import MOST_GAIN, SLACK, picked, row_squares, scaler
-from ceptron.preprocessing.primitives import Affine, Node, Rescale, cells_node, joined
 from ceptron.preprocessing.whiten import leading_eigenpairs
 
 SOFTNESS = 0.5  # deviations, at which a value is clipped

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ceptron.preprocessing.primitives import LARGEST, Rescale
+from ceptron.base.primitives import LARGEST, Rescale
 
 SLACK = 0.02  # of a squared distance at its limit, within which a row is too close to call
 MOST_GAIN = 1e4  # by which float32's rounding, of about 1e-7, may grow and stay well below that

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 
 from ceptron.base.errors import listing
+from ceptron.base.primitives import Node, Rescale, cells_node, joined
 from ceptron.data.inputs import kind_of
 from ceptron.outliers.check import Block, Check, Context, Sample, Screen, nothing
 from ceptron.outliers.quick import SLACK
-from ceptron.preprocessing.primitives import Node, Rescale, cells_node, joined
 
 FAR = 20  # times the limit, beyond which a value is a fault and no extrapolation
 DATE_RANGES = 10  # later dates are to be expected, so their unit is this many training ranges

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ceptron.base.caching import cached_property
-from ceptron.preprocessing.primitives import Affine, Node, Rescale, cells_node
+from ceptron.base.primitives import Affine, Node, Rescale, cells_node
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,12 +8,12 @@ import numpy as np
 from ceptron.base.blending import blended_quantiles, distinct_rows, outer_bounds
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import Notice, listing
+from ceptron.base.primitives import Rescale
 from ceptron.base.quantiles import quantiles
 from ceptron.data.inputs import kind_of
 from ceptron.data.profile import Profile, evenly
 from ceptron.data.table import Table
 from ceptron.outliers.rare_states import States
-from ceptron.preprocessing.primitives import Rescale
 
 LEVELS = np.linspace(0, 1, 21)  # steps of 5%, well below the least drift that matters
 

@@ -10,7 +10,7 @@ class Suspect:
     row: int  # its position in the user's table
     score: float  # above 1
     reason: str
-    gross: bool = False  # it would spoil the model or its score
+    influential: bool = False  # it would spoil the model or its score
     left_out: bool = False
     name: str = ""  # of a recording
     sample: str = field(default="", compare=False)  # as the table at hand names the row

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ceptron.base.blending import LEAST_BLENDED, blended_quantiles, distinct_rows
+from ceptron.base.primitives import Rescale
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.outliers.mahalanobis import Mahalanobis
 from ceptron.outliers.rare_states import States
 from ceptron.outliers.state_search import find_states
 from ceptron.outliers.tails import GAP, LEAST_ROWS, MOST_SHARE, USUAL, fence
-from ceptron.preprocessing.primitives import Rescale
 
 ROUNDS = 3  # since large faults hide smaller ones
 MOST_COMPARED = 500  # far rows, each against each, in the search for states

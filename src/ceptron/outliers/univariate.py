@@ -55,9 +55,13 @@ def univariate_outliers(data: Dataset) -> list[Suspect]:
     sensitive = data.labels.task == "regression" or len(data.rows) < ROBUST_ROWS
     suspects = []
     for at, (deviations, reason) in (inputs | targets).items():
-        gross = at not in inputs if at in targets else sensitive and deviations**2 > len(data.rows)
+        influential = (
+            at not in inputs if at in targets else sensitive and deviations**2 > len(data.rows)
+        )
         row = int(data.positions(data.rows[at : at + 1])[0])
-        suspects.append(Suspect(row, 1 + float(np.log2(deviations)), reason, bool(few and gross)))
+        suspects.append(
+            Suspect(row, 1 + float(np.log2(deviations)), reason, bool(few and influential))
+        )
     return suspects
 
 

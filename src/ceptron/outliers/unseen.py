@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
+from ceptron.base.primitives import Node, cells_node, joined
 from ceptron.data.inputs import kind_of
 from ceptron.data.schema import UNSEEN
 from ceptron.outliers.check import Block, Check, Context, Sample, Screen, nothing
-from ceptron.preprocessing.primitives import Node, cells_node, joined
 
 
 @dataclass(frozen=True, eq=False)

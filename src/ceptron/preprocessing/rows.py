@@ -17,7 +17,7 @@ from ceptron.preprocessing.encoder import KERNEL_ROWS, Encoder
 STORED_CELLS = 20_000_000  # a larger encoding is made again for each epoch, a block at a time
 
 
-class Rows(Protocol):
+class EncodedRows(Protocol):
     """Encoded rows, as the kernels take them."""
 
     @property
@@ -108,7 +108,7 @@ class EncodedTable:
     def __reduce__(self) -> tuple[object, ...]:
         return EncodedTable, (self.table, self.encoder, self.targets, self.weights, self.statistics)
 
-    def rows(self, rows: np.ndarray) -> Rows:
+    def rows(self, rows: np.ndarray) -> EncodedRows:
         """Serve some rows, from the stored copy if there can be one."""
         with self._lock:
             if self._stored is None and (x := self._whole()) is not None:

@@ -11,7 +11,7 @@ from ceptron.diagnostics.evidence import Evidence
 from ceptron.diagnostics.posteriors import reliability
 from ceptron.evaluation.conformal import achieved_coverage
 from ceptron.evaluation.figures_of_merit import AGREEMENT_NAMES, Agreement, Roc, spell_share
-from ceptron.evaluation.validation_report import Dossier, TargetFigures
+from ceptron.evaluation.validation_report import TargetFigures, ValidationReport
 from ceptron.plots import charts
 from ceptron.plots.canvas import svg
 from ceptron.report.section import MOST_LISTED, MOST_TARGETS, TERMS, Picture, Section, Table
@@ -22,14 +22,14 @@ LEAST_BINS = 3  # of a reliability diagram; two points always lie on a line
 COVERAGE = 0.9  # as in the manual's examples
 
 
-def merit_sections(evidence: Evidence, dossier: Dossier) -> Iterator[Section]:
+def merit_sections(evidence: Evidence, report: ValidationReport) -> Iterator[Section]:
     """Make the sections on how well the model does, as suits its task."""
     task = evidence.model.labels.task
     if task == "regression":
-        yield _calibration_figures(evidence, dossier)
+        yield _calibration_figures(evidence, report)
         yield _residuals(evidence)
         return
-    yield _detections(evidence, dossier)
+    yield _detections(evidence, report)
     yield _confusion(evidence) if task == "classification" else _confusion_by_label(evidence)
     if probabilities := _probabilities(evidence):
         yield probabilities
@@ -44,7 +44,7 @@ def _which_rows(evidence: Evidence) -> str:
     return f"{rows} that it has fitted"
 
 
-def _calibration_figures(evidence: Evidence, dossier: Dossier) -> Section:
+def _calibration_figures(evidence: Evidence, report: ValidationReport) -> Section:
     score, sentences = evidence.model.record.score, []
     if score:
         sentences.append(f"How it was validated: {score.method}.")
@@ -52,9 +52,9 @@ def _calibration_figures(evidence: Evidence, dossier: Dossier) -> Section:
         sentences.append("For an RMSEP, make the report on samples that took no part in training.")
     if evidence.model.target.statistic:
         sentences.append(f"{_aim(evidence)} So it has a bias on purpose.")
-    if len(dossier.targets) > MOST_IN_TABLE:
+    if len(report.targets) > MOST_IN_TABLE:
         sentences.append(f"These are the first {MOST_IN_TABLE} targets.")
-    tables = list(map(_target_table, dossier.targets[:MOST_IN_TABLE]))
+    tables = list(map(_target_table, report.targets[:MOST_IN_TABLE]))
     terms = ["RMSEC", "RMSECV", "RMSEP", *AGREEMENT_NAMES, "baseline"]
     return Section("Calibration figures", " ".join(sentences), tables=tables, terms=terms)
 
@@ -117,11 +117,11 @@ def _aim(evidence: Evidence) -> str:
     )
 
 
-def _detections(evidence: Evidence, dossier: Dossier) -> Section:
-    model, many = evidence.model, len(dossier.detections) > MOST_IN_TABLE
+def _detections(evidence: Evidence, report: ValidationReport) -> Section:
+    model, many = evidence.model, len(report.detections) > MOST_IN_TABLE
     kind = "Class" if model.labels.task == "classification" else "Label"
     rows = [[kind, f"{model.kind.row_noun.title()}s", "Sensitivity", "Specificity"]]
-    for one in dossier.weakest(MOST_IN_TABLE) if many else dossier.detections:
+    for one in report.weakest(MOST_IN_TABLE) if many else report.detections:
         size = one.sensitivity.rows if one.sensitivity else 0
         rows.append(
             [str(one.name), f"{size:,}", *map(spell_share, (one.sensitivity, one.specificity))]
@@ -129,8 +129,8 @@ def _detections(evidence: Evidence, dossier: Dossier) -> Section:
     text = f"For {_which_rows(evidence)}, with 95% intervals."
     if many:
         text += f" The table lists the {MOST_IN_TABLE} weakest."
-    pictures = [_roc(dossier.roc)] if dossier.roc else []
-    terms = [name for name in dossier.names if name not in ("T2", "Q")]
+    pictures = [_roc(report.roc)] if report.roc else []
+    terms = [name for name in report.names if name not in ("T2", "Q")]
     return Section("Sensitivity and specificity", text, pictures, [Table(rows)], terms)
 
 

@@ -10,7 +10,7 @@ from ceptron.base.release import RELEASE
 from ceptron.diagnostics.evidence import Evidence
 from ceptron.diagnostics.verdict import findings
 from ceptron.evaluation.figures_of_merit import DEFINITIONS
-from ceptron.evaluation.validation_report import compile_dossier
+from ceptron.evaluation.validation_report import compile_report
 from ceptron.model.model import Model
 from ceptron.model.wording import decision_lines
 from ceptron.report.explanations import explanation_sections
@@ -56,15 +56,15 @@ def summary_of(model: Model) -> str:
 
 def _sections(evidence: Evidence) -> Iterator[Section]:
     """Make the sections in their order. The page moves the folded ones to its end."""
-    dossier = compile_dossier(
+    validation = compile_report(
         evidence.model, evidence.data, evidence.given_estimates, evidence.seen
     )
     yield score_section(evidence)
     if evidence.drift:
         yield drift_section(evidence.drift)
-    yield from merit_sections(evidence, dossier)
-    if dossier.distances:
-        yield influence_section(evidence, dossier.distances)
+    yield from merit_sections(evidence, validation)
+    if validation.distances:
+        yield influence_section(evidence, validation.distances)
     if evidence.suspects:
         yield suspects_section(evidence)
     yield from explanation_sections(evidence)

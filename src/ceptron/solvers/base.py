@@ -25,7 +25,7 @@ from ceptron.model.engines import engine_for
 from ceptron.model.model import StopReason, TrainState
 from ceptron.model.network import Network
 from ceptron.model.target import Target
-from ceptron.preprocessing.rows import Rows
+from ceptron.preprocessing.rows import EncodedRows
 
 if TYPE_CHECKING:
     from ceptron.kernels.engine import Engine
@@ -43,7 +43,7 @@ class Problem:
 
     network: Network  # with the starting parameters
     target: Target
-    rows: Rows
+    rows: EncodedRows
     state: TrainState
     max_iter: int
     tol: float = 0.0

@@ -8,10 +8,10 @@ import msgspec
 import numpy as np
 
 from ceptron.base.errors import Notice
+from ceptron.base.primitives import Node, walk
 from ceptron.model.model import Model
 from ceptron.outliers.check import Check
 from ceptron.preprocessing.encoder import Encoder
-from ceptron.preprocessing.primitives import Node, walk
 from ceptron.storage.schema import CheckEntry, Entry, FileEntry, NodeEntry
 
 ENTRIES = {entry.stores: entry for entry in Entry.__subclasses__() if hasattr(entry, "stores")}

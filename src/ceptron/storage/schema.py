@@ -10,6 +10,7 @@ from typing import ClassVar, Literal
 import msgspec
 from numpy import ndarray as Array
 
+from ceptron.base import primitives
 from ceptron.base.activations import Activation
 from ceptron.base.errors import Notice
 from ceptron.base.losses import LossName
@@ -19,7 +20,7 @@ from ceptron.data.schema import (
     Column,
     DateOrder,
     DecimalMark,
-    Habits,
+    Dialect,
     Kind,
     Missing,
     RecordingSchema,
@@ -54,7 +55,6 @@ from ceptron.outliers.check import Check
 from ceptron.outliers.hotelling import Influence
 from ceptron.outliers.rare_states import States
 from ceptron.outliers.suspect import Suspect
-from ceptron.preprocessing import primitives
 from ceptron.storage.migration.fingerprints import Fingerprints
 
 FORMAT = 3
@@ -74,8 +74,8 @@ class ColumnEntry(Entry):
     unused: bool = False
 
 
-class HabitsEntry(Entry):
-    stores = Habits
+class DialectEntry(Entry):
+    stores = Dialect
     header: bool | None = None
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None
@@ -126,7 +126,7 @@ class SchemaEntry(Entry):
     stores = Schema
     columns: tuple[ColumnEntry, ...]
     named: bool
-    habits: HabitsEntry
+    habits: DialectEntry
     missing: MissingEntry = msgspec.field(default_factory=MissingEntry)
     channels: tuple[int, ...] = ()
     transfer: TransferEntry | None = None

@@ -15,7 +15,7 @@ from ceptron.evaluation import splits
 from ceptron.evaluation.judge import judged, with_baseline, with_training_rmses
 from ceptron.evaluation.metrics import each_target, metric_of
 from ceptron.evaluation.splits import Split
-from ceptron.evaluation.stacking import NegativeLogLikelihood, least_doubt
+from ceptron.evaluation.stacking import NegativeLogLikelihood, least_smoothing
 from ceptron.evaluation.unusual import admitting
 from ceptron.export.quantised import stored_like
 from ceptron.leakage import without_leaks
@@ -116,7 +116,9 @@ def _humbled(model: Model, held: Dataset, logits: np.ndarray) -> Calibration | N
     if model.labels.task == "regression":
         return model.calibration
     old = model.calibration or Calibration(1.0, np.zeros(model.target.width))
-    choices = [replace(old, doubt=float(one)) for one in np.geomspace(least_doubt(held), 0.9, 12)]
+    choices = [
+        replace(old, smoothing=float(one)) for one in np.geomspace(least_smoothing(held), 0.9, 12)
+    ]
 
     def loss(calibration: Calibration) -> float:
         estimates = predict.from_logits(model.target, calibration, logits)

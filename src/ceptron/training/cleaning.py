@@ -42,10 +42,11 @@ def train_cleaned(
     left_out = data.take(_rows(data, out))
     data = data.without(left_out.rows)
     # A value far from the others that the model has come to expect is no fault.
-    missed = {one.row for one in model.record.suspects or () if one.gross}
+    missed = {one.row for one in model.record.suspects or () if one.influential}
     borne_out = settings.solver is None and data.labels.task == "regression"
     outliers = [
-        replace(one, gross=one.gross and (one.row in missed or not borne_out)) for one in outliers
+        replace(one, influential=one.influential and (one.row in missed or not borne_out))
+        for one in outliers
     ]
     spoiling = np.intersect1d(data.rows, _rows(data, _influential(data, outliers)))
     if len(spoiling):  # then the model's misses accuse sound rows
@@ -95,7 +96,7 @@ def _without_decimal_errors(
 
 def _influential(data: Dataset, found: Iterable[Suspect] | None) -> list[Suspect]:
     """Mark as left out the influential suspects, unless their class cannot spare them."""
-    marked = [replace(one, left_out=True) for one in found or () if one.gross]
+    marked = [replace(one, left_out=True) for one in found or () if one.influential]
     if data.labels.task != "classification":
         return marked
     sizes = np.bincount(data.y.astype(np.int64))[data.all_y[_rows(data, marked)].astype(np.int64)]

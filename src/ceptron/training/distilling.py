@@ -12,6 +12,7 @@ from ceptron.base.activations import ACTIVATIONS
 from ceptron.base.checks import check_whole
 from ceptron.base.errors import CeptronError
 from ceptron.base.losses import LOSSES
+from ceptron.base.primitives import Cells, Lookup, Node
 from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import Profile
@@ -23,7 +24,6 @@ from ceptron.model import predict
 from ceptron.model.engines import engine_for
 from ceptron.model.model import Model
 from ceptron.parallel.threads import run_all
-from ceptron.preprocessing.primitives import Cells, Lookup, Node
 from ceptron.preprocessing.rows import EncodedTable
 from ceptron.training.budget import SMALL_CHIP, Budget
 from ceptron.training.callbacks import Callbacks

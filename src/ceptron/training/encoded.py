@@ -16,7 +16,7 @@ from ceptron.data.table import Table
 from ceptron.model.target import Target
 from ceptron.parallel.threads import ahead
 from ceptron.preprocessing.encoder import Encoder
-from ceptron.preprocessing.rows import EncodedTable, LazyRows, Rows, StoredRows, encoded
+from ceptron.preprocessing.rows import EncodedRows, EncodedTable, LazyRows, StoredRows, encoded
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class EncodedDataset:
         encoder = self.table.encoder
         return encode(other, [encoder], self.target)[encoder].learning(self.outputs)
 
-    def rows(self) -> Rows:
+    def rows(self) -> EncodedRows:
         """Serve the rows in use to the kernels."""
         rows = self.table.rows(self.data.rows)
         if not self.outputs:
@@ -76,7 +76,7 @@ class EncodedDataset:
         return LazyRows(table, self.data.rows)
 
     @cached_property
-    def training_rows(self) -> Rows:
+    def training_rows(self) -> EncodedRows:
         """The rows in use, with those that wait on disk."""
         return SpilledRows(self, self.data.spill) if self.data.spill else self.rows()
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ceptron.model.model import History, Member, StopReason, TrainState
 from ceptron.model.network import Network
-from ceptron.preprocessing.rows import Rows
+from ceptron.preprocessing.rows import EncodedRows
 from ceptron.solvers.base import Epoch, Run
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.checkpoints import Progress
@@ -46,7 +46,7 @@ class Stopping:
 
 
 def run_epochs(
-    run: Run, stopping: Stopping, validation: Rows | None, callbacks: Callbacks
+    run: Run, stopping: Stopping, validation: EncodedRows | None, callbacks: Callbacks
 ) -> Member:
     """Advance the run until a criterion is met, the time is spent or the epochs are."""
     start, engine, observer = run.problem.state, run.engine, callbacks.observer
@@ -81,7 +81,7 @@ def run_epochs(
 
 
 def _measure(
-    run: Run, epoch: Epoch, stopping: Stopping, validation: Rows | None, progress: Progress
+    run: Run, epoch: Epoch, stopping: Stopping, validation: EncodedRows | None, progress: Progress
 ) -> None:
     """Extend the curves, and note whether the one that is watched has improved."""
     figures = {

@@ -7,7 +7,7 @@ from typing import cast
 
 from ceptron.base.errors import Notice
 from ceptron.model.model import Member
-from ceptron.preprocessing.rows import Rows
+from ceptron.preprocessing.rows import EncodedRows
 from ceptron.solvers.base import Problem, Solver
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.encoded import EncodedDataset
@@ -43,7 +43,7 @@ def train_network(
     spec: TrainingSpec,
     training: EncodedDataset,
     start: Start,
-    validation: Rows | None,
+    validation: EncodedRows | None,
     callbacks: Callbacks,
 ) -> Trained | Diverged:
     """Train a network. A divergence is returned, since another restart may yet succeed."""

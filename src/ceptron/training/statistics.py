@@ -9,11 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ceptron.base.primitives import Lookup, Node, cells_node
 from ceptron.data.dataset import Dataset
 from ceptron.data.schema import UNSEEN
 from ceptron.evaluation import splits
 from ceptron.model.target import Target
-from ceptron.preprocessing.primitives import Lookup, Node, cells_node
 
 FOLDS = 10  # so that a training row's means rest on nearly as many rows as a new row's
 MOST_OUTPUTS = 32  # of a target with more classes, only the commonest have a statistic

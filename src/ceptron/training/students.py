@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ceptron.base.primitives import Affine, Node, Rescale
 from ceptron.data.table import Table
 from ceptron.export.quantised import quantised
 from ceptron.model import predict
@@ -13,7 +14,6 @@ from ceptron.model.model import History, Member, Model
 from ceptron.model.network import Embedding, Network
 from ceptron.model.record import Plain, Record
 from ceptron.preprocessing.encoder import Encoder
-from ceptron.preprocessing.primitives import Affine, Node, Rescale
 from ceptron.preprocessing.whiten import PrincipalComponents
 from ceptron.training.budget import Budget
 from ceptron.training.ensemble.inputs import Inputs
@@ -81,7 +81,7 @@ class Student(NamedTuple):
         student = Model(
             teacher.schema, target, (spec.encoder,), (member,), teacher.reference, record
         )
-        if teacher.calibration and teacher.calibration.doubt:  # it learns the rest
+        if teacher.calibration and teacher.calibration.smoothing:  # it learns the rest
             calibration = replace(teacher.calibration, scale=1.0, shift=np.zeros(target.width))
             return replace(student, calibration=calibration)
         return student

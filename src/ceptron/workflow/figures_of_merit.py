@@ -6,7 +6,7 @@ from dataclasses import asdict
 from ceptron.base.errors import figure
 from ceptron.data.dataset import Dataset
 from ceptron.evaluation.figures_of_merit import DEFINITIONS, Agreement, spell_share
-from ceptron.evaluation.validation_report import Dossier, TargetFigures
+from ceptron.evaluation.validation_report import TargetFigures, ValidationReport
 from ceptron.model.model import Model
 from ceptron.outliers.hotelling import InfluencePlot
 from ceptron.outliers.suspect import Suspect
@@ -16,14 +16,14 @@ MOST_PRINTED, MOST_LISTED = 10, 100  # targets or classes on a screen; rows in a
 
 
 def figure_fields(
-    model: Model, data: Dataset, dossier: Dossier, suspects: list[Suspect]
+    model: Model, data: Dataset, report: ValidationReport, suspects: list[Suspect]
 ) -> dict[str, object]:
-    record, curve = model.record, dossier.roc
+    record, curve = model.record, report.roc
     fields: dict[str, object] = {}
-    if dossier.targets:
-        fields["targets"] = [_target_fields(model, one) for one in dossier.targets]
+    if report.targets:
+        fields["targets"] = [_target_fields(model, one) for one in report.targets]
     else:
-        fields["classes"] = list(map(asdict, dossier.detections))
+        fields["classes"] = list(map(asdict, report.detections))
         fields["ROC"] = curve and {
             "positive": curve.positive,
             "AUC": curve.auc,
@@ -31,7 +31,7 @@ def figure_fields(
             "true_positive_rate": curve.true_positive_rate.tolist(),
         }
     return fields | {
-        "influence": dossier.distances and _distance_fields(dossier.distances, data),
+        "influence": report.distances and _distance_fields(report.distances, data),
         "suspects": [
             {"row": one.row + 1, "name": one.name or one.sample or None, "reason": one.reason}
             for one in suspects[:MOST_LISTED]
@@ -39,12 +39,12 @@ def figure_fields(
         "origins": list(map(asdict, record.origins)),
         "settings": record.given,
         "seed": record.seed,
-        "definitions": {name: DEFINITIONS[name] for name in dossier.names},
+        "definitions": {name: DEFINITIONS[name] for name in report.names},
     }
 
 
-def figure_lines(dossier: Dossier) -> list[str]:
-    return _target_lines(dossier) if dossier.targets else _class_lines(dossier)
+def figure_lines(report: ValidationReport) -> list[str]:
+    return _target_lines(report) if report.targets else _class_lines(report)
 
 
 def _target_fields(model: Model, figures: TargetFigures) -> dict[str, object]:
@@ -80,9 +80,9 @@ def _distance_fields(distances: InfluencePlot, data: Dataset) -> dict[str, objec
     }
 
 
-def _target_lines(dossier: Dossier) -> list[str]:
+def _target_lines(report: ValidationReport) -> list[str]:
     lines = []
-    for one in dossier.targets[:MOST_PRINTED]:
+    for one in report.targets[:MOST_PRINTED]:
         figures = {} if one.rmsec is None else {"RMSEC": one.rmsec}
         if one.validation:
             figures["RMSECV"] = one.validation.rmse
@@ -93,11 +93,11 @@ def _target_lines(dossier: Dossier) -> list[str]:
     return lines
 
 
-def _class_lines(dossier: Dossier) -> list[str]:
+def _class_lines(report: ValidationReport) -> list[str]:
     rows = [
         (one.name, spell_share(one.sensitivity), spell_share(one.specificity))
-        for one in dossier.weakest(MOST_PRINTED)
+        for one in report.weakest(MOST_PRINTED)
     ]
     lines = aligned([("", "sensitivity (95% interval)", "specificity"), *rows])
-    area = [f"The area under the ROC curve is {dossier.roc.auc:.3f}."] if dossier.roc else []
+    area = [f"The area under the ROC curve is {report.roc.auc:.3f}."] if report.roc else []
     return ["The weakest first:", *lines, *area]

@@ -70,7 +70,7 @@ def _known(data: Dataset, roles: Roles, samples: Samples) -> Schema:
     kinds: dict[str | None, Kind] = {roles.group: "category", roles.weight: "number"}
     if roles.time:
         kinds[roles.time] = describe(roles.time, samples.frame[roles.time], []).kind
-    schema.habits.other_kinds |= {name: kind for name, kind in kinds.items() if name}
+    schema.dialect.other_kinds |= {name: kind for name, kind in kinds.items() if name}
     return schema
 
 

@@ -76,7 +76,7 @@ def _elapsed(
         )
         notices.append(Notice("no clock", text))
         return None
-    times = np.asarray(to_cells(clock, given[at], notices, schema.sensors.habits), float)
+    times = np.asarray(to_cells(clock, given[at], notices, schema.sensors.dialect), float)
     if not np.isfinite(times).all():
         raise CeptronError(
             f"Reading {np.isfinite(times).argmin() + 1} has no {clock.name!r}. Fill it in, or "

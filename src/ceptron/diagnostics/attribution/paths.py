@@ -10,11 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ceptron.base.activations import ACTIVATIONS
-from ceptron.data.inputs import kind_of
-from ceptron.data.schema import Missing, Schema
-from ceptron.export.graph import PredictionGraph
-from ceptron.model.model import Model
-from ceptron.preprocessing.primitives import (
+from ceptron.base.primitives import (
     Cells,
     Concat,
     Constant,
@@ -25,6 +21,10 @@ from ceptron.preprocessing.primitives import (
     Node,
     Rescale,
 )
+from ceptron.data.inputs import kind_of
+from ceptron.data.schema import Missing, Schema
+from ceptron.export.graph import PredictionGraph
+from ceptron.model.model import Model
 
 STEPS = 3  # of each path; more come nearer to Shapley's values, and each costs a backward pass
 TOGETHER = 0.2  # of its way that a column goes outside its own turn, which steadies the mean

@@ -15,8 +15,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ceptron.diagnostics.attribution.paths import Paths, Point, Softmax, is_constant, sources
-from ceptron.preprocessing.primitives import (
+from ceptron.base.primitives import (
     FUNCTIONS,
     Affine,
     Concat,
@@ -27,6 +26,7 @@ from ceptron.preprocessing.primitives import (
     Reduction,
     Rescale,
 )
+from ceptron.diagnostics.attribution.paths import Paths, Point, Softmax, is_constant, sources
 
 SIGNS = {"add": (1, 1), "subtract": (1, -1)}
 

@@ -115,7 +115,7 @@ class Matlab(TableFile):
         outcome = f"the {'columns' if turned else 'rows'} of {main!r}"
         guessed = turned and log.options.transpose is None and min(rows, columns) > 1
         log.decide("samples", outcome, notice=guessed, transpose=(True, False))
-        log.habits.transposed = log.oriented = turned and min(rows, columns) > 1
+        log.dialect.transposed = log.oriented = turned and min(rows, columns) > 1
         return turned
 
 

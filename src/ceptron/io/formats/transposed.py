@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import islice
 
-from ceptron.data.schema import Habits
+from ceptron.data.schema import Dialect
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.formats.grid import read_grid
 from ceptron.io.layout.body import Body
@@ -34,7 +34,7 @@ class Transposed(TableFile):
     def read(self, verbatim: bool = False) -> Piece:
         log, options = self.log, self.log.options
         bare = replace(options, header=False, header_rows=None)
-        upright = replace(log, options=bare, known=None, habits=Habits())
+        upright = replace(log, options=bare, known=None, dialect=Dialect())
         layout = find_layout([line.cells for line in self._lines], upright)
         columns = zip(*Body(layout, upright).rows(self._lines[layout.first :]), strict=True)
 
@@ -44,7 +44,7 @@ class Transposed(TableFile):
         cells, spelled = read_grid(lines, turned)
         log.decisions |= turned.decisions | {key: log.decisions[key] for key in ("title", "footer")}
         log.decide("samples", "in columns", transpose=False)
-        log.habits.transposed = log.oriented = True
+        log.dialect.transposed = log.oriented = True
 
         for first in spelled.get_columns()[:1]:  # it may only name the samples
             if first.is_unique().all() and all(is_word(cell, log) for cell in first):

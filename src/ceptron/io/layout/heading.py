@@ -97,7 +97,7 @@ def count_unit_rows(header: Row, body: list[Row], log: Log) -> int:
             break
         count += 1
     cells = [filled(row)[:REMEMBERED_UNITS] for row in body[:count]]
-    log.habits.units = tuple(dict.fromkeys(cell for row in cells for cell in row))
+    log.dialect.units = tuple(dict.fromkeys(cell for row in cells for cell in row))
     outcome = "left out " + "; ".join(listing(filled(row), 4) for row in body[:count])
     notice = count > (1 if stated else 0)
     log.decide("row of units", outcome if count else "none", notice, units=(True, False))

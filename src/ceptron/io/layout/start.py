@@ -164,4 +164,4 @@ def _log_start(rows: list[Row], header: range, log: Log) -> None:
     else:
         outcome = f"row {header.stop}" if header else "none, so the columns are numbered"
         log.decide("header", outcome, header=(True, False), header_rows=...)
-    log.habits.header = bool(header)
+    log.dialect.header = bool(header)

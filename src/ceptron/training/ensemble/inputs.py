@@ -6,6 +6,7 @@ import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.base.integers import ceil_div, round_up
+from ceptron.base.primitives import Node
 from ceptron.data.channels import recognised_channels
 from ceptron.data.profile import Profile, evenly
 from ceptron.model.target import Target
@@ -18,7 +19,6 @@ from ceptron.preprocessing.columns import (
     varied_columns,
 )
 from ceptron.preprocessing.encoder import Encoder
-from ceptron.preprocessing.primitives import Node
 from ceptron.preprocessing.scalers import RobustScaler, StandardScaler
 from ceptron.preprocessing.step import Features
 from ceptron.preprocessing.whiten import PrincipalComponents

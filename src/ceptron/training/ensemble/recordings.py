@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ceptron.base.primitives import Node, Rescale, cells_node
 from ceptron.data.recordings.features import FEATURES
 from ceptron.model.model import Model
-from ceptron.preprocessing.primitives import Node, Rescale, cells_node
 from ceptron.preprocessing.step import Features
 from ceptron.training.ensemble.votes import Choice, Vote, ranked
 

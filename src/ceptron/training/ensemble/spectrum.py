@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ceptron.base.caching import cached_property
+from ceptron.base.primitives import Affine, Filter, Node
 from ceptron.data.axis import Axis
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.pretreatment import centred, other_numbers
-from ceptron.preprocessing.primitives import Affine, Filter, Node
 from ceptron.preprocessing.savgol import SavitzkyGolay
 from ceptron.preprocessing.scalers import RobustScaler, StandardScaler
 from ceptron.preprocessing.scatter import SNV

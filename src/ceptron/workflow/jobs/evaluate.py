@@ -7,7 +7,7 @@ from ceptron.base.caching import cached_property
 from ceptron.base.errors import Notice, figure
 from ceptron.evaluation.conformal import Coverage, achieved_coverage
 from ceptron.evaluation.scoring import score
-from ceptron.evaluation.validation_report import compile_dossier, named_suspects
+from ceptron.evaluation.validation_report import compile_report, named_suspects
 from ceptron.leakage.training_rows import look_up_rows
 from ceptron.model import predict
 from ceptron.model.record import Score
@@ -63,7 +63,7 @@ def evaluate(model: Fitted, data: Data, **settings: Any) -> Evaluated:
         text = "These rows trained the model, so their score flatters it."
         notices.append(Notice("training rows", f"{text} Evaluate it on other rows."))
     job.tell(*notices)
-    figures, sums = compile_dossier(model, rows, estimates, seen), {"checksums": checksums(job)}
+    figures, sums = compile_report(model, rows, estimates, seen), {"checksums": checksums(job)}
 
     def fields() -> dict[str, Any]:  # the search for suspects is slow
         suspects = named_suspects(model, rows, estimates, seen)

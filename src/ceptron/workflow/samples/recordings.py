@@ -85,7 +85,7 @@ class RecordedSamples(Samples):
         schema = super().remembered(schema, labels)
         assert schema.recordings is not None
         if key := key_column(self.reading, None):
-            schema.raw.habits.other_kinds[key] = "category"
+            schema.raw.dialect.other_kinds[key] = "category"
         return replace(schema, recordings=replace(schema.recordings, key=key))
 
     def inputs(self, model: Model, others: Sequence[str] = ()) -> Tabular:

@@ -50,13 +50,15 @@ class Samples:
 
     def remembered(self, schema: Schema, labels: Labels) -> Schema:
         """Add to a schema how this file was written, so that later ones are read alike."""
-        habits, types = replace(self.reading.log.habits), self.frame.schema
+        dialect, types = replace(self.reading.log.dialect), self.frame.schema
         words = labels.task == "classification" and isinstance(labels.classes[0], str)
-        habits.other_kinds = dict.fromkeys(labels.names, "category" if words else "number")
-        habits.names_without_targets = tuple(one for one in habits.names if one not in labels.names)
+        dialect.other_kinds = dict.fromkeys(labels.names, "category" if words else "number")
+        dialect.names_without_targets = tuple(
+            one for one in dialect.names if one not in labels.names
+        )
         exempt = tuple(name for name in types if types[name] in (pl.Boolean, pl.Duration))
-        missing = Missing(habits.missing, exempt) if habits.missing else Missing()
-        return schema.with_raw(replace(schema.raw, habits=habits, missing=missing))
+        missing = Missing(dialect.missing, exempt) if dialect.missing else Missing()
+        return schema.with_raw(replace(schema.raw, dialect=dialect, missing=missing))
 
     # For a model.
 

@@ -15,7 +15,7 @@ from ceptron.model.engines import engine_for
 from ceptron.model.model import History, Member
 from ceptron.model.network import Network
 from ceptron.preprocessing.encoder import Encoder
-from ceptron.preprocessing.rows import Rows
+from ceptron.preprocessing.rows import EncodedRows
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.encoded import EncodedDataset
 from ceptron.training.ensemble.inputs import Inputs
@@ -43,7 +43,7 @@ class Fit:
     encoder: Encoder | None = None  # a refit may bring one, in place of its specification's
     completed: float = 1.0  # the share of its work that it had time for
 
-    def logits(self, rows: Rows) -> np.ndarray:
+    def logits(self, rows: EncodedRows) -> np.ndarray:
         """Give rows x outputs, for rows that went through the member's encoder."""
         engine = engine_for(self.member.network)
         return np.concatenate([engine.outputs(block) for block in rows.blocks()])
@@ -54,7 +54,7 @@ class Job:
     """The rows and the circumstances of one fit of a member."""
 
     training: EncodedDataset
-    watched: Rows | None  # held out, for the validation loss; None in a refit on all the rows
+    watched: EncodedRows | None  # held out, for the validation loss; None in a refit
     seed: int  # of this fit alone
     fold_seed: int  # the same for every member on these rows, for splits of its own
     settings: Settings

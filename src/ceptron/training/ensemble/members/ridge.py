@@ -9,12 +9,12 @@ import numpy as np
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError
 from ceptron.base.integers import ceil_div
+from ceptron.base.primitives import Affine, Node
 from ceptron.data.dataset import Dataset
 from ceptron.data.table import Table
 from ceptron.evaluation import splits
 from ceptron.preprocessing.columns import network_inputs
 from ceptron.preprocessing.encoder import Encoder
-from ceptron.preprocessing.primitives import Affine, Node
 from ceptron.training.encoded import EncodedDataset
 from ceptron.training.ensemble.inputs import Inputs
 from ceptron.training.ensemble.members.protocol import Fit, Job, MemberSpec
