@@ -1,5 +1,7 @@
 """Every message that names a flag is provoked, on simulated data, and its advice is followed."""
 
+import ast
+import io
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +14,9 @@ from instruments import jcamp
 from scipy.io import savemat
 from simulated import AXIS, amounts, framed, measure, share
 
+import ceptron
 from ceptron.cli import main
+from ceptron.workflow.settings import SETTINGS
 
 QUICK = "--solver lbfgs --hidden 4 --max-iter 40 --seed 0"
 TRAIN = f"train t.csv --out m {QUICK}"
@@ -49,6 +53,11 @@ def with_line(at, line):
 
 def signs(rows, columns):
     return np.where(columns["y"] > 0, "up", "down")
+
+
+def workbook():
+    table().write_excel(content := io.BytesIO(), worksheet="runs")
+    return content.getvalue()
 
 
 def spectra(axis=AXIS):
@@ -142,6 +151,13 @@ CASES = [
     Case(
         "It cannot be read as", text(lambda lines: ["PAR1,b,y", *lines[1:]]), TRAIN, "--format text"
     ),
+    Case(
+        "There is no sheet",
+        {"t.csv": workbook()},
+        f"{TRAIN} --sheet x",
+        "--sheet x -> --sheet runs",
+    ),
+    Case("has the key", table(y=signs), f"{TRAIN} --class-weight top=2", "top -> up"),
     Case("has no meaning", table(), f"{TRAIN} --sheet 2", "--sheet 2 -> "),
     Case("Check its quotation marks", with_line(3, '"1,2,3'), TRAIN, "--skip-bad-lines"),
     Case("Correct that line", with_line(30, "1,2"), TRAIN, "--skip-bad-lines"),
@@ -541,3 +557,28 @@ def test_the_advice_works(run, case):
         status, message = said(command)
         assert status == 0, message
         assert case.words not in message
+
+
+# These need a stream, or arguments that only Python has, or they only list what can be overridden.
+ELSEWHERE = {"_so_far", "advice", "with_class_weight", "inspect", "_summary"}
+# The cases of these quote words that another function adds.
+ELSEWHERE |= {"_keep", "_spectra_in", "estimator_arguments"}
+
+
+def advising(path):
+    """Each function of a module whose remedy names a flag, with all its strings."""
+    for function in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(function, ast.FunctionDef) and "remedy(" in ast.unparse(function).lower():
+            nodes = (one for one in ast.walk(function) if isinstance(one, ast.Constant))
+            words = " ".join(one.value for one in nodes if isinstance(one.value, str))
+            if set(re.findall(r"\{(\w+)\}", words)) & SETTINGS.keys():
+                yield function.name, words
+
+
+def test_no_remedy_of_reading_or_of_the_workflow_lacks_a_case():
+    source = Path(ceptron.__file__).parent
+    paths = [path for part in ("io", "data", "workflow") for path in (source / part).rglob("*.py")]
+    found = [one for path in paths for one in advising(path)]
+    assert len(found) > 30
+    lacking = {name for name, words in found if not any(case.words in words for case in CASES)}
+    assert lacking == ELSEWHERE

@@ -52,7 +52,7 @@ def test_they_give_pythons_answers(windowing, clock, offset, classifies, tmp_pat
     expected = predict.estimates(model._model, table)
     scores = model._model.detector.scores_of(table).max(axis=1)
     assert 0 < np.mean(scores > 1) < 1
-    last = np.flatnonzero(np.diff(table.origins.recordings, append=-1))
+    last = np.flatnonzero(np.diff(table.origins.samples, append=-1))
 
     model.export(tmp_path / "m.c")
     assert ("const double reading" in (tmp_path / "m.h").read_text()) == bool(offset)

@@ -91,7 +91,7 @@ class Dataset:
     @property
     def group_noun(self) -> str:
         origins = self.table.origins
-        own = origins and self.all_groups is origins.recordings
+        own = origins and self.all_groups is origins.samples
         return "recording" if own else "group"
 
     @property
@@ -117,7 +117,7 @@ class Dataset:
         if origins is None:
             number = f"row {row + 1:,}"
             return number if self.all_names is None else f"{self.all_names[row]} ({number})"
-        name = origins.names[origins.recordings[row]]
+        name = origins.names[origins.samples[row]]
         return f"{name}, at reading {origins.ends[row] + 1:,}" if any(self.kind.windowing) else name
 
     @property
@@ -304,7 +304,7 @@ def _of_windows(
     times: np.ndarray | None,
 ) -> tuple[np.ndarray | None, np.ndarray, np.ndarray | None]:
     """Make a recording's windows one group, which weighs as much as any other's."""
-    owners = origins.recordings
+    owners = origins.samples
     counts = np.bincount(owners)
     if np.ptp(counts):
         weights = counts.mean() / counts * (1 if weights is None else weights)

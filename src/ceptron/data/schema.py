@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -123,6 +123,7 @@ class Schema:
     transfer: Transfer | None = None  # applied to every row as it is read
     keys: tuple[str, ...] = ()  # the labels of a frame that was not `named`, such as 0, 1 and 2
     recordings: RecordingSchema | None = None
+    kinds: dict[str, Any] = field(default_factory=dict)  # JSON that a kind of input keeps, by name
     # By position, the one value, or NaN, of each column that never varied. A model derives them.
     constants: dict[int, float] = field(default_factory=dict, compare=False)
 

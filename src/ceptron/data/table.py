@@ -28,20 +28,20 @@ class Origins:
 
     names: tuple[str, ...]  # of the recordings
     lengths: np.ndarray  # their readings
-    recordings: np.ndarray  # for each row, a position among those
+    samples: np.ndarray  # for each row, a position among those
     ends: np.ndarray  # for each row, the position of its last reading in its recording
 
     def means(self, values: np.ndarray) -> np.ndarray:
         """Average a value for each row into one for each recording."""
-        firsts = np.flatnonzero(np.diff(self.recordings, prepend=-1))
-        return (np.add.reduceat(values, firsts, dtype=float).T / np.bincount(self.recordings)).T
+        firsts = np.flatnonzero(np.diff(self.samples, prepend=-1))
+        return (np.add.reduceat(values, firsts, dtype=float).T / np.bincount(self.samples)).T
 
     def targets(self, y: np.ndarray, windows: bool) -> np.ndarray:
         """Give each row its target: that of its recording, or of its window's last reading."""
         if len(y) == len(self.names):
-            return y[self.recordings]
+            return y[self.samples]
         if windows and len(y) == self.lengths.sum():
-            return y[(np.cumsum(self.lengths) - self.lengths)[self.recordings] + self.ends]
+            return y[(np.cumsum(self.lengths) - self.lengths)[self.samples] + self.ends]
         raise CeptronError(
             f"Found input variables with inconsistent numbers of samples: X has "
             f"{len(self.names):,} recordings and y has {len(y):,} targets. Give one for each."
@@ -101,9 +101,7 @@ class Table:
             return (
                 f"Row{'s' if len(rows) > 1 else ''} {listing((first_row + 1 + rows).tolist(), 4)}"
             )
-        first, *others = dict.fromkeys(
-            self.origins.names[at] for at in self.origins.recordings[rows]
-        )
+        first, *others = dict.fromkeys(self.origins.names[at] for at in self.origins.samples[rows])
         return (
             "In "
             + ", ".join([first, *others[:2]])

@@ -457,7 +457,7 @@ class MLP(FittedAttributes, BaseEstimator):
         if origins is None or len(raw.y) != len(origins.names):
             return data, predict.estimates(model, data.table, data.rows)
         # Each window gives its recording's answer, as `predict` has it.
-        logits = origins.means(predict.logits(model, data.table))[origins.recordings[data.rows]]
+        logits = origins.means(predict.logits(model, data.table))[origins.samples[data.rows]]
         return data, predict.from_logits(model.target, model.calibration, logits)
 
     def predict(self, X: Tabular) -> np.ndarray:

@@ -54,7 +54,7 @@ def ranked(suspects: Iterable[Suspect], origins: Origins | None = None) -> list[
     by_row: dict[int, Suspect] = {}
     for one in suspects:
         if origins:
-            at = int(origins.recordings[one.row])
+            at = int(origins.samples[one.row])
             one = replace(one, row=at, name=origins.names[at])
         first = by_row.get(one.row, one)
         score, influential = max(first.score, one.score), first.influential or one.influential

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ceptron.base.caching import cached_property
-from ceptron.base.errors import Notice
+from ceptron.base.errors import CeptronError, Notice
 from ceptron.data.inputs import Recordings, Rows, Spectra
 from ceptron.export import precision
 from ceptron.export.c.front import CFront
@@ -80,7 +80,9 @@ FRONTS = {Rows: Front, Spectra: Front, Recordings: RecordingsFront}
 
 def front_of(model: Model) -> Front:
     """Return the front stage for the model's kind of input."""
-    return FRONTS[type(model.kind)](model)
+    if (front := FRONTS.get(type(model.kind))) is None:
+        raise CeptronError(f"A model of {model.kind.name} cannot be exported. Save it instead.")
+    return front(model)
 
 
 def needed_float(model: Model) -> Float:

@@ -8,6 +8,7 @@ from ceptron.model.model import Model
 
 LEAST_SHARE = 0.1  # of a pre-treatment, or of a set of features, that is worth naming
 NAMES = {"none": "no pre-treatment", "standard": "scaled channels", "snv": "SNV"}
+DERIVATIVES = {1: "first derivative", 2: "second derivative"}
 
 
 def shape_of(model: Model) -> str:
@@ -40,9 +41,12 @@ def _spectrum_lines(model: Model) -> list[str]:
     return lines
 
 
-def _in_words(flag: str) -> str:
-    derivatives = {"1": "first derivative", "2": "second derivative"}
-    return " + ".join(NAMES.get(step) or derivatives[step[-1]] for step in flag.split(","))
+def _in_words(steps: str) -> str:
+    """Name the steps of a pre-treatment, which is spelled as the setting `preprocessing` is."""
+    words = []
+    for name, *values in (step.split(":") for step in steps.split(",")):
+        words.append(DERIVATIVES[int(values[2])] if name == "savgol" else NAMES[name])
+    return " + ".join(words)
 
 
 def _feature_lines(model: Model) -> list[str]:

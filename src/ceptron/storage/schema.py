@@ -132,6 +132,7 @@ class SchemaEntry(Entry):
     transfer: TransferEntry | None = None
     keys: tuple[str, ...] = ()
     recordings: RecordingsEntry | None = None
+    kinds: dict[str, Plain] = msgspec.field(default_factory=dict)
 
 
 class LabelsEntry(Entry):

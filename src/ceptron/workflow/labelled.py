@@ -32,7 +32,7 @@ def judged_rows(job: Job) -> Dataset:
     with about(job.source):
         data = samples.named(model, judging_dataset(model, raw))
     notices = data.notices
-    own_groups = model.record.score and model.record.score.nouns[1] == "recording"
+    own_groups = model.record.score and model.record.score.nouns[1] == model.kind.sample_noun
     if model.record.grouped and raw.groups is None and not own_groups:
         text = (
             "The model was trained on groups, but here every row counts as independent, so the "

@@ -10,7 +10,7 @@ from ceptron.data.sources import Tabular
 from ceptron.data.table import Table
 
 InputKind = Rows
-KINDS = (Recordings, Spectra, Rows)  # the first that recognises an input takes it
+KINDS = [Recordings, Spectra, Rows]  # the first that recognises an input takes it
 WHOLE = Windowing()
 
 
@@ -36,7 +36,8 @@ def conform_inputs(
     trained, given = kind_of(schema), kind_holding(X)
     if not isinstance(trained, given):
         raise CeptronError(
-            f"X holds {given.name}, but the model was trained on rows. Give it one table, or train "
-            f"it on {given.name}."
+            f"X holds {given.name}, but the model was trained on {trained.name}. Give it those, or "
+            f"train it on {given.name}.",
+            code="other kind of input",
         )
     return trained.conform(X, notices, reader)

@@ -39,8 +39,8 @@ class Rows:
 
     @classmethod
     def describes(cls, schema: Schema) -> bool:
-        """Tell whether a schema is of this kind."""
-        return True
+        """Tell whether a schema is of this kind, which `learn` may mark in its `kinds`."""
+        return cls is Rows or cls.name in schema.kinds
 
     @classmethod
     def indexable(cls, X: Tabular) -> Tabular:

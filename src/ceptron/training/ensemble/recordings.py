@@ -17,7 +17,9 @@ CHOICES = {
     "responses": ("response",),
     "shapes": ("shape",),
     "dynamics": ("dynamics",),
-    **{name: (name,) for name in FEATURES.families if name.startswith("pattern")},
+    "pattern of levels": ("pattern of levels",),
+    "pattern of changes": ("pattern of changes",),
+    "pattern of relative changes": ("pattern of relative changes",),
 }
 LEADING_SHARE = 0.6  # of the vote: a clear majority
 

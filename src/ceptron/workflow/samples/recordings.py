@@ -108,11 +108,11 @@ class RecordedSamples(Samples):
         recorded, own, origins = self.recorded, model.schema.recordings, table.origins
         assert own is not None and origins is not None
         describing = recorded.describing(own.sensors.names)
-        columns = list(recorded.about(describing)[origins.recordings]) if describing else []
+        columns = list(recorded.about(describing)[origins.samples]) if describing else []
         if not recorded.labelling and "file" not in recorded.readings:
             columns.insert(0, pl.Series("file", recorded.names * len(origins.ends)))
         if own.window:
-            last = recorded.readings[recorded.starts[origins.recordings] + origins.ends]
+            last = recorded.readings[recorded.starts[origins.samples] + origins.ends]
             wanted = [*([own.clock.name] if own.clock else []), *model.labels.names]
             columns += [
                 last[:, at]
