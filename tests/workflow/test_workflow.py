@@ -164,7 +164,7 @@ def test_the_other_jobs_need_no_file_and_agree_with_their_commands(trained, tabl
     evaluated = workflow.evaluate(trained, later)
     assert evaluated.score.value == printed["score"]["rmse"]
     assert evaluated.coverage.achieved == printed["coverage"]["achieved"]
-    assert evaluated.dossier.keys() == printed["dossier"].keys()
+    assert evaluated.validation_report.keys() == printed["dossier"].keys()
     assert workflow.report(trained, later).score.value == evaluated.score.value
 
     adapted = workflow.adapt(trained.model, later)

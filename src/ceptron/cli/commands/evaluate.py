@@ -10,4 +10,4 @@ def evaluate(result: Any) -> Fields:
     """Score a model on a table that has the true values. --json adds the figures of merit."""
     fields = {"score": result.score, "training_score": result.training_score}
     fields |= {"coverage": result.coverage} if result.coverage else {}
-    return fields | {"dossier": result.dossier, "notices": result.notices}
+    return fields | {"dossier": result.validation_report, "notices": result.notices}

@@ -39,7 +39,7 @@ class Evaluated(Result):
     _fields: Callable[[], dict[str, Any]]
 
     @cached_property
-    def dossier(self) -> dict[str, Any]:
+    def validation_report(self) -> dict[str, Any]:
         """The figures of merit and the provenance that a laboratory files, as plain values."""
         return self._fields()
 
