@@ -82,6 +82,12 @@ def test_a_bad_keyword_is_named_as_it_was_given(table, keywords, words):
         workflow.train("t.csv", **keywords)
 
 
+def test_a_flag_that_turns_a_setting_off_is_a_keyword_too(table):
+    table.write_csv("bare.csv", include_header=False)
+    assert workflow.inspect("t.csv", no_header=True).rows == table.height + 1
+    assert workflow.inspect("bare.csv", no_header=False).rows == table.height - 1
+
+
 def test_what_is_no_data_or_no_model_is_refused(trained):
     for data in (None, [], 7, {"a": [1]}):
         with pytest.raises(CeptronError, match="data must be a path"):

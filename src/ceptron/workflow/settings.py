@@ -199,9 +199,11 @@ def as_own_keyword(name: str, advised: tuple[Any, ...] | None) -> str:
 
 def read_settings(job: str, accepted: Group, given: Mapping[str, Any]) -> dict[str, Any]:
     """Read the keywords of a call, and return those that state something, in the table's order."""
-    stated = {}
+    stated, opposites = {}, {one.off: one for one in accepted.values() if one.off}
     for keyword, value in given.items():
         name = _SECOND_NAMES.get(keyword, keyword.removesuffix("_"))
+        if opposite := opposites.get(name):  # such as no_header=True, which is a flag too
+            name, value = opposite.name, None if value is None else not opposite.read(value)
         if name not in accepted:
             meant = suggestion(own_name(name), [*accepted, "out"])
             message = f"{job} has no setting {keyword!r}.{meant}"
