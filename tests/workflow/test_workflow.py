@@ -65,7 +65,7 @@ def test_the_table_of_settings_agrees_with_the_layers_below():
     [
         ({"tagret": "level"}, "no setting 'tagret'. Did you mean 'target'?"),
         ({"groups": "site"}, "Did you mean 'group'?"),
-        ({"no_header": True}, "Did you mean 'header'?"),
+        ({"headers": True}, "Did you mean 'header'?"),
         ({"seed": -1}, "seed must be"),
         ({"hidden": (4, 0)}, "hidden must be"),
         ({"alpha": "much"}, "alpha takes a number, not 'much'"),
