@@ -26,6 +26,7 @@ class Plain(NamedTuple):
     style: Style
     values: pl.Series
     uneven: bool  # it has both such as 1.1 and such as 2.10, so it may hold codes after all
+    dotted: bool  # no value is whole or below 1, so each might be two counts with a point between
 
 
 def end_to_end(columns: Sequence[pl.Series]) -> Iterator[tuple[Sequence[pl.Series], pl.Series]]:
@@ -59,10 +60,11 @@ def find_plain_numbers(cells: pl.DataFrame, log: Log, keys: Container[str]) -> d
             _matches(text, one, len(batch), False) for one in (r"[.,]\d$", r"[.,]\d0$")
         )
         uneven = np.ravel(short.any(axis=1) & padded.any(axis=1))
+        dotted = ~((values < 1) | (values == np.floor(values))).any(axis=1)
         for at, (column, style, own) in enumerate(zip(batch, styles, values, strict=True)):
             if style:
                 series = narrow(pl.Series(column.name, own, nan_to_null=True), style)
-                found[column.name] = Plain(style, series, bool(uneven[at]))
+                found[column.name] = Plain(style, series, bool(uneven[at]), bool(dotted[at]))
     return found
 
 

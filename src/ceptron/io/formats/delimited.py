@@ -100,7 +100,7 @@ class Delimited(TableFile):
         styles = {
             name: found.style
             for name, found in plain.items()
-            if not _may_be_codes(sample[name], found.values)
+            if not (found.dotted and _may_be_codes(sample[name], found.values))
         }
         shown = {style for style in styles.values() if style != "whole"}
         decimal = shown.pop() if len(shown) == 1 else log.options.decimal
