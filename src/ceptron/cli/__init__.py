@@ -1,5 +1,6 @@
 """The `ceptron` command. Each file of `commands` parses, calls the workflow and prints."""
 
+import gc
 import io
 import logging
 import pkgutil
@@ -16,6 +17,9 @@ from ceptron.base.remedies import worded
 from ceptron.cli import commands
 from ceptron.cli.output import note
 from ceptron.cli.wording import as_flag
+
+# New objects between two searches for cycles. At Python's 700, that takes 7% of a short run.
+COLLECTED_OBJECTS = 50_000
 
 
 class _Commands(click.Group):
@@ -58,6 +62,7 @@ _NOTES = _Notes()
 @click.version_option(__version__, prog_name="ceptron")
 def main() -> None:
     """Train multilayer perceptrons: a table in, a validated model out, predictions on new rows."""
+    gc.set_threshold(COLLECTED_OBJECTS, 1, 1)  # full searches come about as often as by default
     # A terminal that lacks a letter must not end the command.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
