@@ -105,7 +105,7 @@ def test_it_trains_further_and_adapts(path):
 def test_it_keeps_the_habits_of_its_training_file(tmp_path):
     text = "volts;V;1,234\ndamp;s;0:00:00.5\nsite;name;NA\nday;date;03/04/2024\n"
     (tmp_path / "t.csv").write_text(text)
-    model = load(ROWS.with_name("format-2-dialect.ceptron"))
+    model = load(ROWS.with_name("format-2-habits.ceptron"))
     [row] = read_table(tmp_path / "t.csv", model=model).rows()
     assert row == (1.234, timedelta(seconds=0.5), "NA", datetime(2024, 3, 4))
 
