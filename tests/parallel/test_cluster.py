@@ -22,22 +22,16 @@ def probabilities(X, y, **settings):
     )
 
 
-@pytest.fixture(scope="module")
-def connection():
+@pytest.fixture
+def client():
     options = {
         "n_workers": 2,
         "threads_per_worker": 1,
         "host": "127.0.0.1",
         "dashboard_address": None,
     }
-    with LocalCluster(**options) as workers, Client(workers) as client:
-        yield client
-
-
-@pytest.fixture
-def client(connection):
-    connection.wait_for_workers(2)  # one that was killed is replaced
-    return connection
+    with LocalCluster(**options) as workers, Client(workers) as connection:
+        yield connection
 
 
 def executed(client):
@@ -92,19 +86,18 @@ def test_a_killed_worker_changes_nothing(after, client, blobs):
         min(client.run(os.getpid).items()),
     )
 
-    def count(dask_worker):
-        return dask_worker.state.executed_count + dask_worker.state.executing_count
+    def kill():
+        def count(dask_worker):
+            return dask_worker.state.executed_count + dask_worker.state.executing_count
 
-    def started():
-        return client.run(count, workers=[address])[address]
-
-    def kill(earlier):
-        while started() <= earlier + after:
+        deadline = time.monotonic() + 120  # or a worker that gets no job would hang the test
+        while client.run(count, workers=[address])[address] <= after:
+            assert time.monotonic() < deadline
             time.sleep(0.005)
         os.kill(victim, 9)
 
     with ThreadPoolExecutor(1) as pool, joblib.parallel_config(backend="dask"):
-        killing = pool.submit(kill, started())
+        killing = pool.submit(kill)
         assert np.array_equal(probabilities(*blobs, n_members=24), expected)
         assert killing.result(0) is None
 
