@@ -97,7 +97,7 @@ def healthy(folder: Path, about: dict[str, Any], seed: int) -> dict[str, Any]:
         result = {"table": about["name"], "cost": timed_fit(model, X, y)}
         caught.clear()
         predicted = model.predict(X_test)
-        warned = {one.kind for one in model._model.record.notices} & WARNINGS
+        warned = {one.code for one in model._model.record.notices} & WARNINGS
         if any("nothing like" in str(one.message) for one in caught):
             warned.add("unusual")
         result["warnings"] = warned

@@ -17,7 +17,7 @@ ROWS, COLUMNS, LEAST_SECONDS = (300, 5_000, 100_000), 20, 4
 REST = "The rest"
 # A moment belongs to the first phase that has one of its functions on the call stack.
 PHASES = {
-    "The linear member": {"solve", "precisely"},
+    "The linear member": {"RidgeSpec.fit"},
     "Stacking and calibration": {"stack", "best_linear"},
     "The score, and the checks for leaks": {"validated", "without_leaks"},
     "Unusual and suspect rows": {
@@ -33,7 +33,8 @@ PHASES = {
 
 
 def phase_of(frame: FrameType | None) -> str:
-    names = {own.f_code.co_name for own, _ in traceback.walk_stack(frame)}
+    codes = [own.f_code for own, _ in traceback.walk_stack(frame)]
+    names = {name for code in codes for name in (code.co_name, code.co_qualname)}
     return next((phase for phase, functions in PHASES.items() if names & functions), REST)
 
 
