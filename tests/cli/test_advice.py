@@ -560,15 +560,16 @@ def test_the_advice_works(run, case):
 
 
 # These need a stream, or arguments that only Python has, or they only list what can be overridden.
-ELSEWHERE = {"_so_far", "advice", "with_class_weight", "inspect", "_summary"}
+ELSEWHERE = {"_so_far", "advice", "with_class_weight", "read_table", "inspect", "_summary"}
 # The cases of these quote words that another function adds.
 ELSEWHERE |= {"_keep", "_spectra_in", "estimator_arguments"}
+ADVISES = re.compile(r"([Rr]emedy|\bconflict)\(")
 
 
 def advising(path):
     """Each function of a module whose remedy names a flag, with all its strings."""
     for function in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(function, ast.FunctionDef) and "remedy(" in ast.unparse(function).lower():
+        if isinstance(function, ast.FunctionDef) and ADVISES.search(ast.unparse(function)):
             nodes = (one for one in ast.walk(function) if isinstance(one, ast.Constant))
             words = " ".join(one.value for one in nodes if isinstance(one.value, str))
             if set(re.findall(r"\{(\w+)\}", words)) & SETTINGS.keys():

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 LossName = Literal["log_loss", "squared_error", "absolute_error", "huber", "poisson", "quantile"]
 # The engine also has Σ target · output, which makes each target the gradient to propagate.
 EngineLoss = LossName | Literal["injected"]
+LEAST_PROBABILITY = 1e-7  # about what float32 can tell from certainty
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from ceptron.base.losses import LEAST_PROBABILITY
 from ceptron.data.dataset import Dataset
 from ceptron.data.labels import Task
 from ceptron.model.record import Score, metric_name
 from ceptron.model.target import Target
-
-LEAST_PROBABILITY = 1e-7  # about what float32 can tell from certainty
 
 RowErrors: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of estimates and y
 

@@ -9,13 +9,13 @@ from collections.abc import Callable
 import numpy as np
 
 from ceptron.base.errors import figure
+from ceptron.base.losses import LEAST_PROBABILITY
 from ceptron.data.dataset import Dataset
 from ceptron.outliers.suspect import Suspect
 from ceptron.outliers.univariate import LEAST_ROWS, isolated
 
 ODDS = 0.15  # of the given class against the likeliest, below which it is suspect
 DEVIATIONS = 3.5  # of the misses at that prediction; the usual bound of a robust z-score
-LEAST_PROBABILITY = 1e-7  # about what float32 can tell from certainty
 LEAST_MISS = 0.005  # of the target's spread, however exact the other rows are
 ROWS_PER_BAND, MOST_BANDS = 100, 8  # of predictions, so that each band has a steady median
 DOMINANT, ALONE = 0.2, 0.75  # of the squared error: for a few misses, and for one

@@ -3,11 +3,10 @@
 from typing import Any
 
 from ceptron.base.checks import check_choice, check_whole
-from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike
 from ceptron.base.outputs import PICTURE
-from ceptron.base.remedies import remedy
 from ceptron.demos.catalogue import DEMOS
+from ceptron.io.options import conflict
 from ceptron.plots.canvas import picture_format, save
 from ceptron.workflow.job import Job, with_own_keywords
 from ceptron.workflow.results import Result
@@ -28,8 +27,7 @@ def demo(name: str = "digits", *, out: PathLike | None = None, **settings: Any) 
     check_choice("name", name, DEMOS)
     check_whole("seed", seed := job.settings.get("seed", 0), least=0, most=2**32 - 1)
     if out and name == "digits":
-        advice = remedy("The digits demo draws no picture, so leave {out} out.")
-        raise CeptronError(advice, code="conflicting options")
+        raise conflict("The digits demo draws no picture, so leave {out} out.")
     if out:
         picture_format(out)
         job.will_write((out, PICTURE))

@@ -3,11 +3,10 @@
 import os
 from typing import Any
 
-from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike
 from ceptron.base.outputs import MODEL
-from ceptron.base.remedies import remedy
 from ceptron.export import files_of, write_export
+from ceptron.io.options import conflict
 from ceptron.model.model import Model
 from ceptron.model.wording import shape_of
 from ceptron.parallel.threads import working
@@ -49,8 +48,8 @@ def export(
     files = {"model": model} | ({} if data is None else {"data": data})
     job = Job("export", EXPORTING | READING | WRITING, settings, **files)
     names_model, distills = os.fspath(out).lower().endswith(".ceptron"), data is not None
-    if conflict := _conflict(job, names_model):
-        raise CeptronError(remedy(conflict), code="conflicting options")
+    if advice := _conflict(job, names_model):
+        raise conflict(advice)
     job.will_write(*[(out, MODEL)] if names_model else files_of(out))
 
     model = _distilled(job, progress) if distills else job.model

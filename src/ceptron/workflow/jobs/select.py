@@ -8,6 +8,7 @@ from ceptron.base.files import PathLike
 from ceptron.base.outputs import MODEL
 from ceptron.base.remedies import escaped, remedy
 from ceptron.estimators import MLPClassifier, MLPRegressor
+from ceptron.io.options import conflict
 from ceptron.parallel.cluster import connected
 from ceptron.selection.choosing import SIZES, Selection, select_model
 from ceptron.selection.running import observed_by
@@ -74,8 +75,7 @@ def select(
 
 def _grid(settings: dict[str, Any]) -> dict[str, Any]:
     if "hidden" in settings and "sizes" in settings:
-        advice = "{hidden} fixes the size and {sizes} varies it. Give only one of them."
-        raise CeptronError(remedy(advice), code="conflicting options")
+        raise conflict("{hidden} fixes the size and {sizes} varies it. Give only one of them.")
     sizes = [settings["hidden"]] if "hidden" in settings else settings.get("sizes") or SIZES
     grid, known = {"hidden_layer_sizes": sizes}, MLPClassifier().get_params()
     for given, values in settings.get("try", {}).items():

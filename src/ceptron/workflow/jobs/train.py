@@ -5,10 +5,10 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
-from ceptron.base.errors import CeptronError, about
+from ceptron.base.errors import about
 from ceptron.base.files import PathLike
 from ceptron.base.outputs import MODEL, REPORT
-from ceptron.base.remedies import remedy
+from ceptron.io.options import conflict
 from ceptron.parallel.cluster import connected
 from ceptron.training.arguments import make_settings
 from ceptron.training.callbacks import Callbacks
@@ -62,10 +62,10 @@ def train(
     stream, scheduler = job.settings.get("stream"), job.settings.get("scheduler")
     if stream and scheduler:
         advice = "A cluster's workers hold the table in memory, so {stream} cannot go with "
-        raise CeptronError(remedy(advice + "{scheduler}."), code="conflicting options")
+        raise conflict(advice + "{scheduler}.")
     if checkpoint is True and not out:
         advice = "Name a folder for {checkpoint}, or give {out} for it to lie beside."
-        raise CeptronError(remedy(advice, out=...), code="conflicting options")
+        raise conflict(advice, out=...)
     folder = f"{out}.checkpoint" if checkpoint is True else checkpoint or None
     job.will_write((out, MODEL), (report, REPORT), spare=folder)
     plan = make_settings(estimator_arguments(job.settings))
