@@ -1,8 +1,8 @@
 """A table with its targets, weights, groups and times."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -59,6 +59,13 @@ class Dataset:
     spill: Spill | None = None  # all the rows, where `table` is only a sample of them
     all_units: np.ndarray | None = None  # the groups, joined and extended to keep copies together
     all_names: Sequence[object] | None = None  # of the samples, if a column of the file has them
+    # By position, the codes of categories as they were before the rare ones were merged.
+    all_codes: Mapping[int, np.ndarray] = field(default_factory=dict)
+    kept: frozenset[str] = frozenset()  # columns that the user wants as inputs, whatever they seem
+    checked: tuple[str, ...] = ()  # the codes of the leaks that were sought in it
+    # Where the groups or the times were found, and not given: what they are, such as a column.
+    grouped_by: str = ""
+    ordered_by: str = ""
 
     @classmethod
     def unlabelled(cls, table: Table, labels: Labels) -> "Dataset":
@@ -106,6 +113,19 @@ class Dataset:
 
     def without(self, rows: np.ndarray) -> "Dataset":
         return self.take(np.setdiff1d(self.rows, rows, assume_unique=True))
+
+    def without_columns(self, positions: Sequence[int]) -> "Dataset":
+        """Make these columns no inputs. They keep their places, and every cell counts as blank."""
+        table, columns = self.table, list(self.table.schema.columns)
+        blank = np.full(table.n_rows, np.nan, np.float32)
+        cells = list(table.source if isinstance(table.source, list) else table.cells(slice(None)).T)
+        for at in positions:
+            columns[at], cells[at] = replace(columns[at], categories=(), unused=True), blank
+        schema = replace(table.schema, columns=tuple(columns))
+        return replace(self, table=replace(table, schema=schema, source=cells))
+
+    def with_notices(self, *notices: Notice) -> "Dataset":
+        return replace(self, notices=(*self.notices, *notices))
 
     def positions(self, rows: np.ndarray) -> np.ndarray:
         """Find rows in the user's table, of which this one may be a sample."""
@@ -164,8 +184,10 @@ def learn_dataset(
     notices: list[Notice] = []
     labels, y = learn_labels(raw.y, classify, classes)
     refuse_unseen(labels, y, raw.y)
-    table = without_rare(learn_inputs(raw.X, notices, windowing), notices)
-    data = _assemble(table, labels, y, raw, notices)
+    given = learn_inputs(raw.X, notices, windowing)
+    data = _assemble(without_rare(given, notices), labels, y, raw, notices)
+    codes = {int(at): np.asarray(given.source[at]) for at in given.schema.positions("category")}
+    data = replace(data, all_codes=codes)
     if labels.task != "classification":
         empty = np.isnan(data.y).all(axis=0)
         if empty.any():
@@ -187,14 +209,14 @@ def learn_dataset(
             f"The classes {listing(alike)} differ only in their spaces, and are kept apart. If "
             "they are one class, spell them alike."
         )
-        data = replace(data, notices=(*data.notices, Notice("alike classes", text)))
+        data = data.with_notices(Notice("alike classes", text))
     if not declared and (counts == 1).any() and len(data.rows) > 2 * len(counts):
         rare = listing(labels.classes[at] for at in np.flatnonzero(counts == 1))
         text = (
             f"Only one row has the class {rare}, too few to learn or to test. Add rows, or check "
             "for a typo."
         )
-        return replace(data, notices=(*data.notices, Notice("rare class", text)))
+        return data.with_notices(Notice("rare class", text))
     return data
 
 

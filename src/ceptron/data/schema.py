@@ -150,6 +150,12 @@ class Schema:
         return all(column.kind == "number" for column in self.columns)
 
     @cached_property
+    def takes_array_as_given(self) -> bool:
+        """Whether an array of numbers holds the very cells, none of which is to be made blank."""
+        unused = any(column.unused for column in self.columns)
+        return self.all_numbers and not unused and not self.missing.numbers
+
+    @cached_property
     def axis(self) -> Axis | None:
         """The axis that the numbers' names spell, whether or not they are read as a spectrum."""
         names = [column.name if column.kind == "number" else "" for column in self.columns]
@@ -166,4 +172,8 @@ class Schema:
         return replace(self, channels=tuple(spectrum.columns.tolist())) if spectrum else self
 
     def positions(self, *kinds: Kind) -> np.ndarray:
-        return np.flatnonzero([column.kind in kinds for column in self.columns])
+        """Find the columns of these kinds. An unused category counts, as one that lists nothing."""
+        wanted = (
+            one.kind in kinds and (one.kind == "category" or not one.unused) for one in self.columns
+        )
+        return np.flatnonzero(list(wanted))

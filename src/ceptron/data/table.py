@@ -162,7 +162,7 @@ def _conformed(data: Tabular, schema: Schema, notices: list[Notice], reader: str
     n_rows = given.source.shape[0]
     resampled = resampled_channels(given, schema, notices)
     positions = find_features(schema, given, notices, resampled, reader)
-    if given.numeric and schema.all_numbers and not schema.missing.numbers:
+    if given.numeric and schema.takes_array_as_given:
         return _checked(Table(schema, n_rows, given.source))
     found = {
         own: resampled[own] if own in resampled else given.values(at, column.categories)

@@ -15,7 +15,6 @@ from ceptron.diagnostics.suspicion import suspects_among
 from ceptron.evaluation import scoring
 from ceptron.evaluation.metrics import metric_of
 from ceptron.evaluation.validation_report import named_suspects, unfitted, with_samples
-from ceptron.leakage.replicates import replicate_share
 from ceptron.leakage.training_rows import look_up_rows
 from ceptron.model import predict
 from ceptron.model.model import Model
@@ -48,7 +47,6 @@ class Evidence:
     probe: Score | None  # of a small default model, cross-fitted on the given rows
     drift: Drift | None  # only if some column has drifted
     leak: str | None  # a column that gives the target away
-    replicate_share: float  # of the rows that are replicates, and that no groups keep together
     suspects: Sequence[Suspect]  # among the given rows
 
     @property
@@ -73,9 +71,6 @@ def gather(model: Model, data: Dataset) -> Evidence:
     probe = _probe(sample, model.target)
     summarised = model.reference and model.reference.n_summarised
     shift = drift(model, data) if summarised and not seen else None
-    repeats = record.replicate_share
-    if not record.grouped:
-        repeats = max(repeats, replicate_share(data))
     if seen and record.suspects is None:  # its own estimates would remember the errors
         suspects = with_samples(suspects_among(model, data, data), data)
     else:
@@ -93,7 +88,6 @@ def gather(model: Model, data: Dataset) -> Evidence:
         probe=probe,
         drift=shift if shift and shift.drifted else None,
         leak=_leak(sample, model.target) if probe else None,
-        replicate_share=repeats,
         suspects=suspects,
     )
 

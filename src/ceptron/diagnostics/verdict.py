@@ -11,8 +11,6 @@ from ceptron.diagnostics.evidence import Evidence
 from ceptron.evaluation.judge import too_few_to_tell
 from ceptron.evaluation.metrics import metric_of
 from ceptron.evaluation.suspects import naming
-from ceptron.leakage import LEAKS
-from ceptron.leakage.replicates import MANY_REPLICATES
 from ceptron.model.record import Score, extent
 
 # Rules of thumb, which docs/report.md states. The first three are shares of the error of guessing.
@@ -45,8 +43,6 @@ def findings(evidence: Evidence) -> list[Finding]:
     found = [
         _untested(evidence),
         _leak(evidence),
-        _replicates(evidence),
-        *_validation_leaks(evidence),
         _suspects(evidence),
         drift,
         None if spoiled else noise,
@@ -88,34 +84,6 @@ def _leak(evidence: Evidence) -> Finding | None:
     )
 
 
-def _replicates(evidence: Evidence) -> Finding | None:
-    if evidence.replicate_share < MANY_REPLICATES:
-        return None
-    return Finding(
-        "replicates",
-        f"{evidence.replicate_share:.0%} of the rows sit in tight sets of near copies, "
-        "so the score may reward memory.",
-        remedy(
-            "Add a column that names the specimen, train again with {groups} on it, "
-            "and keep test specimens apart too.",
-            groups=...,
-        ),
-        {"share": evidence.replicate_share},
-        headline="Repeats: the same specimen is probably on both sides of the split",
-    )
-
-
-def _validation_leaks(evidence: Evidence) -> list[Finding]:
-    """Repeat the warnings of the validation whose leaks bring a headline of their own."""
-    headlines = {leak.code: leak.headline for leak in LEAKS if leak.headline}
-    record = evidence.model.record
-    return [
-        Finding(one.code, one.statement, one.remedy, one.facts, headline=headlines[one.code])
-        for one in (record.notices if evidence.score is record.score else ())
-        if one.code in headlines
-    ]
-
-
 def _suspects(evidence: Evidence) -> Finding | None:
     influential = [one for one in evidence.suspects if one.influential]
     if not influential:
@@ -145,7 +113,7 @@ def _drift(evidence: Evidence) -> Finding | None:
     )
     if evidence.drift:
         text = repr(evidence.drift)
-    elif fallen and evidence.replicate_share < MANY_REPLICATES:
+    elif fallen:
         text = "The inputs look alike, but their link to the target has changed."
     else:
         return None

@@ -150,6 +150,7 @@ class MLP(FittedAttributes, BaseEstimator):
         window: int | None = None,
         step: int | None = None,
         effort: EffortName = "balanced",
+        split: Literal["auto", "random"] = "auto",
     ) -> None:
         """Keep the settings, which `fit` checks.
 
@@ -246,6 +247,9 @@ class MLP(FittedAttributes, BaseEstimator):
         effort : {"fast", "balanced"}, default="balanced"
             How much the default recipe spends. "fast" takes about a third of the time, for about 4%
             more error. It is scored and calibrated just the same.
+        split : {"auto", "random"}, default="auto"
+            Which rows are held out. "auto" takes whole specimens or later rows where the table
+            calls for it, and says so in a warning. "random" states that the rows are independent.
         """
         self.hidden_layer_sizes = hidden_layer_sizes
         self.activation = activation
@@ -278,6 +282,7 @@ class MLP(FittedAttributes, BaseEstimator):
         self.window = window
         self.step = step
         self.effort = effort
+        self.split = split
 
     @classmethod
     def _holding(cls, model: Model) -> Self:

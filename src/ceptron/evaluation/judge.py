@@ -167,7 +167,8 @@ def examined(model: Model, data: Dataset) -> Model:
     error = metric_of(model.target).mean_error(estimates, some.y, some.sample_weight)
     if model.record.score:
         model = with_training_rmses(model, data)
-    return model.with_record(training_error=error, grouped=data.all_groups is not None)
+    grouped = data.all_groups is not None
+    return model.with_record(training_error=error, grouped=grouped, checked=data.checked)
 
 
 def with_training_rmses(model: Model, data: Dataset) -> Model:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ceptron.data.dataset import Dataset
 from ceptron.evaluation.metrics import Metric, each_target, metric_of
+from ceptron.evaluation.splits import split_name
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.model.record import Score
@@ -61,6 +62,7 @@ def score(
         None if held.groups is None else held.n_units,
         (held.kind.row_noun, held.group_noun),
         _scores_by_target(target, held, estimates, method, linear),
+        split_name(held),
     )
 
 

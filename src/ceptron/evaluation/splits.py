@@ -11,6 +11,7 @@ import numpy as np
 
 from ceptron.base.errors import CeptronError
 from ceptron.data.dataset import Dataset
+from ceptron.model.record import SplitName
 
 MANY_GROUPS = 400  # from which on they are assigned as rows are, if all are small
 
@@ -64,12 +65,18 @@ def hold_out(data: Dataset, fraction: float, seed: int) -> Split:
     return Split(data.rows[~held], data.rows[held])
 
 
-def manner(data: Dataset) -> str:
+def split_name(data: Dataset) -> SplitName:
+    if data.all_times is not None:
+        return "time"
+    return "random" if data.all_groups is None else "groups"
+
+
+def manner(data: Dataset, later: str = ", on later rows") -> str:
     """Word how the splits were made, to end a description of them."""
     phrases = {
-        f", by {data.group_noun}": data.all_groups,
+        later + (data.ordered_by and f" by {data.ordered_by}"): data.all_times,
+        f", by {data.grouped_by or data.group_noun}": data.all_groups,
         ", copies kept together": data.all_units,
-        ", on later rows": data.all_times,
     }
     return "".join(phrase for phrase, given in phrases.items() if given is not None)
 

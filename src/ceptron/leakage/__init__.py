@@ -1,22 +1,27 @@
 """Leaks: what a held-out row can share with fitted rows, so that a score flatters."""
 
+from dataclasses import replace
+
 from ceptron.data.dataset import Dataset
-from ceptron.data.table import Table
-from ceptron.leakage.duplicates import Duplicates
-from ceptron.leakage.leak import Leak, Validation
-from ceptron.leakage.replicates import Replicates
-from ceptron.leakage.serial_correlation import SerialCorrelation
+from ceptron.leakage.duplicates import DUPLICATES
+from ceptron.leakage.leak import Leak
+from ceptron.leakage.specimens import SPECIMENS
 
-LEAKS: list[type[Leak]] = [Duplicates, SerialCorrelation, Replicates]
+# Each sees the rows as those before it left them.
+LEAKS: list[Leak] = [SPECIMENS, DUPLICATES]
 
 
-def without_leaks(data: Dataset, table: Table | None = None) -> Dataset:
-    """Mark the rows that a split must keep together. `table` has the inputs, if `data` does not."""
+def without_leaks(data: Dataset, split: bool = True, columns: bool = False) -> Dataset:
+    """Prevent the leaks that can be found.
+
+    With `split`, groups and times are sought, unless there are some. With `columns`, the inputs are
+    judged too.
+    """
+    stated = data.all_times is not None or (data.all_groups is not None and not data.grouped_by)
     for leak in LEAKS:
-        data = leak.prevent(data, table or data.table)
-    return data
-
-
-def suspected_leaks(validation: Validation) -> list[Leak]:
-    """Find the leaks that may have flattered a validation."""
-    return [found for leak in LEAKS if (found := leak.suspect(validation))]
+        allowed = (split or not leak.of_split) and (columns or not leak.of_columns)
+        if leak.of_split and stated:  # the user has settled it
+            data = replace(data, checked=(*data.checked, leak.code))
+        elif allowed and len(data.rows) >= leak.least_rows:
+            data = replace(leak.prevent(data), checked=(*data.checked, leak.code))
+    return replace(data, all_codes={})

@@ -9,7 +9,7 @@ from ceptron.base.errors import Notice
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.data.table import Table
-from ceptron.leakage.leak import Leak
+from ceptron.leakage.leak import Leak, on_all_rows
 
 MANY = 0.1  # of the rows; fewer duplicates are only named in the score's method
 COMMON = 0.05  # a row that makes up this much of a table is no duplicate, but a common case
@@ -17,21 +17,18 @@ LEAST_DISTINCT = 10  # fewer different rows are the levels of a design
 CHANCE_ROWS = 1000  # bounds the time spent on how often rows are equal by chance
 
 
-class Duplicates(Leak):
-    code = "duplicates"
+def with_duplicates_joined(data: Dataset) -> Dataset:
+    firsts = first_duplicates(data.table, data.rows)
+    if firsts is None:
+        return data
+    known = data.units
+    units = firsts if known is None else _joined(known, firsts)
+    if units is known:
+        return data
+    return replace(data, all_units=on_all_rows(data, units)).with_notices(*_notices(data, firsts))
 
-    @classmethod
-    def prevent(cls, data: Dataset, table: Table) -> Dataset:
-        firsts = first_duplicates(table, data.rows)
-        if firsts is None:
-            return data
-        known = data.units
-        units = firsts if known is None else _joined(known, firsts)
-        if units is known:
-            return data
-        all_units = np.zeros(data.table.n_rows, np.int64)
-        all_units[data.rows] = units
-        return replace(data, all_units=all_units, notices=(*data.notices, *_notices(data, firsts)))
+
+DUPLICATES = Leak("duplicates", "exact copies of rows", with_duplicates_joined)
 
 
 def first_duplicates(table: Table, rows: np.ndarray) -> np.ndarray | None:
@@ -92,4 +89,4 @@ def _notices(data: Dataset, firsts: np.ndarray) -> list[Notice]:
         "side of every split and count once in the interval, so the score is that of new rows. If "
         "they are a mistake, remove them."
     )
-    return [Notice(Duplicates.code, text, facts={"count": int(n_copies)})]
+    return [Notice(DUPLICATES.code, text, facts={"count": int(n_copies)})]

@@ -1,51 +1,48 @@
-"""What every check for a leak can do: prevent it before a split, or find it afterwards."""
+"""What every check for a leak is, and how it tells of a split that it chose."""
 
-from collections.abc import Sequence
-from typing import ClassVar, NamedTuple, Self
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from ceptron.base.errors import Notice
+from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset
-from ceptron.data.table import Table
-from ceptron.evaluation.splits import Split
-from ceptron.model.model import Model
+from ceptron.evaluation.splits import split_name
+
+OVERRULE = remedy("{split} states that the rows are independent.", split="random")
 
 
-class Validation(NamedTuple):
-    """A model with its score, the rows that trained it, and its estimates for held-out rows."""
+class Leak(NamedTuple):
+    """One way in which a score can flatter, and what is done about it before a fit."""
 
-    model: Model
-    data: Dataset
-    held: Dataset
-    estimates: np.ndarray
-    linear: np.ndarray | None  # a linear model's estimates
-
-
-class Retest(NamedTuple):
-    """The estimates of a fit on the stricter folds that a leak asked for."""
-
-    held: Dataset
-    estimates: np.ndarray
-    usual_error: float  # of the same kind of fit, on the usual folds
+    code: str
+    subject: str  # what it looks for, as a verdict lists it
+    prevent: Callable[[Dataset], Dataset]  # sets groups or times, blanks a column, or warns
+    least_rows: int = 0  # with fewer it cannot tell, and does not run
+    of_split: bool = False  # it finds groups or times, so the user's own or `split` overrule it
+    of_columns: bool = False  # it judges the roles of inputs, which only a new model can change
 
 
-class Leak:
-    """One way in which rows can leak. An instance is a suspicion about one validation."""
+def split_notice(statement: str, split: str = "groups", **facts: object) -> Notice:
+    """Say in one line what was held out and why, and how to overrule it."""
+    return Notice("split", statement, OVERRULE, {"split": split, **facts})
 
-    code: ClassVar[str]  # of its notice
-    headline: ClassVar[str] = ""  # under which the verdict of a report repeats that notice
-    folds: Sequence[Split] = ()  # without the leak, if a score on them would confirm it
 
-    @classmethod
-    def prevent(cls, data: Dataset, table: Table) -> Dataset:
-        """Join into one unit any rows that would leak into each other. `table` has their inputs."""
-        return data
+def split_anew(data: Dataset, statement: str, **facts: object) -> Dataset:
+    """Tell of the groups or the times that `data` has just been given."""
+    return data.with_notices(split_notice(statement, split_name(data), **facts))
 
-    @classmethod
-    def suspect(cls, validation: Validation) -> Self | None:
-        """Look for signs of the leak in a finished validation."""
-        return None
 
-    def recorded(self, model: Model, retest: Retest | None) -> Model:
-        """Add the conclusion to the model's record. Without `folds` or time there is no retest."""
-        return model
+def with_groups(data: Dataset, groups: np.ndarray, grouped_by: str) -> Dataset:
+    """Give the rows in use these groups."""
+    codes = np.unique(groups, return_inverse=True)[1]
+    return replace(data, all_groups=on_all_rows(data, codes), all_units=None, grouped_by=grouped_by)
+
+
+def on_all_rows(data: Dataset, values: np.ndarray) -> np.ndarray:
+    """Spread the values of the rows in use over all the rows of the table."""
+    spread = np.zeros(data.table.n_rows, values.dtype)
+    spread[data.rows] = values
+    return spread

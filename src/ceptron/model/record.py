@@ -10,6 +10,7 @@ from ceptron.outliers.suspect import Suspect
 from ceptron.plots.display import Displayed, html_paragraph, html_table
 
 Action: TypeAlias = Literal["trained", "trained further", "adapted", "transferred", "distilled"]
+SplitName: TypeAlias = Literal["random", "groups", "time"]
 Plain: TypeAlias = Any  # a setting as a JSON value; see `training.plain_values`
 
 BASELINES = {
@@ -55,14 +56,15 @@ class Score:
     linear : float or None
         The same metric for a linear model.
     details : dict of str to float
-        Further metrics, such as the log loss or R². Where neighbouring rows are alike,
-        "on_blocks" is `value` as it comes out on blocks of rows.
+        Further metrics, such as the log loss or R².
     groups : int or None
-        How many groups those rows are in, if groups were given. The interval counts them.
+        How many groups those rows are in, if there are groups. The interval counts them.
     nouns : pair of str
         What the rows and the groups are, such as windows and recordings.
     targets : dict of str to Score
         If there are several targets, the score of each in its own unit.
+    split : {"random", "groups", "time"}
+        What was held out: rows at random, whole groups, or later rows.
     """
 
     metric: str
@@ -77,6 +79,7 @@ class Score:
     groups: int | None = None
     nouns: tuple[str, str] = ("row", "group")
     targets: dict[str, "Score"] = field(default_factory=dict)
+    split: SplitName = "random"
 
     @property
     def name(self) -> str:
@@ -126,17 +129,10 @@ def score_rows(score: Score) -> list[tuple[str, str, str]]:
     """List each figure's name, its value and a remark."""
     spell, details = score.spell, dict(score.details)
     if score.targets:  # a joint figure would mix their units
-        rows = [row for name, own in score.targets.items() for row in _target_rows(name, own)]
-        if "on_blocks" in details:
-            remark = f"{score.name} of all targets; {spell(score.value)} on rows held out at random"
-            rows.append(("on blocks of rows", spell(details["on_blocks"]), remark))
-        return rows
+        return [row for name, own in score.targets.items() for row in _target_rows(name, own)]
     rows = [
         (score.name, spell(score.value), f"95% interval {spell(score.low)} to {spell(score.high)}")
     ]
-    if "on_blocks" in details:
-        blocks = spell(details.pop("on_blocks"))
-        rows.append(("on blocks of rows", blocks, "since neighbouring rows are alike"))
     if score.linear is not None:
         rows.append(("linear model", spell(score.linear), ""))
     rows.append(
@@ -240,11 +236,11 @@ class Record:
     held_out: HeldOut | None = None
     training_error: float | None = None  # on a sample of the training rows
     grouped: bool = False
-    replicate_share: float = 0.0  # of training rows with near copies that no groups kept together
     distillation: Distillation | None = None
     suspects: tuple[Suspect, ...] | None = None  # the worst, if the training rows were searched
     training_rmses: tuple[float, ...] = ()  # of each number, on the rows that it fitted
     origins: tuple[Origin, ...] = ()  # in their order
+    checked: tuple[str, ...] = ()  # the codes of the leaks that training sought
 
     @property
     def seed(self) -> int:

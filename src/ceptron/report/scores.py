@@ -9,9 +9,7 @@ def score_section(evidence: Evidence) -> Section:
     """Make a table for each of several numbers, since each has its own unit. Labels share one."""
     score = evidence.score
     targets = [] if score.metric == "accuracy" else list(score.targets)
-    if not targets or "on_blocks" in score.details:
-        targets.append("")
-    return Section("Scores", "", tables=[_table(evidence, target) for target in targets])
+    return Section("Scores", "", tables=[_table(evidence, target) for target in targets or [""]])
 
 
 def _table(evidence: Evidence, target: str) -> Table:
@@ -34,8 +32,6 @@ def _table(evidence: Evidence, target: str) -> Table:
     add(f"This model, on {extent(score)} ({score.method})", score)
     if fitted and not evidence.seen:
         add(f"This model, on {extent(fitted)} that trained it, which flatter it", fitted)
-    if "on_blocks" in score.details:
-        add("This model, on blocks of neighbouring rows", score.details["on_blocks"])
     if score.linear is not None:
         add("A linear model", score.linear)
     elif probe and probe.linear is not None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeAlias
 
@@ -16,7 +16,7 @@ from ceptron.base.errors import CeptronError, Notice, count, listing, warn
 from ceptron.base.losses import LossName
 from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset, RawRows, learn_dataset
-from ceptron.data.inputs import kind_holding, learn_inputs
+from ceptron.data.inputs import kind_holding
 from ceptron.data.sources import Tabular, as_frame
 from ceptron.estimators.base import MLP
 from ceptron.estimators.classifier import MLPClassifier
@@ -54,8 +54,10 @@ class Study:
         n_samples = X.shape[0] if hasattr(X, "shape") else len(X)
         data = learn_dataset(raw._replace(X=np.zeros((n_samples, 1))), is_classifier(model))
         with suppress(CeptronError):  # another library's estimator may take what ours cannot
-            data = without_leaks(data, learn_inputs(raw.X, []))
-        warn(notice for notice in data.notices if notice.code == "duplicates")
+            split = getattr(model, "split", "auto") != "random"
+            found = without_leaks(learn_dataset(raw, is_classifier(model)), split)
+            data = replace(found, table=data.table, all_codes={})
+        warn(notice for notice in data.notices if notice.code in ("duplicates", "split"))
         zeros = np.zeros(len(data.labels.outputs))
         loss, level = judging_loss(model)
         target = Target(

@@ -1,4 +1,4 @@
-"""Format 3 of the model file. The field names and the tags here are the file's own words.
+"""Format 4 of the model file. The field names and the tags here are the file's own words.
 
 They never change. An entry lists the fields of the class that it `stores`, in the same order, so
 that the class and its fields can be renamed freely. A new field goes last, with a default.
@@ -47,6 +47,7 @@ from ceptron.model.record import (
     Plain,
     Record,
     Score,
+    SplitName,
 )
 from ceptron.model.reference import Reference
 from ceptron.model.target import Target
@@ -57,7 +58,7 @@ from ceptron.outliers.rare_states import States
 from ceptron.outliers.suspect import Suspect
 from ceptron.storage.migration.fingerprints import Fingerprints
 
-FORMAT = 3
+FORMAT = 4
 
 
 class Entry(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -359,6 +360,7 @@ class ScoreEntry(Entry):
     n_groups: int | None = None
     nouns: tuple[str, str] = ("row", "group")
     targets: dict[str, "ScoreEntry"] = msgspec.field(default_factory=dict)
+    split: SplitName = "random"
 
 
 class HeldOutEntry(Entry):
@@ -408,11 +410,11 @@ class RecordEntry(Entry):
     held_out: HeldOutEntry | None = None
     training_error: float | None = None
     grouped: bool = False
-    repeat_share: float = 0.0
     distillation: DistillationEntry | None = None
     suspects: tuple[SuspectEntry, ...] | None = None
     training_rmses: tuple[float, ...] = ()
     origins: tuple[OriginEntry, ...] = ()
+    checked: tuple[str, ...] = ()
 
 
 class CalibrationEntry(Entry):

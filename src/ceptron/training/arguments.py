@@ -87,6 +87,8 @@ def _checked(name: str, value: Argument) -> Argument:
             check_choice(name, value, LOSSES)
         case "effort":
             check_choice(name, value, get_args(EffortName))
+        case "split":
+            check_choice(name, value, ["auto", "random"])
         case "solver" if isinstance(value, Solver):
             value._check()
         case "solver":

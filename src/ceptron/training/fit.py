@@ -36,13 +36,14 @@ def fit_model(
 ) -> Model:
     """Train a model. With `scored`, even a named solver's gets a score on held-out rows."""
     parameters, callbacks = parameters or FitParameters(), callbacks or Callbacks()
-    _check_combination(settings, parameters)
+    _check_combination(data, settings, parameters)
     check_magnitudes(data)
     previous = parameters.previous
     fresh = not previous and not parameters.partial
     judging = fresh and (settings.solver is None or scored or bool(settings.calibration))
     if judging or settings.early_stopping or settings.validation_fraction:
-        data = without_leaks(data)
+        split = settings.split is None and parameters.validation is None
+        data = without_leaks(data, split, columns=judging and not parameters.has_start)
     data = data.with_class_weight(settings.class_weight)
     if parameters.validation:
         parameters = replace(
@@ -92,8 +93,13 @@ def fit_model(
         return with_truth_table_notices(model, data) if lists_cases(data) else model
 
 
-def _check_combination(settings: Settings, parameters: FitParameters) -> None:
-    """Refuse settings that further training cannot honour."""
+def _check_combination(data: Dataset, settings: Settings, parameters: FitParameters) -> None:
+    """Refuse settings that contradict the rows, or that further training cannot honour."""
+    grouped = data.all_groups is not None and data.group_noun == "group"
+    if settings.split and (grouped or data.all_times is not None):
+        given = "{groups}" if grouped else "{times}"
+        advice = f"{{split}} states that the rows are independent, and {given} that they are not."
+        refuse_together(f"{advice} Leave one of them out.", split="random")
     if parameters.partial and (settings.early_stopping or settings.class_weight == "balanced"):
         refuse_together(
             "partial_fit sees one chunk at a time, so it supports neither {early_stopping} nor "

@@ -8,12 +8,9 @@ from ceptron.data.dataset import Dataset
 from ceptron.evaluation import splits
 from ceptron.evaluation.judge import validated
 from ceptron.evaluation.linear import best_linear
-from ceptron.evaluation.metrics import metric_of
 from ceptron.evaluation.rates import HeldLogits, at_the_rates, has_rates
 from ceptron.evaluation.splits import Split
 from ceptron.evaluation.stacking import calibrate
-from ceptron.leakage import suspected_leaks
-from ceptron.leakage.leak import Retest, Validation
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.model.target import Target
@@ -43,35 +40,20 @@ def fit_plain_validated(
         own_time = callbacks.within(callbacks.seconds_left / fits_left)
         return fit_plain(data.take(rows), settings, parameters, own_time)
 
-    def twins_on(folds: list[Split]) -> CrossFit[Target]:
-        def learner(k: int, fold: Split) -> FoldFit[Target]:
-            twin = fit(fold.fitted, len(folds) - k)
-            return FoldFit(twin.target, predict.logits(twin, data.table, fold.held))
-
-        return cross_fit([learner], folds)[0]
+    def learner(k: int, fold: Split) -> FoldFit[Target]:
+        twin = fit(fold.fitted, len(folds) - k)
+        return FoldFit(twin.target, predict.logits(twin, data.table, fold.held))
 
     callbacks.observer.expect((len(folds) + 1) * network_count(settings))
-    model, twins = fit(data.rows, len(folds) + 1), twins_on(folds)
+    model, [twins] = fit(data.rows, len(folds) + 1), cross_fit([learner], folds)
     held, logits = data.take(twins.held_rows), twins.held_outputs
     if settings.calibration and data.labels.task != "regression":
         model = replace(model, calibration=calibrate(model.target, held, logits))
     if has_rates(model):
         model = at_the_rates(model, data, HeldLogits(held.rows, logits))
-    estimates = _estimates(model, twins)
-
-    def retest(folds: list[Split]) -> Retest | None:
-        if not folds or settings.time_limit or data.spill:  # no time, or the other rows would leak
-            return None
-        callbacks.observer.expect(len(folds) * network_count(settings))
-        twins = twins_on(folds)
-        usual_error = metric_of(model.target).mean_error(estimates, held.y, held.sample_weight)
-        return Retest(data.take(twins.held_rows), _estimates(model, twins), usual_error)
-
     linear = _linear_estimates(replace(data, spill=None), settings, folds, held.rows)
-    model = validated(model, data, held, estimates, method + splits.manner(data), linear)
-    for leak in suspected_leaks(Validation(model, data, held, estimates, linear)):
-        model = leak.recorded(model, retest(list(leak.folds)))
-    return model
+    method += splits.manner(data)
+    return validated(model, data, held, _estimates(model, twins), method, linear)
 
 
 def _estimates(model: Model, twins: CrossFit[Target]) -> np.ndarray:

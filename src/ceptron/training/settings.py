@@ -61,6 +61,7 @@ class Settings:
     level: float | None = None  # of the loss's statistic, under whichever argument it came
     keep_suspects: bool | None = None
     effort: EffortName = "balanced"
+    split: Literal["random"] | None = None
 
     def with_defaults(self, **defaults: Plain) -> "Settings":
         """Fill in those of these settings that the user left alone."""

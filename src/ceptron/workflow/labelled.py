@@ -40,7 +40,7 @@ def judged_rows(job: Job) -> Dataset:
         )
         notices += (Notice("groups", text, remedy("Name the groups with {group}.", group=...)),)
     job.tell(*notices)
-    return replace(without_leaks(data), notices=notices)  # duplicates count once
+    return replace(without_leaks(data, split=False), notices=notices)  # duplicates count once
 
 
 def _roles(job: Job, columns: list[str]) -> tuple[list[str], str | None]:

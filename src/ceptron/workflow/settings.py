@@ -117,6 +117,12 @@ TRAINING = _group(
         Kind("balanced|fast", LITERAL.read, choices={"": "Balanced", "fast": "Fast"}),
         "Fast has a little more error, and takes a third of the time.",
     ),
+    Setting(
+        "split",
+        "Rows held out",
+        Kind("auto|random", LITERAL.read, choices={"": "Automatic", "random": "At random"}),
+        "Auto holds out whole specimens or later rows. Random states that rows are independent.",
+    ),
     Setting("class_weight", "Class weights", values.WEIGHTS, "balanced, or such as ok=1,fault=5."),
     Setting("bounds", "Bounds", LITERAL, "LOW,HIGH of a predicted number. An empty end is open."),
     Setting("window", "Window", WHOLE, "Answer from the last N readings of a recording."),

@@ -6,8 +6,9 @@ A step works on the tree alone, so no later change to a class can break it.
 from ceptron.storage.container import Container
 from ceptron.storage.migration.format_1 import from_format_1
 from ceptron.storage.migration.format_2 import from_format_2
+from ceptron.storage.migration.format_3 import from_format_3
 
-STEPS = {1: from_format_1, 2: from_format_2}
+STEPS = {1: from_format_1, 2: from_format_2, 3: from_format_3}
 
 
 def migrated(container: Container) -> Container:

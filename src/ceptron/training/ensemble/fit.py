@@ -8,12 +8,7 @@ from ceptron.base.errors import Notice
 from ceptron.base.remedies import Remedy
 from ceptron.data.dataset import Dataset
 from ceptron.evaluation.judge import validated
-from ceptron.evaluation.metrics import metric_of
 from ceptron.evaluation.rates import HeldLogits, at_the_rates, has_rates
-from ceptron.evaluation.splits import Split
-from ceptron.evaluation.stacking import stack
-from ceptron.leakage import suspected_leaks
-from ceptron.leakage.leak import Retest, Validation
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.training.callbacks import Callbacks
@@ -22,7 +17,7 @@ from ceptron.training.ensemble.effort import EFFORTS, Effort
 from ceptron.training.ensemble.members.protocol import SHAPING
 from ceptron.training.ensemble.plan import Team, make_plan
 from ceptron.training.ensemble.schedule import cross_fit_members, refit_members
-from ceptron.training.ensemble.trainer import Trainer, priors_of
+from ceptron.training.ensemble.trainer import Trainer
 from ceptron.training.outputs import make_target
 from ceptron.training.settings import FitParameters, Settings, refuse_together
 from ceptron.training.truth_tables import is_truth_table
@@ -61,8 +56,6 @@ def fit_ensemble(
     estimates = predict.from_logits(plan.target, model.calibration, stacked.logits)
     held, linear = stacked.held, stacked.linear_estimates
     model = validated(model, data, held, estimates, plan.method, linear)
-    for leak in suspected_leaks(Validation(model, data, held, estimates, linear)):
-        model = leak.recorded(model, _retest(trainer, stacked, list(leak.folds)))
     kept_out = plan.linear_leads and not any(one.spec.baseline for one in stacked.candidates)
     return _with_linear_notice(model) if kept_out else model
 
@@ -111,29 +104,6 @@ def _held_logits(trainer: Trainer, stacked: Stack) -> HeldLogits | None:
     if fitted is None:
         return None
     return HeldLogits(stacked.held.rows, stacked.logits, stacked.stacking.logits(fitted))
-
-
-def _retest(trainer: Trainer, stacked: Stack, folds: list[Split]) -> Retest | None:
-    """Cross-fit on stricter folds, with the weightiest member standing in for the ensemble."""
-    if not folds or trainer.callbacks.expired():
-        return None
-    target, best = trainer.plan.target, np.unique(stacked.stacking.weights.argmax(axis=0))
-    leaders = [stacked.candidates[at] for at in best]  # one for each target
-    held, logits = trainer.out_of_fold(leaders)
-    calibrated = stacked.stacking.calibration is not None
-    stacking = stack(target, held, logits, priors_of(leaders, target.width), calibrated)
-    usual = predict.from_logits(target, stacking.calibration, stacking.logits(logits))
-    usual_error = metric_of(target).mean_error(usual, held.y, held.sample_weight)
-
-    plan = replace(trainer.plan, specs=[one.spec for one in leaders], folds=folds)
-    sample = replace(trainer.data, spill=None)
-    again = Trainer(plan, sample, None, trainer.settings, trainer.callbacks)
-    again.fit_folds(leaders := again.candidates(), len(folds))
-    if trainer.callbacks.expired():
-        return None
-    held, logits = again.out_of_fold(leaders)
-    estimates = predict.from_logits(target, stacking.calibration, stacking.logits(logits))
-    return Retest(held, estimates, usual_error)
 
 
 def _with_linear_notice(model: Model) -> Model:

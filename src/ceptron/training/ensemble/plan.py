@@ -139,7 +139,7 @@ def plan_folds(
         parts = (
             [splits.hold_out(data, share, seed)] if share else splits.folds(data, TIMED_FOLDS, seed)
         )
-        return parts, "forward in time" + splits.manner(replace(data, all_times=None))
+        return parts, splits.manner(data, "forward in time")
     if share is None and splits.has_few_groups(data):
         share = 1 / max(n_folds, FOLDS)
     elif share is None:
