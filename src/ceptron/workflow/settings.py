@@ -169,6 +169,9 @@ COVERING = _group(
     Setting("coverage", "Coverage", values.SHARE, "The share that sets or intervals should hold."),
     Setting("per_class", "Vouch for each class", SWITCH, "Put too rare a class in every set."),
 )
+BATCHING = _group(
+    Setting("by", "Batches", COLUMN, "Judge each batch, day or instrument that this column names.")
+)
 PREDICTING = COVERING | _group(
     Setting("distances", "Distances", SWITCH, "Add the distances and limits behind 'unusual'.")
 )
