@@ -1,6 +1,6 @@
 """A table of cells, served in blocks of rows so that no second copy of it is ever made."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,6 +74,15 @@ class Table:
             return np.array(columns, np.float32 if single else float).T
         block = self.source[rows].toarray() if self.sparse else self.source[rows]
         return block if block.dtype in (np.float32, np.float64) else block.astype(float)
+
+    def of_columns(self, rows: np.ndarray, positions: Sequence[int] | np.ndarray) -> np.ndarray:
+        """Return these rows of some columns in float64, without a copy of the other columns."""
+        if isinstance(self.source, list):
+            columns = [np.asarray(self.source[at][rows]) for at in positions]
+            return np.array(columns, float).reshape(len(columns), len(rows)).T
+        if self.sparse:
+            return self.source[rows][:, positions].toarray().astype(float)
+        return self.source[np.ix_(rows, np.asarray(positions, np.int64))].astype(float)
 
     @cached_property
     def extremes(self) -> tuple[np.ndarray, np.ndarray]:

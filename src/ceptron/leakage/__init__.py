@@ -5,10 +5,12 @@ from dataclasses import replace
 from ceptron.data.dataset import Dataset
 from ceptron.leakage.duplicates import DUPLICATES
 from ceptron.leakage.leak import Leak
+from ceptron.leakage.replicates import REPLICATES
+from ceptron.leakage.serial_correlation import SERIAL_CORRELATION
 from ceptron.leakage.specimens import SPECIMENS
 
 # Each sees the rows as those before it left them.
-LEAKS: list[Leak] = [SPECIMENS, DUPLICATES]
+LEAKS: list[Leak] = [SPECIMENS, DUPLICATES, REPLICATES, SERIAL_CORRELATION]
 
 
 def without_leaks(data: Dataset, split: bool = True, columns: bool = False) -> Dataset:

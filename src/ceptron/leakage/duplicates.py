@@ -10,6 +10,7 @@ from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.data.table import Table
 from ceptron.leakage.leak import Leak, on_all_rows
+from ceptron.leakage.likeness import connected
 
 MANY = 0.1  # of the rows; fewer duplicates are only named in the score's method
 COMMON = 0.05  # a row that makes up this much of a table is no duplicate, but a common case
@@ -68,13 +69,9 @@ def _joined(groups: np.ndarray, firsts: np.ndarray) -> np.ndarray:
     """Join groups that share a row, unless that chains most of them, as idle readings do."""
     if (groups == groups[firsts]).all():
         return groups
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     names, codes = np.unique(groups, return_inverse=True)
-    links = coo_array((np.ones(len(codes)), (codes, codes[firsts])), (len(names), len(names)))
-    n_joined, joined = connected_components(links, directed=False)
-    return joined[codes] if n_joined >= np.clip(len(names) / 2, 2, 10) else groups
+    joined = connected(np.array([codes, codes[firsts]]), len(names))
+    return joined[codes] if joined.max() + 1 >= np.clip(len(names) / 2, 2, 10) else groups
 
 
 def _notices(data: Dataset, firsts: np.ndarray) -> list[Notice]:

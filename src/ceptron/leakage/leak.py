@@ -31,8 +31,12 @@ def split_notice(statement: str, split: str = "groups", **facts: object) -> Noti
 
 
 def split_anew(data: Dataset, statement: str, **facts: object) -> Dataset:
-    """Tell of the groups or the times that `data` has just been given."""
-    return data.with_notices(split_notice(statement, split_name(data), **facts))
+    """Tell of the groups or times that `data` has just been given, in its one such notice."""
+    others = tuple(one for one in data.notices if one.code != "split")
+    for earlier in set(data.notices) - set(others):
+        statement, facts = f"{earlier.statement} {statement}", facts | earlier.facts
+    facts["split"] = split_name(data)
+    return replace(data, notices=(*others, Notice("split", statement, OVERRULE, facts)))
 
 
 def with_groups(data: Dataset, groups: np.ndarray, grouped_by: str) -> Dataset:

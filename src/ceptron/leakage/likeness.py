@@ -1,11 +1,14 @@
 """How alike rows are, in their inputs and in their targets."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 
-MOST_COLUMNS = 200  # bounds the time of a comparison
+MOST_COLUMNS, MOST_COMPONENTS = 64, 24  # bound the time of a comparison
+LEVELS = 20  # a column with fewer is set rather than measured, and makes rows equal by chance
 MOST_DEVIATIONS = 5  # so that a wild cell does not set the scale of its column
 
 
@@ -25,12 +28,44 @@ def standardised(cells: np.ndarray) -> np.ndarray:
     return x
 
 
-def numbers_of(data: Dataset, rows: np.ndarray, but: int = -1) -> np.ndarray:
+def numbers_of(data: Dataset, rows: np.ndarray, but: Sequence[int] = ()) -> np.ndarray:
     """Give these rows of the columns of numbers that vary, standardised."""
     positions = data.table.schema.positions("number")
-    positions = evenly(positions[positions != but], MOST_COLUMNS)
-    x = standardised(data.table.cells(rows)[:, positions])
-    return x[:, x.max(axis=0, initial=0) > 0.5]
+    positions = evenly(np.setdiff1d(positions, but), MOST_COLUMNS)
+    x = standardised(data.table.of_columns(rows, positions))
+    return x[:, np.ptp(x, axis=0) > 1]
+
+
+def are_measured(x: np.ndarray) -> np.ndarray:
+    """Mark the columns that have many different values."""
+    ordered = np.sort(x[:: 1 + len(x) // 300], axis=0)
+    return (np.diff(ordered, axis=0) > 0).sum(axis=0) >= min(LEVELS, len(x) // 10)
+
+
+def whitening(x: np.ndarray) -> np.ndarray:
+    """Give the matrix that turns centred rows into their leading components, of unit variance.
+
+    What spectra of one specimen share often lies in weak directions.
+    """
+    variances, axes = np.linalg.eigh(x.T @ x / len(x))
+    strong = np.flatnonzero(variances > 1e-6 * variances.max(initial=0))
+    strong = strong[-min(MOST_COMPONENTS, max(len(x) // 8, 2)) :]
+    return axes[:, strong] / np.sqrt(variances[strong])
+
+
+def squared_distances(x: np.ndarray) -> np.ndarray:
+    x = (x - x.mean(axis=0)).astype(np.float32)
+    norms = np.einsum("ij,ij->i", x, x)
+    squares = x @ (-2 * x.T)
+    squares += norms
+    squares += norms[:, None]
+    return squares
+
+
+def distinct_rows(data: Dataset) -> np.ndarray:
+    """Give the first row of each unit, in the table's order."""
+    units = data.units
+    return data.rows if units is None else data.rows[np.sort(np.unique(units, True)[1])]
 
 
 def targets_of(data: Dataset, rows: np.ndarray) -> np.ndarray:
@@ -56,3 +91,20 @@ def intraclass_correlation(values: np.ndarray, levels: np.ndarray) -> float:
         return 0.0
     within = np.square(values - level_means(values, levels)[levels]).sum()
     return float(1 - within / n_free / (total / (len(levels) - 1)))
+
+
+def likeness_within(x: np.ndarray, y: np.ndarray, levels: np.ndarray) -> float:
+    """Measure how alike the inputs of each level are, beyond what their targets explain."""
+    x = x - y @ np.linalg.lstsq(y, x, rcond=1e-6)[0]
+    if not x.any():
+        return 0.0
+    return max(intraclass_correlation(own, levels) for own in (x, x @ whitening(x)))
+
+
+def connected(links: np.ndarray, count: int) -> np.ndarray:
+    """Number `count` things so that linked ones share a number. `links` is 2 x links."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(links.shape[1], bool), tuple(links)), (count, count))
+    return connected_components(graph, directed=False)[1]

@@ -1,0 +1,105 @@
+"""Finding tight sets of rows, at a cost that grows no faster than the table."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ceptron.leakage.likeness import connected, squared_distances, whitening
+
+CELL_ROWS = 360  # that are all compared with one another
+NEIGHBOURS = 40  # bounds the size of a set that can be seen
+GAP = 4.0  # times the usual; by chance, about 3% of rows then lie in a closed set
+PARTITIONS = 4  # of a large table into cells, so that few twins are parted in all of them
+RUN_TOGETHER = 0.1  # of the rows, in sets that are larger than any that can be seen
+ROUNDS = 4  # of learning in which directions repeats differ
+
+
+class Neighbours(NamedTuple):
+    """Each row's nearest others, and the tight set that it lies in, if any."""
+
+    nearest: np.ndarray  # rows x neighbours, the nearest first
+    squares: np.ndarray  # their squared distances
+    n_twins: np.ndarray  # so many of the first share its set
+
+    @property
+    def share(self) -> float:
+        """The share of the rows that lie in a set."""
+        return float(np.mean(self.n_twins > 0))
+
+
+def neighbours_in(x: np.ndarray) -> Neighbours:
+    """Find the sets that end in a wide gap, and that most of their members agree on.
+
+    Among scattered points, k · log(r[k + 1] / r[k]) is exponential with the same mean for every k,
+    which only their dimension sets. So a gap is measured against the usual one.
+    """
+    squares, most = squared_distances(x), min(NEIGHBOURS, max(len(x) // 7, 2))
+    np.fill_diagonal(squares, np.inf)
+    nearest = np.argpartition(squares, most, axis=1)[:, : most + 1]
+    squares = np.take_along_axis(squares, nearest, 1)
+    order = np.argsort(squares, axis=1)
+    nearest, squares = (np.take_along_axis(own, order, 1) for own in (nearest, squares))
+    squares = squares.clip(1e-5 * squares[:, -1].mean() + 1e-30)  # below which float32 is noise
+    gaps = np.diff(np.log(squares), axis=1) * np.arange(1, most + 1)
+    usual = np.sort(gaps, axis=None)[int(gaps.size * (1 - 1 / np.e))]
+    n_twins = np.where(gaps.max(axis=1) > GAP * usual, gaps.argmax(axis=1) + 1, 0)
+
+    # A set is known by the sum of its members' random keys.
+    keys = np.random.default_rng(0).integers(2**50, size=len(x))
+    sums = keys + (keys[nearest] * (np.arange(most + 1) < n_twins[:, None])).sum(axis=1)
+    _, sets, votes = np.unique(sums, return_inverse=True, return_counts=True)
+    return Neighbours(nearest, squares, n_twins * (votes[sets] >= np.maximum((n_twins + 1) / 2, 2)))
+
+
+def discounting(x: np.ndarray) -> np.ndarray:
+    """Learn a matrix that shrinks the directions in which nearest rows differ.
+
+    Repeats may differ widely in a few, such as a spectrum's offset or the room's temperature.
+    """
+    white = whitening(x - x.mean(axis=0))
+    matrix, components = white, x @ white
+    for _ in range(ROUNDS):
+        squares = squared_distances(x @ matrix)
+        np.fill_diagonal(squares, np.inf)
+        closest = np.argsort(squares.min(axis=1))[: len(x) * 7 // 10]  # the rest may lack a twin
+        steps = components[closest] - components[squares.argmin(axis=1)[closest]]
+        variances, axes = np.linalg.eigh(steps.T @ steps)
+        matrix = white @ axes / np.sqrt(variances + 0.03 * variances.mean() + 1e-12)
+    return matrix
+
+
+def cells_in(x: np.ndarray, seed: int) -> Iterator[np.ndarray]:
+    """Yield the rows in small cells, by halving them along random directions."""
+    rng, waiting = np.random.default_rng(seed), [np.arange(len(x))]
+    while waiting:
+        rows = waiting.pop()
+        if len(rows) <= CELL_ROWS:
+            yield rows
+            continue
+        along = np.argpartition(x[rows] @ rng.normal(size=x.shape[1]), len(rows) // 2)
+        halves = np.split(rows[along], [len(rows) // 2])
+        waiting += halves
+
+
+def tight_sets(x: np.ndarray, seen: Neighbours) -> np.ndarray | None:
+    """Number every row by its set, unless the sets run together, as mere clusters do.
+
+    A row that is in none joins those that are as close to it as the twins that were `seen`.
+    """
+    closed = np.flatnonzero(seen.n_twins)
+    reach = 2 * np.quantile(seen.squares[closed, seen.n_twins[closed] - 1], 0.75)
+    n_usual = np.quantile(seen.n_twins[closed], 0.75)
+    sure, likely = list[np.ndarray](), list[np.ndarray]()
+    for seed in range(PARTITIONS if len(x) > CELL_ROWS else 1):
+        for rows in cells_in(x, seed):
+            nearest, squares, n_twins = neighbours_in(x[rows])
+            ranks = np.arange(nearest.shape[1])
+            close = (n_twins == 0)[:, None] & (ranks < n_usual) & (squares <= reach)
+            for links, chosen in ((sure, ranks < n_twins[:, None]), (likely, close)):
+                links.append(np.array([rows[np.nonzero(chosen)[0]], rows[nearest[chosen]]]))
+    for links in (sure + likely, sure):
+        sets = connected(np.hstack(links), len(x))
+        if np.mean(np.bincount(sets)[sets] > min(2 * NEIGHBOURS, len(x) / 5)) < RUN_TOGETHER:
+            return sets
+    return None

@@ -1,0 +1,108 @@
+"""Replicates: repeated measurements of one specimen, which no column names."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ceptron.data.dataset import Dataset
+from ceptron.data.profile import evenly
+from ceptron.leakage import near_copies
+from ceptron.leakage.duplicates import DUPLICATES
+from ceptron.leakage.leak import Leak, on_all_rows, split_anew, with_groups
+from ceptron.leakage.likeness import (
+    are_measured,
+    distinct_rows,
+    likeness_within,
+    numbers_of,
+    targets_of,
+)
+from ceptron.leakage.near_copies import Neighbours
+
+LEAST_ROWS = 24  # with fewer, chance makes as many tight sets
+LEAST_SETS, SETS_PER_CLASS = 10, 2.5  # fewer are the standards of a calibration, or the classes
+# Shares of the rows that lie in sets. From the first on, memory can flatter by a quarter. From the
+# second on, the table was measured in replicate, whether or not that flatters.
+SOME, MOST = 0.2, 0.65
+CHANCE = 2.0  # over the root of the rows, which the first must be passed by
+ALIKE = 0.35  # the intraclass correlation of inputs, where rows share a laboratory's value
+LEVEL_ROWS = 2000  # bounds the time of that comparison
+
+
+def with_replicates_held(data: Dataset) -> Dataset:
+    if data.all_groups is not None:
+        return data
+    rows = distinct_rows(data)
+    sets = _near_copies(data, rows) if len(rows) >= LEAST_ROWS else None
+    which = "near copies"
+    if sets is None and len(rows) <= MOST * len(data.rows):
+        sets, which = np.arange(len(rows)), "copies"
+    if sets is None:
+        sets, which = _equal_targets(data, rows), "like rows with one target"
+    if sets is None:
+        return data
+    if (units := data.units) is not None:  # a duplicate follows its original
+        sets = on_all_rows(data.take(rows), sets)[data.rows[units]]
+    sizes = np.bincount(sets)
+    classes = len(data.labels.classes) if data.labels.task == "classification" else 0
+    n_sets, n_rows = int(np.count_nonzero(sizes > 1)), int(sizes[sizes > 1].sum())
+    if n_sets < max(LEAST_SETS, SETS_PER_CLASS * classes):
+        return data
+    data = replace(data, notices=tuple(n for n in data.notices if n.code != DUPLICATES.code))
+    text = (
+        f"{n_rows:,} of {len(sets):,} {data.kind.row_noun}s are in {n_sets:,} sets of {which}, as "
+        "repeats of a specimen are, so each set was held out whole."
+    )
+    return split_anew(with_groups(data, sets, f"set of {which}"), text, sets=n_sets)
+
+
+REPLICATES = Leak("replicates", "repeats of a specimen", with_replicates_held, LEAST_ROWS, True)
+
+
+def _near_copies(data: Dataset, rows: np.ndarray) -> np.ndarray | None:
+    """Number the rows by their tight sets, if one cell of the table shows that it has such."""
+    x = numbers_of(data, rows)
+    x = x[:, are_measured(x)]
+    if x.shape[1] < 2:
+        return None
+    cell = next(near_copies.cells_in(x, 0))
+    found = near_copies.neighbours_in(x[cell])
+    if found.share < 0.9:
+        matrix = near_copies.discounting(x[cell])
+        if (other := near_copies.neighbours_in(x[cell] @ matrix)).share > found.share + 0.1:
+            x, found = x @ matrix, other
+    if found.share < SOME + CHANCE / np.sqrt(len(cell)):
+        return None
+    if not _rewards_memory(found, targets_of(data, rows[cell])):
+        return None
+    return near_copies.tight_sets(x, found)
+
+
+def _rewards_memory(found: Neighbours, y: np.ndarray) -> bool:
+    """Tell whether a twin gives the target away, as the nearest stranger does not.
+
+    In a designed experiment the twins differ in a condition, and so in the target.
+    """
+    rows = np.flatnonzero(found.n_twins)
+    own, rank = np.nonzero(np.arange(found.nearest.shape[1]) < found.n_twins[:, None])
+    of_twins = np.square(y[own] - y[found.nearest[own, rank]]).mean()
+    of_strangers = np.square(y[rows] - y[found.nearest[rows, found.n_twins[rows]]]).mean()
+    matters = found.share >= MOST or of_strangers > 0.2 * np.square(y).mean()
+    return bool(matters and of_twins <= of_strangers / 2)
+
+
+def _equal_targets(data: Dataset, rows: np.ndarray) -> np.ndarray | None:
+    """Number the rows by their target, if it is a specimen's and stands beside each repeat."""
+    if data.labels.task != "regression":
+        return None
+    y = np.nan_to_num(data.all_y[rows])
+    sets = np.unique(y @ np.sqrt(np.arange(1, y.shape[1] + 1)), return_inverse=True)[1]
+    sizes = np.bincount(sets)
+    if np.mean(sizes[sets] > 1) < 1 / 2 or sizes[sets].mean() > len(sizes):
+        return None
+    picked = np.isin(sets, evenly(np.arange(len(sizes)), LEVEL_ROWS * len(sizes) // len(rows) + 1))
+    some, levels = rows[picked], np.unique(sets[picked], return_inverse=True)[1]
+    x = numbers_of(data, some)
+    x = x[:, are_measured(x)]
+    convincing = ALIKE + 1 / np.sqrt(max(len(some) - levels.max() - 1, 1))
+    alike = x.shape[1] > 2 and likeness_within(x, targets_of(data, some), levels) > convincing
+    return sets if alike else None

@@ -1,0 +1,183 @@
+"""Serial correlation: a held-out row's neighbours in time were fitted, and are like it.
+
+See Roberts and others (2017), "Cross-Validation Strategies for Data with Temporal, Spatial,
+Hierarchical, or Phylogenetic Structure".
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ceptron.data.dataset import Dataset
+from ceptron.data.profile import evenly
+from ceptron.evaluation import splits
+from ceptron.leakage.leak import Leak, on_all_rows, split_anew, with_groups
+from ceptron.leakage.likeness import (
+    MOST_COLUMNS,
+    are_measured,
+    distinct_rows,
+    level_means,
+    numbers_of,
+    targets_of,
+    whitening,
+)
+from ceptron.leakage.orders import Order, are_bunched, are_sorted, orders_of
+from ceptron.leakage.probe import Probe
+
+LEAST_ROWS = 40  # with fewer, chance alone gives a correlation of a half
+STRETCH = 16  # neighbouring rows, which a sample keeps together
+TEST_ROWS, PROBE_ROWS = 1600, (240, 720)  # bound the time; the probe gets a quarter of the table
+SURE = 3.7  # standard errors, which chance passes once in 10,000 tries
+PIECES = 8  # of the order, that each get their own mean or trend
+MOST_TRENDS = 50  # along a sorted target, which the inputs may follow in any curve
+ALIKE = 0.3  # the least serial correlation that matters
+FLATTERING = 1.25  # a ratio of squared errors, so 12% in the RMSE
+NEGLIGIBLE = 0.02  # of the target's variance
+LEAST_BLOCKS, FOLDS = 20, 3
+
+
+def with_later_rows_held(data: Dataset) -> Dataset:
+    rows = distinct_rows(data)
+    if len(rows) < LEAST_ROWS:
+        return data
+    for order in orders_of(data):
+        times = on_all_rows(data, order.times)
+        ties = np.random.default_rng(0).random(len(rows))  # the file's order must not break them
+        in_order = rows if order.clock is None else rows[np.lexsort((ties, times[rows]))]
+        if stricter := _stricter(data, order, in_order):
+            return stricter
+    return data
+
+
+SERIAL_CORRELATION = Leak(
+    "serial correlation", "order in time", with_later_rows_held, LEAST_ROWS, of_split=True
+)
+
+
+def _stricter(data: Dataset, order: Order, rows: np.ndarray) -> Dataset | None:
+    """Split by this order, in which `rows` stand, if they depend on it and random folds flatter."""
+    some = _stretches(rows, TEST_ROWS)
+    x = numbers_of(data, some, but=[] if order.clock is None else [order.clock])
+    y = targets_of(data, some)
+    components = x @ whitening(x)
+    if not _depend_on_order(y - components @ (components.T @ y) / len(y)):
+        return None
+
+    # A table that is merely sorted has such residuals too, but no other column follows its order.
+    classes, dated = data.labels.task == "classification", order.clock is not None
+    if classes:
+        by_target = are_bunched(data.all_y[some])
+        in_runs = np.square(np.diff(y, axis=0)).mean() < np.square(y).mean() / 2
+    else:
+        by_target = in_runs = not dated and bool(are_sorted(data.all_y[some]).any())
+    categories = evenly(data.table.schema.positions("category"), MOST_COLUMNS)
+    keys = are_sorted(np.hstack([x, data.table.of_columns(some, categories)])) & (not dated)
+    strata = data.all_y[some] if classes else np.zeros(len(some))
+    free = x[:, ~keys[: x.shape[1]] & are_measured(x)]
+    n_trends = MOST_TRENDS if by_target and not classes else PIECES * (by_target or keys.any())
+    n_alike = _n_alike(free, strata, int(n_trends))
+    # Two columns that follow each class are a drawn curve, such as a spiral.
+    if n_alike < (3 if by_target else 1 if in_runs or keys.any() else 0):
+        return None
+    if by_target and data.all_groups is not None:
+        return None
+
+    noun, name = data.kind.row_noun, data.table.schema.names[order.clock or 0]
+    if by_target:
+        stricter = with_groups(data, _blocks(data, rows), f"block of neighbouring {noun}s")
+    else:
+        ordered_by = repr(name) if dated else f"the order of the {noun}s"
+        stricter = replace(data, all_times=on_all_rows(data, order.times), ordered_by=ordered_by)
+    if not _flatters(data, stricter, rows, tells_time=not by_target and (dated or n_alike > 0)):
+        return None
+    near = f"{noun.capitalize()}s that are near in {name!r}" if dated else f"Neighbouring {noun}s"
+    held = "blocks of them were held out whole" if by_target else f"later {noun}s were held out"
+    text = f"{near} are alike and would flatter a random split, so {held}."
+    return split_anew(stricter, text, **({"clock": name} if dated else {}))
+
+
+def _stretches(rows: np.ndarray, most: int) -> np.ndarray:
+    """Pick about `most` of the rows, in short stretches from first to last."""
+    if len(rows) <= most:
+        return rows
+    starts = np.linspace(0, len(rows) - STRETCH, most // STRETCH).astype(np.int64)
+    return rows[(starts[:, None] + np.arange(STRETCH)).ravel()]
+
+
+def _serial_correlations(x: np.ndarray, least_variance: float = 1e-12) -> np.ndarray:
+    return (x[1:] * x[:-1]).mean(axis=0) / np.square(x).mean(axis=0).clip(least_variance)
+
+
+def _depend_on_order(residuals: np.ndarray) -> bool:
+    """Tell whether residuals are like their neighbours, or drift slowly."""
+    n, width = residuals.shape
+    spreads = np.sqrt(np.square(residuals).mean(axis=0)).clip(1e-6)
+    residuals = (residuals / spreads).clip(-2.5, 2.5)  # so that two wild rows decide nothing
+    residuals -= residuals.mean(axis=0)
+    sure = SURE + math.log(width) / SURE  # for as many tries as there are columns
+    means = level_means(residuals, np.arange(n) * PIECES // n)
+    ratios = np.square(means).sum(axis=0) * n / PIECES / (PIECES - 1)
+    ninth = 2 / 9 / (PIECES - 1)  # the cube root of a chi-square is nearly normal
+    slow = (np.cbrt(ratios) - 1 + ninth) / math.sqrt(ninth)
+    return bool(max(_serial_correlations(residuals).max() * math.sqrt(n), slow.max()) > sure)
+
+
+def _n_alike(x: np.ndarray, strata: np.ndarray, n_trends: int) -> int:
+    """Count the columns, or the components, in which neighbours of one class are alike.
+
+    First, up to `n_trends` pieces of each class each lose their straight line.
+    """
+    order = np.argsort(strata, kind="stable")
+    _, firsts, codes, sizes = np.unique(strata[order], True, True, True)
+    n_pieces = np.clip(sizes // (2 * STRETCH), 1, n_trends or 1)[codes]
+    places = (np.arange(len(x)) - firsts[codes] + 0.5) / sizes[codes] * n_pieces
+    pieces = np.unique(codes * MOST_TRENDS + places.astype(np.int64), return_inverse=True)[1]
+    ramp = places[:, None] - level_means(places[:, None], pieces)[pieces]
+    least, counts = max(ALIKE, SURE / math.sqrt(len(x))), []
+    for view in (x[order], x[order] @ whitening(x)):
+        rest = view - level_means(view, pieces)[pieces]
+        if n_trends:
+            slopes = level_means(rest * ramp, pieces) / level_means(ramp**2, pieces).clip(1e-9)
+            rest -= slopes[pieces] * ramp
+        # Where the trend leaves next to nothing of a column, what is left is the trend's own bend.
+        counts.append(np.count_nonzero(_serial_correlations(rest.clip(-2.5, 2.5), 0.03) > least))
+    return int(max(counts))
+
+
+def _blocks(data: Dataset, rows: np.ndarray) -> np.ndarray:
+    """Cut each class into blocks of these ordered rows, where neighbours differ the most."""
+    x = numbers_of(data, rows)
+    x = x @ whitening(x)
+    strata = data.all_y[rows] if data.labels.task == "classification" else np.zeros(len(rows))
+    kinds, blocks = np.unique(strata), np.zeros(data.table.n_rows, np.int64)
+    count = max(LEAST_BLOCKS // len(kinds), 5)
+    for number, kind in enumerate(kinds):
+        own = np.flatnonzero(strata == kind)
+        steps = np.square(np.diff(x[own], axis=0)).sum(axis=1)
+        middles = np.array_split(np.arange(len(steps)), 2 * count)[1:-1]
+        around = map(np.append, middles[::2], middles[1::2])
+        cuts = [1 + near[steps[near].argmax()] for near in around if len(near)]
+        blocks[rows[own]] = number * count + np.searchsorted(cuts, np.arange(len(own)), "right")
+    return blocks[data.rows if data.units is None else data.rows[data.units]]
+
+
+def _flatters(data: Dataset, stricter: Dataset, rows: np.ndarray, tells_time: bool) -> bool:
+    """Compare a quick model's errors under the two splits.
+
+    If the inputs tell the time, a network can also follow whatever of that model's misses is alike.
+    """
+    some = np.sort(_stretches(rows, int(np.clip(len(rows) // 4, *PROBE_ROWS))))
+    data, stricter = data.take(some), stricter.take(some)
+    if min(splits.independent_units(stricter).values()) < 2:
+        return False
+    probe, folds = Probe(data), splits.folds(stricter, FOLDS, 0)
+    usual, strict = probe.misses(splits.folds(data, FOLDS, 0)), probe.misses(folds)
+    if np.square(strict).mean() > FLATTERING * np.square(usual).mean() + NEGLIGIBLE:
+        return True
+    if not tells_time or np.square(strict).mean() < NEGLIGIBLE:
+        return False
+    places = np.zeros(data.table.n_rows, np.int64)
+    places[rows] = np.arange(len(rows))
+    strict = strict[np.argsort(places[np.concatenate([fold.held for fold in folds])])]
+    return bool((strict[1:] * strict[:-1]).mean() > ALIKE * np.square(strict).mean())
