@@ -8,9 +8,9 @@ from rich.table import Table
 from rich.text import Text
 
 from ceptron.base.errors import count, figure
+from ceptron.plots.display import printable
 from ceptron.workflow.answers import COVERAGE
 from ceptron.workflow.jobs.watch import Watcher
-from ceptron.workflow.results import printable
 
 MOST_BARS = 6  # so that the panel fits a small terminal
 

@@ -66,6 +66,7 @@ class Dataset:
     # Where the groups or the times were found, and not given: what they are, such as a column.
     grouped_by: str = ""
     ordered_by: str = ""
+    group_column: str = ""  # that names the groups, whether it was given or found
 
     @classmethod
     def unlabelled(cls, table: Table, labels: Labels) -> "Dataset":
@@ -316,7 +317,9 @@ def _assemble(
         raise CeptronError(
             "Sample weights must contain at least one non-zero number. Every row has weight zero."
         )
-    return Dataset(table, labels, y, np.flatnonzero(in_use), weights, groups, times, tuple(notices))
+    data = Dataset(table, labels, y, np.flatnonzero(in_use), weights, groups, times, tuple(notices))
+    name = getattr(raw.groups, "name", "")
+    return replace(data, group_column=name) if name and isinstance(name, str) else data
 
 
 def _of_windows(

@@ -167,7 +167,7 @@ def examined(model: Model, data: Dataset) -> Model:
     error = metric_of(model.target).mean_error(estimates, some.y, some.sample_weight)
     if model.record.score:
         model = with_training_rmses(model, data)
-    grouped = data.all_groups is not None
+    grouped, model = data.all_groups is not None, model.with_record(group_column=data.group_column)
     return model.with_record(training_error=error, grouped=grouped, checked=data.checked)
 
 

@@ -241,6 +241,7 @@ class Record:
     training_rmses: tuple[float, ...] = ()  # of each number, on the rows that it fitted
     origins: tuple[Origin, ...] = ()  # in their order
     checked: tuple[str, ...] = ()  # the codes of the leaks that training sought
+    group_column: str = ""  # that named the groups, by which later rows are counted too
 
     @property
     def seed(self) -> int:

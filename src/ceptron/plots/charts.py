@@ -43,7 +43,7 @@ def lines(
         first, *_ = series.values()
         ax.errorbar(at, first, errors, fmt="none", capsize=3, color=COLOURS[0])
     if named:
-        names = [_label(name, 16) for name in x]
+        names = [short_label(name, 16) for name in x]
         ax.set_xticks(at, names, rotation=40, ha="right", parse_math=False)
     else:
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=at.dtype.kind == "i"))
@@ -70,7 +70,7 @@ def spectra(ax: Axes, sets: Mapping[str, tuple[np.ndarray, ArrayLike]]) -> None:
 def bars(ax: Axes, values: Mapping[str, float], xlabel: str, limit: float | None = None) -> None:
     """Draw the first few values as bars from the top down, and any `limit` as a dashed line."""
     names = list(values)[:MOST_BARS]
-    _bars(ax, [(_label(name), values[name]) for name in names], xlabel)
+    _bars(ax, [(short_label(name), values[name]) for name in names], xlabel)
     if limit is not None:
         ax.axvline(limit, color=COLOURS[1], linestyle="--")
 
@@ -79,10 +79,13 @@ def bars(ax: Axes, values: Mapping[str, float], xlabel: str, limit: float | None
 def signed_bars(ax: Axes, parts: Sequence[tuple[str, str, float]], xlabel: str) -> None:
     """Draw a bar to either side of zero for each name, its value if it has one, and a length."""
     named = [
-        (f"{_label(name, 18)} = {_label(value, 16)}" if value else _label(name), length)
+        (
+            f"{short_label(name, 18)} = {short_label(value, 16)}" if value else short_label(name),
+            length,
+        )
         for name, value, length in parts
     ]
-    _bars(ax, named, _label(xlabel, 32))
+    _bars(ax, named, short_label(xlabel, 32))
     ax.axvline(0, color=GREY, linewidth=1)
     ax.locator_params("x", nbins=4)
 
@@ -116,7 +119,7 @@ def scatter(
             x, y, size, color=colour, marker=marker, alpha=0.7, linewidths=0, label=_entry(name)
         )
         if LEGEND_CLASSES < len(names) <= NAMED_CLASSES:
-            text = _label(name.removeprefix(prefix), 8)
+            text = short_label(name.removeprefix(prefix), 8)
             ax.annotate(text, (np.median(x), np.median(y)), ha="center", size=8, weight="bold")
     if len(names) <= LEGEND_CLASSES:
         # Below the axes, where its markers cannot be taken for points.
@@ -211,7 +214,7 @@ def along_axis(
     ax.legend(loc="lower right", bbox_to_anchor=(1, 0.98))
     ax.set_xlim(axis[0], axis[-1])
     ax.locator_params(nbins=5)
-    _name_axes(ax, "position along the spectrum", _label(ylabel, 26))
+    _name_axes(ax, "position along the spectrum", short_label(ylabel, 26))
 
 
 @chart
@@ -219,7 +222,7 @@ def confusion(ax: Axes, counts: np.ndarray, classes: Sequence[object]) -> None:
     """Draw a confusion matrix, shaded by the share of each true class."""
     rates = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     ax.pcolormesh(np.sqrt(rates), cmap="Blues", vmin=0, vmax=1)  # the root shows rare mistakes
-    names = [_label(name, 14) for name in classes]
+    names = [short_label(name, 14) for name in classes]
     ticks = np.arange(len(names)) + 0.5
     size = 10 if len(names) <= 10 else 7
     longest = max(map(len, names))
@@ -235,7 +238,7 @@ def confusion(ax: Axes, counts: np.ndarray, classes: Sequence[object]) -> None:
     ax.set(xlabel="predicted", ylabel="true")
 
 
-def _label(name: object, most: int = 24) -> str:
+def short_label(name: object, most: int = 24) -> str:
     """Shorten a name in its middle, since long names often differ only at the end."""
     text = "".join(character if character.isprintable() else " " for character in str(name))
     if len(text) <= most:
@@ -246,7 +249,7 @@ def _label(name: object, most: int = 24) -> str:
 
 
 def _entry(name: object) -> str:
-    return " " + _label(name)  # a leading "_" would hide it from the legend
+    return " " + short_label(name)  # a leading "_" would hide it from the legend
 
 
 def _sample(n_points: int) -> np.ndarray:
@@ -255,8 +258,8 @@ def _sample(n_points: int) -> np.ndarray:
 
 def _name_axes(ax: Axes, xlabel: str, ylabel: str) -> None:
     # The user's own axes were made outside our style, and would take a "$" for a formula.
-    ax.set_xlabel(_label(xlabel, 48), parse_math=False)
-    ax.set_ylabel(_label(ylabel, 40), parse_math=False)
+    ax.set_xlabel(short_label(xlabel, 48), parse_math=False)
+    ax.set_ylabel(short_label(ylabel, 40), parse_math=False)
 
 
 def _bars(ax: Axes, named: Sequence[tuple[str, float]], xlabel: str) -> None:

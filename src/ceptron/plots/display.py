@@ -37,3 +37,15 @@ def html_table(rows: Iterable[Sequence[str]]) -> str:
 
 def html_paragraph(text: str) -> str:
     return f"<p>{escape(text)}</p>"
+
+
+def aligned(rows: Sequence[Sequence[object]]) -> list[str]:
+    """Lay cells out in indented columns."""
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+
+
+def printable(text: str) -> str:
+    """Blank what is not printable, so that a name from a file cannot steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -415,6 +415,7 @@ class RecordEntry(Entry):
     training_rmses: tuple[float, ...] = ()
     origins: tuple[OriginEntry, ...] = ()
     checked: tuple[str, ...] = ()
+    group_column: str = ""
 
 
 class CalibrationEntry(Entry):

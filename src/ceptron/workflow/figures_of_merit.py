@@ -10,7 +10,7 @@ from ceptron.evaluation.validation_report import TargetFigures, ValidationReport
 from ceptron.model.model import Model
 from ceptron.outliers.hotelling import InfluencePlot
 from ceptron.outliers.suspect import Suspect
-from ceptron.workflow.results import aligned, printable
+from ceptron.plots.display import aligned, printable
 
 MOST_PRINTED, MOST_LISTED = 10, 100  # targets or classes on a screen; rows in a file
 

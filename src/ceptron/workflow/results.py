@@ -1,6 +1,5 @@
 """What the results of all jobs share. A result's `repr` is what its command prints."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, dataclass_transform
 
@@ -11,6 +10,7 @@ from ceptron.evaluation.suspects import MOST_NAMED, naming
 from ceptron.model.model import Model
 from ceptron.model.record import Score, extent, score_rows
 from ceptron.model.wording import decision_lines, training_lines
+from ceptron.plots.display import aligned, printable
 
 if TYPE_CHECKING:
     from ceptron.estimators import Estimator
@@ -79,15 +79,3 @@ def validation_lines(score: Score, most: int | None = None) -> list[str]:
 
 def saved_lines(out: PathLike | None) -> list[str]:
     return [f"Saved to {out}"] if out else []
-
-
-def aligned(rows: Sequence[Sequence[object]]) -> list[str]:
-    """Lay cells out in indented columns."""
-    cells = [[printable(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-
-
-def printable(text: str) -> str:
-    """Blank what is not printable, so that a name from a file cannot steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)

@@ -82,9 +82,10 @@ def columns_for(job: Job, role: str, columns: list[str]) -> list[str]:
 
 
 def spelled_keys(job: Job) -> list[str]:
-    """Name the group, which is compared as it is spelled, unless it must be a number too."""
-    group, *numbers = map(job.settings.get, ("group", "time", "weight"))
-    return [group] if group and group not in numbers else []
+    """Name the group and the batch, which are compared as spelled, unless they must be numbers."""
+    group, by, *numbers = map(job.settings.get, ("group", "by", "time", "weight"))
+    trained = job.model.record.group_column if "model" in job.files else None
+    return [key for key in (group or trained, by) if key and key not in numbers]
 
 
 def rows_by_role(frame: pl.DataFrame, roles: Roles) -> RawRows:

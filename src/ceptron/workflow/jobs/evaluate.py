@@ -11,12 +11,13 @@ from ceptron.evaluation.validation_report import compile_report, named_suspects
 from ceptron.leakage.training_rows import look_up_rows
 from ceptron.model import predict
 from ceptron.model.record import Score
+from ceptron.plots.display import aligned, printable
 from ceptron.workflow.answers import COVERAGE, asked_coverage
 from ceptron.workflow.figures_of_merit import figure_fields, figure_lines
 from ceptron.workflow.job import Data, Fitted, Job, with_own_keywords
 from ceptron.workflow.labelled import judged_rows
 from ceptron.workflow.provenance import checksums
-from ceptron.workflow.results import Result, aligned, printable, score_lines
+from ceptron.workflow.results import Result, score_lines
 from ceptron.workflow.settings import COVERING, LABELLED, READING
 
 MOST_CLASSES = 20  # whose coverage is printed, the least first, so that it fits a screen

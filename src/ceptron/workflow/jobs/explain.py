@@ -18,10 +18,11 @@ from ceptron.diagnostics.attribution.bands import leading, summarised
 from ceptron.diagnostics.attribution.explainer import Explainer
 from ceptron.io.write import write_csv, write_table
 from ceptron.model import predict
+from ceptron.plots.display import aligned
 from ceptron.workflow.answers import batches, renamed, table_of
 from ceptron.workflow.job import Data, Fitted, Job, with_own_keywords
 from ceptron.workflow.progress import Progress, observer_of
-from ceptron.workflow.results import Result, aligned
+from ceptron.workflow.results import Result
 from ceptron.workflow.samples import read_samples
 from ceptron.workflow.settings import EXPLAINING, READING, WRITING
 

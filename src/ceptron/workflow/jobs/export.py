@@ -10,11 +10,12 @@ from ceptron.io.options import conflict
 from ceptron.model.model import Model
 from ceptron.model.wording import shape_of
 from ceptron.parallel.threads import working
+from ceptron.plots.display import aligned
 from ceptron.storage.file import save_model
 from ceptron.workflow.answers import table_of
 from ceptron.workflow.job import Data, Fitted, Job, with_own_keywords
 from ceptron.workflow.progress import Progress, observer_of
-from ceptron.workflow.results import ModelResult, aligned, saved_lines
+from ceptron.workflow.results import ModelResult, saved_lines
 from ceptron.workflow.samples import read_samples
 from ceptron.workflow.settings import EXPORTING, READING, WRITING
 

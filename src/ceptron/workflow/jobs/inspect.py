@@ -9,10 +9,11 @@ from ceptron.io.read import in_memory
 from ceptron.model.model import Model
 from ceptron.model.record import Plain
 from ceptron.model.wording import shape_of
+from ceptron.plots.display import aligned
 from ceptron.storage.file import names_model
 from ceptron.workflow.columns import ColumnSummary, column_lines, input_lines, summarise_columns
 from ceptron.workflow.job import Data, Job, paths_of, with_own_keywords
-from ceptron.workflow.results import ModelResult, Result, aligned, model_lines
+from ceptron.workflow.results import ModelResult, Result, model_lines
 from ceptron.workflow.samples import read_samples
 from ceptron.workflow.settings import READING
 

@@ -100,6 +100,17 @@ class RecordedSamples(Samples):
         X = self.inputs(model, [*targets, *filter(None, [group])])
         return RawRows(X, y, groups=_of_each(self.recorded, group, "group"))
 
+    def of_each_row(self, name: str, table: Table) -> pl.Series:
+        """Take a window's last value, and a recording's only value or its first date."""
+        recorded, own, origins = self.recorded, table.schema.recordings, table.origins
+        assert own is not None and origins is not None
+        values = recorded.readings[name]
+        if own.window and recorded.varies_in(name):
+            return values[recorded.starts[origins.samples] + origins.ends]
+        if not values.dtype.is_temporal():
+            _of_each(recorded, name, "by")
+        return recorded.about([name])[name][origins.samples]
+
     def standards(self, model: Model, old: Samples) -> tuple[Tabular, Tabular]:
         return self.inputs(model), old.inputs(model)
 

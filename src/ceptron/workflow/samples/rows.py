@@ -72,6 +72,10 @@ class Samples:
         groups = None if group is None else self.frame[group]
         return RawRows(_inputs(model, inputs), target_columns(self.frame, targets), groups=groups)
 
+    def of_each_row(self, name: str, table: Table) -> pl.Series:
+        """Return a column's value for each row that the model made of these samples."""
+        return self.frame[name]
+
     def standards(self, model: Model, old: "Samples") -> tuple[Tabular, Tabular]:
         """Pair these with the same samples on another instrument: by name, or else in order."""
         for name in self.frame.select(pl.selectors.string()).columns:
