@@ -10,6 +10,7 @@ from ceptron.data.profile import evenly
 from ceptron.evaluation.conformal import calibrate_coverage
 from ceptron.evaluation.metrics import each_target, metric_of
 from ceptron.evaluation.scoring import mean_and_error, score
+from ceptron.evaluation.splits import spells
 from ceptron.evaluation.suspects import held_out_suspects
 from ceptron.model import predict
 from ceptron.model.model import Model
@@ -80,9 +81,21 @@ def judged(
     else:
         units = None if held.units is None else held.units[kept]
         sample = HeldOut(estimates[kept].astype(np.float32), y[kept], units=units)
-    conformal = calibrate_coverage(model.target, estimates, y, held.sample_weight)
+    conformal = calibrate_coverage(
+        model.target, estimates, y, _coverage_weights(model, held, estimates)
+    )
     model = replace(model, conformal=conformal)
     return model.with_record(score=result, held_out=sample, notices=tuple(notices))
+
+
+def _coverage_weights(model: Model, held: Dataset, estimates: np.ndarray) -> np.ndarray | None:
+    """Count each spell of time by its loss, since sets and intervals must hold in a bad one too."""
+    weights, times = held.sample_weight, held.times
+    if times is None:
+        return weights
+    own, losses = spells(times), metric_of(model.target).row_losses(estimates, held.y)
+    means = np.bincount(own, losses / (losses.max() or 1)) / np.bincount(own)
+    return (means[own] + 0.1 * means.mean() + 1e-12) * (1 if weights is None else weights)
 
 
 def too_few_to_tell(result: Score) -> bool:

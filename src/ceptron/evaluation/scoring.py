@@ -7,7 +7,7 @@ import numpy as np
 
 from ceptron.data.dataset import Dataset
 from ceptron.evaluation.metrics import Metric, each_target, metric_of
-from ceptron.evaluation.splits import split_name
+from ceptron.evaluation.splits import spells, split_name
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.model.record import Score
@@ -88,7 +88,11 @@ def mean_and_error(values: np.ndarray, held: Dataset) -> tuple[float, float]:
     weights, groups = held.sample_weight, held.units
     shares = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
     mean = float(np.average(values, weights=weights))
-    return mean, standard_error(shares * (values - mean), groups)
+    parts = shares * (values - mean)
+    error = standard_error(parts, groups)
+    if (times := held.times) is not None:  # then errors come in runs
+        error = max(error, standard_error(parts, spells(times)))
+    return mean, error
 
 
 def standard_error(parts: np.ndarray, groups: np.ndarray | None) -> float:

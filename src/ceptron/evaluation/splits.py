@@ -14,6 +14,9 @@ from ceptron.data.dataset import Dataset
 from ceptron.model.record import SplitName
 
 MANY_GROUPS = 400  # from which on they are assigned as rows are, if all are small
+FORECASTS = 3  # folds, which share the later half of the rows
+GAP_ROWS = 300  # a smaller table cannot spare the rows of a gap
+SPELLS = 8  # of time; each should outlast a run of like errors
 
 
 class Split(NamedTuple):
@@ -46,6 +49,20 @@ def folds(
     return [Split(data.rows[parts != k], data.rows[parts == k]) for k in range(count)[:most]]
 
 
+def forecasts(data: Dataset) -> list[Split]:
+    """Make the folds that score a model on later rows: each leaves a gap, of its own length.
+
+    A model serves for long after its last row, and drift grows with that distance.
+    """
+    _most_parts(data)
+    assert data.all_times is not None
+    if len(data.rows) < GAP_ROWS:
+        return folds(data, FORECASTS, seed=0)
+    starts = np.arange(FORECASTS - 1, 2 * FORECASTS) / (2 * FORECASTS)
+    chain = _by_time(data, data.all_times[data.rows], starts)
+    return [Split(before.fitted, own.held) for before, own in pairwise(chain)] or chain
+
+
 def folds_of(data: Dataset, share: float, seed: int, most: int) -> list[Split]:
     """Make splits that each hold out this share, and no row twice. Some may never be held out."""
     count = int(1.001 / share)
@@ -63,6 +80,12 @@ def hold_out(data: Dataset, fraction: float, seed: int) -> Split:
         return _by_time(data, data.all_times[data.rows], np.array([1 - fraction]))[0]
     held = _assign(data, np.array([1 - fraction, fraction]), seed) == 1
     return Split(data.rows[~held], data.rows[held])
+
+
+def spells(times: np.ndarray) -> np.ndarray:
+    """Number the rows by a few stretches of time, each with about as many."""
+    spell = np.searchsorted(np.sort(times), times) * SPELLS // len(times)
+    return np.unique(spell, return_inverse=True)[1]
 
 
 def split_name(data: Dataset) -> SplitName:

@@ -28,7 +28,7 @@ from ceptron.leakage.probe import Probe
 LEAST_ROWS = 40  # with fewer, chance alone gives a correlation of a half
 STRETCH = 16  # neighbouring rows, which a sample keeps together
 TEST_ROWS, PROBE_ROWS = 1600, (240, 720)  # bound the time; the probe gets a quarter of the table
-SURE = 3.7  # standard errors, which chance passes once in 10,000 tries
+SURE = 3.1  # standard errors, which chance passes once in 1,000 tries
 PIECES = 8  # of the order, that each get their own mean or trend
 MOST_TRENDS = 50  # along a sorted target, which the inputs may follow in any curve
 ALIKE = 0.3  # the least serial correlation that matters
@@ -171,7 +171,8 @@ def _flatters(data: Dataset, stricter: Dataset, rows: np.ndarray, tells_time: bo
     data, stricter = data.take(some), stricter.take(some)
     if min(splits.independent_units(stricter).values()) < 2:
         return False
-    probe, folds = Probe(data), splits.folds(stricter, FOLDS, 0)
+    timed, probe = stricter.all_times is not None, Probe(data)
+    folds = splits.forecasts(stricter) if timed else splits.folds(stricter, FOLDS, 0)
     usual, strict = probe.misses(splits.folds(data, FOLDS, 0)), probe.misses(folds)
     if np.square(strict).mean() > FLATTERING * np.square(usual).mean() + NEGLIGIBLE:
         return True

@@ -29,7 +29,10 @@ def fit_plain_validated(
     data: Dataset, settings: Settings, parameters: FitParameters, callbacks: Callbacks
 ) -> Model:
     """Fit a named solver's model on every row, and judge it by cross-fitting its like."""
-    if data.n_units >= ONE_SPLIT_ROWS and not splits.has_few_groups(data):
+    if data.all_times is not None:
+        folds = splits.forecasts(data)
+        method = f"{len(folds)}-fold cross-validation"
+    elif data.n_units >= ONE_SPLIT_ROWS and not splits.has_few_groups(data):
         folds = [splits.hold_out(data, 1 / FOLDS, settings.seed)]
         method = "rows held out from a second fit"
     else:

@@ -24,7 +24,6 @@ from ceptron.training.statistics import TargetStatistics
 
 MANY_CATEGORIES = 64  # bounds the inputs of one column; with more it enters as target statistics
 STREAM_SHARE = 0.05  # of the sample that is held out, where the other rows wait on disk
-TIMED_FOLDS = 3  # that share the later half of the rows
 # A class below the first share needs more held-out rows than its table would give it. One below
 # the second has too few to be worth more folds.
 RARE, NEGLIGIBLE = 0.05, 0.005
@@ -136,9 +135,7 @@ def plan_folds(
     if validation is not None:
         return [Split(data.rows, validation.rows)] * n_folds, "the validation rows"
     if data.all_times is not None:
-        parts = (
-            [splits.hold_out(data, share, seed)] if share else splits.folds(data, TIMED_FOLDS, seed)
-        )
+        parts = [splits.hold_out(data, share, seed)] if share else splits.forecasts(data)
         return parts, splits.manner(data, "forward in time")
     if share is None and splits.has_few_groups(data):
         share = 1 / max(n_folds, FOLDS)
