@@ -27,7 +27,7 @@ from ceptron.leakage.probe import Probe
 
 LEAST_ROWS = 40  # with fewer, chance alone gives a correlation of a half
 STRETCH = 16  # neighbouring rows, which a sample keeps together
-TEST_ROWS, PROBE_ROWS = 1600, (240, 720)  # bound the time; the probe gets a quarter of the table
+TEST_ROWS, PROBE_ROWS = 1600, (320, 720)  # bound the time; the probe gets a quarter of the table
 SURE = 3.1  # standard errors, which chance passes once in 1,000 tries
 PIECES = 8  # of the order, that each get their own mean or trend
 MOST_TRENDS = 50  # along a sorted target, which the inputs may follow in any curve
@@ -89,7 +89,11 @@ def _stricter(data: Dataset, order: Order, rows: np.ndarray) -> Dataset | None:
     else:
         ordered_by = repr(name) if dated else f"the order of the {noun}s"
         stricter = replace(data, all_times=on_all_rows(data, order.times), ordered_by=ordered_by)
-    if not _flatters(data, stricter, rows, tells_time=not by_target and (dated or n_alike > 0)):
+    if not _flatters(
+        data,
+        stricter,
+        rows,
+    ):
         return None
     near = f"{noun.capitalize()}s that are near in {name!r}" if dated else f"Neighbouring {noun}s"
     held = "blocks of them were held out whole" if by_target else f"later {noun}s were held out"
@@ -162,10 +166,10 @@ def _blocks(data: Dataset, rows: np.ndarray) -> np.ndarray:
     return blocks[data.rows if data.units is None else data.rows[data.units]]
 
 
-def _flatters(data: Dataset, stricter: Dataset, rows: np.ndarray, tells_time: bool) -> bool:
+def _flatters(data: Dataset, stricter: Dataset, rows: np.ndarray) -> bool:
     """Compare a quick model's errors under the two splits.
 
-    If the inputs tell the time, a network can also follow whatever of that model's misses is alike.
+    A network is better at following a drift, so what later misses have in common counts too.
     """
     some = np.sort(_stretches(rows, int(np.clip(len(rows) // 4, *PROBE_ROWS))))
     data, stricter = data.take(some), stricter.take(some)
@@ -176,9 +180,9 @@ def _flatters(data: Dataset, stricter: Dataset, rows: np.ndarray, tells_time: bo
     usual, strict = probe.misses(splits.folds(data, FOLDS, 0)), probe.misses(folds)
     if np.square(strict).mean() > FLATTERING * np.square(usual).mean() + NEGLIGIBLE:
         return True
-    if not tells_time or np.square(strict).mean() < NEGLIGIBLE:
+    if not timed or np.square(strict).mean() < NEGLIGIBLE:
         return False
     places = np.zeros(data.table.n_rows, np.int64)
     places[rows] = np.arange(len(rows))
     strict = strict[np.argsort(places[np.concatenate([fold.held for fold in folds])])]
-    return bool((strict[1:] * strict[:-1]).mean() > ALIKE * np.square(strict).mean())
+    return bool((strict[1:] * strict[:-1]).mean() > (1 - 1 / FLATTERING) * np.square(strict).mean())
