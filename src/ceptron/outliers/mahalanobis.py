@@ -3,7 +3,7 @@
 See Mahalanobis (1936), "On the generalised distance in statistics".
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -38,6 +38,7 @@ class Mahalanobis(Check):
     axes: np.ndarray
     variances: np.ndarray  # one more than the axes
     tail_index: float = 0.0  # of the held-out distances, if they were enough to tell
+    mean: np.ndarray = field(default_factory=lambda: np.zeros(0))  # scaled; of its rows, if kept
 
     @classmethod
     def fit(cls, sample: Sample) -> Self:
@@ -52,7 +53,8 @@ class Mahalanobis(Check):
         variances, axes = leading_eigenpairs(x, min(most_axes, len(x) // 5, MOST_CELLS // width))
         rest = max(float(np.square(x).sum() - variances.sum()), 0) / max(width - len(variances), 1)
         variances = np.append(variances, rest) + LEAST_VARIANCE
-        return cls(columns, rescale.center, rescale.scale, axes, variances)
+        mean = x.sum(axis=0) / np.sqrt(len(cells))
+        return cls(columns, rescale.center, rescale.scale, axes, variances, mean=mean)
 
     @property
     def rescale(self) -> Rescale:
