@@ -1,11 +1,17 @@
+"""The verdict, on simulated tables whose fault is known."""
+
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 
-from ceptron import MLPClassifier
+from ceptron import CeptronWarning, MLPClassifier, MLPRegressor, workflow
+from ceptron.base.errors import CeptronError, Notice
 from ceptron.data.dataset import RawRows, learn_dataset
 from ceptron.diagnostics.evidence import gather
-from ceptron.diagnostics.verdict import findings
+from ceptron.diagnostics.flattery import GRAVE
+from ceptron.diagnostics.verdict import findings, verdict_on
 from ceptron.evaluation.judge import judging_dataset
 from ceptron.training.arguments import make_settings
 from ceptron.training.fit import fit_model
@@ -15,7 +21,7 @@ SETTINGS = {
     "overfitting": {"solver": "lbfgs", "alpha": 0},
     "healthy plain": {"solver": "lbfgs", "hidden_layer_sizes": 3, "alpha": 1},
 }
-FAULTS = ["underfitting", "overfitting", "noise", "imbalance", "drift", "leak", "replicates"]
+FAULTS = ["underfitting", "overfitting", "noise", "imbalance", "drift", "leak"]
 
 
 def simulate(case, rng, rows=900):
@@ -40,10 +46,37 @@ def simulate(case, rng, rows=900):
         case "leak":
             y = signal + 1.5 * noise > 0
             X[:, 5] = y + rng.normal(0, 0.02, rows)
-        case "replicates":
-            specimen = rng.integers(0, rows // 6, rows)
-            X, y = X[specimen] + rng.normal(0, 0.03, X.shape), y[specimen] ^ (noise[specimen] > 0.7)
     return pl.DataFrame(X).with_columns(y=y)
+
+
+def repeats(rng, specimens, times=4):
+    """Shuffled measurements of specimens, which are rows of a simulated table."""
+    rows = specimens[rng.permutation(np.arange(times * len(specimens)) // times)]
+    inputs = rows.drop("y")
+    return (inputs + pl.DataFrame(rng.normal(0, 0.02, inputs.shape))).with_columns(rows["y"])
+
+
+def fitted(table, groups=None, times=None, **settings):
+    raw = RawRows(table.drop("y"), table["y"], groups=groups, times=times)
+    data = learn_dataset(raw, classify=table["y"].dtype == pl.Boolean)
+    settings = settings if "solver" in settings else {"effort": "fast"} | settings
+    return fit_model(data, make_settings(settings | {"random_state": 0}), scored=True)
+
+
+def evidence_on(model, table, groups=None):
+    return gather(model, judging_dataset(model, RawRows(table.drop("y"), table["y"], None, groups)))
+
+
+def causes(evidence):
+    return [one.code for one in findings(evidence)]
+
+
+def with_outcome(evidence, outcome):
+    return [one.code for one in verdict_on(evidence).checks if one.outcome == outcome]
+
+
+def with_record(evidence, **changes):
+    return replace(evidence, model=evidence.model.with_record(**changes))
 
 
 @pytest.mark.parametrize(
@@ -51,30 +84,12 @@ def simulate(case, rng, rows=900):
 )
 def test_the_verdict_names_the_cause(rng, case):
     table = simulate(case, rng)
-    training = learn_dataset(
-        RawRows(table[:600, :-1], table[:600, -1]), classify=case != "healthy numbers"
-    )
-    model = fit_model(
-        training, make_settings(SETTINGS.get(case, {}) | {"random_state": 0}), scored=True
-    )
-    own, new = (
-        findings(gather(model, data))
-        for data in (training, judging_dataset(model, RawRows(table[600:], table[600:, -1])))
-    )
+    model = fitted(table[:600], **SETTINGS.get(case, {"effort": "balanced"}))
+    own, new = evidence_on(model, table[:600]), evidence_on(model, table[600:])
     expected = [case] if case in FAULTS else []
-    assert [finding.code for finding in new] == expected, new
-    assert [finding.code for finding in own] == ([] if case == "drift" else expected), own
-
-
-def test_groups_settle_the_repeats(run, rng, unrendered):
-    table = simulate("healthy", rng, 100)[np.arange(500) // 5].with_columns(
-        specimen=np.arange(500) // 5
-    )
-    table.write_csv("t.csv")
-    verdict = run(
-        "train t.csv --target y --group specimen --out m --seed 0 --report r.html --json"
-    )["verdict"]
-    assert "replicates" not in [finding["cause"] for finding in verdict]
+    assert causes(new) == expected, findings(new)
+    assert causes(own) == ([] if case == "drift" else expected), findings(own)
+    assert "drift" in with_outcome(own, "does not apply")
 
 
 def test_training_rows_never_pass_for_a_test(run, rng, unrendered):
@@ -84,3 +99,122 @@ def test_training_rows_never_pass_for_a_test(run, rng, unrendered):
     assert run("report m t.csv --out r.html --json")["verdict"][0]["cause"] == "untested"
     validated = run("train t.csv --out m --solver lbfgs --json")["score"]
     assert run("report m t.csv --out r.html --json")["score"] == validated
+
+
+@pytest.fixture(scope="module")
+def healthy():
+    """A sound model, its training rows, other rows, and the evidence of those."""
+    table = simulate("healthy but hard", np.random.default_rng(0), 600)
+    model = fitted(table[:400])
+    evidence = evidence_on(model, table[400:])
+    assert causes(evidence) == [] == with_outcome(evidence, "could not run")
+    return model, table[:400], table[400:], evidence
+
+
+def test_absent_evidence_is_never_green(healthy, monkeypatch):
+    model, _, new, evidence = healthy
+    unknown = with_record(evidence, training_error=None, chosen={})
+    assert (causes(unknown), with_outcome(unknown, "could not run")) == (
+        ["unchecked"],
+        ["overfitting"],
+    )
+    blind = replace(evidence, shift=None)
+    assert (causes(blind), with_outcome(blind, "could not run")) == (["unchecked"], ["drift"])
+    few = evidence_on(model.with_record(checked=()), new[:25])
+    assert causes(few) and {"restated target", "underfitting"} <= {
+        *with_outcome(few, "could not run")
+    }
+
+    def fail(*_):
+        raise CeptronError("Training diverged.")
+
+    monkeypatch.setattr("ceptron.diagnostics.evidence.fit_model", fail)
+    [finding] = findings(evidence_on(model, new))
+    assert finding.code == "unchecked" and "Training diverged" in finding.statement
+
+
+def test_a_grave_notice_of_training_is_never_green(healthy):
+    answered = {"too few to tell", "unscored classes"}  # by enough new rows of every class
+    for code in GRAVE:
+        evidence = with_record(healthy[-1], notices=(Notice(code, "Text."),))
+        assert causes(evidence) == [code] * (code not in answered)
+    assert causes(with_record(healthy[-1], notices=(Notice("time limit", "Text."),))) == []
+
+
+def test_every_face_says_what_could_not_run(run, rng, unrendered):
+    simulate("healthy numbers", rng, 35)[:, [0, 1, 2, 3, -1]].with_columns(
+        y=pl.nth(0) + pl.nth(1) + pl.nth(3) / 2 + rng.normal(0, 0.3, 35)
+    ).write_csv("t.csv")
+    printed = run("train t.csv --out m --effort fast --seed 0 --report r.html").stdout
+    with open("r.html", encoding="utf-8") as page:
+        for text in (printed, page.read()):
+            assert "No problem found" not in text and "Not fully checked" in text
+            assert "order in time, since it takes 40 rows" in text
+    checks = workflow.report("m", "t.csv").checks
+    assert [one.code for one in checks if one.outcome == "could not run"] == ["serial correlation"]
+
+
+def test_a_split_that_was_found_is_told_and_one_that_was_not_made_is_a_fault(rng):
+    table = repeats(rng, simulate("healthy", rng, 120))
+    honest = evidence_on(fitted(table), table)
+    verdict = verdict_on(honest)
+    assert verdict.findings == [] and "held out whole" in verdict.split[0]
+    assert honest.probe.split == "groups"
+
+    overruled = evidence_on(fitted(table, split="random"), table)
+    [finding] = findings(overruled)
+    assert finding.code == "replicates" and "split" in finding.remedy.settings
+    assert causes(with_record(overruled, given={}, checked=())) == ["replicates"]
+
+
+def test_coin_flips_stay_noise_where_the_probe_cannot_be_split_alike(rng):
+    """Only the groups, which the report is not given, tell these loose repeats from strangers."""
+    groups = rng.permutation(np.arange(300) // 6)
+    X = rng.normal(size=(50, 8))[groups] + rng.normal(0, 0.5, (300, 8))
+    table = pl.DataFrame(X).with_columns(y=(rng.random(50) < 0.5)[groups])
+    evidence = evidence_on(fitted(table, groups), table)
+    assert evidence.probe.split == "random" and evidence.probe.low > evidence.probe.guess
+    assert causes(evidence) == ["noise"]
+
+
+def test_new_measurements_of_training_specimens_are_no_test(rng):
+    specimens = simulate("noise", rng, 60)
+    table, again = repeats(rng, specimens), repeats(rng, specimens, 2)
+    model = fitted(table, solver="lbfgs")
+    assert "shared specimens" in causes(evidence_on(model, again))
+    assert "shared specimens" not in causes(evidence_on(model, simulate("noise", rng, 120)))
+
+
+def test_groups_that_old_and_new_rows_share_are_counted(healthy):
+    model, old, new, _ = healthy
+    both = pl.concat([old, new])
+    [finding] = findings(evidence_on(model, both, np.arange(600) % 100))
+    assert finding.code == "shared specimens" and finding.facts["count"] == 200
+
+
+def test_a_gap_to_later_rows_is_drift_and_a_later_date_alone_is_none(rng):
+    table, hours = simulate("healthy numbers", rng, 700), np.arange(700.0)
+    steady = table.with_columns(day=np.arange(700).astype("M8[D]"))
+    later = evidence_on(fitted(steady[:500], times=hours[:500]), steady[500:])
+    assert later.drift.columns == ["day"] and causes(later) == []
+
+    fading = table.with_columns(
+        hour=hours, y=2 * pl.nth(0) + pl.col("y") / 4 + 2 * np.sin(hours / 30)
+    )
+    model = fitted(fading, times=hours, solver="lbfgs", hidden_layer_sizes=8)
+    found = causes(evidence_on(model, fading))
+    assert found and {"overfitting", "underfitting"}.isdisjoint(found)
+
+
+def test_train_and_fit_name_restating_columns_and_the_readers_repeat_them(run, rng, unrendered):
+    table = simulate("healthy numbers", rng, 200)
+    table = table.with_columns(pounds=2.2 * pl.col("y"), rough=pl.col("y").round(1))
+    with pytest.warns(CeptronWarning, match="'pounds', 'rough' each give the target"):
+        MLPRegressor(effort="fast").fit(table.drop("y"), table["y"])
+    table.write_csv("t.csv")
+    train = "train t.csv --target y --out m --effort fast --seed 0"
+    assert "--ignore pounds --ignore rough" in run(train).stderr
+    assert "'pounds', 'rough'" in run("inspect m").stdout
+    [finding] = workflow.report("m", "t.csv").verdict
+    assert (finding.code, finding.facts["columns"]) == ("leak", ["pounds", "rough"])
+    assert "pounds" not in run(f"{train} --ignore pounds --ignore rough").stderr

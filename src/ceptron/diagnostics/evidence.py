@@ -1,24 +1,26 @@
 """What a verdict rests on: estimates for rows that were not fitted, and a few quick experiments."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ceptron.base.errors import CeptronError, Notice
+from ceptron.base.errors import CeptronError, Notice, count
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
-from ceptron.data.table import Table
+from ceptron.diagnostics.finding import MORE_ROWS, Skipped
 from ceptron.diagnostics.shift import Drift, drift
-from ceptron.diagnostics.subjects import first_target, with_columns
 from ceptron.diagnostics.suspicion import suspects_among
 from ceptron.evaluation import scoring
 from ceptron.evaluation.metrics import metric_of
+from ceptron.evaluation.splits import split_name
 from ceptron.evaluation.validation_report import named_suspects, unfitted, with_samples
-from ceptron.leakage.training_rows import look_up_rows
+from ceptron.leakage import LEAKS
+from ceptron.leakage.training_rows import PartedRows, look_up_rows
 from ceptron.model import predict
 from ceptron.model.model import Model
-from ceptron.model.record import Score
+from ceptron.model.record import Score, SplitName
 from ceptron.model.target import Target
 from ceptron.outliers.suspect import Suspect
 from ceptron.training.arguments import make_settings
@@ -27,8 +29,8 @@ from ceptron.training.fit import fit_model
 # The probe is a small default model, whose size and rows are bounded so that a report is quick.
 PROBE = {"random_state": 0, "validation_fraction": 0.25, "n_members": 12}
 MOST_PROBE_ROWS, PROBE_CELLS = 2500, 1_000_000
-LEAST_PROBE_ROWS = 30  # the score of fewer would decide nothing
-LEAK = 0.02  # of the target's disagreement between random rows: less is all but none
+LEAST_PROBE_ROWS, LEAST_PROBE_GROUPS = 30, 4  # the score of fewer would decide nothing
+MATERIAL = 0.1  # of the error of guessing; a smaller difference in error is not worth a remark
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,14 +47,38 @@ class Evidence:
     estimates: np.ndarray  # for those rows; or for held-out ones, if those trained the model
     y: np.ndarray  # the targets of those estimates
     probe: Score | None  # of a small default model, cross-fitted on the given rows
-    drift: Drift | None  # only if some column has drifted
-    leak: str | None  # a column that gives the target away
+    no_probe: Skipped | None  # why there is none
+    shift: Drift | None  # of the columns of new rows, if the model has a summary of its own
+    split: SplitName  # that the given rows call for
+    leaks: Mapping[str, Notice]  # that the given rows show, by the leak's code
+    n_shared: int  # new rows of a group that has given training rows too
     suspects: Sequence[Suspect]  # among the given rows
 
     @property
     def out_of_sample(self) -> bool:
         """Whether the score and the estimates are of rows that the model did not fit."""
         return not self.seen or self.score is self.model.record.score
+
+    @property
+    def drift(self) -> Drift | None:
+        """The shift, if some column has drifted."""
+        return self.shift if self.shift and self.shift.drifted else None
+
+    @property
+    def sought(self) -> tuple[str, ...]:
+        """The leaks that training sought, as long as the record has its notices of them."""
+        record = self.model.record
+        return () if any(one.action == "adapted" for one in record.origins) else record.checked
+
+    def share(self, error: float, score: Score) -> float:
+        """Express an error as a share of that of guessing, on the rows of a `score`."""
+        return metric_of(self.model.target).unexplained(error, score)
+
+    def clearly_better(self, rival: Score, error: float, score: Score) -> bool:
+        """Tell whether the rival beats `error` by more than chance, and by enough to matter."""
+        margin = math.hypot(rival.high - rival.low, score.high - score.low) / 2
+        gain = self.share(error, score) - self.share(rival.error, score)
+        return error - rival.error > margin and gain > MATERIAL
 
 
 def gather(model: Model, data: Dataset) -> Evidence:
@@ -67,10 +93,9 @@ def gather(model: Model, data: Dataset) -> Evidence:
         method = "rows that the model has fitted" if seen else "new rows"
         score = scoring.score(model.target, data, given, method)
 
-    sample = _probe_sample(data)
-    probe = _probe(sample, model.target)
+    prevented, leaks = _sought_again(data)
+    probe = _probe(prevented, model.target)
     summarised = model.reference and model.reference.n_summarised
-    shift = drift(model, data) if summarised and not seen else None
     if seen and record.suspects is None:  # its own estimates would remember the errors
         suspects = with_samples(suspects_among(model, data, data), data)
     else:
@@ -85,63 +110,66 @@ def gather(model: Model, data: Dataset) -> Evidence:
         lookup_notices=parts.notices,
         estimates=rows.estimates.astype(float),
         y=rows.y,
-        probe=probe,
-        drift=shift if shift and shift.drifted else None,
-        leak=_leak(sample, model.target) if probe else None,
+        probe=probe if isinstance(probe, Score) else None,
+        no_probe=probe if isinstance(probe, Skipped) else None,
+        shift=drift(model, data) if summarised and not seen else None,
+        split=split_name(prevented),
+        leaks=leaks,
+        n_shared=_n_shared(parts),
         suspects=suspects,
     )
 
 
-def _probe_sample(data: Dataset) -> Dataset:
-    """Take some rows of known classes, as a table of their own."""
-    schema = data.table.schema
-    known = data.rows[data.y >= 0] if data.y.ndim == 1 else data.rows
-    most = np.clip(PROBE_CELLS // len(schema.columns), 200, MOST_PROBE_ROWS)
-    data = data.take(evenly(known, most))
-    table = Table.of(data.table.cells(data.rows), schema)
-    return Dataset(table, data.labels, data.y, np.arange(table.n_rows), all_groups=data.groups)
+def _sought_again(data: Dataset) -> tuple[Dataset, dict[str, Notice]]:
+    """Run the checks for leaks on rows of known classes. Return those rows, and what each found."""
+    data = data.take(data.rows[data.y >= 0]) if data.y.ndim == 1 else data
+    if not data.all_codes:  # only training rows keep them
+        positions = data.table.schema.positions("category").tolist()
+        codes = {at: np.asarray(data.table.source[at], float) for at in positions}
+        data = replace(data, all_codes={at: np.where(x < 0, np.nan, x) for at, x in codes.items()})
+    if data.grouped_by:  # they were found only so that a score counts them once
+        data = replace(data, all_groups=None, all_units=None, grouped_by="")
+    stated, found = split_name(data) != "random", dict[str, Notice]()
+    for leak in LEAKS:
+        if len(data.rows) >= max(leak.least_rows, 1) and not (leak.of_split and stated):
+            data = leak.prevent(replace(data, notices=()))
+            found |= {leak.code: data.notices[-1]} if data.notices else {}
+    return data, found
 
 
-def _probe(sample: Dataset, target: Target) -> Score | None:
-    """Score a small default model on the sample, in the metric of the `target`."""
-    if len(sample.rows) < LEAST_PROBE_ROWS:
-        return None
+def _n_shared(parts: PartedRows) -> int:
+    old, new = parts.old.groups, parts.new.groups
+    if old is None or new is None or parts.new.group_noun != "group":
+        return 0
+    return int(np.isin(new, old).sum())
+
+
+def _probe(data: Dataset, target: Target) -> Score | Skipped:
+    """Score a small default model on some of the rows, in the metric of the `target`."""
+    if len(data.rows) < LEAST_PROBE_ROWS:
+        least = count(LEAST_PROBE_ROWS, data.kind.row_noun)
+        return Skipped(
+            f"a model to compare with takes {least}, and there are {len(data.rows)}", MORE_ROWS
+        )
+    most = np.clip(PROBE_CELLS // len(data.table.schema.columns), 200, MOST_PROBE_ROWS)
+    sample = replace(data.take(evenly(data.rows, most)), notices=(), spill=None, all_codes={})
+    if sample.all_groups is not None and sample.n_units < LEAST_PROBE_GROUPS:
+        sample = replace(sample, all_groups=None, all_units=None)  # its score says so
     settings = make_settings(PROBE)
     if target.statistic:  # or else its score would not compare
         settings = replace(settings, loss=target.loss, level=target.level)
     try:
         record = fit_model(sample, settings).record
-    except CeptronError:
-        return None
+    except CeptronError as error:
+        cause = error.notice.statement.partition(". ")[0].rstrip(".")
+        return Skipped(f"no model to compare with could be trained ({cause})", MORE_ROWS)
     own, held = record.score, record.held_out
-    if own is None or held is None or target.labels.task != "regression":
+    if own is None or held is None:
+        return Skipped("a model to compare with could not be scored", MORE_ROWS)
+    alike = target.spreads is None and own.metric == metric_of(target).name
+    if alike or target.labels.task != "regression":
         return own
     # The probe has chosen its scales by these rows, and is to be scored on the model's.
-    rows = replace(sample, all_y=held.y, rows=np.arange(len(held.y)), all_groups=None)
-    alike = target.spreads is None and own.metric == metric_of(target).name
-    return own if alike else scoring.score(target, rows, held.estimates, own.method, held.linear)
-
-
-def _leak(sample: Dataset, target: Target) -> str | None:
-    """Find a column whose order all but fixes the target, which the other columns cannot tell."""
-    schema = sample.table.schema
-    cells = sample.table.cells(sample.rows)
-    y = first_target(sample.y)
-    order = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(y)))
-    if len(schema.columns) < 2 or len(order) < LEAST_PROBE_ROWS:
-        return None
-
-    def disagreement(ordered: np.ndarray) -> np.ndarray:
-        steps = np.diff(ordered, axis=0)
-        if sample.labels.task == "regression":
-            return np.square(steps).sum(axis=0)
-        borders = len(np.unique(y)) - 1  # classes must meet somewhere
-        return np.maximum(np.count_nonzero(steps, axis=0) - borders, 0)
-
-    along_columns = disagreement(y[order][np.argsort(cells[order], axis=0, kind="stable")])
-    suspect = along_columns.argmin()
-    if along_columns[suspect] >= LEAK * disagreement(y[order]):
-        return None
-    blinded = Table.of(with_columns(cells, suspect, 0), schema)
-    without = _probe(replace(sample, table=blinded, all_groups=None), target)
-    return schema.names[suspect] if without and without.relative_error > 0.1 else None
+    rows = Dataset(sample.table, sample.labels, held.y, np.arange(len(held.y)))
+    rescored = scoring.score(target, rows, held.estimates, own.method, held.linear)
+    return replace(rescored, split=own.split)

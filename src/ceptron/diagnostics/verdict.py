@@ -1,56 +1,137 @@
 """The verdict in plain words: what is wrong with a model, if anything, and what to do next."""
 
 import math
-from dataclasses import dataclass, field
+from typing import NamedTuple, get_args
 
 import numpy as np
 
-from ceptron.base.errors import Notice, listing
-from ceptron.base.remedies import remedy
-from ceptron.diagnostics.evidence import Evidence
+from ceptron.base.errors import count, listing
+from ceptron.base.remedies import Remedy, remedy
+from ceptron.diagnostics.evidence import MATERIAL, Evidence
+from ceptron.diagnostics.finding import (
+    MORE_ROWS,
+    TRAIN_AGAIN,
+    Answer,
+    Check,
+    Finding,
+    Outcome,
+    Skipped,
+)
+from ceptron.diagnostics.flattery import (
+    UNTESTED,
+    grave_warnings,
+    leak_answers,
+    shared_specimens,
+)
+from ceptron.diagnostics.suspicion import LEAST_UNITS
 from ceptron.evaluation.judge import too_few_to_tell
-from ceptron.evaluation.metrics import metric_of
 from ceptron.evaluation.suspects import naming
 from ceptron.model.record import Score, extent
 
-# Rules of thumb, which docs/report.md states. The first three are shares of the error of guessing.
-MATERIAL = 0.1  # a smaller difference in error is not worth a remark
+# Rules of thumb, which docs/report.md states. The gaps are shares of the error of guessing.
 WIDE_GAP = 0.2  # between the training error and the held-out error
 WIDE_ENSEMBLE_GAP = 0.6  # the default ensemble fits closely by design, and is calibrated afterwards
 RARE = 5  # a rare class has this many times fewer rows than the commonest
+LEAST_RARE_ROWS = 3  # of fewer, one miss is half of them
+BLIND = 0.9  # a limit of drift that hardly any column could pass, whose greatest distance is 1
+CHANCE_DISTANCE = 2.0  # times the root of 1/n + 1/m; two samples differ more once in a thousand
+
+TRAINING_ROWS = Skipped("these are the training rows")
+NO_TRAINING_ERROR = Skipped(
+    "the model does not know its error on its training rows",
+    remedy("Give its training rows together with the new ones."),
+)
 
 
-@dataclass(frozen=True)
-class Finding(Notice):
-    """A fault of a model. Its code is the cause, and its statement the evidence."""
+class Verdict(NamedTuple):
+    findings: list[Finding]  # the gravest first; none only if each check that applies has passed
+    checks: list[Check]
+    split: list[str]  # what was held out and why, if training found that out itself
 
-    headline: str = field(kw_only=True)
-
-    def in_words(self) -> dict[str, str]:
-        """Return its parts as text, with the advice in the words of the running front end."""
-        return {
-            "cause": self.code,
-            "headline": self.headline,
-            "evidence": self.statement,
-            "advice": str(self.remedy),
-        }
+    @property
+    def outcomes(self) -> list[tuple[Outcome, str]]:
+        """Each outcome with the checks that had it, in a row for each reason."""
+        subjects: dict[tuple[Outcome, str], list[str]] = {}
+        for one in sorted(self.checks, key=lambda one: get_args(Outcome).index(one.outcome)):
+            subjects.setdefault((one.outcome, one.reason), []).append(one.subject)
+        return [
+            (outcome, "; ".join(own) + (reason and f", since {reason}"))
+            for (outcome, reason), own in subjects.items()
+        ]
 
 
 def findings(evidence: Evidence) -> list[Finding]:
     """List the faults that the evidence shows, the gravest first. A healthy model has none."""
-    noise, drift = _noise(evidence), _drift(evidence)
-    spoiled = _spoils_score(evidence)  # which then explains a poor one
-    found = [
-        _untested(evidence),
-        _leak(evidence),
-        _suspects(evidence),
-        drift,
-        None if spoiled else noise,
-        None if spoiled else _underfitting(evidence),
-        None if noise or spoiled else _overfitting(evidence),  # memorised noise is no other fault
-        None if drift else _imbalance(evidence),  # drift loses classes whatever their size
+    return verdict_on(evidence).findings
+
+
+def verdict_on(evidence: Evidence) -> Verdict:
+    """Run every check on the evidence."""
+    leaks = list(leak_answers(evidence))
+    flattered = any(isinstance(one, Finding) and one.code != "leak" for *_, one in leaks)
+    answers = [
+        ("untested", "a score of fitted rows", _untested(evidence)),
+        *leaks,
+        ("shared specimens", "specimens shared with training", shared_specimens(evidence)),
+        ("suspects", "wrong values", _suspects(evidence)),
+        *_fit_answers(evidence, flattered),
     ]
-    return [finding for finding in found if finding]
+    found = [answer for *_, answer in answers if isinstance(answer, Finding)]
+    warned = grave_warnings(evidence, {one.code for one in found})
+    answers.append(("warnings", "grave warnings in training", next(iter(warned), None)))
+    # An older model's warning of a leak is the outcome of that check too.
+    by_code = {one.code: one for one in warned}
+    answers = [(code, subject, by_code.get(code, own)) for code, subject, own in answers]
+    missing = [(one, own) for _, one, own in answers if isinstance(own, Skipped) and own.remedy]
+    return Verdict(
+        found + warned or ([_unchecked(missing)] if missing else []),
+        [Check.of(*one) for one in answers],
+        [one.text for one in evidence.model.record.notices if one.code == "split"],
+    )
+
+
+def _fit_answers(evidence: Evidence, flattered: bool) -> list[tuple[str, str, Answer]]:
+    """Run the checks of how well the model does, of which one fault may hide another."""
+
+    def hidden(by: str) -> Skipped:
+        return Skipped(f"{by} would explain it", remedy("Mend that first."))
+
+    drift, noise = _drift(evidence, flattered), _noise(evidence)
+    under, over, rare = _underfitting(evidence), _overfitting(evidence), _imbalance(evidence)
+    if _spoils_score(evidence):
+        noise, under, over = (own and hidden("the wrong values") for own in (noise, under, over))
+    if isinstance(drift, Finding):  # it loses classes of any size, and may help the probe
+        under, rare = (own and hidden("the drift") for own in (under, rare))
+    explained = isinstance(drift, Finding) or isinstance(under, Finding)
+    if isinstance(noise, Finding) and explained and _learnable(evidence):
+        noise = hidden("the drift" if isinstance(drift, Finding) else "the underfitting")
+    if isinstance(noise, Finding):  # memorised noise is no other fault
+        over = over and hidden("a target of noise")
+    if isinstance(over, Finding) and over.code == "drift":
+        drift, over = drift if isinstance(drift, Finding) else over, hidden("the drift")
+    answers = [
+        ("drift", "drift", drift),
+        ("noise", "a score no better than guessing", noise),
+        ("underfitting", "underfitting", under),
+        ("overfitting", "overfitting", over),
+    ]
+    classes = evidence.model.labels.task == "classification"
+    return answers + [("imbalance", "missed rare classes", rare)] * classes
+
+
+def _unchecked(missing: list[tuple[str, Skipped]]) -> Finding:
+    subjects: dict[str, list[str]] = {}
+    for subject, skipped in missing:
+        subjects.setdefault(skipped.reason, []).append(subject)
+    reasons = (f"{' or '.join(own)}, since {reason}" for reason, own in subjects.items())
+    remedies = list(dict.fromkeys(own.remedy for _, own in missing if own.remedy))
+    values = {name: own for one in remedies for name, own in one.values.items()}
+    return Finding(
+        "unchecked",
+        f"The other checks passed, but it could not look for {'; or for '.join(reasons)}.",
+        Remedy(" ".join(one.advice for one in remedies), values),
+        headline=f"Not fully checked: {count(len(missing), 'check')} could not run",
+    )
 
 
 def _untested(evidence: Evidence) -> Finding | None:
@@ -67,27 +148,12 @@ def _untested(evidence: Evidence) -> Finding | None:
     )
 
 
-def _leak(evidence: Evidence) -> Finding | None:
-    if evidence.leak is None:
-        return None
-    return Finding(
-        "leak",
-        "That column alone predicts the target almost perfectly, "
-        "and all the others together do not.",
-        remedy(
-            "If it is derived from the target, or is not known when you predict, "
-            "train again with {ignore}.",
-            ignore=[evidence.leak],
-        ),
-        {"column": evidence.leak},
-        headline=f"Possible leak: the column {evidence.leak!r} gives the target away",
-    )
-
-
-def _suspects(evidence: Evidence) -> Finding | None:
+def _suspects(evidence: Evidence) -> Answer:
     influential = [one for one in evidence.suspects if one.influential]
     if not influential:
-        return None
+        searched = evidence.seen and evidence.model.record.suspects is not None
+        few = not searched and len(evidence.data.rows) < LEAST_UNITS
+        return Skipped("no value stands out among so few", MORE_ROWS) if few else None
     fate = "That distorts the score." if _spoils_score(evidence) else "Training left that out."
     return Finding(
         "suspects",
@@ -102,19 +168,25 @@ def _spoils_score(evidence: Evidence) -> bool:
     return any(one.influential and not one.left_out for one in evidence.suspects)
 
 
-def _drift(evidence: Evidence) -> Finding | None:
+def _drift(evidence: Evidence, flattered: bool) -> Answer:
+    """Look for columns that have moved, or for a fall in the score that no leak explains."""
+    if evidence.seen:
+        return TRAINING_ROWS
     score, validated, of = evidence.score, evidence.model.record.score, ""
     if validated and (names := [name for name in score.targets if name in validated.targets]):
         now, before = score.targets, validated.targets
         name = max(names, key=lambda name: now[name].error / max(before[name].error, 1e-300))
         score, validated, of = now[name], before[name], f" of {name!r}"
-    fallen = (
-        not evidence.seen and validated and _clearly_better(evidence, validated, score.error, score)
-    )
-    if evidence.drift:
-        text = repr(evidence.drift)
-    elif fallen:
-        text = "The inputs look alike, but their link to the target has changed."
+    drift = None if validated and _moves_as_ever(evidence, score, validated) else evidence.drift
+    if drift:
+        text = repr(drift)
+    elif validated and not flattered and evidence.clearly_better(validated, score.error, score):
+        alike = "The inputs look alike, but their link to the target has changed."
+        text = alike if evidence.shift else "The score has fallen."
+    elif evidence.shift is None:
+        return Skipped("the model has no summary of its training rows", TRAIN_AGAIN)
+    elif evidence.shift.threshold > BLIND:
+        return Skipped("so few rows show no distribution", MORE_ROWS)
     else:
         return None
     if validated:
@@ -130,18 +202,51 @@ def _drift(evidence: Evidence) -> Finding | None:
             "or train again on recent rows, with {times} to validate.",
             times=...,
         ),
-        {"columns": evidence.drift.columns if evidence.drift else []},
+        {"columns": drift.columns if drift else []},
         headline="Drift: these rows differ from the training rows",
     )
 
 
-def _noise(evidence: Evidence) -> Finding | None:
+def _moves_as_ever(evidence: Evidence, score: Score, validated: Score) -> bool:
+    """Tell whether the columns differ only as other specimens or later rows do, at no cost.
+
+    The limit of drift counts rows, which is too strict where they are not independent.
+    """
+    rise = evidence.share(score.error, score) - evidence.share(validated.error, score)
+    if evidence.drift is None or rise > MATERIAL:
+        return False
+    if validated.split == "time":
+        return True
+    if not (score.groups or validated.groups):
+        return False
+    sampling = 1 / (score.groups or score.rows) + 1 / (validated.groups or validated.rows)
+    return max(evidence.drift.distances.values()) < CHANCE_DISTANCE * math.sqrt(sampling)
+
+
+def _probe_flatters(evidence: Evidence) -> bool:
+    """Tell whether the probe was split at random, or by groups, and the model more strictly."""
+    validated, probe = evidence.model.record.score, evidence.probe
+    return bool(validated and probe and validated.split not in ("random", probe.split))
+
+
+def _learnable(evidence: Evidence) -> bool:
+    probe = None if _probe_flatters(evidence) else evidence.probe
+    return any(map(_beats_baseline, filter(None, [probe, evidence.model.record.score])))
+
+
+def _lists_cases(evidence: Evidence) -> bool:
+    return evidence.seen and any(one.code == "truth table" for one in evidence.model.record.notices)
+
+
+def _noise(evidence: Evidence) -> Answer:
     score = evidence.score
-    others = filter(None, [evidence.probe, evidence.model.record.score])
-    learnable = any(map(_beats_baseline, others))
-    if not evidence.out_of_sample or _beats_baseline(score):
+    if not evidence.out_of_sample:
+        return UNTESTED
+    if _lists_cases(evidence):
+        return Skipped("it gets every row of a truth table right")
+    if _beats_baseline(score):
         return None
-    if too_few_to_tell(score) and not (evidence.seen and learnable):
+    if too_few_to_tell(score):
         return Finding(
             "few rows",
             f"The score rests on {extent(score)}, too few to show that it beats guessing.",
@@ -149,28 +254,41 @@ def _noise(evidence: Evidence) -> Finding | None:
             {"count": score.groups or score.rows},
             headline="So few rows cannot tell how good the model is",
         )
-    if learnable:
-        return None
+    cause = "the target looks like noise to these columns"
+    advice = "Check the target column, then look for more telling inputs, or many more rows."
+    if _learnable(evidence):
+        cause, advice = "these rows show no lead", "Test it on more rows, or train again on them."
+    elif score.split == "time":
+        cause = "what it learned does not hold for later rows"
     return Finding(
         "noise",
         f"The {score.name} is {score.spell(score.value)}, "
         f"and guessing gives {score.spell(score.guess)}.",
-        remedy(
-            "Do not use this model. "
-            "Check the target column, then look for more telling inputs, or many more rows."
-        ),
+        remedy(f"Do not use this model. {advice}"),
         {"value": score.value, "guess": score.guess},
-        headline="No better than guessing: the target looks like noise to these columns",
+        headline=f"No better than guessing: {cause}",
     )
 
 
-def _underfitting(evidence: Evidence) -> Finding | None:
-    score, probe = evidence.score, evidence.probe
-    training_error = evidence.model.record.training_error
-    if training_error is None or probe is None:
+def _training_error(evidence: Evidence) -> float | None:
+    kept, given = evidence.model.record.training_error, evidence.training_score
+    return given.error if kept is None and given else kept
+
+
+def _underfitting(evidence: Evidence) -> Answer:
+    score, probe, training_error = evidence.score, evidence.probe, _training_error(evidence)
+    error = score.error if training_error is None else min(training_error, score.error)
+    if evidence.share(error, score) <= MATERIAL:  # no model could do much better
         return None
-    if not _clearly_better(evidence, probe, min(training_error, score.error), score):
+    if probe is None:
+        return evidence.no_probe
+    if not evidence.clearly_better(probe, error, score):
         return None
+    if _probe_flatters(evidence):
+        advice = remedy("Give the rows in their order in time, or name their {groups}.", groups=...)
+        return Skipped("these rows cannot be split as those of training were", advice)
+    if training_error is None:
+        return NO_TRAINING_ERROR
     fitted = score.from_error(training_error)
     return Finding(
         "underfitting",
@@ -182,47 +300,66 @@ def _underfitting(evidence: Evidence) -> Finding | None:
     )
 
 
-def _overfitting(evidence: Evidence) -> Finding | None:
-    record = evidence.model.record
-    training_error = record.training_error
-    drift_explains_it = evidence.drift and not record.score
-    if training_error is None or drift_explains_it or not evidence.out_of_sample:
-        return None
+def _overfitting(evidence: Evidence) -> Answer:
+    """Compare the training error with the held-out one. On later rows, a gap is drift."""
+    record, training_error = evidence.model.record, _training_error(evidence)
+    if not evidence.out_of_sample:
+        return UNTESTED
+    if _lists_cases(evidence):
+        return Skipped("it gets every row of a truth table right")
     score = record.score or evidence.score
     least_error = min(score.from_error(score.low), score.from_error(score.high))
-    unexplained = metric_of(evidence.model.target).unexplained
-    gap = unexplained(score.error, score) - unexplained(training_error, score)
+    gap = evidence.share(score.error, score) - evidence.share(training_error or 0, score)
     wide = WIDE_ENSEMBLE_GAP if record.chosen.get("solver") == "auto" else WIDE_GAP
-    if least_error <= training_error or gap < wide:
+    if least_error <= (training_error or 0) or gap < wide:
         return None
+    if training_error is None:
+        return NO_TRAINING_ERROR
     fitted = score.from_error(training_error)
+    text = f"The {score.name} is {score.spell(fitted)} on its training rows, but "
+    text += score.spell(score.value)
+    facts = {"fitted": fitted, "value": score.value}
+    if score.split == "time" or (evidence.drift and not record.score):
+        return Finding(
+            "drift",
+            f"{text} on later ones. The score allows for that.",
+            remedy("Train again as new rows come, or add inputs that tell what has changed."),
+            facts | {"columns": []},
+            headline="Drift: what it learns fades on later rows",
+        )
+    more = f"{score.nouns[1]}s" if score.split == "groups" else "rows"
     return Finding(
         "overfitting",
-        f"The {score.name} is {score.spell(fitted)} on its training rows, "
-        f"but {score.spell(score.value)} on others.",
+        f"{text} on others.",
         remedy(
-            "Add rows. Failing that, raise {alpha}, use fewer hidden units, stop early, "
+            f"Add {more}. Failing that, raise {{alpha}}, use fewer hidden units, stop early, "
             "or try {solver}.",
             solver="bayes",
         ),
-        {"fitted": fitted, "value": score.value},
-        headline="Overfitting: more rows would help",
+        facts,
+        headline=f"Overfitting: more {more} would help",
     )
 
 
-def _imbalance(evidence: Evidence) -> Finding | None:
+def _imbalance(evidence: Evidence) -> Answer:
     model, y = evidence.model, evidence.y
     if model.labels.task != "classification":
         return None
     right = evidence.estimates.argmax(axis=1) == y
     priors = model.target.with_baseline(y, None).dummy
-    recalls = {}
-    for k, name in enumerate(model.labels.classes):
-        found = right[y == k]
-        if RARE * priors[k] <= priors.max() and len(found) >= 3 and found.mean() < 0.5:
-            recalls[name] = float(found.mean())
+    rare = {
+        name: right[y == k]
+        for k, name in enumerate(model.labels.classes)
+        if RARE * priors[k] <= priors.max()
+    }
+    few = [name for name, found in rare.items() if len(found) < LEAST_RARE_ROWS]
+    recalls = {name: float(found.mean()) for name, found in rare.items() if name not in few}
+    recalls = {name: recall for name, recall in recalls.items() if recall < 0.5}
     if not recalls:
-        return None
+        reason = f"under {LEAST_RARE_ROWS} scored rows have the class {listing(few)}"
+        if few:
+            return Skipped(reason, remedy("Make the report on more rows of the rare classes."))
+        return None if evidence.out_of_sample or not rare else UNTESTED
     return Finding(
         "imbalance",
         f"It finds only {np.mean(list(recalls.values())):.0%} of the rows of {listing(recalls)}, "
@@ -242,11 +379,3 @@ def _beats_baseline(score: Score) -> bool:
         return score.high < score.guess
     details = score.details
     return score.low > score.guess or details["log_loss"] < 0.95 * details["guess_log_loss"]
-
-
-def _clearly_better(evidence: Evidence, rival: Score, error: float, score: Score) -> bool:
-    """Tell whether the rival beats `error` by more than chance, and by enough to matter."""
-    margin = math.hypot(rival.high - rival.low, score.high - score.low) / 2
-    unexplained = metric_of(evidence.model.target).unexplained
-    gain = unexplained(error, score) - unexplained(rival.error, score)
-    return error - rival.error > margin and gain > MATERIAL

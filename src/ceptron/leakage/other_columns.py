@@ -78,8 +78,9 @@ class OtherColumns:
                 return False
             return (named and n_others + self.n_taken > 2) or self._tell
         # Classes may lie well apart in a measurement, but seldom in one of many alone.
-        least = self.n_taken * (3 if one.miss > NEAR / 2 and self.classes else 1)
-        if n_others < least or self._left < max(poor, GAP * min(one.miss, NEAR)):
+        if self.classes and one.miss > NEAR / 2 and not (named and n_others >= 3 * self.n_taken):
+            return False
+        if n_others < self.n_taken or self._left < max(poor, GAP * min(one.miss, NEAR)):
             return False
         if not self.classes and (self._has_peers(one) or self._correct(one)):
             return False

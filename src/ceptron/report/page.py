@@ -8,7 +8,7 @@ from ceptron.base.errors import count, listing
 from ceptron.base.files import PathLike, atomic_write
 from ceptron.base.release import RELEASE
 from ceptron.diagnostics.evidence import Evidence
-from ceptron.diagnostics.verdict import findings
+from ceptron.diagnostics.verdict import verdict_on
 from ceptron.evaluation.figures_of_merit import DEFINITIONS
 from ceptron.evaluation.validation_report import compile_report
 from ceptron.model.model import Model
@@ -28,15 +28,16 @@ def write_report(evidence: Evidence, path: PathLike, checksums: dict[str, str]) 
     templates = Environment(
         loader=PackageLoader("ceptron.report", "."), autoescape=True, undefined=StrictUndefined
     )
+    notices = (*model.record.notices, *data.notices)
     page = templates.get_template("page.html").render(
         target=listing(model.labels.names),
         summary=summary_of(model),
-        findings=findings(evidence),
+        verdict=verdict_on(evidence),
         recognised=[one.text for one in evidence.lookup_notices],
         leading=list((evidence.score.targets or {"": evidence.score}).items())[:MOST_TARGETS],
         sections=list(_sections(evidence)),
         definitions={key: (TERMS.get(key, key), text) for key, text in DEFINITIONS.items()},
-        notices=dict.fromkeys(notice.text for notice in (*model.record.notices, *data.notices)),
+        notices=dict.fromkeys(one.text for one in notices if one.code != "split"),
         record=model.record,
         settings=plain_settings(model),
         release=RELEASE,

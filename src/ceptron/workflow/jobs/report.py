@@ -10,11 +10,11 @@ from ceptron.model.record import Score
 from ceptron.workflow.job import Data, Fitted, Job, with_own_keywords
 from ceptron.workflow.labelled import judged_rows
 from ceptron.workflow.provenance import checksums
-from ceptron.workflow.results import Result, score_lines
+from ceptron.workflow.results import Result, aligned, printable, score_lines
 from ceptron.workflow.settings import LABELLED, READING, WRITING
 
 if TYPE_CHECKING:
-    from ceptron.diagnostics.verdict import Finding
+    from ceptron.diagnostics.finding import Check, Finding
 
 
 class Reported(Result):
@@ -23,13 +23,17 @@ class Reported(Result):
     Attributes
     ----------
     verdict : list of notices
-        The faults of the model, the gravest first, each with a `headline`. None if it is healthy.
+        The faults of the model, the gravest first, each with a `headline`. It is empty only if
+        every check that applies has passed.
+    checks : list of Check
+        What was looked for, each with its `code`, `subject`, `outcome` and `reason`.
     score, training_score : Score
         On the rows that took no part in training; and on any that did, or else None.
     out : path or None
     """
 
     verdict: list["Finding"]
+    checks: list["Check"]
     score: Score
     training_score: Score | None
     out: PathLike | None
@@ -48,18 +52,23 @@ def report_on(
 ) -> Reported:
     """Judge a model on a dataset. The `checksums` are those of the dataset's files."""
     from ceptron.diagnostics.evidence import gather  # `train` must not wait for these
-    from ceptron.diagnostics.verdict import findings
+    from ceptron.diagnostics.verdict import verdict_on
     from ceptron.report.page import write_report
 
     evidence = gather(model, data)
     if out:
         write_report(evidence, out, checksums)
     job.tell(*evidence.lookup_notices)
-    verdict, score, fitted = findings(evidence), evidence.score, evidence.training_score
-    lines = [f"{one.headline}.\n  {one.statement}\n  {one.remedy}" for one in verdict]
-    lines = lines or ["No problem found."]
+    verdict, score, fitted = verdict_on(evidence), evidence.score, evidence.training_score
+    lines = [f"{one.headline}.\n  {one.statement}\n  {one.remedy}" for one in verdict.findings]
+    lines = [
+        *(lines or ["No problem found."]),
+        *map(printable, verdict.split),
+        "It was checked for:",
+    ]
+    lines += aligned(verdict.outcomes)
     if fitted and not evidence.seen:
         lines += score_lines(score, "that took no part in training", 1)
         lines += score_lines(fitted, "that trained the model", 1)
     lines += [f"Wrote the report to {out}"] if out else []
-    return Reported(job.notices, lines, verdict, score, fitted, out)
+    return Reported(job.notices, lines, verdict.findings, verdict.checks, score, fitted, out)
