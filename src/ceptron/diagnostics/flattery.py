@@ -160,10 +160,10 @@ def grave_warnings(evidence: Evidence, found: set[str]) -> list[Finding]:
     """Repeat the grave notices of training, unless these rows answer one or a finding has it."""
     new, n_classes = not evidence.seen, len(evidence.model.labels.classes)
     moot = {
-        "no better than guessing": found & {"noise", "few rows", "underfitting"},
+        "no better than guessing": found & {"noise", "few rows", "underfitting", "suspects"},
         "too few to tell": "few rows" in found or (new and not too_few_to_tell(evidence.score)),
         "unscored classes": new and np.isin(np.arange(n_classes), evidence.y).all(),
-        "not learning": found & {"noise", "underfitting"},
+        "not learning": found & {"noise", "underfitting", "suspects"},
         "suspect rows": not new and "suspects" in found,
     }
     grave = {one.code: one for one in evidence.model.record.notices if one.code in GRAVE}
