@@ -64,6 +64,10 @@ def _near_copies(data: Dataset, rows: np.ndarray) -> np.ndarray | None:
     x = x[:, are_measured(x)]
     if x.shape[1] < 2:
         return None
+    # On a grid most distances tie, and every other would seem to follow a gap.
+    steps = np.diff(np.sort(x[:: 1 + len(x) // 300], axis=0), axis=0)
+    steps = np.where(steps > 0, steps, 1).min(axis=0)
+    x += steps * np.random.default_rng(0).random(x.shape, np.float32)
     cell = next(near_copies.cells_in(x, 0))
     found = near_copies.neighbours_in(x[cell])
     if found.share < 0.9:

@@ -97,7 +97,7 @@ def _stricter(data: Dataset, order: Order, rows: np.ndarray) -> Dataset | None:
         return None
     near = f"{noun.capitalize()}s that are near in {name!r}" if dated else f"Neighbouring {noun}s"
     held = "blocks of them were held out whole" if by_target else f"later {noun}s were held out"
-    text = f"{near} are alike and would flatter a random split, so {held}."
+    text = f"{near} are alike, which can flatter a random split, so {held}."
     return split_anew(stricter, text, **({"clock": name} if dated else {}))
 
 
