@@ -81,6 +81,7 @@ def model_fields(model: "Model") -> Fields:
 def report_fields(result: Any) -> Fields:
     return {
         "verdict": [finding.in_words() for finding in result.verdict],
+        "checks": result.checks,
         "score": result.score,
         "training_score": result.training_score,
         "report": result.out,
