@@ -141,6 +141,13 @@ def test_a_grave_notice_of_training_is_never_green(healthy):
     assert causes(with_record(healthy[-1], notices=(Notice("time limit", "Text."),))) == []
 
 
+def test_an_unknown_class_is_no_drift(healthy):
+    model, _, new, _ = healthy
+    y = np.where(np.arange(200) % 3, new["y"].to_numpy(), 2)
+    assert "drift" not in (found := causes(evidence_on(model, new.with_columns(y=y))))
+    assert found[0] == "new class"
+
+
 def test_every_face_says_what_could_not_run(run, rng, unrendered):
     simulate("healthy numbers", rng, 35)[:, [0, 1, 2, 3, -1]].with_columns(
         y=pl.nth(0) + pl.nth(1) + pl.nth(3) / 2 + rng.normal(0, 0.3, 35)
@@ -149,7 +156,7 @@ def test_every_face_says_what_could_not_run(run, rng, unrendered):
     with open("r.html", encoding="utf-8") as page:
         for text in (printed, page.read()):
             assert "No problem found" not in text and "Not fully checked" in text
-            assert "order in time, since it takes 40 rows" in text
+            assert "order in time (it takes 40 rows" in text
     checks = workflow.report("m", "t.csv").checks
     assert [one.code for one in checks if one.outcome == "could not run"] == ["serial correlation"]
 
@@ -218,3 +225,13 @@ def test_train_and_fit_name_restating_columns_and_the_readers_repeat_them(run, r
     [finding] = workflow.report("m", "t.csv").verdict
     assert (finding.code, finding.facts["columns"]) == ("leak", ["pounds", "rough"])
     assert "pounds" not in run(f"{train} --ignore pounds --ignore rough").stderr
+
+
+def test_a_column_that_training_left_out_still_splits_the_probe(rng):
+    names = rng.permutation(np.arange(200) // 4)
+    X = pl.DataFrame(rng.normal(size=(50, 4))[names] + rng.normal(0, 0.5, (200, 4)))
+    X = X.with_columns(specimen=np.char.add("s", names.astype(str)))
+    data = learn_dataset(RawRows(X, (rng.random(50) < 0.5)[names]), classify=True)
+    evidence = gather(fit_model(data, make_settings({"effort": "fast", "random_state": 0})), data)
+    assert evidence.seen and evidence.data.table.schema == evidence.model.schema
+    assert evidence.probe.split == "groups"

@@ -83,6 +83,10 @@ class Evidence:
 
 def gather(model: Model, data: Dataset) -> Evidence:
     """Score a model on some labelled rows, and run the quick experiments on them."""
+    whole, pairs = data, zip(model.schema.columns, data.table.schema.columns, strict=True)
+    # The rows that were handed to training still have any column that it then left out.
+    if unused := [at for at, (own, given) in enumerate(pairs) if own.unused and not given.unused]:
+        data = data.without_columns(unused)
     record, parts = model.record, look_up_rows(model, data)
     data, seen = parts.judged, parts.seen
     given = predict.estimates(model, data.table, data.rows)
@@ -93,7 +97,7 @@ def gather(model: Model, data: Dataset) -> Evidence:
         method = "rows that the model has fitted" if seen else "new rows"
         score = scoring.score(model.target, data, given, method)
 
-    prevented, leaks = _sought_again(data)
+    prevented, leaks = _sought_again(whole.take(data.rows))
     probe = _probe(prevented, model.target)
     summarised = model.reference and model.reference.n_summarised
     if seen and record.suspects is None:  # its own estimates would remember the errors
@@ -125,7 +129,9 @@ def _sought_again(data: Dataset) -> tuple[Dataset, dict[str, Notice]]:
     data = data.take(data.rows[data.y >= 0]) if data.y.ndim == 1 else data
     if not data.all_codes:  # only training rows keep them
         positions = data.table.schema.positions("category").tolist()
-        codes = {at: np.asarray(data.table.source[at], float) for at in positions}
+        source = data.table.source
+        columns = source if isinstance(source, list) or not positions else source.T
+        codes = {at: np.asarray(columns[at], float) for at in positions}
         data = replace(data, all_codes={at: np.where(x < 0, np.nan, x) for at, x in codes.items()})
     if data.grouped_by:  # they were found only so that a score counts them once
         data = replace(data, all_groups=None, all_units=None, grouped_by="")

@@ -21,7 +21,7 @@ UNTESTED = Skipped(
     "no rows were held out in training, and these trained the model",
     remedy("Make the report on other labelled rows."),
 )
-CHECK_IT = remedy("Settle that before you rely on the model.")
+CHECK_IT = remedy("Do not rely on the model until that is mended.")
 # The notices of training that no healthy model has, with their headlines.
 GRAVE = {
     "serial correlation": "The score flatters: neighbouring rows are alike",
@@ -59,12 +59,16 @@ def _leak(evidence: Evidence, leak: Leak) -> Answer:
             return UNTESTED
     if leak.of_split and record.score and "validation rows" in record.score.method:
         return Skipped("the validation rows were your own")
+    found_itself = any(one.code == "split" for one in record.notices)
+    if leak.of_split and record.score and record.score.split != "random" and not found_itself:
+        given = "times" if record.score.split == "time" else "groups"
+        return Skipped(f"training was given the {given}")
     if leak is REPLICATES and (unkept := _unkept_groups(evidence)):
         return unkept
     if leak.code in evidence.sought:
         notices = [one for one in record.notices if one.code == RESTATED_TARGET.code]
         return _restated(notices[0]) if notices and leak is RESTATED_TARGET else None
-    if leak.of_split and record.score and record.score.split != "random":
+    if leak.of_split and found_itself:
         return None
     if found := evidence.leaks.get(leak.code):
         return _restated(found) if leak is RESTATED_TARGET else _missed(evidence, leak, found)
@@ -98,7 +102,7 @@ def _missed(evidence: Evidence, leak: Leak, found: Notice) -> Finding:
     overruled = leak.of_split and evidence.model.record.given.get("split") == "random"
     why = "was told that the rows are independent" if overruled else "did not look for that"
     advice = "Train again without {split}." if overruled else "Train again with the defaults."
-    sign = f", by the column {found.facts['column']!r}" if "column" in found.facts else ""
+    sign = f" ({found.facts['column']!r})" if "column" in found.facts else ""
     return Finding(
         leak.code,
         f"These rows show {leak.subject}{sign}. Training {why}, so its own score, and any sets or "

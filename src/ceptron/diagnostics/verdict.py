@@ -55,7 +55,7 @@ class Verdict(NamedTuple):
         for one in sorted(self.checks, key=lambda one: get_args(Outcome).index(one.outcome)):
             subjects.setdefault((one.outcome, one.reason), []).append(one.subject)
         return [
-            (outcome, "; ".join(own) + (reason and f", since {reason}"))
+            (outcome, "; ".join(own) + (reason and f" ({reason})"))
             for (outcome, reason), own in subjects.items()
         ]
 
@@ -70,7 +70,7 @@ def verdict_on(evidence: Evidence) -> Verdict:
     leaks = list(leak_answers(evidence))
     flattered = any(isinstance(one, Finding) and one.code != "leak" for *_, one in leaks)
     answers = [
-        ("untested", "a score of fitted rows", _untested(evidence)),
+        ("untested", "a test on training rows", _untested(evidence)),
         *leaks,
         ("shared specimens", "specimens shared with training", shared_specimens(evidence)),
         ("suspects", "wrong values", _suspects(evidence)),
@@ -96,7 +96,8 @@ def _fit_answers(evidence: Evidence, flattered: bool) -> list[tuple[str, str, An
     def hidden(by: str) -> Skipped:
         return Skipped(f"{by} would explain it", remedy("Mend that first."))
 
-    drift, noise = _drift(evidence, flattered), _noise(evidence)
+    unknown = _new_classes(evidence)
+    drift, noise = _drift(evidence, flattered or bool(unknown)), _noise(evidence)
     under, over, rare = _underfitting(evidence), _overfitting(evidence), _imbalance(evidence)
     if _spoils_score(evidence):
         noise, under, over = (own and hidden("the wrong values") for own in (noise, under, over))
@@ -115,8 +116,17 @@ def _fit_answers(evidence: Evidence, flattered: bool) -> list[tuple[str, str, An
         ("underfitting", "underfitting", under),
         ("overfitting", "overfitting", over),
     ]
-    classes = evidence.model.labels.task == "classification"
-    return answers + [("imbalance", "missed rare classes", rare)] * classes
+    if evidence.model.labels.task != "classification":
+        return answers
+    new = ("new class", "classes that it never met", unknown)
+    return [new, *answers, ("imbalance", "missed rare classes", rare)]
+
+
+def _new_classes(evidence: Evidence) -> Finding | None:
+    notice = next((one for one in evidence.data.notices if one.code == "new class"), None)
+    advice = remedy("Correct the labels, or train again with rows of every class.")
+    headline = "Some rows are of a class that the model never met"
+    return notice and Finding(notice.code, notice.statement, advice, headline=headline)
 
 
 def _unchecked(missing: list[tuple[str, Skipped]]) -> Finding:
@@ -168,8 +178,8 @@ def _spoils_score(evidence: Evidence) -> bool:
     return any(one.influential and not one.left_out for one in evidence.suspects)
 
 
-def _drift(evidence: Evidence, flattered: bool) -> Answer:
-    """Look for columns that have moved, or for a fall in the score that no leak explains."""
+def _drift(evidence: Evidence, explained: bool) -> Answer:
+    """Look for columns that have moved, or for a fall in the score that nothing else explains."""
     if evidence.seen:
         return TRAINING_ROWS
     score, validated, of = evidence.score, evidence.model.record.score, ""
@@ -180,7 +190,7 @@ def _drift(evidence: Evidence, flattered: bool) -> Answer:
     drift = None if validated and _moves_as_ever(evidence, score, validated) else evidence.drift
     if drift:
         text = repr(drift)
-    elif validated and not flattered and evidence.clearly_better(validated, score.error, score):
+    elif validated and not explained and evidence.clearly_better(validated, score.error, score):
         alike = "The inputs look alike, but their link to the target has changed."
         text = alike if evidence.shift else "The score has fallen."
     elif evidence.shift is None:
@@ -260,6 +270,7 @@ def _noise(evidence: Evidence) -> Answer:
         cause, advice = "these rows show no lead", "Test it on more rows, or train again on them."
     elif score.split == "time":
         cause = "what it learned does not hold for later rows"
+        advice = "Look for inputs that tell what changes over time, such as earlier readings."
     return Finding(
         "noise",
         f"The {score.name} is {score.spell(score.value)}, "

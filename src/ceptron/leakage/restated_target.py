@@ -54,7 +54,7 @@ def with_restatements_named(data: Dataset) -> Dataset:
         "the score is far better than new samples will get."
     )
     advice = remedy(
-        f"Then train without {it}, as {{ignore}} does. If {is_} honest, {{keep}} says so.",
+        f"If so, train without {it}, as {{ignore}} does. If {is_} honest, {{keep}} says so.",
         ignore=list(columns),
         keep=list(columns),
     )
