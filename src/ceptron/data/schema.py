@@ -150,10 +150,13 @@ class Schema:
         return all(column.kind == "number" for column in self.columns)
 
     @cached_property
+    def unused(self) -> list[int]:
+        return [at for at, column in enumerate(self.columns) if column.unused]
+
+    @cached_property
     def takes_array_as_given(self) -> bool:
         """Whether an array of numbers holds the very cells, none of which is to be made blank."""
-        unused = any(column.unused for column in self.columns)
-        return self.all_numbers and not unused and not self.missing.numbers
+        return self.all_numbers and not self.unused and not self.missing.numbers
 
     @cached_property
     def axis(self) -> Axis | None:
@@ -173,7 +176,6 @@ class Schema:
 
     def positions(self, *kinds: Kind) -> np.ndarray:
         """Find the columns of these kinds. An unused category counts, as one that lists nothing."""
-        wanted = (
-            one.kind in kinds and (one.kind == "category" or not one.unused) for one in self.columns
-        )
-        return np.flatnonzero(list(wanted))
+        wanted = np.array([column.kind in kinds for column in self.columns])
+        wanted[[at for at in self.unused if self.columns[at].kind != "category"]] = False
+        return np.flatnonzero(wanted)

@@ -24,7 +24,7 @@ from ceptron.base.primitives import (
 )
 from ceptron.base.remedies import remedy
 from ceptron.export.graph import Graph, unknown_primitive
-from ceptron.export.wording import INFIX, blank_words, infix, meaning, quoted, title
+from ceptron.export.wording import INFIX, blank_words, infix, meaning, quoted, score_lines, title
 from ceptron.model.model import Model
 
 MOST_WEIGHTS = 5000  # about 100 kB of text
@@ -87,7 +87,7 @@ def formula(graph: Graph) -> str:
         )
     body = "\n".join(_Sheet(graph).lines)
 
-    head = [title(model), "Work down the page, from these raw values:"]
+    head = [title(model), *score_lines(model), "Work down the page, from these raw values:"]
     for number, column in enumerate(model.schema.columns, 1):
         head.append(f"  x{number} is {quoted(column.name)}, {meaning(column)}")
     head += blank_words(model.schema)

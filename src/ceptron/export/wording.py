@@ -7,6 +7,7 @@ from ceptron.data.schema import Column, Schema
 from ceptron.model.model import Model
 
 INFIX = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
+ON_THE_SCORE = ("split", "restated target", "replicates", "serial correlation")  # notices
 
 
 def infix(function: str, operands: Sequence[str]) -> str:
@@ -15,11 +16,14 @@ def infix(function: str, operands: Sequence[str]) -> str:
 
 
 def quoted(text: object) -> str:
-    """Quote text on one line, with nothing that C would read as a comment or a trigraph."""
-    escaped = re.sub(r'["\\]', r"\\\g<0>", str(text))
-    printable = "".join(one if one.isprintable() else f"\\U{ord(one):08x}" for one in escaped)
-    safe = re.sub(r"(?<=\*)/|(?<=/)\*|(?<=\?)\?", lambda found: f"\\{ord(found[0]):03o}", printable)
-    return f'"{safe}"'
+    """Quote a name, as a C string would be."""
+    return '"' + harmless(re.sub(r'["\\]', r"\\\g<0>", str(text))) + '"'
+
+
+def harmless(text: str) -> str:
+    """Put text on one line, with nothing that C would read as a comment or a trigraph."""
+    printable = "".join(one if one.isprintable() else f"\\U{ord(one):08x}" for one in text)
+    return re.sub(r"(?<=\*)/|(?<=/)\*|(?<=\?)\?", lambda found: f"\\{ord(found[0]):03o}", printable)
 
 
 def meaning(column: Column) -> str:
@@ -40,6 +44,19 @@ def title(model: Model) -> str:
         "one neural network" if len(model.members) == 1 else f"{len(model.members)} neural networks"
     )
     return f"Predicts {targets} with {networks}, from ceptron."
+
+
+def score_lines(model: Model) -> list[str]:
+    """Give the model's own score, or what distilling cost, with any warning that bears on it."""
+    record = model.record
+    if record.score:
+        lines = ["Its score on rows that it did not fit:", *repr(record.score).splitlines()]
+    elif record.distillation:
+        lines = [f"It is a smaller copy, of {record.distillation}"]
+    else:
+        lines = ["It has not been tested on rows that it did not fit."]
+    lines += [one.statement for one in record.notices if one.code in ON_THE_SCORE]
+    return [harmless(line) for line in lines]
 
 
 def blank_words(schema: Schema) -> list[str]:

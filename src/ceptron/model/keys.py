@@ -30,6 +30,8 @@ def key_values(schema: Schema, cells: np.ndarray, y: np.ndarray, labelled: bool)
 
     A column of zeros may follow, so that they come in pairs.
     """
+    if schema.unused:  # a stream's file still has them
+        cells = np.where(np.isin(np.arange(cells.shape[1]), schema.unused), np.nan, cells)
     parts = [np.delete(cells, schema.cropped, axis=1) if len(schema.cropped) else cells]
     parts += [y.reshape(len(y), -1)] if labelled else []
     width = sum(part.shape[1] for part in parts)

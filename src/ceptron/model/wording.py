@@ -58,9 +58,25 @@ def _feature_lines(model: Model) -> list[str]:
     return lines
 
 
+def _split_lines(model: Model) -> list[str]:
+    """Say why rows were held out at random. Any other choice has a notice."""
+    record = model.record
+    if not record.score or record.score.split != "random":
+        return []
+    if "serial correlation" not in record.checked:
+        return []
+    advice = remedy("If there are some, name them with {groups} or {times}.")
+    return [f"No repeats and no order in time were found, so the split was at random. {advice}"]
+
+
 def decision_lines(model: Model) -> list[str]:
     """Say what the default decided. Call it where the lines are shown, since some advise."""
-    lines = [*model.kind.summary(), *_spectrum_lines(model), *_feature_lines(model)]
+    lines = [
+        *_split_lines(model),
+        *model.kind.summary(),
+        *_spectrum_lines(model),
+        *_feature_lines(model),
+    ]
     target = model.target
     unbounded = target.bounds[0] < 0
     if spanning := list(compress(model.labels.names, target.logarithmic)):

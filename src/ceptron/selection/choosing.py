@@ -172,7 +172,7 @@ def select_model(
             "compared. Select for one at a time."
         )
 
-    study = Study.of(models[0], RawRows(X, y, sample_weight, groups, times), random_state)
+    study = Study.of(models[0], RawRows(X, y, sample_weight, groups, times), random_state, cv)
     [(training, test)] = study.folds(float(test_fraction))
     folds = study.folds(cv, training)
     if rule == "parsimony" and len(folds) < 2:
@@ -194,7 +194,9 @@ def select_model(
     )
     [estimates] = run_fits([partial(study.estimate, tested, test)], n_jobs)
     method = "test rows that took no part in the choice" + splits.manner(study.data)
-    scored = judged(winner._model, study.data.take(test), estimates, method)
+    told = winner._model.with_notices(*study.data.notices)
+    told = told.with_record(checked=told.record.checked or study.data.checked)
+    scored = judged(told, study.data.take(test), estimates, method)
     # An ensemble keeps its own coverage, which rests on more rows.
     winner._fitted = replace(scored, conformal=winner._model.conformal or scored.conformal)
     result = errors, spreads, weights, best, rule, winner.validation_, test, winner

@@ -126,7 +126,7 @@ def cross_validate(
     ----------
     Stone (1974), "Cross-Validatory Choice and Assessment of Statistical Predictions".
     """
-    study = Study.of(model, RawRows(X, y, sample_weight, groups, times), random_state)
+    study = Study.of(model, RawRows(X, y, sample_weight, groups, times), random_state, cv)
     folds = study.folds(cv)
 
     def learner(model: BaseEstimator, k: int, fold: Split) -> FoldFit[None]:

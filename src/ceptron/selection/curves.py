@@ -103,7 +103,7 @@ def learning_curve(
     """
     if not len(shares) or not all(0 < share <= 1 for share in shares):
         refuse("shares", shares, "numbers above 0 and at most 1")
-    study = Study.of(model, RawRows(X, y, sample_weight, groups, times), random_state)
+    study = Study.of(model, RawRows(X, y, sample_weight, groups, times), random_state, cv)
     folds, data = study.folds(cv), study.data
     turns = np.random.default_rng(random_state).random(data.table.n_rows)
     if data.all_groups is not None:  # a group arrives whole
@@ -220,7 +220,7 @@ def bias_variance(
     Geman, Bienenstock and Doursat (1992), "Neural Networks and the Bias/Variance Dilemma".
     """
     check_whole("n_resamples", n_resamples, least=2)
-    study = Study.of(model, RawRows(X, y, groups=groups), random_state)
+    study = Study.of(model, RawRows(X, y, groups=groups), random_state, test_fraction)
     [(training, test)] = study.folds(float(test_fraction))
     observed, n_rows = study.observed(test), study.data.table.n_rows
     if truth is not None:

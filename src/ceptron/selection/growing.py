@@ -123,7 +123,8 @@ def grow(
         model = clone(model).set_params(
             **{name: value for name, value in PLAIN.items() if getattr(model, name) == "auto"}
         )
-    study, rng = Study.of(model, RawRows(X, y), random_state), np.random.default_rng(random_state)
+    study = Study.of(model, RawRows(X, y), random_state, cv=None)
+    rng = np.random.default_rng(random_state)
     rows = study.data.rows
 
     def fit(candidate: MLP, **start: object) -> _Fit:

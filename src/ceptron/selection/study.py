@@ -24,6 +24,7 @@ from ceptron.evaluation import splits
 from ceptron.evaluation.metrics import metric_of
 from ceptron.evaluation.splits import Split
 from ceptron.leakage import without_leaks
+from ceptron.leakage.leak import OVERRULE
 from ceptron.model.target import Target
 from ceptron.parallel.cluster import share
 from ceptron.selection.running import run_fits
@@ -47,17 +48,18 @@ class Study:
     seed: int
 
     @classmethod
-    def of(cls, model: BaseEstimator, raw: RawRows, seed: int) -> "Study":
-        """Read the targets, and find the rows that every split must keep together."""
+    def of(cls, model: BaseEstimator, raw: RawRows, seed: int, cv: Folding | None) -> "Study":
+        """Read the targets, and find what the splits must honour, if `cv` leaves them to us."""
         check_whole("random_state", seed, least=0, most=2**32 - 1)
         X = kind_holding(raw.X).indexable(raw.X)
         n_samples = X.shape[0] if hasattr(X, "shape") else len(X)
         data = learn_dataset(raw._replace(X=np.zeros((n_samples, 1))), is_classifier(model))
+        ours = cv is not None and not hasattr(cv, "split")
+        split = ours and getattr(model, "split", "auto") != "random"
         with suppress(CeptronError):  # another library's estimator may take what ours cannot
-            split = getattr(model, "split", "auto") != "random"
-            found = without_leaks(learn_dataset(raw, is_classifier(model)), split)
-            data = replace(found, table=data.table, all_codes={})
-        warn(notice for notice in data.notices if notice.code in ("duplicates", "split"))
+            found = without_leaks(learn_dataset(raw, is_classifier(model)), split, columns=split)
+            data = replace(found, table=data.table, notices=_split_notices(found, model))
+            warn(data.notices)
         zeros = np.zeros(len(data.labels.outputs))
         loss, level = judging_loss(model)
         target = Target(
@@ -160,6 +162,17 @@ class Study:
 
     def _one_hot(self, codes: np.ndarray) -> np.ndarray:
         return (codes[:, None] == np.arange(len(self.data.labels.classes))).astype(float)
+
+
+def _split_notices(data: Dataset, model: BaseEstimator) -> tuple[Notice, ...]:
+    """Tell of the folds alone, since the columns reach the estimator as they are."""
+    text = f"The rows are not independent, so they were held out {splits.manner(data)[2:]}."
+    advice = OVERRULE if isinstance(model, MLP) else remedy("A splitter as {cv} overrules that.")
+    return tuple(
+        Notice(one.code, text, advice, one.facts) if one.code == "split" else one
+        for one in data.notices
+        if one.code in ("duplicates", "split")
+    )
 
 
 def judging_loss(model: BaseEstimator) -> tuple[LossName, float | None]:

@@ -41,7 +41,8 @@ def adapt_model(
     model: Model, data: Dataset, class_weight: ClassWeight | None, n_jobs: int | None = None
 ) -> Model:
     """Apply the correction and the fine-tuning that do best on the new rows, cross-validated."""
-    data = without_leaks(data, split=False).with_class_weight(class_weight)
+    split = model.record.given.get("split") != "random"
+    data = without_leaks(data, split).with_class_weight(class_weight)
     absent = _absent_classes(data)
     if absent and 2 * len(absent) >= len(data.labels.classes):
         return _left_alone(model, data, absent).stamped("adapted", model)

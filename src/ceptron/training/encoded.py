@@ -18,6 +18,8 @@ from ceptron.parallel.threads import ahead
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.rows import EncodedRows, EncodedTable, LazyRows, StoredRows, encoded
 
+RUN_ENDS = 0.002  # of the sample's rows; a random split ends a run of fitted rows far more often
+
 
 @dataclass(frozen=True)
 class EncodedDataset:
@@ -92,17 +94,27 @@ def encode(
     }
 
 
+def _found_in_sample(data: Dataset, spill: Spill) -> bool:
+    return bool(data.ordered_by or (data.grouped_by and "group" not in spill.fields))
+
+
 class SpilledRows:
     """All the rows on disk that the split of the sample allows.
 
-    That bars the sample's held-out rows, their groups and duplicates, and any later rows.
+    That bars the sample's held-out rows, their groups and duplicates, and any later rows. Groups
+    or times that were found are known only in the sample. Where they follow the file's order, a row
+    between two fitted ones is allowed too.
     """
 
     def __init__(self, fitted: EncodedDataset, spill: Spill) -> None:
         self.fitted, self.spill, self.encoder = fitted, spill, fitted.table.encoder
         own = spill.places[fitted.data.rows]
         self._held = np.setdiff1d(spill.places[spill.places >= 0], own, assume_unique=True)
-        self._held_groups = self._held_prints = self._latest = None
+        self._held_groups = self._held_prints = self._latest = self._sampled = None
+        if len(self._held) and _found_in_sample(fitted.data, spill):
+            self._sampled = spill.places[spill.places >= 0]
+            self._fitted = np.isin(self._sampled, own)
+            self._in_runs = np.diff(self._fitted).mean() < RUN_ENDS
         if len(self._held) and "group" in spill.fields:
             self._held_groups = np.setdiff1d(
                 spill.field("group", self._held), spill.field("group", own)
@@ -123,11 +135,17 @@ class SpilledRows:
             allowed &= ~np.isin(row_keys(records["cells"]), self._held_prints)
         if self._latest is not None:
             allowed &= records["time"] <= self._latest
+        if self._sampled is not None:
+            before = np.searchsorted(self._sampled, numbers, "right") - 1
+            after = np.searchsorted(self._sampled, numbers)
+            allowed &= self._fitted.take([before, after], mode="clip").all(axis=0)
+            allowed &= self._in_runs | (before == after)
         return allowed
 
     @cached_property
     def count(self) -> int:
-        if self._held_groups is None and self._held_prints is None and self._latest is None:
+        bars = self._held_groups, self._held_prints, self._latest, self._sampled
+        if all(bar is None for bar in bars):
             return self.spill.n_rows - len(self._held)
         blocks = row_blocks(self.spill.n_rows, self.encoder.width)
         return sum(

@@ -50,7 +50,7 @@ def with_truth_table_notices(model: Model, data: Dataset) -> Model:
     else:
         ranges = np.ptp(y, axis=0)
         wrong = (np.abs(answers - y) > NEAR * ranges)[:, ranges > 0].any(axis=1)
-    moot = ("no better than guessing", "too few to tell", "unlearned targets", "serial correlation")
+    moot = ("no better than guessing", "too few to tell", "unlearned targets")
     notices = [one for one in model.record.notices if one.code not in moot]
     if wrong.any():
         text = (

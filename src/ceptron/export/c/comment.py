@@ -1,9 +1,12 @@
 """The comment at the top of the C files, which is all that their user has to go by."""
 
+import textwrap
+
 from ceptron.export.c.parts import CParts
-from ceptron.export.wording import blank_words, meaning, quoted, title
+from ceptron.export.wording import blank_words, meaning, quoted, score_lines, title
 from ceptron.model.predict import detector_of
 
+WIDTH = 96
 OUTPUTS = {
     "classification": (
         "Outputs are probabilities. The function returns the number of the likeliest class."
@@ -16,7 +19,15 @@ OUTPUTS = {
 def comment(parts: CParts, declarations: list[str]) -> str:
     """Describe the calls, the inputs, the outputs, the checks and the memory."""
     model, front = parts.model, parts.front
-    lines = [title(model), "", *(f"    {line}" for line in declarations), "", *front.usage()]
+    scored = [part for line in score_lines(model) for part in textwrap.wrap(line, WIDTH)]
+    lines = [
+        title(model),
+        *scored,
+        "",
+        *(f"    {line}" for line in declarations),
+        "",
+        *front.usage(),
+    ]
     for at, column in enumerate(model.schema.raw.columns):
         lines.append(f"    {front.input_name}[{at}]  {quoted(column.name)}: {meaning(column)}")
         lines += [f"        {code} = {quoted(word)}" for code, word in enumerate(column.categories)]

@@ -9,7 +9,7 @@ from onnx import ValueInfoProto, helper
 from ceptron.base.errors import CeptronError
 from ceptron.export.graph import Graph
 from ceptron.export.onnx.builder import OnnxBuilder, tensor_type
-from ceptron.export.wording import title
+from ceptron.export.wording import score_lines, title
 
 LARGEST_FILE = 2**31 - 2**20  # protobuf's limit, less room for the operators
 ROWS = "rows"  # the name of that dimension
@@ -59,6 +59,7 @@ class OnnxFile:
             "targets": labels.names,
             "classes": labels.classes,
             "categories": listed,
+            "score": score_lines(model),
         }
         helper.set_model_props(proto, {key: json.dumps(value) for key, value in entries.items()})
         return proto.SerializeToString()

@@ -46,7 +46,7 @@ class Plan:
     notices: Sequence[Notice] = ()
     screening_folds: int = 0  # after which members that add little go no further; 0 keeps them all
     refits: int = 0  # as in `Effort`
-    # Members that validate on later rows never see the latest, so only refits join the model.
+    # Where the folds' members miss rows that matter, such as the latest, only refits are kept.
     least_refits: int = 0
     truth_table: bool = False  # held-out rows only score the model, and do not shape it
 
@@ -83,6 +83,7 @@ def make_plan(
         refits, n_folds = 0, max(n_folds, refits)  # each network is to have its held-out rows
 
     folds, method = plan_folds(data, settings, validation, effort, n_folds)
+    unseen = timed or truth_table or bool(data.spill and data.grouped_by)
     fold_rows = float(np.mean([len(fold.held) for fold in folds]))
     screening_folds = folds_for(effort.screening_rows, fold_rows, len(folds))
     return Plan(
@@ -97,7 +98,7 @@ def make_plan(
         blank_notices(inputs.profile, data.n_rows, inputs.axis),
         0 if settings.n_members else screening_folds,
         refits,
-        (n_folds if settings.n_members else 1) if timed or truth_table else 0,
+        (n_folds if settings.n_members else 1) if unseen else 0,
         truth_table,
     )
 
