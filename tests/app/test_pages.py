@@ -185,6 +185,19 @@ def test_a_doubt_offers_the_choice_that_settles_it(tab, content, words, name, va
     assert settled.fields[name] == [value]
 
 
+def test_a_question_has_its_answers_below_it_and_then_the_roles_show(tab):
+    table = numbers().with_columns(pot=pl.format("K{}", pl.int_range(60) // 3))
+    page = tab.upload({"t.csv": table.with_columns(fails=pl.int_range(60) // 3 % 2)})
+    assert "Does 'pot' name specimens?" in page.alerts[0]
+    below = page.text.partition(page.alerts[0])[2].partition("Apply")[0]
+    assert all(label in below for label in ("Group", "Columns to keep", "Ignored columns"))
+    assert page.offers["group"].count("pot") == 1
+    assert "progress" not in tab.apply(page, train="").tags
+    for answer, role in (("group", "Group 'pot'"), ("ignore", "Left out 'pot'")):
+        settled = tab.apply(page, **{answer: "pot"})
+        assert not settled.alerts and role in settled.text and "Target 'fails'" in settled.text
+
+
 def test_a_remedy_names_controls():
     advice = remedy("{dates}; {header}; {skip}; {groups}", dates=("dmy", "mdy"), header=False)
     with worded(as_control):
@@ -320,9 +333,9 @@ def test_more_targets_join_the_default_one_and_the_run_tells_its_notes(tab):
 
 
 def test_a_failed_fit_shows_its_message_with_its_choices(tab):
-    page = tab.upload({"t.csv": numbers().with_columns(w=-1)})
-    failed = tab.train(page, weight="w", ignore="b")
-    assert "Run 1 failed" in failed.text and "negative" in failed.alerts[0]
+    page = tab.upload({"t.csv": numbers().with_columns(w=1)})
+    failed = tab.train(page, weight="w", ignore="b", class_weight="balanced", target="y")
+    assert "Run 1 failed" in failed.text and "needs a single class" in failed.alerts[0]
     assert (failed.fields["weight"], failed.fields["ignore"]) == (["w"], ["b"])
     assert "Failed" in tab.open("/").text
 

@@ -87,14 +87,6 @@ def keyed(**second):
     return {"t.csv": first, "u.csv": pl.DataFrame({"id": ids, **second, "y": table()["y"]})}
 
 
-def recordings():
-    rng = np.random.default_rng(0)
-    walks = rng.normal(size=(600, 5)).cumsum(axis=0)
-    return pl.DataFrame(walks, list("abcdy")).insert_column(
-        0, pl.Series("run", np.arange(600) // 50)
-    )
-
-
 def specimens():
     rng = np.random.default_rng(0)
     X = np.repeat(rng.normal(size=(40, 6)), 5, axis=0) + rng.normal(0, 1e-3, (200, 6))
@@ -116,6 +108,23 @@ def run_files():
     files = {f"f/r{n}.csv": part["a", "b", "c"] for n, part in enumerate(parts)}
     names, y = [f"r{n}" for n in range(12)], [part["y"][0] for part in parts]
     return files | {"f/y.csv": pl.DataFrame({"name": names, "y": y})}
+
+
+def sites(path):
+    rows = enumerate(spectra().head(8).rows())
+    names = {"site": ["leeds", "york"], "kind": ["oat", "rye"]}
+    return {
+        path.format(site=names["site"][n // 4], kind=names["kind"][n % 2], n=n): "\n".join(
+            map("{},{}".format, AXIS, row)
+        )
+        for n, row in rows
+    }
+
+
+def assayed():
+    """The spectra say nothing of the target, and another laboratory value says all."""
+    hidden = np.random.default_rng(1).normal(size=30)
+    return spectra().drop("fat").with_columns(zeleny=hidden, y=2 * hidden)
 
 
 def rare():
@@ -286,8 +295,8 @@ CASES = [
     Case(
         "will be needed to predict too",
         keyed(c=table()["a"]),
-        f"{TRAIN} --join u.csv",
-        "--ignore c",
+        f"{TRAIN} --join u.csv --target b",
+        "--ignore c --ignore y",
     ),
     Case("names the key of the file of", keyed(), f"{TRAIN} --on id", "--join u.csv"),
     Case(
@@ -296,7 +305,39 @@ CASES = [
         f"{TRAIN} --stream --join u.csv",
         "&& train whole.csv --stream --out m --solver adam",
     ),
+    Case(
+        "The class of a file could be",
+        sites("f/{site}/{kind}/{n}.txt"),
+        f"train f --out m {QUICK}",
+        "--label-from 2",
+    ),
+    Case(
+        "paths have no part",
+        sites("f/{kind}/{n}.txt"),
+        "inspect f --label-from 2",
+        "from 2 -> from 1",
+    ),
+    Case("is about a folder", table(), f"{TRAIN} --label-from 1", "--label-from 1 -> "),
     # Roles and settings
+    *(
+        Case(words, files, TRAIN, f"--{answer} {column}")
+        for words, files, column, answers in (
+            (
+                "name specimens?",
+                table(c=lambda rows, _: [f"K{n // 3}" for n in rows], y=lambda r, _: r // 3 % 2),
+                "c",
+                ("group", "keep", "ignore"),
+            ),
+            (
+                "only number the samples?",
+                table(c=lambda rows, _: rows, y=lambda rows, c: c["y"] + rows / 9),
+                "c",
+                ("keep", "ignore"),
+            ),
+            ("Will a new sample come with", assayed(), "zeleny", ("keep", "ignore")),
+        )
+        for answer in answers
+    ),
     Case("would need from the", {"t.csv": analysed()}, TRAIN, "--keep water"),
     Case("The target is the last column", table(), TRAIN, "--target a"),
     Case("only numbers or names the rows", table(id=lambda rows, _: rows), TRAIN, "--keep id"),
@@ -354,37 +395,13 @@ CASES = [
         ENSEMBLE,
         "--loss squared_error",
     ),
-    Case("name it with --group", specimens(), f"{ENSEMBLE} --ignore s", "--ignore s -> --group s"),
-    Case(
-        "Neighbouring rows are alike",
-        recordings(),
-        f"{ENSEMBLE} --ignore run",
-        "--ignore run -> --group run",
-    ),
-    Case(
-        "Neighbouring rows are alike",
-        recordings(),
-        f"{ENSEMBLE} --ignore run",
-        "--ignore run -> --time run",
-    ),
+    Case("so each was held out whole", specimens(), ENSEMBLE, "--split random"),
     # The report's advice is for the next training.
     Case(
         "train again with --ignore",
         table(n=200, y=lambda rows, _: np.sin(rows**2), c=lambda _, c: 2 * c["y"]),
         f"{ENSEMBLE} --report m.html",
         "--ignore c",
-    ),
-    Case(
-        "Add a column that names the specimen",
-        specimens(),
-        f"{ENSEMBLE} --ignore s --report m.html",
-        "--ignore s -> --group s",
-    ),
-    Case(
-        "The score flatters",
-        recordings(),
-        f"{ENSEMBLE} --ignore run --report m.html",
-        "--ignore run -> --group run",
     ),
     Case(
         "Train again with --class-weight",
@@ -524,7 +541,7 @@ CASES = [
 
 def write(files):
     for name, content in (files if isinstance(files, dict) else {"t.csv": files}).items():
-        (path := Path(name)).parent.mkdir(exist_ok=True)
+        (path := Path(name)).parent.mkdir(parents=True, exist_ok=True)
         if isinstance(content, pl.DataFrame):
             (content.write_parquet if path.suffix == ".parquet" else content.write_csv)(path)
         elif isinstance(content, dict):
@@ -560,9 +577,9 @@ def test_the_advice_works(run, case):
 
 
 # These need a stream, or arguments that only Python has, or they only list what can be overridden.
-ELSEWHERE = {"_so_far", "advice", "with_class_weight", "read_table", "inspect", "_summary"}
+ELSEWHERE = {"_so_far", "advice", "with_class_weight", "read_table", "inspect"}
 # The cases of these quote words that another function adds.
-ELSEWHERE |= {"_keep", "_spectra_in", "estimator_arguments"}
+ELSEWHERE |= {"leave_out", "_spectra_in", "estimator_arguments"}
 ADVISES = re.compile(r"([Rr]emedy|\bconflict)\(")
 
 

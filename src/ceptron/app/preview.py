@@ -8,7 +8,7 @@ import polars as pl
 from ceptron.app.controls import Choices
 from ceptron.app.pictures import drawn
 from ceptron.app.uploads import MOST_BYTES, TOO_LARGE, Upload
-from ceptron.base.errors import CeptronError, Notice
+from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.base.limits import unpacking_at_most
 from ceptron.data.axis import find_axis
 from ceptron.report.section import Picture
@@ -21,6 +21,7 @@ from ceptron.workflow.samples import Samples, read_samples
 from ceptron.workflow.settings import FITTING, READING
 
 ROWS, COLUMNS, ENDS = 6, 20, 4  # that fit the page; of a wider table, the columns at each end
+MOST_NAMED = 12  # columns of one role, so that they fit a few lines
 READ_BY = (*READING, "window", "group", "time", "weight")  # other choices need no second reading
 
 
@@ -59,6 +60,23 @@ class Preview:
     error: Notice | None = None
     notices: list[Notice] = field(default_factory=list)
 
+    @property
+    def parts(self) -> dict[str, str]:
+        """The columns in each role, in words."""
+        if not self.roles or not self.contents:
+            return {}
+        roles, columns = self.roles, self.contents.columns
+        named = {"Target": roles.targets, "Inputs": [one for one in columns if one in roles.inputs]}
+        aside = {"Group": roles.group, "Time": roles.time, "Weight": roles.weight}
+        named |= {role: [name] for role, name in aside.items() if name}
+        named["Left out"] = [
+            one for one in columns if all(one not in own for own in named.values())
+        ]
+        words = {role: listing(own, MOST_NAMED) for role, own in named.items()}
+        if n_more := len(roles.inputs) - len(named["Inputs"]):
+            words["Inputs"] = ", ".join(filter(None, [count(n_more, "channel"), words["Inputs"]]))
+        return {role: text for role, text in words.items() if text}
+
 
 def preview_of(upload: Upload, choices: Choices) -> Preview:
     preview, job = Preview(), None
@@ -66,7 +84,7 @@ def preview_of(upload: Upload, choices: Choices) -> Preview:
         read_by = {name: choices[name] for name in READ_BY if name in choices}
         preview.contents = _contents(replace(upload, about=replace(upload.about, choices=read_by)))
         preview.notices += preview.contents.notices
-        _, roles = preview.contents.samples.for_training(job := _job(upload, choices))
+        roles = preview.contents.samples.for_training(job := _job(upload, choices)).roles
         make_settings(estimator_arguments(job.settings))
         preview.roles = roles
     except CeptronError as error:

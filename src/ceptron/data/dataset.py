@@ -179,16 +179,20 @@ class Dataset:
 
 
 def learn_dataset(
-    raw: RawRows, classify: bool, classes: Tabular = None, windowing: Windowing = WHOLE
+    raw: RawRows,
+    classify: bool,
+    classes: Tabular = None,
+    windowing: Windowing = WHOLE,
+    kept: frozenset[str] = frozenset(),
 ) -> Dataset:
     """Read training rows, deciding what their columns and classes are."""
     notices: list[Notice] = []
     labels, y = learn_labels(raw.y, classify, classes)
     refuse_unseen(labels, y, raw.y)
     given = learn_inputs(raw.X, notices, windowing)
-    data = _assemble(without_rare(given, notices), labels, y, raw, notices)
+    data = _assemble(without_rare(given, notices, kept), labels, y, raw, notices)
     codes = {int(at): np.asarray(given.source[at]) for at in given.schema.positions("category")}
-    data = replace(data, all_codes=codes)
+    data = replace(data, all_codes=codes, kept=kept)
     if labels.task != "classification":
         empty = np.isnan(data.y).all(axis=0)
         if empty.any():

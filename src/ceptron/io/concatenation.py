@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, listing
@@ -18,36 +19,25 @@ from ceptron.io.options import Log
 
 
 def one_after_another(
-    files: Sequence[tuple[str | None, str, pl.DataFrame]], log: Log
+    paths: Sequence[PurePosixPath], given: Sequence[pl.DataFrame], log: Log
 ) -> pl.DataFrame:
-    """Stack the readings of files, given with their sub-folders and names, which become columns."""
-    paths = [PurePosixPath(label or "", name) for label, name, _ in files]
-    [(usual, _)] = Counter(tuple(frame.columns) for _, _, frame in files).most_common(1)
-    example = next(
-        path for path, one in zip(paths, files, strict=True) if tuple(one[2].columns) == usual
-    )
-    frames = [
-        _aligned(one[2], list(usual), path, example) for path, one in zip(paths, files, strict=True)
-    ]
+    """Stack the readings of files, whose names become a column."""
+    files = list(zip(paths, given, strict=True))
+    [(usual, _)] = Counter(tuple(frame.columns) for frame in given).most_common(1)
+    example = next(path for path, frame in files if tuple(frame.columns) == usual)
+    frames = [_aligned(frame, list(usual), path, example) for path, frame in files]
     table = pl.concat(_of_one_type(frames), how="vertical_relaxed")
     # Dates are typed only now, since one file's may not show whether the day comes first.
     stated = columns_among(table.columns, log.options.categories)
     own = replace(log.options, categorical=stated, numeric=(), recording=None)
     table = infer_types(table, replace(log, options=own))
 
-    owners = (
-        pl.Series(range(len(files))).repeat_by(pl.Series([one.height for one in frames])).explode()
-    )
-    columns: dict[str, list[str | None]] = {"file": [name for _, name, _ in files]}
-    if any(label for label, _, _ in files):
-        columns["folder" if "label" in table else "label"] = [label for label, _, _ in files]
-    table.columns = unique_names([*columns, *table.columns], log)[len(columns) :]
-    log.file_columns, log.oriented = list(columns), True
+    table.columns = unique_names(["file", *table.columns], log)[1:]
+    log.file_columns, log.oriented = ["file"], True
     log.identifiers += log.file_columns
     log.decide("recordings", f"{len(files):,}, a file for each", recording=...)
-    return table.hstack(
-        [pl.Series(name, cells, pl.String).gather(owners) for name, cells in columns.items()]
-    )
+    owners = np.repeat(np.arange(len(files)), [frame.height for frame in frames])
+    return table.hstack([pl.Series("file", [path.name for path in paths]).gather(owners)])
 
 
 def _aligned(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
 import numpy as np
@@ -26,7 +26,8 @@ from ceptron.io.formats.instrument import InstrumentFile
 from ceptron.io.formats.spectra import Spectrum, tabulate
 from ceptron.io.infer import infer_types
 from ceptron.io.layout.start import EMPTY
-from ceptron.io.names import columns_among
+from ceptron.io.levels import Levels, find_levels
+from ceptron.io.names import columns_among, unique_names
 from ceptron.io.options import Log
 from ceptron.io.source import Source
 
@@ -56,25 +57,43 @@ class Folder(TableFile):
             some = self.files[:: ceil_div(len(self.files), PROBED_FILES)]
             votes = [self._read(file, _holds_readings, tell=False) for file in some]
             self.log.of_recordings = 2 * sum(votes) > len(votes)
+        paths = [self._path(file) for file in self.files]
+        levels = find_levels(paths, self.log)
         if self.log.of_recordings:
-            files = [
-                (self._label(file), file.name, self._read(file, _typed)) for file in self.files
-            ]
-            return Piece(one_after_another(files, self.log))
-        spectra = []
-        for file in self.files:
-            found, label = self._read(file, _spectra_in), self._label(file)
-            labels: dict[str, object] = {"label": label} if label else {}
-            for one in found:
-                names = {"file": file.name} | (one.names if len(found) > 1 else {})
-                spectra.append(replace(one, names=names, values=one.values | labels))
-        piece = tabulate(spectra, self.log)
-        self.log.identifiers += ["label"] if "label" in piece.cells else []
-        return piece
+            frames = [self._read(file, _typed) for file in self.files]
+            piece = Piece(one_after_another(paths, frames, self.log))
+            return self._with_levels(piece, paths, levels, [frame.height for frame in frames])
+        found = [self._read(file, _spectra_in) for file in self.files]
+        spectra = [
+            replace(one, names={"file": path.name} | (one.names if len(own) > 1 else {}))
+            for path, own in zip(paths, found, strict=True)
+            for one in own
+        ]
+        return self._with_levels(tabulate(spectra, self.log), paths, levels, list(map(len, found)))
 
-    def _label(self, file: Path) -> str | None:
-        label = Path(os.path.abspath(file.parent)).relative_to(self.root).as_posix()
-        return None if label == "." else label
+    def _path(self, file: Path) -> PurePosixPath:
+        return PurePosixPath(Path(os.path.abspath(file)).relative_to(self.root).as_posix())
+
+    def _with_levels(
+        self, piece: Piece, paths: list[PurePosixPath], levels: Levels, heights: list[int]
+    ) -> Piece:
+        """Add the columns "folder" and "label". Each file has that many rows of the piece."""
+        log, owners = self.log, np.repeat(np.arange(len(paths)), heights)
+        columns: list[pl.Series] = []
+        for cells, names in ((levels.labels, ["label", "folder"]), (levels.others, ["folder"])):
+            taken = [*piece.cells.columns, *log.levels]
+            if any(cells):
+                name = next((one for one in names if one not in taken), "folder")
+                log.levels.insert(0, unique_names([*taken, name], log.scratch())[-1])
+                columns.insert(0, pl.Series(log.levels[0], cells, pl.String).gather(owners))
+        log.folders = pl.Series(["/".join(path.parent.parts) for path in paths]).gather(owners)
+        log.identifiers += log.levels
+        log.file_columns += log.levels if log.file_columns else []
+        if levels.doubt:
+            log.unsettled[log.levels[-1]] = levels.doubt
+            log.notices += [] if log.known or log.options.join is not None else [levels.doubt]
+        shown = piece.original
+        return Piece(piece.cells.hstack(columns), shown if shown is None else shown.hstack(columns))
 
     def _read(self, file: Path, read: Callable[[TableFile], Content], tell: bool = True) -> Content:
         options = replace(self.log.options, categorical=(), numeric=(), recording=None)
@@ -84,7 +103,7 @@ class Folder(TableFile):
         try:
             content = read(open_table(Source(file, log)))
         except CeptronError as error:
-            place = Path(self._label(file) or "", file.name)
+            place = Path(self._path(file))
             notice = error.notice.about(str(place))
             raise CeptronError(
                 replace(notice, facts=notice.facts | {"file": place.as_posix()})

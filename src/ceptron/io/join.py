@@ -16,6 +16,7 @@ from ceptron.io.names import find_column, unique_names
 from ceptron.io.options import Log
 
 _ENDING = re.compile(r"(\.[A-Za-z]\w{0,4}|\.\d{1,3})(\.gz)?$")
+_REPEAT = re.compile(r"[\W_]+[^\W_]+\)?$|(?<=\d)[A-Za-z]$")  # as in s12_a, s12 (2) and s12a
 _PADDING = re.compile(r"^0+(?=\d)|\.0+$")
 
 
@@ -66,8 +67,7 @@ def joined_columns(
     if not more.width:
         raise CeptronError(f"{name} has no column but its key, {key!r}. Check its separator.")
     more.columns = unique_names([*table.columns, *more.columns], log)[table.width :]
-    log.identifiers.append(own_key)
-    log.joined = more.columns
+    log.joined, log.key, log.matches = more.columns, own_key, rows
     return more.select(pl.all().gather(pl.Series(rows).replace(UNSEEN, None)))
 
 
@@ -81,11 +81,11 @@ def _keys(table: pl.DataFrame, second: pl.DataFrame, name: str, log: Log) -> tup
         )
         if at != UNSEEN
     ]
-    if len(shared) == 1 and (stated or shared[0][0] != "label" or not log.identifiers):
+    if len(shared) == 1 and (stated or shared[0][0] not in log.levels):
         return shared[0]
     matched = {
         (own, key): np.count_nonzero(_matches(table, own, _words(second[key]), log) != UNSEEN)
-        for own in log.identifiers
+        for own in sorted(log.identifiers, key=lambda one: one not in log.levels)
         for key in choices
     }
     if matched and (stated or max(matched.values())):
@@ -114,21 +114,38 @@ def _words(column: pl.Series) -> list[str]:
     return words.str.replace(r"^(-?\d+),(\d+)$", "${1}.${2}").to_list()
 
 
+def without_repeat(name: str) -> str:
+    """Cut a file's name down to what the repeats of one sample share: s12_a.csv gives s12."""
+    return _REPEAT.sub("", _ENDING.sub("", name))
+
+
 def _matches(table: pl.DataFrame, column: str, keys: list[str], log: Log) -> np.ndarray:
-    """Find each row's key. A file's name may come with its folder or its ending."""
+    """Find each row's key. A file goes by its name or its path, or else by a part of those."""
     words = _words(table[column])
-    spellings = [words]
-    if column == "file":
-        if "label" in table:
-            spellings.insert(
-                0, list(map("/".join, zip(_words(table["label"]), words, strict=True)))
-            )
-        spellings += [[_ENDING.sub("", word) for word in own] for own in spellings]
-        keys = [key.replace("\\", "/") for key in keys]
-    rows = np.full(len(words), UNSEEN)
+    if column != "file":
+        return _first_found([words], keys, log)
+    keys = [key.replace("\\", "/") for key in keys]
+    folders = [""] * len(words) if log.folders is None else log.folders.to_list()
+    files: dict[tuple[str, str], int] = {}  # a recording has many rows
+    owners = [files.setdefault(one, len(files)) for one in zip(folders, words, strict=True)]
+    names = [[f"{folder}/{name}" for folder, name in files], [name for _, name in files]]
+    tiers = [
+        [*names, *([_ENDING.sub("", name) for name in own] for own in names)],
+        [[folder for folder, _ in files], [folder.rpartition("/")[2] for folder, _ in files]],
+        [list(map(without_repeat, own)) for own in names],
+    ]
+    for spellings in tiers:  # never mixed, or s1_2 would get the row of s1 for want of its own
+        if ((rows := _first_found(spellings, keys, log)) != UNSEEN).any():
+            break
+    return rows[owners]
+
+
+def _first_found(spellings: list[list[str]], keys: list[str], log: Log) -> np.ndarray:
+    rows = np.full(len(spellings[0]), UNSEEN)
     for own in spellings:
-        rows = np.where(rows == UNSEEN, _positions(own, keys, log), rows)
-    return np.where(np.array(words, object) == "", UNSEEN, rows)
+        found = np.where(np.array(own, object) == "", UNSEEN, _positions(own, keys, log))
+        rows = np.where(rows == UNSEEN, found, rows)
+    return rows
 
 
 def _positions(words: list[str], keys: list[str], log: Log) -> list[int]:

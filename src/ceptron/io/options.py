@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+import polars as pl
+
 from ceptron.base.caching import cached_property
 from ceptron.base.checks import check_choice, check_flag, check_whole, refuse
 from ceptron.base.errors import CeptronError, Notice
@@ -50,6 +53,7 @@ class ReadOptions:
     join: Tabular = None  # a path, or a table in memory
     on: str | None = None
     recording: str | None = None
+    label_from: int | str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal is not None:
@@ -85,6 +89,10 @@ class ReadOptions:
             object.__setattr__(self, "on", str(self.on))
         if self.recording is not None:
             object.__setattr__(self, "recording", str(self.recording))
+        if self.label_from not in (None, "name", "all"):
+            if not (level := str(self.label_from)).isdecimal():
+                refuse("label_from", self.label_from, "a level of folders from 1, 'all' or 'name'")
+            object.__setattr__(self, "label_from", int(level))
         if self.separator is not None:
             object.__setattr__(
                 self, "separator", SEPARATOR_NAMES.get(self.separator, self.separator)
@@ -113,6 +121,8 @@ class Log(Decisions):
     dialect: Dialect = field(default_factory=Dialect)  # what a model should remember
     identifiers: list[str] = field(default_factory=list)  # columns that only name the rows
     joined: list[str] = field(default_factory=list)  # columns from the second file
+    key: str | None = None  # the column by which they were joined
+    matches: np.ndarray | None = None  # of each row, its row of the second file, or UNSEEN
     analytes: list[str] = field(default_factory=list)  # laboratory values that came with spectra
     percentages: list[str] = field(default_factory=list)  # columns in which 12% was read as 12
     separator: str | None = None
@@ -120,6 +130,10 @@ class Log(Decisions):
     oriented: bool = False  # there is no doubt that the samples are not its columns
     of_recordings: bool | None = None  # whether the rows are readings; None until a folder shows it
     file_columns: list[str] = field(default_factory=list)  # that tell a folder's recordings apart
+    folders: pl.Series | None = None  # of each row, the path of its file's sub-folder, or ""
+    levels: list[str] = field(default_factory=list)  # columns made of the paths, the class last
+    unsettled: dict[str, Notice] = field(default_factory=dict)  # by column, why it is no target yet
+    classes: frozenset[str] = frozenset()  # of the model that will use the rows
 
     @classmethod
     def of(
@@ -128,6 +142,7 @@ class Log(Decisions):
         model: Schema | None,
         of_recordings: bool | None = None,
         keys: Sequence[str] = (),
+        classes: Sequence[object] = (),
     ) -> "Log":
         """Start a log. A model, or else the options, may settle whether the rows are readings."""
         if model and options.recording and not model.recordings:
@@ -140,6 +155,7 @@ class Log(Decisions):
             keys,
             oriented=bool(of_recordings),
             of_recordings=of_recordings,
+            classes=frozenset(map(str, classes)),
         )
 
     @property

@@ -47,10 +47,10 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
     ----------
     path : str, path-like, a list of them, or a table
         The file, or "-" for standard input. In a folder or a list, each file is a spectrum: in an
-        instrument's format, or as two columns. Its name is the column "file", and the name of any
-        sub-folder is the column "label". Files of recordings follow one another in the table;
-        `read_recordings` keeps them apart. A table of polars, pandas or Arrow has its text
-        typed as a file's is, and takes none of the options about a file's layout.
+        instrument's format, or as two columns. Its name is the column "file", the sub-folder that
+        names its class is "label", and that of a second level is "folder". Files of recordings
+        follow one another in the table; `read_recordings` keeps them apart. A table of polars,
+        pandas or Arrow has its text typed as a file's is, and takes no options about a layout.
     model : fitted estimator, optional
         The one that will predict these rows. Its columns then settle what a short file cannot
         show, as in the commands: the header, the codes, the decimal mark and the order of dates.
@@ -101,6 +101,9 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
     on : str, optional
         The column of that key. By default it is the one column that both tables have, or the one
         that holds the names of the spectra's files, with or without their endings.
+    label_from : int, "all" or "name", optional
+        What names a file's class: one level of its folders, counted from 1 at the top; all of them
+        together; or the first part of its name, as in "coffee.3f2a.csv".
 
     Returns
     -------
@@ -125,7 +128,7 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
         raise conflict(
             "read_table gives one table. Pass {recording} to read_recordings.", recording=...
         )
-    reading = read_file(path, ReadOptions(**options), schema_of(model))
+    reading = read_file(path, ReadOptions(**options), schema_of(model), classes=classes_of(model))
     warn(reading.log.notices)
     return reading.frame
 
@@ -135,6 +138,11 @@ def schema_of(model: Any) -> Schema | None:
     if model is not None and not hasattr(type(model), "_model"):
         refuse("model", model, "a fitted estimator of ceptron, such as load() returns")
     return None if model is None else model._model.schema
+
+
+def classes_of(model: Any) -> Sequence[object]:
+    """Return the classes of the user's `model` argument, which show what names a file's class."""
+    return () if model is None else model._model.labels.classes
 
 
 @dataclass(frozen=True)
@@ -154,9 +162,10 @@ def read_file(
     check: Check = lambda names: None,
     of_recordings: bool | None = None,
     keys: Sequence[str] = (),
+    classes: Sequence[object] = (),
 ) -> Reading:
     """Read a whole file. `known` is a model's schema, which then rules. `keys` name its groups."""
-    log = Log.of(options, known, of_recordings, keys)
+    log = Log.of(options, known, of_recordings, keys, classes)
     if options.join is not None:
         return _read_joined(path, options.join, log, verbatim, check)
     with _opened(path, log) as file:
@@ -170,10 +179,11 @@ def readings(
     known: Schema,
     verbatim: bool,
     check: Check = lambda names: None,
+    classes: Sequence[object] = (),
 ) -> Iterator[Reading]:
     """Read a file to predict, in pieces if it is large. `verbatim` keeps its spelling too."""
-    if not (log := Log.of(options, known)).divisible:
-        yield read_file(path, options, known, verbatim, check)
+    if not (log := Log.of(options, known, classes=classes)).divisible:
+        yield read_file(path, options, known, verbatim, check, classes=classes)
         return
     with _opened(path, log) as file:
         _check_early(file, check, [])
@@ -293,13 +303,16 @@ def _listed(path: Paths) -> Sequence[PathLike]:
 def _opened(path: Paths, log: Log) -> Iterator[TableFile]:
     if log.options.format is not None:
         check_choice("format", log.options.format, FORMATS)
+    many = not in_memory(path) and (len(_listed(path)) > 1 or os.path.isdir(_listed(path)[0]))
+    if log.options.label_from is not None and not many:
+        raise conflict("{label_from} is about a folder of files, and this is one table.")
     if in_memory(path):
         with _naming(path):
             yield Frame(path, log)
         return
     paths = _listed(path)
     with _naming(paths):
-        source = None if len(paths) > 1 or os.path.isdir(paths[0]) else Source(paths[0], log)
+        source = None if many else Source(paths[0], log)
         if source is None or is_one_spectrum(source):
             yield Folder(paths, log)
         else:

@@ -15,7 +15,7 @@ from ceptron.data.recordings.given import Recording
 from ceptron.data.schema import UNSEEN, Schema
 from ceptron.io.names import find_column
 from ceptron.io.options import ReadOptions
-from ceptron.io.read import Paths, Reading, name_of, read_file, schema_of
+from ceptron.io.read import Paths, Reading, classes_of, name_of, read_file, schema_of
 
 
 def read_recordings(
@@ -40,8 +40,8 @@ def read_recordings(
         The readings of each, in their order.
     about : polars.DataFrame
         A row for each recording, with the columns that describe it and so are not among its
-        readings: "file", the sub-folder as "label", any joined ones, and all that keep one value
-        throughout each recording.
+        readings: "file", "label" and "folder" as in `read_table`, any joined ones, and all that
+        keep one value throughout each recording.
 
     Examples
     --------
@@ -50,7 +50,7 @@ def read_recordings(
     """
     known = schema_of(model)
     stated = ReadOptions(**options, recording=None if recording is None else str(recording))
-    reading = read_file(path, stated, known, of_recordings=True)
+    reading = read_file(path, stated, known, of_recordings=True, classes=classes_of(model))
     warn(reading.log.notices)
     recorded = split(reading, name_of(path), known)
     describing = recorded.describing(known.raw.names if known else [])
@@ -66,6 +66,7 @@ class Recorded:
     owners: np.ndarray  # of each reading, the number of its recording
     names: list[str]
     labelling: list[str]  # the columns that came with the files' names, the key or a join
+    firsts: np.ndarray  # of each recording, the row of the file at which it starts
 
     @property
     def starts(self) -> np.ndarray:
@@ -120,21 +121,24 @@ def split(reading: Reading, file: str, known: Schema | None = None) -> Recorded:
             f"Row {frame[key].is_null().arg_true()[0] + 1} has a blank in {key!r}. Name the "
             "recording in every row."
         )
-    keys = list(dict.fromkeys([*reversed(log.file_columns), *filter(None, [key])]))
-    labelling = [*keys, *log.joined]
+    labelling = [*log.file_columns, *filter(None, [key]), *log.joined]
+    keys = {"key": frame[key]} if key else {}
+    if log.folders is not None:
+        keys |= {"folder": log.folders, "file": frame["file"]}
     if not keys:
-        return Recorded(frame, np.zeros(frame.height, np.int64), [Path(file).name], labelling)
+        owners = np.zeros(frame.height, np.int64)
+        return Recorded(frame, owners, [Path(file).name], labelling, owners[:1])
 
-    groups = frame[keys].with_row_index("\0").group_by(keys, maintain_order=True).agg("\0")
+    groups = pl.DataFrame(keys).with_row_index().group_by(*keys, maintain_order=True).agg("index")
     names = []
     for cells in groups.iter_rows(named=True):
-        path = PurePosixPath(*(cells[name] or "" for name in reversed(log.file_columns)))
-        parts = [str(path)] if log.file_columns else []
+        parts = [str(PurePosixPath(cells["folder"], cells["file"]))] if "file" in cells else []
         if key and key not in log.file_columns:
-            parts.append(f"recording {shorten(str(cells[key]))!r}")
+            parts.append(f"recording {shorten(str(cells['key']))!r}")
         names.append(", ".join(parts))
-    owners = np.repeat(np.arange(groups.height), groups["\0"].list.len().to_numpy())
-    return Recorded(frame[groups["\0"].explode()], owners, names, labelling)
+    owners = np.repeat(np.arange(groups.height), groups["index"].list.len().to_numpy())
+    firsts = groups["index"].list.first().to_numpy()
+    return Recorded(frame[groups["index"].explode()], owners, names, labelling, firsts)
 
 
 def key_column(reading: Reading, known: Schema | None) -> str | None:

@@ -7,11 +7,19 @@ from ceptron.leakage.duplicates import DUPLICATES
 from ceptron.leakage.leak import Leak
 from ceptron.leakage.replicates import REPLICATES
 from ceptron.leakage.restated_target import RESTATED_TARGET
+from ceptron.leakage.sample_numbers import SAMPLE_NUMBERS
 from ceptron.leakage.serial_correlation import SERIAL_CORRELATION
 from ceptron.leakage.specimens import SPECIMENS
 
 # Each sees the rows as those before it left them.
-LEAKS: list[Leak] = [SPECIMENS, DUPLICATES, REPLICATES, SERIAL_CORRELATION, RESTATED_TARGET]
+LEAKS: list[Leak] = [
+    SPECIMENS,
+    SAMPLE_NUMBERS,
+    DUPLICATES,
+    REPLICATES,
+    SERIAL_CORRELATION,
+    RESTATED_TARGET,
+]
 
 
 def without_leaks(data: Dataset, split: bool = True, columns: bool = False) -> Dataset:

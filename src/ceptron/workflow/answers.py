@@ -37,7 +37,8 @@ def batches(job: Job, verbatim: bool) -> Iterator[Batch]:
     """Read the job's data for its model, a large file in pieces. `verbatim` keeps its spelling."""
     model, first = job.model, 0
     check = partial(check_inputs, model.schema)
-    for reading in readings(job.files["data"], job.options, model.schema, verbatim, check):
+    file, classes = job.files["data"], model.labels.classes
+    for reading in readings(file, job.options, model.schema, verbatim, check, classes):
         samples, notices = samples_in(reading, job.source, model.schema), list(reading.log.notices)
         with about(job.source):
             table = predict.read_rows(model, samples.inputs(model), notices, first_row=first)

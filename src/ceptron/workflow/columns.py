@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice, figure, listing, shorten
-from ceptron.base.remedies import remedy
 from ceptron.data.axis import find_axis
 from ceptron.data.schema import Column
 from ceptron.data.table import learn_table
+from ceptron.leakage.sample_numbers import spacing_of
 from ceptron.workflow.job import Job
-from ceptron.workflow.roles import numbers_the_rows
+from ceptron.workflow.roles import only_names_rows
 
 LEAST_BLOCK = 30  # numbered columns that share one line, since so many would fill a screen
 
@@ -44,9 +44,11 @@ def _summary(job: Job, values: pl.Series) -> ColumnSummary:
         text = f"{len(column.categories):,}: {listing(column.categories, 4)}"
     else:
         text = " to ".join(map(figure if _kind(column) == "number" else column.spell, ends))
-    if numbers_the_rows(values):
+    spacing = spacing_of(column.name, cells[:, 0]) if _kind(column) == "number" else None
+    if spacing == "named" or only_names_rows(values):
         text += "; only numbers the rows, so train leaves it out"
-        text += "" if column.kind == "category" else str(remedy(" unless {keep} names it"))
+    elif spacing in ("consecutive", "gaps"):
+        text += "; may only number the rows"
     return ColumnSummary(column.name, _kind(column), len(cells) - len(known), text, ends)
 
 

@@ -4,11 +4,12 @@ import logging
 from collections.abc import Iterator
 from functools import partial
 
+import polars as pl
+
 from ceptron.base.errors import Notice, about
 from ceptron.base.remedies import remedy
 from ceptron.data.columns import describe
-from ceptron.data.dataset import Dataset, RawRows, learn_dataset
-from ceptron.data.recordings.given import Windowing
+from ceptron.data.dataset import Dataset, RawRows
 from ceptron.data.schema import Kind, Schema
 from ceptron.data.streams import draw_sample, renumbered
 from ceptron.io.formats.base import Piece, TableFile
@@ -16,23 +17,23 @@ from ceptron.io.options import Log
 from ceptron.io.read import open_large, with_types
 from ceptron.training.streaming import with_spill
 from ceptron.workflow.job import Job
-from ceptron.workflow.roles import Roles, assign_roles, rows_by_role, spelled_keys, stated_roles
+from ceptron.workflow.roles import Roles, rows_by_role, spelled_keys, stated_roles
 from ceptron.workflow.samples import Samples, read_samples
+from ceptron.workflow.vetting import TrainingRows
 
 LARGE_BYTES = 200_000_000  # of text; reading more at once would take gigabytes of memory
 
 
-def training_rows(job: Job) -> tuple[RawRows, Roles, Samples]:
+def training_rows(job: Job) -> tuple[TrainingRows, Samples]:
     """Read the data whole, and split it into the arguments of `fit`."""
     samples = read_samples(job, check=partial(stated_roles, job))
     with about(job.source):
-        return *samples.for_training(job), samples
+        return samples.for_training(job), samples
 
 
 def training_data(job: Job, stream: bool | None) -> tuple[Dataset, Roles, Samples]:
     """Read the data for a fit. Of a file that is streamed, the samples are a random part."""
-    windowing = Windowing(job.settings.get("window"), job.settings.get("step"))
-    if stream is not False and not job.options.recording and not windowing.window:
+    if stream is not False and not job.options.recording and not job.settings.get("window"):
         log = Log(job.options, keys=spelled_keys(job))
         if large := open_large(job.files["data"], log, 0 if stream else LARGE_BYTES):
             with about(job.source):
@@ -41,26 +42,25 @@ def training_data(job: Job, stream: bool | None) -> tuple[Dataset, Roles, Sample
         advice = "Only Parquet, and text of 20 lines or more, can be streamed, and without {join}"
         text = f"{job.source} is read whole."
         job.tell(Notice("not streamed", text, remedy(f"{advice} or recordings.")))
-    raw, roles, samples = training_rows(job)
+    rows, samples = training_rows(job)
     with about(job.source):
-        data = learn_dataset(raw, roles.task == "classification", windowing=windowing)
-    return data, roles, samples
+        return rows.dataset, rows.roles, samples
 
 
 def _streamed(job: Job, large: TableFile) -> tuple[Dataset, Roles, Samples]:
     drawn = draw_sample(large.uniform_pieces(), stated_roles(job, large.columns).targets)
     samples = Samples(with_types(large, Piece(drawn.frame), large.log), job.source)
     job.tell(*large.log.notices)
-    roles = assign_roles(job, samples.reading, drawn.total)
     with renumbered(drawn.numbers):
-        data = learn_dataset(rows_by_role(samples.frame, roles), roles.task == "classification")
+        rows = samples.for_training(job)
+        data, roles = rows.dataset, rows.roles
     if not drawn.whole:
         logging.getLogger("ceptron").info(
             f"Streaming {drawn.total:,} rows through a temporary file, with "
             f"{len(drawn.numbers):,} in memory."
         )
     # Even if the sample is whole: only this second reading finds a word among numbers.
-    spilled = with_spill(data, drawn, _pieces(large, roles, _known(data, roles, samples)))
+    spilled = with_spill(data, drawn, _pieces(large, rows, _known(data, roles, samples)))
     return data if drawn.whole else spilled, roles, samples
 
 
@@ -74,6 +74,11 @@ def _known(data: Dataset, roles: Roles, samples: Samples) -> Schema:
     return schema
 
 
-def _pieces(large: TableFile, roles: Roles, known: Schema) -> Iterator[RawRows]:
+def _pieces(large: TableFile, rows: TrainingRows, known: Schema) -> Iterator[RawRows]:
     for piece in large.pieces():
-        yield rows_by_role(with_types(large, piece, Log(large.log.options, known)).frame, roles)
+        frame = with_types(large, piece, Log(large.log.options, known)).frame
+        raw = rows_by_role(frame, rows.roles)
+        if rows.group:  # the user did not name it, so a blank is no fault
+            alone = "\0" + pl.int_range(frame.height, eager=True).cast(pl.String)
+            raw = raw._replace(groups=raw.groups.cast(pl.String).fill_null(alone))
+        yield raw

@@ -11,16 +11,15 @@ from ceptron.base.checks import check_choice
 from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.base.remedies import Remedy, remedy
 from ceptron.data.axis import find_axis
-from ceptron.data.categories import mostly_rare, unused_notice
+from ceptron.data.categories import is_free_text
 from ceptron.data.columns import describe, to_cells
 from ceptron.data.dataset import RawRows
 from ceptron.data.dates import ELAPSED
-from ceptron.data.sources import from_series
-from ceptron.data.text import Text
 from ceptron.io.layout import REMARKS
 from ceptron.io.names import find_column
 from ceptron.io.options import Log
-from ceptron.io.read import Reading, name_of
+from ceptron.io.read import Reading
+from ceptron.leakage.sample_numbers import LEAST_ROWS, NUMBER_NAME
 from ceptron.workflow.job import Job
 from ceptron.workflow.settings import ROLES
 from ceptron.workflow.values import listed
@@ -30,6 +29,10 @@ LEAST_FILLED = 0.7  # of their range, by codes: 1, 2, 3, 5, 6, 7 are, and 0, 2, 
 NO_ANSWER = (-9999, -999, -99, 99, 999, 9999)  # codes that stand apart from the others
 COUNTER_NAME = re.compile(r"(?i)(^|[\W_])(id|index|row|no|nr|number)\W*$|^unnamed")
 MOST_ADVISED = 3  # columns that a remedy spells out, so that it stays a sentence
+REASONS = {
+    "row numbers": "only numbers or names the rows",
+    "analytes": "a new sample would need from the laboratory",
+}
 FIND_A_TARGET = remedy(
     "Name the target with {target}, take it from a second file with {join}, or put the files of "
     "each class in a sub-folder.",
@@ -99,8 +102,8 @@ def target_columns(frame: pl.DataFrame, names: Sequence[str]) -> pl.Series | pl.
     return frame[names[0]] if len(names) == 1 else frame[list(names)]
 
 
-def assign_roles(job: Job, reading: Reading, total_rows: int = 0) -> Roles:
-    """Give each column of a table its role. `total_rows` is given if the table is a sample."""
+def assign_roles(job: Job, reading: Reading) -> Roles:
+    """Give each column of a table its role, as far as the settings show it."""
     frame, log, guessed = reading.frame, reading.log, not job.settings.get("target")
     for notice in log.notices:
         if notice.code == "spectra in columns":
@@ -116,37 +119,20 @@ def assign_roles(job: Job, reading: Reading, total_rows: int = 0) -> Roles:
     if not (free := [name for name in roles.inputs if name not in remarks]):
         cause = "No column is left to predict from. The table needs a target and one more column."
         raise CeptronError(cause, code="no inputs")
-    inputs = _inputs(job, reading, free, total_rows)
-    return replace(roles, inputs=inputs, task=settle_task(job, frame[roles.targets], log))
+    return replace(roles, inputs=free, task=settle_task(job, frame[roles.targets], log))
 
 
-def _inputs(job: Job, reading: Reading, inputs: list[str], total_rows: int) -> list[str]:
-    """Leave out the columns that cannot help to predict a new sample, and say which."""
-    frame, log, kept = reading.frame, reading.log, columns_for(job, "keep", reading.frame.columns)
-    counters = [
-        name
-        for name in inputs
-        if name not in kept
-        and (name in log.identifiers or numbers_the_rows(frame[name], total_rows))
-    ]
-    if 0 < len(counters) < len(inputs):
-        usable = [name for name in counters if not _is_mostly_rare(frame[name])]
-        job.tell(left_out("row numbers", counters, "only numbers or names the rows", _keep(usable)))
-        inputs = [name for name in inputs if name not in counters]
-    # Training would not use them either, but the exports and the app would still ask for them.
-    rare = [name for name in inputs if _is_mostly_rare(frame[name])]
-    if 0 < len(rare) < len(inputs):
-        job.tell(unused_notice(rare, frame.height))
-        inputs = [name for name in inputs if name not in rare]
-    if analytes := [name for name in inputs if name in log.analytes and name not in kept]:
-        reason = "a new sample would need from the laboratory"
-        job.tell(left_out("analytes", analytes, reason, _keep(analytes)))
-        inputs = [name for name in inputs if name not in analytes]
-    if joined := [name for name in inputs if name in log.joined]:
-        text = f"{listing(joined)} of {name_of(job.files['join'])} will be needed to predict too."
-        advice = remedy("{ignore} leaves a column out.", ignore=...)
-        job.tell(Notice("joined inputs", text, advice, {"columns": joined}))
-    return inputs
+def leave_out(
+    job: Job, inputs: list[str], columns: list[str], code: str, usable: bool = True
+) -> list[str]:
+    """Take these columns from the inputs, unless they are all, and say why."""
+    columns = [name for name in columns if name in inputs]
+    if not 0 < len(columns) < len(inputs):
+        return inputs
+    advised = columns if len(columns) <= MOST_ADVISED else ...
+    advice = remedy("{keep} uses it anyway.", keep=advised) if usable else None
+    job.tell(left_out(code, columns, REASONS[code], advice))
+    return [name for name in inputs if name not in columns]
 
 
 def left_out(code: str, columns: list[str], reason: str, advice: Remedy | None) -> Notice:
@@ -154,35 +140,27 @@ def left_out(code: str, columns: list[str], reason: str, advice: Remedy | None) 
     return Notice(code, text, advice, {"columns": columns})
 
 
-def _keep(columns: list[str]) -> Remedy | None:
-    advised = columns if len(columns) <= MOST_ADVISED else ...
-    return remedy("{keep} uses it anyway.", keep=advised) if columns else None
-
-
-def numbers_the_rows(column: pl.Series, total_rows: int = 0) -> bool:
-    """Detect consecutive whole numbers, distinct ones named like "id", or all different words."""
-    textual = column.dtype == pl.String
-    if column.len() < 10 or column.has_nulls() or not (textual or column.dtype.is_integer()):
+def only_names_rows(column: pl.Series) -> bool:
+    """Tell whether a column of text has another name in every row."""
+    if column.dtype != pl.String or len(column) < LEAST_ROWS:
         return False
-    if column.slice(0, 1000).n_unique() < min(1000, len(column)) or column.n_unique() < len(column):
+    if NUMBER_NAME.fullmatch(column.name):  # also numbers with a 13a among them
+        return column.n_unique() >= 0.95 * len(column)
+    first = column.head(1000)
+    if first.n_unique() < len(first) or column.n_unique() < len(column):
         return False
-    if textual:  # not numbers or dates with a faulty cell, which deserve their error
-        return describe(column.name, column, []).kind == "category"
-    span, rows = int(np.ptp(column.to_numpy())) + 1, max(total_rows, column.len())
-    ends_missed = 20 * (rows - column.len()) / column.len()  # a sample may lack the first and last
-    return bool(COUNTER_NAME.search(column.name)) or rows - ends_missed <= span <= rows
-
-
-def _is_mostly_rare(column: pl.Series) -> bool:
-    text = from_series(column)
-    if not isinstance(text, Text) or not mostly_rare(text.counts, len(column)):
+    words = first.drop_nulls().to_list()
+    if is_free_text(words, np.ones(len(words)), len(words)):
         return False
-    return describe(column.name, text, []).kind == "category"
+    # Not numbers or dates with a faulty cell, which deserve their error.
+    return describe(column.name, column, []).kind == "category"
 
 
 def settle_task(job: Job, targets: pl.DataFrame, log: Log) -> str:
     """Decide between classification and regression, and say what was taken for granted."""
     names = targets.columns
+    for name in log.unsettled.keys() & names:
+        raise CeptronError(log.unsettled[name])
     if not job.settings.get("target"):
         text = f"The target is the last column, {names[0]!r}."
         advice = remedy("{target} chooses another.", target=...)

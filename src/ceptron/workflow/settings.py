@@ -31,6 +31,7 @@ from ceptron.workflow.values import (
 FORMATS = "text excel parquet json mat arff libsvm jcamp spc opus"
 SOLVERS = "adam sgd backprop hybrid lbfgs lm bayes"
 HIDDEN = "relu, tanh, logistic, identity, squareplus or silu"
+LEVELS = {str(level): f"Level {level} of its folders" for level in (1, 2, 3)}
 OUTPUT = "softmax logistic tanh exp identity"
 
 
@@ -78,7 +79,7 @@ ROLES = _group(
     Setting("ignore", "Ignored columns", COLUMNS, "Leave out a column that new rows will lack."),
     Setting("group", "Group", COLUMN, "Rows that share it, such as repeats, are never split."),
     Setting("time", "Time", COLUMN, "Validate on later rows. In recordings, it is the clock."),
-    Setting("keep", "Columns to keep", COLUMNS, "Use a column that seems only to number the rows."),
+    Setting("keep", "Columns to keep", COLUMNS, "Use a column as an input, whatever it seems."),
     Setting("weight", "Weight", COLUMN, "How much each row counts."),
 )
 # The same two mean something a little different to a model that is trained already.
@@ -90,6 +91,12 @@ READING = _group(
     Setting("join", "Second file", Kind("FILE"), "A table with more columns, such as the target."),
     Setting("on", "Key column", NAME, "The column of the second file that names the samples."),
     Setting("recording", "Recording column", COLUMN, "The column that tells recordings apart."),
+    Setting(
+        "label_from",
+        "Class of a file",
+        one_of(**LEVELS, all="All its folders", name="First part of its name"),
+        "The level of folders, from the top, that names a file's class; all of them; or its name.",
+    ),
     Setting("transpose", "Samples are columns", TOGGLE, "Whether each sample is a column."),
     Setting("missing", "Values that mean blank", WORDS, "A value that is a blank, such as -200."),
     Setting("not_missing", "Words that are no blanks", WORDS, "Read a word like NA as a category."),

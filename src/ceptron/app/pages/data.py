@@ -12,6 +12,7 @@ from ceptron.app.reproduce import Call
 from ceptron.app.runs import MODEL, REPORT, Plan
 from ceptron.app.uploads import Upload
 from ceptron.workflow.settings import READING, own_name
+from ceptron.workflow.vetting import QUESTION
 
 pages = Blueprint("data", __name__)
 
@@ -25,16 +26,20 @@ def show(number: int) -> str:
     choices = {own_name(name): own for name, own in kept.items()}  # they were renamed once
     preview = preview_of(upload, choices)
     form = Form(choices, preview.contents.columns if preview.contents else (), upload.files())
-    main = {control.name: control for control in form.take(MAIN)}
-    main["target"], main["more_targets"] = _first_and_others(main["target"], preview)
     error = preview.error or (run.outcome.error if run else None)
+    # The answers to a question stand below it, even those that have a place of their own.
+    asked_of = ["group", "ignore"] if error and error.code == QUESTION else []
+    main = {own.name: own for own in form.take(name for name in MAIN if name not in asked_of)}
+    main["target"], main["more_targets"] = _first_and_others(main["target"], preview)
+    doubts = form.doubts(error, preview.notices, [*READING, *OTHERS, *asked_of])
+    main |= {own.name: own for own in form.take(MAIN)}
     return render_template(
         "data.html",
         upload=upload,
         run=run,
         preview=preview,
         main=main,
-        doubts=form.doubts(error, preview.notices, [*READING, *OTHERS]),
+        doubts=doubts,
         reading=form.take(READING),
         settings=form.take(OTHERS),
     )

@@ -55,7 +55,8 @@ def select(
     candidates, folds = _grid(job.settings), job.settings.get("folds", 5)
     rule: Any = str(job.settings.get("rule", "least_error")).replace("-", "_")
 
-    raw, roles, samples = training_rows(job)
+    rows, samples = training_rows(job)
+    raw, roles = rows.raw, rows.roles
     solver = "lbfgs" if len(raw.X) < LBFGS_ROWS else "adam"
     if "solver" not in job.settings:
         text = f"The solver is {solver}, which suits this many rows."
@@ -66,6 +67,7 @@ def select(
         own = {"rule": rule, "cv": folds, "n_jobs": model.n_jobs, "random_state": seed}
         selection = select_model(model, **raw._asdict(), candidates=candidates, **own)
     best = selection.model._model
+    best = replace(best, record=replace(best.record, notices=(*rows.notices, *best.record.notices)))
     job.tell(*best.record.notices)
     best = replace(best, schema=samples.remembered(best.schema, best.labels))
     selection.model._fitted = best = keep_model(job, best, out, seed)

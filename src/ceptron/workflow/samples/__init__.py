@@ -29,7 +29,8 @@ def read_samples(
             check(names)
 
     windows, keys = True if job.settings.get("window") else None, spelled_keys(job)
-    reading = read_file(file, job.options, known, check=check_all, of_recordings=windows, keys=keys)
+    classes = job.model.labels.classes if known else ()
+    reading = read_file(file, job.options, known, False, check_all, windows, keys, classes)
     job.tell(*reading.log.notices)
     return samples_in(reading, name_of(file), known)
 

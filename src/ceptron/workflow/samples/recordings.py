@@ -22,10 +22,10 @@ from ceptron.io.recordings import Recorded, key_column, split
 from ceptron.model.model import Model
 from ceptron.plots import Axes, charts
 from ceptron.plots.canvas import Draw
+from ceptron.workflow.groups import seeks_groups, shown_group
 from ceptron.workflow.job import Job
 from ceptron.workflow.roles import (
     FIND_A_TARGET,
-    Roles,
     columns_for,
     left_out,
     settle_task,
@@ -33,6 +33,7 @@ from ceptron.workflow.roles import (
     target_columns,
 )
 from ceptron.workflow.samples.rows import MOST_POINTS, Samples
+from ceptron.workflow.vetting import TrainingRows
 
 MOST_SENSORS = 8  # in a sketch, so that its legend fits
 
@@ -46,7 +47,7 @@ class RecordedSamples(Samples):
     def size(self) -> str:
         return f"{count(len(self.recorded.names), 'recording')}, with {super().size} in all"
 
-    def for_training(self, job: Job) -> tuple[RawRows, Roles]:
+    def for_training(self, job: Job) -> TrainingRows:
         recorded, log, columns = self.recorded, self.reading.log, self.frame.columns
         keys = [*log.file_columns[:1], *filter(None, [key_column(self.reading, None)])]
         roles, window = stated_roles(job, columns, keys), job.settings.get("window")
@@ -60,10 +61,6 @@ class RecordedSamples(Samples):
 
         clock = roles.time if roles.time and recorded.varies_in(roles.time) else None
         free, describing = roles.inputs, recorded.describing(kept)
-        if idle := [n for n in free if n in describing and n not in [*keys, *log.identifiers]]:
-            advice = "{group} keeps such recordings together, and {keep} uses a number as a sensor."
-            reason = "never changes within a recording"
-            job.tell(left_out("no sensor", idle, reason, remedy(advice, group=..., keep=...)))
         inputs = [n for n in columns if n == clock or (n in free and n not in describing)]
         if not inputs:
             cause = "No column changes within a recording, so there is no sensor."
@@ -76,7 +73,18 @@ class RecordedSamples(Samples):
             target_columns(y, targets),
             *(_of_each(recorded, name or None, role) for role, name in of_each.items()),
         )
-        return raw, replace(roles, inputs=inputs, task=settle_task(job, y, log))
+        roles, group = replace(roles, inputs=inputs, task=settle_task(job, y, log)), None
+        if seeks_groups(job, timed=raw.times is not None):
+            about = recorded.about(list(dict.fromkeys([*describing, *targets])))
+            group = shown_group(
+                job, log, about, roles, columns_for(job, "ignore", columns), recorded.firsts
+            )
+        told = [*keys, *log.identifiers, log.key, group and group.column]
+        if idle := [name for name in free if name in describing and name not in told]:
+            advice = "{group} keeps such recordings together, and {keep} uses a number as a sensor."
+            reason = "never changes within a recording"
+            job.tell(left_out("no sensor", idle, reason, remedy(advice, group=..., keep=...)))
+        return TrainingRows.of(job, raw, roles, group, kept)
 
     def _is_sensor(self, name: str) -> bool:
         return self.frame[name].dtype.is_numeric() and bool(self.recorded.varies_in(name))
@@ -211,4 +219,4 @@ def _by_runs(job: Job, recorded: Recorded, targets: list[str], window: int) -> R
     job.tell(Notice("runs", text, remedy(advice, recording=...), {"recordings": len(lengths)}))
     ends = np.cumsum(lengths)
     names = [f"rows {end - n + 1:,} to {end:,}" for n, end in zip(lengths, ends, strict=True)]
-    return replace(recorded, owners=runs, names=names)
+    return replace(recorded, owners=runs, names=names, firsts=ends - lengths)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from ceptron.base.errors import CeptronError, count, listing
+from ceptron.base.errors import CeptronError, Notice, count, listing
+from ceptron.base.remedies import remedy
 from ceptron.data.axis import LEAST_CHANNELS, find_axis
 from ceptron.data.dataset import Dataset, RawRows
 from ceptron.data.labels import Labels
@@ -15,12 +16,23 @@ from ceptron.data.profile import evenly
 from ceptron.data.schema import Missing, Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.table import Table
-from ceptron.io.read import Reading
+from ceptron.io.options import Log
+from ceptron.io.read import Reading, name_of
 from ceptron.model.model import Model
 from ceptron.plots import Axes, charts
 from ceptron.plots.canvas import Draw
+from ceptron.workflow.groups import Group, key_is_input, seeks_groups, shown_group
 from ceptron.workflow.job import Job
-from ceptron.workflow.roles import COUNTER_NAME, Roles, assign_roles, rows_by_role, target_columns
+from ceptron.workflow.roles import (
+    COUNTER_NAME,
+    Roles,
+    assign_roles,
+    columns_for,
+    leave_out,
+    only_names_rows,
+    target_columns,
+)
+from ceptron.workflow.vetting import TrainingRows, vetted
 
 MOST_SPECTRA, MOST_POINTS = 30, 600  # in a sketch, in which more could not be told apart
 
@@ -43,10 +55,17 @@ class Samples:
 
     # For training.
 
-    def for_training(self, job: Job) -> tuple[RawRows, Roles]:
-        """Give the columns their roles, and return the arguments of `fit` too."""
-        roles = assign_roles(job, self.reading)
-        return rows_by_role(self.frame, roles), roles
+    def for_training(self, job: Job) -> TrainingRows:
+        """Give the columns their roles, and find the groups."""
+        frame, log = self.frame, self.reading.log
+        rows = vetted(job, frame, *_by_origin(job, frame, log, assign_roles(job, self.reading)))
+        if joined := [name for name in rows.roles.inputs if name in log.joined]:
+            text = (
+                f"{listing(joined)} of {name_of(job.files['join'])} will be needed to predict too."
+            )
+            advice = remedy("{ignore} leaves a column out.", ignore=...)
+            job.tell(Notice("joined inputs", text, advice, {"columns": joined}))
+        return rows
 
     def remembered(self, schema: Schema, labels: Labels) -> Schema:
         """Add to a schema how this file was written, so that later ones are read alike."""
@@ -139,6 +158,26 @@ class Samples:
             ax.set_xlabel("position along the spectrum")
 
         return [(draw, f"{len(rows)} of the {frame.height:,} spectra, with {axis}.")]
+
+
+def _by_origin(job: Job, frame: pl.DataFrame, log: Log, roles: Roles) -> tuple[Roles, Group | None]:
+    """Leave out the columns that name the samples or come from a laboratory. One may be a group."""
+    kept, ignored = (columns_for(job, role, frame.columns) for role in ("keep", "ignore"))
+    naming = {*log.identifiers, *([] if key_is_input(log, frame, roles) else [log.key])}
+    # A second file that has the target is the laboratory's, which a new sample is not in.
+    from_lab = {*log.analytes, *(log.joined if set(log.joined) & set(roles.targets) else ())}
+    free = [name for name in roles.inputs if name not in kept]
+    names = [name for name in free if name in naming or only_names_rows(frame[name])]
+    analytes = [name for name in free if name in from_lab and name not in names]
+    inputs = [name for name in roles.inputs if name not in names and name not in analytes]
+    group = None
+    if inputs and seeks_groups(job, timed=roles.time is not None):
+        group = shown_group(job, log, frame, replace(roles, inputs=inputs), ignored)
+    inputs = [name for name in roles.inputs if not group or name != group.column]
+    # `keep` cannot make an input of names that hardly repeat.
+    usable = any(one.dtype.is_numeric() or 3 * one.n_unique() <= len(one) for one in frame[names])
+    inputs = leave_out(job, inputs, names, "row numbers", usable)
+    return replace(roles, inputs=leave_out(job, inputs, analytes, "analytes")), group
 
 
 def by_position(model: Model, columns: list[str]) -> bool:

@@ -1,0 +1,147 @@
+"""The roles that only the values show. Where one is in doubt and changes the score, it asks."""
+
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from ceptron.base.caching import cached_property
+from ceptron.base.errors import CeptronError, Notice, listing
+from ceptron.base.remedies import remedy
+from ceptron.data.categories import UNUSED
+from ceptron.data.dataset import Dataset, RawRows, learn_dataset
+from ceptron.data.recordings.given import Windowing
+from ceptron.leakage.leak import split_notice
+from ceptron.leakage.sample_numbers import sample_numbers
+from ceptron.leakage.specimens import specimen_column, specimen_statement
+from ceptron.workflow.groups import Group, codes_of, seeks_groups
+from ceptron.workflow.job import Job
+from ceptron.workflow.lab_values import lab_values
+from ceptron.workflow.roles import Roles, columns_for, leave_out, rows_by_role
+
+QUESTION = "role in doubt"  # the code of an error that only asks
+
+
+@dataclass(frozen=True)
+class TrainingRows:
+    """The arguments of `fit`, with the roles of their columns and any group that was found."""
+
+    raw: RawRows
+    roles: Roles
+    group: Group | None
+    kept: frozenset[str]
+    windowing: Windowing
+
+    @classmethod
+    def of(
+        cls, job: Job, raw: RawRows, roles: Roles, group: Group | None, kept: list[str]
+    ) -> "TrainingRows":
+        if group:
+            # A model remembers the column by this name. Of a file's name, only a part counts.
+            groups = pl.Series("" if group.column == "file" else group.column, group.codes)
+            raw, roles = raw._replace(groups=groups), replace(roles, group=group.column)
+        windowing = Windowing(job.settings.get("window"), job.settings.get("step"))
+        return cls(raw, roles, group, frozenset(kept), windowing)
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        """What a model of these rows should keep: why its groups were held out."""
+        group = self.group
+        return (split_notice(group.statement, column=group.column),) if group else ()
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        classify = self.roles.task == "classification"
+        data = learn_dataset(self.raw, classify, windowing=self.windowing, kept=self.kept)
+        grouped_by = repr(self.group.column) if self.group else ""
+        return replace(data, grouped_by=grouped_by).with_notices(*self.notices)
+
+
+def vetted(job: Job, frame: pl.DataFrame, roles: Roles, group: Group | None) -> TrainingRows:
+    """Leave out the inputs that a new sample cannot use, so that nothing asks for them later."""
+    kept = columns_for(job, "keep", frame.columns)
+    rows = TrainingRows.of(job, rows_by_role(frame, roles), roles, group, kept)
+    data, inputs = rows.dataset, roles.inputs
+    if seeks_groups(job, timed=roles.time is not None):
+        inputs, group = _without_specimens(job, frame, data, group)
+    for notice in data.notices:
+        if notice.code in UNUSED and set(inputs) & set(notice.facts["columns"]):
+            job.tell(notice)
+            inputs = [name for name in inputs if name not in notice.facts["columns"]]
+    inputs = _without_sample_numbers(job, _among(data, inputs), inputs)
+    inputs = _without_lab_values(job, _among(data, inputs), inputs)
+    if inputs == roles.inputs:
+        return rows
+    roles = replace(roles, inputs=inputs)
+    return TrainingRows.of(job, rows_by_role(frame, roles), roles, group, kept)
+
+
+def _among(data: Dataset, inputs: list[str]) -> Dataset:
+    """Blank the columns that have been left out, so that no later check counts on them."""
+    names, wanted = data.table.schema.names, set(inputs)
+    gone = [at for at, name in enumerate(names) if name not in wanted]
+    return (
+        replace(data.without_columns(gone), kept=data.kept | {names[at] for at in gone})
+        if gone
+        else data
+    )
+
+
+def _without_specimens(
+    job: Job, frame: pl.DataFrame, data: Dataset, group: Group | None
+) -> tuple[list[str], Group | None]:
+    """Make the coarsest column that names specimens the group. Finer ones are no inputs either."""
+    inputs = list(data.table.schema.names)
+    while len(inputs) > 1 and (found := specimen_column(_among(data, inputs))):
+        name, coarser = found.name, group is None or found.n_levels < group.n_levels
+        if coarser and not found.certain:
+            text = (
+                f"Does {name!r} name specimens? The rows of each of its {found.n_levels:,} values "
+                "belong together, so the score depends on whether new samples will have new values."
+            )
+            advice = (
+                "If so, {group} holds each out whole. If they will have these same values, {keep} "
+                "makes it an input. {ignore} leaves it out."
+            )
+            choices = remedy(advice, group=name, keep=[name], ignore=[name])
+            raise CeptronError(text, choices, QUESTION, columns=[name])
+        if not found.certain:
+            break
+        if coarser:
+            group = Group(name, codes_of(frame[name]), specimen_statement(name, found.n_levels))
+            inputs.remove(name)
+        else:
+            inputs = leave_out(job, inputs, [name], "row numbers")
+    return inputs, group
+
+
+def _without_sample_numbers(job: Job, data: Dataset, inputs: list[str]) -> list[str]:
+    found = sample_numbers(data)
+    if doubtful := [one.name for one in found if one.verdict in ("steps", "trend")]:
+        text = (
+            f"Does {listing(doubtful)} only number the samples? It rises from row to row and the "
+            "target follows it, so as an input it would flatter the score."
+        )
+        advice = (
+            "If so, {ignore} leaves it out. If it is a quantity such as a dose, {keep} uses it."
+        )
+        raise CeptronError(
+            text, remedy(advice, ignore=doubtful, keep=doubtful), QUESTION, columns=doubtful
+        )
+    return leave_out(job, inputs, [one.name for one in found], "row numbers")
+
+
+def _without_lab_values(job: Job, data: Dataset, inputs: list[str]) -> list[str]:
+    analytes, doubtful = lab_values(data)
+    if doubtful:
+        text = (
+            f"Will a new sample come with {listing(doubtful)}? The score is clearly better with "
+            "that than with the spectrum alone."
+        )
+        advice = (
+            "If it comes from the laboratory, {ignore} leaves it out. If it is known while the "
+            "spectrum is measured, {keep} uses it."
+        )
+        raise CeptronError(
+            text, remedy(advice, ignore=doubtful, keep=doubtful), QUESTION, columns=doubtful
+        )
+    return leave_out(job, inputs, analytes, "analytes")
