@@ -97,7 +97,7 @@ def honest(rng, n):
         "a law of powers": ({"volts": volts, "amps": amps} | air, volts**2 * amps / heat * damp),
         "a sum among decoys": (X, X[:, 0] + X[:, 1]),
         "a formula among decoys": (air | {"salt": ppm, "fat": volts}, 2 * ppm - 7 * volts),
-        "one input among decoys": (X, 3 * X[:, 0]),
+        "one input among decoys": (X, 3 * X[:, 0] + 0.1 * noise[:, 0]),
         "a cut among decoys": (X, X[:, 0] > 0),
         "a ruling input": (air | {"load": ppm}, ppm**2 + 10 * heat + damp),
         "a mixture": (dict(zip(["sand", "silt", "clay"], sand.T, strict=True)), sand @ [1, 4, 9]),
@@ -135,6 +135,7 @@ def test_columns_with_names_of_their_own_need_no_telling_neighbours(rng):
     flips, noise = rng.random(200) < 0.5, {f"x{k}": rng.normal(size=200) for k in range(3)}
     copies = {"outcome": flips, "result": flips + rng.normal(0, 0.02, 200)}
     assert named(noise | copies, flips) == list(copies)
+    assert named(noise | {"x3": 2 * price}, price) == ["x3"]  # an exact copy needs no name
 
 
 def test_a_rare_class_a_wide_table_and_several_targets(rng):

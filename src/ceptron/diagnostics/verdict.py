@@ -124,9 +124,11 @@ def _fit_answers(evidence: Evidence, flattered: bool) -> list[tuple[str, str, An
 
 def _new_classes(evidence: Evidence) -> Finding | None:
     notice = next((one for one in evidence.data.notices if one.code == "new class"), None)
+    if notice is None:
+        return None
     advice = remedy("Correct the labels, or train again with rows of every class.")
     headline = "Some rows are of a class that the model never met"
-    return notice and Finding(notice.code, notice.statement, advice, headline=headline)
+    return Finding(notice.code, notice.statement, advice, headline=headline)
 
 
 def _unchecked(missing: list[tuple[str, Skipped]]) -> Finding:

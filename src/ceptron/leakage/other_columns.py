@@ -76,7 +76,9 @@ class OtherColumns:
                 return False
             if one.cut and len(self.y) < SURE_CUT and (self.any_apart or self._left < poor):
                 return False
-            return (named and n_others + self.n_taken > 2) or self._tell
+            # Simulations often cut or add some of their inputs, but seldom merely copy one.
+            telling = named or (one.way == "alone" and not one.cut)
+            return (telling and n_others + self.n_taken > 2) or self._tell
         # Classes may lie well apart in a measurement, but seldom in one of many alone.
         if self.classes and one.miss > NEAR / 2 and not (named and n_others >= 3 * self.n_taken):
             return False

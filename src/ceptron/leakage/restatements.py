@@ -30,7 +30,7 @@ class Restatement(NamedTuple):
     columns: tuple[int, ...]
     way: Way = "alone"
     miss: float = 0.0  # the share of the variance that is left, or 0 if that is only rounding
-    cut: bool = False  # the classes are ranges of the column
+    cut: bool = False  # the target's values are ranges of the column
     weighted: bool = False  # the columns need factors or powers, as the inputs of a model do
 
 
@@ -167,8 +167,10 @@ def _as_number(at: int, values: np.ndarray, y: np.ndarray) -> Restatement | None
     if (along[1:] >= along[:-1]).all():  # one is a monotone function of the other, but for ties
         by_y = np.argsort(y)
         n_values = min(len(np.unique(values)), len(np.unique(y)))
-        if n_values >= ORDERED_VALUES or _is_cut(values, y) or _is_cut(y[by_y], values[by_y]):
+        if n_values >= ORDERED_VALUES or _is_cut(y[by_y], values[by_y]):
             return Restatement((at,))
+        if min(in_value) >= EXACT and _is_cut(values, y):
+            return Restatement((at,), cut=True)
     if min(in_value) < EXACT:
         return Restatement((at,))
     miss = max(min(in_order, *in_value), EXACT)
