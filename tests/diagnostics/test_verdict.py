@@ -225,6 +225,7 @@ def test_train_and_fit_name_restating_columns_and_the_readers_repeat_them(run, r
     [finding] = workflow.report("m", "t.csv").verdict
     assert (finding.code, finding.facts["columns"]) == ("leak", ["pounds", "rough"])
     assert "pounds" not in run(f"{train} --ignore pounds --ignore rough").stderr
+    assert "pounds" not in run(f"{train} --keep pounds --keep rough").stderr
 
 
 def test_a_column_that_training_left_out_still_splits_the_probe(rng):
