@@ -60,6 +60,7 @@ nav:
   - Judging a model:
       - Trusting it: trust.md
       - The report: report.md
+      - Batches, days and instruments: batches.md
       - Explaining an answer: explaining.md
   - Learning the theory:
       - Equations: theory.md

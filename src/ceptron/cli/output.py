@@ -12,6 +12,7 @@ from ceptron.base.errors import Notice
 from ceptron.base.remedies import Remedy
 
 if TYPE_CHECKING:
+    from ceptron.diagnostics.batches import Batches
     from ceptron.model.model import Model
     from ceptron.training.progress import ProgressBar
 
@@ -85,4 +86,15 @@ def report_fields(result: Any) -> Fields:
         "score": result.score,
         "training_score": result.training_score,
         "report": result.out,
+    } | batch_fields(result.batches)
+
+
+def batch_fields(batches: "Batches | None") -> Fields:
+    if batches is None:
+        return {}
+    by = {"column": batches.column, "step": batches.step or None, "metric": batches.metric}
+    return {
+        "by": by | {"remarks": batches.remarks},
+        "batches": batches.batches,
+        "drifted": batches.drifted,
     }

@@ -9,6 +9,7 @@ import numpy as np
 from ceptron.base.errors import CeptronError, Notice, count
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
+from ceptron.diagnostics.batches import Batches
 from ceptron.diagnostics.finding import MORE_ROWS, Skipped
 from ceptron.diagnostics.shift import Drift, drift
 from ceptron.diagnostics.suspicion import suspects_among
@@ -53,6 +54,7 @@ class Evidence:
     leaks: Mapping[str, Notice]  # that the given rows show, by the leak's code
     n_shared: int  # new rows of a group that has given training rows too
     suspects: Sequence[Suspect]  # among the given rows
+    batches: Batches | None = None  # if the user named their column
 
     @property
     def out_of_sample(self) -> bool:

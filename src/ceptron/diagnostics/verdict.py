@@ -7,6 +7,7 @@ import numpy as np
 
 from ceptron.base.errors import count, listing
 from ceptron.base.remedies import Remedy, remedy
+from ceptron.diagnostics.batches import drift_notice
 from ceptron.diagnostics.evidence import MATERIAL, Evidence
 from ceptron.diagnostics.finding import (
     MORE_ROWS,
@@ -74,6 +75,7 @@ def verdict_on(evidence: Evidence) -> Verdict:
         *leaks,
         ("shared specimens", "specimens shared with training", shared_specimens(evidence)),
         ("suspects", "wrong values", _suspects(evidence)),
+        *_batch_answers(evidence),
         *_fit_answers(evidence, flattered),
     ]
     found = [answer for *_, answer in answers if isinstance(answer, Finding)]
@@ -88,6 +90,16 @@ def verdict_on(evidence: Evidence) -> Verdict:
         [Check.of(*one) for one in answers],
         [one.text for one in evidence.model.record.notices if one.code == "split"],
     )
+
+
+def _batch_answers(evidence: Evidence) -> list[tuple[str, str, Answer]]:
+    if evidence.batches is None:
+        return []
+    found = None
+    if one := drift_notice(evidence.batches):
+        headline = f"Drifted batches: {listing(evidence.batches.drifted)}"
+        found = Finding(one.code, one.statement, one.remedy, one.facts, headline=headline)
+    return [("drifted batches", "batches that have drifted", found)]
 
 
 def _fit_answers(evidence: Evidence, flattered: bool) -> list[tuple[str, str, Answer]]:

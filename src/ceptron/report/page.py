@@ -13,6 +13,7 @@ from ceptron.evaluation.figures_of_merit import DEFINITIONS
 from ceptron.evaluation.validation_report import compile_report
 from ceptron.model.model import Model
 from ceptron.model.wording import decision_lines
+from ceptron.report.batches import batch_sections
 from ceptron.report.explanations import explanation_sections
 from ceptron.report.figures_of_merit import merit_sections
 from ceptron.report.networks import network_sections
@@ -61,6 +62,8 @@ def _sections(evidence: Evidence) -> Iterator[Section]:
         evidence.model, evidence.data, evidence.given_estimates, evidence.seen
     )
     yield score_section(evidence)
+    if evidence.batches:
+        yield from batch_sections(evidence.batches)
     if evidence.drift:
         yield drift_section(evidence.drift)
     yield from merit_sections(evidence, validation)

@@ -2,6 +2,10 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice, about, listing
 from ceptron.base.remedies import escaped, remedy
@@ -10,45 +14,89 @@ from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN
 from ceptron.evaluation.judge import judging_dataset
 from ceptron.leakage import without_leaks
+from ceptron.leakage.replicates import with_replicates_held
 from ceptron.workflow.job import Job
 from ceptron.workflow.roles import columns_for
 from ceptron.workflow.samples import Samples, read_samples
 from ceptron.workflow.samples.rows import by_position
 
+if TYPE_CHECKING:
+    from ceptron.diagnostics.batches import Batches
+
+UNGROUPED = Notice(
+    "groups",
+    "The model was trained on groups, but here every row counts as independent, so the interval "
+    "may be too narrow.",
+    remedy("Name the groups with {group}.", group=...),
+)
+
 
 def labelled_rows(job: Job) -> tuple[RawRows, Samples]:
     """Read the job's data as the model's inputs, the true values and the groups."""
     samples = read_samples(job, check=partial(_roles, job))
-    blanked = samples.reading.log.blanked
+    reading = samples.reading
     with about(job.source):
-        targets, group = _roles(job, samples.frame.columns)
-        job.tell(*(blanked[name] for name in targets if name in blanked))
-        return samples.labelled(job.model, targets, group), samples
+        targets, group = _roles(job, reading.frame.columns)
+        job.tell(*(reading.log.blanked[name] for name in targets if name in reading.log.blanked))
+        own, spare = samples, _spare(job, reading.frame.columns, group)
+        if spare and spare not in (*targets, *reading.log.file_columns, job.options.recording):
+            own = replace(samples, reading=replace(reading, frame=reading.frame.drop(spare)))
+        raw = own.labelled(job.model, targets, group)
+    if raw.groups is not None and "group" not in job.settings:
+        raw = raw._replace(groups=_recalled(raw.groups))
+    return raw, samples
 
 
-def judged_rows(job: Job) -> Dataset:
-    """Read the job's data to score its model on."""
+def judged_rows(job: Job) -> tuple[Dataset, "Batches | None"]:
+    """Read the job's data to score its model on, and judge any batches that the job names."""
     model, (raw, samples) = job.model, labelled_rows(job)
     with about(job.source):
-        data = samples.named(model, judging_dataset(model, raw))
-    notices = data.notices
+        given = samples.named(model, judging_dataset(model, raw))
+    data, notices = without_leaks(given, split=False), given.notices  # duplicates count once
+    if model.record.given.get("split") != "random":
+        data = with_replicates_held(data)
     own_groups = model.record.score and model.record.score.nouns[1] == model.kind.sample_noun
-    if model.record.grouped and raw.groups is None and not own_groups:
-        text = (
-            "The model was trained on groups, but here every row counts as independent, so the "
-            "interval may be too narrow."
-        )
-        notices += (Notice("groups", text, remedy("Name the groups with {group}.", group=...)),)
+    # A column without repeats shows that there are none, which the names of files do not.
+    named = [name for name in samples.frame.columns if name not in samples.reading.log.file_columns]
+    counted = raw.groups is not None or data.grouped_by or _trained_group(job, named)
+    if model.record.grouped and not own_groups and not counted:
+        notices += (UNGROUPED,)
     job.tell(*notices)
-    return replace(without_leaks(data, split=False), notices=notices)  # duplicates count once
+    data = replace(data, notices=notices)
+    if "by" not in job.settings:
+        return data, None
+    from ceptron.workflow.batching import batches_of  # `train` must not wait for it
+
+    return data, batches_of(job, samples, data)
+
+
+def _recalled(groups: pl.Series) -> pl.Series | None:
+    """Number groups that nobody asked for: a blank stands alone, and some must repeat."""
+    codes = np.unique(groups.rank("dense").to_numpy(), return_inverse=True, equal_nan=False)[1]
+    return pl.Series(groups.name, codes) if codes.max() + 1 < len(codes) else None
+
+
+def _trained_group(job: Job, columns: list[str]) -> list[str]:
+    """Find the column that named the groups in training, if it is among these."""
+    name = job.model.record.group_column
+    positions = locate_names([name], columns, job.model.schema.raw.names) if name else []
+    return [columns[at] for at in positions if at != UNSEEN]
+
+
+def _spare(job: Job, columns: list[str], group: str | None) -> str | None:
+    """Find the column of the batches, if a model that goes by position has no place for it."""
+    schema, by = job.model.schema.raw, next(iter(columns_for(job, "by", columns)), None)
+    needed = len(schema.columns) + len(job.model.labels.names) + (group is not None)
+    return by if not schema.named and by != group and len(columns) > needed else None
 
 
 def _roles(job: Job, columns: list[str]) -> tuple[list[str], str | None]:
     """Find the columns of the true values, and that of the groups."""
     model, wanted = job.model, job.model.labels.names
-    group = next(iter(columns_for(job, "group", columns)), None)
+    group = next(iter(columns_for(job, "group", columns) or _trained_group(job, columns)), None)
+    spare = _spare(job, columns, group)
     if not model.schema.raw.named:  # its inputs are known by position
-        columns = [name for name in columns if name != group]
+        columns = [name for name in columns if name not in (group, spare)]
     if targets := columns_for(job, "target", columns):
         return targets, group
     if UNSEEN not in (positions := locate_names(wanted, columns, model.schema.raw.names)):

@@ -5,6 +5,9 @@ from typing import Any
 
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import Notice, figure
+from ceptron.base.files import PathLike
+from ceptron.base.outputs import REPORT
+from ceptron.diagnostics.batches import Batches, drift_notice
 from ceptron.evaluation.conformal import Coverage, achieved_coverage
 from ceptron.evaluation.scoring import score
 from ceptron.evaluation.validation_report import compile_report, named_suspects
@@ -15,10 +18,11 @@ from ceptron.plots.display import aligned, printable
 from ceptron.workflow.answers import COVERAGE, asked_coverage
 from ceptron.workflow.figures_of_merit import figure_fields, figure_lines
 from ceptron.workflow.job import Data, Fitted, Job, with_own_keywords
+from ceptron.workflow.jobs.report import Reported, report_on
 from ceptron.workflow.labelled import judged_rows
 from ceptron.workflow.provenance import checksums
 from ceptron.workflow.results import Result, score_lines
-from ceptron.workflow.settings import COVERING, LABELLED, READING
+from ceptron.workflow.settings import BATCHING, COVERING, LABELLED, READING, WRITING
 
 MOST_CLASSES = 20  # whose coverage is printed, the least first, so that it fits a screen
 
@@ -32,11 +36,16 @@ class Evaluated(Result):
         On the rows that took no part in training; and on any that did, or else None.
     coverage : Coverage or None
         What the sets or intervals achieved, if the model has them.
+    batches : Batches or None
+        The figures of each batch, if `by` named their column.
+    report : Reported or None
     """
 
     score: Score
     training_score: Score | None
     coverage: Coverage | None
+    batches: Batches | None
+    report: Reported | None
     _fields: Callable[[], dict[str, Any]]
 
     @cached_property
@@ -46,11 +55,16 @@ class Evaluated(Result):
 
 
 @with_own_keywords
-def evaluate(model: Fitted, data: Data, **settings: Any) -> Evaluated:
-    """Score a `model` on `data` that has the true values, and check its sets or intervals."""
-    job = Job("evaluate", LABELLED | COVERING | READING, settings, model=model, data=data)
+def evaluate(
+    model: Fitted, data: Data, *, report: PathLike | None = None, **settings: Any
+) -> Evaluated:
+    """Score a `model` on `data` with true values, in all and by batch, and write any `report`."""
+    accepted = LABELLED | BATCHING | COVERING | READING | WRITING
+    job = Job("evaluate", accepted, settings, model=model, data=data)
+    job.will_write((report, REPORT))
     model, (asked, per_class) = job.model, asked_coverage(job)
-    parts = look_up_rows(model, judged_rows(job))
+    given, batches = judged_rows(job)
+    parts = look_up_rows(model, given)
     rows, seen, fitted = parts.judged, parts.seen, parts.training_score(model)
     estimates, notices = predict.estimates(model, rows.table, rows.rows), list(parts.notices)
     mixed = None if seen else fitted  # the score of the training rows, if there are others too
@@ -63,7 +77,7 @@ def evaluate(model: Fitted, data: Data, **settings: Any) -> Evaluated:
     if seen:
         text = "These rows trained the model, so their score flatters it."
         notices.append(Notice("training rows", f"{text} Evaluate it on other rows."))
-    job.tell(*notices)
+    job.tell(*notices, *filter(None, [drift_notice(batches) if batches else None]))
     figures, sums = compile_report(model, rows, estimates, seen), {"checksums": checksums(job)}
 
     def fields() -> dict[str, Any]:  # the search for suspects is slow
@@ -72,7 +86,10 @@ def evaluate(model: Fitted, data: Data, **settings: Any) -> Evaluated:
 
     lines += [] if seen else figure_lines(figures)
     lines += score_lines(mixed, "that trained the model", 1) if mixed else []
-    return Evaluated(job.notices, lines, found, fitted, covered, fields)
+    lines += [repr(batches)] if batches else []
+    reported = report_on(job, model, given, report, sums["checksums"], batches) if report else None
+    lines += [repr(reported)] if reported else []
+    return Evaluated(job.notices, lines, found, fitted, covered, batches, reported, fields)
 
 
 def _coverage_lines(found: Coverage, of_numbers: bool) -> list[str]:

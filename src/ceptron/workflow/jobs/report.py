@@ -1,5 +1,6 @@
 """A verdict on a model, and one page on what it has learned."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ceptron.base.files import PathLike
@@ -11,9 +12,10 @@ from ceptron.workflow.job import Data, Fitted, Job, with_own_keywords
 from ceptron.workflow.labelled import judged_rows
 from ceptron.workflow.provenance import checksums
 from ceptron.workflow.results import Result, aligned, printable, score_lines
-from ceptron.workflow.settings import LABELLED, READING, WRITING
+from ceptron.workflow.settings import BATCHING, LABELLED, READING, WRITING
 
 if TYPE_CHECKING:
+    from ceptron.diagnostics.batches import Batches
     from ceptron.diagnostics.finding import Check, Finding
 
 
@@ -30,6 +32,8 @@ class Reported(Result):
     score, training_score : Score
         On the rows that took no part in training; and on any that did, or else None.
     out : path or None
+    batches : Batches or None
+        The figures of each batch, if `by` named their column.
     """
 
     verdict: list["Finding"]
@@ -37,25 +41,32 @@ class Reported(Result):
     score: Score
     training_score: Score | None
     out: PathLike | None
+    batches: "Batches | None"
 
 
 @with_own_keywords
 def report(model: Fitted, data: Data, *, out: PathLike | None = None, **settings: Any) -> Reported:
     """Judge a `model` on `data` with true values, and write one offline HTML page to `out`."""
-    job = Job("report", LABELLED | READING | WRITING, settings, model=model, data=data)
+    job = Job("report", LABELLED | BATCHING | READING | WRITING, settings, model=model, data=data)
     job.will_write((out, REPORT))
-    return report_on(job, job.model, judged_rows(job), out, checksums(job))
+    rows, batches = judged_rows(job)
+    return report_on(job, job.model, rows, out, checksums(job), batches)
 
 
 def report_on(
-    job: Job, model: Model, data: Dataset, out: PathLike | None, checksums: dict[str, str]
+    job: Job,
+    model: Model,
+    data: Dataset,
+    out: PathLike | None,
+    checksums: dict[str, str],
+    batches: "Batches | None" = None,
 ) -> Reported:
     """Judge a model on a dataset. The `checksums` are those of the dataset's files."""
     from ceptron.diagnostics.evidence import gather  # `train` must not wait for these
     from ceptron.diagnostics.verdict import verdict_on
     from ceptron.report.page import write_report
 
-    evidence = gather(model, data)
+    evidence = replace(gather(model, data), batches=batches)
     if out:
         write_report(evidence, out, checksums)
     job.tell(*evidence.lookup_notices)
@@ -71,4 +82,6 @@ def report_on(
         lines += score_lines(score, "that took no part in training", 1)
         lines += score_lines(fitted, "that trained the model", 1)
     lines += [f"Wrote the report to {out}"] if out else []
-    return Reported(job.notices, lines, verdict.findings, verdict.checks, score, fitted, out)
+    return Reported(
+        job.notices, lines, verdict.findings, verdict.checks, score, fitted, out, batches
+    )
