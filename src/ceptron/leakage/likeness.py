@@ -9,48 +9,64 @@ from ceptron.data.profile import evenly
 
 MOST_COLUMNS, MOST_COMPONENTS = 64, 24  # bound the time of a comparison
 LEVELS = 20  # a column with fewer is set rather than measured, and makes rows equal by chance
-MOST_DEVIATIONS = 5  # so that a wild cell does not set the scale of its column
+MOST_CELLS, LEAST_COLUMNS = 1_000_000, 8  # a long table is compared in fewer columns
+SORTED_ROWS = 200  # enough to tell the ends and the steps of a column
 
 
 def standardised(cells: np.ndarray) -> np.ndarray:
     """Scale each column to unit variance, with blanks at the mean and wild cells clipped."""
-    x = np.asarray(cells, float)
-    blank = np.isnan(x)
-    if blank.any():
-        x = np.where(blank, np.where(blank, 0, x / len(x)).sum(0) / (~blank).mean(0).clip(1e-9), x)
-    x = x / np.abs(x).max(axis=0, initial=1e-300)  # so that no square overflows
-    for _ in range(2):
-        x -= x.mean(axis=0)
-        x /= np.sqrt(np.einsum("ij,ij->j", x, x) / len(x)).clip(1e-15)
-        if np.abs(x).max(initial=0) <= MOST_DEVIATIONS:
-            break
-        x = x.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)
+    x = cells / np.fmax.reduce(np.abs(cells), axis=0, initial=1e-300)  # so that nothing overflows
+    if (blank := np.isnan(x)).any():
+        x = np.where(blank, np.nansum(x, axis=0) / (~blank).sum(axis=0).clip(1), x)
+    ordered = _ordered(x)
+    low, high = ordered[len(ordered) // 25], ordered[-1 - len(ordered) // 25]
+    reach = np.where(high > low, high - low, 2)
+    x = x.clip(low - reach, high + reach)
+    x -= x.mean(axis=0)
+    x /= np.sqrt(np.einsum("ij,ij->j", x, x) / len(x)).clip(1e-15)
     return x
+
+
+def _ordered(x: np.ndarray) -> np.ndarray:
+    return np.sort(x[evenly(np.arange(len(x)), SORTED_ROWS)], axis=0)
 
 
 def numbers_of(data: Dataset, rows: np.ndarray, but: Sequence[int] = ()) -> np.ndarray:
     """Give these rows of the columns of numbers that vary, standardised."""
     positions = data.table.schema.positions("number")
-    positions = evenly(np.setdiff1d(positions, but), MOST_COLUMNS)
+    width = int(np.clip(MOST_CELLS // len(rows), LEAST_COLUMNS, MOST_COLUMNS))
+    positions = evenly(np.setdiff1d(positions, but), width)
     x = standardised(data.table.of_columns(rows, positions))
     return x[:, np.ptp(x, axis=0) > 1]
 
 
 def are_measured(x: np.ndarray) -> np.ndarray:
     """Mark the columns that have many different values."""
-    ordered = np.sort(x[:: 1 + len(x) // 300], axis=0)
-    return (np.diff(ordered, axis=0) > 0).sum(axis=0) >= min(LEVELS, len(x) // 10)
+    return (np.diff(_ordered(x), axis=0) > 0).sum(axis=0) >= min(LEVELS, len(x) // 10)
+
+
+def least_steps(x: np.ndarray) -> np.ndarray:
+    """Give the least difference in each column, which for rounded values is their grid."""
+    steps = np.diff(_ordered(x), axis=0)
+    return np.where(steps > 0, steps, 1).min(axis=0)
+
+
+def residuals(values: np.ndarray, causes: np.ndarray) -> np.ndarray:
+    """Take from centred values what a straight line in the causes explains."""
+    return values - causes @ np.linalg.lstsq(causes, values, rcond=1e-6)[0]
 
 
 def whitening(x: np.ndarray) -> np.ndarray:
-    """Give the matrix that turns centred rows into their leading components, of unit variance.
+    """Give the matrix that turns centred rows into their leading components, of about one size.
 
-    What spectra of one specimen share often lies in weak directions.
+    What spectra of one specimen share often lies in weak directions. Those that are hardly stronger
+    than the ones left out are noise, and stay small.
     """
     variances, axes = np.linalg.eigh(x.T @ x / len(x))
-    strong = np.flatnonzero(variances > 1e-6 * variances.max(initial=0))
-    strong = strong[-min(MOST_COMPONENTS, max(len(x) // 8, 2)) :]
-    return axes[:, strong] / np.sqrt(variances[strong])
+    first = max(len(variances) - min(MOST_COMPONENTS, max(len(x) // 8, 2)), 0)
+    noise = 10 * variances[:first].max(initial=0) + 1e-6 * variances.max(initial=0) + 1e-300
+    sizes = variances[first:].clip(0) + noise
+    return axes[:, first:] / np.sqrt(sizes * (variances[first:] / sizes).max(initial=1e-9))
 
 
 def squared_distances(x: np.ndarray) -> np.ndarray:
@@ -95,7 +111,7 @@ def intraclass_correlation(values: np.ndarray, levels: np.ndarray) -> float:
 
 def likeness_within(x: np.ndarray, y: np.ndarray, levels: np.ndarray) -> float:
     """Measure how alike the inputs of each level are, beyond what their targets explain."""
-    x = x - y @ np.linalg.lstsq(y, x, rcond=1e-6)[0]
+    x = residuals(x, y)
     if not x.any():
         return 0.0
     return max(intraclass_correlation(own, levels) for own in (x, x @ whitening(x)))

@@ -11,8 +11,10 @@ CELL_ROWS = 360  # that are all compared with one another
 NEIGHBOURS = 40  # bounds the size of a set that can be seen
 GAP = 4.0  # times the usual; by chance, about 3% of rows then lie in a closed set
 PARTITIONS = 4  # of a large table into cells, so that few twins are parted in all of them
+CUT_COMPONENTS = 10  # later ones are more likely noise
 RUN_TOGETHER = 0.1  # of the rows, in sets that are larger than any that can be seen
-ROUNDS = 4  # of learning in which directions repeats differ
+ROUNDS = 3  # of learning in which directions repeats differ
+GAIN = 0.1  # in the share of rows in sets, that such learning must bring
 
 
 class Neighbours(NamedTuple):
@@ -52,7 +54,7 @@ def neighbours_in(x: np.ndarray) -> Neighbours:
     return Neighbours(nearest, squares, n_twins * (votes[sets] >= np.maximum((n_twins + 1) / 2, 2)))
 
 
-def discounting(x: np.ndarray) -> np.ndarray:
+def _discounting(x: np.ndarray) -> np.ndarray:
     """Learn a matrix that shrinks the directions in which nearest rows differ.
 
     Repeats may differ widely in a few, such as a spectrum's offset or the room's temperature.
@@ -65,7 +67,7 @@ def discounting(x: np.ndarray) -> np.ndarray:
         closest = np.argsort(squares.min(axis=1))[: len(x) * 7 // 10]  # the rest may lack a twin
         steps = components[closest] - components[squares.argmin(axis=1)[closest]]
         variances, axes = np.linalg.eigh(steps.T @ steps)
-        matrix = white @ axes / np.sqrt(variances + 0.03 * variances.mean() + 1e-12)
+        matrix = white @ axes / np.sqrt(variances + 0.02 * variances.mean() + 1e-12)
     return matrix
 
 
@@ -80,6 +82,22 @@ def cells_in(x: np.ndarray, seed: int) -> Iterator[np.ndarray]:
         along = np.argpartition(x[rows] @ rng.normal(size=x.shape[1]), len(rows) // 2)
         halves = np.split(rows[along], [len(rows) // 2])
         waiting += halves
+
+
+def first_look(x: np.ndarray) -> tuple[np.ndarray, np.ndarray, Neighbours]:
+    """Give the view of the rows that shows their sets best, one cell of it, and the sets there."""
+    cell = np.arange(len(x))
+    if len(x) > CELL_ROWS:  # the cuts weigh components alike, since the first may be a nuisance
+        leading = whitening(x[:: len(x) // CELL_ROWS])[:, -CUT_COMPONENTS:]
+        cell = next(cells_in(x @ leading, 0))
+    found = neighbours_in(x[cell])
+    if found.share < 1 - GAIN:
+        matrix = _discounting(x[cell])
+        if neighbours_in(x[cell] @ matrix).share > found.share + GAIN:
+            x = x @ matrix
+            cell = next(cells_in(x, 0))
+            found = neighbours_in(x[cell])
+    return x, cell, found
 
 
 def tight_sets(x: np.ndarray, seen: Neighbours) -> np.ndarray | None:

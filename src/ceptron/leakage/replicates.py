@@ -12,6 +12,7 @@ from ceptron.leakage.leak import Leak, on_all_rows, split_anew, with_groups
 from ceptron.leakage.likeness import (
     are_measured,
     distinct_rows,
+    least_steps,
     likeness_within,
     numbers_of,
     targets_of,
@@ -26,6 +27,7 @@ SOME, MOST = 0.2, 0.65
 CHANCE = 2.0  # over the root of the rows, which the first must be passed by
 ALIKE = 0.35  # the intraclass correlation of inputs, where rows share a laboratory's value
 LEVEL_ROWS = 2000  # bounds the time of that comparison
+FIRST_ROWS = 200_000  # bounds the time and the memory, where there are no repeats
 
 
 def with_replicates_held(data: Dataset) -> Dataset:
@@ -60,20 +62,15 @@ REPLICATES = Leak("replicates", "repeats of a specimen", with_replicates_held, L
 
 def _near_copies(data: Dataset, rows: np.ndarray) -> np.ndarray | None:
     """Number the rows by their tight sets, if one cell of the table shows that it has such."""
+    if len(rows) > FIRST_ROWS and _near_copies(data, rows[:FIRST_ROWS]) is None:
+        return None
     x = numbers_of(data, rows)
     x = x[:, are_measured(x)]
     if x.shape[1] < 2:
         return None
     # On a grid most distances tie, and every other would seem to follow a gap.
-    steps = np.diff(np.sort(x[:: 1 + len(x) // 300], axis=0), axis=0)
-    steps = np.where(steps > 0, steps, 1).min(axis=0)
-    x += steps * np.random.default_rng(0).random(x.shape, np.float32)
-    cell = next(near_copies.cells_in(x, 0))
-    found = near_copies.neighbours_in(x[cell])
-    if found.share < 0.9:
-        matrix = near_copies.discounting(x[cell])
-        if (other := near_copies.neighbours_in(x[cell] @ matrix)).share > found.share + 0.1:
-            x, found = x @ matrix, other
+    x += least_steps(x) * np.random.default_rng(0).random(x.shape, np.float32)
+    x, cell, found = near_copies.first_look(x)
     if found.share < SOME + CHANCE / np.sqrt(len(cell)):
         return None
     if not _rewards_memory(found, targets_of(data, rows[cell])):

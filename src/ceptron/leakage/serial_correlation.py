@@ -19,6 +19,7 @@ from ceptron.leakage.likeness import (
     distinct_rows,
     level_means,
     numbers_of,
+    residuals,
     targets_of,
     whitening,
 )
@@ -60,8 +61,7 @@ def _stricter(data: Dataset, order: Order, rows: np.ndarray) -> Dataset | None:
     some = _stretches(rows, TEST_ROWS)
     x = numbers_of(data, some, but=[] if order.clock is None else [order.clock])
     y = targets_of(data, some)
-    components = x @ whitening(x)
-    if not _depend_on_order(y - components @ (components.T @ y) / len(y)):
+    if not _depend_on_order(residuals(y, x @ whitening(x))):
         return None
 
     # A table that is merely sorted has such residuals too, but no other column follows its order.
@@ -74,7 +74,8 @@ def _stricter(data: Dataset, order: Order, rows: np.ndarray) -> Dataset | None:
     categories = evenly(data.table.schema.positions("category"), MOST_COLUMNS)
     keys = are_sorted(np.hstack([x, data.table.of_columns(some, categories)])) & (not dated)
     strata = data.all_y[some] if classes else np.zeros(len(some))
-    free = x[:, ~keys[: x.shape[1]] & are_measured(x)]
+    sorting = keys[: x.shape[1]]
+    free = residuals(x[:, ~sorting & are_measured(x)], np.hstack([x[:, sorting], y * in_runs]))
     n_trends = MOST_TRENDS if by_target and not classes else PIECES * (by_target or keys.any())
     n_alike = _n_alike(free, strata, int(n_trends))
     # Two columns that follow each class are a drawn curve, such as a spiral.
@@ -113,18 +114,21 @@ def _serial_correlations(x: np.ndarray, least_variance: float = 1e-12) -> np.nda
     return (x[1:] * x[:-1]).mean(axis=0) / np.square(x).mean(axis=0).clip(least_variance)
 
 
-def _depend_on_order(residuals: np.ndarray) -> bool:
+def _sure(tries: int) -> float:
+    return SURE + math.log(max(tries, 1)) / SURE
+
+
+def _depend_on_order(misses: np.ndarray) -> bool:
     """Tell whether residuals are like their neighbours, or drift slowly."""
-    n, width = residuals.shape
-    spreads = np.sqrt(np.square(residuals).mean(axis=0)).clip(1e-6)
-    residuals = (residuals / spreads).clip(-2.5, 2.5)  # so that two wild rows decide nothing
-    residuals -= residuals.mean(axis=0)
-    sure = SURE + math.log(width) / SURE  # for as many tries as there are columns
-    means = level_means(residuals, np.arange(n) * PIECES // n)
+    n, width = misses.shape
+    spreads = np.sqrt(np.square(misses).mean(axis=0)).clip(1e-6)
+    misses = (misses / spreads).clip(-2.5, 2.5)  # so that two wild rows decide nothing
+    misses -= misses.mean(axis=0)
+    means = level_means(misses, np.arange(n) * PIECES // n)
     ratios = np.square(means).sum(axis=0) * n / PIECES / (PIECES - 1)
     ninth = 2 / 9 / (PIECES - 1)  # the cube root of a chi-square is nearly normal
     slow = (np.cbrt(ratios) - 1 + ninth) / math.sqrt(ninth)
-    return bool(max(_serial_correlations(residuals).max() * math.sqrt(n), slow.max()) > sure)
+    return bool(max(_serial_correlations(misses).max() * math.sqrt(n), slow.max()) > _sure(width))
 
 
 def _n_alike(x: np.ndarray, strata: np.ndarray, n_trends: int) -> int:
@@ -138,7 +142,7 @@ def _n_alike(x: np.ndarray, strata: np.ndarray, n_trends: int) -> int:
     places = (np.arange(len(x)) - firsts[codes] + 0.5) / sizes[codes] * n_pieces
     pieces = np.unique(codes * MOST_TRENDS + places.astype(np.int64), return_inverse=True)[1]
     ramp = places[:, None] - level_means(places[:, None], pieces)[pieces]
-    least, counts = max(ALIKE, SURE / math.sqrt(len(x))), []
+    least, counts = max(ALIKE, _sure(x.shape[1]) / math.sqrt(len(x))), []
     for view in (x[order], x[order] @ whitening(x)):
         rest = view - level_means(view, pieces)[pieces]
         if n_trends:
