@@ -196,6 +196,9 @@ def test_a_question_has_its_answers_below_it_and_then_the_roles_show(tab):
     for answer, role in (("group", "Group 'pot'"), ("ignore", "Left out 'pot'")):
         settled = tab.apply(page, **{answer: "pot"})
         assert not settled.alerts and role in settled.text and "Target 'fails'" in settled.text
+    named = tab.upload({"t.csv": table.rename({"pot": "specimen"}).select("specimen", "a", "y")})
+    assert "Group 'specimen'" in named.text
+    assert "Rows held out" in named.text.partition("held out whole")[2].partition("Apply")[0]
 
 
 def test_a_remedy_names_controls():

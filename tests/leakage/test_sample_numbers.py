@@ -80,6 +80,13 @@ def test_numbers_that_the_target_ignores_are_idle_and_wide_gaps_are_in_doubt(rng
     assert verdict("q", gaps(rng, 5000), SORTED, rng) == "steps"
 
 
+def test_a_few_strays_or_a_second_label_hide_nothing(rng):
+    strayed = SORTED.copy()
+    strayed[[10, 150]] = 1
+    for y in (strayed, np.column_stack([SORTED > 0, rng.random(N) < 0.5]), ROWS // 20 % 2):
+        assert verdict("Nr. (Labor)", gaps(rng), y, rng) == "sure"
+
+
 def test_the_only_input_stays():
     assert not sample_numbers(learn_dataset(RawRows(ROWS[:, None], SORTED), True))
 

@@ -76,7 +76,7 @@ def test_the_user_overrules_a_group(repeats):
         assert settled(data, group="a", **joined)[0].group == "a"
 
 
-@pytest.mark.parametrize("n_sites", [3, 8])
+@pytest.mark.parametrize("n_sites", [3, 8, 15])
 def test_a_site_stays_an_input(n_sites, rng):
     site, x = rng.integers(n_sites, size=240), rng.normal(size=240)
     table = pl.DataFrame({"site": NAMES[site], "x": x, "y": x + 5 * site})
@@ -92,6 +92,8 @@ def test_a_second_file_brings_inputs_unless_it_has_the_target(repeats, rng):
     roles, _, codes = settled(scans, join=lab)
     assert "moisture" not in roles.inputs and "analytes" in codes
     assert "moisture" in settled(scans, join=lab, keep="moisture")[0].inputs
+    graded = pl.DataFrame({"n": range(240), "grade": OWNERS // 3, "y": OWNERS // 3 * 1.5})
+    assert settled(scans.drop("tube").with_row_index("n"), join=graded)[1] is None
     roles, groups, _ = settled(scans, join=lab.drop("y"), target="a")
     assert "moisture" in roles.inputs and same_sets(groups, OWNERS)
 
@@ -207,7 +209,7 @@ def test_laboratory_values_beside_a_spectrum(rng):
     def beside(**columns):
         return settled(spectra.with_columns(**columns, protein=y))[0].inputs[len(AXIS) :]
 
-    assert beside(moisture=unseen, oil=rng.random(60), oil_temp=unseen) == ["oil_temp"]
+    assert beside(moisture=unseen, OilContent=rng.random(60), oil_temp=unseen) == ["oil_temp"]
     assert beside(zeleny=rng.random(60), line=np.arange(60) % 2) == ["zeleny", "line"]
     with pytest.raises(CeptronError, match="Will a new sample come with 'zeleny'"):
         beside(zeleny=unseen)

@@ -84,9 +84,10 @@ def preview_of(upload: Upload, choices: Choices) -> Preview:
         read_by = {name: choices[name] for name in READ_BY if name in choices}
         preview.contents = _contents(replace(upload, about=replace(upload.about, choices=read_by)))
         preview.notices += preview.contents.notices
-        roles = preview.contents.samples.for_training(job := _job(upload, choices)).roles
+        rows = preview.contents.samples.for_training(job := _job(upload, choices))
+        job.tell(*rows.notices)
         make_settings(estimator_arguments(job.settings))
-        preview.roles = roles
+        preview.roles = rows.roles
     except CeptronError as error:
         preview.error = error.notice
     preview.notices += job.notices if job else ()

@@ -27,11 +27,14 @@ QUANTITY_NAME = re.compile(
     r"(e|age)|duration|epoch|force|freq[a-z]*|generation|height|hour|income|iteration|length|load"
     r"|mass|minute|month|position|power|pressure|price|rate|rpm|second|size|speed|step|temp[a-z]*"
     r"|time[a-z]*|volt[a-z]*|volume|wave[a-z]*|week|weight|width|year|[mk]g|[cmnk]m|m[lsv]|ppm|hz)"
-    r"s?(?![a-z])|^(?-i:[nxt])$|[(\[].+[)\]]"
+    r"s?(?![a-z])|^(?-i:[xt])$"
+    rf"|^(?!({_THING}|{_COUNT})\b).*[(\[].+[)\]]"
 )
 LEAST_ROWS = 10  # fewer whole numbers are often all different by chance
 PROBE_ROWS, MOST_ROWS, MOST_COLUMNS = 48, 2000, 8  # these bound the time
-FILLED = 0.8  # of the rows, that have a number, and of those, that have their own
+DISTINCT = 0.8  # of the numbers; with more repeats they name specimens, or are measured
+STRAYS = 0.02  # of the rows of a sorted table, that may have been added or corrected later
+LONG_RUN = 5  # rows of one class, which chance seldom gives again and again
 CHANCE = 4.0  # standard errors, beyond which the target follows a column
 
 Spacing = Literal["named", "consecutive", "gaps", "even", "sparse"]
@@ -86,15 +89,15 @@ SAMPLE_NUMBERS = Leak(
 def spacing_of(name: str, cells: np.ndarray) -> Spacing | None:
     """Tell in which way a column looks like sample numbers, if in any, whatever the target is."""
     values = cells[~np.isnan(cells)].astype(float)
-    if len(values) < max(LEAST_ROWS, FILLED * len(cells)) or (values % 1).any():
+    if len(values) < max(LEAST_ROWS, len(cells) / 2) or (values % 1).any():
         return None
     gaps = np.diff(np.unique(values))
     n, repeats = len(values), len(values) - len(gaps) - 1
-    if repeats > (1 - FILLED) * n:
+    if repeats > (1 - DISTINCT) * n:
         return None
     if NUMBER_NAME.fullmatch(name):
         return "named"
-    if QUANTITY_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)):
+    if QUANTITY_NAME.search(in_words(name)):
         return None
     if np.mean(gaps == np.median(gaps)) >= 0.95 and repeats <= n / 10:
         return "consecutive" if np.median(gaps) == 1 else "even"
@@ -106,12 +109,17 @@ def spacing_of(name: str, cells: np.ndarray) -> Spacing | None:
     return "sparse" if _runs_one_way(values) else None
 
 
+def in_words(name: str) -> str:
+    """Set the words of a name such as "heatTime" apart."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+
+
 def _candidates(data: Dataset) -> list[int]:
     """Screen for whole numbers that hardly repeat. Those that are named or rising come first."""
     schema, cells = data.table.schema, data.table.cells(evenly(data.rows, PROBE_ROWS))
     whole = np.flatnonzero(~(np.floor(cells) < cells).any(axis=0))
     cells = cells[:, whole]
-    varied = (np.diff(np.sort(cells, axis=0), axis=0) > 0).mean(axis=0) > FILLED / 2
+    varied = (np.diff(np.sort(cells, axis=0), axis=0) > 0).mean(axis=0) > 0.25
     falls = (np.diff(cells, axis=0) < 0).mean(axis=0)
     ranked = sorted(
         (not NUMBER_NAME.fullmatch(column.name), 0.1 < share < 0.9, at)
@@ -139,7 +147,7 @@ def _verdict(
     cells = _cells(data, at)
     values, firsts, counts = np.unique(cells, return_index=True, return_counts=True)
     # In the column's order, without the repeated numbers, which may have strayed.
-    order = evenly(firsts[(counts == 1) & ~np.isnan(values)], MOST_ROWS) if len(values) else firsts
+    order = evenly(firsts[(counts == 1) & ~np.isnan(values)], MOST_ROWS)
     if len(order) < LEAST_ROWS:
         return None
     rising, handed_out = _runs_one_way(cells[~np.isnan(cells)]), spacing in ("consecutive", "gaps")
@@ -147,7 +155,8 @@ def _verdict(
     if data.labels.task == "regression":
         is_sorted, in_blocks = any(_is_sorted(cells[order], own) for own in y.T), False
     else:
-        is_sorted, in_blocks = _blocks(np.unique(np.nan_to_num(y), axis=0, return_inverse=True)[1])
+        strays = STRAYS * len(y) * (spacing == "gaps")
+        is_sorted, in_blocks = map(any, zip(*(_blocks(own, strays) for own in y.T), strict=True))
     if handed_out and (is_sorted or (in_blocks and spacing == "gaps")):
         return "sure"
     if rising and (is_sorted or (in_blocks and handed_out)):
@@ -159,14 +168,22 @@ def _verdict(
     return "idle"
 
 
-def _blocks(classes: np.ndarray) -> tuple[bool, bool]:
+def _blocks(y: np.ndarray, most_strays: float) -> tuple[bool, bool]:
     """Tell whether each class makes one run; and whether all the runs are long, as batches are."""
-    classes = classes.ravel()
-    lengths = np.diff(np.flatnonzero(np.diff(classes, prepend=-1, append=-1)))
-    sizes = np.bincount(classes)
+    classes = np.unique(np.nan_to_num(y), return_inverse=True)[1]
+    lengths = _run_lengths(classes)
+    # A stray stands alone within a long run, and not where noise blurs a threshold.
+    beside = np.minimum(np.append(0, lengths[:-1]), np.append(lengths[1:], 0))
+    if (strays := (lengths == 1) & (beside >= LONG_RUN)).sum() <= most_strays:
+        classes = classes[~np.repeat(strays, lengths)]
+    lengths, sizes = _run_lengths(classes), np.bincount(classes)
     if len(classes) - sizes.max() < 3 or np.median(sizes) < 3:  # so few lie together by chance
         return False, False
-    return len(lengths) == np.count_nonzero(sizes), lengths.min() >= 5
+    return len(lengths) == np.count_nonzero(sizes), lengths.min() >= LONG_RUN
+
+
+def _run_lengths(classes: np.ndarray) -> np.ndarray:
+    return np.diff(np.flatnonzero(np.diff(classes, prepend=-1, append=-1)))
 
 
 def _is_sorted(x: np.ndarray, y: np.ndarray) -> bool:

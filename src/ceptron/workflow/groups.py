@@ -16,6 +16,7 @@ from ceptron.workflow.job import Job
 from ceptron.workflow.roles import Roles
 
 MOST_SITES = 30  # a key of more levels names specimens, however many rows each has
+SITE_ROWS = 10  # of each level, from which on new rows are likely to have the same levels
 MOST_SINGLE = 0.9  # levels for each row; with more, a name that comes twice is a slip
 FIXED = 0.9  # of the way from chance to always, that repeats have one target; a few may be slips
 LEAST_CHANCES = 8  # repeats that would differ in their target by chance, before agreement counts
@@ -48,7 +49,9 @@ def key_is_input(log: Log, frame: pl.DataFrame, roles: Roles) -> bool:
     if log.key is None or not set(log.joined).isdisjoint(roles.targets):
         return False
     codes = codes_of(frame[log.key])
-    return _are_few(codes) and not _fix(codes, codes_of(frame[roles.targets].to_struct()))
+    n_levels = int(codes.max()) + 1
+    few = _are_few(codes) or n_levels < min(MOST_SITES, len(codes) / SITE_ROWS + 1)
+    return few and not _fix(codes, codes_of(frame[roles.targets].to_struct()))
 
 
 def shown_group(
@@ -74,16 +77,11 @@ def shown_group(
         own, target = (np.unique(one[used], return_inverse=True)[1] for one in (codes, y))
         if not 1 < (n_levels := len(np.unique(own))) < len(own):
             continue
-        if origin == "site":
-            holds = True
-        elif origin in ("key", "folder"):
-            holds = not _are_few(own) or _fix(own, target)
-        else:
-            fixed = SPECIMEN_NAME.fullmatch(name) or _fix(own, target, LEAST_CHANCES)
-            holds = bool(fixed) and MANY_LEVELS <= n_levels <= MOST_SINGLE * len(own)
-        if holds and (roles.task != "classification" or _leave_every_class(own, target)):
+        if not _is_unit(values, origin, own, target, roles.task):
+            continue
+        if roles.task != "classification" or _leave_every_class(own, target):
             found.append(Group(name, codes, _statement(values, n_levels, origin)))
-        elif holds and origin != "folder":
+        elif origin != "folder":
             lone.append(name)
     if lone and not found:
         text = (
@@ -112,6 +110,19 @@ def _candidates(
             yield one.name, one, "column"
 
 
+def _is_unit(values: pl.Series, origin: str, codes: np.ndarray, y: np.ndarray, task: str) -> bool:
+    """Tell whether the rows that share a value belong together."""
+    if origin in ("site", "key", "folder"):
+        return origin == "site" or not _are_few(codes) or _fix(codes, y)
+    if not MANY_LEVELS <= codes.max() + 1 <= MOST_SINGLE * len(codes):
+        return False
+    if SPECIMEN_NAME.fullmatch(values.name):
+        return True
+    # Whole numbers that rise with the target are a grade of it.
+    graded = task == "regression" and values.dtype.is_integer() and _rise_together(codes, y)
+    return not graded and _fix(codes, y, LEAST_CHANCES)
+
+
 def _are_few(codes: np.ndarray) -> bool:
     """Tell sites, of which each has more rows than there are sites, from specimens."""
     n_levels = int(codes.max()) + 1
@@ -125,6 +136,11 @@ def _fix(codes: np.ndarray, y: np.ndarray, least_chances: int = 0) -> bool:
     return bool(
         by_chance > least_chances and (y != y[firsts[codes]]).sum() <= (1 - FIXED) * by_chance
     )
+
+
+def _rise_together(codes: np.ndarray, y: np.ndarray) -> bool:
+    steps = np.diff(y[np.argsort(codes)])
+    return bool((steps >= 0).all() or (steps <= 0).all())
 
 
 def _leave_every_class(codes: np.ndarray, y: np.ndarray) -> bool:

@@ -8,6 +8,7 @@ from ceptron.data.channels import recognised_channels
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.leakage.likeness import targets_of
+from ceptron.leakage.sample_numbers import in_words
 
 
 def _any_word(words: str) -> re.Pattern[str]:
@@ -15,7 +16,7 @@ def _any_word(words: str) -> re.Pattern[str]:
 
 
 ANALYTE = _any_word(
-    "acidity? acid adf alcohol ash brix carbon caffeine cellulose clay ethanol fat fib(er|re) "
+    "acid(ity)? adf alcohol ash brix carbon caffeine cellulose clay ethanol fat fib(er|re) "
     "fructose glucose gluten iodine lactose lignin lipid moisture ndf nitrogen octane oil protein "
     "sand silt starch sucrose sugar water dry.?matter organic.?matter"
 )
@@ -36,12 +37,10 @@ def lab_values(data: Dataset) -> tuple[list[str], list[str]]:
     others = [
         at
         for at in np.setdiff1d(schema.positions("number"), schema.axis.columns).tolist()
-        if schema.names[at] not in data.kept and not CONDITION.search(schema.names[at])
+        if schema.names[at] not in data.kept and not CONDITION.search(in_words(schema.names[at]))
     ]
-    analytes = [at for at in others if ANALYTE.search(schema.names[at])]
+    analytes = [at for at in others if ANALYTE.search(in_words(schema.names[at]))]
     unknown = [at for at in others if at not in analytes]
-    if not 0 < len(unknown) < len(axis):
-        unknown = []
     doubtful = _flattering(data, evenly(axis.columns, MOST_CHANNELS), unknown) if unknown else []
     return [schema.names[at] for at in analytes], [schema.names[at] for at in doubtful]
 

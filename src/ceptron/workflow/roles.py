@@ -141,11 +141,13 @@ def left_out(code: str, columns: list[str], reason: str, advice: Remedy | None) 
 
 
 def only_names_rows(column: pl.Series) -> bool:
-    """Tell whether a column of text has another name in every row."""
-    if column.dtype != pl.String or len(column) < LEAST_ROWS:
+    """Tell whether a column has another name in every row, or by its name, another number."""
+    if column.count() < LEAST_ROWS or not (column.dtype == pl.String or column.dtype.is_integer()):
         return False
-    if NUMBER_NAME.fullmatch(column.name):  # also numbers with a 13a among them
-        return column.n_unique() >= 0.95 * len(column)
+    if NUMBER_NAME.fullmatch(column.name):  # even with a 13a among them, or too long for a float
+        return column.drop_nulls().n_unique() >= 0.95 * column.count()
+    if column.dtype != pl.String:
+        return False
     first = column.head(1000)
     if first.n_unique() < len(first) or column.n_unique() < len(column):
         return False

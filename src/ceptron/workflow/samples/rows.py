@@ -60,9 +60,8 @@ class Samples:
         frame, log = self.frame, self.reading.log
         rows = vetted(job, frame, *_by_origin(job, frame, log, assign_roles(job, self.reading)))
         if joined := [name for name in rows.roles.inputs if name in log.joined]:
-            text = (
-                f"{listing(joined)} of {name_of(job.files['join'])} will be needed to predict too."
-            )
+            second = name_of(job.files["join"], "the second table")
+            text = f"{listing(joined)} of {second} will be needed to predict too."
             advice = remedy("{ignore} leaves a column out.", ignore=...)
             job.tell(Notice("joined inputs", text, advice, {"columns": joined}))
         return rows
