@@ -84,6 +84,9 @@ def test_a_site_stays_an_input(n_sites, rng):
     for joined, more in (({}, []), ({"join": sites}, ["height"])):
         roles, groups, _ = settled(table, target="y", **joined)
         assert groups is None and roles.inputs == ["site", "x", *more]
+    sites = sites.hstack(pl.DataFrame(rng.random((n_sites, 4))))
+    trained = workflow.train(table, target="y", join=sites, **QUICK)
+    assert trained.score.split == "random" and "site" in trained.roles.inputs
 
 
 def test_a_second_file_brings_inputs_unless_it_has_the_target(repeats, rng):

@@ -12,7 +12,7 @@ from ceptron.data.dataset import Dataset, RawRows, learn_dataset
 from ceptron.data.recordings.given import Windowing
 from ceptron.leakage.leak import split_notice
 from ceptron.leakage.sample_numbers import sample_numbers
-from ceptron.leakage.specimens import specimen_column, specimen_statement
+from ceptron.leakage.specimens import SPECIMEN_NAME, specimen_column, specimen_statement
 from ceptron.workflow.groups import Group, codes_of, seeks_groups
 from ceptron.workflow.job import Job
 from ceptron.workflow.lab_values import lab_values
@@ -56,9 +56,13 @@ class TrainingRows:
         return replace(data, grouped_by=grouped_by).with_notices(*self.notices)
 
 
-def vetted(job: Job, frame: pl.DataFrame, roles: Roles, group: Group | None) -> TrainingRows:
+def vetted(
+    job: Job, frame: pl.DataFrame, key: str | None, roles: Roles, group: Group | None
+) -> TrainingRows:
     """Leave out the inputs that a new sample cannot use, so that nothing asks for them later."""
     kept = columns_for(job, "keep", frame.columns)
+    # A join's key that is still an input is a site, whose properties only make its rows look alike.
+    kept += [key] if key and key in roles.inputs and not SPECIMEN_NAME.fullmatch(key) else []
     rows = TrainingRows.of(job, rows_by_role(frame, roles), roles, group, kept)
     data, inputs = rows.dataset, roles.inputs
     if seeks_groups(job, timed=roles.time is not None):

@@ -58,7 +58,8 @@ class Samples:
     def for_training(self, job: Job) -> TrainingRows:
         """Give the columns their roles, and find the groups."""
         frame, log = self.frame, self.reading.log
-        rows = vetted(job, frame, *_by_origin(job, frame, log, assign_roles(job, self.reading)))
+        roles, group = _by_origin(job, frame, log, assign_roles(job, self.reading))
+        rows = vetted(job, frame, log.key, roles, group)
         if joined := [name for name in rows.roles.inputs if name in log.joined]:
             second = name_of(job.files["join"], "the second table")
             text = f"{listing(joined)} of {second} will be needed to predict too."
