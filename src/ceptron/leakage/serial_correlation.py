@@ -27,6 +27,7 @@ from ceptron.leakage.orders import Order, are_bunched, are_sorted, orders_of
 from ceptron.leakage.probe import Probe
 
 LEAST_ROWS = 40  # with fewer, chance alone gives a correlation of a half
+LEAST_GROUPS = 100  # fewer are all needed for the score, unless a date shows their order
 STRETCH = 16  # neighbouring rows, which a sample keeps together
 TEST_ROWS, PROBE_ROWS = 1600, (320, 720)  # bound the time; the probe gets a quarter of the table
 SURE = 3.1  # standard errors, which chance passes once in 1,000 tries
@@ -81,7 +82,7 @@ def _stricter(data: Dataset, order: Order, rows: np.ndarray) -> Dataset | None:
     # Two columns that follow each class are a drawn curve, such as a spiral.
     if n_alike < (3 if by_target else 1 if in_runs or keys.any() else 0):
         return None
-    if by_target and data.all_groups is not None:
+    if data.all_groups is not None and (by_target or (len(rows) < LEAST_GROUPS and not dated)):
         return None
 
     noun, name = data.kind.row_noun, data.table.schema.names[order.clock or 0]
