@@ -20,6 +20,7 @@ from ceptron.leakage.likeness import (
 from ceptron.leakage.near_copies import Neighbours
 
 LEAST_ROWS = 24  # with fewer, chance makes as many tight sets
+LEAST_COLUMNS = 3  # in fewer, the rows of a design coincide, and a network remembers little
 LEAST_SETS, SETS_PER_CLASS = 10, 2.5  # fewer are the standards of a calibration, or the classes
 # Shares of the rows that lie in sets. From the first on, memory can flatter by a quarter. From the
 # second on, the table was measured in replicate, whether or not that flatters.
@@ -66,7 +67,7 @@ def _near_copies(data: Dataset, rows: np.ndarray) -> np.ndarray | None:
         return None
     x = numbers_of(data, rows)
     x = x[:, are_measured(x)]
-    if x.shape[1] < 2:
+    if x.shape[1] < LEAST_COLUMNS:
         return None
     # On a grid most distances tie, and every other would seem to follow a gap.
     x += least_steps(x) * np.random.default_rng(0).random(x.shape, np.float32)
@@ -105,5 +106,8 @@ def _equal_targets(data: Dataset, rows: np.ndarray) -> np.ndarray | None:
     x = numbers_of(data, some)
     x = x[:, are_measured(x)]
     convincing = ALIKE + 1 / np.sqrt(max(len(some) - levels.max() - 1, 1))
-    alike = x.shape[1] > 2 and likeness_within(x, targets_of(data, some), levels) > convincing
+    alike = (
+        x.shape[1] >= LEAST_COLUMNS
+        and likeness_within(x, targets_of(data, some), levels) > convincing
+    )
     return sets if alike else None
