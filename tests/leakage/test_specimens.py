@@ -57,11 +57,19 @@ def test_a_site_or_a_machine_stays_an_input(classes, spell, levels, rng):
     assert splits.split_name(data) == "random" and not data.table.schema.unused
 
 
+@pytest.mark.parametrize("name", ["site", "where"])
+def test_a_property_of_a_site_does_not_make_it_a_specimen(name, rng):
+    for _ in range(10):
+        sites, x = np.repeat(np.arange(15), 10), rng.normal(size=(150, 2))
+        X = frame(x, altitude=rng.normal(size=15)[sites], **{name: words(sites)})
+        assert not checked(X, x[:, 0] + 0.5 * rng.normal(size=15)[sites]).group_column
+
+
 @pytest.mark.parametrize("kind", ["shop", "dose"])
 def test_many_levels_that_new_rows_will_share_stay_an_input(kind, rng):
     levels, x = rng.integers(80, size=1600), rng.normal(size=(1600, 4))
     if kind == "shop":
-        X, y = frame(x, shop=words(levels)), 3 * rng.normal(size=80)[levels] + x[:, 0]
+        X, y = frame(x, where=words(levels)), 3 * rng.normal(size=80)[levels] + x[:, 0]
     else:
         X, y = frame(x + np.sin(levels / 9)[:, None], dose=levels), levels + x[:, 0]
     data = checked(X, y)

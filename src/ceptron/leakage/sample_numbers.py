@@ -35,6 +35,7 @@ PROBE_ROWS, MOST_ROWS, MOST_COLUMNS = 48, 2000, 8  # these bound the time
 DISTINCT = 0.8  # of the numbers; with more repeats they name specimens, or are measured
 STRAYS = 0.02  # of the rows of a sorted table, that may have been added or corrected later
 LONG_RUN = 5  # rows of one class, which chance seldom gives again and again
+WIDEST_GAP = 200  # on average, between the numbers of a laboratory that has other work too
 CHANCE = 4.0  # standard errors, beyond which the target follows a column
 
 Spacing = Literal["named", "consecutive", "gaps", "even", "sparse"]
@@ -157,7 +158,10 @@ def _verdict(
     else:
         strays = STRAYS * len(y) * (spacing == "gaps")
         is_sorted, in_blocks = map(any, zip(*(_blocks(own, strays) for own in y.T), strict=True))
-    if handed_out and (is_sorted or (in_blocks and spacing == "gaps")):
+    # No number comes twice, and they are neither as even as doses nor as far apart as measurements.
+    strictly = rising and len(values) == len(cells) and spacing != "even"
+    strictly &= bool(np.ptp(values) < WIDEST_GAP * len(values))
+    if (is_sorted and (handed_out or strictly)) or (in_blocks and spacing == "gaps"):
         return "sure"
     if rising and (is_sorted or (in_blocks and handed_out)):
         return "steps"

@@ -22,6 +22,8 @@ _CODE = r"(id|no|nr|num|number|name|code|key|label|#)"
 _SPECIMEN = r"specimen|sample|subject|patient|participant|person|individual|donor|animal|probe"
 SPECIMEN_NAME = re.compile(rf"(?i)\W*(({_SPECIMEN})[\W_]*{_CODE}?|id)\W*")
 BATCH_NAME = re.compile(rf"(?i)\W*(batch|lot|run|trial|session|recording)[\W_]*{_CODE}?\W*")
+_SITE = "site|machine|instrument|operator|line|plant|station|store|shop|city|region|country"
+SITE_NAME = re.compile(rf"(?i)\W*({_SITE})[\W_]*{_CODE}?\W*")  # new rows will have the same ones
 MOST_ROWS, ENDS = 2000, 6  # bound the time for each column, and the columns of whole numbers
 LEAST_LEVELS = 5  # so that each fold can hold one out
 MANY_LEVELS = 12  # fewer are sites, machines or materials, unless the name says otherwise
@@ -96,7 +98,8 @@ def _candidates(data: Dataset, rows: np.ndarray) -> Iterator[tuple[int, np.ndarr
             if _is_named(name, len(values)) or values[-1] < values[0] + 2 * most_levels:
                 yield at, cells
     for at, codes in data.all_codes.items():
-        if schema.names[at] not in data.kept and np.fmax.reduce(codes) >= LEAST_LEVELS - 1:
+        stays = schema.names[at] in data.kept or SITE_NAME.fullmatch(schema.names[at])
+        if not stays and np.fmax.reduce(codes) >= LEAST_LEVELS - 1:
             yield at, codes[rows]
 
 
@@ -117,7 +120,10 @@ def _verdict(
         return None
 
     def likeness() -> float:
-        return likeness_within(numbers_of(data, rows, but=[at]), y, levels)
+        x = numbers_of(data, rows, but=[at])
+        # A column that never changes within a level is a property of it, as a site's altitude is.
+        measured = np.abs(x - level_means(x, levels)[levels]).max(axis=0) > 1e-6
+        return likeness_within(x[:, measured], y, levels)
 
     if _is_named(data.table.schema.names[at], n_levels):
         shared = max(intraclass_correlation(y, levels), likeness()) >= RELATED
