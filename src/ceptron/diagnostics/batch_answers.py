@@ -24,6 +24,9 @@ from ceptron.outliers.tails import fence
 ROWS_PER_LEVEL, MOST_LEVELS = 40, 8  # of held-out rows, so that each level has a steady variance
 TRIVIAL = 0.08  # of a row's spread. Any batch may stray so, which keeps a limit above a quarter
 TRIVIAL_ERROR = 0.14  # the same for the size of the misses, which may thus rise by over a third
+COPIES = 0.05  # of the usual variance; misses that vary less within batches are of repeats
+BEYOND = 0.25  # of the held-out range; a level further out excuses no more
+NEGLIGIBLE = 1e-3  # of a target's spread; an exact model errs so much by its tolerance
 UNSEEN_MISS = 0.5  # rows that each class is taken to have got wrong, besides those that it did
 
 
@@ -134,13 +137,16 @@ def _of_numbers(
         n_levels = np.clip(len(old) // ROWS_PER_LEVEL, 1, MOST_LEVELS)
         edges = np.quantile(levels[0], np.arange(1, n_levels) / n_levels)
         scale = float(np.ptp(levels[0])) or 1.0
+        ends = levels[0].min() - BEYOND * scale, levels[0].max() + BEYOND * scale
         first, second = (
-            _Rows(own, np.searchsorted(edges, level[:, 0]), level / scale)
+            _Rows(own, np.searchsorted(edges, level[:, 0]), level.clip(*ends) / scale)
             for own, level in zip(values, levels, strict=True)
         )
         views.append((first, second))
     low, high = _limits(record, views, layout, np.array([rare / 2, rare / 4]))
     means, centres = layout.means(values[1]), values[0].mean(axis=0)
+    least = NEGLIGIBLE * true[0].std() / unit
+    low, high = np.minimum(low, centres - least), np.maximum(high, centres + least)
     error, bias = (
         Control(unit * means[:, at], unit * centres[at], unit * low[:, at], unit * high[:, at])
         for at in (0, 1)
@@ -173,6 +179,8 @@ def _limits(
     doubt = usual * np.sqrt(2 * (of_training + 1 / max(scatter.dof, 1)))
     ordinary = layout.ordinary_variance(scatter, scatter.means, usual - scatter.within, doubt)
     between = np.clip(ORDINARY * ordinary / usual, alike, 1)
+    if not bounded and scatter.dof and (scatter.within < COPIES * usual).all():
+        between[:] = 1
     between[0] = max(between[0], between[1:].mean() / 2)  # a batch's bias adds to its misses
     share = between + (1 - between) * scatter.share
     trivial = np.append(TRIVIAL if bounded else TRIVIAL_ERROR, np.full(len(usual) - 1, TRIVIAL))

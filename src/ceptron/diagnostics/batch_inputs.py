@@ -29,6 +29,7 @@ TRIVIAL = 0.06  # of the spread. Any batch may stray so, which keeps a limit abo
 BATCH_WORTH = 4  # the most rows that a batch's mean is worth, in telling what a mix does
 MOST_OWN_SAY = 1 / 3  # a batch that decides more of what its mix does could hide its drift
 MOST_CURVED = 4  # targets, on which the inputs may depend by a curve; more would need many rows
+MOST_MIX = 100  # standard deviations of a target, beyond which a value is simply wrong
 MOST_DOF = 30  # of a sum of squares; the tails of real rows are too long to count on more
 MOST_SKEW = 2.0  # of a row; the batch's own scatter guards against a longer tail
 LEAST_DOF = 5  # of the scatter within batches; with fewer, the limits of single rows set the scale
@@ -57,7 +58,9 @@ def has_learned_since(model: Model) -> bool:
     return any(origin.action in later for origin in model.record.origins)
 
 
-def input_shifts(model: Model, data: Dataset, layout: Layout, false_alarms: float) -> list[Shift]:
+def input_shifts(
+    model: Model, data: Dataset, layout: Layout, false_alarms: float, by_mix: bool = True
+) -> list[Shift]:
     """Compare the inputs of each batch with those of training. `false_alarms` is for one batch."""
     n_batches, reference, schema = len(layout.sizes), model.reference, model.schema
     stale, numbers = has_learned_since(model), schema.positions("number")
@@ -76,7 +79,9 @@ def input_shifts(model: Model, data: Dataset, layout: Layout, false_alarms: floa
     if gaussian:
         kept = _tame(_whitened(gaussian, cells), layout.take(rows)[0])
         rows, cells = rows[kept], cells[kept]
-    test = _Test(model, reference, layout.take(rows)[0], _mix(model, data.y[rows]), stale)
+    mix = _mix(model, data.y[rows]) if by_mix else np.zeros((len(rows), 0))
+    mix = mix.clip(-MOST_MIX, MOST_MIX)
+    test = _Test(model, reference, layout.take(rows)[0], mix, stale)
     each = test.by_column(cells, columns, false_alarms / 2)
     excess, causes = each.max(axis=1), np.full(n_batches, -1)
     if gaussian:
@@ -200,8 +205,8 @@ class _Test:
             cautious = within * scatter.dof / dof * wider[0] if dof >= LEAST_DOF else np.inf
             variance = np.maximum(within, np.minimum(cautious, trained * wider[1]))
         of_training = scatter.training_share(self.model.record, self.n_trained)
-        doubt = trained * np.sqrt(2 * (of_training + 1 / dof))
         spare = trained - np.square(slopes).sum(axis=0) - within
+        doubt = np.sqrt(2 * (trained**2 * of_training + np.square(trained - spare) / dof))
         # The least of many variances is low by chance.
         certain = CERTAIN if false_alarms else max(CERTAIN, np.sqrt(2 * min(len(trained), 32)))
         ordinary = layout.ordinary_variance(scatter, shifts, spare, doubt, certain)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -130,7 +131,7 @@ class Batches(Displayed):
         It has the bias of a number or else the accuracy, above the shift of the inputs. Of several
         numbers it has the one whose bias is the furthest out.
         """
-        worst = sorted(self._charted, key=lambda one: np.nansum(one.answers.bias.excess**4))[-1:]
+        worst = sorted(self._charted, key=lambda one: np.nanmax(one.answers.bias.excess))[-1:]
         panels = [panels_of(self, one)[0] for one in worst] + input_panels(self)[:1]
         return draw(self, panels, ax)
 
@@ -180,7 +181,20 @@ def summary_of(batches: Batches) -> str:
     if not names:
         return f"None of the {total:,} batches has drifted."
     some = f"All {total:,}" if len(names) == total else f"{len(names):,} of the {total:,}"
-    return f"{some} batches {'have' if names[1:] else 'has'} drifted: {listing(names, MOST_NAMED)}."
+    return f"{some} batches {'have' if names[1:] else 'has'} drifted: {_named(batches)}."
+
+
+def _named(batches: Batches) -> str:
+    """List the batches that have drifted; if they are many, each run of them by its ends."""
+    if len(batches.drifted) <= MOST_NAMED:
+        return listing(batches.drifted, MOST_NAMED)
+    runs = [[*run] for drifted, run in groupby(batches, lambda one: bool(one.drift)) if drifted]
+    parts = [
+        " to ".join(dict.fromkeys(repr(shorten(one.name)) for one in (run[0], run[-1])))
+        for run in runs[:MOST_NAMED]
+    ]
+    rest = sum(map(len, runs[MOST_NAMED:]))
+    return ", ".join(parts) + f" and {rest:,} more" * bool(rest)
 
 
 def drift_notice(batches: Batches) -> Notice | None:
@@ -188,7 +202,9 @@ def drift_notice(batches: Batches) -> Notice | None:
     drifted = [(at, one) for at, one in enumerate(batches) if one.drift]
     if not drifted:
         return None
-    drifted.sort(key=lambda pair: (-len(pair[1].drift), -(pair[1].shift or 0)))
+    biases = [one.answers.bias.excess for one in batches._charted]
+    excess = np.fmax.reduce([np.array([one.shift or 0 for one in batches]), *biases])
+    drifted.sort(key=lambda pair: (-len(pair[1].drift), -excess[pair[0]]))
     how = [f"In {shorten(one.name)!r}, {_how(batches, at)}." for at, one in drifted[:MOST_TOLD]]
     summary = summary_of(batches)
     text = " ".join([f"{title_of(batches)}, {summary[0].lower()}{summary[1:]}", *how])

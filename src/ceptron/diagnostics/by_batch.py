@@ -9,7 +9,7 @@ import numpy as np
 from ceptron.base.errors import listing
 from ceptron.data.dataset import Dataset
 from ceptron.diagnostics.batch_answers import Answers, control_answers
-from ceptron.diagnostics.batch_inputs import has_learned_since, input_shifts
+from ceptron.diagnostics.batch_inputs import Shift, has_learned_since, input_shifts
 from ceptron.diagnostics.batches import Batch, Batches, Charted
 from ceptron.evaluation.conformal import Coverage, achieved_coverage
 from ceptron.evaluation.control_limits import LEAST_COMPARED, Layout
@@ -47,7 +47,9 @@ def judge_batches(
     present, codes = np.unique(batching.codes[data.rows], return_inverse=True)
     weights = np.ones(len(codes)) if data.sample_weight is None else data.sample_weight
     learned = any(one.name == batching.column and not one.unused for one in model.schema.columns)
-    layout, target = Layout(codes, weights, data.units, learned or _timed(model)), model.target
+    grouping = data.units is None and batching.column == model.record.group_column
+    units = codes if grouping else data.units
+    layout, target = Layout(codes, weights, units, learned or _timed(model)), model.target
     given, rare = HeldOut(estimates, data.y), FALSE_ALARMS / len(present)
     plain = _by_inputs(model, data, layout, [batching.names[at] for at in present], rare, learned)
     covered = [
@@ -57,25 +59,22 @@ def judge_batches(
         for own in layout.members
     ]
     batches = _scored(plain, target, given, layout, covered)
+    charted: list[Charted] = []
     if model.labels.task != "regression" or len(model.labels.names) == 1:
-        name = model.labels.names[0]
-        batches, charted = _by_answers(
-            model, name, target, slice(None), given, layout, batches, rare
-        )
+        batches, charted = _by_answers(model, None, given, layout, batches, rare)
     else:
-        by_target, charted, odds = {}, [], rare / len(model.labels.names)
+        by_target, odds = {}, rare / len(model.labels.names)
         for at, name in enumerate(model.labels.names):
-            own, part = target.only(at), slice(at, at + 1)
             shares = [one and one.by_target.get(name) for one in covered]
-            scored = _scored(plain, own, _part(given, part), layout, shares)
-            by_target[name], chart = _by_answers(
-                model, name, own, part, given, layout, scored, odds
-            )
+            scored = _scored(plain, target.only(at), _part(given, at), layout, shares)
+            by_target[name], chart = _by_answers(model, at, given, layout, scored, odds)
             charted += chart
         batches = [
             _joined(one, {name: own[at] for name, own in by_target.items()})
             for at, one in enumerate(batches)
         ]
+    if any("inputs" in one.drift and {"bias", "error"} & {*one.drift} for one in batches):
+        batches = list(map(_without_echo, batches, input_shifts(model, data, layout, rare, False)))
     remarks = _remarks(model, batches, bool(charted), coverage)
     return Batches(
         batching.column,
@@ -96,10 +95,8 @@ def _by_inputs(
     if model.detector:
         unusual = flagged(model.detector.scores_of(data.table))[data.rows, None] * 1.0
         scatter = layout.scatter(unusual)
-        shares, n_units = (
-            scatter.means[:, 0],
-            1 / scatter.share[:, 0] / (SPELL if _timed(model) else 1),
-        )
+        shares = scatter.means[:, 0]
+        n_units = 1 / scatter.share[:, 0] / (SPELL if _timed(model) else 1)
         # Most of a rare class may be unusual by chance, and so is any new name of a batch.
         mostly = (shares > 0.5) & (_chance(shares, n_units) < rare / 10) & (not learned)
     shifts, batches = input_shifts(model, data, layout, rare), []
@@ -146,15 +143,14 @@ def _scored(
 
 def _by_answers(
     model: Model,
-    name: str,
-    target: Target,
-    part: slice,
+    part: int | None,
     given: HeldOut,
     layout: Layout,
     batches: list[Batch],
     rare: float,
 ) -> tuple[list[Batch], list[Charted]]:
-    """Add what the answers for that `part` of the targets show, and chart them."""
+    """Add what the answers show, for one of several numbers or else for all, and chart them."""
+    target = model.target if part is None else model.target.only(part)
     given, of_number = _part(given, part), target.labels.task == "regression"
     if not len(rows := np.flatnonzero(_comparable(given))):
         return batches, []
@@ -171,7 +167,7 @@ def _by_answers(
         toward = None if of_number or not value else str(target.labels.outputs[leaning[at]])
         batches[position] = replace(batch, bias=value, bias_class=toward, drift=batch.drift + kinds)
     answers = Answers(bias.among(left, len(batches)), error.among(left, len(batches)), leaning)
-    return batches, [Charted(name, target, answers)]
+    return batches, [Charted(target.labels.names[0], target, answers)]
 
 
 def _without_biases(target: Target, given: HeldOut, layout: Layout) -> HeldOut:
@@ -186,6 +182,18 @@ def _without_biases(target: Target, given: HeldOut, layout: Layout) -> HeldOut:
 def _joined(batch: Batch, targets: dict[str, Batch]) -> Batch:
     kinds = {kind for one in targets.values() for kind in one.drift}
     return replace(batch, drift=tuple(kind for kind in KINDS if kind in kinds), targets=targets)
+
+
+def _without_echo(batch: Batch, plain: Shift) -> Batch:
+    """Clear inputs that are as ever, and have moved only against true values that are wrong."""
+    if plain.excess > 1 or "inputs" not in batch.drift or not {"bias", "error"} & {*batch.drift}:
+        return batch
+
+    def cleared(one: Batch) -> Batch:
+        drift = tuple(kind for kind in one.drift if kind != "inputs")
+        return replace(one, shift=plain.excess, drift=drift, columns=())
+
+    return replace(cleared(batch), targets={at: cleared(one) for at, one in batch.targets.items()})
 
 
 def _remarks(model: Model, batches: list[Batch], charted: bool, coverage: float) -> list[str]:
@@ -231,9 +239,9 @@ def _remarks(model: Model, batches: list[Batch], charted: bool, coverage: float)
     return [*remarks, f"There is no shift, since the model {reason}."]
 
 
-def _part(rows: HeldOut, part: slice) -> HeldOut:
-    y = rows.y if rows.y.ndim == 1 else rows.y[:, part]
-    return HeldOut(rows.estimates[:, part].astype(float), y, units=rows.units)
+def _part(rows: HeldOut, at: int | None) -> HeldOut:
+    part = slice(None) if at is None else slice(at, at + 1)
+    return HeldOut(rows.estimates[:, part].astype(float), rows.y[..., part], units=rows.units)
 
 
 def _rows(rows: HeldOut, kept: np.ndarray) -> HeldOut:

@@ -15,6 +15,7 @@ TINY = 1e-12  # stands for a variance of zero, of values whose spread is about 1
 LEAST_BATCHES = 8  # fewer cannot show how batches vary, if some of them have drifted
 LEAST_COMPARED = 3  # batches, of which the middle one can stand for the training rows
 LUCK = 2.0  # standard errors, by which the training rows may have differed from their kind
+DIFFERING = 2.5  # times the variance that chance gives batches, which luck seldom passes
 LEAST_SERIAL = 5  # rows of a typical batch; in fewer, a correlation of neighbours is mostly bias
 MOST_SERIAL = 0.98  # at which a hundred rows count as one
 MEDIAN_SQUARE = 0.455  # of a standard normal value
@@ -110,7 +111,10 @@ class Layout:
         kish = np.bincount(owners, np.square(weights)) / np.square(np.bincount(owners, weights))
         own = squares / np.maximum(counts - 1, 1) + repeats
         share = np.minimum(kish[:, None] * serial, 1) * kept
-        alike = np.zeros(len(kept)) if self.whole_units else kept
+        alike = kept
+        if self.whole_units:  # as far as most of them differ
+            among = _robust_variance(means)
+            alike = np.full(len(kept), np.mean(among / (among + within)))
         return Scatter(means, within, own, share, serial, alike, dof)
 
     def ordinary_variance(
@@ -127,17 +131,23 @@ class Layout:
         counts if it is `certain` times its doubt, or if most of the batches' `shifts` agree.
         """
         variance = np.where(spare > certain * doubt, spare, 0)
-        if len(shifts) < LEAST_BATCHES:
-            expected = self.varied or self.whole_units
-            return np.maximum(variance, spare.clip(0) + doubt / 2) if expected else variance
+        chance, central = (
+            scatter.within * np.median(scatter.share, axis=0),
+            _robust_variance(shifts),
+        )
+        few, differ = len(shifts) < LEAST_BATCHES, np.median(central / chance) > DIFFERING
+        # Groups may or may not differ. A few are enough to show that most of their values do not.
+        possible = self.varied or self.whole_units
+        if (possible and (differ or len(shifts) < LEAST_COMPARED)) or (self.varied and few):
+            variance = np.maximum(variance, spare.clip(0) + doubt / 2)
+        if few:
+            return variance
         # A step or a trend hardly widens the moving range, nor a few drifted batches the median.
-        moving = np.median(np.square(np.diff(shifts, axis=0)), axis=0) / 2
-        central = np.median(np.square(shifts - np.median(shifts, axis=0)), axis=0)
-        chance = scatter.within * np.median(scatter.share, axis=0)
-        seen = np.minimum(moving, central) / MEDIAN_SQUARE - chance
+        moving = np.median(np.square(np.diff(shifts, axis=0)), axis=0) / 2 / MEDIAN_SQUARE
+        seen = np.minimum(moving, central) - chance
         unsure = 4 / np.sqrt(len(shifts))  # the relative error of such a variance, twice over
         most = seen * (1 + unsure)
-        borne_out = np.minimum(spare.clip(most, most * (1 + 2 * unsure)), spare + 2 * doubt)
+        borne_out = np.minimum(spare.clip(most, most * (1 + 2 * unsure)), spare + LUCK * doubt)
         return np.maximum(variance, np.where(seen > unsure * chance, borne_out, 0))
 
 
@@ -151,6 +161,10 @@ def reach(false_alarms: float | np.ndarray, dof: float | np.ndarray = np.inf) ->
 def skewed(reach: np.ndarray, variance: np.ndarray, third: np.ndarray) -> np.ndarray:
     """Place a limit on the long side of a mean with these moments (Cornish and Fisher, 1938)."""
     return reach * np.sqrt(variance) + (reach**2 - 1) / 6 * third / variance
+
+
+def _robust_variance(values: np.ndarray) -> np.ndarray:
+    return np.median(np.square(values - np.median(values, axis=0)), axis=0) / MEDIAN_SQUARE
 
 
 def _serial(misses: np.ndarray, owners: np.ndarray) -> np.ndarray:

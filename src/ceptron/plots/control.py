@@ -12,6 +12,7 @@ from ceptron.plots.charts import GREY, short_label
 
 MOST_TICKS = 12  # names of batches along the axis, of which more would overlap
 MOST_MARKED = 6  # drifted batches that are named beside their points
+LETTER, LINE = 0.02, 0.09  # the width and the height of such a name, as shares of a panel
 LOGARITHMIC = 12  # times its limit, beyond which one value would flatten all the others
 
 
@@ -76,31 +77,18 @@ def _draw(ax: Axes, panel: Panel, names: Sequence[str], drifted: np.ndarray) -> 
 
 
 def _name_points(ax: Axes, panel: Panel, names: Sequence[str]) -> None:
-    """Name the furthest points that are beyond a limit, as far as the names keep apart."""
-    values, taken = panel.values, list[tuple[float, float, float]]()
-    places = (ax.transScale + ax.transLimits).transform(
-        np.column_stack([range(len(names)), values])
-    )
+    """Name the furthest points that are beyond a limit, where a name hides no point or name."""
+    values, n_named = panel.values, 0
+    points = np.column_stack([range(len(names)), values])
+    taken = places = (ax.transScale + ax.transLimits).transform(points)  # as shares of the axes
     furthest = np.argsort(-np.abs(values - (panel.centre or 0)), kind="stable")
     for at in furthest[panel.beyond[furthest]]:
         (x, y), name = places[at], short_label(names[at], 16)
-        width = 0.022 * (len(name) + 1)  # as a share of the axes
-        left = float(np.clip(x - width / 2, 0, 1 - width))
-        if all(
-            left > end or left + width < start or abs(y - own) > 0.14 for start, end, own in taken
-        ):
-            below = values[at] < (panel.centre or 0)
-            ax.annotate(
-                name,
-                (left + width / 2, y),
-                (0, -5 if below else 5),
-                xycoords="axes fraction",
-                textcoords="offset points",
-                ha="center",
-                va="top" if below else "bottom",
-                size=8,
-                parse_math=False,
-            )
-            taken.append((left, left + width, y))
-        if len(taken) == MOST_MARKED:
-            return
+        half = LETTER * (len(name) + 1) / 2
+        x, y = np.clip(x, half, 1 - half), y + (-LINE if values[at] < (panel.centre or 0) else LINE)
+        if not n_named or not (np.abs(taken - (x, y)) < (half, 0.7 * LINE)).all(axis=1).any():
+            place: dict[str, Any] = {"ha": "center", "va": "center", "transform": ax.transAxes}
+            ax.text(x, y, name, size=8, parse_math=False, **place)
+            taken = np.vstack([taken, (x - half, y), (x, y), (x + half, y)])
+            if (n_named := n_named + 1) == MOST_MARKED:
+                return

@@ -42,9 +42,14 @@ def batch_sections(batches: Batches) -> list[Section]:
     rows, left_out = table_of(batches, MOST_OPEN)
     sections = [
         Section(f"Control chart {title_of(batches).replace('By', 'by', 1)}", text, pictures),
-        Section("Each batch", " ".join([left_out, *batches.remarks]), tables=[Table(rows)]),
+        Section("Each batch", " ".join([left_out, *batches.remarks]), tables=[_table(rows)]),
     ]
     if left_out:
         rows, left_out = table_of(batches, MOST_FOLDED)
-        sections.append(Section("All the batches", left_out, tables=[Table(rows)], folded=True))
+        sections.append(Section("All the batches", left_out, tables=[_table(rows)], folded=True))
     return sections
+
+
+def _table(rows: list[list[str]]) -> Table:
+    """Put the drift beside the name, where a phone shows it too."""
+    return Table([[name, drift, *figures] for name, *figures, drift in rows])

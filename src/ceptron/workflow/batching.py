@@ -1,5 +1,7 @@
 """The batches that a column names: words, numbers, or steps of the calendar."""
 
+from contextlib import suppress
+
 import numpy as np
 import polars as pl
 
@@ -7,7 +9,8 @@ from ceptron.base.errors import CeptronError, Notice, about, count, listing
 from ceptron.base.remedies import remedy
 from ceptron.data.columns import describe, to_cells
 from ceptron.data.dataset import Dataset
-from ceptron.data.schema import Column
+from ceptron.data.dates import looks_like_date
+from ceptron.data.schema import Column, Dialect
 from ceptron.data.spelling import case_variants
 from ceptron.data.text import factorise_text
 from ceptron.diagnostics.batches import Batches
@@ -41,13 +44,15 @@ def batches_of(job: Job, samples: Samples, data: Dataset) -> Batches:
     model, (coverage, per_class) = job.model, asked_coverage(job)
     with about(job.source):
         [name] = columns_for(job, "by", samples.frame.columns)
-        batching = _batching(job, samples.of_each_row(name, data.table))
+        batching = _batching(
+            job, samples.of_each_row(name, data.table), samples.reading.log.dialect
+        )
     rows = look_up_rows(model, data).judged
     estimates = predict.estimates(model, rows.table, rows.rows)
     return judge_batches(model, rows, estimates, batching, coverage or COVERAGE, per_class)
 
 
-def _batching(job: Job, values: pl.Series) -> Batching:
+def _batching(job: Job, values: pl.Series, dialect: Dialect) -> Batching:
     """Put rows into batches by their `values`, and say whatever was decided for that."""
     name, dtype = values.name, values.dtype
     values = values.fill_nan(None) if dtype.is_float() else values
@@ -55,19 +60,20 @@ def _batching(job: Job, values: pl.Series) -> Batching:
         advice = remedy("Name another column with {by}.", by=...)
         raise CeptronError(f"{name!r} is blank in every row.", advice, "no batches", column=name)
     dated = dtype in (pl.Date, pl.Datetime)
-    labels, keys, step = _by_calendar(values) if dated else _by_value(job, values)
-    if step and (dtype != pl.Date or step != "day"):
-        how = (
-            f"in {count(labels.drop_nulls().n_unique(), 'range')}"
-            if step == "range"
-            else f"by {step}"
-        )
+    labels, keys, step = _by_calendar(values) if dated else _by_value(job, values, dialect)
+    midnights = dated and labels.n_unique() == values.n_unique()
+    if step and not (step == "day" and midnights):
+        how = "in ranges of equally many rows" if step == "range" else f"by {step}"
         text = f"The values of {name!r} are taken {how}."
         advice = remedy("For other batches, give {by} a column that names them.")
         job.tell(Notice("batch step", text, advice, {"column": name, "step": step}))
     names, codes = factorise_text(labels)
     if len(names) > MOST_BATCHES or len(names) == len(values) > 1:
         advice = remedy("Give {by} a column whose rows share a batch, day or instrument.")
+        if looks_like_date(names[0]):
+            advice = remedy(
+                "If they are dates, give their order with {dates}.", dates=("dmy", "mdy")
+            )
         cause = f"{name!r} has {len(names):,} different values in {count(len(values), 'row')}."
         raise CeptronError(cause, advice, "no batches", column=name)
     firsts = np.unique(codes, return_index=True)[1][-len(names) :]
@@ -93,50 +99,50 @@ def _by_calendar(values: pl.Series) -> tuple[pl.Series, np.ndarray, str]:
     return moments.dt.strftime(STEPS[chosen][1]), moments.dt.epoch().to_numpy(), chosen
 
 
-def _by_value(job: Job, values: pl.Series) -> tuple[pl.Series, np.ndarray | None, str]:
+def _by_value(
+    job: Job, values: pl.Series, dialect: Dialect
+) -> tuple[pl.Series, np.ndarray | None, str]:
     """Name each row's batch by its word or number, or by a range if those are measurements."""
-    column = describe(values.name, values, [])
-    if column.kind == "category" or values.dtype == pl.Boolean:
+    column = Column(values.name) if values.dtype == pl.String else describe(values.name, values, [])
+    numbers = np.full(len(values), np.nan)
+    if column.kind != "category" and values.dtype != pl.Boolean:
+        with suppress(CeptronError):  # they are words, such as a lot 13a among numbers
+            numbers = np.asarray(to_cells(column, values, [], dialect), float)
+    if np.count_nonzero(~np.isnan(numbers)) < values.count():
         return _in_one_case(job, values.cast(pl.String)), None, ""
-    try:
-        numbers = np.asarray(to_cells(column, values, []), float)
-    except CeptronError:  # such as a lot 13a among the numbers
-        return values.cast(pl.String), None, ""
-    known = numbers[~np.isnan(numbers)]
-    distinct, sizes = np.unique(known, return_counts=True)
+    distinct, sizes = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
     whole = (distinct == distinct.round()).all() and not values.dtype.is_temporal()
     few = len(distinct) <= (MOST_BATCHES if whole else MOST_FRACTIONS)
-    coded = values.dtype == pl.String and values.drop_nulls().n_unique() > len(
-        distinct
-    )  # 1.1, 1.10
-    if (
-        coded
-        or (np.median(sizes) > 1 and (few or sizes.min() >= LEAST_ROWS))
-        or len(distinct) < RANGES
-    ):
-        labels = values.cast(pl.String)
-        labels = labels.str.strip_suffix(".0") if values.dtype.is_float() else labels
-        return labels, None if coded else numbers, ""
-    n_ranges = int(np.clip(len(known) // LEAST_ROWS, 2, RANGES))
-    edges = np.unique(np.quantile(known, np.arange(n_ranges) / n_ranges, method="higher"))
-    ranges = np.searchsorted(edges, numbers, "right") - 1
-    ends = [(edge, known[ranges[~np.isnan(numbers)] == at].max()) for at, edge in enumerate(edges)]
-    names = _range_names(column, ends)
-    return pl.Series(names).gather(ranges).set(pl.Series(np.isnan(numbers)), None), numbers, "range"
+    repeated = sizes.min() >= LEAST_ROWS or (few and np.median(sizes) > 1)
+    if not repeated and len(distinct) >= RANGES:
+        return _ranges(column, numbers), numbers, "range"
+    if values.dtype == pl.Duration:
+        spelled = [None if np.isnan(one) else column.spell(one) for one in numbers]
+        return pl.Series(spelled), numbers, ""
+    labels = values.cast(pl.String)
+    if labels.drop_nulls().n_unique() > len(distinct) and not whole:  # codes, as 1.1 and 1.10 are
+        return labels, None, ""
+    return labels.str.strip_suffix(".0") if whole else labels, numbers, ""
 
 
-def _range_names(column: Column, ends: list[tuple[float, float]]) -> list[str]:
-    """Spell ranges briefly, or with all their digits if they would otherwise share a name."""
+def _ranges(column: Column, numbers: np.ndarray) -> pl.Series:
+    """Name each number's range briefly, or with all its digits if two would share a name."""
+    blank = np.isnan(numbers)
+    n_ranges = int(np.clip(np.count_nonzero(~blank) // LEAST_ROWS, 2, RANGES))
+    lows = np.unique(np.nanquantile(numbers, np.arange(n_ranges) / n_ranges, method="higher"))
+    ranges = np.searchsorted(lows, numbers, "right") - 1
+    ends = [(low, np.nanmax(numbers[ranges == at])) for at, low in enumerate(lows)]
     names = [" to ".join(dict.fromkeys(map(column.spell, own))) for own in ends]
-    return names if len(set(names)) == len(names) else [f"{a:.15g} to {b:.15g}" for a, b in ends]
+    if len(set(names)) < len(names):
+        names = [f"{low:.15g} to {high:.15g}" for low, high in ends]
+    return pl.Series(names).gather(ranges).set(pl.Series(blank), None)
 
 
 def _in_one_case(job: Job, words: pl.Series) -> pl.Series:
     """Merge spellings as a table's categories are merged, which a model's reading leaves undone."""
-    keep, distinct = job.options.keep_case, words.drop_nulls()
-    same, other = case_variants(
-        distinct.unique(maintain_order=True).to_list(), distinct.unique_counts()
-    )
+    keep, known = job.options.keep_case, words.drop_nulls()
+    spellings = known.unique(maintain_order=True).to_list()
+    same, other = case_variants(spellings, known.unique_counts())
     merged = {} if keep else same if keep is None else same | other
     if merged:
         usual = listing(dict.fromkeys(merged.values()))

@@ -23,6 +23,7 @@ from ceptron.workflow.samples.rows import by_position
 if TYPE_CHECKING:
     from ceptron.diagnostics.batches import Batches
 
+LEAST_GROUPS = 5  # fewer, as in one new day, would leave no interval and no folds
 UNGROUPED = Notice(
     "groups",
     "The model was trained on groups, but here every row counts as independent, so the interval "
@@ -56,9 +57,9 @@ def judged_rows(job: Job) -> tuple[Dataset, "Batches | None"]:
     if model.record.given.get("split") != "random":
         data = with_replicates_held(data)
     own_groups = model.record.score and model.record.score.nouns[1] == model.kind.sample_noun
-    # A column without repeats shows that there are none, which the names of files do not.
-    named = [name for name in samples.frame.columns if name not in samples.reading.log.file_columns]
-    counted = raw.groups is not None or data.grouped_by or _trained_group(job, named)
+    frame = samples.frame
+    single = any(frame[name].is_unique().all() for name in _trained_group(job, frame.columns))
+    counted = raw.groups is not None or data.grouped_by or single
     if model.record.grouped and not own_groups and not counted:
         notices += (UNGROUPED,)
     job.tell(*notices)
@@ -71,9 +72,9 @@ def judged_rows(job: Job) -> tuple[Dataset, "Batches | None"]:
 
 
 def _recalled(groups: pl.Series) -> pl.Series | None:
-    """Number groups that nobody asked for: a blank stands alone, and some must repeat."""
+    """Number groups that nobody asked for: a blank stands alone. They must be several."""
     codes = np.unique(groups.rank("dense").to_numpy(), return_inverse=True, equal_nan=False)[1]
-    return pl.Series(groups.name, codes) if codes.max() + 1 < len(codes) else None
+    return pl.Series(groups.name, codes) if LEAST_GROUPS <= codes.max() + 1 < len(codes) else None
 
 
 def _trained_group(job: Job, columns: list[str]) -> list[str]:
