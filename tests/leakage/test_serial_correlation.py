@@ -189,6 +189,6 @@ def test_the_command_the_file_the_report_and_the_exports_carry_one_score(run, rn
     overruled = run("train t.csv --out m --seed 0 --effort fast --split random --json")["score"]
     assert overruled["split"] == "random" and overruled["value"] < score.value / 1.3
     frame(x, y=y).sample(fraction=1, shuffle=True, seed=0).write_csv("t.csv")
-    assert "at random. If there are some, name them with --group" in (
+    assert "held out at random. Name any groups or times" in (
         run("train t.csv --out m --effort fast").stdout
     )

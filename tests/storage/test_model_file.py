@@ -92,7 +92,7 @@ def test_any_damage_is_refused_by_name(saved, rng):
 @pytest.mark.parametrize(
     ("known", "unknown"),
     [
-        ('"format": 3', '"format": 4'),
+        ('"format": 4', '"format": 5'),
         ('"mahalanobis"', '"a new check"'),
         ('"tail_index"', '"a new field of a check"'),
         ('"named"', '"a new key": 1, "named"'),

@@ -111,9 +111,10 @@ def test_notices_are_warnings_and_data_and_nothing_is_printed(table, capsys):
 
 
 def test_advice_from_the_layers_below_names_the_workflows_keywords(rng):
-    X = np.repeat(rng.normal(size=(40, 6)), 5, axis=0) + rng.normal(0, 1e-3, (200, 6))
-    table = pl.DataFrame(X).with_columns(y=np.repeat(rng.normal(size=40), 5))
-    with pytest.warns(CeptronWarning, match="group=") as caught:
+    table = pl.DataFrame(rng.normal(size=(60, 4)))
+    with pytest.raises(CeptronError, match="and group that they are not"):
+        workflow.train(table.with_columns(g=np.arange(60) % 9), group="g", split="random")
+    with pytest.warns(CeptronWarning, match="target= chooses") as caught:
         result = workflow.train(table, n_members=2, seed=0)
     assert [str(one.message) for one in caught] == [one.text for one in result.notices]
 

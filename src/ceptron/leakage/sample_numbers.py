@@ -104,7 +104,7 @@ def spacing_of(name: str, cells: np.ndarray) -> Spacing | None:
         return "consecutive" if np.median(gaps) == 1 else "even"
     # Measured values would collide, as birthdays do. Numbers that are handed out do not.
     places = min(gaps.sum() + 1, n * np.median(gaps) / np.log(2))
-    expected = n + places * np.expm1(-n / places)
+    expected = max(n + places * np.expm1(-n / places), 1e-9)
     if repeats <= min(expected / 2, expected - 2.5 * np.sqrt(expected)):
         return "gaps"
     return "sparse" if _runs_one_way(values) else None

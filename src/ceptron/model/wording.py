@@ -65,8 +65,10 @@ def _split_lines(model: Model) -> list[str]:
         return []
     if "serial correlation" not in record.checked:
         return []
-    advice = remedy("If there are some, name them with {groups} or {times}.")
-    return [f"No repeats and no order in time were found, so the split was at random. {advice}"]
+    return [
+        "No repeats and no order in time were found, so rows were held out at random. Name any "
+        "groups or times that the table does not show."
+    ]
 
 
 def decision_lines(model: Model) -> list[str]:

@@ -29,7 +29,7 @@ def test_repeats_of_a_specimen_never_straddle_a_split(rng, monkeypatch, by):
         rng.normal(size=(40, 8))[specimen] + rng.normal(0, 0.01, (200, 8)),
         rng.integers(0, 2, 40)[specimen],
     )
-    assert MLPClassifier(**FAST).fit(X, y).validation_.value > 0.95
+    assert MLPClassifier(**FAST, split="random").fit(X, y).validation_.value > 0.95
     monkeypatch.setattr(
         planning, "plan_folds", lambda *given: seen.append(plan(*given)) or seen[-1]
     )
