@@ -490,11 +490,12 @@ def test_new_rows_with_true_values_get_a_report(tab, opened, run, mixed):
     assert "took no part in training" in tab.get("/runs/1/answers/1/report").text
 
 
-def test_new_rows_are_judged_by_the_groups_of_training(tab):
+def test_new_rows_are_judged_by_the_groups_of_training_and_by_batch(tab):
     table = numbers(120).with_columns(g=np.arange(120) // 4)
     tab.train(tab.upload({"t.csv": table[:80]}), target="y", group="g", **QUICK)
-    tab.upload({"new.csv": table[80:]}, "/runs/1/files")
-    tab.post("/runs/1/answers/1/report")
+    new = table[80:].with_columns(pl.col("y") + 100 * (pl.col("g") >= 28), lot=pl.col("g") // 2)
+    assert "By lot" in tab.upload({"new.csv": new}, "/runs/1/files").text
+    assert "Drifted batches: '14'" in tab.post("/runs/1/answers/1/report", by="lot").text
     assert "40 rows in 10 groups" in tab.get("/runs/1/answers/1/report").text
 
 

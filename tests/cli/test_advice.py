@@ -490,10 +490,24 @@ CASES = [
     ),
     Case(
         "was trained on groups",
-        specimens(),
-        "evaluate m t.csv",
-        "--group s",
+        {"t.csv": specimens(), "new.csv": specimens()[:20].rename({"s": "vial"})},
+        "evaluate m new.csv",
+        "--group vial",
         f"{ENSEMBLE} --group s",
+    ),
+    Case(
+        "a column that names them",
+        table(lot=cycle("Lot A", "Lot B")),
+        "evaluate m t.csv --by a",
+        "--by a -> --by lot",
+        TRAIN,
+    ),
+    Case(
+        " is read as ",
+        table(lot=cycle("Lot A", "lot a", "Lot B")),
+        "evaluate m t.csv --by lot",
+        "--keep-case",
+        f"{TRAIN} --ignore lot",
     ),
     Case(
         "applies to classes", table(), "evaluate m t.csv --per-class", "--per-class -> ", ENSEMBLE

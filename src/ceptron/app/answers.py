@@ -53,6 +53,12 @@ class Answers:
         """Whether the file has the true values too."""
         return set(self.model.labels.names) <= set(self.own.columns)
 
+    @property
+    def batch_columns(self) -> list[str]:
+        """The columns that may name batches, as no spectrum's channel does."""
+        channels = {self.model.schema.names[at] for at in self.model.kind.joint_columns}
+        return [name for name in self.file_columns if name not in channels]
+
     def lines(self, rows: np.ndarray) -> tuple[list[str], list[tuple[int, list[str], bool]]]:
         """Return the header, and for each row its number, its cells and whether it is unusual."""
         added, shown = self.added[rows], self._naming()

@@ -20,7 +20,7 @@ from ceptron.app.uploads import Upload, received
 from ceptron.base.errors import CeptronError
 from ceptron.base.integers import ceil_div
 from ceptron.export import has_formula
-from ceptron.workflow.settings import COVERING, READING
+from ceptron.workflow.settings import BATCHING, COVERING, READING
 
 pages = Blueprint("use", __name__, url_prefix="/runs/<int:number>")
 PAGE_ROWS, MOST_EARLIER = 50, 10  # they bound the length of a page
@@ -114,6 +114,7 @@ def answers(number: int, rows: int) -> str:
         coverage=form.take(offered if model.conformal else []),
         doubts=form.doubts(error, notices, [] if upload.about.typed else list(READING)),
         reading=form.take(READING),
+        batching=Form({}, found.batch_columns if found else ()).take(BATCHING),
         call=found and Call("predict", [MODEL, upload.source(choices)], settings),
     )
 
@@ -149,9 +150,7 @@ def predictions(number: int, rows: int) -> ResponseReturnValue:
 def judge(number: int, rows: int) -> ResponseReturnValue:
     """Write a report on new rows that have their true values, which gives the RMSEP."""
     run, upload = _found(number, rows)
-    choices, columns = of_reading(upload.about.choices), answers_for(run.model, upload).file_columns
-    if (group := run.plan.choices.get("group")) and group[-1] in columns:
-        choices["group"] = group
+    choices = of_reading(upload.about.choices) | chosen(request.form, BATCHING)
     settings = keywords(choices) | {"out": str(upload.folder / REPORT)}
     call = Call("report", [str(run.folder / MODEL), upload.source(choices)], settings)
     with jobs.start(call, upload.folder, upload.root) as process:
