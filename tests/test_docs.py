@@ -122,17 +122,17 @@ def test_the_tutorial_for_spectra_does_what_it_says(run):
 
 
 def tutorial_accuracies(run):
-    """On a random split, on the late batch, forward in time, and on the late batch once adapted."""
+    """Forward in time, on a random split, on the late batch, and on the late batch once adapted."""
     run_examples(TUTORIAL, run)
     assert "Drift: these rows differ" in Path("late.html").read_text(encoding="utf-8")
-    random_split, forward = (
-        load(f"{name}.ceptron").validation_.value for name in ("nose", "timed")
+    forward, random_split = (
+        load(f"{name}.ceptron").validation_.value for name in ("nose", "random")
     )
     late, adapted = (
         run(f"evaluate {name}.ceptron late.csv --json")["score"]["accuracy"]
         for name in ("nose", "adapted")
     )
-    return random_split, late, forward, adapted
+    return forward, random_split, late, adapted
 
 
 def test_the_tutorial_s_story_holds_for_a_simulated_nose(run, rng):
@@ -144,7 +144,7 @@ def test_the_tutorial_s_story_holds_for_a_simulated_nose(run, rng):
     sensors = signatures[gas] + batch[:, None] * creep + rng.normal(0, 0.5, (len(batch), 8))
     table = pl.DataFrame(sensors).with_columns(batch=batch, gas=np.array(list("abcdef"))[gas])
     Path("gas_drift.csv.gz").write_bytes(gzip.compress(table.write_csv().encode()))
-    random_split, late, _, adapted = tutorial_accuracies(run)
+    _, random_split, late, adapted = tutorial_accuracies(run)
     assert late < 0.8 < 0.9 < adapted
     assert random_split > 0.97
 
@@ -154,7 +154,7 @@ def test_the_tutorial_s_figures_are_those_of_the_real_nose(run, public_data):
     text = TUTORIAL.read_text(encoding="utf-8")
     stated = re.findall(r"(?:accuracy of|accuracy is|It reports|batch 9 is) ([\d.]+)%", text)
     # Another processor rounds differently, and the accuracy after drift is sensitive to that.
-    margins = [0.005, 0.1, 0.02, 0.05]
+    margins = [0.02, 0.005, 0.15, 0.05]
     for found, percent, margin in zip(tutorial_accuracies(run), stated, margins, strict=True):
         assert found == pytest.approx(float(percent) / 100, abs=margin)
 

@@ -396,9 +396,10 @@ CASES = [
         "--loss squared_error",
     ),
     Case("so each was held out whole", specimens(), ENSEMBLE, "--split random"),
+    Case("sets of near copies", specimens().drop("s"), ENSEMBLE, "--split random"),
     # The report's advice is for the next training.
     Case(
-        "train again with --ignore",
+        "train without it, as --ignore",
         table(n=200, y=lambda rows, _: np.sin(rows**2), c=lambda _, c: 2 * c["y"]),
         f"{ENSEMBLE} --report m.html",
         "--ignore c",

@@ -123,6 +123,7 @@ FACTORS = {
         "weights": ("sample_weight",),
         "groups": ("groups",),
         "times": ("times",),
+        "repeats": ("repeats",),  # which nothing names
         "weights+groups": ("sample_weight", "groups"),
     },
     "table": {"array": array, "frame": frame, "spectrum": spectrum, "recordings": recordings},

@@ -84,14 +84,14 @@ def coverage(model, sample):
 def fit(case, rng):
     train = simulate(case, TRAINING_ROWS, rng)
     numbers = np.arange(TRAINING_ROWS)
-    if "groups" in case.rows:
+    if {"groups", "repeats"} & set(case.rows):
         train = train[numbers // GROUP_SIZE]  # a group is one specimen, recorded several times
     per_row = {
         "sample_weight": rng.uniform(0.5, 2, TRAINING_ROWS),
         "groups": numbers // GROUP_SIZE,
         "times": rng.permutation(numbers) // 4,
     }
-    per_row = {name: per_row[name] for name in case.rows}
+    per_row = {name: per_row[name] for name in case.rows if name in per_row}
     settings = case.solver | {"preprocessing": case.preprocessing, "calibration": case.calibration}
     model = case.task.estimator(**settings, random_state=0, n_jobs=1)
     model.fit(train.X, train.y, **per_row)
@@ -124,6 +124,8 @@ def check_validation(case, model, test):
     if "groups" in case.rows:
         assert "group" in score.method
         assert score.rows % GROUP_SIZE == 0
+    if "repeats" in case.rows:
+        assert (score.split, score.rows / score.groups) == ("groups", GROUP_SIZE)
 
 
 def check_regions(model, test, validated):

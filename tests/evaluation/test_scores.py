@@ -81,12 +81,15 @@ def test_evaluate_counts_groups(run, rng):
         X, y, groups = recordings(rng, 20)
         pl.DataFrame(X).with_columns(file=groups, y=y).write_csv(name)
     run("train t.csv --group file --hidden 16 --seed 0 --out m")
-    by_rows, by_groups = (run(f"evaluate m new.csv --json {flag}") for flag in ("", "--group file"))
-    assert any("--group" in text for text in by_rows["notices"])
-    assert not any("--group" in text for text in by_groups["notices"])
+    by_groups = run("evaluate m new.csv --json")  # the model remembers the column
+    pl.read_csv("new.csv").rename({"file": "take"}).write_csv("renamed.csv")
+    assert run("evaluate m renamed.csv --json --group take")["score"] == by_groups["score"]
+    run("train t.csv --ignore file --split random --hidden 16 --seed 0 --out loose")
+    by_rows = run("evaluate loose new.csv --json")
+    assert by_rows["score"]["groups"] is None
     assert by_groups["score"]["groups"] == 30
-    assert by_groups["score"]["value"] == by_rows["score"]["value"]
-    assert by_groups["score"]["low"] < by_rows["score"]["low"] - 0.03
+    widths = [one["score"]["high"] - one["score"]["low"] for one in (by_rows, by_groups)]
+    assert widths[1] > widths[0] + 0.06
     assert "in 30 groups" in run("adapt m new.csv --group file --out a").stdout
     assert "'file'" in run("evaluate m new.csv --group fiel", fails=True)
 
