@@ -23,8 +23,8 @@ class Drawn(NamedTuple):
 
 class Case(NamedTuple):
     name: str
-    draw: Callable[[Rng], Drawn]
-    draws: int = 3
+    draw: Callable[[int], Drawn]  # from a seed
+    draws: int = 4
     unseen_drift: bool = False  # by its construction, the change begins after the training rows
 
 
@@ -47,7 +47,9 @@ def by_time(table: pl.DataFrame, rng: Rng | None = None) -> Drawn:
     return Drawn(table, rng.permutation(earlier) if rng else earlier, later)
 
 
-def by_specimen(table: pl.DataFrame, owners: np.ndarray, tested: np.ndarray, order: str, rng: Rng):
+def by_specimen(
+    table: pl.DataFrame, owners: np.ndarray, tested: np.ndarray, order: str, rng: Rng
+) -> Drawn:
     training = np.flatnonzero(~np.isin(owners, tested))
     if order != "adjacent":
         training = rng.permutation(training)
@@ -141,9 +143,13 @@ def windows(rng: Rng, order: str) -> Drawn:
     return Drawn(table, np.arange(600), np.arange(600, table.height))
 
 
+def _seeded(make: Callable[..., Drawn], settings: dict[str, object], seed: int) -> Drawn:
+    return make(np.random.default_rng(seed), **settings)
+
+
 def simulated() -> list[Case]:
     def of(make: Callable[..., Drawn], name: str, **settings: object) -> Case:
-        return Case(f"{name} (simulated)", partial(make, **settings))
+        return Case(f"{name} (simulated)", partial(_seeded, make, settings))
 
     return [
         of(repeats, "Repeats, coin flips"),
@@ -181,29 +187,30 @@ def simulated() -> list[Case]:
 # Real.
 
 
-def in_file_order(path: Path, rng: Rng) -> Drawn:
+def in_file_order(path: Path, seed: int) -> Drawn:
     table = read_table(path)
     if table[:, -1].dtype.is_integer() and table[:, -1].n_unique() <= 10:
         table = table.cast({table.columns[-1]: pl.String})
     return by_time(table)
 
 
-def air_quality(path: Path, rng: Rng) -> Drawn:
+def air_quality(path: Path, seed: int) -> Drawn:
     table = read_table(path, missing=[-200]).drop_nulls("CO(GT)")
     return by_time(table.select(pl.exclude(r"^.*\(GT\)$"), "CO(GT)"))
 
 
-def gas_batches(path: Path, last: int, tested: list[int], rng: Rng) -> Drawn:
+def gas_batches(path: Path, last: int, tested: list[int], seed: int) -> Drawn:
     table = pl.read_csv(path)
     batches = table["batch"].to_numpy()
     rows = np.flatnonzero(batches <= last), np.flatnonzero(np.isin(batches, tested))
     return Drawn(table.drop("batch"), *rows)
 
 
-def grouped_spectra(path: Path, group: str, order: str, named: bool, rng: Rng) -> Drawn:
-    table = pl.read_csv(path)
+def grouped_spectra(path: Path, group: str, order: str, named: bool, seed: int) -> Drawn:
+    """Test on a quarter of the groups. Four seeds in a row test each group once."""
+    table, rng = pl.read_csv(path), np.random.default_rng(seed // 4)
     owners = table[group].to_numpy()
-    tested = rng.permutation(np.unique(owners))[: len(set(owners)) // 4]
+    tested = rng.permutation(np.unique(owners))[seed % 4 :: 4]
     return by_specimen(table if named else table.drop(group), owners, tested, order, rng)
 
 
@@ -221,5 +228,5 @@ def real(folder: Path) -> list[Case]:
     for name, group in (("mayonnaise", "sample"), ("mash", "run"), ("pork_fat", "pig")):
         for way, how in ways.items():
             draw = partial(grouped_spectra, path(f"spectra/{name}"), group, *how)
-            cases.append(Case(f"{name}{way}", draw, 6))
+            cases.append(Case(f"{name}{way}", draw, 8))
     return cases

@@ -27,7 +27,7 @@ def fitted(rows: pl.DataFrame, seed: int, **settings: Any) -> Any:
 
 def one_draw(case: Case, seed: int, split: str) -> dict[str, Any]:
     """The printed and the true error, in the target's spread, and the coverage of 90%."""
-    rows, training, test = case.draw(np.random.default_rng(seed))
+    rows, training, test = case.draw(seed)
     X, truth = rows[test, :-1], rows[test, -1].to_numpy()
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
         model = fitted(rows[training], seed, split=split)

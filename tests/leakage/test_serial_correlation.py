@@ -47,6 +47,11 @@ ORDERED = {
     "dates": with_clock(sales, "booked", DAYS, False),
     "shuffled dates": with_clock(sales, "booked", DAYS, True),
     "shuffled stamps": with_clock(sales, "timestamp", 1.7e9 + 60.5 * np.arange(600), True),
+    "years and months": lambda rng: (
+        frame((own := sales(rng))[0], year=np.arange(600) // 240, month=np.arange(600) // 20 % 12),
+        own[1],
+        np.arange(600),
+    ),
     "elapsed time": with_clock(sales, "time (s)", 0.25 * np.arange(600), False),
 }
 
@@ -69,6 +74,14 @@ def test_recordings_that_are_sorted_by_class_are_held_out_in_blocks(rng):
     folds = splits.folds(data, 5, 0)
     assert all(len(set(owners[held] // 10)) == 3 for _, held in folds)
     assert parted(owners, folds) < 0.5  # it is 1 at random
+
+
+def test_a_small_table_of_short_series_is_held_out_in_blocks(rng):
+    owners = np.repeat(np.arange(50), 3)
+    x = rng.normal(size=(50, 12))[owners] + rng.normal(0, 0.7, (150, 12))
+    data = checked(x, rng.normal(size=50)[owners] + rng.normal(0, 0.6, 150))
+    assert splits.split_name(data) == "groups"
+    assert parted(owners, splits.folds(data, 5, 0)) < 0.15
 
 
 def test_repeats_that_drift_get_both_in_one_line(rng):

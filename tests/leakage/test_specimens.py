@@ -6,7 +6,9 @@ from dependent import checked, frame, parted, repeats
 from runners import by_c, by_onnx
 
 from ceptron import CeptronWarning, MLPClassifier, load, selection
+from ceptron.data.dataset import RawRows, learn_dataset
 from ceptron.evaluation import splits
+from ceptron.leakage.specimens import specimen_column
 
 
 def words(codes):
@@ -32,6 +34,14 @@ def test_a_name_is_enough_where_the_target_changes_within_a_specimen(name, rng):
     owners = rng.integers(15, size=900)
     X = frame(rng.normal(size=(900, 4)), **{name: 100 + 37 * owners})
     assert checked(X, rng.normal(size=900)).group_column == name
+
+
+def test_small_levels_that_share_a_part_of_everything_are_in_doubt(rng):
+    owners = rng.permutation(np.repeat(np.arange(30), 6))
+    x = 0.6 * rng.normal(size=(30, 12))[owners] + rng.normal(size=(180, 12))
+    y = rng.normal(size=30)[owners] + rng.normal(size=180)
+    data = learn_dataset(RawRows(frame(x, pen=owners), y), classify=False)
+    assert specimen_column(data)[1:] == ("pen", 30, False)
 
 
 def test_of_nested_columns_the_coarser_is_held_out(rng):

@@ -111,10 +111,14 @@ def intraclass_correlation(values: np.ndarray, levels: np.ndarray) -> float:
 
 def likeness_within(x: np.ndarray, y: np.ndarray, levels: np.ndarray) -> float:
     """Measure how alike the inputs of each level are, beyond what their targets explain."""
-    x = residuals(x, y)
     if not x.any():
         return 0.0
-    return max(intraclass_correlation(own, levels) for own in (x, x @ whitening(x)))
+
+    def in_any_view(x: np.ndarray) -> float:
+        return max(intraclass_correlation(own, levels) for own in (x, x @ whitening(x)))
+
+    # Taking out a target that differs by level can itself make the rest differ by level.
+    return min(in_any_view(x), in_any_view(residuals(x, y)))
 
 
 def connected(links: np.ndarray, count: int) -> np.ndarray:

@@ -13,6 +13,7 @@ from ceptron.leakage.likeness import (
     are_measured,
     distinct_rows,
     least_steps,
+    level_means,
     likeness_within,
     numbers_of,
     targets_of,
@@ -24,9 +25,11 @@ LEAST_COLUMNS = 3  # in fewer, the rows of a design coincide, and a network reme
 LEAST_SETS, SETS_PER_CLASS = 10, 2.5  # fewer are the standards of a calibration, or the classes
 # Shares of the rows that lie in sets. From the first on, memory can flatter by a quarter. From the
 # second on, the table was measured in replicate, whether or not that flatters.
-SOME, MOST = 0.2, 0.65
+SOME, MOST = 0.2, 0.8
+COPIED = 0.65  # different rows for each row, below which a table was measured in replicate too
 CHANCE = 2.0  # over the root of the rows, which the first must be passed by
 ALIKE = 0.35  # the intraclass correlation of inputs, where rows share a laboratory's value
+NEAR_VALUES = 6  # of the target, that are compared with one another
 LEVEL_ROWS = 2000  # bounds the time of that comparison
 FIRST_ROWS = 200_000  # bounds the time and the memory, where there are no repeats
 
@@ -37,7 +40,7 @@ def with_replicates_held(data: Dataset) -> Dataset:
     rows = distinct_rows(data)
     sets = _near_copies(data, rows) if len(rows) >= LEAST_ROWS else None
     which = "near copies"
-    if sets is None and len(rows) <= MOST * len(data.rows):
+    if sets is None and len(rows) <= COPIED * len(data.rows):
         sets, which = np.arange(len(rows)), "copies"
     if sets is None:
         sets, which = _equal_targets(data, rows), "like rows with one target"
@@ -69,27 +72,30 @@ def _near_copies(data: Dataset, rows: np.ndarray) -> np.ndarray | None:
     x = x[:, are_measured(x)]
     if x.shape[1] < LEAST_COLUMNS:
         return None
+    prints = x @ np.sqrt(np.arange(2, x.shape[1] + 2))  # equal only for equal rows
     # On a grid most distances tie, and every other would seem to follow a gap.
     x += least_steps(x) * np.random.default_rng(0).random(x.shape, np.float32)
     x, cell, found = near_copies.first_look(x)
     if found.share < SOME + CHANCE / np.sqrt(len(cell)):
         return None
-    if not _rewards_memory(found, targets_of(data, rows[cell])):
+    if not _rewards_memory(found, targets_of(data, rows[cell]), prints[cell]):
         return None
     return near_copies.tight_sets(x, found)
 
 
-def _rewards_memory(found: Neighbours, y: np.ndarray) -> bool:
+def _rewards_memory(found: Neighbours, y: np.ndarray, prints: np.ndarray) -> bool:
     """Tell whether a twin gives the target away, as the nearest stranger does not.
 
-    In a designed experiment the twins differ in a condition, and so in the target.
+    In a designed experiment, twins have the very same numbers and differ in a condition. They are
+    repeats only if that leaves the target alone.
     """
     rows = np.flatnonzero(found.n_twins)
     own, rank = np.nonzero(np.arange(found.nearest.shape[1]) < found.n_twins[:, None])
     of_twins = np.square(y[own] - y[found.nearest[own, rank]]).mean()
     of_strangers = np.square(y[rows] - y[found.nearest[rows, found.n_twins[rows]]]).mean()
-    matters = found.share >= MOST or of_strangers > 0.2 * np.square(y).mean()
-    return bool(matters and of_twins <= of_strangers / 2)
+    matters = found.share >= MOST or of_strangers > 0.3 * np.square(y).mean()
+    designed = np.isclose(prints[rows], prints[found.nearest[rows, 0]], 0, 1e-9).mean() > 0.5
+    return bool(matters and of_twins <= of_strangers / (20 if designed else 2))
 
 
 def _equal_targets(data: Dataset, rows: np.ndarray) -> np.ndarray | None:
@@ -105,6 +111,8 @@ def _equal_targets(data: Dataset, rows: np.ndarray) -> np.ndarray | None:
     some, levels = rows[picked], np.unique(sets[picked], return_inverse=True)[1]
     x = numbers_of(data, some)
     x = x[:, are_measured(x)]
+    near = levels // NEAR_VALUES
+    x -= level_means(x, near)[near]  # rows of nearly the same target may be just as alike
     convincing = ALIKE + 1 / np.sqrt(max(len(some) - levels.max() - 1, 1))
     alike = (
         x.shape[1] >= LEAST_COLUMNS

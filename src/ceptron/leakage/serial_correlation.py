@@ -6,6 +6,7 @@ Hierarchical, or Phylogenetic Structure".
 
 import math
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -30,25 +31,33 @@ LEAST_ROWS = 40  # with fewer, chance alone gives a correlation of a half
 LEAST_GROUPS = 100  # fewer are all needed for the score, unless a date shows their order
 STRETCH = 16  # neighbouring rows, which a sample keeps together
 TEST_ROWS, PROBE_ROWS = 1600, (320, 720)  # bound the time; the probe gets a quarter of the table
-SURE = 3.1  # standard errors, which chance passes once in 1,000 tries
+SURE, HINT = 3.1, 1.3  # standard errors, which chance passes once in 1,000 tries, and once in 10
 PIECES = 8  # of the order, that each get their own mean or trend
 MOST_TRENDS = 50  # along a sorted target, which the inputs may follow in any curve
 ALIKE = 0.3  # the least serial correlation that matters
+SHORT_MEMORY = 0.55  # a serial correlation that has faded after a few rows
 FLATTERING = 1.25  # a ratio of squared errors, so 12% in the RMSE
 NEGLIGIBLE = 0.02  # of the target's variance
-LEAST_BLOCKS, FOLDS = 20, 3
+LEAST_BLOCKS = 20  # so that the score's interval is of some use
+FOLDS = 3  # of the probe
+
+Held = Literal["later", "blocks"]
 
 
 def with_later_rows_held(data: Dataset) -> Dataset:
+    """Split by the first order that the rows depend on, and in which random folds would flatter."""
     rows = distinct_rows(data)
     if len(rows) < LEAST_ROWS:
         return data
     for order in orders_of(data):
-        times = on_all_rows(data, order.times)
-        ties = np.random.default_rng(0).random(len(rows))  # the file's order must not break them
-        in_order = rows if order.clock is None else rows[np.lexsort((ties, times[rows]))]
-        if stricter := _stricter(data, order, in_order):
-            return stricter
+        in_order = rows
+        if order.clock is not None:  # ties are broken at random, since the file may be sorted
+            ties = np.random.default_rng(0).random(len(rows))
+            in_order = rows[np.lexsort((ties, on_all_rows(data, order.times)[rows]))]
+        if held := _held_for(data, order, in_order):
+            stricter = _split_by(data, order, in_order, held)
+            if _flatters(data, stricter, in_order):
+                return stricter
     return data
 
 
@@ -57,50 +66,61 @@ SERIAL_CORRELATION = Leak(
 )
 
 
-def _stricter(data: Dataset, order: Order, rows: np.ndarray) -> Dataset | None:
-    """Split by this order, in which `rows` stand, if they depend on it and random folds flatter."""
-    some = _stretches(rows, TEST_ROWS)
-    x = numbers_of(data, some, but=[] if order.clock is None else [order.clock])
-    y = targets_of(data, some)
-    if not _depend_on_order(residuals(y, x @ whitening(x))):
+def _held_for(data: Dataset, order: Order, rows: np.ndarray) -> Held | None:
+    """Tell what to hold out, if the rows depend on this order, in which they stand."""
+    some, dated = _stretches(rows, TEST_ROWS), bool(order.calendar)
+    x, y = numbers_of(data, some, but=order.calendar), targets_of(data, some)
+    components = x @ whitening(x)
+    misses = residuals(y, components)
+    evidence, sure = _dependence(misses), _sure(y.shape[1])
+    # A hint in the residuals is enough, where the inputs surely follow the order.
+    lag_one = _serial_correlations(components)
+    if evidence < (HINT if lag_one.sum() > SURE * math.sqrt(len(lag_one) / len(x)) else sure):
         return None
 
     # A table that is merely sorted has such residuals too, but no other column follows its order.
-    classes, dated = data.labels.task == "classification", order.clock is not None
+    classes = data.labels.task == "classification"
     if classes:
-        by_target = are_bunched(data.all_y[some])
         in_runs = np.square(np.diff(y, axis=0)).mean() < np.square(y).mean() / 2
+        few_runs = in_runs and not dated and len(rows) < splits.GAP_ROWS
+        by_target = few_runs or are_bunched(data.all_y[some])
     else:
         by_target = in_runs = not dated and bool(are_sorted(data.all_y[some]).any())
     categories = evenly(data.table.schema.positions("category"), MOST_COLUMNS)
     keys = are_sorted(np.hstack([x, data.table.of_columns(some, categories)])) & (not dated)
-    strata = data.all_y[some] if classes else np.zeros(len(some))
-    sorting = keys[: x.shape[1]]
-    free = residuals(x[:, ~sorting & are_measured(x)], np.hstack([x[:, sorting], y * in_runs]))
-    n_trends = MOST_TRENDS if by_target and not classes else PIECES * (by_target or keys.any())
-    n_alike = _n_alike(free, strata, int(n_trends))
-    # Two columns that follow each class are a drawn curve, such as a spiral.
-    if n_alike < (3 if by_target else 1 if in_runs or keys.any() else 0):
+    if keys.any() and evidence < sure:
         return None
     if data.all_groups is not None and (by_target or (len(rows) < LEAST_GROUPS and not dated)):
         return None
+    # Folds on later rows learn too little of a small table, where blocks would be as honest.
+    brief = not dated and len(rows) < splits.GAP_ROWS and _forgets_soon(misses)
+    held: Held = "blocks" if brief and data.all_groups is None else "later"
+    if not (by_target or in_runs or keys.any()):
+        return held
+    sorting = keys[: x.shape[1]]
+    free = residuals(x[:, ~sorting & are_measured(x)], np.hstack([x[:, sorting], y * in_runs]))
+    n_trends = MOST_TRENDS if by_target and not classes else PIECES * (by_target or keys.any())
+    n_alike = _n_alike(free, _strata(data, some), int(n_trends))
+    if by_target:  # two columns that follow each class are a drawn curve, such as a spiral
+        return "blocks" if n_alike > 2 else None
+    return held if n_alike else None
 
-    noun, name = data.kind.row_noun, data.table.schema.names[order.clock or 0]
-    if by_target:
-        stricter = with_groups(data, _blocks(data, rows), f"block of neighbouring {noun}s")
-    else:
-        ordered_by = repr(name) if dated else f"the order of the {noun}s"
-        stricter = replace(data, all_times=on_all_rows(data, order.times), ordered_by=ordered_by)
-    if not _flatters(
-        data,
-        stricter,
-        rows,
-    ):
-        return None
-    near = f"{noun.capitalize()}s that are near in {name!r}" if dated else f"Neighbouring {noun}s"
-    held = "blocks of them were held out whole" if by_target else f"later {noun}s were held out"
-    text = f"{near} are alike, which can flatter a random split, so {held}."
-    return split_anew(stricter, text, **({"clock": name} if dated else {}))
+
+def _split_by(data: Dataset, order: Order, rows: np.ndarray, held: Held) -> Dataset:
+    noun = data.kind.row_noun
+    name = None if order.clock is None else data.table.schema.names[order.clock]
+    near = f"{noun.capitalize()}s that are near in {name!r}" if name else f"Neighbouring {noun}s"
+    text = f"{near} are alike, which can flatter a random split, so "
+    if held == "blocks":
+        data = with_groups(data, _blocks(data, rows), f"block of neighbouring {noun}s")
+        return split_anew(data, text + "blocks of them were held out whole.")
+    ordered_by = repr(name) if name else f"the order of the {noun}s"
+    data = replace(data, all_times=on_all_rows(data, order.times), ordered_by=ordered_by)
+    return split_anew(data, text + f"later {noun}s were held out.")
+
+
+def _strata(data: Dataset, rows: np.ndarray) -> np.ndarray:
+    return data.all_y[rows] if data.labels.task == "classification" else np.zeros(len(rows))
 
 
 def _stretches(rows: np.ndarray, most: int) -> np.ndarray:
@@ -119,9 +139,9 @@ def _sure(tries: int) -> float:
     return SURE + math.log(max(tries, 1)) / SURE
 
 
-def _depend_on_order(misses: np.ndarray) -> bool:
-    """Tell whether residuals are like their neighbours, or drift slowly."""
-    n, width = misses.shape
+def _dependence(misses: np.ndarray) -> float:
+    """Count the standard errors by which residuals are like their neighbours, or drift slowly."""
+    n = len(misses)
     spreads = np.sqrt(np.square(misses).mean(axis=0)).clip(1e-6)
     misses = (misses / spreads).clip(-2.5, 2.5)  # so that two wild rows decide nothing
     misses -= misses.mean(axis=0)
@@ -129,7 +149,16 @@ def _depend_on_order(misses: np.ndarray) -> bool:
     ratios = np.square(means).sum(axis=0) * n / PIECES / (PIECES - 1)
     ninth = 2 / 9 / (PIECES - 1)  # the cube root of a chi-square is nearly normal
     slow = (np.cbrt(ratios) - 1 + ninth) / math.sqrt(ninth)
-    return bool(max(_serial_correlations(misses).max() * math.sqrt(n), slow.max()) > _sure(width))
+    return float(max(_serial_correlations(misses).max() * math.sqrt(n), slow.max()))
+
+
+def _forgets_soon(misses: np.ndarray) -> bool:
+    """Tell whether only the next few rows are alike, and less so than those of a log."""
+    n, variance = len(misses), np.square(misses).mean() + 1e-300
+    near, *far = (
+        (misses[lag:] * misses[:-lag]).mean() / variance for lag in (1, *range(n // 20, n // 6))
+    )
+    return bool(near < SHORT_MEMORY and np.mean(far) < near / 3)
 
 
 def _n_alike(x: np.ndarray, strata: np.ndarray, n_trends: int) -> int:
@@ -158,7 +187,7 @@ def _blocks(data: Dataset, rows: np.ndarray) -> np.ndarray:
     """Cut each class into blocks of these ordered rows, where neighbours differ the most."""
     x = numbers_of(data, rows)
     x = x @ whitening(x)
-    strata = data.all_y[rows] if data.labels.task == "classification" else np.zeros(len(rows))
+    strata = _strata(data, rows)
     kinds, blocks = np.unique(strata), np.zeros(data.table.n_rows, np.int64)
     count = max(LEAST_BLOCKS // len(kinds), 5)
     for number, kind in enumerate(kinds):

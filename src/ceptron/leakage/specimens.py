@@ -30,9 +30,10 @@ MANY_LEVELS = 12  # fewer are sites, machines or materials, unless the name says
 # With fewer repeats of a row, a column only names the rows. With more, a category that nothing else
 # shows to be a specimen is as likely to recur in new rows.
 LEAST_REPEATS, FEW_REPEATS = 0.3, 10
-# Intraclass correlations: of a target that belongs to the level; and of the inputs, where the rows
-# of a level have something in common, and where they are the same thing measured again.
-FIXED, RELATED, ALIKE = 0.8, 0.15, 0.5
+# Intraclass correlations of the target: where a level tells of it, and where a level fixes it.
+TELLING, FIXED = 0.3, 0.8
+# And of the inputs: where a level's rows have something in common, and where they are one thing.
+RELATED, ALIKE = 0.1, 0.5
 
 
 class Specimens(NamedTuple):
@@ -126,21 +127,25 @@ def _verdict(
         return likeness_within(x[:, measured], y, levels)
 
     if _is_named(data.table.schema.names[at], n_levels):
-        shared = max(intraclass_correlation(y, levels), likeness()) >= RELATED
-        return True if shared or n_levels >= MANY_LEVELS else None
+        if n_levels >= MANY_LEVELS:
+            return True
+        return max(intraclass_correlation(y, levels), likeness()) >= RELATED or None
     classes, small = data.labels.task == "classification", n_levels >= max(MANY_LEVELS, repeats)
     if classes and n_levels < 2 * y.shape[1]:  # holding out a level would take its class away
         return None
     if not small and not (classes and at in data.all_codes):
         return None
-    fixed = intraclass_correlation(y, levels) >= FIXED
-    if at not in data.all_codes and not (fixed and _is_rough(level_means(y, levels))):
+    shared = intraclass_correlation(y, levels)  # of the target
+    if at not in data.all_codes and not (shared >= TELLING and _is_rough(level_means(y, levels))):
         return None
+    fixed = shared >= FIXED
     if not small:  # each has many rows, as a site has, but only one class
         return n_levels >= MANY_LEVELS if fixed and likeness() >= ALIKE else None
-    if likeness() >= (RELATED if fixed else ALIKE):
+    of_inputs = likeness()
+    if of_inputs >= (RELATED if fixed else ALIKE):
         return True
-    return False if fixed and repeats <= FEW_REPEATS else None
+    may_be = fixed or (shared >= TELLING and of_inputs >= RELATED)
+    return False if may_be and repeats <= FEW_REPEATS else None
 
 
 def _is_rough(means: np.ndarray) -> bool:
