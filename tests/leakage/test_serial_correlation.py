@@ -77,9 +77,9 @@ def test_recordings_that_are_sorted_by_class_are_held_out_in_blocks(rng):
 
 
 def test_a_small_table_of_short_series_is_held_out_in_blocks(rng):
-    owners = np.repeat(np.arange(50), 3)
-    x = rng.normal(size=(50, 12))[owners] + rng.normal(0, 0.7, (150, 12))
-    data = checked(x, rng.normal(size=50)[owners] + rng.normal(0, 0.6, 150))
+    owners = np.repeat(np.arange(70), 3)
+    x = rng.normal(size=(70, 12))[owners] + rng.normal(0, 0.6, (210, 12))
+    data = checked(x, rng.normal(size=70)[owners] + rng.normal(0, 0.5, 210))
     assert splits.split_name(data) == "groups"
     assert parted(owners, splits.folds(data, 5, 0)) < 0.15
 

@@ -10,6 +10,7 @@ from ceptron.leakage.likeness import connected, squared_distances, whitening
 CELL_ROWS = 360  # that are all compared with one another
 NEIGHBOURS = 40  # bounds the size of a set that can be seen
 GAP = 4.0  # times the usual; by chance, about 3% of rows then lie in a closed set
+TIGHTER = 0.7  # a ratio of squared distances, which leaves room for loose repeats
 PARTITIONS = 4  # of a large table into cells, so that few twins are parted in all of them
 CUT_COMPONENTS = 10  # later ones are more likely noise
 RUN_TOGETHER = 0.1  # of the rows, in sets that are larger than any that can be seen
@@ -28,6 +29,16 @@ class Neighbours(NamedTuple):
     def share(self) -> float:
         """The share of the rows that lie in a set."""
         return float(np.mean(self.n_twins > 0))
+
+    @property
+    def one_scatter(self) -> bool:
+        """Whether most sets are tighter than most gaps, as the noise of one method makes them.
+
+        The clusters of a population come in every size.
+        """
+        rows = np.flatnonzero(self.n_twins)
+        widths, gaps = (self.squares[rows, self.n_twins[rows] - back] for back in (1, 0))
+        return bool(np.quantile(widths, 0.75) < TIGHTER * np.quantile(gaps, 0.25))
 
 
 def neighbours_in(x: np.ndarray) -> Neighbours:

@@ -31,6 +31,7 @@ CHANCE = 2.0  # over the root of the rows, which the first must be passed by
 ALIKE = 0.35  # the intraclass correlation of inputs, where rows share a laboratory's value
 NEAR_VALUES = 6  # of the target, that are compared with one another
 LEVEL_ROWS = 2000  # bounds the time of that comparison
+OTHER_CELLS = 5  # most of which must agree with the first
 FIRST_ROWS = 200_000  # bounds the time and the memory, where there are no repeats
 
 
@@ -65,7 +66,7 @@ REPLICATES = Leak("replicates", "repeats of a specimen", with_replicates_held, L
 
 
 def _near_copies(data: Dataset, rows: np.ndarray) -> np.ndarray | None:
-    """Number the rows by their tight sets, if one cell of the table shows that it has such."""
+    """Number the rows by their tight sets, if a few cells of the table show that it has such."""
     if len(rows) > FIRST_ROWS and _near_copies(data, rows[:FIRST_ROWS]) is None:
         return None
     x = numbers_of(data, rows)
@@ -75,10 +76,21 @@ def _near_copies(data: Dataset, rows: np.ndarray) -> np.ndarray | None:
     prints = x @ np.sqrt(np.arange(2, x.shape[1] + 2))  # equal only for equal rows
     # On a grid most distances tie, and every other would seem to follow a gap.
     x += least_steps(x) * np.random.default_rng(0).random(x.shape, np.float32)
-    x, cell, found = near_copies.first_look(x)
-    if found.share < SOME + CHANCE / np.sqrt(len(cell)):
+    x, first, found = near_copies.first_look(x)
+
+    def shows_repeats(cell: np.ndarray, found: Neighbours) -> bool:
+        if found.share < SOME + CHANCE / np.sqrt(len(cell)):
+            return False
+        if found.share < MOST and not found.one_scatter:
+            return False
+        return _rewards_memory(found, targets_of(data, rows[cell]), prints[cell])
+
+    if not shows_repeats(first, found):
         return None
-    if not _rewards_memory(found, targets_of(data, rows[cell]), prints[cell]):
+    # One corner of a large table may be unlike the rest.
+    others = (next(near_copies.cells_in(x, seed)) for seed in range(1, 1 + OTHER_CELLS))
+    votes = (shows_repeats(cell, near_copies.neighbours_in(x[cell])) for cell in others)
+    if len(first) < len(x) and sum(votes) <= OTHER_CELLS / 2:
         return None
     return near_copies.tight_sets(x, found)
 

@@ -136,7 +136,9 @@ def _verdict(
     if not small and not (classes and at in data.all_codes):
         return None
     shared = intraclass_correlation(y, levels)  # of the target
-    if at not in data.all_codes and not (shared >= TELLING and _is_rough(level_means(y, levels))):
+    # Neighbouring values of a quantity have like targets, and neighbouring codes do not.
+    is_number = at not in data.all_codes
+    if is_number and (shared < TELLING or intraclass_correlation(y, levels // 4) > 0.6 * shared):
         return None
     fixed = shared >= FIXED
     if not small:  # each has many rows, as a site has, but only one class
@@ -146,11 +148,6 @@ def _verdict(
         return True
     may_be = fixed or (shared >= TELLING and of_inputs >= RELATED)
     return False if may_be and repeats <= FEW_REPEATS else None
-
-
-def _is_rough(means: np.ndarray) -> bool:
-    """Tell whether neighbouring codes are as unlike as any two, which no quantity's values are."""
-    return bool(np.square(np.diff(means, axis=0)).mean() > means.var(axis=0).mean())
 
 
 def _levels(data: Dataset, at: int) -> np.ndarray:
