@@ -23,8 +23,9 @@ from ceptron.diagnostics import suspects
 
 WARNINGS = {
     "duplicates",
-    "replicates",
-    "serial correlation",
+    "split",
+    "restated target",
+    "row numbers",
     "left out",
     "suspect rows",
     "unscored classes",
@@ -36,7 +37,6 @@ CHECKS = (
     "ceptron.training.cleaning.univariate_outliers",
     "ceptron.training.cleaning.with_reference",
     "ceptron.evaluation.suspects.multivariate_outliers",
-    "ceptron.training.ensemble.fit.suspected_leaks",
     "ceptron.evaluation.judge.held_out_suspects",
 )
 WRONG, TOP, LEARNABLE = 0.02, 0.04, 0.3
@@ -54,25 +54,26 @@ def new_gas(folder: Path, gas: str, seed: int) -> tuple[float, float]:
         return model.unusual(frame.filter(gas=gas)).mean(), model.unusual(known[test]).mean()
 
 
-def timed_fit(model: Any, X: Any, y: np.ndarray) -> float:
-    """What the checks add to the fit's CPU time, as a share of the rest."""
-    spent = []
+def timed_fit(model: Any, X: Any, y: np.ndarray) -> dict[str, float]:
+    """What all checks, and those for leaks, add to the fit's CPU time, as shares of the rest."""
+    spent = dict.fromkeys(CHECKS, 0.0)
 
-    def clocked(function: Callable[..., Any]) -> Callable[..., Any]:
+    def clocked(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any, **keywords: Any) -> Any:
             start = time.process_time()
             result = function(*arguments, **keywords)
-            spent.append(time.process_time() - start)
+            spent[name] += time.process_time() - start
             return result
 
         return call
 
     with ExitStack() as patches:
         for name in CHECKS:
-            patches.enter_context(patch(name, clocked(resolve_name(name))))
+            patches.enter_context(patch(name, clocked(name, resolve_name(name))))
         start = time.process_time()
         model.fit(X, y)
-    return sum(spent) / (time.process_time() - start - sum(spent))
+    rest = time.process_time() - start - sum(spent.values())
+    return {"cost": sum(spent.values()) / rest, "leaks": spent[CHECKS[0]] / rest}
 
 
 def spoiled(y: np.ndarray, classes: bool, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -94,7 +95,7 @@ def healthy(folder: Path, about: dict[str, Any], seed: int) -> dict[str, Any]:
         warnings.simplefilter("always")
         warm_up = np.arange(60)  # so that imports are not timed
         MLPClassifier(n_jobs=1).fit(warm_up[:, None], warm_up % 2)
-        result = {"table": about["name"], "cost": timed_fit(model, X, y)}
+        result = {"table": about["name"], **timed_fit(model, X, y)}
         caught.clear()
         predicted = model.predict(X_test)
         warned = {one.code for one in model._model.record.notices} & WARNINGS
@@ -127,7 +128,8 @@ def by_table(runs: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     for name in dict.fromkeys(run["table"] for run in runs):
         own = [run for run in runs if run["table"] == name]
         means = {
-            key: np.mean([run[key] for run in own]) for key in ("cost", "flagged", "holds", "error")
+            key: np.mean([run[key] for run in own])
+            for key in ("cost", "leaks", "flagged", "holds", "error")
         }
         if means["error"] < LEARNABLE:
             means["found"] = np.mean([run["found"] for run in own if "found" in run])
@@ -158,9 +160,17 @@ def main() -> None:
         for about in json.loads((place / "datasets.json").read_text())
         for repeat in range(3 if about["rows"] < 3000 else 1)
     )
-    tables, keys = list(by_table(runs)), ("holds", "flagged", "found", "cost")
+    tables, keys = list(by_table(runs)), ("holds", "flagged", "found", "cost", "leaks")
     table(
-        ["Table", "Interval holds", "Test rows flagged", "Wrong labels found", "Cost", "Warnings"],
+        [
+            "Table",
+            "Interval holds",
+            "Test rows flagged",
+            "Wrong labels found",
+            "Cost",
+            "Of leaks",
+            "Warnings",
+        ],
         (
             [
                 one["table"],
@@ -170,7 +180,9 @@ def main() -> None:
             for one in tables
         ),
     )
-    holds, flagged, found, cost = ([one[key] for one in tables if key in one] for key in keys)
+    holds, flagged, found, cost, leaks = (
+        [one[key] for one in tables if key in one] for key in keys
+    )
     n_warned = sum(bool(one["warnings"]) for one in tables)
     table(
         ["Over the tables", "Result", "Target"],
@@ -180,6 +192,7 @@ def main() -> None:
             ["Test rows flagged as unusual", f"{np.mean(flagged):.1%}", ""],
             [f"Wrong labels found, on {len(found)} tables", f"{np.mean(found):.0%}", "50%"],
             ["Cost of the checks", f"{np.mean(cost):.1%}, at most {max(cost):.1%}", "10%"],
+            ["Of those for leaks", f"{np.mean(leaks):.1%}, at most {max(leaks):.1%}", "10%"],
         ],
     )
 
