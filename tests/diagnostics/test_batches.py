@@ -427,3 +427,17 @@ def test_the_command_names_the_batch_everywhere(run, unrendered):
     assert fields["drifted"] == ["2"]
     assert [one["drift"] for one in fields["batches"]] == [[], [], ["inputs"], []]
     assert "Did you mean 'batch'" in run(f"report {line}s --out r.html", fails=True)
+
+
+def test_a_class_that_is_wrong_in_long_runs_does_not_excuse_itself(rng):
+    def rows(codes):
+        return pl.DataFrame(rng.normal(size=(len(codes), 4)) + 5 * np.eye(3, 4)[codes])
+
+    names, runs = np.array(["air", "gas", "smoke"]), np.tile(np.repeat(np.arange(3), 60), 4)
+    codes = rng.integers(3, size=300)
+    model = workflow.train(rows(codes).with_columns(y=names[codes]), effort="fast", seed=0)
+    batch = np.arange(720) // 180
+    swapped = np.where((batch == 2) & (runs == 1), 2, runs)  # a bottle with the wrong label
+    later = rows(runs).with_columns(y=names[swapped], batch=batch)
+    batches = workflow.evaluate(model, later, by="batch").batches
+    assert batches.drifted == ["2"] and "error" in batches["2"].drift

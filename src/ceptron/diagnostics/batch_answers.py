@@ -27,6 +27,7 @@ TRIVIAL_ERROR = 0.14  # the same for the size of the misses, which may thus rise
 COPIES = 0.05  # of the usual variance; misses that vary less within batches are of repeats
 BEYOND = 0.25  # of the held-out range; a level further out excuses no more
 NEGLIGIBLE = 1e-3  # of a target's spread; an exact model errs so much by its tolerance
+LONGER_RUNS = 2  # times those of the held-out rows, in which wrong answers may come by chance
 UNSEEN_MISS = 0.5  # rows that each class is taken to have got wrong, besides those that it did
 
 
@@ -68,9 +69,7 @@ class _Rows(NamedTuple):
 class _Expected(NamedTuple):
     means: np.ndarray  # rows x statistics
     moments: np.ndarray  # rows x statistics x (the variance, the third moment below, and above)
-    of_training: (
-        np.ndarray
-    )  # batches x statistics: the variance of their mean, for independent rows
+    of_training: np.ndarray  # batches x statistics: their mean's variance, for independent rows
 
 
 def control_answers(
@@ -171,7 +170,9 @@ def _limits(
         len(views[0][0].values),
     )
     first = expectations[0]  # by the true values, by which a file may be sorted
-    scatter = layout.scatter(views[0][1].values - first.means)
+    # A class that has drifted is wrong in long runs, which must not excuse it.
+    most_serial = LONGER_RUNS * _run_length(views[0][0].values[:, :1]) if bounded else np.inf
+    scatter = layout.scatter(views[0][1].values - first.means, most_serial)
     usual, of_training = (
         first.moments[..., 0].mean(axis=0) + TINY,
         scatter.training_share(record, n_held),
@@ -201,6 +202,13 @@ def _limits(
     return np.min(lows, axis=0), np.max(highs, axis=0)
 
 
+def _run_length(wrong: np.ndarray) -> float:
+    """Count the neighbouring held-out rows whose errors are worth one independent one."""
+    return float(
+        Layout(np.zeros(len(wrong), np.int64), np.ones(len(wrong))).scatter(wrong).serial[0]
+    )
+
+
 def _alike(wrong: np.ndarray, units: np.ndarray) -> float:
     """Estimate the intraclass correlation of the errors of held-out rows, within their units."""
     layout = Layout(np.unique(units, return_inverse=True)[1], np.ones(len(units)))
@@ -226,7 +234,8 @@ def _expected(old: _Rows, new: _Rows, layout: Layout, bounded: bool) -> _Expecte
     misses = old.values - centres[old.strata] - (old.levels - middles[old.strata]) * slopes
     powers = (np.square(misses), -(misses.clip(max=0) ** 3), misses.clip(0) ** 3)
     moments = np.stack([means(own) for own in powers], axis=-1)
-    if bounded:
+    if bounded:  # a class that was never held out is held to the standard of the others
+        counts = np.where(counts, counts, counts[counts > 0].min())
         moments += UNSEEN_MISS / (counts[..., None] + UNSEEN_MISS)
     offsets = new.levels - middles[new.strata]
     # A batch's rows of one stratum share the error of that stratum's mean.

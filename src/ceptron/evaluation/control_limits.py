@@ -92,7 +92,7 @@ class Layout:
         """Whether the batches are the units themselves, or nearly."""
         return self.units is not None and self._parts is None
 
-    def scatter(self, values: np.ndarray) -> Scatter:
+    def scatter(self, values: np.ndarray, most_serial: float = np.inf) -> Scatter:
         """Measure how rows x values vary, with each unit of a batch as one measurement."""
         parts = self._parts
         if parts is None:
@@ -107,7 +107,7 @@ class Layout:
         within = between + repeats
         # What the repeats average away is known only as well as the units' variance is.
         kept = np.minimum(between * (1 + 3 / np.sqrt(max(dof, 1))) / within, 1)
-        serial = _serial(misses, owners)
+        serial = _serial(misses, owners).clip(max=most_serial)
         kish = np.bincount(owners, np.square(weights)) / np.square(np.bincount(owners, weights))
         own = squares / np.maximum(counts - 1, 1) + repeats
         share = np.minimum(kish[:, None] * serial, 1) * kept
