@@ -4,6 +4,7 @@ import argparse
 import json
 import warnings
 from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 import polars as pl
 from common import processor, table
 from dependent_rows import Case, real, simulated
+from honesty import timed_fit
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
@@ -18,11 +20,21 @@ from ceptron import MLPClassifier, MLPRegressor
 
 FLATTERED, FLOOR = 1.3, 0.01  # the floor is added to both errors, as in every ratio of errors
 LEAST_COVERAGE = 0.8
+FIGURES = ("printed", "true", "coverage", "cost")
 
 
-def fitted(rows: pl.DataFrame, seed: int, **settings: Any) -> Any:
+def fitted(rows: pl.DataFrame, seed: int, **settings: Any) -> tuple[Any, float]:
+    """The model, and what the checks for leaks added to its CPU time."""
     kind = MLPClassifier if rows[:, -1].dtype == pl.String else MLPRegressor
-    return kind(random_state=seed, n_jobs=1, **settings).fit(rows[:, :-1], rows[:, -1])
+    model = kind(random_state=seed, n_jobs=1, **settings)
+    return model, timed_fit(model, rows[:, :-1], rows[:, -1])["leaks"]
+
+
+@cache
+def warm_up() -> None:
+    """Imports are not timed."""
+    rows, training, _ = simulated()[0].draw(0)
+    fitted(rows[training], 0)
 
 
 def one_draw(case: Case, seed: int, split: str) -> dict[str, Any]:
@@ -30,7 +42,8 @@ def one_draw(case: Case, seed: int, split: str) -> dict[str, Any]:
     rows, training, test = case.draw(seed)
     X, truth = rows[test, :-1], rows[test, -1].to_numpy()
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
-        model = fitted(rows[training], seed, split=split)
+        warm_up()
+        model, cost = fitted(rows[training], seed, split=split)
         score, predicted = model.validation_, model.predict(X)
         if isinstance(model, MLPClassifier):
             printed, true = score.error, np.mean(predicted != truth)
@@ -40,12 +53,13 @@ def one_draw(case: Case, seed: int, split: str) -> dict[str, Any]:
             printed = score.details.get("rmse", score.value) / spread
             true = np.sqrt(np.mean(np.square(predicted - truth))) / spread
             covered = (low <= truth) & (truth <= high)
-    return {"printed": printed, "true": true, "coverage": covered.mean(), "split": score.split}
+    figures = printed, true, covered.mean(), cost
+    return dict(zip(FIGURES, figures, strict=True), split=score.split)
 
 
 def judged(case: Case, first: int, split: str) -> dict[str, Any]:
     runs = [one_draw(case, first + draw, split) for draw in range(case.draws)]
-    means = {key: np.mean([run[key] for run in runs]) for key in ("printed", "true", "coverage")}
+    means = {key: np.mean([run[key] for run in runs]) for key in FIGURES}
     splits = Counter(run["split"] for run in runs)
     ratio = (means["true"] + FLOOR) / (means["printed"] + FLOOR)
     return means | {"ratio": ratio, "split": " or ".join(dict(splits.most_common()))}
@@ -60,17 +74,18 @@ def splits_of(place: Path, about: dict[str, Any], seed: int) -> list[str]:
     rows = rows[np.random.default_rng(seed).permutation(rows.height)]
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
         orders = rows, rows.sort(about["target"], maintain_order=True)
-        return [fitted(own, seed, effort="fast").validation_.split for own in orders]
+        return [fitted(own, seed, effort="fast")[0].validation_.split for own in orders]
 
 
 def summary(results: list[dict[str, Any]]) -> list[str]:
     flattered = sum(one["ratio"] > FLATTERED for one in results)
-    coverages = np.array([one["coverage"] for one in results])
+    coverages, costs = (np.array([one[key] for one in results]) for key in ("coverage", "cost"))
     return [
         f"{flattered} of {len(results)}",
         f"{np.exp(np.mean(np.log([one['ratio'] for one in results]))):.2f}",
         f"{coverages.mean():.0%}",
         f"{np.count_nonzero(coverages < LEAST_COVERAGE)} of {len(results)}",
+        f"{np.mean(costs):.1%}, at most {max(costs):.0%}",
     ]
 
 
@@ -110,7 +125,7 @@ def main() -> None:
         'All, with `split="random"`': [random[at] for at in counted],
     }
     table(
-        ["Cases", f"Ratio above {FLATTERED}", "Mean ratio", "Mean coverage", "Coverage below 80%"],
+        ["Cases", f"Ratio above {FLATTERED}", "Mean ratio", "Coverage", "Below 80%", "Cost"],
         ([name, *summary(own)] for name, own in parts.items()),
     )
 

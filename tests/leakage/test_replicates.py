@@ -6,7 +6,9 @@ from dependent import checked, frame, parted, repeats
 from sklearn.model_selection import KFold
 
 from ceptron import CeptronError, CeptronWarning, MLPClassifier, selection
+from ceptron.data.dataset import RawRows, learn_dataset
 from ceptron.evaluation import splits
+from ceptron.leakage import without_leaks
 
 QUICK = {"effort": "fast", "random_state": 0}
 NAMED = {"solver": "lbfgs", "hidden_layer_sizes": 30, "calibration": True, "random_state": 0}
@@ -42,6 +44,14 @@ def test_folds_keep_near_copies_together(specimens, times, disguise, rng):
 def test_it_is_enough_that_some_specimens_were_repeated(rng):
     x, owners, y = repeats(rng, 200, rng.choice([1, 1, 1, 3], 200))
     assert parted(owners, splits.folds(checked(x, y), 5, 0)) < 0.05
+
+
+def test_exact_copies_follow_their_set_in_any_part_of_a_table(rng):
+    x, owners, y = repeats(rng)
+    rows = np.append(np.arange(240), np.arange(100, 160))
+    data = without_leaks(learn_dataset(RawRows(x[rows], y[rows]), classify=True), split=False)
+    data = without_leaks(data.take(data.rows[50:]))
+    assert parted(owners[rows], splits.folds(data, 5, 0)) == 0
 
 
 def test_loose_repeats_are_known_by_their_laboratory_value(rng):

@@ -78,10 +78,16 @@ def squared_distances(x: np.ndarray) -> np.ndarray:
     return squares
 
 
+def originals(data: Dataset) -> np.ndarray:
+    """Give for each row in use the first row of its unit."""
+    if (units := data.units) is None:
+        return data.rows
+    _, firsts, codes = np.unique(units, return_index=True, return_inverse=True)
+    return data.rows[firsts[codes]]
+
+
 def distinct_rows(data: Dataset) -> np.ndarray:
-    """Give the first row of each unit, in the table's order."""
-    units = data.units
-    return data.rows if units is None else data.rows[np.sort(np.unique(units, True)[1])]
+    return data.rows[originals(data) == data.rows]
 
 
 def targets_of(data: Dataset, rows: np.ndarray) -> np.ndarray:

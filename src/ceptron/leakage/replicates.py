@@ -16,13 +16,14 @@ from ceptron.leakage.likeness import (
     level_means,
     likeness_within,
     numbers_of,
+    originals,
     targets_of,
 )
 from ceptron.leakage.near_copies import Neighbours
 
 LEAST_ROWS = 24  # with fewer, chance makes as many tight sets
 LEAST_COLUMNS = 3  # in fewer, the rows of a design coincide, and a network remembers little
-LEAST_SETS, SETS_PER_CLASS = 10, 2.5  # fewer are the standards of a calibration, or the classes
+LEAST_SETS, SETS_PER_CLASS = 10, 1.75  # fewer are the standards of a calibration, or the classes
 # Shares of the rows that lie in sets. From the first on, memory can flatter by a quarter. From the
 # second on, the table was measured in replicate, whether or not that flatters.
 SOME, MOST = 0.2, 0.8
@@ -47,8 +48,7 @@ def with_replicates_held(data: Dataset) -> Dataset:
         sets, which = _equal_targets(data, rows), "like rows with one target"
     if sets is None:
         return data
-    if (units := data.units) is not None:  # a duplicate follows its original
-        sets = on_all_rows(data.take(rows), sets)[data.rows[units]]
+    sets = on_all_rows(data.take(rows), sets)[originals(data)]  # a duplicate follows its original
     sizes = np.bincount(sets)
     classes = len(data.labels.classes) if data.labels.task == "classification" else 0
     n_sets, n_rows = int(np.count_nonzero(sizes > 1)), int(sizes[sizes > 1].sum())
@@ -126,8 +126,6 @@ def _equal_targets(data: Dataset, rows: np.ndarray) -> np.ndarray | None:
     near = levels // NEAR_VALUES
     x -= level_means(x, near)[near]  # rows of nearly the same target may be just as alike
     convincing = ALIKE + 1 / np.sqrt(max(len(some) - levels.max() - 1, 1))
-    alike = (
-        x.shape[1] >= LEAST_COLUMNS
-        and likeness_within(x, targets_of(data, some), levels) > convincing
-    )
-    return sets if alike else None
+    if x.shape[1] < LEAST_COLUMNS:
+        return None
+    return sets if likeness_within(x, targets_of(data, some), levels) > convincing else None

@@ -20,6 +20,7 @@ from ceptron.leakage.likeness import (
     distinct_rows,
     level_means,
     numbers_of,
+    originals,
     residuals,
     targets_of,
     whitening,
@@ -197,7 +198,7 @@ def _blocks(data: Dataset, rows: np.ndarray) -> np.ndarray:
         around = map(np.append, middles[::2], middles[1::2])
         cuts = [1 + near[steps[near].argmax()] for near in around if len(near)]
         blocks[rows[own]] = number * count + np.searchsorted(cuts, np.arange(len(own)), "right")
-    return blocks[data.rows if data.units is None else data.rows[data.units]]
+    return blocks[originals(data)]
 
 
 def _flatters(data: Dataset, stricter: Dataset, rows: np.ndarray) -> bool:
