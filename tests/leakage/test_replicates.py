@@ -1,5 +1,7 @@
 """Repeats of a specimen that no column names. All data is simulated."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from dependent import checked, frame, parted, repeats
@@ -39,6 +41,22 @@ def test_folds_keep_near_copies_together(specimens, times, disguise, rng):
     data = checked(DISGUISES[disguise](x, rng), y)
     assert parted(owners, splits.folds(data, 5, 0)) < 0.1
     assert data.n_units == pytest.approx(specimens, rel=0.3)
+
+
+@pytest.mark.parametrize(("specimens", "times"), [(20, 50), (12, 150), (150, 60)])
+def test_sets_may_be_large(specimens, times, rng):
+    x, owners, y = repeats(rng, specimens, times)
+    assert parted(owners, splits.folds(checked(x, y), 5, 0)) < 0.05
+
+
+def test_sets_replace_found_groups_that_they_reach_across(rng):
+    x, owners, y = repeats(rng)
+    days = np.argsort(np.argsort(owners, kind="stable")) % 4  # on each, every specimen once
+    data = learn_dataset(RawRows(x, y, groups=days), classify=True)
+    assert without_leaks(data).n_units == 4  # the user's own
+    assert without_leaks(replace(data, grouped_by="'day'")).n_units == 60
+    coarser = learn_dataset(RawRows(x, y, groups=owners // 3), classify=True)
+    assert without_leaks(replace(coarser, grouped_by="'cage'")).n_units == 20
 
 
 def test_it_is_enough_that_some_specimens_were_repeated(rng):

@@ -16,6 +16,7 @@ from ceptron.training.encoded import SpilledRows
 
 QUICK = {"effort": "fast", "random_state": 0}
 DAYS = np.datetime64("2024-01-01") + np.arange(600)
+PARTS = pl.Series(DAYS)
 
 
 def sales(rng):
@@ -52,6 +53,8 @@ ORDERED = {
         own[1],
         np.arange(600),
     ),
+    "seconds since 1970": with_clock(sales, "time", 1.7e9 + 3600 * np.arange(600), True),
+    "packed dates": with_clock(sales, "Datum", PARTS.dt.strftime("%Y%m%d").cast(int), True),
     "elapsed time": with_clock(sales, "time (s)", 0.25 * np.arange(600), False),
 }
 
@@ -64,6 +67,35 @@ def test_later_rows_are_held_out(table, seed):
     assert splits.split_name(data) == "time"
     for fitted, held in splits.forecasts(data):
         assert times[held].min() - times[fitted].max() == pytest.approx(len(y) / 6, abs=2)
+
+
+@pytest.mark.parametrize(
+    "calendar",
+    [
+        {"year": PARTS.dt.year(), "Month": PARTS.dt.month(), "day": PARTS.dt.day()},
+        {"period": PARTS.dt.strftime("%Y-%m")},
+    ],
+    ids=["parts", "months"],
+)
+def test_a_calendar_orders_shuffled_rows(calendar, rng):
+    (x, y), times = sales(rng), rng.permutation(600)
+    for fitted, held in splits.forecasts(checked(frame(x, **calendar)[times], y[times])):
+        assert times[fitted].max() < times[held].min()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_table_that_is_sorted_by_its_machines_or_its_settings_is_no_log(seed):
+    rng, machines = np.random.default_rng(seed), np.arange(600) // 100
+    x = rng.normal(size=(600, 4)) + 2 * rng.normal(size=(6, 4))[machines]
+    y = x[:, 0] + 2 * rng.normal(size=6)[machines]
+    assert not checked(frame(x, unit=np.array(list("dbeafc"))[machines]), y).notices
+    minutes = np.arange(600) // 20
+    X = frame(rng.normal(size=(600, 2)), **{"reaction time (min)": minutes})
+    assert not checked(X, np.sin(minutes / 5) + X[:, 0].to_numpy()).notices
+    levels = np.indices((3 + seed,) * 3).reshape(3, -1).T / (2 + seed)
+    x = np.repeat(levels, 1 + (seed == 0), axis=0)
+    x += rng.normal(0, 0.008, x.shape)  # as they were read back
+    assert splits.split_name(checked(x, 3 * x[:, 0] ** 2 + np.sin(6 * x[:, 2]))) != "time"
 
 
 def test_recordings_that_are_sorted_by_class_are_held_out_in_blocks(rng):

@@ -36,12 +36,35 @@ def test_a_name_is_enough_where_the_target_changes_within_a_specimen(name, rng):
     assert checked(X, rng.normal(size=900)).group_column == name
 
 
-def test_small_levels_that_share_a_part_of_everything_are_in_doubt(rng):
+def test_a_target_for_each_level_and_nothing_else_is_in_doubt(rng):
     owners = rng.permutation(np.repeat(np.arange(30), 6))
-    x = 0.6 * rng.normal(size=(30, 12))[owners] + rng.normal(size=(180, 12))
-    y = rng.normal(size=30)[owners] + rng.normal(size=180)
-    data = learn_dataset(RawRows(frame(x, pen=owners), y), classify=False)
-    assert specimen_column(data)[1:] == ("pen", 30, False)
+    raw = RawRows(frame(rng.normal(size=(180, 4)), pen=words(owners)), rng.normal(size=30)[owners])
+    assert specimen_column(learn_dataset(raw, classify=False))[1:] == ("pen", 30, False)
+
+
+@pytest.mark.parametrize(("specimens", "times"), [(60, 4), (20, 60)])
+def test_codes_need_be_neither_small_nor_close(specimens, times, rng):
+    x, owners, _ = repeats(rng, specimens, times, scatter=1.0)
+    X = frame(x, Strichcode=rng.choice(90_000, specimens, replace=False)[owners])
+    assert checked(X, rng.normal(size=specimens)[owners]).group_column == "Strichcode"
+
+
+@pytest.mark.parametrize("spread", [10, 1000])
+@pytest.mark.parametrize("scatter", [0, 0.0005, 0.05])
+def test_sensors_that_count_are_no_names(scatter, spread, rng):
+    x, owners, y = repeats(rng, columns=10, scatter=scatter)
+    data = checked((spread * x + 5000).round(), y)
+    assert not data.table.schema.unused and parted(owners, splits.folds(data, 5, 0)) < 0.05
+
+
+@pytest.mark.parametrize(("levels", "rows"), [(20, 20), (50, 30), (14, 10), (100, 8)])
+@pytest.mark.parametrize("spell", [words, np.asarray], ids=["text", "numbers"])
+@pytest.mark.parametrize("shift", [0, 1.5])
+def test_a_level_whose_rows_are_different_samples_stays_an_input(shift, spell, levels, rows, rng):
+    owners = rng.permutation(np.repeat(np.arange(levels), rows))
+    x = rng.normal(size=(len(owners), 5)) + shift * rng.normal(size=(levels, 5))[owners]
+    y = x[:, 0] + 3 * rng.normal(size=levels)[owners] + rng.normal(0, 0.3, len(owners))
+    assert not checked(frame(x, Klinik=spell(owners)), y).group_column
 
 
 def test_of_nested_columns_the_coarser_is_held_out(rng):

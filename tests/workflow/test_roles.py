@@ -66,6 +66,16 @@ def test_coin_flips_score_as_such(job, repeats):
     assert workflow.predict(result, scans.drop("tube")).height == 240
 
 
+def test_an_ignored_column_and_numbered_repeats_still_show_the_specimens(repeats):
+    table = repeats[0].join(repeats[1], "tube")
+    assert same_sets(settled(table, ignore="tube")[1], OWNERS)
+    numbered = table.with_columns(
+        pl.format("{}-{}", "tube", pl.int_range(240) % 4 + 1).alias("tube")
+    )
+    roles, groups, _ = settled(numbered)
+    assert same_sets(groups, OWNERS) and "tube" not in roles.inputs
+
+
 def test_the_user_overrules_a_group(repeats):
     scans, lab = repeats
     for data, joined in ((scans, {"join": lab}), (scans.join(lab, "tube"), {})):

@@ -95,14 +95,14 @@ def cells_in(x: np.ndarray, seed: int) -> Iterator[np.ndarray]:
         waiting += halves
 
 
-def first_look(x: np.ndarray) -> tuple[np.ndarray, np.ndarray, Neighbours]:
+def first_look(x: np.ndarray, learn: bool) -> tuple[np.ndarray, np.ndarray, Neighbours]:
     """Give the view of the rows that shows their sets best, one cell of it, and the sets there."""
     cell = np.arange(len(x))
     if len(x) > CELL_ROWS:  # the cuts weigh components alike, since the first may be a nuisance
         leading = whitening(x[:: len(x) // CELL_ROWS])[:, -CUT_COMPONENTS:]
         cell = next(cells_in(x @ leading, 0))
     found = neighbours_in(x[cell])
-    if found.share < 1 - GAIN:
+    if learn and found.share < 1 - GAIN:
         matrix = _discounting(x[cell])
         if neighbours_in(x[cell] @ matrix).share > found.share + GAIN:
             x = x @ matrix

@@ -7,7 +7,7 @@ import numpy as np
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.leakage import near_copies
-from ceptron.leakage.duplicates import DUPLICATES
+from ceptron.leakage.duplicates import DUPLICATES, with_duplicates_joined
 from ceptron.leakage.leak import Leak, on_all_rows, split_anew, with_groups
 from ceptron.leakage.likeness import (
     are_measured,
@@ -32,15 +32,33 @@ CHANCE = 2.0  # over the root of the rows, which the first must be passed by
 ALIKE = 0.35  # the intraclass correlation of inputs, where rows share a laboratory's value
 NEAR_VALUES = 6  # of the target, that are compared with one another
 LEVEL_ROWS = 2000  # bounds the time of that comparison
+THINNING, THINNED_ROWS = 6, 70  # one row in so many shows larger sets, if that leaves so many
+NEARLY_ALL = 0.85  # of those must lie in sets, since classes and clusters are large too
+ACROSS = 0.4  # of the rows, in another group than the first of their set; pairs give up to a half
 OTHER_CELLS = 5  # most of which must agree with the first
 FIRST_ROWS = 200_000  # bounds the time and the memory, where there are no repeats
 
 
 def with_replicates_held(data: Dataset) -> Dataset:
-    if data.all_groups is not None:
+    """Group the repeats. They replace any groups that were found, if they reach across those."""
+    if data.all_groups is None:
+        return _grouped(data)
+    if not data.grouped_by or data.spill:
         return data
+    others = tuple(one for one in data.notices if one.code != "split")
+    loose = replace(data, all_groups=None, all_units=None, notices=others, group_column="")
+    sets = _grouped(with_duplicates_joined(loose))
+    if sets.all_groups is None:
+        return data
+    parted = np.mean(data.all_groups[originals(sets)] != data.groups)
+    return sets if parted > ACROSS else data
+
+
+def _grouped(data: Dataset) -> Dataset:
     rows = distinct_rows(data)
     sets = _near_copies(data, rows) if len(rows) >= LEAST_ROWS else None
+    if sets is None and len(rows) >= THINNING * THINNED_ROWS:
+        sets = _large_sets(data, rows)
     which = "near copies"
     if sets is None and len(rows) <= COPIED * len(data.rows):
         sets, which = np.arange(len(rows)), "copies"
@@ -65,8 +83,23 @@ def with_replicates_held(data: Dataset) -> Dataset:
 REPLICATES = Leak("replicates", "repeats of a specimen", with_replicates_held, LEAST_ROWS, True)
 
 
-def _near_copies(data: Dataset, rows: np.ndarray) -> np.ndarray | None:
-    """Number the rows by their tight sets, if a few cells of the table show that it has such."""
+def _large_sets(data: Dataset, rows: np.ndarray) -> np.ndarray | None:
+    """Find sets that are too large to see among a row's neighbours, in a part of the rows."""
+    drawn = np.random.default_rng(0).permutation(len(rows))[
+        : min(len(rows), FIRST_ROWS) // THINNING
+    ]
+    sets = _near_copies(data, rows[drawn], NEARLY_ALL)
+    if sets is None:
+        return None
+    from scipy.spatial import KDTree
+
+    x = numbers_of(data, rows)
+    x = x[:, are_measured(x)]
+    return sets[KDTree(x[drawn]).query(x)[1]]
+
+
+def _near_copies(data: Dataset, rows: np.ndarray, least: float = 0) -> np.ndarray | None:
+    """Number the rows by their tight sets, if a few cells show such, with at least that share."""
     if len(rows) > FIRST_ROWS and _near_copies(data, rows[:FIRST_ROWS]) is None:
         return None
     x = numbers_of(data, rows)
@@ -76,12 +109,12 @@ def _near_copies(data: Dataset, rows: np.ndarray) -> np.ndarray | None:
     prints = x @ np.sqrt(np.arange(2, x.shape[1] + 2))  # equal only for equal rows
     # On a grid most distances tie, and every other would seem to follow a gap.
     x += least_steps(x) * np.random.default_rng(0).random(x.shape, np.float32)
-    x, first, found = near_copies.first_look(x)
+    x, first, found = near_copies.first_look(x, learn=not least)
 
     def shows_repeats(cell: np.ndarray, found: Neighbours) -> bool:
-        if found.share < SOME + CHANCE / np.sqrt(len(cell)):
+        if found.share < max(least, SOME + CHANCE / np.sqrt(len(cell))):
             return False
-        if found.share < MOST and not found.one_scatter:
+        if (least or found.share < MOST) and not found.one_scatter:
             return False
         return _rewards_memory(found, targets_of(data, rows[cell]), prints[cell])
 

@@ -25,7 +25,7 @@ from ceptron.leakage.likeness import (
     targets_of,
     whitening,
 )
-from ceptron.leakage.orders import Order, are_bunched, are_sorted, orders_of
+from ceptron.leakage.orders import Order, are_bunched, are_sorted, as_set, orders_of
 from ceptron.leakage.probe import Probe
 
 LEAST_ROWS = 40  # with fewer, chance alone gives a correlation of a half
@@ -88,7 +88,9 @@ def _held_for(data: Dataset, order: Order, rows: np.ndarray) -> Held | None:
     else:
         by_target = in_runs = not dated and bool(are_sorted(data.all_y[some]).any())
     categories = evenly(data.table.schema.positions("category"), MOST_COLUMNS)
-    keys = are_sorted(np.hstack([x, data.table.of_columns(some, categories)])) & (not dated)
+    x = as_set(x)
+    columns = np.hstack([x, data.table.of_columns(some, categories)])
+    keys = are_sorted(columns) & (not dated)
     if keys.any() and evidence < sure:
         return None
     if data.all_groups is not None and (by_target or (len(rows) < LEAST_GROUPS and not dated)):
@@ -100,6 +102,10 @@ def _held_for(data: Dataset, order: Order, rows: np.ndarray) -> Held | None:
         return held
     sorting = keys[: x.shape[1]]
     free = residuals(x[:, ~sorting & are_measured(x)], np.hstack([x[:, sorting], y * in_runs]))
+    # Each machine that the table is sorted by may have offsets of its own.
+    levels = np.nan_to_num(columns[:, keys & ~are_measured(columns)])
+    runs = np.append(0, np.diff(levels, axis=0).any(axis=1).cumsum())
+    free -= level_means(free, runs)[runs]
     n_trends = MOST_TRENDS if by_target and not classes else PIECES * (by_target or keys.any())
     n_alike = _n_alike(free, _strata(data, some), int(n_trends))
     if by_target:  # two columns that follow each class are a drawn curve, such as a spiral

@@ -1,5 +1,6 @@
 """A column that names specimens: its rows are repeats, and new rows will have other names."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,25 +16,33 @@ from ceptron.leakage.likeness import (
     level_means,
     likeness_within,
     numbers_of,
+    residuals,
     targets_of,
+    whitening,
 )
+from ceptron.leakage.sample_numbers import QUANTITY_NAME, in_words
 
-_CODE = r"(id|no|nr|num|number|name|code|key|label|#)"
-_SPECIMEN = r"specimen|sample|subject|patient|participant|person|individual|donor|animal|probe"
-SPECIMEN_NAME = re.compile(rf"(?i)\W*(({_SPECIMEN})[\W_]*{_CODE}?|id)\W*")
-BATCH_NAME = re.compile(rf"(?i)\W*(batch|lot|run|trial|session|recording)[\W_]*{_CODE}?\W*")
-_SITE = "site|machine|instrument|operator|line|plant|station|store|shop|city|region|country"
-SITE_NAME = re.compile(rf"(?i)\W*({_SITE})[\W_]*{_CODE}?\W*")  # new rows will have the same ones
+
+def _called(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?i)\W*({words})[\W_]*(id|no|nr|num|number|name|code|key|label|#)?\W*")
+
+
+SPECIMEN_NAME = _called("specimen|sample|subject|patient|participant|id")
+# These are as often a few kinds, so they name specimens only if they have many values.
+BATCH_NAME = _called("animal|batch|donor|individual|lot|person|probe|recording|run|session|trial")
+SITE_NAME = _called("city|country|instrument|line|machine|operator|region|shop|site|station|store")
 MOST_ROWS, ENDS = 2000, 6  # bound the time for each column, and the columns of whole numbers
 LEAST_LEVELS = 5  # so that each fold can hold one out
 MANY_LEVELS = 12  # fewer are sites, machines or materials, unless the name says otherwise
+MOST_CODES = 2  # if more columns of numbers seem to be names, they are exact measurements
 # With fewer repeats of a row, a column only names the rows. With more, a category that nothing else
 # shows to be a specimen is as likely to recur in new rows.
 LEAST_REPEATS, FEW_REPEATS = 0.3, 10
-# Intraclass correlations of the target: where a level tells of it, and where a level fixes it.
-TELLING, FIXED = 0.3, 0.8
+# Intraclass correlations of the target: where a level fixes it but for noise, and exactly.
+FIXED, EXACT = 0.8, 0.99
 # And of the inputs: where a level's rows have something in common, and where they are one thing.
-RELATED, ALIKE = 0.1, 0.5
+RELATED, ALIKE = 0.1, 0.7
+EXPLAINED = 0.1  # of the target's variance within levels, beyond what chance explains
 
 
 class Specimens(NamedTuple):
@@ -57,6 +66,9 @@ def specimen_column(data: Dataset) -> Specimens | None:
         if (certain := _verdict(data, at, rows[known], y[known], levels)) is not None:
             n_levels = int(_levels(data, at).max()) + 1
             found.append(Specimens(at, data.table.schema.names[at], n_levels, certain))
+    codes = [one for one in found if one.position not in data.all_codes]
+    if len(codes) > MOST_CODES:
+        found = [one for one in found if one not in codes or _is_named(one.name, one.n_levels)]
     return max(found, key=lambda one: (one.certain, -one.n_levels), default=None)
 
 
@@ -86,21 +98,22 @@ SPECIMENS = Leak(
 
 
 def _candidates(data: Dataset, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """Yield the categories, and the whole numbers that are named or spaced as codes are."""
+    """Yield the categories, and the whole numbers that are not called a quantity."""
     schema, numbers = data.table.schema, data.table.schema.positions("number")
     first = np.nan_to_num(data.table.of_columns(rows[:: 1 + len(rows) // 8], numbers))
     whole = numbers[(first % 1 == 0).all(axis=0)]
     # So many are counts or pixels, among which a name would stand at either end.
     whole = whole if len(whole) <= 2 * ENDS else np.append(whole[:ENDS], whole[-ENDS:])
+
+    def stays(at: int) -> bool:
+        return schema.names[at] in data.kept or bool(SITE_NAME.fullmatch(schema.names[at]))
+
     for at, cells in zip(whole.tolist(), data.table.of_columns(rows, whole).T, strict=True):
-        values, name = np.unique(cells[~np.isnan(cells)]), schema.names[at]
-        if len(values) >= LEAST_LEVELS and name not in data.kept and not (values % 1).any():
-            most_levels = len(values) * len(data.rows) / len(rows)
-            if _is_named(name, len(values)) or values[-1] < values[0] + 2 * most_levels:
-                yield at, cells
+        quantity = QUANTITY_NAME.search(in_words(schema.names[at])) or (cells % 1 > 0).any()
+        if not stays(at) and not quantity:
+            yield at, cells
     for at, codes in data.all_codes.items():
-        stays = schema.names[at] in data.kept or SITE_NAME.fullmatch(schema.names[at])
-        if not stays and np.fmax.reduce(codes) >= LEAST_LEVELS - 1:
+        if not stays(at) and np.fmax.reduce(codes) >= LEAST_LEVELS - 1:
             yield at, codes[rows]
 
 
@@ -119,35 +132,40 @@ def _verdict(
     repeats = int(sizes @ (sizes - 1)) / len(rows) * max(len(data.rows) / MOST_ROWS, 1)
     if n_levels < LEAST_LEVELS or repeats < LEAST_REPEATS or sizes.max() > len(rows) / 2:
         return None
-
-    def likeness() -> float:
-        x = numbers_of(data, rows, but=[at])
-        # A column that never changes within a level is a property of it, as a site's altitude is.
-        measured = np.abs(x - level_means(x, levels)[levels]).max(axis=0) > 1e-6
-        return likeness_within(x[:, measured], y, levels)
-
-    if _is_named(data.table.schema.names[at], n_levels):
-        if n_levels >= MANY_LEVELS:
-            return True
-        return max(intraclass_correlation(y, levels), likeness()) >= RELATED or None
-    classes, small = data.labels.task == "classification", n_levels >= max(MANY_LEVELS, repeats)
-    if classes and n_levels < 2 * y.shape[1]:  # holding out a level would take its class away
-        return None
-    if not small and not (classes and at in data.all_codes):
-        return None
-    shared = intraclass_correlation(y, levels)  # of the target
-    # Neighbouring values of a quantity have like targets, and neighbouring codes do not.
-    is_number = at not in data.all_codes
-    if is_number and (shared < TELLING or intraclass_correlation(y, levels // 4) > 0.6 * shared):
-        return None
-    fixed = shared >= FIXED
-    if not small:  # each has many rows, as a site has, but only one class
-        return n_levels >= MANY_LEVELS if fixed and likeness() >= ALIKE else None
-    of_inputs = likeness()
-    if of_inputs >= (RELATED if fixed else ALIKE):
+    named = _is_named(data.table.schema.names[at], n_levels)
+    if named and n_levels >= MANY_LEVELS:
         return True
-    may_be = fixed or (shared >= TELLING and of_inputs >= RELATED)
-    return False if may_be and repeats <= FEW_REPEATS else None
+    classes, is_number = data.labels.task == "classification", at not in data.all_codes
+    few, small = n_levels < MANY_LEVELS, n_levels >= repeats
+    # Holding a level out must not take its class away.
+    if not named and (n_levels < 2 * y.shape[1] * classes or (few and (is_number or not classes))):
+        return None
+    shared = intraclass_correlation(y, levels)
+    if not named and shared < (EXACT if few or not small else FIXED if is_number else RELATED):
+        return None
+    # Neighbouring values of a quantity have like targets, and neighbouring codes do not.
+    if not named and is_number and intraclass_correlation(y, levels // 4) > 0.6 * shared:
+        return None
+
+    x = numbers_of(data, rows, but=[at])
+    x_within, y_within = (own - level_means(own, levels)[levels] for own in (x, y))
+    measured = (np.abs(x_within) > 1e-6).mean(axis=0) > 0.2  # not a site's altitude, say
+    alike = likeness_within(x[:, measured], y, levels)
+    if named:
+        return max(shared, alike) >= RELATED or None
+    if shared < EXACT and _explains(x_within[:, measured], y_within, len(rows) - n_levels):
+        return None
+    if alike >= (RELATED if shared >= FIXED and not few else ALIKE):
+        return not few
+    return False if shared >= EXACT and repeats <= FEW_REPEATS and not is_number else None
+
+
+def _explains(x: np.ndarray, y: np.ndarray, n_free: int) -> bool:
+    """Tell whether the target follows the inputs within a level, as that of mere repeats cannot."""
+    components = (x @ whitening(x))[:, -max(n_free // 4, 1) :]
+    width, left = components.shape[1], np.square(residuals(y, components)).sum()
+    by_chance = (width + 3 * math.sqrt(2 * width)) / n_free
+    return bool(1 - left / np.square(y).sum() > by_chance + EXPLAINED)
 
 
 def _levels(data: Dataset, at: int) -> np.ndarray:

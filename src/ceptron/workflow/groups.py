@@ -28,6 +28,7 @@ class Group(NamedTuple):
     column: str
     codes: np.ndarray  # of each sample
     statement: str
+    by_part: bool = False  # only a part of each value counts, so the column does not give them
 
     @property
     def n_levels(self) -> int:
@@ -59,7 +60,6 @@ def shown_group(
     log: Log,
     frame: pl.DataFrame,
     roles: Roles,
-    ignored: list[str],
     rows: np.ndarray | slice = slice(None),
 ) -> Group | None:
     """Find the coarsest unit that can be held out.
@@ -71,7 +71,7 @@ def shown_group(
     used = known.to_numpy()
     spoken = {*roles.inputs, *roles.targets, roles.weight, roles.time}
     for name, values, origin in _candidates(log, frame, roles, rows):
-        if name in spoken or (origin == "column" and name in ignored):
+        if name in spoken:
             continue
         codes = codes_of(values)
         own, target = (np.unique(one[used], return_inverse=True)[1] for one in (codes, y))
@@ -80,7 +80,9 @@ def shown_group(
         if not _is_unit(values, origin, own, target, roles.task):
             continue
         if roles.task != "classification" or _leave_every_class(own, target):
-            found.append(Group(name, codes, _statement(values, n_levels, origin)))
+            found.append(
+                Group(name, codes, _statement(values, n_levels, origin), origin in ("file", "stem"))
+            )
         elif origin != "folder":
             lone.append(name)
     if lone and not found:
@@ -108,6 +110,9 @@ def _candidates(
             one.dtype.is_integer() or one.dtype in TEXT_TYPES
         ):
             yield one.name, one, "column"
+            if one.dtype in TEXT_TYPES and one.is_unique().all():  # such as K12-1 and K12-2
+                stems = [without_repeat(word or "") for word in one.cast(pl.String)]
+                yield one.name, pl.Series(one.name, stems), "stem"
 
 
 def _is_unit(values: pl.Series, origin: str, codes: np.ndarray, y: np.ndarray, task: str) -> bool:
@@ -116,7 +121,7 @@ def _is_unit(values: pl.Series, origin: str, codes: np.ndarray, y: np.ndarray, t
         return origin == "site" or not _are_few(codes) or _fix(codes, y)
     if not MANY_LEVELS <= codes.max() + 1 <= MOST_SINGLE * len(codes):
         return False
-    if SPECIMEN_NAME.fullmatch(values.name):
+    if origin == "column" and SPECIMEN_NAME.fullmatch(values.name):
         return True
     # Whole numbers that rise with the target are a grade of it.
     graded = task == "regression" and values.dtype.is_integer() and _rise_together(codes, y)
@@ -154,6 +159,7 @@ def _statement(values: pl.Series, n_levels: int, origin: str) -> str:
     cause = {
         "key": f"{values.name!r} joins the rows to {n} specimens in the second file",
         "file": f"The files' names show {n} specimens with repeats, such as {examples}",
+        "stem": f"{values.name!r} shows {n} specimens with repeats, such as {examples}",
         "column": f"{values.name!r} names {n} specimens with repeats",
     }.get(origin, f"The files lie in {n} folders that are no classes, such as {examples}")
     return f"{cause}, so each was held out whole."

@@ -36,8 +36,8 @@ class TrainingRows:
         cls, job: Job, raw: RawRows, roles: Roles, group: Group | None, kept: list[str]
     ) -> "TrainingRows":
         if group:
-            # A model remembers the column by this name. Of a file's name, only a part counts.
-            groups = pl.Series("" if group.column == "file" else group.column, group.codes)
+            # A model remembers the column by this name.
+            groups = pl.Series("" if group.by_part else group.column, group.codes)
             raw, roles = raw._replace(groups=groups), replace(roles, group=group.column)
         windowing = Windowing(job.settings.get("window"), job.settings.get("step"))
         return cls(raw, roles, group, frozenset(kept), windowing)

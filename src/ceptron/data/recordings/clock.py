@@ -8,7 +8,7 @@ from ceptron.data.recordings.sampling import time_steps
 from ceptron.data.schema import Column
 
 _WORDS = "time|timestamp|datetime|elapsed|millis|micros|seconds|minutes|zeit|tiempo|temps"
-_NAMES_TIME = re.compile(rf"(?i)\W*({_WORDS})([\W_]*([mµun]?s|secs?|seconds|min|h|utc|stamp))?\W*")
+NAMES_TIME = re.compile(rf"(?i)\W*({_WORDS})([\W_]*([mµun]?s|secs?|seconds|min|h|utc|stamp))?\W*")
 HINTS_AT_TIME = re.compile(
     rf"(?i){_WORDS}|clock|epoch|(^|[\W_])(t|ts|ms|s|secs?|second|min|minute|hours?)($|[\W_])"
 )
@@ -22,7 +22,7 @@ def steps_of(column: Column, pieces: list[np.ndarray]) -> np.ndarray:
 
 def tells_time(column: Column, steps: np.ndarray) -> bool:
     """Tell a time by its type or name. A name like "t" may be a temperature, so that must rise."""
-    if column.kind == "date" or column.date_order or _NAMES_TIME.fullmatch(column.name):
+    if column.kind == "date" or column.date_order or NAMES_TIME.fullmatch(column.name):
         return True
     return bool(HINTS_AT_TIME.search(column.name)) and advances(steps) and float(steps.min()) >= 0
 

@@ -76,9 +76,7 @@ class RecordedSamples(Samples):
         roles, group = replace(roles, inputs=inputs, task=settle_task(job, y, log)), None
         if seeks_groups(job, timed=raw.times is not None):
             about = recorded.about(list(dict.fromkeys([*describing, *targets])))
-            group = shown_group(
-                job, log, about, roles, columns_for(job, "ignore", columns), recorded.firsts
-            )
+            group = shown_group(job, log, about, roles, recorded.firsts)
         told = [*keys, *log.identifiers, log.key, group and group.column]
         if idle := [name for name in free if name in describing and name not in told]:
             advice = "{group} keeps such recordings together, and {keep} uses a number as a sensor."

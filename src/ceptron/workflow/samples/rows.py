@@ -162,7 +162,7 @@ class Samples:
 
 def _by_origin(job: Job, frame: pl.DataFrame, log: Log, roles: Roles) -> tuple[Roles, Group | None]:
     """Leave out the columns that name the samples or come from a laboratory. One may be a group."""
-    kept, ignored = (columns_for(job, role, frame.columns) for role in ("keep", "ignore"))
+    kept = columns_for(job, "keep", frame.columns)
     naming = {*log.identifiers, *([] if key_is_input(log, frame, roles) else [log.key])}
     # A second file that has the target is the laboratory's, which a new sample is not in.
     from_lab = {*log.analytes, *(log.joined if set(log.joined) & set(roles.targets) else ())}
@@ -172,7 +172,7 @@ def _by_origin(job: Job, frame: pl.DataFrame, log: Log, roles: Roles) -> tuple[R
     inputs = [name for name in roles.inputs if name not in names and name not in analytes]
     group = None
     if inputs and seeks_groups(job, timed=roles.time is not None):
-        group = shown_group(job, log, frame, replace(roles, inputs=inputs), ignored)
+        group = shown_group(job, log, frame, replace(roles, inputs=inputs))
     inputs = [name for name in roles.inputs if not group or name != group.column]
     # `keep` cannot make an input of names that hardly repeat.
     usable = any(one.dtype.is_numeric() or 3 * one.n_unique() <= len(one) for one in frame[names])
