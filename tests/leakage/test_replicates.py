@@ -59,6 +59,13 @@ def test_sets_replace_found_groups_that_they_reach_across(rng):
     assert without_leaks(replace(coarser, grouped_by="'cage'")).n_units == 20
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("specimens", "scatter"), [(60, 0.35), (600, 0.25)])
+def test_a_row_at_the_edge_of_a_loose_set_joins_it(specimens, scatter, seed):
+    x, owners, y = repeats(np.random.default_rng(seed), specimens, 4, 10, scatter)
+    assert parted(owners, splits.folds(checked(x, y), 5, 0)) < 0.12
+
+
 def test_it_is_enough_that_some_specimens_were_repeated(rng):
     x, owners, y = repeats(rng, 200, rng.choice([1, 1, 1, 3], 200))
     assert parted(owners, splits.folds(checked(x, y), 5, 0)) < 0.05

@@ -14,6 +14,8 @@ TIGHTER = 0.7  # a ratio of squared distances, which leaves room for loose repea
 PARTITIONS = 4  # of a large table into cells, so that few twins are parted in all of them
 CUT_COMPONENTS = 10  # later ones are more likely noise
 RUN_TOGETHER = 0.1  # of the rows, in sets that are larger than any that can be seen
+MERGED = 5  # times the usual size, beyond which doubtful links have made a set too large
+DOUBTS = 4  # kinds of link: within a set, to the nearest row, mutual, and merely close
 ROUNDS = 3  # of learning in which directions repeats differ
 GAIN = 0.1  # in the share of rows in sets, that such learning must bring
 
@@ -114,21 +116,36 @@ def first_look(x: np.ndarray, learn: bool) -> tuple[np.ndarray, np.ndarray, Neig
 def tight_sets(x: np.ndarray, seen: Neighbours) -> np.ndarray | None:
     """Number every row by its set, unless the sets run together, as mere clusters do.
 
-    A row that is in none joins those that are as close to it as the twins that were `seen`.
+    A row that is in none joins those that are about as close as the twins that were `seen`. To join
+    too many does little harm, so ever more doubtful links count, as long as the sets stay apart.
     """
     closed = np.flatnonzero(seen.n_twins)
     reach = 2 * np.quantile(seen.squares[closed, seen.n_twins[closed] - 1], 0.75)
-    n_usual = np.quantile(seen.n_twins[closed], 0.75)
-    sure, likely = list[np.ndarray](), list[np.ndarray]()
-    for seed in range(PARTITIONS if len(x) > CELL_ROWS else 1):
-        for rows in cells_in(x, seed):
-            nearest, squares, n_twins = neighbours_in(x[rows])
-            ranks = np.arange(nearest.shape[1])
-            close = (n_twins == 0)[:, None] & (ranks < n_usual) & (squares <= reach)
-            for links, chosen in ((sure, ranks < n_twins[:, None]), (likely, close)):
-                links.append(np.array([rows[np.nonzero(chosen)[0]], rows[nearest[chosen]]]))
-    for links in (sure + likely, sure):
-        sets = connected(np.hstack(links), len(x))
-        if np.mean(np.bincount(sets)[sets] > min(2 * NEIGHBOURS, len(x) / 5)) < RUN_TOGETHER:
+    n_usual = float(np.quantile(seen.n_twins[closed], 0.75))
+    seeds = range(PARTITIONS if len(x) > CELL_ROWS else 1)
+    parts = [_links(x, rows, n_usual, reach) for seed in seeds for rows in cells_in(x, seed)]
+    ends, doubts, squares = map(np.hstack, zip(*parts, strict=True))
+    least = np.full(len(x), np.inf)
+    np.minimum.at(least, ends[0], squares)
+    doubts[(doubts == 1) & (squares > 1.01 * least[ends[0]])] = 2  # another cell had a nearer one
+    for most in reversed(range(DOUBTS)):
+        sets = connected(ends[:, doubts <= most], len(x))
+        largest = min(2 * NEIGHBOURS, len(x) / 5, MERGED * (n_usual + 1) if most else np.inf)
+        if np.mean(np.bincount(sets)[sets] > largest) < RUN_TOGETHER:
             return sets
     return None
+
+
+def _links(
+    x: np.ndarray, rows: np.ndarray, n_usual: float, reach: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Give the links in one cell: 2 x their rows, how doubtful each is, and its squared length."""
+    nearest, squares, n_twins = neighbours_in(x[rows])
+    ranks, own = np.arange(nearest.shape[1]), np.arange(len(rows))[:, None]
+    close = (n_twins == 0)[:, None] & (ranks < n_usual) & (squares <= reach)
+    listed = np.zeros((len(rows), len(rows)), bool)
+    listed[own, nearest] = ranks < n_usual
+    kinds = [ranks < n_twins[:, None], close & (ranks == 0), close & listed[nearest, own], close]
+    doubts = np.select(kinds, range(DOUBTS), DOUBTS)
+    at, rank = np.nonzero(doubts < DOUBTS)
+    return rows[[at, nearest[at, rank]]], doubts[at, rank], squares[at, rank]

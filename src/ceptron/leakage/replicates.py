@@ -23,7 +23,8 @@ from ceptron.leakage.near_copies import Neighbours
 
 LEAST_ROWS = 24  # with fewer, chance makes as many tight sets
 LEAST_COLUMNS = 3  # in fewer, the rows of a design coincide, and a network remembers little
-LEAST_SETS, SETS_PER_CLASS = 10, 1.75  # fewer are the standards of a calibration, or the classes
+LEAST_SETS = 10  # fewer are the standards of a calibration, or the clusters of a population
+WHOLE_CLASS = 0.7  # of its rows, so that two specimens of unequal size still count as two
 # Shares of the rows that lie in sets. From the first on, memory can flatter by a quarter. From the
 # second on, the table was measured in replicate, whether or not that flatters.
 SOME, MOST = 0.2, 0.8
@@ -68,9 +69,8 @@ def _grouped(data: Dataset) -> Dataset:
         return data
     sets = on_all_rows(data.take(rows), sets)[originals(data)]  # a duplicate follows its original
     sizes = np.bincount(sets)
-    classes = len(data.labels.classes) if data.labels.task == "classification" else 0
     n_sets, n_rows = int(np.count_nonzero(sizes > 1)), int(sizes[sizes > 1].sum())
-    if n_sets < max(LEAST_SETS, SETS_PER_CLASS * classes):
+    if n_sets < LEAST_SETS or _are_classes(data, sets):
         return data
     data = replace(data, notices=tuple(n for n in data.notices if n.code != DUPLICATES.code))
     text = (
@@ -81,6 +81,15 @@ def _grouped(data: Dataset) -> Dataset:
 
 
 REPLICATES = Leak("replicates", "repeats of a specimen", with_replicates_held, LEAST_ROWS, True)
+
+
+def _are_classes(data: Dataset, sets: np.ndarray) -> bool:
+    """Tell whether many sets are about all of their class, which could then not be learned."""
+    if data.labels.task != "classification":
+        return False
+    classes = np.unique(data.y, return_inverse=True)[1]
+    _, parts, sizes = np.unique(sets * (classes.max() + 1) + classes, False, True, True)
+    return bool(np.mean(sizes[parts] > WHOLE_CLASS * np.bincount(classes)[classes]) > SOME)
 
 
 def _large_sets(data: Dataset, rows: np.ndarray) -> np.ndarray | None:
