@@ -125,6 +125,13 @@ def test_repeats_that_drift_get_both_in_one_line(rng):
     assert parted(owners[order], splits.forecasts(data)) == 0
 
 
+def test_subjects_that_are_followed_all_along_are_not_cut_in_time(rng):
+    subjects, visits = np.repeat(np.arange(120), 10), np.tile(np.arange(10), 120)
+    x, days = rng.normal(size=(1200, 4)), DAYS[subjects // 20 + 50 * visits]
+    data = checked(frame(x, subject=subjects, day=days), x[:, 0] + subjects // 20)
+    assert splits.split_name(data) == "groups"
+
+
 def independent(rng):
     """Rows of many sizes and shapes, whose inputs may follow the target closely."""
     rows, width = rng.choice([50, 150, 500, 2500]), rng.choice([1, 2, 5, 20])

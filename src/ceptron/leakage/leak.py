@@ -25,9 +25,9 @@ class Leak(NamedTuple):
     of_columns: bool = False  # it judges the roles of inputs, which only a new model can change
 
 
-def split_notice(statement: str, split: str = "groups", **facts: object) -> Notice:
+def split_notice(statement: str, **facts: object) -> Notice:
     """Say in one line what was held out and why, and how to overrule it."""
-    return Notice("split", statement, OVERRULE, {"split": split, **facts})
+    return Notice("split", statement, OVERRULE, {"split": "groups", **facts})
 
 
 def split_anew(data: Dataset, statement: str, **facts: object) -> Dataset:
@@ -36,7 +36,7 @@ def split_anew(data: Dataset, statement: str, **facts: object) -> Dataset:
     for earlier in set(data.notices) - set(others):
         statement, facts = f"{earlier.statement} {statement}", facts | earlier.facts
     facts["split"] = split_name(data)
-    return replace(data, notices=(*others, Notice("split", statement, OVERRULE, facts)))
+    return replace(data, notices=(*others, split_notice(statement, **facts)))
 
 
 def with_groups(data: Dataset, groups: np.ndarray, grouped_by: str) -> Dataset:

@@ -88,7 +88,9 @@ def _are_classes(data: Dataset, sets: np.ndarray) -> bool:
     if data.labels.task != "classification":
         return False
     classes = np.unique(data.y, return_inverse=True)[1]
-    _, parts, sizes = np.unique(sets * (classes.max() + 1) + classes, False, True, True)
+    _, parts, sizes = np.unique(
+        sets * (classes.max() + 1) + classes, return_inverse=True, return_counts=True
+    )
     return bool(np.mean(sizes[parts] > WHOLE_CLASS * np.bincount(classes)[classes]) > SOME)
 
 
