@@ -41,11 +41,15 @@ POINTWISE = {
 }
 
 
-def mean_loss(network, x, t, loss, sample_weight=None, *parameter):
-    output = network.activations[-1]
-    y = ACTIVATIONS[output](network.forward(x))
+def _mean_loss(y, output, t, loss, sample_weight=None, *parameter):
     cells = log_loss(y, t, output) if loss == "log_loss" else POINTWISE[loss](y, t, *parameter)
-    return np.average(np.nansum(cells, axis=1), weights=sample_weight)
+    return np.average(np.nansum(cells, axis=-1), axis=-1, weights=sample_weight)
+
+
+def mean_loss(network, x, *arguments):
+    """The arguments are the targets, the loss, and any weights of the rows and parameter."""
+    output = network.activations[-1]
+    return _mean_loss(ACTIVATIONS[output](network.forward(x)), output, *arguments)
 
 
 def differences(function, point, step=1e-6):
@@ -57,9 +61,29 @@ def differences(function, point, step=1e-6):
     )
 
 
-def gradient(network, *arguments):
-    """Of `mean_loss` with the same arguments."""
-    return differences(lambda flat: mean_loss(network.with_flat(flat), *arguments), network.flat())
+def _outputs(network, flats, x):
+    """Networks x rows x outputs, for the network with each row of `flats` as its parameters."""
+    y, at = np.asarray(x, float), 0
+    if network.embedding:
+        y = np.stack([network.with_flat(flat).embedding(y) for flat in flats])
+    for (p, q), name in zip(pairwise(network.sizes), network.activations, strict=True):
+        layer = flats[:, at : (at := at + (p + 1) * q)].reshape(-1, p + 1, q)
+        z = y @ layer[:, :-1] + layer[:, -1:]
+        y = ACTIVATIONS[name](z.reshape(-1, q)).reshape(z.shape)
+    return y
+
+
+def gradient(network, x, *arguments, step=1e-6):
+    """Of `mean_loss` with the same arguments: its `differences`, many parameters at a time."""
+    flat, output, slopes = network.flat(), network.activations[-1], []
+    for first in range(0, len(flat), 64):
+        steps = step * np.eye(min(64, len(flat) - first), len(flat), first)
+        above, below = (
+            _mean_loss(_outputs(network, flats, x), output, *arguments)
+            for flats in (flat + steps, flat - steps)
+        )
+        slopes.append((above - below) / (2 * step))
+    return np.concatenate(slopes)
 
 
 # scikit-learn's checks that we cannot pass. test_reported_cases.py has our own test of weights.
