@@ -1,8 +1,10 @@
+import gc
 import json
 import locale
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,15 +13,33 @@ import polars as pl
 import pytest
 from click.testing import CliRunner
 
-from ceptron.cli import main
+from ceptron.cli import COLLECTED_OBJECTS, main
 
 os.environ["MPLBACKEND"] = "agg"
 # The test processes, which start after this, already fill the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 # Containers often set this, and then each process that a test starts compiles all the source anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# As the first command that a test runs would set it, but in time for the imports.
+gc.set_threshold(COLLECTED_OBJECTS, 1, 1)
 
 GERMAN = "de_DE.UTF-8"
+COMPILE = """
+import numpy as np
+from ceptron.kernels.engine import Block, Engine
+Engine((1, 1), ["identity"]).outputs(Block.of(np.ones((1, 1))))
+"""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtestloop(session):
+    """Compiles the kernels while the test processes collect, or else each of them would."""
+    if session.config.pluginmanager.has_plugin("dsession"):
+        subprocess.run([sys.executable, "-c", COMPILE], check=False)  # the tests tell of a fault
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would go through all that the suite has loaded
 
 
 @pytest.fixture(scope="session")
@@ -65,6 +85,12 @@ def german_locale(tmp_path_factory):
 def unrendered(monkeypatch):
     """Charts are made but never rendered, which takes most of a report's time."""
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
+
+
+@pytest.fixture
+def brief_distilling(monkeypatch):
+    """A student learns from a fifth of the made-up rows. Not for a test of how well it learns."""
+    monkeypatch.setattr("ceptron.training.distilling.MOST_CELLS", 0)
 
 
 @pytest.fixture

@@ -5,20 +5,26 @@ import inspect
 import re
 from pathlib import Path
 
+import pytest
+
 import ceptron
 from ceptron import diagnostics, preprocessing, selection, solvers, workflow
 from ceptron.workflow.settings import SETTINGS, own_name
 
 SOURCE = Path(ceptron.__file__).parent
-TREES = {
-    path.relative_to(SOURCE).as_posix(): ast.parse(path.read_text(encoding="utf-8"))
-    for path in sorted(SOURCE.rglob("*.py"))
-}
 FLAG = re.compile(r"(?<![\w-])--[a-z]")
 OWN_FILES = re.compile(r"recordings|spectr|pretreat")  # of one kind, which need not ask
 QUESTION = re.compile(
     r"\.(of_recordings|recordings|channels)\b(?![.\[(])|are_recordings\(|isinstance\(\w*kind"
 )
+
+
+@pytest.fixture(scope="module")
+def trees():
+    return {
+        path.relative_to(SOURCE).as_posix(): ast.parse(path.read_text(encoding="utf-8"))
+        for path in sorted(SOURCE.rglob("*.py"))
+    }
 
 
 def strings(tree):
@@ -38,14 +44,14 @@ def asks_the_kind(tree):
     return False
 
 
-def test_fewer_than_ten_files_ask_which_kind_of_input_they_have():
-    asking = [at for at, tree in TREES.items() if asks_the_kind(tree) and not OWN_FILES.search(at)]
+def test_fewer_than_ten_files_ask_which_kind_of_input_they_have(trees):
+    asking = [at for at, tree in trees.items() if asks_the_kind(tree) and not OWN_FILES.search(at)]
     assert "training/ensemble/recipe.py" in asking
     assert len(asking) < 10, asking
 
 
-def test_only_the_command_spells_a_flag():
-    spelling = {at for at, tree in TREES.items() if any(map(FLAG.search, strings(tree)))}
+def test_only_the_command_spells_a_flag(trees):
+    spelling = {at for at, tree in trees.items() if any(map(FLAG.search, strings(tree)))}
     assert {at.partition("/")[0] for at in spelling} == {"cli"}
 
 
@@ -61,10 +67,10 @@ def public_keywords():
     return {name for one in things for name in inspect.signature(one).parameters}
 
 
-def test_a_remedy_names_only_settings_that_exist():
+def test_a_remedy_names_only_settings_that_exist(trees):
     named = {
         name: at
-        for at, tree in TREES.items()
+        for at, tree in trees.items()
         for node in ast.walk(tree)
         if isinstance(node, ast.Constant) and isinstance(node.value, str) and " " in node.value
         for name in re.findall(r"(?<![{$%])\{([a-zA-Z_]+)\}", node.value)

@@ -63,6 +63,7 @@ def write_recordings(folder, recordings, labels):
     [page for page in PAGES if examples(page) and page not in (TUTORIAL, SPECTRA, NOSE)],
     ids=lambda page: page.name,
 )
+@pytest.mark.usefixtures("brief_distilling")
 def test_examples_run(page, run, rng, request):
     request.addfinalizer(lambda: STEPS.pop("unit", None))  # the step that Internals adds
     for name, rows in (("odors.csv", 150), ("later.csv", 60), ("new.csv", 5)):
@@ -105,6 +106,7 @@ def test_the_tutorial_for_a_nose_ends_in_a_sketch_that_fits(run):
     assert data + bss < uno.RAM - 800  # and so do its serial port and the stack
 
 
+@pytest.mark.usefixtures("brief_distilling")
 def test_the_tutorial_for_a_nose_holds_for_the_real_nuts(run, public_data):
     shutil.copytree(public_data / "recordings" / "nuts", "nuts")
     check_the_tutorial_for_a_nose(run)
@@ -149,6 +151,7 @@ def test_the_tutorial_s_story_holds_for_a_simulated_nose(run, rng):
     assert random_split > 0.97
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_the_tutorial_s_figures_are_those_of_the_real_nose(run, public_data):
     shutil.copy(public_data / "gas_drift.csv.gz", ".")
     text = TUTORIAL.read_text(encoding="utf-8")

@@ -197,7 +197,7 @@ def test_it_keeps_nothing_of_the_lines_that_it_has_answered(kind, models, rng):
     watcher, sizes = workflow.watch(models[kind]), []
     watcher._answer(["millis,gas1,gas2,gas3"])
     gc.collect()
-    gc.freeze()  # or each collection would go through all that the suite has loaded
+    gc.freeze()  # or each collection would go through all that earlier tests have loaded
     tracemalloc.start()
     for batch in range(30):
         lines = [f"{250 * (100 * batch + n)},{rng.random()},200,300" for n in range(100)]
@@ -205,7 +205,6 @@ def test_it_keeps_nothing_of_the_lines_that_it_has_answered(kind, models, rng):
         gc.collect()
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    gc.unfreeze()
     assert watcher._n_answers > 100
     assert sizes[-1] - sizes[3] < 40_000  # a float for each line would take twice that
 

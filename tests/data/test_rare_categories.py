@@ -42,6 +42,7 @@ def leaks(model, folder):
 
 
 @pytest.mark.parametrize("form", [pl.DataFrame.clone, pl.DataFrame.lazy, pl.DataFrame.to_numpy])
+@pytest.mark.usefixtures("brief_distilling")
 def test_no_file_has_them_whatever_is_done_to_the_model(form, tmp_path):
     table, later = people(), people(first=500)
     X, new = (form(one.drop("y")) for one in (table, later))

@@ -1,5 +1,6 @@
 """The cache and the vector widths, mostly in processes of their own."""
 
+import gc
 import os
 import platform
 import shutil
@@ -104,7 +105,8 @@ def test_every_vector_width_passes_the_kernel_tests(lanes, variables):
     if lanes == LANES:
         pytest.skip("the other tests run at this width")
     code = f"""
-import sys, pytest
+import gc, sys, pytest
+gc.set_threshold(*{gc.get_threshold()})
 from ceptron.kernels.compiler import LANES
 assert LANES == {lanes}
 tests = {str(Path(__file__).with_name("test_engine.py"))!r}

@@ -197,6 +197,7 @@ def test_the_commands_flag_as_python_does(model, run, rng):
 
 
 @pytest.mark.parametrize("max_bytes", [1200, 4000, 16_000])
+@pytest.mark.usefixtures("brief_distilling")
 def test_a_student_has_the_checks_that_fit(max_bytes, blobs, tmp_path):
     X, y = blobs
     student = distill(MLPClassifier(n_members=2, random_state=0).fit(X, y), X, max_bytes)
