@@ -5,15 +5,19 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import dask
 import joblib
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
+from distributed.utils import get_mp_context
 
 from ceptron import CeptronError, MLPClassifier, MLPRegressor
 from ceptron.hints import Invariance
 from ceptron.parallel import cluster
 from ceptron.selection import cross_validate, select_model
+
+IMPORTS = ["distributed", "pandas", "joblib", "ceptron.training.fit", "ceptron.kernels.engine"]
 
 
 def probabilities(X, y, **settings):
@@ -23,21 +27,27 @@ def probabilities(X, y, **settings):
 
 
 @pytest.fixture
-def client():
+def client(request):
+    """A cluster of its own. Its workers are forks of a process that has made their imports."""
+    method = getattr(request, "param", "spawn" if sys.platform == "win32" else "forkserver")
     options = {
         "n_workers": 2,
         "threads_per_worker": 1,
         "host": "127.0.0.1",
         "dashboard_address": None,
     }
-    with LocalCluster(**options) as workers, Client(workers) as connection:
-        yield connection
+    with dask.config.set({"distributed.worker.multiprocessing-method": method}):
+        if method == "forkserver":
+            get_mp_context().set_forkserver_preload(IMPORTS)
+        with LocalCluster(**options) as workers, Client(workers) as connection:
+            yield connection
 
 
 def executed(client):
     return sorted(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
 
+@pytest.mark.parametrize("client", ["spawn"], indirect=True)  # new processes, as a user has
 def test_a_cluster_gives_the_local_results_and_gets_the_table_once(client, rng, run, monkeypatch):
     X = rng.normal(size=(2600, 30))
     y, plain = (
