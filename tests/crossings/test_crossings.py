@@ -72,9 +72,8 @@ def regions(model, X):
     return model.predict_set(X) if is_classifier(model) else model.predict_interval(X)
 
 
-def coverage(model, sample):
+def coverage(model, sample, region):
     """The share of true values or labels that lie inside."""
-    region = regions(model, sample.X)
     if not is_classifier(model):
         return np.mean((region[..., 0] <= sample.y) & (sample.y <= region[..., 1]))
     present = sample.y == 1 if sample.y.ndim == 2 else sample.y[:, None] == model.classes_
@@ -132,16 +131,18 @@ def check_regions(model, test, validated):
     if not validated:
         with pytest.raises(CeptronError, match="calibration=True"):
             regions(model, test.X)
-    elif is_classifier(model) and test.y.ndim == 2:
+        return
+    region = regions(model, test.X)
+    if is_classifier(model) and test.y.ndim == 2:
         # A model that gets over a tenth of its labels wrong can rule out only a few.
-        absent_kept = regions(model, test.X)[test.y == 0].mean()
-        assert coverage(model, test) > max(absent_kept, 0.75)
+        absent_kept = region[test.y == 0].mean()
+        assert coverage(model, test, region) > max(absent_kept, 0.75)
     elif is_classifier(model):  # a set has the prediction, and covers the hardest class too
-        assert coverage(model, test) > 0.75
-        assert regions(model, test.X).mean() < 0.85
+        assert coverage(model, test, region) > 0.75
+        assert region.mean() < 0.85
     else:
-        assert 0.75 < coverage(model, test) < 0.99
-    if validated and is_classifier(model):
+        assert 0.75 < coverage(model, test, region) < 0.99
+    if is_classifier(model):
         present = test.y == 1 if test.y.ndim == 2 else test.y[:, None] == model.classes_
         covered = model.predict_set(test.X, per_class=True) & present
         assert (covered.sum(axis=0) > 0.7 * present.sum(axis=0)).all()
@@ -160,7 +161,8 @@ def reloaded(model, test, path):
     loaded = load(path)
     assert type(loaded) is type(model)
     assert_array_equal(loaded.predict(test.X), model.predict(test.X), strict=True)
-    assert_array_equal(estimates(loaded, test.X), estimates(model, test.X), strict=True)
+    if is_classifier(model):
+        assert_array_equal(loaded.predict_proba(test.X), model.predict_proba(test.X), strict=True)
     assert_array_equal(loaded.unusual(test.X), model.unusual(test.X), strict=True)
     assert_array_equal(outcome(regions, loaded, test.X), outcome(regions, model, test.X))
     for name in ("validation_", "distillation_", "history_", "stop_reason_", "notices_"):
@@ -254,7 +256,7 @@ def check_unusual(export, model, X, folder):
     flags = model.unusual(both)
     assert flags[:-20].mean() < 0.15
     assert flags[-20:].mean() > 0.9
-    path = folder / f"checked{export.suffix}"
+    path = folder / f"model{export.suffix}"  # as before, so that the same C is compiled once
     if export.suffix != ".txt":
         model.export(path, unusual=True)
         found = unusual_by_c(path, both) if path.suffix == ".c" else by_onnx(path, both)["unusual"]
