@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 AXIS = np.arange(1100, 1340, 2.0)
+COARSE = AXIS[::3]  # much quicker to read and to fit, where the channels are not the point
 CENTRES, WIDTH = np.array([1150, 1200, 1225, 1290]), 16
 
 

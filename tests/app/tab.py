@@ -2,8 +2,14 @@
 
 import io
 import time
+from contextlib import chdir
 from html.parser import HTMLParser
+from unittest.mock import MagicMock
 
+import pytest
+
+from ceptron.app import jobs, worker
+from ceptron.app.folders import write_record
 from ceptron.app.server import create_app
 from ceptron.app.work import Work
 
@@ -75,6 +81,15 @@ class Tab:
             time.sleep(0.1)
             page = self.open(page.address)
         return page
+
+
+def start_here(call, folder, where):
+    """Stands for `jobs.start`, in this process, which has the libraries loaded already."""
+    write_record(folder / jobs.CALL, call)
+    with chdir(where), pytest.MonkeyPatch.context() as patch:
+        patch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)  # slow
+        worker.main(folder)
+    return MagicMock(**{"poll.return_value": 0})
 
 
 def attached(name, content):

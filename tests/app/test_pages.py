@@ -9,22 +9,19 @@ import subprocess
 import sys
 import time
 import zipfile
-from contextlib import chdir
 from pathlib import Path
-from unittest.mock import MagicMock
 
 import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
-from simulated import AXIS, amounts, framed, measure, share
-from tab import TOKEN, Tab, attached
+from simulated import COARSE, amounts, framed, measure, share
+from tab import TOKEN, Tab, attached, start_here
 
 from ceptron import MLPClassifier, load, read_recordings, read_table
-from ceptron.app import jobs, worker
+from ceptron.app import jobs
 from ceptron.app.controls import MAIN, OTHERS
 from ceptron.app.examples import EXAMPLES
-from ceptron.app.folders import write_record
 from ceptron.app.uploads import MOST_BYTES
 from ceptron.app.wording import as_control
 from ceptron.base.remedies import remedy, worded
@@ -47,16 +44,8 @@ def real_tab(tmp_path):
 
 @pytest.fixture
 def tab(real_tab, monkeypatch):
-    """Its worker runs at once in this process, which has the libraries loaded already."""
-
-    def start(call, folder, where):
-        write_record(folder / jobs.CALL, call)
-        with chdir(where), monkeypatch.context() as patch:
-            patch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)  # slow
-            worker.main(folder)
-        return MagicMock(**{"poll.return_value": 0})
-
-    monkeypatch.setattr(jobs, "start", start)
+    """Each training runs at once, in this process."""
+    monkeypatch.setattr(jobs, "start", start_here)
     return real_tab
 
 
@@ -222,8 +211,8 @@ def test_a_bad_file_shows_its_message_without_the_apps_folders(tab, content):
 def spectra_files(rng, folder):
     held = amounts(30, rng)
     files = {
-        f"{folder}s{n}.txt": pl.DataFrame({"nm": AXIS, "absorbance": row})
-        for n, row in enumerate(measure(held, rng))
+        f"{folder}s{n}.txt": pl.DataFrame({"nm": COARSE, "absorbance": row})
+        for n, row in enumerate(measure(held, rng, COARSE))
     }
     return files, pl.DataFrame({"s": [f"s{n}" for n in range(30)], "fat": share(held)})
 
@@ -284,7 +273,7 @@ def test_the_command_and_the_python_repeat_a_run(tab, run, mixed, rng, case):
             | {"solver_option": "momentum=0.5", "max_iter": "9", "seed": "5", "missing": "-9"},
         ),
         "spectra": (
-            framed(measure(held, rng)).with_columns(fat=share(held)),
+            framed(measure(held, rng, COARSE), COARSE).with_columns(fat=share(held)),
             QUICK | {"preprocessing": "snv,savgol:7:2:1"},
         ),
         "recordings": (
@@ -507,6 +496,7 @@ def test_the_exports_are_the_commands(tab, opened, run):
     assert all(archive.read(name) == Path(name).read_bytes() for name in ("model.c", "model.h"))
 
 
+@pytest.mark.usefixtures("brief_distilling")
 def test_a_smaller_copy_is_a_run_of_its_own_and_has_a_formula(tab, run):
     numbers().write_csv("t.csv", separator=":")
     wide = {"hidden": "80,80", "separator": ":"}

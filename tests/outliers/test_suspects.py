@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from simulated import amounts, framed, measure, rmse, share
+from simulated import COARSE, amounts, framed, measure, rmse, share
 
 from ceptron import CeptronWarning, MLPClassifier, MLPRegressor, load
 from ceptron.data.dataset import RawRows, learn_dataset
@@ -122,7 +122,8 @@ def test_the_command_and_the_report_name_the_row(flags, run, rng):
     truth = amounts(60, rng)
     y = 10 * share(truth)
     y[4], y[17] = np.nan, y[17] * 10  # a blank target above it must not shift its number
-    framed(measure(truth, rng)).with_columns(protein=y).fill_nan(None).write_csv("t.csv")
+    table = framed(measure(truth, rng, COARSE), COARSE).with_columns(protein=y)
+    table.fill_nan(None).write_csv("t.csv")
     result = run(f"train t.csv --out m --seed 0 --report r.html --json {flags}")
     assert result["suspects"][0]["row"] == 18
     assert result["suspects"][0]["left_out"] == ("solver" not in flags)

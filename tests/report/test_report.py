@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from simulated import amounts, framed, measure, share
+from simulated import COARSE, amounts, framed, measure, share
 from sklearn.metrics import confusion_matrix, multilabel_confusion_matrix
 
 from ceptron import MLPClassifier, load
@@ -124,10 +124,10 @@ def write_classes(rng):
 def write_spectra(rng):
     held = amounts(60, rng)
     names, fat = pl.Series("sample", [f"flour {n}" for n in range(60)]), share(held)
-    spectra = measure(held, rng)
-    spectra[41, 20:30] += spectra.std()
+    spectra = measure(held, rng, COARSE)
+    spectra[41, 7:10] += spectra.std()
     fat[12] += 3 * fat.std()
-    framed(spectra).insert_column(0, names).with_columns(fat=fat).write_csv("t")
+    framed(spectra, COARSE).insert_column(0, names).with_columns(fat=fat).write_csv("t")
 
 
 def write_recordings(rng):
@@ -172,7 +172,7 @@ def test_a_calibration_has_its_figures_their_definitions_and_its_suspects_by_nam
     assert ["4"] in own.rows
 
     held = amounts(25, rng)
-    new = framed(measure(held, rng)).with_columns(fat=share(held))
+    new = framed(measure(held, rng, COARSE), COARSE).with_columns(fat=share(held))
     new.write_csv("new.csv")
     run("report m new.csv --out new.html")
     rmsep = np.sqrt(np.mean((load("m").predict(new) - share(held)) ** 2))

@@ -1,6 +1,7 @@
 """Each solver against something independent: a naive loop, a closed form, a known minimum."""
 
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from twin import EXEMPT
 
 from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, load
 from ceptron.diagnostics import trace
+from ceptron.evaluation.unusual import bare_reference
 from ceptron.solvers import LBFGS, SGD, Adam, Backprop, Bayes, Hybrid, LevenbergMarquardt
 from ceptron.solvers.least_squares import solve_output_layer
 
@@ -32,7 +34,12 @@ XOR = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
     ],
     expected_failed_checks=lambda _: EXEMPT,
 )
-def test_scikit_learn_checks(estimator, check):
+def test_scikit_learn_checks(estimator, check, monkeypatch):
+    # No solver has a part in the checks for unusual rows. tests/estimators fits them on this data.
+    monkeypatch.setattr(
+        "ceptron.training.fit.with_reference",
+        lambda model, data, **_: replace(model, reference=bare_reference(data)),
+    )
     check(estimator)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from runners import by_c
-from simulated import amounts, measure, rmse, share
+from simulated import COARSE, amounts, measure, rmse, share
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold, cross_val_score
 
@@ -127,7 +127,7 @@ def test_it_discriminates_behind_any_output_activation(task, activation, rng):
     truth[:, :2] = np.where(truth[:, :2] > 1, 1.5, 0.5)
     high = (truth[:, :2] > 1).astype(int)
     y = {"two": high[:, 0], "three": high[:, 0] * (1 + high[:, 1]), "labels": high}[task]
-    X = measure(truth, rng)
+    X = measure(truth, rng, COARSE)
     model = MLPClassifier(2, max_iter=1, output_activation=activation, effort="fast")
     assert model.set_params(random_state=0).fit(X, y).validation_.linear > 0.95
 

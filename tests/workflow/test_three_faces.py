@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from simulated import AXIS, amounts, measure, share
+from simulated import COARSE, amounts, measure, share
 
 from ceptron import workflow
 from ceptron.datasets.nose import ODORS, Nose
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "app"))
-from tab import Tab
+from tab import Tab, start_here
 
 
 def table(rng):
@@ -34,7 +34,7 @@ def table(rng):
 
 def spectra(rng):
     held = amounts(36, rng)
-    files = [pl.DataFrame({"nm": AXIS, "absorbance": row}) for row in measure(held, rng)]
+    files = [pl.DataFrame({"nm": COARSE, "absorbance": row}) for row in measure(held, rng, COARSE)]
     fat = pl.DataFrame({"sample": [f"s{n}" for n in range(30)], "fat": share(held[:30])})
     old = {f"oils/s{n}.csv": one for n, one in enumerate(files[:30])} | {"fat.csv": fat}
     return old, {f"new/s{n}.csv": one for n, one in enumerate(files[30:])}
@@ -57,7 +57,11 @@ def recordings(rng):
     ],
     ids=["table", "spectra", "recordings"],
 )
-def test_python_the_command_and_the_app_agree(make, source, keywords, flags, run, rng, tmp_path):
+def test_python_the_command_and_the_app_agree(
+    make, source, keywords, flags, run, rng, tmp_path, monkeypatch
+):
+    if make is not table:  # the browser's tests train on the others in a process of their own
+        monkeypatch.setattr("ceptron.app.jobs.start", start_here)
     old, new = make(rng)
     for name, frame in (old | new).items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
