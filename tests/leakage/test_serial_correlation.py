@@ -126,7 +126,7 @@ def test_repeats_that_drift_get_both_in_one_line(rng):
 
 
 def test_subjects_that_are_followed_all_along_are_not_cut_in_time(rng):
-    subjects, visits = np.repeat(np.arange(120), 10), np.tile(np.arange(10), 120)
+    subjects, visits = np.divmod(rng.permutation(1200), 10)
     x, days = rng.normal(size=(1200, 4)), DAYS[subjects // 20 + 50 * visits]
     data = checked(frame(x, subject=subjects, day=days), x[:, 0] + subjects // 20)
     assert splits.split_name(data) == "groups"
