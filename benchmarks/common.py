@@ -1,5 +1,6 @@
 """Timing side by side, and printing the result as a Markdown table."""
 
+import argparse
 import platform
 import time
 from collections.abc import Callable, Iterable
@@ -17,6 +18,19 @@ def processor() -> str:
         platform.processor(),
     )
     return f"{name}, {LANES} float32 lanes"
+
+
+def started(description: str | None) -> tuple[Path, int, Any]:
+    """Read the folder of the data, the first seed and a runner of jobs from the command line."""
+    from joblib import Parallel
+
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--processes", type=int, default=1)
+    options = parser.parse_args()
+    print(processor() + ".\n")
+    return options.folder, options.first_seed, Parallel(options.processes, batch_size=1)
 
 
 def race(

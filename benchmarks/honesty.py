@@ -1,6 +1,5 @@
 """Whether scores, warnings and flags can be believed, on the public tables."""
 
-import argparse
 import json
 import time
 import warnings
@@ -13,8 +12,8 @@ from unittest.mock import patch
 
 import numpy as np
 import polars as pl
-from common import processor, table
-from joblib import Parallel, delayed
+from common import started, table
+from joblib import delayed
 from runs import make, split
 from threadpoolctl import threadpool_limits
 
@@ -137,14 +136,7 @@ def by_table(runs: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--processes", type=int, default=1)
-    options = parser.parse_args()
-    folder, first = options.folder, options.first_seed
-    parallel = Parallel(options.processes, batch_size=1)
-    print(processor() + ".\n")
+    folder, first, parallel = started(__doc__)
 
     gases = pl.read_csv(folder / "gas_drift.csv.gz")["gas"].unique().sort().to_list()
     shares = np.array(parallel(delayed(new_gas)(folder, gas, first) for gas in gases))

@@ -1,6 +1,5 @@
 """Whether the printed score is the one that new samples get, where rows are not independent."""
 
-import argparse
 import json
 import warnings
 from collections import Counter
@@ -10,10 +9,10 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from common import processor, table
+from common import started, table
 from dependent_rows import Case, real, simulated
 from honesty import timed_fit
-from joblib import Parallel, delayed
+from joblib import delayed
 from threadpoolctl import threadpool_limits
 
 from ceptron import MLPClassifier, MLPRegressor
@@ -90,14 +89,7 @@ def summary(results: list[dict[str, Any]]) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--processes", type=int, default=1)
-    options = parser.parse_args()
-    folder, first = options.folder, options.first_seed
-    parallel = Parallel(options.processes, batch_size=1)
-    print(processor() + ".\n")
+    folder, first, parallel = started(__doc__)
 
     cases = simulated() + real(folder)
     found, random = (

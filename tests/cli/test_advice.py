@@ -399,7 +399,7 @@ CASES = [
     Case("sets of near copies", specimens().drop("s"), ENSEMBLE, "--split random"),
     # The report's advice is for the next training.
     Case(
-        "train without it, as --ignore",
+        "In a call of train, --ignore",
         table(n=200, y=lambda rows, _: np.sin(rows**2), c=lambda _, c: 2 * c["y"]),
         f"{ENSEMBLE} --report m.html",
         "--ignore c",

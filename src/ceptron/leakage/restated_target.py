@@ -54,7 +54,8 @@ def with_restatements_named(data: Dataset) -> Dataset:
         "the score is far better than new samples will get."
     )
     advice = remedy(
-        f"If so, train without {it}, as {{ignore}} does. If {is_} honest, {{keep}} says so.",
+        f"If so, leave {it} out. In a call of train, {{ignore}} does that, and {{keep}} says that "
+        f"{is_} honest.",
         ignore=list(columns),
         keep=list(columns),
     )
