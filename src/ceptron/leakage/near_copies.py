@@ -57,7 +57,7 @@ def neighbours_in(x: np.ndarray) -> Neighbours:
     nearest, squares = (np.take_along_axis(own, order, 1) for own in (nearest, squares))
     squares = squares.clip(1e-5 * squares[:, -1].mean() + 1e-30)  # below which float32 is noise
     gaps = np.diff(np.log(squares), axis=1) * np.arange(1, most + 1)
-    usual = np.sort(gaps, axis=None)[int(gaps.size * (1 - 1 / np.e))]
+    usual = np.sort(gaps, axis=None)[int(gaps.size * (1 - np.exp(-1)))]  # the mean, robustly
     n_twins = np.where(gaps.max(axis=1) > GAP * usual, gaps.argmax(axis=1) + 1, 0)
 
     # A set is known by the sum of its members' random keys.
