@@ -3,7 +3,7 @@
 import json
 import warnings
 from collections import Counter
-from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -29,19 +29,13 @@ def fitted(rows: pl.DataFrame, seed: int, **settings: Any) -> tuple[Any, float]:
     return model, timed_fit(model, rows[:, :-1], rows[:, -1])["leaks"]
 
 
-@cache
-def warm_up() -> None:
-    """Imports are not timed."""
-    rows, training, _ = simulated()[0].draw(0)
-    fitted(rows[training], 0)
-
-
 def one_draw(case: Case, seed: int, split: str) -> dict[str, Any]:
     """The printed and the true error, in the target's spread, and the coverage of 90%."""
     rows, training, test = case.draw(seed)
     X, truth = rows[test, :-1], rows[test, -1].to_numpy()
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
-        warm_up()
+        for name in ("scipy.sparse.csgraph", "scipy.spatial"):  # so that no import is timed
+            import_module(name)
         model, cost = fitted(rows[training], seed, split=split)
         score, predicted = model.validation_, model.predict(X)
         if isinstance(model, MLPClassifier):
