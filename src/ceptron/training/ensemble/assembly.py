@@ -7,8 +7,10 @@ import numpy as np
 
 from ceptron.base.integers import ceil_div
 from ceptron.data.dataset import Dataset
+from ceptron.evaluation import splits
 from ceptron.evaluation.linear import best_linear
 from ceptron.evaluation.stacking import Stacking, stack
+from ceptron.model import predict
 from ceptron.model.model import Member, Model, per_output
 from ceptron.model.record import Record
 from ceptron.preprocessing.encoder import Encoder
@@ -21,6 +23,7 @@ from ceptron.training.plain_values import to_plain
 from ceptron.training.settings import Settings
 
 TOKEN_WEIGHT = 1e-3  # keeps a member in the model, and hardly changes an answer
+PARTS = 4  # of a few groups, or of later rows; each costs one more search for the weights
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Stack:
     held: Dataset
     logits: np.ndarray  # out of fold
     linear_estimates: np.ndarray | None  # of the baseline, whether or not it may join
+    each: np.ndarray  # candidates x rows x their own logits
 
 
 def stack_members(trainer: Trainer, candidates: list[Candidate]) -> Stack:
@@ -54,7 +58,38 @@ def stack_members(trainer: Trainer, candidates: list[Candidate]) -> Stack:
     if calibration and plan.truth_table:
         calibration = replace(calibration, scale=1.0, shift=np.zeros(target.width), shares=None)
     stacking = Stacking(weights, calibration)
-    return Stack(candidates, stacking, held, stacking.logits(logits), linear)
+    return Stack(candidates, stacking, held, stacking.logits(logits), linear, logits)
+
+
+def held_estimates(stacked: Stack, model: Model, seed: int) -> np.ndarray:
+    """Give the estimates that a score rests on.
+
+    A few groups or spells of time are so few chances that stacking them fits their luck. There,
+    each part of the rows gets the weights and the calibration of the other parts.
+    """
+    held, target, whole = stacked.held, model.target, stacked.stacking.calibration
+    estimates = predict.from_logits(target, model.calibration, stacked.logits)
+    priors = priors_of(stacked.candidates, target.width)
+    for own in _parts(held, seed):
+        rest = held.take(held.rows[~own])
+        stacking = stack(target, rest, stacked.each[:, ~own], priors, whole is not None)
+        calibration = stacking.calibration
+        if calibration and whole and model.calibration:  # add the model's intercepts of classes
+            shift = calibration.shift + model.calibration.shift - whole.shift
+            calibration = replace(whole, scale=calibration.scale, shift=shift)
+        logits = stacking.logits(stacked.each[:, own])
+        estimates[own] = predict.from_logits(target, calibration, logits)
+    return estimates
+
+
+def _parts(held: Dataset, seed: int) -> list[np.ndarray]:
+    """Mark the rows of each part. Independent rows need none, and nor do many groups."""
+    if held.times is not None:
+        parts = splits.spells(held.times) * PARTS // splits.SPELLS
+        return [parts == k for k in np.unique(parts)] if parts.any() else []
+    if not splits.has_few_groups(held) or held.n_units < PARTS:
+        return []
+    return [np.isin(held.rows, fold.held) for fold in splits.folds(held, PARTS, seed)]
 
 
 def assemble(stacked: Stack, plan: Plan, settings: Settings, n_rows: int) -> Model:

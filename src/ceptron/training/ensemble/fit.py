@@ -12,7 +12,7 @@ from ceptron.evaluation.rates import HeldLogits, at_the_rates, has_rates
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.training.callbacks import Callbacks
-from ceptron.training.ensemble.assembly import Stack, assemble, stack_members
+from ceptron.training.ensemble.assembly import Stack, assemble, held_estimates, stack_members
 from ceptron.training.ensemble.effort import EFFORTS, Effort
 from ceptron.training.ensemble.members.protocol import SHAPING
 from ceptron.training.ensemble.plan import Team, make_plan
@@ -53,7 +53,7 @@ def fit_ensemble(
 
     hurried = [TIME_NOTICE] if trainer.pace.cut_short else []
     model = model.with_notices(*data.notices, *plan.notices, *data.faults(model.schema), *hurried)
-    estimates = predict.from_logits(plan.target, model.calibration, stacked.logits)
+    estimates = held_estimates(stacked, model, settings.seed)
     held, linear = stacked.held, stacked.linear_estimates
     model = validated(model, data, held, estimates, plan.method, linear)
     kept_out = plan.linear_leads and not any(one.spec.baseline for one in stacked.candidates)
