@@ -105,7 +105,7 @@ def main() -> None:
     )
     counted = [at for at, case in enumerate(cases) if not case.unseen_drift]
     parts = {
-        "The half that the rules were tuned on": [found[at] for at in counted if at % 2 == 0],
+        "The half that the rules were made on": [found[at] for at in counted if at % 2 == 0],
         "The other half": [found[at] for at in counted if at % 2],
         "All": [found[at] for at in counted],
         'All, with `split="random"`': [random[at] for at in counted],
