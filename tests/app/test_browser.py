@@ -77,6 +77,7 @@ def choose(page, path):
 
 def drop(page, *paths):
     """As the desktop does it, so that folders arrive as folders."""
+    page.wait_for_load_state()  # or else its script would miss the drop
     data = {"items": [], "files": [str(Path(one).absolute()) for one in paths]}
     session, event = page.context.new_cdp_session(page), {"x": 300, "y": 250}
     with page.expect_navigation():

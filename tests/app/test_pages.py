@@ -179,12 +179,13 @@ def test_a_question_has_its_answers_below_it_and_then_the_roles_show(tab):
     page = tab.upload({"t.csv": table.with_columns(fails=pl.int_range(60) // 3 % 2)})
     assert "Does 'pot' name specimens?" in page.alerts[0]
     below = page.text.partition(page.alerts[0])[2].partition("Apply")[0]
-    assert all(label in below for label in ("Group", "Columns to keep", "Ignored columns"))
+    assert all(label in below for label in ("Group", "Columns to keep"))
     assert page.offers["group"].count("pot") == 1
     assert "progress" not in tab.apply(page, train="").tags
-    for answer, role in (("group", "Group 'pot'"), ("ignore", "Left out 'pot'")):
+    for answer, role in (("group", "Group 'pot'"), ("keep", "'pot'")):
         settled = tab.apply(page, **{answer: "pot"})
         assert not settled.alerts and role in settled.text and "Target 'fails'" in settled.text
+        assert ("Group 'pot'" in settled.text) == (answer == "group")
     named = tab.upload({"t.csv": table.rename({"pot": "specimen"}).select("specimen", "a", "y")})
     assert "Group 'specimen'" in named.text
     assert "Rows held out" in named.text.partition("held out whole")[2].partition("Apply")[0]

@@ -326,7 +326,7 @@ CASES = [
                 "name specimens?",
                 table(c=lambda rows, _: [f"K{n // 3}" for n in rows], y=lambda r, _: r // 3 % 2),
                 "c",
-                ("group", "keep", "ignore"),
+                ("group", "keep"),
             ),
             (
                 "only number the samples?",

@@ -104,9 +104,9 @@ def _without_specimens(
             )
             advice = (
                 "If so, {group} holds each out whole. If they will have these same values, {keep} "
-                "makes it an input. {ignore} leaves it out."
+                "makes it an input."
             )
-            choices = remedy(advice, group=name, keep=[name], ignore=[name])
+            choices = remedy(advice, group=name, keep=[name])
             raise CeptronError(text, choices, QUESTION, columns=[name])
         if not found.certain:
             break
