@@ -117,7 +117,7 @@ def test_bad_input_gets_one_message_and_harms_nothing(run, mixed, trained, line,
     ("line", "unwanted"),
     [
         ("--help", "numpy"),
-        ("predict m t.csv", "numba sklearn scipy narwhals"),
+        ("predict m t.csv", "numba sklearn scipy narwhals ceptron.leakage"),
         (f"train t.csv --out m {QUICK}", "sklearn"),
     ],
 )

@@ -11,7 +11,7 @@ from ceptron.base.errors import CeptronError, Notice
 from ceptron.data.dataset import RawRows, learn_dataset
 from ceptron.diagnostics.evidence import gather
 from ceptron.diagnostics.flattery import GRAVE
-from ceptron.diagnostics.verdict import findings, verdict_on
+from ceptron.diagnostics.verdict import verdict_on
 from ceptron.evaluation.judge import judging_dataset
 from ceptron.training.arguments import make_settings
 from ceptron.training.fit import fit_model
@@ -65,6 +65,10 @@ def fitted(table, groups=None, times=None, **settings):
 
 def evidence_on(model, table, groups=None):
     return gather(model, judging_dataset(model, RawRows(table.drop("y"), table["y"], None, groups)))
+
+
+def findings(evidence):
+    return verdict_on(evidence).findings
 
 
 def causes(evidence):

@@ -115,6 +115,10 @@ class Dataset:
     def without(self, rows: np.ndarray) -> "Dataset":
         return self.take(np.setdiff1d(self.rows, rows, assume_unique=True))
 
+    def column(self, at: int) -> np.ndarray:
+        """Give one column of the rows in use."""
+        return self.table.of_columns(self.rows, [at])[:, 0]
+
     def without_columns(self, positions: Sequence[int]) -> "Dataset":
         """Make these columns no inputs. They keep their places, and every cell counts as blank."""
         table, columns = self.table, list(self.table.schema.columns)
@@ -127,6 +131,9 @@ class Dataset:
 
     def with_notices(self, *notices: Notice) -> "Dataset":
         return replace(self, notices=(*self.notices, *notices))
+
+    def without_notices(self, code: str) -> "Dataset":
+        return replace(self, notices=tuple(one for one in self.notices if one.code != code))
 
     def positions(self, rows: np.ndarray) -> np.ndarray:
         """Find rows in the user's table, of which this one may be a sample."""

@@ -99,7 +99,7 @@ def _restated(notice: Notice) -> Finding:
 
 def _missed(evidence: Evidence, leak: Leak, found: Notice) -> Finding:
     """Word a leak that training would have prevented, if it had looked."""
-    overruled = leak.of_split and evidence.model.record.given.get("split") == "random"
+    overruled = leak.of_split and evidence.model.record.stated_independent
     why = "was told that the rows are independent" if overruled else "did not look for that"
     advice = "Train again without {split}." if overruled else "Train again with the defaults."
     sign = f" ({found.facts['column']!r})" if "column" in found.facts else ""

@@ -61,11 +61,6 @@ class Verdict(NamedTuple):
         ]
 
 
-def findings(evidence: Evidence) -> list[Finding]:
-    """List the faults that the evidence shows, the gravest first. A healthy model has none."""
-    return verdict_on(evidence).findings
-
-
 def verdict_on(evidence: Evidence) -> Verdict:
     """Run every check on the evidence."""
     leaks = list(leak_answers(evidence))

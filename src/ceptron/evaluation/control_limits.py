@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ceptron.base.caching import cached_property
+from ceptron.base.levels import level_means, level_sums
 from ceptron.model.record import Record
 
 TINY = 1e-12  # stands for a variance of zero, of values whose spread is about 1
@@ -74,7 +75,7 @@ class Layout:
 
     def means(self, values: np.ndarray) -> np.ndarray:
         """Average rows x values into batches x values."""
-        return _means(values, self.batches, self.weights)
+        return level_means(values, self.batches, self.weights)
 
     @cached_property
     def _parts(self) -> np.ndarray | None:
@@ -99,9 +100,9 @@ class Layout:
             parts = np.argsort(self.batches, kind="stable").argsort()
         owners, weights = np.zeros(parts.max() + 1, np.int64), np.bincount(parts, self.weights)
         owners[parts] = self.batches
-        means, of_parts = self.means(values), _means(values, parts, self.weights)
+        means, of_parts = self.means(values), level_means(values, parts, self.weights)
         misses, counts = of_parts - means[owners], np.bincount(owners)[:, None]
-        dof, squares = len(owners) - len(means), _sums(np.square(misses), owners)
+        dof, squares = len(owners) - len(means), level_sums(np.square(misses), owners)
         between = squares.sum(axis=0) / max(dof, 1) + TINY
         repeats = np.square(values - of_parts[parts]).mean(axis=0)
         within = between + repeats
@@ -177,12 +178,3 @@ def _serial(misses: np.ndarray, owners: np.ndarray) -> np.ndarray:
     lagged += (1 + 4 * lagged) / size  # which taking out each batch's mean has cost
     lagged = np.where(lagged > 3 / np.sqrt(len(owners)), lagged.clip(max=MOST_SERIAL), 0)
     return (1 + lagged) / (1 - lagged)
-
-
-def _sums(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    order = np.argsort(codes, kind="stable")
-    return np.add.reduceat(values[order], np.flatnonzero(np.diff(codes[order], prepend=-1)))
-
-
-def _means(values: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return _sums(values * weights[:, None], codes) / np.bincount(codes, weights)[:, None]

@@ -180,8 +180,12 @@ def examined(model: Model, data: Dataset) -> Model:
     error = metric_of(model.target).mean_error(estimates, some.y, some.sample_weight)
     if model.record.score:
         model = with_training_rmses(model, data)
-    grouped, model = data.all_groups is not None, model.with_record(group_column=data.group_column)
-    return model.with_record(training_error=error, grouped=grouped, checked=data.checked)
+    return model.with_record(
+        training_error=error,
+        grouped=data.all_groups is not None,
+        group_column=data.group_column,
+        checked=data.checked,
+    )
 
 
 def with_training_rmses(model: Model, data: Dataset) -> Model:

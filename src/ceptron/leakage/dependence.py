@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from ceptron.leakage.likeness import level_means, whitening
+from ceptron.base.levels import level_means
+from ceptron.leakage.likeness import whitening
 
 STRETCH = 16  # neighbouring rows, which a sample keeps together
 SURE = 3.1  # standard errors, which chance passes once in 1,000 tries

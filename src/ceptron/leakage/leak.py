@@ -32,11 +32,10 @@ def split_notice(statement: str, **facts: object) -> Notice:
 
 def split_anew(data: Dataset, statement: str, **facts: object) -> Dataset:
     """Tell of the groups or times that `data` has just been given, in its one such notice."""
-    others = tuple(one for one in data.notices if one.code != "split")
-    for earlier in set(data.notices) - set(others):
+    for earlier in (one for one in data.notices if one.code == "split"):
         statement, facts = f"{earlier.statement} {statement}", facts | earlier.facts
     facts["split"] = split_name(data)
-    return replace(data, notices=(*others, split_notice(statement, **facts)))
+    return data.without_notices("split").with_notices(split_notice(statement, **facts))
 
 
 def with_groups(data: Dataset, groups: np.ndarray, grouped_by: str) -> Dataset:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ceptron.base.levels import level_means
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 
@@ -98,12 +99,6 @@ def targets_of(data: Dataset, rows: np.ndarray) -> np.ndarray:
     classes, counts = np.unique(y, return_counts=True)
     members = y[:, None] == classes[np.argsort(-counts)[:MOST_COLUMNS]]
     return members - members.mean(axis=0)
-
-
-def level_means(values: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """Give levels x columns of means. The levels are numbered from 0, and none is empty."""
-    order, sizes = np.argsort(levels, kind="stable"), np.bincount(levels)
-    return np.add.reduceat(values[order], np.cumsum(sizes) - sizes) / sizes[:, None]
 
 
 def intraclass_correlation(values: np.ndarray, levels: np.ndarray) -> float:

@@ -106,10 +106,11 @@ def first_look(x: np.ndarray, learn: bool) -> tuple[np.ndarray, np.ndarray, Neig
     found = neighbours_in(x[cell])
     if learn and found.share < 1 - GAIN:
         matrix = _discounting(x[cell])
-        if neighbours_in(x[cell] @ matrix).share > found.share + GAIN:
-            x = x @ matrix
-            cell = next(cells_in(x, 0))
-            found = neighbours_in(x[cell])
+        if (other := neighbours_in(x[cell] @ matrix)).share > found.share + GAIN:
+            x, found = x @ matrix, other
+            if len(x) > CELL_ROWS:  # cuts in this view part fewer twins
+                cell = next(cells_in(x, 0))
+                found = neighbours_in(x[cell])
     return x, cell, found
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ceptron.base.levels import level_means
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.data.recordings.clock import NAMES_TIME
-from ceptron.leakage.likeness import level_means
 
 STAMP = re.compile(r"(?i)time.?stamp|date.?time|(^|[\W_])(date|epoch|unix)($|[\W_])")
 CALENDAR = re.compile(r"(?i)(^|[\W_])(week|month|quarter|year|yr)($|[\W_])")
@@ -52,12 +52,9 @@ def _clocks(data: Dataset, named: list[int]) -> Iterator[Order]:
     """Yield the dates, and the `named` columns that hold a time in another form."""
     schema, names = data.table.schema, data.table.schema.names
 
-    def column(at: int) -> np.ndarray:
-        return data.table.of_columns(data.rows, [at])[:, 0]
-
     for at in schema.positions("date").tolist():
         if schema.columns[at].date_order != "time":
-            yield Order(column(at), at, [at])
+            yield Order(data.column(at), at, [at])
     numbers = [at for at in named if schema.columns[at].kind == "number"]
     year, month, day = ([at for at in numbers if part.search(names[at])][:1] for part in PARTS)
     if year and month:
@@ -69,16 +66,16 @@ def _clocks(data: Dataset, named: list[int]) -> Iterator[Order]:
     for at, own, are_packed in zip(numbers, first.T, packed.all(axis=0), strict=True):
         name = names[at]
         if are_packed or STAMP.search(name) or (NAMES_TIME.fullmatch(name) and own.min() > 1e9):
-            yield Order(column(at), at, [at])  # such as 20240131, or seconds since 1970
+            yield Order(data.column(at), at, [at])  # such as 20240131, or seconds since 1970
         elif NAMES_TIME.fullmatch(name) or CALENDAR.search(name) or PARTS[-1].fullmatch(name):
             # A time that is in no order is as likely to be a setting, such as a reaction's.
-            steps = np.diff(times := column(at))
+            steps = np.diff(times := data.column(at))
             if not (steps < 0).any() and (steps > 0).sum() >= LEAST_NUMBERS:
                 yield Order(times, at, [at])
     for at in named:
         words = schema.columns[at].categories
         if words and all(map(PERIOD.fullmatch, words)):
-            codes, places = column(at), np.argsort(np.argsort(words))
+            codes, places = data.column(at), np.argsort(np.argsort(words))
             known = places[np.nan_to_num(codes).astype(np.int64)]
             yield Order(np.where(codes >= 0, known, np.nan), at, [at])
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.data.profile import evenly
-from ceptron.leakage.restatements import EXACT, NEAR, Restatement, ranks, standardised
+from ceptron.leakage.restatements import EXACT, NEAR, Restatement, ranks, unit_columns
 
 MOST_COLUMNS, MOST_LEVELS, NEIGHBOUR_ROWS = 48, 8, 400  # they bound the time
 NEIGHBOURS = 5  # the usual number, which follows a curve and still averages some noise
@@ -48,7 +48,7 @@ class OtherColumns:
         if parts := [at for one in found if one.way == "together" for at in one.columns]:
             whole = ~np.isnan(x[:, parts]).any(axis=1)  # the rest of a mixture tells nothing more
             left = _unexplained(
-                standardised(x[whole][:, parts]), standardised(x[whole][:, columns])
+                unit_columns(x[whole][:, parts]), unit_columns(x[whole][:, columns])
             )
             columns = columns[left > SLIGHT]
         self.columns = columns
@@ -108,7 +108,7 @@ class OtherColumns:
                 parts += [cells == level for level in levels[np.argsort(-counts)[:MOST_LEVELS]]]
             else:
                 parts += [cells, np.where(np.isnan(cells), np.nan, ranks(cells))]
-        return standardised(np.array(parts, float).T)
+        return unit_columns(np.array(parts, float).T)
 
     @cached_property
     def _left(self) -> float:
@@ -118,7 +118,7 @@ class OtherColumns:
             marks = (y[:, None] == np.unique(y)).astype(float)
             targets = [marks - marks.mean(axis=0)]
         else:
-            targets = [standardised(own)[:, None] for own in (y, ranks(y))]
+            targets = [unit_columns(own)[:, None] for own in (y, ranks(y))]
         axes, sizes, _ = np.linalg.svd(x, full_matrices=False)
         near = x[:NEIGHBOUR_ROWS]
         distances = np.square(near).sum(axis=1) - 2 * near @ near.T
@@ -146,7 +146,7 @@ class OtherColumns:
     def _has_peers(self, one: Restatement) -> bool:
         """Tell whether they measure the target too, less well: several, or one of a like name."""
         numbers = self.columns[~self.words[self.columns]]
-        fits = np.square(standardised(self.y) @ standardised(self.x[:, numbers]))
+        fits = np.square(unit_columns(self.y) @ unit_columns(self.x[:, numbers]))
         stems = {_stem(self.names[at]) for at in numbers[fits > 0.5]}
         return int((fits > SENSOR).sum()) > 1 or _stem(self.names[one.columns[0]]) in stems
 
@@ -156,13 +156,13 @@ class OtherColumns:
             return False
         cells = self.x[:, one.columns[0]]
         known = ~np.isnan(cells)
-        y, placed = standardised(self.y[known]), ranks(self.y[known])
-        own = standardised(np.column_stack([cells[known], ranks(cells[known])]))
+        y, placed = unit_columns(self.y[known]), ranks(self.y[known])
+        own = unit_columns(np.column_stack([cells[known], ranks(cells[known])]))
         logs = np.log(self.y[known]) if self.y.min() > 0 else y
-        curve = standardised(np.column_stack([y, logs, np.vander(placed, 6)[:, :-1]]))
+        curve = unit_columns(np.column_stack([y, logs, np.vander(placed, 6)[:, :-1]]))
         others = self._features[known]
         wider = np.column_stack(
-            [curve, standardised(others), standardised(others * placed[:, None])]
+            [curve, unit_columns(others), unit_columns(others * placed[:, None])]
         )
         wider = wider[:, : len(y) // 2]
         share = 0.75 - 3 * np.sqrt(wider.shape[1]) / len(y)

@@ -70,7 +70,7 @@ class _Probe:
         x = np.hstack([numbers, dates])
         squares, width = squared_distances(x), x.shape[1]
         for at in evenly(schema.positions("category"), MOST_COLUMNS):
-            codes = data.table.of_columns(data.rows, [at])[:, 0]
+            codes = data.column(at)
             squares, width = squares + 2 * (codes[:, None] != codes), width + 1
         broad = np.exp(squares / np.float32(-2 * max(width, 1)))
         components = numbers @ whitening(numbers)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ceptron.base.levels import level_means
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.leakage import near_copies
@@ -13,7 +14,6 @@ from ceptron.leakage.likeness import (
     are_measured,
     distinct_rows,
     least_steps,
-    level_means,
     likeness_within,
     numbers_of,
     originals,
@@ -46,8 +46,7 @@ def with_replicates_held(data: Dataset) -> Dataset:
         return _grouped(data)
     if not data.grouped_by or data.spill:
         return data
-    others = tuple(one for one in data.notices if one.code != "split")
-    loose = replace(data, all_groups=None, all_units=None, notices=others, group_column="")
+    loose = replace(data.without_notices("split"), all_groups=None, all_units=None, group_column="")
     sets = _grouped(with_duplicates_joined(loose))
     if sets.all_groups is None:
         return data
@@ -72,7 +71,7 @@ def _grouped(data: Dataset) -> Dataset:
     n_sets, n_rows = int(np.count_nonzero(sizes > 1)), int(sizes[sizes > 1].sum())
     if n_sets < LEAST_SETS or _are_classes(data, sets):
         return data
-    data = replace(data, notices=tuple(n for n in data.notices if n.code != DUPLICATES.code))
+    data = data.without_notices(DUPLICATES.code)
     text = (
         f"{n_rows:,} of {len(sets):,} {data.kind.row_noun}s are in {n_sets:,} sets of {which}, as "
         "repeats of a specimen are, so each set was held out whole."

@@ -18,7 +18,7 @@ from ceptron.leakage.restatements import (
     by_blanks,
     by_codes,
     by_order,
-    standardised,
+    unit_columns,
 )
 
 LEAST_ROWS = 30  # in fewer, a column can follow the target by chance
@@ -138,11 +138,11 @@ def _likeliest(
     """Keep the candidates of a wide table whose values or blanks go most with the target."""
     if len(candidates) <= MOST_COLUMNS:
         return candidates
-    target = standardised((y[:, None] == np.unique(y)).astype(float) if classes else y[:, None])
+    target = unit_columns((y[:, None] == np.unique(y)).astype(float) if classes else y[:, None])
     cells = x[:, candidates]
-    fits = np.square(target.T @ standardised(cells)).sum(axis=0)
+    fits = np.square(target.T @ unit_columns(cells)).sum(axis=0)
     if (blank := np.isnan(cells)).any():
-        fits = np.maximum(fits, np.square(target.T @ standardised(blank * 1.0)).sum(axis=0))
+        fits = np.maximum(fits, np.square(target.T @ unit_columns(blank * 1.0)).sum(axis=0))
     fits += words[candidates] / 4  # the order of their codes means nothing
     return candidates[np.sort(np.argsort(-fits)[:MOST_COLUMNS])]
 

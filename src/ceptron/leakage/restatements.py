@@ -41,7 +41,7 @@ def ranks(values: np.ndarray) -> np.ndarray:
     return both / len(values) - 1
 
 
-def standardised(x: np.ndarray) -> np.ndarray:
+def unit_columns(x: np.ndarray) -> np.ndarray:
     """Give each column a mean of 0 and a length of 1, or all zeros. A blank becomes 0."""
     known = ~np.isnan(x)
     x = np.where(known, x, 0)
@@ -98,7 +98,7 @@ def _by_indicators(x: np.ndarray, y: np.ndarray, binary: np.ndarray) -> list[Res
     """Find columns that each mark one class, if they leave at most one class unmarked."""
     if len(binary) < max(y.max(), 2):
         return []
-    marks = standardised(x[:, binary]).T @ standardised(np.eye(y.max() + 1)[y])
+    marks = unit_columns(x[:, binary]).T @ unit_columns(np.eye(y.max() + 1)[y])
     exact = np.abs(marks) > 1 - EXACT
     if exact.any(axis=0).sum() < y.max():
         return []
@@ -143,7 +143,7 @@ def _as_score(at: int, values: np.ndarray, y: np.ndarray) -> Restatement | None:
         return None
     if _is_cut(values, y):
         return Restatement((at,), cut=True)
-    unit = standardised(values)
+    unit = unit_columns(values)
     miss = 1 - (np.square(np.bincount(y, unit)) / sizes).sum()
     return Restatement((at,), miss=max(float(miss), EXACT))
 
@@ -160,7 +160,7 @@ def _as_number(at: int, values: np.ndarray, y: np.ndarray) -> Restatement | None
     if y.min() > 0:
         pairs.append((values, np.log(y)))
     in_order, *in_value = (
-        1 - float(standardised(one[sound]) @ standardised(other[sound])) ** 2
+        1 - float(unit_columns(one[sound]) @ unit_columns(other[sound])) ** 2
         for one, other in pairs
     )
     along = sign * y[np.lexsort((sign * y, values))]
@@ -225,7 +225,7 @@ def _by_sum(x: np.ndarray, y: np.ndarray, logs: bool) -> Restatement | None:
         x, y = x[whole], y[whole]
     if len(columns) < 2 or len(y) < 4 * LEAST_SIDE:
         return None
-    unit = standardised(np.column_stack([x[:, columns], y]))
+    unit = unit_columns(np.column_stack([x[:, columns], y]))
     if len(columns) > len(y) / 3:  # more would fit anything
         likeliest = np.argsort(-np.abs(unit[:, -1] @ unit[:, :-1]))[: len(y) // 3]
         columns, unit = columns[likeliest], unit[:, [*likeliest, -1]]
@@ -236,7 +236,7 @@ def _by_sum(x: np.ndarray, y: np.ndarray, logs: bool) -> Restatement | None:
     x, y = x[sound], y[sound]
     if y.min() == y.max():
         return None
-    columns = columns[_needed(standardised(np.column_stack([x[:, columns], y])))]
+    columns = columns[_needed(unit_columns(np.column_stack([x[:, columns], y])))]
     return _as_sum(columns, x[:, columns], y, logs) if 1 < len(columns) <= MOST_PARTS else None
 
 
@@ -267,7 +267,7 @@ def _needed(unit: np.ndarray) -> np.ndarray:
 def _as_sum(columns: np.ndarray, x: np.ndarray, y: np.ndarray, logs: bool) -> Restatement | None:
     """Tell a plain sum, which may be rounded or a little off, from a formula with factors."""
     both = np.column_stack([x, y])
-    unit, sizes = standardised(both), np.abs(both).max(axis=0)
+    unit, sizes = unit_columns(both), np.abs(both).max(axis=0)
     _, weights, misses = _fit(unit)
     miss, lengths = float(misses @ misses), (unit * (both / sizes)).sum(axis=0)
     factors = np.log(np.abs(weights).clip(1e-300) / lengths[:-1]) - np.log(sizes[:-1])

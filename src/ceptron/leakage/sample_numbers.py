@@ -57,7 +57,7 @@ def sample_numbers(data: Dataset) -> list[SampleNumbers]:
     found = []
     for at in _candidates(data):
         name = schema.names[at]
-        if spacing := spacing_of(name, _cells(data, at)):
+        if spacing := spacing_of(name, data.column(at)):
             verdict = "sure" if spacing == "named" else _verdict(data, at, spacing)
             found += [SampleNumbers(at, name, verdict)] if verdict else []
     return found if len(found) < sum(not one.unused for one in schema.columns) else []
@@ -131,11 +131,6 @@ def _candidates(data: Dataset) -> list[int]:
     return sorted(at for *_, at in ranked[:MOST_COLUMNS])
 
 
-def _cells(data: Dataset, at: int) -> np.ndarray:
-    source = data.table.source
-    return np.asarray(source[at] if isinstance(source, list) else source[:, at], float)[data.rows]
-
-
 def _runs_one_way(values: np.ndarray) -> bool:
     steps = np.diff(values)
     return bool(min(np.mean(steps < 0), np.mean(steps > 0)) <= 0.05)
@@ -145,7 +140,7 @@ def _verdict(
     data: Dataset, at: int, spacing: Spacing
 ) -> Literal["sure", "idle", "steps", "trend"] | None:
     """Judge a column by the way in which the target follows it. It is None for a quantity."""
-    cells = _cells(data, at)
+    cells = data.column(at)
     values, firsts, counts = np.unique(cells, return_index=True, return_counts=True)
     # In the column's order, without the repeated numbers, which may have strayed.
     order = evenly(firsts[(counts == 1) & ~np.isnan(values)], MOST_ROWS)

@@ -10,6 +10,7 @@ from typing import Literal
 
 import numpy as np
 
+from ceptron.base.levels import level_means
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.evaluation import splits
@@ -28,7 +29,6 @@ from ceptron.leakage.likeness import (
     MOST_COLUMNS,
     are_measured,
     distinct_rows,
-    level_means,
     numbers_of,
     originals,
     residuals,

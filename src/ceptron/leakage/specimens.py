@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ceptron.base.levels import level_means
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.leakage.leak import Leak, split_anew, with_groups
 from ceptron.leakage.likeness import (
     intraclass_correlation,
-    level_means,
     likeness_within,
     numbers_of,
     residuals,
@@ -171,5 +171,5 @@ def _explains(x: np.ndarray, y: np.ndarray, n_free: int) -> bool:
 def _levels(data: Dataset, at: int) -> np.ndarray:
     """Number the specimens of the rows in use. A row without a name stands alone."""
     codes = data.all_codes.get(at)
-    cells = data.table.of_columns(data.rows, [at])[:, 0] if codes is None else codes[data.rows]
+    cells = data.column(at) if codes is None else codes[data.rows]
     return np.unique(cells, return_inverse=True, equal_nan=False)[1]

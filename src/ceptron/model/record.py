@@ -246,3 +246,8 @@ class Record:
     @property
     def seed(self) -> int:
         return self.chosen.get("seed", 0)
+
+    @property
+    def stated_independent(self) -> bool:
+        """Whether the user stated that the rows are independent."""
+        return self.given.get("split") == "random"

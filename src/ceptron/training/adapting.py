@@ -41,7 +41,7 @@ def adapt_model(
     model: Model, data: Dataset, class_weight: ClassWeight | None, n_jobs: int | None = None
 ) -> Model:
     """Apply the correction and the fine-tuning that do best on the new rows, cross-validated."""
-    split = model.record.given.get("split") != "random"
+    split = not model.record.stated_independent
     data = without_leaks(data, split).with_class_weight(class_weight)
     absent = _absent_classes(data)
     if absent and 2 * len(absent) >= len(data.labels.classes):

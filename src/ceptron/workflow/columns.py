@@ -12,7 +12,7 @@ from ceptron.data.schema import Column
 from ceptron.data.table import learn_table
 from ceptron.leakage.sample_numbers import spacing_of
 from ceptron.workflow.job import Job
-from ceptron.workflow.roles import only_names_rows
+from ceptron.workflow.vetting import only_names_rows
 
 LEAST_BLOCK = 30  # numbered columns that share one line, since so many would fill a screen
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-import numpy as np
 import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice, about, listing
@@ -15,6 +14,7 @@ from ceptron.data.schema import UNSEEN
 from ceptron.evaluation.judge import judging_dataset
 from ceptron.leakage import without_leaks
 from ceptron.leakage.replicates import with_replicates_held
+from ceptron.workflow.groups import codes_of
 from ceptron.workflow.job import Job
 from ceptron.workflow.roles import columns_for
 from ceptron.workflow.samples import Samples, read_samples
@@ -54,7 +54,7 @@ def judged_rows(job: Job) -> tuple[Dataset, "Batches | None"]:
     with about(job.source):
         given = samples.named(model, judging_dataset(model, raw))
     data, notices = without_leaks(given, split=False), given.notices  # duplicates count once
-    if model.record.given.get("split") != "random":
+    if not model.record.stated_independent:
         data = with_replicates_held(data)
     own_groups = model.record.score and model.record.score.nouns[1] == model.kind.sample_noun
     frame = samples.frame
@@ -73,7 +73,7 @@ def judged_rows(job: Job) -> tuple[Dataset, "Batches | None"]:
 
 def _recalled(groups: pl.Series) -> pl.Series | None:
     """Number groups that nobody asked for: a blank stands alone. They must be several."""
-    codes = np.unique(groups.rank("dense").to_numpy(), return_inverse=True, equal_nan=False)[1]
+    codes = codes_of(groups)
     return pl.Series(groups.name, codes) if LEAST_GROUPS <= codes.max() + 1 < len(codes) else None
 
 

@@ -4,14 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 import polars as pl
 
 from ceptron.base.checks import check_choice
 from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.base.remedies import Remedy, remedy
 from ceptron.data.axis import find_axis
-from ceptron.data.categories import is_free_text
 from ceptron.data.columns import describe, to_cells
 from ceptron.data.dataset import RawRows
 from ceptron.data.dates import ELAPSED
@@ -19,7 +17,6 @@ from ceptron.io.layout import REMARKS
 from ceptron.io.names import find_column
 from ceptron.io.options import Log
 from ceptron.io.read import Reading
-from ceptron.leakage.sample_numbers import LEAST_ROWS, NUMBER_NAME
 from ceptron.workflow.job import Job
 from ceptron.workflow.settings import ROLES
 from ceptron.workflow.values import listed
@@ -138,24 +135,6 @@ def leave_out(
 def left_out(code: str, columns: list[str], reason: str, advice: Remedy | None) -> Notice:
     text = f"Left out {listing(columns)}, which {reason}."
     return Notice(code, text, advice, {"columns": columns})
-
-
-def only_names_rows(column: pl.Series) -> bool:
-    """Tell whether a column has another name in every row, or by its name, another number."""
-    if column.count() < LEAST_ROWS or not (column.dtype == pl.String or column.dtype.is_integer()):
-        return False
-    if NUMBER_NAME.fullmatch(column.name):  # even with a 13a among them, or too long for a float
-        return column.drop_nulls().n_unique() >= 0.95 * column.count()
-    if column.dtype != pl.String:
-        return False
-    first = column.head(1000)
-    if first.n_unique() < len(first) or column.n_unique() < len(column):
-        return False
-    words = first.drop_nulls().to_list()
-    if is_free_text(words, np.ones(len(words)), len(words)):
-        return False
-    # Not numbers or dates with a faulty cell, which deserve their error.
-    return describe(column.name, column, []).kind == "category"
 
 
 def settle_task(job: Job, targets: pl.DataFrame, log: Log) -> str:

@@ -1,19 +1,22 @@
-"""The roles that only the values show. Where one is in doubt and changes the score, it asks."""
+"""The roles that files and values show. Where one is in doubt and changes the score, it asks."""
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.base.remedies import remedy
-from ceptron.data.categories import UNUSED
+from ceptron.data.categories import UNUSED, is_free_text
+from ceptron.data.columns import describe
 from ceptron.data.dataset import Dataset, RawRows, learn_dataset
 from ceptron.data.recordings.given import Windowing
+from ceptron.io.options import Log
 from ceptron.leakage.leak import split_notice
-from ceptron.leakage.sample_numbers import sample_numbers
+from ceptron.leakage.sample_numbers import LEAST_ROWS, NUMBER_NAME, sample_numbers
 from ceptron.leakage.specimens import SPECIMEN_NAME, specimen_column, specimen_statement
-from ceptron.workflow.groups import Group, codes_of, seeks_groups
+from ceptron.workflow.groups import Group, codes_of, key_is_input, seeks_groups, shown_group
 from ceptron.workflow.job import Job
 from ceptron.workflow.lab_values import lab_values
 from ceptron.workflow.roles import Roles, columns_for, leave_out, rows_by_role
@@ -54,6 +57,44 @@ class TrainingRows:
         data = learn_dataset(self.raw, classify, windowing=self.windowing, kept=self.kept)
         grouped_by = repr(self.group.column) if self.group else ""
         return replace(data, grouped_by=grouped_by).with_notices(*self.notices)
+
+
+def by_origin(job: Job, frame: pl.DataFrame, log: Log, roles: Roles) -> tuple[Roles, Group | None]:
+    """Leave out the columns that name the samples or come from a laboratory. One may be a group."""
+    kept = columns_for(job, "keep", frame.columns)
+    naming = {*log.identifiers, *([] if key_is_input(log, frame, roles) else [log.key])}
+    # A second file that has the target is the laboratory's, which a new sample is not in.
+    from_lab = {*log.analytes, *(log.joined if set(log.joined) & set(roles.targets) else ())}
+    free = [name for name in roles.inputs if name not in kept]
+    names = [name for name in free if name in naming or only_names_rows(frame[name])]
+    analytes = [name for name in free if name in from_lab and name not in names]
+    inputs = [name for name in roles.inputs if name not in names and name not in analytes]
+    group = None
+    if inputs and seeks_groups(job, timed=roles.time is not None):
+        group = shown_group(job, log, frame, replace(roles, inputs=inputs))
+    inputs = [name for name in roles.inputs if not group or name != group.column]
+    # `keep` cannot make an input of names that hardly repeat.
+    usable = any(one.dtype.is_numeric() or 3 * one.n_unique() <= len(one) for one in frame[names])
+    inputs = leave_out(job, inputs, names, "row numbers", usable)
+    return replace(roles, inputs=leave_out(job, inputs, analytes, "analytes")), group
+
+
+def only_names_rows(column: pl.Series) -> bool:
+    """Tell whether a column has another name in every row, or by its name, another number."""
+    if column.count() < LEAST_ROWS or not (column.dtype == pl.String or column.dtype.is_integer()):
+        return False
+    if NUMBER_NAME.fullmatch(column.name):  # even with a 13a among them, or too long for a float
+        return column.drop_nulls().n_unique() >= 0.95 * column.count()
+    if column.dtype != pl.String:
+        return False
+    first = column.head(1000)
+    if first.n_unique() < len(first) or column.n_unique() < len(column):
+        return False
+    words = first.drop_nulls().to_list()
+    if is_free_text(words, np.ones(len(words)), len(words)):
+        return False
+    # Not numbers or dates with a faulty cell, which deserve their error.
+    return describe(column.name, column, []).kind == "category"
 
 
 def vetted(

@@ -8,10 +8,11 @@ from ceptron.base.outputs import REPORT
 from ceptron.data.dataset import Dataset
 from ceptron.model.model import Model
 from ceptron.model.record import Score
+from ceptron.plots.display import aligned, printable
 from ceptron.workflow.job import Data, Fitted, Job, with_own_keywords
 from ceptron.workflow.labelled import judged_rows
 from ceptron.workflow.provenance import checksums
-from ceptron.workflow.results import Result, aligned, printable, score_lines
+from ceptron.workflow.results import Result, score_lines
 from ceptron.workflow.settings import BATCHING, LABELLED, READING, WRITING
 
 if TYPE_CHECKING:

@@ -67,7 +67,7 @@ def select(
         own = {"rule": rule, "cv": folds, "n_jobs": model.n_jobs, "random_state": seed}
         selection = select_model(model, **raw._asdict(), candidates=candidates, **own)
     best = selection.model._model
-    best = replace(best, record=replace(best.record, notices=(*rows.notices, *best.record.notices)))
+    best = best.with_record(notices=(*rows.notices, *best.record.notices))
     job.tell(*best.record.notices)
     best = replace(best, schema=samples.remembered(best.schema, best.labels))
     selection.model._fitted = best = keep_model(job, best, out, seed)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -22,7 +23,6 @@ from ceptron.io.recordings import Recorded, key_column, split
 from ceptron.model.model import Model
 from ceptron.plots import Axes, charts
 from ceptron.plots.canvas import Draw
-from ceptron.workflow.groups import seeks_groups, shown_group
 from ceptron.workflow.job import Job
 from ceptron.workflow.roles import (
     FIND_A_TARGET,
@@ -33,7 +33,9 @@ from ceptron.workflow.roles import (
     target_columns,
 )
 from ceptron.workflow.samples.rows import MOST_POINTS, Samples
-from ceptron.workflow.vetting import TrainingRows
+
+if TYPE_CHECKING:
+    from ceptron.workflow.vetting import TrainingRows
 
 MOST_SENSORS = 8  # in a sketch, so that its legend fits
 
@@ -47,7 +49,11 @@ class RecordedSamples(Samples):
     def size(self) -> str:
         return f"{count(len(self.recorded.names), 'recording')}, with {super().size} in all"
 
-    def for_training(self, job: Job) -> TrainingRows:
+    def for_training(self, job: Job) -> "TrainingRows":
+        # `predict` must not wait for these.
+        from ceptron.workflow.groups import seeks_groups, shown_group
+        from ceptron.workflow.vetting import TrainingRows
+
         recorded, log, columns = self.recorded, self.reading.log, self.frame.columns
         keys = [*log.file_columns[:1], *filter(None, [key_column(self.reading, None)])]
         roles, window = stated_roles(job, columns, keys), job.settings.get("window")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -16,23 +17,19 @@ from ceptron.data.profile import evenly
 from ceptron.data.schema import Missing, Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.table import Table
-from ceptron.io.options import Log
 from ceptron.io.read import Reading, name_of
 from ceptron.model.model import Model
 from ceptron.plots import Axes, charts
 from ceptron.plots.canvas import Draw
-from ceptron.workflow.groups import Group, key_is_input, seeks_groups, shown_group
 from ceptron.workflow.job import Job
 from ceptron.workflow.roles import (
     COUNTER_NAME,
-    Roles,
     assign_roles,
-    columns_for,
-    leave_out,
-    only_names_rows,
     target_columns,
 )
-from ceptron.workflow.vetting import TrainingRows, vetted
+
+if TYPE_CHECKING:
+    from ceptron.workflow.vetting import TrainingRows
 
 MOST_SPECTRA, MOST_POINTS = 30, 600  # in a sketch, in which more could not be told apart
 
@@ -55,10 +52,12 @@ class Samples:
 
     # For training.
 
-    def for_training(self, job: Job) -> TrainingRows:
+    def for_training(self, job: Job) -> "TrainingRows":
         """Give the columns their roles, and find the groups."""
+        from ceptron.workflow.vetting import by_origin, vetted  # `predict` must not wait for it
+
         frame, log = self.frame, self.reading.log
-        roles, group = _by_origin(job, frame, log, assign_roles(job, self.reading))
+        roles, group = by_origin(job, frame, log, assign_roles(job, self.reading))
         rows = vetted(job, frame, log.key, roles, group)
         if joined := [name for name in rows.roles.inputs if name in log.joined]:
             second = name_of(job.files["join"], "the second table")
@@ -158,26 +157,6 @@ class Samples:
             ax.set_xlabel("position along the spectrum")
 
         return [(draw, f"{len(rows)} of the {frame.height:,} spectra, with {axis}.")]
-
-
-def _by_origin(job: Job, frame: pl.DataFrame, log: Log, roles: Roles) -> tuple[Roles, Group | None]:
-    """Leave out the columns that name the samples or come from a laboratory. One may be a group."""
-    kept = columns_for(job, "keep", frame.columns)
-    naming = {*log.identifiers, *([] if key_is_input(log, frame, roles) else [log.key])}
-    # A second file that has the target is the laboratory's, which a new sample is not in.
-    from_lab = {*log.analytes, *(log.joined if set(log.joined) & set(roles.targets) else ())}
-    free = [name for name in roles.inputs if name not in kept]
-    names = [name for name in free if name in naming or only_names_rows(frame[name])]
-    analytes = [name for name in free if name in from_lab and name not in names]
-    inputs = [name for name in roles.inputs if name not in names and name not in analytes]
-    group = None
-    if inputs and seeks_groups(job, timed=roles.time is not None):
-        group = shown_group(job, log, frame, replace(roles, inputs=inputs))
-    inputs = [name for name in roles.inputs if not group or name != group.column]
-    # `keep` cannot make an input of names that hardly repeat.
-    usable = any(one.dtype.is_numeric() or 3 * one.n_unique() <= len(one) for one in frame[names])
-    inputs = leave_out(job, inputs, names, "row numbers", usable)
-    return replace(roles, inputs=leave_out(job, inputs, analytes, "analytes")), group
 
 
 def by_position(model: Model, columns: list[str]) -> bool:
