@@ -126,6 +126,7 @@ class Log(Decisions):
     analytes: list[str] = field(default_factory=list)  # laboratory values that came with spectra
     percentages: list[str] = field(default_factory=list)  # columns in which 12% was read as 12
     separator: str | None = None
+    gaps: list[int] = field(default_factory=list)  # the rows of data that follow an empty line
     blanked: dict[str, Notice] = field(default_factory=dict)  # by column, of words such as NA
     oriented: bool = False  # there is no doubt that the samples are not its columns
     of_recordings: bool | None = None  # whether the rows are readings; None until a folder shows it

@@ -203,7 +203,7 @@ def open_large(path: Paths, log: Log, least_bytes: int) -> TableFile | None:
 
 
 def _check_early(file: TableFile, check: Check, joined: list[str]) -> None:
-    if file.columns and file.source.size >= EARLY_BYTES:
+    if file.streams(EARLY_BYTES):
         declared_columns(file.columns, file.log)
         check(file.columns + joined)
 

@@ -1,7 +1,7 @@
 """One module for each format. To add one, subclass `TableFile` and list it in `FORMATS`."""
 
 from ceptron.io.formats.arff import Arff
-from ceptron.io.formats.base import TableFile
+from ceptron.io.formats.base import Arranged, TableFile
 from ceptron.io.formats.delimited import Delimited
 from ceptron.io.formats.excel import Excel
 from ceptron.io.formats.foreign import SIGNATURE_BYTES, refuse_foreign
@@ -12,7 +12,7 @@ from ceptron.io.formats.matlab import Matlab
 from ceptron.io.formats.opus import Opus
 from ceptron.io.formats.parquet import Parquet
 from ceptron.io.formats.spc import Spc
-from ceptron.io.formats.transposed import Transposed, is_transposed
+from ceptron.io.formats.transposed import Transposed
 from ceptron.io.source import Source
 
 # In the order in which they are tried. Binary formats come first, since they are no text.
@@ -28,6 +28,8 @@ FORMATS: dict[str, type[TableFile]] = {
     "libsvm": Libsvm,
     "text": Delimited,
 }
+# The first that suits a file decides how its lines become a table.
+ARRANGEMENTS: list[type[Arranged]] = [Transposed]
 
 
 def open_table(source: Source) -> TableFile:
@@ -39,7 +41,7 @@ def open_table(source: Source) -> TableFile:
     source.log.decide("format", name, format=...)
     kind = FORMATS[name]
     kind.check_options(options, name)
-    # A MATLAB file turns each of its arrays itself.
-    if "transpose" in kind.options and kind is not Matlab and is_transposed(source, kind):
-        return Transposed(source, kind)
-    return kind(source)
+    file = kind(source)
+    if "transpose" not in kind.options or kind is Matlab:  # it turns each of its arrays itself
+        return file
+    return next((one(file) for one in ARRANGEMENTS if one.suits(file)), file)

@@ -27,7 +27,7 @@ class TableFile(ABC):
 
     options: ClassVar[tuple[str, ...]] = ()  # the fields of `ReadOptions` that are its own
     typed: ClassVar[bool] = True  # it declares the types of its columns, so text is meant as text
-    marks: Mapping[str, DecimalMark] = {}  # of the columns of text that it parses itself
+    marks: Mapping[str, DecimalMark] = {}  # of the columns of text that it has parsed itself
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -62,10 +62,14 @@ class TableFile(ABC):
         """The names of the columns, if those can be had without reading the rows."""
         return []
 
-    @classmethod
-    def lines(cls, source: Source) -> Iterator[Line]:
-        """Yield every row as text, with the names and any titles, to be transposed."""
-        cells = cls(source).read().cells
+    @property
+    def top(self) -> list[Line]:
+        """The first of its `lines`, if the format leaves it open how they are arranged."""
+        return []
+
+    def lines(self) -> Iterator[Line]:
+        """Yield every row as text, with the names and any titles, for another arrangement."""
+        cells = self.read().cells
         yield Line(1, cells.columns)
         with parsing("a table"):  # a date may be beyond Python's range
             rows = cells.rows()
@@ -79,3 +83,18 @@ class TableFile(ABC):
     def uniform_pieces(self) -> Iterator[pl.DataFrame]:
         """Yield pieces in which no column is numbers in one and text in another, for a sample."""
         return (piece.cells for piece in self.pieces())
+
+
+class Arranged(TableFile):
+    """A file of any format, whose lines are no plain table with a row for each sample."""
+
+    typed = False
+
+    def __init__(self, file: TableFile) -> None:
+        super().__init__(file.source)
+        self.file = file
+
+    @staticmethod
+    def suits(file: TableFile) -> bool:
+        """Tell whether a file is arranged in this way."""
+        return False

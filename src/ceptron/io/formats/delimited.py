@@ -13,11 +13,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice
 from ceptron.base.remedies import remedy
 from ceptron.data import numbers
@@ -27,9 +28,9 @@ from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.layout.body import is_footer, read_body
 from ceptron.io.layout.rows import Line, is_value
 from ceptron.io.layout.separators import MOST_QUOTED_LINES, separated, split
-from ceptron.io.layout.start import find_layout
+from ceptron.io.layout.start import Layout, find_layout
 from ceptron.io.names import columns_among, name_columns, with_names
-from ceptron.io.options import LAYOUT_OPTIONS
+from ceptron.io.options import LAYOUT_OPTIONS, Log
 from ceptron.io.plain import find_plain_numbers
 from ceptron.io.source import BLOCK_BYTES, LONG_LINE, Source, decode, line_blocks, lines_of
 
@@ -57,6 +58,16 @@ class Chunk:
             yield file
 
 
+class Sample(NamedTuple):
+    """What the first rows show of the columns."""
+
+    names: dict[str, str]  # by position; empty if they cannot tell
+    plain: dict[str, numbers.Style]  # by position; the columns that polars parses
+    decimal: DecimalMark | None  # of those
+    marks: dict[str, DecimalMark]  # the same, by name
+    notices: list[Notice]  # about the names
+
+
 class Delimited(TableFile):
     options = ("separator", "encoding", *LAYOUT_OPTIONS)
     typed = False
@@ -71,52 +82,34 @@ class Delimited(TableFile):
             raise CeptronError(LONG_LINE)
         head = source.head.text
         self.separator, lines = separated(lines_of(head), self.log)
-        rows = list(islice(lines, SAMPLE_ROWS + (self.log.options.skip or 0)))
-        self.layout = find_layout([row.cells for row in rows], self.log)
-        body = rows[self.layout.first :]
-        self.lines_above = body[0].number - 1 if body else len(head)
+        self._top = list(islice(lines, SAMPLE_ROWS + (self.log.options.skip or 0)))
         # polars knows neither runs of spaces nor spaces before a quotation mark.
         padded = self.separator == " " or f"{self.separator} " in head
         self.lenient = bool(self.log.options.skip_bad_lines)
         self.regular = self.separator.isascii() and not padded and not self.lenient
-        self.decimal: DecimalMark | None = None  # of the plain numbers
-        self.names: dict[str, str] = {}  # by position; empty if the head cannot tell
-        self.plain: dict[str, numbers.Style] = {}  # by position; the columns that polars parses
-        self.notices: list[Notice] = []  # about those names
-        if len(rows) > LEAST_SAMPLE_ROWS:
-            self._find_plain_numbers(body[:-1])  # a fault in the head is found before the rest
 
-    @classmethod
-    def lines(cls, source: Source) -> Iterator[Line]:
-        return separated(lines_of(source.text()), source.log)[1]
+    @property
+    def top(self) -> list[Line]:
+        return self._top
 
-    def _find_plain_numbers(self, rows: list[Line]) -> None:
-        log = self.log.scratch()
-        sample = read_body(rows, self.layout, log.scratch())  # whose notices the whole file repeats
-        names = name_columns(sample, self.layout, log)
-        keys = columns_among(list(names.values()), log.keys)
-        plain = find_plain_numbers(sample := with_names(sample, names), log, keys)
-        # Only the whole of a column shows whether it has 1.10 beside 1.1.
-        styles = {
-            name: found.style
-            for name, found in plain.items()
-            if not (found.dotted and _may_be_codes(sample[name], found.values))
-        }
-        shown = {style for style in styles.values() if style != "whole"}
-        decimal = shown.pop() if len(shown) == 1 else log.options.decimal
-        usable: set[numbers.Style | None] = {decimal}
-        # Unless the mark is a point, 1.234 further down a column of whole numbers may be 1234.
-        if decimal == "." or (not decimal and not shown and self.separator == ","):
-            usable.add("whole")
-        self.plain = {
-            at: styles[name] for at, name in names.items() if styles.get(name, "") in usable
-        }
-        self.decimal = decimal
-        self.marks = {
-            name: style for name, style in styles.items() if style == decimal and style != "whole"
-        }
-        self.names = names
-        self.notices = log.notices
+    def lines(self) -> Iterator[Line]:
+        return separated(lines_of(self.source.text()), self.log)[1]
+
+    @cached_property
+    def layout(self) -> Layout:
+        return find_layout([row.cells for row in self.top], self.log)
+
+    @property
+    def lines_above(self) -> int:
+        body = self.top[self.layout.first :]
+        return body[0].number - 1 if body else len(self.source.head.text)
+
+    @cached_property
+    def sample(self) -> Sample:
+        """What the head shows of the columns. A fault in it is found before the rest is read."""
+        if len(self.top) <= LEAST_SAMPLE_ROWS:
+            return Sample({}, {}, None, {}, [])
+        return _sample(self.top[self.layout.first : -1], self.layout, self.separator, self.log)
 
     def read(self, verbatim: bool = False) -> Piece:
         large = not self.source.head.complete
@@ -128,48 +121,48 @@ class Delimited(TableFile):
 
     def streams(self, least_bytes: int) -> bool:
         large = self.source.size >= least_bytes
-        return large and self.source.head.divisible and bool(self.names)
+        return large and self.source.head.divisible and bool(self.sample.names)
 
     @property
     def columns(self) -> list[str]:
-        return list(self.names.values())
+        return list(self.sample.names.values())
 
     def pieces(self, verbatim: bool = False) -> Iterator[Piece]:
-        self.log.notices += self.notices
+        self.log.notices += self.sample.notices
         for chunk in self._chunks():
             piece = self._split(chunk, verbatim)
             for column in piece.cells:
-                if column.name not in self.names and Text.of(column).words:
+                if column.name not in self.sample.names and Text.of(column).words:
                     raise CeptronError(
                         f"Column {int(column.name) + 1} has no name, and no cells near the top. "
                         "Name it."
                     )
             if piece.cells.height:
-                yield _named(piece, self.names)
+                yield _named(piece, self.sample.names)
 
     def uniform_pieces(self) -> Iterator[pl.DataFrame]:
         """Make a word among numbers a blank. It is an error when the rows are used."""
+        names, decimal = self.sample.names, self.sample.decimal or "."
         stated = columns_among(self.columns, self.log.options.numeric)
         for piece in self.pieces():
-            columns = dict(zip(self.names, piece.cells, strict=True))
-            for at, style in self.plain.items():
+            columns = dict(zip(names, piece.cells, strict=True))
+            for at, style in self.sample.plain.items():
                 if columns[at].dtype == pl.String:
-                    text = Text.of(columns[at])
-                    if text.filled.are_codes and self.names[at] not in stated:
+                    text, name = Text.of(columns[at]), names[at]
+                    if text.filled.are_codes and name not in stated:
                         raise CeptronError(
-                            f"Column {self.names[at]!r} starts with plain numbers, but further "
-                            "down some have a leading zero, as codes do.",
+                            f"Column {name!r} starts with plain numbers, but further down some "
+                            "have a leading zero, as codes do.",
                             remedy(
                                 "Say which they are, with {categorical} or {numeric}.",
-                                categorical=[self.names[at]],
-                                numeric=[self.names[at]],
+                                categorical=[name],
+                                numeric=[name],
                             ),
                             "leading zeros",
-                            column=self.names[at],
+                            column=name,
                         )
-                    values = text.by_row(numbers.parse_text(text, self.decimal or "."))
-                    column = pl.Series(self.names[at], values, nan_to_null=True)
-                    columns[at] = numbers.narrow(column, style)
+                    values = text.by_row(numbers.parse_text(text, decimal))
+                    columns[at] = numbers.narrow(pl.Series(name, values, nan_to_null=True), style)
             yield pl.DataFrame(list(columns.values()))
 
     def _chunks(self) -> Iterator[Chunk]:
@@ -191,8 +184,9 @@ class Delimited(TableFile):
 
     def _split(self, chunk: Chunk, verbatim: bool, quickly: bool = True) -> Piece:
         if quickly and self.regular and self._has_full_lines(chunk):
-            cells = self._split_regular(chunk, self.plain)
+            cells = self._split_regular(chunk, self.sample.plain)
             if cells is not None:
+                self.marks = self.sample.marks
                 return Piece(cells, self._split_regular(chunk, {}) if verbatim else None)
         text = self.source.text() if isinstance(chunk.content, Path) else chunk.content.decode()
         lines = islice(lines_of(text), chunk.skip, None)
@@ -232,12 +226,14 @@ class Delimited(TableFile):
                     chunk, {at: plain[at] for at in plain if plain[at] != style}
                 )
         if _blanks(frame.to_series(-1)).any():  # polars pads short rows, and keeps empty ones
-            height, frame = frame.height, _without_empty_rows(frame)
+            height, empty = frame.height, _empty_rows(frame)
+            frame = frame.filter(~empty)
             if self._count_empty_lines(chunk) != height - frame.height:
                 return None
             # Below a gap, the numbers of another table's header would pass for data.
             if height > frame.height and any(map(is_value, self.layout.names)):
                 return None
+            self.log.gaps = sorted(set((~empty).cum_sum().filter(empty)) - {frame.height})
         if chunk.last:
             if self.log.options.footer or frame.is_empty():
                 return None
@@ -263,7 +259,7 @@ class Delimited(TableFile):
                     skip_lines=chunk.skip,
                     separator=self.separator,
                     schema=schema,
-                    decimal_comma=self.decimal == ",",
+                    decimal_comma=self.sample.decimal == ",",
                     null_values=blanks,
                 )
         return None
@@ -290,6 +286,29 @@ class Delimited(TableFile):
         return empty
 
 
+def _sample(rows: list[Line], layout: Layout, separator: str, given: Log) -> Sample:
+    log = given.scratch()
+    cells = read_body(rows, layout, log.scratch())  # whose notices the whole file repeats
+    names = name_columns(cells, layout, log)
+    keys = columns_among(list(names.values()), log.keys)
+    found = find_plain_numbers(cells := with_names(cells, names), log, keys)
+    # Only the whole of a column shows whether it has 1.10 beside 1.1.
+    styles = {
+        name: one.style
+        for name, one in found.items()
+        if not (one.dotted and _may_be_codes(cells[name], one.values))
+    }
+    shown = {style for style in styles.values() if style != "whole"}
+    decimal = shown.pop() if len(shown) == 1 else log.options.decimal
+    usable: set[numbers.Style | None] = {decimal}
+    # Unless the mark is a point, 1.234 further down a column of whole numbers may be 1234.
+    if decimal == "." or (not decimal and not shown and separator == ","):
+        usable.add("whole")
+    plain = {at: styles[name] for at, name in names.items() if styles.get(name, "") in usable}
+    marks = {name: own for name, own in styles.items() if own == decimal and own != "whole"}
+    return Sample(names, plain, decimal, marks, log.notices)
+
+
 def _may_be_codes(cells: pl.Series, values: pl.Series) -> bool:
     rows = zip(cells.to_list(), values.to_list(), strict=True)
     return numbers.are_dotted_counts(cell for cell, value in rows if value is not None)
@@ -301,12 +320,12 @@ def _blanks(column: pl.Series) -> pl.Series:
     return column.is_null()
 
 
-def _without_empty_rows(frame: pl.DataFrame) -> pl.DataFrame:
+def _empty_rows(frame: pl.DataFrame) -> pl.Series:
     empty = pl.repeat(True, frame.height, eager=True)
     for column in frame:
         if not (empty := empty & _blanks(column)).any():
-            return frame
-    return frame.filter(~empty)
+            break
+    return empty
 
 
 def _end_of_rows(data: bytes, tail: int) -> int:

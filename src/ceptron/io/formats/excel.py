@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from zipfile import ZipFile
 
+from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, count, listing, shorten
 from ceptron.base.remedies import escaped, remedy
 from ceptron.io.formats.base import Piece, TableFile
@@ -33,11 +34,18 @@ class Excel(TableFile):
         return source.read(4) == OLE
 
     def read(self, verbatim: bool = False) -> Piece:
-        return Piece(*read_grid(list(self.lines(self.source)), self.log))
+        return Piece(*read_grid(self._lines, self.log))
 
-    @classmethod
-    def lines(cls, source: Source) -> Iterator[Line]:
-        data, log = source.read(), source.log
+    @property
+    def top(self) -> list[Line]:
+        return self._lines[: (self.log.options.skip or 0) + LAYOUT_ROWS]
+
+    def lines(self) -> Iterator[Line]:
+        return iter(self._lines)
+
+    @cached_property
+    def _lines(self) -> list[Line]:
+        data, log = self.source.read(), self.log
         with parsing("an Excel workbook"):
             archive = None if data.startswith(OLE) else ZipFile(io.BytesIO(data))
             if archive is None:
@@ -54,7 +62,7 @@ class Excel(TableFile):
         )
         if fractions and any(Percentage in map(type, cells.values()) for _, cells in rows):
             log.tell(Notice("fractions", "Training had no percentages, so a cell of 12% is 0.12."))
-        return _laid_out(rows, (log.options.skip or 0) + LAYOUT_ROWS, fractions)
+        return list(_laid_out(rows, (log.options.skip or 0) + LAYOUT_ROWS, fractions))
 
 
 def _counted(rows: Iterable[tuple[int, Cells]]) -> list[tuple[int, Cells]]:

@@ -65,6 +65,7 @@ class Body:
         self.layout, self.log, self.width = layout, log, len(layout.names)
         self.next_table: int | None = None  # the number of its first line
         self.bad: list[int] = []
+        self.after_gaps, self.n_rows, log.gaps = set[int](), 0, []
 
     def rows(self, lines: Iterable[Line]) -> list[Row]:
         return [row for rows in self.batches(lines) for row in rows]
@@ -97,9 +98,12 @@ class Body:
             titled = (len(above) < 2 or not above[1]) and self.width > 2 and _is_lone_word(above)
             if (gap or titled) and not self.next_table and self._starts_table(row, titled):
                 self.next_table = line.number
+            if row in self.layout.heading:
+                above = row
+                continue
+            self.after_gaps.update([line.number] * gap)
             gap, above = False, row
-            if row not in self.layout.heading:
-                yield line
+            yield line
 
     def _starts_table(self, row: Row, titled: bool) -> bool:
         heading, lenient = self.layout.heading, self.log.options.skip_bad_lines
@@ -158,7 +162,7 @@ class Body:
                 "several tables",
                 line=self.next_table,
             )
-        rows, width, lenient = [], self.width, self.log.options.skip_bad_lines
+        rows, width, lenient = list[Row](), self.width, self.log.options.skip_bad_lines
         for number, row in lines:
             # Another width will do, if the row only lacks unnamed cells or adds empty ones.
             ragged = len(row) != width and (len(row) < self.layout.needed or filled(row[width:]))
@@ -178,5 +182,8 @@ class Body:
                     line=number,
                 )
             else:
+                if number in self.after_gaps:
+                    self.log.gaps.append(self.n_rows + len(rows))
                 rows.append(row if len(row) == width else resized(row, width))
+        self.n_rows += len(rows)
         return rows
