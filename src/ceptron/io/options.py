@@ -35,6 +35,7 @@ class ReadOptions:
     format: str | None = None
     encoding: str | None = None
     sheet: str | int | None = None
+    keep_hidden: bool | None = None
     separator: str | None = None
     skip: int | None = None
     header: bool | None = None
@@ -73,7 +74,7 @@ class ReadOptions:
                 "a".encode(self.encoding)
             except (LookupError, TypeError, ValueError):
                 refuse("encoding", self.encoding, "a name such as utf-8, cp1250 or shift_jis")
-        for name in ("header", "units", "keep_case", "skip_bad_lines", "transpose"):
+        for name in ("header", "units", "keep_case", "keep_hidden", "skip_bad_lines", "transpose"):
             check_flag(name, getattr(self, name) or False)
         for name in ("missing", "not_missing", "categorical", "numeric"):
             given = getattr(self, name)

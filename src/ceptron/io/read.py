@@ -60,7 +60,10 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
     encoding : str, optional
         Of a text file that is not UTF-8, UTF-16 or Windows-1252.
     sheet : str or int, optional
-        Of a workbook, by name or by number from 1. By default the first that holds a table.
+        Of a workbook, by name or by number from 1, with the hidden ones last. By default the first
+        that is shown and holds a table.
+    keep_hidden : bool, optional
+        Read the rows and columns that a sheet hides or filters out, too.
     separator : str, optional
         One character, "tab", or "spaces" for runs of them.
     skip : int, optional

@@ -105,6 +105,7 @@ READING = _group(
     Setting("format", "Format", one_of(*FORMATS.split()), "By default, the content decides."),
     Setting("encoding", "Encoding", NAME, "Of text that is not UTF-8, UTF-16 or Windows-1252."),
     Setting("sheet", "Sheet", NAME, "Of a workbook, by name or number from 1."),
+    Setting("keep_hidden", "Hidden cells too", SWITCH, "Read a sheet's hidden rows and columns."),
     Setting("separator", "Separator", Kind("CHAR"), "A character, tab or spaces."),
     Setting("decimal", "Decimal mark", values.DECIMAL, "A point or a comma."),
     Setting("dates", "Dates", one_of(dmy="Day first", mdy="Month first"), "The order of a date."),

@@ -41,10 +41,11 @@ class TableFile(ABC):
     @classmethod
     def check_options(cls, options: ReadOptions, name: str) -> None:
         """Refuse the options of other formats. `name` is this one's, for the message."""
-        for option in ("format", "sheet", "separator", "encoding", *LAYOUT_OPTIONS):
+        off = dict.fromkeys(("transpose", "skip_bad_lines", "keep_hidden"), False)
+        idle = {"format": name, **off}
+        for option in ("format", "sheet", "keep_hidden", "separator", "encoding", *LAYOUT_OPTIONS):
             stated = getattr(options, option)
-            idle = {"format": name, "transpose": False, "skip_bad_lines": False}.get(option)
-            if stated not in (None, idle) and option not in cls.options:
+            if stated not in (None, idle.get(option)) and option not in cls.options:
                 raise conflict(
                     f"It is read as {name}, where {{{option}}} has no meaning. Leave that out."
                 )
