@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal
 
@@ -15,7 +15,7 @@ from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, listing
 from ceptron.data.columns import to_cells
 from ceptron.data.row_errors import row_error
-from ceptron.data.schema import UNSEEN, Column
+from ceptron.data.schema import UNSEEN, Column, Limits
 from ceptron.data.sources import (
     Tabular,
     as_array,
@@ -44,6 +44,7 @@ class Labels:
     flat: bool  # y had one dimension, so predictions have one
     classes: tuple[Label, ...] = ()
     dtype: str = "float64"  # of the predicted classes or labels
+    limits: Limits = field(default_factory=dict)  # for cells that give no number, such as <LOD
 
     @cached_property
     def class_array(self) -> np.ndarray:

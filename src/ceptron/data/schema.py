@@ -17,6 +17,8 @@ UNSEEN = -1  # the code of a category that the schema does not list
 Kind = Literal["number", "category", "date"]
 DateOrder = Literal["dmy", "mdy", "time", "duration"]
 DecimalMark = Literal[".", ","]
+BelowLimit = Literal["half", "sqrt2", "zero", "limit", "blank"]
+Limits = dict[str, dict[str, float]]  # by column, the lower one as "<" and the upper one as ">"
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,9 @@ class Dialect:
     # By column, where the columns of the file did not agree.
     own_decimals: dict[str, DecimalMark] = field(default_factory=dict)
     own_dates: dict[str, DateOrder] = field(default_factory=dict)
+    encoding: str | None = None  # if it was a code page
+    below_limit: BelowLimit | None = None
+    limits: Limits = field(default_factory=dict)  # for cells that give no number, such as <LOD
 
 
 @dataclass(frozen=True)

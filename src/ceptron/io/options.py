@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from ceptron.base.checks import check_choice, check_flag, check_whole, refuse
 from ceptron.base.errors import CeptronError, Notice
 from ceptron.base.remedies import remedy
 from ceptron.data.decisions import Decisions
-from ceptron.data.schema import DecimalMark, Dialect, Schema
+from ceptron.data.schema import BelowLimit, DecimalMark, Dialect, Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.spelling import loosely
 from ceptron.data.text import BLANK_WORDS
@@ -48,6 +48,7 @@ class ReadOptions:
     dates: Literal["dmy", "mdy"] | None = None
     missing: Sequence[str] = ()
     not_missing: Sequence[str] = ()
+    below_limit: BelowLimit | None = None
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()
     keep_case: bool | None = None
@@ -61,6 +62,8 @@ class ReadOptions:
             check_choice("decimal", self.decimal, (".", ","))
         if self.dates is not None:
             check_choice("dates", self.dates, ("dmy", "mdy"))
+        if self.below_limit is not None:
+            check_choice("below_limit", self.below_limit, get_args(BelowLimit))
         for name in ("skip", "footer"):
             check_whole(name, getattr(self, name) or 0, least=0)
         if self.header_rows is not None:
@@ -126,6 +129,7 @@ class Log(Decisions):
     matches: np.ndarray | None = None  # of each row, its row of the second file, or UNSEEN
     analytes: list[str] = field(default_factory=list)  # laboratory values that came with spectra
     percentages: list[str] = field(default_factory=list)  # columns in which 12% was read as 12
+    training: bool = False  # the rows will be trained on, though their schema is `known`
     separator: str | None = None
     gaps: list[int] = field(default_factory=list)  # the rows of data that follow an empty line
     blanked: dict[str, Notice] = field(default_factory=dict)  # by column, of words such as NA

@@ -58,7 +58,7 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
         "text", "excel", "parquet", "json", "mat", "arff", "libsvm", "jcamp", "spc" or "opus". By
         default the content decides, and not the name.
     encoding : str, optional
-        Of a text file that is not UTF-8, UTF-16 or Windows-1252.
+        Of a text file. By default Unicode, or the likeliest common code page, with a warning.
     sheet : str or int, optional
         Of a workbook, by name or by number from 1, with the hidden ones last. By default the first
         that is shown and holds a table.
@@ -92,6 +92,9 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
         by value, so -200 is also "-200,0".
     not_missing : str or a list of them, optional
         Words such as "NA" and "null" that are categories, and no blanks.
+    below_limit : {"half", "sqrt2", "zero", "limit", "blank"}, optional
+        What stands for a value such as "<0.26" or "<LOD". By default half the limit, with a
+        warning. "sqrt2" divides it by the square root of 2.
     categorical : str, int or a list of them, optional
         Columns to read as categories, by name or by number from 1.
     numeric : str, int or a list of them, optional
@@ -214,7 +217,7 @@ def _check_early(file: TableFile, check: Check, joined: list[str]) -> None:
 def _read_joined(path: Paths, other: Paths, log: Log, verbatim: bool, check: Check) -> Reading:
     """Read two tables and join them. The options about the layout apply only to the first."""
     options = log.options
-    of_cells = ("decimal", "dates", "missing", "not_missing", "keep_case")
+    of_cells = ("decimal", "dates", "missing", "not_missing", "below_limit", "keep_case")
     shared = {name: getattr(options, name) for name in of_cells}
     groups = _worded(log.keys)
     with _opened(

@@ -17,11 +17,13 @@ from ceptron.base.losses import LossName
 from ceptron.base.remedies import Remedy
 from ceptron.data.labels import Labels, Task
 from ceptron.data.schema import (
+    BelowLimit,
     Column,
     DateOrder,
     DecimalMark,
     Dialect,
     Kind,
+    Limits,
     Missing,
     RecordingSchema,
     Schema,
@@ -91,6 +93,9 @@ class DialectEntry(Entry):
     fractions: bool = False
     own_decimals: dict[str, DecimalMark] = msgspec.field(default_factory=dict)
     own_dates: dict[str, DateOrder] = msgspec.field(default_factory=dict)
+    encoding: str | None = None
+    below_limit: BelowLimit | None = None
+    limits: Limits = msgspec.field(default_factory=dict)
 
 
 class MissingEntry(Entry):
@@ -143,6 +148,7 @@ class LabelsEntry(Entry):
     flat: bool
     classes: tuple[Plain, ...]
     dtype: str
+    limits: Limits = msgspec.field(default_factory=dict)
 
 
 class TargetEntry(Entry):

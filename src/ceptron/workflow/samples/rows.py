@@ -74,6 +74,7 @@ class Samples:
         dialect.names_without_targets = tuple(
             one for one in dialect.names if one not in labels.names
         )
+        dialect.limits = labels.limits | schema.raw.dialect.limits | dialect.limits
         exempt = tuple(name for name in types if types[name] in (pl.Boolean, pl.Duration))
         missing = Missing(dialect.missing, exempt) if dialect.missing else Missing()
         return schema.with_raw(replace(schema.raw, dialect=dialect, missing=missing))
