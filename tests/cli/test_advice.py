@@ -298,6 +298,7 @@ CASES = [
         f"{TRAIN} --join u.csv --target b",
         "--ignore c --ignore y",
     ),
+    Case("is about the times in the file of", keyed(), f"{TRAIN} --within 0", "--within 0 -> "),
     Case("names the key of the file of", keyed(), f"{TRAIN} --on id", "--join u.csv"),
     Case(
         "is read whole",

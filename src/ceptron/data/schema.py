@@ -109,6 +109,7 @@ class RecordingSchema:
     longest: int = 1
     precise: bool = False  # the readings need float64
     key: str | None = None  # the column that told the recordings apart, if they were one table
+    usual_gap: float = 0  # between training's readings, in intervals; with 0, pauses are filled in
 
     def __post_init__(self) -> None:
         counts = (self.n_baseline, self.shortest, self.longest, self.step if self.window else 1)

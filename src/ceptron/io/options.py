@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from datetime import timedelta
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import polars as pl
@@ -54,6 +55,7 @@ class ReadOptions:
     keep_case: bool | None = None
     join: Tabular = None  # a path, or a table in memory
     on: str | None = None
+    within: str | float | timedelta | None = None
     recording: str | None = None
     label_from: int | str | None = None
 
@@ -91,6 +93,8 @@ class ReadOptions:
             if self.join is None:
                 raise conflict("{on} names the key of the file of {join}, and there is none.")
             object.__setattr__(self, "on", str(self.on))
+        if self.within is not None and self.join is None:
+            raise conflict("{within} is about the times in the file of {join}, and there is none.")
         if self.recording is not None:
             object.__setattr__(self, "recording", str(self.recording))
         if self.label_from not in (None, "name", "all"):
@@ -115,6 +119,15 @@ def conflict(advice: str, **values: Any) -> CeptronError:
     return CeptronError(remedy(advice, **values), code="conflicting options")
 
 
+class Timeline(NamedTuple):
+    """The times by which a second file was joined."""
+
+    times: np.ndarray  # of each row
+    columns: list[str]  # that hold them
+    dated: bool  # they are dates or times of day, and not counted from some start
+    series: list[str]  # the other keys, such as a unit or a batch
+
+
 @dataclass
 class Log(Decisions):
     """Follows one reading of a file: what was stated, what a model knows, and what was found."""
@@ -127,6 +140,7 @@ class Log(Decisions):
     joined: list[str] = field(default_factory=list)  # columns from the second file
     key: str | None = None  # the column by which they were joined
     matches: np.ndarray | None = None  # of each row, its row of the second file, or UNSEEN
+    timeline: Timeline | None = None  # in place of those two, if they were joined by time
     analytes: list[str] = field(default_factory=list)  # laboratory values that came with spectra
     percentages: list[str] = field(default_factory=list)  # columns in which 12% was read as 12
     training: bool = False  # the rows will be trained on, though their schema is `known`

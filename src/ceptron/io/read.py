@@ -107,6 +107,9 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
     on : str, optional
         The column of that key. By default it is the one column that both tables have, or the one
         that holds the names of the spectra's files, with or without their endings.
+    within : str, float or timedelta, optional
+        If the key is a time, how far a row may be from the nearest reading: such as "5min", a
+        number in the clock's own unit, or 0 for exact matches. By default, less than its step.
     label_from : int, "all" or "name", optional
         What names a file's class: one level of its folders, counted from 1 at the top; all of them
         together; or the first part of its name, as in "coffee.3f2a.csv".

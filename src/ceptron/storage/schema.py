@@ -126,6 +126,7 @@ class RecordingsEntry(Entry):
     longest: int
     precise: bool
     key: str | None
+    usual_gap: float = 0
 
 
 class SchemaEntry(Entry):

@@ -90,6 +90,12 @@ LABELLED = {
 READING = _group(
     Setting("join", "Second file", Kind("FILE"), "A table with more columns, such as the target."),
     Setting("on", "Key column", NAME, "The column of the second file that names the samples."),
+    Setting(
+        "within",
+        "Times match within",
+        Kind("TIME"),
+        "How far a time of the second file may be from a reading, such as 5min. 0 is exact.",
+    ),
     Setting("recording", "Recording column", COLUMN, "The column that tells recordings apart."),
     Setting(
         "label_from",
