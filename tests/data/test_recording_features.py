@@ -121,7 +121,7 @@ def test_an_idle_sensor_gives_finite_features_and_a_dead_one_blanks(rng):
 def test_sampling_interpolates_to_a_steady_rate(rng):
     times, x = rng.uniform(0.2, 3, 200).cumsum(), walk(rng, 200, 1)
     schema = RecordingSchema(Schema.numbered(1), interval=1.5, precise=True)
-    samples, sources = Sampler(schema).add(x, np.diff(times, prepend=times[0]))
+    samples, sources, _ = Sampler(schema).add(x, np.diff(times, prepend=times[0]))
     ticks = times[0] + 1.5 * np.arange(len(samples))
     assert ticks[-1] - 0.02 <= times[-1] < ticks[-1] + 1.5
     on_time = times[sources] >= ticks  # the others came a moment early, and count as they are

@@ -14,10 +14,15 @@ THREE = ("coffee", "smoke", "vinegar")
 
 
 def awkward(recordings):
-    """And the same with gaps, a late sensor, a dead one, a pause, half the rate and a stranger."""
+    """And the same with odd clocks, gaps, a late sensor, a dead one and a stranger."""
     first, row = recordings[0], pl.int_range(pl.len())
+    millis, [_, step] = pl.col("millis"), first["millis"][:2] - first["millis"][0]
     return [
         *recordings,
+        first.with_columns(millis + 60_000 * (row > 40)),
+        first.with_columns((millis - millis.get(33) + 7) % 2**16),
+        first.with_columns(millis=(row - 33) * step % 2**32),
+        first.with_columns(millis + (millis - millis.get(30)).clip(0, 30 * step) * 3),
         first.with_columns(pl.when(row % 4 > 0).then("gas1"), pl.when(row > 9).then("gas3")),
         first.with_columns(gas2=pl.lit(None, pl.Float64)),
         first.with_columns(pl.col("millis") + 1200 * (row > 50)),
@@ -67,10 +72,11 @@ def test_they_give_pythons_answers(windowing, clock, offset, classifies, tmp_pat
     model.export(tmp_path / "m.onnx")
     if windowing:  # it answers for the last readings, which must be those of the last window
         new = [one[: end + 1] for one, end in zip(new, table.origins.ends[last], strict=True)]
-        last = (
-            last if not clock else np.delete(last, [-3, -2])
-        )  # where a reading is several samples
-        new = new if not clock else [*new[:-3], new[-1]]
+        several = [-6, -3, -2] if clock else []  # where a reading is several samples
+        last, new = (
+            np.delete(last, several),
+            [new[at] for at in np.delete(range(len(new)), several)],
+        )
     outputs = recordings_by_onnx(tmp_path / "m.onnx", new, clock)
     found = outputs["probabilities" if classifies else "prediction"].reshape(len(new), -1)
     assert found == pytest.approx(expected[last], abs=1e-3)

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from ceptron.data.recordings.sampling import time_steps
+from ceptron.data.recordings.overflow import time_steps
 from ceptron.data.schema import Column
 
 _WORDS = "time|timestamp|datetime|elapsed|millis|micros|seconds|minutes|zeit|tiempo|temps"
@@ -16,7 +16,7 @@ HINTS_AT_TIME = re.compile(
 
 def steps_of(column: Column, pieces: list[np.ndarray]) -> np.ndarray:
     """Find a column's steps from each reading to the next, within each recording."""
-    steps = np.concatenate([time_steps(own, column.date_order == "time")[1:] for own in pieces])
+    steps = np.concatenate([time_steps(own, column).elapsed[1:] for own in pieces])
     return steps[~np.isnan(steps)]
 
 

@@ -113,7 +113,11 @@ def feature_names(sensors: Sequence[str]) -> list[str]:
     return [*(f"{one}: {name}" for name in FEATURES.names for one in sensors), "long enough"]
 
 
-def feature_rows(statistics: Known, shortest: int) -> np.ndarray:
-    """Compute each recording's features, and a last column: 1, or blank if it is too short."""
-    too_short = statistics[COUNT][:, 0, :1] < least_readings(shortest)
-    return np.concatenate([FEATURES.of(statistics), np.where(too_short, np.nan, 1)], axis=1)
+def feature_rows(statistics: Known, shortest: int, n_coarse: np.ndarray) -> np.ndarray:
+    """Compute each recording's features, and a last column: 1, or blank if it has too few readings.
+
+    It has if it is too short, or if more than half of its samples are among the `n_coarse`.
+    """
+    n_samples = statistics[COUNT][:, 0, :1]
+    too_few = (n_samples < least_readings(shortest)) | (2 * n_coarse[:, None] > n_samples)
+    return np.concatenate([FEATURES.of(statistics), np.where(too_few, np.nan, 1)], axis=1)

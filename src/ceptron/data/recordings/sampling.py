@@ -1,15 +1,16 @@
 """Readings as a model takes them: without gaps, and at its own steady rate."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ceptron.base.errors import CeptronError, figure
-from ceptron.data.dates import DAY_SECONDS
 from ceptron.data.schema import RecordingSchema
 
-LONGEST_GAP = 32  # intervals; a longer pause counts as this many
-FASTEST = 500  # times the model's rate; beyond it, seconds were given for milliseconds
+LONGEST_GAP = 32  # intervals, which bounds the samples that one reading makes
+# In training's usual gaps, and with digits that no clock's tick has, so that float32 agrees.
+COARSE = 2.345  # beyond it, most of the samples between two readings are made up
+PAUSE = 16.123  # beyond it, nothing is known of the time between them
 EARLY = 0.0123  # of an interval. A reading this early is on time; no clock's tick is that number.
 
 
@@ -18,6 +19,7 @@ class Samples(NamedTuple):
 
     values: np.ndarray  # samples x sensors
     sources: np.ndarray  # the reading with which each became known
+    coarse: np.ndarray  # whether each was made up, between readings that lie far apart
 
 
 class Sampler:
@@ -28,16 +30,33 @@ class Sampler:
         self.last = np.full(len(schema.sensors.columns), np.nan)
         self.phase: float | None = None  # intervals from the next sample to the last reading
 
+    def stretches(self, readings: np.ndarray, elapsed: np.ndarray | None) -> list[Samples]:
+        """Sample readings, and start anew after each pause, which no window may cross."""
+        schema = self.schema
+        if elapsed is None or not (schema.window and schema.usual_gap):
+            return [self.add(readings, elapsed)]
+        pauses, found = (
+            np.flatnonzero(elapsed / schema.interval > pause_gap(schema)),
+            list[Samples](),
+        )
+        for start, end in pairwise([0, *pauses, len(readings)]):
+            if found:
+                self.phase = None
+            own = self.add(readings[start:end], elapsed[start:end])
+            found.append(own._replace(sources=own.sources + start))
+        return found
+
     def add(self, readings: np.ndarray, elapsed: np.ndarray | None = None) -> Samples:
         """Sample readings by the time `elapsed` before each. Without that, each is a sample."""
         if not self.schema.precise:  # as a microcontroller holds them
             readings = readings.astype(np.float32)
         held = _held(np.concatenate([self.last[None], readings]))
         self.last = held[-1]
-        if elapsed is None:
-            return Samples(held[1:], np.arange(len(readings)))
+        if elapsed is None or not len(readings):
+            return Samples(held[1:], np.arange(len(readings)), np.zeros(len(readings), bool))
 
-        gaps = np.clip(elapsed / self.schema.interval, 0, LONGEST_GAP)
+        gaps = np.maximum(elapsed / self.schema.interval, 0)
+        gaps[gaps > pause_gap(self.schema)] = paused_gap(self.schema)
         if self.phase is None:
             self.phase, gaps[0] = 0.0, 0
         phases = self.phase + np.cumsum(gaps)
@@ -46,7 +65,23 @@ class Sampler:
         sources = np.searchsorted(phases + EARLY, ticks)
         back = np.clip((phases[sources] - ticks) / np.maximum(gaps[sources], EARLY), 0, 1)
         before, after = held[sources], held[sources + 1]
-        return Samples(after + back[:, None] * np.nan_to_num(before - after), sources)
+        values = after + back[:, None] * np.nan_to_num(before - after)
+        return Samples(values, sources, gaps[sources] > coarse_gap(self.schema))
+
+
+def coarse_gap(schema: RecordingSchema) -> float:
+    """Return the intervals between two readings beyond which their samples count as made up."""
+    return COARSE * schema.usual_gap or LONGEST_GAP
+
+
+def pause_gap(schema: RecordingSchema) -> float:
+    """Return the intervals between two readings beyond which they are a pause apart."""
+    return min(PAUSE * schema.usual_gap, LONGEST_GAP) or LONGEST_GAP
+
+
+def paused_gap(schema: RecordingSchema) -> float:
+    """Return the intervals that a pause counts as."""
+    return 1 if schema.usual_gap else LONGEST_GAP
 
 
 def _held(readings: np.ndarray) -> np.ndarray:
@@ -58,29 +93,17 @@ def _held(readings: np.ndarray) -> np.ndarray:
     return np.take_along_axis(readings, latest, 0)
 
 
-def time_steps(times: np.ndarray, of_day: bool) -> np.ndarray:
-    """Find the time before each reading, or 0 for the first. A time of day may pass midnight."""
-    steps = np.diff(times, prepend=times[:1])
-    return np.where(steps < -DAY_SECONDS / 2, steps + DAY_SECONDS, steps) if of_day else steps
-
-
 def usual_interval(steps: np.ndarray) -> float:
     """Average the steps of a clock that are no pause, or return NaN if it never advances."""
     forward = steps[steps > 0]
     return float(forward[forward < 1.5 * np.median(forward)].mean()) if len(forward) else np.nan
 
 
-def check_rate(elapsed: np.ndarray, schema: RecordingSchema) -> None:
-    """Refuse a clock whose rate is so far from the model's that it must have another unit."""
-    assert schema.clock is not None
-    own = usual_interval(elapsed)
-    if not 1 / FASTEST < own / schema.interval < LONGEST_GAP / 2 and not np.isnan(own):
-        raise CeptronError(
-            f"{schema.clock.name!r} advances by {figure(own)} for each reading, where the model "
-            f"has {figure(schema.interval)}. Give the time in the same unit in all recordings.",
-            code="clock unit",
-            column=schema.clock.name,
-        )
+def usual_gap(steps: np.ndarray, interval: float) -> float:
+    """Find the gap, in intervals, up to which an uneven clock spends half of its time."""
+    gaps = np.sort(steps[steps <= LONGEST_GAP * interval]) / interval
+    spent = np.cumsum(gaps)
+    return float(gaps[np.searchsorted(spent, spent[-1] / 2)])
 
 
 def greatest_reading(schema: RecordingSchema) -> float:

@@ -1,5 +1,6 @@
 """The features of a recording that is still going on, in constant memory."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -7,12 +8,15 @@ import numpy as np
 from ceptron.base.errors import Notice, count
 from ceptron.base.remedies import remedy
 from ceptron.data.recordings.features import FEATURES, feature_rows, least_readings
-from ceptron.data.recordings.sampling import Sampler, check_rate, time_steps
+from ceptron.data.recordings.overflow import Steps, time_steps
+from ceptron.data.recordings.sampling import Sampler, Samples, usual_interval
 from ceptron.data.recordings.summary import Summary, stacked
 from ceptron.data.recordings.tables import FAR_LONGER, window_rows
+from ceptron.data.recordings.timing import Timed, check_unit, gap_notices, rate_notices
 from ceptron.data.schema import RecordingSchema
 
-PROBED_STEPS = 9  # of the clock, which show whether it has the model's unit
+FIRST_STEPS = 9  # of a recording's clock, which show its unit and its rate before any answer
+LATER_STEPS = 100  # between later looks, so that jitter raises no alarm in a long stream
 
 
 class Due(NamedTuple):
@@ -27,8 +31,8 @@ class StreamingRows:
 
     n_samples = needed = 0  # since the last restart; before the first answer
 
-    def restart(self) -> None:
-        """Forget the readings so far."""
+    def restart(self, name: str = "") -> None:
+        """Forget the readings so far. `name` is what messages call the next recording."""
 
     def add(
         self, readings: np.ndarray, times: np.ndarray | None, notices: list[Notice]
@@ -46,14 +50,22 @@ class StreamingFeatures(StreamingRows):
     def __init__(self, schema: RecordingSchema) -> None:
         self.schema = schema
         self.needed = schema.window or least_readings(schema.shortest)
-        self._steps: list[float] = []
+        self._usual = np.nan  # the clock's own step, as it was last seen
+        self._steps: list[float] = []  # since then
+        self._awaited = FIRST_STEPS
         self.restart()
 
-    def restart(self) -> None:
-        self.n_samples = 0
-        self._sampler, self._time = Sampler(self.schema), np.zeros(0)
+    def restart(self, name: str = "") -> None:
+        self._name, self._n_readings, self._time = name, 0, np.zeros(0)
+        if self._awaited == LATER_STEPS:
+            self._steps = []
+        self._sampler, self._awaited = Sampler(self.schema), FIRST_STEPS
+        self._forget()
+
+    def _forget(self) -> None:
+        self.n_samples = self._n_coarse = 0
         self._summary = Summary(FEATURES, self.schema.n_baseline)
-        self._recent = np.zeros((0, len(self.schema.sensors.columns)))
+        self._recent = self._sampler.add(np.zeros((0, len(self.schema.sensors.columns))))
 
     def add(
         self, readings: np.ndarray, times: np.ndarray | None, notices: list[Notice]
@@ -62,42 +74,61 @@ class StreamingFeatures(StreamingRows):
         if times is None:
             return self._take(readings, None, 0, notices)
         assert self.schema.clock is not None
-        of_day = self.schema.clock.date_order == "time"
-        elapsed = time_steps(np.append(self._time, times), of_day)[-len(times) :]
-        if len(self._steps) < PROBED_STEPS:
-            self._steps += elapsed[elapsed > 0].tolist()
-            if len(self._steps) >= PROBED_STEPS:
-                check_rate(np.array(self._steps), self.schema)
-        due, starts = [], np.union1d(0, np.flatnonzero(elapsed < 0))
-        for start, end in zip(starts, [*starts[1:], len(times)], strict=True):
+        known, usual = len(self._time), np.nan_to_num(self._usual, nan=self.schema.interval)
+        steps = time_steps(np.append(self._time, times), self.schema.clock, float(usual))
+        elapsed, due = steps.elapsed[known:], []
+        for start, end in pairwise([*np.union1d(0, np.flatnonzero(elapsed < 0)), len(times)]):
             if elapsed[start] < 0:
-                self.restart()
+                self.restart(self._name)
+            first = start + known
+            events = {
+                at - first: one for at, one in steps.overflows.items() if first <= at < end + known
+            }
+            self._check(times[start:end], Steps(elapsed[start:end], events), notices)
             due += self._take(readings[start:end], elapsed[start:end], start, notices)
         self._time = times[-1:]
         return due
 
+    def _check(self, times: np.ndarray, steps: Steps, notices: list[Notice]) -> None:
+        """Name another rate, a pause or an overflow among the next readings of this recording."""
+        self._steps += steps.elapsed[steps.elapsed > 0].tolist()
+        if len(self._steps) >= self._awaited:
+            seen = np.array(self._steps)
+            if np.isnan(self._usual):
+                check_unit(seen, self.schema)
+            notices += rate_notices([(self._name, seen)], self.schema)
+            self._steps, self._awaited, self._usual = [], LATER_STEPS, usual_interval(seen)
+        timed = Timed(self._name, times, steps, self._n_readings)
+        notices += gap_notices([timed], self.schema, np.fmax(self._usual, self.schema.interval))
+        self._n_readings += len(times)
+
     def _take(
         self, readings: np.ndarray, elapsed: np.ndarray | None, first: int, notices: list[Notice]
     ) -> list[Due]:
-        samples, sources = self._sampler.add(readings, elapsed)
-        if self.schema.window:
-            return self._windows(samples, first + sources)
-        return self._so_far(samples, first + sources, notices)
+        due = []
+        for number, samples in enumerate(self._sampler.stretches(readings, elapsed)):
+            if number:
+                self._forget()
+            own = samples._replace(sources=first + samples.sources)
+            due += self._windows(own) if self.schema.window else self._so_far(own, notices)
+        return due
 
-    def _windows(self, samples: np.ndarray, sources: np.ndarray) -> list[Due]:
+    def _windows(self, samples: Samples) -> list[Due]:
         window, step = self.schema.window, self.schema.step
-        counts = self.n_samples + 1 + np.arange(len(samples))
+        counts = self.n_samples + 1 + np.arange(len(samples.values))
         ends = np.flatnonzero((counts >= window) & ((counts - window) % step == 0))
-        n_earlier, known = len(self._recent), np.concatenate([self._recent, samples])
-        self._recent, self.n_samples = known[-window:], self.n_samples + len(samples)
+        n_earlier = len(self._recent.values)
+        known = list(map(np.concatenate, zip(self._recent, samples, strict=True)))
+        self._recent = Samples(*(one[-window:] for one in known))
+        self.n_samples += len(samples.values)
         if not len(ends):
             return []
-        rows = window_rows([known[n_earlier + ends[0] + 1 - window :]], self.schema)
-        return [Due(rows, sources[ends])]
+        used = Samples(*(one[n_earlier + ends[0] + 1 - window :] for one in known))
+        return [Due(window_rows([used], self.schema), samples.sources[ends])]
 
-    def _so_far(self, samples: np.ndarray, sources: np.ndarray, notices: list[Notice]) -> list[Due]:
+    def _so_far(self, samples: Samples, notices: list[Notice]) -> list[Due]:
         statistics, due, longest = [], [], FAR_LONGER * self.schema.longest
-        for sample, source in zip(samples, sources, strict=True):
+        for sample, source, coarse in zip(*samples, strict=True):
             if self.n_samples == longest:
                 text = (
                     f"After {count(longest, 'reading')}, far more than any recording had in "
@@ -105,11 +136,13 @@ class StreamingFeatures(StreamingRows):
                 )
                 advice = remedy("For a stream that never ends, train with {window}.", window=...)
                 notices.append(Notice("endless recording", text, advice, {"limit": longest}))
-                self._summary = Summary(FEATURES, self.schema.n_baseline)
+                self._forget()
             self.n_samples = self._summary.add(sample[None, None]).span.stop
+            self._n_coarse += int(coarse)
             if self.n_samples >= self.needed:
                 statistics.append(self._summary.statistics())
-                due.append(source)
+                due.append((source, self._n_coarse))
         if not due:
             return []
-        return [Due(feature_rows(stacked(statistics), self.schema.shortest), np.array(due))]
+        sources, n_coarse = np.array(due).T
+        return [Due(feature_rows(stacked(statistics), self.schema.shortest, n_coarse), sources)]

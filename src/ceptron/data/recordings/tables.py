@@ -10,16 +10,23 @@ from ceptron.base.remedies import remedy
 from ceptron.data.columns import to_cells
 from ceptron.data.recordings.features import FEATURES, feature_names, feature_rows, least_readings
 from ceptron.data.recordings.given import Recording, Windowing
+from ceptron.data.recordings.overflow import time_steps
 from ceptron.data.recordings.sampling import (
     Sampler,
     Samples,
-    check_rate,
     greatest_reading,
-    time_steps,
+    usual_gap,
     usual_interval,
 )
 from ceptron.data.recordings.sensors import choose_columns
 from ceptron.data.recordings.summary import Summary
+from ceptron.data.recordings.timing import (
+    Timed,
+    check_unit,
+    gap_notices,
+    rate_notices,
+    refuse_reset,
+)
 from ceptron.data.schema import UNSEEN, Column, RecordingSchema, Schema
 from ceptron.data.sources import Columns
 from ceptron.data.spelling import locate
@@ -30,10 +37,10 @@ FAR_LONGER = 3  # times the longest training recording, which is likelier severa
 
 
 class _Read:
-    """One recording's cells, and the time before each reading if it has a clock."""
+    """One recording's cells, and its times if it has a clock."""
 
     def __init__(self, recording: Recording, schema: RecordingSchema, notices: list[Notice]):
-        self.recording, self.elapsed = recording, None
+        self.recording, self.timed = recording, None
         with recording.named_in_errors():
             table = conform_table(recording.readings, schema.sensors, notices)
             self.cells = table.cells(slice(None)).astype(float, copy=False)
@@ -42,32 +49,34 @@ class _Read:
             if np.fmax.reduce(np.abs(self.cells), axis=None) > (most := greatest_reading(schema)):
                 raise CeptronError(f"It has a value beyond {most:.0e}. Correct it.")
             if schema.clock:
-                self.elapsed = _elapsed(Columns(recording.readings), schema.clock, schema, notices)
+                self.timed = _timed(recording, schema.clock, schema, notices)
 
-    def samples(self, schema: RecordingSchema) -> Samples:
-        """Fill the blanks, and interpolate to the model's rate."""
-        name, elapsed = self.recording.name, self.elapsed
+    def samples(self, schema: RecordingSchema) -> list[Samples]:
+        """Fill the blanks and interpolate to the model's rate, in each stretch that has a row."""
+        name, elapsed = self.recording.name, self.timed.steps.elapsed if self.timed else None
         if elapsed is not None:
             with self.recording.named_in_errors():
-                check_rate(elapsed, schema)
-        samples = Sampler(schema).add(self.cells, elapsed)
-        if len(samples.values) < schema.window:
-            rate = "" if len(samples.values) == len(self.cells) else " at the model's rate"
+                check_unit(elapsed, schema)
+        stretches = Sampler(schema).stretches(self.cells, elapsed)
+        if (most := max(len(one.values) for one in stretches)) < schema.window:
+            how = "" if most == len(self.cells) else " at the model's rate"
+            how = " at most between pauses" if stretches[1:] else how
             raise CeptronError(
-                f"In {name}: It has {count(len(samples.values), 'reading')}{rate}, fewer than the "
+                f"In {name}: It has {count(most, 'reading')}{how}, fewer than the "
                 f"window of {schema.window:,}.",
                 remedy("Leave it out, or train with a smaller {window}."),
                 "short recording",
                 place=name,
-                count=len(samples.values),
+                count=most,
                 limit=schema.window,
             )
-        return samples
+        return [one for one in stretches if len(one.values) >= schema.window]
 
 
-def _elapsed(
-    given: Columns, clock: Column, schema: RecordingSchema, notices: list[Notice]
-) -> np.ndarray | None:
+def _timed(
+    recording: Recording, clock: Column, schema: RecordingSchema, notices: list[Notice]
+) -> Timed | None:
+    given = Columns(recording.readings)
     [at] = locate([clock.name], given.keys)
     if at == UNSEEN:
         text = (
@@ -82,13 +91,15 @@ def _elapsed(
             f"Reading {np.isfinite(times).argmin() + 1} has no {clock.name!r}. Fill it in, or "
             "remove that reading."
         )
-    elapsed = time_steps(times, clock.date_order == "time")
-    if (elapsed < 0).any():
-        raise CeptronError(
-            f"{clock.name!r} goes back at reading {(elapsed < 0).argmax() + 1}. Sort the readings "
-            "by it; or if another recording starts there, give that a file or a name of its own."
-        )
-    return elapsed
+    timed = Timed(recording.name, times, time_steps(times, clock))
+    refuse_reset(timed, clock)
+    return timed
+
+
+def _clock_notices(read: list[_Read], schema: RecordingSchema, training: bool) -> list[Notice]:
+    clocks = [one.timed for one in read if one.timed]
+    rates = rate_notices([(one.name, one.steps.elapsed) for one in clocks], schema, training)
+    return rates + gap_notices(clocks, schema) if clocks else []
 
 
 def learn_recordings(
@@ -102,11 +113,18 @@ def learn_recordings(
     schema = RecordingSchema(sensors, clock, window=window, step=step, precise=True)
     own: list[Notice] = []
     read = [_Read(one, schema, own) for one in recordings]
-    intervals = [usual_interval(one.elapsed) for one in read if one.elapsed is not None]
-    schema = replace(schema, interval=_common_interval(intervals), precise=_needs_double(read))
+    steps = [one.timed.steps.elapsed for one in read if one.timed]
+    interval = _common_interval(list(map(usual_interval, steps)))
+    gap = max(1.0, float(np.median([usual_gap(one, interval) for one in steps]))) if steps else 0
+    schema = replace(schema, interval=interval, usual_gap=gap, precise=_needs_double(read))
 
-    samples = [one.samples(schema) for one in read]
-    lengths = [window or len(one.values) for one in samples]
+    # A blank in training would make it an ordinary thing, so no row is marked as coarse here.
+    samples = [
+        [part._replace(coarse=np.zeros_like(part.coarse)) for part in one.samples(schema)]
+        for one in read
+    ]
+    own += _clock_notices(read, schema, training=True)
+    lengths = [window or len(first.values) for first, *_ in samples]
     n_baseline = max(1, int(np.median(lengths)) // BASELINE_SHARE)
     schema = replace(schema, n_baseline=n_baseline, shortest=min(lengths), longest=max(lengths))
     if not sensors.named and max(len(one.cells) for one in read) < len(sensors.columns):
@@ -127,10 +145,11 @@ def conform_recordings(recordings: list[Recording], schema: Schema, notices: lis
     own: list[Notice] = []
     read = [_Read(one, schema.recordings, own) for one in recordings]
     samples = [one.samples(schema.recordings) for one in read]
+    own += _clock_notices(read, schema.recordings, training=False)
     table = _table(read, samples, schema, own)
     if not schema.recordings.window:
         own += _length_notices(
-            table, np.array([len(one.values) for one in samples]), schema.recordings
+            table, np.array([len(one.values) for [one] in samples]), schema.recordings
         )
     notices += dict.fromkeys(own)
     return table
@@ -171,14 +190,16 @@ def _needs_double(read: list[_Read]) -> bool:
     return bool((sizes > 1e11).any())
 
 
-def window_rows(recordings: list[np.ndarray], schema: RecordingSchema) -> np.ndarray:
+def window_rows(recordings: list[Samples], schema: RecordingSchema) -> np.ndarray:
     """Compute the features of each window of some recordings' samples, or of each as a whole."""
     spans: list[tuple[int, int]] = []  # each row's first sample among them all, and its samples
     end = 0
-    for own in recordings:
+    for own, *_ in recordings:
         size, end = schema.window or len(own), end + len(own)
         spans += [(at, size) for at in range(end - len(own), end - size + 1, schema.step or 1)]
-    samples, (starts, sizes) = np.concatenate(recordings), np.array(spans).T
+    samples, _, coarse = map(np.concatenate, zip(*recordings, strict=True))
+    (starts, sizes), tally = np.array(spans).T, np.append(0, np.cumsum(coarse))
+    n_coarse = tally[starts + sizes] - tally[starts]
     cells = np.empty((len(spans), len(FEATURES.names) * samples.shape[1] + 1))
     for size in set(sizes.tolist()):  # those of one size go through the features together
         rows, block = np.flatnonzero(sizes == size), BLOCK_CELLS // (size * samples.shape[1]) or 1
@@ -186,18 +207,21 @@ def window_rows(recordings: list[np.ndarray], schema: RecordingSchema) -> np.nda
             own = rows[first : first + block]
             windows = samples.take(starts[own] + np.arange(size)[:, None], axis=0)
             summary = Summary(FEATURES, schema.n_baseline).add(windows)
-            cells[own] = feature_rows(summary.statistics(), schema.shortest)
+            cells[own] = feature_rows(summary.statistics(), schema.shortest, n_coarse[own])
     return cells
 
 
 def _table(
-    read: list[_Read], sampled: list[Samples], schema: Schema, notices: list[Notice]
+    read: list[_Read], sampled: list[list[Samples]], schema: Schema, notices: list[Notice]
 ) -> Table:
     own = schema.recordings
     assert own is not None
     ends = [np.array([len(one.cells) - 1]) for one in read]
     if own.window:
-        ends = [samples.sources[own.window - 1 :: own.step] for samples in sampled]
+        ends = [
+            np.concatenate([one.sources[own.window - 1 :: own.step] for one in stretches])
+            for stretches in sampled
+        ]
     notices += _blank_notices(read, own)
     origins = Origins(
         tuple(one.recording.name for one in read),
@@ -205,7 +229,7 @@ def _table(
         np.repeat(np.arange(len(read)), list(map(len, ends))),
         np.concatenate(ends),
     )
-    cells = window_rows([samples.values for samples in sampled], own)
+    cells = window_rows([one for stretches in sampled for one in stretches], own)
     return Table(schema, len(cells), cells, origins=origins)
 
 

@@ -9,7 +9,9 @@ import numpy as np
 
 from ceptron.data.inputs import Recordings
 from ceptron.data.recordings.features import FEATURES, least_readings
-from ceptron.data.recordings.sampling import EARLY, LONGEST_GAP
+from ceptron.data.recordings.overflow import periods_of
+from ceptron.data.recordings.sampling import EARLY, coarse_gap, pause_gap, paused_gap
+from ceptron.data.schema import RecordingSchema
 from ceptron.export.c.features import CFeatures
 from ceptron.export.c.front import CFront
 from ceptron.export.c.library import CLibrary, c_literal
@@ -21,7 +23,8 @@ from ceptron.outliers.unseen import Unseen
 FRAMES = 120  # bytes of stack for the calls that compute a feature
 COUNTERS = 16  # bytes for the whole numbers of a struct and its padding, on any chip
 # What a clock and a window add to the flash.
-CLOCK_CODE, WINDOW_CODE = {"operation": 16, "statement": 11}, {"operation": 11, "statement": 3}
+CLOCK_CODE, WINDOW_CODE = {"operation": 16, "statement": 14}, {"operation": 11, "statement": 3}
+BLUR = 1e-3  # of an interval; a period that the type of `elapsed` rounds by more is not added
 
 STATE = """
 /* The caller owns it, and need not look inside. */
@@ -31,6 +34,7 @@ $fields
 } ${P}_state;"""
 CLOCK_FIELDS = """
     $T before[$S], gap, phase; /* the last two in the model's intervals */
+    long coarse; /* the samples between readings that lie far apart, less the others */$marks
     int started;"""
 
 
@@ -40,6 +44,8 @@ class Form(NamedTuple):
     fields: str  # of the state
     take: str  # a sample, and return whether a window is complete
     summarise: str  # declare the summary, or return if there is nothing to answer for
+    tally: str  # count a sample's `mark`, 1 if it is coarse and else -1, before it is taken
+    resume: str = ""  # after a pause
 
 
 WHOLE = Form(
@@ -50,6 +56,7 @@ WHOLE = Form(
     """
     const ${P}_summary *summary = &state->summary;
     if (!summary->count) return -1;""",
+    "state->coarse += mark;",
 )
 SEPARATE = Form(
     "    ${P}_summary summary;\n    unsigned long place; /* since the window began */",
@@ -62,6 +69,8 @@ SEPARATE = Form(
     """
     const ${P}_summary *summary = &state->summary;
     if (summary->count < $window) return -1;""",
+    "if (state->place < $window) state->coarse = mark + (state->place ? state->coarse : 0);",
+    "state->place = 0;\n        ${P}_clear(&state->summary);",
 )
 OVERLAPPING = Form(
     "    $T ring[$window][$S];\n"
@@ -77,6 +86,9 @@ OVERLAPPING = Form(
     ${P}_clear(summary);
     for (unsigned long i = 0; i < $window; i++)
         ${P}_note(summary, state->ring[(state->place + i) % $window]);""",
+    "state->coarse += mark - state->marks[state->place];\n"
+    "        state->marks[state->place] = mark;",
+    "state->waited = 0;",
 )
 
 TAKE = """
@@ -105,12 +117,14 @@ static int ${P}_catch_up(${P}_state *state)
 {
     while (state->started && state->phase >= -$early) {
         $T sample[$S], back = state->phase / (state->gap > $early ? state->gap : $early);
+        const signed char mark = state->gap > $coarse_gap ? 1 : -1;
         back = back < 0 ? 0 : back > 1 ? 1 : back;
         for (int s = 0; s < $S; s++) {
             sample[s] = state->latest[s];
             if (!$blank(state->before[s])) sample[s] += back * (state->before[s] - sample[s]);
         }
         state->phase -= 1;
+        $tally
         if (${P}_take(state, sample)) return 1;
     }
     return 0;
@@ -118,13 +132,17 @@ static int ${P}_catch_up(${P}_state *state)
 
 $add
 {
-    const $T gap = $blank(elapsed) ? 1 : elapsed / $interval;
+    $T gap;$unwrap
+    gap = $blank(elapsed) || elapsed < 0 ? 1 : elapsed / $interval;
     while (${P}_catch_up(state)) continue;
     for (int s = 0; s < $S; s++) {
         state->before[s] = state->latest[s];
         if ($present) state->latest[s] = reading[s];
     }
-    state->gap = !state->started || gap < 0 ? 0 : gap > $longest_gap ? $longest_gap : gap;
+    if (gap > $pause_gap) { /* a pause */
+        $pause
+    }
+    state->gap = state->started ? gap : 0;
     state->phase += state->gap;
     state->started = 1;
     return ${P}_catch_up(state)$ready;
@@ -134,7 +152,7 @@ ANSWER = """
 $answer
 {
     *unknown = $too_few;$summarise
-    *unknown = $check;
+    *unknown = $coarse$check;
     $predict;
 }"""
 
@@ -160,11 +178,12 @@ class CRecordings(CFront):
         self.after = str(words["calls"])
 
         library.code.update(CLOCK_CODE if schema.clock else {})
+        library.code["statement"] += str(words["unwrap"]).count("elapsed >")
         library.code.update(WINDOW_CODE if schema.window else {})
         row = n_sensors * np.dtype(graph.real).itemsize
         summary = features.size * row + COUNTERS
         self.state_bytes = (schema.window * row if overlapping else summary) + row + COUNTERS
-        self.state_bytes += row + 3 * 8 if schema.clock else 0
+        self.state_bytes += row + 5 * 8 + schema.window * overlapping if schema.clock else 0
         self.stack_bytes = FRAMES + (summary if overlapping else 0)
 
     def cell(self, at: str) -> str:
@@ -192,6 +211,9 @@ class CRecordings(CFront):
             unit = "seconds" if timed else f"the unit of {quoted(clock.name)}"
             lines += [
                 f"`elapsed` is the time since the reading before, in {unit}.",
+                "Subtract two counters in their own unsigned type, which is right when they "
+                "overflow too.",
+                "A negative time is taken for an overflow, so call reset if the clock restarts.",
                 f"Readings are interpolated to one every {schema.interval:.6g}, and counted so.",
             ]
         else:
@@ -211,14 +233,20 @@ class CRecordings(CFront):
             literal = c_literal(number, real)
             present.append(f"(reading[s] < {literal} || reading[s] > {literal})")
         predict, short = "${P}_predict(summary, output)", "summary->count < $enough ? $too_few : 0"
+        anew = f"state->phase = 0;\n        state->started = 0;\n        {form.resume}"
         return {
             "early": c_literal(EARLY, real),
             "interval": c_literal(schema.interval, real),
-            "longest_gap": c_literal(LONGEST_GAP, real),
+            "coarse_gap": c_literal(coarse_gap(schema), real),
+            "pause_gap": c_literal(pause_gap(schema), real),
             "window": f"{schema.window}UL",
             "step": f"{schema.step}UL",
             "too_few": str(CHECKS[Unseen]),
             **form._asdict(),
+            "unwrap": _unwrapping(schema, real),
+            "pause": anew if schema.window and schema.usual_gap else f"gap = {paused_gap(schema)};",
+            "coarse": "state->coarse > 0 ? $too_few : " if schema.clock else "",
+            "marks": "\n    signed char marks[$window];" if form is OVERLAPPING else "",
             "clock": CLOCK_FIELDS if schema.clock else "",
             "state": STATE,
             "elapsed": ", $T elapsed" if schema.clock else "",
@@ -232,3 +260,23 @@ class CRecordings(CFront):
             "predict": f"return {predict}" if self.classifies else f"{predict};\n    return 0",
             "calls": "\n".join([TAKE, CLOCKED if schema.clock else STEADY, ANSWER]),
         }
+
+
+def _unwrapping(schema: RecordingSchema, real: Float) -> str:
+    """Spell how a negative time gets its period. One that stays negative counts as an interval."""
+    if not (clock := schema.clock):
+        return ""
+    whole = 2**24 * (schema.interval >= 1)  # up to which a float holds whole ticks exactly
+    periods = [
+        c_literal(length, real)
+        for length, _ in periods_of(clock)
+        if length > schema.interval
+        if np.spacing(real(length)) <= BLUR * schema.interval
+        or (length <= whole and length % 1 == 0)
+    ]
+    if not periods:
+        return ""
+    lines = [f"elapsed += {''.join(f'elapsed > -{one} ? {one} : ' for one in periods)}0;"]
+    if clock.kind != "date":  # its own period may be one of those that were left out
+        lines.append("if (elapsed > $pause_gap * $interval) elapsed = -1;")
+    return "\n        ".join(["\n    if (elapsed < 0) { /* an overflow */", *lines]) + "\n    }"

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ceptron.data.dates import DAY_SECONDS
 from ceptron.data.recordings.features import FEATURES, least_readings
-from ceptron.data.recordings.sampling import EARLY, LONGEST_GAP
+from ceptron.data.recordings.overflow import periods_of
+from ceptron.data.recordings.sampling import EARLY, coarse_gap, pause_gap, paused_gap
 from ceptron.data.schema import RecordingSchema
 from ceptron.export.onnx.features import features_of
 from ceptron.export.onnx.file import OnnxFile
@@ -23,14 +23,18 @@ def recording_cells(file: OnnxFile, schema: RecordingSchema) -> str:
     x: Any = Tensor(op, readings).cast(float)
     for number in schema.sensors.missing.numbers:
         x = x.op("Equal", float(real(number))).op("Where", np.nan, x)
-    x = _held(x)
+    x, coarse = _held(x), None
     if schema.clock:
         about = f"Of each reading, as in {schema.clock.name!r}: {meaning(schema.clock)}."
         times = Tensor(op, file.add_input("time", float, ["readings"], about))
-        x = _sampled(x, times.op("Unsqueeze", [1]), schema)
+        x, coarse = _sampled(x, times.op("Unsqueeze", [1]), schema)
     if schema.window:
         x = x.sliced(-schema.window)
-    enough = (x.length() < least_readings(schema.shortest)).op("Where", [[np.nan]], [[1.0]])
+    too_few = x.length() < least_readings(schema.shortest)
+    if coarse is not None:
+        n_coarse = (coarse.sliced(-schema.window) if schema.window else coarse).total()
+        too_few = too_few.op("Or", x.length() < 2 * n_coarse)
+    enough = too_few.op("Where", [[np.nan]], [[1.0]])
     return features_of(x, FEATURES, schema.n_baseline).op("Concat", enough, axis=1).cast(real).name
 
 
@@ -45,12 +49,19 @@ def _held(x: Any) -> Any:
     return x.op("GatherElements", Tensor(x.builder, order).op("GatherElements", latest))
 
 
-def _sampled(x: Any, times: Any, schema: RecordingSchema) -> Any:
-    """Interpolate the readings to the model's rate."""
-    steps = times - times.rows(np.maximum(times.length().counted() - 1, 0))
-    if schema.clock and schema.clock.date_order == "time":
-        steps = (steps < -DAY_SECONDS / 2).op("Where", steps + DAY_SECONDS, steps)
-    gaps = np.minimum(np.maximum(steps / schema.interval, 0), LONGEST_GAP)
+def _sampled(x: Any, times: Any, schema: RecordingSchema) -> tuple[Any, Any]:
+    """Interpolate the readings to the model's rate, and mark with 1 the samples that are coarse."""
+    assert schema.clock is not None
+    steps = unwrapped = times - times.rows(np.maximum(times.length().counted() - 1, 0))
+    for period in reversed([0, *(one.length for one in periods_of(schema.clock))]):
+        unwrapped = (steps < -period).op("Where", unwrapped, steps + period)
+    gaps = np.maximum(unwrapped / schema.interval, 0)
+    paused = np.less(pause_gap(schema), gaps)
+    gaps = paused.op("Where", float(paused_gap(schema)), gaps)
+    if schema.window and schema.usual_gap:  # only the readings since the last pause count
+        first = (paused.cast(float) * x.length().counted()).op("ReduceMax", keepdims=0)
+        later = (x.length() - first).counted()
+        x, gaps = x.rows(first + later), gaps.rows(first + later) * np.minimum(later, 1)
     phases = gaps.op("CumSum", 0)
     known = np.floor(phases + EARLY) + 1  # the samples that each reading completes
     total = known.op("ReduceMax", keepdims=0)
@@ -61,4 +72,5 @@ def _sampled(x: Any, times: Any, schema: RecordingSchema) -> Any:
     sources = tally.op("CumSum", 0).sliced(0, -1)
     back = (phases.rows(sources) - total.counted()) / np.maximum(gaps.rows(sources), EARLY)
     before, after = x.rows(np.maximum(sources - 1, 0)), x.rows(sources)
-    return after + np.minimum(np.maximum(back, 0), 1) * (before - after)
+    coarse = np.less(coarse_gap(schema), gaps.rows(sources)).cast(float)
+    return after + np.minimum(np.maximum(back, 0), 1) * (before - after), coarse
