@@ -147,9 +147,12 @@ CASES = [
     # The file
     Case(
         "It is not text in",
-        text(c=cycle("日本", "語")).encode("shift_jis") + b"\x81\x40",
+        text().encode("utf-32"),
         TRAIN,
-        "--encoding shift_jis",
+        "--encoding utf-32",
+    ),
+    Case(
+        "read as cp1251", text(c=cycle("рожь", "овёс")).encode("cp1251"), TRAIN, "--encoding cp1251"
     ),
     Case(
         "If only some lines are garbled",
@@ -234,6 +237,22 @@ CASES = [
     Case("which is not a", with_line(9, "OVER,1,1"), TRAIN, "--missing OVER"),
     Case("which is not a", with_line(9, "OVER,1,1"), TRAIN, "--categorical a"),
     Case("which is no number", with_line(9, "OVER,1,1"), f"{TRAIN} --numeric a", "--missing OVER"),
+    Case("a limit in", with_line(9, "<0.5,1,1"), TRAIN, "--below-limit zero"),
+    Case("a limit in", with_line(9, "<0.5,<LOD,1"), TRAIN, "--missing <0.5 --missing <LOD"),
+    Case("of failed runs or", with_line(9, "1,#REF!,inf"), TRAIN, "--missing inf --missing #REF!"),
+    *(
+        Case(words, {"t.csv": table(), "new.csv": new}, command, "--missing inf", TRAIN)
+        for words, new, command in (
+            ("too large to be written", with_line(9, "ovf,1,1"), "predict m new.csv"),
+            ("is infinite (inf; ", "a,b,c\n1,1,inf\n2,1,3\n1,2,2", "evaluate m new.csv --target c"),
+        )
+    ),
+    Case(
+        "To tell only whether",
+        table(y=cycle("genuine")),
+        TRAIN,
+        "--target b --task regression --ignore y",
+    ),
     Case("lies far from the other values", with_line(9, "-999,1,1"), TRAIN, "--missing -999"),
     Case("is read as a blank", table(y=cycle("NA", "Asia", "Peru")), TRAIN, "--not-missing NA"),
     Case("NA is a code like", table(y=cycle("NA", "EU", "AS")), TRAIN, "--missing NA"),

@@ -80,7 +80,7 @@ def test_long_work_shows_progress(run, mixed, monkeypatch):
         ("train t.csv --target odour --out m", "Did you mean 'odor'"),
         ("train empty.csv --out m", "empty.csv: The table is empty"),
         ("train header.csv --out m", "header.csv: The table is empty"),
-        ("train infinite.csv --out m", "infinite.csv: Row 5 of column 'volts' is infinite"),
+        ("predict m infinite.csv", "infinite.csv: Row 5 of column 'volts' is infinite"),
         ("train t.csv --dropout 2 --out m", "dropout must be"),
         ("train t.csv --solver sgd --solver-option inertia=1 --out m", "no setting 'inertia'"),
         ("train t.csv --task regression --out m", "column 'odor'"),

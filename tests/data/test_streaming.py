@@ -228,7 +228,6 @@ def test_a_streamed_text_file_gives_the_model_and_the_predictions_of_a_clean_one
         ("OVER,1,1,roof,gas", "Row 5000 of column 'a'"),
         ("1,1,roof,gas", "Line 5001"),
         ("1,1,1,roof", "Line 5001"),
-        ("inf,1,1,roof,gas", "Row 5000"),
     ],
 )
 def test_a_fault_deep_in_a_file_is_placed(line, message, run, monkeypatch):

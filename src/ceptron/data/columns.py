@@ -17,7 +17,7 @@ from ceptron.data.spelling import locate
 from ceptron.data.text import Text
 
 DATE_TYPES = (pl.Date, pl.Datetime, pl.Time)
-CHANGES = ("case", "thousands")  # the decisions that alter a value, and so are told here too
+CHANGES = ("case", "thousands", "limits")  # decisions that alter a value, and so are told here too
 
 
 def learn_columns(
@@ -37,7 +37,7 @@ def learn_columns(
     untyped = {
         at: Untyped(names[at], one) for at, one in enumerate(values) if isinstance(one, Text)
     }
-    typed = _checked_types(untyped, inference := Inference(), notices)
+    typed = _checked_types(untyped, inference := Inference(learns=True), notices)
     columns, cells = [], []
     for at, (name, own) in enumerate(zip(names, values, strict=True)):
         columns.append(_of_text(name, typed[at]) if at in typed else describe(name, own, notices))
@@ -49,6 +49,13 @@ def conform_columns(
     columns: Sequence[Column], given: Sequence[Values], notices: list[Notice], trained: Dialect
 ) -> list[Numbers]:
     """Turn the values of known columns into cells. `trained` settles any doubt in their text."""
+    return cells_by(Inference(trained), columns, given, notices)
+
+
+def cells_by(
+    inference: Inference, columns: Sequence[Column], given: Sequence[Values], notices: list[Notice]
+) -> list[Numbers]:
+    """Turn the values of known columns into cells, by an inference that keeps what it finds."""
     values = list(map(from_series, given))
     untyped = {
         at: Untyped(column.name, own, column)
@@ -56,7 +63,7 @@ def conform_columns(
         if isinstance(own, Text) and column.kind != "category"
     }
     if untyped:
-        for at, typed in _checked_types(untyped, Inference(trained), notices).items():
+        for at, typed in _checked_types(untyped, inference, notices).items():
             values[at] = typed.values
     return [_cells(column, own, notices) for column, own in zip(columns, values, strict=True)]
 
@@ -65,7 +72,8 @@ def to_cells(
     column: Column, values: Values, notices: list[Notice], trained: Dialect | None = None
 ) -> Numbers:
     """Turn the values of one known column into cells."""
-    return conform_columns([column], [values], notices, trained or Dialect())[0]
+    inference = Inference(trained) if trained else Inference(learns=True)
+    return cells_by(inference, [column], [values], notices)[0]
 
 
 def describe(name: str, values: Values, notices: list[Notice]) -> Column:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, count, listing
-from ceptron.base.remedies import remedy
+from ceptron.base.remedies import Remedy, remedy
 from ceptron.data.categories import without_rare
 from ceptron.data.inputs import WHOLE, InputKind, conform_inputs, kind_of, learn_inputs
 from ceptron.data.labels import Labels, learn_labels, refuse_unseen
@@ -194,7 +194,7 @@ def learn_dataset(
 ) -> Dataset:
     """Read training rows, deciding what their columns and classes are."""
     notices: list[Notice] = []
-    labels, y = learn_labels(raw.y, classify, classes)
+    labels, y = learn_labels(raw.y, classify, classes, notices)
     refuse_unseen(labels, y, raw.y)
     given = learn_inputs(raw.X, notices, windowing)
     data = _assemble(without_rare(given, notices, kept), labels, y, raw, notices)
@@ -214,7 +214,9 @@ def learn_dataset(
         raise CeptronError(
             f"The target {labels.names[0]!r} has only one class, "
             f"{labels.classes[counts.argmax()]!r}, in {count(len(data.rows), 'sample')}. Add rows "
-            "of another class, or check the target column."
+            "of another class, or check the target column.",
+            _only_unusual(data),
+            "one class",
         )
     if alike := _spelled_alike([label for label in labels.classes if isinstance(label, str)]):
         text = (
@@ -232,6 +234,26 @@ def learn_dataset(
     return data
 
 
+def _only_unusual(data: Dataset) -> Remedy | None:
+    """Advise how to get only the check for unusual rows, which any model of these inputs has."""
+    schema, (low, high) = data.table.schema, data.profile().extremes
+    measured = [at for at in schema.positions("number") if low[at] < high[at]]
+    if len(measured) < 2 or data.table.origins:
+        return None
+    way = (
+        "To tell only whether new rows are like these, make a measured column the target of a "
+        "regression, and heed only its answer 'unusual', whatever its score."
+    )
+    if not schema.named:
+        return remedy(way)
+    return remedy(
+        way + " In a call of train, that is {target} with {task} and {ignore}.",
+        target=schema.names[measured[-1]],  # the last, so that a spectrum's axis stays whole
+        task="regression",
+        ignore=[data.labels.names[0]],
+    )
+
+
 def _spelled_alike(words: list[str]) -> list[str]:
     times = Counter(map(str.strip, words))
     return [word for word in words if times[word.strip()] > 1]
@@ -246,7 +268,7 @@ def conform_dataset(
 ) -> Dataset:
     """Read more rows as the training rows were read."""
     notices: list[Notice] = []
-    table, y = conform_inputs(raw.X, schema, notices, reader), labels.read(raw.y)
+    table, y = conform_inputs(raw.X, schema, notices, reader), labels.read(raw.y, notices)
     notices += kind_of(schema).faults(table)
     if not new_classes:
         refuse_unseen(labels, y, raw.y)

@@ -5,6 +5,7 @@ another way to spell one, add a rule there.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
@@ -12,18 +13,22 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from ceptron.base.errors import CeptronError, Notice, count, shorten
+from ceptron.base.caching import cached_property
+from ceptron.base.errors import CeptronError, Notice, count, listing, shorten
 from ceptron.base.remedies import remedy
-from ceptron.data import numbers
+from ceptron.data import censoring, numbers
+from ceptron.data.censoring import Censored
 from ceptron.data.dates import ELAPSED, FoundOrder
 from ceptron.data.decimal_marks import DecimalMarks, Evidence, find_evidence
 from ceptron.data.decisions import Decisions
 from ceptron.data.row_errors import row_error
-from ceptron.data.schema import Column, DateOrder, DecimalMark, Dialect, Kind
+from ceptron.data.schema import BelowLimit, Column, DateOrder, DecimalMark, Dialect, Kind
 from ceptron.data.spelling import case_variants
-from ceptron.data.text import BLANK, TRUTH_VALUES, Text
+from ceptron.data.tallies import Tally
+from ceptron.data.text import BLANK, TRUTH_VALUES, Text, to_numbers
 
 MOST_LEVELS = 12  # whole numbers that may be the levels of a scale, beside words such as "more"
+MOST_GRADES = 6  # such as 0 to 5, beside which >5 is one more; a longer run is counted
 MOST_FAULTS = 20  # different words that may all be faults among numbers
 
 
@@ -48,6 +53,19 @@ class Untyped:
             self.declared.kind if self.declared else "category" if self.text.categorical else None
         )
 
+    @cached_property
+    def censored(self) -> dict[str, Censored]:
+        """Its words that are values beyond a limit, such as <0.26, if it holds numbers."""
+        return censoring.censored_among(self.text.filled.words)
+
+    @property
+    def evidence(self) -> Evidence:
+        """What its numbers show of their decimal mark, or failing that, its limits."""
+        cells = self.text.filled
+        seen = find_evidence(cells.without(self.censored))
+        limits = {word: one.limit or None for word, one in self.censored.items()}
+        return find_evidence(cells.respelled(limits)) if limits and not seen.mark else seen
+
 
 class Typed(NamedTuple):
     """A column with its type. A `fault` or a `notice` matters only to whoever uses the column."""
@@ -69,7 +87,15 @@ class Inference:
     decimal: DecimalMark | None = None  # as the user states it
     dates: Literal["dmy", "mdy"] | None = None
     separator: str | None = None  # between the cells, in a file or a stream
+    below_limit: BelowLimit | None = None  # as the user states it
+    learns: bool = False  # no model has the limits of its columns, so their cells must show them
     marks: DecimalMarks = field(init=False)
+    censored: Tally = field(init=False, default_factory=dict)
+
+    @property
+    def substitution(self) -> BelowLimit:
+        """What stands for a value below a limit."""
+        return self.below_limit or self.trained.below_limit or "half"
 
     def types(
         self, columns: Sequence[Untyped], shown: Mapping[str, DecimalMark] | None = None
@@ -78,7 +104,11 @@ class Inference:
         self.marks = self._settled_marks([] if self.decimal else columns, shown or {})
         self.found.decimal = self.marks.common or self.found.decimal
         self.found.own_decimals = self.marks.by_column or self.found.own_decimals
-        return [next(filter(None, (rule(one, self) for rule in RULES))) for one in columns]
+        self.found.below_limit = self.below_limit or self.trained.below_limit
+        typed = [next(filter(None, (rule(one, self) for rule in RULES))) for one in columns]
+        if self.censored and not self.below_limit:
+            self.log.tell(censoring.censoring_notice(self.censored, self.substitution, self.learns))
+        return typed
 
     def _settled_marks(
         self, columns: Sequence[Untyped], shown: Mapping[str, DecimalMark]
@@ -88,7 +118,7 @@ class Inference:
             if one.kind == "number" or not (
                 one.kind or numbers.dotted_codes(one.text.filled.words)
             ):
-                seen = find_evidence(one.text.filled)
+                seen = one.evidence
                 evidence[one.name] = seen if seen.mark else evidence.get(one.name, seen)
                 own[one.name] = self.trained.own_decimals.get(one.trained_name)
         trained = self.trained.decimal
@@ -157,7 +187,8 @@ def _numbers(column: Untyped, table: Inference) -> Typed | None:
     is_word = np.isnan(parsed)
     if not column.kind and column.text.words and is_word.all():  # also if all are "-" or "none"
         return None
-    if not column.kind and _are_levels(cells, parsed):
+    parsed = _with_overflows(cells.words, parsed)
+    if not column.kind and _are_levels(cells, parsed) and not _are_measured(column, parsed):
         example = f" such as {shorten(cells.words[is_word.argmax()])!r}"
         text = f"Column {name!r} mixes numbers with words{example}, so it is read as categories."
         notice = Notice("mixed column", text, facts={"column": name}, unsaved=example)
@@ -167,6 +198,8 @@ def _numbers(column: Untyped, table: Inference) -> Typed | None:
         certain = np.where((other < parsed) | (other > parsed), np.nan, parsed)
         values = pl.Series(cells.by_row(certain), nan_to_null=True)
         return Typed("number", values, fault=_two_readings(name, cell))
+    if column.censored:
+        column, parsed = _with_substitutes(column, parsed, table)
     values = pl.Series(cells.by_row(parsed), nan_to_null=True)
     if is_word.any():
         return Typed("number", values, fault=_unread(column, values, "number"))
@@ -175,6 +208,52 @@ def _numbers(column: Untyped, table: Inference) -> Typed | None:
         outcome = "numbers, so {} and {} are the same".format(*twins)
         table.log.decide("equal numbers", outcome, notice=True, column=name, categorical=[name])
     return Typed("number", _narrowest(values, cells.words, mark))
+
+
+def _with_overflows(words: list[str], parsed: np.ndarray) -> np.ndarray:
+    for at in np.flatnonzero(np.isnan(parsed)).tolist():
+        parsed[at] = numbers.overflow(words[at]) or np.nan
+    return parsed
+
+
+def _are_measured(column: Untyped, parsed: np.ndarray) -> bool:
+    """Tell whether a column's only words are limits, and no ends of a scale such as 1, 2, 3, >3."""
+    limits, plain = column.censored, np.unique(parsed[~np.isnan(parsed)])
+    if len(limits) < np.isnan(parsed).sum():
+        return False
+    scale = len(plain) <= MOST_GRADES and plain[0].is_integer() and (np.diff(plain) == 1).all()
+    # Beside grades, n.d. is more likely to mean "not determined".
+    ends = to_numbers([one.limit for word, one in limits.items() if word[0] not in "nN"])
+    return not (scale and np.isin(ends, [plain[0] - 1, *plain, plain[-1] + 1]).all())
+
+
+def _with_substitutes(
+    column: Untyped, parsed: np.ndarray, table: Inference
+) -> tuple[Untyped, np.ndarray]:
+    """Put numbers in place of the values beyond a limit. Any that become blanks leave the text."""
+    cells, name, found = column.text.filled, column.name, column.censored
+    places = np.flatnonzero([word in found for word in cells.words])
+    sides = np.array([one.side for one in found.values()])
+    bare = np.array([not one.limit for one in found.values()])
+    spelled, mark = [one.limit or "none" for one in found.values()], table.marks.of(name)
+    # Beside a workbook's own numbers, a limit that was typed may have the other mark.
+    limits, other = (numbers.parse(spelled, one) for one in (mark, "." if mark == "," else ","))
+    limits = np.where(np.isnan(limits), other, limits)
+    known = table.trained.limits.get(column.trained_name, {})
+    for side in sorted(set(sides.tolist())):
+        if table.learns and side not in known:
+            stated = limits[(sides == side) & ~np.isnan(limits)]
+            known = known | {side: censoring.own_limit(side, stated, parsed)}
+            table.found.limits = table.found.limits | {name: known}
+        limits[bare & (sides == side)] = known.get(side, censoring.unknown_limit(side))
+    rule = table.substitution
+    parsed[places] = [censoring.substitute(*one, rule) for one in zip(sides, limits, strict=True)]
+    read = places[~np.isnan(limits)].tolist()
+    if read:
+        counts = cells.counts.tolist()
+        table.censored[name] = Counter({cells.words[at]: counts[at] for at in read})
+    blanks = (cells.words[at] for at in read if np.isnan(parsed[at]))
+    return replace(column, text=column.text.without(blanks)), parsed
 
 
 def _categories(column: Untyped, table: Inference) -> Typed:
@@ -235,19 +314,21 @@ def _unread(column: Untyped, values: pl.Series, kind: Kind) -> CeptronError | No
     if values.count() == cells.counts.sum():
         return None
     failed = np.flatnonzero(values.is_null().to_numpy() & (cells.codes != BLANK))
-    word = cells.words[cells.codes[failed[0]]]
+    word, *others = (cells.words[at] for at in np.unique(cells.codes[failed]).tolist())
+    also = f", also {listing(others)}" if others else ""
     return row_error(
         failed[0],
         f"of column {name!r} holds {shorten(word)!r}, which is not a {kind} "
-        f"({count(len(failed), 'such cell')} in all).",
+        f"({count(len(failed), 'such cell')} in all{also}).",
         remedy(
-            "Correct or empty the cell, or read the file with {missing} if it stands for a blank, "
-            "or with {categorical} if the column holds categories.",
-            missing=[word],
+            "Correct such cells, or read the file with {missing} if they stand for blanks. Only if "
+            "the column holds no amounts, use {categorical}.",
+            missing=[word, *others][:MOST_FAULTS],
             categorical=[name],
         ),
         column=name,
         cell=word,
+        cells=[word, *others][:MOST_FAULTS],
     )
 
 

@@ -12,10 +12,12 @@ import polars as pl
 
 from ceptron.base import limits
 from ceptron.base.caching import cached_property
-from ceptron.base.errors import CeptronError, listing
-from ceptron.data.columns import to_cells
+from ceptron.base.errors import CeptronError, Notice, count, listing
+from ceptron.base.remedies import remedy
+from ceptron.data.columns import cells_by
+from ceptron.data.inference import Inference
 from ceptron.data.row_errors import row_error
-from ceptron.data.schema import UNSEEN, Column, Limits
+from ceptron.data.schema import UNSEEN, Column, Dialect, Limits
 from ceptron.data.sources import (
     Tabular,
     as_array,
@@ -73,7 +75,7 @@ class Labels:
         weights = np.ones(len(y)) if weights is None else weights
         return weights @ np.nan_to_num(y) / np.maximum(weights @ ~np.isnan(y), 1e-300)
 
-    def read(self, y: Tabular) -> np.ndarray:
+    def read(self, y: Tabular, notices: list[Notice] | None = None) -> np.ndarray:
         """Read class numbers, or rows x columns of floats. A blank is NaN, a new class UNSEEN."""
         classifies = self.task == "classification"
         if classifies and isinstance(y, pl.Series) and y.dtype in TEXT_TYPES:
@@ -86,8 +88,10 @@ class Labels:
             raise CeptronError(
                 f"y has {array.shape[1]} columns, but the model has {len(self.names)} targets."
             )
+        if self.task == "multilabel":
+            return _flags(array)
         if not classifies:
-            return _flags(array) if self.task == "multilabel" else _floats(array, self.names)
+            return _floats(array, self.names, Inference(Dialect(limits=self.limits)), notices)
         distinct, codes = factorise(array[:, 0])
         exact = {label: at for at, label in enumerate(self.classes)}
         loose = locate(map(str, distinct), list(map(str, self.classes)))
@@ -98,13 +102,16 @@ def default_names(width: int) -> list[str]:
     return ["y"] if width == 1 else [f"y{at}" for at in range(width)]
 
 
-def learn_labels(y: Tabular, classify: bool, declared: Tabular = None) -> tuple[Labels, np.ndarray]:
+def learn_labels(
+    y: Tabular, classify: bool, declared: Tabular = None, notices: list[Notice] | None = None
+) -> tuple[Labels, np.ndarray]:
     """Infer the labels, and read `y` by them. `declared` lists the classes, if they are known."""
     array, given = _open(y)
     width = array.shape[1]
     names = tuple(given or default_names(width))
     if not classify:
-        return Labels("regression", names, flat=width == 1), _floats(array, names)
+        values = _floats(array, names, inference := Inference(learns=True), notices)
+        return Labels("regression", names, width == 1, limits=inference.found.limits), values
     if width > 1:
         flag = "bool" if array.dtype.kind == "b" else "int64"
         return Labels("multilabel", names, False, tuple(range(width)), flag), _flags(array)
@@ -119,8 +126,8 @@ def learn_labels(y: Tabular, classify: bool, declared: Tabular = None) -> tuple[
             f"Unknown label type: the target {names[0]!r} has {problem}. "
             "Use regression for numbers."
         )
-    remedy = "Use regression for numbers, or merge rare classes."
-    limits.enforce(len(classes), limits.CLASSES, "classes", remedy)
+    advice = "Use regression for numbers, or merge rare classes."
+    limits.enforce(len(classes), limits.CLASSES, "classes", advice)
     labels = Labels("classification", names, True, tuple(classes), _dtype(classes, source, y))
     return labels, np.where(codes == BLANK, np.nan, codes) if declared is None else labels.read(y)
 
@@ -208,16 +215,23 @@ def _open(y: Tabular) -> tuple[np.ndarray, list[str] | None]:
     return array[:, None] if array.ndim == 1 else array, names if named else None
 
 
-def _floats(array: np.ndarray, names: Sequence[str]) -> np.ndarray:
-    columns = [
-        np.asarray(to_cells(Column(name, date_order="duration"), from_array(values), []))
-        for name, values in zip(names, array.T, strict=True)
-    ]
-    values = np.array(columns, float).T
+def _floats(
+    array: np.ndarray, names: Sequence[str], inference: Inference, notices: list[Notice] | None
+) -> np.ndarray:
+    columns = [Column(name, date_order="duration") for name in names]
+    told = [] if notices is None else notices
+    cells = cells_by(inference, columns, list(map(from_array, array.T)), told)
+    values = np.array(list(map(np.asarray, cells)), float).T
     if np.isinf(values).any():
         row, column = np.argwhere(np.isinf(values))[0]
         raise row_error(
-            row, f"of the target {names[column]!r} is infinite (inf). Correct or empty it."
+            row,
+            f"of the target {names[column]!r} is infinite (inf; "
+            f"{count(int(np.isinf(values).sum()), 'such cell')} in all).",
+            remedy(
+                "Correct or empty them, or read the file with {missing} to leave failed runs out.",
+                missing=list(map(str, np.unique(values[np.isinf(values)]))),
+            ),
         )
     for row, column in np.argwhere(np.abs(values) > limits.TARGET)[:1]:
         raise row_error(
@@ -230,7 +244,7 @@ def _floats(array: np.ndarray, names: Sequence[str]) -> np.ndarray:
 
 def _flags(array: np.ndarray) -> np.ndarray:
     with suppress(CeptronError):
-        values = _floats(array, default_names(array.shape[1]))
+        values = _floats(array, default_names(array.shape[1]), Inference(), None)
         if (np.isnan(values) | (values == 0) | (values == 1)).all():
             return values
     raise CeptronError(

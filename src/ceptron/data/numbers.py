@@ -8,8 +8,9 @@ from unicodedata import normalize
 import numpy as np
 import polars as pl
 
+from ceptron.data.censoring import censored
 from ceptron.data.schema import DecimalMark
-from ceptron.data.text import TRUTH_VALUES, Text, to_numbers
+from ceptron.data.text import TRUTH_VALUES, Text, is_failure, to_numbers
 
 Style = DecimalMark | Literal["whole"]  # of plain numbers, which any program can parse
 
@@ -18,7 +19,7 @@ _ACCOUNTING_MINUS = re.compile(r"([\d.,]+)-|\((.+)\)")
 _SPACERS = "[ '’_]"  # and the no-break spaces, which NFKC makes plain
 _LOOSE = re.compile(
     rf"[-+−(]?[$€£¥]?\s*[-−]?(\d{{1,3}}({_SPACERS}\d{{3}})+|\d*)[\d.,]*(?<=\d)\.?"
-    r"([eE][-+]?\d+)?\s*[$€£¥%]?\)?"
+    r"([eE][-+]?\d+|d[-+]\d+)?\s*[$€£¥%]?\)?"
 )
 # By the decimal mark: thousands in groups, as in 1,234,567, 1 234 567 or India's 12,34,567.
 _GROUPED = {
@@ -29,6 +30,10 @@ _GROUPED = {
 }
 _MARKED = re.compile(r"[-+]?\d*([.,])\d*([eE][-+]?\d+)?")
 _THREE_PLACES = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # or else it is thousands
+# Fortran writes 1.0D+03, and leaves out the letter where the exponent takes three digits.
+_FORTRAN = re.compile(r"([-+]?\d*\.\d*)(?:[dD]|(?<=\d{4})(?=[-+]\d{3}$))([-+]?\d+)")
+# Too large to write: by C on Windows, Arduino and Fortran.
+_OVERFLOW = re.compile(r"(?i)[-+]?(1[.,]#(inf|io|j)[\de+]*|∞|ovf)|\*{2,}")
 _DOTTED = re.compile(r"[1-9]\d*[.,]([1-9]\d{0,3})")
 LEAST_COUNT = 20  # after the point, up to which counts may have gaps
 
@@ -36,7 +41,19 @@ LEAST_COUNT = 20  # after the point, up to which counts may have gaps
 def looks_numeric(cell: str) -> bool:
     """Tell whether a cell has the form of a number under either decimal mark."""
     cell = normalize("NFKC", cell).lower()
-    return bool(_LOOSE.fullmatch(cell)) or cell in ("inf", "-inf", *TRUTH_VALUES)
+    if _LOOSE.fullmatch(cell) or cell in TRUTH_VALUES or cell.lstrip("+-") in ("inf", "infinity"):
+        return True
+    return stands_for_number(cell) and any(map(str.isdigit, cell))  # ND or *** may be a title
+
+
+def stands_for_number(cell: str) -> bool:
+    """Tell whether a cell is what is written where no number can be: <LOD, ovf or #REF!."""
+    return bool(censored(cell) or overflow(cell) or is_failure(cell))
+
+
+def overflow(word: str) -> float | None:
+    """Read a word for a number that was too large to write as an infinity, if it is one."""
+    return (-np.inf if word[0] == "-" else np.inf) if _OVERFLOW.fullmatch(word) else None
 
 
 def narrow(values: pl.Series, style: Style = "whole") -> pl.Series:
@@ -68,6 +85,8 @@ def parse_text(text: Text, decimal: DecimalMark) -> np.ndarray:
 def plainly(word: str, decimal: DecimalMark) -> str:
     """Spell a number as `float` takes it."""
     word = normalize("NFKC", word).replace("−", "-")
+    if fortran := _FORTRAN.fullmatch(word):
+        word = f"{fortran[1]}e{fortran[2]}"
     if negative := _ACCOUNTING_MINUS.fullmatch(word):
         word = "-" + (negative[1] or negative[2])
     word = _SIGNS.sub(r"\1", word, count=1)

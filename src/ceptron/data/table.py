@@ -9,6 +9,7 @@ import polars as pl
 from ceptron.base import limits
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, listing
+from ceptron.base.remedies import remedy
 from ceptron.data.columns import conform_columns, learn_columns
 from ceptron.data.matching import find_features
 from ceptron.data.resampling import resampled_channels
@@ -216,6 +217,10 @@ def _checked(table: Table) -> Table:
             if infinite.any():
                 row, column = np.argwhere(infinite)[0]
                 name = table.schema.names[column]
-                fault = f"of column {name!r} is infinite (inf). Correct the value, or leave the"
-                raise row_error(span.start + row, f"{fault} cell blank.", column=name)
+                fault = f"of column {name!r} is infinite (inf), or was too large to be written."
+                advice = remedy(
+                    "Correct the value, leave the cell blank, or read the file with {missing}.",
+                    missing=[str(table.cells(span)[row, column])],
+                )
+                raise row_error(span.start + row, fault, advice, column=name)
     return table

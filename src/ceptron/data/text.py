@@ -23,7 +23,12 @@ BLANK_WORDS = ["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"
 BLANK_NUMBERS = frozenset(
     [word.lower() for word in BLANK_WORDS]
     + ["none", "nil", "missing", "nat", "-nan", "+nan", "n.a.", "-", "--", "–", "—", "."]
-    + ["#div/0!", "#value!", "#num!"]
+)
+# What programs write where a calculation gave no number.
+_FAILURE = re.compile(
+    r"(?i:[-+]?(1[.,]#(ind|[qs]nan)[\de+]*|nan\(\w*\)))"  # C on Windows
+    r"|#(?=.*[^\W\d])[^\s#a-z]{3,14}[!?]"  # spreadsheets, in any language
+    r"|#(NV|N/[BDV]|Н/Д|#{3,})|Err:5\d\d"
 )
 TRUTH_VALUES = {"true": 1, "false": 0}
 CODE = re.compile(r"^0\d+$")  # such as 007, which names something and does not count it
@@ -31,6 +36,18 @@ _NAME = re.compile(r"\w+")
 TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 BLANK = -1  # the code of a blank cell
 DATE_SAMPLE = 50  # cells that tell whether a column is worth parsing as dates
+
+
+def is_failure(word: str) -> bool:
+    """Tell whether a word is one that a failed calculation leaves, such as #REF! or -1.#IND."""
+    return bool(_FAILURE.fullmatch(word))
+
+
+def failures_among(words: list[str]) -> list[str]:
+    """List such words. Most columns are ruled out at a glance."""
+    joined = "".join(words)
+    possible = "#" in joined or "(" in joined or "Err:" in joined
+    return list(filter(_FAILURE.fullmatch, words)) if possible else []
 
 
 def factorise_text(column: pl.Series) -> tuple[list[str], np.ndarray]:
@@ -78,7 +95,7 @@ class Text:
 
     def without(self, blanks: Iterable[str]) -> "Text":
         """Put a blank in place of these words."""
-        found = set(blanks).intersection(self.words)
+        found = (wanted := set(blanks)) and wanted.intersection(self.words)
         return self.respelled(dict.fromkeys(found)) if found else self
 
     def respelled(self, spellings: Mapping[str, str | None]) -> "Text":
@@ -107,7 +124,8 @@ class Text:
     @cached_property
     def filled(self) -> "Text":
         """The column without the words that stand for a blank among numbers or dates."""
-        return self.without(word for word in self.words if word.lower() in BLANK_NUMBERS)
+        blanks = [word for word in self.words if word.lower() in BLANK_NUMBERS]
+        return self.without(blanks + failures_among(self.words))
 
     @cached_property
     def numbers(self) -> np.ndarray:

@@ -5,6 +5,7 @@ Each is a function that yields notices, and an entry in `DOUBTS`.
 
 import re
 from collections.abc import Iterator
+from itertools import compress
 from typing import cast
 
 import numpy as np
@@ -13,7 +14,7 @@ import polars as pl
 from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.base.remedies import remedy
 from ceptron.data.axis import LEAST_CHANNELS
-from ceptron.data.text import to_numbers
+from ceptron.data.text import Text, to_numbers
 from ceptron.io.layout.expected import names_the_model
 from ceptron.io.options import Log
 
@@ -21,6 +22,8 @@ from ceptron.io.options import Log
 _SENTINEL = re.compile(r"-?9{2,}(\.9+)?|-[1-9]0{2,}|-999\.25|-12[78]|-?3276[78]|65535|.*e\+[2-9]\d")
 AXIS_NAME = re.compile(r"(?i)wave|raman|lambda|λ|m/z|cm.{0,2}(-1|⁻¹)|1/cm|(?<![a-z])(nm|wl|wn)\b")
 LEAST_VALUES = 8  # distinct ones, to show a column's range
+NINES = [sign * (10**digits - 1) for sign in (-1, 1) for digits in range(2, 7)]
+GRADES_APART = 3  # times their range, so that 99 is a code beside 1 to 5, and none beside 0 and 50
 COMPARED_COLUMNS = 50  # bounds the work of telling whether samples are columns
 
 
@@ -64,22 +67,56 @@ def _sentinels(frame: pl.DataFrame, log: Log) -> Iterator[Notice]:
     """Doubt a round extreme that lies apart from its column: by its spread, or by its sign."""
     found: dict[str, list[str]] = {}
     for column in () if log.known else frame:
-        if not (column.dtype.is_float() or column.dtype.is_integer()) or not column.count():
-            continue
-        for end in cast(tuple[float, float], (column.min(), column.max())):
-            if _SENTINEL.fullmatch(word := f"{end:.10g}"):
-                values = column.to_numpy().astype(float)
-                rest = np.unique(values[(values != end) & np.isfinite(values)])
-                often = np.count_nonzero(values == end) > 1 or "999" in word
-                if not often or len(rest) < LEAST_VALUES:
-                    continue
-                if np.abs(rest - end).min() > np.ptp(rest) or end < 0 <= rest[0]:
-                    found.setdefault(word, []).append(column.name)
+        numeric = column.dtype.is_float() or column.dtype.is_integer()
+        for word in _apart_from_numbers(column) if numeric else _apart_from_words(column):
+            found.setdefault(word, []).append(column.name)
     for word, names in found.items():
         value = int(word) if word.lstrip("-").isdecimal() else float(word)
         text = f"{word} lies far from the other values in {listing(names, 4)}."
         advice = remedy("If it stands for a failed reading, state {missing}.", missing=[value])
         yield Notice("sentinel", text, advice, {"columns": names, "value": value})
+
+
+def _apart_from_numbers(column: pl.Series) -> list[str]:
+    ends = cast(list[float], [column.min(), column.max()]) if column.count() else []
+    if not (ends := [end for end in ends if _SENTINEL.fullmatch(f"{end:.10g}")]):
+        return []
+    values = column.to_numpy().astype(float)
+    distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    graded = len(distinct) <= min(2 * LEAST_VALUES, counts.sum() / 2)
+    if graded and (codes := _apart_from_grades(distinct)):
+        return codes
+    found = []
+    for end in ends:
+        word, rest = f"{end:.10g}", distinct[distinct != end]
+        if len(rest) >= LEAST_VALUES and (counts[distinct == end].sum() > 1 or "999" in word):
+            apart = np.abs(rest - end).min() > np.ptp(rest) or end < 0 <= rest[0]
+            found += [word] * bool(apart)
+    return found
+
+
+def _apart_from_grades(distinct: np.ndarray) -> list[str]:
+    """Find codes among a few values, which show too little of a range to judge by it alone."""
+    words = {value: f"{value:.10g}" for value in distinct.tolist()}
+    codes = [one for one, word in words.items() if _SENTINEL.fullmatch(word) and "e" not in word]
+    grades = np.setdiff1d(distinct, codes)
+    if len(grades) < 2:
+        return []
+    reach = max(GRADES_APART * np.ptp(grades), np.abs(grades).max())
+    return [
+        words[one]
+        for one in codes
+        if np.abs(grades - one).min() > reach or (one in NINES and one < 0 <= grades[0])
+    ]
+
+
+def _apart_from_words(column: pl.Series) -> list[str]:
+    """Find codes that are the only numbers among grades such as A, B and C."""
+    if column.dtype != pl.String or not column.is_in(list(map(str, NINES))).any():
+        return []
+    text = Text.of(column)
+    codes = list(compress(text.words, np.isin(text.numbers, NINES)))
+    return codes if len(codes) == np.isfinite(text.numbers).sum() < len(text.words) else []
 
 
 def _blank_class(frame: pl.DataFrame, log: Log) -> Iterator[Notice]:

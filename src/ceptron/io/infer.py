@@ -7,6 +7,7 @@ are parsed many at a time.
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import cast
 
 import polars as pl
 
@@ -15,7 +16,9 @@ from ceptron.base.remedies import remedy
 from ceptron.data.inference import Inference, Typed, Untyped, na_is_code
 from ceptron.data.schema import Column, DecimalMark, Missing
 from ceptron.data.spelling import case_variants
+from ceptron.data.tallies import Tally
 from ceptron.data.text import BLANK_WORDS, TEXT_TYPES, Text
+from ceptron.io.failures import failure_notice, without_failed_words, without_infinities
 from ceptron.io.names import columns_among, declared_columns
 from ceptron.io.options import Log
 from ceptron.io.plain import find_plain_numbers
@@ -40,16 +43,24 @@ def infer_types(
     outcome = f"{usual}, and {listing(missing)}" if missing else usual
     log.decide("blanks", outcome, missing=...)
     declared = declared_columns(cells.columns, log)
-    typed = typed and options.decimal is options.dates is options.keep_case is None
-    columns = _typed_text(cells, declared, typed, marks or {}, log)
+    stated = options.decimal, options.dates, options.keep_case, options.below_limit
+    typed, failed = typed and all(one is None for one in stated), Tally()
+    columns = _typed_text(cells, declared, typed, marks or {}, failed, log)
+    training = log.training or not log.known
 
     categories = {name for name, one in declared.items() if one.kind == "category"}
     sentinels, finished = Missing(tuple(missing)), []
     for given in cells:
         column = _without_sentinels(columns.get(given.name, given), sentinels)
+        own = declared.get(given.name)
+        # A model refuses an infinite input, to which it would give a sure answer as a blank.
+        if training or (own and own.name in log.trained.other_kinds):
+            column = without_infinities(given.name, column, failed)
         if given.name in categories and column.dtype not in (pl.Categorical, pl.Enum):
             column = Text.of(column).to_series(categorical=True)
         finished.append(column if column.name == given.name else column.alias(given.name))
+    if failed:
+        log.tell(failure_notice(failed, training))
     log.dialect.missing, log.dialect.percentages = tuple(missing), tuple(log.percentages)
     return pl.DataFrame(finished)
 
@@ -59,6 +70,7 @@ def _typed_text(
     declared: dict[str, Column],
     typed: bool,
     marks: Mapping[str, DecimalMark],
+    failed: Tally,
     log: Log,
 ) -> dict[str, pl.Series]:
     """Type the columns of text, by name: the plain numbers at once, and the others by inference."""
@@ -82,10 +94,12 @@ def _typed_text(
         if cells[name].dtype != pl.String or (typed and name not in declared):  # only its blanks
             untyped.append(Untyped(name, replace(text, categorical=True)))
         else:
+            text = without_failed_words(name, text, failed, own.categories if own else ())
             untyped.append(Untyped(name, text, own, _keeps_case(name, keys, log)))
     shown = {**marks, **{name: one.style for name, one in plain.items() if one.style != "whole"}}
-    stated = options.decimal, options.dates
-    results = Inference(log.trained, log, log.dialect, *stated, log.separator).types(untyped, shown)
+    stated = options.decimal, options.dates, log.separator, options.below_limit
+    inference = Inference(log.trained, log, log.dialect, *stated, learns=not log.known)
+    results = inference.types(untyped, shown)
 
     columns = {name: one.values for name, one in plain.items()}
     for one, result in zip(untyped, results, strict=True):
@@ -93,6 +107,17 @@ def _typed_text(
         if isinstance(result.values, Text) or result.fault:
             _note_blank_words(one, texts[one.name], log)
     return columns
+
+
+def numbers_in_piece(name: str, text: Text, decimal: DecimalMark, log: Log) -> pl.Series:
+    """Read a piece of a column that starts as plain numbers, with a blank for any other word.
+
+    The first piece that needs a limit settles it for the whole file.
+    """
+    inference = Inference(log.dialect, found=log.dialect, decimal=decimal, learns=True)
+    inference.below_limit = log.options.below_limit
+    [typed] = inference.types([Untyped(name, text.without(log.missing), Column(name))])
+    return cast(pl.Series, typed.values).alias(name).cast(pl.Float64)
 
 
 def _spelled_keys(cells: pl.DataFrame, declared: dict[str, Column], log: Log) -> list[str]:
@@ -147,8 +172,8 @@ def _as_series(column: Untyped, typed: Typed, given: pl.DataType, log: Log) -> p
     if fault.notice.code == "ambiguous number":
         raise fault
     if column.kind == "number" and not log.known:
-        word = fault.notice.facts["cell"]
-        advice = remedy("Correct it, or name it with {missing}.", missing=[word])
+        word, words = fault.notice.facts["cell"], fault.notice.facts["cells"]
+        advice = remedy("Correct it, or name it with {missing}.", missing=words)
         text = f"Column {name!r} holds {word!r}, which is no number."
         raise CeptronError(text, advice, "bad cell", column=name, cell=word)
     if values.dtype != pl.Float64:

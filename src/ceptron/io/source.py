@@ -21,11 +21,11 @@ from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import PathLike
 from ceptron.base.remedies import remedy
+from ceptron.io.encodings import PROBED_BYTES, encoding_of, telling_word
 from ceptron.io.options import Log
 
 HEAD_BYTES = 1 << 20  # bounds the work of describing a file; a smaller one is read at once
 HEAD_LINES = 40  # at least, however wide the table
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 GZIP_SIGNATURE = b"\x1f\x8b"
 BLOCK_BYTES = 1 << 23  # enough for the calls to cost nothing, and less than the longest line
 SPOOLED_BYTES = 1 << 26  # of a pipe, that need no temporary file
@@ -50,33 +50,6 @@ def parsing(what: str) -> Iterator[None]:
             remedy("Save it again, or state {format}.", format=...),
             "damaged file",
         ) from error
-
-
-def decode(data: bytes, log: Log) -> str:
-    """Decode text in the stated encoding, or else in the one that it shows."""
-    import chardet
-
-    options = log.options
-    data = data.rstrip(b"\x1a")  # DOS ends a file with Ctrl-Z
-    encoding = options.encoding or (
-        chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)["encoding"]
-        or "utf-8"
-    )
-    with suppress(UnicodeError):
-        text = data.decode(encoding, "replace" if options.skip_bad_lines else "strict")
-        if options.skip_bad_lines or "\0" not in text[:4096]:
-            log.decide("encoding", codecs.lookup(encoding).name, encoding=...)
-            return text.lstrip("\ufeff").rstrip("\x1a")
-    raise CeptronError(
-        f"It is not text in {options.encoding or 'UTF-8, UTF-16 or Windows-1252'}.",
-        remedy(
-            "Save it as CSV in UTF-8, or state {encoding}. If only some lines are garbled, "
-            "{skip_bad_lines} leaves them out.",
-            encoding=...,
-            skip_bad_lines=True,
-        ),
-        "bad encoding",
-    )
 
 
 def lines_of(text: str) -> io.StringIO:
@@ -132,7 +105,7 @@ class Source:
     """A file, or standard input if the path is "-". What cannot be read twice is held in memory."""
 
     def __init__(self, path: PathLike, log: Log) -> None:
-        self.log = log
+        self.log, self.encoding = log, log.options.encoding  # None while all has been ASCII
         self.stored: Path | bytes = Path(path).absolute()
         try:
             if os.fspath(path) == "-":
@@ -191,6 +164,37 @@ class Source:
             for size in accumulate(map(len, iter(partial(file.read, BLOCK_BYTES), b""))):
                 limits.enforce_unpacked(size, size)
 
+    def decode(self, data: bytes) -> str:
+        """Decode some of the content, as is stated or as its first part that is not ASCII shows."""
+        log, lenient = self.log, self.log.options.skip_bad_lines
+        data = data.rstrip(b"\x1a")  # DOS ends a file with Ctrl-Z
+        encoding = self.encoding or encoding_of(data, log.trained.encoding)
+        with suppress(UnicodeError):
+            text = data.decode(encoding, "replace" if lenient else "strict")
+            if lenient or "\0" not in text[:PROBED_BYTES]:
+                self._note_encoding(codecs.lookup(encoding).name, text)
+                return text.lstrip("\ufeff").rstrip("\x1a")
+        raise CeptronError(
+            f"It is not text in {self.encoding or 'Unicode or a common code page'}.",
+            remedy(
+                "Save it as CSV in UTF-8, or state {encoding}. If only some lines are garbled, "
+                "{skip_bad_lines} leaves them out.",
+                encoding=...,
+                skip_bad_lines=True,
+            ),
+            "bad encoding",
+        )
+
+    def _note_encoding(self, name: str, text: str) -> None:
+        log, code_page = self.log, not name.startswith("utf")
+        if code_page and not self.encoding:
+            outcome = f"read as {name}, which gives {telling_word(text)!r}"
+            log.decide("encoding", outcome, notice=True, encoding=...)
+        log.decide("encoding", name, encoding=...)
+        log.dialect.encoding = name if code_page else None
+        if name != "utf-8" or not text.isascii():
+            self.encoding = name
+
     @cached_property
     def head(self) -> Head:
         """The first lines; or all, if it is short, is UTF-16, or ends its lines as old Macs did."""
@@ -202,7 +206,7 @@ class Source:
                 if not line.endswith(b"\n"):
                     break
             if len(line) == limits.LINE_BYTES and b"\n" not in line and b"\r" not in line:
-                start = decode(parts[0].rstrip(_WITHIN_LETTERS), self.log)
+                start = self.decode(parts[0].rstrip(_WITHIN_LETTERS))
                 return Head(start, complete=False, divisible=False, cut=True)
             data, complete = b"".join(parts), not file.read(1)
         divisible = b"\0" not in data and (
@@ -210,7 +214,7 @@ class Source:
         )
         if not divisible and not complete:
             data, complete = self.read(), True
-        return Head(decode(data, self.log), complete, divisible)
+        return Head(self.decode(data), complete, divisible)
 
     def text(self, long_lines: bool = False) -> str:
         """Decode all of the content. Only with `long_lines` may a line be past the limit."""
@@ -223,4 +227,4 @@ class Source:
                 deque(line_blocks(file), maxlen=0)
         with self.open() as file:
             data = file.read()
-        return decode(data, self.log)
+        return self.decode(data)

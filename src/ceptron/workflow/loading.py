@@ -1,17 +1,21 @@
 """A job's training rows: whole, or in pieces if the file is large."""
 
 import logging
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import polars as pl
 
 from ceptron.base.errors import Notice, about
 from ceptron.base.remedies import remedy
+from ceptron.data.censoring import censoring_notice
 from ceptron.data.columns import describe
 from ceptron.data.dataset import Dataset, RawRows
 from ceptron.data.schema import Kind, Schema
 from ceptron.data.streams import draw_sample, renumbered
+from ceptron.data.tallies import Tally, added
+from ceptron.io.failures import failure_notice
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.options import Log
 from ceptron.io.read import open_large, with_types
@@ -22,6 +26,11 @@ from ceptron.workflow.samples import Samples, read_samples
 from ceptron.workflow.vetting import TrainingRows
 
 LARGE_BYTES = 200_000_000  # of text; reading more at once would take gigabytes of memory
+# The notices that count cells, and so wait for the last piece.
+COUNTED: dict[str, Callable[[Tally], Notice]] = {
+    "limits": partial(censoring_notice, rule="half", learned=True),
+    "failed runs": partial(failure_notice, training=True),
+}
 
 
 def training_rows(job: Job) -> tuple[TrainingRows, Samples]:
@@ -50,7 +59,7 @@ def training_data(job: Job, stream: bool | None) -> tuple[Dataset, Roles, Sample
 def _streamed(job: Job, large: TableFile) -> tuple[Dataset, Roles, Samples]:
     drawn = draw_sample(large.uniform_pieces(), stated_roles(job, large.columns).targets)
     samples = Samples(with_types(large, Piece(drawn.frame), large.log), job.source)
-    job.tell(*large.log.notices)
+    job.tell(*(one for one in large.log.notices if one.code not in COUNTED))
     with renumbered(drawn.numbers):
         rows = samples.for_training(job)
         data, roles = rows.dataset, rows.roles
@@ -60,7 +69,9 @@ def _streamed(job: Job, large: TableFile) -> tuple[Dataset, Roles, Samples]:
             f"{len(drawn.numbers):,} in memory."
         )
     # Even if the sample is whole: only this second reading finds a word among numbers.
-    spilled = with_spill(data, drawn, _pieces(large, rows, _known(data, roles, samples)))
+    known, tallies = _known(data, roles, samples), defaultdict[str, Tally](dict)
+    spilled = with_spill(data, drawn, _pieces(large, rows, known, tallies))
+    job.tell(*(COUNTED[code](tally) for code, tally in tallies.items()))
     return data if drawn.whole else spilled, roles, samples
 
 
@@ -74,9 +85,14 @@ def _known(data: Dataset, roles: Roles, samples: Samples) -> Schema:
     return schema
 
 
-def _pieces(large: TableFile, rows: TrainingRows, known: Schema) -> Iterator[RawRows]:
+def _pieces(
+    large: TableFile, rows: TrainingRows, known: Schema, tallies: dict[str, Tally]
+) -> Iterator[RawRows]:
     for piece in large.pieces():
-        frame = with_types(large, piece, Log(large.log.options, known)).frame
+        frame = with_types(large, piece, log := Log(large.log.options, known, training=True)).frame
+        for notice in log.notices:
+            if notice.code in COUNTED:
+                tallies[notice.code] = added(tallies[notice.code], notice.facts["cells"])
         raw = rows_by_role(frame, rows.roles)
         if rows.group:  # the user did not name it, so a blank is no fault
             alone = "\0" + pl.int_range(frame.height, eager=True).cast(pl.String)

@@ -25,6 +25,7 @@ from ceptron.data import numbers
 from ceptron.data.schema import DecimalMark
 from ceptron.data.text import BLANK_WORDS, Text
 from ceptron.io.formats.base import Piece, TableFile
+from ceptron.io.infer import numbers_in_piece
 from ceptron.io.layout.body import is_footer, read_body
 from ceptron.io.layout.rows import Line, is_value
 from ceptron.io.layout.separators import MOST_QUOTED_LINES, separated, split
@@ -32,7 +33,7 @@ from ceptron.io.layout.start import Layout, find_layout
 from ceptron.io.names import columns_among, name_columns, with_names
 from ceptron.io.options import LAYOUT_OPTIONS, Log
 from ceptron.io.plain import find_plain_numbers
-from ceptron.io.source import BLOCK_BYTES, LONG_LINE, Source, decode, line_blocks, lines_of
+from ceptron.io.source import BLOCK_BYTES, LONG_LINE, Source, line_blocks, lines_of
 
 SAMPLE_ROWS = 500  # that show which columns are plain numbers
 LEAST_SAMPLE_ROWS = 20  # fewer show too little, and such a file is read whole
@@ -161,8 +162,8 @@ class Delimited(TableFile):
                             "leading zeros",
                             column=name,
                         )
-                    values = text.by_row(numbers.parse_text(text, decimal))
-                    columns[at] = numbers.narrow(pl.Series(name, values, nan_to_null=True), style)
+                    values = numbers_in_piece(name, text, decimal, self.log)
+                    columns[at] = numbers.narrow(values, style)
             yield pl.DataFrame(list(columns.values()))
 
     def _chunks(self) -> Iterator[Chunk]:
@@ -180,7 +181,7 @@ class Delimited(TableFile):
         yield Chunk(self._to_utf8(data.rstrip(b"\x1a")), line)
 
     def _to_utf8(self, data: bytes) -> bytes:
-        return data if data.isascii() else decode(data, self.log.scratch()).encode()
+        return data if data.isascii() else self.source.decode(data).encode()
 
     def _split(self, chunk: Chunk, verbatim: bool, quickly: bool = True) -> Piece:
         if quickly and self.regular and self._has_full_lines(chunk):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple, get_args
 
-from ceptron.data.numbers import plainly
+from ceptron.data.numbers import plainly, stands_for_number
 from ceptron.data.schema import DecimalMark
 from ceptron.data.text import BLANK_NUMBERS
 from ceptron.io.layout.expected import names_the_model
@@ -28,8 +28,12 @@ def contrast(row: Row, body: list[Row], log: Log) -> Contrast:
     blanks = BLANK_NUMBERS | {word.lower() for word in log.missing}
     found = Contrast([], [])
     for at, cell in enumerate(map(str.strip, row[:COMPARED_COLUMNS])):
+        if cell.lower() in blanks or stands_for_number(cell):  # <2 may be a name or a value
+            continue
         below = [one for one in _column(body[:COMPARED_ROWS], at) if one.lower() not in blanks]
-        if below and 2 * sum(map(is_value, below)) >= len(below) and cell.lower() not in blanks:
+        if below and 2 * sum(is_value(one) or stands_for_number(one) for one in below) >= len(
+            below
+        ):
             (found.values if is_value(cell) else found.words).append(at)
     return found
 

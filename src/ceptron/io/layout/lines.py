@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ceptron.base.errors import CeptronError, listing
 from ceptron.data.inputs import InputKind
 from ceptron.data.matching import find_named, locate_names
-from ceptron.data.numbers import looks_numeric
+from ceptron.data.numbers import looks_numeric, stands_for_number
 from ceptron.data.schema import UNSEEN
 from ceptron.io.layout.expected import known_names_in, measured_axis, names_the_model, usual_names
 from ceptron.io.layout.rows import Row
@@ -143,7 +143,8 @@ class LineSplitter:
     def _is_plausible(self, cells: Row, places: Places) -> bool:
         placed = zip(self.raw.columns, places.inputs, strict=True)
         numbers = [cells[at] for column, at in placed if column.kind == "number" and at != UNSEEN]
-        return 2 * sum(map(looks_numeric, numbers)) >= len(numbers)
+        fitting = [one for one in numbers if looks_numeric(one) or stands_for_number(one)]
+        return 2 * len(fitting) >= len(numbers)
 
 
 def _cells(line: str, separator: str) -> Row:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ceptron.data.dates import looks_like_date
-from ceptron.data.numbers import looks_numeric
+from ceptron.data.numbers import looks_numeric, stands_for_number
 from ceptron.data.text import BLANK_NUMBERS
 from ceptron.io.options import Log
 
@@ -39,4 +39,5 @@ def is_value(cell: str) -> bool:
 def is_word(cell: str, log: Log) -> bool:
     """Tell whether a cell is neither a number, a date nor a blank."""
     cell = cell.strip()
-    return not (is_value(cell) or cell.lower() in BLANK_NUMBERS or cell in log.missing)
+    blank = cell.lower() in BLANK_NUMBERS or cell in log.missing
+    return not (is_value(cell) or blank or stands_for_number(cell))
