@@ -11,27 +11,98 @@ from ceptron.base.remedies import remedy
 from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN
 from ceptron.data.spelling import are_one_word, locate, loosely
-from ceptron.data.text import Text
+from ceptron.data.text import TEXT_TYPES, Text
 from ceptron.io.names import find_column, unique_names
-from ceptron.io.options import Log
+from ceptron.io.nearest import Series, joined_by_time
+from ceptron.io.options import Log, conflict
+from ceptron.io.time_keys import Clock, Side, find_clocks, named_alike
 
 _ENDING = re.compile(r"(\.[A-Za-z]\w{0,4}|\.\d{1,3})(\.gz)?$")
 _REPEAT = re.compile(r"[\W_]+[^\W_]+\)?$|(?<=\d)[A-Za-z]$")  # as in s12_a, s12 (2) and s12a
 _PADDING = re.compile(r"^0+(?=\d)|\.0+$")
 
 
-def joined_columns(
-    table: pl.DataFrame, second: pl.DataFrame, original: pl.DataFrame, name: str, log: Log
-) -> pl.DataFrame:
-    """Return the columns of `second`, but for its key, with a row for each row of `table`.
+def joined_columns(first: Side, second: Side, name: str, log: Log) -> pl.DataFrame:
+    """Return the columns of `second`, but for its keys, with a row for each row of `first`.
 
-    `original` has columns of `second` as they are spelled, which is how keys are compared.
+    Keys are compared as they are spelled, and a time finds the nearest.
     """
-    spelled = second.with_columns(
-        original[one.name].set(one.is_null(), None)
-        for one in second
-        if one.name in original and (one.dtype.is_float() or one.dtype == pl.String)
+    spelled = second.frame.with_columns(
+        second.original[one.name].set(one.is_null(), None)
+        for one in second.frame
+        if one.name in second.original and (one.dtype.is_float() or one.dtype == pl.String)
     )
+    table, more = first.frame, None
+    clocks = find_clocks(first, second, name, log)
+    if clocks and not _has_other_key(table, spelled, clocks, log):
+        series = _series(
+            table.drop(clocks[0].columns), spelled.drop(clocks[1].columns), clocks[0], log
+        )
+        more = joined_by_time((first, second), clocks, series, name, log)
+    if more is None:
+        if log.options.within is not None:
+            advice = "{within} needs a time as the key. Name one with {on}, or leave it out."
+            raise conflict(advice, on=...)
+        more = _joined_by_key(table, second.frame, spelled, name, log)
+    log.joined = unique_names([*table.columns, *more.columns], log)[table.width :]
+    more.columns = log.joined
+    return more
+
+
+def _has_other_key(
+    table: pl.DataFrame, second: pl.DataFrame, clocks: tuple[Clock, Clock], log: Log
+) -> bool:
+    """Tell whether names of samples or files may be the key, although both tables have a time."""
+    (own, other), alike = clocks, named_alike(*clocks)
+    if log.options.on is not None or log.options.within is not None:
+        return False
+    if set(log.identifiers) - set(own.columns) and (log.folders is not None or not alike):
+        return True
+    for key, at in zip(second, locate_names(second.columns, table.columns), strict=True):
+        if at != UNSEEN and key.name not in other.columns:
+            unique = key.drop_nulls().n_unique() == len(key)
+            if alike and unique and _are_names(table[:, at]):
+                return True
+            if not alike and (unique or not _repeats(table[:, at])):
+                return True
+    return False
+
+
+def _series(table: pl.DataFrame, second: pl.DataFrame, clock: Clock, log: Log) -> Series:
+    """Find the keys besides the time. Where series share a log, their names may show them."""
+    known = clock.times[~np.isnan(clock.times)]
+    texts = [one for one in table if one.dtype in TEXT_TYPES and (np.diff(known) <= 0).any()]
+    names, codes = [], np.zeros(len(clock.times) + second.height, np.int64)
+    for key, at in zip(second, locate_names(second.columns, table.columns), strict=True):
+        choices = [table[:, at]] if at != UNSEEN else texts if key.dtype in TEXT_TYPES else []
+        for column in (one for one in choices if _repeats(one) and _are_names(one)):
+            levels = list(filter(None, dict.fromkeys(_words(key))))
+            ours, theirs = (_first_found([_words(one)], levels, log) for one in (column, key))
+            alike = np.isin(theirs, ours[ours != UNSEEN]).sum() >= max(key.count() / 2, 1)
+            if alike or (at != UNSEEN and levels and _repeats(pl.Series(known))):
+                names.append((column.name, key.name))
+                both = np.append(ours, theirs)
+                lacking = (both == UNSEEN) | (codes == UNSEEN)
+                codes = np.where(lacking, UNSEEN, codes * len(levels) + both)
+                break
+    return Series(names, (codes[: len(clock.times)], codes[len(clock.times) :]))
+
+
+def _repeats(column: pl.Series) -> bool:
+    return 2 * column.n_unique() <= len(column)
+
+
+def _are_names(column: pl.Series) -> bool:
+    """Tell names from measurements, which are left as text too if both tables have them."""
+    numbers = Text.of(column).filled.numbers
+    return bool(
+        np.isnan(numbers).any() or not (numbers % 1).any() or len(numbers) ** 2 <= len(column)
+    )
+
+
+def _joined_by_key(
+    table: pl.DataFrame, second: pl.DataFrame, spelled: pl.DataFrame, name: str, log: Log
+) -> pl.DataFrame:
     own_key, key = _keys(table, spelled, name, log)
     keys = _words(spelled[key])
     repeated = [word for word, times in Counter(keys).items() if times > 1 and word]
@@ -66,8 +137,7 @@ def joined_columns(
     more = second.drop(key)
     if not more.width:
         raise CeptronError(f"{name} has no column but its key, {key!r}. Check its separator.")
-    more.columns = unique_names([*table.columns, *more.columns], log)[table.width :]
-    log.joined, log.key, log.matches = more.columns, own_key, rows
+    log.key, log.matches = own_key, rows
     return more.select(pl.all().gather(pl.Series(rows).replace(UNSEEN, None)))
 
 
