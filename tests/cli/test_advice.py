@@ -87,6 +87,14 @@ def keyed(**second):
     return {"t.csv": first, "u.csv": pl.DataFrame({"id": ids, **second, "y": table()["y"]})}
 
 
+def logged(late=1, *names):
+    """A reading every five minutes, and a sample some minutes after each second one."""
+    minutes = np.arange(60) * 5
+    times = [[f"{one // 60}:{one % 60:02}" for one in own] for own in (minutes, minutes + late)]
+    lab = pl.DataFrame(dict.fromkeys(names or ["time"], times[1]) | {"y": table()["y"]})
+    return {"t.csv": table().drop("y").with_columns(time=pl.Series(times[0])), "u.csv": lab[::2]}
+
+
 def specimens():
     rng = np.random.default_rng(0)
     X = np.repeat(rng.normal(size=(40, 6)), 5, axis=0) + rng.normal(0, 1e-3, (200, 6))
@@ -317,7 +325,12 @@ CASES = [
         f"{TRAIN} --join u.csv --target b",
         "--ignore c --ignore y",
     ),
-    Case("is about the times in the file of", keyed(), f"{TRAIN} --within 0", "--within 0 -> "),
+    Case("is about the times in the file of", table(), f"{TRAIN} --within 0", "--within 0 -> "),
+    Case("matched nothing, with no reading", logged(15), f"{TRAIN} --join u.csv", "--within 1h"),
+    Case("is near one of its own", logged(), f"{TRAIN} --join u.csv --within 0", "in 0 -> in 1min"),
+    Case("needs a unit here", logged(), f"{TRAIN} --join u.csv --within 2", "in 2 -> in 2min"),
+    Case("needs a time as the key", keyed(), f"{TRAIN} --join u.csv --within 0", "--within 0 -> "),
+    Case("has several times", logged(1, "taken", "done"), f"{TRAIN} --join u.csv", "--on taken"),
     Case("names the key of the file of", keyed(), f"{TRAIN} --on id", "--join u.csv"),
     Case(
         "is read whole",

@@ -27,6 +27,7 @@ from ceptron.io.layout.start import EMPTY
 from ceptron.io.names import declared_columns, find_column
 from ceptron.io.options import Log, ReadOptions, conflict
 from ceptron.io.source import Source
+from ceptron.io.time_keys import Side
 
 Paths: TypeAlias = PathLike | Sequence[PathLike] | Tabular  # or a table in memory
 Check: TypeAlias = Callable[[list[str]], object]  # may refuse a file by its columns' names
@@ -103,7 +104,8 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
         Whether "Yes" and "yes" are different values. By default codes and formulas,
         such as "Co" and "CO", stay apart.
     join : str, path-like or a table, optional
-        A second table, whose columns are added to the rows that have the same key.
+        A second table, whose columns are added to the rows that have the same key. If that is a
+        time, each of its rows goes to the nearest reading.
     on : str, optional
         The column of that key. By default it is the one column that both tables have, or the one
         that holds the names of the spectra's files, with or without their endings.
@@ -261,9 +263,8 @@ def _read_joined(path: Paths, other: Paths, log: Log, verbatim: bool, check: Che
     ]
     spelled = second.original[[one for one in second.original.columns if one not in amounts]]
     with _naming(path):
-        more = joined_columns(
-            first.frame, second.frame, spelled, name_of(other, "the second table"), log
-        )
+        sides = Side(first.frame, first.original), Side(second.frame, spelled)
+        more = joined_columns(*sides, name_of(other, "the second table"), log)
     return Reading(first.frame.hstack(more), first.original.hstack(more), log)
 
 

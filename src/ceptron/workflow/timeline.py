@@ -23,18 +23,12 @@ def along_time(
     """Take the time from the inputs, and hold out later rows or batches if that is left open."""
     kept = columns_for(job, "keep", frame.columns)
     clocks = [name for name in timeline.columns if name not in kept]
-    if not seeks_groups(job, timed=roles.time is not None):
-        return (
-            frame,
-            replace(roles, inputs=leave_out(job, roles.inputs, clocks, "row numbers")),
-            None,
-        )
-
-    group, in_turn = _batches(frame, timeline, [*kept, *roles.targets])
-    aside = [*clocks, *([group.column] if group else [])]
-    roles = replace(
-        roles, inputs=[name for name in roles.inputs if name not in aside] or roles.inputs
-    )
+    group, in_turn = None, False
+    if seeks_groups(job, timed=roles.time is not None):
+        group, in_turn = _batches(frame, timeline, [*kept, *roles.targets])
+    aside = [*clocks * in_turn, *([group.column] if group else [])]
+    inputs = [name for name in roles.inputs if name not in aside] or roles.inputs
+    roles = replace(roles, inputs=leave_out(job, inputs, clocks, "row numbers"))
     if not in_turn:
         return frame, roles, group
     free = [name for name in timeline.columns if name not in (*roles.inputs, *roles.targets)]

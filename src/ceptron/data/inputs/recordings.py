@@ -11,6 +11,7 @@ from ceptron.data.recordings.given import Windowing, are_recordings, as_recordin
 from ceptron.data.recordings.sampling import greatest_reading
 from ceptron.data.recordings.streaming import StreamingFeatures
 from ceptron.data.recordings.tables import conform_recordings, learn_recordings
+from ceptron.data.recordings.timing import spell_step
 from ceptron.data.schema import Column, Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.table import Table, transferred
@@ -67,8 +68,8 @@ class Recordings(Rows):
             else f"It answers once for each recording. Those of training had {lengths} readings."
         ]
         if clock := own.clock:
-            unit = " s" if clock.kind == "date" or clock.date_order else ""
-            lines.append(f"It takes a reading every {own.interval:.4g}{unit} of {clock.name!r}.")
+            step = spell_step(own.interval, clock)
+            lines.append(f"It takes a reading every {step} of {clock.name!r}.")
         return lines
 
     @property

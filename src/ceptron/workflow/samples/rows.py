@@ -54,11 +54,16 @@ class Samples:
 
     def for_training(self, job: Job) -> "TrainingRows":
         """Give the columns their roles, and find the groups."""
-        from ceptron.workflow.vetting import by_origin, vetted  # `predict` must not wait for it
+        # `predict` must not wait for these.
+        from ceptron.workflow.timeline import along_time
+        from ceptron.workflow.vetting import by_origin, vetted
 
-        frame, log = self.frame, self.reading.log
-        roles, group = by_origin(job, frame, log, assign_roles(job, self.reading))
-        rows = vetted(job, frame, log.key, roles, group)
+        frame, log, batches = self.frame, self.reading.log, None
+        roles = assign_roles(job, self.reading)
+        if log.timeline:
+            frame, roles, batches = along_time(job, frame, log.timeline, roles)
+        roles, group = by_origin(job, frame, log, roles)
+        rows = vetted(job, frame, log.key, roles, batches or group)
         if joined := [name for name in rows.roles.inputs if name in log.joined]:
             second = name_of(job.files["join"], "the second table")
             text = f"{listing(joined)} of {second} will be needed to predict too."
