@@ -31,6 +31,7 @@ class Run(NamedTuple):
     cells: np.ndarray
     times: np.ndarray | None
     starts: bool  # a header or another key came before it
+    key: str | None  # the name of the recording, if the lines have one
 
 
 class _Line(NamedTuple):
@@ -109,7 +110,8 @@ class LineReader:
         starts, self._n_starts_read = lines[0].n_starts > self._n_starts_read, lines[0].n_starts
         self.n_read, self._garbled_before = self.n_read + int(good.sum()), self.n_garbled
         numbers = np.array([line.number for line in lines])
-        return Run(numbers[good], inputs[good], None if times is None else times[good], starts)
+        times = None if times is None else times[good]
+        return Run(numbers[good], inputs[good], times, starts, lines[0].fields.key)
 
     def _assumptions(self, timed: bool) -> Iterator[Notice]:
         places = self.splitter.places

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ceptron.base.checks import check_whole
-from ceptron.base.errors import CeptronError, Notice, about, count
+from ceptron.base.errors import CeptronError, Notice, about, count, shorten
 from ceptron.base.files import PathLike
 from ceptron.base.remedies import worded
 from ceptron.data.table import Table, transferred
@@ -76,7 +76,7 @@ class Watcher:
         rows, numbers, answers = [], [], None
         for run in self._reader.read(lines, notices):
             if run.starts:
-                self._stream.restart()
+                self._stream.restart(f"recording {shorten(run.key)!r}" if run.key else "")
             for due in self._stream.add(run.cells, run.times, notices):
                 rows.append(due.rows)
                 numbers.append(run.numbers[due.sources])
