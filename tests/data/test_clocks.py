@@ -11,6 +11,7 @@ from ceptron import CeptronError
 from ceptron.data.inputs import conform_inputs, learn_inputs
 from ceptron.data.recordings.given import Windowing
 from ceptron.data.recordings.streaming import StreamingFeatures
+from ceptron.model.keys import keys_of
 
 N = 80
 ROW = np.arange(N)
@@ -136,6 +137,10 @@ def test_one_notice_for_many_training_recordings():
     assert "about 9,000 in recording 1 after reading 30" in pause
     assert "27 more" in pause
     assert not np.isnan(cells(table)).any()
+    again = conform_inputs(X, table.schema, [])  # the slow one is marked now, and still known
+    assert np.isnan(cells(again)[-1, -1])
+    keys = [keys_of(table.schema, cells(one), np.zeros(31), False) for one in (table, again)]
+    assert (keys[0] == keys[1]).all()
 
 
 @pytest.mark.parametrize("unevenness", ["jitter", "dropped", "coarse ticks", "random"])

@@ -4,6 +4,7 @@ import numpy as np
 
 from ceptron.base.integers import round_up
 from ceptron.data.dataset import Dataset
+from ceptron.data.inputs import kind_of
 from ceptron.data.schema import Schema
 
 
@@ -32,6 +33,8 @@ def key_values(schema: Schema, cells: np.ndarray, y: np.ndarray, labelled: bool)
     """
     if schema.unused:  # a stream's file still has them
         cells = np.where(np.isin(np.arange(cells.shape[1]), schema.unused), np.nan, cells)
+    if len(flags := kind_of(schema).flag_columns):  # a training row is one although it is marked
+        cells = np.where(np.isin(np.arange(cells.shape[1]), flags), 1, cells)
     parts = [np.delete(cells, schema.cropped, axis=1) if len(schema.cropped) else cells]
     parts += [y.reshape(len(y), -1)] if labelled else []
     width = sum(part.shape[1] for part in parts)

@@ -107,6 +107,10 @@ class Recordings(Rows):
         return np.append(np.arange(self.n_sensors), len(self.schema.columns) - 1)
 
     @property
+    def flag_columns(self) -> np.ndarray:
+        return np.array([len(self.schema.columns) - 1])
+
+    @property
     def families(self) -> dict[str, np.ndarray]:
         return {name: FEATURES.columns([name], self.n_sensors) for name in FEATURES.families}
 

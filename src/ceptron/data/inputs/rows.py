@@ -126,6 +126,11 @@ class Rows:
         return np.setdiff1d(self.given_columns, self.schema.cropped)
 
     @property
+    def flag_columns(self) -> np.ndarray:
+        """The columns that are 1 in training, and blank to mark a later row as unusual."""
+        return np.zeros(0, np.int64)
+
+    @property
     def families(self) -> dict[str, np.ndarray]:
         """The columns of each family of derived features, by its name."""
         return {}
