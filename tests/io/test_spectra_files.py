@@ -138,7 +138,7 @@ def test_files_on_nearby_axes_meet_on_what_they_share(spectra, rng):
             "do not overlap enough: 'odd.csv' has 120 channels from 2100",
         ),
         (lambda y: text(np.minimum(AXIS, 1300), y), "odd.csv: Its axis has a blank or a repeated"),
-        (lambda y: text(AXIS, y, "{},{},1\n", "a,b,c\n"), "odd.csv: It has 3 columns"),
+        (lambda y: text(AXIS, y, "{},{},1\n", "a,b,c\n"), "odd.csv. has other columns"),
         (lambda y: b"file,fat\ns1,2\ns2,3\n", "odd.csv: .*holds 's1'.*join="),
         (lambda y: jcamp(AXIS, y, units="TRANSMITTANCE"), "differ in their units"),
         (lambda y: opus(AXIS, y, kinds=(2,)), "odd.csv: It holds no spectrum"),

@@ -9,6 +9,7 @@ import numpy as np
 
 from ceptron.base.errors import CeptronError
 from ceptron.base.remedies import remedy
+from ceptron.data.headings import axis_meaning
 
 LEAST_CHANNELS, LEAST_WORDED = 8, 20  # of a measured axis; if its names have words but no unit
 NUMBERED = re.compile(r"(.*?)((?:^-)?\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)(\D*)", re.DOTALL)
@@ -66,6 +67,12 @@ def find_axis(names: Sequence[str]) -> Axis | None:
     if len(run) < 2 or not np.isfinite(steps).all() or not ((steps > 0).all() or (steps < 0).all()):
         return None
     return Axis(columns, positions, _is_measured(positions, " ".join(affixes)))
+
+
+def heading_of(axis: Axis, names: Sequence[str]) -> str:
+    """Tell the unit that the names of an axis state, such as nm, or return ""."""
+    units = axis_meaning(names[axis.columns[0]]).units if axis.measured else []
+    return "wavelengths" if units[1:] else "".join(units)
 
 
 def _is_measured(positions: np.ndarray, words: str) -> bool:

@@ -6,6 +6,7 @@ from ceptron.base.errors import CeptronError, Notice, listing, suggestion
 from ceptron.data.schema import UNSEEN, Schema
 from ceptron.data.sources import Columns
 from ceptron.data.spelling import locate
+from ceptron.data.units import check_units
 
 
 def locate_names(
@@ -55,6 +56,7 @@ def find_named(schema: Schema, names: list[str], found: Container[int] = ()) -> 
         if at == UNSEEN and column not in found and column not in schema.constants
     ]
     if absent:
+        check_units(schema.units_of(absent), dict.fromkeys(names, ""), exact)
         hint = suggestion(absent[0], (name for name in names if name not in exact))
         raise CeptronError(
             f"The model needs columns that the table lacks: {listing(absent)}.{hint} "

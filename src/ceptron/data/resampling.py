@@ -3,8 +3,9 @@
 import numpy as np
 
 from ceptron.base.errors import Notice
-from ceptron.data.axis import Axis, check_covers, find_axis, interpolate
+from ceptron.data.axis import Axis, check_covers, find_axis, heading_of, interpolate
 from ceptron.data.columns import conform_columns
+from ceptron.data.headings import Headings, check_headings
 from ceptron.data.schema import UNSEEN, Column, Schema
 from ceptron.data.sources import Columns
 from ceptron.data.spelling import locate
@@ -20,6 +21,7 @@ def resampled_channels(
     axis = find_axis(given.names)
     if not axis or not axis.measured:
         return {}
+    check_headings(Headings(heading_of(axis, given.names)), schema.headings)
     unchanged = _holds(axis, wanted)
     scattered = not np.isin(wanted.positions, axis.positions).all()  # as by a column among them
     names = [schema.names[column] for column in wanted.columns]

@@ -1,5 +1,6 @@
 """What each column of a table means. A model keeps its schema, and reads new rows by it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any, Literal
@@ -7,12 +8,13 @@ from typing import Any, Literal
 import numpy as np
 
 from ceptron.base.caching import cached_property
-from ceptron.data.axis import Axis, find_axis
+from ceptron.data.axis import Axis, find_axis, heading_of
 from ceptron.data.dates import spell_duration
+from ceptron.data.headings import Headings
+from ceptron.data.spelling import UNSEEN as UNSEEN
 from ceptron.data.text import to_numbers
 from ceptron.data.transfer import Transfer
-
-UNSEEN = -1  # the code of a category that the schema does not list
+from ceptron.data.units import unit_in
 
 Kind = Literal["number", "category", "date"]
 DateOrder = Literal["dmy", "mdy", "time", "duration"]
@@ -84,7 +86,7 @@ class Dialect:
     other_kinds: dict[str, Kind] = field(default_factory=dict)  # of columns that are no inputs
     not_missing: tuple[str, ...] = ()
     transposed: bool = False
-    units: tuple[str, ...] = ()  # the cells that were left out below the header
+    unit_cells: tuple[str, ...] = ()  # the cells that were left out below the header
     percentages: tuple[str, ...] = ()  # columns in which 12% was read as 12
     fractions: bool = False  # a workbook's cell that is shown as 12% is read as 0.12
     # By column, where the columns of the file did not agree.
@@ -93,6 +95,10 @@ class Dialect:
     encoding: str | None = None  # if it was a code page
     below_limit: BelowLimit | None = None
     limits: Limits = field(default_factory=dict)  # for cells that give no number, such as <LOD
+    units: dict[str, str] = field(default_factory=dict)  # by column, if they stood beside its name
+    axis: str = ""  # the headings of the spectra, if they came as files or columns
+    ordinate: str = ""
+    takes: bool = False  # empty lines parted the recordings
 
 
 @dataclass(frozen=True)
@@ -140,6 +146,26 @@ class Schema:
     @cached_property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    def units_of(self, names: Iterable[str]) -> dict[str, str]:
+        """Give each of these columns the unit that stood beside its name in training, or ""."""
+        stated = self.raw.dialect.units
+        return {name: stated.get(name, "") for name in names}
+
+    def unit_of(self, name: str) -> str:
+        """Return the unit of an input or a target, from beside its name or within it, or ""."""
+        return self.raw.dialect.units.get(name) or unit_in(name).unit
+
+    def titled(self, name: str) -> str:
+        """Name an input or a target with its unit, as for an axis of a chart."""
+        unit = self.raw.dialect.units.get(name)
+        return f"{name} ({unit})" if unit and not unit_in(name).unit else name
+
+    @property
+    def headings(self) -> Headings:
+        """What the axis and the values of its spectra are, as far as training showed that."""
+        axis = self.dialect.axis or (heading_of(self.axis, self.names) if self.axis else "")
+        return Headings(axis, self.dialect.ordinate)
 
     @property
     def raw(self) -> "Schema":

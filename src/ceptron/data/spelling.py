@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from unicodedata import normalize
 
-from ceptron.data.schema import UNSEEN
+UNSEEN = -1  # the position of a word that is not among the known ones, as of a new category
 
 # Elements whose two letters are elements too. In and No are more often words.
 _TWOFOLD = re.compile(r"(?i)Bi|Co|Cs|Cu|Hf|Ho|Nb|Ni|Os|Pb|Po|Sb|Sc|Si|Sn|Yb")

@@ -119,14 +119,16 @@ class Explanation(Displayed):
         curve = importance_curve(axis, parts)
         spectra = self.data[:, axis.columns]
         mean = np.nansum(spectra, axis=0) / np.maximum(np.isfinite(spectra).sum(axis=0), 1)
-        return charts.along_axis(ax, axis.positions, curve, mean, "importance", "mean spectrum")
+        labels = "importance", "mean spectrum", self._schema.headings.axis
+        return charts.along_axis(ax, axis.positions, curve, mean, *labels)
 
     def _plot_row(self, ax: Axes | None, row: int, output: int) -> Axes:
         parts, axis = self._parts[row, :, output], self._kind.curve
-        label = f"part in {self.outputs[output]}"
+        label = f"part in {self._schema.titled(str(self.outputs[output]))}"
         if axis is not None:
             [curve], spectrum = smoothed(parts[None, axis.columns]), self.data[row, axis.columns]
-            return charts.along_axis(ax, axis.positions, curve, spectrum, label, "its spectrum")
+            labels = label, "its spectrum", self._schema.headings.axis
+            return charts.along_axis(ax, axis.positions, curve, spectrum, *labels)
         order = np.argsort(-np.abs(parts), kind="stable")
         shown, rest = np.split(order, [SHOWN_PARTS + (len(order) == SHOWN_PARTS + 1)])
         spell = self._kind.spell

@@ -10,7 +10,7 @@ from ceptron.evaluation.metrics import Metric, each_target, metric_of
 from ceptron.evaluation.splits import spells, split_name
 from ceptron.model import predict
 from ceptron.model.model import Model
-from ceptron.model.record import Score
+from ceptron.model.record import Score, in_units
 from ceptron.model.target import Target
 
 Z = 1.96  # for a 95% interval
@@ -49,7 +49,7 @@ def score(
 
     own, guess = value(metric.from_mean(mean)), value(metric.mean_error(dummy, y, weights))
     linear_value = None if linear is None else value(metric.mean_error(linear, y, weights))
-    return Score(
+    found = Score(
         metric.name,
         own,
         low,
@@ -64,6 +64,7 @@ def score(
         _scores_by_target(target, held, estimates, method, linear),
         split_name(held),
     )
+    return in_units(found, held.table.schema, held.labels.names)
 
 
 def _scores_by_target(

@@ -32,6 +32,7 @@ class TargetFigures:
     """The figures of merit of one number. Those that cannot be given are None."""
 
     name: str
+    title: str  # with its unit
     rmsec: float | None
     validation: Agreement | None  # on the rows that were held out in training
     baseline: Agreement | None  # of the linear model, on the same rows
@@ -101,7 +102,8 @@ def _figures(model: Model, at: int, given: Agreement | None, seen: bool) -> Targ
         if score.linear is not None:
             blank = Agreement(score.rows, *[math.nan] * 7)
             baseline = replace(baseline or blank, rmse=score.linear)
-    return TargetFigures(name, rmsec, validation, baseline, None if seen else given)
+    title = model.schema.titled(name)
+    return TargetFigures(name, title, rmsec, validation, baseline, None if seen else given)
 
 
 def _distances(model: Model, data: Dataset) -> InfluencePlot | None:

@@ -18,6 +18,7 @@ from ceptron.data.numbers import mark_shown
 from ceptron.data.schema import Column, DecimalMark, Schema
 from ceptron.data.text import BLANK, Text
 from ceptron.io.layout.lines import Fields, LineSplitter
+from ceptron.io.layout.printed import labelled_values, without_prefix
 from ceptron.io.layout.separators import SEPARATORS
 
 GARBLED = math.inf  # in place of a cell that cannot be read
@@ -49,6 +50,7 @@ class LineReader:
         self.splitter = LineSplitter(self.kind, targets)
         self.n_lines = self.n_read = self.n_garbled = 0
         self._key: str | None = None
+        self._parts: dict[int, str] = {}  # by number, the lines of a reading that is not yet whole
         self._mark: DecimalMark | None = None  # the first decimal mark that a line showed
         self._n_starts = self._n_starts_read = self._garbled_before = 0
 
@@ -73,16 +75,34 @@ class LineReader:
         splitter = self.splitter
         for line in lines:
             self.n_lines += 1
-            if not (line := line.strip("\ufeff\x1a ")).strip(SEPARATORS):
+            if not (line := without_prefix(line.strip("\ufeff\x1a "))).strip(SEPARATORS):
+                self._n_starts += self.raw.dialect.takes
                 continue
             if splitter.takes_header(line):
                 self._n_starts += 1
-            elif fields := splitter.fields(line):
+            elif fields := splitter.fields(line) or self._with_parts(line, notices):
+                self._drop_parts(notices)
                 self._n_starts += fields.key != self._key
                 self._key = fields.key
                 yield _Line(self.n_lines, line, fields, self._n_starts)
-            else:
+            elif self.n_lines not in self._parts:
                 self._pass_over(self.n_lines, line, notices)
+
+    def _with_parts(self, line: str, notices: list[Notice]) -> Fields | None:
+        """Gather values that come one to a line, until the model has all of its inputs."""
+        if not self.splitter.is_part(line):
+            return None
+        if _name_in(line) in map(_name_in, self._parts.values()):
+            self._drop_parts(notices)
+        self._parts[self.n_lines] = line
+        if fields := self.splitter.fields("\t".join(self._parts.values())):
+            self._parts.clear()
+        return fields
+
+    def _drop_parts(self, notices: list[Notice]) -> None:
+        for number, line in self._parts.items():
+            self._pass_over(number, line, notices)
+        self._parts.clear()
 
     def _pass_over(self, number: int, line: str, notices: list[Notice]) -> None:
         self.n_garbled += 1
@@ -165,6 +185,10 @@ class LineReader:
             applies = list(map(raw.missing.applies_to, raw.columns))
             inputs[raw.missing.among(inputs) & applies] = np.nan
         return cells
+
+
+def _name_in(line: str) -> str:
+    return labelled_values(line)[0].name
 
 
 def _or_garbled(column: Column, text: Text, typed: Typed, notices: list[Notice]) -> np.ndarray:

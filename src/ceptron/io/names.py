@@ -11,6 +11,7 @@ from ceptron.base.remedies import escaped, remedy
 from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN, Column
 from ceptron.data.spelling import locate
+from ceptron.data.units import Namesake, check_units, namesakes
 from ceptron.io.layout.expected import usual_names
 from ceptron.io.layout.start import Layout
 from ceptron.io.options import Log
@@ -31,7 +32,35 @@ def name_columns(cells: pl.DataFrame, layout: Layout, log: Log) -> dict[str, str
         outcome = f"left out {count(cells.width - len(used), 'unnamed one')}"
         log.decide("empty columns", outcome, instead="Naming them")
     names = unique_names([layout.names[at] for at in used], log)
-    return dict(zip(map(str, used), names, strict=True))
+    units = [layout.units[at] if layout.units else "" for at in used]
+    return dict(zip(map(str, used), with_units(names, units, log), strict=True))
+
+
+def with_units(names: list[str], units: Sequence[str], log: Log) -> list[str]:
+    """Keep the units that stand beside names. Spell "t [s]" as a model does, if it has "t (s)"."""
+    given = dict(zip(names, units, strict=True))
+    trained = {*log.trained.names, *log.inputs}
+    if log.known and (absent := sorted(trained.difference(given))):
+        found = namesakes(log.known.units_of(absent), given, trained)
+        respelled = {one.given: one.trained for one in found if one.agrees and not _is_found(one)}
+        names = [respelled.get(name, name) for name in names]
+    log.dialect.units = {name: unit for name, unit in zip(names, units, strict=True) if unit}
+    return names
+
+
+def _is_found(pair: Namesake) -> bool:
+    return locate([pair.trained], [pair.given]) != [UNSEEN]
+
+
+def check_columns_units(names: Sequence[str], trained: Sequence[str], log: Log) -> None:
+    """Refuse any of a file's columns that states another unit than a `trained` one of its name."""
+    stated = log.dialect.units
+    # Columns whose names are the model's can differ only by a unit beside them.
+    doubtful = set(trained).difference(name for name in names if name not in stated)
+    if log.known and doubtful:
+        wanted = log.known.units_of(name for name in trained if name in doubtful)
+        given = {name: stated.get(name, "") for name in names}
+        check_units(wanted, given, {*log.trained.names, *log.inputs})
 
 
 def with_names(cells: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:

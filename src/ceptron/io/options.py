@@ -26,7 +26,11 @@ SEPARATOR_NAMES = {
     "comma": ",",
     "semicolon": ";",
 }
-LAYOUT_OPTIONS = ("skip", "header", "header_rows", "units", "footer", "skip_bad_lines", "transpose")
+FLAGS = ("header", "units", "keep_case", "keep_hidden", "skip_bad_lines", "transpose", "takes")
+LAYOUT_OPTIONS = (
+    *("skip", "header", "header_rows", "units", "footer", "skip_bad_lines"),
+    *("transpose", "ordinate", "takes"),
+)
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,8 @@ class ReadOptions:
     within: str | float | timedelta | None = None
     recording: str | None = None
     label_from: int | str | None = None
+    takes: bool | None = None
+    ordinate: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal is not None:
@@ -79,7 +85,7 @@ class ReadOptions:
                 "a".encode(self.encoding)
             except (LookupError, TypeError, ValueError):
                 refuse("encoding", self.encoding, "a name such as utf-8, cp1250 or shift_jis")
-        for name in ("header", "units", "keep_case", "keep_hidden", "skip_bad_lines", "transpose"):
+        for name in FLAGS:
             check_flag(name, getattr(self, name) or False)
         for name in ("missing", "not_missing", "categorical", "numeric"):
             given = getattr(self, name)
@@ -95,11 +101,14 @@ class ReadOptions:
             object.__setattr__(self, "on", str(self.on))
         if self.within is not None and self.join is None:
             raise conflict("{within} is about the times in the file of {join}, and there is none.")
-        if self.recording is not None:
-            object.__setattr__(self, "recording", str(self.recording))
-        if self.label_from not in (None, "name", "all"):
+        for name in ("recording", "ordinate"):
+            if (column := getattr(self, name)) is not None:
+                object.__setattr__(self, name, str(column))
+        if self.takes and self.recording:
+            raise conflict("{takes} and {recording} both tell recordings apart. Give one.")
+        if self.label_from not in (None, "name", "stem", "all"):
             if not (level := str(self.label_from)).isdecimal():
-                refuse("label_from", self.label_from, "a level of folders from 1, 'all' or 'name'")
+                refuse("label_from", self.label_from, "a level from 1, 'all', 'name' or 'stem'")
             object.__setattr__(self, "label_from", int(level))
         if self.separator is not None:
             object.__setattr__(
@@ -154,6 +163,10 @@ class Log(Decisions):
     levels: list[str] = field(default_factory=list)  # columns made of the paths, the class last
     unsettled: dict[str, Notice] = field(default_factory=dict)  # by column, why it is no target yet
     classes: frozenset[str] = frozenset()  # of the model that will use the rows
+    inputs: Sequence[str] = ()  # all the columns that it reads, its clock too
+    targets: Sequence[str] | None = None  # as stated for training; empty if the last column is
+    takes: bool | None = False  # whether empty lines part recordings; None leaves that open
+    take: str | None = None  # the column that numbers those
 
     @classmethod
     def of(
@@ -163,20 +176,28 @@ class Log(Decisions):
         of_recordings: bool | None = None,
         keys: Sequence[str] = (),
         classes: Sequence[object] = (),
+        targets: Sequence[str] | None = None,
     ) -> "Log":
         """Start a log. A model, or else the options, may settle whether the rows are readings."""
-        if model and options.recording and not model.recordings:
-            raise conflict("The model was trained on rows, so leave {recording} out.")
-        if model or options.recording:
-            of_recordings = not model or model.recordings is not None
-        return cls(
-            options,
-            model and model.raw,
-            keys,
-            oriented=bool(of_recordings),
-            of_recordings=of_recordings,
-            classes=frozenset(map(str, classes)),
-        )
+        sampling = model and model.recordings
+        parting = "recording" if options.recording else "takes" if options.takes else None
+        if model and parting and not sampling:
+            raise conflict(f"The model was trained on rows, so leave {{{parting}}} out.")
+        if model or parting:
+            of_recordings = not model or sampling is not None
+        if options.ordinate is not None:
+            if of_recordings:
+                raise conflict("{ordinate} is a column of a spectrum, and these are recordings.")
+            of_recordings = False
+        log = cls(options, model and model.raw, keys, oriented=bool(of_recordings), targets=targets)
+        log.of_recordings, log.classes = of_recordings, frozenset(map(str, classes))
+        if log.known and log.known.named:
+            log.inputs = [one.name for one in log.known.columns if not one.unused]
+            log.inputs += [sampling.clock.name] if sampling and sampling.clock else []
+        keyed = options.recording or (sampling and sampling.key and not log.trained.takes)
+        log.takes = False if keyed or of_recordings is False else log.trained.takes or None
+        log.takes = log.takes if options.takes is None else options.takes
+        return log
 
     @property
     def divisible(self) -> bool:
@@ -209,4 +230,4 @@ class Log(Decisions):
 
     def scratch(self) -> "Log":
         """Make an empty log with the same options, for a trial whose decisions do not count."""
-        return Log(self.options, self.known, self.keys)
+        return Log(self.options, self.known, self.keys, inputs=self.inputs)

@@ -17,15 +17,16 @@ from ceptron.data.schema import UNSEEN, Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.spelling import locate
 from ceptron.io.doubts import DOUBTS
-from ceptron.io.folder import Folder, is_one_spectrum
+from ceptron.io.folder.table import Folder
 from ceptron.io.formats import FORMATS, open_table
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.formats.frame import Frame
 from ceptron.io.infer import infer_types
 from ceptron.io.join import joined_columns
 from ceptron.io.layout.start import EMPTY
-from ceptron.io.names import declared_columns, find_column
+from ceptron.io.names import check_columns_units, declared_columns, find_column
 from ceptron.io.options import Log, ReadOptions, conflict
+from ceptron.io.parted_recordings import with_takes
 from ceptron.io.source import Source
 from ceptron.io.time_keys import Side
 
@@ -48,7 +49,7 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
     ----------
     path : str, path-like, a list of them, or a table
         The file, or "-" for standard input. In a folder or a list, each file is a spectrum: in an
-        instrument's format, or as two columns. Its name is the column "file", the sub-folder that
+        instrument's format, or as columns. Its name is the column "file", the sub-folder that
         names its class is "label", and that of a second level is "folder". Files of recordings
         follow one another in the table; `read_recordings` keeps them apart. A table of polars,
         pandas or Arrow has its text typed as a file's is, and takes no options about a layout.
@@ -56,8 +57,8 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
         The one that will predict these rows. Its columns then settle what a short file cannot
         show, as in the commands: the header, the codes, the decimal mark and the order of dates.
     format : str, optional
-        "text", "excel", "parquet", "json", "mat", "arff", "libsvm", "jcamp", "spc" or "opus". By
-        default the content decides, and not the name.
+        "text", "excel", "parquet", "json", "mat", "arff", "libsvm", "monitor", "jcamp", "spc" or
+        "opus". By default the content decides, and not the name.
     encoding : str, optional
         Of a text file. By default Unicode, or the likeliest common code page, with a warning.
     sheet : str or int, optional
@@ -75,7 +76,7 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
         The number of rows that the names take. The cells above each column are joined, as in
         "Sensor A mean". By default one, or two if the upper names groups of the lower.
     units : bool, optional
-        Whether a row of units follows the header. It is left out.
+        Whether a row of units follows the header. It is no data.
     footer : int, optional
         The number of rows to leave out at the end. By default, closing notes and rows of totals.
     skip_bad_lines : bool, optional
@@ -112,9 +113,15 @@ def read_table(path: Paths, *, model: Any = None, **options: Any) -> pl.DataFram
     within : str, float or timedelta, optional
         If the key is a time, how far a row may be from the nearest reading: such as "5min", a
         number in the clock's own unit, or 0 for exact matches. By default, less than its step.
-    label_from : int, "all" or "name", optional
+    label_from : int, "all", "name" or "stem", optional
         What names a file's class: one level of its folders, counted from 1 at the top; all of them
-        together; or the first part of its name, as in "coffee.3f2a.csv".
+        together; the first part of its name, as in "coffee.3f2a.csv"; or all of its name up to a
+        number, as "wave_left" in "wave_left_03.csv".
+    ordinate : str or int, optional
+        The column or block of a spectrum's file that holds its values, by name or by number from
+        1. By default the absorbance or another result, and never the dark or the reference.
+    takes : bool, optional
+        Whether empty lines part the recordings in a file. The column "take" then numbers them.
 
     Returns
     -------
@@ -174,9 +181,10 @@ def read_file(
     of_recordings: bool | None = None,
     keys: Sequence[str] = (),
     classes: Sequence[object] = (),
+    targets: Sequence[str] | None = None,
 ) -> Reading:
     """Read a whole file. `known` is a model's schema, which then rules. `keys` name its groups."""
-    log = Log.of(options, known, of_recordings, keys, classes)
+    log = Log.of(options, known, of_recordings, keys, classes, targets)
     if options.join is not None:
         return _read_joined(path, options.join, log, verbatim, check)
     with _opened(path, log) as file:
@@ -255,9 +263,11 @@ def _read_joined(path: Paths, other: Paths, log: Log, verbatim: bool, check: Che
     with _naming(other, "The second table"):
         keys = [*groups, *_worded(on if options.on else ours)]
         other_log = replace(other_file.log, options=stated, known=log.known, keys=keys)
+        other_log.inputs = log.inputs
         second = with_types(other_file, other_piece, other_log)
     log.notices += [notice for notice in other_log.notices if notice not in log.notices]
     log.blanked |= other_log.blanked
+    log.dialect.units = other_log.dialect.units | log.dialect.units
     amounts = [
         name for name, one in declared_columns(theirs, other_log).items() if one.kind == "number"
     ]
@@ -282,7 +292,8 @@ def with_types(file: TableFile, piece: Piece, log: Log) -> Reading:
     log.dialect.names = tuple(name for name in cells.columns if name not in log.file_columns)
     original = cells if piece.original is None else piece.original
     log.separator = file.log.separator
-    frame = infer_types(cells, log, file.typed, file.marks)
+    check_columns_units(cells.columns, log.inputs, log)
+    frame = with_takes(infer_types(cells, log, file.typed, file.marks), log)
     for doubt in DOUBTS:
         for notice in doubt(frame, log):
             log.tell(notice)
@@ -322,11 +333,7 @@ def _opened(path: Paths, log: Log) -> Iterator[TableFile]:
         return
     paths = _listed(path)
     with _naming(paths):
-        source = None if many else Source(paths[0], log)
-        if source is None or is_one_spectrum(source):
-            yield Folder(paths, log)
-        else:
-            yield open_table(source)
+        yield Folder(paths, log) if many else open_table(Source(paths[0], log))
 
 
 def _naming(path: Paths, table: str = "The table") -> AbstractContextManager[None]:

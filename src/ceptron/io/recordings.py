@@ -146,7 +146,7 @@ def key_column(reading: Reading, known: Schema | None) -> str | None:
     names, stated = reading.frame.columns, reading.log.options.recording
     if stated is not None:
         return find_column(names, stated, "recording")
-    if not known:
-        return None
+    if reading.log.take or not known:
+        return reading.log.take
     positions = locate_names(kind_of(known).key_names, names, known.raw.names)
     return next((names[at] for at in positions if at != UNSEEN), None)

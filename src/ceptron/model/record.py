@@ -1,13 +1,15 @@
 """How a model came to be, and how well it did."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from ceptron.base.errors import Notice, count, figure
+from ceptron.data.schema import Schema
 from ceptron.outliers.suspect import Suspect
-from ceptron.plots.display import Displayed, html_paragraph, html_table
+from ceptron.plots.display import Displayed, html_paragraph, html_table, printable
 
 Action: TypeAlias = Literal["trained", "trained further", "adapted", "transferred", "distilled"]
 SplitName: TypeAlias = Literal["random", "groups", "time"]
@@ -24,6 +26,7 @@ DETAILS = {
     "share_below": "share at or below it",
     "rmse": "RMSE",
 }
+IN_UNIT = ("mae", "rmse")  # the details that have the target's unit
 
 
 def metric_name(metric: str) -> str:
@@ -65,6 +68,8 @@ class Score:
         If there are several targets, the score of each in its own unit.
     split : {"random", "groups", "time"}
         What was held out: rows at random, whole groups, or later rows.
+    unit : str
+        That of the target, if the data states one.
     """
 
     metric: str
@@ -80,6 +85,7 @@ class Score:
     nouns: tuple[str, str] = ("row", "group")
     targets: dict[str, "Score"] = field(default_factory=dict)
     split: SplitName = "random"
+    unit: str = ""
 
     @property
     def name(self) -> str:
@@ -106,8 +112,18 @@ class Score:
         return self.error / max(self.guess_error, 1e-300)
 
     def spell(self, value: float) -> str:
-        """Format a `value` of this metric."""
-        return f"{value:.1%}" if self.metric == "accuracy" else figure(value)
+        """Format a `value` of this metric, with its unit."""
+        if self.metric == "accuracy":
+            return f"{value:.1%}"
+        return figure(value) if self.metric == "log_rmse" else self._amount(value)
+
+    def _amount(self, value: float) -> str:
+        return f"{figure(value)} {printable(self.unit)}".rstrip()
+
+    @property
+    def interval(self) -> str:
+        """The 95% interval in words."""
+        return f"{replace(self, unit='').spell(self.low)} to {self.spell(self.high)}"
 
     def __repr__(self) -> str:
         figures = [f"{name}: {own._figures()}" for name, own in self.targets.items()]
@@ -117,12 +133,20 @@ class Score:
     def _figures(self) -> str:
         linear = "" if self.linear is None else f"a linear model {self.spell(self.linear)}, "
         return (
-            f"{self.name} {self.spell(self.value)} (95% interval {self.spell(self.low)} to "
-            f"{self.spell(self.high)}); {linear}guessing {self.spell(self.guess)}"
+            f"{self.name} {self.spell(self.value)} (95% interval {self.interval}); "
+            f"{linear}guessing {self.spell(self.guess)}"
         )
 
     def _repr_html_(self) -> str:
         return html_paragraph(f"On {extent(self)} ({self.method}):") + html_table(score_rows(self))
+
+
+def in_units(score: Score, schema: Schema, targets: Sequence[str]) -> Score:
+    """Give a score of numbers the unit of its target, or each of several its own."""
+    if score.targets:
+        own = {name: in_units(one, schema, [name]) for name, one in score.targets.items()}
+        return replace(score, targets=own)
+    return score if score.metric == "accuracy" else replace(score, unit=schema.unit_of(targets[0]))
 
 
 def score_rows(score: Score) -> list[tuple[str, str, str]]:
@@ -130,9 +154,7 @@ def score_rows(score: Score) -> list[tuple[str, str, str]]:
     spell, details = score.spell, dict(score.details)
     if score.targets:  # a joint figure would mix their units
         return [row for name, own in score.targets.items() for row in _target_rows(name, own)]
-    rows = [
-        (score.name, spell(score.value), f"95% interval {spell(score.low)} to {spell(score.high)}")
-    ]
+    rows = [(score.name, spell(score.value), f"95% interval {score.interval}")]
     if score.linear is not None:
         rows.append(("linear model", spell(score.linear), ""))
     rows.append(
@@ -148,7 +170,10 @@ def score_rows(score: Score) -> list[tuple[str, str, str]]:
         factor, share = details.pop("factor"), details.pop("share_off_twofold")
         remark = f"{share:.1%} of the rows are off by more than a factor of 2"
         rows.append(("typical factor off", figure(factor), remark))
-    return rows + [(DETAILS.get(name, name), figure(value), "") for name, value in details.items()]
+    return rows + [
+        (DETAILS.get(name, name), score._amount(own) if name in IN_UNIT else figure(own), "")
+        for name, own in details.items()
+    ]
 
 
 def _target_rows(target: str, score: Score) -> list[tuple[str, str, str]]:

@@ -20,7 +20,7 @@ def shape_of(model: Model) -> str:
 
 def training_lines(model: Model) -> list[str]:
     labels, schema = model.labels, model.schema
-    targets = listing(labels.names)
+    targets = listing(map(schema.titled, labels.names))
     if labels.task == "classification":
         targets += f" ({count(len(labels.classes), 'class')})"
     inputs = count(len(schema.raw.columns), model.kind.input_noun)

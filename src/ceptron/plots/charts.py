@@ -16,6 +16,7 @@ MOST_BARS = 12  # whose names fit the height of a picture
 LEGEND_CLASSES = len(COLOURS)  # more share colours, so each is named at its centre instead
 MOST_MARKED = 5  # outliers that get a number; more numbers would overlap
 NAMED_CLASSES = 40  # more names would hide the points
+ALONG = "position along the spectrum"  # an axis that has no heading
 GREY = "#999999"
 GUIDE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1}
 
@@ -53,7 +54,7 @@ def lines(
         ax.yaxis.set_minor_formatter("")
     if len(series) > 1:
         ax.legend()
-    _name_axes(ax, xlabel, ylabel)
+    name_axes(ax, xlabel, ylabel)
 
 
 @chart
@@ -149,7 +150,7 @@ def surface(
         )
     else:
         ax.contourf(x, y, grid, 12, alpha=0.4)
-    _name_axes(ax, *names)
+    name_axes(ax, *names)
 
 
 @chart
@@ -158,7 +159,7 @@ def agreement(ax: Axes, x: np.ndarray, y: np.ndarray, xlabel: str, ylabel: str) 
     ax.axline((x.mean(), x.mean()), slope=1, **GUIDE)
     _dots(ax, x, y)
     ax.locator_params(nbins=5)
-    _name_axes(ax, xlabel, ylabel)
+    name_axes(ax, xlabel, ylabel)
 
 
 @chart
@@ -167,7 +168,7 @@ def deviations(ax: Axes, x: np.ndarray, y: np.ndarray, xlabel: str, ylabel: str)
     ax.axhline(0, **GUIDE)
     _dots(ax, x, y)
     ax.locator_params(nbins=5)
-    _name_axes(ax, xlabel, ylabel)
+    name_axes(ax, xlabel, ylabel)
 
 
 @chart
@@ -202,7 +203,13 @@ def influence(
 
 @chart
 def along_axis(
-    ax: Axes, axis: np.ndarray, curve: np.ndarray, spectrum: np.ndarray, ylabel: str, behind: str
+    ax: Axes,
+    axis: np.ndarray,
+    curve: np.ndarray,
+    spectrum: np.ndarray,
+    ylabel: str,
+    behind: str,
+    xlabel: str = "",
 ) -> None:
     """Draw a filled curve over a spectrum, which has a scale of its own and is named `behind`."""
     for colour, part in zip(COLOURS, (curve.clip(min=0), curve.clip(max=0)), strict=False):
@@ -214,7 +221,7 @@ def along_axis(
     ax.legend(loc="lower right", bbox_to_anchor=(1, 0.98))
     ax.set_xlim(axis[0], axis[-1])
     ax.locator_params(nbins=5)
-    _name_axes(ax, "position along the spectrum", short_label(ylabel, 26))
+    name_axes(ax, xlabel or ALONG, short_label(ylabel, 26))
 
 
 @chart
@@ -256,7 +263,7 @@ def _sample(n_points: int) -> np.ndarray:
     return np.random.default_rng(0).permutation(n_points)[:MOST_POINTS]
 
 
-def _name_axes(ax: Axes, xlabel: str, ylabel: str) -> None:
+def name_axes(ax: Axes, xlabel: str, ylabel: str) -> None:
     # The user's own axes were made outside our style, and would take a "$" for a formula.
     ax.set_xlabel(short_label(xlabel, 48), parse_math=False)
     ax.set_ylabel(short_label(ylabel, 40), parse_math=False)
@@ -267,7 +274,7 @@ def _bars(ax: Axes, named: Sequence[tuple[str, float]], xlabel: str) -> None:
     ax.barh(at, lengths, color=[COLOURS[int(length < 0)] for length in lengths])
     ax.set_yticks(at, [name for name, _ in named], parse_math=False)
     ax.invert_yaxis()
-    _name_axes(ax, xlabel, "")
+    name_axes(ax, xlabel, "")
 
 
 def _dots(ax: Axes, x: np.ndarray, y: np.ndarray) -> None:

@@ -78,7 +78,7 @@ def _target_table(target: TargetFigures) -> Table:
         [TERMS.get(name, name), *(own.get(name, "") for own in columns.values())]
         for name in ("RMSEC", "RMSECV", "RMSEP", *AGREEMENT_NAMES, "samples")
     ]
-    return Table([[target.name, *columns], *(row for row in rows if any(row[1:]))])
+    return Table([[target.title, *columns], *(row for row in rows if any(row[1:]))])
 
 
 def _residuals(evidence: Evidence) -> Section:
@@ -86,8 +86,10 @@ def _residuals(evidence: Evidence) -> Section:
     estimates, y = map(model.target.transformed, (evidence.estimates, evidence.y))
     for at in np.flatnonzero(known.any(axis=0))[:MOST_TARGETS]:
         rows, name = known[:, at], model.labels.names[at]
-        name = f"ln({name})" if any(model.target.logarithmic[at : at + 1]) else name
-        pictures += _parity_and_residuals(estimates[rows, at], y[rows, at], name)
+        name, unit = model.schema.titled(name), model.schema.unit_of(name)
+        if any(model.target.logarithmic[at : at + 1]):
+            name, unit = f"ln({name})", ""
+        pictures += _parity_and_residuals(estimates[rows, at], y[rows, at], name, unit)
     reading = (
         "Predictions should lie along the diagonal, and misses should form an even band around "
         "zero. A bend is structure that the model has missed."
@@ -101,10 +103,13 @@ def _residuals(evidence: Evidence) -> Section:
     return Section("Residuals", text, pictures)
 
 
-def _parity_and_residuals(found: np.ndarray, true: np.ndarray, name: str) -> list[Picture]:
-    reference, predicted, miss = f"reference {name}", f"predicted {name}", "predicted − reference"
+def _parity_and_residuals(
+    found: np.ndarray, true: np.ndarray, name: str, unit: str
+) -> list[Picture]:
+    reference, predicted, within = f"reference {name}", f"predicted {name}", unit and f" ({unit})"
+    miss = f"predicted − reference{within}"
     return [
-        Picture(svg(lambda ax: charts.agreement(ax, true, found, reference, "predicted"))),
+        Picture(svg(lambda ax: charts.agreement(ax, true, found, reference, f"predicted{within}"))),
         Picture(svg(lambda ax: charts.deviations(ax, found, found - true, predicted, miss))),
     ]
 

@@ -24,8 +24,7 @@ def _table(evidence: Evidence, target: str) -> Table:
 
     def add(title: str, own: Score | float) -> None:
         if isinstance(own, Score):
-            interval = f"{score.spell(own.low)} to {score.spell(own.high)}"
-            rows.append([title, score.spell(own.value), interval])
+            rows.append([title, own.spell(own.value), own.interval])
         else:
             rows.append([title, score.spell(own), ""])
 

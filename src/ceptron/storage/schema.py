@@ -96,6 +96,10 @@ class DialectEntry(Entry):
     encoding: str | None = None
     below_limit: BelowLimit | None = None
     limits: Limits = msgspec.field(default_factory=dict)
+    column_units: dict[str, str] = msgspec.field(default_factory=dict)
+    axis: str = ""
+    ordinate: str = ""
+    takes: bool = False
 
 
 class MissingEntry(Entry):
@@ -368,6 +372,7 @@ class ScoreEntry(Entry):
     nouns: tuple[str, str] = ("row", "group")
     targets: dict[str, "ScoreEntry"] = msgspec.field(default_factory=dict)
     split: SplitName = "random"
+    unit: str = ""
 
 
 class HeldOutEntry(Entry):

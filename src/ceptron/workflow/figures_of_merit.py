@@ -53,6 +53,7 @@ def _target_fields(model: Model, figures: TargetFigures) -> dict[str, object]:
     score = model.record.score
     return {
         "target": figures.name,
+        "unit": model.schema.unit_of(figures.name) or None,
         "RMSEC": figures.rmsec,
         "RMSECV": validation and validation.rmse,
         "RMSEP": prediction and prediction.rmse,
@@ -89,7 +90,7 @@ def _target_lines(report: ValidationReport) -> list[str]:
         if one.prediction:
             figures |= {"RMSEP": one.prediction.rmse, **one.prediction.figures}
         spelled = [f"{name} {figure(own)}" for name, own in figures.items() if math.isfinite(own)]
-        lines += [f"{printable(one.name)}: {', '.join(spelled)}"] if spelled else []
+        lines += [f"{printable(one.title)}: {', '.join(spelled)}"] if spelled else []
     return lines
 
 

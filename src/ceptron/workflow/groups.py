@@ -19,6 +19,7 @@ MOST_SITES = 30  # a key of more levels names specimens, however many rows each 
 SITE_ROWS = 10  # of each level, from which on new rows are likely to have the same levels
 MOST_SINGLE = 0.9  # levels for each row; with more, a name that comes twice is a slip
 FIXED = 0.9  # of the way from chance to always, that repeats have one target; a few may be slips
+BY_PART = ("file", "stem", "takes")  # the origins of groups that are not a column's values
 LEAST_CHANCES = 8  # repeats that would differ in their target by chance, before agreement counts
 
 
@@ -81,9 +82,9 @@ def shown_group(
             continue
         if roles.task != "classification" or _leave_every_class(own, target):
             found.append(
-                Group(name, codes, _statement(values, n_levels, origin), origin in ("file", "stem"))
+                Group(name, codes, _statement(values, n_levels, origin), origin in BY_PART)
             )
-        elif origin != "folder":
+        elif origin not in ("folder", "takes"):
             lone.append(name)
     if lone and not found:
         text = (
@@ -106,7 +107,9 @@ def _candidates(
     for one in frame.drop(roles.inputs, strict=False):
         if one.name == "file" and log.folders is not None:
             yield one.name, pl.Series(one.name, list(map(without_repeat, one))), "file"
-        elif one.name not in (log.key, *log.levels) and (
+            if log.take:
+                yield one.name, (log.folders[rows] + "/" + one).alias(one.name), "takes"
+        elif one.name not in (log.key, log.take, *log.levels) and (
             one.dtype.is_integer() or one.dtype in TEXT_TYPES
         ):
             yield one.name, one, "column"
@@ -117,7 +120,7 @@ def _candidates(
 
 def _is_unit(values: pl.Series, origin: str, codes: np.ndarray, y: np.ndarray, task: str) -> bool:
     """Tell whether the rows that share a value belong together."""
-    if origin in ("site", "key", "folder"):
+    if origin in ("site", "key", "folder", "takes"):
         return origin == "site" or not _are_few(codes) or _fix(codes, y)
     if not MANY_LEVELS <= codes.max() + 1 <= MOST_SINGLE * len(codes):
         return False
@@ -159,6 +162,7 @@ def _statement(values: pl.Series, n_levels: int, origin: str) -> str:
     cause = {
         "key": f"{values.name!r} joins the rows to {n} specimens in the second file",
         "file": f"The files' names show {n} specimens with repeats, such as {examples}",
+        "takes": f"The recordings come from {n} files",
         "stem": f"{values.name!r} shows {n} specimens with repeats, such as {examples}",
         "column": f"{values.name!r} names {n} specimens with repeats",
     }.get(origin, f"The files lie in {n} folders that are no classes, such as {examples}")

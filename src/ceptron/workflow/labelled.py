@@ -11,7 +11,10 @@ from ceptron.base.remedies import escaped, remedy
 from ceptron.data.dataset import Dataset, RawRows
 from ceptron.data.matching import locate_names
 from ceptron.data.schema import UNSEEN
+from ceptron.data.units import Namesake, refuse_others, unit_in
 from ceptron.evaluation.judge import judging_dataset
+from ceptron.io.names import check_columns_units
+from ceptron.io.read import Reading
 from ceptron.leakage import without_leaks
 from ceptron.leakage.replicates import with_replicates_held
 from ceptron.workflow.groups import codes_of
@@ -37,6 +40,7 @@ def labelled_rows(job: Job) -> tuple[RawRows, Samples]:
     samples = read_samples(job, check=partial(_roles, job))
     reading = samples.reading
     with about(job.source):
+        _check_units(job, reading)
         targets, group = _roles(job, reading.frame.columns)
         job.tell(*(reading.log.blanked[name] for name in targets if name in reading.log.blanked))
         own, spare = samples, _spare(job, reading.frame.columns, group)
@@ -69,6 +73,17 @@ def judged_rows(job: Job) -> tuple[Dataset, "Batches | None"]:
     from ceptron.workflow.batching import batches_of  # `train` must not wait for it
 
     return data, batches_of(job, samples, data)
+
+
+def _check_units(job: Job, reading: Reading) -> None:
+    """Refuse true values in another unit than the model's, under its name for them or another."""
+    columns, trained = reading.frame.columns, job.model.labels.names
+    if not (stated := columns_for(job, "target", columns)):
+        check_columns_units(columns, trained, reading.log)
+    for given, name in zip(stated, trained, strict=False):
+        unit = reading.log.dialect.units.get(given) or unit_in(given).unit
+        name = given if given in trained else name
+        refuse_others([Namesake(name, given, job.model.schema.unit_of(name), unit)])
 
 
 def _recalled(groups: pl.Series) -> pl.Series | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ceptron.base.files import PathLike
-from ceptron.io.folder import files_in
+from ceptron.io.folder.listing import files_in
 from ceptron.io.options import Log, ReadOptions
 from ceptron.model.model import Model
 from ceptron.solvers.base import Solver

@@ -31,8 +31,9 @@ REASONS = {
     "analytes": "a new sample would need from the laboratory",
 }
 FIND_A_TARGET = remedy(
-    "Name the target with {target}, take it from a second file with {join}, or put the files of "
-    "each class in a sub-folder.",
+    "Name the target with {target}, take it from a second file with {join} or from the files' "
+    "names with {label_from}, or put the files of each class in a sub-folder.",
+    label_from="stem",
     target=...,
     join=...,
 )

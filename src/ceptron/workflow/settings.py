@@ -28,10 +28,11 @@ from ceptron.workflow.values import (
 )
 
 # Their own modules load NumPy, so a test keeps these lists true.
-FORMATS = "text excel parquet json mat arff libsvm jcamp spc opus"
+FORMATS = "text excel parquet json mat arff libsvm monitor jcamp spc opus"
 SOLVERS = "adam sgd backprop hybrid lbfgs lm bayes"
 HIDDEN = "relu, tanh, logistic, identity, squareplus or silu"
 LEVELS = {str(level): f"Level {level} of its folders" for level in (1, 2, 3)}
+PATH_PARTS = {"all": "All its folders", "name": "First part of its name", "stem": "Its whole name"}
 OUTPUT = "softmax logistic tanh exp identity"
 
 
@@ -100,9 +101,11 @@ READING = _group(
     Setting(
         "label_from",
         "Class of a file",
-        one_of(**LEVELS, all="All its folders", name="First part of its name"),
+        one_of(**LEVELS, **PATH_PARTS),
         "The level of folders, from the top, that names a file's class; all of them; or its name.",
     ),
+    Setting("takes", "Empty lines part recordings", TOGGLE, "Whether empty lines part recordings."),
+    Setting("ordinate", "Values of a spectrum", NAME, "The column or block in each file."),
     Setting("transpose", "Samples are columns", TOGGLE, "Whether each sample is a column."),
     Setting("missing", "Values that mean blank", WORDS, "A value that is a blank, such as -200."),
     Setting("not_missing", "Words that are no blanks", WORDS, "Read a word like NA as a category."),

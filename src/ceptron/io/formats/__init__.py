@@ -4,12 +4,15 @@ from ceptron.io.formats.arff import Arff
 from ceptron.io.formats.base import Arranged, TableFile
 from ceptron.io.formats.delimited import Delimited
 from ceptron.io.formats.excel import Excel
+from ceptron.io.formats.exported_spectra import Exported
 from ceptron.io.formats.foreign import SIGNATURE_BYTES, refuse_foreign
 from ceptron.io.formats.jcamp import Jcamp
 from ceptron.io.formats.json import Json
 from ceptron.io.formats.libsvm import Libsvm
 from ceptron.io.formats.matlab import Matlab
+from ceptron.io.formats.monitor import Monitor
 from ceptron.io.formats.opus import Opus
+from ceptron.io.formats.pairs import Pairs
 from ceptron.io.formats.parquet import Parquet
 from ceptron.io.formats.spc import Spc
 from ceptron.io.formats.transposed import Transposed
@@ -26,10 +29,11 @@ FORMATS: dict[str, type[TableFile]] = {
     "arff": Arff,
     "json": Json,
     "libsvm": Libsvm,
+    "monitor": Monitor,
     "text": Delimited,
 }
 # The first that suits a file decides how its lines become a table.
-ARRANGEMENTS: list[type[Arranged]] = [Transposed]
+ARRANGEMENTS: list[type[Arranged]] = [Pairs, Exported, Transposed]
 
 
 def open_table(source: Source) -> TableFile:

@@ -41,7 +41,7 @@ class TableFile(ABC):
     @classmethod
     def check_options(cls, options: ReadOptions, name: str) -> None:
         """Refuse the options of other formats. `name` is this one's, for the message."""
-        off = dict.fromkeys(("transpose", "skip_bad_lines", "keep_hidden"), False)
+        off = dict.fromkeys(("transpose", "skip_bad_lines", "keep_hidden", "takes"), False)
         idle = {"format": name, **off}
         for option in ("format", "sheet", "keep_hidden", "separator", "encoding", *LAYOUT_OPTIONS):
             stated = getattr(options, option)

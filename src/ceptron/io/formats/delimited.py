@@ -67,6 +67,7 @@ class Sample(NamedTuple):
     decimal: DecimalMark | None  # of those
     marks: dict[str, DecimalMark]  # the same, by name
     notices: list[Notice]  # about the names
+    units: dict[str, str]  # by name
 
 
 class Delimited(TableFile):
@@ -109,7 +110,7 @@ class Delimited(TableFile):
     def sample(self) -> Sample:
         """What the head shows of the columns. A fault in it is found before the rest is read."""
         if len(self.top) <= LEAST_SAMPLE_ROWS:
-            return Sample({}, {}, None, {}, [])
+            return Sample({}, {}, None, {}, [], {})
         return _sample(self.top[self.layout.first : -1], self.layout, self.separator, self.log)
 
     def read(self, verbatim: bool = False) -> Piece:
@@ -130,6 +131,7 @@ class Delimited(TableFile):
 
     def pieces(self, verbatim: bool = False) -> Iterator[Piece]:
         self.log.notices += self.sample.notices
+        self.log.dialect.units = self.sample.units
         for chunk in self._chunks():
             piece = self._split(chunk, verbatim)
             for column in piece.cells:
@@ -307,7 +309,7 @@ def _sample(rows: list[Line], layout: Layout, separator: str, given: Log) -> Sam
         usable.add("whole")
     plain = {at: styles[name] for at, name in names.items() if styles.get(name, "") in usable}
     marks = {name: own for name, own in styles.items() if own == decimal and own != "whole"}
-    return Sample(names, plain, decimal, marks, log.notices)
+    return Sample(names, plain, decimal, marks, log.notices, log.dialect.units)
 
 
 def _may_be_codes(cells: pl.Series, values: pl.Series) -> bool:

@@ -7,7 +7,9 @@ import numpy as np
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, listing, shorten
-from ceptron.io.formats.instrument import InstrumentFile, numbered
+from ceptron.data.headings import Headings
+from ceptron.data.units import bare
+from ceptron.io.formats.instrument import InstrumentFile, numbered, stated_ordinate
 from ceptron.io.formats.jcamp_tables import read_ordinates, read_points
 from ceptron.io.formats.spectra import Spectrum
 from ceptron.io.source import Source, lines_of, parsing
@@ -17,14 +19,15 @@ TABLES = ("XYDATA", "XYPOINTS", "PEAKTABLE")  # of which a block's first is read
 _START = re.compile(r"(?i)(\s*\$\$.*\n)*+\s*##\s*(title|jcamp.?dx)\s*=")
 _FORM = re.compile(r"\((\w+)\+\+\((\w+)\.\.\w+\)\)?|\((X)([A-Z])([A-Z]*)(?:\.\.\w+)?\)")
 _CONCENTRATION = re.compile(
-    r"\(\s*(<[^<>]+>|[^(),<>]+)\s*,\s*([-+]?(?:\d+,\d+(?=\s*,)|\d*\.?\d+(?:[eE][-+]?\d+)?))\s*[,)]"
+    r"\(\s*(<[^<>]+>|[^(),<>]+)\s*,\s*([-+]?(?:\d+,\d+(?=\s*,)|\d*\.?\d+(?:[eE][-+]?\d+)?))\s*"
+    r"(?:,([^()\n]{0,40})\)|[,)])"
 )
 # What a spectrometer saves beside the result that it computed from them.
 _AUXILIARY = re.compile(r"(?im)\b(dark|reference|background)([ _](?:spectrum|scan))?\W*$")
 
 
 class Jcamp(InstrumentFile):
-    options = ("encoding",)
+    options = ("encoding", "ordinate")
 
     @staticmethod
     def recognises(source: Source) -> bool:
@@ -54,10 +57,16 @@ class Jcamp(InstrumentFile):
             )
         kept = [block for block in blocks if not _has_peaks(block)] or blocks
         if len(kept) < len(blocks):
-            self._tell("peak tables", "passed over, since it has the spectrum itself")
+            text = "Peak tables: passed over, since it has the spectrum itself."
+            self.log.tell(Notice("peak tables", text, facts={"matter": "peak tables"}))
+        if self.log.options.ordinate is not None:
+            labels = ("TITLE", "SAMPLEDESCRIPTION", "VARNAME", "YUNITS")
+            names = [[block.get(label, "") for label in labels] for block in kept]
+            return [kept[at] for at in stated_ordinate(names, self.log)]
         parts = list(dict.fromkeys(block.get("VARNAME", "") for block in kept))
         if parts[1:]:  # such as the imaginary part
-            self._tell("pages", f"read {parts[0]!r}, and not {listing(parts[1:])}")
+            outcome = f"read {parts[0]!r}, and not {listing(parts[1:])}"
+            self.log.decide("pages", outcome, notice=True, ordinate=...)
             kept = [block for block in kept if block.get("VARNAME", "") == parts[0]]
         marks = [
             _AUXILIARY.search(f"{block.get('SAMPLEDESCRIPTION', '')}\n{block.get('TITLE', '')}")
@@ -68,12 +77,10 @@ class Jcamp(InstrumentFile):
         sure = any(mark[2] for mark in found) or len({mark[1].lower() for mark in found}) > 1
         if sure and len(found) < len(kept):
             passed = listing(dict.fromkeys(mark[0] for mark in found))
-            self._tell("blocks", f"passed over {passed}, as being of no sample")
+            outcome = f"passed over {passed}, as being of no sample"
+            self.log.decide("blocks", outcome, notice=True, ordinate=...)
             kept = [block for block, mark in zip(kept, marks, strict=True) if not mark]
         return kept
-
-    def _tell(self, code: str, outcome: str) -> None:
-        self.log.tell(Notice(code, f"{code.capitalize()}: {outcome}.", facts={"matter": code}))
 
 
 def _bare(label: str) -> str:
@@ -163,14 +170,15 @@ def _spectrum(block: Block, names: dict[str, str]) -> Spectrum:
             f"It has {len(y):,} values for an axis of {n_points:,.0f} points, so it is damaged. "
             "Export it again."
         )
-    stated = _CONCENTRATION.findall(block.get("CONCENTRATIONS", ""))
-    units = [block.get(label, "").lower() for label in ("YUNITS", "XUNITS")]
+    found = _CONCENTRATION.findall(block.get("CONCENTRATIONS", ""))
+    stated = [[part.strip("<> ") for part in own] for own in found]
     return Spectrum(
         x,
         y * _stated(block, "YFACTOR", 1),
         names,
-        values={name.strip("<> "): float(value.replace(",", ".")) for name, value in stated},
-        units=" against ".join(units) if all(units) else "",
+        values={name: float(value.replace(",", ".")) for name, value, _ in stated},
+        headings=Headings(*(block.get(label, "").lower() for label in ("XUNITS", "YUNITS"))),
+        units={name: bare(unit) for name, _, unit in stated if bare(unit)},
         peaks=_has_peaks(block),
     )
 

@@ -10,6 +10,8 @@ import polars as pl
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError
 from ceptron.io.formats.base import Piece, TableFile
+from ceptron.io.formats.payload import Payload, find_payload
+from ceptron.io.names import with_units
 from ceptron.io.source import Source, lines_of, parsing
 
 _ASIDE = re.compile(r"(?m)^[ \t]*(//|```).*")  # a comment, or the fence of a pasted block
@@ -21,7 +23,7 @@ NO_TABLE = (
 
 
 class Json(TableFile):
-    options = ("encoding", "transpose")
+    options = ("encoding", "transpose", "ordinate")
     typed = False  # it has no dates, and often spells numbers as text
 
     @staticmethod
@@ -31,9 +33,27 @@ class Json(TableFile):
     def read(self, verbatim: bool = False) -> Piece:
         with parsing("JSON"):
             content = _parsed(self.source.text(long_lines=True))
-            records = [dict(_flat("", one)) for one in _records(content)]
+            given, units = self._payload(content) or (_records(content), {})
+            records = [dict(_flat("", one)) for one in given]
             limits.enforce_table(len(records), len(set().union(*records)), UNEVEN)
-            return Piece(pl.DataFrame(records, infer_schema_length=None, strict=False))
+            cells = pl.DataFrame(records, infer_schema_length=None, strict=False)
+        stated = [units.get(name, "") for name in cells.columns]
+        cells.columns = with_units(cells.columns, stated, self.log)
+        return Piece(cells)
+
+    def _payload(self, content: Any) -> Payload | None:
+        """Find readings, unless it is a table as pandas writes one, or one row for the model."""
+        if not isinstance(content, dict) or {"columns", "data"} <= content.keys():
+            return None
+        if all(isinstance(one, list) and _is_flat(one) for one in content.values()):
+            return None
+        payload, inputs = find_payload(content), set(self.log.inputs)
+        as_one_row = payload and any(name in inputs for name, _ in _flat("", content))
+        return None if as_one_row else payload
+
+
+def _is_flat(cells: list[Any]) -> bool:
+    return not any(isinstance(cell, list | dict) for cell in cells[:1])
 
 
 def _parsed(text: str) -> Any:

@@ -23,7 +23,7 @@ _PERIODS |= {"H": "h", "min": "m", "T": "m", "s": "s", "S": "s", "ms": "ms", "us
 
 
 class Parquet(TableFile):
-    options = ("transpose",)
+    options = ("transpose", "ordinate")
 
     @staticmethod
     def recognises(source: Source) -> bool:

@@ -5,6 +5,7 @@ import io
 import numpy as np
 
 from ceptron.base.errors import CeptronError
+from ceptron.data.headings import Headings
 from ceptron.io.formats.instrument import InstrumentFile, library, numbered
 from ceptron.io.formats.spectra import Spectrum
 from ceptron.io.source import Source
@@ -12,6 +13,10 @@ from ceptron.io.source import Source
 NEW, BIG_ENDIAN, OLD = b"K", b"L", b"M"  # the second byte
 MOST_EXPERIMENT = 20  # the third
 FLOATS = -128  # in place of an exponent
+# By their codes, which are bytes 28 and 29 of the header.
+AXES = {1: "cm-1", 2: "µm", 3: "nm", 6: "Hz", 9: "m/z", 10: "ppm", 13: "Raman shift", 14: "eV"}
+ORDINATES = {2: "absorbance", 3: "Kubelka-Munk", 4: "counts", 10: "log(1/R)", 12: "intensity"}
+ORDINATES |= {128: "transmission", 129: "reflectance", 131: "emission"}
 
 
 class Spc(InstrumentFile):
@@ -38,6 +43,7 @@ class Spc(InstrumentFile):
 
             file = SpcRaw.from_bytes_io(io.BytesIO(data))
             header, spectra = file.main_header, []
+            headings = Headings(AXES.get(data[28], ""), ORDINATES.get(data[29], ""))
             for at, part in enumerate(file.subs):
                 x = part.xarray if header.ftflgs.TXYXYS else file.xarray
                 if x is None:
@@ -47,5 +53,6 @@ class Spc(InstrumentFile):
                 # reads only that of the part.
                 if not header.ftflgs.TMULTI and FLOATS not in (header.fexp, part.header.subexp):
                     y *= 2.0 ** (header.fexp - part.header.subexp)
-                spectra.append(Spectrum(np.array(x, float), y, numbered(at, len(file.subs))))
+                names = numbered(at, len(file.subs))
+                spectra.append(Spectrum(np.array(x, float), y, names, headings=headings))
         return spectra

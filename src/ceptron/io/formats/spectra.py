@@ -1,19 +1,23 @@
 """Spectra, each with its own axis, as one table with a row for each and a column per channel."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 
 import numpy as np
 import polars as pl
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, count, listing
+from ceptron.base.remedies import remedy
 from ceptron.data.axis import Axis, interpolate, spell_positions
+from ceptron.data.headings import FRACTION, Headings, check_headings, conflict_of, ordinate_meaning
 from ceptron.io.formats.base import Piece
 from ceptron.io.options import Log
 
 LEAST_SHARED = 0.5  # of the usual axis, that every spectrum must cover
+MOST_FRACTION = 1.5  # a transmittance or a reflectance that stays below it is no percentage
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +28,8 @@ class Spectrum:
     y: np.ndarray
     names: dict[str, str] = field(default_factory=dict)  # what tells it from the others, by column
     values: dict[str, object] = field(default_factory=dict)  # what else is known, such as a label
-    units: str = ""  # of both axes, if the file states them
+    headings: Headings = field(default_factory=Headings)
+    units: dict[str, str] = field(default_factory=dict)  # of those values
     peaks: bool = False  # it lists only those, and has nothing between them
 
     def __post_init__(self) -> None:
@@ -53,7 +58,11 @@ class Spectrum:
 
 def tabulate(spectra: Sequence[Spectrum], log: Log) -> Piece:
     """Make a row of each spectrum: its names first, and other values last, as a target is."""
-    _check_units(spectra)
+    log.dialect.axis, log.dialect.ordinate = headings = _shared_headings(spectra, log)
+    if log.known:
+        check_headings(headings, log.known.headings)
+    for one in spectra:
+        log.dialect.units = one.units | log.dialect.units
     x, matrix = (_at_peaks if any(one.peaks for one in spectra) else _on_one_axis)(spectra, log)
     channels = pl.DataFrame(matrix, spell_positions(x), orient="row")
     names = _columns([one.names for one in spectra])
@@ -72,14 +81,37 @@ def _columns(rows: Sequence[dict[str, str] | dict[str, object]]) -> list[pl.Seri
     return [pl.Series(key, [row.get(key) for row in rows]) for key in keys]
 
 
-def _check_units(spectra: Sequence[Spectrum]) -> None:
-    examples = {one.units: one for one in reversed(spectra) if one.units}
-    if len(examples) > 1:
-        first, other, *_ = examples.values()
-        raise CeptronError(
-            f"The spectra differ in their units: {first.name!r} is {first.units}, and "
-            f"{other.name!r} is {other.units}. Export them alike."
-        )
+def _shared_headings(spectra: Sequence[Spectrum], log: Log) -> Headings:
+    """Find the commonest headings, and refuse any spectrum that states other units."""
+    alike = defaultdict(list)
+    for one in spectra:
+        axis, ordinate = one.headings
+        if ordinate_meaning(ordinate).units[1:] and np.nanmax(one.y) < MOST_FRACTION:
+            ordinate += FRACTION
+        alike[Headings(axis, ordinate)].append(one.name)
+    ranked = sorted(alike, key=lambda headings: -len(alike[headings]))
+    for usual, rarer in combinations(ranked, 2):
+        if found := conflict_of(rarer, usual):
+            odd, example = listing(alike[rarer], 3), alike[usual][0]
+            raise CeptronError(
+                f"The spectra differ in their units: {found[0]!r} in {odd}, but {found[1]!r} in "
+                f"{example!r}. Export them alike.",
+                code="mixed units",
+                units=list(found),
+            )
+    for rarer in ranked[1:] if log.options.ordinate is None else ():
+        if (own := rarer.ordinate) not in ("", ranked[0].ordinate) and not ordinate_meaning(
+            own
+        ).units:
+            raise CeptronError(
+                f"{listing(alike[rarer], 3)} has other columns than most: its values would be "
+                f"{own!r}.",
+                remedy(
+                    "Export it as the others, or name the column with {ordinate}.", ordinate=...
+                ),
+                "other columns",
+            )
+    return Headings(*(next(filter(None, own), "") for own in zip(*ranked, strict=True)))
 
 
 def _at_peaks(spectra: Sequence[Spectrum], log: Log) -> tuple[np.ndarray, np.ndarray]:

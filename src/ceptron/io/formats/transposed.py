@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import islice
 
+from ceptron.data.headings import Headings, axis_meaning, check_headings
 from ceptron.data.schema import Dialect
 from ceptron.io.formats.base import Arranged, Piece, TableFile
 from ceptron.io.formats.grid import read_grid
@@ -41,4 +42,9 @@ class Transposed(Arranged):
         for first in spelled.get_columns()[:1]:  # it may only name the samples
             if first.is_unique().all() and all(is_word(cell, log) for cell in first):
                 log.identifiers.append(first.name)
+        # The axis has its heading where the names would have theirs.
+        corner = (cell for line in lines[:1] for cell in line.cells[:3] if is_word(cell, log))
+        log.dialect.axis = next((one for one in corner if axis_meaning(one).units), "")
+        if log.known:
+            check_headings(Headings(log.dialect.axis), log.known.headings)
         return Piece(cells, spelled)

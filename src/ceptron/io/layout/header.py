@@ -1,13 +1,16 @@
 """Telling a row of names or units from a row of data, by how it differs from the rows below it."""
 
 import math
+import re
 from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple, get_args
 
 from ceptron.data.numbers import plainly, stands_for_number
-from ceptron.data.schema import DecimalMark
+from ceptron.data.schema import UNSEEN, DecimalMark
+from ceptron.data.spelling import locate
 from ceptron.data.text import BLANK_NUMBERS
+from ceptron.data.units import bare, is_unit, unit_in
 from ceptron.io.layout.expected import names_the_model
 from ceptron.io.layout.rows import COMPARED_COLUMNS, Row, filled, is_value
 from ceptron.io.options import Log
@@ -63,12 +66,37 @@ def is_header(row: Row, body: list[Row], log: Log) -> bool | None:
 
 def is_units(row: Row, body: list[Row], log: Log) -> bool:
     """Tell whether `row`, just below the header, holds units or only rules the header off."""
-    if set(filled(row)[:REMEMBERED_UNITS]) <= set(log.trained.units):
+    if set(filled(row)[:REMEMBERED_UNITS]) <= set(log.trained.unit_cells):
         return True
     words, values = contrast(row, body, log)
     ruled = not "".join(row).strip("-–=_ ")
-    bracketed = any(row[at].strip().startswith(("[", "(", "°")) for at in words)
-    return not values and (ruled or bracketed or len(words) > 1)
+    return not values and (ruled or len(words) > 1 or any(states_unit(row[at]) for at in words))
+
+
+def states_unit(cell: str) -> bool:
+    """Tell whether a cell is a known unit, or anything in brackets."""
+    return cell.strip().startswith(("[", "(", "°")) or is_unit(cell.strip())
+
+
+def is_title(row: Row, below: Row, body: list[Row], log: Log) -> bool:
+    """Tell whether a row of words is a title, since the one `below` has names and no units."""
+    upper, lower = filled(row), filled(below)
+    words, values = contrast(below, body, log)
+    if values or not words or len(set(lower)) < max(len(upper), *map(len, map(filled, body[:5]))):
+        return False
+    named = [UNSEEN not in locate(log.targets, own) for own in (upper, lower) if log.targets]
+    if any(named):
+        return not named[0]
+    units = [cell for cell in lower if states_unit(cell) or not bare(cell)]
+    if 2 * len(units) >= len(lower) or not all(len(one) == 1 and one.isalpha() for one in units):
+        return False  # a single letter may be a name, as N and K are
+    if any(cell.endswith(":") or is_value(cell) for cell in upper):
+        return True
+    # Codes such as q1 are often explained in a second row.
+    coded = sum(bool(re.search(r"[\d_]", cell)) for cell in upper)
+    explained = 2 * coded >= len(upper) or any(len(cell.split()) > 3 for cell in lower)
+    names_text = len(words) < len(lower[:COMPARED_COLUMNS])  # which has no unit
+    return not explained and (names_text or any(unit_in(cell).unit for cell in lower))
 
 
 def is_second_axis(row: Row, header: Row, body: list[Row], log: Log) -> bool:
@@ -99,7 +127,7 @@ def _column(rows: list[Row], at: int) -> list[str]:
     return [row[at].strip() for row in rows if at < len(row)]
 
 
-def _number(cell: str) -> float:
+def as_number(cell: str) -> float:
     """Read a number in any spelling, or as NaN. A lone comma is a decimal mark."""
     with suppress(ValueError):
         return float(cell.replace(",", "."))
@@ -110,14 +138,14 @@ def _number(cell: str) -> float:
 
 
 def _is_axis(row: Row, columns: list[int]) -> bool:
-    pairs = list(pairwise(_number(row[at]) for at in columns))
+    pairs = list(pairwise(as_number(row[at]) for at in columns))
     return len(pairs) >= 2 and (all(a < b for a, b in pairs) or all(a > b for a, b in pairs))
 
 
 def _is_outlier(cell: str, column: list[str]) -> bool:
     """Tell whether a cell lies further from the column's numbers than their range is wide."""
-    others = list(filter(math.isfinite, map(_number, column)))
+    others = list(filter(math.isfinite, map(as_number, column)))
     if not others:
         return False
     low, high = min(others), max(others)
-    return not 2 * low - high <= _number(cell) <= 2 * high - low
+    return not 2 * low - high <= as_number(cell) <= 2 * high - low

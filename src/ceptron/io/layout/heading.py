@@ -2,12 +2,20 @@
 
 from collections import Counter
 from itertools import pairwise
+from typing import Any
 from unicodedata import normalize
 
 from ceptron.base.errors import CeptronError, listing
 from ceptron.base.remedies import remedy
 from ceptron.data.spelling import loosely
-from ceptron.io.layout.header import REMEMBERED_UNITS, contrast, is_second_axis, is_units
+from ceptron.data.units import bare
+from ceptron.io.layout.header import (
+    REMEMBERED_UNITS,
+    contrast,
+    is_second_axis,
+    is_units,
+    states_unit,
+)
 from ceptron.io.layout.rows import Row, filled, is_value, resized
 from ceptron.io.options import Log
 
@@ -87,7 +95,7 @@ def names_of(rows: list[Row], span: range, width: int, log: Log) -> list[str]:
     return [first.removeprefix("# "), *others]
 
 
-def count_unit_rows(header: Row, body: list[Row], log: Log) -> int:
+def count_unit_rows(header: Row, position: int, body: list[Row], log: Log) -> int:
     """Count the rows of units at the top of `body`, which has no empty rows."""
     stated = log.options.units
     count = 1 if stated and body else 0
@@ -97,8 +105,17 @@ def count_unit_rows(header: Row, body: list[Row], log: Log) -> int:
             break
         count += 1
     cells = [filled(row)[:REMEMBERED_UNITS] for row in body[:count]]
-    log.dialect.units = tuple(dict.fromkeys(cell for row in cells for cell in row))
-    outcome = "left out " + "; ".join(listing(filled(row), 4) for row in body[:count])
+    log.dialect.unit_cells = tuple(dict.fromkeys(cell for row in cells for cell in row))
+    outcome = "; ".join(listing(filled(row), 4) for row in body[:count])
     notice = count > (1 if stated else 0)
-    log.decide("row of units", outcome if count else "none", notice, units=(True, False))
+    overrides: dict[str, Any] = {"units": (True, False)}
+    if count and not any(map(states_unit, log.dialect.unit_cells)):  # they may be the names
+        overrides |= {"skip": (position + 1,)}
+    log.decide("row of units", f"left out {outcome}" if count else "none", notice, **overrides)
     return count
+
+
+def units_of(rows: list[Row], width: int) -> list[str]:
+    """Give each column its unit, or "", from the likeliest of the rows below the names."""
+    row = max(rows, key=lambda own: sum(map(states_unit, own[:REMEMBERED_UNITS])), default=[])
+    return ["" if is_value(cell) else bare(cell) for cell in resized(row, width)]

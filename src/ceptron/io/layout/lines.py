@@ -11,14 +11,18 @@ from ceptron.data.inputs import InputKind
 from ceptron.data.matching import find_named, locate_names
 from ceptron.data.numbers import looks_numeric, stands_for_number
 from ceptron.data.schema import UNSEEN
+from ceptron.data.spelling import loosely
+from ceptron.data.units import bare, check_units
 from ceptron.io.layout.expected import known_names_in, measured_axis, names_the_model, usual_names
+from ceptron.io.layout.header import states_unit
+from ceptron.io.layout.printed import Labelled, labelled_values
 from ceptron.io.layout.rows import Row
 from ceptron.io.layout.separators import SEPARATORS, cells_of, find_separator, separator_of_header
+from ceptron.io.names import with_units
 from ceptron.io.options import Log, ReadOptions
 
-# As in gas1:512 for Arduino's plotter, gas1=512, or a record of JSON.
-PAIR = re.compile(r'([^\W\d][^:=,;|\t"]{0,80})"?\s*[:=]\s*(?:"([^"]*)"|((?:[^\s,;|}]|,(?=\d))*))')
 NOISE = re.compile(r"^[\x00-\x08\ufffd]+")  # which a board may send as it starts
+MOST_LAYOUTS = 100  # of labelled lines that are kept, since each garbled one may have another
 
 
 class Places(NamedTuple):
@@ -46,8 +50,10 @@ class LineSplitter:
         self.raw, self.keys = kind.schema.raw, kind.key_names
         self.clock = clock = [kind.clock[0].name] if kind.clock else []
         self.headed = False
+        self._by_names: dict[tuple[tuple[str, str], ...], Places | None] = {}
         self.places: Places | None = None  # of the last line that was taken by position
-        self._log, self._started = Log(ReadOptions(), self.raw), False
+        self._log = Log(ReadOptions(), self.raw, inputs=[*clock, *self.raw.names])
+        self._started = False
         self._header, self._separators = "", SEPARATORS
         self._votes = Counter[int]()
         self._by_width: dict[int, Places] = {}
@@ -72,7 +78,8 @@ class LineSplitter:
             return True
         if self._started and not any(map(str.isalpha, line)):
             return False
-        text = NOISE.sub("", line)
+        if self._takes_units(text := NOISE.sub("", line)):
+            return True
         separator = separator_of_header([text], self._log)
         separator = separator or ("," if self._started else find_separator([text]))
         cells = _cells(text, separator)
@@ -81,8 +88,8 @@ class LineSplitter:
             return False
         try:
             self.places = self._placed(cells)
-        except CeptronError:
-            if self._started:
+        except CeptronError as error:
+            if self._started and error.notice.code != "other unit":
                 return False
             raise
         self._header, self._separators, self.headed, self._started = line, separator, True, True
@@ -95,6 +102,25 @@ class LineSplitter:
         self._started |= found is not None
         return found
 
+    def _takes_units(self, line: str) -> bool:
+        """Take a line that has the header's units, and refuse any that are not the model's."""
+        if not self.headed or not self.places:
+            return False
+        names, cells = self.places.names, _cells(line, self._separators)
+        worded = any(map(states_unit, cells)) and not any(map(looks_numeric, cells))
+        if len(cells) < len(names) or not worded:
+            return False
+        self._check_units(dict(zip(names, map(bare, cells), strict=False)))
+        return True
+
+    def _check_units(self, given: dict[str, str]) -> None:
+        check_units(self.raw.units_of(self._log.inputs), given, self._log.trained.names)
+
+    def is_part(self, line: str) -> bool:
+        """Tell a line with one value of a reading, of which the others have lines of their own."""
+        values = labelled_values(line)
+        return len(values) == 1 and loosely(values[0].name) in self._log.known_names
+
     def _is_header(self, cells: Row) -> bool:
         """Judge as in a file. But names that are numbers could be values, so must come first."""
         named = known_names_in(cells, self._log) > 0
@@ -104,6 +130,8 @@ class LineSplitter:
         return named or 2 * len(axis) > len(cells) or names_the_model(cells, self._log)
 
     def _placed(self, names: Sequence[str]) -> Places:
+        names = with_units(list(names), [""] * len(names), self._log)
+        self._check_units(dict.fromkeys(names, ""))
         clock, key = (
             next((at for at in locate_names(wanted, names, self.raw.names) if at != UNSEEN), UNSEEN)
             for wanted in (self.clock, self.keys)
@@ -111,11 +139,20 @@ class LineSplitter:
         return Places(tuple(names), find_named(self.raw, list(names)), clock, key)
 
     def _by_labels(self, line: str) -> Fields | None:
-        if self.raw.named and (":" in line or "=" in line) and (pairs := PAIR.findall(line)):
+        values = labelled_values(line) if self.raw.named else []
+        places = self._labelled_places(values) if values else None
+        return places and _picked([one.value for one in values], places)
+
+    def _labelled_places(self, values: list[Labelled]) -> Places | None:
+        if (named := tuple((one.name, one.unit) for one in values)) not in self._by_names:
+            if len(self._by_names) > MOST_LAYOUTS:
+                self._by_names.clear()
+            self._check_units(dict(named))
+            names = with_units([name for name, _ in named], [unit for _, unit in named], self._log)
+            self._by_names[named] = None
             with suppress(CeptronError):
-                places = self._placed([name.strip() for name, _, _ in pairs])
-                return _picked([quoted or bare for _, quoted, bare in pairs], places)
-        return None
+                self._by_names[named] = self._placed(names)
+        return self._by_names[named]
 
     def _by_position(self, line: str) -> Fields | None:
         for separator in self._separators:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ceptron.base import limits
@@ -10,8 +10,8 @@ from ceptron.base.errors import CeptronError, count, listing, shorten
 from ceptron.base.remedies import remedy
 from ceptron.data.numbers import looks_numeric
 from ceptron.io.layout.expected import known_names_in
-from ceptron.io.layout.header import contrast, is_header
-from ceptron.io.layout.heading import count_unit_rows, find_name_rows, names_of
+from ceptron.io.layout.header import contrast, is_header, is_title
+from ceptron.io.layout.heading import count_unit_rows, find_name_rows, names_of, units_of
 from ceptron.io.layout.rows import LAYOUT_ROWS, TITLE_ROWS, Row, filled, is_value
 from ceptron.io.options import Log
 
@@ -35,6 +35,7 @@ class Layout:
     heading: list[Row]  # the rows of names and units, as the file spells them
     sample: list[Row]  # the first rows of data
     needed: int  # cells in a row; it may lack the others
+    units: Sequence[str] = ()  # of each column, or "", if a row gives them
 
     @property
     def positions(self) -> list[str]:
@@ -86,15 +87,29 @@ def find_layout(rows: list[Row], log: Log) -> Layout:
         _log_start(rows, range(start, start), log)
         return Layout([""] * width, start, [], [rows[at] for at in used if at >= start], width)
     span = find_name_rows(rows, start, width, log)
+    if skip is None and options.units is None and not options.header_rows:
+        span = _below_titles(rows, span, [at for at in used if at >= span.stop], log)
     _log_start(rows, span, log)
     below = [at for at in used if at >= span.stop]
-    units = below[: count_unit_rows(rows[span[0]], [rows[at] for at in below], log)]
+    units = below[: count_unit_rows(rows[span[0]], span[-1], [rows[at] for at in below], log)]
     names = names_of(rows, span, width, log)
     needed = max(at + 1 for at in range(len(names)) if names[at] or not at)
     if needed == width + 1 and REMARKS.fullmatch(names[width]):
         needed = width
     heading, sample = ([rows[at] for at in own] for own in ([*span, *units], below[len(units) :]))
-    return Layout(names, max([span[-1], *units]) + 1, heading, sample, needed)
+    first, stated = max([span[-1], *units]) + 1, units_of(heading[len(span) :], len(names))
+    return Layout(names, first, heading, sample, needed, stated)
+
+
+def _below_titles(rows: list[Row], span: range, below: list[int], log: Log) -> range:
+    """Move from a row that was taken for the names to the real ones, if it is only a title."""
+    while len(span) == 1 and len(below) > 2:
+        at, *below = below
+        body = [rows[one] for one in below]
+        if not is_title(rows[span[0]], rows[at], body, log):
+            break
+        span = range(at, at + 1)
+    return span
 
 
 def _announced_start(rows: list[Row], log: Log) -> int | None:
@@ -125,12 +140,18 @@ def _find_start(rows: list[Row], width: int, usual: int, log: Log) -> int:
     def is_comment(at: int) -> bool:
         return rows[at][0].startswith("#") and names_in(at + 1) > 0
 
+    def is_setting(at: int) -> bool:
+        """Tell such as "Gain:, 2, 4", unless the rows of the table end their first cells so too."""
+        colons = [row[0].strip().endswith(":") for row in rows[at:] if row]
+        return colons[0] and not colons[-1] and not names_in(at) > 1
+
     def is_data(row: Row) -> bool:
         """Tell a row of data from a setting, which has its name first and then a value or two."""
         values = [is_value(cell) for cell in filled(row[:8])]
         return sum(values) > 2 or (len(values) > 1 and values[0]) or sum(values) == 2 == usual - 1
 
-    start = next((at for at, row in enumerate(rows) if fits_table(row) and not is_comment(at)), 0)
+    fitting = (at for at, row in enumerate(rows) if fits_table(row))
+    start = next((at for at in fitting if not is_comment(at) and not is_setting(at)), 0)
     # Lines of settings above a gap can be as wide as the table itself.
     for at in range(start + 1, min(len(rows), TITLE_ROWS)):
         if not filled(rows[at - 1]) and rows[at] != rows[start] and names_in(at) > 1:

@@ -1,6 +1,5 @@
 """Choosing the size and the settings of one plain network."""
 
-from dataclasses import replace
 from typing import Any
 
 from ceptron.base.errors import CeptronError, Notice, about, suggestion
@@ -69,7 +68,7 @@ def select(
     best = selection.model._model
     best = best.with_record(notices=(*rows.notices, *best.record.notices))
     job.tell(*best.record.notices)
-    best = replace(best, schema=samples.remembered(best.schema, best.labels))
+    best = samples.remembered_by(best)
     selection.model._fitted = best = keep_model(job, best, out, seed)
     lines = [repr(selection).removesuffix(f"\n{selection.score}"), *model_lines(best)]
     return Selected(job.notices, lines + saved_lines(out), best, selection, roles, out)

@@ -79,7 +79,7 @@ def train(
         with about(job.source), saved.giving_way() if saved else nullcontext():
             callbacks = Callbacks(observer, checkpoint=saved)
             model = fit_model(dataset, plan, callbacks=callbacks, scored=True)
-    model = replace(model, schema=samples.remembered(model.schema, model.labels))
+    model = samples.remembered_by(model)
     job.tell(*model.record.notices)
     model = keep_model(job, model, out, plan.seed)
     if saved:

@@ -9,6 +9,7 @@ from ceptron.workflow.job import Job
 from ceptron.workflow.roles import spelled_keys
 from ceptron.workflow.samples.recordings import RecordedSamples
 from ceptron.workflow.samples.rows import Samples
+from ceptron.workflow.values import listed
 
 
 def samples_in(reading: Reading, name: str, known: Schema | None = None) -> Samples:
@@ -30,7 +31,8 @@ def read_samples(
 
     windows, keys = True if job.settings.get("window") else None, spelled_keys(job)
     classes = job.model.labels.classes if known else ()
-    reading = read_file(file, job.options, known, False, check_all, windows, keys, classes)
+    targets = None if known else list(map(str, listed(job.settings.get("target", ()))))
+    reading = read_file(file, job.options, known, False, check_all, windows, keys, classes, targets)
     job.tell(*reading.log.notices)
     return samples_in(reading, name_of(file), known)
 

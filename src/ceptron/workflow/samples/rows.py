@@ -9,7 +9,7 @@ import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice, count, listing
 from ceptron.base.remedies import remedy
-from ceptron.data.axis import LEAST_CHANNELS, find_axis
+from ceptron.data.axis import LEAST_CHANNELS, find_axis, heading_of
 from ceptron.data.dataset import Dataset, RawRows
 from ceptron.data.labels import Labels
 from ceptron.data.matching import locate_names
@@ -19,6 +19,7 @@ from ceptron.data.sources import Tabular
 from ceptron.data.table import Table
 from ceptron.io.read import Reading, name_of
 from ceptron.model.model import Model
+from ceptron.model.record import in_units
 from ceptron.plots import Axes, charts
 from ceptron.plots.canvas import Draw
 from ceptron.workflow.job import Job
@@ -83,6 +84,12 @@ class Samples:
         exempt = tuple(name for name in types if types[name] in (pl.Boolean, pl.Duration))
         missing = Missing(dialect.missing, exempt) if dialect.missing else Missing()
         return schema.with_raw(replace(schema.raw, dialect=dialect, missing=missing))
+
+    def remembered_by(self, model: Model) -> Model:
+        """Do that for a new model, whose score then has its target's unit."""
+        schema, score = self.remembered(model.schema, model.labels), model.record.score
+        model = model.with_record(score=score and in_units(score, schema, model.labels.names))
+        return replace(model, schema=schema)
 
     # For a model.
 
@@ -158,9 +165,12 @@ class Samples:
         shown = axis.part(evenly(np.arange(len(axis)), 2 * MOST_POINTS))
         values = frame[rows, shown.columns.tolist()].to_numpy().astype(float)
 
+        written = self.reading.log.dialect
+        along = written.axis or heading_of(axis, frame.columns)
+
         def draw(ax: Axes) -> None:
             charts.spectra(ax, {"spectra": (shown.positions, values)})
-            ax.set_xlabel("position along the spectrum")
+            charts.name_axes(ax, along or charts.ALONG, written.ordinate)
 
         return [(draw, f"{len(rows)} of the {frame.height:,} spectra, with {axis}.")]
 
