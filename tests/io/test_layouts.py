@@ -239,3 +239,24 @@ def test_an_axis_is_a_header_however_it_is_spelled(tmp_path, rng, spell, footer)
 def test_a_first_column_of_words_may_have_blanks(tmp_path):
     (tmp_path / "t.csv").write_text("site,a,b,c\nroof,1,2,3\n,4,5,6\n")
     assert read_table(tmp_path / "t.csv")["site"].to_list() == ["roof", None]
+
+
+@pytest.mark.parametrize(
+    ("above", "names"),
+    [
+        ("Project,Feed,Series,Spring\nsample,a,b,fat", "sample,a,b,fat"),
+        ("Soil,of,the,valley\nPlots,in,the,north\nplot,N,P,yield", "plot,N,P,yield"),
+        ("Project:,Feed,Day:,Monday\nq1,q2,q3,q4", "q1,q2,q3,q4"),
+        ("Method:,Quick,,\nGains:,1.5,2.5,3.5\nsample,a,b,fat", "sample,a,b,fat"),
+        # Units and explanations stay what they are.
+        ("sample,a,b,fat\nname,Hazen,points,mg", "sample,a,b,fat"),
+        ("sample,a,b,fat\n,Hazen,points,marks", "sample,a,b,fat"),
+        ("id,q1,q2,q3\nName,Sweet,Sour,Bitter", "id,q1,q2,q3"),
+        ("sample,a,b,fat\n,,,%", "sample,a,b,fat"),
+    ],
+)
+def test_a_title_as_wide_as_the_table_is_no_header(above, names, tmp_path):
+    rows = [f"S{at},{at * 1.5},{at % 4}.25,{at % 7}.5" for at in range(20)]
+    (tmp_path / "t").write_text("\n".join([above, *rows]))
+    table = read_table(tmp_path / "t")
+    assert (",".join(table.columns), table.height) == (names, 20)
