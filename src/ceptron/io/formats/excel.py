@@ -3,7 +3,9 @@
 import io
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
+from operator import itemgetter
 from zipfile import ZipFile
 
 from ceptron.base.caching import cached_property
@@ -12,9 +14,21 @@ from ceptron.base.remedies import escaped, remedy
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.formats.grid import Number, read_grid, spell
 from ceptron.io.formats.workbooks import ods, xls, xlsx
-from ceptron.io.formats.workbooks.cells import Cells, Percentage, Sheet, check_cells
+from ceptron.io.formats.workbooks.cells import (
+    UNSAVED,
+    Cells,
+    Fault,
+    Percentage,
+    Rows,
+    Sheet,
+    View,
+    check_cells,
+)
+from ceptron.io.formats.workbooks.shown import fill_merged, split_hidden, tell_faults
+from ceptron.io.layout.closing import PENDING
 from ceptron.io.layout.expected import known_names_in
 from ceptron.io.layout.rows import LAYOUT_ROWS, TITLE_ROWS, Line, Row, filled, is_value
+from ceptron.io.layout.start import find_layout
 from ceptron.io.names import find_column
 from ceptron.io.options import LAYOUT_OPTIONS, Log
 from ceptron.io.source import Source, parsing
@@ -24,7 +38,7 @@ EMPTY_COLUMNS = 26  # that keep their places in any case, as a margin or for unu
 
 
 class Excel(TableFile):
-    options = ("sheet", *LAYOUT_OPTIONS)
+    options = ("sheet", "keep_hidden", *LAYOUT_OPTIONS)
     typed = False
 
     @staticmethod
@@ -34,18 +48,20 @@ class Excel(TableFile):
         return source.read(4) == OLE
 
     def read(self, verbatim: bool = False) -> Piece:
-        return Piece(*read_grid(self._lines, self.log))
+        shown, hidden = self._sheet
+        return Piece(*read_grid(shown, self.log, hidden))
 
     @property
     def top(self) -> list[Line]:
-        return self._lines[: (self.log.options.skip or 0) + LAYOUT_ROWS]
+        return self._sheet[0][: (self.log.options.skip or 0) + LAYOUT_ROWS]
 
     def lines(self) -> Iterator[Line]:
-        return iter(self._lines)
+        return iter(self._sheet[0])
 
     @cached_property
-    def _lines(self) -> list[Line]:
-        data, log = self.source.read(), self.log
+    def _sheet(self) -> tuple[list[Line], list[Line]]:
+        """The lines that are shown, and those that are hidden."""
+        data, log, view = self.source.read(), self.log, View()
         with parsing("an Excel workbook"):
             archive = None if data.startswith(OLE) else ZipFile(io.BytesIO(data))
             if archive is None:
@@ -54,7 +70,12 @@ class Excel(TableFile):
                 reader, sheets = "ods", ods.sheets(archive)
             else:
                 reader, sheets = "xlsx", xlsx.sheets(archive)
-            rows = _without_strays(_counted(sheets[_chosen_sheet(sheets, log)]()), log)
+            rows = _counted(sheets[_chosen_sheet(sheets, log)].rows(view))
+        top = (log.options.skip or 0) + LAYOUT_ROWS
+        if any(len(down) > 1 for down, _ in view.merged):
+            fill_merged(rows, view, _first_row_of_data(rows, top, log))
+        rows, hidden = split_hidden(_without_strays(rows, log), view, log)
+        tell_faults(rows, log)
         # A model that was trained on no percentages has learned such cells as fractions.
         trained = log.trained
         fractions = trained.fractions or (
@@ -62,10 +83,13 @@ class Excel(TableFile):
         )
         if fractions and any(Percentage in map(type, cells.values()) for _, cells in rows):
             log.tell(Notice("fractions", "Training had no percentages, so a cell of 12% is 0.12."))
-        return list(_laid_out(rows, (log.options.skip or 0) + LAYOUT_ROWS, fractions))
+        numbers = {number + 1 for number, _ in hidden}
+        lines = list(_laid_out(sorted(rows + hidden, key=itemgetter(0)), top, fractions))
+        shown = [line for line in lines if line.number not in numbers]
+        return shown, [line for line in lines if line.number in numbers]
 
 
-def _counted(rows: Iterable[tuple[int, Cells]]) -> list[tuple[int, Cells]]:
+def _counted(rows: Iterable[tuple[int, Cells]]) -> Rows:
     kept, n_cells = [], 0
     for row in rows:
         kept.append(row)
@@ -73,7 +97,14 @@ def _counted(rows: Iterable[tuple[int, Cells]]) -> list[tuple[int, Cells]]:
     return kept
 
 
-def _without_strays(rows: list[tuple[int, Cells]], log: Log) -> list[tuple[int, Cells]]:
+def _first_row_of_data(rows: Rows, top: int, log: Log) -> int:
+    lines = list(_laid_out(rows[:top], top))
+    with suppress(CeptronError):  # which the reading itself will raise
+        return find_layout([line.cells for line in lines], log.scratch()).first
+    return 0
+
+
+def _without_strays(rows: Rows, log: Log) -> Rows:
     """Leave out lone cells far below a table of several columns, as a slip of the keys makes."""
     end = len(rows)
     while end and len(rows[end - 1][1]) == 1:
@@ -90,7 +121,7 @@ def _without_strays(rows: list[tuple[int, Cells]], log: Log) -> list[tuple[int, 
     return rows
 
 
-def _laid_out(rows: list[tuple[int, Cells]], top: int, fractions: bool = False) -> Iterator[Line]:
+def _laid_out(rows: Rows, top: int, fractions: bool = False) -> Iterator[Line]:
     """Yield lines of one width. Below the `top` rows, one empty line stands for any number."""
     used = sorted(set().union(*(cells for _, cells in rows)))
     dense = used and used[-1] < 2 * len(used) + EMPTY_COLUMNS
@@ -107,11 +138,16 @@ def _laid_out(rows: list[tuple[int, Cells]], top: int, fractions: bool = False) 
 def _spelled(cell: object, fractions: bool) -> str:
     if isinstance(cell, Percentage) and not fractions:
         return Number(f"{100 * cell:.15g}%")
+    if isinstance(cell, Fault):
+        return PENDING if cell is UNSAVED else ""
     return spell(cell)
 
 
 def _chosen_sheet(sheets: dict[str, Sheet], log: Log) -> str:
-    names = list(sheets)
+    """Choose among the sheets that are shown. A number counts the tabs, and then the others."""
+    shown = [name for name in sheets if not sheets[name].hidden]
+    hidden = [name for name in sheets if sheets[name].hidden]
+    names = shown + hidden
     if not names:
         raise CeptronError("It has no sheet of cells. Check that it is the right file.")
     if log.options.sheet is not None:
@@ -124,23 +160,32 @@ def _chosen_sheet(sheets: dict[str, Sheet], log: Log) -> str:
                 "no such sheet",
                 sheets=names,
             ) from None
-    elif len(names) == 1:
+    elif shown == names and len(names) == 1:
         tables = names
     else:
-        tops = {name: _top(sheet) for name, sheet in sheets.items()}
+        tops = {name: _top(sheets[name]) for name in shown}
+        if hidden and not any(tops.values()):
+            advice = (
+                f"To read a hidden one, name it with {{sheet}}: {escaped(listing(hidden, 12))}."
+            )
+            cause = "The sheets that it shows are empty."
+            raise CeptronError(cause, remedy(advice, sheet=...), "hidden sheet", sheets=hidden)
         sizes = {name: sum(len(filled(row)) for row in rows) for name, rows in tops.items()}
 
         def rank(name: str) -> tuple[bool, bool]:
             named = any(known_names_in(row, log) for row in tops[name][:TITLE_ROWS])
             return not named, sizes[name] < max(sizes.values()) and _are_notes(tops[name])
 
-        tables = sorted([name for name in names if len(tops[name]) > 1] or names, key=rank)
-    log.decide("sheet", f"{tables[0]!r}, of {listing(names)}", notice=len(tables) > 1, sheet=...)
+        tables = sorted([name for name in shown if len(tops[name]) > 1] or shown, key=rank)
+    outcome = f"{tables[0]!r}, of {listing(shown) or 'none shown'}"
+    outcome += f", and the hidden {listing(hidden)}" if hidden else ""
+    doubtful = len(tables) > 1 or (bool(hidden) and log.options.sheet is None)
+    log.decide("sheet", outcome, notice=doubtful, sheet=...)
     return tables[0]
 
 
 def _top(sheet: Sheet) -> list[Row]:
-    lines = _laid_out(list(islice(sheet(), LAYOUT_ROWS)), 0)
+    lines = _laid_out(list(islice(sheet.rows(View()), LAYOUT_ROWS)), 0)
     return [line.cells for line in lines if filled(line.cells)]
 
 

@@ -31,10 +31,15 @@ def spell(cell: object) -> str:
     return spell_duration(cell) if isinstance(cell, timedelta) else str(cell)
 
 
-def read_grid(lines: list[Line], log: Log) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Find the table among some lines. Return its cells, and the same as they are spelled."""
+def read_grid(
+    lines: list[Line], log: Log, hidden: Sequence[Line] = ()
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Find the table among some lines. Return its cells, and the same as they are spelled.
+
+    The `hidden` lines are no part of it, but its closing rows may count them.
+    """
     layout = find_layout([line.cells for line in lines], log)
-    rows = Body(layout, log).rows(lines[layout.first :])
+    rows = Body(layout, log, hidden).rows(lines[layout.first :])
     spelled = to_frame(rows, layout)
     names = name_columns(spelled, layout, log)
     columns = dict(zip(layout.positions, zip(*rows, strict=True), strict=False))

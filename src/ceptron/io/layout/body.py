@@ -2,27 +2,54 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from itertools import pairwise
 
 import polars as pl
 
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, count, listing, shorten
 from ceptron.base.remedies import remedy
+from ceptron.io.layout.closing import PENDING, Tail
 from ceptron.io.layout.rows import COMPARED_COLUMNS, Line, Row, filled, is_value, is_word, resized
 from ceptron.io.layout.start import Layout
+from ceptron.io.layout.tally import KEPT_ROWS, TAIL_ROWS, Tally
 from ceptron.io.options import Log
 
-FOOTER_ROWS = 50  # at most, unless it is stated
 BATCH_CELLS = 1_000_000  # bounds the cells that are held as Python strings
 LISTED_LINES = 30  # bounds the length of a notice
 RULE = re.compile(r"\s*([-=*~_`])\1{2,}\s*")
 TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
-def read_body(lines: Iterable[Line], layout: Layout, log: Log, last: bool = True) -> pl.DataFrame:
-    """Read rows as columns of text. Only the `last` rows of a file can end in a footer."""
-    return pl.concat(to_frame(rows, layout) for rows in Body(layout, log).batches(lines, last))
+def read_body(
+    lines: Iterable[Line], layout: Layout, log: Log, last: bool = True, earlier: Tally | None = None
+) -> pl.DataFrame:
+    """Read rows as columns of text. Only the `last` rows of a file can end in a footer.
+
+    `earlier` follows a file that is read in pieces, and gets these rows too.
+    """
+    body = Body(layout, log, earlier=earlier)
+    return pl.concat(to_frame(rows, layout) for rows in body.batches(lines, last))
+
+
+def count_closing(frame: pl.DataFrame, earlier: Tally) -> int:
+    """Count the rows of statistics that end a table which another library has split."""
+    earlier.add(frame[:-TAIL_ROWS])
+    columns = (frame.to_series(at)[-TAIL_ROWS:].to_list() for at in earlier.columns)
+    rows = [
+        ["" if cell is None else str(cell) for cell in row] for row in zip(*columns, strict=True)
+    ]
+    return Tail(rows, earlier).count_closing()
+
+
+def tell_footer(footer: list[Row], log: Log) -> None:
+    """Record which rows at the end were left out."""
+    outcome = "none"
+    if footer:
+        outcome = f"left out {count(len(footer), 'row')}, from {shorten(filled(footer[0])[0])!r}"
+    log.decide("footer", outcome, notice=bool(footer) and log.options.footer is None, footer=...)
 
 
 def to_frame(rows: list[Row], layout: Layout) -> pl.DataFrame:
@@ -45,7 +72,12 @@ def _is_note(row: Row, width: int) -> bool:
     return len(row) < width or not first[0].isalnum() or (width > 2 and " " in first)
 
 
-FOOTERS = (_is_totals, _is_rule, _is_note)  # the kinds of row that may close a table
+def _is_uncomputed(row: Row, width: int) -> bool:
+    return any(cell is PENDING for cell in row) and not any(map(is_value, filled(row)))
+
+
+# The kinds of row that may close a table, whatever their arithmetic.
+FOOTERS = (_is_totals, _is_rule, _is_note, _is_uncomputed)
 
 
 def is_footer(row: Row, width: int) -> bool:
@@ -61,8 +93,12 @@ def _is_lone_word(row: Row) -> bool:
 class Body:
     """A reader of the rows below a heading, which checks each against the layout."""
 
-    def __init__(self, layout: Layout, log: Log) -> None:
+    def __init__(
+        self, layout: Layout, log: Log, hidden: Sequence[Line] = (), earlier: Tally | None = None
+    ) -> None:
         self.layout, self.log, self.width = layout, log, len(layout.names)
+        self.hidden = [line.cells for line in hidden]
+        self.earlier = earlier or Tally(self.width)
         self.next_table: int | None = None  # the number of its first line
         self.bad: list[int] = []
         self.after_gaps, self.n_rows, log.gaps = set[int](), 0, []
@@ -72,14 +108,18 @@ class Body:
 
     def batches(self, lines: Iterable[Line], last: bool = True) -> Iterator[list[Row]]:
         """Yield rows of the table's width, a few at a time."""
-        held = FOOTER_ROWS + (self.log.options.footer or 0)
+        held = TAIL_ROWS + (self.log.options.footer or 0)
         batch: list[Line] = []
         for line in self._content(lines):
             batch.append(line)
             if len(batch) > 2 * held + BATCH_CELLS // self.width:
-                yield self._checked(batch[:-held])
+                yield self._tallied(self._checked(batch[:-held]))
                 batch = batch[-held:]
-        yield self._checked(self._without_footer(batch) if last else batch)
+        yield (
+            self._checked(self._without_footer(batch))
+            if last
+            else self._tallied(self._checked(batch))
+        )
         if self.bad:
             text = f"Line{'s' * (len(self.bad) > 1)} {listing(self.bad, LISTED_LINES)} did not fit"
             text += f" the table: left out {count(len(self.bad), 'line')}."
@@ -133,21 +173,68 @@ class Body:
             for at, usual in self._numeric.items()
         )
 
+    def _tallied(self, rows: list[Row]) -> list[Row]:
+        self.earlier.add(rows)
+        return rows
+
     def _without_footer(self, lines: list[Line]) -> list[Line]:
-        stated = self.log.options.footer
-        end = len(lines)
-        if stated is None:
-            rows = (at for at in reversed(range(end)) if not is_footer(lines[at].cells, self.width))
-            end = next(rows, end - 1) + 1
-        else:
-            end = max(0, end - stated)
-        footer = lines[end:]
-        outcome = "none"
-        if footer:
-            example = shorten(filled(footer[0].cells)[0])
-            outcome = f"left out {count(len(footer), 'row')}, from {example!r}"
-        self.log.decide("footer", outcome, notice=bool(footer) and stated is None, footer=...)
+        if (stated := self.log.options.footer) is None:
+            lines = self._without_subtotals(lines)
+        rows = [line.cells for line in lines]
+        end = self._end_of_data(rows) if stated is None else max(0, len(rows) - stated)
+        tell_footer(rows[end:], self.log)
         return lines[:end]
+
+    def _without_subtotals(self, lines: list[Line]) -> list[Line]:
+        """Leave out the statistics below each group, unless some samples have none."""
+        if self.earlier.started or len(lines) > KEPT_ROWS:
+            return lines
+        found = set(Tail([self._followed(one.cells) for one in lines], self.earlier).subtotals())
+        others = [line for at, line in enumerate(lines) if at not in found]
+        if not found or self._end_of_data([one.cells for one in others]) > max(found) + 1 - len(
+            found
+        ):
+            return lines
+        numbers = listing([lines[at].number for at in sorted(found)])
+        outcome = f"left out {count(len(found), 'row')} below groups, in lines {numbers}"
+        self.log.decide("subtotals", outcome, notice=True, footer=0)
+        return others
+
+    def _end_of_data(self, rows: list[Row]) -> int:
+        """Pass back over notes, and over any statistics that stand among or above them."""
+        end, earlier = self._above_notes(rows, len(rows)), copy(self.earlier)
+        first = max(0, end - TAIL_ROWS)
+        earlier.add(list(map(self._fitted, rows[:first])))
+        tail = Tail(list(map(self._followed, rows[first:end])), earlier)
+        if not (n_closing := tail.count_closing()) and self.hidden:
+            earlier.add(self.hidden)  # which most formulas count too
+            n_closing = tail.count_closing()
+        return self._above_notes(rows, end - n_closing) if n_closing else end
+
+    def _above_notes(self, rows: list[Row], end: int) -> int:
+        def is_data(at: int) -> bool:
+            if not is_footer(row := rows[at], self.width):
+                return True
+            # "average" may be a class, beside "good" and "poor".
+            label = row[0] if _is_totals(row, self.width) else None
+            return bool(label) and any(a[0] == b[0] == label for a, b in pairwise(rows[:at]))
+
+        return next(filter(is_data, reversed(range(end))), end - 1) + 1
+
+    def _fitted(self, row: Row) -> Row:
+        """Give a row the table's width. Where spaces separate cells, a label may have split."""
+        if len(row) == self.width:
+            return row
+        extra = len(row) - self.width if self.log.separator == " " else 0
+        return (
+            [" ".join(row[: extra + 1]), *row[extra + 1 :]]
+            if extra > 0
+            else resized(row, self.width)
+        )
+
+    def _followed(self, row: Row) -> Row:
+        row = self._fitted(row)
+        return [row[at] for at in self.earlier.columns]
 
     def _checked(self, lines: list[Line]) -> list[Row]:
         if self.next_table and lines and self.next_table < lines[-1].number:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from datetime import datetime, time
-from typing import Any
+from typing import Any, NamedTuple
 
 from ceptron.base import limits
 
 Cells = dict[int, Any]  # of a row, by their columns from 0
-Sheet = Callable[[], Iterator[tuple[int, Cells]]]  # its filled rows, with their numbers from 0
+Rows = list[tuple[int, Cells]]  # the filled ones, with their numbers from 0
 Meaning = Callable[[float], object]
 
 _PERCENT = re.compile(r'(?:[^"\\%_*]|"[^"]*"|[\\_*].)*+%')  # a format's own sign, and no quoted one
@@ -16,6 +17,29 @@ _PERCENT = re.compile(r'(?:[^"\\%_*]|"[^"]*"|[\\_*].)*+%')  # a format's own sig
 
 class Percentage(float):
     """A fraction that is shown a hundred times as large."""
+
+
+class Fault(str):
+    """An error that stands in a cell, such as #DIV/0!."""
+
+
+UNSAVED = Fault("formula")  # of which the file holds no value
+
+
+@dataclass
+class View:
+    """How a sheet shows its cells. Spans are never spelled out, since one may cover a million."""
+
+    merged: list[tuple[range, range]] = field(default_factory=list)  # rows and columns
+    hidden_rows: list[range] = field(default_factory=list)
+    hidden_columns: list[range] = field(default_factory=list)
+
+
+class Sheet(NamedTuple):
+    """A sheet that is not yet read."""
+
+    rows: Callable[[View], Iterator[tuple[int, Cells]]]  # it fills in the view as it goes
+    hidden: bool
 
 
 def check_cells(n_cells: int) -> None:

@@ -1,24 +1,41 @@
 """OpenDocument's workbooks, as LibreOffice saves them."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import partial
 from zipfile import ZipFile
 
 from ceptron.base import limits
-from ceptron.io.formats.workbooks.cells import Cells, Percentage, Sheet, check_cells, dated
+from ceptron.io.formats.workbooks.cells import (
+    UNSAVED,
+    Cells,
+    Fault,
+    Percentage,
+    Rows,
+    Sheet,
+    View,
+    check_cells,
+    dated,
+)
 from ceptron.io.formats.workbooks.parts import Attributes, Part
 
 CELLS = ("table:table-cell", "table:covered-table-cell")
 SPACES = {"text:s": " ", "text:tab": "\t", "text:line-break": "\n"}
 MOST_SPACES = 100  # of a run of them, whose stated length could be any
+_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|Err:\d+")  # which older programs give no type of its own
 _DURATION = re.compile(r"(-)?P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
 
 
 def sheets(archive: ZipFile) -> dict[str, Sheet]:
     content = _Content()
     content.parse(archive, "content.xml")
-    return {name: partial(iter, rows) for name, rows in content.sheets.items()}
+    return content.sheets
+
+
+def _rows(rows: Rows, found: View, view: View) -> Iterator[tuple[int, Cells]]:
+    vars(view).update(vars(found))
+    return iter(rows)
 
 
 class _Content(Part):
@@ -26,8 +43,9 @@ class _Content(Part):
 
     def __init__(self) -> None:
         super().__init__()
-        self.sheets: dict[str, list[tuple[int, Cells]]] = {}
-        self.rows: list[tuple[int, Cells]] = []
+        self.sheets: dict[str, Sheet] = {}
+        self.rows: Rows = []
+        self.view, self.style, self.hiding_styles = View(), "", set[str]()
         self.cells: Cells = {}
         self.cell: Attributes = {}
         self.paragraphs: list[str] = []
@@ -36,6 +54,9 @@ class _Content(Part):
     def start(self, tag: str, attributes: Attributes) -> None:
         if tag in CELLS:
             self.cell, self.paragraphs = attributes, []
+            if "table:number-rows-spanned" in attributes:
+                rows = _span(self.row, attributes, "rows-spanned")
+                self.view.merged.append((rows, _span(self.column, attributes, "columns-spanned")))
         elif tag == "text:p":
             self.text.clear()
         elif tag in SPACES:
@@ -43,9 +64,22 @@ class _Content(Part):
         elif tag == "table:table-row":
             self.cells, self.column = {}, 0
             self.row_repeats = int(attributes.get("table:number-rows-repeated", 1))
+            if attributes.get("table:visibility", "visible") != "visible":
+                self.view.hidden_rows.append(range(self.row, self.row + self.row_repeats))
+        elif tag == "table:table-column":
+            columns = _span(self.column, attributes, "columns-repeated")
+            self.column = columns.stop
+            if attributes.get("table:visibility", "visible") != "visible":
+                self.view.hidden_columns.append(columns)
         elif tag == "table:table":
-            self.rows, self.row = [], 0
-            self.sheets.setdefault(attributes.get("table:name", ""), self.rows)
+            self.rows, self.view, self.row, self.column = [], View(), 0, 0
+            hidden = attributes.get("table:style-name") in self.hiding_styles
+            sheet = Sheet(partial(_rows, self.rows, self.view), hidden)
+            self.sheets.setdefault(attributes.get("table:name", ""), sheet)
+        elif tag == "style:style":
+            self.style = attributes.get("style:name", "")
+        elif tag == "style:table-properties" and attributes.get("table:display") == "false":
+            self.hiding_styles.add(self.style)
 
     def end(self, tag: str) -> None:
         if tag == "text:p":
@@ -54,7 +88,7 @@ class _Content(Part):
             self.paragraphs.clear()
         elif tag in CELLS:
             repeats = int(self.cell.get("table:number-columns-repeated", 1))
-            if (value := _value(self.cell, "\n".join(self.paragraphs))) != "":
+            if (value := _value(self.cell, self.paragraphs)) != "":
                 self.n_cells += repeats * self.row_repeats
                 check_cells(self.n_cells)
                 limits.enforce(len(self.cells) + repeats, limits.COLUMNS, "columns", "Use fewer.")
@@ -66,10 +100,17 @@ class _Content(Part):
             self.row += self.row_repeats
 
 
-def _value(cell: Attributes, text: str) -> object:
-    kind = cell.get("office:value-type")
-    if cell.get("calcext:value-type") == "error":
-        return ""
+def _span(start: int, attributes: Attributes, length: str) -> range:
+    return range(start, start + int(attributes.get(f"table:number-{length}", 1)))
+
+
+def _value(cell: Attributes, paragraphs: list[str]) -> object:
+    kind, text = cell.get("office:value-type"), "\n".join(paragraphs)
+    formula = "table:formula" in cell
+    if "error" in (kind, cell.get("calcext:value-type")) or (formula and _ERROR.fullmatch(text)):
+        return Fault(text or "#N/A")
+    if formula and not kind and not paragraphs:
+        return UNSAVED
     if kind in ("float", "currency", "percentage"):
         return (Percentage if kind == "percentage" else float)(cell["office:value"])
     if kind == "boolean":

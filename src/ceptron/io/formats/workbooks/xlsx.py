@@ -2,19 +2,33 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from itertools import accumulate
 from zipfile import ZipFile
 
 from ceptron.base import limits
-from ceptron.io.formats.workbooks.cells import Cells, Meaning, Sheet, check_cells, dated, meaning_of
+from ceptron.io.formats.workbooks.cells import (
+    UNSAVED,
+    Cells,
+    Fault,
+    Meaning,
+    Rows,
+    Sheet,
+    View,
+    check_cells,
+    dated,
+    meaning_of,
+)
 from ceptron.io.formats.workbooks.parts import Attributes, Part, blocks_of
 
 BOOK = "xl/workbook.xml"
 LEAST_CELL = len("<c><v>1</v></c>")
 _ESCAPED = re.compile(r"_x(00[0-9A-Fa-f]{2})_")  # a letter that XML cannot hold
+_COMPUTED = re.compile(rb"f(?:>|[^<>]*/>)\s*<(?:\w+:)?v>(?!0?<)")  # a formula, and a value not 0
+_SPAN = re.compile(r"([A-Z]+)(\d+):([A-Z]+)(\d+)")
+TRUE = ("1", "true")
 
 
 def sheets(archive: ZipFile) -> dict[str, Sheet]:
@@ -37,25 +51,37 @@ def sheets(archive: ZipFile) -> dict[str, Sheet]:
     formats = BUILTIN_FORMATS | {
         int(one["numFmtId"]): one["formatCode"] for one in styles["numFmt"]
     }
-    from_1904 = any(one.get("date1904") in ("1", "true") for one in book.found["workbookPr"])
+    from_1904 = any(one.get("date1904") in TRUE for one in book.found["workbookPr"])
     meanings = {
         str(at): meaning_of(formats.get(int(one.get("numFmtId", 0)), ""), from_1904)
         for at, one in enumerate(styles["xf"])
     }
+    stale = any(one.get("fullCalcOnLoad") in TRUE for one in book.found["calcPr"])
     return {
-        one["name"]: partial(_rows, archive, targets[one["id"]], strings.found, meanings)
+        one["name"]: Sheet(
+            partial(_rows, archive, targets[one["id"]], strings.found, meanings, stale),
+            one.get("state", "visible") != "visible",
+        )
         for one in book.found["sheet"]
         if one.get("id") in targets
     }
 
 
 def _rows(
-    archive: ZipFile, name: str, strings: list[str], meanings: dict[str, Meaning]
+    archive: ZipFile,
+    name: str,
+    strings: list[str],
+    meanings: dict[str, Meaning],
+    stale: bool,
+    view: View,
 ) -> Iterator[tuple[int, Cells]]:
+    """Yield a sheet's rows. A `stale` workbook asks to be computed when it is opened."""
     if archive.getinfo(name).file_size > LEAST_CELL * limits.SHEET_CELLS:
         for n_cells in accumulate(block.count(b"c>") for block in blocks_of(archive, name)):
             check_cells(n_cells)  # a hundred times sooner than parsing would show it
-    sheet = _Sheet(strings, meanings)
+    # XlsxWriter computes nothing, and saves 0 as the value of each formula.
+    zeros = cache(lambda: stale and not any(map(_COMPUTED.search, blocks_of(archive, name))))
+    sheet = _Sheet(strings, meanings, view, zeros)
     for _ in sheet.steps(archive, name):
         yield from sheet.rows
         sheet.rows.clear()
@@ -66,7 +92,7 @@ class _Settings(Part):
 
     def __init__(self, archive: ZipFile, *names: str) -> None:
         super().__init__()
-        wanted = ("Relationship", "sheet", "workbookPr", "numFmt", "xf")
+        wanted = ("Relationship", "sheet", "workbookPr", "calcPr", "numFmt", "xf")
         self.found: dict[str, list[Attributes]] = {tag: [] for tag in wanted}
         self.within = ""
         for name in names:
@@ -110,10 +136,17 @@ class _Strings(Part):
 class _Sheet(_Strings):
     """A row or a cell that does not state its place follows the one before it."""
 
-    def __init__(self, strings: list[str], meanings: dict[str, Meaning]) -> None:
+    def __init__(
+        self,
+        strings: list[str],
+        meanings: dict[str, Meaning],
+        view: View,
+        zeros: Callable[[], bool],
+    ) -> None:
         super().__init__()
-        self.strings, self.meanings = strings, meanings
-        self.rows: list[tuple[int, Cells]] = []
+        self.strings, self.meanings, self.view = strings, meanings, view
+        self.zeros = zeros  # whether a formula's 0 only stands in for its value
+        self.rows: Rows = []
         self.cells: Cells = {}
         self.cell: Attributes = {}
         self.row = self.column = -1
@@ -130,6 +163,17 @@ class _Sheet(_Strings):
             self.column = self.columns.get(letters, self.column + 1)
         elif tag == "row":
             self.row, self.column = int(attributes.get("r", self.row + 2)) - 1, -1
+            if attributes.get("hidden") in TRUE:
+                self.view.hidden_rows.append(range(self.row, self.row + 1))
+        elif tag == "f":  # until its value comes
+            self.cells[self.column] = UNSAVED
+        elif tag == "col" and attributes.get("hidden") in TRUE:
+            self.view.hidden_columns.append(
+                range(int(attributes["min"]) - 1, int(attributes["max"]))
+            )
+        elif tag == "mergeCell" and (span := _SPAN.fullmatch(attributes.get("ref", ""))):
+            columns = range(_column(span[1]), _column(span[3]) + 1)
+            self.view.merged.append((range(int(span[2]) - 1, int(span[4])), columns))
 
     def end(self, tag: str) -> None:
         tag = tag.rpartition(":")[2]
@@ -144,7 +188,11 @@ class _Sheet(_Strings):
             super().end(tag)
 
     def _keep(self, text: str, kind: str) -> None:
-        if not text or kind == "e":  # an error, such as #DIV/0!
+        if self.column in self.cells:  # it has a formula
+            if (text == "0" and self.zeros()) or not (text or kind == "str"):
+                return
+            del self.cells[self.column]
+        if not text:
             return
         value: object = text
         if kind == "n":
@@ -154,6 +202,8 @@ class _Sheet(_Strings):
                 value = text
         elif kind == "s":
             value = self.strings[int(text)]
+        elif kind == "e":
+            value = Fault(text)
         elif kind == "b":
             value = text not in ("0", "false")
         elif kind == "d" and "-" in text:
