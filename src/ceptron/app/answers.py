@@ -1,7 +1,9 @@
 """A model's answers for an upload: all of them as `predict` writes them, and a page's worth."""
 
 import io
+import tempfile
 from functools import lru_cache, partial
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -15,7 +17,7 @@ from ceptron.data.table import Table
 from ceptron.diagnostics.attribution.backgrounds import background_for
 from ceptron.diagnostics.attribution.explainer import Explainer
 from ceptron.diagnostics.explanation import explain_row
-from ceptron.io.write import write_csv
+from ceptron.io.write import write_table
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.report.section import MOST_TARGETS
@@ -32,17 +34,19 @@ class Answers:
         predictor = Predictor(model, data, None, **settings)
         with unpacking_at_most(MOST_BYTES, TOO_LARGE):
             pieces = list(predictor)
-        self._written = pl.concat(map(predictor.as_written, pieces), how="vertical_relaxed")
+        self._written = list(map(predictor.as_written, pieces))
+        spelled = pl.concat((one.spelled for one in self._written), how="vertical_relaxed")
         self._batches = [piece.batch for piece in pieces]
         self.model, self.coverage, self.n_rows = model, predictor.coverage, predictor.n_rows
         self.added = pl.concat((piece.columns for piece in pieces), how="vertical_relaxed")
-        self.own, self.notices = self._written[:, : -self.added.width], predictor.job.notices
+        self.own, self.notices = spelled[:, : -self.added.width], predictor.job.notices
         self.file_columns = self._batches[0].samples.frame.columns
 
-    def csv(self) -> io.BytesIO:
-        write_csv([self._written], file := io.BytesIO())
-        file.seek(0)
-        return file
+    def file(self, suffix: str) -> io.BytesIO:
+        """Write all the answers in the format of that ending."""
+        with tempfile.TemporaryDirectory() as folder:
+            write_table(self._written, path := Path(folder, f"predictions.{suffix}"))
+            return io.BytesIO(path.read_bytes())
 
     @property
     def unusual_rows(self) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What an output may replace: an earlier one of its own kind, which is known by its content."""
 
+import codecs
 import csv
 import io
 import os
@@ -9,6 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+from zipfile import ZipFile
 
 from ceptron.base.checks import check_flag
 from ceptron.base.errors import CeptronError
@@ -26,17 +28,38 @@ def _start(path: PathLike) -> str:
 
 
 def _column_names(path: PathLike) -> str:
-    """Read the names in a Parquet, CSV or TSV file, each after a bar. Other files have none."""
+    """Read the names in a table as we write one, each after a bar. Other files have none."""
     import polars as pl
 
     start, names = _start(path), []
-    with suppress(csv.Error, pl.exceptions.PolarsError):
+    with suppress(pl.exceptions.PolarsError):
         if start.startswith("PAR1"):
             with open(path, "rb") as file:  # polars would take a name such as a[1] for a pattern
                 names = list(pl.read_parquet_schema(file))
+        elif start.startswith("PK\x03\x04"):
+            names = _names_in_workbook(path)
         else:
-            names = next(csv.reader(io.StringIO(start.replace("\t", ","), newline="")), [])
+            text = start.removeprefix(codecs.BOM_UTF8.decode("latin-1"))
+            names = max((_first_row(text, one) for one in ",;\t"), key=lambda row: "unusual" in row)
     return "".join(f"|{name.replace('|', ' ')}" for name in names)
+
+
+def _first_row(text: str, separator: str) -> list[str]:
+    with suppress(csv.Error):
+        return next(csv.reader(io.StringIO(text, newline=""), delimiter=separator), [])
+    return []
+
+
+def _names_in_workbook(path: PathLike) -> list[str]:
+    """Read the first row, unless it was saved since, perhaps with someone's charts and sheets."""
+    from openpyxl import load_workbook
+
+    with suppress(Exception), open(path, "rb") as file:  # a damaged one may raise anything
+        if "xl/sharedStrings.xml" not in ZipFile(file).namelist():
+            book = load_workbook(file, read_only=True)
+            if book.properties.creator == "ceptron" and len(book.sheetnames) == 1:
+                return list(map(str, next(book.active.values)))
+    return []
 
 
 class Kind(NamedTuple):

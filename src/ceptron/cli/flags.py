@@ -24,7 +24,7 @@ def path(name: str, metavar: str, text: str, required: bool = True) -> click.Opt
     return click.Option([flag(name)], metavar=metavar, help=text, required=required)
 
 
-TABLE_OUT = path("out", "FILE", "Write here, as CSV or .parquet, not to standard output.", False)
+TABLE_OUT = path("out", "FILE", "Write here, as CSV, .xlsx or .parquet.", False)
 
 
 def command(*parts: click.Parameter | Group) -> Decorator:

@@ -24,6 +24,7 @@ from ceptron.workflow.settings import BATCHING, COVERING, READING
 
 pages = Blueprint("use", __name__, url_prefix="/runs/<int:number>")
 PAGE_ROWS, MOST_EARLIER = 50, 10  # they bound the length of a page
+WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 NEW_ROWS = "new"  # the folder, within a run's, of the files that it has predicted
 
 
@@ -141,9 +142,11 @@ def apply(number: int, rows: int) -> ResponseReturnValue:
 
 @pages.get("/answers/<int:rows>/predictions")
 def predictions(number: int, rows: int) -> ResponseReturnValue:
+    """Send the predictions as CSV, or with ?workbook as one."""
     run, upload = _found(number, rows)
-    name = f"{run.stem}-predictions.csv"
-    return send_file(answers_for(run.model, upload).csv(), "text/csv", True, name)
+    suffix, media = ("xlsx", WORKBOOK) if "workbook" in request.args else ("csv", "text/csv")
+    file = answers_for(run.model, upload).file(suffix)
+    return send_file(file, media, True, f"{run.stem}-predictions.{suffix}")
 
 
 @pages.post("/answers/<int:rows>/report")

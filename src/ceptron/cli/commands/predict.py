@@ -15,7 +15,7 @@ def predict(as_json: bool, out: str | None = None, **given: Any) -> None:
     """
     import polars as pl
 
-    from ceptron.io.write import write_csv, write_table
+    from ceptron.io.write import write_for_program, write_table
     from ceptron.workflow.jobs.predict import Predictor
 
     predictor = Predictor(out=out, **given)
@@ -25,6 +25,6 @@ def predict(as_json: bool, out: str | None = None, **given: Any) -> None:
     elif as_json:
         fields = pl.concat(piece.columns for piece in predictor).to_dict(as_series=False)
     else:
-        return write_csv(map(predictor.as_written, predictor), sys.stdout.buffer)
+        return write_for_program(map(predictor.as_written, predictor), sys.stdout.buffer)
     fields = {"rows": predictor.n_rows, "notices": predictor.job.notices} | fields
     return show(fields if as_json else f"Wrote {count(predictor.n_rows, 'prediction')} to {out}")

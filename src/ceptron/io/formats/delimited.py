@@ -26,10 +26,11 @@ from ceptron.data.schema import DecimalMark
 from ceptron.data.text import BLANK_WORDS, Text
 from ceptron.io.formats.base import Piece, TableFile
 from ceptron.io.infer import numbers_in_piece
-from ceptron.io.layout.body import is_footer, read_body
+from ceptron.io.layout.body import read_body, without_closing
 from ceptron.io.layout.rows import Line, is_value
 from ceptron.io.layout.separators import MOST_QUOTED_LINES, separated, split
 from ceptron.io.layout.start import Layout, find_layout
+from ceptron.io.layout.tally import Tally
 from ceptron.io.names import columns_among, name_columns, with_names
 from ceptron.io.options import LAYOUT_OPTIONS, Log
 from ceptron.io.plain import find_plain_numbers
@@ -118,7 +119,7 @@ class Delimited(TableFile):
         is_utf8 = self.log.decisions["encoding"].outcome in ("utf-8", "utf-8-sig")
         path = self.source.plain_path if large and is_utf8 else None
         chunk = Chunk(path or self.source.text().encode(), skip=self.lines_above)
-        piece = self._split(chunk, verbatim, quickly=large)
+        piece = self._split(chunk, verbatim, Tally(len(self.layout.names)), quickly=large)
         return _named(piece, name_columns(piece.cells, self.layout, self.log))
 
     def streams(self, least_bytes: int) -> bool:
@@ -132,8 +133,9 @@ class Delimited(TableFile):
     def pieces(self, verbatim: bool = False) -> Iterator[Piece]:
         self.log.notices += self.sample.notices
         self.log.dialect.units = self.sample.units
+        earlier = Tally(len(self.layout.names))
         for chunk in self._chunks():
-            piece = self._split(chunk, verbatim)
+            piece = self._split(chunk, verbatim, earlier)
             for column in piece.cells:
                 if column.name not in self.sample.names and Text.of(column).words:
                     raise CeptronError(
@@ -185,16 +187,26 @@ class Delimited(TableFile):
     def _to_utf8(self, data: bytes) -> bytes:
         return data if data.isascii() else self.source.decode(data).encode()
 
-    def _split(self, chunk: Chunk, verbatim: bool, quickly: bool = True) -> Piece:
+    def _split(self, chunk: Chunk, verbatim: bool, earlier: Tally, quickly: bool = True) -> Piece:
         if quickly and self.regular and self._has_full_lines(chunk):
             cells = self._split_regular(chunk, self.sample.plain)
+            if cells is not None and not chunk.last:
+                earlier.add(cells)
+            elif cells is not None:
+                cells = without_closing(cells, earlier, self.log) if cells.height else None
             if cells is not None:
                 self.marks = self.sample.marks
-                return Piece(cells, self._split_regular(chunk, {}) if verbatim else None)
+                original = self._split_regular(chunk, {}) if verbatim else None
+                spelled = None if original is None else original[: cells.height]
+                return Piece(pl.DataFrame(list(map(self._narrowed, cells))), spelled)
         text = self.source.text() if isinstance(chunk.content, Path) else chunk.content.decode()
         lines = islice(lines_of(text), chunk.skip, None)
         rows = split(lines, self.separator, chunk.first_line + chunk.skip, self.lenient)
-        return Piece(read_body(rows, self.layout, self.log, chunk.last))
+        return Piece(read_body(rows, self.layout, self.log, chunk.last, earlier))
+
+    def _narrowed(self, column: pl.Series) -> pl.Series:
+        parsed = column.dtype != pl.String
+        return numbers.narrow(column, self.sample.plain[column.name]) if parsed else column
 
     def _has_full_lines(self, chunk: Chunk) -> bool:
         """Tell whether polars may split it, which would pad each of a million empty lines."""
@@ -237,14 +249,7 @@ class Delimited(TableFile):
             if height > frame.height and any(map(is_value, self.layout.names)):
                 return None
             self.log.gaps = sorted(set((~empty).cum_sum().filter(empty)) - {frame.height})
-        if chunk.last:
-            if self.log.options.footer or frame.is_empty():
-                return None
-            last_row = ["" if cell is None else str(cell) for cell in frame.row(-1)]
-            if is_footer(last_row, frame.width):
-                return None
-            self.log.decide("footer", "none", footer=...)
-        return pl.DataFrame([numbers.narrow(one, plain.get(one.name, ".")) for one in frame])
+        return frame
 
     def _read_csv(self, chunk: Chunk, plain: dict[str, numbers.Style]) -> pl.DataFrame | None:
         schema = {at: pl.Float64 if at in plain else pl.String for at in self.layout.positions}

@@ -17,6 +17,7 @@ from ceptron.io.layout.start import Layout
 from ceptron.io.layout.tally import KEPT_ROWS, TAIL_ROWS, Tally
 from ceptron.io.options import Log
 
+FOOTER_ROWS = 50  # at most, unless it is stated
 BATCH_CELLS = 1_000_000  # bounds the cells that are held as Python strings
 LISTED_LINES = 30  # bounds the length of a notice
 RULE = re.compile(r"\s*([-=*~_`])\1{2,}\s*")
@@ -34,18 +35,33 @@ def read_body(
     return pl.concat(to_frame(rows, layout) for rows in body.batches(lines, last))
 
 
-def count_closing(frame: pl.DataFrame, earlier: Tally) -> int:
-    """Count the rows of statistics that end a table which another library has split."""
-    earlier.add(frame[:-TAIL_ROWS])
-    columns = (frame.to_series(at)[-TAIL_ROWS:].to_list() for at in earlier.columns)
-    rows = [
-        ["" if cell is None else str(cell) for cell in row] for row in zip(*columns, strict=True)
-    ]
-    return Tail(rows, earlier).count_closing()
+def without_closing(frame: pl.DataFrame, earlier: Tally, log: Log) -> pl.DataFrame | None:
+    """Leave out the last rows of statistics from a table that polars has split.
+
+    None means that it has other rows that are no data, for which `read_body` is needed.
+    """
+    n_rows, whole = 0, not earlier.started and frame.height <= KEPT_ROWS
+    if log.options.footer is None:
+        before, tail = copy(earlier), frame if whole else frame[-TAIL_ROWS:]
+        before.add(frame[: frame.height - tail.height])
+        columns = (_spelled(tail.to_series(at).to_list()) for at in before.columns)
+        found = Tail(list(map(list, zip(*columns, strict=True))), before)
+        if whole and found.subtotals():
+            return None
+        n_rows = found.count_closing()
+    last, *footer = map(_spelled, frame[-n_rows - 1 :].rows())
+    if log.options.footer or is_footer(last, frame.width):
+        return None
+    _tell_footer(footer, log)
+    log.gaps = [at for at in log.gaps if at < frame.height - n_rows]
+    return frame[: frame.height - n_rows]
 
 
-def tell_footer(footer: list[Row], log: Log) -> None:
-    """Record which rows at the end were left out."""
+def _spelled(cells: Iterable[object]) -> Row:
+    return ["" if cell is None else str(cell) for cell in cells]
+
+
+def _tell_footer(footer: list[Row], log: Log) -> None:
     outcome = "none"
     if footer:
         outcome = f"left out {count(len(footer), 'row')}, from {shorten(filled(footer[0])[0])!r}"
@@ -108,7 +124,7 @@ class Body:
 
     def batches(self, lines: Iterable[Line], last: bool = True) -> Iterator[list[Row]]:
         """Yield rows of the table's width, a few at a time."""
-        held = TAIL_ROWS + (self.log.options.footer or 0)
+        held = FOOTER_ROWS + (self.log.options.footer or 0)
         batch: list[Line] = []
         for line in self._content(lines):
             batch.append(line)
@@ -182,7 +198,7 @@ class Body:
             lines = self._without_subtotals(lines)
         rows = [line.cells for line in lines]
         end = self._end_of_data(rows) if stated is None else max(0, len(rows) - stated)
-        tell_footer(rows[end:], self.log)
+        _tell_footer(rows[end:], self.log)
         return lines[:end]
 
     def _without_subtotals(self, lines: list[Line]) -> list[Line]:

@@ -57,7 +57,7 @@ class Tail:
         if not (starts := range(max(LEAST_SAMPLES, end - MOST_ROWS), end)):
             return 0
         with np.errstate(all="ignore"):
-            trials = _Trials(self, 0, starts, self.earlier)
+            trials = _Trials(self, 0, starts)
             found = {end - top: trials.evidence(range(top, end)) for top in trials.promising()}
         return max(sorted(found), key=found.__getitem__) if max([0, *found.values()]) > SURE else 0
 
@@ -68,9 +68,8 @@ class Tail:
             while found := self._next_block(blocks[-1] if blocks else range(0)):
                 blocks.append(found[1])
                 total += found[0]
-        return (
-            [at for rows in blocks for at in rows] if len(blocks) > 1 and total > 2 * SURE else []
-        )
+        sure = len(blocks) > 1 and total > 2 * SURE
+        return [at for rows in blocks for at in rows if sure]
 
     def _next_block(self, last: range) -> tuple[float, range] | None:
         start = last.stop
@@ -82,7 +81,7 @@ class Tail:
         fitting = near.any(axis=1) & (near | np.isnan(below) | (counts == 0)).all(axis=1)
         ends = (start + 1 + np.flatnonzero(fitting)).tolist()
         for end in [one for one in ends if one >= start + LEAST_SAMPLES][:MOST_TRIED]:
-            trial = _Trials(self, start, range(end, end + 1), self.earlier)
+            trial = _Trials(self, start, range(end, end + 1))
             sizes = [len(last)] if last else range(1, MOST_ROWS // 2)
             blocks = [range(end, end + size) for size in sizes if end + size <= len(self.rows)]
             weighed = [(trial.evidence(rows), rows) for rows in blocks]
@@ -95,13 +94,13 @@ class Tail:
 class _Trials:
     """Suppositions that the samples run from row `first` to one of the `tops` of a block."""
 
-    def __init__(self, tail: Tail, first: int, tops: range, earlier: Tally) -> None:
+    def __init__(self, tail: Tail, first: int, tops: range) -> None:
         self.tail, self.first, self.tops = tail, first, tops
-        self.summary = own = Summary(
-            tail.values[first : tops[-1]], np.subtract(tops, first), earlier
-        )
-        self.numeric = own.n[0] >= LEAST_SAMPLES
-        self.digit = np.fmin.reduce(tail.digits[first : tops[0]], axis=0)  # the last that they show
+        ends = np.subtract(tops, first)
+        self.summary = own = Summary(tail.values[first : tops[-1]], ends, tail.earlier)
+        self.numeric = own.n[-1] >= LEAST_SAMPLES
+        # For each top, the last digit that the samples show.
+        self.digit = np.fmin.accumulate(tail.digits[first : tops[-1]])[-len(tops) :]
         rounded = np.where(self.digit < 1, self.digit, 0)
         self.expected = np.array([one.of(own) for one in STATISTICS])
         self.play = np.array([one.play(own) * rounded + 1e-11 * own.sd for one in STATISTICS])
@@ -174,9 +173,8 @@ class _Trials:
         """Add up how unlikely a sample is to lie so near to a statistic, in each column."""
         values, digits = self.tail.values[row], self.tail.digits[row]
         own, samples = self.summary, self.tail.values[self.first : top][-TAIL_ROWS:]
-        n, mean, sd, least, most = (
-            one[top - self.tops[0]] for one in (own.n, own.mean, own.sd, own.least, own.most)
-        )
+        facts = (own.n, own.mean, own.sd, own.least, own.most, self.digit)
+        n, mean, sd, least, most, digit = (one[top - self.tops[0]] for one in facts)
         near = np.abs(samples - values) <= window
         if near[:, matching].all(axis=1).any():  # a sample does
             return 0
@@ -185,12 +183,12 @@ class _Trials:
         # A design's centre is a round number in the middle of a factor, or the mean of a mixture.
         even = np.abs(mean - middle) <= 1e-3 * span  # as a factor or a counter is
         central = np.abs(values - middle) <= window + span / np.where(even, 1e3, 2 * n)
-        mixed = inside & _are_shares(samples, self.digit)
+        mixed = inside & _are_shares(samples, digit)
         designed = (matching & (span > 0) & ((central & even) | mixed)).any()
-        discount = DESIGNED * designed * (inside & (digits >= self.digit))
+        discount = DESIGNED * designed * (inside & (digits >= digit))
         levels = 1 + (np.diff(np.sort(samples, axis=0), axis=0) > 0).sum(axis=0)
-        planned = mixed | (central & (even | (digits > self.digit)))
-        planned |= inside & (levels <= np.minimum(LEVELS, 0.75 * n))
+        planned = mixed | (central & (even | (digits > digit)))
+        planned |= inside & (levels <= min(LEVELS, 0.75 * len(samples))) & (20 * digits > digit)
         planned |= (values == 0) | (span == 0) | (even & (values == n))
 
         scores = np.nan_to_num(samples - mean)
@@ -216,13 +214,11 @@ class _Trials:
                 break
             shapes = self.tail.shapes(at)
             usual = set(shapes[self.first : top])
+            repeated = sum(one[at].strip() == cell for one in rows[row - 1 : row + 2]) > 1
             if cell.lower() in BLANK_NUMBERS:
                 if "" not in usual and not (at and self.numeric[at]):
                     weight = UNUSUAL / 2
-            elif (
-                shapes[row] in usual
-                or [one[at] for one in rows[row - 1 : row + 2]].count(rows[row][at]) > 1
-            ):
+            elif shapes[row] in usual or (repeated and not self.numeric[at]):
                 weight = weight or USUAL
             elif not is_value(cell):  # among free names, any is unlike the others
                 return UNUSUAL * bool(self.numeric[at] or 2 * len(usual) <= top - self.first), cell

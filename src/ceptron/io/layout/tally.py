@@ -26,6 +26,9 @@ def numbers_of(rows: Sequence[Row], width: int) -> np.ndarray:
     found = np.empty((len(rows), width))
     for at in range(width):
         cells = [row[at].strip() for row in rows]
+        with suppress(ValueError):  # plain numbers, which are the most
+            found[:, at] = list(map(float, cells))
+            continue
         marks = {mark_shown(cell) for cell in cells if "," in cell or "." in cell[-3:]}
         comma = "," in marks or ("." not in marks and "," in "".join(cells))
         found[:, at] = [_number(cell, comma) for cell in cells]
@@ -102,7 +105,7 @@ def _plain(column: pl.Series) -> np.ndarray:
 class Summary:
     """The statistics of each column above each of some rising `ends`, along the first axis."""
 
-    def __init__(self, values: np.ndarray, ends: Sequence[int], earlier: Tally) -> None:
+    def __init__(self, values: np.ndarray, ends: np.ndarray, earlier: Tally) -> None:
         values, stops = np.vstack([earlier.kept, values]), np.add(ends, len(earlier.kept))
         above = np.arange(stops[0], stops[-1])[:, None, None] < stops[:, None]
         rest = np.where(above, values[stops[0] : stops[-1], None], nan)

@@ -16,11 +16,12 @@ from ceptron.data.table import Table
 from ceptron.diagnostics.attribution.backgrounds import background_for
 from ceptron.diagnostics.attribution.bands import leading, summarised
 from ceptron.diagnostics.attribution.explainer import Explainer
-from ceptron.io.write import write_csv, write_table
+from ceptron.io.write import Written, write_for_program, write_table
 from ceptron.model import predict
 from ceptron.plots.display import aligned
 from ceptron.workflow.answers import batches, renamed, table_of
 from ceptron.workflow.job import Data, Fitted, Job, with_own_keywords
+from ceptron.workflow.jobs.predict import check_room
 from ceptron.workflow.progress import Progress, observer_of
 from ceptron.workflow.results import Result
 from ceptron.workflow.samples import read_samples
@@ -75,11 +76,12 @@ def explain(
     path = out if isinstance(out, str | os.PathLike) else None
     job.will_write((path, PARTS))
     parts = _Parts(job, progress)
+    check_room(job, path, parts.n_outputs)
     if path:
         write_table(parts, path)
     elif out:
-        write_csv(parts, cast(BinaryIO, out))
-    table = None if out else pl.concat(list(parts), how="vertical_relaxed")
+        write_for_program(parts, cast(BinaryIO, out))
+    table = None if out else pl.concat([one.values for one in parts], how="vertical_relaxed")
     schema, rows, order = job.model.schema, parts.n_rows, np.argsort(-parts.sizes, kind="stable")
     importances = {schema.raw.names[at]: float(parts.sizes[at] / rows) for at in order}
     sizes = {name: size / rows for name, size in parts.summary.items()}
@@ -101,7 +103,7 @@ class _Parts:
         self.sizes = np.zeros(len(job.model.schema.raw.columns))  # summed over the rows
         self.summary = Counter[str]()  # likewise, with a spectrum in bands
 
-    def __iter__(self) -> Iterator[pl.DataFrame]:
+    def __iter__(self) -> Iterator[Written]:
         job, model = self.job, self.job.model
         given = (
             table_of(job, read_samples(job, "background")) if "background" in job.files else None
@@ -117,7 +119,8 @@ class _Parts:
             size = min(BLOCK_WORK / (explainer.row_work * self.n_outputs), BLOCK_VALUES / values)
             starts = range(0, table.n_rows, int(size) + 1)
             for rows in np.split(np.arange(table.n_rows), starts[1:]):
-                yield self._block(explainer, table, rows, places[rows], unusual[rows])
+                block = self._block(explainer, table, rows, places[rows], unusual[rows])
+                yield Written(block, block, samples.reading.log)
                 self.observer.finished(len(rows))
             self.n_rows += table.n_rows
 
