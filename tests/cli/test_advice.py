@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 import pytest
+import xlsxwriter
 from click.testing import CliRunner
 from instruments import jcamp
 from scipy.io import savemat
@@ -55,8 +56,12 @@ def signs(rows, columns):
     return np.where(columns["y"] > 0, "up", "down")
 
 
-def workbook():
-    table().write_excel(content := io.BytesIO(), worksheet="runs")
+def workbook(hidden=False):
+    with xlsxwriter.Workbook(content := io.BytesIO()) as book:
+        table().write_excel(book, "runs")
+        if hidden:
+            book.add_worksheet().activate()
+            book.worksheets()[0].hide()
     return content.getvalue()
 
 
@@ -178,6 +183,14 @@ CASES = [
         "--sheet x -> --sheet runs",
     ),
     Case("has the key", table(y=signs), f"{TRAIN} --class-weight top=2", "top -> up"),
+    Case("To read a hidden one", workbook(hidden=True), TRAIN, "--sheet runs"),
+    Case(
+        "Write CSV instead of a workbook",
+        {"t.csv": table(), "n.csv": table(1, note=cycle("x" * 40_000))},
+        "predict m n.csv --out p.xlsx",
+        "p.xlsx -> p.csv",
+        TRAIN,
+    ),
     Case("has no meaning", table(), f"{TRAIN} --sheet 2", "--sheet 2 -> "),
     Case("Check its quotation marks", with_line(3, '"1,2,3'), TRAIN, "--skip-bad-lines"),
     Case("Correct that line", with_line(30, "1,2"), TRAIN, "--skip-bad-lines"),

@@ -137,11 +137,14 @@ def test_a_real_last_sample_stays(rng):
     amounts = np.array([*np.linspace(0, 1, 10), 0.5])
     tables.append(np.outer(amounts, np.exp(-(np.linspace(-1, 1, 40) ** 2))).round(4))
     wide = rng.normal(size=(30, 12)).round(2)
-    tables += [np.vstack([wide, wide.max(axis=0)]), np.sort(wide, axis=0)]
+    tables += [np.sort(wide, axis=0)]
     tables += [rng.poisson(2, (n, 2)) for n in (3, 4, 6) for _ in range(5)]
     for x in tables:
         assert height(x.tolist()) == len(x)
         assert height([*named(x[:-1]), ["Centre", *x[-1]]]) == len(x)
+    greatest = np.vstack([wide, wide.max(axis=0)])
+    assert height(greatest.tolist()) == height(named(greatest)) == 31
+    assert height([*named(wide), ["suurin", *greatest[-1]]]) == 30
     x = samples(rng)
     assert height(named(np.vstack([x, x.mean(axis=0)]))) == 25
     grades = ["good"] * 12 + ["average"] * 12

@@ -48,7 +48,7 @@ def write_workbook(pieces: Iterable[tuple[pl.DataFrame, pl.DataFrame]], file: Bi
         for values, spelled in pieces:
             check_size(n_rows + values.height, values.width)
             if not n_rows:
-                _start(sheet, values[:MEASURED_ROWS])
+                _start(sheet, values[:MEASURED_ROWS], spelled[:MEASURED_ROWS])
             step = 1 + SLICE_CELLS // values.width
             for parts in zip(values.iter_slices(step), spelled.iter_slices(step), strict=True):
                 for row in zip(*(own.iter_rows() for own in parts), strict=True):
@@ -58,14 +58,16 @@ def write_workbook(pieces: Iterable[tuple[pl.DataFrame, pl.DataFrame]], file: Bi
         book.save(file)
 
 
-def _start(sheet: Any, top: pl.DataFrame) -> None:
+def _start(sheet: Any, top: pl.DataFrame, spelled: pl.DataFrame) -> None:
     from openpyxl.styles import Font
     from openpyxl.utils import get_column_letter
 
     sheet.freeze_panes, names, bold = "A2", [], Font(name="Calibri", size=11, bold=True)
-    for at, column in enumerate(top, 1):
-        longest = max((len(str(cell)) for cell in column), default=0)
-        longest = min(longest, NUMBER_WIDTH) if column.dtype.is_float() else longest
+    for at, (column, given) in enumerate(zip(top, spelled, strict=True), 1):
+        cells = (cell for cell, _ in map(_shown, column.to_list(), given.to_list()))
+        longest = max(
+            len(str(one)[: NUMBER_WIDTH if isinstance(one, float) else None]) for one in cells
+        )
         width = min(max(LEAST_WIDTH, longest, 1.1 * len(column.name)), MOST_WIDTH)
         sheet.column_dimensions[get_column_letter(at)].width = width + 2
         names.append(_cell(sheet, column.name, "@"))

@@ -25,6 +25,7 @@ UNUSUAL, NAMED, USUAL = 2.0, 3.5, -np.inf
 COST = 0.4  # of each row, so that a sample above a block is not taken in for nothing
 MISMATCH = 2.0  # of a cell that is something else, as where a formula misses a row
 DESIGNED = 4.0  # of each cell at the centre of a design, whose response may well be the mean
+NOISE = 0.3  # of each further column, since rounding alone makes columns seem independent
 LEVELS = 10  # at most, of a factor in a design
 _DIGITS = re.compile(r"\d+")
 
@@ -145,7 +146,7 @@ class _Trials:
                 strangers += 1
             else:
                 return 0
-        if not naming and taken in ({LEAST}, {MOST}):  # a sample may well be the greatest
+        if not (naming or labelled) and taken in ({LEAST}, {MOST}):  # as a sample may well be
             return 0
         return total - COST * strangers if strangers < len(taken) else 0
 
@@ -202,7 +203,7 @@ class _Trials:
             else:  # a small number has few digits with which to surprise
                 spread = free * min(2.5 * sd[at] + abs(values[at] - mean[at]), 4 * abs(values[at]))
             chance = max(2 * window[at] / spread, near[:, at].mean())
-            total += max(0, -np.log10(chance) - discount[at])
+            total += max(0, -np.log10(chance) - discount[at] - NOISE * bool(counted))
             counted.append(at)
         return total
 
