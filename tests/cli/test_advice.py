@@ -56,10 +56,12 @@ def signs(rows, columns):
     return np.where(columns["y"] > 0, "up", "down")
 
 
-def workbook(hidden=False):
+def workbook(hidden=""):
     with xlsxwriter.Workbook(content := io.BytesIO()) as book:
         table().write_excel(book, "runs")
-        if hidden:
+        for number in range(1, 61) if hidden == "rows" else ():
+            book.worksheets()[0].set_row(number, options={"hidden": True})
+        if hidden == "sheet":
             book.add_worksheet().activate()
             book.worksheets()[0].hide()
     return content.getvalue()
@@ -183,7 +185,8 @@ CASES = [
         "--sheet x -> --sheet runs",
     ),
     Case("has the key", table(y=signs), f"{TRAIN} --class-weight top=2", "top -> up"),
-    Case("To read a hidden one", workbook(hidden=True), TRAIN, "--sheet runs"),
+    Case("To read a hidden one", workbook("sheet"), TRAIN, "--sheet runs"),
+    Case("Show some, or read them", workbook("rows"), TRAIN, "--keep-hidden"),
     Case(
         "Write CSV instead of a workbook",
         {"t.csv": table(), "n.csv": table(1, note=cycle("x" * 40_000))},

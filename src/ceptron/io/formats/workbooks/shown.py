@@ -5,7 +5,7 @@ from collections import defaultdict
 from itertools import groupby
 from operator import itemgetter
 
-from ceptron.base.errors import Notice, count, shorten
+from ceptron.base.errors import CeptronError, Notice, count, shorten
 from ceptron.base.remedies import remedy
 from ceptron.data.spelling import loosely
 from ceptron.io.formats.grid import spell
@@ -40,6 +40,9 @@ def split_hidden(rows: Rows, view: View, log: Log) -> tuple[Rows, Rows]:
         rows = [row for row in kept if row[1]]
     if not (numbers := _within([number for number, _ in rows], view.hidden_rows)):
         return rows, []
+    if len(rows) - len(numbers) < 2:  # a header, at most
+        advice = remedy("Show some, or read them with {keep_hidden}.", keep_hidden=True)
+        raise CeptronError("The sheet hides or filters all its rows.", advice, "hidden rows")
     places = _spans([(number, str(number + 1)) for number in sorted(numbers)])
     outcome = f"left out {count(len(numbers), 'row')} that the sheet hides or filters ({places})"
     log.decide("hidden rows", outcome, notice=True, keep_hidden=True)
