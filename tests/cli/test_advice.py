@@ -72,11 +72,11 @@ def spectra(axis=AXIS):
     return framed(measure(held, rng, axis), axis).with_columns(fat=share(held))
 
 
-def folder(line="{},{}", head="", foot=""):
+def folder(line="{},{}", head=""):
     """With its targets, in t.csv."""
     frame = spectra()
     files = {
-        f"f/s{n}.txt": head + "\n".join(map(line.format, AXIS, row[:-1])) + foot
+        f"f/s{n}.txt": head + "\n".join(map(line.format, AXIS, row[:-1]))
         for n, row in enumerate(frame.rows())
     }
     return files | {"t.csv": pl.DataFrame({"s": [f"s{n}" for n in range(30)], "fat": frame["fat"]})}
@@ -309,16 +309,35 @@ CASES = [
     Case("apart from", table(c=cycle("AA", "Aa")), TRAIN, "--merge-case"),
     # Folders and second files
     Case(
-        "where a spectrum's file has two",
+        "where a spectrum has numbers",
         folder("{}:{}"),
         f"train f --join t.csv --out m {QUICK}",
         "--separator :",
     ),
     Case(
-        "where a spectrum has numbers",
-        folder(foot="\npeak,none found"),
+        "It has no column or block",
+        folder("{},9,{}", "nm,Dark,Abs\n"),
+        f"train f --join t.csv --out m --ordinate Light {QUICK}",
+        "Light -> Abs",
+    ),
+    Case(
+        "has other columns than most",
+        folder("{},{}", "nm,Abs\n")
+        | {"f/s9.txt": folder("{},{},7", "nm,left,right\n")["f/s9.txt"]},
         f"train f --join t.csv --out m {QUICK}",
-        "--footer 1",
+        "--ordinate 2",
+    ),
+    Case(
+        "Blank lines part it into",
+        "\n".join(part.write_csv(include_header=False) for part in runs().partition_by("run")),
+        TRAIN,
+        "--takes",
+    ),
+    Case(
+        "Each line names its values",
+        "\n".join("a:{},b:{},y:{}".format(*row) for row in table().rows()),
+        f"{TRAIN} --header",
+        "--header -> ",
     ),
     Case("There is no target", folder(), f"train f --out m {QUICK}", "--join t.csv"),
     Case("There is no target", spectra().select("fat", pl.exclude("fat")), TRAIN, "--target fat"),
@@ -643,7 +662,7 @@ def test_the_advice_works(run, case):
 # These need a stream, or arguments that only Python has, or they only list what can be overridden.
 ELSEWHERE = {"_so_far", "advice", "with_class_weight", "read_table", "inspect"}
 # The cases of these quote words that another function adds.
-ELSEWHERE |= {"leave_out", "_spectra_in", "estimator_arguments"}
+ELSEWHERE |= {"leave_out", "estimator_arguments"}
 ADVISES = re.compile(r"([Rr]emedy|\bconflict)\(")
 
 

@@ -82,12 +82,12 @@ def channels(table):
 @st.composite
 def folders(draw, place):
     """Write four files in one layout, and the last perhaps in another."""
+    headings = draw(st.sampled_from(COLUMNS))
     for at in range(4):
         if at == 0 or (at == 3 and draw(st.booleans())):
             above, below = draw(st.sampled_from(ABOVE)), draw(st.sampled_from(BELOW))
             marks = draw(st.sampled_from([",.", ";,", ";.", "\t.", "\t,"]))
             end, pad = draw(st.sampled_from(["\n", "\r\n"])), draw(st.sampled_from([[], [""]]))
-        headings = draw(st.sampled_from(COLUMNS)) if at == 0 else headings  # noqa: F821
         rows = [[*row, *pad] for row in export(headings, Y[at])]
         save(f"{place}/s{at}.txt", [*above, *rows, *below], *marks, end)
     return place
@@ -242,7 +242,7 @@ def test_pairs_with_other_headings():
     body = pairs()[2:]
     named = read_table(save("t", [["nm", "oat", "nm", "rye", "nm", "spelt"], *body]))
     assert_frame_equal(named, read_table(save("t", pairs())))
-    assert_allclose(channels(read_table(save("t", body), transpose=True)), Y[:3])
+    assert_allclose(channels(read_table(save("t", body), transpose=True).drop("sample")), Y[:3])
     assert read_table(save("t", pairs()), transpose=False).height == 20
 
     with pytest.raises(CeptronError, match=r"'%T' in 'rye', but 'Abs' in 'oat'"):

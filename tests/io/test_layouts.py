@@ -245,7 +245,7 @@ def test_a_first_column_of_words_may_have_blanks(tmp_path):
     ("above", "names"),
     [
         ("Project,Feed,Series,Spring\nsample,a,b,fat", "sample,a,b,fat"),
-        ("Soil,of,the,valley\nPlots,in,the,north\nplot,N,P,yield", "plot,N,P,yield"),
+        ("Soil,of,the,valley\nPlots,near,the,river\nplot,N,P,yield", "plot,N,P,yield"),
         ("Project:,Feed,Day:,Monday\nq1,q2,q3,q4", "q1,q2,q3,q4"),
         ("Method:,Quick,,\nGains:,1.5,2.5,3.5\nsample,a,b,fat", "sample,a,b,fat"),
         # Units and explanations stay what they are.

@@ -204,6 +204,7 @@ def test_a_monitor_s_text_gives_one_table_in_a_file_and_in_a_stream(prefix, line
         "12:01:{:02} PM,1.5,2.5",
         "2025-03-01 12:01:{:02} +0100,1.5,2.5",
         "C18:1,{},2.5",
+        "dose: {},high,low",
         "note: 5,{}.5,high",
     ],
 )

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import json
 import os
 from dataclasses import replace
 from datetime import datetime, time, timedelta
@@ -170,11 +171,23 @@ def parquet():
     return file.getvalue()
 
 
+def lines(form):
+    return "\n".join(form.format(at, at * at % 7) for at in range(20)).encode()
+
+
+PAYLOAD = {
+    "interval_ms": 10,
+    "sensors": [{"name": name, "units": "g"} for name in "xyz"],
+    "values": np.arange(60.0).reshape(20, 3).tolist(),
+}
 VALID = {path.name: path.read_bytes for path in sorted((TESTS / "io/files").iterdir())} | {
     "parquet": parquet,
     "spc": lambda: spc(np.arange(20.0), np.eye(3, 20)),
     "opus": lambda: opus(np.arange(20.0), np.ones(20)),
     "libsvm": lambda: b"1 1:0.5 3:2\n-1 2:1.5\n" * 9,
+    "monitor": lambda: lines("12:01:{0:02}.870 -> temp: 2{0}.5 C, gas:{1},ppm:5.{0}"),
+    "pairs": lambda: b"oat,,rye,\nnm,Abs,nm,Abs\n" + lines("4{0:02},0.{1},4{0:02}.5,0.{0}"),
+    "payload": lambda: json.dumps({"payload": PAYLOAD}).encode(),
     "gzip": lambda: gzip.compress((TESTS / "io/files/sentinel.csv").read_bytes(), mtime=0),
 }
 del VALID["README.md"]

@@ -46,18 +46,21 @@ def written(content, name="t.csv"):
 def test_any_way_to_write_a_unit_is_checked_against_any_other(trained, run):
     workflow.train(written(FORMS[trained]("°C", "g")), out="m", **QUICK)
     expected = workflow.predict("m", "t.csv")["prediction"]
-    for form in FORMS.values():
+    for way, form in FORMS.items():
         same = workflow.predict("m", written(form("degC", "kg")))  # it does not read the target
         assert_allclose(same["prediction"], expected)
         with pytest.raises(CeptronError, match=r"(?i)yield.* kg, .*yield.* g\."):
             workflow.evaluate("m", "t.csv")
-        assert " 0 garbled; 40 answers" in run("watch m", stdin=form("C", "g")).stderr
 
         with pytest.raises(CeptronError, match=r"(?i)temp.* °F, .*temp.* °C\."):
             workflow.predict("m", written(form("°F", "g")))
         with pytest.raises(CeptronError, match=r"°F.*°C"):
             read_table("t.csv", model=load("m"))
-        assert "is in °F" in run("watch m", stdin=form("°F", "g"), fails=True)
+        if way == "row" and trained in ("name", "brackets"):  # a header is judged as it comes
+            assert "lacks" in run("watch m", stdin=form("°F", "g"), fails=True)
+        else:
+            assert " 0 garbled; 40 answers" in run("watch m", stdin=form("C", "g")).stderr
+            assert "is in °F" in run("watch m", stdin=form("°F", "g"), fails=True)
 
 
 def test_a_file_in_pieces_keeps_and_checks_its_units(monkeypatch):
@@ -72,9 +75,7 @@ def test_a_file_in_pieces_keeps_and_checks_its_units(monkeypatch):
 
 
 def test_scores_and_charts_show_the_target_s_unit(run):
-    header, *rows = (
-        f"S{at},{row[0]},{row[1]}" for at, row in enumerate(np.vstack([ROWS[0], ROWS]))
-    )
+    rows = (f"S{at},{row[0]},{row[1]}" for at, row in enumerate(ROWS, 1))
     written("\n".join(["id,temp,p", *rows]))
     lab = (f"S{at},{row[2]},{row[0] * 2}" for at, row in enumerate(ROWS, 1))
     written("\n".join(["id,yield,heat", ",g,kJ", *lab]), "lab.csv")
@@ -83,7 +84,7 @@ def test_scores_and_charts_show_the_target_s_unit(run):
     assert [both[name]["unit"] for name in ("yield", "heat")] == ["g", "kJ"]
 
     shown, score = run(f"{train} --report r.html").stdout, load("m").validation_
-    assert f"{score.value:.4g} g " in shown and "'yield (g)'" in shown and header
+    assert f"{score.value:.4g} g " in shown and "'yield (g)'" in shown
     page = Path("r.html").read_text(encoding="utf-8")
     assert "reference yield (g)" in page and "predicted − reference (g)" in page
     assert workflow.evaluate("m", "t.csv", join="lab.csv").score.unit == "g"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import filterfalse
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -13,11 +14,14 @@ from ceptron.base.checks import check_choice, check_flag, check_whole, refuse
 from ceptron.base.errors import CeptronError, Notice
 from ceptron.base.remedies import remedy
 from ceptron.data.decisions import Decisions
+from ceptron.data.numbers import looks_numeric
 from ceptron.data.schema import BelowLimit, DecimalMark, Dialect, Schema
 from ceptron.data.sources import Tabular
 from ceptron.data.spelling import loosely
 from ceptron.data.text import BLANK_WORDS
+from ceptron.data.units import unit_in
 
+QUANTITIES = 300  # names that are also sought without their units, which bounds the work
 SEPARATOR_NAMES = {
     "tab": "\t",
     "\\t": "\t",
@@ -226,7 +230,9 @@ class Log(Decisions):
         """What the header of a file for the model would hold, in any spelling."""
         if not self.known or not self.known.named:
             return frozenset()
-        return frozenset(map(loosely, [*self.known.names, *self.trained.names]))
+        names = [*self.known.names, *self.trained.names]
+        quantities = (unit_in(name).quantity for name in names[:QUANTITIES])
+        return frozenset(map(loosely, [*names, *filterfalse(looks_numeric, quantities)]))
 
     def scratch(self) -> "Log":
         """Make an empty log with the same options, for a trial whose decisions do not count."""

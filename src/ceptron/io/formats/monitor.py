@@ -77,10 +77,17 @@ def _are_labelled(lines: list[str]) -> bool:
         n_labelled = sum(any(map(looks_numeric, own)) for own in values)
         return 2 * n_labelled > sum(any(map(str.isdigit, line)) for line in some) > 0
 
-    if not mostly(last := lines[-PROBED_LINES:]):
+    if not mostly(last := lines[-PROBED_LINES:]) or _heads(lines[0], lines[-1]):
         return False
     names = Counter(name for line in last for name in _record(line))
     return (max(names.values()) > 1 or len(names) > 1 == len(lines)) and mostly(lines)
+
+
+def _heads(first: str, line: str) -> bool:
+    """Tell the header of a table in which some cells only look labelled, as C18:1 does."""
+    n_named = max(1, len(labelled_values(line)))
+    even = any(first.count(mark) == line.count(mark) >= n_named for mark in ",;\t")
+    return even and not labelled_values(first)
 
 
 def _records(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str, Record]]:

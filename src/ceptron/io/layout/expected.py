@@ -7,6 +7,7 @@ import numpy as np
 from ceptron.data.axis import Axis, find_axis
 from ceptron.data.schema import UNSEEN
 from ceptron.data.spelling import locate, loosely
+from ceptron.data.units import unit_in
 from ceptron.io.layout.rows import COMPARED_COLUMNS, Row, filled, is_value
 from ceptron.io.options import Log
 
@@ -19,7 +20,11 @@ def known_names_in(row: Row, log: Log) -> int:
     if not log.known or not log.known_names:
         return 0
     cells = {loosely(cell): cell for cell in filled(row[:COMPARED_COLUMNS])}
-    others = [cell for key, cell in cells.items() if key not in log.known_names]
+    others = [
+        cell
+        for key, cell in cells.items()
+        if log.known_names.isdisjoint([key, loosely(unit_in(cell).quantity)])
+    ]
     found = len(cells) - len(others)
     enough = 2 * found >= min(len(log.known.names), COMPARED_COLUMNS - OTHER_COLUMNS)
     return found if enough and not any(map(is_value, others)) else 0

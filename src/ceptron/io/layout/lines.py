@@ -76,7 +76,7 @@ class LineSplitter:
         """
         if line == self._header:
             return True
-        if self._started and not any(map(str.isalpha, line)):
+        if (self._started and not any(map(str.isalpha, line))) or self._by_labels(line):
             return False
         if self._takes_units(text := NOISE.sub("", line)):
             return True

@@ -7,7 +7,7 @@ from ceptron.data.units import is_unit
 
 _TIME = r"(?:[\d./-]{8,10}[ T])?\d\d?:\d\d:\d\d(?:[.,:]\d+)?"
 # A time is no column if commas or labels, and not spaces, part what follows it.
-_OWN_SEPARATOR = r"-?[\d.]+, ?-?[\d.]+,|-?\d+\.\d+, ?-?\d|[^\W\d][\w ]*[:=,]"
+_OWN_SEPARATOR = r"-?[\d.]+, ?-?[\d.]+,|-?\d+\.\d+, ?-?\d|>?[^\W\d][\w ]*[:=,]|[-=*]{3}"
 # What a monitor or a logging library puts before the line itself.
 PREFIXES = (
     rf"{_TIME} ?-?> ?",  # Arduino's and PlatformIO's monitors
@@ -19,7 +19,8 @@ PREFIXES = (
 _PREFIX = re.compile(f"(?:{'|'.join(PREFIXES)})+")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # As in gas1:512 for Arduino's plotter, "Gas 1 = 512 ppm", or a record of JSON.
-_PAIR = re.compile(r'([^\W\d][^:=,;|\t"]{0,80})"?\s*[:=]\s*(?:"([^"]*)"|((?:[^\s,;|}]|,(?=\d))*))')
+_VALUE = r"(?:[-+]?\d+,(?=\d++(?![.,]\d)))?[^\s,;|}]*"  # with one decimal comma at most
+_PAIR = re.compile(rf'([^\W\d][^:=,;|\t"]{{0,80}})"?\s*[:=]\s*(?:"([^"]*)"|({_VALUE}))')
 _NEXT_WORD = re.compile(r" ([^\s,;|:=]+)(?=[\s,;|]|$)(?!\s*[:=])")
 _AMOUNT = re.compile(r"([-+]?[\d.,]*\d(?:[eE][-+]?\d+)?)(\D.*)")
 

@@ -131,7 +131,8 @@ class Samples:
     def carried(self, model: Model, table: Table, verbatim: bool) -> pl.DataFrame:
         """Return the columns that go beside the answers, as the file spells them if `verbatim`."""
         spelled = self.reading.original
-        return spelled if verbatim else self.frame[spelled.columns]
+        typed = (self.frame.get_column(one.name, default=one) for one in spelled)
+        return spelled if verbatim else pl.DataFrame(list(typed))
 
     def places(self, model: Model, table: Table, first: int, naming: str | None) -> pl.DataFrame:
         """Say which sample each row is. `first` rows came before, and `naming` is their column."""
