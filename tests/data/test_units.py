@@ -7,7 +7,7 @@ import pytest
 
 from ceptron import CeptronError, MLPRegressor
 from ceptron.data.headings import Headings, conflict_of
-from ceptron.data.units import are_one_unit, is_unit, unit_in
+from ceptron.data.units import are_one_unit, is_unit, unit_in, unit_of_values
 
 ALIKE = [
     "°C|degC|deg C|Deg_C|C|℃|ºC|Celsius|[°C]|*C",
@@ -98,3 +98,10 @@ def test_an_estimator_refuses_another_unit_in_a_name(trained, given, units, rng)
     with pytest.raises(CeptronError, match=units) as caught:
         model.predict(X.rename(dict(zip(X.columns, named(given), strict=True))))
     assert caught.value.notice.code == "other unit"
+
+
+def test_the_unit_of_a_position_is_not_that_of_the_values():
+    for name in ("1000 nm", "X1100 nm", "4000 (cm-1)", "Abs 450 nm", "OD (600nm)", "loss at 60 °C"):
+        assert unit_of_values(name) == ""
+    own = {"co2_ppm": "ppm", "gas 1 (ppm)": "ppm", "rate [1/s]": "1/s", "fat (g/100g)": "g/100g"}
+    assert {name: unit_of_values(name) for name in own} == own

@@ -1,10 +1,12 @@
 """A model keeps its units, however they were written. All measurements are simulated."""
 
 import json
+import re
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from instruments import jcamp, opus, spc
 from numpy.testing import assert_allclose
@@ -90,6 +92,18 @@ def test_scores_and_charts_show_the_target_s_unit(run):
     assert workflow.evaluate("m", "t.csv", join="lab.csv").score.unit == "g"
     with pytest.raises(CeptronError, match=r"'heat' is in kJ.*'yield' in g"):
         workflow.evaluate("m", "t.csv", join="lab.csv", target="heat")
+
+
+def test_exports_and_descriptions_state_the_units(run):
+    workflow.train(written(FORMS["row"]("°C", "mg*/L")), out="m", **QUICK)
+    assert re.search(r"temp +number +°C", run("inspect m").stdout)
+    for name in ("m.c", "m.txt"):
+        workflow.export("m", out=name)
+        text = Path(name).read_text(encoding="utf-8")
+        assert "a number in °C" in text and '"yield (mg*\\057L)"' in text
+    workflow.export("m", out="m.onnx")
+    entries = {one.key: one.value for one in onnx.load("m.onnx").metadata_props}
+    assert json.loads(entries["units"]) == {"temp": "°C", "p": "bar", "yield": "mg*/L"}
 
 
 def columns(y, heading):

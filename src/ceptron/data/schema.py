@@ -14,7 +14,7 @@ from ceptron.data.headings import Headings
 from ceptron.data.spelling import UNSEEN as UNSEEN
 from ceptron.data.text import to_numbers
 from ceptron.data.transfer import Transfer
-from ceptron.data.units import unit_in
+from ceptron.data.units import unit_of_values
 
 Kind = Literal["number", "category", "date"]
 DateOrder = Literal["dmy", "mdy", "time", "duration"]
@@ -154,12 +154,12 @@ class Schema:
 
     def unit_of(self, name: str) -> str:
         """Return the unit of an input or a target, from beside its name or within it, or ""."""
-        return self.raw.dialect.units.get(name) or unit_in(name).unit
+        return self.raw.dialect.units.get(name) or unit_of_values(name)
 
     def titled(self, name: str) -> str:
         """Name an input or a target with its unit, as for an axis of a chart."""
         unit = self.raw.dialect.units.get(name)
-        return f"{name} ({unit})" if unit and not unit_in(name).unit else name
+        return f"{name} ({unit})" if unit and not unit_of_values(name) else name
 
     @property
     def headings(self) -> Headings:

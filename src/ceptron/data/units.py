@@ -154,6 +154,13 @@ def unit_in(name: str) -> Named:
     return Named(name, "")
 
 
+def unit_of_values(name: str) -> str:
+    """Find the unit in a name, unless it is a position's or a condition's, as in "Abs 450 nm"."""
+    quantity, unit = unit_in(name)
+    apart = re.search(r"[\s_][\d.]+$", quantity) and name.endswith(unit)
+    return "" if apart or re.search(r"^[\d.]+$|\d{3}$", quantity) or unit[:2].isdigit() else unit
+
+
 class Namesake(NamedTuple):
     """A model's column and a given one that hold the same quantity, with their units."""
 

@@ -70,6 +70,7 @@ class Charted(NamedTuple):
     name: str
     target: Target
     answers: Answers
+    unit: str
 
     @property
     def of_number(self) -> bool:
@@ -271,11 +272,11 @@ def panels_of(batches: Batches, charted: Charted) -> list[Panel]:
     none = np.full(len(own), np.nan)
     if charted.of_number:
         of = f"{'log ' * any(charted.target.logarithmic)}{shorten(charted.name, 16)}"
+        plain = charted.unit and not any(charted.target.logarithmic)
+        miss = f"mean miss ({charted.unit})" if plain else "mean absolute miss"
         return [
             Panel(f"bias of {of}", bias.values, biased, bias.centre, bias.low, bias.high),
-            Panel(
-                "mean absolute miss", error.values, worse, error.centre, none, error.high, floor=0
-            ),
+            Panel(miss, error.values, worse, error.centre, none, error.high, floor=0),
         ]
     right, least = 1 - error.values, (1 - error.high).clip(0)
     return [

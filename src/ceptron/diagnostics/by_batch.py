@@ -167,7 +167,8 @@ def _by_answers(
         toward = None if of_number or not value else str(target.labels.outputs[leaning[at]])
         batches[position] = replace(batch, bias=value, bias_class=toward, drift=batch.drift + kinds)
     answers = Answers(bias.among(left, len(batches)), error.among(left, len(batches)), leaning)
-    return batches, [Charted(target.labels.names[0], target, answers)]
+    name = target.labels.names[0]
+    return batches, [Charted(name, target, answers, model.schema.unit_of(name))]
 
 
 def _without_biases(target: Target, given: HeldOut, layout: Layout) -> HeldOut:

@@ -72,7 +72,7 @@ def write_export(model: Model, path: PathLike, unusual: bool | None = None) -> E
     for own, content in zip(files, contents, strict=True):
         with atomic_write(own) as file:
             file.write(content)
-    inputs = {column.name: meaning(column) for column in model.schema.raw.columns}
+    inputs = {one.name: meaning(one, model.schema) for one in model.schema.raw.columns}
     return Export(files, front.takes, inputs, checked, memory, tuple(notices))
 
 

@@ -89,7 +89,7 @@ def formula(graph: Graph) -> str:
 
     head = [title(model), *score_lines(model), "Work down the page, from these raw values:"]
     for number, column in enumerate(model.schema.columns, 1):
-        head.append(f"  x{number} is {quoted(column.name)}, {meaning(column)}")
+        head.append(f"  x{number} is {quoted(column.name)}, {meaning(column, model.schema)}")
     head += blank_words(model.schema)
     used = [f"  {text}" for name, text in DEFINITIONS.items() if f"{name}(" in body]
     if used:

@@ -26,7 +26,7 @@ def harmless(text: str) -> str:
     return re.sub(r"(?<=\*)/|(?<=/)\*|(?<=\?)\?", lambda found: f"\\{ord(found[0]):03o}", printable)
 
 
-def meaning(column: Column) -> str:
+def meaning(column: Column, schema: Schema) -> str:
     """Say what the user must give for a column."""
     if column.unused:
         return "not used, so pass a blank"
@@ -34,16 +34,21 @@ def meaning(column: Column) -> str:
         return "seconds since 1970-01-01 00:00 UTC, or since midnight for a time of day"
     if column.date_order == "duration":
         return "a duration in seconds"
-    return "a category" if column.kind == "category" else "a number"
+    if column.kind == "category":
+        return "a category"
+    unit = schema.unit_of(column.name)
+    return f"a number in {harmless(unit)}" if unit else "a number"
 
 
 def title(model: Model) -> str:
     """Say in one sentence what the model predicts."""
-    targets = ", ".join(map(quoted, model.labels.names))
+    targets = ", ".join(quoted(model.schema.titled(name)) for name in model.labels.names)
     networks = (
         "one neural network" if len(model.members) == 1 else f"{len(model.members)} neural networks"
     )
-    return f"Predicts {targets} with {networks}, from ceptron."
+    spectra = " against ".join(map(quoted, filter(None, model.schema.headings[::-1])))
+    given = f" It takes spectra of {spectra}." if model.schema.headings.ordinate else ""
+    return f"Predicts {targets} with {networks}, from ceptron.{given}"
 
 
 def score_lines(model: Model) -> list[str]:

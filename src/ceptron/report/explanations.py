@@ -109,7 +109,7 @@ def _responses(model: Model, explanation: Explanation) -> list[Picture]:
     for at in np.argsort(-sizes, kind="stable"):
         column, values = model.schema.columns[at], explanation.data[:, at]
         if column.kind == "number" and sizes[at] > 0 and len(np.unique(values)) > 2:
-            labels = {"xlabel": column.name, "ylabel": "its part"}
+            labels = {"xlabel": model.schema.titled(column.name), "ylabel": "its part"}
             picture = svg(partial(charts.deviations, x=values, y=parts[:, at], **labels))
             pictures.append(Picture(picture, f"Its part in {explanation.outputs[0]}, row by row."))
         if len(pictures) == EXAMPLES:

@@ -8,7 +8,7 @@ import polars as pl
 
 from ceptron.base.errors import CeptronError, Notice, figure, listing, shorten
 from ceptron.data.axis import find_axis
-from ceptron.data.schema import Column
+from ceptron.data.schema import Column, Schema
 from ceptron.data.table import learn_table
 from ceptron.leakage.sample_numbers import spacing_of
 from ceptron.workflow.job import Job
@@ -65,12 +65,14 @@ def column_lines(columns: list[ColumnSummary]) -> list[tuple[str, ...]]:
     return lines
 
 
-def input_lines(columns: Sequence[Column]) -> list[tuple[str, ...]]:
-    """Tabulate a model's columns: the name, the kind and any categories."""
-    return [
-        (_name(columns, run), _kind(columns[run[0]]), listing(columns[run[0]].categories))
-        for run in _runs([one.name if _kind(one) == "number" else "" for one in columns])
-    ]
+def input_lines(schema: Schema) -> list[tuple[str, ...]]:
+    """Tabulate a model's columns: the name, the kind, and any categories or unit."""
+    columns, lines = schema.columns, list[tuple[str, ...]]()
+    for run in _runs([one.name if _kind(one) == "number" else "" for one in columns]):
+        first = columns[run[0]]
+        unit = schema.unit_of(first.name) if len(run) == 1 else schema.headings.ordinate
+        lines.append((_name(columns, run), _kind(first), listing(first.categories) or unit))
+    return lines
 
 
 def _runs(names: list[str]) -> list[range]:

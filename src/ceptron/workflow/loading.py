@@ -21,7 +21,7 @@ from ceptron.io.options import Log
 from ceptron.io.read import open_large, with_types
 from ceptron.training.streaming import with_spill
 from ceptron.workflow.job import Job
-from ceptron.workflow.roles import Roles, rows_by_role, spelled_keys, stated_roles
+from ceptron.workflow.roles import Roles, rows_by_role, spelled_keys, spelled_targets, stated_roles
 from ceptron.workflow.samples import Samples, read_samples
 from ceptron.workflow.vetting import TrainingRows
 
@@ -43,7 +43,7 @@ def training_rows(job: Job) -> tuple[TrainingRows, Samples]:
 def training_data(job: Job, stream: bool | None) -> tuple[Dataset, Roles, Samples]:
     """Read the data for a fit. Of a file that is streamed, the samples are a random part."""
     if stream is not False and not job.options.recording and not job.settings.get("window"):
-        log = Log(job.options, keys=spelled_keys(job))
+        log = Log(job.options, keys=spelled_keys(job), targets=spelled_targets(job))
         if large := open_large(job.files["data"], log, 0 if stream else LARGE_BYTES):
             with about(job.source):
                 return _streamed(job, large)

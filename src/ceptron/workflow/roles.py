@@ -82,6 +82,11 @@ def columns_for(job: Job, role: str, columns: list[str]) -> list[str]:
     return list(dict.fromkeys(find_column(columns, name, role) for name in given))
 
 
+def spelled_targets(job: Job) -> list[str]:
+    """List the targets as the job states them, before the columns are known."""
+    return list(map(str, listed(job.settings.get("target", ()))))
+
+
 def spelled_keys(job: Job) -> list[str]:
     """Name the group and the batch, which are compared as spelled, unless they must be numbers."""
     group, by, *numbers = map(job.settings.get, ("group", "by", "time", "weight"))

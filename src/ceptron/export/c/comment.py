@@ -29,7 +29,8 @@ def comment(parts: CParts, declarations: list[str]) -> str:
         *front.usage(),
     ]
     for at, column in enumerate(model.schema.raw.columns):
-        lines.append(f"    {front.input_name}[{at}]  {quoted(column.name)}: {meaning(column)}")
+        about = meaning(column, model.schema)
+        lines.append(f"    {front.input_name}[{at}]  {quoted(column.name)}: {about}")
         lines += [f"        {code} = {quoted(word)}" for code, word in enumerate(column.categories)]
     lines += [
         *blank_words(model.schema.raw),

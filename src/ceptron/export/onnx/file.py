@@ -54,11 +54,13 @@ class OnnxFile:
         )
         raw, labels = model.schema.raw, model.labels
         listed = {one.name: one.categories for one in raw.columns if one.kind == "category"}
+        units = {name: raw.unit_of(name) for name in [*raw.names, *labels.names]}
         entries = {
             "columns": raw.names,
             "targets": labels.names,
             "classes": labels.classes,
             "categories": listed,
+            "units": {name: unit for name, unit in units.items() if unit},
             "score": score_lines(model),
         }
         helper.set_model_props(proto, {key: json.dumps(value) for key, value in entries.items()})

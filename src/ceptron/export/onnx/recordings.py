@@ -25,7 +25,8 @@ def recording_cells(file: OnnxFile, schema: RecordingSchema) -> str:
         x = x.op("Equal", float(real(number))).op("Where", np.nan, x)
     x, coarse = _held(x), None
     if schema.clock:
-        about = f"Of each reading, as in {schema.clock.name!r}: {meaning(schema.clock)}."
+        time = meaning(schema.clock, schema.sensors)
+        about = f"Of each reading, as in {schema.clock.name!r}: {time}."
         times = Tensor(op, file.add_input("time", float, ["readings"], about))
         x, coarse = _sampled(x, times.op("Unsqueeze", [1]), schema)
     if schema.window:

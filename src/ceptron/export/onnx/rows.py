@@ -15,7 +15,7 @@ def row_cells(file: OnnxFile, notices: list[Notice]) -> str:
     names, cells = _input_names(schema.names, file.results, notices), []
     for name, column in zip(names, schema.columns, strict=True):
         textual = column.kind == "category"
-        file.add_input(name, object if textual else real, [ROWS], meaning(column))
+        file.add_input(name, object if textual else real, [ROWS], meaning(column, schema))
         own = category_codes(op, name, column, schema.missing) if textual else name
         cells.append(op("Unsqueeze", own, [1]))
     return op("Concat", *cells, axis=1)

@@ -55,7 +55,7 @@ def _contents(model: Model) -> list[str]:
     if record.distillation:
         lines.append(f"Distilled to {record.distillation}")
     members = [("members", one) for one in chosen.pop("members", ())]
-    lines += ["Columns:", *aligned(input_lines(model.schema.raw.columns)), "Settings:"]
+    lines += ["Columns:", *aligned(input_lines(model.schema.raw)), "Settings:"]
     lines += aligned([(name, _spell(value)) for name, value in [*chosen.items(), *members]])
     lines.append(f"Training ended by: {model.stop_reason}")
     return lines + [f"Notice: {notice.text}" for notice in record.notices]

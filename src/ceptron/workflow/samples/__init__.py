@@ -6,10 +6,9 @@ from ceptron.data.matching import find_named
 from ceptron.data.schema import Schema
 from ceptron.io.read import Reading, name_of, read_file
 from ceptron.workflow.job import Job
-from ceptron.workflow.roles import spelled_keys
+from ceptron.workflow.roles import spelled_keys, spelled_targets
 from ceptron.workflow.samples.recordings import RecordedSamples
 from ceptron.workflow.samples.rows import Samples
-from ceptron.workflow.values import listed
 
 
 def samples_in(reading: Reading, name: str, known: Schema | None = None) -> Samples:
@@ -31,7 +30,7 @@ def read_samples(
 
     windows, keys = True if job.settings.get("window") else None, spelled_keys(job)
     classes = job.model.labels.classes if known else ()
-    targets = None if known else list(map(str, listed(job.settings.get("target", ()))))
+    targets = None if known else spelled_targets(job)
     reading = read_file(file, job.options, known, False, check_all, windows, keys, classes, targets)
     job.tell(*reading.log.notices)
     return samples_in(reading, name_of(file), known)
