@@ -30,6 +30,8 @@ COLUMNS = [
     "Raman shift|Baseline|*Intensity|Std dev",
     "Energy (keV)|*Counts|Error",
     "Wellenlänge|Referenz|*Extinktion",
+    "Longueur d'onde|Noir|Référence|Échantillon|*Réflectance",
+    "Wvl|absorbance_std|*absorbance_mean",
 ]
 ABOVE = [
     [],
@@ -257,3 +259,52 @@ def test_tables_that_only_look_like_pairs_stay_tables():
     series = [[*(f"{at:g} nm" for at in X[:4])], *np.sort(Y[:4]).T]  # of dilutions
     for rows in (peaks, series):
         assert read_table(save("t", rows)).shape == (20, 4)
+
+
+@pytest.mark.parametrize("result", [lambda y: y, lambda y: 100 * y, lambda y: -np.log10(y)])
+def test_a_result_is_known_by_its_arithmetic_in_any_language(result):
+    dark, light = NOISE / 10, NOISE[::-1] + 1000
+    for at, y in enumerate(Y[:2]):
+        columns = X, dark, light, dark + y * (light - dark), result(y)
+        save(
+            f"f/{at}.csv",
+            [["nm", "pimeä", "vertailu", "näyte", "tulos"], *zip(*columns, strict=True)],
+        )
+    assert_allclose(channels(read_table("f")), result(Y[:2]), rtol=1e-5)
+
+
+def test_a_first_or_an_odd_file_does_not_change_the_column():
+    for at, y in enumerate([0 * Y[0], *Y[1:4]]):
+        save(f"f/{at}.csv", export("nm|*Absorbance|Reference|Sample", y))
+    assert_allclose(channels(read_table("f"))[1:], Y[1:4])
+    save("f/2.csv", export("nm|*Absorbance|Reference|Sample", [""] * 20))
+    with pytest.raises(CeptronError, match=r"'2.csv' has other columns"):
+        read_table("f")
+
+
+def test_columns_of_samples_are_announced():
+    save("f/a.csv", [["nm", "oat", "rye", "spelt", "Mean"], *zip(X, *Y[:4], strict=True)])
+    with pytest.warns(CeptronWarning, match="each as a sample, and not 'Mean'"):
+        assert_allclose(channels(read_table("f")), Y[:3])
+
+
+@pytest.mark.parametrize(
+    "names", ["temp,hum,ppm", "CO2 (ppm),temp,hum", "rpm,Torque (Nm),temp", "450nm,500nm,550nm"]
+)
+def test_a_sensor_with_the_unit_of_an_axis_is_no_axis(names):
+    for at in range(2):
+        columns = [np.cumsum(Y[at]) if "ppm" in name else Y[at + 2] for name in names.split(",")]
+        save(f"f/{at}.csv", [names.split(","), *zip(*columns, strict=True)])
+    assert read_table("f").height == 40
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [["#GR", "{}", "A", "1.0", "#DATA"], ["#AxisUnit[0]=Cnt", "#AxisUnit[1]={}"], ["X Units: {}"]],
+)
+def test_units_among_the_settings_are_compared(settings):
+    for at, unit in enumerate(["NM", "1/cm"]):
+        above = [[line.format(unit)] for line in settings]
+        save(f"f/{at}.txt", [*above, *zip(X, Y[at], strict=True)], "\t")
+    with pytest.raises(CeptronError, match="differ in their units"):
+        read_table("f")

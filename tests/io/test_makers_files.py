@@ -167,6 +167,7 @@ PREFIXES = [
     "[2025-03-01 12:01:{:02}.870] ",
     "[Sat Mar 01 12:01:{:02}.870 2025] ",
     "[   {}.000123] ",
+    "[00:01:{:02}.870,000] <inf> main: ",
     "\x1b[0;32mI (9{}) main: ",
     "12:01:{:02}.870\t",
 ]
@@ -203,6 +204,7 @@ def test_a_monitor_s_text_gives_one_table_in_a_file_and_in_a_stream(prefix, line
         "12:01:{:02}.870 1.5 2.5",
         "12:01:{:02} PM,1.5,2.5",
         "2025-03-01 12:01:{:02} +0100,1.5,2.5",
+        "08:00:{0:02} -> 08:10:{0:02},1.5,2.5",
         "C18:1,{},2.5",
         "dose: {},high,low",
         "note: 5,{}.5,high",
@@ -212,3 +214,29 @@ def test_a_column_of_times_or_with_colons_is_no_monitor_s(row):
     separator = next(one for one in "\t, " if one in row)
     text = "\n".join([separator.join("tab"), *map(row.format, range(20))])
     assert read_table(save("t", text)).shape == (20, 3)
+
+
+@pytest.mark.parametrize(
+    ("line", "names"),
+    [
+        ("Acc X: {} Y: {} Gyro X: {} Y: {}", ["Acc X", "Acc Y", "Gyro X", "Gyro Y"]),
+        ("Acc X: {}, Y: {} g\nGyro X: {}, Y: {} rad/s\n", ["Acc X", "Acc Y", "Gyro X", "Gyro Y"]),
+        ("Hum: {}%  Temp: {}°C {}°F  Hum: {}%", ["Hum", "Temp", "Temp_2", "Hum_2"]),
+        ("{} a:{} b:{} c:{}", ["column_1", "a", "b", "c"]),
+        ("({}, {}, {}, {})", ["column_1", "column_2", "column_3", "column_4"]),
+    ],
+)
+def test_no_value_of_a_line_is_lost(line, names):
+    rows = np.column_stack([TAKES[0], TAKES[1, :, 0]])
+    text = "\n".join(line.format(*row) for row in rows)
+    expected = pl.DataFrame(rows, names, orient="row")
+    assert_frame_equal(read_table(save("t", text)), expected)
+    runs = LineReader(learn_table(expected, []).schema, ["y"]).read(text.split("\n"), [])
+    assert_allclose(np.vstack([run.cells for run in runs]), rows)
+
+
+def test_a_start_that_is_garbled_adds_no_row_and_no_column():
+    labelled = "".join("x:{},y:{},z:{},idle\n".format(*row) for row in TAKES[0])
+    table = read_table(save("t", "load:0x3fff0018,len:4\nload:0x3fff001c,len:1044\n" + labelled))
+    assert table.columns == ["x", "y", "z", "column_4"] and table.height == 16
+    assert_allclose(read_table(save("t", "3,9.81\n" + lines(TAKES[0]))), TAKES[0])

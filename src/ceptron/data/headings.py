@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 from ceptron.base.errors import CeptronError
 
@@ -13,7 +14,8 @@ AXES = (
     (r"(?<![a-z])nm(?![a-z])|nanomet", ["nm"]),
     (r"(?<![a-z])[uµμ]m(?![a-z])|micromet|micron", ["µm"]),
     (r"cm\W{0,3}([-−_]1|¹)|1/cm|wave.?n(um|o)|wellenzahl|(?<![a-z])wn(?![a-z])", ["cm-1"]),
-    (r"wave.?l|wellenl|lambda|λ|(?<![a-z])wl(?![a-z])", ["nm", "µm"]),
+    (r"wave.?l|wellenl|d.ond[ae]|波[长長]|волны|lambda|λ|(?<![a-z])wv?l(?![a-z])", ["nm", "µm"]),
+    (r"^\W*wave$", ["nm", "µm", "cm-1"]),
     *(
         (rf"(?<![a-z]){unit}(?![a-z])", [unit])
         for unit in ("keV", "eV", "ppm", "Hz", "kHz", "MHz", "GHz", "THz", "m/z")
@@ -23,11 +25,17 @@ AXES = (
 )
 FRACTION = " (as a fraction)"  # added to a heading that does not say so itself
 ORDINATES = (
-    (r"(?<![a-z])abs(?![a-z])|absor[bp]|optical.dens|extin[ck]t|log\S*.?1/[rt]|^(a|od)$", ["A"]),
+    (
+        r"(?<![a-z])abs(?![a-z])|absor[bp]|optical.dens|extin[ck]t|吸光|поглощ|log\S*.?1/[rt]|^(a|od)$",
+        ["A"],
+    ),
     (r"kubelka|^k-?m$|f\(r\)", ["Kubelka-Munk"]),
     *(
         entry
-        for words, letter in ((r"refle[ckx]", "R"), (r"transm|^%\s*tr\b", "T"))
+        for words, letter in (
+            (r"refle[ckx]|反射|отраж", "R"),
+            (r"transm|透[过過射]|пропуск|^%\s*tr\b", "T"),
+        )
         for either in [rf"({words}|^%?\s*{letter}\s*(\W+|{re.escape(FRACTION)})?$)"]
         for entry in (
             (rf"^(?=.*%)(?=.*{either})", [f"%{letter}"]),
@@ -36,7 +44,9 @@ ORDINATES = (
         )
     ),
     (r"corrected|subtracted|processed", []),
-    (r"intensit|count|(?<![a-z])cps|irradiance|emission|arbitrary|single.channel", ["intensity"]),
+    (r"counts?\W*(/|per)\W*s|(?<![a-z])cps", ["counts/s"]),
+    (r"count", ["counts"]),
+    (r"intensi[td]|[强強]度|irradiance|emission|arbitrary|single.channel", ["counts", "counts/s"]),
     (r"signal|^(sample|raw|scope|value|data|y)\b(?!\W*\d)", []),
 )
 
@@ -63,9 +73,14 @@ def ordinate_meaning(heading: str) -> Meaning:
     return _meaning(heading, ORDINATES)
 
 
+def unaccented(heading: str) -> str:
+    """Take the accents off, so that one pattern serves "Référence" and "Reference"."""
+    return re.sub("[\u0300-\u036f]", "", normalize("NFD", heading))
+
+
 def _meaning(heading: str, patterns: tuple[tuple[str, list[str]], ...]) -> Meaning:
     for rank, (pattern, units) in enumerate(patterns):
-        if re.search(pattern, heading[:200], re.IGNORECASE):
+        if re.search(pattern, unaccented(heading[:200]), re.IGNORECASE):
             return Meaning(rank, units)
     return Meaning(len(patterns), [])
 

@@ -20,7 +20,7 @@ from ceptron.io.options import Log
 
 # What loggers write for a failed reading: nines, round negatives, and the ends of binary ranges.
 _SENTINEL = re.compile(r"-?9{2,}(\.9+)?|-[1-9]0{2,}|-999\.25|-12[78]|-?3276[78]|65535|.*e\+[2-9]\d")
-AXIS_NAME = re.compile(r"(?i)wave|raman|lambda|λ|m/z|cm.{0,2}(-1|⁻¹)|1/cm|(?<![a-z])(nm|wl|wn)\b")
+AXIS_NAME = re.compile(r"(?i)wave|raman|lambda|λ|m/z|cm.{0,2}(-1|⁻¹)|1/cm|(?<![a-z])(nm|wv?l|wn)\b")
 LEAST_VALUES = 8  # distinct ones, to show a column's range
 NINES = [sign * (10**digits - 1) for sign in (-1, 1) for digits in range(2, 7)]
 GRADES_APART = 3  # times their range, so that 99 is a code beside 1 to 5, and none beside 0 and 50

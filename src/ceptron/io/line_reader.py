@@ -89,7 +89,7 @@ class LineReader:
                 self._pass_over(self.n_lines, line, notices)
 
     def _with_parts(self, line: str, notices: list[Notice]) -> Fields | None:
-        """Gather values that come one to a line, until the model has all of its inputs."""
+        """Gather the values of several lines, until the model has all of its inputs."""
         if not self.splitter.is_part(line):
             return None
         if _name_in(line) in map(_name_in, self._parts.values()):

@@ -15,12 +15,13 @@ from ceptron.io.options import Log
 
 LATE_START = 3  # steps from 0, beyond which a clock seldom starts at the same value in each file
 SAME_START = 2  # steps, by which the calibrations of one instrument may differ
+ONE_WAY = 0.9  # of an axis's steps; the others may be where two detectors overlap
 
 
 class Vote(NamedTuple):
     readings: bool
     axis: np.ndarray | None = None  # a first column of no name, which may be an axis or a clock
-    width: int = 0
+    deviations: bool = False  # it has two more, and the last may be the error of the other
 
 
 def vote_of(file: TableFile) -> Vote:
@@ -30,18 +31,38 @@ def vote_of(file: TableFile) -> Vote:
     block, *_ = read_blocks(file, file.log, most=LAYOUT_ROWS) or [whole_table(file)]
     traces, width = block.traces, sum(one.count() > 0 for one in block.cells)
     axes = [one for one in traces if _is_monotonic(one)]
-    if any(AXIS_NAME.search(one.heading) for one in traces[:2]):
+    # What is fixed, such as a position on a map, or only counts may stand before the axis.
+    varied = [one for one in traces if np.nanstd(one.values) and not one.counts]
+    if any(AXIS_NAME.search(one.heading) and _is_swept(one, width) for one in varied[:2]):
         return Vote(False)
     if any(HINTS_AT_TIME.search(one.heading) for one in axes):
         return Vote(True)
-    if any(one.names_axis for one in axes[:2]) or stated_headings(block.heading).axis:
+    # A unit such as ppm or Hz may also be a sensor's.
+    swept = [one for one in traces[:1] + varied[:1] if one.names_axis and one.runs_one_way]
+    telling = width <= 2 or any(one.names_values for one in traces)
+    if any(telling or _is_even(one) for one in swept) or stated_headings(block.heading).axis:
         return Vote(False)
     if width <= 2 and len(traces) < width:  # a time of day beside a sensor, or lines left unsplit
         return Vote(width == 2)
     if width <= 2:
         return Vote(width == 1 or not axes)
-    first = traces[0] if len(traces) == width and traces[0].runs_one_way else None
-    return Vote(True, first.values if first and not first.heading else None, width)
+    if len(traces) < width or traces[0].heading or not traces[0].runs_one_way:
+        return Vote(True)
+    values, last = np.abs(traces[1].values), traces[-1].values
+    small = np.nanmin(last) >= 0 and 2 * np.nanmean(last) < np.nanmean(values)
+    return Vote(True, traces[0].values, bool(width == 3 and small))
+
+
+def _is_swept(trace: Trace, width: int) -> bool:
+    steps = np.diff(trace.values)
+    return width <= 2 or bool(max(np.mean(steps > 0), np.mean(steps < 0)) >= ONE_WAY)
+
+
+def _is_even(trace: Trace) -> bool:
+    """Tell a column that goes by equal steps, or by equal factors."""
+    with np.errstate(all="ignore"):
+        ways = np.diff([trace.values, np.log(trace.values)])
+        return any(np.ptp(steps) < 0.2 * np.abs(steps).mean() for steps in ways)
 
 
 def _is_monotonic(trace: Trace) -> bool:
@@ -58,7 +79,7 @@ def holds_readings(votes: list[Vote], log: Log) -> bool:
     late = starts.min() > LATE_START * step
     shared = len(axes) > 1 and np.ptp(starts) <= SAME_START * step
     # A board that resets for each recording counts whole milliseconds from the same start.
-    spectra = step < 0 or (late and shared and (votes[0].width == 3 or (axes[0] % 1).any()))
+    spectra = step < 0 or (late and shared and (votes[0].deviations or (axes[0] % 1).any()))
     if spectra:
         outcome = "spectra, since their first column runs like an axis; but it could be a clock"
         log.decide("files", outcome, notice=True, recording="file")

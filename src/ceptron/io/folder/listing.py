@@ -12,6 +12,7 @@ from ceptron.io.source import parsing
 
 _LITTER = re.compile(r"(?i)\..*|~\$.*|__macosx|thumbs\.db|desktop\.ini")
 _NO_DATA = re.compile(r"(?i)(read.?me|licen[cs]e)(\..*)?|.*\.(ceptron|md|pdf|docx?|html|png|jpe?g)")
+_ABOUT = (("meta", "device.csv"), ("meta", "time.csv"))  # what phyphox saves beside the readings
 MANIFEST = ".labels"  # the ending of Edge Impulse's list of files
 
 
@@ -25,12 +26,12 @@ def files_in(path: Path, log: Log) -> list[Path]:
     for folder, subfolders, names in os.walk(path):
         subfolders[:] = [name for name in subfolders if not _LITTER.fullmatch(name)]
         for file in (Path(folder, name) for name in names if not _LITTER.fullmatch(name)):
-            if _NO_DATA.fullmatch(file.name):
+            if _NO_DATA.fullmatch(file.name) or file.parts[-2:] in _ABOUT:
                 passed.append(file.name)
             elif not joined or Path(os.path.realpath(file)) != joined:
                 found.append(file)
     if passed:
-        text = f"Passed over {listing(sorted(passed))} in {path}."
+        text = f"Passed over {listing(sorted(set(passed)))} in {path}."
         log.tell(Notice("other files", text, facts={"files": sorted(passed)}))
     return sorted(found, key=lambda file: [_natural(part) for part in file.parts])
 

@@ -1,6 +1,7 @@
 """Which of some columns is a spectrum's axis, and which holds its values."""
 
 import re
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from ceptron.data.headings import (
     axis_meaning,
     conflict_of,
     ordinate_meaning,
+    unaccented,
 )
 from ceptron.data.units import unit_in
 from ceptron.io.formats.instrument import expected, stated_ordinate
@@ -23,9 +25,12 @@ from ceptron.io.options import Log
 AUXILIARY = re.compile(
     r"(?i)^(?!.*(corrected|subtracted|processed|choc))"
     r".*((?<![a-z])(ref|sd|err|bg)(?![a-z])|dark|dunkel|referen[cz]|background|baseline|blank"
-    r"|st\w*.?dev|deviation|sigma|error|uncertain|noise|pixel|index|time)"
+    r"|暗|参[考比]|背景|st\w*.?dev|(?<![a-z])std$|deviation|sigma|error|uncertain|noise|pixel|index"
+    r"|time)"
 )
 LEAST_SAMPLES = 3  # columns of unlike and unknown names; fewer may be a value and its error
+MOST_PARTS = 4  # columns from which a result may have been computed; it bounds the work
+_MEAN = re.compile(r"(?i)mean|average|avg")
 _NUMBER = re.compile(r"[\W_]*\d+|[\W_]+\w$")  # of a repeat, as in "Scan 2" and "tea_b"
 
 
@@ -102,19 +107,37 @@ def chosen_curves(curves: list[Curve], log: Log) -> list[Curve]:
         return curves
     wanted = expected(log)
 
-    def rank(one: Curve) -> tuple[bool, bool, bool, bool, int]:
+    def rank(one: Curve) -> tuple[bool, bool, bool, int, bool]:
         other = bool(conflict_of(Headings("", one.name), wanted))
         flat = np.nanmin(one.y.values) == np.nanmax(one.y.values)
-        aside = bool(AUXILIARY.match(one.name))
-        return one.name != wanted.ordinate, aside, other, flat, ordinate_meaning(one.name).rank
+        aside = bool(AUXILIARY.match(unaccented(one.name)))
+        return one.name != wanted.ordinate, aside, other, ordinate_meaning(one.name).rank, flat
 
     best = min(curves, key=rank)
     results = [one for one in curves if (one.y.heading or one.title) and not rank(one)[1]]
-    unknown = [one for one in results if ordinate_meaning(one.name).rank == len(ORDINATES)]
-    if len(unknown) >= max(LEAST_SAMPLES, len(results) - 1) and best.name != wanted.ordinate:
+    results = [one for one in results if not _MEAN.fullmatch(one.name)]
+    # A single letter may name a sample, as A does beside B and C.
+    named = best.name == wanted.ordinate or (ordinate_meaning(best.name).units and best.name[1:])
+    if not named and _ends_in_ratio(curves):
+        return curves[-1:]
+    if not named and sum(not one.y.names_values for one in results) >= LEAST_SAMPLES:
         return results
     repeats = [one for one in results if _NUMBER.sub("", one.name) == _NUMBER.sub("", best.name)]
     return repeats if len(repeats) > 1 else [best]
+
+
+def _ends_in_ratio(curves: list[Curve]) -> bool:
+    """Tell whether the last is (sample - dark) / (reference - dark), in % or as an absorbance."""
+    *parts, last = (one.y.values for one in curves)
+    if len(parts) > MOST_PARTS or any(one.x is not curves[0].x for one in curves):
+        return False
+    with np.errstate(all="ignore"):
+        for sample, reference, dark in permutations([*parts, np.zeros_like(last)], 3):
+            ratio = (sample - dark) / (reference - dark)
+            for result in (ratio, 100 * ratio, -np.log10(ratio)):
+                if np.mean(np.abs(result - last) < 0.01 * np.nanstd(last)) > 0.8:
+                    return True
+    return False
 
 
 def _stated(curves: list[Curve], log: Log) -> list[Curve]:
@@ -130,7 +153,9 @@ def tell_choice(chosen: list[Curve], curves: list[Curve], log: Log) -> None:
     """Record which curves were read, and tell the user if others were passed over unasked."""
     names = dict.fromkeys(one.name for one in chosen)
     others = dict.fromkeys(one.name for one in curves if one.name not in names)
-    outcome = f"read {listing(names)} against {chosen[0].x.name!r}"
+    split = len(names) > 1 and len({id(one.x) for one in chosen}) == 1
+    outcome = f"read {listing(names)} against {chosen[0].x.name!r}{', each as a sample' * split}"
     outcome += f", and not {listing(others)}" if others else ""
-    notice = bool(others) and log.options.ordinate is None and expected(log).ordinate not in names
+    unasked = log.options.ordinate is None and expected(log).ordinate not in names
+    notice = bool(others or split) and unasked
     log.decide("spectrum", outcome, notice, ordinate=...)

@@ -33,8 +33,14 @@ from ceptron.io.layout.start import EMPTY
 from ceptron.io.options import Log
 
 MOST_COLUMNS = 40  # of one spectrum's file, with all that its result was computed from
-# A setting that states a unit, as in "XUNITS,NANOMETERS" or "Y Mode  Abs".
-_STATED = re.compile(r"(?i)\W*([xy])(?:[ _-]?(?:axis|units?|mode|label|type))+\b[\s:=]*(.+)")
+# Settings that state the units of the axis and of the values, as "XUNITS,NANOMETERS" does.
+_UNIT = r"(?:[ _-]?(?:axis|units?|mode|label|type))+\b[ \t:=]*"
+STATED = (
+    rf"^\W*x{_UNIT}(?P<x>.+)",
+    rf"^\W*y{_UNIT}(?P<y>.+)",
+    r"^#GR\n(?P<x>.+)\n(?P<y>.+)",  # PerkinElmer
+    r"^#AxisUnit\[1\]= *(?P<x>.+)",  # Horiba
+)
 NO_SPECTRUM = remedy(
     "Move other files out of the folder, name a file of targets with {join}, or state "
     "{separator}, {skip} or {footer}.",
@@ -110,7 +116,8 @@ def spectra_of(curves: list[Curve], stated: Headings) -> list[Spectrum]:
 def stated_headings(heading: Heading) -> Headings:
     """Find the units among the settings, or in a line of names that its spaces have split."""
     lines = [" ".join(filled(row)) for row in heading.titles]
-    found = {own[1].lower(): own[2] for line in lines if (own := _STATED.match(line))}
+    matches = (own for one in STATED for own in re.finditer(f"(?im){one}", "\n".join(lines)))
+    found = {key: text for own in matches for key, text in own.groupdict().items()}
     last = lines[-1] if lines and not any(heading.names) else ""
     both = last if not re.search(r"[:=]|\d\d", last) and axis_meaning(last).units else ""
     axis, ordinate = found.get("x", both), found.get("y", both)

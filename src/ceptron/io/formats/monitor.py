@@ -60,13 +60,13 @@ def _top(source: Source) -> list[str]:
 
 
 def _record(line: str) -> Record:
-    """Read a line that starts with a name, and has no number without one."""
-    values = labelled_values(line)
-    named = "".join(part for one in values for part in one)
-    if not values or re.sub(r"\D", "", named) != re.sub(r"\D", "", line):
+    """Read a line that starts with a name, and has no number besides its values."""
+    if not (values := labelled_values(line)):
         return {}
-    leads = re.sub(r"^\W+", "", line).startswith(values[0].name)
-    return {one.name: one for one in values if leads}
+    parts = iter("".join(part for one in values for part in one))
+    covered = all(digit in parts for digit in re.findall(r"\d", line))
+    leads = re.sub(r"^\W+", "", line).startswith(values[0].name) or values[0].name == "column_1"
+    return {one.name: one for one in values if covered and leads}
 
 
 def _are_labelled(lines: list[str]) -> bool:
@@ -91,35 +91,42 @@ def _heads(first: str, line: str) -> bool:
 
 
 def _records(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str, Record]]:
-    """Gather values that come one to a line, until a name recurs or another line comes between."""
+    """Gather the values of several lines, until a name recurs or another line comes between."""
     open_record: Record = {}
     for number, line in lines:
         own = _record(line := line.strip())
-        if len(own) == 1 and open_record and open_record.keys().isdisjoint(own):
+        if own and open_record and open_record.keys().isdisjoint(own):
             open_record |= own
         else:
-            open_record = own if len(own) == 1 else {}
+            open_record = own
             yield number, line, own
 
 
 def _tabulated(lines: Iterable[tuple[int, str]], log: Log) -> list[Line]:
     """Make a header, any row of units, and a row for each record. Set `log` to read those."""
     found = list(_records(lines))  # a record is whole only once the next has begun
-    records = [record for _, _, record in found if record]
+    times = Counter(name for _, _, record in found for name in record)
+    most = max(times.values(), default=0)
+    usual = {name for name in times if times[name] >= USUAL * most}
+    records = [record for _, _, record in found if record and usual <= record.keys()]
     times = Counter(name for record in records for name in record)
     fullest = max(records, key=lambda record: sum(map(times.__getitem__, record)), default={})
     chance = min(1, len(records) / 2)  # a name that comes once is garbled, or of a greeting
     names = [name for name in dict.fromkeys([*fullest, *times]) if times[name] > chance]
     limits.enforce_table(len(records), len(names), "Give each line the same names.")
-    usual = {name for name in names if times[name] >= USUAL * len(records)}
     units = [_unit_of(name, records) for name in names]
-    rows = [Line(0, names), *[Line(0, units)] * any(units)]
+    rows, started = [Line(0, names), *[Line(0, units)] * any(units)], False
+    repeats = Counter(line for _, line, record in found if not record)
     for number, line, record in found:
-        if usual <= record.keys() and not record.keys().isdisjoint(names):
+        if record and usual <= record.keys():
             cells = [record[name].value if name in record else "" for name in names]
             rows.append(Line(number, cells))
-        elif not line or any(map(str.isdigit, line)):  # a rule or a greeting holds no reading
-            rows.append(Line(number, [line] * (len(names) + 1) if line else []))  # so it cannot fit
+            started = True
+        elif not line:
+            rows.append(Line(number, []))
+        # A greeting, or a rule after each record, holds no reading.
+        elif any(map(str.isdigit, line)) or (started and 2 * repeats[line] < len(records)):
+            rows.append(Line(number, [line] * (len(names) + 1)))  # so that it cannot fit
     log.options = replace(log.options, skip=0, header_rows=1, units=any(units))
     return rows
 

@@ -86,7 +86,8 @@ def _shared_headings(spectra: Sequence[Spectrum], log: Log) -> Headings:
     alike = defaultdict(list)
     for one in spectra:
         axis, ordinate = one.headings
-        if ordinate_meaning(ordinate).units[1:] and np.nanmax(one.y) < MOST_FRACTION:
+        either = ordinate_meaning(ordinate).units[1:] in (["R"], ["T"])  # or else a percentage
+        if either and np.nanmax(one.y) < MOST_FRACTION:
             ordinate += FRACTION
         alike[Headings(axis, ordinate)].append(one.name)
     ranked = sorted(alike, key=lambda headings: -len(alike[headings]))

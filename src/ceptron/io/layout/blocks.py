@@ -85,8 +85,11 @@ def _over(row: Row, used: list[int]) -> Row | None:
     """Place the cells of a row over the columns, unless it is a title or a setting."""
     cells = filled([re.sub(r"^\s*(#|% )", "", cell) for cell in row])  # it may be a comment
     if len(cells) != len(used):
+        spare = len(cells) > len(used) and axis_meaning(cells[0]).units  # names of empty columns
         cells = [resized(row, used[-1] + 1)[at].strip() for at in used]
-        if len(filled(cells)) != len(filled(row)) or 2 * len(filled(cells)) <= len(used):
+        if (len(filled(cells)) != len(filled(row)) and not spare) or 2 * len(filled(cells)) <= len(
+            used
+        ):
             return None
     first = filled(cells)[0]
     numbered = any(map(is_value, filled(cells))) and not axis_meaning(first).units

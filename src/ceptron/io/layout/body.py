@@ -146,7 +146,8 @@ class Body:
         gap, above = False, [""]
         for line in lines:
             row = line.cells
-            if not any(map(str.strip, row)):
+            ruled = self.log.oriented and not "".join(row).strip("- ")  # as some part their takes
+            if ruled or not any(map(str.strip, row)):
                 gap = True
                 continue
             if len(row) < self.width and row[0].startswith("#"):

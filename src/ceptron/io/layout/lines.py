@@ -117,9 +117,8 @@ class LineSplitter:
         check_units(self.raw.units_of(self._log.inputs), given, self._log.trained.names)
 
     def is_part(self, line: str) -> bool:
-        """Tell a line with one value of a reading, of which the others have lines of their own."""
-        values = labelled_values(line)
-        return len(values) == 1 and loosely(values[0].name) in self._log.known_names
+        """Tell a line with some values of a reading, whose others have lines of their own."""
+        return any(loosely(one.name) in self._log.known_names for one in labelled_values(line))
 
     def _is_header(self, cells: Row) -> bool:
         """Judge as in a file. But names that are numbers could be values, so must come first."""

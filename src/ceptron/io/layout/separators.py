@@ -21,6 +21,7 @@ from ceptron.io.options import Log
 PRIORS = {"\t": 0.35, ";": 0.35, "|": 0.35, ",": 0.0, " ": -0.3}
 SEPARATORS = "".join(PRIORS)
 MOST_QUOTED_LINES = 50  # of one cell; a quotation mark that spans more is a stray one
+LEAST_NUMBERED = 8  # lines that start with a number, to be a table among other lines
 SAMPLE_LETTERS = 20_000  # of a line, that show whether it is a header
 
 
@@ -132,6 +133,10 @@ def find_separator(lines: list[str]) -> str:
     one_name = "," not in name and len(name.split()) == 1
     if one_name and all(re.fullmatch(r"\s*(-?\d+(,\d+)?)?\s*", line) for line in below):
         return ";"  # one column of decimal commas
-    fits = {separator: _fit(lines, separator) for separator in PRIORS}
-    best = max(fits, key=fits.__getitem__)
-    return best if fits[best].even else ","
+    numbered = [line for line in lines if re.match(r'\s*"?[-+]?\d', line)]
+    # Settings below a table may outnumber its rows.
+    for some in (lines, numbered) if LEAST_NUMBERED <= len(numbered) < len(lines) else [lines]:
+        fits = {separator: _fit(some, separator) for separator in PRIORS}
+        if fits[best := max(fits, key=fits.__getitem__)].even:
+            return best
+    return ","

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, count, listing, shorten
 from ceptron.base.remedies import remedy
+from ceptron.data.axis import LEAST_CHANNELS
 from ceptron.data.numbers import looks_numeric
 from ceptron.io.layout.expected import known_names_in
 from ceptron.io.layout.header import contrast, is_header, is_title
@@ -72,6 +73,8 @@ def find_layout(rows: list[Row], log: Log) -> Layout:
     start = _find_start(rows, width, usual, log) if skip is None else used[0]
     has_header = _has_header(rows[start], start, [rows[at] for at in used if at > start], log)
     above = rows[start - 1] if start > (skip or 0) else []
+    if _is_cut(above, rows[start], log):
+        above = []
     if not has_header and options.header is None and 2 * len(filled(above)) > max(usual, 2):
         if len(above) != width - 1:
             raise CeptronError(
@@ -99,6 +102,12 @@ def find_layout(rows: list[Row], log: Log) -> Layout:
     heading, sample = ([rows[at] for at in own] for own in ([*span, *units], below[len(units) :]))
     first, stated = max([span[-1], *units]) + 1, units_of(heading[len(span) :], len(names))
     return Layout(names, first, heading, sample, needed, stated)
+
+
+def _is_cut(line: Row, below: Row, log: Log) -> bool:
+    """Tell the end of a line of numbers, with which a capture may start, from a short header."""
+    short = len(line) == len(below) - 1 or bool(log.options.skip_bad_lines)
+    return short and len(line) < LEAST_CHANNELS and all(map(is_value, [*line, below[0]]))
 
 
 def _below_titles(rows: list[Row], span: range, below: list[int], log: Log) -> range:
