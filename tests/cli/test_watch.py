@@ -203,6 +203,7 @@ def test_it_keeps_nothing_of_the_lines_that_it_has_answered(kind, models, rng):
         lines = [f"{250 * (100 * batch + n)},{rng.random()},200,300" for n in range(100)]
         watcher._answer([*lines, f"junk {batch}"])
         gc.collect()
+        sys._clear_type_cache()  # which holds on to some thousand names of attributes
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert watcher._n_answers > 100

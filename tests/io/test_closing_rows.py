@@ -5,6 +5,7 @@ import statistics
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
@@ -95,6 +96,9 @@ def test_the_ways_in_which_people_write_them(rng):
         [["Average", *mean], ["Std Dev", *sd], ["Min", *least]],
         [["Average", 1, 2, 3], ["Std Dev", 3, 2, 1], ["Min", 5, 5, 5]],  # which are out of date
         [["ka", *mean], ["Total", *total]],
+        [["ka", *mean], ["s", *sd], ["vinous", 0.1, 0.2, 0.3], ["Q3", 13, 45, 8], ["Q1", 9, 5, 6]],
+        [["tulos", "", "", mean[2]]],
+        pd.DataFrame(x).describe().reset_index().to_numpy().tolist(),
     ):
         assert height([*named(x), *closing]) == 24, closing
     assert height([*named(x), ["Std", "Dev", *sd]], "spaces") == 24

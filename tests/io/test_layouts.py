@@ -252,6 +252,7 @@ def test_a_first_column_of_words_may_have_blanks(tmp_path):
         ("sample,a,b,fat\nname,Hazen,points,mg", "sample,a,b,fat"),
         ("sample,a,b,fat\n,Hazen,points,marks", "sample,a,b,fat"),
         ("id,q1,q2,q3\nName,Sweet,Sour,Bitter", "id,q1,q2,q3"),
+        ("ID,T,RH,Y\nSample name,Air heat,Air damp,Crop", "ID,T,RH,Y"),
         ("sample,a,b,fat\n,,,%", "sample,a,b,fat"),
     ],
 )
@@ -260,3 +261,10 @@ def test_a_title_as_wide_as_the_table_is_no_header(above, names, tmp_path):
     (tmp_path / "t").write_text("\n".join([above, *rows]))
     table = read_table(tmp_path / "t")
     assert (",".join(table.columns), table.height) == (names, 20)
+
+
+def test_a_first_row_of_words_is_no_header(tmp_path):
+    rows = [f"P{at},{'oat' if at % 2 else 'rye'},{at * 5 or 'control'},alive" for at in range(20)]
+    (tmp_path / "t").write_text("\n".join(["plant,variety,dose,result", *rows]))
+    table = read_table(tmp_path / "t")
+    assert table.columns == ["plant", "variety", "dose", "result"] and table.height == 20

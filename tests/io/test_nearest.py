@@ -69,6 +69,8 @@ def nearest(logged=LOGGED, taken=TAKEN):
         ({"stamp": ISO}, {"day": "%Y-%m-%d", "at": "%H:%M"}),
         ({"time": ISO + "+01:00"}, {"time": ISO}),
         ({"time": ISO + "Z"}, {"time": ISO + "+01:00", "shift": 60}),
+        ({"TIMESTAMP": "%Y%m%d%H%M"}, {"time": ISO}),
+        ({"timestamp": "%Y%m%d%H%M%S"}, {"timestamp": "%Y%m%d%H%M%S"}),
         ({"elapsed": 1}, {"elapsed": 1}),
         ({"t": 0.1}, {"t": 0.1}),
         ({"millis": 60_000}, {"time (min)": 1}),
@@ -166,8 +168,12 @@ def test_plain_keys_are_matched_exactly(joined):
         assert pairs == [(one, one) for one in logged if one // 1440 in (0, 2, 5)]
         assert set(notices) == {"unmatched rows", "unmatched keys"}
     assert joined(log_of(sample=1), lab_of(sample=1))[0] == [(10, 10)]
+    assert joined(log_of(T=1), lab_of(T=1))[0] == [(10, 10)]
     named = [frame.with_row_index("id") for frame in (log_of(TAKEN, seen=ISO), lab_of(TAKEN[::-1]))]
     assert joined(*named)[0] == list(zip(TAKEN, TAKEN[::-1], strict=True))
+    first, second = (one.with_columns(pl.format("S{}", "id").alias("id")) for one in named)
+    with pytest.raises(CeptronError, match="no column in common"):
+        joined(first, second.rename({"id": "sample"}))
 
 
 def trained(log, lab, **settings):

@@ -168,3 +168,13 @@ def test_formulas_with_no_saved_value_are_named():
             for number, value in enumerate(values, 1):
                 own.write_formula(number, 1, "=C2", None, value)
         assert [row[1] for row in read()[0][1:3]] == expected
+
+
+def test_a_format_may_show_a_code_or_a_limit(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["code", "lead"])
+        for at in range(1, 9):
+            sheet.write(at, 0, 700 + at, book.add_format({"num_format": "00000"}))
+            sheet.write(at, 1, at / 2, book.add_format({"num_format": '"<"0.0'} if at == 1 else {}))
+    assert read_table(tmp_path / "t").rows()[:2] == [("00701", 0.25), ("00702", 1)]

@@ -8,7 +8,15 @@ import polars as pl
 import pytest
 from openpyxl import Workbook
 
-from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, load, read_table
+from ceptron import (
+    CeptronError,
+    CeptronWarning,
+    MLPClassifier,
+    MLPRegressor,
+    load,
+    read_table,
+    workflow,
+)
 from ceptron.data import streams
 from ceptron.io.formats import delimited
 from ceptron.workflow import train
@@ -233,3 +241,12 @@ def test_the_advice_for_one_class_finds_what_is_unlike_it(rng):
     [target] = caught.value.notice.remedy.settings["target"]
     model, _ = told(MLPRegressor(**SMALL).fit, table[:40].drop(target), table[target][:40])
     assert told(model.unusual, table[40:].drop(target))[0].tolist() == [False] * 3 + [True] * 3
+
+
+def test_not_determined_is_no_limit_in_a_column_far_from_zero(tmp_path):
+    rows = [f"{at or 'n.d.'},{6 + at / 10 if at else 'n.d.'},{at % 3}" for at in range(20)]
+    (tmp_path / "t").write_text("\n".join(["lead,pH,y", *rows]))
+    assert read_table(tmp_path / "t").row(0)[:2] == (0.5, "n.d.")
+    assert read_table(tmp_path / "t", below_limit="limit").row(0)[:2] == (1, 6.1)
+    with pytest.raises(CeptronError, match=r"'pH' holds 'n\.d\.'.*missing"):
+        workflow.train(tmp_path / "t")

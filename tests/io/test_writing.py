@@ -57,6 +57,14 @@ def test_a_workbook_has_text_as_text_and_numbers_as_numbers(run, model):
     assert_frame_equal(read_table("p.xlsx")[:, :6], read_table("n.csv")[:, :6])
 
 
+def test_text_that_was_read_as_a_number_stays_text_in_a_workbook(run, model):
+    rows = [["1E5", "+4917012345", "<0.26", 1], ["2E3", "+4917012346", 0.5, "<2"]]
+    Path("n.csv").write_text("\n".join(",".join(map(str, row)) for row in ["wpab", *rows]))
+    run(f"predict {model} n.csv --out p.xlsx")
+    found = CalamineWorkbook.from_path("p.xlsx").get_sheet_by_index(0).to_python()
+    assert [row[:4] for row in found[1:]] == rows
+
+
 def test_typed_columns_keep_their_types_in_a_workbook(run, model):
     odd = {"old": date(1850, 1, 1), "at": datetime(2024, 1, 2, 3, 4), "far": float("inf")}
     pl.DataFrame([{"a": 1, "b": 2.5, "code": "1.10", **odd}]).write_parquet("n")

@@ -26,7 +26,7 @@ _LESS, _MORE = "(?:<=?|=<|[≤≦⩽＜])", "(?:>=?|=>|[≥≧⩾＞])"
 _NUMBER = r"[-+−]?[.,]?\d[\d.,]*(?: \d{3})*(?:e[-+]?\d+)?(?: ?%)?"
 _UNDETECTED = "|".join(
     (
-        r"n\.? ?[dn]\.?|b\.?d\.?l\.?|b?l?lo[dq]|blq|bql|[bu]ld",
+        r"n\.? ?[dn]\.?|b\.?d\.?(?:l\.?)?|b?l?lo[dq]|blq|bql|[bu]ld",
         r"no[nt][- ]?detect(?:ed|able)?|undetect(?:ed|able)|below (?:[lm]\w\w|det\w+(?: limit)?)",
         "nicht nachweisbar|non détecté|no detectado|未检出|不検出",
         rf"{_LESS} ?[^\W\d_](?:[^\W\d]|[. ]){{0,20}}",  # any name of a limit, such as <LOQ or <BG
@@ -34,11 +34,11 @@ _UNDETECTED = "|".join(
 )
 # The ways to write such a value, with its side. The group is the limit, if the cell gives it.
 _SPELLINGS = (
-    (BELOW, rf"{_LESS}\s*({_NUMBER})"),
+    (BELOW, rf"{_LESS}\s*({_NUMBER})(?: ?\*| U)?"),  # with a laboratory's flag
     (ABOVE, rf"{_MORE}\s*({_NUMBER})"),
     (BELOW, rf"(?:{_UNDETECTED}) ?(?:\(|=|{_LESS}|\({_LESS}) ?({_NUMBER})\)?"),
     (BELOW, rf"(?:{_UNDETECTED})()"),
-    (ABOVE, rf"(?:{_MORE} ?(?:ulo?q|ul|max|range)|alq|tntc)()"),
+    (ABOVE, rf"(?:{_MORE} ?(?:u?lo?q|ul|max|range)|alq|tntc)()"),
 )
 _CENSORED = re.compile("|".join(pattern for _, pattern in _SPELLINGS), re.IGNORECASE)
 
@@ -75,6 +75,13 @@ def own_limit(side: str, stated: np.ndarray, measured: np.ndarray) -> float:
     end = float(values.min() if side == BELOW else values.max())
     rounded = Context(LIMIT_DIGITS, ROUND_FLOOR if side == BELOW else ROUND_CEILING)
     return end if len(stated) else float(rounded.create_decimal(repr(end)))
+
+
+def may_be_undetermined(words: list[str], measured: np.ndarray) -> bool:
+    """Tell n.d. in a column far from zero, such as pH, where it may mean "not determined"."""
+    values = measured[np.isfinite(measured)]
+    far = len(values) > 1 and values.min() > np.ptp(values)
+    return bool(far) and all(re.fullmatch(r"(?i)n\.? ?d\.?", word) for word in words)
 
 
 def unknown_limit(side: str) -> float:

@@ -36,6 +36,9 @@ _DURATION = re.compile(
     r"(?:(?P<sign>[-+]?)(?P<hours>\d{1,6}):(?P<minutes>[0-5]?\d)"
     r"(?::(?P<seconds>[0-5]?\d(?:[.,]\d+)?))?)?"
 )
+_STOPWATCH = re.compile(
+    r"[0-5]?\d:[0-5]\d[.,](\d|\d{3,})"
+)  # minutes and seconds, as Excel has them
 _RATIO = re.compile(r"\d+:\d")  # such as 1:2, unless the rest of its column is times
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?Z?)?")
 _EPOCH = date(1970, 1, 1)
@@ -47,7 +50,7 @@ def looks_like_date(cell: str) -> bool:
     """Tell whether a cell has the form of a date, a time or a duration, even a false one."""
     cell = cell.lower()
     found = _DATE.fullmatch(cell) or _TIME.fullmatch(cell) or _DURATION.fullmatch(cell)
-    return bool(found) and not _RATIO.fullmatch(cell)
+    return bool(found or _STOPWATCH.fullmatch(cell)) and not _RATIO.fullmatch(cell)
 
 
 def spell_duration(duration: timedelta) -> str:
@@ -125,7 +128,7 @@ def _read_each(words: Sequence[str]) -> list[np.ndarray]:
 
 
 def _duration(word: str) -> float:
-    found = _DURATION.fullmatch(word)
+    found = _DURATION.fullmatch(f"0:{word}" if _STOPWATCH.fullmatch(word) else word)
     if not found:
         return nan
     days, hours, minutes, seconds = (

@@ -198,7 +198,10 @@ def _numbers(column: Untyped, table: Inference) -> Typed | None:
         certain = np.where((other < parsed) | (other > parsed), np.nan, parsed)
         values = pl.Series(cells.by_row(certain), nan_to_null=True)
         return Typed("number", values, fault=_two_readings(name, cell))
-    if column.censored:
+    unsure = table.learns and not table.below_limit
+    if column.censored and not (
+        unsure and censoring.may_be_undetermined([*column.censored], parsed)
+    ):
         column, parsed = _with_substitutes(column, parsed, table)
     values = pl.Series(cells.by_row(parsed), nan_to_null=True)
     if is_word.any():

@@ -132,7 +132,7 @@ def _factors(unit: str) -> Factors | None:
 
 def is_unit(text: str) -> bool:
     """Tell whether some text is a unit that is known here."""
-    return len(text) < 40 and _factors(text) is not None
+    return len(text) < 40 and not text.isdigit() and _factors(text) is not None
 
 
 def are_one_unit(one: str, other: str) -> bool:

@@ -65,7 +65,16 @@ def _has_other_key(
                 return True
             if not alike and (unique or not _repeats(table[:, at])):
                 return True
-    return False
+    return not alike and _name_the_same(table.drop(own.columns), second.drop(other.columns))
+
+
+def _name_the_same(*tables: pl.DataFrame) -> bool:
+    """Tell whether two tables have the same names of samples, under different headings."""
+    ours, theirs = (
+        [set(one) for one in own if one.dtype == pl.String and one.is_unique().all()]
+        for own in tables
+    )
+    return any(2 * len(own & other) > len(other) for own in ours for other in theirs)
 
 
 def _series(table: pl.DataFrame, second: pl.DataFrame, clock: Clock, log: Log) -> Series:

@@ -32,6 +32,7 @@ UNITS = {  # in seconds
     "d|days?": DAY_SECONDS,
 }
 UNIX_TIMES = 1e9, 2.2e9  # in seconds, from 2001 to 2039
+_TEMPERATURE = re.compile(r"T([\W_]+(°?[CFK]|deg\w*)\W*)?")  # where t would be a time
 ZONE = r"(?i)(:\d\d(?:[.,]\d+)?(?:\s*[ap]m)?)\s*(?:z|(?:utc|gmt)?[+-]\d\d(?::?\d\d)?|utc|gmt)\s*$"
 
 
@@ -142,7 +143,7 @@ def _clock(
         steps = steps_of(column, [times if sorted_ else np.unique(times)])
         # In a log of several batches, the time starts anew with each.
         steps = steps[steps >= 0] if np.mean(steps < 0 if len(steps) else 0) < 0.1 else steps
-        if not (insisted or tells_time(column, steps)):
+        if not (insisted or (tells_time(column, steps) and not _TEMPERATURE.fullmatch(name))):
             return None
         return _of_numbers(name, times, 1 if column.date_order else _unit_of(name))
 
@@ -158,7 +159,13 @@ def _clock(
 
 
 def _of_numbers(name: str, times: np.ndarray, unit: float) -> Clock:
-    """Make a clock of numbers, which are dates in UTC if they count from 1970."""
+    """Make a clock of numbers, which are dates if they count from 1970 or spell 202403112058."""
+    digits = pl.Series(times).cast(pl.Int64, strict=False).cast(pl.String)
+    for form, size in (("%Y%m%d%H%M", 12), ("%Y%m%d%H%M%S", 14)):
+        if (digits.str.len_bytes() == size).all():
+            moments = digits.str.to_datetime(form, strict=False)
+            if moments.count() == digits.count():
+                return Clock([name], "moment", np.array(moments.dt.epoch("s").cast(pl.Float64)))
     for tick in (1, 1e-3):
         seconds = times * tick
         within = (seconds > UNIX_TIMES[0]) & (seconds < UNIX_TIMES[1])

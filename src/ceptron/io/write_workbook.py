@@ -12,7 +12,7 @@ import polars as pl
 from ceptron.base.errors import CeptronError
 from ceptron.base.remedies import remedy
 from ceptron.data.dates import spell_duration
-from ceptron.data.numbers import looks_numeric
+from ceptron.data.numbers import looks_numeric, stands_for_number
 from ceptron.data.text import CODE
 
 # Excel's own limits.
@@ -23,6 +23,7 @@ LEAST_WIDTH, NUMBER_WIDTH, MOST_WIDTH = 8, 11, 40  # in letters; Excel rounds a 
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _PLACES = re.compile(r"[.,](\d*)\s*%?$")
 _SENTINEL = re.compile(r"-?\d{1,9}([.,]\d\d?)?")  # a number that was read as a blank
+_NAMING = re.compile(r"\d+E\d+|\+\d{7,}")  # as a plate's well or a telephone does
 _ZONED = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|GMT|[-+]\d\d:?\d*)$")
 
 
@@ -87,7 +88,8 @@ def _shown(value: object, given: object) -> tuple[object, str]:
         if text is None:
             return (value, "") if isfinite(value) and not long else (str(value), "@")
         long |= text.isdecimal() and len(text) > DIGITS
-        if isfinite(value) and looks_numeric(text) and not CODE.match(text) and not long:
+        coded = CODE.match(text) or _NAMING.fullmatch(text) or stands_for_number(text)
+        if isfinite(value) and looks_numeric(text) and not coded and not long:
             found = _PLACES.search(text)  # which in 1,200 may be thousands
             places = found[1] if found and (value % 1 or len(found[1]) != 3) else ""
             form = f"0.{'0' * len(places)}".rstrip(".")

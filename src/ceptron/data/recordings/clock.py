@@ -8,9 +8,10 @@ from ceptron.data.recordings.overflow import time_steps
 from ceptron.data.schema import Column
 
 _WORDS = "time|timestamp|datetime|elapsed|millis|micros|seconds|minutes|zeit|tiempo|temps"
+_WORDS += "|czas|tijd|время|时间|時間"
 NAMES_TIME = re.compile(rf"(?i)\W*({_WORDS})([\W_]*([mµun]?s|secs?|seconds|min|h|utc|stamp))?\W*")
 HINTS_AT_TIME = re.compile(
-    rf"(?i){_WORDS}|clock|epoch|(^|[\W_])(t|ts|ms|s|secs?|second|min|minute|hours?)($|[\W_])"
+    rf"(?i){_WORDS}|clock|epoch|ticks?\b|(^|[\W_])(t|ts|ms|s|secs?|second|min|minute|hours?)($|[\W_])"
 )
 
 

@@ -15,6 +15,7 @@ SLOWEST, FASTEST = 1 / 16, 500
 SAME_RATE = 1.15  # times the model's step or rate, by which a loop's own work may change them
 SURE = 4  # standard errors of the mean step, which jitter hardly ever passes
 NAMED_GAP = 10  # usual steps; a shorter gap is a few dropped readings
+LEAST_STEPS = 10  # of a stretch whose own rate is judged
 MOST_NAMED = 3  # recordings, so that a notice stays a sentence
 
 
@@ -80,7 +81,7 @@ def rate_notices(
     elapsed: Sequence[tuple[str, np.ndarray]], schema: RecordingSchema, training: bool = False
 ) -> list[Notice]:
     """Name the recordings that come at another rate, given each one's name and steps."""
-    other = [(name, step) for name, own in elapsed if (step := _other_step(own, schema))]
+    other = [(name, step) for name, own in elapsed if (step := _changed_step(own, schema))]
     if not other or not schema.clock:
         return []
     names, steps = zip(*other, strict=True)
@@ -93,6 +94,15 @@ def rate_notices(
     place = f"In {_few(names)}: " if names[0] else ""
     facts = {"column": schema.clock.name, "steps": list(steps), "interval": schema.interval}
     return [Notice("other rate", place + text, facts=facts, unsaved=place)]
+
+
+def _changed_step(elapsed: np.ndarray, schema: RecordingSchema) -> float | None:
+    """Find another step in a whole recording, or a much longer one in a third at either end."""
+    third = len(elapsed) // 3
+    ends = [elapsed[:third], elapsed[-third:]] if third >= LEAST_STEPS else []
+    slow = COARSE * (schema.usual_gap or 1) * schema.interval
+    parts = [elapsed, *(own for own in ends if usual_interval(own) > slow)]
+    return next(filter(None, (_other_step(part, schema) for part in parts)), None)
 
 
 def _other_step(elapsed: np.ndarray, schema: RecordingSchema) -> float | None:

@@ -113,7 +113,7 @@ class Body:
         self, layout: Layout, log: Log, hidden: Sequence[Line] = (), earlier: Tally | None = None
     ) -> None:
         self.layout, self.log, self.width = layout, log, len(layout.names)
-        self.hidden = [line.cells for line in hidden]
+        self.hidden = hidden
         self.earlier = earlier or Tally(self.width)
         self.next_table: int | None = None  # the number of its first line
         self.bad: list[int] = []
@@ -206,13 +206,14 @@ class Body:
         """Leave out the statistics below each group, unless some samples have none."""
         if self.earlier.started or len(lines) > KEPT_ROWS:
             return lines
-        found = set(Tail([self._followed(one.cells) for one in lines], self.earlier).subtotals())
-        others = [line for at, line in enumerate(lines) if at not in found]
-        if not found or self._end_of_data([one.cells for one in others]) > max(found) + 1 - len(
-            found
-        ):
+        every = sorted([*lines, *self.hidden])  # a group may be folded away above its subtotal
+        tail = Tail([self._followed(one.cells) for one in every], self.earlier)
+        found = {every[at].number for at in tail.subtotals()}
+        others = [line for line in lines if line.number not in found]
+        end = self._end_of_data([one.cells for one in others]) if found else 0
+        if not end or others[end - 1].number > max(found):
             return lines
-        numbers = listing([lines[at].number for at in sorted(found)])
+        numbers = listing(sorted(found))
         outcome = f"left out {count(len(found), 'row')} below groups, in lines {numbers}"
         self.log.decide("subtotals", outcome, notice=True, footer=0)
         return others
@@ -224,7 +225,7 @@ class Body:
         earlier.add(list(map(self._fitted, rows[:first])))
         tail = Tail(list(map(self._followed, rows[first:end])), earlier)
         if not (n_closing := tail.count_closing()) and self.hidden:
-            earlier.add(self.hidden)  # which most formulas count too
+            earlier.add([one.cells for one in self.hidden])  # which most formulas count too
             n_closing = tail.count_closing()
         return self._above_notes(rows, end - n_closing) if n_closing else end
 

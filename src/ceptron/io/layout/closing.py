@@ -99,7 +99,7 @@ class _Trials:
         self.tail, self.first, self.tops = tail, first, tops
         ends = np.subtract(tops, first)
         self.summary = own = Summary(tail.values[first : tops[-1]], ends, tail.earlier)
-        self.numeric = own.n[-1] >= LEAST_SAMPLES
+        self.numeric = (own.n[-1] >= LEAST_SAMPLES) & (own.n[0] > 0)  # 25% may be a label
         # For each top, the last digit that the samples show.
         self.digit = np.fmin.accumulate(tail.digits[first : tops[-1]])[-len(tops) :]
         rounded = np.where(self.digit < 1, self.digit, 0)
@@ -130,6 +130,8 @@ class _Trials:
             naming = {n for n, one in enumerate(STATISTICS) if label and one.is_named_by(label)}
             # Several odd labels are no more than one, since controls may follow the samples.
             bonus = min(labelled, 2 * COST) if taken else labelled
+            if labelled == UNUSUAL and not taken and self._is_sparse(cells, rows.start):
+                bonus += UNUSUAL
             weights = {
                 statistic: weight + (labelled + NAMED if statistic in naming else bonus)
                 for statistic, weight in self._matches(at, rows.start, cells, labelled > 0).items()
@@ -148,7 +150,16 @@ class _Trials:
                 return 0
         if not (naming or labelled) and taken in ({LEAST}, {MOST}):  # as a sample may well be
             return 0
-        return total - COST * strangers if strangers < len(taken) else 0
+        return (
+            total - COST * strangers
+            if strangers < len(taken) or total > SURE + COST * strangers
+            else 0
+        )
+
+    def _is_sparse(self, cells: np.ndarray, top: int) -> bool:
+        """Tell a row that lacks most of the numbers that every sample has."""
+        full = self.numeric & ~np.isnan(self.tail.values[self.first : top]).any(axis=0)
+        return bool(2 * (full & cells).sum() < full.sum())
 
     def _matches(self, at: int, top: int, cells: np.ndarray, lenient: bool) -> dict[int, float]:
         """Weigh each statistic that a row's `cells` give, as far as they are rounded."""
@@ -219,9 +230,12 @@ class _Trials:
             if cell.lower() in BLANK_NUMBERS:
                 if "" not in usual and not (at and self.numeric[at]):
                     weight = UNUSUAL / 2
-            elif shapes[row] in usual or (repeated and not self.numeric[at]):
+            elif shapes[row] in usual:
                 weight = weight or USUAL
-            elif not is_value(cell):  # among free names, any is unlike the others
+            elif repeated and not self.numeric[at]:  # a last class, or the title of a block
+                continue
+            elif not is_value(cell) or ("%" in cell and not self.numeric[at]):
+                # Among free names, any is unlike the others.
                 return UNUSUAL * bool(self.numeric[at] or 2 * len(usual) <= top - self.first), cell
         return weight, ""
 

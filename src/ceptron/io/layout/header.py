@@ -87,16 +87,28 @@ def is_title(row: Row, below: Row, body: list[Row], log: Log) -> bool:
     named = [UNSEEN not in locate(log.targets, own) for own in (upper, lower) if log.targets]
     if any(named):
         return not named[0]
+    if _recurs(below, body):  # so it is data, with a word such as "control" among numbers
+        return False
     units = [cell for cell in lower if states_unit(cell) or not bare(cell)]
     if 2 * len(units) >= len(lower) or not all(len(one) == 1 and one.isalpha() for one in units):
         return False  # a single letter may be a name, as N and K are
     if any(cell.endswith(":") or is_value(cell) for cell in upper):
         return True
     # Codes such as q1 are often explained in a second row.
-    coded = sum(bool(re.search(r"[\d_]", cell)) for cell in upper)
-    explained = 2 * coded >= len(upper) or any(len(cell.split()) > 3 for cell in lower)
+    coded = sum(bool(re.search(r"[\d_]|^[A-Z]{1,3}$", cell)) for cell in upper)
+    phrases = [len(cell.split()) for cell in lower]
+    explained = 2 * coded >= len(upper) or max(phrases) > 3 or min(phrases) > 1
     names_text = len(words) < len(lower[:COMPARED_COLUMNS])  # which has no unit
     return not explained and (names_text or any(unit_in(cell).unit for cell in lower))
+
+
+def _recurs(row: Row, body: list[Row]) -> bool:
+    """Tell whether a row has a word that its column repeats, as S1 does S2, and no header would."""
+    rows = [
+        [re.sub(r"\d+", "0", cell) for cell in own[:COMPARED_COLUMNS]]
+        for own in [row, *body[:COMPARED_ROWS]]
+    ]
+    return any(cell.strip() in filled(_column(rows[1:], at)) for at, cell in enumerate(rows[0]))
 
 
 def is_second_axis(row: Row, header: Row, body: list[Row], log: Log) -> bool:

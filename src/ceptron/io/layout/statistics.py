@@ -32,7 +32,9 @@ def _of_ratio(own: Summary) -> np.ndarray:
 
 
 _MEAN = r"mean|av(era)?g|mittel|mw\b|moy|m[eé]dia\b|promed|gemid|medel|średn|сред|平均|평균|ø"
+_MEAN += r"|průměr|ortalama|átlag|g\w+msnit"
 _SUM = r"sum(m?[ae])?\b|som|total|gesamt|\w*ergebnis|razem|итог|всего|сумм|合计|合計|总|합계|σ"
+_SUM += r"|součet|celkem|toplam|összes"
 _SD = r"s\.?d\b|std|st\w*\W*(dev|abw)|[eé]cart|des?v|odch|откл|标准|標準|표준|σ"
 _RSD = r"rsd|c\.?v\b|vk\b|rel\w*\W|variat"
 _VARIANCE = r"var\b|varian|дисп|方差|分散"

@@ -14,6 +14,8 @@ Meaning = Callable[[float], object]
 
 _PERCENT = re.compile(r'(?:[^"\\%_*]|"[^"]*"|[\\_*].)*+%')  # a format's own sign, and no quoted one
 
+_LIMIT = re.compile(r'["\\]?([<>])[^;]*$')  # a sign before every value
+
 
 class Percentage(float):
     """A fraction that is shown a hundred times as large."""
@@ -52,6 +54,10 @@ def meaning_of(number_format: str, from_1904: bool) -> Meaning:
     from openpyxl.styles.numbers import is_date_format, is_timedelta_format
     from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
+    if re.fullmatch("000+", number_format):  # a code, such as 00701
+        return lambda code: f"{code:0{len(number_format)}.0f}" if code % 1 == 0 else code
+    if found := _LIMIT.match(number_format):
+        return lambda limit: f"{found[1]}{limit:.15g}"
     if not is_date_format(number_format):
         return Percentage if _PERCENT.match(number_format) else float
     epoch, elapsed = MAC_EPOCH if from_1904 else WINDOWS_EPOCH, is_timedelta_format(number_format)
