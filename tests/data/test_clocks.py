@@ -131,13 +131,14 @@ def test_another_rate_is_named_and_a_much_slower_one_marked(step, marked, window
 
 def test_a_rate_that_changes_on_the_way_is_named():
     times = np.cumsum([10] * 40 + [50] * 25)
-    [notice] = read(recorded(times), learned(10, Windowing()))[1]
+    conform_inputs([recorded(times)], learned(10, Windowing()), notices := [])
+    [notice] = notices
     assert "advances by 50, where the model has 10" in notice.text
 
 
 def test_minutes_and_seconds_are_a_clock():
     table = learn_inputs([recorded([f"01:{at // 10:02}.{at % 10}" for at in range(N)], "t")], [])
-    assert table.schema.recording.interval == pytest.approx(0.1)
+    assert table.schema.recordings.interval == pytest.approx(0.1)
 
 
 def test_one_notice_for_many_training_recordings():

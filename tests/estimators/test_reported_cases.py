@@ -213,7 +213,7 @@ def test_blanks_are_filled_with_a_notice(mixed, options):
             ).all()
 
 
-@pytest.mark.parametrize("cell", [np.inf, -np.inf, "OVER", "<0.01", "1e999"])
+@pytest.mark.parametrize("cell", [np.inf, -np.inf, "OVER", "0.1 or so", "1e999"])
 @pytest.mark.parametrize("fitted", [False, True])
 def test_a_bad_cell_is_named(blobs, cell, fitted):
     good = pd.DataFrame(blobs[0], columns=list("abcde"))
