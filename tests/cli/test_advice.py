@@ -296,7 +296,7 @@ CASES = [
     ),
     Case("Title: passed over", with_line(0, "Run 4"), TRAIN, "--skip 1"),
     Case("Footer: left out", with_line(99, "Total,3,4"), TRAIN, "--footer 1"),
-    Case("Row of units: left out", with_line(1, "V,V,s"), TRAIN, "--units"),
+    Case("as units, and not as data", with_line(1, "V,V,s"), TRAIN, "--units"),
     Case(
         "Header: joined",
         text(lambda lines: ["L,,R", "m,s,m", *lines[1:]]),

@@ -86,7 +86,8 @@ class Answers:
         for name in labels.names:
             suffix = "" if labels.flat else f"_{name}"
             spell = figure if labels.task == "regression" else str
-            columns.append((f"Predicted {name}", list(map(spell, added[f"prediction{suffix}"]))))
+            title = f"Predicted {self.model.schema.titled(name)}"
+            columns.append((title, list(map(spell, added[f"prediction{suffix}"]))))
             if f"lower{suffix}" in added:
                 ends = zip(added[f"lower{suffix}"], added[f"upper{suffix}"], strict=True)
                 columns.append((f"{share} interval", [" to ".join(map(figure, e)) for e in ends]))

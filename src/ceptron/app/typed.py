@@ -44,7 +44,7 @@ def fields_of(model: Model, values: Sequence[str] = ()) -> list[Field]:
         middles = model.reference.quantiles[half - 1 : half + 2].T
     return [
         Field(
-            column.name,
+            schema.titled(column.name),
             values[at] if values else "",
             column.categories if len(column.categories) <= MOST_OPTIONS else (),
             _typical(column, *middle),

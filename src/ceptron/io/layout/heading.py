@@ -111,7 +111,8 @@ def count_unit_rows(header: Row, position: int, body: list[Row], log: Log) -> in
     overrides: dict[str, Any] = {"units": (True, False)}
     if count and not any(map(states_unit, log.dialect.unit_cells)):  # they may be the names
         overrides |= {"skip": (position + 1,)}
-    log.decide("row of units", f"left out {outcome}" if count else "none", notice, **overrides)
+    outcome = f"read {outcome} as units, and not as data" if count else "none"
+    log.decide("row of units", outcome, notice, **overrides)
     return count
 
 
