@@ -3,10 +3,11 @@
 An output layer's activation is computed together with its loss, in `losses`.
 """
 
-from ceptron.base.activations import ACTIVATIONS
-from ceptron.kernels.compiler import LANES, kernel
-from ceptron.kernels.functions import exp, tanh
-from ceptron.kernels.layout import Layer, Span
+from ceptron.kernels.compiler import inline, kernel
+from ceptron.kernels.functions import logistic, tanh
+from ceptron.kernels.intrinsics import Vector
+from ceptron.kernels.layout import ACTIVATION_CODES, Layer, Span
+from ceptron.kernels.processor import LANES
 from ceptron.kernels.vectors import (
     fma,
     load,
@@ -19,8 +20,28 @@ from ceptron.kernels.vectors import (
     where,
 )
 
-ACTIVATION_CODES = {name: code for code, name in enumerate(ACTIVATIONS)}
 IDENTITY, RELU, TANH, LOGISTIC, SQUAREPLUS, SILU, SOFTMAX, EXP = ACTIVATION_CODES.values()
+
+
+@inline
+def activated(activation: int, z: Vector) -> tuple[Vector, Vector]:
+    """Give a hidden unit's output y, and its slope dy/dz."""
+    if activation == SILU or activation == LOGISTIC:  # noqa: SIM109
+        y = logistic(z)
+        slope = fma(-y, y, y)
+        if activation == SILU:
+            return z * y, fma(z, slope, y)
+        return y, slope
+    if activation == RELU:
+        return maximum(z, 0.0), where(z > 0.0, 1.0, 0.0)
+    if activation == SQUAREPLUS:  # (z + root) / 2, in a form that does not cancel
+        root = sqrt(fma(z, z, 0.5))
+        y = maximum(z, 0.0) + 0.25 / (maximum(z, -z) + root)
+        return y, y / root
+    if activation == TANH:
+        y = tanh(z)
+        return y, fma(-y, y, 1.0)
+    return z, splat(1.0)
 
 
 @kernel
@@ -35,26 +56,7 @@ def activate(layer: Layer, rows: Span, dropout: float, key: int) -> None:
     survivor_gain = splat(1 / (1 - dropout))
     for row in range(*rows):
         for at in range(row * stride, row * stride + width, LANES):
-            z = load(outputs + at)
-            if activation == SQUAREPLUS:  # (z + root) / 2, in a form that does not cancel
-                root = sqrt(fma(z, z, 0.5))
-                y = maximum(z, 0.0) + 0.25 / (maximum(z, -z) + root)
-                slope = y / root
-            elif activation == RELU:
-                y = maximum(z, 0.0)
-                slope = where(z > 0.0, 1.0, 0.0)
-            elif activation == TANH:
-                y = tanh(z)
-                slope = fma(-y, y, 1.0)
-            elif activation == LOGISTIC or activation == SILU:  # noqa: SIM109
-                y = 1.0 / (1.0 + exp(-z))
-                slope = y * (1.0 - y)
-                if activation == SILU:
-                    slope = fma(z, slope, y)
-                    y = z * y
-            else:
-                y = z
-                slope = splat(1.0)
+            y, slope = activated(activation, load(outputs + at))
             if dropout > 0:
                 gain = where(uniform(key + at) < dropout, 0.0, survivor_gain)
                 y *= gain

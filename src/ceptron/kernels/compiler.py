@@ -1,99 +1,73 @@
-"""How kernels are compiled and cached, and what the compilation target can do."""
+"""The two decorators of compiled functions. Each needs annotations for its arguments and result."""
 
-import hashlib
-import logging
-import os
-from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
-from typing import TypeVar
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar, get_args, get_type_hints
 
-from numba import njit
-from numba.core import event
-from numba.core.registry import cpu_target
+import numpy as np
+from llvmlite.ir import IRBuilder, Value
+from numba import from_dtype, types
+from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.imputils import lower_builtin
+from numba.core.typing.templates import ConcreteTemplate, infer_global
 from numba.extending import register_jitable
 
-from ceptron.base import activations, integers, losses
-from ceptron.kernels.cache import TolerantCache
+from ceptron.base import integers
+from ceptron.kernels.library import symbol_of
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
-# The target, not the host: NUMBA_CPU_FEATURES can ask for narrower code than the processor runs.
-_TRIPLE, _PROCESSOR, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
-_FLAGS = set(_FEATURES.split(","))
-
-X86 = _TRIPLE.startswith("x86_64")
-_NATIVE_LANES = 4  # of SSE and of NEON
-if "+avx512f" in _FLAGS:
-    _NATIVE_LANES = 16
-elif "+avx" in _FLAGS:
-    _NATIVE_LANES = 8
-# The floats in a vector. LLVM splits one that is too wide, so any machine can test any width.
-LANES = int(os.environ.get("CEPTRON_LANES") or _NATIVE_LANES)
-REGISTERS = 32 if LANES == 16 or not X86 else 16
-
 # No fastmath, so NaN survives to report divergence. No reference counts: kernels allocate nothing.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_PLAIN = {None: types.void, int: types.int64, float: types.float64, bool: types.boolean}
 
 
-def _fingerprint() -> str:
-    """Hash the target and every source file that is compiled into the kernels."""
-    digest = hashlib.sha256(f"{_TRIPLE} {_PROCESSOR} {_FEATURES} {LANES}".encode())
-    compiled_in = [Path(str(module.__file__)) for module in (activations, integers, losses)]
-    for source in sorted(Path(__file__).parent.glob("*.py")) + compiled_in:
-        digest.update(source.read_bytes())
-    return digest.hexdigest()[:16]
+class Kernel(NamedTuple):
+    function: Callable[..., object]
+    signature: Any
 
 
-_FINGERPRINT = _fingerprint()
+KERNELS: list[Kernel] = []
 
 
-class _Announcer(event.Listener):
-    """A listener that logs the first compilation, which would otherwise look like a hang."""
-
-    announced = False
-
-    def on_start(self, started: event.Event) -> None:
-        name = started.data["dispatcher"].py_func.__qualname__
-        if name.endswith(_FINGERPRINT) and not self.announced:
-            self.announced = True
-            logger = logging.getLogger("ceptron")
-            logger.info("Compiling the kernels for this processor. This happens once.")
-
-    def on_end(self, ended: event.Event) -> None:
-        pass
-
-
-event.register("numba:compile", _Announcer())
+def type_of(hint: Any) -> types.Type:
+    """Give Numba's type for a number, a record of `layout`, or a named tuple of those."""
+    if hint in _PLAIN:
+        return _PLAIN[hint]
+    if get_args(hint):
+        return get_args(hint)[1]
+    if issubclass(hint, tuple):
+        return types.BaseTuple.from_types(list(map(type_of, get_type_hints(hint).values())), hint)
+    return from_dtype(np.dtype(hint))
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that only other kernels call.
+    """Compile a function by itself. Other kernels call it by its name, and so may Python.
 
-    Numba optimises and assembles all that a kernel calls over again at each level above it, so keep
-    large ones shallow.
+    Numba would otherwise optimise all that a kernel calls over again, at each level above it.
     """
-    return register_jitable(**_OPTIONS)(function)
+    *parameters, result = map(type_of, inspect.get_annotations(function).values())
+    KERNELS.append(Kernel(function, result(*parameters)))
+
+    class Template(ConcreteTemplate):
+        key, cases = staticmethod(function), (result(*parameters),)
+
+    @lower_builtin(function, *parameters)
+    def lower(
+        context: BaseContext, builder: IRBuilder, _: object, values: Sequence[Value]
+    ) -> Value:
+        kind = context.call_conv.get_function_type(result, parameters)
+        callee = cgutils.get_or_insert_function(builder.module, kind, symbol_of(function.__name__))
+        return context.call_conv.call_function(builder, callee, result, parameters, values)[1]
+
+    infer_global(function, types.Function(Template))
+    return function
 
 
 def inline(function: Function) -> Function:
-    """Merge a small kernel into its callers, so that its vectors stay in registers."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
-
-
-def entry(function: Function) -> Function:
-    """Compile a kernel that Python calls, and cache it on disk. Call it with one signature only.
-
-    Numba names the cache file after the function and watches only the file that defines it. The
-    fingerprint in the name makes an edit to any callee a cache miss. It also leaves one variant per
-    file, so processes that compile at the same moment, with no lock between them, write the same
-    thing.
-    """
-    function.__qualname__ += "_" + _FINGERPRINT
-    compiled = njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # no writable cache folder
-        compiled._cache = TolerantCache(function)
-    return compiled
+    """Merge a small function into its callers, so that its vectors stay in registers."""
+    return register_jitable(forceinline=True, **OPTIONS)(function)
 
 
 inline(integers.ceil_div)

@@ -9,10 +9,11 @@ This equals a linear layer on the piecewise-linear encoding of Gorishniy, Rubach
 (2022), "On Embeddings for Numerical Features in Tabular Deep Learning".
 """
 
-from ceptron.kernels.compiler import LANES, inline, kernel
+from ceptron.kernels.compiler import inline, kernel
 from ceptron.kernels.intrinsics import Vector
 from ceptron.kernels.layout import Layer, Plan, Pointer, Span
 from ceptron.kernels.optimiser import EMBEDDING_UNITS as ROW
+from ceptron.kernels.processor import LANES
 from ceptron.kernels.vectors import (
     floor,
     fma,

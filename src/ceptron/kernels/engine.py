@@ -1,5 +1,6 @@
 """A network on the kernels, and checked calls that run it."""
 
+import ctypes
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import chain, pairwise
@@ -12,16 +13,23 @@ from ceptron.base.blocks import Block
 from ceptron.base.integers import round_up
 from ceptron.base.limits import count_parameters
 from ceptron.base.losses import LOSSES, EngineLoss, Loss
-from ceptron.kernels.activations import ACTIVATION_CODES
-from ceptron.kernels.compiler import LANES
-from ceptron.kernels.layout import ASSIST, GRADIENT, LOSS, OUTPUTS, ROW_GRADIENTS, TRAIN
-from ceptron.kernels.losses import LOSS_CODES
+from ceptron.kernels.layout import (
+    ACTIVATION_CODES,
+    ASSIST,
+    DISMISSED,
+    GRADIENT,
+    LOSS,
+    LOSS_CODES,
+    OUTPUTS,
+    ROW_GRADIENTS,
+    RULE_CODES,
+    TRAIN,
+    pointer_to,
+)
+from ceptron.kernels.library import entry
 from ceptron.kernels.optimiser import CHUNK, EMBEDDING_UNITS, Optimiser, Pairs, Section
-from ceptron.kernels.shuffling import shuffle
-from ceptron.kernels.sweeps import sweep
-from ceptron.kernels.updates import RULE_CODES
-from ceptron.kernels.work_queue import DISMISSED
-from ceptron.kernels.workspace import Workspace, pointer_to
+from ceptron.kernels.processor import LANES
+from ceptron.kernels.workspace import Workspace
 from ceptron.parallel.threads import assistants
 
 # Work is counted in parameters x rows.
@@ -38,6 +46,12 @@ class Means(NamedTuple):
 
     loss: float
     penalty: float  # of hints, and of the weights in training
+
+
+def shuffled(rows: np.ndarray, key: int) -> np.ndarray:
+    order = np.array(rows, np.int64)
+    entry("shuffle", 3)(pointer_to(order), len(order), key)
+    return order
 
 
 class Engine:
@@ -167,10 +181,7 @@ class Engine:
         self._clear_totals()
         for number, (block, following) in enumerate(pairwise(chain(blocks, [None]))):
             assert block is not None
-            order = block.rows
-            if key is not None:
-                order = order.copy()
-                shuffle(order, key + (number << 48))
+            order = block.rows if key is None else shuffled(block.rows, key + (number << 48))
             self._bind(block, TRAIN, order)
             for first in range(0, len(order), self._rows_per_call):
                 late = (number > 0 or first > 0) and expired()
@@ -219,19 +230,19 @@ class Engine:
 
     def _sweep(self, first: int, goal: int, closing: bool) -> None:
         """Run one call's worth of the bound rows, with the help of any free threads."""
-        space = self._space
+        space, sweep = self._space, partial(entry("sweep", 4), ctypes.addressof(self._plan))
         end = min(first + self._rows_per_call, self._plan.n_rows)
         threads = min(self._most_parts, int((end - first) * self.n_parameters / WORK_PER_THREAD))
         if threads <= 1:
             self._plan.parts = 1
-            sweep(space.plan_array, space.layer_array, end, goal, closing)
+            sweep(end, goal, closing)
             return
         space.queue[:] = 0
-        assist = partial(sweep, space.plan_array, space.layer_array, 0, ASSIST, False)
+        assist = partial(sweep, 0, ASSIST, False)
         dismiss = partial(space.queue.put, DISMISSED, 1)
         with assistants(threads - 1, assist, dismiss) as count:
             self._plan.parts = 1 + count
-            sweep(space.plan_array, space.layer_array, end, goal, closing)
+            sweep(end, goal, closing)
 
     def _clear_totals(self) -> None:
         plan = self._plan

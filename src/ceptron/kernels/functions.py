@@ -31,6 +31,11 @@ def exp(x: Vector) -> Vector:
 
 
 @inline
+def logistic(x: Vector) -> Vector:
+    return 1.0 / (1.0 + exp(-x))
+
+
+@inline
 def tanh(x: Vector) -> Vector:
     power, rest = _exp_parts(x + x)
     less_one = fma(power, rest, power - 1.0)  # e²ˣ − 1, without cancellation near zero

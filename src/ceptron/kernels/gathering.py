@@ -1,8 +1,9 @@
 """Copying a chunk's rows into the workspace."""
 
-from ceptron.kernels.compiler import LANES, inline, kernel
+from ceptron.kernels.compiler import inline, kernel
 from ceptron.kernels.embedding import embed
 from ceptron.kernels.layout import CACHE_LINE, OUTPUTS, Layer, Plan, Pointer, Span
+from ceptron.kernels.processor import LANES
 from ceptron.kernels.vectors import (
     lane_numbers,
     load,

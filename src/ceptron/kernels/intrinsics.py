@@ -13,9 +13,10 @@ from numba.core.imputils import lower_builtin, lower_cast
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import models, register_model
 
-from ceptron.kernels.compiler import LANES
+from ceptron.kernels.processor import LANES
 
 FLOAT = ir.FloatType()
+DOUBLE = ir.DoubleType()
 INT32 = ir.IntType(32)
 INT64 = ir.IntType(64)
 FLOATS = ir.VectorType(FLOAT, LANES)
@@ -43,6 +44,7 @@ Vector = Annotated[Value, vector_type]
 Mask = Annotated[Value, mask_type]
 Index = Annotated[Value, types.int64]  # a count or a `layout.Pointer`
 Scalar = Annotated[Value, types.float32]
+Double = Annotated[Value, types.float64]
 
 Intrinsic = Callable[..., Any]  # it takes a builder from Python and none from a kernel
 

@@ -1,12 +1,9 @@
-"""One dense layer's forward and backward pass.
-
-Its three matrix products are returned for the caller to `multiply`, which keeps that large kernel
-shallow (see `compiler.kernel`).
-"""
+"""One dense layer's forward and backward pass. The caller runs its products by `multiply`."""
 
 from ceptron.base.integers import round_up
-from ceptron.kernels.compiler import LANES, inline, kernel
+from ceptron.kernels.compiler import inline, kernel
 from ceptron.kernels.layout import Layer, Plan, Pointer, Span
+from ceptron.kernels.processor import LANES
 from ceptron.kernels.products import GATE, KEEP, RECTIFY, Matrix, Product, transpose
 from ceptron.kernels.vectors import load, load_float, no_unrolling, splat, store, store_float
 

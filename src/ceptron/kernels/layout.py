@@ -7,9 +7,14 @@ A *chunk* is the rows that pass through the network together. A batch is one chu
 """
 
 import ctypes
-from typing import NamedTuple, TypeVar, cast, get_type_hints
+import sys
+from typing import NamedTuple, TypeVar, get_args, get_type_hints
 
 import numpy as np
+
+from ceptron.base.activations import ACTIVATIONS
+from ceptron.base.losses import LOSSES
+from ceptron.kernels.optimiser import Rule
 
 # A float's address divided by four, so `at + 1` is the next float. 0 points to nothing.
 Pointer = int
@@ -20,8 +25,24 @@ OUTPUTS, LOSS, ROW_GRADIENTS, GRADIENT, TRAIN = range(5)
 ASSIST = -1  # do parts of another thread's sweep
 PROPAGATE, LEARN = range(2)  # the stages of a chunk
 
-# For an argument of a kernel, which Numba might compile a second time for a literal 0.
-ZERO = cast(int, np.int64(0))
+ACTIVATION_CODES = {name: code for code, name in enumerate(ACTIVATIONS)}
+LOSS_CODES = {name: code for code, name in enumerate([*LOSSES, "injected"])}
+RULE_CODES = {name: code for code, name in enumerate(get_args(Rule))}
+
+# The queue of parts is three atomic counters, each in a cache line of its own.
+QUEUE_SIZE = 3 * CACHE_LINE
+WAITING, FINISHED, DISMISSED = range(0, QUEUE_SIZE, CACHE_LINE)
+
+if sys.platform == "win32":
+    _yield = ctypes.CDLL("kernel32").SwitchToThread
+else:
+    _yield = ctypes.CDLL(None).sched_yield
+# It differs between processes, so it travels in the plan and not in the compiled code.
+YIELD_ADDRESS = ctypes.cast(_yield, ctypes.c_void_p).value or 0
+
+
+def pointer_to(array: np.ndarray | None) -> Pointer:
+    return 0 if array is None else array.ctypes.data // 4
 
 
 class Span(NamedTuple):
@@ -76,6 +97,8 @@ class Plan(ctypes.Structure):
     __slots__ = ()
 
     # The workspace.
+    layers: int  # the address of their records
+    n_layers: int  # with the input, and without the embedding
     chunk: int  # the most rows that a chunk may have
     section: int  # floats from a parameter to its gradient, and from there to each of its moments
     zeros: Pointer  # one row
@@ -165,5 +188,38 @@ class Plan(ctypes.Structure):
     weight_sum: float
 
 
-LAYER_DTYPE = np.dtype(Layer)
-PLAN_DTYPE = np.dtype(Plan)
+# What an operation of a program does, and the functions that COMBINE and RESCALE apply.
+GATHER, RESCALE, PLACE, EMBED, FILL, PRODUCT, COMBINE, STORE = range(8)
+FUNCTION_CODES = {
+    name: code
+    for code, name in enumerate(
+        ["add", "subtract", "multiply", "divide", "maximum", "minimum", "sqrt"]
+    )
+}
+IS_ZERO = len(FUNCTION_CODES)
+
+
+@_record
+class Operation(ctypes.Structure):
+    """One step of a program, on a block of rows.
+
+    A *line* holds one value for each of those rows, so vectors run along the rows, and a row's
+    result does not depend on its place or its neighbours. A line of float64 is as long as two.
+    """
+
+    __slots__ = ()
+
+    code: int
+    count: int  # of the lines that it writes, or for COMBINE and EMBED, goes through
+    out: int  # the first of those lines
+    a: int  # the first line of an operand
+    b: int
+    out_step: int  # from one line to the next: 1, or 0 to use one again
+    a_step: int
+    b_step: int
+    depth: int  # the inputs of a PRODUCT; the values that EMBED looks up at once
+    function: int  # or an activation
+    terms: Pointer  # its constants
+    more: Pointer
+    limit: float  # on the size of a rescaled value
+    softness: float

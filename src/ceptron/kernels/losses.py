@@ -9,16 +9,15 @@ logit, y an output and t its target.
 """
 
 from ceptron.base.activations import EXP_CEILING
-from ceptron.base.losses import LOSSES
 from ceptron.kernels.activations import EXP, IDENTITY, LOGISTIC, SOFTMAX, TANH
-from ceptron.kernels.compiler import LANES, inline, kernel
-from ceptron.kernels.functions import exp, log, tanh
+from ceptron.kernels.compiler import inline, kernel
+from ceptron.kernels.functions import exp, log, logistic, tanh
 from ceptron.kernels.intrinsics import Vector
-from ceptron.kernels.layout import LOSS, Layer, Plan, Pointer, Span
+from ceptron.kernels.layout import LOSS, LOSS_CODES, Layer, Plan, Pointer, Span
+from ceptron.kernels.processor import LANES
 from ceptron.kernels.products import transpose
 from ceptron.kernels.vectors import fma, load, maximum, minimum, no_unrolling, splat, store, where
 
-LOSS_CODES = {name: code for code, name in enumerate([*LOSSES, "injected"])}
 LOG_LOSS = LOSS_CODES["log_loss"]
 SQUARED_ERROR = LOSS_CODES["squared_error"]
 ABSOLUTE_ERROR = LOSS_CODES["absolute_error"]
@@ -135,7 +134,7 @@ def _separate_units(
                 z = minimum(z, EXP_CEILING)
                 y = slope = exp(z)
             elif activation == LOGISTIC:
-                y = 1.0 / (1.0 + exp(-z))
+                y = logistic(z)
                 slope = y * (1.0 - y)
             else:
                 y = tanh(z)

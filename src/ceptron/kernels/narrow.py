@@ -7,7 +7,7 @@ inputs.
 import numpy as np
 from llvmlite.ir import IRBuilder
 
-from ceptron.kernels.compiler import LANES, kernel
+from ceptron.kernels.compiler import kernel
 from ceptron.kernels.intrinsics import (
     FOUR_FLOATS,
     Index,
@@ -18,6 +18,7 @@ from ceptron.kernels.intrinsics import (
     pick_lanes,
 )
 from ceptron.kernels.layout import Layer, Span
+from ceptron.kernels.processor import LANES
 from ceptron.kernels.vectors import fma, load, maximum, no_unrolling, splat, store
 
 

@@ -8,10 +8,9 @@ from typing import Annotated, NamedTuple
 
 from llvmlite import ir
 from llvmlite.ir import IRBuilder, Value
-from numba import types
 from numba.core import cgutils
 
-from ceptron.kernels.compiler import LANES, REGISTERS, kernel
+from ceptron.kernels.compiler import kernel, type_of
 from ceptron.kernels.intrinsics import (
     FLOATS,
     INT64,
@@ -24,6 +23,7 @@ from ceptron.kernels.intrinsics import (
     pick_lanes,
 )
 from ceptron.kernels.layout import Pointer
+from ceptron.kernels.processor import LANES, REGISTERS
 from ceptron.kernels.vectors import fma, load, maximum, store
 
 # How a tile is finished before it leaves the registers.
@@ -57,12 +57,7 @@ class Product(NamedTuple):
     operand: Pointer  # laid out like `out`
 
 
-_PackedProduct = Annotated[
-    Value,
-    types.NamedTuple(
-        [types.NamedUniTuple(types.int64, 3, Matrix)] * 4 + [types.int64] * 5, Product
-    ),
-]
+_PackedProduct = Annotated[Value, type_of(Product)]
 
 
 def _keep_rolled(branch: ir.Instruction) -> None:

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from ceptron.kernels.compiler import entry, inline
+from ceptron.kernels.compiler import inline, kernel
+from ceptron.kernels.layout import Pointer
+from ceptron.kernels.vectors import load_index, store_index
 
 
 @inline
@@ -14,11 +16,13 @@ def scramble(counter: int) -> np.uint64:
     return bits ^ bits >> np.uint64(31)
 
 
-@entry
-def shuffle(order: np.ndarray, key: int) -> None:
-    """Permute `order` in place, by Fisher and Yates."""
+@kernel
+def shuffle(order: Pointer, count: int, key: int) -> None:
+    """Permute an array of int64 in place, by Fisher and Yates."""
     base = int(np.int64(scramble(key)))
-    for i in range(len(order) - 1, 0, -1):
+    for i in range(count - 1, 0, -1):
         fraction = scramble(base + i) >> np.uint64(32)  # in units of 2⁻³²
-        j = fraction * np.uint64(i + 1) >> np.uint64(32)
-        order[i], order[j] = order[j], order[i]
+        j = np.int64(fraction * np.uint64(i + 1) >> np.uint64(32))
+        moved = load_index(order, i)
+        store_index(order, i, load_index(order, j))
+        store_index(order, j, moved)

@@ -2,10 +2,8 @@
 
 import math
 
-import numpy as np
-
 from ceptron.base.integers import ceil_div
-from ceptron.kernels.compiler import LANES, entry, inline
+from ceptron.kernels.compiler import inline, kernel
 from ceptron.kernels.embedding import add_embedding_gradient, tabulate
 from ceptron.kernels.layers import transpose_weights, write_row_gradient
 from ceptron.kernels.layout import (
@@ -16,12 +14,13 @@ from ceptron.kernels.layout import (
     PROPAGATE,
     ROW_GRADIENTS,
     TRAIN,
-    ZERO,
     Layer,
     Plan,
     Pointer,
     Span,
 )
+from ceptron.kernels.processor import LANES
+from ceptron.kernels.records import layer_at
 from ceptron.kernels.stages import learn, propagate
 from ceptron.kernels.updates import ADAM, update
 from ceptron.kernels.vectors import (
@@ -46,6 +45,17 @@ def _sum(at: Pointer, count: int) -> float:
 
 
 @inline
+def _power(base: float, exponent: int) -> float:
+    """Compute a power by squaring, since kernels call no library."""
+    result = 1.0
+    while exponent:
+        result *= base if exponent & 1 else 1.0
+        base *= base
+        exponent >>= 1
+    return result
+
+
+@inline
 def _follow_schedule(plan: Plan) -> None:
     """Set this step's rate, decay and dropout."""
     elapsed = min(max(plan.step - plan.first_step, 0), plan.steps - 1)
@@ -55,8 +65,8 @@ def _follow_schedule(plan: Plan) -> None:
     plan.step_decay = plan.step_rate * plan.decay * regularisation
     plan.step_dropout = plan.dropout * regularisation
     if plan.rule == ADAM:  # the correction of the moments' bias
-        t = plan.step + 1.0
-        plan.step_rate *= math.sqrt(1 - plan.beta2**t) / (1 - plan.momentum**t)
+        t = plan.step + 1
+        plan.step_rate *= math.sqrt(1 - _power(plan.beta2, t)) / (1 - _power(plan.momentum, t))
 
 
 @inline
@@ -75,40 +85,42 @@ def _add_to_totals(plan: Plan) -> None:
 
 
 @inline
-def _end_step(plan: Plan, layers: np.ndarray) -> None:
+def _end_step(plan: Plan) -> None:
     if plan.closes_batch and plan.alpha:
-        for n in range(1, len(layers)):
-            squares = _sum(layers[n].squares, layers[n - 1].width // LANES)
+        for n in range(1, plan.n_layers):
+            squares = _sum(
+                layer_at(plan.layers, n).squares, layer_at(plan.layers, n - 1).width // LANES
+            )
             plan.penalty_sum += 0.5 * plan.alpha * squares
     plan.step += 1
     plan.pending_rows = 0
     plan.pending_weight_sum = 0.0
 
 
-@entry
-def sweep(plans: np.ndarray, records: np.ndarray, end: int, goal: int, closing: bool) -> None:
+@kernel
+def _do_parts(plan: Plan, part: int, leading: bool) -> None:
+    """Do this part of the stage in hand, and then any others that no thread has taken."""
+    while part != NO_PART:
+        if plan.stage == PROPAGATE:
+            propagate(plan, part)
+        else:
+            learn(plan, part)
+        part = next_part(plan, part, leading) if plan.parts > 1 or not leading else NO_PART
+
+
+@kernel
+def sweep(plan: Plan, end: int, goal: int, closing: int) -> None:
     """Take the plan's rows as far as `goal`, from where the last sweep stopped to `end`.
 
     Training steps after each batch, and a batch may span calls. With `closing`, the last rows get a
     step even if they do not fill one. With the goal ASSIST, it does parts of another thread's
     sweep until it is dismissed.
-
-    The loop over the parts stands twice: a kernel for it would compile both stages once more.
     """
     no_unrolling()
     mode = flush_denormals()
-    plan: Plan = plans[0]
-    layers = records[:-1]
-    embedding: Layer = records[len(layers)]
-    leading = goal != ASSIST
-    if not leading:
-        part = next_part(plan, ZERO, leading)
-        while part != NO_PART:
-            if plan.stage == PROPAGATE:
-                propagate(plan, layers, embedding, part)
-            else:
-                learn(plan, layers, part)
-            part = next_part(plan, part, leading)
+    embedding: Layer = layer_at(plan.layers, plan.n_layers)
+    if goal == ASSIST:
+        _do_parts(plan, next_part(plan, 0, False), False)
         restore_denormals(mode)
         return
 
@@ -117,8 +129,12 @@ def sweep(plans: np.ndarray, records: np.ndarray, end: int, goal: int, closing: 
     plan.step_dropout = 0.0
     tabulate(plan, embedding)
     if goal >= ROW_GRADIENTS:
-        for n in range(1, len(layers)):
-            transpose_weights(layers[n - 1], layers[n], Span(0, layers[n - 1].units))
+        for n in range(1, plan.n_layers):
+            transpose_weights(
+                layer_at(plan.layers, n - 1),
+                layer_at(plan.layers, n),
+                Span(0, layer_at(plan.layers, n - 1).units),
+            )
 
     # A chunk is propagated and then learnt from. With hints, a chunk of pairs follows it.
     n_stages = 1
@@ -130,7 +146,7 @@ def sweep(plans: np.ndarray, records: np.ndarray, end: int, goal: int, closing: 
         if goal == TRAIN:
             room = plan.batch - plan.pending_rows
             n_rows = min(n_rows, room)
-            ends_batch = n_rows == room or (closing and plan.done + n_rows == end)
+            ends_batch = n_rows == room or (closing > 0 and plan.done + n_rows == end)
             _follow_schedule(plan)
         for stage in range(n_stages):
             plan.stage = stage % 2
@@ -141,26 +157,21 @@ def sweep(plans: np.ndarray, records: np.ndarray, end: int, goal: int, closing: 
                 plan.opens_batch = plan.pending_rows == 0
 
             post_parts(plan)
-            part = ZERO
-            while part != NO_PART:
-                if plan.stage == PROPAGATE:
-                    propagate(plan, layers, embedding, part)
-                else:
-                    learn(plan, layers, part)
-                part = next_part(plan, part, leading) if plan.parts > 1 else NO_PART
-
+            _do_parts(plan, 0, True)
             if plan.stage == PROPAGATE and goal != OUTPUTS:
                 _add_to_totals(plan)
             elif plan.stage == LEARN and plan.n_embedded:
-                add_embedding_gradient(plan, embedding, layers[0])
+                add_embedding_gradient(plan, embedding, layer_at(plan.layers, 0))
                 if plan.closes_batch:
                     update(plan, embedding, Span(0, plan.n_vectors))
                     tabulate(plan, embedding)
         if goal == ROW_GRADIENTS:
             for row in range(n_rows):
-                for n in range(1, len(layers)):
-                    plan.results = write_row_gradient(layers[n - 1], layers[n], row, plan.results)
+                for n in range(1, plan.n_layers):
+                    plan.results = write_row_gradient(
+                        layer_at(plan.layers, n - 1), layer_at(plan.layers, n), row, plan.results
+                    )
         plan.done += n_rows
         if ends_batch:
-            _end_step(plan, layers)
+            _end_step(plan)
     restore_denormals(mode)

@@ -1,10 +1,8 @@
 """One optimiser step. `solvers.Adam` and `solvers.SGD` give the equations."""
 
-from typing import get_args
-
-from ceptron.kernels.compiler import LANES, kernel
-from ceptron.kernels.layout import Layer, Plan, Span
-from ceptron.kernels.optimiser import Rule
+from ceptron.kernels.compiler import kernel
+from ceptron.kernels.layout import RULE_CODES, Layer, Plan, Span
+from ceptron.kernels.processor import LANES
 from ceptron.kernels.vectors import (
     fma,
     lane_numbers,
@@ -18,7 +16,6 @@ from ceptron.kernels.vectors import (
     where,
 )
 
-RULE_CODES = {name: code for code, name in enumerate(get_args(Rule))}
 ADAM = RULE_CODES["adam"]
 NESTEROV = RULE_CODES["nesterov"]
 BIAS_ROW = -1  # the biases lie directly before the weights

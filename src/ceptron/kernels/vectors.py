@@ -9,13 +9,14 @@ from llvmlite import ir
 from llvmlite.ir import IRBuilder, Value
 from numba.core import cgutils
 
-from ceptron.kernels.compiler import LANES, X86
 from ceptron.kernels.intrinsics import (
+    DOUBLE,
     FLOATS,
     FOUR_FLOATS,
     INT32,
     INT64,
     INTS,
+    Double,
     Index,
     Intrinsic,
     Mask,
@@ -30,6 +31,7 @@ from ceptron.kernels.intrinsics import (
     pick_lanes,
     vector_type,
 )
+from ceptron.kernels.processor import LANES, X86
 
 MANTISSA_BITS = 23  # of a float32
 EXPONENT_BIAS = 127  # likewise
@@ -104,9 +106,32 @@ def store_float(builder: IRBuilder, at: Index, value: Scalar) -> None:
 
 
 @intrinsic
+def load_double(builder: IRBuilder, array: Index, element: Index) -> Double:
+    return builder.load(builder.gep(address(builder, array, DOUBLE), [element]))
+
+
+@intrinsic
+def store_double(builder: IRBuilder, array: Index, element: Index, value: Double) -> None:
+    builder.store(value, builder.gep(address(builder, array, DOUBLE), [element]))
+
+
+@intrinsic
+def load_rescaled(builder: IRBuilder, at: Index, center: Double, scale: Double) -> Vector:
+    """Compute (x − center) · scale of LANES doubles, and only then round it."""
+    x = builder.load(address(builder, at, ir.VectorType(DOUBLE, LANES)), align=8)
+    centred = builder.fsub(x, broadcast(builder, center))
+    return builder.fptrunc(builder.fmul(centred, broadcast(builder, scale)), FLOATS)
+
+
+@intrinsic
 def load_index(builder: IRBuilder, array: Index, element: Index) -> Index:
     """Load an element of an array of int64."""
     return builder.load(builder.gep(address(builder, array, INT64), [element]))
+
+
+@intrinsic
+def store_index(builder: IRBuilder, array: Index, element: Index, value: Index) -> None:
+    builder.store(value, builder.gep(address(builder, array, INT64), [element]))
 
 
 @intrinsic

@@ -4,28 +4,15 @@ The leader posts the parts, and whoever is free takes one. It waits only for par
 so an assistant that starts late or never costs nothing.
 """
 
-import ctypes
-import sys
-
 from llvmlite import ir
 from llvmlite.ir import IRBuilder
 
 from ceptron.kernels.compiler import kernel
 from ceptron.kernels.intrinsics import INT32, INT64, Index, address, intrinsic
-from ceptron.kernels.layout import CACHE_LINE, Plan
+from ceptron.kernels.layout import DISMISSED, FINISHED, WAITING, Plan
 
-# The queue is three atomic counters, each in a cache line of its own.
-QUEUE_SIZE = 3 * CACHE_LINE
-WAITING, FINISHED, DISMISSED = range(0, QUEUE_SIZE, CACHE_LINE)
 NO_PART = -1  # parts are numbered from 0
 SPINS = 20_000  # some microseconds of polling, before a thread offers its core to others
-
-if sys.platform == "win32":
-    _yield = ctypes.CDLL("kernel32").SwitchToThread
-else:
-    _yield = ctypes.CDLL(None).sched_yield
-# It differs between processes, so it travels in the plan and not in the cached code.
-YIELD_ADDRESS = ctypes.cast(_yield, ctypes.c_void_p).value or 0
 
 
 @intrinsic

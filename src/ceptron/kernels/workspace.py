@@ -1,5 +1,6 @@
 """One zeroed, cache-aligned array for every buffer of a network, and the records that map it."""
 
+import ctypes
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
@@ -7,19 +8,22 @@ import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.base.integers import ceil_div, round_up
-from ceptron.kernels.compiler import LANES
-from ceptron.kernels.layout import CACHE_LINE, LAYER_DTYPE, PLAN_DTYPE, Layer, Plan, Pointer
+from ceptron.kernels.layout import (
+    CACHE_LINE,
+    QUEUE_SIZE,
+    YIELD_ADDRESS,
+    Layer,
+    Plan,
+    Pointer,
+    pointer_to,
+)
 from ceptron.kernels.optimiser import EMBEDDING_UNITS, Section
-from ceptron.kernels.work_queue import QUEUE_SIZE, YIELD_ADDRESS
+from ceptron.kernels.processor import LANES
 
 GUARD = CACHE_LINE  # unused floats on both sides of every buffer, where tests look for stray writes
 PAGE = 1024  # in floats: 4 kB
 # A parameter and its moments must not lie whole pages apart, or their loads and stores collide.
 SECTION_SKEW = 17 * CACHE_LINE
-
-
-def pointer_to(array: np.ndarray | None) -> Pointer:
-    return 0 if array is None else array.ctypes.data // 4
 
 
 def _stride(width: int) -> int:
@@ -54,8 +58,7 @@ class Workspace:
         plan.embedded_stride = round_up(plan.n_embedded, LANES)
         records = (Layer * (len(sizes) + 1))()
         *self.layers, self.embedding = records
-        self.plan_array = np.frombuffer(memoryview(plan), PLAN_DTYPE)
-        self.layer_array = np.frombuffer(memoryview(records), LAYER_DTYPE)
+        plan.layers, plan.n_layers = ctypes.addressof(records), len(sizes)
         self._shape_layers(sizes, embedding_units)
 
         # Place the buffers once to learn their total size, and again in the memory for them.

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from functools import partial, reduce
 from itertools import compress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,18 +13,23 @@ from ceptron.base.errors import Notice, count
 from ceptron.base.primitives import Node, elementwise, joined
 from ceptron.data.inputs import kind_of
 from ceptron.data.schema import Schema
-from ceptron.data.table import Table
+from ceptron.data.table import BLOCK_CELLS, Table
+from ceptron.model.engines import on_kernels
 from ceptron.model.reference import Reference
 from ceptron.outliers import CHECKS
-from ceptron.outliers.check import Block, Context, Screen, nothing
+from ceptron.outliers.check import Context, nothing
 from ceptron.outliers.distances import Distances
 from ceptron.outliers.unseen import Unseen
-from ceptron.preprocessing.encoder import KERNEL_ROWS
+
+if TYPE_CHECKING:
+    from ceptron.kernels.program import Program
 
 UNSEEN = CHECKS[Unseen] - 1  # its column among the scores
 FALSE_ALARMS = 0.05  # the most that is expected of ordinary rows, by all the checks together
 WORKING_WIDTH = 1024  # about the values that the checks make of a row; larger blocks are far slower
-SCREENED_WIDTH = 32  # the values that the screens make of a row, besides those of its columns
+EXACT_ROWS = BLOCK_CELLS // WORKING_WIDTH
+RESULT_WIDTH = 16  # the values that are kept of a row while it is scored
+SLACK = 0.01  # around a limit, within which float32 cannot tell
 EXPLAINED_ROWS = 1000  # bounds the time spent on the details of a warning
 
 
@@ -38,10 +44,9 @@ class Detector:
             [check for check in self.checks if CHECKS[type(check)] == code]
             for code in range(1, max(CHECKS.values()) + 1)
         ]
-        self._screens: dict[bool, list[tuple[int, Screen]]] = {}
 
     def __reduce__(self) -> tuple[type, tuple[Schema, Reference]]:
-        return Detector, (self.schema, self.reference)  # the screens cannot be pickled
+        return Detector, (self.schema, self.reference)  # a program's pointers cannot be copied
 
     @cached_property
     def reasons(self) -> tuple[str, ...]:
@@ -70,35 +75,35 @@ class Detector:
         return scores * (1 - self.context.distance(unseen) * joint)
 
     def scores_of(self, table: Table) -> np.ndarray:
-        """Score every row, by the screens where they can tell. A check that passes may score 0."""
-        scores, many = np.zeros((len(self._by_column), table.n_rows)), table.n_rows >= KERNEL_ROWS
-        for span in table.spans(width=len(self.schema.columns) + SCREENED_WIDTH):
-            for column, own in self.screened(table.cells(span), not table.finite, many):
-                np.maximum(scores[column, span], own, out=scores[column, span])
-        close = np.flatnonzero(np.isnan(scores).any(axis=0))
-        for span in table.spans(len(close), WORKING_WIDTH):
-            scores.T[close[span]] = self.scores(table.cells(close[span]))
-        return scores.T
+        """Score every row."""
+        scores = np.empty((table.n_rows, len(self._by_column)))
+        for span in table.spans(width=len(self.schema.columns) + RESULT_WIDTH):
+            scores[span] = self.scores_of_cells(table.cells(span), table.n_rows)
+        return scores
 
-    def screened(self, cells: np.ndarray, blanks: bool, many: bool) -> list[tuple[int, np.ndarray]]:
-        """Run the screens, and list the column and the scores of each that some row may fail."""
-        if many not in self._screens:
-            self._screens[many] = [
-                (CHECKS[type(check)] - 1, check.screen(self.context, many)) for check in self.checks
-            ]
+    def scores_of_cells(self, cells: np.ndarray, n_rows: int) -> np.ndarray:
+        """Score some of so many rows. Rounding changes no flag: near a limit, float64 decides."""
         with np.errstate(all="ignore"):
-            ordinary = np.ascontiguousarray(self._ordinary(cells) if self._ordinary else cells)
-            block = Block(cells, ordinary, blanks, {})
-            return [
-                (column, scores)
-                for column, screen in self._screens[many]
-                if (scores := screen(block)) is not None
-            ]
+            if on_kernels(n_rows):
+                scores = self._program(cells).astype(float)
+                margins = np.abs(scores - 1)
+                if margins.min() > SLACK and margins.max() < np.inf:
+                    return scores
+                close = np.unique(np.nonzero(~((margins > SLACK) & (margins < np.inf)))[0])
+            else:
+                scores, close = np.empty((len(cells), self.scores.width)), np.arange(len(cells))
+            for first in range(0, len(close), EXACT_ROWS):
+                rows = close[first : first + EXACT_ROWS]
+                scores[rows] = self.scores(cells[rows])
+        return scores
 
     @cached_property
-    def _ordinary(self) -> Node | None:
-        states = self.reference.states
-        return states.undone(np.arange(len(self.schema.columns))) if states else None
+    def _program(self) -> "Program":
+        from ceptron.kernels.program import Program
+
+        exact = {self.context.distance(check) for check in self.checks if check.cancels}
+        program = Program(len(self.schema.columns), rough=True, exact=exact)
+        return program.finished(program.lines_of(self.scores))
 
     def distances_of(self, tables: Table | Iterable[Table]) -> Distances:
         """Measure every row of a table, or of its pieces, by every check."""

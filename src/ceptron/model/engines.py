@@ -2,16 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from ceptron.base.blocks import Block
 from ceptron.base.losses import EngineLoss
-from ceptron.kernels.optimiser import CHUNK, Optimiser
+from ceptron.kernels.optimiser import CHUNK
 from ceptron.model.network import Network
 from ceptron.model.target import Target
 
 if TYPE_CHECKING:
     from ceptron.kernels.engine import Engine
+
+KERNEL_ROWS = 2048
 
 
 def engine_for(
@@ -21,7 +20,7 @@ def engine_for(
     loss: EngineLoss = "squared_error",
 ) -> "Engine":
     """Make an engine for `network`. Beyond the forward pass, it needs a `target` or a `loss`."""
-    from ceptron.kernels.engine import Engine  # this is what loads Numba
+    from ceptron.kernels.engine import Engine
 
     embedding = network.embedding
     engine = Engine(
@@ -38,8 +37,8 @@ def engine_for(
     return engine
 
 
-def load_kernels() -> None:
-    """Compile the kernels now, or fetch them from the cache."""
-    engine = engine_for(Network.zeros((1, 1), ("identity",)))
-    engine.configure(Optimiser("adam", 0.1, 1))
-    engine.train([Block.of(np.zeros((1, 1)), np.zeros((1, 1)))], 0)
+def on_kernels(n_rows: int) -> bool:
+    """Tell whether to predict by the kernels. For a few rows, they are not worth compiling."""
+    from ceptron.kernels.library import is_compiled
+
+    return n_rows >= KERNEL_ROWS or is_compiled()

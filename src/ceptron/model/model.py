@@ -12,7 +12,6 @@ from ceptron.data.inputs import InputKind, kind_of
 from ceptron.data.labels import Labels
 from ceptron.data.schema import Schema
 from ceptron.model.detector import Detector
-from ceptron.model.fast_path import FastPath
 from ceptron.model.network import Network
 from ceptron.model.record import Action, Origin, Record
 from ceptron.model.reference import Reference
@@ -152,7 +151,7 @@ class Model:
     def labels(self) -> Labels:
         return self.target.labels
 
-    @property
+    @cached_property
     def n_parameters(self) -> int:
         return sum(member.network.n_parameters for member in self.members)
 
@@ -163,11 +162,6 @@ class Model:
     @cached_property
     def detector(self) -> Detector | None:
         return Detector(self.schema, self.reference) if self.reference else None
-
-    @cached_property
-    def fast_path(self) -> FastPath | None:
-        several = len(self.members) > 1
-        return None if several else FastPath.of(self.schema, self.encoders[0], self.detector)
 
     def with_record(self, **changes: Any) -> "Model":
         return replace(self, record=replace(self.record, **changes))

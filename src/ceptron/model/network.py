@@ -44,10 +44,10 @@ class Embedding:
     @property
     def tables(self) -> tuple[np.ndarray, ...]:
         """The table of each input: its edges x the functions' values there."""
-        return tuple(np.split(self._stacked, self._first_rows[1:]))
+        return tuple(np.split(self.table, self._first_rows[1:]))
 
     @cached_property
-    def _stacked(self) -> np.ndarray:
+    def table(self) -> np.ndarray:
         """The tables end to end."""
         increments = self.increments.astype(float)
         totals = np.add.reduceat(increments, self._first_rows)
@@ -59,7 +59,7 @@ class Embedding:
         positions = x[:, :count]
         bins = np.minimum(positions.astype(np.int64), np.subtract(self.edge_counts, 2))
         rows = self._first_rows + bins
-        values = self._stacked.take(rows, axis=0)
+        values = self.table.take(rows, axis=0)
         values += (positions - bins)[..., None] * self.increments.take(rows + 1, axis=0)
         return np.concatenate([values.reshape(len(x), count * self.units), x[:, count:]], axis=1)
 
@@ -72,6 +72,7 @@ class Network:
     biases: tuple[np.ndarray, ...]
     activations: tuple[Activation, ...]
     embedding: Embedding | None = None  # applied before the first layer
+    is_editable = False
 
     def __post_init__(self) -> None:
         shapes = [
@@ -122,6 +123,7 @@ class Network:
     def editable(self) -> "Network":
         """Make each prediction read the weights afresh, so that a user may edit them in place."""
         vars(self)["_layers"] = list(zip(self.weights, self.biases, strict=True))
+        vars(self)["is_editable"] = True
         return self
 
     def __getstate__(self) -> dict[str, object]:

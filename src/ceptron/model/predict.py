@@ -10,7 +10,6 @@ from typing import TypeVar
 import numpy as np
 
 from ceptron.base.activations import ACTIVATIONS
-from ceptron.base.blocks import Block
 from ceptron.base.errors import CeptronError, Notice, warn
 from ceptron.base.primitives import Known, Node
 from ceptron.data.inputs import conform_inputs
@@ -18,16 +17,14 @@ from ceptron.data.sources import Tabular
 from ceptron.data.streams import pieces_of, renumbered
 from ceptron.data.table import Table
 from ceptron.model.detector import Detector, flagged
-from ceptron.model.engines import engine_for
+from ceptron.model.engines import KERNEL_ROWS, on_kernels
 from ceptron.model.model import Calibration, Model
-from ceptron.model.network import Network
 from ceptron.model.target import Target
 from ceptron.outliers.distances import Distances
 from ceptron.parallel.threads import run_all, thread_budget
-from ceptron.preprocessing.encoder import KERNEL_ROWS, Encoder
 
-# The sizes alone decide between NumPy and the kernels, so the same rows get the same digits.
-KERNEL_WORK = 2e9  # rows x weights
+KERNEL_WORK = 2e9  # rows x weights, which count as many rows
+FEW_ROWS = 16  # for more, the fixed cost of reading a table matters little
 THREAD_WORK = 1e8  # the least that is worth a thread
 
 NO_SUMMARY = Notice(
@@ -100,14 +97,27 @@ def logits_of_input(model: Model, X: Tabular, reader: str, n_jobs: int | None) -
 
     A recording gets the mean of its windows' logits.
     """
-    fast_path = model.fast_path
-    if fast_path is not None and (inputs := fast_path.encode(X)) is not None:
-        return model.members[0].network.forward(inputs)
+    if _is_ordinary(model, X):
+        return _forward(model, len(X))(X)
     pieces = _read_pieces(model, X, reader)
     parts = [table.by_recording(logits(model, table, n_jobs=n_jobs)) for table, _ in pieces]
     return (
         parts[0] if len(parts) == 1 else np.concatenate([np.zeros((0, model.target.width)), *parts])
     )
+
+
+def _is_ordinary(model: Model, X: Tabular) -> bool:
+    """Tell a few rows of an array, of which reading them as a table would have nothing to say."""
+    schema = model.schema
+    if type(X) is not np.ndarray or X.ndim != 2 or X.dtype.char not in "fd":
+        return False
+    if not 0 < len(X) <= FEW_ROWS or X.shape[1] != len(schema.columns) or schema.transfer:
+        return False
+    if not (schema.all_numbers and model.kind.read_as_given and np.isfinite(X).all()):
+        return False
+    if schema.missing.numbers and schema.missing.among(X).any():
+        return False
+    return model.detector is None or model.detector.scores_of_cells(X, len(X)).max() <= 1
 
 
 def logits(
@@ -121,20 +131,12 @@ def logits(
 ) -> np.ndarray:
     """Stack the members' logits; or for a model of one member, give the outputs of any `layer`."""
     n_rows = table.n_rows if rows is None else len(rows)
-    work = n_rows * model.n_parameters
-    on_kernels = not float64 and (n_rows >= KERNEL_ROWS or work >= KERNEL_WORK)
-    encoders = [_encoding(encoder, table, on_kernels) for encoder in model.encoders]
-    result = np.zeros((n_rows, model.members[0].network.sizes[1:][layer]))
+    work, forward = n_rows * model.n_parameters, _forward(model, n_rows, layer, float64)
+    result = np.empty((n_rows, model.members[0].network.sizes[1:][layer]))
 
     def fill(spans: list[slice]) -> None:
-        forwards = [_forward(member.network, layer, on_kernels) for member in model.members]
         for span in spans:
-            cells = table.cells(span if rows is None else rows[span])
-            known: Known = {}
-            inputs = [encode(cells, known) for encode in encoders]
-            for member, forward in zip(model.members, forwards, strict=True):
-                outputs, weight = forward(inputs[member.encoder]), member.stacking_weight
-                result[span] += outputs if weight == 1 else weight * outputs
+            result[span] = forward(table.cells(span if rows is None else rows[span]))
 
     spans = list(table.spans(n_rows, max(encoder.width for encoder in model.encoders)))
     threads = min(len(spans), int(work / THREAD_WORK))
@@ -145,19 +147,27 @@ def logits(
     return result
 
 
-def _encoding(
-    encoder: Encoder, table: Table, on_kernels: bool
-) -> Callable[[np.ndarray, Known], np.ndarray]:
-    if not on_kernels:
-        return encoder
-    return (lambda cells, _: cells) if encoder.leaves_unchanged(table) else encoder.on_kernels
+def _forward(
+    model: Model, n_rows: int, layer: int = -1, float64: bool = False
+) -> Callable[[np.ndarray], np.ndarray]:
+    """Choose how cells become logits. A single network keeps all its digits for a few rows."""
+    many = n_rows >= KERNEL_ROWS or n_rows * model.n_parameters >= KERNEL_WORK
+    if float64 or not (many or (len(model.members) > 1 and on_kernels(n_rows))):
+        return partial(_in_float64, model, layer)
+    from ceptron.model.programs import program_of
+
+    program = program_of(model, layer)
+    return lambda cells: program(cells).astype(float)
 
 
-def _forward(network: Network, layer: int, on_kernels: bool) -> Callable[[np.ndarray], np.ndarray]:
-    if not on_kernels:
-        return partial(network.forward, layer=layer)
-    engine = engine_for(network)
-    return lambda x: engine.outputs(Block.of(x), layer)
+def _in_float64(model: Model, layer: int, cells: np.ndarray) -> np.ndarray:
+    known: Known = {}
+    inputs = [encoder(cells, known) for encoder in model.encoders]
+    first, *others = (
+        one.network.forward(inputs[one.encoder], layer) * one.stacking_weight
+        for one in model.members
+    )
+    return sum(others, first)
 
 
 def estimates(model: Model, table: Table, rows: np.ndarray | None = None) -> np.ndarray:

@@ -2,9 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple, Self, TypeAlias, TypeVar
+from typing import ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -14,20 +14,8 @@ from ceptron.outliers.summary import Summary
 from ceptron.outliers.tails import limit_of
 
 MARGIN = 1.25  # beyond the farthest of the few rows that raise a limit
+MOST_GAIN = 1e4  # by which float32's rounding may grow, and leave three digits
 Method = TypeVar("Method", bound="Check")
-
-
-class Block(NamedTuple):
-    """Some rows to screen."""
-
-    cells: np.ndarray
-    ordinary: np.ndarray  # the same, less the shift of any rare state; contiguous
-    blanks: bool  # whether any cell may be blank
-    squares: dict["Check", np.ndarray]  # squared scores that a screen leaves for later ones
-
-
-# None if every row passes. Or else for each row: 0 or a score, or NaN if it is too close to call.
-Screen: TypeAlias = Callable[[Block], np.ndarray | None]
 
 
 class Context:
@@ -36,11 +24,14 @@ class Context:
     def __init__(self, schema: Schema, summary: Summary, checks: Sequence["Check"] = ()) -> None:
         self.schema, self.summary, self.checks = schema, summary, checks
         self._distances: dict[Check, Node] = {}
+        self._cells: dict[bytes, Node] = {}
 
     def cells(self, columns: np.ndarray) -> Node:
         """Describe the cells of these columns, less the shift of any rare state."""
         states = self.summary.states
-        return states.undone(columns) if states else cells_node(columns)
+        if (key := columns.tobytes()) not in self._cells:
+            self._cells[key] = states.undone(columns) if states else cells_node(columns)
+        return self._cells[key]
 
     def distance(self, check: "Check") -> Node:
         """Describe a check's distance, always by the same node, so that it is computed once."""
@@ -133,15 +124,10 @@ class Check(ABC):
         """Add any details to the `reason` of these rows, of which the lowest score is `least`."""
         return reason
 
-    def screen(self, context: Context, many: bool) -> Screen:
-        """Make the quickest way to score `many` rows, or else a few."""
-        score = self.score(context)
-
-        def exactly(block: Block) -> np.ndarray | None:
-            scores = score(block.cells)[:, 0]
-            return None if (scores <= 1).all() else scores
-
-        return exactly
+    @property
+    def cancels(self) -> bool:
+        """Whether its distance is so small a difference of sums that float32 could not tell it."""
+        return False
 
 
 def nothing() -> Node:

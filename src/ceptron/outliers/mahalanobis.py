@@ -9,8 +9,7 @@ from typing import Self
 import numpy as np
 
 from ceptron.base.primitives import Affine, Node, Rescale, cells_node
-from ceptron.outliers.check import Block, Check, Context, Sample, Screen
-from ceptron.outliers.quick import MOST_GAIN, SLACK, picked, row_squares, scaler
+from ceptron.outliers.check import MOST_GAIN, Check, Context, Sample
 from ceptron.outliers.tails import tail_index
 from ceptron.preprocessing.whiten import leading_eigenpairs
 
@@ -97,21 +96,7 @@ class Mahalanobis(Check):
         longest, own = super()._growth(times), (ALARM_ODDS * times) ** self.tail_index
         return min(max(own, LEAST_ALARM), longest) if self.tail_index else longest
 
-    def screen(self, context: Context, many: bool) -> Screen:
-        dtype = np.float32 if many else np.float64
-        scaled, axes = scaler(self.rescale, many), self.axes.astype(dtype)
-        weights = 1 / (self.variances * self.limit**2)
-        across = float(weights[-1]) if axes.shape[1] < len(self.columns) else 0.0
-        # What lies across the axes is the whole less what lies along them, unless that cancels.
-        cancels = many and across / weights.min() > MOST_GAIN
-        weights = (weights[:-1] - (0 if cancels else across)).astype(dtype)
-
-        def well_within(block: Block) -> np.ndarray | None:
-            x = scaled(picked(block.ordinary, self.columns), block.blanks)
-            along = x.dot(axes)
-            squares = block.squares[self] = np.square(along).dot(weights)
-            if across:
-                squares += across * row_squares(x - along.dot(axes.T) if cancels else x)
-            return None if squares.max() < 1 - SLACK else np.where(squares < 1 - SLACK, 0, np.nan)
-
-        return well_within
+    @property
+    def cancels(self) -> bool:
+        across = self.axes.shape[1] < len(self.columns)
+        return bool(across and self.variances.max() > MOST_GAIN * self.variances[-1])

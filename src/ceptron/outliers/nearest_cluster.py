@@ -14,10 +14,9 @@ from ceptron.base.blending import LEAST_BLENDED, blended_quantiles, distinct_row
 from ceptron.base.primitives import Affine, Node, Rescale, cells_node, joined
 from ceptron.base.quantiles import IQR_PER_DEVIATION
 from ceptron.data.profile import evenly
-from ceptron.outliers.check import Block, Check, Context, Sample, Screen
+from ceptron.outliers.check import MOST_GAIN, Check, Context, Sample
 from ceptron.outliers.holes import filled_radius
 from ceptron.outliers.mahalanobis import CEILING, MOST_CELLS, Mahalanobis
-from ceptron.outliers.quick import MOST_GAIN, SLACK, picked, row_squares, scaler
 from ceptron.preprocessing.whiten import leading_eigenpairs
 
 SOFTNESS = 0.5  # deviations, at which a value is clipped
@@ -28,7 +27,6 @@ LEAST_SCATTER = 0.015  # or in a few columns, any small gap between the rows wou
 ONE_SIDED = 0.5  # the mean over the mean magnitude: 1 for values of one sign, 0 for centred ones
 SCALING_ROWS = 2000  # enough to place the quartiles
 SLAB = 256  # rows whose distances to all the centres stay in the cache
-STAGES = (16, 80)  # after so many clusters, the screen stops for the rows that are near one
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,58 +103,9 @@ class NearestCluster(Check):
             return score
         return score.apply("minimum", context.distance(gaussian) * (1 / self.middle))
 
-    def screen(self, context: Context, many: bool) -> Screen:
-        to_cluster, gaussian = _QuickSquares(self, many), context.find(Mahalanobis)
-
-        def near_a_cluster(block: Block) -> np.ndarray | None:
-            squares = to_cluster(picked(block.ordinary, self.columns), block.blanks)
-            if gaussian and self.middle:
-                to_middle = block.squares[gaussian] * (gaussian.limit / self.middle) ** 2
-                np.minimum(squares, to_middle, out=squares)
-            if squares.max() < 1 - SLACK:
-                return None
-            scores = np.where(squares > 1 + SLACK, np.sqrt(squares, dtype=float), np.nan)
-            scores[squares < 1 - SLACK] = 0
-            return scores
-
-        return near_a_cluster
-
-
-class _QuickSquares:
-    """The square of a row's score, or a bound on it as soon as some cluster is near enough."""
-
-    def __init__(self, clusters: NearestCluster, many: bool) -> None:
-        center, scale, mean = clusters.center, clusters.scale, clusters.mean
-        gain = max(np.abs(center * scale).max(), len(mean) * SOFTNESS**2 / clusters.scatters.min())
-        on_kernels = bool(many and gain < MOST_GAIN)
-        dtype, self.patterned = np.float32 if on_kernels else np.float64, clusters.patterned
-        sizing = Rescale(clusters.fill, np.zeros(len(clusters.fill)), 1 / clusters.sizes)
-        self.sized = scaler(sizing, on_kernels)
-        self.clipped = scaler(Rescale(center, center, scale, SOFTNESS), on_kernels)
-
-        # The mean is taken off after the products, by way of u·mean, which saves a pass over u.
-        broadest, axes = np.argsort(-clusters.scatters), clusters.axes.astype(float)
-        centres, scatters = clusters.centres[broadest].astype(float), clusters.scatters[broadest]
-        matrix, offset = closeness_terms(centres, scatters * clusters.limit**2)
-        offset = offset - mean @ axes @ matrix[:-1] + mean @ mean * matrix[-1]
-        terms = -np.vstack([matrix[:-1], -2 * matrix[-1], matrix[-1], offset]).T
-        self.axes = np.vstack([axes.T, mean]).astype(dtype, order="C")
-        stages = np.split(terms.astype(dtype, order="C"), STAGES if many else 1)
-        self.first, *self.later = (stage for stage in stages if len(stage))
-
-    def __call__(self, cells: np.ndarray, blanks: bool) -> np.ndarray:
-        x = self.sized(cells, blanks)
-        if self.patterned:
-            x = np.concatenate([x, x * ((row_squares(x) + 1e-12) ** -0.5)[:, None]], axis=1)
-        u = self.clipped(x, False)
-        z = np.empty((len(self.axes) + 2, len(u)), u.dtype)  # rows last, for a quick minimum
-        np.dot(self.axes, u.T, out=z[:-2])
-        z[-2], z[-1] = row_squares(u), 1
-        squares = self.first.dot(z).min(axis=0)
-        for stage in self.later:
-            left = np.flatnonzero(squares >= 1 - SLACK)
-            squares[left] = np.minimum(squares[left], (stage @ z.take(left, axis=1)).min(axis=0))
-        return squares
+    @property
+    def cancels(self) -> bool:
+        return bool(len(self.mean) * SOFTNESS**2 > MOST_GAIN * self.scatters.min())
 
 
 def local_scatters(squares: np.ndarray, nearest: np.ndarray, count: int) -> np.ndarray:

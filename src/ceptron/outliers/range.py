@@ -9,8 +9,7 @@ import numpy as np
 from ceptron.base.errors import listing
 from ceptron.base.primitives import Node, Rescale, cells_node, joined
 from ceptron.data.inputs import kind_of
-from ceptron.outliers.check import Block, Check, Context, Sample, Screen, nothing
-from ceptron.outliers.quick import SLACK
+from ceptron.outliers.check import Check, Context, Sample, nothing
 
 FAR = 20  # times the limit, beyond which a value is a fault and no extrapolation
 DATE_RANGES = 10  # later dates are to be expected, so their unit is this many training ranges
@@ -46,25 +45,6 @@ class Range(Check):
         names = [context.schema.names[at] for at in columns[order[excess[order] > self.limit]]]
         reason = reason.replace("outside", "far outside") if least > FAR else reason
         return f"{reason}, in {listing(names, 4)}"
-
-    def screen(self, context: Context, many: bool) -> Screen:
-        columns, ends, units = self._extent(context)
-        bounds = np.outer([-np.inf, np.inf], np.ones(len(context.schema.columns)))[:, None]
-        with np.errstate(over="ignore"):
-            bounds[:, 0, columns] = ends + (1 - SLACK) * self.limit * units * [[-1], [1]]
-            double, single = tuple(bounds), tuple(bounds.astype(np.float32))
-
-        def within_bounds(block: Block) -> np.ndarray | None:
-            x = block.ordinary
-            low, high = single if many and x.dtype == np.float32 else double
-            beyond = (x <= low) | (x >= high)  # a cell that equals a rounded bound may be beyond it
-            if not beyond.any():
-                return None
-            scores = np.zeros(len(x))
-            scores[np.flatnonzero(beyond) // x.shape[1]] = np.nan
-            return scores
-
-        return within_bounds
 
     def _extent(self, context: Context) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """List the columns that it checks, their two ends, and the units of excess beyond each."""

@@ -9,7 +9,7 @@ import numpy as np
 from ceptron.base.primitives import Node, cells_node, joined
 from ceptron.data.inputs import kind_of
 from ceptron.data.schema import UNSEEN
-from ceptron.outliers.check import Block, Check, Context, Sample, Screen, nothing
+from ceptron.outliers.check import Check, Context, Sample, nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,14 +45,3 @@ class Unseen(Check):
 
     def alarm(self, n_rows: int, n_held: int) -> float:
         return math.inf  # such values are warned of as they are read
-
-    def screen(self, context: Context, many: bool) -> Screen:
-        distance = context.distance(self)
-
-        def any_unseen(block: Block) -> np.ndarray | None:
-            if not block.blanks and not len(self.columns):
-                return None
-            found = distance(block.cells)[:, 0] > 0
-            return np.where(found, np.nan, 0) if found.any() else None  # it voids other scores
-
-        return any_unseen

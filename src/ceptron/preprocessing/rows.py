@@ -12,7 +12,7 @@ from ceptron.data.profile import evenly
 from ceptron.data.shuffling import block_rows, row_blocks
 from ceptron.data.table import Table
 from ceptron.parallel.threads import ahead
-from ceptron.preprocessing.encoder import KERNEL_ROWS, Encoder
+from ceptron.preprocessing.encoder import Encoder
 
 STORED_CELLS = 20_000_000  # a larger encoding is made again for each epoch, a block at a time
 
@@ -35,11 +35,7 @@ def encoded(table: Table, encoder: Encoder, rows: np.ndarray | None = None) -> n
     count = table.n_rows if rows is None else len(rows)
     x = np.empty((count, encoder.width), np.float32)
     for span in table.spans(count, encoder.width):
-        cells = table.cells(span if rows is None else rows[span])
-        if table.n_rows < KERNEL_ROWS:
-            x[span] = encoder(cells)
-        else:
-            encoder.on_kernels(cells, {}, x[span])
+        x[span] = encoder.program(table.cells(span if rows is None else rows[span]))
     return x
 
 

@@ -71,5 +71,5 @@ def _rehearsed(model: Model) -> Model:
         raise ValueError("the summary does not fit the columns")
     if model.detector:
         with np.errstate(all="ignore"):
-            model.detector.scores_of(table)
+            model.detector.scores(table.cells(slice(None)))
     return model

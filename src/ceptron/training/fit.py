@@ -6,9 +6,9 @@ from ceptron.data.dataset import Dataset
 from ceptron.data.magnitudes import check_magnitudes
 from ceptron.evaluation.judge import examined, with_baseline
 from ceptron.evaluation.unusual import admitting, bare_reference, stream_reference, with_reference
+from ceptron.kernels import library
 from ceptron.leakage import without_leaks
 from ceptron.leakage.training_rows import with_row_hashes
-from ceptron.model.engines import load_kernels
 from ceptron.model.model import Model
 from ceptron.parallel.cluster import share, sharing
 from ceptron.parallel.threads import working
@@ -52,7 +52,7 @@ def fit_model(
     if previous:
         parameters = replace(parameters, previous=with_baseline(previous, data))
     if settings.time_limit:
-        load_kernels()  # a first compilation must not use up the time
+        library.load()  # a first compilation must not use up the time
         callbacks = callbacks.within(settings.time_limit)
 
     given = data  # with any outliers that are left out below

@@ -1,0 +1,83 @@
+"""A model's encoders and networks as one compiled pass, from cells to the stacked logits."""
+
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ceptron.base.activations import Activation
+from ceptron.kernels.program import Program
+from ceptron.model.model import Member, Model
+from ceptron.model.network import Network
+from ceptron.preprocessing.encoder import Encoder
+
+_PROGRAMS = WeakKeyDictionary[
+    Model, Program
+]()  # not on the models, since pointers cannot be copied
+
+
+def program_of(model: Model, layer: int = -1) -> Program:
+    """Return the pass that ends with the logits, or with any `layer` of a single network."""
+    if layer != -1 or any(member.network.is_editable for member in model.members):
+        return _built(model, layer)
+    return _PROGRAMS.get(model) or _PROGRAMS.setdefault(model, _built(model, layer))
+
+
+def _built(model: Model, layer: int) -> Program:
+    program, members = Program(len(model.schema.columns)), model.members
+    stacks = layer in (-1, len(members[0].network.weights) - 1)
+    biases = sum(one.network.biases[-1] * np.array(one.stacking_weight) for one in members)
+    results = program.fill(np.array(biases))
+    for at, encoder in enumerate(model.encoders):
+        own = [one for one in members if one.encoder == at]
+        for member, inputs in zip(own, _inputs(program, encoder, own), strict=True):
+            *hidden, (weights, _, _) = _layers(member.network)
+            with program.scratch():
+                for matrix, offsets, activation in hidden if stacks else hidden[: layer + 1]:
+                    inputs = [_dense(program, inputs, matrix, offsets, activation)]
+                if stacks:
+                    _dense(program, inputs, weights * member.stacking_weight, results, "identity")
+    return program.finished(results if stacks else inputs[0])
+
+
+def _inputs(program: Program, encoder: Encoder, members: list[Member]) -> Iterator[list[range]]:
+    """Give the inputs of each member of an encoder. One lookup finds the curves of them all."""
+    embeddings = [one.network.embedding for one in members if one.network.embedding]
+    if not embeddings:
+        yield from ([program.lines_of(encoder.output)] for _ in members)
+        return
+    if [one.edge_counts for one in embeddings] != [encoder.edge_counts] * len(members):
+        raise ValueError("The embeddings do not fit their encoder.")
+    positions, others = program.lines_of(encoder.parts[0]), encoder.parts[1:]
+    plain = [program.side_by_side(others)] if others else []
+    with program.scratch():
+        table = np.hstack([one.table for one in embeddings])
+        curves = program.embed(positions, encoder.edge_counts, table)
+        for one in embeddings:
+            count = len(positions) * one.units
+            yield [curves[:count], *plain]
+            curves = curves[count:]
+
+
+def _layers(network: Network) -> list[tuple[np.ndarray, np.ndarray, Activation]]:
+    """List the layers, with the curves' weights in the order of `Program.embed`."""
+    first, *others = network.weights
+    if embedding := network.embedding:
+        order = np.arange(len(embedding.edge_counts) * embedding.units)
+        first = np.vstack(
+            [first[order.reshape(-1, embedding.units).T.ravel()], first[len(order) :]]
+        )
+    return list(zip([first, *others], network.biases, network.activations, strict=True))
+
+
+def _dense(
+    program: Program,
+    inputs: list[range],
+    weights: np.ndarray,
+    start: np.ndarray | range,
+    activation: Activation,
+) -> range:
+    """Compute a layer, whose inputs may lie in several places."""
+    for part in inputs[:-1]:
+        start, weights = program.product(part, weights[: len(part)], start), weights[len(part) :]
+    return program.product(inputs[-1], weights, start, activation)
