@@ -40,19 +40,19 @@ def blended(ordered: np.ndarray, ranks: np.ndarray, masses: np.ndarray | None = 
     last = np.maximum(n_known // LEAST_BLENDED - 1, 0) * LEAST_BLENDED  # it takes the remainder
     first = np.minimum(ranks - ranks % LEAST_BLENDED, last)
     end = np.where(first == last, n_known, first + LEAST_BLENDED)
-    columns = np.arange(ordered.shape[1])
+    columns, steps = np.arange(ordered.shape[1]), np.arange(2 * LEAST_BLENDED - 1)[:, None, None]
 
     def at(places: np.ndarray, values: np.ndarray = ordered) -> np.ndarray:
-        inside = (places >= 0) & (places < len(values))
-        return np.where(inside, values[places % len(values), columns], np.nan)
+        return values[np.minimum(np.maximum(places, 0), len(values) - 1), columns]
 
-    steps = np.arange(2 * LEAST_BLENDED - 1)[:, None, None]
-    own, members = at(ranks), first + steps
-    shares = np.where(members < end, 1 if masses is None else at(members, masses), 0)
-    shares = shares / np.maximum(shares.sum(axis=0), 1e-300)
-    mean = np.where(members < end, shares * at(members), 0).sum(axis=0)
-    shared = (at(ranks + steps - (LEAST_BLENDED - 1)) == own).sum(axis=0) >= LEAST_BLENDED
-    return np.where(shared | np.isnan(own), own, mean.clip(at(first), at(end - 1)))
+    members, around = first + steps, ranks + steps - (LEAST_BLENDED - 1)
+    inside, values, near = members < end, at(members), at(around)
+    shares = inside if masses is None else inside * at(members, masses)
+    mean = np.where(inside, shares / np.maximum(shares.sum(axis=0), 1e-300) * values, 0).sum(axis=0)
+    own = np.where(ranks < len(ordered), near[LEAST_BLENDED - 1], np.nan)
+    shared = ((near == own) & (around >= 0) & (around < len(ordered))).sum(axis=0) >= LEAST_BLENDED
+    mean = np.minimum(np.maximum(mean, values[0]), at(end - 1))
+    return np.where(shared | np.isnan(own), own, mean)
 
 
 def blended_quantiles(cells: np.ndarray, levels: np.ndarray) -> np.ndarray:
@@ -65,19 +65,6 @@ def blended_quantiles(cells: np.ndarray, levels: np.ndarray) -> np.ndarray:
         pairs = zip(ordered.T, quantiles(cells, None, levels).T, strict=True)
         ranks = np.array([column.searchsorted(own) for column, own in pairs]).T
     return np.nan_to_num(np.sort(blended(ordered, ranks), axis=0))
-
-
-def blended_edges(cells: np.ndarray, edges: list[np.ndarray]) -> tuple[np.ndarray, ...]:
-    """Blend each column's bin edges, which rise from its least value to its greatest."""
-    ordered, most = np.sort(distinct_rows(cells), axis=0), max(map(len, edges))
-    padded = np.array([np.pad(own, (0, most - len(own)), "edge") for own in edges])
-    ranks = [column.searchsorted(own) for column, own in zip(ordered.T, padded, strict=True)]
-    values = blended(ordered, np.array(ranks).T)
-    ends = outer_bounds(ordered, padded.T[[0, -1]], values[[0, -1]])
-    return tuple(
-        np.unique([low, *own[1 : len(given) - 1], high])
-        for (low, high), own, given in zip(ends.T, values.T, edges, strict=True)
-    )
 
 
 def blended_cells(cells: np.ndarray, weights: np.ndarray | None) -> np.ndarray:

@@ -213,6 +213,10 @@ class Node:
         self.primitive, self.inputs = primitive, inputs
         if isinstance(primitive, Cells):
             self.width = len(primitive.columns)
+        elif isinstance(primitive, Concat):
+            self.width = sum(node.width for node in inputs)
+        elif isinstance(primitive, Lookup) and not primitive.values:
+            self.width = len(primitive.edges)
         else:  # running it on no rows also checks the shapes
             self.width = primitive(*(np.zeros((0, node.width)) for node in inputs)).shape[1]
 

@@ -106,7 +106,11 @@ def _fit_stack(
     shrinkages = np.ones(len(prior))
     if calibrated and len(prior) > 1:
         for at, own in enumerate(gains):
-            shrinkages[at] = SHRINKAGES[np.argmin([nll(one * own) for one in SHRINKAGES])]
+            least = nll(own)
+            for one in SHRINKAGES[1:]:  # the loss is convex in it
+                if not (loss := nll(one * own)) < least:
+                    break
+                shrinkages[at], least = one, loss
         gains *= shrinkages[:, None].astype(np.float32)
 
     # A point is the logarithms of the stretch and of the weights.

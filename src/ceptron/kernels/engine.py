@@ -112,11 +112,13 @@ class Engine:
         rows_per_call = int(WORK_PER_CALL / (self.n_parameters + ROW_OVERHEAD)) + 1
         self._rows_per_call = round_up(rows_per_call, chunk)
         self._block: Block | None = None
+        self._order: np.ndarray | None = None
 
         self._space = Workspace(self.sizes, chunk, edge_counts, embedding_units, self._most_parts)
         for layer, name in zip(self._space.layers[1:], activations, strict=True):
             layer.activation = ACTIVATION_CODES[name]
         self._plan = plan = self._space.plan
+        self._kernel = partial(entry("sweep", 4), ctypes.addressof(plan))
         plan.columns = sizes[0] - len(edge_counts) * (embedding_units - 1)
         plan.loss = LOSS_CODES[loss]
         plan.loss_parameter = definition.parameter if loss_parameter is None else loss_parameter
@@ -230,7 +232,7 @@ class Engine:
 
     def _sweep(self, first: int, goal: int, closing: bool) -> None:
         """Run one call's worth of the bound rows, with the help of any free threads."""
-        space, sweep = self._space, partial(entry("sweep", 4), ctypes.addressof(self._plan))
+        space, sweep = self._space, self._kernel
         end = min(first + self._rows_per_call, self._plan.n_rows)
         threads = min(self._most_parts, int((end - first) * self.n_parameters / WORK_PER_THREAD))
         if threads <= 1:
@@ -259,9 +261,10 @@ class Engine:
         targets = block.targets
         if targets is None and goal != OUTPUTS:
             raise ValueError("A loss needs targets.")
-        self._order = order
-        plan.order = pointer_to(order)
-        plan.n_rows = len(order)
+        if order is not self._order:
+            self._order = order
+            plan.order = pointer_to(order)
+            plan.n_rows = len(order)
         plan.done = 0
         if block is self._block:
             return

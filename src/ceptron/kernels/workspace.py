@@ -2,7 +2,9 @@
 
 import ctypes
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +23,7 @@ from ceptron.kernels.optimiser import EMBEDDING_UNITS, Section
 from ceptron.kernels.processor import LANES
 
 GUARD = CACHE_LINE  # unused floats on both sides of every buffer, where tests look for stray writes
+KEPT_SLOTS = 50_000  # bounds the memory that outlives a workspace
 PAGE = 1024  # in floats: 4 kB
 # A parameter and its moments must not lie whole pages apart, or their loads and stores collide.
 SECTION_SKEW = 17 * CACHE_LINE
@@ -38,6 +41,12 @@ def _is_narrow(below: Layer, layer: Layer) -> bool:
     forward = round_up(layer.units, 4) * (below.width + 2.5 * LANES)  # with adding up the lanes
     gradient = max(layer.units, 4) * below.width
     return layer.units < 16 and forward + gradient < 1.9 * below.units * layer.width
+
+
+@lru_cache(32)
+def _known(*shape: object) -> dict[str, Any]:
+    """Hold what was worked out for one shape, since an ensemble makes many workspaces of each."""
+    return {}
 
 
 class Workspace:
@@ -62,10 +71,11 @@ class Workspace:
         self._shape_layers(sizes, embedding_units)
 
         # Place the buffers once to learn their total size, and again in the memory for them.
-        size = self._place_buffers(0)
+        self._known = _known(tuple(sizes), chunk, tuple(edge_counts), embedding_units, parts)
+        size = self._known.get("size") or self._known.setdefault("size", self._place_buffers(0))
         memory = np.zeros(size + CACHE_LINE, np.float32)
-        self.memory = memory[-pointer_to(memory) % CACHE_LINE :][:size]
-        self._origin = pointer_to(self.memory)
+        self._origin = round_up(first := pointer_to(memory), CACHE_LINE)
+        self.memory = memory[self._origin - first :][:size]
         self._place_buffers(self._origin)
 
         self.sections = self.memory[: len(Section) * plan.section].reshape(len(Section), -1)
@@ -147,13 +157,16 @@ class Workspace:
     @cached_property
     def slots(self) -> np.ndarray:
         """Where each element of the flat parameter vector lies within a section."""
+        if "slots" in self._known:
+            return self._known["slots"]
         parts = []
         for below, layer in pairwise(self.layers):
             strides = (1, layer.narrow_stride) if layer.narrow_stride else (layer.stride, 1)
             parts.append(self._weight_slots(layer, below.units, *strides))
             parts.append(layer.biases - self._origin + np.arange(layer.units))
         parts.append(self._weight_slots(self.embedding, self.plan.n_edges, EMBEDDING_UNITS, 1))
-        return np.concatenate(parts)
+        slots = np.concatenate(parts)
+        return self._known.setdefault("slots", slots) if len(slots) < KEPT_SLOTS else slots
 
     def _weight_slots(self, layer: Layer, inputs: int, down: int, along: int) -> np.ndarray:
         row_starts = layer.weights - self._origin + down * np.arange(inputs)

@@ -51,10 +51,11 @@ def neighbours_in(x: np.ndarray) -> Neighbours:
     """
     squares, most = squared_distances(x), min(NEIGHBOURS, max(len(x) // 7, 2))
     np.fill_diagonal(squares, np.inf)
-    nearest = np.argpartition(squares, most, axis=1)[:, : most + 1]
-    squares = np.take_along_axis(squares, nearest, 1)
-    order = np.argsort(squares, axis=1)
-    nearest, squares = (np.take_along_axis(own, order, 1) for own in (nearest, squares))
+    # Sorting values is many times quicker than sorting their places, so the last bits hold those.
+    mask = 2 ** len(x).bit_length() - 1
+    keyed = np.maximum(squares, 0, dtype=np.float32).view(np.int32) & ~mask
+    nearest = np.sort(keyed | np.arange(len(x), dtype=np.int32))[:, : most + 1] & mask
+    squares = np.sort(np.take_along_axis(squares, nearest, 1))
     squares = squares.clip(1e-5 * squares[:, -1].mean() + 1e-30)  # below which float32 is noise
     gaps = np.diff(np.log(squares), axis=1) * np.arange(1, most + 1)
     usual = np.sort(gaps, axis=None)[int(gaps.size * (1 - np.exp(-1)))]  # the mean, robustly

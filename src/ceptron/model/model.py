@@ -94,6 +94,8 @@ class Member:
             name: np.append(self.history.curves.get(name, blank), curve)
             for name, curve in later.history.curves.items()
         }
+        for name in self.history.curves.keys() - curves.keys():  # it keeps its last value
+            curves[name] = np.pad(self.history.curves[name], (0, later.history.epochs), "edge")
         history = History(curves, later.history.stop_reason)
         return replace(self, network=later.network, history=history, state=later.state)
 

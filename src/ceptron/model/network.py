@@ -13,6 +13,7 @@ import numpy as np
 from ceptron.base.activations import ACTIVATIONS, HIDDEN_ACTIVATIONS, OUTPUT_ACTIVATIONS, Activation
 from ceptron.base.caching import cached_property
 from ceptron.base.limits import count_parameters
+from ceptron.base.rounding import rounded
 from ceptron.kernels.optimiser import EMBEDDING_UNITS
 
 
@@ -151,6 +152,17 @@ class Network:
             embedding = replace(embedding, increments=rest.reshape(-1, embedding.units))
         weights, biases = tuple(one[:-1] for one in layers), tuple(one[-1] for one in layers)
         return Network(weights, biases, self.activations, embedding)
+
+    def halved(self) -> "Network":
+        """Round the hidden layers' weights to float16, which halves a file."""
+
+        def half(values: np.ndarray) -> np.ndarray:
+            return rounded(values, np.float16, 1e-3 * np.abs(values).max())
+
+        embedding = self.embedding
+        embedding = embedding and replace(embedding, increments=half(embedding.increments))
+        weights = (*map(half, self.weights[:-1]), self.weights[-1])
+        return replace(self, weights=weights, embedding=embedding)
 
     def forward(self, x: np.ndarray, layer: int = -1) -> np.ndarray:
         """Compute a hidden layer's outputs, or the last layer's logits."""

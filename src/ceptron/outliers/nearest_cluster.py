@@ -13,6 +13,7 @@ import numpy as np
 from ceptron.base.blending import LEAST_BLENDED, blended_quantiles, distinct_rows
 from ceptron.base.primitives import Affine, Node, Rescale, cells_node, joined
 from ceptron.base.quantiles import IQR_PER_DEVIATION
+from ceptron.base.rounding import rounded
 from ceptron.data.profile import evenly
 from ceptron.outliers.check import MOST_GAIN, Check, Context, Sample
 from ceptron.outliers.holes import filled_radius
@@ -77,6 +78,7 @@ class NearestCluster(Check):
         centres, nearest = _k_means(z, count)
         if not len(centres):
             return None
+        centres = rounded(centres, np.float16, SOFTNESS / 100)
         squares = np.square(u).sum(axis=1) + (centres[nearest] * (centres[nearest] - 2 * z)).sum(1)
         scatters = local_scatters(squares, nearest, len(centres))
         fitted = cls(columns, fill, sizes, center, scale, mean, axes, centres, scatters)
@@ -146,10 +148,11 @@ def _k_means(z: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         return np.concatenate([(slab @ matrix).argmax(axis=1) for slab in slabs])
 
     centres = z[np.random.default_rng(0).permutation(len(z))[:count]]
+    columns = np.ascontiguousarray(z.T)
     for _ in range(STEPS):
         nearest = nearest_of(centres)
         members = np.bincount(nearest)
-        sums = np.column_stack([np.bincount(nearest, column) for column in z.T])
+        sums = np.column_stack([np.bincount(nearest, column) for column in columns])
         kept = members >= LEAST_BLENDED
         if not kept.any():
             return centres[:0], nearest

@@ -6,9 +6,8 @@ from itertools import takewhile
 
 import numpy as np
 
-from ceptron.base.blending import blended_edges
 from ceptron.base.errors import Notice, count, listing
-from ceptron.base.primitives import Cells, Lookup, Node, cells_node, walk
+from ceptron.base.primitives import Cells, Node, cells_node, walk
 from ceptron.data.axis import Axis
 from ceptron.data.channels import LEAST_SMOOTH, stated_channels
 from ceptron.data.dates import DAY_SECONDS
@@ -117,23 +116,6 @@ def varied_columns(profile: Profile) -> np.ndarray:
     cells, columns = profile.sample, profile.schema.positions("number", "date")
     inner = (cells > np.fmin.reduce(cells)) & (cells < np.fmax.reduce(cells))
     return columns[inner.any(axis=0)[columns]]
-
-
-def bin_positions(profile: Profile, columns: np.ndarray, bins: int) -> Node:
-    """Place each value among bin edges at its column's quantiles.
-
-    A repeated value counts by the root of its count, so that a spike cannot take all the bins.
-    """
-    edges = []
-    for values in profile.sample[:, columns].T:
-        distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-        mass = np.cumsum(np.sqrt(counts))
-        picks = np.searchsorted(mass, np.linspace(mass[0], mass[-1], bins + 1)).clip(
-            max=len(mass) - 1
-        )
-        edges.append(distinct if len(distinct) <= bins + 1 else distinct[np.unique(picks)])
-    blends = blended_edges(profile.sample[:, columns], edges)  # since the model file keeps them
-    return Node(Lookup(profile.quartiles[1, columns], blends), cells_node(columns))
 
 
 def blank_notices(profile: Profile, n_rows: int, spectrum: Axis | None) -> list[Notice]:

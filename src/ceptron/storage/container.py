@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 from ceptron.base import limits
 
 KEY = "ceptron"
-ARRAY_TYPES = (np.float32, np.float64, np.int64, np.uint32)
+ARRAY_TYPES = ("float32", "float64", "int64", "uint32")
+NARROWER = {"f": (np.float16, np.float32), "i": (np.int16, np.int32)}
 _UNSIGNED = "0" * 64
 _MARK = b'{\\"sha256\\":\\"'  # how the entry begins, inside the header's own JSON
 
@@ -34,9 +35,9 @@ class Container:
         def plain(value: np.ndarray | np.generic) -> object:
             if isinstance(value, np.generic):
                 return value.item()
-            name = f"{len(arrays):05}"
-            arrays[name] = np.array(value, order="C")  # safetensors saves a strided array wrong
-            return name
+            name, narrow = str(len(arrays)), _narrowest(value)
+            arrays[name] = np.array(narrow, order="C")  # safetensors saves a strided array wrong
+            return name if narrow is value else f"{name}:{value.dtype}"
 
         return cls(format, msgspec.to_builtins(content, enc_hook=plain), arrays)
 
@@ -49,10 +50,11 @@ class Container:
     def content(self, kind: type[Content]) -> Content:
         """Convert the tree to `kind`, and check it against that type's annotations."""
 
-        def array(_: type, name: str) -> np.ndarray:
-            if self.arrays[name].dtype not in ARRAY_TYPES:
-                raise ValueError(f"an array of {self.arrays[name].dtype}")
-            return self.arrays[name]
+        def array(kind: type, entry: str) -> np.ndarray:
+            name, _, dtype = entry.partition(":")
+            if (dtype := dtype or self.arrays[name].dtype.name) not in ARRAY_TYPES:
+                raise ValueError(f"an array of {dtype}")
+            return self.arrays[name].astype(dtype, copy=False)
 
         return msgspec.convert(self.tree, kind, dec_hook=array)
 
@@ -70,6 +72,15 @@ class Container:
         limits.enforce(size, limits.HEADER_BYTES, "bytes of header", "")
         entry = json.loads(json.loads(data[8 : 8 + size])["__metadata__"][KEY])
         return cls(entry["format"], entry["content"], safetensors.numpy.load(data))
+
+
+def _narrowest(values: np.ndarray) -> np.ndarray:
+    """Convert to the least type that holds every value exactly."""
+    with np.errstate(over="ignore"):
+        for narrow in map(values.astype, NARROWER.get(values.dtype.kind, ())):
+            if narrow.itemsize < values.itemsize and np.array_equal(narrow, values, equal_nan=True):
+                return narrow
+    return values
 
 
 def is_container(start: bytes) -> bool:

@@ -136,7 +136,7 @@ def _joining(candidate: Candidate, plan: Plan) -> list[Fit]:
     ]
     if plan.least_refits or candidate.spec.deterministic:
         return refits or of_folds[-1:]
-    return refits + of_folds
+    return refits + [fit.kept for k, fit in candidate.fits.items() if k not in candidate.replaced]
 
 
 def _with_validation_loss(refit: Member, of_folds: list[Fit]) -> Member:

@@ -10,8 +10,8 @@ from ceptron.base.primitives import Node
 from ceptron.data.channels import recognised_channels
 from ceptron.data.profile import Profile, evenly
 from ceptron.model.target import Target
+from ceptron.preprocessing.bins import Bins
 from ceptron.preprocessing.columns import (
-    bin_positions,
     fit_features,
     indicators,
     network_inputs,
@@ -22,6 +22,7 @@ from ceptron.preprocessing.encoder import Encoder
 from ceptron.preprocessing.scalers import RobustScaler, StandardScaler
 from ceptron.preprocessing.step import Features
 from ceptron.preprocessing.whiten import PrincipalComponents
+from ceptron.training.ensemble.effort import EFFORTS
 from ceptron.training.ensemble.spectrum import Spectrum
 from ceptron.training.settings import Settings
 
@@ -45,6 +46,7 @@ class Inputs:
     ) -> None:
         self.profile, self.n_rows, self.target, self.outputs = profile, n_rows, target, outputs
         self.settings, self.statistics = settings, statistics
+        self.quick = EFFORTS[settings.effort].quick
         self.steps = steps = settings.steps
         most = 64 if n_rows < 20_000 else 128 if n_rows < 200_000 else 256
         self.batch_size = min(round_up(n_rows // 20 + 1, VECTOR), most)
@@ -89,9 +91,13 @@ class Inputs:
         """The robustly scaled numbers, beside the categories, dates and marks for blanks."""
         return Encoder(self.robust.x, *self.indicators)
 
+    @cached_property
+    def _bins(self) -> Bins:
+        return Bins(self.profile, self.varied)
+
     def binned(self, bins: int) -> Encoder:
         """Put each number's position among so many bins before `scaled`, for an embedding."""
-        return Encoder(bin_positions(self.profile, self.varied, bins), *self.scaled.parts)
+        return Encoder(self._bins.positions(bins), *self.scaled.parts)
 
     @cached_property
     def plain(self) -> Encoder:

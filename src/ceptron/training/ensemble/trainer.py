@@ -21,7 +21,7 @@ from ceptron.training.ensemble.plan import Plan
 from ceptron.training.settings import Settings
 from ceptron.training.starts import derive_seed
 
-CURVE_ROWS = 400  # bounds the cost of a validation curve that is only shown, and stops nothing
+CURVE_ROWS = 256  # bounds the cost of a validation curve that is only shown, and stops nothing
 SEEDS_PER_MEMBER = 1000  # more than the fits that any member has
 
 
@@ -32,6 +32,9 @@ class Candidate(CrossFit[Fit]):
     number: int  # its position in the plan, which seeds it
     spec: MemberSpec
     refits: list[Fit] = field(default_factory=list)  # on all the rows
+    replaced: set[int | None] = field(
+        default_factory=set
+    )  # the folds whose fits those went on from
 
 
 def priors_of(candidates: Sequence[Candidate], width: int) -> np.ndarray:
@@ -84,12 +87,32 @@ class Trainer:
 
     def refit(self, grid: list[tuple[Candidate, int]]) -> None:
         """Fit each of these candidates on all the rows, for the turn that stands beside it."""
-        jobs = [partial(self._fit_all_rows, one.number, one.spec, turn) for one, turn in grid]
-        for (one, _), fit in zip(grid, self._run(jobs), strict=True):
+        folds = [self._fold_before(one, turn) for one, turn in grid]
+        jobs = [
+            partial(
+                self._fit_all_rows,
+                one.number,
+                one.spec,
+                turn,
+                None if k is None else one.fits[k].kept,
+            )
+            for (one, turn), k in zip(grid, folds, strict=True)
+        ]
+        for (one, _), k, fit in zip(grid, folds, self._run(jobs), strict=True):
             if fit is None or _timed_out(fit):
                 self.pace.cut_short = True
             else:
                 one.refits.append(fit)
+                one.replaced.add(k)
+
+    def _fold_before(self, one: Candidate, turn: int) -> int | None:
+        """Choose the fold whose network a refit goes on from, in half the time of a new one.
+
+        It starts afresh if the folds missed rows that matter, or the user has set its training.
+        """
+        told = self.settings
+        afresh = self.plan.least_refits or told.max_iter or told.n_restarts > 1
+        return None if afresh else sorted(one.fits)[turn % len(one.fits)]
 
     def out_of_fold(self, candidates: list[Candidate]) -> tuple[Dataset, np.ndarray]:
         """Give the rows that all have held out, and candidates x rows x their logits."""
@@ -133,12 +156,14 @@ class Trainer:
         fit = spec.fit(Job(training, watched, seed, fold_seed, self.settings, self.callbacks))
         return FoldFit(fit, fit.logits(held))
 
-    def _fit_all_rows(self, number: int, spec: MemberSpec, turn: int) -> Fit | None:
+    def _fit_all_rows(
+        self, number: int, spec: MemberSpec, turn: int, earlier: Fit | None
+    ) -> Fit | None:
         if not spec.deterministic and self.callbacks.expired():  # those of the folds will serve
             return None
         training, settings = self._training(spec, self.data.rows), self.settings
         seed = self._seed(number, len(self.plan.folds) + turn)
-        return spec.fit(Job(training, None, seed, settings.seed, settings, self.callbacks))
+        return spec.fit(Job(training, None, seed, settings.seed, settings, self.callbacks, earlier))
 
     def _training(self, spec: MemberSpec, rows: np.ndarray) -> EncodedDataset:
         whole = self.encoded[spec.encoder].with_statistics(self.plan.statistics.cross_fitted(rows))

@@ -1,5 +1,7 @@
 """A linear model as a network whose logits can be stacked with the others'."""
 
+from bisect import bisect_left
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -104,7 +106,11 @@ def _gaussian_logits(held: HeldRows, priors: np.ndarray) -> tuple[np.ndarray, np
         probabilities = ACTIVATIONS["softmax"](temperature * evidence + log_priors)
         return -weights @ np.vecdot(wanted, np.log(probabilities + 1e-300))
 
-    temperature = min(TEMPERATURES, key=cost)
+    # The cost is convex, so the least lies where it first rises.
+    pairs = list(pairwise(TEMPERATURES))
+    temperature = TEMPERATURES[
+        bisect_left(pairs, True, key=lambda own: cost(own[1]) >= cost(own[0]))
+    ]
     return temperature * matrix, temperature * (offset - center @ matrix) + log_priors
 
 

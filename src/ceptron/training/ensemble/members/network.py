@@ -1,11 +1,13 @@
 """Members that are trained by gradient descent: their specification, start and solver."""
 
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from ceptron.base.activations import ACTIVATIONS, Activation
+from ceptron.base.integers import ceil_div
 from ceptron.base.limits import count_parameters
 from ceptron.kernels.optimiser import Optimiser
 from ceptron.model.model import TrainState
@@ -22,6 +24,7 @@ from ceptron.training.settings import Settings, layer_activations
 from ceptron.training.starts import Start, check_size, derive_seed
 
 RATE = 0.08  # over √fan-in, so that it suits layers of any width
+REFIT_PACE = 0.6  # of that, for a network that has learned a fold already
 ROW_OVERHEAD = 2000  # what a row costs even the smallest network, in weights
 START_ROWS = 128  # enough to scale the starting weights
 LEAST_DROPOUT_UNITS = 32  # a narrower layer has no units to spare
@@ -97,21 +100,30 @@ class NetworkSpec(MemberSpec):
         }
 
     def fit(self, job: Job) -> Fit:
+        if job.earlier is None:
+            starts = (derive_seed(job.seed, n) for n in range(job.settings.n_restarts))
+            return self._trained(job, (self.start(job.training, seed) for seed in starts))
+        member = job.earlier.member
+        shorter = replace(self, epochs=ceil_div(self.epochs, 2), pace=REFIT_PACE * self.pace)
+        later = shorter._trained(job, [Start(member.network, TrainState(job.seed))])
+        return replace(later, member=member.continued_by(later.member))
+
+    def _trained(self, job: Job, starts: Iterable[Start]) -> Fit:
         told, training = job.settings, job.training
         stops, tol = bool(told.early_stopping) and job.watched is not None, told.tol
         if tol is None:
             tol = TOLERANCE if stops or told.n_iter_no_change else 0.0
         stopping = Stopping(self.epochs, tol, told.n_iter_no_change or PATIENCE, stops)
         how = self.training(stopping, told.hints)
-        starts = (self.start(training, derive_seed(job.seed, n)) for n in range(told.n_restarts))
         restarts = [train_network(how, training, one, job.watched, job.callbacks) for one in starts]
         # Choosing by the held-out rows would flatter their score.
         member = best_restart(restarts, by_validation=False).member
         assert member.state is not None
         n_rows = training.data.n_rows
         completed = member.state.step * min(self.batch_size, n_rows) / (self.epochs * n_rows)
-        # Adam's moments would triple the file.
-        return Fit(replace(member, state=None), completed=completed)
+        # Adam's moments would triple the file. The user's own steps may leave inputs off centre.
+        network = member.network.halved() if told.steps is None else member.network
+        return Fit(replace(member, network=network, state=None), completed=completed)
 
     def training(self, stopping: Stopping, hints: Hints | None = None) -> TrainingSpec:
         """Say how `train_network` is to train it."""
@@ -136,23 +148,23 @@ class NetworkSpec(MemberSpec):
         x = sample.x[sample.rows]
         embedding = None
         if self.encoder.edge_counts:
-            walks = [
-                rng.standard_normal((edges, self.embedding_units)) / np.sqrt(edges)
-                for edges in self.encoder.edge_counts
-            ]
-            embedding = Embedding(self.encoder.edge_counts, np.concatenate(walks))
+            counts = self.encoder.edge_counts
+            walks = rng.standard_normal((sum(counts), self.embedding_units))
+            embedding = Embedding(counts, walks / np.sqrt(counts).repeat(counts)[:, None])
             x = embedding(x).astype(np.float32)
         weights, biases = [], []
-        for units, activation in zip(self.hidden, self.activations, strict=True):
+        for units, below in zip(self.hidden, ("identity", *self.activations), strict=False):
+            x = ACTIVATIONS[below](x)
             matrix = rng.standard_normal((x.shape[1], units), np.float32)
             z = x @ matrix
-            spread = z.std(axis=0)
-            spread = np.maximum(spread, 0.5 * spread.mean())
+            centred = z - z.sum(axis=0) / len(z)
+            spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(z))
+            spread = np.maximum(spread, 0.5 * spread.sum() / units)
             spread[spread < 1e-9] = np.sqrt(x.shape[1])
-            bends = z[rng.integers(len(z), size=(3, units)), np.arange(units)].mean(axis=0)
+            bends = z[rng.integers(len(z), size=(3, units)), np.arange(units)].sum(axis=0) / 3
             weights.append(matrix / spread)
             biases.append(-bends / spread)
-            x = ACTIVATIONS[activation]((z - bends) / spread)
+            x = (z - bends) / spread
         weights.append(np.zeros((x.shape[1], target.width)))
         biases.append(target.baseline_logits())
         activations = (*self.activations, target.activation)

@@ -31,6 +31,7 @@ SHAPING = (
     "learning_rate_init",
     "alpha",
 )
+FEW_ROWS = 64  # at a time, since more would only cost memory
 LOSS_ROWS = 2000  # bounds the cost of a solved member's training loss, which is only shown
 
 
@@ -45,7 +46,7 @@ class Fit:
 
     def logits(self, rows: EncodedRows) -> np.ndarray:
         """Give rows x outputs, for rows that went through the member's encoder."""
-        engine = engine_for(self.member.network)
+        engine = engine_for(self.member.network, chunk=FEW_ROWS)
         return np.concatenate([engine.outputs(block) for block in rows.blocks()])
 
 
@@ -59,6 +60,7 @@ class Job:
     fold_seed: int  # the same for every member on these rows, for splits of its own
     settings: Settings
     callbacks: Callbacks
+    earlier: Fit | None = None  # on a fold, which a refit is to go on from and to replace
 
     def solved(self, network: Network) -> Member:
         """Record a network that was found in one step: its losses, and that it is finished."""
