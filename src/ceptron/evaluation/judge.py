@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ceptron.base.errors import Notice, count, listing
+from ceptron.base.rounding import rounded
 from ceptron.data.dataset import Dataset, RawRows, conform_dataset
 from ceptron.data.profile import evenly
 from ceptron.evaluation.conformal import calibrate_coverage
@@ -77,7 +78,9 @@ def judged(
     task, y = held.labels.task, held.y
     kept = evenly(np.arange(len(y)), int(np.clip(KEPT_CELLS // estimates.shape[1], 100, KEPT_ROWS)))
     if task == "regression":
-        sample = HeldOut(estimates[kept], y[kept], None if linear is None else linear[kept])
+        miss = np.nan_to_num(np.abs(estimates - y)).mean(axis=0)  # far above what rounding adds
+        line = None if linear is None else rounded(linear[kept], np.float32, 1e-4 * miss)
+        sample = HeldOut(rounded(estimates[kept], np.float32, 1e-4 * miss), y[kept], line)
     else:
         units = None if held.units is None else held.units[kept]
         sample = HeldOut(estimates[kept].astype(np.float32), y[kept], units=units)

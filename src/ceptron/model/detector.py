@@ -14,7 +14,7 @@ from ceptron.base.primitives import Node, elementwise, joined
 from ceptron.data.inputs import kind_of
 from ceptron.data.schema import Schema
 from ceptron.data.table import BLOCK_CELLS, Table
-from ceptron.model.engines import on_kernels
+from ceptron.model.engines import KERNEL_ROWS, on_kernels
 from ceptron.model.reference import Reference
 from ceptron.outliers import CHECKS
 from ceptron.outliers.check import Context, nothing
@@ -44,6 +44,7 @@ class Detector:
             [check for check in self.checks if CHECKS[type(check)] == code]
             for code in range(1, max(CHECKS.values()) + 1)
         ]
+        self._used = False
 
     def __reduce__(self) -> tuple[type, tuple[Schema, Reference]]:
         return Detector, (self.schema, self.reference)  # a program's pointers cannot be copied
@@ -83,8 +84,9 @@ class Detector:
 
     def scores_of_cells(self, cells: np.ndarray, n_rows: int) -> np.ndarray:
         """Score some of so many rows. Rounding changes no flag: near a limit, float64 decides."""
+        once, self._used = not self._used and n_rows < KERNEL_ROWS, True  # not worth a program
         with np.errstate(all="ignore"):
-            if on_kernels(n_rows):
+            if not once and on_kernels(n_rows):
                 scores = self._program(cells).astype(float)
                 margins = np.abs(scores - 1)
                 if margins.min() > SLACK and margins.max() < np.inf:

@@ -1,7 +1,7 @@
 """A model's encoders and networks as one compiled pass, from cells to the stacked logits."""
 
 from collections.abc import Iterator
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
@@ -11,16 +11,19 @@ from ceptron.model.model import Member, Model
 from ceptron.model.network import Network
 from ceptron.preprocessing.encoder import Encoder
 
-_PROGRAMS = WeakKeyDictionary[
-    Model, Program
-]()  # not on the models, since pointers cannot be copied
+# By the first member, and not in the model itself, since pointers cannot be copied or pickled.
+_PROGRAMS = WeakKeyDictionary[Member, tuple[object, Program]]()
 
 
 def program_of(model: Model, layer: int = -1) -> Program:
     """Return the pass that ends with the logits, or with any `layer` of a single network."""
     if layer != -1 or any(member.network.is_editable for member in model.members):
         return _built(model, layer)
-    return _PROGRAMS.get(model) or _PROGRAMS.setdefault(model, _built(model, layer))
+    parts = model.encoders, list(map(ref, model.members))  # which a model's later copies share
+    kept = _PROGRAMS.get(model.members[0])
+    if kept is None or kept[0] != parts:
+        kept = _PROGRAMS[model.members[0]] = parts, _built(model, layer)
+    return kept[1]
 
 
 def _built(model: Model, layer: int) -> Program:

@@ -47,7 +47,7 @@ EFFORTS: dict[EffortName, Effort] = {
         True, fold_rows=1000, held_rows=150, class_rows=50, screening_rows=150, refits=2
     ),
     "balanced": Effort(
-        False, fold_rows=4000, held_rows=1000, class_rows=100, screening_rows=200, refits=4
+        False, fold_rows=4000, held_rows=1000, class_rows=100, screening_rows=200, refits=6
     ),
 }
 

@@ -7,7 +7,7 @@ from ceptron.training.ensemble.trainer import Candidate, Trainer, priors_of
 
 # Stacking weights in screening. Below the first, a member goes no further. At the second, a family
 # calls in those that follow it. docs/accuracy.md has what these rules achieve.
-SURVIVING_WEIGHT, CALLING_WEIGHT = 0.22, 0.33
+SURVIVING_WEIGHT, CALLING_WEIGHT = 0.18, 0.33
 
 
 def cross_fit_members(trainer: Trainer) -> list[Candidate]:

@@ -106,7 +106,7 @@ class Trainer:
                 one.replaced.add(k)
 
     def _fold_before(self, one: Candidate, turn: int) -> int | None:
-        """Choose the fold whose network a refit goes on from, in half the time of a new one.
+        """Choose the fold whose network a refit goes on from, and so trains twice as long.
 
         It starts afresh if the folds missed rows that matter, or the user has set its training.
         """

@@ -11,7 +11,7 @@ def components(inputs: Inputs) -> Iterator[NetworkSpec]:
     if inputs.leading_components is not None:
         yield NetworkSpec(
             (32,),
-            inputs.epochs(100, 2000),
+            inputs.epochs(70, 1400),
             name="components",
             encoder=inputs.leading_components,
             activation="squareplus",

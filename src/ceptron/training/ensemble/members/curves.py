@@ -14,22 +14,22 @@ ROWS_PER_BIN = 16  # so that no piece of a curve rests on a row or two
 
 def coarse_curves(inputs: Inputs) -> Iterator[NetworkSpec]:
     """Follow each column's own shape."""
-    hidden, epochs = inputs.layers(32, 32), inputs.epochs(30, 400)
+    hidden, epochs = inputs.layers(32, 32), inputs.epochs(20, 270)
     if inputs.quick:  # with no long kind to follow it, width serves better than time
-        hidden, epochs = inputs.layers(48, 32), inputs.epochs(18, 240)
+        hidden, epochs = inputs.layers(48, 32), inputs.epochs(14, 180)
     return _curves(inputs, 24, name="coarse curves", hidden=hidden, epochs=epochs)
 
 
 def fine_curves(inputs: Inputs) -> Iterator[NetworkSpec]:
     """Find sharp steps in a few columns, as boosted trees do."""
-    hidden, epochs = inputs.layers(48, 32), inputs.epochs(14, 180)
+    hidden, epochs = inputs.layers(48, 32), inputs.epochs(10, 125)
     sharp = {"activation": "relu", "embedding_pace": 8.0}
     return _curves(inputs, 192, name="fine curves", hidden=hidden, epochs=epochs, **sharp)
 
 
 def long_curves(inputs: Inputs) -> Iterator[NetworkSpec]:
     """Train for longer where curves do well, since there is little noise there."""
-    hidden, epochs = inputs.layers(64, 48), inputs.epochs(72, 1000)
+    hidden, epochs = inputs.layers(64, 48), inputs.epochs(48, 660)
     own = {"embedding_units": 4 if len(inputs.varied) <= 16 else 2, "follows": "curves"}
     if inputs.rewards_long_training:
         yield from _curves(inputs, 48, name="long curves", hidden=hidden, epochs=epochs, **own)

@@ -10,7 +10,7 @@ def gentle(inputs: Inputs) -> Iterator[NetworkSpec]:
     """Learn the little that a noisy table holds, which the other kinds would memorise."""
     yield NetworkSpec(
         inputs.layers(32, 32),
-        inputs.epochs(15, 200),
+        inputs.epochs(11, 140),
         name="gentle",
         encoder=inputs.scaled,
         activation="relu",

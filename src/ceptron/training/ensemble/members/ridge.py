@@ -31,6 +31,7 @@ LEAST_ROWS = 3  # with fewer, nothing is left to fit a line once a row is held o
 ENOUGH_HELD = 300  # rows; no further inner folds are solved once so many are held out
 EIGEN_WORK = 4e7  # bounds width³ x inner folds, and so the time of the eigendecompositions
 MOST_WIDTH, NARROW, SPECTRAL_WIDTH = 800, 200, 64  # bound a lone view, one of several, one of many
+PLS_ROWS = 10  # for each input of a table; with more, PLS ends where ridge does
 BAND_WORK = 1500  # rows x outputs; with more rows, little is gained by leaving channels out
 MOST_GAIN = 30  # bounds how far a layer in float32 may magnify its inputs' rounding
 
@@ -168,7 +169,8 @@ def on_table(inputs: Inputs) -> RidgeSpec:
         View.of(name, x, np.append(np.arange(first, end), shared), MOST_WIDTH)
         for name, first, end in zip(scalings, edges, edges[1:], strict=False)
     ]
-    return _spec(inputs, encoder, [ViewStack(views)], PRIOR)
+    few_rows = len(x) < PLS_ROWS * x.shape[1] or inputs.steps is not None
+    return _spec(inputs, encoder, [ViewStack(views, pls=few_rows)], PRIOR)
 
 
 def on_spectrum(inputs: Inputs) -> RidgeSpec:

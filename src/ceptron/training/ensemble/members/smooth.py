@@ -8,9 +8,9 @@ from ceptron.training.ensemble.members.network import NetworkSpec
 
 def smooth(inputs: Inputs) -> Iterator[NetworkSpec]:
     """Follow smooth functions of many columns at once."""
-    hidden, epochs = inputs.layers(48, 32), inputs.epochs(16, 200)
+    hidden, epochs = inputs.layers(48, 32), inputs.epochs(11, 140)
     if inputs.quick:
-        hidden, epochs = inputs.layers(48, 48), inputs.epochs(10, 120)
+        hidden, epochs = inputs.layers(48, 48), inputs.epochs(8, 90)
     yield NetworkSpec(
         hidden, epochs, name="smooth", encoder=inputs.plain, weight_decay=0.03, family="smooth"
     ).obeying(inputs)
@@ -18,7 +18,7 @@ def smooth(inputs: Inputs) -> Iterator[NetworkSpec]:
 
 def long_smooth(inputs: Inputs) -> Iterator[NetworkSpec]:
     """Train a deeper network for longer, where the smooth one does well."""
-    hidden, epochs = inputs.layers(64, 48, 48), inputs.epochs(48, 600)
+    hidden, epochs = inputs.layers(64, 48, 48), inputs.epochs(32, 400)
     if inputs.rewards_long_training:
         yield NetworkSpec(
             hidden,
