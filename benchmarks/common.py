@@ -9,7 +9,7 @@ from typing import Any
 
 
 def processor() -> str:
-    from ceptron.kernels.compiler import LANES
+    from ceptron.kernels.processor import LANES
 
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []

@@ -58,7 +58,6 @@ def test_in_single_rows_of_an_array(run, blank, dtype):
     blank.select("a", "b", "y").drop_nulls().write_csv("t.csv")
     run(f"train t.csv --out m --seed 0 {NETWORKS[0]} --missing 0.7 --missing 1e300")
     model = load("m")
-    assert model._model.fast_path is not None
     row = np.array([[0.7, 0.2]], dtype)
     assert model.predict(row) == model.predict(np.array([[np.nan, 0.2]], dtype))
     assert row[0, 0] == dtype(0.7)

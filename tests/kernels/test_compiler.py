@@ -15,7 +15,7 @@ import pytest
 import ceptron
 from ceptron.base.blocks import Block
 from ceptron.kernels import compiler
-from ceptron.kernels.compiler import LANES
+from ceptron.kernels.processor import LANES
 from ceptron.kernels.engine import Engine
 
 SHUFFLE = """
@@ -107,7 +107,7 @@ def test_every_vector_width_passes_the_kernel_tests(lanes, variables):
     code = f"""
 import gc, sys, pytest
 gc.set_threshold(*{gc.get_threshold()})
-from ceptron.kernels.compiler import LANES
+from ceptron.kernels.processor import LANES
 assert LANES == {lanes}
 tests = {str(Path(__file__).with_name("test_engine.py"))!r}
 sys.exit(pytest.main(["-q", "-n", "0", "-p", "no:cacheprovider", tests]))

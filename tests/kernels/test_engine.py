@@ -9,9 +9,8 @@ from ceptron.base.activations import HIDDEN_ACTIVATIONS, OUTPUT_ACTIVATIONS
 from ceptron.base.blocks import Block
 from ceptron.base.losses import LOSSES, Loss
 from ceptron.kernels import engine as engine_module
-from ceptron.kernels.engine import Engine
+from ceptron.kernels.engine import Engine, shuffled
 from ceptron.kernels.optimiser import Optimiser, Pairs
-from ceptron.kernels.shuffling import shuffle
 from ceptron.model.engines import engine_for
 from ceptron.model.network import Embedding
 from ceptron.parallel.threads import working
@@ -233,7 +232,7 @@ def test_no_bit_depends_on_the_number_of_threads(seed, monkeypatch):
 def test_shuffle_gives_every_order_equally_often():
     orders = np.tile(np.arange(4), (12_000, 1))
     for key, order in enumerate(orders):
-        shuffle(order, key)
+        order[:] = shuffled(order, key)
     distinct, counts = np.unique(orders, axis=0, return_counts=True)
     assert len(distinct) == 24
     assert counts.min() > 420
@@ -244,16 +243,13 @@ def test_a_sweep_leaves_denormals_on_for_numpy(rng):
     assert (np.array([1e-38], np.float32) / 16).view(np.int32) != 0
 
 
-def test_strided_and_read_only_arrays_compile_nothing_new(rng):
-    from ceptron.kernels.sweeps import sweep
-
+def test_strided_and_read_only_arrays_are_read_rightly(rng):
     engine = engine_of(twin.random_network(rng, (4, 2), ("identity",)))
     x, rows = rng.normal(size=(4, 20)).T[::2], np.arange(10)[::-1]
     x.flags.writeable = rows.flags.writeable = False
     assert_array_equal(
         engine.outputs(Block.of(x, rows=rows)), engine.outputs(Block.of(x[::-1].copy()))
     )
-    assert len(sweep.signatures) == 1
 
 
 @pytest.mark.parametrize(

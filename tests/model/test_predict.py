@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor
+from ceptron.model import predict
 
 QUICK = {"solver": "adam", "max_iter": 5, "random_state": 0}
 
@@ -12,7 +13,7 @@ QUICK = {"solver": "adam", "max_iter": 5, "random_state": 0}
 def test_the_fast_path_changes_no_digit_and_hides_no_notice(preprocessing, blobs):
     X, y = blobs
     model = MLPClassifier((6, 4), preprocessing=preprocessing, **QUICK).fit(X, y)
-    assert model._model.fast_path.encode(X[:1]) is not None
+    assert predict._is_ordinary(model._model, X[:1])
     assert (model.predict_proba(X[:1]) == model.predict_proba(X[:1].tolist())).all()
     for value, words in ((np.nan, "blank"), (1e4, "far outside"), (1e200, "far outside")):
         with pytest.warns(CeptronWarning, match=words) as caught:

@@ -53,7 +53,6 @@ def test_a_single_row_in_a_hole_is_not_let_through(rng):
     model = fitted(
         np.column_stack([np.cos(angles), np.sin(angles)]) + rng.normal(0, 0.05, (500, 2))
     )
-    assert model._model.fast_path is not None
     with pytest.warns(CeptronWarning, match="far from every training row"):
         model.predict(np.zeros((1, 2)))
 

@@ -17,5 +17,5 @@ def test_compiled_encoders_equal_numpy(dtype, width, rng):
     x = cells_node(columns)
     scaled = [Node(Rescale(*rng.normal(size=(3, width)), softness), x) for softness in (0, 3)]
     encoder = Encoder(Node(Lookup(rng.normal(size=width), edges), x), *scaled, x.apply("is_blank"))
-    written = encoder.on_kernels(cells, {})
+    written = encoder.program(cells)
     assert written == pytest.approx(encoder(cells), rel=1e-6, abs=1e-6)

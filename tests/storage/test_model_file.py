@@ -30,7 +30,7 @@ def test_a_forged_model_with_a_true_checksum_is_refused_or_safe(tmp_path, mixed,
     enough_for_the_kernels = pl.concat([mixed] * 7)
     for _ in range(150):
         name = rng.choice(sorted(true.arrays))
-        forgeries = [true.arrays[name][:-1], true.arrays[name].T, true.arrays[name] + 10**6]
+        forgeries = [true.arrays[name][:-1], true.arrays[name].T, true.arrays[name] + np.int64(10**6)]
         forged = np.array(forgeries[rng.integers(3)], order="C")
         path.write_bytes(replace(true, arrays=true.arrays | {name: forged}).to_bytes())
         try:

@@ -86,7 +86,7 @@ def test_scores_and_charts_show_the_target_s_unit(run):
     assert [both[name]["unit"] for name in ("yield", "heat")] == ["g", "kJ"]
 
     shown, score = run(f"{train} --report r.html").stdout, load("m").validation_
-    assert f"{score.value:.4g} g " in shown and "'yield (g)'" in shown
+    assert f"{score.value:#.4g} g " in shown and "'yield (g)'" in shown
     page = Path("r.html").read_text(encoding="utf-8")
     assert "reference yield (g)" in page and "predicted − reference (g)" in page
     assert workflow.evaluate("m", "t.csv", join="lab.csv").score.unit == "g"

@@ -217,6 +217,8 @@ class Node:
             self.width = sum(node.width for node in inputs)
         elif isinstance(primitive, Lookup) and not primitive.values:
             self.width = len(primitive.edges)
+            if {self.width} != {inputs[0].width, len(primitive.fill)}:
+                raise ValueError("the edges do not fit the columns")
         else:  # running it on no rows also checks the shapes
             self.width = primitive(*(np.zeros((0, node.width)) for node in inputs)).shape[1]
 

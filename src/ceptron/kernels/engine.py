@@ -193,6 +193,34 @@ class Engine:
                     return self._means()
         return self._means()
 
+    def epochs_per_call(self, n_rows: int) -> int:
+        """Count the epochs of so many rows that take no longer than one call may."""
+        return self._rows_per_call // n_rows if self._most_parts == 1 else 0
+
+    def train_epochs(self, block: Block, key: int, count: int, watched: Block | None) -> np.ndarray:
+        """Do as `train` and `loss` would for keys that count up, without returning to Python.
+
+        Short epochs would otherwise spend their time waiting for its lock. The result is epochs x
+        the loss, the penalty and the loss of the watched rows.
+        """
+        if not self._plan.batch:
+            raise ValueError("Configure an optimiser before training.")
+        listed, plan, kinds = [], self._plan, set()
+        for one in filter(None, (watched, block)):
+            self._bind(one, LOSS, one.rows)
+            kinds.add(plan.labelled)
+            listed.append(
+                np.array([plan.x, plan.targets, plan.sample_weight, plan.order, plan.n_rows])
+            )
+        if len(kinds) > 1:
+            raise ValueError("The watched rows have another kind of target.")
+        order, figures = np.empty_like(block.rows), np.zeros((count, 3))
+        blocks = pointer_to(listed[-1]), pointer_to(listed[0] if watched else None)
+        plan.parts, self._block, self._order = 1, None, None
+        run = entry("train_epochs", 7)
+        run(ctypes.addressof(plan), *blocks, pointer_to(order), key, count, pointer_to(figures))
+        return figures
+
     def loss(self, blocks: Iterable[Block]) -> float:
         """Compute the weighted mean loss per row."""
         self._run(blocks, LOSS)

@@ -11,7 +11,6 @@ LN2_HIGH = 355 / 512  # few enough bits that its product with an exponent is exa
 LN2_LOW = LN2 - LN2_HIGH
 SQRT2 = math.sqrt(2)
 EXP_RANGE = 80.0  # within which eˣ is a normal float32
-POWER_RANGE = EXP_RANGE / LN2
 # The polynomial of degree 5 with the least relative error for 2ᶠ, which is 1e-7.
 P1, P2, P3, P4, P5 = 0.693146978, 0.240222421, 0.0555073375, 0.00967151431, 0.0013264729
 
@@ -35,10 +34,10 @@ def exp(x: Vector) -> Vector:
 
 @inline
 def logistic(x: Vector) -> Vector:
-    """Compute 1 / (1 + 2ⁿ·2ᶠ) for |f| ≤ ½. The 1 hides an error in the far tail of the power."""
-    t = minimum(maximum(x * (-1 / LN2), -POWER_RANGE), POWER_RANGE)
-    shifted = t + ROUNDER
-    f = t - (shifted - ROUNDER)
+    """Compute 1 / (1 + 2ⁿ·2ᶠ) for |f| ≤ ½. That takes fewer steps than `exp`."""
+    x = minimum(maximum(x, -EXP_RANGE), EXP_RANGE)
+    shifted = fma(x, -1 / LN2, ROUNDER)
+    f = fma(x, -1 / LN2, ROUNDER - shifted)
     series = fma(f, fma(f, fma(f, fma(f, fma(f, P5, P4), P3), P2), P1), 1.0)
     return 1.0 / fma(power_of_two(shifted), series, 1.0)
 

@@ -10,6 +10,7 @@ from ceptron.kernels.layout import (
     ASSIST,
     GRADIENT,
     LEARN,
+    LOSS,
     OUTPUTS,
     PROPAGATE,
     ROW_GRADIENTS,
@@ -21,15 +22,19 @@ from ceptron.kernels.layout import (
 )
 from ceptron.kernels.processor import LANES
 from ceptron.kernels.records import layer_at
+from ceptron.kernels.shuffling import shuffle
 from ceptron.kernels.stages import learn, propagate
 from ceptron.kernels.updates import ADAM, update
 from ceptron.kernels.vectors import (
     flush_denormals,
     load,
     load_float,
+    load_index,
     no_unrolling,
     restore_denormals,
     splat,
+    store_double,
+    store_index,
     sum_lanes,
 )
 from ceptron.kernels.work_queue import NO_PART, next_part, post_parts
@@ -175,3 +180,32 @@ def sweep(plan: Plan, end: int, goal: int, closing: int) -> None:
         if ends_batch:
             _end_step(plan)
     restore_denormals(mode)
+
+
+@inline
+def _pass(plan: Plan, block: Pointer, order: Pointer, goal: int) -> None:
+    """Sweep a whole block, which lists its inputs, targets, weights, rows and their number."""
+    plan.x, plan.targets = load_index(block, 0), load_index(block, 1)
+    plan.sample_weight, plan.order = load_index(block, 2), order
+    plan.n_rows = load_index(block, 4)
+    plan.done = plan.pending_rows = plan.next_pair = 0
+    plan.pending_weight_sum = plan.weight_sum = plan.loss_sum = plan.penalty_sum = 0.0
+    sweep(plan, plan.n_rows, goal, 1)
+
+
+@kernel
+def train_epochs(
+    plan: Plan, block: Pointer, watched: Pointer, order: Pointer, key: int, count: int, out: Pointer
+) -> None:
+    """Train for some epochs. Write each one's loss, its penalty and the loss of any watched rows."""
+    no_unrolling()
+    for epoch in range(count):
+        for at in range(load_index(block, 4)):
+            store_index(order, at, load_index(load_index(block, 3), at))
+        shuffle(order, load_index(block, 4), key + epoch)
+        _pass(plan, block, order, TRAIN)
+        store_double(out, 3 * epoch, plan.loss_sum / plan.weight_sum)
+        store_double(out, 3 * epoch + 1, plan.penalty_sum / plan.weight_sum)
+        if watched:
+            _pass(plan, watched, load_index(watched, 3), LOSS)
+            store_double(out, 3 * epoch + 2, plan.loss_sum / plan.weight_sum)

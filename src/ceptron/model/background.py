@@ -3,6 +3,7 @@
 import numpy as np
 
 from ceptron.base.blending import LEAST_BLENDED, blended_cells, row_keys
+from ceptron.base.rounding import rounded
 from ceptron.data.profile import evenly
 from ceptron.data.schema import Schema
 
@@ -51,6 +52,9 @@ def blended_background(
     # Another order in each channel would make a spectrum jagged.
     background[:, channels] = (blended - _mean(blended) + mean)[:, channels]
     background[:, categories] = np.sort(blends[:, :, categories], axis=0)[len(blends) // 2]
+
+    if background.size > 2 * MOST_CELLS:  # of a very wide table, whose file this would swell
+        background = rounded(background, np.float32, 1e-4 / scale)
 
     # A blend of categories or of a few levels is often its seed, and then trades one of its cells.
     rng = np.random.default_rng(0)

@@ -138,6 +138,7 @@ class Model:
     record: Record
     calibration: Calibration | None = None
     conformal: tuple[Conformal, ...] = ()
+    float32: bool = False  # even a few rows may take the compiled pass
 
     def __post_init__(self) -> None:
         ends = {(m.network.sizes[-1], m.network.activations[-1]) for m in self.members}

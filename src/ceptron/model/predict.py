@@ -150,9 +150,9 @@ def logits(
 def _forward(
     model: Model, n_rows: int, layer: int = -1, float64: bool = False
 ) -> Callable[[np.ndarray], np.ndarray]:
-    """Choose how cells become logits. A single network keeps all its digits for a few rows."""
+    """Choose how cells become logits. NumPy keeps all digits, and needs no compiled code."""
     many = n_rows >= KERNEL_ROWS or n_rows * model.n_parameters >= KERNEL_WORK
-    if float64 or not (many or (len(model.members) > 1 and on_kernels(n_rows))):
+    if float64 or not (many or (model.float32 and on_kernels(n_rows))):
         return partial(_in_float64, model, layer)
     from ceptron.model.programs import program_of
 

@@ -28,7 +28,8 @@ def program_of(model: Model, layer: int = -1) -> Program:
 
 def _built(model: Model, layer: int) -> Program:
     program, members = Program(len(model.schema.columns)), model.members
-    stacks = layer in (-1, len(members[0].network.weights) - 1)
+    depth = len(members[0].network.weights)
+    stacks = (layer := layer % depth) == depth - 1
     biases = sum(one.network.biases[-1] * np.array(one.stacking_weight) for one in members)
     results = program.fill(np.array(biases))
     for at, encoder in enumerate(model.encoders):

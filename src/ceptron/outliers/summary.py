@@ -10,12 +10,14 @@ from ceptron.base.caching import cached_property
 from ceptron.base.errors import Notice, listing
 from ceptron.base.primitives import Rescale
 from ceptron.base.quantiles import quantiles
+from ceptron.base.rounding import rounded
 from ceptron.data.inputs import kind_of
 from ceptron.data.profile import Profile, evenly
 from ceptron.data.table import Table
 from ceptron.outliers.rare_states import States
 
 LEVELS = np.linspace(0, 1, 21)  # steps of 5%, well below the least drift that matters
+LARGE = 20_000  # values, from which their last digits would swell the model file
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,9 @@ class Summary:
         n_rows = len(distinct_rows(cells))
         if n_rows < len(cells) and (summary == quantiles(cells, None, LEVELS))[1:-1].all():
             n_rows = len(cells)
+        if summary.size > LARGE:  # a value that rows share must stay exact
+            free = (summary != extremes[0]) & (summary != extremes[1])
+            summary = rounded(summary, np.float32, 1e-5 * (summary[-1] - summary[0]) * free)
         return cls(summary, profile.blanks / len(profile.rows), n_rows)
 
     def robust_scaling(self, columns: np.ndarray) -> Rescale:

@@ -14,7 +14,7 @@ from ceptron.data.table import Table
 from ceptron.parallel.threads import ahead
 from ceptron.preprocessing.encoder import Encoder
 
-STORED_CELLS = 20_000_000  # a larger encoding is made again for each epoch, a block at a time
+STORED_CELLS = 10_000_000  # a larger encoding is made again for each epoch, a block at a time
 
 
 class EncodedRows(Protocol):

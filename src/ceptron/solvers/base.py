@@ -86,6 +86,10 @@ class Run(ABC):
     def advance(self, epoch: int, expired: Expired) -> Epoch:
         """Do one epoch's work. `epoch` counts from the network's very first one."""
 
+    def advance_several(self, epoch: int, most: int, watched: EncodedRows | None) -> list[Epoch]:
+        """Do up to so many epochs at one stroke, with their validation losses; or none."""
+        return []
+
     def gradient_norm(self) -> float:
         """Compute the Euclidean norm of the objective's gradient, over all the rows."""
         _, gradient = self.engine.gradient(self.problem.rows.blocks())

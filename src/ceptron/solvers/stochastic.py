@@ -13,6 +13,7 @@ from ceptron.base.errors import CeptronError
 from ceptron.base.integers import ceil_div
 from ceptron.base.remedies import remedy
 from ceptron.kernels.optimiser import Optimiser, Section
+from ceptron.preprocessing.rows import EncodedRows, StoredRows
 from ceptron.solvers.base import Arrays, Defaults, Epoch, Expired, Problem, Run, Solver
 from ceptron.solvers.emphasis import Emphasis, alternating, difficult
 
@@ -61,6 +62,25 @@ class StochasticRun(Run):
         penalty = self.engine.train(emphasised, None, expired).penalty
         # The rows presented are no fair sample, so measure the loss afresh.
         return Epoch(self.engine.loss(problem.rows.blocks()), penalty)
+
+    def advance_several(self, epoch: int, most: int, watched: EncodedRows | None) -> list[Epoch]:
+        problem, rows = self.problem, self.problem.rows
+        count = min(most, self.engine.epochs_per_call(rows.count))
+        plain = self.solver.shuffle and not (self.solver.emphasis or problem.hints)
+        if not (
+            plain
+            and count
+            and isinstance(rows, StoredRows)
+            and isinstance(watched, StoredRows | None)
+        ):
+            return []
+        key, held = (problem.state.seed << 24) + epoch, watched.block if watched else None
+        return [
+            Epoch(loss, penalty, figures={"validation_loss": other} if held else None)
+            for loss, penalty, other in self.engine.train_epochs(
+                rows.block, key, count, held
+            ).tolist()
+        ]
 
     def _emphasise(self, block: Block, rng: np.random.Generator) -> Block:
         target = self.problem.target

@@ -31,11 +31,14 @@ class Container:
     @classmethod
     def of(cls, content: object, format: int) -> "Container":
         arrays: dict[str, np.ndarray] = {}
+        names: dict[object, str] = {}
 
         def plain(value: np.ndarray | np.generic) -> object:
             if isinstance(value, np.generic):
                 return value.item()
-            name, narrow = str(len(arrays)), _narrowest(value)
+            narrow = _narrowest(value)
+            key = narrow.dtype, narrow.shape, hashlib.sha256(narrow.tobytes()).digest()
+            name = names.setdefault(key, str(len(names)))  # equal arrays are saved once
             arrays[name] = np.array(narrow, order="C")  # safetensors saves a strided array wrong
             return name if narrow is value else f"{name}:{value.dtype}"
 
@@ -54,7 +57,7 @@ class Container:
             name, _, dtype = entry.partition(":")
             if (dtype := dtype or self.arrays[name].dtype.name) not in ARRAY_TYPES:
                 raise ValueError(f"an array of {dtype}")
-            return self.arrays[name].astype(dtype, copy=False)
+            return self.arrays[name].astype(dtype)  # a copy, since users may edit the weights
 
         return msgspec.convert(self.tree, kind, dec_hook=array)
 

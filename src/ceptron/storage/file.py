@@ -69,6 +69,9 @@ def _rehearsed(model: Model) -> Model:
         raise ValueError("some weights are not finite")
     if reference and {reference.quantiles.shape[1:], reference.blank_share.shape} != {(width,)}:
         raise ValueError("the summary does not fit the columns")
+    embedded = ((one.network.embedding, model.encoders[one.encoder]) for one in model.members)
+    if any(own and own.edge_counts != encoder.edge_counts for own, encoder in embedded):
+        raise ValueError("an embedding does not fit its bins")
     if model.detector:
         with np.errstate(all="ignore"):
             model.detector.scores(table.cells(slice(None)))

@@ -456,6 +456,7 @@ class ModelEntry(Entry):
     record: RecordEntry
     calibration: CalibrationEntry | None = None
     conformal: tuple[ConformalEntry, ...] = ()
+    float32: bool = False
 
 
 class FileEntry(Entry):

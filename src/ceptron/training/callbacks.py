@@ -40,6 +40,11 @@ class Callbacks:
         """The time until the deadline."""
         return self.deadline - time.monotonic()
 
+    @property
+    def watches(self) -> bool:
+        """Whether the observer fetches the weights after each epoch."""
+        return type(self.observer).weights is not Observer.weights
+
     def expired(self) -> bool:
         """Tell whether the deadline has passed, and end the job if it was cancelled."""
         stop_if_cancelled()

@@ -59,11 +59,16 @@ def run_epochs(
     def current() -> Network:
         return run.problem.network.with_flat(engine.read())
 
+    # Unless something looks at the weights between epochs, short ones run several at a stroke.
+    unseen = stopping == Stopping(stopping.max_iter) and not (bookmark or callbacks.watches)
+    done: list[Epoch] = []
     while progress.reason is None:
-        epoch = run.advance(start.epoch + progress.epochs, callbacks.expired)
+        number, left = start.epoch + progress.epochs, stopping.max_iter - progress.epochs
+        done = done or (run.advance_several(number, left, validation) if unseen else [])
+        epoch = done.pop(0) if done else run.advance(number, callbacks.expired)
         _measure(run, epoch, stopping, validation, progress)
         progress.reason = stopping.criterion_met(progress, epoch)
-        if progress.reason is None and callbacks.expired():
+        if progress.reason is None and not done and callbacks.expired():
             progress.reason = "time_limit"
         if progress.reason is None and progress.epochs == stopping.max_iter:
             progress.reason = "max_iter"
@@ -91,7 +96,7 @@ def _measure(
     }
     if stopping.gradient_tol:
         figures["gradient_norm"] = run.gradient_norm()
-    if validation is not None:
+    if validation is not None and "validation_loss" not in figures:
         figures["validation_loss"] = run.engine.loss(validation.blocks())
     for name, value in figures.items():
         progress.curves.setdefault(name, []).append(value)

@@ -30,7 +30,7 @@ from ceptron.data.recordings.timing import (
 from ceptron.data.schema import UNSEEN, Column, RecordingSchema, Schema
 from ceptron.data.sources import Columns
 from ceptron.data.spelling import locate
-from ceptron.data.table import BLOCK_CELLS, Origins, Table, conform_table
+from ceptron.data.table import BLOCK_CELLS, COPIED_CELLS, Origins, Table, conform_table
 
 BASELINE_SHARE = 20  # the baseline is the first twentieth of a typical recording, or of a window
 FAR_LONGER = 3  # times the longest training recording, which is likelier several than one
@@ -200,7 +200,9 @@ def window_rows(recordings: list[Samples], schema: RecordingSchema) -> np.ndarra
     samples, _, coarse = map(np.concatenate, zip(*recordings, strict=True))
     (starts, sizes), tally = np.array(spans).T, np.append(0, np.cumsum(coarse))
     n_coarse = tally[starts + sizes] - tally[starts]
-    cells = np.empty((len(spans), len(FEATURES.names) * samples.shape[1] + 1))
+    width = len(FEATURES.names) * samples.shape[1] + 1
+    large = len(spans) * width > COPIED_CELLS and not schema.precise
+    cells = np.empty((len(spans), width), np.float32 if large else float)
     for size in set(sizes.tolist()):  # those of one size go through the features together
         rows, block = np.flatnonzero(sizes == size), BLOCK_CELLS // (size * samples.shape[1]) or 1
         for first in range(0, len(rows), block):

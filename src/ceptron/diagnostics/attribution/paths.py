@@ -78,7 +78,8 @@ class Paths:
         self.graph, self.n_columns, self.n_background = graph, cells.shape[1], len(background)
         both, known = np.concatenate([background, cells], dtype=float), Known()
         self._ends = {
-            node: np.ascontiguousarray(node(both, known).T, float) for node in graph.sections
+            node: np.ascontiguousarray(node(both, known).T, self._dtype(node))
+            for node in graph.sections
         }
         self.operands = {node: self._varying(node) for node in graph.sections}
         # For each value of a node, the one column that it depends on. A node that mixes has none.
@@ -108,15 +109,19 @@ class Paths:
             if at_start or at_end:
                 point[node] = end if at_end else start
             elif node in self.owners:
-                point[node] = start + shares[self.owners[node], None] * (end - start)
+                own = shares[self.owners[node], None].astype(ends.dtype)
+                point[node] = start + own * (end - start)
             else:
                 # What would fill blanks is not needed where there are none.
                 operands = [point.get(one, np.zeros((1, 1, 1))) for one in node.inputs]
                 value = node.primitive(*(one.reshape(len(one), -1).T for one in operands))
-                point[node] = np.ascontiguousarray(value.T, float).reshape(
+                point[node] = np.ascontiguousarray(value.T, ends.dtype).reshape(
                     node.width, -1, self.n_background
                 )
         return point
+
+    def _dtype(self, node: Node) -> type:
+        return self.graph.dtype(node) if self.graph.model.float32 else np.float64
 
     def _varying(self, node: Node) -> list[Node]:
         """List the operands on which a node depends along these paths."""

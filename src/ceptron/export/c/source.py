@@ -7,7 +7,7 @@ from ceptron.base.errors import CeptronError, shorten
 from ceptron.base.outputs import HEADER_MARK
 from ceptron.export.c import templates
 from ceptron.export.c.comment import comment
-from ceptron.export.c.library import C_TYPES, c_literal
+from ceptron.export.c.library import C_TYPES, c_literals
 from ceptron.export.c.memory import AVR
 from ceptron.export.c.parts import CParts
 from ceptron.export.c.program import CProgram
@@ -34,8 +34,7 @@ def c_files(parts: CParts) -> tuple[str, str]:
     for table, values in parts.library.constants.items():
         dtype = values.dtype.type
         declaration = f"static const {C_TYPES[dtype]} {table}[{len(values)}] CEPTRON_FLASH"
-        literals = [c_literal(value, dtype) for value in values]
-        tables.append(_array(declaration, literals, 7 if values.itemsize > 1 else 20))
+        tables.append(_array(declaration, c_literals(values), 7 if values.itemsize > 1 else 20))
 
     # The source repeats the header under one guard: it stands alone, yet both may be included.
     interface = "\n".join(

@@ -23,6 +23,7 @@ from ceptron.training.plain_values import to_plain
 from ceptron.training.settings import Settings
 
 TOKEN_WEIGHT = 1e-3  # keeps a member in the model, and hardly changes an answer
+MOST_WEIGHTS = 1_000_000  # beyond which each kind keeps only one of its networks
 PARTS = 4  # of a few groups, or of later rows; each costs one more search for the weights
 
 
@@ -109,7 +110,8 @@ def assemble(stacked: Stack, plan: Plan, settings: Settings, n_rows: int) -> Mod
         if settings.n_members:  # the candidates take turns to fill that many places
             fits = fits[: ceil_div(settings.n_members - at, len(stacked.candidates))]
         else:
-            fits = fits[: max(1, round(weights.max() * most_networks(n_rows)))]
+            most = min(most_networks(n_rows), MOST_WEIGHTS / fits[0].member.network.n_parameters)
+            fits = fits[: max(1, round(weights.max() * most))]
         each = per_output(weights / len(fits))
         for fit in fits:
             encoder = encoders.setdefault(fit.encoder or spec.encoder, len(encoders))
@@ -125,7 +127,8 @@ def assemble(stacked: Stack, plan: Plan, settings: Settings, n_rows: int) -> Mod
     for name, value in {"members": descriptions, **plan.describe(votes)}.items():
         chosen[name] = to_plain(value)
     record, calibration = Record(settings.given, chosen, n_rows), stacked.stacking.calibration
-    return Model(plan.schema, plan.target, (*encoders,), (*members,), None, record, calibration)
+    model = Model(plan.schema, plan.target, (*encoders,), (*members,), None, record, calibration)
+    return replace(model, float32=len(members) > 1)
 
 
 def _joining(candidate: Candidate, plan: Plan) -> list[Fit]:

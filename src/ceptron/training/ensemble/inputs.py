@@ -27,6 +27,7 @@ from ceptron.training.ensemble.spectrum import Spectrum
 from ceptron.training.settings import Settings
 
 MOST_COMPONENTS = 128  # bounds the inputs that whitening adds to a network
+WHITENING_CELLS = 200_000  # bounds the size of its matrix, and so of the model
 VECTOR = 16  # units or rows; the widest processors take no less time for fewer
 LINEAR_CELLS, LINEAR_ROWS = 4_000_000, 20_000  # bound the memory and time of a closed form
 LONG_ROWS = 2  # for each column; with fewer, long training has nothing left to learn
@@ -106,7 +107,8 @@ class Inputs:
             return Encoder(*network_inputs(self.features, self.steps), *self.indicators)
         if self.robust.x.width < 2:
             return self.scaled
-        whitened = PrincipalComponents(self.robust).whitened(MOST_COMPONENTS, floor=0.1)
+        count = int(np.clip(WHITENING_CELLS // self.robust.x.width, 1, MOST_COMPONENTS))
+        whitened = PrincipalComponents(self.robust).whitened(count, floor=0.1)
         return Encoder(self.robust.x, whitened, *self.indicators)
 
     @cached_property

@@ -21,7 +21,8 @@ from ceptron.training.ensemble.plan import Plan
 from ceptron.training.settings import Settings
 from ceptron.training.starts import derive_seed
 
-CURVE_ROWS = 256  # bounds the cost of a validation curve that is only shown, and stops nothing
+CURVE_ROWS = 256  # bounds the cost of a validation curve that stops nothing
+RISEN = 1.1  # times the least validation loss, which chance alone seldom ends above
 SEEDS_PER_MEMBER = 1000  # more than the fits that any member has
 
 
@@ -108,11 +109,16 @@ class Trainer:
     def _fold_before(self, one: Candidate, turn: int) -> int | None:
         """Choose the fold whose network a refit goes on from, and so trains twice as long.
 
-        It starts afresh if the folds missed rows that matter, or the user has set its training.
+        It starts afresh if the folds missed rows that matter, if they had begun to learn noise, or
+        if the user has set its training.
         """
         told = self.settings
-        afresh = self.plan.least_refits or told.max_iter or told.n_restarts > 1
-        return None if afresh else sorted(one.fits)[turn % len(one.fits)]
+        if self.plan.least_refits or told.max_iter or told.n_restarts > 1:
+            return None
+        curves = [fit.member.history.curves["validation_loss"] for fit in one.kept]
+        losses = np.sum([own[: min(map(len, curves))] for own in curves], axis=0)
+        overfits = not losses[-1] <= RISEN * losses.min()
+        return None if overfits else sorted(one.fits)[turn % len(one.fits)]
 
     def out_of_fold(self, candidates: list[Candidate]) -> tuple[Dataset, np.ndarray]:
         """Give the rows that all have held out, and candidates x rows x their logits."""

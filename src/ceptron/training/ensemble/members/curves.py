@@ -16,7 +16,7 @@ def coarse_curves(inputs: Inputs) -> Iterator[NetworkSpec]:
     """Follow each column's own shape."""
     hidden, epochs = inputs.layers(32, 32), inputs.epochs(20, 270)
     if inputs.quick:  # with no long kind to follow it, width serves better than time
-        hidden, epochs = inputs.layers(48, 32), inputs.epochs(14, 180)
+        hidden, epochs = inputs.layers(48, 32), inputs.epochs(14, 240)
     return _curves(inputs, 24, name="coarse curves", hidden=hidden, epochs=epochs)
 
 

@@ -23,7 +23,7 @@ def feature_sets(inputs: Inputs) -> Iterator[NetworkSpec]:
     ]
     if len(inputs.profile.schema.raw.columns) > 1:
         sets.append(("patterns of changes", inputs.robust, 0.3))
-    hidden, epochs = (48,) if inputs.n_rows < 1000 else (96, 96), inputs.epochs(30, 300)
+    hidden, epochs = (48,) if inputs.n_rows < 1000 else (64, 64), inputs.epochs(20, 300)
     for name, features, prior in sets:
         encoder = Encoder(rescaled(features, chosen_columns(features, name)))
         spec = NetworkSpec(hidden, epochs, name=name, encoder=encoder, dropout=0.05, prior=prior)

@@ -10,7 +10,7 @@ def smooth(inputs: Inputs) -> Iterator[NetworkSpec]:
     """Follow smooth functions of many columns at once."""
     hidden, epochs = inputs.layers(48, 32), inputs.epochs(11, 140)
     if inputs.quick:
-        hidden, epochs = inputs.layers(48, 48), inputs.epochs(8, 90)
+        hidden, epochs = inputs.layers(48, 48), inputs.epochs(8, 120)
     yield NetworkSpec(
         hidden, epochs, name="smooth", encoder=inputs.plain, weight_decay=0.03, family="smooth"
     ).obeying(inputs)
