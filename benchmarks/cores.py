@@ -1,5 +1,6 @@
 """Two threads against one, on simulated tables."""
 
+import time
 import warnings
 from functools import partial
 
@@ -7,6 +8,8 @@ import numpy as np
 from common import processor, race, table
 
 from ceptron import MLPClassifier
+from ceptron.parallel import cluster
+from ceptron.parallel.threads import run_all
 from ceptron.selection import cross_validate
 
 
@@ -61,10 +64,39 @@ def measure(name: str) -> list[str]:
     ]
 
 
+def serial_share(name: str) -> list[str]:
+    """Time the stages in which members train side by side, and project by Amdahl's law."""
+    stages = []
+
+    def timed(jobs: list, n_jobs: int) -> list:
+        start = time.perf_counter()
+        results = run_all(jobs, n_jobs)
+        stages.append((len(jobs), time.perf_counter() - start))
+        return results
+
+    cluster.run_all = timed
+    whole = race({"": partial(JOBS[name], 1)}, 1)[0][""]
+    cluster.run_all = run_all
+    serial = whole - sum(seconds for _, seconds in stages)
+    bounds = (whole / (serial + sum(s / min(n, cores) for n, s in stages)) for cores in (2, 16))
+    jobs = ", ".join(str(n) for n, _ in stages)
+    return [name, f"{serial / whole:.0%}", jobs, *(f"{one:.1f}" for one in bounds)]
+
+
+def machine() -> float:
+    """Measure what a second thread gives to matrix products that share nothing."""
+    square = np.ones((400, 400), np.float32)
+    jobs = [lambda: [(square @ square)[0, 0] for _ in range(200)]] * 2
+    seconds = race({threads: partial(run_all, jobs, threads) for threads in (1, 2)})[0]
+    return seconds[1] / seconds[2]
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    print(processor() + ".\n")
+    print(f"{processor()}. Separate matrix products are {machine():.2f} times as fast on two.\n")
     table(
         ["Job", "Seconds on one thread", "Times as fast on two", "The same model"],
         map(measure, JOBS),
     )
+    heads = ["Job", "Serial", "Fits in each stage", "At most, on 2 cores", "On 16"]
+    table(heads, map(serial_share, list(JOBS)[:2]))

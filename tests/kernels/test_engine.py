@@ -158,9 +158,10 @@ def test_activations_hold_over_their_whole_range(hidden):
     x = np.concatenate([sign * np.geomspace(1e-9, 1e3, 500) for sign in (-1, 1)]).astype(
         np.float32
     )[:, None]
-    assert_allclose(
-        engine_of(network).outputs(Block.of(x), 0), network.forward(x, 0), rtol=1e-6, atol=1e-20
-    )
+    exact = network.forward(x, 0)
+    rounding = np.abs(network.forward(x.astype(float) * (1 + 2**-24), 0) - exact)  # that of x
+    error = np.abs(engine_of(network).outputs(Block.of(x), 0) - exact)
+    assert (error <= 1e-6 * np.abs(exact) + rounding + 1e-20).all()
 
 
 @pytest.mark.parametrize("units", [1, 3, 4])
@@ -236,6 +237,19 @@ def test_shuffle_gives_every_order_equally_often():
     distinct, counts = np.unique(orders, axis=0, return_counts=True)
     assert len(distinct) == 24
     assert counts.min() > 420
+
+
+def test_epochs_at_one_stroke_equal_those_one_by_one(rng):
+    network = twin.random_network(rng, (5, 7, 2), ("tanh", "identity"))
+    block = Block.of(normal(rng, 90, 5), normal(rng, 90, 2), rng.random(90), np.arange(70))
+    watched = Block.of(normal(rng, 20, 5), normal(rng, 20, 2))
+    one, other = engine_of(network), engine_of(network)
+    for engine in (one, other):
+        engine.configure(Optimiser("adam", 0.01, 16, 0.9, alpha=0.1, dropout=0.1))
+    expected = [[*one.train([block], 5 + epoch), one.loss([watched])] for epoch in range(4)]
+    assert_array_equal(other.train_epochs(block, 5, 4, watched), expected)
+    assert_array_equal(other.read(), one.read())
+    assert other.loss([block]) == one.loss([block])
 
 
 def test_a_sweep_leaves_denormals_on_for_numpy(rng):

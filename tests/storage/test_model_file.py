@@ -30,7 +30,11 @@ def test_a_forged_model_with_a_true_checksum_is_refused_or_safe(tmp_path, mixed,
     enough_for_the_kernels = pl.concat([mixed] * 7)
     for _ in range(150):
         name = rng.choice(sorted(true.arrays))
-        forgeries = [true.arrays[name][:-1], true.arrays[name].T, true.arrays[name] + np.int64(10**6)]
+        forgeries = [
+            true.arrays[name][:-1],
+            true.arrays[name].T,
+            true.arrays[name] + np.int64(10**6),
+        ]
         forged = np.array(forgeries[rng.integers(3)], order="C")
         path.write_bytes(replace(true, arrays=true.arrays | {name: forged}).to_bytes())
         try:
@@ -124,3 +128,15 @@ def test_a_failed_write_leaves_the_old_file(saved, monkeypatch, fault):
         other.save(saved)
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_arrays_take_the_least_room_and_come_back_exactly(rng):
+    exact = rng.normal(size=1000)
+    arrays = [exact, exact.astype("f2").astype("f4"), exact.astype("f4").astype("f8"), exact.copy()]
+    arrays += [np.arange(1000), np.array([2**40, 1]), np.array([1e300, np.nan, -0.0])]
+    data = Container.of(arrays, 4).to_bytes()
+    assert len(data) < 1000 * (8 + 2 + 4 + 0 + 2) + 1000
+    for found, given in zip(
+        Container.from_bytes(data).content(list[np.ndarray]), arrays, strict=True
+    ):
+        assert found.dtype == given.dtype and found.tobytes() == given.tobytes()

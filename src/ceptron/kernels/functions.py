@@ -37,7 +37,7 @@ def logistic(x: Vector) -> Vector:
     """Compute 1 / (1 + 2ⁿ·2ᶠ) for |f| ≤ ½. That takes fewer steps than `exp`."""
     x = minimum(maximum(x, -EXP_RANGE), EXP_RANGE)
     shifted = fma(x, -1 / LN2, ROUNDER)
-    f = fma(x, -1 / LN2, ROUNDER - shifted)
+    f = fma(x, -1 / LN2, ROUNDER - shifted)  # a processor without FMA rounds the product first
     series = fma(f, fma(f, fma(f, fma(f, fma(f, P5, P4), P3), P2), P1), 1.0)
     return 1.0 / fma(power_of_two(shifted), series, 1.0)
 

@@ -182,8 +182,8 @@ class Program:
             case Elementwise("is_blank"):
                 return self._rescaled(x, node.width, (0, 0, 1), 1)
             case Elementwise("equals"):
-                terms = others[0](np.zeros((1, 0)))[0], 1, 1
-                return self._rescaled(x, node.width, terms, 1, function=layout.IS_ZERO)
+                code = others[0](np.zeros((1, 0)))[0]
+                return self._rescaled(x, node.width, (code, 1, 1), 1, function=layout.IS_ZERO)
             case Lookup(fill, edges):
                 return self._placed(x, fill, edges)
             case Affine(matrix, offset):
@@ -199,14 +199,10 @@ class Program:
     def _doubles(self, node: Node) -> tuple[int, np.ndarray]:
         """Find where a node's columns lie in float64: the first line, and their numbers from it."""
         if isinstance(node.primitive, Cells):
-            if (
-                not 0
-                <= node.primitive.columns.min()
-                <= node.primitive.columns.max()
-                < self._n_columns
-            ):
+            columns = node.primitive.columns
+            if not 0 <= columns.min() <= columns.max() < self._n_columns:
                 raise ValueError("The columns do not fit the table.")
-            return self._source(None), node.primitive.columns
+            return self._source(None), columns
         return self._source(node), np.arange(node.width)
 
     def _source(self, node: Node | None) -> int:
@@ -217,7 +213,12 @@ class Program:
         return self._sources[node]
 
     def _rescaled(
-        self, x: Node | range, width: int, terms: tuple[object, ...], limit: float, **more: float
+        self,
+        x: Node | range,
+        width: int,
+        terms: Sequence[np.ndarray | float],
+        limit: float,
+        **more: float,
     ) -> range:
         columns = np.empty((width, 3))
         columns[:, 0], columns[:, 1], columns[:, 2] = terms
@@ -254,7 +255,7 @@ class Program:
         return out
 
     def _kept(self, values: np.ndarray, dtype: type = np.float32) -> Pointer:
-        self._arrays.append(np.require(values, dtype, "CA"))
+        self._arrays.append(np.require(values, dtype, ["C", "A"]))
         return pointer_to(self._arrays[-1])
 
 

@@ -197,7 +197,7 @@ def _pass(plan: Plan, block: Pointer, order: Pointer, goal: int) -> None:
 def train_epochs(
     plan: Plan, block: Pointer, watched: Pointer, order: Pointer, key: int, count: int, out: Pointer
 ) -> None:
-    """Train for some epochs. Write each one's loss, its penalty and the loss of any watched rows."""
+    """Train for some epochs. Write each one's loss and penalty, and any watched rows' loss."""
     no_unrolling()
     for epoch in range(count):
         for at in range(load_index(block, 4)):

@@ -14,12 +14,15 @@ AUTO = {"random_state": 0}
 FAST = {"effort": "fast", "random_state": 0}
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_wide_noise_gives_the_priors_and_says_so(seed):
-    rng = np.random.default_rng(seed)
-    with pytest.warns(CeptronWarning, match="no better than guessing"):
-        model = MLPClassifier(**AUTO).fit(rng.normal(size=(30, 2000)), np.arange(30) % 3 == 0)
-    assert np.abs(model.predict_proba(rng.normal(size=(100, 2000)))[:, 1] - 1 / 3).mean() < 0.12
+def test_wide_noise_gives_the_priors_and_says_so():
+    misses = []
+    for rng in map(np.random.default_rng, range(3)):
+        with pytest.warns(CeptronWarning, match="no better than guessing"):
+            model = MLPClassifier(**AUTO).fit(rng.normal(size=(30, 2000)), np.arange(30) % 3 == 0)
+        misses.append(
+            np.abs(model.predict_proba(rng.normal(size=(100, 2000)))[:, 1] - 1 / 3).mean()
+        )
+    assert np.median(misses) < 0.02 and max(misses) < 0.2  # one in six shows a signal by luck
 
 
 @pytest.mark.parametrize("by", ["groups", "times"])

@@ -77,7 +77,7 @@ class Paths:
     def __init__(self, graph: PathGraph, cells: np.ndarray, background: np.ndarray) -> None:
         self.graph, self.n_columns, self.n_background = graph, cells.shape[1], len(background)
         both, known = np.concatenate([background, cells], dtype=float), Known()
-        self._ends = {
+        self._ends: dict[Node, np.ndarray] = {
             node: np.ascontiguousarray(node(both, known).T, self._dtype(node))
             for node in graph.sections
         }

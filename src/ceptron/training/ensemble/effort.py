@@ -44,7 +44,7 @@ class Effort:
 
 EFFORTS: dict[EffortName, Effort] = {
     "fast": Effort(
-        True, fold_rows=1000, held_rows=150, class_rows=50, screening_rows=150, refits=2
+        True, fold_rows=1000, held_rows=150, class_rows=50, screening_rows=150, refits=3
     ),
     "balanced": Effort(
         False, fold_rows=4000, held_rows=1000, class_rows=100, screening_rows=200, refits=6

@@ -130,9 +130,9 @@ class Inputs:
         """The rows on which closed forms are solved: all, unless the table is large."""
         return evenly(self.profile.rows, int(np.clip(LINEAR_CELLS // self.width, 200, LINEAR_ROWS)))
 
-    def layers(self, *units: int) -> tuple[int, ...]:
+    def layers(self, *units: int, long: bool = False) -> tuple[int, ...]:
         """Widen these hidden layers for many outputs, each of which needs units of its own."""
-        growth = np.clip(np.sqrt(self.outputs / 3), 1, 2)
+        growth = np.clip(np.sqrt(self.outputs / (2 if long else 3)), 1, 3 if long else 2)
         return tuple(VECTOR * round(growth * own / VECTOR) for own in units)
 
     def epochs(self, usual: int, least_steps: int) -> int:

@@ -33,9 +33,7 @@ class Candidate(CrossFit[Fit]):
     number: int  # its position in the plan, which seeds it
     spec: MemberSpec
     refits: list[Fit] = field(default_factory=list)  # on all the rows
-    replaced: set[int | None] = field(
-        default_factory=set
-    )  # the folds whose fits those went on from
+    replaced: set[int | None] = field(default_factory=set)  # the folds that those went on from
 
 
 def priors_of(candidates: Sequence[Candidate], width: int) -> np.ndarray:

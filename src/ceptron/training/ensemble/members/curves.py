@@ -29,7 +29,7 @@ def fine_curves(inputs: Inputs) -> Iterator[NetworkSpec]:
 
 def long_curves(inputs: Inputs) -> Iterator[NetworkSpec]:
     """Train for longer where curves do well, since there is little noise there."""
-    hidden, epochs = inputs.layers(64, 48), inputs.epochs(48, 660)
+    hidden, epochs = inputs.layers(64, 48, long=True), inputs.epochs(48, 660)
     own = {"embedding_units": 4 if len(inputs.varied) <= 16 else 2, "follows": "curves"}
     if inputs.rewards_long_training:
         yield from _curves(inputs, 48, name="long curves", hidden=hidden, epochs=epochs, **own)

@@ -23,7 +23,6 @@ from ceptron.training.settings import Settings, layer_activations
 from ceptron.training.starts import Start, check_size, derive_seed
 
 RATE = 0.08  # over √fan-in, so that it suits layers of any width
-REFIT_PACE = 0.8  # of that, for a network that has learned a fold already
 ROW_OVERHEAD = 2000  # what a row costs even the smallest network, in weights
 START_ROWS = 128  # enough to scale the starting weights
 LEAST_DROPOUT_UNITS = 32  # a narrower layer has no units to spare
@@ -103,8 +102,7 @@ class NetworkSpec(MemberSpec):
             starts = (derive_seed(job.seed, n) for n in range(job.settings.n_restarts))
             return self._trained(job, (self.start(job.training, seed) for seed in starts))
         member = job.earlier.member
-        slower = replace(self, pace=REFIT_PACE * self.pace)
-        later = slower._trained(job, [Start(member.network, TrainState(job.seed))])
+        later = self._trained(job, [Start(member.network, TrainState(job.seed))])
         return replace(later, member=member.continued_by(later.member))
 
     def _trained(self, job: Job, starts: Iterable[Start]) -> Fit:

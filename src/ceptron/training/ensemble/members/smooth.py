@@ -18,7 +18,7 @@ def smooth(inputs: Inputs) -> Iterator[NetworkSpec]:
 
 def long_smooth(inputs: Inputs) -> Iterator[NetworkSpec]:
     """Train a deeper network for longer, where the smooth one does well."""
-    hidden, epochs = inputs.layers(64, 48, 48), inputs.epochs(32, 400)
+    hidden, epochs = inputs.layers(64, 48, 48, long=True), inputs.epochs(32, 400)
     if inputs.rewards_long_training:
         yield NetworkSpec(
             hidden,
