@@ -100,6 +100,7 @@ AWKWARD = {
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    os.environ["OMP_NUM_THREADS"] = "1"  # for the processes below
     print(processor() + ".\n")
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         heads = ["Rows of 20 columns", "Fit, s", "Predict, s", "MB before", "MB more at the peak"]

@@ -13,6 +13,7 @@ from ceptron.base.checks import check_real
 from ceptron.base.errors import CeptronError, Notice, listing
 from ceptron.base.quantiles import quantiles
 from ceptron.base.remedies import remedy
+from ceptron.base.rounding import rounded
 from ceptron.model.model import Conformal, Model
 from ceptron.model.target import Target
 
@@ -62,7 +63,8 @@ def calibrate_coverage(
         levels = np.array([np.median(estimate[band]) for band in bands])
         typical = np.array([misses[band].mean() for band in bands]) + 0.05 * misses.mean() + 1e-300
         relative = misses / np.interp(estimate, levels, typical)
-        records.append(Conformal(_summary(relative, own), levels, typical))
+        upper = _summary(relative, own) * (1 + 2**-23)  # so that rounding narrows no interval
+        records.append(Conformal(rounded(upper, np.float32, 1e-6 * upper), levels, typical))
     return tuple(records)
 
 

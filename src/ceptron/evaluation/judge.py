@@ -79,8 +79,11 @@ def judged(
     kept = evenly(np.arange(len(y)), int(np.clip(KEPT_CELLS // estimates.shape[1], 100, KEPT_ROWS)))
     if task == "regression":
         miss = np.nan_to_num(np.abs(estimates - y)).mean(axis=0)  # far above what rounding adds
-        line = None if linear is None else rounded(linear[kept], np.float32, 1e-4 * miss)
-        sample = HeldOut(rounded(estimates[kept], np.float32, 1e-4 * miss), y[kept], line)
+
+        def short(values: np.ndarray) -> np.ndarray:
+            return rounded(values[kept], np.float32, 1e-4 * miss)
+
+        sample = HeldOut(short(estimates), short(y), None if linear is None else short(linear))
     else:
         units = None if held.units is None else held.units[kept]
         sample = HeldOut(estimates[kept].astype(np.float32), y[kept], units=units)

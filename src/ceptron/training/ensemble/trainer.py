@@ -76,9 +76,10 @@ class Trainer:
     def fit_folds(self, candidates: list[Candidate], n_folds: int, later: int = 0) -> None:
         """Fit each candidate on the first so many folds. About `later` fits will follow these.
 
-        The folds go in order, so that a time limit leaves a whole stack.
+        Under a time limit the folds go in order, so that it leaves a whole stack.
         """
         grid = [(one, k) for k in range(n_folds) for one in candidates if k not in one.fits]
+        grid = self._in_order(grid)
         with self.pace.measuring(sum(self.pace.work(one.spec) for one, _ in grid)):
             cross_fitting.extend(grid, partial(self._run, later=later))
         for one, k in grid:
@@ -86,23 +87,23 @@ class Trainer:
 
     def refit(self, grid: list[tuple[Candidate, int]]) -> None:
         """Fit each of these candidates on all the rows, for the turn that stands beside it."""
+        grid, jobs = self._in_order(grid), []
         folds = [self._fold_before(one, turn) for one, turn in grid]
-        jobs = [
-            partial(
-                self._fit_all_rows,
-                one.number,
-                one.spec,
-                turn,
-                None if k is None else one.fits[k].kept,
-            )
-            for (one, turn), k in zip(grid, folds, strict=True)
-        ]
+        for (one, turn), k in zip(grid, folds, strict=True):
+            earlier = None if k is None else one.fits[k].kept
+            jobs.append(partial(self._fit_all_rows, one.number, one.spec, turn, earlier))
         for (one, _), k, fit in zip(grid, folds, self._run(jobs), strict=True):
             if fit is None or _timed_out(fit):
                 self.pace.cut_short = True
             else:
                 one.refits.append(fit)
                 one.replaced.add(k)
+
+    def _in_order(self, grid: list[tuple[Candidate, int]]) -> list[tuple[Candidate, int]]:
+        """Put the longest fits first, so that the threads end together, unless time may run out."""
+        if self.settings.time_limit:
+            return grid
+        return sorted(grid, key=lambda job: -self.pace.work(job[0].spec))
 
     def _fold_before(self, one: Candidate, turn: int) -> int | None:
         """Choose the fold whose network a refit goes on from, and so trains twice as long.
