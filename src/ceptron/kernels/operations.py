@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ceptron.base.integers import round_up
 from ceptron.kernels.activations import IDENTITY, RELU, activated
 from ceptron.kernels.compiler import inline, kernel
+from ceptron.kernels.intrinsics import Vector
 from ceptron.kernels.layout import (
     COMBINE,
     EMBED,
@@ -177,31 +178,44 @@ def _product(step: Operation, lines: Lines) -> None:
                 store(at, activated(activation, load(at))[0])
 
 
+@inline
+def _combined(function: int, a: Vector, b: Vector) -> Vector:
+    if function == MAXIMUM:
+        return where(b == b, maximum(a, b), b)
+    if function == MINIMUM:
+        return where(b == b, minimum(a, b), b)
+    if function == ADD:
+        return a + b
+    if function == MULTIPLY:
+        return a * b
+    if function == SUBTRACT:
+        return a - b
+    return a / b if function == DIVIDE else sqrt(a)
+
+
+@inline
+def _combine_by(function: int, step: Operation, lines: Lines) -> None:
+    left, right, out = _line(lines, step.a), _line(lines, step.b), _line(lines, step.out)
+    stride, count = lines.stride, step.count
+    a_step, b_step, out_step = step.a_step * stride, step.b_step * stride, step.out_step * stride
+    for _ in range(count):
+        for row in range(0, lines.width, LANES):
+            store(out + row, _combined(function, load(left + row), load(right + row)))
+        left, right, out = left + a_step, right + b_step, out + out_step
+
+
 @kernel
 def _combine(step: Operation, lines: Lines) -> None:
+    """Each of the commonest functions gets a loop of its own, which has no branch."""
     no_unrolling()
-    function = step.function
-    for j in range(step.count):
-        left = _line(lines, step.a + j * step.a_step)
-        right = _line(lines, step.b + j * step.b_step)
-        out = _line(lines, step.out + j * step.out_step)
-        for row in range(0, lines.width, LANES):
-            a, b = load(left + row), load(right + row)
-            if function == MAXIMUM:
-                value = where(b == b, maximum(a, b), b)
-            elif function == ADD:
-                value = a + b
-            elif function == MULTIPLY:
-                value = a * b
-            elif function == SUBTRACT:
-                value = a - b
-            elif function == DIVIDE:
-                value = a / b
-            elif function == MINIMUM:
-                value = where(b == b, minimum(a, b), b)
-            else:
-                value = sqrt(a)
-            store(out + row, value)
+    if step.function == MAXIMUM:
+        _combine_by(MAXIMUM, step, lines)
+    elif step.function == ADD:
+        _combine_by(ADD, step, lines)
+    elif step.function == MULTIPLY:
+        _combine_by(MULTIPLY, step, lines)
+    else:
+        _combine_by(step.function, step, lines)
 
 
 @kernel

@@ -13,7 +13,7 @@ from ceptron.base.errors import Notice, count
 from ceptron.base.primitives import Node, elementwise, joined
 from ceptron.data.inputs import kind_of
 from ceptron.data.schema import Schema
-from ceptron.data.table import BLOCK_CELLS, Table
+from ceptron.data.table import Table
 from ceptron.model.engines import KERNEL_ROWS, on_kernels
 from ceptron.model.reference import Reference
 from ceptron.outliers import CHECKS
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 UNSEEN = CHECKS[Unseen] - 1  # its column among the scores
 FALSE_ALARMS = 0.05  # the most that is expected of ordinary rows, by all the checks together
 WORKING_WIDTH = 1024  # about the values that the checks make of a row; larger blocks are far slower
-EXACT_ROWS = BLOCK_CELLS // WORKING_WIDTH
 RESULT_WIDTH = 16  # the values that are kept of a row while it is scored
 SLACK = 0.01  # around a limit, within which float32 cannot tell
 EXPLAINED_ROWS = 1000  # bounds the time spent on the details of a warning
@@ -76,28 +75,28 @@ class Detector:
         return scores * (1 - self.context.distance(unseen) * joint)
 
     def scores_of(self, table: Table) -> np.ndarray:
-        """Score every row."""
-        scores = np.empty((table.n_rows, len(self._by_column)))
-        for span in table.spans(width=len(self.schema.columns) + RESULT_WIDTH):
-            scores[span] = self.scores_of_cells(table.cells(span), table.n_rows)
+        """Score every row. Rounding changes no flag, since near a limit float64 decides."""
+        scores = np.full((table.n_rows, len(self._by_column)), np.nan)
+        with np.errstate(all="ignore"):
+            if self._compiles(table.n_rows):
+                for span in table.spans(width=len(self.schema.columns) + RESULT_WIDTH):
+                    scores[span] = self._program(table.cells(span))
+            margins = np.abs(scores - 1)
+            unsure = np.flatnonzero(~((margins > SLACK) & (margins < np.inf)))
+            close = np.unique(unsure // scores.shape[1])
+            for span in table.spans(len(close), WORKING_WIDTH):
+                scores[close[span]] = self.scores(table.cells(close[span]))
         return scores
 
-    def scores_of_cells(self, cells: np.ndarray, n_rows: int) -> np.ndarray:
-        """Score some of so many rows. Rounding changes no flag: near a limit, float64 decides."""
-        once, self._used = not self._used and n_rows < KERNEL_ROWS, True  # not worth a program
+    def clears(self, cells: np.ndarray) -> bool:
+        """Tell quickly whether a few rows are surely ordinary."""
         with np.errstate(all="ignore"):
-            if not once and on_kernels(n_rows):
-                scores = self._program(cells).astype(float)
-                margins = np.abs(scores - 1)
-                if margins.min() > SLACK and margins.max() < np.inf:
-                    return scores
-                close = np.unique(np.nonzero(~((margins > SLACK) & (margins < np.inf)))[0])
-            else:
-                scores, close = np.empty((len(cells), self.scores.width)), np.arange(len(cells))
-            for first in range(0, len(close), EXACT_ROWS):
-                rows = close[first : first + EXACT_ROWS]
-                scores[rows] = self.scores(cells[rows])
-        return scores
+            scores = self._program if self._compiles(len(cells)) else self.scores
+            return bool(scores(cells).max() < 1 - SLACK)
+
+    def _compiles(self, n_rows: int) -> bool:
+        once, self._used = not self._used and n_rows < KERNEL_ROWS, True  # not worth a program
+        return not once and on_kernels(n_rows)
 
     @cached_property
     def _program(self) -> "Program":

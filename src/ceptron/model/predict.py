@@ -117,7 +117,7 @@ def _is_ordinary(model: Model, X: Tabular) -> bool:
         return False
     if schema.missing.numbers and schema.missing.among(X).any():
         return False
-    return model.detector is None or model.detector.scores_of_cells(X, len(X)).max() <= 1
+    return model.detector is None or model.detector.clears(X)
 
 
 def logits(
