@@ -53,6 +53,9 @@ def blended_background(
     background[:, channels] = (blended - _mean(blended) + mean)[:, channels]
     background[:, categories] = np.sort(blends[:, :, categories], axis=0)[len(blends) // 2]
 
+    if background.size > 2 * MOST_CELLS:  # of a very wide table, whose file this would swell
+        background = rounded(background, np.float32, 1e-4 / scale)
+
     # A blend of categories or of a few levels is often its seed, and then trades one of its cells.
     rng = np.random.default_rng(0)
     for _ in range(SHUFFLES):
@@ -61,7 +64,7 @@ def blended_background(
         for row in copies:
             pair, column = np.array([row, rng.integers(count)]), rng.integers(cells.shape[1])
             background[pair, column] = background[pair[::-1], column]
-    return rounded(background, np.float32, 1e-4 / scale)
+    return background
 
 
 def _mean(values: np.ndarray) -> np.ndarray:

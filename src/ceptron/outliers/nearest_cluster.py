@@ -81,6 +81,7 @@ class NearestCluster(Check):
         centres = rounded(centres, np.float16, SOFTNESS / 100)
         squares = np.square(u).sum(axis=1) + (centres[nearest] * (centres[nearest] - 2 * z)).sum(1)
         scatters = local_scatters(squares, nearest, len(centres))
+        scatters = rounded(scatters, np.float16, scatters / 1000)
         fitted = cls(columns, fill, sizes, center, scale, mean, axes, centres, scatters)
         return replace(fitted, axes=axes.astype(np.float32), centres=centres.astype(np.float32))
 

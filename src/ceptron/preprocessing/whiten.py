@@ -8,6 +8,7 @@ from ceptron.base.checks import check_whole
 from ceptron.base.errors import CeptronError, count
 from ceptron.base.primitives import Affine, Node
 from ceptron.base.remedies import remedy
+from ceptron.base.rounding import rounded
 from ceptron.preprocessing.scalers import StandardScaler
 from ceptron.preprocessing.step import Features, Step
 
@@ -72,6 +73,8 @@ class PrincipalComponents:
         variances = self.variances + floor * self.variances.sum() / self.x.width
         # In rows, as it is after loading, so that a saved model gives the same last digits.
         matrix = np.ascontiguousarray(self.axes[:, :count] / np.sqrt(variances[:count]))
+        if floor:  # then no direction is so weak that it needs more digits
+            matrix = rounded(matrix, np.float32, 1e-6 * np.abs(matrix).max(initial=0))
         return Node(Affine(matrix, -self.mean @ matrix), self.x)
 
 
