@@ -13,7 +13,7 @@ from ceptron.workflow.settings import SETTINGS, own_name
 
 SOURCE = Path(ceptron.__file__).parent
 FLAG = re.compile(r"(?<![\w-])--[a-z]")
-OWN_FILES = re.compile(r"recordings|spectr|pretreat")  # of one kind, which need not ask
+OWN_FILES = re.compile(r"recordings|logs|spectr|pretreat")  # of one kind, which need not ask
 QUESTION = re.compile(
     r"\.(of_recordings|recordings|channels)\b(?![.\[(])|are_recordings\(|isinstance\(\w*kind"
 )
@@ -35,7 +35,7 @@ def strings(tree):
 def asks_the_kind(tree):
     """By a condition, or by naming the class of one."""
     for node in ast.walk(tree):
-        if isinstance(node, ast.Name) and node.id in ("Recordings", "Spectra"):
+        if isinstance(node, ast.Name) and node.id in ("Recordings", "Logs", "Spectra"):
             return True
         condition = node.test if isinstance(node, ast.If | ast.IfExp) else None
         condition = node if isinstance(node, ast.BoolOp | ast.Compare) else condition

@@ -96,7 +96,7 @@ def check_against_the_command(page, run, train, new, send=choose):
     press(page, "Use this model", "link")
     send(page, new)
     press(page, "Explain row 2", "link")
-    expect(page.locator("#why svg")).to_be_visible()
+    expect(page.locator("#why svg").first).to_be_visible()
     with page.expect_download() as download:
         press(page, "Download the predictions", "link")
 
@@ -153,6 +153,7 @@ def test_a_dropped_folder_of_recordings(page, run):
     drop(page, "smells")
     expect(page.get_by_text("Read as 18 recordings")).to_be_visible()
     check_against_the_command(page, run, "smells", "new", drop)
+    expect(page.locator("#why")).to_contain_text("did most for that, in readings")
     expect(page.get_by_role("row").filter(has_text=ODORS[3])).to_contain_text("Unusual")
 
 

@@ -290,8 +290,8 @@ def test_the_command_and_the_python_repeat_a_run(tab, run, mixed, rng, case):
     def answers(path):
         model = load(path)
         X = read_table("my data.csv")
-        if case in ("recordings", "log"):
-            X = read_recordings("my data.csv", recording=choices.get("recording"))[0]
+        if case == "recordings":
+            X = read_recordings("my data.csv", recording="run")[0]
         return getattr(model, "predict_proba", model.predict)(X)
 
     run("", *shlex.split(command)[1:-2])  # without the report

@@ -24,7 +24,7 @@ TRAIN = f"train t.csv --out m {QUICK}"
 ENSEMBLE = "train t.csv --out m --n-members 2 --seed 0"
 SELECT = "select t.csv --out m --folds 2 --seed 0"
 REPORT = "report m t.csv --out m.html"
-RECORDED = f"{TRAIN} --recording run"
+RECORDED, STEPPED = f"{TRAIN} --recording run", f"{TRAIN} --window 10 --step 5"
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
 pytestmark = pytest.mark.usefixtures("unrendered")
 SAMPLES = Path(__file__).parents[1] / "io" / "files"
@@ -501,13 +501,10 @@ CASES = [
         ENSEMBLE,
     ),
     # Recordings
-    Case("Each run of rows with one target", runs(), f"{TRAIN} --window 10", "--recording run"),
-    Case(
-        "Windows need recordings",
-        runs().drop("y"),
-        f"{TRAIN} --window 10",
-        "--recording run",
-    ),
+    Case("Each run of rows with one target", runs(), STEPPED, "--recording run"),
+    Case("A step needs recordings", runs().drop("y"), STEPPED, "--recording run"),
+    Case("A step needs recordings", runs().drop("y"), STEPPED, " --step 5 -> "),
+    Case("under half a window before them", table(), f"{TRAIN} --window 20", "20 -> 4"),
     Case("which gets one answer", runs(), f"{RECORDED} --target b", "--target b -> --target y"),
     Case("which gets one answer", runs(), f"{RECORDED} --target b", "--window 10"),
     Case(
@@ -660,7 +657,7 @@ def test_the_advice_works(run, case):
 
 
 # These need a stream, or arguments that only Python has, or they only list what can be overridden.
-ELSEWHERE = {"_so_far", "advice", "with_class_weight", "read_table", "inspect"}
+ELSEWHERE = {"_so_far", "advice", "with_class_weight", "read_table", "inspect", "learn"}
 # The cases of these quote words that another function adds.
 ELSEWHERE |= {"leave_out", "estimator_arguments"}
 ADVISES = re.compile(r"([Rr]emedy|\bconflict)\(")

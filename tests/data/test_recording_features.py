@@ -64,26 +64,31 @@ def cells_of(table):
     return table.cells(slice(None))
 
 
+def features_of(table):
+    """Without the trace and the flag."""
+    return cells_of(table)[:, table.schema.positions("number")[:-1]]
+
+
 @pytest.mark.parametrize("length", [3, 11, 15, 16, 64, 1024])
 def test_each_feature_follows_its_definition(length, rng):
     """At these lengths the running sums fall on the parts' edges, and so are exact."""
     x = walk(rng, length)
-    [row] = cells_of(learn_inputs([x], []))
-    assert row[:-1] == pytest.approx(plain_features(x, max(1, length // 20)), rel=1e-8, abs=1e-9)
+    [row] = features_of(learn_inputs([x], []))
+    assert row == pytest.approx(plain_features(x, max(1, length // 20)), rel=1e-8, abs=1e-9)
 
 
 @pytest.mark.parametrize("length", [17, 100, 777])
 def test_at_other_lengths_the_parts_of_a_smooth_response_are_close(length):
     x = 100 + 100 * np.sin(np.linspace(0, [2, 3], length))
-    [row] = cells_of(learn_inputs([x], []))
+    [row] = features_of(learn_inputs([x], []))
     parts = np.char.startswith(FEATURES.names, "mean of part").repeat(2)
-    assert row[:-1][parts] == pytest.approx(plain_features(x, 1)[parts], abs=4)  # of a range of 100
+    assert row[parts] == pytest.approx(plain_features(x, 1)[parts], abs=4)  # of a range of 100
 
 
 def test_the_patterns_do_not_depend_on_the_strength(rng):
     response = walk(rng, 40) - 500
     response[:2] = 0
-    rows = cells_of(learn_inputs([200 + response, 200 + 4 * response], []))[:, :-1]
+    rows = features_of(learn_inputs([200 + response, 200 + 4 * response], []))
     pattern = np.equal(FEATURES.names, "share of the change").repeat(3)
     assert rows[0, pattern] == pytest.approx(rows[1, pattern])
     assert np.linalg.norm(rows[0, pattern]) == pytest.approx(1, abs=0.01)
@@ -94,14 +99,14 @@ def test_windows_are_the_features_of_slices(rng):
     table = learn_inputs([x], [], Windowing(16, 7))
     assert table.origins.ends.tolist() == [15, 22, 29, 36, 43]
     expected = [plain_features(x[end - 15 : end + 1], 1) for end in table.origins.ends]
-    assert cells_of(table)[:, :-1] == pytest.approx(np.array(expected))
+    assert features_of(table) == pytest.approx(np.array(expected))
 
 
 def test_recordings_that_are_computed_together_keep_their_own_rows(rng, monkeypatch):
     monkeypatch.setattr(tables, "BLOCK_CELLS", 100)  # two of the shorter ones at a time
     X = [walk(rng, length) for length in (16, 32, 16, 16, 11, 32)]
     expected = [plain_features(x, 1) for x in X]
-    assert cells_of(learn_inputs(X, []))[:, :-1] == pytest.approx(np.array(expected))
+    assert features_of(learn_inputs(X, [])) == pytest.approx(np.array(expected))
 
 
 def test_a_feature_cannot_be_made_of_a_signal():

@@ -131,7 +131,7 @@ def test_rows_and_recordings_are_not_mistaken_for_each_other(fitted, sniffed, bl
         fitted.predict(X[0])
     with pytest.raises(CeptronError, match="trained on rows"):
         MLPClassifier(3, solver="lbfgs").fit(*blobs).predict(X)
-    with pytest.raises(CeptronError, match="must be recordings"):
-        MLPClassifier(window=5).fit(*blobs)
+    with pytest.raises(CeptronError, match="One table is one log"):
+        MLPClassifier(window=5, step=2).fit(*blobs)
     with pytest.raises(CeptronError, match="24 recordings and y has 23"):
         MLPClassifier().fit(X, y[1:])

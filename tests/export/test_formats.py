@@ -245,7 +245,8 @@ def test_an_export_returns_its_facts(mixed, tmp_path):
     assert (c.takes, c.inputs) == ("values", {"volts": "a number", "site": "a category"})
     assert (c.checked, as_onnx.checked, text.checked) == (True, True, False)
     assert as_onnx.memory is text.memory is None
-    assert all(line in file.read_text() for line in c.memory.lines() for file in c.files)
+    for file in c.files:
+        assert " ".join(c.memory.lines()) in file.read_text().replace("\n * ", " ")
     assert write_export(model, tmp_path / "m.c", unusual=False).memory.flash < c.memory.flash
 
 

@@ -52,6 +52,7 @@ def added(monkeypatch):
     exec(source.replace(place, place + "".join(LINES)), edited := {})
     for name, value in vars(edited["FEATURES"]).items():
         monkeypatch.setattr(features.FEATURES, name, value)
+    monkeypatch.setattr(features, "_with_trace", edited["_with_trace"])
     return features.FEATURES.columns(["shape"], SENSORS)[: SENSORS * len(LINES)]
 
 
@@ -63,7 +64,8 @@ def X(rng):
 
 def picking(X, columns):
     """A model with an output for each of these features, which depends on that one alone."""
-    cells = learn_inputs(X, []).cells(slice(None))
+    table = learn_inputs(X, [])
+    cells = table.cells(slice(None))[:, table.schema.positions("number")]
     model = MLPRegressor(
         (), solver="sgd", max_iter=1, learning_rate_init=1e-12, preprocessing="standard"
     )

@@ -16,7 +16,7 @@ from ceptron.base.limits import unpacking_at_most
 from ceptron.data.table import Table
 from ceptron.diagnostics.attribution.backgrounds import background_for
 from ceptron.diagnostics.attribution.explainer import Explainer
-from ceptron.diagnostics.explanation import explain_row
+from ceptron.diagnostics.explanation import explain_row, spell_stretch
 from ceptron.io.write import write_table
 from ceptron.model import predict
 from ceptron.model.model import Model
@@ -116,13 +116,15 @@ class Answers:
         spell = figure if labels.task == "regression" else "{:.1%}".format
         pictures = []
         for output in [int(estimates.argmax())] if labels.task == "classification" else outputs:
-            explanation = explain_row(explainer, cells, estimates, output)
+            explanation = explain_row(explainer, table, rows[0], estimates, output)
             caption = (
                 f"The answer for {labels.outputs[output]!r} starts from the mean, "
                 f"{spell(explainer.base[output])}, and ends at {spell(estimates[0, output])}. Blue "
                 "raises it, and orange lowers it."
             )
             pictures.append(drawn(partial(explanation.plot, row=0), caption))
+            if model.kind.time_spans is not None:
+                pictures.append(drawn(explanation.plot_stretch, spell_stretch(explanation)))
         return {"row": row + 1, "pictures": pictures, "notes": notes}
 
 

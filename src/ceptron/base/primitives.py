@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from ceptron.base.activations import ACTIVATIONS, HIDDEN_ACTIVATIONS
 from ceptron.base.caching import cached_property
+from ceptron.base.filter_bank import FilterBank
 
 LARGEST = 1e20  # rescaled values are held below this, which leaves float32 room for the weights
 TINY = 1e-30  # the least divisor of a ratio, which float32 still holds
@@ -199,7 +200,18 @@ class Lookup:
         ).T
 
 
-Primitive = Cells | Constant | Concat | Rescale | Affine | Filter | Elementwise | Reduction | Lookup
+Primitive = (
+    Cells
+    | Constant
+    | Concat
+    | Rescale
+    | Affine
+    | Filter
+    | Elementwise
+    | Reduction
+    | Lookup
+    | FilterBank
+)
 Operand: TypeAlias = "Node | np.ndarray | float"
 Known: TypeAlias = dict["Node", np.ndarray]  # values that were computed for one block of rows
 

@@ -28,6 +28,8 @@ from ceptron.data.sources import Tabular
 from ceptron.data.spill import Spill
 from ceptron.data.table import Origins, Table
 
+FEW_LEFT_OUT = 0.1  # of a log's targets, which are not worth a notice
+
 
 class RawRows(NamedTuple):
     """The arguments of `fit`, as the user gave them."""
@@ -199,7 +201,7 @@ def learn_dataset(
     given = learn_inputs(raw.X, notices, windowing)
     data = _assemble(without_rare(given, notices, kept), labels, y, raw, notices)
     codes = {int(at): np.asarray(given.source[at]) for at in given.schema.positions("category")}
-    data = replace(data, all_codes=codes, kept=kept)
+    data = replace(_with_history(data) if data.kind.memory else data, all_codes=codes, kept=kept)
     if labels.task != "classification":
         empty = np.isnan(data.y).all(axis=0)
         if empty.any():
@@ -238,7 +240,7 @@ def _only_unusual(data: Dataset) -> Remedy | None:
     """Advise how to get only the check for unusual rows, which any model of these inputs has."""
     schema, (low, high) = data.table.schema, data.profile().extremes
     measured = [at for at in schema.positions("number") if low[at] < high[at]]
-    if len(measured) < 2 or data.table.origins:
+    if len(measured) < 2 or not len(data.kind.given_columns):
         return None
     way = (
         "To tell only whether new rows are like these, make a measured column the target of a "
@@ -342,6 +344,8 @@ def _assemble(
 
     weights = read_weights(raw.sample_weight, n_given)
     groups, times = read_groups(raw.groups, n_given), read_times(raw.times, n_given)
+    if kind.memory:
+        times = _places_in_log(times, n_given)
     if origins and table.n_rows > n_given:
         weights, groups, times = _of_windows(origins, weights, groups, times)
     if weights is not None:
@@ -353,6 +357,27 @@ def _assemble(
     data = Dataset(table, labels, y, np.flatnonzero(in_use), weights, groups, times, tuple(notices))
     name = getattr(raw.groups, "name", "")
     return replace(data, group_column=name) if name and isinstance(name, str) else data
+
+
+def _places_in_log(times: np.ndarray | None, n_rows: int) -> np.ndarray:
+    """Time a log by its rows, in which its windows are counted."""
+    if times is not None and (np.diff(times) < 0).any():
+        advice = remedy("Sort the rows by {times}.")
+        raise CeptronError("The rows of the log are not in the order of time.", advice, "unsorted")
+    return np.arange(n_rows, dtype=float)
+
+
+def _with_history(data: Dataset) -> Dataset:
+    """Leave out a log's rows that have too few before them, at its start and after each pause."""
+    short = np.isnan(data.column(data.kind.flag_columns[0]))
+    advice = remedy("A smaller {window} leaves out fewer.", window=...)
+    text = f"{count(int(short.sum()), 'row')} with a target have under half a window before them"
+    if short.all():
+        raise CeptronError(f"All {text}.", advice, "short history")
+    notices = [Notice("short history", f"{text}, and are left out.", advice)]
+    return data.take(data.rows[~short]).with_notices(
+        *(notices if short.mean() > FEW_LEFT_OUT else [])
+    )
 
 
 def _of_windows(

@@ -16,7 +16,7 @@ from ceptron.data.text import to_numbers
 from ceptron.data.transfer import Transfer
 from ceptron.data.units import unit_of_values
 
-Kind = Literal["number", "category", "date"]
+Kind = Literal["number", "category", "date", "sample"]  # the last is for filters alone to read
 DateOrder = Literal["dmy", "mdy", "time", "duration"]
 DecimalMark = Literal[".", ","]
 BelowLimit = Literal["half", "sqrt2", "zero", "limit", "blank"]
@@ -116,11 +116,17 @@ class RecordingSchema:
     precise: bool = False  # the readings need float64
     key: str | None = None  # the column that told the recordings apart, if they were one table
     usual_gap: float = 0  # between training's readings, in intervals; with 0, pauses are filled in
+    trace: tuple[int, ...] = ()  # the arguments of its `Trace`, if the model keeps one
+    is_log: bool = False  # each reading is a sample and has an answer, and the features are a log's
 
     def __post_init__(self) -> None:
         counts = (self.n_baseline, self.shortest, self.longest, self.step if self.window else 1)
         if min(counts) < 1 or self.window < 0 or not 0 < self.interval < np.inf:
             raise ValueError("the recordings cannot be sampled")
+        if self.trace and (
+            len(self.trace) != 3 or not 0 < min(self.trace) <= max(self.trace) < 2**30
+        ):
+            raise ValueError("the recordings cannot be traced")
 
 
 @dataclass(frozen=True)
@@ -180,6 +186,11 @@ class Schema:
     @cached_property
     def all_numbers(self) -> bool:
         return all(column.kind == "number" for column in self.columns)
+
+    @cached_property
+    def n_features(self) -> int:
+        """The number of columns besides the samples of a trace."""
+        return sum(column.kind != "sample" for column in self.columns)
 
     @cached_property
     def unused(self) -> list[int]:

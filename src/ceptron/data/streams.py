@@ -49,8 +49,10 @@ def lazy_pieces(frame: pl.LazyFrame, rows: int | None = None) -> Iterator[pl.Dat
         raise CeptronError(f"The table cannot be read: {str(error).splitlines()[0]}") from error
 
 
-def pieces_of(X: Tabular) -> Iterable[Tabular]:
-    return lazy_pieces(X) if isinstance(X, pl.LazyFrame) else [X]
+def pieces_of(X: Tabular, whole: bool = False) -> Iterable[Tabular]:
+    if not isinstance(X, pl.LazyFrame):
+        return [X]
+    return [X.collect()] if whole else lazy_pieces(X)
 
 
 @contextmanager

@@ -23,6 +23,21 @@ class Transfer:
             result += u[:, neighbours] * weights
         return result
 
+    def with_gains(self, columns: np.ndarray, gains: np.ndarray) -> "Transfer":
+        """Also multiply some other columns. The map must have no band of neighbours."""
+        if not len(columns):
+            return self
+        order = np.argsort(both := np.append(self.columns, columns))
+
+        def longer(values: np.ndarray) -> np.ndarray:
+            return np.concatenate([values, np.zeros((len(columns), *values.shape[1:]))])[order]
+
+        band = np.concatenate([self.band, gains[:, None] - 1])[order]
+        center, offset, left, right = map(
+            longer, (self.center, self.offset, self.left, self.right.T)
+        )
+        return Transfer(both[order], center, offset, band, left, right.T)
+
 
 def windows(count: int, width: int) -> np.ndarray:
     """List, for each of `count` columns, the `width` that lie nearest to it."""

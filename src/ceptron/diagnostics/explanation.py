@@ -1,6 +1,6 @@
 """Why a model gave each answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from ceptron.data.table import Table
 from ceptron.diagnostics.attribution.backgrounds import background_for
 from ceptron.diagnostics.attribution.bands import importance_curve, leading, smoothed, summarised
 from ceptron.diagnostics.attribution.explainer import Explainer
+from ceptron.diagnostics.attribution.timeline import Stretch, Timeline
 from ceptron.diagnostics.subjects import Subject, greatest_first, model_of, spell_sizes
 from ceptron.model import predict
 from ceptron.model.model import Model
@@ -49,6 +50,7 @@ class Explanation(Displayed):
     outputs: tuple[object, ...]
     data: np.ndarray
     _schema: Schema
+    _timeline: Timeline | None = None
 
     @property
     def importances(self) -> dict[str, float]:
@@ -77,14 +79,59 @@ class Explanation(Displayed):
         -------
         matplotlib Axes
         """
-        if output is not None and output not in self.outputs:
-            raise CeptronError(f"There is no output {output!r}, only {listing(self.outputs)}.")
-        if row is None:
-            own = slice(None) if output is None else [self.outputs.index(output)]
-            return self._plot_sizes(ax, self._parts[:, :, own])
+        if row is not None:
+            return self._plot_row(ax, row, self._output_of(row, output))
+        own = slice(None) if output is None else [self._output_of(0, output)]
+        return self._plot_sizes(ax, self._parts[:, :, own])
+
+    def stretch(self, row: int, output: object = None) -> Stretch:
+        """Name the sensor and the stretch of time that did most for one answer.
+
+        Parameters
+        ----------
+        row, output
+            As for `plot`.
+
+        Returns
+        -------
+        named tuple
+            The `sensor`, and the `first` and the `last` reading, counting from 1.
+        """
+        timeline = self._in_time()
+        sensor, steps = timeline.stretch(row, self._output_of(row, output))
+        return Stretch(self.columns[sensor], *timeline.readings(row, steps))
+
+    def plot_stretch(self, ax: Axes | None = None, row: int = 0, output: object = None) -> Axes:
+        """Draw one recording, with the sensor and the stretch of time that did most for its answer.
+
+        Parameters
+        ----------
+        ax, row, output
+            As for `plot`.
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        timeline, (name, first, last) = self._in_time(), self.stretch(row, output)
+        levels, start = timeline.levels[row], timeline.starts[row]
+        edges = np.linspace(start, start + timeline.lengths[row], levels.shape[1] + 1)
+        places, at = (edges[:-1] + edges[1:] + 1) / 2, self.columns.index(name)
+        labels = self._time_noun, self._schema.titled(name)
+        return charts.stretch(ax, places, levels, at, (first, last), *labels)
+
+    def _in_time(self) -> Timeline:
+        if self._timeline is None:
+            raise CeptronError("Only recordings and logs have a stretch of time. Use plot.")
+        return self._timeline
+
+    def _output_of(self, row: int, output: object) -> int:
         check_whole("row", row, least=0, most=len(self.values) - 1)
-        raised = int(self._parts[row].sum(axis=0).argmax())
-        return self._plot_row(ax, row, raised if output is None else self.outputs.index(output))
+        if output is None:
+            return int(self._parts[row].sum(axis=0).argmax())
+        if output not in self.outputs:
+            raise CeptronError(f"There is no output {output!r}, only {listing(self.outputs)}.")
+        return self.outputs.index(output)
 
     def to_shap(self) -> Any:
         """Convert to a `shap.Explanation`, for shap's own plots. This alone needs shap."""
@@ -111,6 +158,10 @@ class Explanation(Displayed):
     @property
     def _kind(self) -> InputKind:
         return kind_of(self._schema)
+
+    @property
+    def _time_noun(self) -> str:
+        return "row" if self._kind.memory else "reading"
 
     def _plot_sizes(self, ax: Axes | None, parts: np.ndarray) -> Axes:
         axis = self._kind.curve
@@ -177,23 +228,36 @@ def explain(model: Subject, X: Tabular, *, background: Tabular = None) -> Explan
     estimates = predict.from_logits(model.target, model.calibration, logits)
     classes = model.labels.task == "classification"
     outputs = np.tile(np.arange(classes, estimates.shape[1]), (len(cells), 1))
-    parts = table.by_recording(explainer.parts(cells, outputs))
-    parts = explainer.summing(parts, estimates, outputs[: len(parts)])
+    by_row = explainer.parts(cells, outputs)
+    parts = explainer.summing(table.by_recording(by_row), estimates, outputs[: len(estimates)])
     if classes:  # the first loses what the others gain
-        parts = np.concatenate([-parts.sum(axis=2, keepdims=True), parts], axis=2)
+        by_row, parts = (np.dstack([-own.sum(axis=2), own]) for own in (by_row, parts))
+    timeline = Timeline.of(model.kind, table, np.arange(table.n_rows), by_row)
+    if timeline and table.origins:
+        timeline = timeline.by_recording(table.origins)
     one_number = model.labels.task == "regression" and model.labels.flat
     base = float(explainer.base[0]) if one_number else explainer.base
-    return explanation_of(model, table.by_recording(cells), parts, base)
+    return replace(
+        explanation_of(model, table.by_recording(cells), parts, base), _timeline=timeline
+    )
 
 
 def explain_row(
-    explainer: Explainer, cells: np.ndarray, estimates: np.ndarray, output: int
+    explainer: Explainer, table: Table, row: int, estimates: np.ndarray, output: int
 ) -> Explanation:
-    """Explain one output for one row, given its `cells` and the model's `estimates` for it."""
-    model, outputs = explainer.model, np.array([[output]])
+    """Explain one output for one row, given the model's `estimates` for it."""
+    model, outputs, rows = explainer.model, np.array([[output]]), np.array([row])
+    cells = table.cells(rows)
     parts = explainer.summing(explainer.parts(cells, outputs), estimates, outputs)
     base, name = float(explainer.base[output]), model.labels.outputs[output]
-    return explanation_of(model, cells, parts, base, (name,))
+    timeline = Timeline.of(model.kind, table, rows, parts)
+    return replace(explanation_of(model, cells, parts, base, (name,)), _timeline=timeline)
+
+
+def spell_stretch(explanation: Explanation) -> str:
+    """Write a caption for `plot_stretch`."""
+    (sensor, first, last), noun = explanation.stretch(0), explanation._time_noun
+    return f"{sensor!r} did most for that, in {noun}s {first:,} to {last:,} (shaded)."
 
 
 def explanation_of(

@@ -242,8 +242,9 @@ class MLP(FittedAttributes, BaseEstimator):
         window : int, optional
             For recordings: learn from every stretch of this many readings, so that the model can
             answer as readings arrive. `predict` still gives one answer for each recording.
+            One table is taken as a log, and each of its rows is answered from the last so many.
         step : int, optional
-            The readings from one window to the next. By default, half a window.
+            The readings from one window to the next. By default, half a window. A log has none.
         effort : {"fast", "balanced"}, default="balanced"
             How much the default recipe spends. "fast" takes about a third of the time, for about 4%
             more error. It is scored and calibrated just the same.
@@ -347,7 +348,8 @@ class MLP(FittedAttributes, BaseEstimator):
         raw = RawRows(X, y, sample_weight, groups, times)
         if isinstance(X, pl.LazyFrame):
             lazy = LazyArguments(raw)
-            sample = lazy.sample(whole=bool(active_backend()))  # workers cannot reach a local file
+            # Workers cannot reach a local file, and a window needs the rows before it.
+            sample = lazy.sample(whole=bool(active_backend() or self.window))
             raw = lazy.arguments(sample.frame)
             with renumbered(sample.numbers):
                 data = self._dataset(raw, previous)
@@ -373,7 +375,8 @@ class MLP(FittedAttributes, BaseEstimator):
         windowing = Windowing(self.window, self.step)
         if previous is None:
             return learn_dataset(raw, self._classifies, classes, windowing)
-        if windowing.checked() != previous.kind.windowing:
+        own = windowing._replace(step=self.step or 1) if previous.kind.memory else windowing
+        if own.checked() != previous.kind.windowing:
             refuse_change("window", "step")
         return conform_dataset(raw, previous.schema, previous.labels, type(self).__name__)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ceptron.base.errors import CeptronError
+from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset
 from ceptron.model.record import SplitName
 
@@ -102,6 +103,16 @@ def manner(data: Dataset, later: str = ", on later rows") -> str:
         ", copies kept together": data.all_units,
     }
     return "".join(phrase for phrase, given in phrases.items() if given is not None)
+
+
+def telling(data: Dataset) -> np.ndarray:
+    """Mark the rows that tell anything when held out. A class's only example cannot be known."""
+    if data.labels.task != "classification":
+        return np.ones(len(data.rows), bool)
+    y, n_classes = data.y.astype(np.int64), len(data.labels.classes)
+    timed, units = data.all_times is not None, data.units
+    examples = y if units is None or timed else np.unique(units * n_classes + y) % n_classes
+    return np.bincount(examples, minlength=n_classes)[y] > 1
 
 
 def has_few_groups(data: Dataset) -> bool:
@@ -199,7 +210,15 @@ def _by_time(data: Dataset, times: np.ndarray, starts: np.ndarray) -> list[Split
         )
     before = np.cumsum(counts)[:-1] / len(times)
     cuts = [*np.unique([ticks[1 + np.abs(before - start).argmin()] for start in starts]), np.inf]
-    return [
-        Split(data.rows[times < cut], data.rows[(arrivals >= cut) & (arrivals < end)])
+    gap = data.kind.memory  # so that no held-out row shares a reading with a fitted one
+    found = [
+        Split(data.rows[times < cut - gap], data.rows[(arrivals >= cut) & (arrivals < end)])
         for cut, end in pairwise(cuts)
     ]
+    if not len(found[-1].fitted):
+        raise CeptronError(
+            f"The log is too short to hold out later rows, after a gap of {gap:,}.",
+            remedy("Add rows, or choose a smaller {window}.", window=...),
+            "short log",
+        )
+    return [one for one in found if len(one.fitted)]

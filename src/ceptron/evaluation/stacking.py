@@ -90,6 +90,13 @@ def stack(
     return Stacking(weights, calibration if calibrated else None)
 
 
+def untested(target: Target, data: Dataset, priors: np.ndarray, calibrated: bool) -> Stacking:
+    """Take the classifiers with the greatest prior, where no held-out row can judge or cool any."""
+    calibration = Calibration(1.0, np.zeros(target.width), least_smoothing(data), target.baseline)
+    first = priors[:, :1] == priors[:, 0].max()
+    return Stacking(first / first.sum(), calibration if calibrated else None)
+
+
 def _fit_stack(
     target: Target, held: Dataset, logits: np.ndarray, priors: np.ndarray, calibrated: bool
 ) -> tuple[np.ndarray, float, np.ndarray]:

@@ -60,7 +60,7 @@ def fit_reference(
 ) -> Reference:
     """Summarise the rows, and fit every check that suits them on these `columns` or all numbers."""
     schema = data.table.schema
-    most_rows = min(most_cells or MOST_CELLS, MOST_CELLS) // (len(schema.columns) + ROW_CELLS)
+    most_rows = min(most_cells or MOST_CELLS, MOST_CELLS) // (schema.n_features + ROW_CELLS)
     drawn = data.take(evenly(data.rows, int(np.clip(most_rows, LEAST_ROWS, MOST_ROWS))))
     columns = _measured_columns(schema) if columns is None else columns
     trimmed = trim(data, drawn.rows, columns, size.axes)
@@ -119,7 +119,7 @@ def fit_reference(
 
 def _folds(data: Dataset, n_units: int, seed: int) -> list[splits.Split]:
     """Make as many of the folds as it takes to hold out enough rows."""
-    wanted = int(np.clip(HELD_CELLS // len(data.table.schema.columns), *ENOUGH_HELD))
+    wanted = int(np.clip(HELD_CELLS // data.table.schema.n_features, *ENOUGH_HELD))
     return splits.folds(data, FOLDS, seed, most=ceil_div(FOLDS * wanted, n_units))
 
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice
-from ceptron.data.inputs import Recordings, Rows, Spectra
+from ceptron.data.inputs import Logs, Recordings, Rows, Spectra
 from ceptron.export import precision
 from ceptron.export.c.front import CFront
+from ceptron.export.c.logs import CLog
 from ceptron.export.c.parts import CParts
 from ceptron.export.c.recordings import CRecordings
 from ceptron.export.graph import Float, PredictionGraph, UnusualGraph
@@ -75,7 +76,13 @@ class RecordingsFront(Front):
         return recording_cells(file, self.sampling)
 
 
-FRONTS = {Rows: Front, Spectra: Front, Recordings: RecordingsFront}
+class LogFront(RecordingsFront):
+    """The front stage for a log, whose latest row gets the answer."""
+
+    c_front = CLog
+
+
+FRONTS = {Rows: Front, Spectra: Front, Recordings: RecordingsFront, Logs: LogFront}
 
 
 def front_of(model: Model) -> Front:

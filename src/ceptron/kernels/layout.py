@@ -189,7 +189,7 @@ class Plan(ctypes.Structure):
 
 
 # What an operation of a program does, and the functions that COMBINE and RESCALE apply.
-GATHER, RESCALE, PLACE, EMBED, FILL, PRODUCT, COMBINE, STORE = range(8)
+GATHER, RESCALE, PLACE, EMBED, FILL, PRODUCT, COMBINE, POOL, STORE = range(9)
 FUNCTION_CODES = {
     name: code
     for code, name in enumerate(

@@ -19,7 +19,7 @@ from pathlib import Path
 import msgspec
 from llvmlite import binding as llvm
 
-from ceptron.base import activations, integers, losses
+from ceptron.base import activations, filter_bank, integers, losses
 from ceptron.base.errors import CeptronError
 from ceptron.base.files import atomic_write
 from ceptron.kernels import processor
@@ -68,7 +68,8 @@ def _fingerprint() -> str:
     """Hash the processor and every source file that is compiled into the kernels."""
     target = processor.TRIPLE, processor.NAME, processor.FEATURES, processor.LANES
     digest = hashlib.sha256(repr(target).encode())
-    compiled_in = [Path(str(module.__file__)) for module in (activations, integers, losses)]
+    modules = activations, filter_bank, integers, losses
+    compiled_in = [Path(str(module.__file__)) for module in modules]
     for source in sorted(Path(__file__).parent.glob("*.py")) + compiled_in:
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]

@@ -14,11 +14,13 @@ from ceptron.kernels.layout import (
     GATHER,
     IS_ZERO,
     PLACE,
+    POOL,
     PRODUCT,
     RESCALE,
     Operation,
     Pointer,
 )
+from ceptron.kernels.pooling import pool
 from ceptron.kernels.processor import LANES
 from ceptron.kernels.products import KEEP, RECTIFY, Matrix, Product, multiply, transpose
 from ceptron.kernels.records import operation_at
@@ -251,6 +253,9 @@ def run(
                 _place(step, lines)
             elif step.code == EMBED:
                 _embed(step, lines)
+            elif step.code == POOL:
+                for row in range(0, lines.width, LANES):
+                    pool(step, memory + row, stride, _line(lines, step.b))
             else:
                 count = step.count
                 for j in range(count):

@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from ceptron.base.activations import Activation
+from ceptron.base.filter_bank import FilterBank
 from ceptron.base.integers import round_up
 from ceptron.base.limits import SOFT_LIMIT
 from ceptron.base.primitives import (
@@ -156,7 +157,7 @@ class Program:
         match node.primitive, [one.primitive for one in node.inputs]:
             case _ if node in self._exact:
                 return False
-            case Rescale() | Lookup(values=None) | Constant(), _:
+            case Rescale() | Lookup(values=None) | Constant() | FilterBank(), _:
                 return True
             case (Elementwise("is_blank"), _) | (Elementwise("equals"), [_, Constant()]):
                 return True
@@ -186,6 +187,8 @@ class Program:
                 return self._rescaled(x, node.width, (code, 1, 1), 1, function=layout.IS_ZERO)
             case Lookup(fill, edges):
                 return self._placed(x, fill, edges)
+            case FilterBank() as bank:
+                return self._pooled(x, bank)
             case Affine(matrix, offset):
                 return self.product(self.lines_of(x), matrix, offset)
             case Elementwise(function):
@@ -240,6 +243,17 @@ class Program:
         more = self._kept(np.column_stack([picks, counts]), np.int64)
         own = {"a": first, "b": self.reserve(4).start, "terms": self._kept(terms, float)}
         return self._add(layout.PLACE, self.reserve(len(edges)), more=more, **own)
+
+    def _pooled(self, x: Node, bank: FilterBank) -> range:
+        length, terms = x.width // bank.n_sensors, bank.terms.astype(float)
+        scales = np.full(bank.n_sensors, 1e-300)  # which bring the values within float32's range
+        np.maximum.at(scales, bank.sensors, np.abs(terms[:, 0]))
+        terms[:, 0] /= scales[bank.sensors]
+        lines = self._rescaled(x, x.width, (0, np.tile(scales, length), 0), LARGEST)
+        own = {"a": lines.start, "a_step": bank.n_sensors, "b": self.reserve(3 * length).start}
+        own |= {"depth": length, "terms": self._kept(terms)}
+        more = self._kept(bank.places, np.int64)
+        return self._add(layout.POOL, self.reserve(len(terms)), more=more, **own)
 
     def _combine(self, function: str, a: range, b: range, out: range | None = None) -> range:
         """Apply a function to each pair of lines. A single line serves for all."""

@@ -52,7 +52,7 @@ class SampleNumbers(NamedTuple):
 def sample_numbers(data: Dataset) -> list[SampleNumbers]:
     """Find the inputs that may only number the rows, as long as another input is left."""
     table, schema = data.table, data.table.schema
-    if len(data.rows) < LEAST_ROWS or table.origins or table.sparse:
+    if len(data.rows) < LEAST_ROWS or not len(data.kind.given_columns) or table.sparse:
         return []
     found = []
     for at in _candidates(data):

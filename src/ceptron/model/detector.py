@@ -43,6 +43,7 @@ class Detector:
             [check for check in self.checks if CHECKS[type(check)] == code]
             for code in range(1, max(CHECKS.values()) + 1)
         ]
+        self._joint = np.array([not all(check.bare for check in own) for own in self._by_column])
         self._used = False
 
     def __reduce__(self) -> tuple[type, tuple[Schema, Reference]]:
@@ -68,8 +69,7 @@ class Detector:
             for own in self._by_column
         ]
         # Whatever fills a blank may not go with the other columns, but the blank is the reason.
-        joint = np.array([not all(check.bare for check in own) for own in self._by_column])
-        unseen, scores = self.context.find(Unseen), joined(*columns)
+        unseen, scores, joint = self.context.find(Unseen), joined(*columns), self._joint
         if not unseen or not joint.any():
             return scores
         return scores * (1 - self.context.distance(unseen) * joint)
@@ -87,6 +87,12 @@ class Detector:
             for span in table.spans(len(close), WORKING_WIDTH):
                 scores[close[span]] = self.scores(table.cells(close[span]))
         return scores
+
+    def early_scores_of(self, table: Table) -> np.ndarray:
+        """Score recordings that are not yet over, only by what the rest of them cannot undo."""
+        typical = self.reference.quantiles[len(self.reference.quantiles) // 2]
+        cells = self.kind.as_if_over(table.cells(slice(None)), typical)
+        return np.where(self._joint, 0, self.scores_of(Table.of(cells, self.schema)))
 
     def clears(self, cells: np.ndarray) -> bool:
         """Tell quickly whether a few rows are surely ordinary."""

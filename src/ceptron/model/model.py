@@ -7,6 +7,8 @@ import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import Notice
+from ceptron.base.filter_bank import FilterBank
+from ceptron.base.primitives import Node
 from ceptron.base.release import RELEASE
 from ceptron.data.inputs import InputKind, kind_of
 from ceptron.data.labels import Labels
@@ -157,6 +159,12 @@ class Model:
     @cached_property
     def n_parameters(self) -> int:
         return sum(member.network.n_parameters for member in self.members)
+
+    @cached_property
+    def filters(self) -> Node | None:
+        """The node of its bank of filters, if it has one."""
+        parts = (part for encoder in self.encoders for part in encoder.parts)
+        return next((one for one in parts if isinstance(one.primitive, FilterBank)), None)
 
     @cached_property
     def kind(self) -> InputKind:

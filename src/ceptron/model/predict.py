@@ -64,7 +64,7 @@ def unusual_notices(model: Model, table: Table, first_row: int = 0) -> list[Noti
 def _read_pieces(model: Model, X: Tabular, reader: str) -> Iterator[tuple[Table, np.ndarray]]:
     """Yield each piece of the user's rows with its scores by the checks, and then warn."""
     detector, first_row, notices = model.detector, 0, list[Notice]()
-    for piece in pieces_of(X):
+    for piece in pieces_of(X, whole=bool(model.kind.memory)):
         table = read_rows(model, piece, notices, reader, first_row)
         scores = detector.scores_of(table) if detector else np.zeros((table.n_rows, 0))
         if detector and all(notice.code != "unusual" for notice in notices):  # once is enough

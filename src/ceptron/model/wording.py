@@ -54,7 +54,8 @@ def _feature_lines(model: Model) -> list[str]:
     if "features" in model.record.chosen:
         shares = model.record.chosen["features"]["pairs"]
         named = [f"{name} ({share:.0%})" for name, share in shares if share >= LEAST_SHARE]
-        lines.append(f"Features, chosen on held-out recordings: {', '.join(named)}.")
+        how = f", chosen on held-out {model.kind.sample_noun}s" if model.conformal else ""
+        lines.append(f"Features{how}: {', '.join(named)}.")
     return lines
 
 

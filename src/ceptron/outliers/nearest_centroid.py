@@ -47,7 +47,8 @@ class NearestCentroid(Check):
         """Keep the features with the greatest ratio of whole spread to that within classes."""
         assert sample.classes is not None
         cells, (_, classes) = sample.cells, np.unique(sample.classes, return_inverse=True)
-        known = np.flatnonzero(~np.isnan(cells).all(axis=0))
+        known = sample.context.schema.positions("number")
+        known = known[~np.isnan(cells[:, known]).all(axis=0)]
         center = blended_quantiles(cells[:, known], np.array([0.5]))[0]
         x = np.nan_to_num(cells[:, known] - center)
         means = np.array([x[classes == own].mean(axis=0) for own in range(classes.max() + 1)])

@@ -30,7 +30,7 @@ class Range(Check):
     @classmethod
     def fit(cls, sample: Sample) -> Self:
         # The fewer the rows for each column, the further ordinary rows pass the range.
-        beyond = math.log1p(10 * len(sample.context.schema.columns) / sample.n_rows)
+        beyond = math.log1p(10 * sample.context.schema.n_features / sample.n_rows)
         limit = cls.least_limit * (1 + beyond)
         return cls(sample.columns, limit=limit, greatest=2 * limit)
 

@@ -225,6 +225,27 @@ def along_axis(
 
 
 @chart
+def stretch(
+    ax: Axes,
+    times: np.ndarray,
+    levels: np.ndarray,
+    leading: int,
+    span: tuple[int, int],
+    xlabel: str,
+    ylabel: str,
+) -> None:
+    """Draw one of sensors x times over a shaded `span`, and the others faintly in its range."""
+    low, high = (own.reduce(levels, axis=1, keepdims=True) for own in (np.fmin, np.fmax))
+    sizes = np.where(high > low, high - low, 1)
+    others = np.delete((levels - low) / sizes * sizes[leading] + low[leading], leading, axis=0)
+    ax.plot(times, others[:MOST_BARS].T, color=GREY, linewidth=0.6, alpha=0.35)
+    ax.axvspan(span[0] - 0.5, span[1] + 0.5, color=COLOURS[1], alpha=0.3, linewidth=0)
+    ax.plot(times, levels[leading], color=COLOURS[0], linewidth=1.3)
+    ax.locator_params(nbins=5)
+    name_axes(ax, xlabel, ylabel)
+
+
+@chart
 def confusion(ax: Axes, counts: np.ndarray, classes: Sequence[object]) -> None:
     """Draw a confusion matrix, shaded by the share of each true class."""
     rates = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)

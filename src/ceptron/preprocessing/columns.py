@@ -68,6 +68,7 @@ def indicators(profile: Profile, statistics: Sequence[Node], spectrum: Axis | No
     ]
     sometimes_blank = (profile.blanks > 0) & (profile.blanks < len(profile.rows))
     sometimes_blank &= ~_is_bridged(profile, spectrum)
+    sometimes_blank[profile.schema.positions("sample")] = False
     parts = [cells_node(np.flatnonzero(sometimes_blank)).apply("is_blank")]
     for column in profile.schema.positions("date"):
         parts += [_phase(column, period) for period in _periods(profile.sample[:, column])]

@@ -11,7 +11,7 @@ from ceptron.diagnostics.attribution.backgrounds import background_for
 from ceptron.diagnostics.attribution.bands import leading, summarised
 from ceptron.diagnostics.attribution.explainer import Explainer
 from ceptron.diagnostics.evidence import Evidence
-from ceptron.diagnostics.explanation import Explanation, explain_row, explanation_of
+from ceptron.diagnostics.explanation import Explanation, explain_row, explanation_of, spell_stretch
 from ceptron.diagnostics.subjects import greatest_first
 from ceptron.evaluation.metrics import metric_of
 from ceptron.model.model import Model
@@ -34,7 +34,7 @@ def explanation_sections(evidence: Evidence) -> Iterator[Section]:
     yield _importance(evidence, explainer)
     typical, worst = _examples(evidence)
     noun = model.kind.row_noun
-    pictures = [_example(evidence, explainer, at) for at in typical]
+    pictures = [one for at in typical for one in _example(evidence, explainer, at)]
     text = (
         f"An answer starts from the mean answer for ordinary {noun}s, and each input raises it "
         "(blue) or lowers it (orange)."
@@ -44,7 +44,7 @@ def explanation_sections(evidence: Evidence) -> Iterator[Section]:
         text = "What led the model astray. An odd input here may be a faulty measurement."
         if evidence.seen:
             text += " The model has fitted these rows, so it misses new ones by more."
-        pictures = [_example(evidence, explainer, at, worst=True) for at in worst]
+        pictures = [one for at in worst for one in _example(evidence, explainer, at, worst=True)]
         yield Section("The worst misses, explained", text, pictures)
 
 
@@ -137,7 +137,9 @@ def _examples(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
     return np.array([own[len(own) // 2] for own in sets if len(own)]), worst
 
 
-def _example(evidence: Evidence, explainer: Explainer, at: int, worst: bool = False) -> Picture:
+def _example(
+    evidence: Evidence, explainer: Explainer, at: int, worst: bool = False
+) -> Iterator[Picture]:
     data, labels = evidence.data, evidence.model.labels
     estimates, truth, row = evidence.given_estimates[at], data.y[at], data.rows[at]
     if labels.task == "classification":
@@ -149,7 +151,9 @@ def _example(evidence: Evidence, explainer: Explainer, at: int, worst: bool = Fa
         fact = figure(true) if labels.task == "regression" else ("absent", "present")[int(true)]
     spell = figure if labels.task == "regression" else "{:.0%}".format
     start, end = spell(explainer.base[output]), spell(estimates[output])
-    explanation = explain_row(explainer, data.table.cells(np.array([row])), estimates[None], output)
+    explanation = explain_row(explainer, data.table, row, estimates[None], output)
     change = f"it goes from {start} to {end} for {labels.outputs[output]!r}"
     caption = f"For {data.spell_row(row)}, {change}. The reference is {fact}."
-    return Picture(svg(partial(explanation.plot, row=0), height=2.8), caption)
+    yield Picture(svg(partial(explanation.plot, row=0), height=2.8), caption)
+    if data.kind.time_spans is not None:
+        yield Picture(svg(explanation.plot_stretch, height=2.8), spell_stretch(explanation))

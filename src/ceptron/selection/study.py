@@ -16,7 +16,8 @@ from ceptron.base.errors import CeptronError, Notice, count, listing, warn
 from ceptron.base.losses import LossName
 from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset, RawRows, learn_dataset
-from ceptron.data.inputs import kind_holding
+from ceptron.data.inputs import WHOLE, kind_holding
+from ceptron.data.recordings.given import Windowing
 from ceptron.data.sources import Tabular, as_frame
 from ceptron.estimators.base import MLP
 from ceptron.estimators.classifier import MLPClassifier
@@ -56,10 +57,16 @@ class Study:
         data = learn_dataset(raw._replace(X=np.zeros((n_samples, 1))), is_classifier(model))
         ours = cv is not None and not hasattr(cv, "split")
         split = ours and getattr(model, "split", "auto") != "random"
-        with suppress(CeptronError):  # another library's estimator may take what ours cannot
-            found = without_leaks(learn_dataset(raw, is_classifier(model)), split, columns=split)
-            data = replace(found, table=data.table, notices=_split_notices(found, model))
-            warn(data.notices)
+        windowing = Windowing(model.window, model.step) if isinstance(model, MLP) else WHOLE
+        if kind_holding(X, windowing) is not kind_holding(X):  # a log, whose order is known
+            data = learn_dataset(raw, is_classifier(model), windowing=windowing)
+        else:
+            with suppress(CeptronError):  # another library's estimator may take what ours cannot
+                found = without_leaks(
+                    learn_dataset(raw, is_classifier(model)), split, columns=split
+                )
+                data = replace(found, table=data.table, notices=_split_notices(found, model))
+                warn(data.notices)
         zeros = np.zeros(len(data.labels.outputs))
         loss, level = judging_loss(model)
         target = Target(
@@ -121,21 +128,34 @@ class Study:
         self, model: BaseEstimator, rows: np.ndarray, throwaway: bool = False, **parameters: object
     ) -> BaseEstimator:
         """Fit a copy of `model`. Ours get the groups and times too, for their inner splits."""
+        given, used = self._with_history(rows)
+        rows = np.where(used, given, rows[0])  # any target will do for a row that has no weight
         model, data, labels = clone(model), self.data.take(rows), self.data.labels
         if self.classifies:
             y = labels.class_array[data.y.astype(np.int64)]
         else:
             y = data.y[:, 0] if labels.flat else data.y
         per_row = {"sample_weight": data.sample_weight}
+        if not used.all():
+            per_row["sample_weight"] = used * (
+                1 if data.all_weights is None else data.sample_weight
+            )
         if isinstance(model, MLP):
             model._throwaway = throwaway
-            per_row |= {"groups": data.groups, "times": data.times}
+            per_row |= {"groups": data.groups, "times": None if data.kind.memory else data.times}
             if model.random_state is None:
                 model.random_state = self.seed
             if as_frame(self.y) is not None or hasattr(self.y, "name"):  # keep the target's name
                 y = _safe_indexing(self.y, rows)
         parameters |= {name: array for name, array in per_row.items() if array is not None}
-        return model.fit(_safe_indexing(self.X, rows), y, **parameters)
+        return model.fit(_safe_indexing(self.X, given), y, **parameters)
+
+    def _with_history(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """List the rows that an estimator needs for these, and mark these among them."""
+        if not (memory := self.data.kind.memory):
+            return rows, np.ones(len(rows), bool)
+        given = np.arange(max(rows.min() - memory, 0), rows.max() + 1)
+        return given, np.isin(given, rows)
 
     def observed(self, rows: np.ndarray) -> np.ndarray:
         """Give the targets in the shape of estimates, so with a column for each class."""
@@ -144,6 +164,11 @@ class Study:
 
     def estimate(self, model: BaseEstimator, rows: np.ndarray) -> np.ndarray:
         """Give rows x the probability of each of the table's classes or labels, or x numbers."""
+        given, _ = self._with_history(rows)
+        estimates = self._estimates(model, given)
+        return estimates if given is rows else estimates[rows - given[0]]
+
+    def _estimates(self, model: BaseEstimator, rows: np.ndarray) -> np.ndarray:
         X, labels = _safe_indexing(self.X, rows), self.data.labels
         if labels.task == "multilabel" and isinstance(model, MLPClassifier):
             return model.predict_proba(X)

@@ -13,6 +13,7 @@ from numpy import ndarray as Array
 from ceptron.base import primitives
 from ceptron.base.activations import Activation
 from ceptron.base.errors import Notice
+from ceptron.base.filter_bank import FilterBank
 from ceptron.base.losses import LossName
 from ceptron.base.remedies import Remedy
 from ceptron.data.labels import Labels, Task
@@ -131,6 +132,8 @@ class RecordingsEntry(Entry):
     precise: bool
     key: str | None
     usual_gap: float = 0
+    trace: tuple[int, ...] = ()
+    is_log: bool = False
 
 
 class SchemaEntry(Entry):
@@ -227,6 +230,13 @@ class LookupEntry(Entry, tag="lookup"):
     values: tuple[Array, ...] | None = None
 
 
+class FilterBankEntry(Entry, tag="filter_bank"):
+    stores = FilterBank
+    n_sensors: int
+    places: Array
+    terms: Array
+
+
 class NodeEntry(Entry):
     primitive: (
         CellsEntry
@@ -238,6 +248,7 @@ class NodeEntry(Entry):
         | ElementwiseEntry
         | ReductionEntry
         | LookupEntry
+        | FilterBankEntry
     )
     inputs: tuple[int, ...] = ()  # positions of earlier nodes
 

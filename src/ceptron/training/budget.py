@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from ceptron.export.c.boards import UNO
 from ceptron.export.c.parts import CParts
 from ceptron.export.fronts import front_of
 from ceptron.export.graph import Float, UnusualGraph
@@ -29,6 +30,8 @@ class Budget:
         parts = self._parts(model)
         if not self.whole:
             return parts.own_bytes() <= self.max_bytes
+        if model.filters and self.max_bytes <= SMALL_CHIP and parts.memory.ram > UNO.ram:
+            return False
         return parts.memory.flash <= self.max_bytes and self._spares_ram(parts)
 
     def allows_checks(self, model: Model, max_bytes: float) -> bool:

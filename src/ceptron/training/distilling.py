@@ -29,15 +29,19 @@ from ceptron.training.budget import SMALL_CHIP, Budget
 from ceptron.training.callbacks import Callbacks
 from ceptron.training.encoded import EncodedDataset
 from ceptron.training.ensemble.inputs import Inputs
+from ceptron.training.ensemble.members.protocol import Job
+from ceptron.training.linear.heads import as_network
 from ceptron.training.loop import Stopping
 from ceptron.training.network import best_restart, train_network
+from ceptron.training.pruning import least_squares
 from ceptron.training.settings import Settings
 from ceptron.training.small_checks import ever_smaller, with_checks_within
-from ceptron.training.students import Student, kinds_of_student
+from ceptron.training.students import Student, kinds_of_student, pruned_student
 from ceptron.training.synthetic import blended_rows
 
 MOST_CELLS = 16_000_000  # bounds the memory of the made-up rows
 TEST_ROWS = 5000  # made up and never fitted; they tell a share of disagreement to within 1%
+SOLVED_ROWS = 10_000  # for an output layer in closed form
 CHECK_SHARE = 0.25  # of the bytes go to the check for unusual rows, unless the least needs more
 SCREENING_SHARE = 8  # screening a student gets this many times less work than its full training
 
@@ -65,12 +69,13 @@ def distill_model(
     inputs = Inputs(profile, table.n_rows, teacher.target, Settings({}, seed), statistics)
     transfer_set = _transfer_set(teacher, inputs, seed)
 
-    real = needed_float(teacher)
+    logits = predict.calibrated(teacher.calibration, predict.logits(teacher, transfer_set))
+    pruned, real = pruned_student(teacher, inputs, transfer_set, logits), needed_float(teacher)
     # The student may turn out to need double inputs, though its teacher did not.
     for assumed in dict.fromkeys([real, np.float64]):
-        student, budget, candidates = _plan(teacher, inputs, max_bytes, assumed, seed)
+        student, budget, candidates = _plan(teacher, inputs, pruned, max_bytes, assumed, seed)
         if candidates:
-            student = _teach(student, transfer_set, candidates, budget, seed, callbacks)
+            student = _teach(student, transfer_set, logits, candidates, budget, seed, callbacks)
         budget = replace(budget, real=needed_float(student))
         if budget.size(student) <= max_bytes:
             break
@@ -81,7 +86,7 @@ def distill_model(
 
 
 def _plan(
-    teacher: Model, inputs: Inputs, max_bytes: int, real: Float, seed: int
+    teacher: Model, inputs: Inputs, pruned: list[Student], max_bytes: int, real: Float, seed: int
 ) -> tuple[Model, Budget, list[Student]]:
     """Shrink the teacher's checks, and give it with the budget and the students that fit.
 
@@ -93,7 +98,7 @@ def _plan(
         if whole.allows(smaller):
             return smaller, whole, []
     teacher = with_checks_within(teacher, table, CHECK_SHARE * max_bytes, whole, seed)
-    kinds = kinds_of_student(teacher, inputs, whole)
+    kinds = kinds_of_student(teacher, inputs, whole) + pruned
     for budget in whole.ever_looser(teacher):
         if single and budget.allows(teacher):
             return teacher, budget, []
@@ -132,6 +137,7 @@ def _transfer_set(teacher: Model, inputs: Inputs, seed: int) -> Table:
 def _teach(
     teacher: Model,
     transfer_set: Table,
+    logits: np.ndarray,
     candidates: list[Student],
     budget: Budget,
     seed: int,
@@ -144,7 +150,6 @@ def _teach(
     target = teacher.target
     if LOSSES[target.loss].robust:  # a teacher's answers have no outliers
         target = replace(target, loss="squared_error", level=None)
-    logits = predict.calibrated(teacher.calibration, predict.logits(teacher, transfer_set))
     outputs = ACTIVATIONS[target.activation](logits)
     fitted, test = np.split(np.arange(transfer_set.n_rows), [-TEST_ROWS])
     data = Dataset(transfer_set, target.labels, outputs, fitted)
@@ -154,11 +159,18 @@ def _teach(
         spec = replace(student.spec, epochs=epochs)
         encoded = EncodedTable(transfer_set, spec.encoder, outputs, None)
         training = EncodedDataset(data, target, encoded)
-        start, watched = spec.start(training, seed), training.take(test).rows()
-        trained = train_network(
-            spec.training(Stopping(epochs)), training, start, watched, callbacks
-        )
-        member = replace(best_restart([trained]).member, state=None)
+        watched = training.take(test).rows()
+        if student.filters:
+            some = fitted[:SOLVED_ROWS]
+            layer = least_squares(encoded.block(some).x, logits[some])
+            job = Job(training.take(some), watched, seed, seed, Settings({}, seed), callbacks)
+            member = job.solved(as_network([layer], target))
+        else:
+            start = spec.start(training, seed)
+            trained = train_network(
+                spec.training(Stopping(epochs)), training, start, watched, callbacks
+            )
+            member = replace(best_restart([trained]).member, state=None)
         model = student._replace(spec=spec).model(teacher, member)
         return engine_for(model.members[0].network, target).loss(watched.blocks()), model
 
@@ -175,5 +187,5 @@ def _teach(
     chosen = [best]
     if budget.max_bytes <= SMALL_CHIP:
         wider = best._replace(in_bytes=True).widest(teacher, budget)
-        chosen += [wider] if wider and wider.spec.hidden[0] > best.spec.hidden[0] else []
+        chosen += [wider] if wider and wider.n_weights > best.n_weights else []
     return best_of(chosen, epochs)[1]

@@ -97,7 +97,7 @@ def _check_combination(data: Dataset, settings: Settings, parameters: FitParamet
     """Refuse settings that contradict the rows, or that further training cannot honour."""
     grouped = data.all_groups is not None and data.group_noun == "group"
     if settings.split and (grouped or data.all_times is not None):
-        given = "{groups}" if grouped else "{times}"
+        given = "{groups}" if grouped else "{window}" if data.kind.memory else "{times}"
         advice = f"{{split}} states that the rows are independent, and {given} that they are not."
         refuse_together(f"{advice} Leave one of them out.", split="random")
     if parameters.partial and (settings.early_stopping or settings.class_weight == "balanced"):

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ceptron.base.filter_bank import FilterBank
+from ceptron.base.limits import count_parameters
 from ceptron.base.primitives import Affine, Node, Rescale
 from ceptron.data.table import Table
 from ceptron.export.quantised import quantised
@@ -18,11 +20,13 @@ from ceptron.preprocessing.whiten import PrincipalComponents
 from ceptron.training.budget import Budget
 from ceptron.training.ensemble.inputs import Inputs
 from ceptron.training.ensemble.members.network import NetworkSpec
-from ceptron.training.ensemble.recordings import leading_columns, rescaled
+from ceptron.training.ensemble.recordings import FILTERS, leading_columns, rescaled
 from ceptron.training.plain_values import to_plain
+from ceptron.training.pruning import by_usefulness
 from ceptron.training.synthetic import smooth_columns
 
 WIDEST, WIDEST_IN_BYTES = 192, 64  # bound a student's layers, and so the time to train it
+FILTERS_PER_UNIT, RANKING_ROWS = 4, 4000  # of its width; the rows that choose among them
 NUDGE = 1e-4  # of a column's deviation: small enough for a slope, and well above rounding
 
 
@@ -31,15 +35,25 @@ class Student(NamedTuple):
 
     spec: NetworkSpec
     in_bytes: bool = False  # its weights have 8 bits
+    filters: Node | None = None  # the most useful first; some of them are then its hidden layer
 
     def with_width(self, width: int) -> "Student":
         """Give it hidden layers of this width, and more of them the wider they are."""
+        if self.filters and isinstance(bank := self.filters.primitive, FilterBank):
+            kept = bank.take(np.arange(len(bank.places))[: width * FILTERS_PER_UNIT])
+            encoder = Encoder(Node(kept, *self.filters.inputs), *self.spec.encoder.parts[1:])
+            return self._replace(spec=replace(self.spec, encoder=encoder))
         depth = 1 + bisect_right([8, 32], width)
         return self._replace(spec=replace(self.spec, hidden=(width,) * depth))
 
+    @property
+    def n_weights(self) -> int:
+        """Its size, but for the output layer."""
+        return count_parameters(self.spec.sizes(1))
+
     def widest(self, teacher: Model, budget: Budget) -> "Student | None":
         """Widen it as far as the budget allows. None fits if not even one unit does."""
-        widths = range(1, (WIDEST_IN_BYTES if self.in_bytes else WIDEST) + 1)
+        widths = range(1, (WIDEST_IN_BYTES if self.in_bytes and not self.filters else WIDEST) + 1)
 
         def too_large(width: int) -> bool:
             return not budget.allows(self.with_width(width).untrained(teacher))
@@ -108,6 +122,21 @@ def kinds_of_student(teacher: Model, inputs: Inputs, budget: Budget) -> list[Stu
             encoder = Encoder(rescaled(features, columns))
             kinds.append(replace(smooth, name="leading features", encoder=encoder))
     return [Student(kind).with_width(1) for kind in kinds]
+
+
+def pruned_student(
+    teacher: Model, inputs: Inputs, rows: Table, logits: np.ndarray
+) -> list[Student]:
+    """Rank any filters of the teacher by what they add to a linear fit of its `logits`."""
+    if teacher.filters is None or not isinstance(bank := teacher.filters.primitive, FilterBank):
+        return []
+    x = Encoder(teacher.filters).program(rows.cells(slice(RANKING_ROWS)))
+    order = by_usefulness(x, logits[:RANKING_ROWS], min(WIDEST * FILTERS_PER_UNIT, x.shape[1]))
+    ranked = Node(bank.take(order), *teacher.filters.inputs)
+    means = teacher.kind.input_values(np.arange(inputs.profile.width)[None])[0]  # no filter sees
+    encoder = Encoder(ranked, rescaled(inputs.standard, means))
+    spec = NetworkSpec((), 0, name=FILTERS, encoder=encoder, dropout=0)
+    return [Student(spec, filters=ranked)]
 
 
 def _tangent(teacher: Model, inputs: Inputs, components: int) -> Encoder:

@@ -24,6 +24,7 @@ def blended_rows(robust: Features, count: int, rng: np.random.Generator) -> np.n
     gradual = np.isin(np.arange(cells.shape[1]), numbers) & (levels > FEW_LEVELS)
     # A spectrum with some channels of another's would be nothing like a real one.
     smooth = np.isin(np.arange(cells.shape[1]), smooth_columns(kind_of(robust.training.schema)))
+    smooth[robust.training.schema.positions("sample")] = True  # and so would a trace
     rows = np.empty((count, cells.shape[1]))
     for first in range(0, count, PIECE):
         # The nearest of a few candidates is a distant row, and the nearest of many is a close one.

@@ -148,7 +148,7 @@ TRAINING = _group(
     ),
     Setting("class_weight", "Class weights", values.WEIGHTS, "balanced, or such as ok=1,fault=5."),
     Setting("bounds", "Bounds", LITERAL, "LOW,HIGH of a predicted number. An empty end is open."),
-    Setting("window", "Window", WHOLE, "Answer from the last N readings of a recording."),
+    Setting("window", "Window", WHOLE, "Answer from the last N readings of a recording or a log."),
     Setting("step", "Step", WHOLE, "Readings between answers. By default, half a window."),
     Setting("keep_suspects", "Keep suspect rows", SWITCH, "Keep rows with a slipped decimal."),
     Setting("time_limit", "Time limit", REAL, "Stop training after this many seconds."),

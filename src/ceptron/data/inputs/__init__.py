@@ -1,6 +1,7 @@
 """The kinds of input. Each is one class, so that other code need not ask which it has."""
 
 from ceptron.base.errors import CeptronError, Notice
+from ceptron.data.inputs.logs import Logs
 from ceptron.data.inputs.recordings import Recordings
 from ceptron.data.inputs.rows import Rows
 from ceptron.data.inputs.spectra import Spectra
@@ -10,7 +11,7 @@ from ceptron.data.sources import Tabular
 from ceptron.data.table import Table
 
 InputKind = Rows
-KINDS = [Recordings, Spectra, Rows]  # the first that recognises an input takes it
+KINDS = [Logs, Recordings, Spectra, Rows]  # the first that recognises an input takes it
 WHOLE = Windowing()
 
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from ceptron.base.errors import Notice, count
 from ceptron.data.inputs.rows import Rows
-from ceptron.data.recordings.features import FEATURES
+from ceptron.data.recordings.features import TRACE, feature_set, time_spans
 from ceptron.data.recordings.given import Windowing, are_recordings, as_recordings
+from ceptron.data.recordings.running import PARTS
 from ceptron.data.recordings.sampling import greatest_reading
 from ceptron.data.recordings.streaming import StreamingFeatures
 from ceptron.data.recordings.tables import conform_recordings, learn_recordings
@@ -31,11 +32,12 @@ class Recordings(Rows):
     def __init__(self, schema: Schema) -> None:
         assert schema.recordings is not None
         self.schema, self.sampling = schema, schema.recordings
+        self.features = feature_set(self.sampling)
         self.n_sensors = len(schema.raw.columns)
 
     @classmethod
     def holds(cls, X: Tabular, windowing: Windowing) -> bool:
-        return are_recordings(X) or any(windowing.checked())
+        return are_recordings(X)
 
     @classmethod
     def describes(cls, schema: Schema) -> bool:
@@ -99,7 +101,7 @@ class Recordings(Rows):
 
     @property
     def range_columns(self) -> np.ndarray:
-        return FEATURES.columns(["baseline", "level"], self.n_sensors)
+        return self.features.columns(["baseline", "level"], self.n_sensors)
 
     @property
     def blank_columns(self) -> np.ndarray:
@@ -112,15 +114,40 @@ class Recordings(Rows):
 
     @property
     def families(self) -> dict[str, np.ndarray]:
-        return {name: FEATURES.columns([name], self.n_sensors) for name in FEATURES.families}
+        features = self.features
+        return {name: features.columns([name], self.n_sensors) for name in features.families}
+
+    def as_if_over(self, cells: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        """The baseline is known early, and the extremes can only grow."""
+        known, settled = self.blank_columns, np.tile(typical, (len(cells), 1))
+        settled[:, known] = cells[:, known]
+        for name, outer in (("least", np.minimum), ("greatest", np.maximum)):
+            own = self._columns_of(name)
+            settled[:, own] = outer(cells[:, own], typical[own])
+        return settled
+
+    @property
+    def time_spans(self) -> np.ndarray:
+        return time_spans(self.sampling)
+
+    def levels(self, cells: np.ndarray) -> np.ndarray:
+        if not self.sampling.trace:
+            return self._by_sensor(cells[:, self._columns_of("mean of part 1", PARTS)])
+        return self._by_sensor(cells[:, self.families[TRACE]]) + self.input_values(cells)[..., None]
+
+    def _by_sensor(self, cells: np.ndarray) -> np.ndarray:
+        return cells.reshape(len(cells), -1, self.n_sensors).mT
+
+    def _columns_of(self, name: str, n_features: int = 1) -> slice:
+        first = self.features.names.index(name)
+        return slice(first * self.n_sensors, (first + n_features) * self.n_sensors)
 
     def sum_by_input(self, parts: np.ndarray) -> np.ndarray:
-        features = parts[:, :-1].reshape(len(parts), len(FEATURES.names), self.n_sensors, -1)
+        features = parts[:, :-1].reshape(len(parts), len(self.features.names), self.n_sensors, -1)
         return features.sum(axis=1) + parts[:, -1:] / self.n_sensors
 
     def input_values(self, cells: np.ndarray) -> np.ndarray:
-        first = FEATURES.names.index("mean") * self.n_sensors
-        return cells[:, first : first + self.n_sensors]
+        return cells[:, self._columns_of("mean")]
 
     def spell(self, value: float, at: int) -> str:
         return ""  # a sensor's mean is not what decided

@@ -73,6 +73,11 @@ class Rows:
         return 0, 0
 
     @property
+    def memory(self) -> int:
+        """The latest rows of its table that each row is made of, if those are more than itself."""
+        return 0
+
+    @property
     def row_noun(self) -> str:
         """What each row stands for."""
         return "window" if self.windowing[0] else self.sample_noun
@@ -135,12 +140,25 @@ class Rows:
         """The columns of each family of derived features, by its name."""
         return {}
 
+    def as_if_over(self, cells: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        """Put `typical` cells in the place of whatever may still change in unfinished samples."""
+        return cells
+
     # How values by column are shown by input.
 
     @property
     def curve(self) -> Axis | None:
         """The axis along which some inputs are drawn as one curve."""
         return None
+
+    @property
+    def time_spans(self) -> np.ndarray | None:
+        """From when until when each of an input's columns looks, if the input is one over time."""
+        return None
+
+    def levels(self, cells: np.ndarray) -> np.ndarray:
+        """Turn rows x columns into rows x inputs x equal steps of time, as finely as they tell."""
+        return self.input_values(cells)[..., None]
 
     def sum_by_input(self, parts: np.ndarray) -> np.ndarray:
         """Turn rows x columns x outputs into rows x inputs x outputs, with the same sums."""

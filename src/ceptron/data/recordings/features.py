@@ -7,8 +7,8 @@ Drift Compensation Using Classifier Ensembles".
 """
 
 import math
-from collections.abc import Sequence
-from functools import reduce
+from functools import lru_cache, reduce
+from itertools import pairwise
 
 import numpy as np
 
@@ -26,11 +26,18 @@ from ceptron.data.recordings.running import (
     Moments,
     PartMeans,
     Smoothed,
+    SpanMean,
+    Trace,
 )
 from ceptron.data.recordings.summary import FeatureSet
+from ceptron.data.schema import Column, RecordingSchema
 
 FLOOR = 0.02  # of a sensor's range, added to a divisor that may be near zero
 ENOUGH = 0.6  # of the shortest training recording; the answer for a shorter one is unusual
+TRACE = "trace"  # the family that the filters read
+SPANS = 12  # of a log's window, however long it is
+# A log's families of spans, each as far back as this share of the window.
+DEPTHS = {"latest": 0, "recent": 1 / 8, "earlier": 1 / 3, "earliest": 1}
 
 
 def _ratio(x: Node, y: Node) -> Node:
@@ -103,21 +110,76 @@ FAMILIES = {
 FEATURES = FeatureSet(FAMILIES)
 
 
+def feature_set(schema: RecordingSchema) -> FeatureSet:
+    """Return the features that a model has."""
+    return _of_log(schema.window) if schema.is_log else _with_trace(schema.trace)
+
+
+@lru_cache(maxsize=16)
+def _with_trace(sizes: tuple[int, ...]) -> FeatureSet:
+    trace = {TRACE: {"at {}": Trace(LEVEL, *sizes) - mean}} if sizes else {}
+    return FeatureSet(FAMILIES | trace)
+
+
+@lru_cache(maxsize=16)
+def _of_log(window: int) -> FeatureSet:
+    families: dict[str, dict[str, Node]] = {name: {} for name in DEPTHS}
+    for near, far in pairwise(span_edges(window)):
+        family = next(name for name, share in DEPTHS.items() if near <= share * window)
+        rows = f"{near} to {far - 1} rows" if far - near > 1 else f"{near} row{'s' * (near > 1)}"
+        value = FIRST + SpanMean(LEVEL, window - far, window - near)
+        families[family][f"{rows} before" if near else "latest"] = value
+    dynamics = {"deviation": deviation, "mean step": travel / COUNT}
+    return FeatureSet({name: own for name, own in families.items() if own} | {"dynamics": dynamics})
+
+
+def span_edges(window: int) -> list[int]:
+    """Divide a window, from its latest row back, into spans that grow by one factor."""
+    if window <= SPANS:
+        return list(range(window + 1))
+    factors = np.geomspace(1, window, 2000)[:, None]
+    edges = np.cumsum(np.floor(factors ** np.linspace(0, 1, SPANS)), axis=1)
+    return [
+        0,
+        *np.unique(edges[np.argmax(edges[:, -1] >= window)].clip(max=window).astype(int)).tolist(),
+    ]
+
+
+def time_spans(schema: RecordingSchema) -> np.ndarray:
+    """Give 2 x features: from when until when each looks, in shares of a recording or a window."""
+    spans = []
+    for node in feature_set(schema).nodes.values():
+        edges = np.linspace(0, 1, node.width + 1)  # several values are one after another
+        if node is base:
+            edges *= schema.n_baseline / schema.shortest
+        elif isinstance(own := node.inputs[-1], SpanMean):
+            edges = np.array([own.start, own.stop]) / schema.window
+        spans.append([edges[:-1], edges[1:]])
+    return np.hstack(spans).clip(0, 1)
+
+
 def least_readings(shortest: int) -> int:
     """Return the fewest samples that are enough to answer for, if training had `shortest`."""
     return math.ceil(ENOUGH * shortest)
 
 
-def feature_names(sensors: Sequence[str]) -> list[str]:
-    """Name the columns of `feature_rows`."""
-    return [*(f"{one}: {name}" for name in FEATURES.names for one in sensors), "long enough"]
+def feature_columns(schema: RecordingSchema) -> tuple[Column, ...]:
+    """Describe the columns of `feature_rows`."""
+    columns = (
+        Column(f"{sensor}: {name}", "sample" if family == TRACE else "number")
+        for family, names in feature_set(schema).families.items()
+        for name in names
+        for sensor in schema.sensors.names
+    )
+    return (*columns, Column("long enough"))
 
 
-def feature_rows(statistics: Known, shortest: int, n_coarse: np.ndarray) -> np.ndarray:
+def feature_rows(schema: RecordingSchema, statistics: Known, n_coarse: np.ndarray) -> np.ndarray:
     """Compute each recording's features, and a last column: 1, or blank if it has too few readings.
 
     It has if it is too short, or if more than half of its samples are among the `n_coarse`.
     """
     n_samples = statistics[COUNT][:, 0, :1]
-    too_few = (n_samples < least_readings(shortest)) | (2 * n_coarse[:, None] > n_samples)
-    return np.concatenate([FEATURES.of(statistics), np.where(too_few, np.nan, 1)], axis=1)
+    too_few = (n_samples < least_readings(schema.shortest)) | (2 * n_coarse[:, None] > n_samples)
+    values = feature_set(schema).of(statistics)
+    return np.concatenate([values, np.where(too_few, np.nan, 1)], axis=1)

@@ -45,6 +45,8 @@ class Windowing(NamedTuple):
 
 def are_recordings(X: Tabular) -> bool:
     """Tell by its form whether `X` holds recordings."""
+    if isinstance(X, Recording):
+        return False
     listed = isinstance(X, list | tuple) or (hasattr(X, "ndim") and X.ndim == 1)
     if not listed or hasattr(X, "tocsr"):
         return isinstance(X, np.ndarray) and X.ndim == 3

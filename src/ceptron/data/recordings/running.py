@@ -1,4 +1,4 @@
-"""The sorts of running statistic, which take the same memory however long a recording grows.
+"""The sorts of running statistic, whose memory has a bound however long a recording grows.
 
 They extend the graph of primitives. A signal is a node with a value at each sample, and a statistic
 is one with a value for all the samples so far. A statistic is made of signals alone, and a feature
@@ -105,6 +105,44 @@ class InitialMean(Statistic):
 
     def value(self, kept: Any, span: Span) -> np.ndarray:
         return kept[:, None] / min(span.n_initial, span.stop)
+
+
+class SpanMean(Statistic):
+    """A signal's mean over the samples from `start` until before `stop`, once they have come."""
+
+    def __init__(self, signal: Node, start: int, stop: int) -> None:
+        super().__init__(signal)
+        self.start, self.stop = start, stop
+
+    def add(self, kept: Any, x: np.ndarray, span: Span) -> tuple[Any, None]:
+        own = x[max(self.start - span.start, 0) : max(self.stop - span.start, 0)]
+        return kept + np.add.reduce(own) / (self.stop - self.start), None
+
+
+class Trace(Statistic):
+    """A signal, stretched or shrunk to `length` values.
+
+    They are interpolated between bins, each the mean of `stride` samples. When the bins would be
+    more than the even `capacity`, the stride doubles. So a microcontroller keeps only that many.
+    """
+
+    def __init__(self, signal: Node, length: int, capacity: int, stride: int) -> None:
+        super().__init__(signal, width=length)
+        self.capacity, self.stride = capacity, stride
+
+    def add(self, kept: Any, x: np.ndarray, span: Span) -> tuple[Any, None]:
+        return np.concatenate([kept, x]) if span.start else x, None
+
+    def value(self, kept: Any, span: Span) -> np.ndarray:
+        stride = self.stride << ((span.stop - 1) // (self.stride * self.capacity)).bit_length()
+        if stride > 1:
+            starts = np.arange(0, span.stop, stride)
+            kept = np.add.reduceat(kept, starts) / np.diff(starts, append=span.stop)[:, None, None]
+        if len(kept) != self.width:
+            places = np.linspace(0, len(kept) - 1, self.width)
+            low, high = kept[places.astype(np.int64)], kept[np.ceil(places).astype(np.int64)]
+            kept = low + (places % 1)[:, None, None] * (high - low)
+        return kept.swapaxes(0, 1)
 
 
 class Moments(Statistic):

@@ -52,6 +52,8 @@ class Sampler:
             readings = readings.astype(np.float32)
         held = _held(np.concatenate([self.last[None], readings]))
         self.last = held[-1]
+        if self.schema.is_log and len(readings):
+            return self._rows(held[1:], elapsed)
         if elapsed is None or not len(readings):
             return Samples(held[1:], np.arange(len(readings)), np.zeros(len(readings), bool))
 
@@ -67,6 +69,17 @@ class Sampler:
         before, after = held[sources], held[sources + 1]
         values = after + back[:, None] * np.nan_to_num(before - after)
         return Samples(values, sources, gaps[sources] > coarse_gap(self.schema))
+
+    def _rows(self, values: np.ndarray, elapsed: np.ndarray | None) -> Samples:
+        """Take a log's rows as they are. The first stands in for those before it too."""
+        sources, coarse = np.arange(len(values)), np.zeros(len(values), bool)
+        if elapsed is not None:
+            coarse = elapsed / self.schema.interval > coarse_gap(self.schema)
+        if self.phase is None:
+            self.phase, before = 0.0, self.schema.window - 1
+            sources = np.pad(sources, (before, 0))
+            coarse = np.concatenate([np.ones(before, bool), [False], coarse[1:]])
+        return Samples(values[sources], sources, coarse)
 
 
 def coarse_gap(schema: RecordingSchema) -> float:

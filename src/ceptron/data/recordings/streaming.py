@@ -7,8 +7,9 @@ import numpy as np
 
 from ceptron.base.errors import Notice, count
 from ceptron.base.remedies import remedy
-from ceptron.data.recordings.features import FEATURES, feature_rows, least_readings
+from ceptron.data.recordings.features import feature_rows, feature_set, least_readings
 from ceptron.data.recordings.overflow import Steps, time_steps
+from ceptron.data.recordings.running import COUNT
 from ceptron.data.recordings.sampling import Sampler, Samples, usual_interval
 from ceptron.data.recordings.summary import Summary, stacked
 from ceptron.data.recordings.tables import FAR_LONGER, window_rows
@@ -24,6 +25,7 @@ class Due(NamedTuple):
 
     rows: np.ndarray
     sources: np.ndarray  # the reading with which each fell due
+    early: np.ndarray | bool = False  # its recording is still shorter than any in training
 
 
 class StreamingRows:
@@ -49,7 +51,7 @@ class StreamingFeatures(StreamingRows):
 
     def __init__(self, schema: RecordingSchema) -> None:
         self.schema = schema
-        self.needed = schema.window or least_readings(schema.shortest)
+        self.needed = 1 if schema.is_log else schema.window or least_readings(schema.shortest)
         self._usual = np.nan  # the clock's own step, as it was last seen
         self._steps: list[float] = []  # since then
         self._awaited = FIRST_STEPS
@@ -64,7 +66,7 @@ class StreamingFeatures(StreamingRows):
 
     def _forget(self) -> None:
         self.n_samples = self._n_coarse = 0
-        self._summary = Summary(FEATURES, self.schema.n_baseline)
+        self._summary = Summary(feature_set(self.schema), self.schema.n_baseline)
         self._recent = self._sampler.add(np.zeros((0, len(self.schema.sensors.columns))))
 
     def add(
@@ -145,4 +147,6 @@ class StreamingFeatures(StreamingRows):
         if not due:
             return []
         sources, n_coarse = np.array(due).T
-        return [Due(feature_rows(stacked(statistics), self.schema.shortest, n_coarse), sources)]
+        known = stacked(statistics)
+        early = known[COUNT][:, 0, 0] < self.schema.shortest
+        return [Due(feature_rows(self.schema, known, n_coarse), sources, early)]

@@ -79,8 +79,9 @@ class FeatureSet:
 
     def columns(self, families: Iterable[str], n_sensors: int) -> np.ndarray:
         """Return the positions in a table of the features of some families."""
-        names = [name for family in families for name in self.families[family]]
-        return np.flatnonzero(np.isin(self.names, names).repeat(n_sensors))
+        wanted = set(families)
+        sizes = [n_sensors * len(names) for names in self.families.values()]
+        return np.flatnonzero(np.repeat([name in wanted for name in self.families], sizes))
 
     def of(self, statistics: Known) -> np.ndarray:
         """Compute recordings x features. Those of a sensor without any value are blank."""

@@ -6,9 +6,16 @@ import numpy as np
 
 from ceptron.base import limits
 from ceptron.base.errors import CeptronError, Notice, count, figure, listing
+from ceptron.base.integers import ceil_div, round_up
 from ceptron.base.remedies import remedy
 from ceptron.data.columns import to_cells
-from ceptron.data.recordings.features import FEATURES, feature_names, feature_rows, least_readings
+from ceptron.data.recordings.features import (
+    FEATURES,
+    feature_columns,
+    feature_rows,
+    feature_set,
+    least_readings,
+)
 from ceptron.data.recordings.given import Recording, Windowing
 from ceptron.data.recordings.overflow import time_steps
 from ceptron.data.recordings.sampling import (
@@ -34,6 +41,8 @@ from ceptron.data.table import BLOCK_CELLS, COPIED_CELLS, Origins, Table, confor
 
 BASELINE_SHARE = 20  # the baseline is the first twentieth of a typical recording, or of a window
 FAR_LONGER = 3  # times the longest training recording, which is likelier several than one
+LEAST_TRACE, MOST_TRACE = 12, 2048  # values of a sensor; fewer hold no motif
+TRACE_CELLS, ALL_TRACE_CELLS = 4096, 16_000_000  # of one row, and of them all
 
 
 class _Read:
@@ -103,14 +112,14 @@ def _clock_notices(read: list[_Read], schema: RecordingSchema, training: bool) -
 
 
 def learn_recordings(
-    recordings: list[Recording], windowing: Windowing, notices: list[Notice]
+    recordings: list[Recording], windowing: Windowing, notices: list[Notice], log: bool = False
 ) -> Table:
     """Decide which columns are sensors, and at what rate and precision the model reads them."""
     window, step = windowing.checked()
     sensors, clock = choose_columns(recordings, notices)
     most = (limits.COLUMNS - 1) // len(FEATURES.names)
     limits.enforce(len(sensors.columns), most, "sensors", "Each row must be one reading.")
-    schema = RecordingSchema(sensors, clock, window=window, step=step, precise=True)
+    schema = RecordingSchema(sensors, clock, window=window, step=step, precise=True, is_log=log)
     own: list[Notice] = []
     read = [_Read(one, schema, own) for one in recordings]
     steps = [one.timed.steps.elapsed for one in read if one.timed]
@@ -119,24 +128,40 @@ def learn_recordings(
     schema = replace(schema, interval=interval, usual_gap=gap, precise=_needs_double(read))
 
     # A blank in training would make it an ordinary thing, so no row is marked as coarse here.
+    # A log's rows are, and training leaves those out.
     samples = [
-        [part._replace(coarse=np.zeros_like(part.coarse)) for part in one.samples(schema)]
-        for one in read
+        [part._replace(coarse=part.coarse & log) for part in one.samples(schema)] for one in read
     ]
     own += _clock_notices(read, schema, training=True)
     lengths = [window or len(first.values) for first, *_ in samples]
     n_baseline = max(1, int(np.median(lengths)) // BASELINE_SHARE)
     schema = replace(schema, n_baseline=n_baseline, shortest=min(lengths), longest=max(lengths))
+    if not log:
+        n_rows = (
+            sum(len(one.values) for own in samples for one in own) // step if step else len(read)
+        )
+        schema = replace(schema, trace=_trace_sizes(lengths, len(sensors.columns), n_rows))
     if not sensors.named and max(len(one.cells) for one in read) < len(sensors.columns):
         text = (
             f"Each recording is read as {count(len(read[0].cells), 'reading')} of "
             f"{len(sensors.columns):,} sensors. If its rows are the sensors, transpose it."
         )
         own.append(Notice("few readings", text))
-    columns = tuple(map(Column, feature_names(sensors.names)))
-    table = _table(read, samples, Schema(columns, named=True, recordings=schema), own)
+    table = _table(read, samples, Schema(feature_columns(schema), True, recordings=schema), own)
     notices += dict.fromkeys(own)
     return table
+
+
+def _trace_sizes(lengths: list[int], n_sensors: int, n_rows: int) -> tuple[int, ...]:
+    """Size a trace that keeps a typical recording whole, unless that takes too many cells."""
+    cells = min(TRACE_CELLS, ALL_TRACE_CELLS // n_rows)
+    typical, most = int(np.median(lengths)), min(cells // n_sensors, MOST_TRACE)
+    stride = ceil_div(typical, max(most, 1))
+    if (length := ceil_div(typical, stride)) < LEAST_TRACE:
+        return ()
+    longest = min(ceil_div(max(lengths), stride), 4 * length)
+    spare = longest // 32 + 1  # so that a few more readings do not halve the detail
+    return length, round_up(longest + spare, 2), stride
 
 
 def conform_recordings(recordings: list[Recording], schema: Schema, notices: list[Notice]) -> Table:
@@ -192,24 +217,25 @@ def _needs_double(read: list[_Read]) -> bool:
 
 def window_rows(recordings: list[Samples], schema: RecordingSchema) -> np.ndarray:
     """Compute the features of each window of some recordings' samples, or of each as a whole."""
-    spans: list[tuple[int, int]] = []  # each row's first sample among them all, and its samples
-    end = 0
+    spans, end = [], 0  # each row's first sample among them all, and its samples
     for own, *_ in recordings:
         size, end = schema.window or len(own), end + len(own)
-        spans += [(at, size) for at in range(end - len(own), end - size + 1, schema.step or 1)]
+        firsts = np.arange(end - len(own), end - size + 1, schema.step or 1)
+        spans.append([firsts, np.full(len(firsts), size)])
     samples, _, coarse = map(np.concatenate, zip(*recordings, strict=True))
-    (starts, sizes), tally = np.array(spans).T, np.append(0, np.cumsum(coarse))
+    (starts, sizes), tally = np.hstack(spans), np.append(0, np.cumsum(coarse))
     n_coarse = tally[starts + sizes] - tally[starts]
-    width = len(FEATURES.names) * samples.shape[1] + 1
-    large = len(spans) * width > COPIED_CELLS and not schema.precise
-    cells = np.empty((len(spans), width), np.float32 if large else float)
+    features = feature_set(schema)
+    width = len(features.names) * samples.shape[1] + 1
+    large = len(starts) * width > COPIED_CELLS and not schema.precise
+    cells = np.empty((len(starts), width), np.float32 if large else float)
     for size in set(sizes.tolist()):  # those of one size go through the features together
         rows, block = np.flatnonzero(sizes == size), BLOCK_CELLS // (size * samples.shape[1]) or 1
         for first in range(0, len(rows), block):
             own = rows[first : first + block]
             windows = samples.take(starts[own] + np.arange(size)[:, None], axis=0)
-            summary = Summary(FEATURES, schema.n_baseline).add(windows)
-            cells[own] = feature_rows(summary.statistics(), schema.shortest, n_coarse[own])
+            summary = Summary(features, schema.n_baseline).add(windows)
+            cells[own] = feature_rows(schema, summary.statistics(), n_coarse[own])
     return cells
 
 
@@ -232,7 +258,7 @@ def _table(
         np.concatenate(ends),
     )
     cells = window_rows([one for stretches in sampled for one in stretches], own)
-    return Table(schema, len(cells), cells, origins=origins)
+    return Table(schema, len(cells), cells, origins=None if own.is_log else origins)
 
 
 def _blank_notices(read: list[_Read], schema: RecordingSchema) -> list[Notice]:

@@ -86,7 +86,9 @@ def rate_notices(
         return []
     names, steps = zip(*other, strict=True)
     text = f"{_advances(steps, schema)}. The readings are interpolated to that rate."
-    if training:
+    if schema.is_log:
+        text = f"{_advances(steps, schema)}. A window then spans another time, so log at one rate."
+    elif training:
         text += " Quicker changes than the slower ones show are lost, so record all at one rate."
     elif max(steps) > COARSE * (schema.usual_gap or 1) * schema.interval:
         outcome = "the answer is marked as unusual" if schema.usual_gap else "distrust the answer"
@@ -148,16 +150,20 @@ def gap_notices(clocks: Sequence[Timed], schema: RecordingSchema, step: float = 
         notices.append(Notice("clock overflow", text, facts=facts, unsaved=details))
     if pauses:
         if longest <= pause_gap(schema) or not schema.usual_gap:
-            outcome = "Readings are interpolated across a pause"
+            how = (
+                "A window takes no notice of"
+                if schema.is_log
+                else "Readings are interpolated across"
+            )
+            outcome = f"{how} a pause"
         elif schema.window:
             outcome = "No window crosses a long pause"
         else:
             outcome = "A long pause is cut out, and the readings on its two sides are joined"
         details = f" for about {_few(pauses)}"
-        text = (
-            f"{name!r} pauses{details}. {outcome}. If another recording starts there, give that a "
-            "name of its own."
-        )
+        text = f"{name!r} pauses{details}. {outcome}."
+        if not schema.is_log:
+            text += " If another recording starts there, give that a name of its own."
         facts = {"column": name, "count": len(pauses)}
         notices.append(Notice("pause", text, facts=facts, unsaved=details))
     return notices

@@ -2,6 +2,7 @@
 
 A path moves the last values that each depend on one column alone, such as a scaled number, its
 embedding or a category's indicators. So it needs no halfway category, and no halfway blank.
+Each filter of a bank counts as one more column, after those of the table.
 """
 
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ceptron.base.activations import ACTIVATIONS
+from ceptron.base.filter_bank import FilterBank
 from ceptron.base.primitives import (
     Cells,
     Concat,
@@ -21,8 +23,7 @@ from ceptron.base.primitives import (
     Node,
     Rescale,
 )
-from ceptron.data.inputs import kind_of
-from ceptron.data.schema import Missing, Schema
+from ceptron.data.schema import Missing
 from ceptron.export.graph import PredictionGraph
 from ceptron.model.model import Model
 
@@ -54,18 +55,19 @@ class PathGraph(PredictionGraph):
         return Node(Softmax(), logits) if softmax else super()._outputs(logits)
 
 
-def waypoints(schema: Schema, n_background: int) -> np.ndarray:
+def waypoints(model: Model, n_background: int) -> np.ndarray:
     """Lay out points x columns x background rows: each column's share of its way, from 0 to 1.
 
     For Shapley's values the columns change one at a time, in every order. Here a random third
     changes at each step, and each column has each turn equally often. The channels of a spectrum
     and the features of a recording go together, since a mixture of two would be neither.
     """
-    rng, width = np.random.default_rng(0), len(schema.columns)
+    rng, n_columns = np.random.default_rng(0), len(model.schema.columns)
+    width = n_columns + (model.filters.width if model.filters else 0)
     firsts = np.array([rng.permutation(width) for _ in range(0, n_background, STEPS)])
     turns = (firsts[:, None] + np.arange(STEPS)[:, None]).reshape(-1, width)[:n_background] % STEPS
     together = np.full((width, 1), TOGETHER)
-    together[kind_of(schema).joint_columns] = 1
+    together[model.kind.joint_columns] = together[n_columns:] = 1
     points = np.arange(STEPS + 1)[:, None, None]
     own = points > turns.T
     return own + together * (points / STEPS - own)
@@ -75,7 +77,8 @@ class Paths:
     """The straight paths from each background row to each of some rows, through a graph."""
 
     def __init__(self, graph: PathGraph, cells: np.ndarray, background: np.ndarray) -> None:
-        self.graph, self.n_columns, self.n_background = graph, cells.shape[1], len(background)
+        self.graph, self.n_background, filters = graph, len(background), graph.model.filters
+        self.n_columns = cells.shape[1] + (filters.width if filters else 0)
         both, known = np.concatenate([background, cells], dtype=float), Known()
         self._ends: dict[Node, np.ndarray] = {
             node: np.ascontiguousarray(node(both, known).T, self._dtype(node))
@@ -120,6 +123,11 @@ class Paths:
                 )
         return point
 
+    def changes(self, node: Node, rows: slice) -> np.ndarray:
+        """Give rows x values: how far a node is from its mean in the background."""
+        background, own = np.split(self._ends[node].T, [self.n_background])
+        return own[rows] - background.mean(axis=0)
+
     def _dtype(self, node: Node) -> type:
         return self.graph.dtype(node) if self.graph.model.float32 else np.float64
 
@@ -134,6 +142,8 @@ class Paths:
     def _owners(self, node: Node) -> np.ndarray | None:
         if isinstance(node.primitive, Cells):
             return node.primitive.columns
+        if isinstance(node.primitive, FilterBank):
+            return np.arange(self.n_columns - node.width, self.n_columns)
         operands = self.operands[node]
         if not operands or any(one not in self.owners for one in operands):
             return None

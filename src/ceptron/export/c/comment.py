@@ -39,7 +39,7 @@ def comment(parts: CParts, declarations: list[str]) -> str:
         *(f"    output[{at}]  {quoted(name)}" for at, name in enumerate(model.labels.outputs)),
         "",
         *_check_lines(parts),
-        *parts.memory.lines(),
+        *(part for line in parts.memory.lines() for part in textwrap.wrap(line, WIDTH)),
         "It uses no heap and no static variable, so it is reentrant. Link with -lm.",
     ]
     return "/*\n" + "".join(f" * {line}".rstrip() + "\n" for line in lines) + " */"

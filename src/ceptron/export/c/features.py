@@ -60,9 +60,10 @@ static CEPTRON_APART $T ${P}_feature(const ${P}_summary *summary, int number)
     if (k < $width && $blank(own[0])) return own[0];
     switch (k) {
 $cases
-    default: return summary->count < $enough ? ($T)NAN : 1;
-    }
+    }$wide
+    return summary->count < $enough ? ($T)NAN : 1;
 }"""
+MOST_CASES = 8
 SUMMARY_STATEMENTS = 5  # fewer than it has, since the tally of its parts is generous
 
 FUNCTION = """
@@ -110,12 +111,17 @@ class CFeatures:
         self._uses = Counter(one for node in features.steps.nodes for one in set(node.inputs))
         self._functions: dict[Node, tuple[str, str]] = {}  # each one's name and definition
 
-        updates, cases = _block(self._updates(features), 2), _block(self._cases(features))
+        updates, (cases, wide) = _block(self._updates(features), 2), self._cases(features)
         library.code.update(line=len(features.running), statement=SUMMARY_STATEMENTS)
         functions = "\n".join(text for _, text in self._functions.values())
         self.types = self._spell(TYPES, size=self.size)
         self.definitions = self._spell(
-            SUMMARY, updates=updates, functions=functions, cases=cases, width=len(features.names)
+            SUMMARY,
+            updates=updates,
+            functions=functions,
+            cases=_block(cases),
+            wide=wide,
+            width=len(features.names),
         )
 
     def _updates(self, features: FeatureSet) -> list[str]:
@@ -136,14 +142,18 @@ class CFeatures:
             lines.append(f"{text};")
         return lines
 
-    def _cases(self, features: FeatureSet) -> list[str]:
-        lines, first = [], 0
+    def _cases(self, features: FeatureSet) -> tuple[list[str], str]:
+        """Spell the cases of the switch, and after it the features that would need too many."""
+        lines, wide, first = [], "", 0
         for name, node in features.nodes.items():
-            labels = " ".join(f"case {first + k}:" for k in range(node.width))
-            value = self._value(node, f"k - {first}")
-            lines.append(f"/* {name.format('N')} */ {labels} return {value};")
-            first += node.width
-        return lines
+            value, stop = self._value(node, f"k - {first}"), first + node.width
+            if node.width > MOST_CASES:
+                wide += f"\n    if (k < {stop}) return {value}; /* {name.format('N')} */"
+            else:
+                labels = " ".join(f"case {k}:" for k in range(first, stop))
+                lines.append(f"/* {name.format('N')} */ {labels} return {value};")
+            first = stop
+        return lines, wide
 
     def _value(self, node: Node, k: str) -> str:
         """Spell the value number `k` of a statistic or a feature, for the sensor `own`."""

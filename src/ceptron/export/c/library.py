@@ -18,6 +18,7 @@ C_TYPES: dict[DTypeLike, str] = {
     np.float32: "float",
     np.float64: "double",
     np.int32: "int",
+    np.int16: "short",
     np.int8: "signed char",
 }
 

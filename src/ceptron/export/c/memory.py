@@ -5,7 +5,10 @@ tests link some models and compare.
 """
 
 from dataclasses import dataclass
+from math import inf
 from typing import NamedTuple
+
+from ceptron.export.c.boards import BOARDS, Board
 
 
 class Chip(NamedTuple):
@@ -51,8 +54,12 @@ class Memory:
         """The most RAM on any chip."""
         return self.state + self.stack + self.names
 
+    def fits(self, board: Board) -> bool:
+        """Tell whether a board has the memory, though perhaps little more for its sketch."""
+        return self.flash_by_chip.get(board.chip, inf) <= board.flash and self.ram <= board.ram
+
     def lines(self) -> list[str]:
-        """State the flash and the RAM in a sentence each."""
+        """State the flash and the RAM, and the boards that have them."""
         by_chip = [f"{size:,} on {name}" for name, size in self.flash_by_chip.items()]
         uses = {
             "of state": self.state,
@@ -64,4 +71,16 @@ class Memory:
             f"{' and '.join(by_chip)}.",
             f"RAM: about {self.ram:,} bytes: "
             f"{', '.join(f'{size:,} {use}' for use, size in uses.items() if size)}.",
+            *self._boards(),
+        ]
+
+    def _boards(self) -> list[str]:
+        fitting = [one for one in BOARDS if self.fits(one)]
+        if not fitting:
+            return ["It is too large for the common boards. Distill it to fewer bytes."]
+        least = fitting[0]
+        flash, ram = least.flash - self.flash_by_chip[least.chip], least.ram - self.ram
+        return [
+            f"It fits: {'; '.join(one.name for one in fitting)}.",
+            f"The first has {flash:,} bytes of flash and {ram:,} of RAM left for your sketch.",
         ]

@@ -27,7 +27,7 @@ class CParts:
         self._front_code = self.library.code.copy()
         graphs = [graph, checks] if checks else [graph]
         self.programs = {
-            signature: CProgram(own, self.library, self.front.cell)
+            signature: CProgram(own, self.library, self.front)
             for signature, own in zip(self.front.signatures, graphs, strict=True)
         }
         labels = self.model.labels

@@ -1,11 +1,12 @@
 """A graph of primitives as C statements. They are counted before they are spelled."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from string import Template
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from ceptron.base.filter_bank import TAPS, FilterBank
 from ceptron.base.primitives import (
     Affine,
     Cells,
@@ -19,6 +20,7 @@ from ceptron.base.primitives import (
     Rescale,
 )
 from ceptron.export.c import templates
+from ceptron.export.c.front import CFront
 from ceptron.export.c.library import C_TYPES, CLibrary, c_literal
 from ceptron.export.c.templates import START, Helper
 from ceptron.export.graph import Float, Graph, UnusualGraph, unknown_primitive
@@ -44,8 +46,8 @@ class CProgram:
     terms one by one as they are computed.
     """
 
-    def __init__(self, graph: Graph, library: CLibrary, cell: Callable[[str], str]) -> None:
-        self.graph, self.library, self._spell_cell = graph, library, cell
+    def __init__(self, graph: Graph, library: CLibrary, front: CFront) -> None:
+        self.graph, self.library, self._front = graph, library, front
         self.buffers: list[Buffer] = []
         self.body: list[str] = []
         self._stored: dict[Node, Buffer] = {}
@@ -84,10 +86,10 @@ class CProgram:
         )
         match node.primitive, *(source.primitive for source in node.inputs):
             case (Cells() | Constant(),):
-                return by_element
+                return by_element or all(isinstance(one.primitive, FilterBank) for one in consumers)
             case Rescale(), Cells() if by_element and len(consumers) <= MOST_REPEATS:
                 return node.inputs[0] not in self._stored
-            case Elementwise() | Rescale(), *_:
+            case Elementwise() | Rescale() | FilterBank(), *_:
                 return self.graph.merges(node) or self._is_summed(node)
             case Concat(), *_ if self._is_summed(node):
                 return True
@@ -204,9 +206,29 @@ class CProgram:
                 )
             case Elementwise(function):
                 text = self._apply(function, dtype, *(self._element(x, dtype) for x in node.inputs))
+            case FilterBank() as bank:
+                text = self._pooled(bank, node.inputs[0], dtype)
             case unknown:
                 raise unknown_primitive(unknown, "C")
         return text if dtype is wanted else self._counted(f"({C_TYPES[wanted]}){text}")
+
+    def _pooled(self, bank: FilterBank, x: Node, dtype: Float) -> str:
+        """Spell the share of filter j. It reads the cells one by one, unless they have a buffer."""
+        if isinstance(x.primitive, Cells) and x not in self._stored:
+            given, parameter, value = (
+                "input",
+                self._front.parameter,
+                self._cell(x.primitive.columns),
+            )
+        else:
+            given, parameter, value = self._read(x), "const $T *input", "input[j]"
+        sizes = {"sensors": bank.n_sensors, "length": x.width // bank.n_sensors, "taps": TAPS}
+        text = Template(templates.POOL.template).safe_substitute(
+            sizes, parameter=parameter, value=value
+        )
+        places = f"{self.library.constant(bank.places, np.int16)} + {bank.places.shape[1]} * j"
+        terms = f"{self.library.constant(bank.terms, dtype)} + 3 * j"
+        return self._call(templates.POOL._replace(template=text), (dtype,), given, places, terms)
 
     def _cell(self, columns: np.ndarray) -> str:
         if len(columns) == 1:
@@ -215,7 +237,7 @@ class CProgram:
             at = f"{columns[0]} + j" if columns[0] else "j"
         else:
             at = self._table(columns, np.int32)
-        return self._spell_cell(at)
+        return self._front.cell(at)
 
     def _apply(self, function: str, dtype: Float, *operands: str) -> str:
         return self._counted(self.library.apply(function, dtype, *operands))

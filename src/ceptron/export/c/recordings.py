@@ -3,12 +3,13 @@
 It takes samples from raw readings as `data.recordings.sampling` does.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ceptron.data.inputs import Recordings
-from ceptron.data.recordings.features import FEATURES, least_readings
+from ceptron.data.recordings.features import feature_set, least_readings
 from ceptron.data.recordings.overflow import periods_of
 from ceptron.data.recordings.sampling import EARLY, coarse_gap, pause_gap, paused_gap
 from ceptron.data.schema import RecordingSchema
@@ -167,11 +168,13 @@ class CRecordings(CFront):
         super().__init__(graph, library, checked)
         self.schema = schema = Recordings(graph.model.schema).sampling
         n_sensors, overlapping = len(schema.sensors.columns), schema.step < schema.window
-        form = OVERLAPPING if overlapping else SEPARATE if schema.window else WHOLE
+        self.form = OVERLAPPING if overlapping else SEPARATE if schema.window else WHOLE
         sizes = {"S": n_sensors, "enough": least_readings(schema.shortest)}
-        features = CFeatures(FEATURES, library, graph.real, schema.n_baseline, **sizes)
+        self.traced = graph.model.filters is not None  # or else the trace would only take RAM
+        kept = feature_set(schema if self.traced else replace(schema, trace=()))
+        features = CFeatures(kept, library, graph.real, schema.n_baseline, **sizes)
         words: dict[str, object] = {**sizes}
-        for name, part in self._parts(form, graph.real).items():  # each may name those before it
+        for name, part in self._parts(graph.real).items():  # each may name those before it
             words[name] = library.spell(part, graph.real, **words)
         self.types, self.before = f"{features.types}\n{words['state']}", features.definitions
         self.public = [str(words[name]) for name in ("reset", "add", "answer")]
@@ -183,14 +186,16 @@ class CRecordings(CFront):
         row = n_sensors * np.dtype(graph.real).itemsize
         summary = features.size * row + COUNTERS
         self.state_bytes = (schema.window * row if overlapping else summary) + row + COUNTERS
-        self.state_bytes += row + 5 * 8 + schema.window * overlapping if schema.clock else 0
+        self.state_bytes += (
+            row + 5 * 8 + schema.window * overlapping if schema.clock or schema.is_log else 0
+        )
         self.stack_bytes = FRAMES + (summary if overlapping else 0)
 
     def cell(self, at: str) -> str:
         self.library.code["operation"] += 1
         return f"{self.prefix}_feature(input, {at})"
 
-    def usage(self) -> list[str]:
+    def _calling(self) -> list[str]:
         schema, prefix = self.schema, self.prefix
         lines = [f"Call {prefix}_reset before each recording, and {prefix}_add for each reading."]
         if schema.window:
@@ -206,7 +211,14 @@ class CRecordings(CFront):
                 f"{prefix}_answer answers for the recording so far, or returns -1 if that is "
                 "empty.",
             ]
-        if clock := schema.clock:
+        return lines
+
+    def _sampling(self) -> str:
+        return f"Readings are interpolated to one every {self.schema.interval:.6g}, and counted so."
+
+    def usage(self) -> list[str]:
+        lines = self._calling()
+        if clock := self.schema.clock:
             timed = clock.kind == "date" or clock.date_order
             unit = "seconds" if timed else f"the unit of {quoted(clock.name)}"
             lines += [
@@ -214,7 +226,7 @@ class CRecordings(CFront):
                 "Subtract two counters in their own unsigned type, which is right when they "
                 "overflow too.",
                 "A negative time is taken for an overflow, so call reset if the clock restarts.",
-                f"Readings are interpolated to one every {schema.interval:.6g}, and counted so.",
+                self._sampling(),
             ]
         else:
             lines.append("Readings must come at the same rate as in training.")
@@ -226,9 +238,9 @@ class CRecordings(CFront):
             return "`unknown` is 0 for an ordinary recording."
         return "The check is left out, so `unknown` only tells of too few readings."
 
-    def _parts(self, form: Form, real: Float) -> dict[str, str]:
+    def _parts(self, real: Float) -> dict[str, str]:
         """Choose the templates that suit the model, by their names in the later ones."""
-        schema, present = self.schema, ["!$blank(reading[s])"]
+        schema, form, present = self.schema, self.form, ["!$blank(reading[s])"]
         for number in schema.sensors.missing.numbers:
             literal = c_literal(number, real)
             present.append(f"(reading[s] < {literal} || reading[s] > {literal})")

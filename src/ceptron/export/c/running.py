@@ -90,6 +90,30 @@ static $T ${name}_mean(const ${P}_summary *summary, const $T *knots, int mean, i
 }""").safe_substitute(KNOTS=KNOTS, PARTS=PARTS), statements=20)  # fmt: skip
 
 
+TRACE = Helper("trace", """
+/* `count` samples lie in bins of a stride each. The stride doubles when the bins are full. */
+static void $name($T *bins, $T x, unsigned long count, unsigned long stride, int capacity)
+{
+    unsigned long room = stride * (unsigned)capacity;
+    for (; count > room; room *= 2, stride *= 2)
+        if (count == room + 1)
+            for (int k = 0; k < capacity / 2; k++) bins[k] = (bins[2 * k] + bins[2 * k + 1]) / 2;
+    bins += (count - 1) / stride;
+    *bins = (count - 1) % stride ? *bins + (x - *bins) / ($T)((count - 1) % stride + 1) : x;
+}
+
+/* Value k of the bins, stretched to `length`. */
+static $T ${name}_at(const $T *bins, int k, unsigned long count, unsigned long stride,
+    int capacity, int length)
+{
+    if (count == stride * (unsigned)length) return bins[k];
+    while (count > stride * (unsigned)capacity) stride *= 2;
+    const unsigned long place = (count - 1) / stride * (unsigned)k, parts = (unsigned)length - 1;
+    bins += place / parts;
+    return place % parts ? *bins + (bins[1] - *bins) * (($T)(place % parts) / ($T)parts) : *bins;
+}""", statements=26)  # fmt: skip
+
+
 def sort_of(node: running.Running, n_initial: int, real: Float) -> Sort:
     """Return the C of a running node."""
     match node:
@@ -101,6 +125,16 @@ def sort_of(node: running.Running, n_initial: int, real: Float) -> Sort:
             return Sort(1, ACCUMULATE[function], "$name(own + $at, $x)")
         case running.InitialMean():
             return Sort(1, SMOOTH, f"if (count <= {n_initial}) $name(own + $at, $x, 1 / n)")
+        case running.SpanMean(start=start, stop=stop):
+            within = f"count > {start} && count <= {stop}"
+            return Sort(1, SMOOTH, f"if ({within}) $name(own + $at, $x, 1 / (n - {start}))")
+        case running.Trace(capacity=capacity, stride=stride):
+            value = (
+                f"${{name}}_at(own + $at, $k, summary->count, {stride}, {capacity}, {node.width})"
+            )
+            return Sort(
+                capacity, TRACE, f"$name(own + $at, $x, count, {stride}, {capacity})", value
+            )
         case running.Moments():
             return Sort(3, MOMENTS, "$name(own + $at, $x, n)", "own[$at + $k]")
         case running.PartMeans():

@@ -6,6 +6,7 @@ import textwrap
 from ceptron.base.errors import CeptronError, shorten
 from ceptron.base.outputs import HEADER_MARK
 from ceptron.export.c import templates
+from ceptron.export.c.boards import AVR_REACH
 from ceptron.export.c.comment import comment
 from ceptron.export.c.library import C_TYPES, c_literals
 from ceptron.export.c.memory import AVR
@@ -13,7 +14,6 @@ from ceptron.export.c.parts import CParts
 from ceptron.export.c.program import CProgram
 
 LONGEST_STRING = 4095  # bytes that a C99 compiler must accept
-AVR_REACH = 64_000  # bytes of flash that a 16-bit pointer reaches, less room for the start-up code
 
 
 def c_prefix(name: str) -> str:

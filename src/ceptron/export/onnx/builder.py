@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
+from ceptron.base.filter_bank import FilterBank
 from ceptron.base.limits import SOFT_LIMIT
 from ceptron.base.primitives import (
     LARGEST,
@@ -22,6 +23,7 @@ from ceptron.base.primitives import (
     Rescale,
 )
 from ceptron.export.graph import Float, Graph, unknown_primitive
+from ceptron.export.onnx.filter_bank import pooled
 
 OPSET, TEXT_OPSET = 17, 20  # old enough for the runtimes in service; the first that matches text
 OPERATORS = {
@@ -126,6 +128,10 @@ class OnnxBuilder:
                 return self("ReduceSum", terms, [2], keepdims=0)
             case Lookup() as lookup:
                 return self._lookup(lookup, x, self.graph.dtype(node.inputs[0]))
+            case FilterBank() as bank:
+                return pooled(
+                    self, bank, self._filled(x, 0.0), node.inputs[0].width // bank.n_sensors
+                )
             case Reduction("add"):
                 return self("ReduceSum", x, [1])
             case Reduction("maximum"):

@@ -72,12 +72,33 @@ def _statistic(node: Node, x: Any, n: Any, n_initial: int) -> Any:
             return x.op("Pad", [1, 0, 0, 0]).op(REDUCTIONS[function], axes=[0])
         case running.InitialMean():
             return x.sliced(0, n_initial).total() / np.minimum(n, n_initial)
+        case running.SpanMean(start=start, stop=stop):
+            return x.sliced(start, stop).total() / (stop - start)
+        case running.Trace() as trace:
+            return _trace(trace, x, n)
         case running.Moments():
             away = x - (mean := x.total() / n)
             return mean.op("Concat", (away * away).total(), (away * away * away).total(), axis=0)
         case running.PartMeans():
             return _part_means(x, n)
     raise unknown_primitive(node, "ONNX")
+
+
+def _trace(trace: running.Trace, x: Any, n: Any) -> Any:
+    sums = x.op("CumSum", 0).op("Pad", [1, 0, 0, 0])
+    strides = trace.stride * 2.0 ** np.arange(40)
+    stride = (n < trace.capacity * strides + 1).op("Where", strides, np.inf)
+    stride = stride.op("ReduceMin", keepdims=0)
+    last = np.floor((n - 1) / stride)
+
+    def bins(numbers: Any) -> Any:
+        start = numbers * stride
+        end = np.minimum(start + stride, n)
+        return (sums.rows(end) - sums.rows(start)) / (end - start)
+
+    places = last * np.arange(trace.width)[:, None] / (trace.width - 1)
+    low = bins(below := np.floor(places))
+    return low + (places - below) * (bins(np.minimum(below + 1, last)) - low)
 
 
 def _part_means(x: Any, n: Any) -> Any:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ceptron.data.recordings.features import FEATURES, least_readings
+from ceptron.data.recordings.features import feature_set, least_readings
 from ceptron.data.recordings.overflow import periods_of
 from ceptron.data.recordings.sampling import EARLY, coarse_gap, pause_gap, paused_gap
 from ceptron.data.schema import RecordingSchema
@@ -29,6 +29,10 @@ def recording_cells(file: OnnxFile, schema: RecordingSchema) -> str:
         about = f"Of each reading, as in {schema.clock.name!r}: {time}."
         times = Tensor(op, file.add_input("time", float, ["readings"], about))
         x, coarse = _sampled(x, times.op("Unsqueeze", [1]), schema)
+    if schema.is_log:  # the first row stands in for those before it
+        places = x.length() + np.arange(-schema.window, 0)[:, None]
+        made_up, places = (places < 0).cast(float), np.maximum(places, 0)
+        x, coarse = x.rows(places), made_up if coarse is None else made_up + coarse.rows(places)
     if schema.window:
         x = x.sliced(-schema.window)
     too_few = x.length() < least_readings(schema.shortest)
@@ -36,7 +40,12 @@ def recording_cells(file: OnnxFile, schema: RecordingSchema) -> str:
         n_coarse = (coarse.sliced(-schema.window) if schema.window else coarse).total()
         too_few = too_few.op("Or", x.length() < 2 * n_coarse)
     enough = too_few.op("Where", [[np.nan]], [[1.0]])
-    return features_of(x, FEATURES, schema.n_baseline).op("Concat", enough, axis=1).cast(real).name
+    return (
+        features_of(x, feature_set(schema), schema.n_baseline)
+        .op("Concat", enough, axis=1)
+        .cast(real)
+        .name
+    )
 
 
 def _held(x: Any) -> Any:
@@ -63,6 +72,8 @@ def _sampled(x: Any, times: Any, schema: RecordingSchema) -> tuple[Any, Any]:
         first = (paused.cast(float) * x.length().counted()).op("ReduceMax", keepdims=0)
         later = (x.length() - first).counted()
         x, gaps = x.rows(first + later), gaps.rows(first + later) * np.minimum(later, 1)
+    if schema.is_log:
+        return x, np.less(coarse_gap(schema), gaps).cast(float)
     phases = gaps.op("CumSum", 0)
     known = np.floor(phases + EARLY) + 1  # the samples that each reading completes
     total = known.op("ReduceMax", keepdims=0)

@@ -9,7 +9,7 @@ from ceptron.base.integers import ceil_div
 from ceptron.data.dataset import Dataset
 from ceptron.evaluation import splits
 from ceptron.evaluation.linear import best_linear
-from ceptron.evaluation.stacking import Stacking, stack
+from ceptron.evaluation.stacking import Stacking, stack, untested
 from ceptron.model import predict
 from ceptron.model.model import Member, Model, per_output
 from ceptron.model.record import Record
@@ -52,7 +52,12 @@ def stack_members(trainer: Trainer, candidates: list[Candidate]) -> Stack:
         joins &= [one.spec.competes for one in candidates]
     candidates, logits = list(compress(candidates, joins)), logits[joins]
     priors, calibrated = priors_of(candidates, target.width), settings.calibration is not False
-    weights, calibration = stack(target, held, logits, priors, calibrated)
+    if (telling := trainer.telling(held) | plan.truth_table).any():
+        weights, calibration = stack(
+            target, held.take(held.rows[telling]), logits[:, telling], priors, calibrated
+        )
+    else:
+        weights, calibration = untested(target, held, priors, calibrated)
     if settings.n_members or plan.truth_table:  # then none may drop out
         weights = weights + TOKEN_WEIGHT * (priors[:, : weights.shape[1]] > 0)
         weights /= weights.sum(axis=0)

@@ -7,7 +7,7 @@ import numpy as np
 from ceptron.base.errors import Notice
 from ceptron.base.remedies import Remedy
 from ceptron.data.dataset import Dataset
-from ceptron.evaluation.judge import validated
+from ceptron.evaluation.judge import validated, with_baseline
 from ceptron.evaluation.rates import HeldLogits, at_the_rates, has_rates
 from ceptron.model import predict
 from ceptron.model.model import Model
@@ -48,11 +48,14 @@ def fit_ensemble(
     stacked = stack_members(trainer, cross_fit_members(trainer))
     refit_members(trainer, stacked.candidates, stacked.stacking.weights.max(axis=1).tolist())
     model = assemble(stacked, plan, settings, data.n_rows)
-    if has_rates(model) and not truth_table:
+    tested = truth_table or trainer.telling(stacked.held).any()
+    if has_rates(model) and tested and not truth_table:
         model = at_the_rates(model, data, _held_logits(trainer, stacked))
 
     hurried = [TIME_NOTICE] if trainer.pace.cut_short else []
     model = model.with_notices(*data.notices, *plan.notices, *data.faults(model.schema), *hurried)
+    if not tested:
+        return with_baseline(model, data).with_notices(_untested_notice(data))
     estimates = held_estimates(stacked, model, settings.seed)
     held, linear = stacked.held, stacked.linear_estimates
     model = validated(model, data, held, estimates, plan.method, linear)
@@ -104,6 +107,15 @@ def _held_logits(trainer: Trainer, stacked: Stack) -> HeldLogits | None:
     if fitted is None:
         return None
     return HeldLogits(stacked.held.rows, stacked.logits, stacked.stacking.logits(fitted))
+
+
+def _untested_notice(data: Dataset) -> Notice:
+    noun = data.kind.sample_noun if data.all_groups is None else data.group_noun
+    return Notice(
+        "untested",
+        f"Each class has only one {noun}, so none could be held out. The model has no score and no "
+        f"prediction sets, and its probabilities are not calibrated. Test it on new {noun}s.",
+    )
 
 
 def _with_linear_notice(model: Model) -> Model:

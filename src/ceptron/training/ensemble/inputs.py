@@ -53,7 +53,7 @@ class Inputs:
         self.batch_size = min(round_up(n_rows // 20 + 1, VECTOR), most)
         self.axis = recognised_channels(profile) if steps is None else read_channels(profile, steps)
         self.indicators = [*indicators(profile, statistics, self.axis), *statistics]
-        self.width = profile.width + sum(part.width for part in self.indicators)
+        self.width = profile.schema.n_features + sum(part.width for part in self.indicators)
 
     @cached_property
     def robust(self) -> Features:

@@ -8,13 +8,16 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
+from ceptron.data.inputs import kind_of
 from ceptron.training.ensemble.inputs import Inputs
 from ceptron.training.ensemble.members import ridge
 from ceptron.training.ensemble.members.by_heart import by_heart
 from ceptron.training.ensemble.members.components import components
 from ceptron.training.ensemble.members.curves import coarse_curves, fine_curves, long_curves
 from ceptron.training.ensemble.members.feature_sets import feature_sets
+from ceptron.training.ensemble.members.filters import filters
 from ceptron.training.ensemble.members.gentle import gentle
+from ceptron.training.ensemble.members.histories import histories
 from ceptron.training.ensemble.members.linear import linear_models
 from ceptron.training.ensemble.members.pretreated import pretreated
 from ceptron.training.ensemble.members.protocol import MemberKind, MemberSpec
@@ -44,7 +47,8 @@ BALANCED: list[MemberKind] = [
 QUICK: list[MemberKind] = [coarse_curves, smooth, on_spectra(pretreated)]
 AFTER_STEPS: list[MemberKind] = [as_told, on_spectra(pretreated)]  # of the user's own
 LONG_SPECTRA: list[MemberKind] = [pretreated]  # too many channels to learn from one by one
-RECORDINGS: list[MemberKind] = [feature_sets]
+RECORDINGS: list[MemberKind] = [feature_sets, filters]
+LOGS: list[MemberKind] = [histories]
 TRUTH_TABLES: list[MemberKind] = [by_heart]
 
 
@@ -67,7 +71,7 @@ def recipe_for(inputs: Inputs, quick: bool, truth_table: bool) -> Recipe:
     if truth_table and inputs.steps is None:
         kinds = TRUTH_TABLES
     elif _has_features(inputs):
-        kinds = RECORDINGS
+        kinds = LOGS if kind_of(inputs.profile.schema).memory else RECORDINGS
     elif _has_long_spectrum(inputs):
         kinds = LONG_SPECTRA
     else:

@@ -3,7 +3,9 @@
 import numpy as np
 
 from ceptron.base.primitives import Node, Rescale, cells_node
-from ceptron.data.recordings.features import FEATURES
+from ceptron.data.inputs import kind_of
+from ceptron.data.recordings.features import DEPTHS, FEATURES
+from ceptron.data.schema import Schema
 from ceptron.model.model import Model
 from ceptron.preprocessing.step import Features
 from ceptron.training.ensemble.votes import Choice, Vote, ranked
@@ -21,12 +23,26 @@ CHOICES = {
     "pattern of changes": ("pattern of changes",),
     "pattern of relative changes": ("pattern of relative changes",),
 }
+HISTORIES = {
+    "latest row": ("latest",),
+    "recent rows": ("latest", "recent"),
+    "a third of the window": ("latest", "recent", "earlier"),
+    "whole window": tuple(DEPTHS),
+    "whole window and dynamics": (*DEPTHS, "dynamics"),
+}
+FILTERS = "filters"
 LEADING_SHARE = 0.6  # of the vote: a clear majority
 
 
-def chosen_columns(features: Features, choice: str) -> np.ndarray:
-    """Give the positions of the features in one of the `CHOICES`."""
-    return FEATURES.columns(CHOICES[choice], len(features.training.schema.raw.columns))
+def choices_of(schema: Schema) -> dict[str, np.ndarray]:
+    """Give the positions of the features in each set. A short window has fewer different ones."""
+    kind, found = kind_of(schema), dict[str, np.ndarray]()
+    families = kind.families
+    for name, own in (HISTORIES if kind.memory else CHOICES).items():
+        columns = np.sort(np.concatenate([families[one] for one in own if one in families]))
+        if not any(np.array_equal(columns, other) for other in found.values()):
+            found[name] = columns
+    return found
 
 
 def rescaled(features: Features, columns: np.ndarray) -> Node:
@@ -39,18 +55,21 @@ def rescaled(features: Features, columns: np.ndarray) -> Node:
 
 def describe_features(votes: list[Vote]) -> dict[str, object]:
     """Give `settings_["features"]`: each set's share of the vote, greatest first."""
-    shares = dict.fromkeys(CHOICES, 0.0)
+    shares = dict.fromkeys([*CHOICES, *HISTORIES, FILTERS], 0.0)
     for vote in votes:
         for (name, _), share in (vote.choices or {Choice(vote.name): 1.0}).items():
-            shares[name if name in CHOICES else "all features"] += vote.weight * share
+            shares[name if name in shares else "all features"] += vote.weight * share
     return {"features": {name: share for name, share in ranked(shares).items() if share}}
 
 
 def leading_columns(model: Model) -> np.ndarray | None:
-    """Give the features of the few choices that have most of the vote, if the model made any."""
+    """Give the features of the few sets that have most of their vote, if the model chose any."""
     if "features" not in model.record.chosen:
         return None
-    names, shares = zip(*model.record.chosen["features"]["pairs"], strict=True)
-    leading = names[: 1 + np.searchsorted(np.cumsum(shares), LEADING_SHARE)]
-    families = (family for name in leading for family in CHOICES[name])
-    return FEATURES.columns(families, len(model.schema.raw.columns))
+    choices = choices_of(model.schema)
+    pairs = [pair for pair in model.record.chosen["features"]["pairs"] if pair[0] in choices]
+    if not pairs:
+        return None
+    names, shares = zip(*pairs, strict=True)
+    leading = names[: 1 + np.searchsorted(np.cumsum(shares), LEADING_SHARE * sum(shares))]
+    return np.unique(np.concatenate([choices[name] for name in leading]))

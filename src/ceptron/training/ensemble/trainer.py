@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ceptron.data.dataset import Dataset
+from ceptron.evaluation import splits
 from ceptron.evaluation.splits import Split
 from ceptron.parallel.cluster import spread
 from ceptron.preprocessing.rows import StoredRows
@@ -123,6 +124,12 @@ class Trainer:
         """Give the rows that all have held out, and candidates x rows x their logits."""
         rows, logits = cross_fitting.out_of_fold(candidates)
         return self._held_source.take(rows), logits
+
+    def telling(self, held: Dataset) -> np.ndarray:
+        """Mark the held-out rows whose class the members could have learned."""
+        if self._validation:
+            return np.ones(len(held.rows), bool)
+        return np.isin(held.rows, self.data.rows[splits.telling(self.data)])
 
     def in_fold(self, candidates: list[Candidate]) -> np.ndarray | None:
         """Give the logits of the same rows by the next fold's members, which have fitted them.

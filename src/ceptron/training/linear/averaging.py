@@ -99,12 +99,12 @@ class _Paths:
 
     def held_errors(self) -> np.ndarray:
         """Give views x outputs x candidates of the sums of squares over the held rows."""
-        views, outputs, _, width = self.coefficients.shape[1:]
+        views, _, _, width = self.coefficients.shape[1:]
         errors = np.zeros(self.coefficients.shape[1:-1])
         for at, (_, held) in enumerate(self.splits):
             x, y = self.x[:, held] - self._x_means[at], self.y[held] - self._y_means[at]
             misses = self.coefficients[at].reshape(views, -1, width) @ x.mT
-            misses = misses.reshape(views, outputs, -1, len(held))
+            misses = misses.reshape(*errors.shape, len(held))
             misses -= y.mT[:, :, None]
             errors += np.square(misses, out=misses) @ self.weights[held]
         return errors

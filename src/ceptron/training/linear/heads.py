@@ -12,6 +12,7 @@ from ceptron.model.target import RANGES, Target
 
 TEMPERATURES = 2 ** np.arange(-8, 1.1, 0.25)  # to try: mostly cooler, as Gaussians are too sure
 RIDGE = 0.003  # of the outputs' variance, added to their scatter within the classes
+SLOPE = 20  # of the logits that are the outputs themselves, before they are cooled
 KNOTS = 48  # bounds the units of a curve, for each output
 REACH = 1.25  # of an exponential curve, beyond the rows that it was fitted on
 
@@ -37,10 +38,15 @@ def wanted_outputs(target: Target, y: np.ndarray, logarithmic: bool) -> np.ndarr
     return (target.transformed(y) - target.offset) / target.scale
 
 
-def with_head(target: Target, linear: Layer, held: HeldRows, logarithmic: bool) -> list[Layer]:
-    """Give the layers that lead to logits, from a `linear` model of the `wanted_outputs`."""
+def with_head(
+    target: Target, linear: Layer, held: HeldRows, logarithmic: bool, mixed: bool = True
+) -> list[Layer]:
+    """Give the layers that lead to logits, from a `linear` model of the `wanted_outputs`.
+
+    Unless they may be `mixed`, the outputs for several classes are only stretched.
+    """
     if target.labels.task != "regression" and target.activation in RANGES:
-        matrix, offset = _discriminant(target, held)
+        matrix, offset = _discriminant(target, held, mixed)
         return [(linear[0] @ matrix, linear[1] @ matrix + offset)]
     if logarithmic:
         return [linear, *_interpolating(*_exponential(target, held))]
@@ -64,11 +70,15 @@ def has_curve(network: Network) -> bool:
     return knotted and network.activations[:2] == ("identity", "relu")
 
 
-def _discriminant(target: Target, held: HeldRows) -> tuple[np.ndarray, np.ndarray]:
+def _discriminant(target: Target, held: HeldRows, mixed: bool) -> tuple[np.ndarray, np.ndarray]:
     """Fit linear discriminant analysis to the outputs (Hastie, Tibshirani and Buja, 1994)."""
     slope = 0.5 if target.activation == "tanh" else 1.0  # tanh(z) is 2 · logistic(2z) − 1
     if target.labels.task == "classification":
-        matrix, offset = _gaussian_logits(held, target.baseline)
+        matrix, offset = (
+            _gaussian_logits(held, target.baseline)
+            if len(held.y) > 1 and (mixed or target.single)
+            else _stretched_logits(held, target.baseline)
+        )
         if target.single:
             matrix, offset = np.diff(matrix), np.diff(offset)
         if target.single or target.activation == "softmax":
@@ -96,11 +106,27 @@ def _gaussian_logits(held: HeldRows, priors: np.ndarray) -> tuple[np.ndarray, np
     scatter = (misses.T * weights) @ misses / n_rows
     scatter += RIDGE * np.square(x).mean() * np.eye(len(scatter))
     matrix = np.linalg.solve(scatter, means.T)
-    offset = -0.5 * np.vecdot(means, matrix.T)
+    return _tempered(held, log_priors, matrix, -0.5 * np.vecdot(means, matrix.T) - center @ matrix)
 
+
+def _stretched_logits(held: HeldRows, priors: np.ndarray) -> Layer:
+    """Take the outputs as the evidence. That needs no held-out row, though it gains from some."""
+    lone = held.outputs.shape[1] < len(priors)  # one output tells two classes apart
+    matrix, offset = ([[-1, 1]], [1, 0]) if lone else (np.eye(len(priors)), 0 * priors)
+    evidence = SLOPE * np.array(matrix, float), SLOPE * np.array(offset, float)
+    if len(held.y) < 2:
+        return evidence[0] / 2, evidence[1] / 2
+    return _tempered(held, np.log(priors.clip(1e-6)), *evidence)
+
+
+def _tempered(
+    held: HeldRows, log_priors: np.ndarray, matrix: np.ndarray, offset: np.ndarray
+) -> Layer:
+    """Scale an affine map from outputs to evidence so that it suits the held-out rows."""
+    weights, members = held.weights / held.weights.mean(), held.y[:, None] == np.arange(len(offset))
     # As if one more row had gone astray, or rows that are all right would never be cooled (Platt).
-    wanted = (members * n_rows + 1 / len(priors)) / (n_rows + 1)
-    evidence = x @ matrix + offset
+    wanted = (members * len(members) + 1 / len(offset)) / (len(members) + 1)
+    evidence = held.outputs @ matrix + offset
 
     def cost(temperature: float) -> float:
         probabilities = ACTIVATIONS["softmax"](temperature * evidence + log_priors)
@@ -111,7 +137,7 @@ def _gaussian_logits(held: HeldRows, priors: np.ndarray) -> tuple[np.ndarray, np
     temperature = TEMPERATURES[
         bisect_left(pairs, True, key=lambda own: cost(own[1]) >= cost(own[0]))
     ]
-    return temperature * matrix, temperature * (offset - center @ matrix) + log_priors
+    return temperature * matrix, temperature * offset + log_priors
 
 
 def _inverse_activation(target: Target) -> tuple[np.ndarray, np.ndarray]:

@@ -37,15 +37,20 @@ def transfer_model(model: Model, X_new: Tabular, X_old: Tabular) -> tuple[Model,
             "it out on both instruments, or measure it again."
         )
 
-    def with_readings(x: np.ndarray) -> Table:
+    traces = model.schema.positions("sample")
+    gains = _trace_gains(new[:, traces], old[:, traces], len(model.schema.raw.columns))
+
+    gained = new[:, traces] * gains
+
+    def with_readings(x: np.ndarray, trace: np.ndarray = gained) -> Table:
         cells = old.copy()
-        cells[:, columns] = x
+        cells[:, columns], cells[:, traces] = x, trace
         return Table.of(cells, model.schema)
 
-    def logits(x: np.ndarray) -> np.ndarray:
-        return predict.logits(model, with_readings(x), float64=True)
+    def logits(x: np.ndarray, *trace: np.ndarray) -> np.ndarray:
+        return predict.logits(model, with_readings(x, *trace), float64=not len(traces))
 
-    wanted = logits(x_old)
+    wanted = logits(x_old, old[:, traces])
     level = logits(x_new + (x_old - x_new).mean(axis=0))
     check_order(x_new, x_old, spectral, np.array([level, wanted]))
 
@@ -62,12 +67,13 @@ def transfer_model(model: Model, X_new: Tabular, X_old: Tabular) -> tuple[Model,
     weights[0] *= OFFSET_PRIOR / (1 - OFFSET_PRIOR) * (len(weights) - 1)
     weights /= weights.sum()
 
-    moved = replace(model, schema=replace(model.schema, transfer=averaged(candidates, weights)))
+    transfer = averaged(candidates, weights).with_gains(traces, gains)
+    moved = replace(model, schema=replace(model.schema, transfer=transfer))
     best = np.tensordot(weights, mapped, 1)
     moved = admitting(moved, with_readings(best), np.arange(len(best)))
     reference, before, after = (
         predict.from_logits(model.target, model.calibration, own)
-        for own in (wanted, logits(x_new), logits(best))
+        for own in (wanted, logits(x_new, new[:, traces]), logits(best))
     )
     moved = _with_disagreement(moved, reference, before, after, notices)
     # A score that nothing has renewed since an earlier transfer says so already.
@@ -77,6 +83,16 @@ def transfer_model(model: Model, X_new: Tabular, X_old: Tabular) -> tuple[Model,
             score=replace(score, method=f"{score.method}, before the transfer")
         )
     return moved.stamped("transferred", model), notices
+
+
+def _trace_gains(new: np.ndarray, old: np.ndarray, n_sensors: int) -> np.ndarray:
+    """Give each cell of a trace its sensor's gain. A map for each time would only add noise."""
+    width, sizes = (
+        new.shape[1],
+        [np.square(own).reshape(-1, n_sensors).sum(0) for own in (new, old)],
+    )
+    gains = np.sqrt(np.divide(sizes[1], sizes[0], out=np.ones(n_sensors), where=sizes[0] > 0))
+    return np.tile(gains, width // n_sensors)
 
 
 def _with_disagreement(

@@ -16,6 +16,7 @@ from ceptron.data.table import Table
 from ceptron.diagnostics.attribution.backgrounds import background_for
 from ceptron.diagnostics.attribution.bands import leading, summarised
 from ceptron.diagnostics.attribution.explainer import Explainer
+from ceptron.diagnostics.attribution.timeline import Timeline
 from ceptron.io.write import Written, write_for_program, write_table
 from ceptron.model import predict
 from ceptron.plots.display import aligned
@@ -139,7 +140,11 @@ class _Parts:
         if self.n_outputs < estimates.shape[1]:
             outputs = estimates.argmax(axis=1, keepdims=True)
         parts = explainer.parts(table.cells(rows), outputs)
-        parts = model.kind.sum_by_input(explainer.summing(parts, estimates, outputs))
+        parts = explainer.summing(parts, estimates, outputs)
+        timeline, parts = (
+            Timeline.of(model.kind, table, rows, parts),
+            model.kind.sum_by_input(parts),
+        )
         self.sizes += np.abs(parts).mean(axis=2).sum(axis=0)
         sizes = summarised(model.schema, parts)
         self.summary.update({name: size * len(rows) for name, size in sizes.items()})
@@ -152,9 +157,19 @@ class _Parts:
             pl.Series(noun[labels.task], list(map(str, labels.outputs)))[which],
             pl.Series(answer, estimates[owners, which]),
             unusual[owners],
+            *(_stretches(timeline, names) if timeline else []),
             pl.Series("base", explainer.base[which]),
         ]
         values = pl.DataFrame(
             parts.transpose(0, 2, 1).reshape(len(owners), -1), names, orient="row"
         )
         return pl.DataFrame(renamed(self.job, columns, names)).hstack(values)
+
+
+def _stretches(timeline: Timeline, sensors: list[str]) -> pl.DataFrame:
+    """Name the sensor and the readings that did most, for each row and output."""
+    found = []
+    for row, output in np.ndindex(len(timeline.parts), timeline.parts.shape[3]):
+        sensor, steps = timeline.stretch(row, output)
+        found.append((sensors[sensor], *timeline.readings(row, steps)))
+    return pl.DataFrame(found, ["leading_sensor", "first_reading", "last_reading"], orient="row")

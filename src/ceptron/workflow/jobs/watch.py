@@ -40,7 +40,9 @@ class Watcher:
         self._n_answers = self._n_unknown = 0
         self._reason = ""  # why the latest answer is unknown, if it is
         # The first prediction prepares much, and no line should wait for that.
-        self._answers(np.zeros((1, len(model.schema.columns))), np.zeros(1, np.int64), [])
+        self._answers(
+            np.zeros((1, len(model.schema.columns))), np.zeros(1, np.int64), np.ones(1, bool), []
+        )
         if model.detector is None:
             text = f"This model has no summary of its training rows, so it never says {UNKNOWN}."
             _job.tell(Notice("no reference", text))
@@ -73,21 +75,24 @@ class Watcher:
 
     def _answer(self, lines: list[str]) -> pl.DataFrame | None:
         notices: list[Notice] = []
-        rows, numbers, answers = [], [], None
+        dues, answers = [], None
         for run in self._reader.read(lines, notices):
             if run.starts:
                 self._stream.restart(f"recording {shorten(run.key)!r}" if run.key else "")
             for due in self._stream.add(run.cells, run.times, notices):
-                rows.append(due.rows)
-                numbers.append(run.numbers[due.sources])
-        if rows:
-            answers = self._answers(np.concatenate(rows), np.concatenate(numbers), notices)
+                early = np.broadcast_to(due.early, len(due.rows))
+                dues.append((due.rows, run.numbers[due.sources], early))
+        if dues:
+            cells, numbers, early = map(np.concatenate, zip(*dues, strict=True))
+            answers = self._answers(cells, numbers, early, notices)
             self._n_answers += answers.height
             self._n_unknown += int(answers["unusual"].sum())
         self._job.tell(*notices, again=False)
         return answers
 
-    def _answers(self, cells: np.ndarray, lines: np.ndarray, notices: list[Notice]) -> pl.DataFrame:
+    def _answers(
+        self, cells: np.ndarray, lines: np.ndarray, early: np.ndarray, notices: list[Notice]
+    ) -> pl.DataFrame:
         model, labels = self._model, self._model.labels
         table = transferred(Table.of(cells, model.schema))
         estimates = predict.estimates(model, table)
@@ -96,6 +101,8 @@ class Watcher:
         unusual = [None] * len(cells)
         if model.detector:
             scores = model.detector.scores_of(table)
+            if early.any():
+                scores[early] = model.detector.early_scores_of(table)[early]
             unusual, self._reason = flagged(scores).tolist(), model.detector.reason_of(scores[-1])
 
         sure = {}

@@ -2,18 +2,22 @@
 
 from collections.abc import Callable
 
+from ceptron.data.inputs import kind_of
 from ceptron.data.matching import find_named
 from ceptron.data.schema import Schema
 from ceptron.io.read import Reading, name_of, read_file
+from ceptron.io.recordings import key_column
 from ceptron.workflow.job import Job
 from ceptron.workflow.roles import spelled_keys, spelled_targets
+from ceptron.workflow.samples.logs import LogSamples
 from ceptron.workflow.samples.recordings import RecordedSamples
 from ceptron.workflow.samples.rows import Samples
 
 
 def samples_in(reading: Reading, name: str, known: Schema | None = None) -> Samples:
     """Tell the samples of a file apart. `known` is the schema of the model that will get them."""
-    return (RecordedSamples if reading.log.of_recordings else Samples)(reading, name, known)
+    recorded = reading.log.of_recordings and not (known and kind_of(known).memory)
+    return (RecordedSamples if recorded else Samples)(reading, name, known)
 
 
 def read_samples(
@@ -33,6 +37,9 @@ def read_samples(
     targets = None if known else spelled_targets(job)
     reading = read_file(file, job.options, known, False, check_all, windows, keys, classes, targets)
     job.tell(*reading.log.notices)
+    parted = reading.log.file_columns or key_column(reading, None)
+    if windows and not known and not parted and job.settings.get("step", 1) == 1:
+        return LogSamples(reading, name_of(file))
     return samples_in(reading, name_of(file), known)
 
 

@@ -211,9 +211,12 @@ def _by_runs(job: Job, recorded: Recorded, targets: list[str], window: int) -> R
     """Cut a log that does not name its recordings into one for each run of a target."""
     runs = recorded.readings[targets].to_struct().rle_id().to_numpy().astype(np.int64)
     lengths = np.bincount(runs)
-    advice = "Name the column that tells them apart with {recording}, or give a file for each."
+    advice = (
+        "Name the column that tells them apart with {recording}, give a file for each, or leave "
+        "out {step} to take the table as one log."
+    )
     if np.median(lengths) < window:
-        cause = "Windows need recordings, of which some are held out whole for the score."
+        cause = "A step needs recordings, of which some are held out whole for the score."
         raise CeptronError(cause, remedy(advice, recording=...), "no recordings")
     text = (
         "Each run of rows with one target is read as a recording, which makes "

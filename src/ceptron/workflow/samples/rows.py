@@ -185,4 +185,4 @@ def by_position(model: Model, columns: list[str]) -> bool:
 
 
 def _inputs(model: Model, frame: pl.DataFrame) -> pl.DataFrame:
-    return frame[:, : len(model.schema.columns)] if by_position(model, frame.columns) else frame
+    return frame[:, : len(model.schema.raw.columns)] if by_position(model, frame.columns) else frame

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.training.ensemble.inputs import Inputs
 from ceptron.training.ensemble.members.network import NetworkSpec
-from ceptron.training.ensemble.recordings import chosen_columns, rescaled
+from ceptron.training.ensemble.recordings import choices_of, rescaled
 
 
 def feature_sets(inputs: Inputs) -> Iterator[NetworkSpec]:
@@ -24,7 +24,8 @@ def feature_sets(inputs: Inputs) -> Iterator[NetworkSpec]:
     if len(inputs.profile.schema.raw.columns) > 1:
         sets.append(("patterns of changes", inputs.robust, 0.3))
     hidden, epochs = (48,) if inputs.n_rows < 1000 else (64, 64), inputs.epochs(20, 300)
+    choices = choices_of(inputs.profile.schema)
     for name, features, prior in sets:
-        encoder = Encoder(rescaled(features, chosen_columns(features, name)))
+        encoder = Encoder(rescaled(features, choices[name]))
         spec = NetworkSpec(hidden, epochs, name=name, encoder=encoder, dropout=0.05, prior=prior)
         yield spec.obeying(inputs)

@@ -18,7 +18,7 @@ from ceptron.preprocessing.encoder import Encoder
 from ceptron.training.encoded import EncodedDataset
 from ceptron.training.ensemble.inputs import Inputs
 from ceptron.training.ensemble.members.protocol import Fit, Job, MemberSpec
-from ceptron.training.ensemble.recordings import CHOICES, chosen_columns
+from ceptron.training.ensemble.recordings import choices_of
 from ceptron.training.ensemble.spectrum import FEW_OTHERS
 from ceptron.training.ensemble.votes import Choice
 from ceptron.training.linear.averaging import Average, average
@@ -44,6 +44,7 @@ class RidgeSpec(MemberSpec):
     rows: np.ndarray  # it uses no others
     stacks: Sequence[ViewStack]
     logarithmic: bool = False  # it is linear in the logarithm of an amount
+    mixed: bool = True  # as in `with_head`
     name: str = "ridge and PLS"
     competes: bool = False
     baseline: bool = True
@@ -90,7 +91,7 @@ class RidgeSpec(MemberSpec):
 
         seen = ~np.isnan(held).all(axis=1)
         held_rows = HeldRows(held[seen], data.y[seen], weights[seen])
-        layers = with_head(target, (matrix, biases), held_rows, self.logarithmic)
+        layers = with_head(target, (matrix, biases), held_rows, self.logarithmic, self.mixed)
         fit = Fit(job.solved(as_network(layers, target)), dict(choices))
         return self._precisely(fit, layers[0]) if job.watched is None else fit
 
@@ -120,9 +121,10 @@ class RidgeSpec(MemberSpec):
         except CeptronError:  # this fold has a single group or time
             loose = replace(data, all_groups=None, all_units=None, all_times=None)
             parts = splits.folds(loose, FOLDS, seed, most)
+        telling = data.rows[splits.telling(data)]
+        parts = [part._replace(held=np.intersect1d(part.held, telling)) for part in parts[-most:]]
         return [
-            splits.Split(*(np.searchsorted(data.rows, rows) for rows in part))
-            for part in parts[-most:]
+            splits.Split(*(np.searchsorted(data.rows, rows) for rows in part)) for part in parts
         ]
 
     def _values(self, training: EncodedDataset, rows: np.ndarray) -> list[np.ndarray]:
@@ -199,7 +201,8 @@ def on_recordings(inputs: Inputs) -> RidgeSpec:
     """View each set of the features of recordings."""
     encoder = Encoder(inputs.standard.x)
     x = _encoded(inputs, encoder)
-    views = [View.of(name, x, chosen_columns(inputs.standard, name), NARROW) for name in CHOICES]
+    choices = choices_of(inputs.profile.schema)
+    views = [View.of(name, x, columns, NARROW) for name, columns in choices.items()]
     return _spec(inputs, encoder, [ViewStack([view]) for view in views], prior=2.0)
 
 
