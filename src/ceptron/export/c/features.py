@@ -17,6 +17,7 @@ from ceptron.data.recordings.running import (
     ArraySum,
     Midrange,
     Running,
+    Trace,
 )
 from ceptron.data.recordings.summary import FeatureSet
 from ceptron.export.c.library import C_TYPES, CLibrary, c_literal
@@ -105,6 +106,7 @@ class CFeatures:
         self, features: FeatureSet, library: CLibrary, real: Float, n_initial: int, **words: int
     ) -> None:
         self.library, self.real, self._words = library, real, words
+        self.n_sensors, self._features = words["S"], features.nodes.values()
         self._sorts = {node: sort_of(node, n_initial, real) for node in features.running}
         *places, self.size = accumulate((sort.size for sort in self._sorts.values()), initial=1)
         self._places: dict[Node, int] = dict(zip(features.running, places, strict=True))
@@ -123,6 +125,12 @@ class CFeatures:
             wide=wide,
             width=len(features.names),
         )
+
+    def trace(self) -> tuple[Trace, str, str]:
+        """Find the trace, and spell where a sensor has its `own` bins and their mean."""
+        [(bins, mean)] = (one.inputs for one in self._features if one.width > MOST_CASES)
+        assert isinstance(bins, Trace)
+        return bins, f"own + {self._places[bins]}", self._value(mean, "0")
 
     def _updates(self, features: FeatureSet) -> list[str]:
         """Spell the statements by which one sensor's statistics take a sample."""

@@ -34,6 +34,10 @@ class CFront:
         """Spell the cell at a position of the programs' `input`."""
         return f"input[{at}]"
 
+    def pooled(self, buffer: str | None, places: str, terms: str) -> str:
+        """Spell the share of a filter, on the cells or on a `buffer` of them."""
+        raise NotImplementedError("only recordings have filters")
+
     def usage(self) -> list[str]:
         """Say how to call those functions, ending with what comes before a list of the inputs."""
         return [

@@ -9,7 +9,7 @@ from ceptron.export.c.memory import AVR, CORTEX, Chip, Memory
 from ceptron.export.c.program import CProgram
 from ceptron.export.graph import Graph
 
-NAME_BYTES = 8  # beside a class's letters: its pointer, its closing zero and its alignment
+NAME_BYTES, AVR_NAME_BYTES = 8, 3  # beside a class's letters: a pointer, a zero, any alignment
 FRAMES, SINE_FRAMES = 200, 600  # bytes of stack besides the buffers; and what a sine adds
 # On a Cortex-M, double multiplies our code and the maths functions, and adds its own arithmetic.
 DOUBLE_CODE, DOUBLE_FUNCTIONS, DOUBLE_ARITHMETIC = 1.3, 1.5, 8000
@@ -32,9 +32,7 @@ class CParts:
         }
         labels = self.model.labels
         self.classes = labels.classes if labels.task == "classification" else ()
-        self._names = sum(
-            len(str(one).encode(errors="replace")) + NAME_BYTES for one in self.classes
-        )
+        self._letters = sum(len(str(one).encode(errors="replace")) for one in self.classes)
         self.buffer_bytes = max(program.buffer_bytes for program in self.programs.values())
 
     def own_bytes(self, chip: Chip = CORTEX, front: bool = True) -> int:
@@ -45,7 +43,8 @@ class CParts:
         )
         tally = self.library.code if front else self.library.code - self._front_code
         code = sum(chip.code[thing] * count for thing, count in tally.items())
-        return tables + self._names + round(code * (DOUBLE_CODE if self.needs_double else 1))
+        names = self._letters + NAME_BYTES * len(self.classes)
+        return tables + names + round(code * (DOUBLE_CODE if self.needs_double else 1))
 
     @cached_property
     def memory(self) -> Memory:
@@ -57,4 +56,5 @@ class CParts:
                 functions = round(DOUBLE_FUNCTIONS * functions) + DOUBLE_ARITHMETIC
             flash[chip.name] = self.own_bytes(chip) + chip.arithmetic + functions
         stack = self.buffer_bytes + self.front.stack_bytes + FRAMES + SINE_FRAMES * ("sin" in maths)
-        return Memory(flash, self.front.state_bytes, stack, self._names)
+        names = self._letters + AVR_NAME_BYTES * len(self.classes)
+        return Memory(flash, self.front.state_bytes, stack, names)

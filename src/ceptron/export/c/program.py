@@ -1,12 +1,11 @@
 """A graph of primitives as C statements. They are counted before they are spelled."""
 
 from dataclasses import dataclass
-from string import Template
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ceptron.base.filter_bank import TAPS, FilterBank
+from ceptron.base.filter_bank import FilterBank
 from ceptron.base.primitives import (
     Affine,
     Cells,
@@ -213,22 +212,11 @@ class CProgram:
         return text if dtype is wanted else self._counted(f"({C_TYPES[wanted]}){text}")
 
     def _pooled(self, bank: FilterBank, x: Node, dtype: Float) -> str:
-        """Spell the share of filter j. It reads the cells one by one, unless they have a buffer."""
-        if isinstance(x.primitive, Cells) and x not in self._stored:
-            given, parameter, value = (
-                "input",
-                self._front.parameter,
-                self._cell(x.primitive.columns),
-            )
-        else:
-            given, parameter, value = self._read(x), "const $T *input", "input[j]"
-        sizes = {"sensors": bank.n_sensors, "length": x.width // bank.n_sensors, "taps": TAPS}
-        text = Template(templates.POOL.template).safe_substitute(
-            sizes, parameter=parameter, value=value
-        )
+        """Spell the share of filter j."""
+        buffer = None if isinstance(x.primitive, Cells) else self._read(x)
         places = f"{self.library.constant(bank.places, np.int16)} + {bank.places.shape[1]} * j"
         terms = f"{self.library.constant(bank.terms, dtype)} + 3 * j"
-        return self._call(templates.POOL._replace(template=text), (dtype,), given, places, terms)
+        return self._counted(self._front.pooled(buffer, places, terms))
 
     def _cell(self, columns: np.ndarray) -> str:
         if len(columns) == 1:

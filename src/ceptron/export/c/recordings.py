@@ -14,6 +14,7 @@ from ceptron.data.recordings.overflow import periods_of
 from ceptron.data.recordings.sampling import EARLY, coarse_gap, pause_gap, paused_gap
 from ceptron.data.schema import RecordingSchema
 from ceptron.export.c.features import CFeatures
+from ceptron.export.c.filter_bank import pooled
 from ceptron.export.c.front import CFront
 from ceptron.export.c.library import CLibrary, c_literal
 from ceptron.export.graph import Float, Graph
@@ -170,9 +171,9 @@ class CRecordings(CFront):
         n_sensors, overlapping = len(schema.sensors.columns), schema.step < schema.window
         self.form = OVERLAPPING if overlapping else SEPARATE if schema.window else WHOLE
         sizes = {"S": n_sensors, "enough": least_readings(schema.shortest)}
-        self.traced = graph.model.filters is not None  # or else the trace would only take RAM
-        kept = feature_set(schema if self.traced else replace(schema, trace=()))
-        features = CFeatures(kept, library, graph.real, schema.n_baseline, **sizes)
+        # Without filters, the trace would only take RAM.
+        kept = feature_set(schema if graph.model.filters else replace(schema, trace=()))
+        self._features = features = CFeatures(kept, library, graph.real, schema.n_baseline, **sizes)
         words: dict[str, object] = {**sizes}
         for name, part in self._parts(graph.real).items():  # each may name those before it
             words[name] = library.spell(part, graph.real, **words)
@@ -194,6 +195,9 @@ class CRecordings(CFront):
     def cell(self, at: str) -> str:
         self.library.code["operation"] += 1
         return f"{self.prefix}_feature(input, {at})"
+
+    def pooled(self, buffer: str | None, places: str, terms: str) -> str:
+        return pooled(self._features, buffer, places, terms)
 
     def _calling(self) -> list[str]:
         schema, prefix = self.schema, self.prefix

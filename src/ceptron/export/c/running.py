@@ -102,16 +102,19 @@ static void $name($T *bins, $T x, unsigned long count, unsigned long stride, int
     *bins = (count - 1) % stride ? *bins + (x - *bins) / ($T)((count - 1) % stride + 1) : x;
 }
 
-/* Value k of the bins, stretched to `length`. */
-static $T ${name}_at(const $T *bins, int k, unsigned long count, unsigned long stride,
-    int capacity, int length)
+static int ${name}_last(unsigned long count, unsigned long stride, int capacity)
 {
-    if (count == stride * (unsigned)length) return bins[k];
     while (count > stride * (unsigned)capacity) stride *= 2;
-    const unsigned long place = (count - 1) / stride * (unsigned)k, parts = (unsigned)length - 1;
-    bins += place / parts;
-    return place % parts ? *bins + (bins[1] - *bins) * (($T)(place % parts) / ($T)parts) : *bins;
-}""", statements=26)  # fmt: skip
+    return (int)((count - 1) / stride);
+}
+
+/* Interpolates at a share of the way from the first bin to the last. */
+static $T ${name}_at(const $T *bins, int last, $T share)
+{
+    const $T place = share * ($T)last;
+    const int k = (int)place;
+    return k < last ? bins[k] + (bins[k + 1] - bins[k]) * (place - ($T)k) : bins[last];
+}""", statements=22)  # fmt: skip
 
 
 def sort_of(node: running.Running, n_initial: int, real: Float) -> Sort:
@@ -129,12 +132,10 @@ def sort_of(node: running.Running, n_initial: int, real: Float) -> Sort:
             within = f"count > {start} && count <= {stop}"
             return Sort(1, SMOOTH, f"if ({within}) $name(own + $at, $x, 1 / (n - {start}))")
         case running.Trace(capacity=capacity, stride=stride):
-            value = (
-                f"${{name}}_at(own + $at, $k, summary->count, {stride}, {capacity}, {node.width})"
-            )
-            return Sort(
-                capacity, TRACE, f"$name(own + $at, $x, count, {stride}, {capacity})", value
-            )
+            sizes, share = f"count, {stride}, {capacity}", c_literal(1 / (node.width - 1), real)
+            last = f"${{name}}_last(summary->{sizes})"
+            value = f"${{name}}_at(own + $at, {last}, ($T)($k) * {share})"
+            return Sort(capacity, TRACE, f"$name(own + $at, $x, {sizes})", value)
         case running.Moments():
             return Sort(3, MOMENTS, "$name(own + $at, $x, n)", "own[$at + $k]")
         case running.PartMeans():

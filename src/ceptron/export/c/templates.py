@@ -155,29 +155,6 @@ static void $name(const $T *in, int inputs, $U *out, int outputs, int window,
     }
 }""", statements=10)  # fmt: skip
 
-# `$parameter` declares an `input`, and `$value` reads its value j.
-POOL = Helper("pool", """
-/* The share of the times at which a filter fires, less its usual share. `places` has its sensor,
-   its first time, the one after its last, and its taps. `terms` has its ramp and that share. */
-static $T $name($parameter, const short *places, const $T *terms)
-{
-    const int first = CEPTRON_short(places + 1), stop = CEPTRON_short(places + 2);
-    $T sum = 0;
-    for (int time = first; time < stop; time++) {
-        $T z = 0;
-        for (int tap = 0; tap < $taps; tap++) {
-            const int at = time + CEPTRON_short(places + 3 + tap);
-            if (at < 0 || at >= $length) continue;
-            const int j = at * $sensors + CEPTRON_short(places);
-            const $T x = $value;
-            z += tap < $taps / 2 ? x : -x;
-        }
-        z = ($blank(z) ? 0 : z) * CEPTRON_$T(terms) + CEPTRON_$T(terms + 1);
-        if (z > 0) sum += z < 1 ? z : 1;
-    }
-    return sum / ($T)(stop - first) - CEPTRON_$T(terms + 2);
-}""", statements=20)  # fmt: skip
-
 LOOKUP = Helper("lookup", """
 /* For each input, `edges` has its value for a blank and then its rising bin edges,
    and `table` has a row of `units` values at each edge. */
