@@ -1,4 +1,4 @@
-"""Simulated spectra: overlapping bands, under a gain and a baseline that differ in every row."""
+"""Simulated spectra, recordings and logs. Spectra are bands under a varying gain and baseline."""
 
 import numpy as np
 import polars as pl
@@ -32,3 +32,20 @@ def framed(spectra, axis=AXIS, spelling="{:g}"):
 
 def rmse(predicted, y):
     return np.sqrt(np.mean(np.square(predicted - y)))
+
+
+def motifs(n, rng, length=80, sensors=2):
+    """Noise with a brief peak, dip or swing in the last sensor. Also its class, and its start."""
+    shapes = {"peak": np.hanning(10), "dip": -np.hanning(10), "swing": np.sin(np.arange(10) * 1.4)}
+    X, y = rng.normal(0, 0.25, (n, length, sensors)), np.resize(list(shapes), n)
+    starts = rng.integers(5, length - 15, n)
+    for x, name, start in zip(X, y, starts, strict=True):
+        x[start : start + 10, -1] += 2 * shapes[name]
+    return X + 5, y, starts
+
+
+def plant(n, rng, delay=4):
+    """A log with a clock, and a target that follows the feed some rows later."""
+    feed, heat = rng.normal(size=(2, n))
+    table = pl.DataFrame({"time": 60.0 * np.arange(n), "feed": 50 + feed, "heat": 80 + heat})
+    return table, np.roll(feed, delay) + 0.5 * heat + rng.normal(0, 0.05, n)

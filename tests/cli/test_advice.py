@@ -504,6 +504,7 @@ CASES = [
     Case("Each run of rows with one target", runs(), STEPPED, "--recording run"),
     Case("A step needs recordings", runs().drop("y"), STEPPED, "--recording run"),
     Case("A step needs recordings", runs().drop("y"), STEPPED, " --step 5 -> "),
+    Case("a class typically lasts", runs(), f"{TRAIN} --window 10", "--step 5"),
     Case("under half a window before them", table(), f"{TRAIN} --window 20", "20 -> 4"),
     Case("which gets one answer", runs(), f"{RECORDED} --target b", "--target b -> --target y"),
     Case("which gets one answer", runs(), f"{RECORDED} --target b", "--window 10"),

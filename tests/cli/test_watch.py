@@ -68,6 +68,17 @@ def test_it_answers_as_predict_does(kind, run, models, sniff):
         assert (found["line"] == expected["reading"] + 1).all()
 
 
+def test_a_known_odor_is_not_unknown_for_being_unfinished_but_a_fault_is(run, models):
+    nose, shortest = Nose(3), load(models["whole"])._model.schema.recordings.shortest
+
+    def unknown(recording):
+        return answers(run("watch", models["whole"], stdin=recording.write_csv()))["unusual"]
+
+    begun = [one[: shortest - 5] for one in nose.sniffs(THREE * 3)]
+    assert pl.concat(map(unknown, begun)).mean() < 0.05
+    assert unknown(begun[0].with_columns(pl.col("gas1") * 20)).all()
+
+
 def each(template):
     return lambda frame: "".join(template.format(*row) for row in frame.rows())
 

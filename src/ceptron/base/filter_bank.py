@@ -4,8 +4,8 @@ See Dempster, Schmidt and Webb (2021), "MiniRocket". Its pooling counts the outp
 threshold. Here that step is a steep ramp, so that rounding cannot make an answer jump.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -40,22 +40,19 @@ class FilterBank:
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         self._check(x.shape[1])
-        sums = [np.concatenate([own.sum(axis=1) for _, own in self.firing(row)]) for row in x]
-        return np.reshape(sums, (len(x), len(self.places))) / self.counts - self.terms[:, 2]
-
-    def firing(self, row: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-        """Yield some filters at a time, with filters x times of their outputs from 0 to 1."""
-        length = len(row) // self.n_sensors
-        shifted, times = sliding_window_view(self.padded(row), length), np.arange(length)
-        taps, size = self.taps(length), BLOCK_CELLS // length + 1
-        for own in (slice(first, first + size) for first in range(0, len(taps), size)):
-            z = shifted[taps[own, 0]]
+        length = x.shape[1] // self.n_sensors
+        taps, times, size = self.taps(length), np.arange(length), BLOCK_CELLS // length + 1
+        sums = np.zeros((len(x), len(taps)))
+        for row, first in product(range(len(x)), range(0, len(taps), size)):
+            shifted = sliding_window_view(self.padded(x[row]), length)
+            own = slice(first, first + size)
+            z = shifted[taps[own, 0]]  # filters x times
             for number, at in enumerate(taps[own].T[1:], 1):
                 (np.add if number < TAPS // 2 else np.subtract)(z, shifted[at], out=z)
-            z *= self.terms[own, :1]
-            z += self.terms[own, 1:2]
-            z *= (times >= self.places[own, 1:2]) & (times < self.places[own, 2:3])
-            yield own, z.clip(0, 1, out=z)
+            within = (times >= self.places[own, 1:2]) & (times < self.places[own, 2:3])
+            firing = (z * self.terms[own, :1] + self.terms[own, 1:2]).clip(0, 1)
+            sums[row, own] = firing.sum(axis=1, where=within)
+        return sums / self.counts - self.terms[:, 2]
 
     def padded(self, x: np.ndarray) -> np.ndarray:
         """Lay each row's sensors end to end, each between two stretches of as many zeros."""

@@ -161,7 +161,7 @@ def _untested(evidence: Evidence) -> Finding | None:
         "A score on them says nothing about new rows, and no rows were held out in training.",
         remedy(
             "Make the report on other labelled rows, or train again with the default settings, "
-            "which hold rows out."
+            "which hold rows out if each class has several."
         ),
         headline="Not tested: these are the rows that the model was trained on",
     )

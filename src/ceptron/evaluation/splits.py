@@ -105,14 +105,11 @@ def manner(data: Dataset, later: str = ", on later rows") -> str:
     return "".join(phrase for phrase, given in phrases.items() if given is not None)
 
 
-def telling(data: Dataset) -> np.ndarray:
-    """Mark the rows that tell anything when held out. A class's only example cannot be known."""
+def telling(data: Dataset, split: Split) -> np.ndarray:
+    """Give the held-out rows that tell members apart. None can know a class that it never saw."""
     if data.labels.task != "classification":
-        return np.ones(len(data.rows), bool)
-    y, n_classes = data.y.astype(np.int64), len(data.labels.classes)
-    timed, units = data.all_times is not None, data.units
-    examples = y if units is None or timed else np.unique(units * n_classes + y) % n_classes
-    return np.bincount(examples, minlength=n_classes)[y] > 1
+        return split.held
+    return split.held[np.isin(data.all_y[split.held], data.all_y[split.fitted])]
 
 
 def has_few_groups(data: Dataset) -> bool:

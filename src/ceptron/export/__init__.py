@@ -90,7 +90,7 @@ def _onnx(front: Front, checked: bool, notices: list[Notice]) -> bytes:
 def _formula(front: Front, checked: bool) -> str:
     if checked or not front.has_formula:
         noun = front.model.kind.sample_noun
-        what = f"tell an unusual {noun}" if front.has_formula else f"go through a {noun}"
+        what = f"tell an unusual {noun}" if front.has_formula else "keep past readings"
         raise CeptronError(f"A formula cannot {what}. Export to .c or .onnx.", code="no formula")
     return formula(PredictionGraph(front.model, front.real))
 

@@ -17,7 +17,7 @@ from ceptron.base.losses import LossName
 from ceptron.base.remedies import remedy
 from ceptron.data.dataset import Dataset, RawRows, learn_dataset
 from ceptron.data.inputs import WHOLE, kind_holding
-from ceptron.data.recordings.given import Windowing
+from ceptron.data.recordings.given import Recording, Windowing
 from ceptron.data.sources import Tabular, as_frame
 from ceptron.estimators.base import MLP
 from ceptron.estimators.classifier import MLPClassifier
@@ -52,8 +52,9 @@ class Study:
     def of(cls, model: BaseEstimator, raw: RawRows, seed: int, cv: Folding | None) -> "Study":
         """Read the targets, and find what the splits must honour, if `cv` leaves them to us."""
         check_whole("random_state", seed, least=0, most=2**32 - 1)
-        X = kind_holding(raw.X).indexable(raw.X)
-        n_samples = X.shape[0] if hasattr(X, "shape") else len(X)
+        X = raw.X if isinstance(raw.X, Recording) else kind_holding(raw.X).indexable(raw.X)
+        rows = X.readings if isinstance(X, Recording) else X
+        n_samples = rows.shape[0] if hasattr(rows, "shape") else len(rows)
         data = learn_dataset(raw._replace(X=np.zeros((n_samples, 1))), is_classifier(model))
         ours = cv is not None and not hasattr(cv, "split")
         split = ours and getattr(model, "split", "auto") != "random"
@@ -148,7 +149,12 @@ class Study:
             if as_frame(self.y) is not None or hasattr(self.y, "name"):  # keep the target's name
                 y = _safe_indexing(self.y, rows)
         parameters |= {name: array for name, array in per_row.items() if array is not None}
-        return model.fit(_safe_indexing(self.X, given), y, **parameters)
+        return model.fit(self._inputs(given), y, **parameters)
+
+    def _inputs(self, rows: np.ndarray) -> Tabular:
+        if isinstance(self.X, Recording):  # a log, with what the user said of its columns
+            return self.X._replace(readings=self.X.readings[rows])
+        return _safe_indexing(self.X, rows)
 
     def _with_history(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """List the rows that an estimator needs for these, and mark these among them."""
@@ -169,7 +175,7 @@ class Study:
         return estimates if given is rows else estimates[rows - given[0]]
 
     def _estimates(self, model: BaseEstimator, rows: np.ndarray) -> np.ndarray:
-        X, labels = _safe_indexing(self.X, rows), self.data.labels
+        X, labels = self._inputs(rows), self.data.labels
         if labels.task == "multilabel" and isinstance(model, MLPClassifier):
             return model.predict_proba(X)
         if not self.classifies:

@@ -34,7 +34,7 @@ from ceptron.data.schema import Column, RecordingSchema
 
 FLOOR = 0.02  # of a sensor's range, added to a divisor that may be near zero
 ENOUGH = 0.6  # of the shortest training recording; the answer for a shorter one is unusual
-TRACE = "trace"  # the family that the filters read
+TRACE = "filters"  # the family that they read
 SPANS = 12  # of a log's window, however long it is
 # A log's families of spans, each as far back as this share of the window.
 DEPTHS = {"latest": 0, "recent": 1 / 8, "earlier": 1 / 3, "earliest": 1}

@@ -8,11 +8,10 @@ from itertools import pairwise
 import numpy as np
 
 from ceptron.base.caching import cached_property
-from ceptron.base.filter_bank import FilterBank
 from ceptron.data.table import Table
+from ceptron.diagnostics.attribution.occlusion import Occlusion
 from ceptron.diagnostics.attribution.paths import STEPS, PathGraph, Paths, waypoints
 from ceptron.diagnostics.attribution.secants import Secants
-from ceptron.diagnostics.attribution.timeline import along_trace
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.parallel.threads import run_all, working
@@ -77,6 +76,11 @@ class Explainer:
         return PathGraph(self.model)
 
     @cached_property
+    def _occlusion(self) -> Occlusion | None:
+        filters = self.model.filters
+        return Occlusion(filters, self.model.schema, self.background) if filters else None
+
+    @cached_property
     def _widths(self) -> list[int]:
         return [node.width for node in self._graph.sections]
 
@@ -90,30 +94,21 @@ class Explainer:
         for block in _spans(len(cells), END_VALUES // sum(self._widths)):
             paths, own = Paths(self._graph, cells[block], self.background), outputs[block]
             jobs = [
-                partial(_along, paths, shares, rows, cells[block][rows], own[rows], at_once)
+                partial(_along, paths, shares, rows, own[rows], at_once)
                 for rows in _spans(len(own), n_rows)
             ]
-            yield from run_all(jobs, None)
+            parts = np.concatenate(run_all(jobs, None))
+            yield self._occlusion.spread(cells[block], parts) if self._occlusion else parts
 
 
 def _along(
-    paths: Paths,
-    shares: np.ndarray,
-    rows: slice,
-    cells: np.ndarray,
-    outputs: np.ndarray,
-    at_once: int,
+    paths: Paths, shares: np.ndarray, rows: slice, outputs: np.ndarray, at_once: int
 ) -> np.ndarray:
     parts = np.zeros((len(outputs), paths.n_columns, outputs.shape[1]))
     points = (paths.point(rows, share) for share in shares)
     for start, end in pairwise(points):
         for batch in _spans(outputs.shape[1], at_once):
             parts[:, :, batch] += Secants(paths, start, end).parts(outputs[:, batch])
-    parts, of_filters = np.split(parts, [cells.shape[1]], axis=1)
-    if (node := paths.graph.model.filters) and isinstance(bank := node.primitive, FilterBank):
-        columns, changes = paths.graph.model.schema.positions("sample"), paths.changes(node, rows)
-        for row, trace in enumerate(cells[:, columns]):
-            parts[row, columns] += along_trace(bank, trace, changes[row], of_filters[row])
     return parts
 
 

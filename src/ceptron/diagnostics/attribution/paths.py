@@ -26,6 +26,7 @@ from ceptron.base.primitives import (
 from ceptron.data.schema import Missing
 from ceptron.export.graph import PredictionGraph
 from ceptron.model.model import Model
+from ceptron.preprocessing.encoder import Encoder
 
 STEPS = 3  # of each path; more come nearer to Shapley's values, and each costs a backward pass
 TOGETHER = 0.2  # of its way that a column goes outside its own turn, which steadies the mean
@@ -80,6 +81,8 @@ class Paths:
         self.graph, self.n_background, filters = graph, len(background), graph.model.filters
         self.n_columns = cells.shape[1] + (filters.width if filters else 0)
         both, known = np.concatenate([background, cells], dtype=float), Known()
+        if filters:  # compiled, since NumPy takes twenty times as long
+            known[filters] = Encoder(filters).program(both).astype(float)
         self._ends: dict[Node, np.ndarray] = {
             node: np.ascontiguousarray(node(both, known).T, self._dtype(node))
             for node in graph.sections
@@ -122,11 +125,6 @@ class Paths:
                     node.width, -1, self.n_background
                 )
         return point
-
-    def changes(self, node: Node, rows: slice) -> np.ndarray:
-        """Give rows x values: how far a node is from its mean in the background."""
-        background, own = np.split(self._ends[node].T, [self.n_background])
-        return own[rows] - background.mean(axis=0)
 
     def _dtype(self, node: Node) -> type:
         return self.graph.dtype(node) if self.graph.model.float32 else np.float64

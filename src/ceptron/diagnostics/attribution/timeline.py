@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ceptron.base.filter_bank import FilterBank
 from ceptron.base.integers import ceil_div
 from ceptron.data.inputs import InputKind
 from ceptron.data.table import Origins, Table
 
 STEPS = 64  # of a timeline; finer ones would only show the filters' noise
 FINEST = 20  # times shorter than the whole, that a stretch may be
+POWER = 0.6  # a little above the 0.5 by which a sum of noise grows
 
 
 class Stretch(NamedTuple):
@@ -63,15 +63,14 @@ class Timeline:
     def stretch(self, row: int, output: int) -> tuple[int, slice]:
         """Find the sensor with the greatest part, and the steps in which that is densest.
 
-        A sum is weighed against the root of its length, as noise would be. So an even part gives
-        the whole recording.
+        A sum is weighed against a power of its length, so an even part gives the whole recording.
         """
         parts = self.parts[row, :, :, output]
         parts = parts if parts.sum() >= 0 else -parts
         sensor = int(parts.sum(axis=1).argmax())
         sums, places = np.append(0, parts[sensor].cumsum()), np.arange(parts.shape[1] + 1)
         lengths = places - places[:, None]
-        scores = (sums - sums[:, None]) / np.sqrt(lengths.clip(1))
+        scores = (sums - sums[:, None]) / lengths.clip(1) ** POWER
         scores[lengths < ceil_div(parts.shape[1], FINEST)] = -np.inf
         return sensor, slice(*map(int, np.unravel_index(scores.argmax(), scores.shape)))
 
@@ -86,24 +85,3 @@ def _overlaps(starts: np.ndarray, stops: np.ndarray, n_steps: int) -> np.ndarray
     """Give spans x steps: the share of each span that lies in each equal step from 0 to 1."""
     edges = np.linspace(0, 1, n_steps + 1)
     return np.diff(((edges - starts[:, None]) / (stops - starts)[:, None]).clip(0, 1))
-
-
-def along_trace(
-    bank: FilterBank, trace: np.ndarray, changes: np.ndarray, parts: np.ndarray
-) -> np.ndarray:
-    """Move the filters x outputs of `parts` to the cells of one trace, by when each filter fires.
-
-    `changes` are the filters' shares less their mean in the background. This is a class activation
-    map: see Zhou and others (2016), "Learning Deep Features for Discriminative Localization".
-    """
-    length = len(trace) // bank.n_sensors
-    slopes = parts * (changes / (np.square(changes) + 1e-8) / bank.counts)[:, None]
-    cells, times = np.zeros((bank.n_sensors, length, parts.shape[1])), np.arange(length)
-    for own, firing in bank.firing(trace):
-        within = (times >= bank.places[own, 1:2]) & (times < bank.places[own, 2:3])
-        firing -= within * (firing.sum(axis=1) / bank.counts[own])[:, None]
-        for sensor in np.unique(bank.sensors[own]):
-            same = bank.sensors[own] == sensor
-            cells[sensor] += firing[same].T @ slopes[own][same]
-    totals = (bank.sensors == np.arange(bank.n_sensors)[:, None]) @ parts
-    return (cells + totals[:, None] / length).swapaxes(0, 1).reshape(len(trace), -1)

@@ -132,9 +132,9 @@ def sort_of(node: running.Running, n_initial: int, real: Float) -> Sort:
             within = f"count > {start} && count <= {stop}"
             return Sort(1, SMOOTH, f"if ({within}) $name(own + $at, $x, 1 / (n - {start}))")
         case running.Trace(capacity=capacity, stride=stride):
-            sizes, share = f"count, {stride}, {capacity}", c_literal(1 / (node.width - 1), real)
+            sizes, step = f"count, {stride}, {capacity}", c_literal(1 / (node.width - 1), real)
             last = f"${{name}}_last(summary->{sizes})"
-            value = f"${{name}}_at(own + $at, {last}, ($T)($k) * {share})"
+            value = f"${{name}}_at(own + $at, {last}, ($T)($k) * {step})"
             return Sort(capacity, TRACE, f"$name(own + $at, $x, {sizes})", value)
         case running.Moments():
             return Sort(3, MOMENTS, "$name(own + $at, $x, n)", "own[$at + $k]")

@@ -34,6 +34,7 @@ class Stack:
     candidates: list[Candidate]
     stacking: Stacking
     held: Dataset
+    telling: np.ndarray  # marks those of its rows that the weights rest on
     logits: np.ndarray  # out of fold
     linear_estimates: np.ndarray | None  # of the baseline, whether or not it may join
     each: np.ndarray  # candidates x rows x their own logits
@@ -64,7 +65,7 @@ def stack_members(trainer: Trainer, candidates: list[Candidate]) -> Stack:
     if calibration and plan.truth_table:
         calibration = replace(calibration, scale=1.0, shift=np.zeros(target.width), shares=None)
     stacking = Stacking(weights, calibration)
-    return Stack(candidates, stacking, held, stacking.logits(logits), linear, logits)
+    return Stack(candidates, stacking, held, telling, stacking.logits(logits), linear, logits)
 
 
 def held_estimates(stacked: Stack, model: Model, seed: int) -> np.ndarray:
@@ -77,8 +78,10 @@ def held_estimates(stacked: Stack, model: Model, seed: int) -> np.ndarray:
     estimates = predict.from_logits(target, model.calibration, stacked.logits)
     priors = priors_of(stacked.candidates, target.width)
     for own in _parts(held, seed):
-        rest = held.take(held.rows[~own])
-        stacking = stack(target, rest, stacked.each[:, ~own], priors, whole is not None)
+        if not (others := stacked.telling & ~own).any():
+            continue
+        rest = held.take(held.rows[others])
+        stacking = stack(target, rest, stacked.each[:, others], priors, whole is not None)
         calibration = stacking.calibration
         if calibration and whole and model.calibration:  # add the model's intercepts of classes
             shift = calibration.shift + model.calibration.shift - whole.shift

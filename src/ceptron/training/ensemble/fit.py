@@ -48,7 +48,7 @@ def fit_ensemble(
     stacked = stack_members(trainer, cross_fit_members(trainer))
     refit_members(trainer, stacked.candidates, stacked.stacking.weights.max(axis=1).tolist())
     model = assemble(stacked, plan, settings, data.n_rows)
-    tested = truth_table or trainer.telling(stacked.held).any()
+    tested = stacked.telling.any()
     if has_rates(model) and tested and not truth_table:
         model = at_the_rates(model, data, _held_logits(trainer, stacked))
 
@@ -113,7 +113,7 @@ def _untested_notice(data: Dataset) -> Notice:
     noun = data.kind.sample_noun if data.all_groups is None else data.group_noun
     return Notice(
         "untested",
-        f"Each class has only one {noun}, so none could be held out. The model has no score and no "
+        f"No class has one {noun} to fit and another to hold out. So the model has no score and no "
         f"prediction sets, and its probabilities are not calibrated. Test it on new {noun}s.",
     )
 

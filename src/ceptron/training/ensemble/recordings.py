@@ -28,7 +28,7 @@ HISTORIES = {
     "recent rows": ("latest", "recent"),
     "a third of the window": ("latest", "recent", "earlier"),
     "whole window": tuple(DEPTHS),
-    "whole window and dynamics": (*DEPTHS, "dynamics"),
+    "all features": (*DEPTHS, "dynamics"),
 }
 FILTERS = "filters"
 LEADING_SHARE = 0.6  # of the vote: a clear majority

@@ -129,7 +129,8 @@ class Trainer:
         """Mark the held-out rows whose class the members could have learned."""
         if self._validation:
             return np.ones(len(held.rows), bool)
-        return np.isin(held.rows, self.data.rows[splits.telling(self.data)])
+        telling = [splits.telling(self.data, fold) for fold in self.plan.folds]
+        return np.isin(held.rows, np.concatenate(telling))
 
     def in_fold(self, candidates: list[Candidate]) -> np.ndarray | None:
         """Give the logits of the same rows by the next fold's members, which have fitted them.

@@ -39,7 +39,6 @@ def transfer_model(model: Model, X_new: Tabular, X_old: Tabular) -> tuple[Model,
 
     traces = model.schema.positions("sample")
     gains = _trace_gains(new[:, traces], old[:, traces], len(model.schema.raw.columns))
-
     gained = new[:, traces] * gains
 
     def with_readings(x: np.ndarray, trace: np.ndarray = gained) -> Table:
@@ -87,12 +86,11 @@ def transfer_model(model: Model, X_new: Tabular, X_old: Tabular) -> tuple[Model,
 
 def _trace_gains(new: np.ndarray, old: np.ndarray, n_sensors: int) -> np.ndarray:
     """Give each cell of a trace its sensor's gain. A map for each time would only add noise."""
-    width, sizes = (
-        new.shape[1],
-        [np.square(own).reshape(-1, n_sensors).sum(0) for own in (new, old)],
-    )
-    gains = np.sqrt(np.divide(sizes[1], sizes[0], out=np.ones(n_sensors), where=sizes[0] > 0))
-    return np.tile(gains, width // n_sensors)
+    pairs = (new, new), (old, old), (new, old)
+    nn, oo, no = (np.reshape(a * b, (-1, n_sensors)).sum(axis=0) for a, b in pairs)
+    gains = np.sqrt(np.divide(oo, nn, out=np.ones(n_sensors), where=nn > 0))
+    inverted = no < -np.sqrt(nn * oo) / 2  # as when it is mounted the other way up
+    return np.tile(np.where(inverted, -gains, gains), new.shape[1] // n_sensors)
 
 
 def _with_disagreement(

@@ -43,6 +43,6 @@ def adapt(model: Fitted, data: Data, *, out: PathLike | None = None, **settings:
     changes = [] if correction == "none" else [f"a new {correction}"]
     changes += [f"{steps} steps of fine-tuning"] if steps else []
     change = " and ".join(changes) or "best left as it was"
-    lines = [f"Adapted on {count(after.rows, after.nouns[0])}: {change}."]
+    lines = [f"Adapted on {count(before.rows, before.nouns[0])}: {change}."]
     lines += [*validation_lines(before, 1), *validation_lines(after), *saved_lines(out)]
     return Adapted(job.notices, lines, adapted, before, after, out)

@@ -56,7 +56,7 @@ def select(
 
     rows, samples = training_rows(job)
     raw, roles = rows.raw, rows.roles
-    solver = "lbfgs" if len(raw.X) < LBFGS_ROWS else "adam"
+    solver = "lbfgs" if len(raw.y) < LBFGS_ROWS else "adam"
     if "solver" not in job.settings:
         text = f"The solver is {solver}, which suits this many rows."
         job.tell(Notice("default solver", text, remedy("{solver} chooses another.", solver=...)))

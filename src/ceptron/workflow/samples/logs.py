@@ -3,8 +3,11 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
+from ceptron.base.errors import Notice
+from ceptron.base.remedies import remedy
 from ceptron.data.recordings.given import Recording
 from ceptron.workflow.job import Job
 from ceptron.workflow.roles import assign_roles, columns_for, leave_out, rows_by_role
@@ -29,7 +32,19 @@ class LogSamples(Samples):
         columns = [name for name in frame.columns if name in (*roles.inputs, roles.time)]
         X = Recording(frame[columns], "the log", roles.time, tuple(kept))
         raw = rows_by_role(frame, roles)._replace(X=X, times=None)
+        if roles.task == "classification":
+            job.tell(*_long_runs(frame[roles.targets[0]], job.settings["window"]))
         return TrainingRows.of(job, raw, roles, None, kept)
+
+
+def _long_runs(labels: pl.Series, window: int) -> list[Notice]:
+    """Offer the features of recordings, where a class lasts long enough to be a motion."""
+    length = np.median(labels.rle().struct.field("len").to_numpy())
+    if length < 2 * window or labels.null_count():
+        return []
+    text = f"The table is read as one log, though a class typically lasts for {length:,.0f} rows."
+    advice = "If a rhythm or a shape tells the class, {step} reads each run as a recording."
+    return [Notice("long runs", text, remedy(advice, step=max(window // 2, 2)))]
 
 
 def _beside_the_target(frame: pl.DataFrame, inputs: list[str], targets: list[str]) -> list[str]:

@@ -121,8 +121,7 @@ class RidgeSpec(MemberSpec):
         except CeptronError:  # this fold has a single group or time
             loose = replace(data, all_groups=None, all_units=None, all_times=None)
             parts = splits.folds(loose, FOLDS, seed, most)
-        telling = data.rows[splits.telling(data)]
-        parts = [part._replace(held=np.intersect1d(part.held, telling)) for part in parts[-most:]]
+        parts = [part._replace(held=splits.telling(data, part)) for part in parts[-most:]]
         return [
             splits.Split(*(np.searchsorted(data.rows, rows) for rows in part)) for part in parts
         ]
