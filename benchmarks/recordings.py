@@ -134,7 +134,7 @@ def watch_row(name: str, model: MLPClassifier, sniff: pl.DataFrame, folder: Path
     """The sniff is sent again and again. Each of its last 40 lines brings one answer."""
     model.save(path := folder / "model.ceptron")
     header, *readings = sniff.write_csv().encode().splitlines(keepends=True)
-    waits, n_sent = [], 0
+    waits, n_sent = [], 1  # the empty line that `watching` sends
 
     def wait_for(answers: IO[bytes], number: int) -> None:
         while not answers.readline().startswith(b"%d," % number):

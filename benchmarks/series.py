@@ -16,7 +16,7 @@ from ceptron import MLPClassifier, distill
 from ceptron.export import write_export
 from ceptron.export.c.boards import UNO
 
-SEEDS, UNO_BYTES = 2, 31_000
+SEEDS, UNO_BYTES = 3, 31_000
 
 
 def timed(model: object, train: Split, test: Split) -> tuple[float, float]:
@@ -57,7 +57,7 @@ def main() -> None:
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     print(processor() + ".\n")
-    rows, results, small = [], [], {}
+    rows, results, small, buffers = [], [], [], []
     for at, name in enumerate(json.loads((options.folder / "datasets.json").read_text())):
         train, test = (read(options.folder / f"{name}_{one}.csv.gz") for one in ("train", "test"))
         with threadpool_limits(1):
@@ -69,7 +69,9 @@ def main() -> None:
             [name, size, f"{error:.3f}", f"{rival:.3f}", f"{seconds:.2f}", f"{rival_seconds:.2f}"]
         )
         if options.uno:
-            small[at], cells = pruned(train, test)
+            error, cells = pruned(train, test)
+            small.append(error)
+            buffers.append(4 * np.median([np.size(one) for one in train.X]))
             rows[-1] += cells
     heads = [
         "Set",
@@ -84,9 +86,10 @@ def main() -> None:
     halves = " and ".join(mean_ratio(errors[k::2], rivals[k::2]) for k in (0, 1))
     print(f"Error / MiniRocket's: {mean_ratio(errors, rivals)}; in the two halves, {halves}.")
     print(f"CPU time / MiniRocket's: {mean_ratio(seconds, rival_seconds, 0)}.")
-    if kept := [at for at in small if rows[at][-2] != "0"]:
-        ratio = mean_ratio(np.array([small[at] for at in kept]), rivals[kept])
-        print(f"On an Uno, for the {len(kept)} sets that keep filters: {ratio}.")
+    if options.uno:
+        small, fit = np.array(small), np.array(buffers) <= UNO.ram
+        print(f"On an Uno: {mean_ratio(small, rivals)}; for the {fit.sum()} sets whose ", end="")
+        print(f"readings fit its RAM, {mean_ratio(small[fit], rivals[fit])}.")
 
 
 if __name__ == "__main__":

@@ -76,6 +76,8 @@ def test_a_known_odor_is_not_unknown_for_being_unfinished_but_a_fault_is(run, mo
 
     begun = [one[: shortest - 5] for one in nose.sniffs(THREE * 3)]
     assert pl.concat(map(unknown, begun)).mean() < 0.05
+    whole = answers(run("watch", models["whole"], stdin=nose.sniff("lemon").write_csv()))
+    assert whole["early"][0] and not whole["early"][-1] and whole["answer"][-1] == "unknown"
     assert unknown(begun[0].with_columns(pl.col("gas1") * 20)).all()
 
 

@@ -39,6 +39,8 @@ class Display:
             headline.append(f"  {reason}", "not bold default")
         elif "confidence" in row:
             headline.append(f"  {row['confidence']:.0%} sure", "not bold default")
+        if row.get("early") and not row["unusual"]:
+            headline.append("  so far; too early to tell if it is unknown", "not bold default")
         details = Table.grid(padding=(0, 2))
         details.style = "dim" if row["unusual"] else "none"
         for cells in self._details(row):

@@ -32,6 +32,7 @@ class StreamingRows:
     """Readings that arrive one after another, each of which is a row as it is."""
 
     n_samples = needed = 0  # since the last restart; before the first answer
+    grows = False  # each answer is for the recording so far
 
     def restart(self, name: str = "") -> None:
         """Forget the readings so far. `name` is what messages call the next recording."""
@@ -51,6 +52,7 @@ class StreamingFeatures(StreamingRows):
 
     def __init__(self, schema: RecordingSchema) -> None:
         self.schema = schema
+        self.grows = not schema.window
         self.needed = 1 if schema.is_log else schema.window or least_readings(schema.shortest)
         self._usual = np.nan  # the clock's own step, as it was last seen
         self._steps: list[float] = []  # since then

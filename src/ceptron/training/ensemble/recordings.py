@@ -1,5 +1,7 @@
 """The sets of a recording's features among which the default's members choose."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from ceptron.base.primitives import Node, Rescale, cells_node
@@ -30,7 +32,7 @@ HISTORIES = {
     "whole window": tuple(DEPTHS),
     "all features": (*DEPTHS, "dynamics"),
 }
-FILTERS = "filters"
+FILTERS, LIKE_FILTERS = "filters", "levels and dynamics"  # which stand for them in the checks
 LEADING_SHARE = 0.6  # of the vote: a clear majority
 
 
@@ -63,13 +65,12 @@ def describe_features(votes: list[Vote]) -> dict[str, object]:
 
 
 def leading_columns(model: Model) -> np.ndarray | None:
-    """Give the features of the few sets that have most of their vote, if the model chose any."""
+    """Give the features of the few sets that have most of the vote, if the model chose any."""
     if "features" not in model.record.chosen:
         return None
-    choices = choices_of(model.schema)
-    pairs = [pair for pair in model.record.chosen["features"]["pairs"] if pair[0] in choices]
-    if not pairs:
-        return None
-    names, shares = zip(*pairs, strict=True)
-    leading = names[: 1 + np.searchsorted(np.cumsum(shares), LEADING_SHARE * sum(shares))]
+    choices, shares = choices_of(model.schema), defaultdict[str, float](float)
+    for name, share in model.record.chosen["features"]["pairs"]:
+        shares[LIKE_FILTERS if name == FILTERS else name] += share
+    names, sizes = zip(*ranked(shares).items(), strict=True)
+    leading = names[: 1 + np.searchsorted(np.cumsum(sizes), LEADING_SHARE)]
     return np.unique(np.concatenate([choices[name] for name in leading]))

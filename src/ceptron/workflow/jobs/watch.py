@@ -116,6 +116,7 @@ class Watcher:
             sure["confidence"] = estimates.max(axis=1).round(8)
         answers = [UNKNOWN if odd else word for word, odd in zip(words, unusual, strict=True)]
         flags = {"unusual": pl.Series(unusual, dtype=pl.Boolean)}
+        flags |= {"early": pl.Series(early)} if self._stream.grows else {}
         return pl.DataFrame({"line": lines, "answer": answers} | sure | named | flags)
 
 
