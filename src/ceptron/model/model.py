@@ -7,7 +7,7 @@ import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import Notice
-from ceptron.base.filter_bank import FilterBank
+from ceptron.base.filter_bank import TAPS, FilterBank
 from ceptron.base.primitives import Node
 from ceptron.base.release import RELEASE
 from ceptron.data.inputs import InputKind, kind_of
@@ -165,6 +165,13 @@ class Model:
         """The node of its bank of filters, if it has one."""
         parts = (part for encoder in self.encoders for part in encoder.parts)
         return next((one for one in parts if isinstance(one.primitive, FilterBank)), None)
+
+    @cached_property
+    def row_work(self) -> int:
+        """About how many multiplications, or taps of filters, one row takes."""
+        bank = self.filters.primitive if self.filters else None
+        taps = TAPS * int(bank.counts.sum()) if isinstance(bank, FilterBank) else 0
+        return self.n_parameters + taps
 
     @cached_property
     def kind(self) -> InputKind:

@@ -131,7 +131,7 @@ def logits(
 ) -> np.ndarray:
     """Stack the members' logits; or for a model of one member, give the outputs of any `layer`."""
     n_rows = table.n_rows if rows is None else len(rows)
-    work, forward = n_rows * model.n_parameters, _forward(model, n_rows, layer, float64)
+    work, forward = n_rows * model.row_work, _forward(model, n_rows, layer, float64)
     result = np.empty((n_rows, model.members[0].network.sizes[1:][layer]))
 
     def fill(spans: list[slice]) -> None:
@@ -151,7 +151,7 @@ def _forward(
     model: Model, n_rows: int, layer: int = -1, float64: bool = False
 ) -> Callable[[np.ndarray], np.ndarray]:
     """Choose how cells become logits. NumPy keeps all digits, and needs no compiled code."""
-    many = n_rows >= KERNEL_ROWS or n_rows * model.n_parameters >= KERNEL_WORK
+    many = n_rows >= KERNEL_ROWS or n_rows * model.row_work >= KERNEL_WORK
     if float64 or not (many or (model.float32 and on_kernels(n_rows))):
         return partial(_in_float64, model, layer)
     from ceptron.model.programs import program_of

@@ -136,7 +136,7 @@ def assemble(stacked: Stack, plan: Plan, settings: Settings, n_rows: int) -> Mod
         chosen[name] = to_plain(value)
     record, calibration = Record(settings.given, chosen, n_rows), stacked.stacking.calibration
     model = Model(plan.schema, plan.target, (*encoders,), (*members,), None, record, calibration)
-    return replace(model, float32=len(members) > 1)
+    return replace(model, float32=len(members) > 1 or model.filters is not None)
 
 
 def _joining(candidate: Candidate, plan: Plan) -> list[Fit]:

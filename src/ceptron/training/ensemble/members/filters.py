@@ -19,7 +19,7 @@ from ceptron.training.ensemble.recordings import FILTERS
 from ceptron.training.linear.heads import Layer
 from ceptron.training.linear.views import View, ViewStack, principal_axes
 
-PRIOR = 30.0  # three times that of all the other members together
+PRIOR = 30.0  # several times that of all the other members together
 MOST_FILTERS, QUICK_FILTERS, LEAST_FILTERS = 4000, 1500, 800
 MOST_CELLS = 6_000_000  # of rows x filters, which bounds the memory and the time of the solution
 SPAN = 7  # the places, a dilation apart, among which the taps lie

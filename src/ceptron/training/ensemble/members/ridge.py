@@ -202,7 +202,7 @@ def on_recordings(inputs: Inputs) -> RidgeSpec:
     x = _encoded(inputs, encoder)
     choices = choices_of(inputs.profile.schema)
     views = [View.of(name, x, columns, NARROW) for name, columns in choices.items()]
-    return _spec(inputs, encoder, [ViewStack([view]) for view in views], prior=2.0)
+    return _spec(inputs, encoder, [ViewStack([view], pls=False) for view in views], prior=2.0)
 
 
 def _spec(inputs: Inputs, encoder: Encoder, stacks: list[ViewStack], prior: float) -> RidgeSpec:
