@@ -57,7 +57,7 @@ def forecasts(data: Dataset) -> list[Split]:
     """
     _most_parts(data)
     assert data.all_times is not None
-    if len(data.rows) < GAP_ROWS:
+    if len(data.rows) < GAP_ROWS or data.kind.memory:  # a log has the gap of its window
         return folds(data, FORECASTS, seed=0)
     starts = np.arange(FORECASTS - 1, 2 * FORECASTS) / (2 * FORECASTS)
     chain = _by_time(data, data.all_times[data.rows], starts)
