@@ -156,6 +156,8 @@ def _faulty(held: Held) -> np.ndarray:
 
 
 def _background(data: Dataset) -> np.ndarray:
+    width = len(data.table.schema.columns)  # with any traces, which the checks leave aside
+    data = data.take(evenly(data.rows, max(MOST_CELLS // width, LEAST_ROWS)))
     cells = data.table.cells(data.rows).astype(float, copy=False)
     first_target = data.y.reshape(len(cells), -1)[:, 0]
     return blended_background(cells, data.table.schema, first_target, data.sample_weight)
