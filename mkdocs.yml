@@ -56,6 +56,7 @@ nav:
       - Tutorial: tutorial-nose.md
       - When it drifts: tutorial.md
       - Recordings and live answers: recordings.md
+      - Soft sensors on a log: logs.md
       - Exporting: exporting.md
   - Judging a model:
       - Trusting it: trust.md

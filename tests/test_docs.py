@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 import pytest
 import uno
+from simulated import plant
 
 from ceptron import load
 from ceptron.datasets.nose import ODORS, Nose
@@ -74,6 +75,8 @@ def test_examples_run(page, run, rng, request):
         pl.DataFrame(sensors, schema=["s1", "s2", "s3", "s4"]).with_columns(
             specimen=specimen, ppm=ppm, odor=np.array(["air", "ethanol", "smoke"])[odor]
         ).write_csv(name)
+    log, purity = plant(200, rng)
+    log.with_columns(purity=purity).write_csv("plant.csv")
     nose = Nose(3)
     write_recordings("smells", nose.sniffs(ODORS[:3] * 6), ODORS[:3] * 6)
     nose.sniff(ODORS[0]).write_csv("sniff.csv")

@@ -5,13 +5,18 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from ceptron.base.errors import CeptronWarning
+from ceptron.data.table import Table
 from ceptron.datasets.nose import ODORS, Nose
 from ceptron.demos import Demo
 from ceptron.estimators import distill
 from ceptron.estimators.classifier import MLPClassifier
 from ceptron.export import write_export
+from ceptron.model import predict
+from ceptron.model.detector import flagged
+from ceptron.model.model import Model
 from ceptron.plots import Axes, charts
 
 TRAINING, NEW = 12, 20  # recordings of each odor
@@ -19,14 +24,21 @@ SHOWN, STRANGER = "smoke", "garlic"
 UNO_BYTES = 24_000  # which leaves 8 kB of its flash for a sketch
 
 
+def _watched(model: Model, sniff: pl.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Answer as `watch` does: after how many readings, the probabilities, and whether unknown."""
+    times, readings = sniff["millis"].to_numpy().astype(float), sniff.drop("millis").to_numpy()
+    [(rows, sources, early)] = model.kind.streaming().add(readings.astype(float), times, [])
+    table = Table.of(rows, model.schema)
+    scores = predict.detector_of(model).scores_so_far(table, np.asarray(early))
+    return sources + 1, predict.estimates(model, table), flagged(scores)
+
+
 def nose(seed: int) -> Demo:
     device, odors, truth = Nose(seed=seed), ODORS * TRAINING, np.array(ODORS * NEW)
     X, new, strange = (device.sniffs(own) for own in (odors, truth, [STRANGER] * NEW))
     shown = device.sniff(SHOWN)
-    lengths = np.arange(10, len(shown) + 1)
-    beginnings = [shown[:length] for length in lengths]
 
-    # Recordings that are strange or unfinished bring warnings, which are told in fewer words.
+    # Recordings that are strange bring warnings, which are told in fewer words.
     with warnings.catch_warnings(action="ignore", category=CeptronWarning):
         model = MLPClassifier(random_state=seed).fit(X, odors)
         small = distill(model, X, max_bytes=UNO_BYTES)
@@ -37,7 +49,7 @@ def nose(seed: int) -> Demo:
             "strange_flagged": float(model.unusual(strange).mean()),
             "small_accuracy": float(small.score(new, truth)),
         }
-        probabilities, unknown = model.predict_proba(beginnings), model.unusual(beginnings)
+        lengths, probabilities, unknown = _watched(model._model, shown)
         with tempfile.TemporaryDirectory() as folder:
             memory = write_export(small._model, Path(folder, "nose.c")).memory
     assert memory is not None
@@ -72,8 +84,7 @@ def nose(seed: int) -> Demo:
     def draw_answers(ax: Axes) -> None:
         times, series = seconds[lengths - 1], dict(zip(ODORS, probabilities.T, strict=True))
         charts.lines(ax, times, series, "seconds", "probability")
-        ax.fill_between(times, 0, 1, where=unknown.tolist(), color="0.9", zorder=0)
-        ax.set_title("The answer so far (grey: unknown)")
+        ax.set_title("The answer so far")
 
     def draw_confusion(ax: Axes) -> None:
         counts = [[np.sum(predicted[truth == own] == one) for one in ODORS] for own in ODORS]

@@ -88,11 +88,14 @@ class Detector:
                 scores[close[span]] = self.scores(table.cells(close[span]))
         return scores
 
-    def early_scores_of(self, table: Table) -> np.ndarray:
-        """Score recordings that are not yet over, only by what the rest of them cannot undo."""
-        typical = self.reference.quantiles[len(self.reference.quantiles) // 2]
-        cells = self.kind.as_if_over(table.cells(slice(None)), typical)
-        return np.where(self._joint, 0, self.scores_of(Table.of(cells, self.schema)))
+    def scores_so_far(self, table: Table, early: np.ndarray) -> np.ndarray:
+        """Score the `early` recordings only by what the rest of them cannot undo."""
+        if not early.any():
+            return self.scores_of(table)
+        cells, quantiles = table.cells(slice(None)).copy(), self.reference.quantiles
+        cells[early] = self.kind.as_if_over(cells[early], quantiles[len(quantiles) // 2])
+        scores = self.scores_of(Table.of(cells, self.schema))
+        return np.where(early[:, None] & self._joint, 0, scores)
 
     def clears(self, cells: np.ndarray) -> bool:
         """Tell quickly whether a few rows are surely ordinary."""

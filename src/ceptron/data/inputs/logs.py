@@ -66,9 +66,6 @@ class Logs(Recordings):
     def range_columns(self) -> np.ndarray:
         return self.level_columns
 
-    def as_if_over(self, cells: np.ndarray, typical: np.ndarray) -> np.ndarray:
-        return cells  # a row is complete when it comes
-
     def levels(self, cells: np.ndarray) -> np.ndarray:
         lengths = np.diff(span_edges(self.memory))
         spans = self._by_sensor(cells[:, self._columns_of("latest", len(lengths))])

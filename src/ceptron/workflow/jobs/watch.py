@@ -40,9 +40,8 @@ class Watcher:
         self._n_answers = self._n_unknown = 0
         self._reason = ""  # why the latest answer is unknown, if it is
         # The first prediction prepares much, and no line should wait for that.
-        self._answers(
-            np.zeros((1, len(model.schema.columns))), np.zeros(1, np.int64), np.ones(1, bool), []
-        )
+        cells, early = np.zeros((1, len(model.schema.columns))), np.zeros(1, bool)
+        self._answers(cells, np.zeros(1, np.int64), early, [])
         if model.detector is None:
             text = f"This model has no summary of its training rows, so it never says {UNKNOWN}."
             _job.tell(Notice("no reference", text))
@@ -100,9 +99,7 @@ class Watcher:
         named = answer_columns(model, estimates, notices, COVERAGE if intervals else None)
         unusual = [None] * len(cells)
         if model.detector:
-            scores = model.detector.scores_of(table)
-            if early.any():
-                scores[early] = model.detector.early_scores_of(table)[early]
+            scores = model.detector.scores_so_far(table, early)
             unusual, self._reason = flagged(scores).tolist(), model.detector.reason_of(scores[-1])
 
         sure = {}
