@@ -28,6 +28,7 @@ from ceptron.data.sources import Tabular
 from ceptron.data.spill import Spill
 from ceptron.data.table import Origins, Table
 
+BLOCK = "block of neighbouring"  # how `grouped_by` begins where the groups are stretches of rows
 FEW_LEFT_OUT = 0.1  # of a log's targets, which are not worth a notice
 
 

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from ceptron.base.levels import level_means
-from ceptron.data.dataset import Dataset
+from ceptron.data.dataset import BLOCK, Dataset
 from ceptron.data.profile import evenly
 from ceptron.evaluation import splits
 from ceptron.leakage.dependence import (
@@ -122,7 +122,7 @@ def _split_by(data: Dataset, order: Order, rows: np.ndarray, held: Held) -> Data
     near = f"{noun.capitalize()}s that are near in {name!r}" if name else f"Neighbouring {noun}s"
     text = f"{near} are alike, which can flatter a random split, so "
     if held == "blocks":
-        data = with_groups(data, _blocks(data, rows), f"block of neighbouring {noun}s")
+        data = with_groups(data, _blocks(data, rows), f"{BLOCK} {noun}s")
         return split_anew(data, text + "blocks of them were held out whole.")
     ordered_by = repr(name) if name else f"the order of the {noun}s"
     data = replace(data, all_times=on_all_rows(data, order.times), ordered_by=ordered_by)

@@ -52,7 +52,7 @@ def stack_members(trainer: Trainer, candidates: list[Candidate]) -> Stack:
     if plan.truth_table:
         joins &= [one.spec.competes for one in candidates]
     candidates, logits = list(compress(candidates, joins)), logits[joins]
-    priors, calibrated = priors_of(candidates, target.width), settings.calibration is not False
+    priors, calibrated = priors_of(candidates, target.width), plan.calibrated
     if (telling := trainer.telling(held) | plan.truth_table).any():
         weights, calibration = stack(
             target, held.take(held.rows[telling]), logits[:, telling], priors, calibrated

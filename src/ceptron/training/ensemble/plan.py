@@ -49,6 +49,7 @@ class Plan:
     # Where the folds' members miss rows that matter, such as the latest, only refits are kept.
     least_refits: int = 0
     truth_table: bool = False  # held-out rows only score the model, and do not shape it
+    calibrated: bool = True
 
     def refit_count(self, stacking_weight: float) -> int:
         """Count the refits of a member with this weight."""
@@ -100,6 +101,7 @@ def make_plan(
         refits,
         (n_folds if settings.n_members else 1) if unseen else 0,
         truth_table,
+        not recipe.self_calibrated if settings.calibration is None else settings.calibration,
     )
 
 

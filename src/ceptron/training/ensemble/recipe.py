@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ceptron.data.inputs import kind_of
 from ceptron.training.ensemble.inputs import Inputs
 from ceptron.training.ensemble.members import ridge
+from ceptron.training.ensemble.members.bands import bands
 from ceptron.training.ensemble.members.by_heart import by_heart
 from ceptron.training.ensemble.members.components import components
 from ceptron.training.ensemble.members.curves import coarse_curves, fine_curves, long_curves
@@ -21,6 +22,7 @@ from ceptron.training.ensemble.members.histories import histories
 from ceptron.training.ensemble.members.linear import linear_models
 from ceptron.training.ensemble.members.pretreated import pretreated
 from ceptron.training.ensemble.members.protocol import MemberKind, MemberSpec
+from ceptron.training.ensemble.members.random_units import random_units
 from ceptron.training.ensemble.members.smooth import as_told, long_smooth, smooth
 from ceptron.training.ensemble.recordings import describe_features
 from ceptron.training.ensemble.spectrum import describe_spectrum
@@ -47,6 +49,7 @@ BALANCED: list[MemberKind] = [
 QUICK: list[MemberKind] = [coarse_curves, smooth, on_spectra(pretreated)]
 AFTER_STEPS: list[MemberKind] = [as_told, on_spectra(pretreated)]  # of the user's own
 LONG_SPECTRA: list[MemberKind] = [pretreated]  # too many channels to learn from one by one
+SOLVED: list[MemberKind] = [bands, random_units]  # for any spectrum, beside the others
 RECORDINGS: list[MemberKind] = [feature_sets, filters]
 LOGS: list[MemberKind] = [histories]
 TRUTH_TABLES: list[MemberKind] = [by_heart]
@@ -60,6 +63,8 @@ class Recipe(NamedTuple):
     # A linear model is often the best here, so its choices are told even if it gets no weight, and
     # so is a setting that kept it out.
     linear_leads: bool
+    # Its members size their own numbers, and a stretch that few rows chose would only add noise.
+    self_calibrated: bool = False
 
     def specs(self, inputs: Inputs) -> Iterable[MemberSpec]:
         """Give the members that suit the table."""
@@ -77,7 +82,11 @@ def recipe_for(inputs: Inputs, quick: bool, truth_table: bool) -> Recipe:
     else:
         kinds = (QUICK if quick else BALANCED) if inputs.steps is None else AFTER_STEPS
     linear = linear_recipe(inputs)
-    return linear._replace(kinds=[*kinds, *linear.kinds])
+    plain = inputs.target.labels.task == "regression" and not inputs.target.statistic
+    return linear._replace(
+        kinds=[*kinds, *map(on_spectra, SOLVED), *linear.kinds],
+        self_calibrated=kinds is LONG_SPECTRA and plain,
+    )
 
 
 def linear_recipe(inputs: Inputs) -> Recipe:

@@ -90,12 +90,12 @@ class Spectrum:
         return treatments
 
     @cached_property
-    def _treated(self) -> dict[Treatment, np.ndarray]:
+    def treated(self) -> dict[Treatment, np.ndarray]:
         return {one: one.filter(self._samples[one.source]) for one in self.treatments}
 
     def _eigenpairs(self, treatment: Treatment) -> tuple[np.ndarray, np.ndarray]:
         if treatment not in self._components:
-            x = self._treated[treatment]
+            x = self.treated[treatment]
             self._components[treatment] = eigenpairs((x - x.mean(axis=0)) / np.sqrt(len(x)))
         return self._components[treatment]
 
@@ -122,25 +122,46 @@ class Spectrum:
         """View the leading components of each band under each pre-treatment."""
         return [
             self._view(one, principal_axes(x[:, band], BAND_COMPONENTS), band)
-            for one, x in self._treated.items()
-            for band in self._bands()
+            for one, x in self.treated.items()
+            for band in self.bands
         ]
 
-    def _bands(self) -> Iterator[slice]:
-        width = len(self.axis)
+    @cached_property
+    def bands(self) -> list[slice]:
+        width, found = len(self.axis), list[slice]()
         for parts in BAND_PARTS:
             if width // parts >= LEAST_BAND:
                 edges = np.linspace(0, width, 2 * parts + 1).astype(int)
-                yield from map(slice, edges[:-2], edges[2:])
+                found += map(slice, edges[:-2], edges[2:])
+        return found
+
+    def scaled_view(self, treatment: Treatment, scales: np.ndarray) -> View:
+        """View every treated channel, times its scale. Its band is that of the greatest scales."""
+        from scipy.sparse import diags_array
+
+        channels, loadings = treatment.folded(diags_array(scales))
+        band = max(self.bands[::-1], key=lambda own: np.square(scales[own]).mean())
+        inputs = treatment.source * len(self.axis) + channels
+        return View(treatment.name, inputs, loadings, (band.start, band.stop))
 
     def _view(self, treatment: Treatment, axes: np.ndarray, band: slice | None = None) -> View:
         """Make a view with a total variance of 1, like any one column that stands beside it."""
         within = band or slice(None)
-        spread = np.sqrt(self._treated[treatment][:, within].var(axis=0).sum())
+        spread = np.sqrt(self.treated[treatment][:, within].var(axis=0).sum())
         channels, loadings = treatment.folded(axes / (spread or 1), within)
         inputs = treatment.source * len(self.axis) + channels
         return View(treatment.name, inputs, loadings, band and (band.start, band.stop))
 
+    def scaled_components(self) -> Iterator[Node]:
+        """Yield the leading components under each pre-treatment, of channels at unit variance."""
+        for treatment, x in self.treated.items():
+            spread = x.std(axis=0)
+            scale = np.divide(1, spread, out=np.zeros(len(spread)), where=spread > 1e-9)
+            axes = scale[:, None] * principal_axes(x * scale, NETWORK_COMPONENTS)
+            matrix = treatment.folded(axes)[1].astype(np.float32)
+            yield Node(Affine(matrix, np.zeros(matrix.shape[1])), self.sources[treatment.source])
+
+    @cached_property
     def components(self) -> list[Node]:
         """Give the leading principal components under each pre-treatment, for a network.
 
@@ -165,13 +186,14 @@ class Spectrum:
 
 
 def describe_spectrum(axis: Axis, votes: list[Vote]) -> dict[str, object]:
-    """Give `settings_["spectrum"]`: the axis, and the baseline's pre-treatments and best band."""
+    """Give `settings_["spectrum"]`: the axis, and the linear members' pre-treatments and best band."""
     found: dict[str, object] = {
         "channels": len(axis),
         "axis": (axis.positions[0], axis.positions[-1]),
     }
     treatments, bands = defaultdict[str, float](float), defaultdict[tuple[int, int], float](float)
-    for choice, share in (pair for one in votes if one.baseline for pair in one.choices.items()):
+    chosen = [one for one in votes if one.name == "bands"] or [one for one in votes if one.baseline]
+    for choice, share in (pair for one in chosen for pair in one.choices.items()):
         treatments[choice.name] += share
         bands[choice.band or (0, len(axis))] += share
     if bands:

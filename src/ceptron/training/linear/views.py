@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ceptron.preprocessing.whiten import eigenpairs
+
+if TYPE_CHECKING:
+    from scipy.sparse import sparray
 
 MOST_PLS_SIZE = 25  # bounds the time of the PLS path
 
@@ -16,25 +20,32 @@ class View:
 
     name: str
     inputs: np.ndarray
-    loadings: np.ndarray
+    loadings: "np.ndarray | sparray | None" = None  # or it has those outputs themselves
     band: tuple[int, int] | None = None  # of a spectrum's channels, if it has only some
 
     @classmethod
     def of(cls, name: str, x: np.ndarray, inputs: np.ndarray, most: int) -> "View":
         """View those columns of `x`, or their leading principal components if they are too many."""
         if len(inputs) <= min(most, len(x)):
-            return cls(name, inputs, np.eye(len(inputs)))
+            return cls(name, inputs)
         return cls(name, inputs, principal_axes(x[:, inputs], most))
 
     @property
     def width(self) -> int:
-        return self.loadings.shape[1]
+        return len(self.inputs) if self.loadings is None else self.loadings.shape[1]
+
+    def values(self, x: np.ndarray) -> np.ndarray:
+        return x[:, self.inputs] if self.loadings is None else x[:, self.inputs] @ self.loadings
+
+    def on_inputs(self, coefficients: np.ndarray) -> np.ndarray:
+        """Turn coefficients of its functions into those of its inputs."""
+        return coefficients if self.loadings is None else self.loadings @ coefficients
 
     def beside(self, other: "View") -> "View":
         """Join another view's functions to these."""
-        loadings = np.zeros(np.add(self.loadings.shape, other.loadings.shape))
-        loadings[: len(self.inputs), : self.width] = self.loadings
-        loadings[len(self.inputs) :, self.width :] = other.loadings
+        loadings = np.zeros((len(self.inputs) + len(other.inputs), self.width + other.width))
+        loadings[: len(self.inputs), : self.width] = self.on_inputs(np.eye(self.width))
+        loadings[len(self.inputs) :, self.width :] = other.on_inputs(np.eye(other.width))
         return View(self.name, np.append(self.inputs, other.inputs), loadings, self.band)
 
 
@@ -62,5 +73,5 @@ class ViewStack:
         """Give views x rows x width of their values, with zeros where a view is narrower."""
         values = np.zeros((len(self.views), len(x), self.width))
         for own, view in zip(values, self.views, strict=True):
-            own[:, : view.width] = x[:, view.inputs] @ view.loadings
+            own[:, : view.width] = view.values(x)
         return values

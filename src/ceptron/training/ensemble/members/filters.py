@@ -39,7 +39,7 @@ class FilterSpec(RidgeSpec):
     def _stack_values(self) -> list[np.ndarray]:
         return [self.values[None]]
 
-    def _precisely(self, fit: Fit, linear: Layer) -> Fit:
+    def _finished(self, fit: Fit, linear: Layer) -> Fit:
         return fit  # shares are too coarse for large weights to cancel
 
 

@@ -9,7 +9,7 @@ from ceptron.training.ensemble.members.network import NetworkSpec
 
 def pretreated(inputs: Inputs) -> Iterator[NetworkSpec]:
     """Learn from a spectrum under several pre-treatments at once."""
-    parts = [*inputs.spectrum.components(), *inputs.spectrum.others]
+    parts = [*inputs.spectrum.components, *inputs.spectrum.others]
     if not any(part.width for part in parts):  # the spectra are all the same
         parts = [inputs.plain.output]
     epochs = inputs.epochs(30, 1000)

@@ -10,7 +10,7 @@ from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError
 from ceptron.base.integers import ceil_div
 from ceptron.base.primitives import Affine, Node
-from ceptron.data.dataset import Dataset
+from ceptron.data.dataset import BLOCK, Dataset
 from ceptron.data.table import Table
 from ceptron.evaluation import splits
 from ceptron.preprocessing.columns import network_inputs
@@ -23,6 +23,7 @@ from ceptron.training.ensemble.spectrum import FEW_OTHERS
 from ceptron.training.ensemble.votes import Choice
 from ceptron.training.linear.averaging import Average, average
 from ceptron.training.linear.heads import HeldRows, Layer, as_network, wanted_outputs, with_head
+from ceptron.training.linear.leaving_out import average_left_out
 from ceptron.training.linear.views import View, ViewStack
 
 PRIOR = 0.1  # beside a network's 1, since few tables are linear
@@ -32,7 +33,6 @@ ENOUGH_HELD = 300  # rows; no further inner folds are solved once so many are he
 EIGEN_WORK = 4e7  # bounds width³ x inner folds, and so the time of the eigendecompositions
 MOST_WIDTH, NARROW, SPECTRAL_WIDTH = 800, 200, 64  # bound a lone view, one of several, one of many
 PLS_ROWS = 10  # for each input of a table; with more, PLS ends where ridge does
-BAND_WORK = 1500  # rows x outputs; with more rows, little is gained by leaving channels out
 MOST_GAIN = 30  # bounds how far a layer in float32 may magnify its inputs' rounding
 
 
@@ -45,6 +45,7 @@ class RidgeSpec(MemberSpec):
     stacks: Sequence[ViewStack]
     logarithmic: bool = False  # it is linear in the logarithm of an amount
     mixed: bool = True  # as in `with_head`
+    leaves_out: bool = False  # it has no PLS, and is weighed by leave-one-out errors
     name: str = "ridge and PLS"
     competes: bool = False
     baseline: bool = True
@@ -70,7 +71,6 @@ class RidgeSpec(MemberSpec):
         wanted, weights = wanted_outputs(target, data.y, self.logarithmic), _weights(data)
         matrix, biases = np.zeros((self.encoder.width, target.width)), np.zeros(target.width)
         held = np.full(wanted.shape, np.nan)
-        views = [view for stack in self.stacks for view in stack.views]
         choices = defaultdict[Choice, float](float)
 
         # Outputs are solved together, unless they were measured on different rows.
@@ -81,10 +81,9 @@ class RidgeSpec(MemberSpec):
             if len(own) < LEAST_ROWS:
                 biases[outputs] = y.sum(axis=0) / max(len(own), 1)
                 continue
-            inner = self._inner_splits(data.take(data.rows[own]), job.fold_seed)
-            values = self._values(job.training, data.rows[own])
-            found = average(values, [one.pls_sizes for one in self.stacks], y, weights[own], inner)
-            matrix[:, outputs], biases[outputs] = self._on_inputs(found), found.intercepts
+            stacks, found = self._averaged(job, data.take(data.rows[own]), y, weights[own])
+            matrix[:, outputs], biases[outputs] = self._on_inputs(stacks, found), found.intercepts
+            views = [view for stack in stacks for view in stack.views]
             held[np.ix_(own[found.held], outputs)] = found.held_outputs
             for view, share in zip(views, found.view_shares.tolist(), strict=True):
                 choices[Choice(view.name, view.band)] += share * len(outputs) / target.width
@@ -93,9 +92,30 @@ class RidgeSpec(MemberSpec):
         held_rows = HeldRows(held[seen], data.y[seen], weights[seen])
         layers = with_head(target, (matrix, biases), held_rows, self.logarithmic, self.mixed)
         fit = Fit(job.solved(as_network(layers, target)), dict(choices))
-        return self._precisely(fit, layers[0]) if job.watched is None else fit
+        return self._finished(fit, layers[0]) if job.watched is None else fit
 
-    def _precisely(self, fit: Fit, linear: Layer) -> Fit:
+    def _averaged(
+        self, job: Job, data: Dataset, y: np.ndarray, weights: np.ndarray
+    ) -> tuple[list[ViewStack], Average]:
+        """Solve every view on the rows in use, and give the stacks with their average."""
+        stacks, values = list(self.stacks), self._values(job.training, data.rows)
+        for stack, own in self._own_stacks(np.searchsorted(self.rows, data.rows), y, weights):
+            stacks, values = [*stacks, stack], [*values, own]
+        if self.leaves_out:
+            # Neighbours are only somewhat alike, which matters to a score more than to a choice.
+            apart = data.grouped_by.startswith(BLOCK) or data.n_units < LEAST_ROWS
+            units = data.rows if apart or data.units is None else data.units
+            return stacks, average_left_out(values, y, weights, units)
+        inner = self._inner_splits(data, job.fold_seed)
+        return stacks, average(values, [one.pls_sizes for one in stacks], y, weights, inner)
+
+    def _own_stacks(
+        self, at: np.ndarray, y: np.ndarray, weights: np.ndarray
+    ) -> list[tuple[ViewStack, np.ndarray]]:
+        """Give any stacks that are chosen by these of its `rows`, each with its values for them."""
+        return []
+
+    def _finished(self, fit: Fit, linear: Layer) -> Fit:
         """Move a layer of large weights that nearly cancel into the encoder, which has float64.
 
         The old inputs stay, at weight 0, for fine-tuning.
@@ -136,14 +156,14 @@ class RidgeSpec(MemberSpec):
             np.concatenate([own, np.tile(statistics, (len(own), 1, 1))], axis=2) for own in values
         ]
 
-    def _on_inputs(self, found: Average) -> np.ndarray:
+    def _on_inputs(self, stacks: list[ViewStack], found: Average) -> np.ndarray:
         """Give the coefficients of the encoder's outputs, the last of which are any statistics."""
         matrix = np.zeros((self.encoder.width, len(found.intercepts)))
-        for stack, coefficients in zip(self.stacks, found.coefficients, strict=True):
+        for stack, coefficients in zip(stacks, found.coefficients, strict=True):
             of_statistics = coefficients[:, stack.width :].sum(axis=0)
             matrix[len(matrix) - len(of_statistics) :] += of_statistics
             for view, own in zip(stack.views, coefficients, strict=True):
-                matrix[view.inputs] += view.loadings @ own[: view.width]
+                matrix[view.inputs] += view.on_inputs(own[: view.width])
         return matrix
 
 
@@ -175,25 +195,28 @@ def on_table(inputs: Inputs) -> RidgeSpec:
 
 
 def on_spectrum(inputs: Inputs) -> RidgeSpec:
-    """View a spectrum under each pre-treatment, whole and in bands."""
+    """View a spectrum whole, under each pre-treatment."""
+    return _spec(inputs, inputs.spectrum.linear_encoder, spectrum_stacks(inputs), prior=1.0)
+
+
+def spectrum_stacks(inputs: Inputs, banded: bool = False) -> list[ViewStack]:
+    """Stack the views of a spectrum. With those of its bands, PLS would take too long."""
     spectrum = inputs.spectrum
     x = _encoded(inputs, spectrum.linear_encoder)
     others = np.arange(sum(source.width for source in spectrum.sources), x.shape[1])
     few_others = View.of("", x, others, FEW_OTHERS)
 
-    def stacked(views: list[View], beside: View, pls: bool = True) -> ViewStack:
+    def stacked(views: list[View], beside: View) -> ViewStack:
         """Try each view with and without the other columns, which may help or only add noise."""
         if beside.width:
             views = [*views, *(view.beside(beside) for view in views)]
-        return ViewStack(views, pls)
+        return ViewStack(views, pls=not banded)
 
     stacks = [stacked(spectrum.whole_views(SPECTRAL_WIDTH), few_others)]
     if spectrum.choose:
         most = SPECTRAL_WIDTH if spectrum.dominates(inputs.n_rows) else MOST_WIDTH // 2
         stacks.append(stacked([spectrum.standard_view(most)], View.of("", x, others, most)))
-    if len(x) * inputs.target.width <= BAND_WORK and (bands := spectrum.band_views()):
-        stacks.append(stacked(bands, few_others, pls=False))
-    return _spec(inputs, spectrum.linear_encoder, stacks, prior=3.0)
+    return [*stacks, stacked(spectrum.band_views(), few_others)] if banded else stacks
 
 
 def on_recordings(inputs: Inputs) -> RidgeSpec:
