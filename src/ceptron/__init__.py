@@ -7,7 +7,14 @@ from ceptron.base.errors import CeptronError, CeptronWarning
 from ceptron.base.release import RELEASE
 
 if TYPE_CHECKING:
-    from ceptron.estimators import MLPClassifier, MLPRegressor, distill, from_sklearn, load
+    from ceptron.estimators import (
+        MLPClassifier,
+        MLPRegressor,
+        NoveltyDetector,
+        distill,
+        from_sklearn,
+        load,
+    )
     from ceptron.io.read import read_table
     from ceptron.io.recordings import read_recordings
     from ceptron.preprocessing.whiten import Whiten
@@ -18,6 +25,7 @@ __all__ = [
     "CeptronWarning",
     "MLPClassifier",
     "MLPRegressor",
+    "NoveltyDetector",
     "Whiten",
     "distill",
     "from_sklearn",
@@ -30,6 +38,7 @@ __all__ = [
 _HOMES = {
     "MLPClassifier": "estimators",
     "MLPRegressor": "estimators",
+    "NoveltyDetector": "estimators",
     "Whiten": "preprocessing.whiten",
     "distill": "estimators",
     "from_sklearn": "estimators",

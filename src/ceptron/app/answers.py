@@ -76,7 +76,9 @@ class Answers:
     def _naming(self) -> list[str]:
         """Pick the file's columns that say which sample a row is, and its true values."""
         model, first = self.model, self._batches[0]
-        places = first.samples.places(model, first.table, 0, first.samples.naming(model))
+        places = first.samples.places(
+            model, first.table, 0, first.samples.naming(model.schema, model.labels)
+        )
         wanted = dict.fromkeys([*places.columns, *model.labels.names])
         return [name for name in wanted if name in self.own.columns][:MOST_OWN]
 

@@ -69,7 +69,9 @@ class Kind(NamedTuple):
 
 
 MODEL = Kind("a model", r'(?s).{8}\{"__metadata__":\{"ceptron":')
-REPORT = Kind("a report", r"(?s)\s*<!doctype html>.{,500}default-src 'none'.{,500}<title>Model of ")
+REPORT = Kind(
+    "a report", r"(?s)\s*<!doctype html>.{,500}default-src 'none'.{,500}<title>(Model|Overview) of "
+)
 # A thesis may hold one of our pictures, mark and all, so the file must also start as they do.
 PICTURE = Kind(
     "a picture",

@@ -49,6 +49,8 @@ class Display:
 
     def _details(self, row: dict[str, float]) -> list[list[RenderableType]]:
         labels = self.watcher._model.labels
+        if self.watcher._model.record.one_class:
+            return [["novelty", figure(row["novelty"]), "the limit is 1"]]
         if labels.task != "regression":
             shares = {str(name): row[f"probability_{name}"] for name in labels.outputs}
             return [

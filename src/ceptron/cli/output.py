@@ -60,8 +60,9 @@ def _plain(value: Any) -> object:
 def model_fields(model: "Model") -> Fields:
     labels, record = model.labels, model.record
     distillation = {"distillation": record.distillation} if record.distillation else {}
+    task = "regression" if labels.task == "regression" else "classification"
     return {
-        "task": "regression" if labels.task == "regression" else "classification",
+        "task": "one class" if record.one_class else task,
         "targets": labels.names,
         "classes": labels.classes if labels.task == "classification" else None,
         "rows": record.n_rows,
@@ -80,6 +81,9 @@ def model_fields(model: "Model") -> Fields:
 
 
 def report_fields(result: Any) -> Fields:
+    if hasattr(result, "specificity"):  # of a model of one class
+        names = ("accepted", "sensitivity", "specificity", "by_class", "notices")
+        return {name: getattr(result, name) for name in names} | {"report": result.out}
     return {
         "verdict": [finding.in_words() for finding in result.verdict],
         "checks": result.checks,

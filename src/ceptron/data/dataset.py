@@ -9,7 +9,7 @@ import numpy as np
 
 from ceptron.base.caching import cached_property
 from ceptron.base.errors import CeptronError, Notice, count, listing
-from ceptron.base.remedies import Remedy, remedy
+from ceptron.base.remedies import remedy
 from ceptron.data.categories import without_rare
 from ceptron.data.inputs import WHOLE, InputKind, conform_inputs, kind_of, learn_inputs
 from ceptron.data.labels import Labels, learn_labels, refuse_unseen
@@ -218,7 +218,10 @@ def learn_dataset(
             f"The target {labels.names[0]!r} has only one class, "
             f"{labels.classes[counts.argmax()]!r}, in {count(len(data.rows), 'sample')}. Add rows "
             "of another class, or check the target column.",
-            _only_unusual(data),
+            remedy(
+                "To tell whether new samples are like these, use {one_class}, or NoveltyDetector.",
+                one_class=True,
+            ),
             "one class",
         )
     if alike := _spelled_alike([label for label in labels.classes if isinstance(label, str)]):
@@ -235,26 +238,6 @@ def learn_dataset(
         )
         return data.with_notices(Notice("rare class", text))
     return data
-
-
-def _only_unusual(data: Dataset) -> Remedy | None:
-    """Advise how to get only the check for unusual rows, which any model of these inputs has."""
-    schema, (low, high) = data.table.schema, data.profile().extremes
-    measured = [at for at in schema.positions("number") if low[at] < high[at]]
-    if len(measured) < 2 or not len(data.kind.given_columns):
-        return None
-    way = (
-        "To tell only whether new rows are like these, make a measured column the target of a "
-        "regression, and heed only its answer 'unusual', whatever its score."
-    )
-    if not schema.named:
-        return remedy(way)
-    return remedy(
-        way + " In a call of train, that is {target} with {task} and {ignore}.",
-        target=schema.names[measured[-1]],  # the last, so that a spectrum's axis stays whole
-        task="regression",
-        ignore=[data.labels.names[0]],
-    )
 
 
 def _spelled_alike(words: list[str]) -> list[str]:

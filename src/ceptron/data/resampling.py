@@ -44,5 +44,7 @@ def resampled_channels(
 
 
 def _holds(axis: Axis, wanted: Axis) -> bool:
+    if np.ptp(np.diff(wanted.positions)) > wanted.step / 2:  # a few that were chosen
+        return bool(np.isin(wanted.positions, axis.positions).all())
     first = int(np.argmax(axis.positions == wanted.positions[0]))
     return np.array_equal(axis.positions[first : first + len(wanted)], wanted.positions)

@@ -9,6 +9,7 @@ from sklearn.datasets import load_digits
 
 from ceptron import workflow
 from ceptron.demos import Demo
+from ceptron.workflow.jobs.evaluate import Evaluated
 from ceptron.workflow.results import model_lines, score_lines
 
 CREDIT = "Real data: 1,797 handwritten digits of 8 x 8 pixels (E. Alpaydin and C. Kaynak, UCI)."
@@ -24,7 +25,9 @@ def digits(seed: int) -> Demo:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "digits.ceptron")
         trained = workflow.train(known, out=path, target="digit", task="classification", seed=seed)
-        tested, answers = workflow.evaluate(path, new).score, workflow.predict(path, new)[:15]
+        evaluated, answers = workflow.evaluate(path, new), workflow.predict(path, new)[:15]
+    assert isinstance(evaluated, Evaluated)
+    tested = evaluated.score
     lines = [
         CREDIT,
         *model_lines(trained._model),

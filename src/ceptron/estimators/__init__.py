@@ -1,6 +1,6 @@
 """The scikit-learn estimators. They validate and delegate, and hold no mathematics."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from sklearn.base import BaseEstimator
 
@@ -12,6 +12,7 @@ from ceptron.data.sources import Tabular
 from ceptron.estimators.adoption import adopt
 from ceptron.estimators.base import MLP
 from ceptron.estimators.classifier import MLPClassifier
+from ceptron.estimators.novelty import NoveltyDetector
 from ceptron.estimators.regressor import MLPRegressor
 from ceptron.model.model import Model
 from ceptron.parallel.threads import working
@@ -23,12 +24,14 @@ from ceptron.training.distilling import distill_model
 Estimator: TypeAlias = MLPClassifier | MLPRegressor
 
 
-def wrap(model: Model) -> Estimator:
+def wrap(model: Model) -> Any:
     """Make the fitted estimator that holds this model."""
+    if model.record.one_class:
+        return NoveltyDetector._holding(model)
     return (MLPRegressor if model.labels.task == "regression" else MLPClassifier)._holding(model)
 
 
-def load(path: PathLike) -> Estimator:
+def load(path: PathLike) -> Estimator | NoveltyDetector:
     """Open a saved model. Loading runs no code from the file.
 
     Parameters
@@ -38,7 +41,7 @@ def load(path: PathLike) -> Estimator:
 
     Returns
     -------
-    MLPClassifier or MLPRegressor
+    MLPClassifier, MLPRegressor or NoveltyDetector
         Fitted, with the arguments that it was trained with.
     """
     return wrap(load_model(path))
@@ -98,12 +101,13 @@ def distill(
     ----------
     Buciluă, Caruana and Niculescu-Mizil (2006), "Model Compression".
     """
-    if not isinstance(model, MLP):
+    if not isinstance(model, MLP | NoveltyDetector):
         raise CeptronError(
             f"distill needs a fitted ceptron estimator, not a {type(model).__name__}. See "
             "from_sklearn."
         )
     teacher, notices = model._model, list[Notice]()
+    teacher.refuse_one_class("distilled")
     held = validation_dataset(X_val, y_val, teacher.schema, teacher.labels)
     table = conform_inputs(X, teacher.schema, notices)
     with working(model.n_jobs):

@@ -15,9 +15,7 @@ from sklearn.utils import Tags, estimator_html_repr
 from ceptron.base.activations import ACTIVATIONS, Activation
 from ceptron.base.checks import check_flag
 from ceptron.base.errors import CeptronError, CeptronWarning, count, warn, warning_of_notices
-from ceptron.base.files import PathLike
 from ceptron.base.losses import LossName
-from ceptron.base.outputs import MODEL, check_outputs
 from ceptron.data.dataset import (
     Dataset,
     RawRows,
@@ -33,19 +31,17 @@ from ceptron.data.streams import renumbered
 from ceptron.estimators.card import model_card
 from ceptron.estimators.fitted import FittedAttributes
 from ceptron.evaluation.judge import judging_dataset
-from ceptron.export import files_of, write_export
 from ceptron.hints import Hint
 from ceptron.model import predict
 from ceptron.model.model import Model
 from ceptron.outliers.distances import Distances
 from ceptron.parallel.cluster import active_backend
 from ceptron.solvers.base import Solver
-from ceptron.storage.file import save_model
 from ceptron.training.adapting import adapt_model
 from ceptron.training.arguments import RandomState, make_settings
 from ceptron.training.callbacks import Callbacks, Observer
 from ceptron.training.fit import fit_model
-from ceptron.training.plain_values import SOLVERS, all_from_plain
+from ceptron.training.plain_values import SOLVERS
 from ceptron.training.progress import ProgressBar, in_notebook
 from ceptron.training.settings import EffortName, FitParameters, Preprocessing, refuse_change
 from ceptron.training.starts import given_arrays
@@ -284,12 +280,6 @@ class MLP(FittedAttributes, BaseEstimator):
         self.step = step
         self.effort = effort
         self.split = split
-
-    @classmethod
-    def _holding(cls, model: Model) -> Self:
-        estimator = cls(**all_from_plain(model.record.given))
-        estimator._fitted = model
-        return estimator
 
     def _repr_html_inner(self) -> str:
         """Add the model's card to scikit-learn's own display, which both of its hooks show."""
@@ -544,37 +534,6 @@ class MLP(FittedAttributes, BaseEstimator):
         with warning_of_notices() as notices:
             table = predict.read_rows(self._model, X, notices, type(self).__name__)
         return table.by_recording(predict.logits(self._model, table, layer=int(layer) % layers))
-
-    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """Write the model to one file, which `ceptron.load` and the command open.
-
-        Parameters
-        ----------
-        path : str or path
-            Usually ends in ``.ceptron``. An earlier model is replaced whole, or not at all.
-        overwrite : bool, default=False
-            Whether to replace a file that is not a model.
-        """
-        check_outputs([(path, MODEL)], [], overwrite)
-        save_model(self._model, path)
-
-    def export(
-        self, path: PathLike, *, unusual: bool | None = None, overwrite: bool = False
-    ) -> None:
-        """Write the whole model, from raw inputs to prediction, in a form that needs no ceptron.
-
-        Parameters
-        ----------
-        path : str or path
-            Ends in ``.onnx``, in ``.c``, or in ``.txt`` for a formula.
-        unusual : bool, optional
-            Whether to include the check of `unusual`: as a second function in C, and as a last
-            output in ONNX. By default both have it.
-        overwrite : bool, default=False
-            Whether to replace a file that is not an export of the same format. C has two files.
-        """
-        check_outputs(files_of(path), [], overwrite)
-        warn(write_export(self._model, path, unusual).notices)
 
 
 _ARGUMENTS = MLP._get_param_names()

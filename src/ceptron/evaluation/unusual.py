@@ -62,7 +62,7 @@ def fit_reference(
     schema = data.table.schema
     most_rows = min(most_cells or MOST_CELLS, MOST_CELLS) // (schema.n_features + ROW_CELLS)
     drawn = data.take(evenly(data.rows, int(np.clip(most_rows, LEAST_ROWS, MOST_ROWS))))
-    columns = _measured_columns(schema) if columns is None else columns
+    columns = measured_columns(schema) if columns is None else columns
     trimmed = trim(data, drawn.rows, columns, size.axes)
     reference, some = _bare(data, trimmed, SUMMARY_ROWS, columns), drawn.without(trimmed.far)
     n_units = min(splits.independent_units(some).values())
@@ -163,11 +163,11 @@ def _background(data: Dataset) -> np.ndarray:
     return blended_background(cells, data.table.schema, first_target, data.sample_weight)
 
 
-def bare_reference(data: Dataset) -> Reference:
+def bare_reference(data: Dataset, n_rows: int = BARE_ROWS) -> Reference:
     """Summarise the rows, with only the checks that need no folds, for a fit that cannot wait."""
-    columns = _measured_columns(data.table.schema)
-    trimmed = trim(data, evenly(data.rows, BARE_ROWS), columns, most_axes=0)
-    return _bare(data, trimmed, BARE_ROWS, columns)
+    columns = measured_columns(data.table.schema)
+    trimmed = trim(data, evenly(data.rows, n_rows), columns, most_axes=0)
+    return _bare(data, trimmed, n_rows, columns)
 
 
 def stream_reference(data: Dataset) -> Reference | None:
@@ -196,7 +196,7 @@ def _bare(data: Dataset, trimmed: Trimmed, most_rows: int, columns: np.ndarray) 
     return replace(reference, checks=checks, n_held=1 + reference.n_summarised // 3)
 
 
-def _measured_columns(schema: Schema) -> np.ndarray:
+def measured_columns(schema: Schema) -> np.ndarray:
     return np.setdiff1d(schema.positions("number"), schema.cropped)
 
 
@@ -211,7 +211,7 @@ def admitting(model: Model, table: Table, rows: np.ndarray) -> Model:
     low, high = reference.quantiles[[0, -1]]
     if (np.abs(cells - cells.clip(low, high)) > high / 2 - low / 2).any():  # some may be wild
         own = Dataset.unlabelled(Table.of(cells, model.schema), model.labels)
-        trimmed = trim(own, own.rows, _measured_columns(model.schema), most_axes=0)
+        trimmed = trim(own, own.rows, measured_columns(model.schema), most_axes=0)
         cells = cells if trimmed.states else np.delete(cells, trimmed.far, axis=0)
     states, checks = reference.states, reference.checks
     undone = states.undone(np.arange(cells.shape[1]))(cells) if states else cells

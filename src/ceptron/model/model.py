@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from ceptron.base.caching import cached_property
-from ceptron.base.errors import Notice
+from ceptron.base.errors import CeptronError, Notice
 from ceptron.base.filter_bank import TAPS, FilterBank
 from ceptron.base.primitives import Node
 from ceptron.base.release import RELEASE
@@ -180,6 +180,15 @@ class Model:
     @cached_property
     def detector(self) -> Detector | None:
         return Detector(self.schema, self.reference) if self.reference else None
+
+    def refuse_one_class(self, doing: str) -> None:
+        """Refuse a job that would break the rate of a model of one class."""
+        if self.record.one_class:
+            raise CeptronError(
+                f"A model of one class cannot be {doing}, since its rate of false alarms would no "
+                "longer hold. Train it again, on genuine samples as they are measured now.",
+                code="one class only",
+            )
 
     def with_record(self, **changes: Any) -> "Model":
         return replace(self, record=replace(self.record, **changes))

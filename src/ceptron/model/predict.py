@@ -63,7 +63,8 @@ def unusual_notices(model: Model, table: Table, first_row: int = 0) -> list[Noti
 
 def _read_pieces(model: Model, X: Tabular, reader: str) -> Iterator[tuple[Table, np.ndarray]]:
     """Yield each piece of the user's rows with its scores by the checks, and then warn."""
-    detector, first_row, notices = model.detector, 0, list[Notice]()
+    detector = None if model.record.one_class else model.detector  # whose answer says as much
+    first_row, notices = 0, list[Notice]()
     for piece in pieces_of(X, whole=bool(model.kind.memory)):
         table = read_rows(model, piece, notices, reader, first_row)
         scores = detector.scores_of(table) if detector else np.zeros((table.n_rows, 0))
@@ -152,6 +153,7 @@ def _forward(
 ) -> Callable[[np.ndarray], np.ndarray]:
     """Choose how cells become logits. NumPy keeps all digits, and needs no compiled code."""
     many = n_rows >= KERNEL_ROWS or n_rows * model.row_work >= KERNEL_WORK
+    float64 = float64 or bool(model.record.one_class)  # a small residual needs every digit
     if float64 or not (many or (model.float32 and on_kernels(n_rows))):
         return partial(_in_float64, model, layer)
     from ceptron.model.programs import program_of

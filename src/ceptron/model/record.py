@@ -241,6 +241,17 @@ class Distillation(Displayed):
         )
 
 
+@dataclass(frozen=True, eq=False)
+class OneClass:
+    """What a model of one class promises, and what that rests on."""
+
+    false_alarms: float
+    rows: str  # those that set the limit, in words
+    held: np.ndarray  # some of them, as points of the acceptance plot
+    column: str = ""  # of the classes, and the one that it learned, if its file had any
+    genuine: str = ""
+
+
 @dataclass(frozen=True)
 class Origin:
     """One act that shaped a model, with what it takes to repeat it."""
@@ -267,6 +278,10 @@ class Record:
     origins: tuple[Origin, ...] = ()  # in their order
     checked: tuple[str, ...] = ()  # the codes of the leaks that training sought
     group_column: str = ""  # that named the groups, by which later rows are counted too
+    one_class: OneClass | None = None
+    by_inputs: tuple[
+        float, ...
+    ] = ()  # if its inputs were chosen: a linear model's error on 1, 2...
 
     @property
     def seed(self) -> int:

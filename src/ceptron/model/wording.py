@@ -2,7 +2,7 @@
 
 from itertools import compress
 
-from ceptron.base.errors import count, listing
+from ceptron.base.errors import count, figure, listing
 from ceptron.base.remedies import remedy
 from ceptron.model.model import Model
 
@@ -25,6 +25,12 @@ def training_lines(model: Model) -> list[str]:
         targets += f" ({count(len(labels.classes), 'class')})"
     inputs = count(len(schema.raw.columns), model.kind.input_noun)
     rows = count(model.record.n_rows, model.kind.row_noun)
+    if own := model.record.one_class:
+        name = repr(own.genuine) if own.genuine else "one class"
+        return [
+            f"Trained on {rows} of {name}, with {inputs}.",
+            f"It rejects {own.false_alarms:.1%} of genuine ones. That limit was set on {own.rows}.",
+        ]
     return [f"Trained on {rows}, to predict {targets} from {inputs}."]
 
 
@@ -80,6 +86,10 @@ def decision_lines(model: Model) -> list[str]:
         *_spectrum_lines(model),
         *_feature_lines(model),
     ]
+    if errors := model.record.by_inputs:
+        names = listing(model.schema.raw.names, len(errors))
+        figures = ", ".join(f"{figure(own)} on {n}" for n, own in enumerate(errors, 1))
+        lines.append(f"The inputs were chosen: {names}. A linear model's error is {figures}.")
     target = model.target
     unbounded = target.bounds[0] < 0
     if spanning := list(compress(model.labels.names, target.logarithmic)):

@@ -5,6 +5,7 @@ from ceptron.outliers.mahalanobis import Mahalanobis
 from ceptron.outliers.nearest_centroid import NearestCentroid
 from ceptron.outliers.nearest_cluster import NearestCluster
 from ceptron.outliers.range import Range
+from ceptron.outliers.residual import Residual
 from ceptron.outliers.unseen import Unseen
 
 # The checks for unusual rows, each with the reason code that exported C gives for it. Of the checks
@@ -12,6 +13,7 @@ from ceptron.outliers.unseen import Unseen
 CHECKS: dict[type[Check], int] = {
     Range: 1,
     Mahalanobis: 2,
+    Residual: 2,
     NearestCluster: 3,
     NearestCentroid: 3,
     Unseen: 4,

@@ -18,8 +18,8 @@ class Distances(Displayed):
     Attributes
     ----------
     distances : dict of str to ndarray of shape (n_rows,)
-        Each row's distance, by the name of the check: "range", "mahalanobis", "nearest_cluster",
-        "nearest_centroid" and "unseen", as far as the model has them.
+        Each row's distance, by the name of the check: "range", "mahalanobis", "residual",
+        "nearest_cluster", "nearest_centroid" and "unseen", as far as the model has them.
     limits : dict of str to float
         The distance beyond which each check finds a row unusual.
     """

@@ -66,7 +66,7 @@ class NearestCentroid(Check):
 
     def distance(self, context: Context) -> Node:
         u = Node(Rescale(self.center, self.center, self.scale, CEILING), cells_node(self.columns))
-        return nearest_distance(u, u, self.centres, self.scatters)
+        return nearest_distance((u * u).sum(), u, self.centres, self.scatters)
 
     def limited(self, held: np.ndarray, allowance: float, sample: Sample) -> Self:
         # Far rows were sought in other features, so it trims its own and keeps its whole share.

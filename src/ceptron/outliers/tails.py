@@ -9,12 +9,14 @@ GAP = 2.0  # between neighbours in rank, as a ratio; a light tail hardly ever ha
 TAIL_POWER = 1.5  # puts the fence of a log-normal tail four deviations out
 
 
-def limit_of(held: np.ndarray, false_alarms: float) -> float:
+def limit_of(held: np.ndarray, false_alarms: float, weights: np.ndarray | None = None) -> float:
     """Estimate the distance that this share of new rows will pass, if they are like the `held`."""
     rank = false_alarms * (len(held) + 1)  # counted from the greatest
     if rank < 1:  # beyond the greatest, the tail is taken to fall with the fifth power
         return float(held.max(initial=0) * rank**-0.2)
-    return float(np.interp(rank, 1 + np.arange(len(held)), np.sort(held)[::-1]))
+    order = np.argsort(-held)
+    counts = np.ones(len(held)) if weights is None else weights[order] / weights.mean()
+    return float(np.interp(rank, counts.cumsum() + (1 - counts) / 2, held[order]))
 
 
 def tail_index(held: np.ndarray) -> float:

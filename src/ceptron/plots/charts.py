@@ -93,7 +93,12 @@ def signed_bars(ax: Axes, parts: Sequence[tuple[str, str, float]], xlabel: str) 
 
 @chart
 def scatter(
-    ax: Axes, points: np.ndarray, values: np.ndarray, classes: Sequence[object], title: str
+    ax: Axes,
+    points: np.ndarray,
+    values: np.ndarray,
+    classes: Sequence[object],
+    title: str,
+    shading: str = "target",
 ) -> None:
     """Draw points in the plane by class number; or with no `classes`, shaded by value."""
     shown = _sample(len(points))
@@ -102,7 +107,7 @@ def scatter(
     ax.locator_params(nbins=5)
     if not classes:
         shades = ax.scatter(points[:, 0], points[:, 1], c=values, s=10, linewidths=0)
-        colour_bar = ax.figure.colorbar(shades, ax=ax, label="target")
+        colour_bar = ax.figure.colorbar(shades, ax=ax, label=short_label(shading))
         if colour_bar.solids:
             colour_bar.solids.set_rasterized(False)
         return
@@ -122,7 +127,7 @@ def scatter(
         if LEGEND_CLASSES < len(names) <= NAMED_CLASSES:
             text = short_label(name.removeprefix(prefix), 8)
             ax.annotate(text, (np.median(x), np.median(y)), ha="center", size=8, weight="bold")
-    if len(names) <= LEGEND_CLASSES:
+    if 1 < len(names) <= LEGEND_CLASSES:
         # Below the axes, where its markers cannot be taken for points.
         drop = -0.17 if ax.get_xlabel() else -0.08
         across = 3 if max(map(len, names)) < 14 else 2
@@ -199,6 +204,32 @@ def influence(
             set_scale("symlog", linthresh=10 ** np.floor(np.log10(limit)))
             axis.set_major_formatter("{x:g}")
     ax.set(xlabel="Hotelling's T²", ylabel="Q", xlim=(0, None), ylim=(0, None))
+
+
+@chart
+def acceptance(ax: Axes, sets: Mapping[str, np.ndarray], ylabel: str) -> None:
+    """Draw sets of points x 2 distances, and the box within which both are below 1."""
+    for (name, points), colour, marker in zip(sets.items(), cycle(COLOURS), cycle(MARKERS)):
+        x, y = points[_sample(len(points))].T
+        ax.scatter(x, y, 14, color=colour, marker=marker, alpha=0.7, lw=0, label=_entry(name))
+    ax.plot([0, 1, 1], [1, 1, 0], **GUIDE)
+    for set_scale, axis in ((ax.set_xscale, ax.xaxis), (ax.set_yscale, ax.yaxis)):
+        if axis.get_data_interval()[1] > 5:
+            set_scale("symlog", linthresh=1)
+            axis.set_major_formatter("{x:g}")
+    ax.set(xlim=(0, None), ylim=(0, None))
+    if 1 < len(sets) <= LEGEND_CLASSES:
+        ax.legend()
+    name_axes(ax, "greatest of the other distances", ylabel)
+
+
+@chart
+def by_inputs(ax: Axes, errors: Sequence[float], own: float, ylabel: str = "error") -> None:
+    """Draw a linear model's errors on 1, 2 and more inputs, and a model's `own` on the most."""
+    lines(ax, np.arange(1, len(errors) + 1), {"a linear model": errors}, "inputs", ylabel)
+    ax.plot(len(errors), own, "D", color=COLOURS[1], label="the model")
+    ax.set_ylim(0)
+    ax.legend()
 
 
 @chart

@@ -1,4 +1,4 @@
-"""Keeping one stretch of a spectrum."""
+"""Keeping one stretch of a spectrum, or cutting one out."""
 
 from dataclasses import dataclass
 from numbers import Real
@@ -29,7 +29,7 @@ class Crop(Pretreatment):
     low: float | None = None
     high: float | None = None
 
-    _name = "crop"
+    _name, _cleans, _inside = "crop", True, True
 
     def _check(self) -> None:
         for name, end in self.get_params().items():
@@ -53,10 +53,31 @@ class Crop(Pretreatment):
         low, high = sorted(
             [-np.inf if self.low is None else self.low, np.inf if self.high is None else self.high]
         )
-        kept = np.flatnonzero((low <= axis.positions) & (axis.positions <= high))
+        kept = np.flatnonzero(((low <= axis.positions) & (axis.positions <= high)) == self._inside)
         if not len(kept):
             raise CeptronError(
-                f"Crop keeps nothing from {low:g} to {high:g}: the spectrum has {axis}. Give ends "
-                "on that axis."
+                f"{type(self).__name__} keeps nothing from {low:g} to {high:g}: the spectrum has "
+                f"{axis}. Give ends on that axis."
             )
         return kept
+
+
+@dataclass
+class Cut(Crop):
+    """Leave out the channels from `low` to `high` on the axis, such as a band of water.
+
+    Parameters
+    ----------
+    low, high : float, optional
+        As for `Crop`.
+    """
+
+    _name, _inside = "cut", False
+
+    def _treat(self, spectra: Node, features: Features) -> Node:
+        axis = self._channels(features).axis
+        if len(self._kept(axis)) == len(axis):
+            raise CeptronError(
+                f"{self!r} cuts nothing: the spectrum has {axis}. Give ends on that axis."
+            )
+        return super()._treat(spectra, features)

@@ -107,6 +107,7 @@ class Step(Options, ABC):
 
     _name: ClassVar[str]
     _spectral: ClassVar[bool] = False  # it needs to know which columns are a spectrum's channels
+    _cleans: ClassVar[bool] = False  # after it, the default still chooses the pre-treatment
     _by_column: ClassVar[bool] = False  # it leaves each column in its place
 
     def __init_subclass__(cls) -> None:

@@ -1,51 +1,45 @@
-"""Filling the page's template."""
+"""The report on a model."""
 
 from collections.abc import Iterator
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from ceptron.base.errors import count, listing
-from ceptron.base.files import PathLike, atomic_write
+from ceptron.base.files import PathLike
 from ceptron.base.release import RELEASE
 from ceptron.diagnostics.evidence import Evidence
 from ceptron.diagnostics.verdict import verdict_on
-from ceptron.evaluation.figures_of_merit import DEFINITIONS
 from ceptron.evaluation.validation_report import compile_report
 from ceptron.model.model import Model
 from ceptron.model.wording import decision_lines
 from ceptron.report.batches import batch_sections
 from ceptron.report.explanations import explanation_sections
 from ceptron.report.figures_of_merit import merit_sections
+from ceptron.report.frame import write_sections
 from ceptron.report.networks import network_sections
 from ceptron.report.samples import drift_section, influence_section, suspects_section
-from ceptron.report.scores import score_section
-from ceptron.report.section import MOST_TARGETS, TERMS, Section
+from ceptron.report.scores import inputs_section, score_section
+from ceptron.report.section import MOST_TARGETS, Section
 from ceptron.report.settings import plain_settings
 
 
 def write_report(evidence: Evidence, path: PathLike, checksums: dict[str, str]) -> None:
     """Write the page. The `checksums` are those of the files that the rows were read from."""
     model, data = evidence.model, evidence.data
-    templates = Environment(
-        loader=PackageLoader("ceptron.report", "."), autoescape=True, undefined=StrictUndefined
-    )
     notices = (*model.record.notices, *data.notices)
-    page = templates.get_template("page.html").render(
-        target=listing(model.labels.names),
-        summary=summary_of(model),
+    write_sections(
+        path,
+        f"Model of {listing(model.labels.names)}",
+        summary_of(model),
+        list(_sections(evidence)),
+        [one.text for one in notices if one.code != "split"],
+        "page.html",
         verdict=verdict_on(evidence),
         recognised=[one.text for one in evidence.lookup_notices],
         leading=list((evidence.score.targets or {"": evidence.score}).items())[:MOST_TARGETS],
-        sections=list(_sections(evidence)),
-        definitions={key: (TERMS.get(key, key), text) for key, text in DEFINITIONS.items()},
-        notices=dict.fromkeys(one.text for one in notices if one.code != "split"),
         record=model.record,
         settings=plain_settings(model),
         release=RELEASE,
         checksums=checksums,
     )
-    with atomic_write(path) as file:
-        file.write(page.encode(errors="replace"))
 
 
 def summary_of(model: Model) -> str:
@@ -62,6 +56,8 @@ def _sections(evidence: Evidence) -> Iterator[Section]:
         evidence.model, evidence.data, evidence.given_estimates, evidence.seen
     )
     yield score_section(evidence)
+    if evidence.model.record.by_inputs:
+        yield inputs_section(evidence.model)
     if evidence.batches:
         yield from batch_sections(evidence.batches)
     if evidence.drift:

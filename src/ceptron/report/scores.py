@@ -1,8 +1,13 @@
 """The section that sets the model's score beside those of its baselines and its other rows."""
 
+from functools import partial
+
 from ceptron.diagnostics.evidence import Evidence
+from ceptron.model.model import Model
 from ceptron.model.record import Score, extent
-from ceptron.report.section import Section, Table
+from ceptron.plots import charts
+from ceptron.plots.canvas import svg
+from ceptron.report.section import Picture, Section, Table
 
 
 def score_section(evidence: Evidence) -> Section:
@@ -41,3 +46,15 @@ def _table(evidence: Evidence, target: str) -> Table:
     if record.training_error is not None and not (record.training_rmses or target):  # or an RMSEC
         add("This model, on its own training rows", score.from_error(record.training_error))
     return Table(rows)
+
+
+def inputs_section(model: Model) -> Section:
+    """Draw the error against the number of inputs, for a model whose inputs were chosen."""
+    assert model.record.score is not None
+    draw = partial(charts.by_inputs, errors=model.record.by_inputs, own=model.record.score.error)
+    text = (
+        "Each point is a linear model on the best inputs of that number, chosen without the rows "
+        "that score it. Where the curve levels off, further inputs add little."
+    )
+    rows = [["Chosen"], *([name] for name in model.schema.raw.names)]
+    return Section("How many inputs it takes", text, [Picture(svg(draw))], [Table(rows, False)])

@@ -46,6 +46,7 @@ from ceptron.model.record import (
     Action,
     Distillation,
     HeldOut,
+    OneClass,
     Origin,
     Plain,
     Record,
@@ -423,6 +424,15 @@ class OriginEntry(Entry):
     checksums: dict[str, str] = msgspec.field(default_factory=dict)
 
 
+class OneClassEntry(Entry):
+    stores = OneClass
+    false_alarms: float
+    rows: str
+    held: Array
+    column: str = ""
+    genuine: str = ""
+
+
 class RecordEntry(Entry):
     stores = Record
     given: dict[str, Plain]
@@ -439,6 +449,8 @@ class RecordEntry(Entry):
     origins: tuple[OriginEntry, ...] = ()
     checked: tuple[str, ...] = ()
     group_column: str = ""
+    one_class: OneClassEntry | None = None
+    by_inputs: tuple[float, ...] = ()
 
 
 class CalibrationEntry(Entry):

@@ -55,6 +55,7 @@ def distill_model(
     callbacks: Callbacks,
 ) -> Model:
     """Train the student that follows `teacher` best, near these rows and within `max_bytes`."""
+    teacher.refuse_one_class("distilled")
     check_whole("max_bytes", max_bytes)
     if table.n_rows < 10:
         raise CeptronError(

@@ -14,6 +14,7 @@ from ceptron.base.errors import Notice, about
 from ceptron.data.sources import Tabular
 from ceptron.data.table import Table
 from ceptron.evaluation.conformal import check_per_class, prediction_intervals, prediction_sets
+from ceptron.io.options import conflict
 from ceptron.io.read import readings
 from ceptron.model import predict
 from ceptron.model.detector import flagged
@@ -21,6 +22,7 @@ from ceptron.model.model import Model
 from ceptron.workflow.job import Job
 from ceptron.workflow.samples import Samples, check_inputs, samples_in
 
+ACCEPTED, REJECTED = "accepted", "rejected"  # the answers of a model of one class
 COVERAGE = 0.9  # of sets and intervals, where none is stated
 
 
@@ -62,7 +64,8 @@ def _unusual(model: Model, table: Table, first: int, notices: list[Notice]) -> p
         notices.append(Notice("no reference", text))
         return pl.Series("unusual", [None] * table.n_rows, pl.Boolean)
     scores = model.detector.scores_of(table)
-    notices += model.detector.notices_of(table, scores, first)
+    if not model.record.one_class:  # whose answers say as much
+        notices += model.detector.notices_of(table, scores, first)
     return pl.Series("unusual", flagged(scores))
 
 
@@ -85,6 +88,11 @@ def answer_columns(
 ) -> dict[str, Tabular]:
     """Name the predictions, the probabilities, and any sets or intervals."""
     labels = model.labels
+    if model.record.one_class:
+        if coverage is not None:
+            raise conflict("A model of one class has no intervals, so leave out {coverage}.")
+        novelty = estimates[:, 0]
+        return {"prediction": np.where(novelty > 1, REJECTED, ACCEPTED), "novelty": novelty}
     suffixes = [""] if labels.flat else [f"_{name}" for name in labels.names]
     if any(isinstance(label, str) for label in labels.classes):
         labels = replace(labels, dtype="str")  # though Python gave bytes, dates or a mixture

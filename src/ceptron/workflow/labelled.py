@@ -37,6 +37,7 @@ UNGROUPED = Notice(
 
 def labelled_rows(job: Job) -> tuple[RawRows, Samples]:
     """Read the job's data as the model's inputs, the true values and the groups."""
+    job.model.refuse_one_class("adapted")  # every other job has its own way with one
     samples = read_samples(job, check=partial(_roles, job))
     reading = samples.reading
     with about(job.source):
@@ -56,7 +57,7 @@ def judged_rows(job: Job) -> tuple[Dataset, "Batches | None"]:
     """Read the job's data to score its model on, and judge any batches that the job names."""
     model, (raw, samples) = job.model, labelled_rows(job)
     with about(job.source):
-        given = samples.named(model, judging_dataset(model, raw))
+        given = samples.named(judging_dataset(model, raw))
     data, notices = without_leaks(given, split=False), given.notices  # duplicates count once
     if not model.record.stated_independent:
         data = with_replicates_held(data)

@@ -158,7 +158,7 @@ TRAINING = _group(
         "Preprocessing",
         values.STEPS,
         "auto, none, or steps in order: standard, robust, range, whiten:N, snv, msc, "
-        "savgol:WINDOW:ORDER:DERIVATIVE, detrend:ORDER, crop:LOW:HIGH.",
+        "savgol:WINDOW:ORDER:DERIVATIVE, detrend:ORDER, crop:LOW:HIGH, cut:LOW:HIGH, despike.",
     ),
     Setting("solver", "Solver", one_of(*SOLVERS.split()), "Train one plain network with this."),
     Setting("solver_option", "Solver options", PAIRS, "A solver's own setting, as momentum=0.5."),
@@ -180,6 +180,17 @@ TRAINING = _group(
     Setting("n_init", "Random starts", WHOLE, "Random starts, of which the best is kept."),
     Setting("calibration", "Calibration", TOGGLE, "Calibrate on held-out rows."),
     Setting("n_jobs", "Threads", WHOLE, "The threads to use. By default, one for each core."),
+)
+ONE_CLASS = _group(
+    Setting("one_class", "One class", SWITCH, "Learn genuine samples alone, and reject others."),
+    Setting("genuine", "Genuine class", NAME, "With one class: the class that is genuine."),
+    Setting("false_alarms", "False alarms", REAL, "The share of genuine ones to reject, or 0.05."),
+)
+GENUINE = {"genuine": ONE_CLASS["genuine"]}
+CHOOSING = _group(
+    Setting(
+        "max_inputs", "Most inputs", WHOLE, "Use only the N columns that predict best together."
+    )
 )
 STREAMING = _group(Setting("stream", "Stream", TOGGLE, "Read in pieces. By default, if large."))
 SELECTING = _group(
@@ -208,6 +219,10 @@ WATCHING = _group(
 )
 SEEDING = _group(TRAINING["seed"])
 WRITING = _group(Setting("overwrite", "Overwrite", SWITCH, "Replace a file of another kind too."))
+LOOKING = {
+    "target": Setting("target", "Target", COLUMNS, "Colour a report by it. By default, the last."),
+    "ignore": ROLES["ignore"],
+} | WRITING
 CLUSTER = _group(Setting("scheduler", "Cluster", Kind("ADDRESS"), "A Dask scheduler to train on."))
 FITTING = ROLES | READING | TRAINING | CLUSTER | WRITING
 
@@ -216,7 +231,7 @@ ESTIMATOR_NAMES = {"hidden": "hidden_layer_sizes", "seed": "random_state"}
 _SECOND_NAMES = {theirs: ours for ours, theirs in ESTIMATOR_NAMES.items()}
 # With the arguments that advice from the layers below names, and that a workflow lacks.
 _OWN_NAMES = _SECOND_NAMES | {"groups": "group", "times": "time", "sample_weight": "weight"}
-_OWN_NAMES |= {"cv": "folds", "targets": "target"}
+_OWN_NAMES |= {"n_inputs": "max_inputs", "cv": "folds", "targets": "target"}
 
 
 def own_name(name: str) -> str:

@@ -1,11 +1,15 @@
 from typing import Any
 
-from ceptron.cli.flags import DATA, job_command
+from ceptron.cli.flags import DATA, job_command, path
 from ceptron.cli.output import Fields, model_fields
-from ceptron.workflow.settings import READING
+from ceptron.workflow.settings import LOOKING, READING
+
+REPORT = path(
+    "report", "HTML", "Draw the spectra, the principal components and odd samples.", False
+)
 
 
-@job_command(DATA, READING)
+@job_command(DATA, REPORT, READING, LOOKING)
 def inspect(result: Any) -> Fields:
     """Show how a table is read, or what a model holds."""
     if hasattr(result, "_model"):

@@ -4,7 +4,7 @@ import click
 
 from ceptron.cli.flags import DATA, job_command, path
 from ceptron.cli.output import Fields, model_fields, report_fields
-from ceptron.workflow.settings import FITTING, STREAMING
+from ceptron.workflow.settings import CHOOSING, FITTING, ONE_CLASS, STREAMING
 
 OUT = path("out", "MODEL", "Where to save the model.")
 REPORT = path("report", "HTML", "Also write a report on the model.", False)
@@ -18,7 +18,9 @@ CHECKPOINT = click.Option(
 )
 
 
-@job_command(DATA, OUT, REPORT, FITTING, STREAMING, CHECKPOINT, doing="Training")
+@job_command(
+    DATA, OUT, REPORT, FITTING, ONE_CLASS, CHOOSING, STREAMING, CHECKPOINT, doing="Training"
+)
 def train(result: Any) -> Fields:
     """Train a model on a table or on recordings, score it on rows it did not fit, and save it."""
     verdict = report_fields(result.report) if result.report else {}

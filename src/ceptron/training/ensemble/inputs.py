@@ -75,7 +75,8 @@ class Inputs:
     @cached_property
     def spectrum(self) -> Spectrum:
         """The spectrum under its pre-treatments, for a table that has one."""
-        return Spectrum(self.features, self.indicators, self.linear_rows, self.steps is None)
+        choose = self.steps is None or (bool(self.steps) and all(one._cleans for one in self.steps))
+        return Spectrum(self.features, self.indicators, self.linear_rows, choose)
 
     @cached_property
     def varied(self) -> np.ndarray:

@@ -186,7 +186,7 @@ class Spectrum:
 
 
 def describe_spectrum(axis: Axis, votes: list[Vote]) -> dict[str, object]:
-    """Give `settings_["spectrum"]`: the axis, and the linear members' pre-treatments and best band."""
+    """Give `settings_["spectrum"]`: the axis, the pre-treatments and the best band."""
     found: dict[str, object] = {
         "channels": len(axis),
         "axis": (axis.positions[0], axis.positions[-1]),

@@ -51,7 +51,7 @@ class RidgePaths:
         return np.log(squares) + volumes / (len(self.y) - 1)
 
     def left_out(self, groups: Sequence[np.ndarray]) -> np.ndarray:
-        """Give the residuals of fits without each group: (I − H)⁻¹ r, for its block H of the hat."""
+        """Give the residuals without each group: (I − H)⁻¹ r, for its block H of the hat."""
         misses, level = np.empty_like(self.residuals), self.roots / np.linalg.norm(self.roots)
         for rows in groups:  # groups x their rows, all of one size
             basis, size = self.basis[:, rows], rows.shape[1]

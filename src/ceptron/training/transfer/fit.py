@@ -26,6 +26,7 @@ POOR, USELESS = 0.4, 0.85  # as shares of the disagreement between unrelated sam
 
 def transfer_model(model: Model, X_new: Tabular, X_old: Tabular) -> tuple[Model, list[Notice]]:
     """Move the model to the new instrument, and give the notices of the move."""
+    model.refuse_one_class("transferred")
     notices: list[Notice] = []
     new, old = read_standards(model, X_new, X_old, notices)
     columns, spectral = measured_columns(model, old)

@@ -20,9 +20,10 @@ from ceptron.workflow.figures_of_merit import figure_fields, figure_lines
 from ceptron.workflow.job import Data, Fitted, Job, with_own_keywords
 from ceptron.workflow.jobs.report import Reported, report_on
 from ceptron.workflow.labelled import judged_rows
+from ceptron.workflow.one_class import Authenticated, authenticate, is_one_class
 from ceptron.workflow.provenance import checksums
 from ceptron.workflow.results import Result, score_lines
-from ceptron.workflow.settings import BATCHING, COVERING, LABELLED, READING, WRITING
+from ceptron.workflow.settings import BATCHING, COVERING, GENUINE, LABELLED, READING, WRITING
 
 MOST_CLASSES = 20  # whose coverage is printed, the least first, so that it fits a screen
 
@@ -57,11 +58,13 @@ class Evaluated(Result):
 @with_own_keywords
 def evaluate(
     model: Fitted, data: Data, *, report: PathLike | None = None, **settings: Any
-) -> Evaluated:
+) -> Evaluated | Authenticated:
     """Score a `model` on `data` with true values, in all and by batch, and write any `report`."""
-    accepted = LABELLED | BATCHING | COVERING | READING | WRITING
+    accepted = LABELLED | GENUINE | BATCHING | COVERING | READING | WRITING
     job = Job("evaluate", accepted, settings, model=model, data=data)
     job.will_write((report, REPORT))
+    if is_one_class(job):
+        return authenticate(job, report)
     model, (asked, per_class) = job.model, asked_coverage(job)
     given, batches = judged_rows(job)
     parts = look_up_rows(model, given)

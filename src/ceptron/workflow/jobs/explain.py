@@ -112,7 +112,10 @@ class _Parts:
         for samples, table, first, unusual in batches(job, verbatim=False):
             if not first:  # it decides, or later pieces might get other columns
                 background = background_for(model, table, given, notices := list[Notice]())
-                explainer, naming = Explainer(model, background), samples.naming(model)
+                explainer, naming = (
+                    Explainer(model, background),
+                    samples.naming(model.schema, model.labels),
+                )
                 job.tell(*notices)
             places = samples.places(model, table, first, naming)
             self.observer.expect(table.n_rows)

@@ -3,8 +3,11 @@
 from typing import Any
 
 from ceptron.base.errors import count, listing
+from ceptron.base.files import PathLike
+from ceptron.base.outputs import REPORT
 from ceptron.base.remedies import remedy
 from ceptron.data.decisions import Decision
+from ceptron.io.options import conflict
 from ceptron.io.read import in_memory
 from ceptron.model.model import Model
 from ceptron.model.record import Plain
@@ -15,7 +18,7 @@ from ceptron.workflow.columns import ColumnSummary, column_lines, input_lines, s
 from ceptron.workflow.job import Data, Job, paths_of, with_own_keywords
 from ceptron.workflow.results import ModelResult, Result, model_lines
 from ceptron.workflow.samples import read_samples
-from ceptron.workflow.settings import READING
+from ceptron.workflow.settings import LOOKING, READING
 
 MOST_CLASSES = 30  # that are listed, so that they fit a few lines
 
@@ -29,13 +32,21 @@ class TableContents(Result):
 
 
 @with_own_keywords
-def inspect(data: Data, **settings: Any) -> TableContents | ModelResult:
-    """Show how `data` is read; or, if it is a model or the path of one, what that holds."""
+def inspect(
+    data: Data, *, report: PathLike | None = None, **settings: Any
+) -> TableContents | ModelResult:
+    """Show how `data` is read, and draw it in any `report`; or show what a model holds."""
     paths = paths_of(data)
     if (len(paths) == 1 and names_model(paths[0])) or not (paths or in_memory(data)):
+        if report:
+            raise conflict("Here {report} draws a table. To judge a model, use the command report.")
         model = Job("inspect", READING, settings, model=paths[0] if paths else data).model
         return ModelResult(model.record.notices, _contents(model), model)
-    samples = read_samples(job := Job("inspect", READING, settings, data=data))
+    job = Job("inspect", READING | LOOKING, settings, data=data)
+    if not report and (stated := job.stated(LOOKING)):
+        raise conflict(f"{{{min(stated)}}} only applies to {{report}}.", report=...)
+    job.will_write((report, REPORT))
+    samples = read_samples(job)
     columns, decisions = summarise_columns(job, samples.frame), samples.reading.log.decisions
     decided = [(matter, *decision) for matter, decision in decisions.items()]
     lines = [
@@ -44,6 +55,10 @@ def inspect(data: Data, **settings: Any) -> TableContents | ModelResult:
         str(remedy("Columns ({categorical} and {numeric} override their kinds):")),
         *aligned([("#", "name", "kind", "blanks", "values"), *column_lines(columns)]),
     ]
+    if report:
+        from ceptron.workflow.overview import write_overview  # a plain look must not wait for it
+
+        lines += write_overview(job, samples, report)
     return TableContents(job.notices, lines, samples.frame.height, columns, decisions)
 
 

@@ -11,9 +11,10 @@ from ceptron.model.record import Score
 from ceptron.plots.display import aligned, printable
 from ceptron.workflow.job import Data, Fitted, Job, with_own_keywords
 from ceptron.workflow.labelled import judged_rows
+from ceptron.workflow.one_class import Authenticated, authenticate, is_one_class
 from ceptron.workflow.provenance import checksums
 from ceptron.workflow.results import Result, score_lines
-from ceptron.workflow.settings import BATCHING, LABELLED, READING, WRITING
+from ceptron.workflow.settings import BATCHING, GENUINE, LABELLED, READING, WRITING
 
 if TYPE_CHECKING:
     from ceptron.diagnostics.batches import Batches
@@ -46,10 +47,20 @@ class Reported(Result):
 
 
 @with_own_keywords
-def report(model: Fitted, data: Data, *, out: PathLike | None = None, **settings: Any) -> Reported:
+def report(
+    model: Fitted, data: Data, *, out: PathLike | None = None, **settings: Any
+) -> Reported | Authenticated:
     """Judge a `model` on `data` with true values, and write one offline HTML page to `out`."""
-    job = Job("report", LABELLED | BATCHING | READING | WRITING, settings, model=model, data=data)
+    job = Job(
+        "report",
+        LABELLED | GENUINE | BATCHING | READING | WRITING,
+        settings,
+        model=model,
+        data=data,
+    )
     job.will_write((out, REPORT))
+    if is_one_class(job):
+        return authenticate(job, out)
     rows, batches = judged_rows(job)
     return report_on(job, job.model, rows, out, checksums(job), batches)
 

@@ -17,7 +17,7 @@ from ceptron.io.line_reader import LineReader
 from ceptron.io.live import connections
 from ceptron.model import predict
 from ceptron.model.detector import flagged
-from ceptron.workflow.answers import COVERAGE, answer_columns
+from ceptron.workflow.answers import ACCEPTED, COVERAGE, REJECTED, answer_columns
 from ceptron.workflow.job import Fitted, Job, with_own_keywords
 from ceptron.workflow.settings import WATCHING, as_own_keyword
 
@@ -38,6 +38,7 @@ class Watcher:
         self._reader = LineReader(model.schema, model.labels.names)
         self._stream = model.kind.streaming()
         self._n_answers = self._n_unknown = 0
+        self._odd = REJECTED if model.record.one_class else UNKNOWN
         self._reason = ""  # why the latest answer is unknown, if it is
         # The first prediction prepares much, and no line should wait for that.
         cells, early = np.zeros((1, len(model.schema.columns))), np.zeros(1, bool)
@@ -49,7 +50,7 @@ class Watcher:
     def __repr__(self) -> str:
         return (
             f"{count(self._reader.n_lines, 'line')}, {self._reader.n_garbled:,} garbled; "
-            f"{count(self._n_answers, 'answer')}, {self._n_unknown:,} {UNKNOWN}"
+            f"{count(self._n_answers, 'answer')}, {self._n_unknown:,} {self._odd}"
         )
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
@@ -103,7 +104,9 @@ class Watcher:
             unusual, self._reason = flagged(scores).tolist(), model.detector.reason_of(scores[-1])
 
         sure = {}
-        if labels.task == "regression":
+        if model.record.one_class:
+            words = np.where(early, "pending", ACCEPTED).tolist()
+        elif labels.task == "regression":
             words = ["|".join(f"{value:.6g}" for value in row) for row in estimates.tolist()]
         elif labels.task == "multilabel":
             words = ["|".join(compress(labels.names, row)) or "none" for row in estimates > 0.5]
@@ -111,7 +114,7 @@ class Watcher:
         else:
             words = pl.Series(next(iter(named.values()))).cast(pl.String).to_list()
             sure["confidence"] = estimates.max(axis=1).round(8)
-        answers = [UNKNOWN if odd else word for word, odd in zip(words, unusual, strict=True)]
+        answers = [self._odd if odd else word for word, odd in zip(words, unusual, strict=True)]
         flags = {"unusual": pl.Series(unusual, dtype=pl.Boolean)}
         flags |= {"early": pl.Series(early)} if self._stream.grows else {}
         return pl.DataFrame({"line": lines, "answer": answers} | sure | named | flags)

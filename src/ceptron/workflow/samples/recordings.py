@@ -149,7 +149,7 @@ class RecordedSamples(Samples):
     def places(self, model: Model, table: Table, first: int, naming: str | None) -> pl.DataFrame:
         return self.carried(model, table)
 
-    def naming(self, model: Model) -> str | None:
+    def naming(self, schema: Schema, labels: Labels) -> str | None:
         return None  # each recording has a name of its own
 
     def sketches(self) -> list[tuple[Draw, str]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import polars as pl
@@ -26,6 +26,7 @@ from ceptron.workflow.job import Job
 from ceptron.workflow.roles import (
     COUNTER_NAME,
     assign_roles,
+    rows_by_role,
     target_columns,
 )
 
@@ -57,13 +58,15 @@ class Samples:
         """Give the columns their roles, and find the groups."""
         # `predict` must not wait for these.
         from ceptron.workflow.timeline import along_time
-        from ceptron.workflow.vetting import by_origin, vetted
+        from ceptron.workflow.vetting import TrainingRows, by_origin, vetted
 
         frame, log, batches = self.frame, self.reading.log, None
         roles = assign_roles(job, self.reading)
         if log.timeline:
             frame, roles, batches = along_time(job, frame, log.timeline, roles)
         roles, group = by_origin(job, frame, log, roles)
+        if job.settings.get("one_class"):  # no target can show what a column gives away
+            return TrainingRows.of(job, rows_by_role(frame, roles), roles, group, [])
         rows = vetted(job, frame, log.key, roles, batches or group)
         if joined := [name for name in rows.roles.inputs if name in log.joined]:
             second = name_of(job.files["join"], "the second table")
@@ -71,6 +74,11 @@ class Samples:
             advice = remedy("{ignore} leaves a column out.", ignore=...)
             job.tell(Notice("joined inputs", text, advice, {"columns": joined}))
         return rows
+
+    def with_target(self, name: str, values: pl.Expr, instead_of: str = "") -> Self:
+        """Add a last column, for a job that has no target of its own."""
+        frame = self.frame.with_columns(values.alias(name)).drop(instead_of, strict=False)
+        return replace(self, reading=replace(self.reading, frame=frame))
 
     def remembered(self, schema: Schema, labels: Labels) -> Schema:
         """Add to a schema how this file was written, so that later ones are read alike."""
@@ -140,10 +148,10 @@ class Samples:
         named = [self.frame[naming]] if naming else []
         return pl.DataFrame(named if naming == "row" else [numbers, *named])
 
-    def naming(self, model: Model) -> str | None:
+    def naming(self, schema: Schema, labels: Labels) -> str | None:
         """Find the first column that the model does not use, with another name in each row."""
         frame = self.frame
-        used = {*locate_names([*model.schema.raw.names, *model.labels.names], frame.columns)}
+        used = {*locate_names([*schema.raw.names, *labels.names], frame.columns)}
         for at, (name, dtype) in enumerate(frame.schema.items()):
             if at in used or not (dtype == pl.String or COUNTER_NAME.search(name)):
                 continue
@@ -151,9 +159,9 @@ class Samples:
                 return name
         return None
 
-    def named(self, model: Model, data: Dataset) -> Dataset:
+    def named(self, data: Dataset) -> Dataset:
         """Give the dataset of these samples their names, if the file has them."""
-        name = self.naming(model)
+        name = self.naming(data.table.schema, data.labels)
         return data if name is None else replace(data, all_names=self.frame[name].to_list())
 
     def sketches(self) -> list[tuple[Draw, str]]:

@@ -1,7 +1,7 @@
 """A hidden layer of fixed, random units on a spectrum's components, under a closed-form output.
 
-Many rectified units act as the arc-cosine kernel, and hold no training row. See Cho and Saul (2009),
-"Kernel Methods for Deep Learning".
+Many rectified units act as the arc-cosine kernel, and hold no training row. See Cho and Saul
+(2009), "Kernel Methods for Deep Learning".
 """
 
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ceptron.base.primitives import Affine, Node, joined
+from ceptron.base.primitives import Affine, Known, Node, joined
 from ceptron.preprocessing.encoder import Encoder
 from ceptron.training.ensemble.inputs import Inputs
 from ceptron.training.ensemble.members.linear import MOST_OUTPUTS
@@ -28,7 +28,7 @@ class UnitSpec(RidgeSpec):
 
     def _finished(self, fit: Fit, linear: Layer) -> Fit:
         """Keep only the views that have a say."""
-        used = np.reshape(linear[0], (len(self.encoder.parts), -1)).any(axis=1)
+        used = np.array([own.any() for own in np.split(linear[0], len(self.encoder.parts))])
         used[0] |= not used.any()
         first, *later = (network := fit.member.network).weights
         network = replace(network, weights=(first[used.repeat(UNITS)], *later))
@@ -42,7 +42,7 @@ def random_units(inputs: Inputs) -> Iterator[UnitSpec]:
     if inputs.quick or width > MOST_OUTPUTS or not LEAST_ROWS <= inputs.n_rows <= MOST_ROWS:
         return
     cells = inputs.profile.table.cells(rows).astype(float, copy=False)
-    rng, layers, known = np.random.default_rng(inputs.settings.seed), [], {}
+    rng, layers, known = np.random.default_rng(inputs.settings.seed), [], Known()
     whitened = spectrum.components
     for z in [joined(*whitened), *whitened[1:], *spectrum.scaled_components()]:
         values = z(cells, known)
