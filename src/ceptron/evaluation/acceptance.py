@@ -36,12 +36,12 @@ def reference_at(
     Each check keeps its share of the false alarms, and one factor moves all their limits. Every
     held-out row counts, however far out it lies, since later genuine rows will be like them.
     """
-    reference = _fitted(data)
+    reference = _fitted(data, data.rows)
     limited = [one for one in reference.checks if one.false_alarms]
     rows, parts = [], []
     for fold in splits.folds(data, int(np.clip(FOLD_WORK // len(data.rows), *FOLDS)), seed):
         rows.append(evenly(fold.held, HELD_ROWS))
-        twin, cells = _fitted(data.take(fold.fitted)), data.table.cells(rows[-1]).astype(float)
+        twin, cells = _fitted(data, fold.fitted), data.table.cells(rows[-1]).astype(float)
         context = Context(data.table.schema, twin, twin.checks)
         own = {one.name: context.distance(one)(cells)[:, 0].clip(0) for one in twin.checks}
         parts.append([own.get(one.name, np.zeros(len(cells))) for one in limited])
@@ -62,12 +62,13 @@ def reference_at(
     return replace(reference, checks=tuple(checks), n_held=held.n_units), held, found
 
 
-def _fitted(data: Dataset) -> Reference:
+def _fitted(whole: Dataset, fitted: np.ndarray) -> Reference:
     """Fit the checks without their limits, and on the far rows too, since those are genuine."""
+    data = whole.take(fitted)
     reference, schema = bare_reference(data, SUMMARY_ROWS), data.table.schema
     rows = evenly(data.rows, int(np.clip(MOST_CELLS // schema.n_features, LEAST_ROWS, MOST_ROWS)))
     cells, columns = data.table.cells(rows).astype(float), measured_columns(schema)
-    sample = Sample(Context(schema, reference), cells, columns, len(data.rows))
+    sample = Sample(Context(schema, reference), cells, columns, len(whole.rows))
     # Clusters catch no fake spectrum that the residual misses.
     methods = Mahalanobis, Residual if Residual.suits(sample) else NearestCluster
     checks = filter(None, (method.fit(sample) for method in methods if method.suits(sample)))

@@ -90,6 +90,8 @@ class NearestCluster(Check):
         views = _views(cells_node(np.arange(len(columns))), fill, sizes, patterned)(cells)
         least, low, center, high, greatest = blended_quantiles(views[some], np.linspace(0, 1, 5))
         spread = np.where(high - low > 1e-6, (high - low) / IQR_PER_DEVIATION, greatest - least)
+        if by_class:  # the quartiles miss a column that marks one class
+            spread = np.maximum(spread, views[some].std(axis=0))
         scale = 1 / np.where(spread > 1e-6, spread, 1)
         u = Rescale(center, center, scale, softness)(views)
         mean = u.mean(axis=0)

@@ -47,7 +47,10 @@ class Residual(Check):
         )
         fill, found = quantiles[len(quantiles) // 2, columns], []
         count = min(
-            sample.size.axes, len(sample.cells) // ROWS_PER_AXIS, MOST_CELLS // len(columns) // 4
+            sample.size.axes,
+            sample.n_rows // ROWS_PER_AXIS,
+            len(sample.cells) // 3,
+            MOST_CELLS // len(columns) // 4,
         )
         for at, view in enumerate(_views(cells_node(columns), fill)):
             x = view(sample.cells)

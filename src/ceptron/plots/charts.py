@@ -209,6 +209,8 @@ def influence(
 @chart
 def acceptance(ax: Axes, sets: Mapping[str, np.ndarray], ylabel: str) -> None:
     """Draw sets of points x 2 distances, and the box within which both are below 1."""
+    from matplotlib.ticker import SymmetricalLogLocator
+
     for (name, points), colour, marker in zip(sets.items(), cycle(COLOURS), cycle(MARKERS)):
         x, y = points[_sample(len(points))].T
         ax.scatter(x, y, 14, color=colour, marker=marker, alpha=0.7, lw=0, label=_entry(name))
@@ -216,6 +218,7 @@ def acceptance(ax: Axes, sets: Mapping[str, np.ndarray], ylabel: str) -> None:
     for set_scale, axis in ((ax.set_xscale, ax.xaxis), (ax.set_yscale, ax.yaxis)):
         if axis.get_data_interval()[1] > 5:
             set_scale("symlog", linthresh=1)
+            axis.set_major_locator(SymmetricalLogLocator(base=10, linthresh=1, subs=(1, 3)))
             axis.set_major_formatter("{x:g}")
     ax.set(xlim=(0, None), ylim=(0, None))
     if 1 < len(sets) <= LEGEND_CLASSES:

@@ -172,7 +172,7 @@ def _blocks(data: Dataset, count: int) -> np.ndarray:
     cells = cells if data.kind.memory else table.by_recording(cells)
     n_inputs, numbers = len(schema.raw.columns), schema.positions("number", "date")
     width = int(np.clip(data.n_units // (ROWS_PER_COLUMN * count), 1, MOST_COLUMNS))
-    spectral = schema.axis is not None or n_inputs > len(cells) / ROWS_PER_COLUMN
+    spectral = (schema.axis and schema.axis.measured) or n_inputs > len(cells) / ROWS_PER_COLUMN
     blocks = []
     for at in range(n_inputs):
         own = _scaled(cells[:, numbers[numbers % n_inputs == at]])

@@ -12,6 +12,7 @@ from ceptron.data.magnitudes import check_magnitudes
 from ceptron.data.profile import evenly
 from ceptron.evaluation import splits
 from ceptron.evaluation.acceptance import acceptance_points, reference_at
+from ceptron.evaluation.suspects import MOST_KEPT, ranked
 from ceptron.leakage import without_leaks
 from ceptron.leakage.replicates import with_replicates_held
 from ceptron.model.detector import Detector
@@ -19,11 +20,13 @@ from ceptron.model.model import History, Member, Model
 from ceptron.model.network import Network
 from ceptron.model.record import OneClass, Plain, Record
 from ceptron.model.target import Target
+from ceptron.outliers.suspect import Suspect
 from ceptron.parallel.threads import working
 from ceptron.preprocessing.encoder import Encoder
 
 NOVELTY = "novelty"  # the name of the output
 LEAST_UNITS = 6  # so that the checks still have their folds when one is held out
+FAR = 3  # times the usual novelty
 SEED, SHOWN_ROWS = 0, 600  # the folds' seed; the held-out rows that a report draws
 
 
@@ -50,18 +53,29 @@ def fit_one_class(data: Dataset, given: dict[str, Plain], independent: bool = Fa
     member = Member(network, History({"loss": zero, "train_loss": zero}, "closed_form"))
     target = Target(data.labels, "identity", "squared_error", np.zeros(1), np.ones(1), np.zeros(1))
     where = f"{count(len(held.rows), data.kind.row_noun)} that were not fitted{splits.manner(data)}"
-    points = evenly(acceptance_points(distances), SHOWN_ROWS).astype(np.float32)
+    points = acceptance_points(distances)
     record = Record(
         given,
         {"false_alarms": rate},
         len(data.rows),
         (*data.notices, *data.faults(schema), *_few_notices(held.n_units, rate, noun)),
+        suspects=_far_out(held, points.max(axis=1)),
         grouped=data.all_groups is not None,
         group_column=data.group_column,
-        one_class=OneClass(rate, where, points),
+        one_class=OneClass(rate, where, evenly(points, SHOWN_ROWS).astype(np.float32)),
     )
     encoder = Encoder(Detector(schema, reference).scores.max())
     return Model(schema, target, (encoder,), (member,), reference, record).stamped("trained")
+
+
+def _far_out(held: Dataset, novelty: np.ndarray) -> tuple[Suspect, ...]:
+    """List the training rows that lie so far from the others that they loosen the limit."""
+    found = [
+        Suspect(int(row), float(own / np.median(novelty) / FAR), f"its novelty is {own:.2f}")
+        for row, own in zip(held.rows, novelty, strict=True)
+        if own > FAR * np.median(novelty) > 0
+    ]
+    return tuple(ranked(found, held.table.origins)[:MOST_KEPT])
 
 
 def _few_notices(n_units: int, rate: float, noun: str) -> list[Notice]:

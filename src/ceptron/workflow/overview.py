@@ -4,13 +4,19 @@ import copy
 
 import polars as pl
 
-from ceptron.base.errors import CeptronError, about, count, listing
+from ceptron.base.errors import CeptronError, about, count
 from ceptron.base.files import PathLike
 from ceptron.base.remedies import remedy
+from ceptron.plots.display import printable
 from ceptron.report.frame import write_sections
 from ceptron.report.overview import overview_of
 from ceptron.workflow.job import Job
 from ceptron.workflow.samples.rows import Samples
+
+
+def _named(rows: list[str], most: int = 5) -> str:
+    more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
+    return printable(", ".join(rows[:most])) + more
 
 
 def write_overview(job: Job, samples: Samples, out: PathLike) -> list[str]:
@@ -28,10 +34,10 @@ def write_overview(job: Job, samples: Samples, out: PathLike) -> list[str]:
             data = samples.for_training(own).dataset
         found = overview_of(samples.named(data), labelled)
     noun = data.kind.row_noun
-    lines = [f"Odd {noun}s: {listing(found.odd)}."] if found.odd else []
+    lines = [f"Odd {noun}s: {_named(found.odd)}."] if found.odd else []
     if found.spiked:
         advice = remedy("{preprocessing} removes them.", preprocessing="despike")
-        lines.append(f"Spikes in {listing(found.spiked)}. {advice}")
+        lines.append(f"Spikes in {_named(found.spiked)}. {advice}")
     inputs = count(len(data.table.schema.raw.columns), data.kind.input_noun)
     summary = f"{count(len(data.rows), noun)} of {inputs}."
     notices = [one.text for one in job.notices]
