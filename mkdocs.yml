@@ -52,6 +52,7 @@ nav:
   - Spectra:
       - Tutorial: tutorial-spectra.md
       - Pre-treatment and transfer: spectra.md
+      - Is it genuine?: one-class.md
   - A sensor array:
       - Tutorial: tutorial-nose.md
       - When it drifts: tutorial.md

@@ -8,16 +8,16 @@ def test_the_public_names_are_these():
     """Each one has to keep working in every later release, so adding one is a decision."""
     names = {
         "": (
-            "CeptronError CeptronWarning MLPClassifier MLPRegressor Whiten distill from_sklearn "
-            "load read_recordings read_table"
+            "CeptronError CeptronWarning MLPClassifier MLPRegressor NoveltyDetector Whiten distill "
+            "from_sklearn load read_recordings read_table"
         ),
         "compat": "MLPClassifier MLPRegressor",
         "diagnostics": (
             "capacity discriminant drift explain posterior_check regions sensitivity suspects trace"
         ),
         "hints": "Invariance Monotonic",
-        "preprocessing": "Crop Detrend MSC SNV SavitzkyGolay Whiten",
-        "selection": "bias_variance cross_validate grow learning_curve select_model",
+        "preprocessing": "Crop Cut Despike Detrend MSC SNV SavitzkyGolay Whiten",
+        "selection": "bias_variance cross_validate grow learning_curve select_inputs select_model",
         "solvers": "Adam Backprop Bayes Hybrid LBFGS LevenbergMarquardt SGD",
         "workflow": (
             "adapt demo evaluate explain export inspect predict report select train transfer watch"

@@ -24,6 +24,7 @@ TRAIN = f"train t.csv --out m {QUICK}"
 ENSEMBLE = "train t.csv --out m --n-members 2 --seed 0"
 SELECT = "select t.csv --out m --folds 2 --seed 0"
 REPORT = "report m t.csv --out m.html"
+ONE_CLASS = "train t.csv --one-class --out m"
 RECORDED, STEPPED = f"{TRAIN} --recording run", f"{TRAIN} --window 10 --step 5"
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
 pytestmark = pytest.mark.usefixtures("unrendered")
@@ -271,11 +272,46 @@ CASES = [
             ("is infinite (inf; ", "a,b,c\n1,1,inf\n2,1,3\n1,2,2", "evaluate m new.csv --target c"),
         )
     ),
+    Case("has only one class", table(y=cycle("genuine")), "train t.csv --out m", "--one-class"),
+    Case("Name the class to learn", table(y=signs), ONE_CLASS, "--genuine up"),
+    Case("Name the class to learn", table(y=signs), ONE_CLASS, "--ignore y"),
+    Case("trains no network", table(), f"{ONE_CLASS} --effort fast", " --effort fast -> "),
     Case(
-        "To tell only whether",
-        table(y=cycle("genuine")),
+        "describes a model of one class",
+        table(),
+        "train t.csv --out m --false-alarms 0.1",
+        "--one-class",
+    ),
+    Case(
+        "names the one column",
+        table(),
+        f"{ONE_CLASS} --target a --target b",
+        " --target a --target b -> ",
+    ),
+    Case(
+        "Name the genuine one of",
+        table(y=signs),
+        "evaluate m t.csv --target y",
+        "--genuine up",
+        f"{ONE_CLASS} --ignore y",
+    ),
+    Case(
+        "is only for a model of one class",
+        table(),
+        "evaluate m t.csv --genuine a",
+        " --genuine a -> ",
         TRAIN,
-        "--target b --task regression --ignore y",
+    ),
+    Case("has no figures for", table(), "evaluate m t.csv --by a", " --by a -> ", ONE_CLASS),
+    Case(
+        "has no intervals",
+        table(),
+        "predict m t.csv --coverage 0.9",
+        " --coverage 0.9 -> ",
+        ONE_CLASS,
+    ),
+    Case(
+        "works on the table in memory", table(), f"{TRAIN} --max-inputs 1 --stream", " --stream -> "
     ),
     Case("lies far from the other values", with_line(9, "-999,1,1"), TRAIN, "--missing -999"),
     Case("is read as a blank", table(y=cycle("NA", "Asia", "Peru")), TRAIN, "--not-missing NA"),
@@ -659,6 +695,7 @@ def test_the_advice_works(run, case):
 
 # These need a stream, or arguments that only Python has, or they only list what can be overridden.
 ELSEWHERE = {"_so_far", "advice", "with_class_weight", "read_table", "inspect", "learn"}
+ELSEWHERE |= {"write_overview"}  # its advice is for a later command
 # The cases of these quote words that another function adds.
 ELSEWHERE |= {"leave_out", "estimator_arguments"}
 ADVISES = re.compile(r"([Rr]emedy|\bconflict)\(")

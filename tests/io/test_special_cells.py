@@ -13,6 +13,7 @@ from ceptron import (
     CeptronWarning,
     MLPClassifier,
     MLPRegressor,
+    NoveltyDetector,
     load,
     read_table,
     workflow,
@@ -238,9 +239,9 @@ def test_the_advice_for_one_class_finds_what_is_unlike_it(rng):
     table = pl.DataFrame(amounts @ bands + rng.normal(0, 0.002, (46, 24)), list(map(str, axis)))
     with pytest.raises(CeptronError, match="only one class") as caught:
         MLPClassifier().fit(table[:40], ["genuine"] * 40)
-    [target] = caught.value.notice.remedy.settings["target"]
-    model, _ = told(MLPRegressor(**SMALL).fit, table[:40].drop(target), table[target][:40])
-    assert told(model.unusual, table[40:].drop(target))[0].tolist() == [False] * 3 + [True] * 3
+    assert "NoveltyDetector" in str(caught.value)
+    model, _ = told(NoveltyDetector().fit, table[:40])
+    assert model.unusual(table[40:]).tolist() == [False] * 3 + [True] * 3
 
 
 def test_not_determined_is_no_limit_in_a_column_far_from_zero(tmp_path):

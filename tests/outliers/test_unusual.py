@@ -12,6 +12,7 @@ from scipy.spatial.distance import cdist
 from simulated import amounts, framed, measure, share
 
 from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, distill
+from ceptron.outliers.between_classes import SURE
 from ceptron.outliers.mahalanobis import Mahalanobis
 from ceptron.outliers.nearest_cluster import NearestCluster
 from ceptron.outliers.tails import limit_of
@@ -130,11 +131,15 @@ def test_the_distances_equal_their_plain_definitions(blobs, rng):
         u = (
             np.hstack([x, x / np.linalg.norm(x, axis=1)[:, None]]) - clusters.center
         ) * clusters.scale
-        return u / np.sqrt(1 + (2 * u) ** 2) - clusters.mean
+        u = u / np.sqrt(1 + (u / clusters.softness) ** 2) - clusters.mean
+        return u - u @ clusters.axes * (1 - clusters.gains) @ clusters.axes.T
 
     centres = clusters.centres @ clusters.axes.T
-    expected = (cdist(seen(new), centres) / np.sqrt(clusters.scatters)).min(axis=1)
-    assert clusters.distance(context)(new)[:, 0] == pytest.approx(expected, rel=1e-4)
+    squares = cdist(seen(new), centres, "sqeuclidean") / clusters.scatters
+    least, *others = np.sort([squares[:, clusters.owners == k].min(axis=1) for k in range(3)], 0)
+    doubt = np.square(least / others).sum(axis=0) + SURE
+    expected = np.sqrt(least * doubt**clusters.doubt / clusters.unit)
+    assert clusters.distance(context)(new)[:, 0] == pytest.approx(expected, rel=1e-3)
     assert cdist(seen(X), centres).min() > 0.02  # no centre is a training row
 
 

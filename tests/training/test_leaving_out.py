@@ -50,7 +50,7 @@ def test_random_units_follow_a_bend_and_the_file_keeps_only_what_is_used(rng, tm
         held = amounts(n, rng)
         return framed(measure(held, rng), AXIS), np.sin(5 * held[:, 0] / held[:, 1])
 
-    model, (X, y) = MLPRegressor(random_state=0).fit(*bent(200)), bent(200)
+    model, (X, _) = MLPRegressor(random_state=0).fit(*bent(200)), bent(200)
     shares = {one["inputs"]: one["share"] for one in model.settings_["members"]}
     assert shares["random units"] > 0.1
     assert model.validation_.value < 0.7 * model.validation_.linear

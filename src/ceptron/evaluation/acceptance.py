@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ceptron.base.primitives import Rescale
 from ceptron.data.dataset import Dataset
 from ceptron.data.profile import evenly
 from ceptron.evaluation import splits
@@ -20,7 +21,7 @@ from ceptron.outliers.check import Context, Sample
 from ceptron.outliers.distances import Distances
 from ceptron.outliers.mahalanobis import Mahalanobis
 from ceptron.outliers.nearest_cluster import NearestCluster
-from ceptron.outliers.residual import Residual
+from ceptron.outliers.spectral_residual import Residual
 from ceptron.outliers.tails import limit_of
 
 FOLDS, FOLD_WORK = (5, 100), 10_000  # with few rows, a fold must fit nearly all; folds x rows
@@ -69,10 +70,15 @@ def _fitted(whole: Dataset, fitted: np.ndarray) -> Reference:
     rows = evenly(data.rows, int(np.clip(MOST_CELLS // schema.n_features, LEAST_ROWS, MOST_ROWS)))
     cells, columns = data.table.cells(rows).astype(float), measured_columns(schema)
     sample = Sample(Context(schema, reference), cells, columns, len(whole.rows))
+    if not len(columns):
+        return reference
+    # About the mean, since columns that are tied closely are not so tied at their medians.
+    robust = reference.robust_scaling(columns)
+    mean = np.where(np.isnan(cells[:, columns]), robust.center, cells[:, columns]).mean(axis=0)
+    gaussian = Mahalanobis.of(cells, columns, Rescale(mean, mean, robust.scale), sample.size.axes)
     # Clusters catch no fake spectrum that the residual misses.
-    methods = Mahalanobis, Residual if Residual.suits(sample) else NearestCluster
-    checks = filter(None, (method.fit(sample) for method in methods if method.suits(sample)))
-    return replace(reference, checks=(*reference.checks, *checks))
+    leading = (Residual if Residual.suits(sample) else NearestCluster).fit(sample)
+    return replace(reference, checks=(*reference.checks, gaussian, *filter(None, [leading])))
 
 
 def acceptance_points(found: Distances) -> np.ndarray:

@@ -5,7 +5,7 @@ from ceptron.outliers.mahalanobis import Mahalanobis
 from ceptron.outliers.nearest_centroid import NearestCentroid
 from ceptron.outliers.nearest_cluster import NearestCluster
 from ceptron.outliers.range import Range
-from ceptron.outliers.residual import Residual
+from ceptron.outliers.spectral_residual import Residual
 from ceptron.outliers.unseen import Unseen
 
 # The checks for unusual rows, each with the reason code that exported C gives for it. Of the checks

@@ -29,7 +29,7 @@ from ceptron.outliers.between_classes import (
 from ceptron.outliers.check import MOST_GAIN, Check, Context, Sample
 from ceptron.outliers.holes import filled_radius
 from ceptron.outliers.mahalanobis import CEILING, MOST_CELLS, Mahalanobis
-from ceptron.outliers.residual import Residual
+from ceptron.outliers.spectral_residual import Residual
 from ceptron.preprocessing.whiten import leading_eigenpairs
 
 SOFTNESS, CLASS_SOFTNESS = 0.5, 2.0  # deviations, at which a value is clipped
@@ -39,7 +39,7 @@ LOCALITY = 0.5  # at 1, a tight cluster would allow no more than its own scatter
 LEAST_SCATTER = 0.015  # or in a few columns, any small gap between the rows would be unusual
 ONE_SIDED = 0.5  # the mean over the mean magnitude: 1 for values of one sign, 0 for centred ones
 SCALING_ROWS = 2000  # enough to place the quartiles
-BESIDE_RESIDUAL, WITH_CLASSES = 0.3, 1.25  # times its share of the false alarms
+BESIDE_RESIDUAL = 0.3  # times its share of the false alarms
 SLAB = 256  # rows whose distances to all the centres stay in the cache
 
 
@@ -152,8 +152,6 @@ class NearestCluster(Check):
         # The false alarms go to the check that catches most with them.
         if sample.context.find(Residual):
             allowance *= BESIDE_RESIDUAL
-        elif len(self.gains):
-            allowance *= WITH_CLASSES
         return replace(super().limited(held, allowance, sample), middle=middle)
 
     def score(self, context: Context) -> Node:

@@ -44,8 +44,8 @@ def overview_of(data: Dataset, labelled: bool) -> Overview:
     data = replace(data, table=replace(data.table, schema=schema.with_channels(axis)))
     features, cells = Features.of(profile, spectrum=axis), data.table.cells(data.rows).astype(float)
     sections, spiked, plot = [], [], _influence(data, cells)
-    if axis and features.channels:
-        places = features.channels.places
+    if axis:
+        places = np.searchsorted(schema.positions("number", "date"), axis.columns)
         raw, mended = (own.x(cells)[:, places] for own in (features, features.then(Despike())))
         x = features.then(Despike()).then(SNV()).x(cells)[:, places]
         sections.append(_spectra(data, axis.positions, raw, x, labelled))

@@ -8,11 +8,10 @@ from sklearn.base import BaseEstimator, is_classifier
 from ceptron.base.checks import check_whole
 from ceptron.base.errors import figure, listing
 from ceptron.data.dataset import Dataset, RawRows, learn_dataset
-from ceptron.data.inputs import WHOLE
+from ceptron.data.inputs import WHOLE, only_inputs
 from ceptron.data.profile import evenly
-from ceptron.data.recordings.given import Recording, Windowing, are_recordings
-from ceptron.data.schema import Schema
-from ceptron.data.sources import Tabular, as_frame, as_matrix
+from ceptron.data.recordings.given import Windowing
+from ceptron.data.sources import Tabular
 from ceptron.estimators.base import MLP
 from ceptron.evaluation import splits
 from ceptron.evaluation.judge import judged
@@ -123,7 +122,7 @@ def select_inputs(
         return blocks, list(blocks.best_sets(count))
 
     def on(chosen: list[int]) -> Study:
-        return replace(study, X=only(study.X, schema, sorted(chosen)))
+        return replace(study, X=only_inputs(study.X, schema, sorted(chosen)))
 
     folds, linear, estimates, picks = study.folds(cv), [], [], []
     for fold in folds:
@@ -149,20 +148,6 @@ def select_inputs(
     stability = np.mean([np.isin(chosen, own) for own in picks], axis=0)
     columns = [schema.names[at] for at in chosen] if schema.named else chosen
     return ChosenInputs(columns, errors, study.error_name, honest, stability, model)
-
-
-def only(X: Tabular, schema: Schema, chosen: list[int]) -> Tabular:
-    """Take the inputs at these positions of `schema`. A recording keeps its clock."""
-    if isinstance(X, Recording):
-        return X._replace(readings=only(X.readings, schema, chosen))
-    if are_recordings(X):
-        return [only(one, schema, chosen) for one in X]
-    if (frame := as_frame(X)) is None:
-        return as_matrix(X)[:, chosen]
-    if schema.named:
-        dropped = set(schema.names) - {schema.names[at] for at in chosen}
-        chosen = [at for at, name in enumerate(frame.columns) if str(name) not in dropped]
-    return frame[:, chosen].to_native()
 
 
 def _blocks(data: Dataset, count: int) -> np.ndarray:

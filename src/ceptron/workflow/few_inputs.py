@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from ceptron.base.errors import about
 from ceptron.data.dataset import Dataset
+from ceptron.data.inputs import only_inputs
 from ceptron.estimators import MLPClassifier, MLPRegressor
 from ceptron.io.options import conflict
 from ceptron.model.model import Model
-from ceptron.selection.inputs import only, select_inputs
+from ceptron.selection.inputs import select_inputs
 from ceptron.workflow.arguments import estimator_arguments
 from ceptron.workflow.job import Job
 from ceptron.workflow.loading import training_rows
@@ -27,7 +28,7 @@ def train_on_few(job: Job, seed: int) -> tuple[Model, Dataset, Roles, Samples]:
         found = select_inputs(estimator, **rows.raw._asdict(), **own)
         schema = rows.dataset.table.schema.raw
         chosen = [schema.names.index(one) if isinstance(one, str) else one for one in found.columns]
-        rows = replace(rows, raw=rows.raw._replace(X=only(rows.raw.X, schema, chosen)))
+        rows = replace(rows, raw=rows.raw._replace(X=only_inputs(rows.raw.X, schema, chosen)))
         model, dropped = found.model._model, set(schema.names) - set(found.columns)
         model = model.with_record(notices=(*rows.notices, *model.record.notices))
         roles = replace(rows.roles, inputs=[one for one in rows.roles.inputs if one not in dropped])

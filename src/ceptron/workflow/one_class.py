@@ -61,7 +61,7 @@ def check_one_class(job: Job) -> bool:
         for name in sorted(job.settings.keys() & others):
             raise conflict(f"{{one_class}} trains no network, so leave out {{{name}}}.")
     elif stated := job.stated(ONE_CLASS).keys() - {"one_class"}:
-        raise conflict(f"{{{min(stated)}}} needs {{one_class}}.")
+        raise conflict(f"{{{min(stated)}}} describes a model of one class, so add {{one_class}}.")
     return wanted
 
 

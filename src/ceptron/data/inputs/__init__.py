@@ -5,9 +5,9 @@ from ceptron.data.inputs.logs import Logs
 from ceptron.data.inputs.recordings import Recordings
 from ceptron.data.inputs.rows import Rows
 from ceptron.data.inputs.spectra import Spectra
-from ceptron.data.recordings.given import Windowing
+from ceptron.data.recordings.given import Recording, Windowing, are_recordings
 from ceptron.data.schema import Schema
-from ceptron.data.sources import Tabular
+from ceptron.data.sources import Tabular, as_frame, as_matrix
 from ceptron.data.table import Table
 
 InputKind = Rows
@@ -42,3 +42,17 @@ def conform_inputs(
             code="other kind of input",
         )
     return trained.conform(X, notices, reader)
+
+
+def only_inputs(X: Tabular, schema: Schema, chosen: list[int]) -> Tabular:
+    """Take the inputs at these positions of `schema`. A recording keeps its clock."""
+    if isinstance(X, Recording):
+        return X._replace(readings=only_inputs(X.readings, schema, chosen))
+    if are_recordings(X):
+        return [only_inputs(one, schema, chosen) for one in X]
+    if (frame := as_frame(X)) is None:
+        return as_matrix(X)[:, chosen]
+    if schema.named:
+        dropped = set(schema.names) - {schema.names[at] for at in chosen}
+        chosen = [at for at, name in enumerate(frame.columns) if str(name) not in dropped]
+    return frame[:, chosen].to_native()
