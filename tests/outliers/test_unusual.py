@@ -12,7 +12,6 @@ from scipy.spatial.distance import cdist
 from simulated import amounts, framed, measure, share
 
 from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, distill
-from ceptron.outliers.between_classes import SURE
 from ceptron.outliers.mahalanobis import Mahalanobis
 from ceptron.outliers.nearest_cluster import NearestCluster
 from ceptron.outliers.tails import limit_of
@@ -137,8 +136,8 @@ def test_the_distances_equal_their_plain_definitions(blobs, rng):
     centres = clusters.centres @ clusters.axes.T
     squares = cdist(seen(new), centres, "sqeuclidean") / clusters.scatters
     least, *others = np.sort([squares[:, clusters.owners == k].min(axis=1) for k in range(3)], 0)
-    doubt = np.square(least / others).sum(axis=0) + SURE
-    expected = np.sqrt(least * doubt**clusters.doubt / clusters.unit)
+    doubt = np.square(least / others).sum(axis=0)
+    expected = np.sqrt(least * np.sqrt(1 + clusters.doubt * doubt) / clusters.unit)
     assert clusters.distance(context)(new)[:, 0] == pytest.approx(expected, rel=1e-3)
     assert cdist(seen(X), centres).min() > 0.02  # no centre is a training row
 

@@ -161,6 +161,8 @@ class Program:
                 return True
             case (Elementwise("is_blank"), _) | (Elementwise("equals"), [_, Constant()]):
                 return True
+            case Elementwise("relu"), [Affine()]:
+                return self._compiles(node.inputs[0])
             case Concat() | Affine() | Reduction(), _ if self._rough:
                 return all(one in self._exact or self._compiles(one) for one in node.inputs)
             case Elementwise(function), _ if self._rough and function in FUNCTION_CODES:
@@ -185,6 +187,8 @@ class Program:
             case Elementwise("equals"):
                 code = others[0](np.zeros((1, 0)))[0]
                 return self._rescaled(x, node.width, (code, 1, 1), 1, function=layout.IS_ZERO)
+            case Elementwise("relu") if isinstance(layer := x.primitive, Affine):
+                return self.product(self.lines_of(x.inputs[0]), layer.matrix, layer.offset, "relu")
             case Lookup(fill, edges):
                 return self._placed(x, fill, edges)
             case FilterBank() as bank:

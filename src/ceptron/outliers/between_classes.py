@@ -9,8 +9,7 @@ import numpy as np
 from ceptron.base.primitives import Node, cells_node
 
 LEAST_CLASSES, MOST_CLASSES = 3, 32  # one must be spared in a trial; each costs a step of a pass
-POWERS = np.linspace(0, 0.6, 5)  # of the doubt, that are tried
-SURE = 0.002  # the least doubt, so that a row far beyond one class is still unusual
+WEIGHTS = np.geomspace(0.3, 1000, 6)  # of the doubt, that are tried
 TRIAL_ALARMS, TEMPERATURE = 0.04, 0.015  # the latter in shares of the rows that are caught
 
 
@@ -23,25 +22,26 @@ def within_classes(z: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.n
     return turns, np.sqrt(variances.min() / variances)
 
 
-def doubted(squares: Node, power: float) -> Node:
-    """Describe the least of the classes' squared distances, weighed by how near the others are."""
+def doubted(squares: Node, weight: float) -> Node:
+    """Describe the least of the classes' squared distances, raised by how near the others are."""
     closeness = 1 / (squares + 1e-6)
     best = closeness.max()
     others = closeness / best
-    doubt = ((others * others).sum() + (SURE - 1)).apply("maximum", SURE)
-    return (doubt.apply("log") * power).apply("exp") / best
+    doubt = ((others * others).sum() - 1).apply("maximum", 0)
+    return (1 + weight * doubt).apply("sqrt") / best
 
 
-def power_of_doubt(squares: np.ndarray, own: np.ndarray) -> tuple[float, float]:
-    """Choose the power by what each catches, if a row's `own` class were unknown.
+def weight_of_doubt(squares: np.ndarray, own: np.ndarray) -> tuple[float, float]:
+    """Choose the weight by what each catches, if a row's `own` class were unknown.
 
-    Also give the usual size of the result, so that the limits suit any power.
+    Also give the usual size of the result, so that the limits suit any weight.
     """
     node, unknown = cells_node(np.arange(squares.shape[1])), np.where(own, 1e12, squares)
 
-    def limit(power: float) -> float:
-        return float(np.quantile(doubted(node, power)(squares), 1 - TRIAL_ALARMS))
+    def limit(weight: float) -> float:
+        return float(np.quantile(doubted(node, weight)(squares), 1 - TRIAL_ALARMS))
 
-    caught = np.array([np.mean(doubted(node, one)(unknown) > limit(one)) for one in POWERS])
-    power = float(np.average(POWERS, weights=np.exp((caught - caught.max()) / TEMPERATURE)))
-    return power, limit(power) / limit(0)
+    caught = np.array([np.mean(doubted(node, one)(unknown) > limit(one)) for one in WEIGHTS])
+    merits = np.exp((caught - caught.max()) / TEMPERATURE)
+    weight = float(np.exp(np.average(np.log(WEIGHTS), weights=merits)))
+    return weight, limit(weight) / limit(0)

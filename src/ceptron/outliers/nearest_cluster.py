@@ -23,7 +23,7 @@ from ceptron.outliers.between_classes import (
     LEAST_CLASSES,
     MOST_CLASSES,
     doubted,
-    power_of_doubt,
+    weight_of_doubt,
     within_classes,
 )
 from ceptron.outliers.check import MOST_GAIN, Check, Context, Sample
@@ -62,7 +62,7 @@ class NearestCluster(Check):
     # Only with classes:
     gains: np.ndarray = field(default_factory=lambda: np.zeros(0))  # of the axes
     owners: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # of the clusters
-    doubt: float = 0.0  # its power in the squared distance
+    doubt: float = 0.0  # its weight in the squared distance
     unit: float = 1.0  # of that
     softness: float = SOFTNESS
 
@@ -90,8 +90,6 @@ class NearestCluster(Check):
         views = _views(cells_node(np.arange(len(columns))), fill, sizes, patterned)(cells)
         least, low, center, high, greatest = blended_quantiles(views[some], np.linspace(0, 1, 5))
         spread = np.where(high - low > 1e-6, (high - low) / IQR_PER_DEVIATION, greatest - least)
-        if by_class:  # the quartiles miss a column that marks one class
-            spread = np.maximum(spread, views[some].std(axis=0))
         scale = 1 / np.where(spread > 1e-6, spread, 1)
         u = Rescale(center, center, scale, softness)(views)
         mean = u.mean(axis=0)
@@ -123,7 +121,7 @@ class NearestCluster(Check):
         matrix, offset = closeness_terms(centres, scatters)
         each = -offset - np.column_stack([z, across + np.square(z).sum(axis=1)])[some] @ matrix
         least = np.minimum.reduceat(each, np.searchsorted(owners, known), axis=1).clip(0)
-        doubt, unit = power_of_doubt(least, classes[some, None] == known)
+        doubt, unit = weight_of_doubt(least, classes[some, None] == known)
         return replace(
             fitted, owners=known.searchsorted(owners), doubt=doubt, unit=unit, softness=softness
         )

@@ -19,7 +19,7 @@ from ceptron.training.linear.heads import Layer
 from ceptron.training.linear.views import View, ViewStack
 
 PRIOR, UNITS = 3.0, 512  # the units of each view
-LEAST_ROWS, MOST_ROWS = 24, 1500  # fewer show no bend, and with more a trained network does as well
+LEAST_ROWS, MOST_ROWS = 24, 1000  # fewer show no bend, and with more a trained network does as well
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
