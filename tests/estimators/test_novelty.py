@@ -131,6 +131,8 @@ def test_the_whole_job_from_the_command(run, rng, unrendered):
     assert (answers["unusual"] == (answers["novelty"] > 1)).all()
     with open("m.html", encoding="utf-8") as page:
         assert "Acceptance plot" in page.read()
+    again = run("evaluate m train.csv")
+    assert "200 rows trained the model" in again.stderr and "none to judge by" in again.stdout
     lines = pl.read_csv("test.csv").drop("fat", "kind").write_csv()
     watched = pl.read_csv(io.StringIO(run("watch m", stdin=lines).stdout))
     assert watched["answer"].to_list() == answers["prediction"].to_list()

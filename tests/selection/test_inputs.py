@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from sklearn.linear_model import Ridge
 
-from ceptron import CeptronError, MLPClassifier, MLPRegressor, load
+from ceptron import CeptronError, CeptronWarning, MLPClassifier, MLPRegressor, load
 from ceptron.selection import select_inputs
 from ceptron.selection.forward import Blocks
 
@@ -45,6 +45,14 @@ def test_the_score_of_a_choice_among_noise_is_that_of_guessing(rng):
     found = select_inputs(Ridge(), x, y, 6)
     assert found.score.value > 0.95 * found.score.guess
     assert found.model.score(x[:, found.columns], y) > 0.7  # which is what would have flattered
+
+
+def test_a_model_of_chosen_noise_says_that_it_only_guesses(rng):
+    x, y = rng.normal(size=(50, 600)), rng.normal(size=50)
+    with pytest.warns(CeptronWarning, match="no better than guessing") as caught:
+        found = select_inputs(MLPRegressor(**QUICK), x, y, 6)
+    assert len(caught) == 1  # the folds' models have no say
+    assert np.ptp(found.model.predict_interval(x[:1, found.columns])) > 2.5
 
 
 def test_groups_and_weights_are_honoured(rng):

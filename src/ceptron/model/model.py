@@ -186,7 +186,7 @@ class Model:
         if self.record.one_class:
             raise CeptronError(
                 f"A model of one class cannot be {doing}, since its rate of false alarms would no "
-                "longer hold. Train it again, on genuine samples as they are measured now.",
+                "longer hold. Train a new one on genuine samples.",
                 code="one class only",
             )
 

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
 
 from ceptron.base.checks import check_whole
-from ceptron.base.errors import figure, listing
+from ceptron.base.errors import figure, listing, warn
 from ceptron.data.dataset import Dataset, RawRows, learn_dataset
 from ceptron.data.inputs import WHOLE, only_inputs
 from ceptron.data.profile import evenly
@@ -16,6 +16,7 @@ from ceptron.estimators.base import MLP
 from ceptron.evaluation import splits
 from ceptron.evaluation.judge import judged
 from ceptron.evaluation.scoring import score
+from ceptron.evaluation.splits import Split
 from ceptron.leakage import without_leaks
 from ceptron.model.record import Score
 from ceptron.plots import Axes, charts
@@ -23,7 +24,9 @@ from ceptron.plots.display import Displayed, aligned
 from ceptron.preprocessing.whiten import eigenpairs
 from ceptron.selection.forward import Blocks
 from ceptron.selection.study import Folding, Study
+from ceptron.training.cross_fitting import FoldFit
 
+FOLDS = 5
 MOST_CELLS, LEAST_ROWS = 1_000_000, 300  # of the blocks that choose; they bound the time
 MOST_COLUMNS, ROWS_PER_COLUMN = 12, 4  # of one input's block; for each column of those chosen
 
@@ -75,7 +78,7 @@ def select_inputs(
     y: Tabular,
     n_inputs: int = 8,
     *,
-    cv: Folding = 5,
+    cv: Folding = FOLDS,
     sample_weight: Tabular = None,
     groups: Tabular = None,
     times: Tabular = None,
@@ -124,12 +127,19 @@ def select_inputs(
     def on(chosen: list[int]) -> Study:
         return replace(study, X=only_inputs(study.X, schema, sorted(chosen)))
 
-    folds, linear, estimates, picks = study.folds(cv), [], [], []
-    for fold in folds:
+    def fit_fold(number: int, fold: Split) -> FoldFit[tuple[list[int], list[np.ndarray]]]:
         blocks, sets = choose(fold.fitted)
-        linear.append([_decoded(study, blocks.predict(own, x[:, fold.held])) for own in sets])
-        estimates.append(on(sets[-1]).fit_fold(estimator, fold).held_outputs)
-        picks.append(sets[-1])
+        linear = [_decoded(study, blocks.predict(own, x[:, fold.held])) for own in sets]
+        return FoldFit((sets[-1], linear), on(sets[-1]).fit_fold(estimator, fold).held_outputs)
+
+    # Later rows are held out as the default's own score holds them out.
+    folds = splits.forecasts(data) if data.times is not None and cv == FOLDS else study.folds(cv)
+    [result] = study.cross_fit([fit_fold], folds, getattr(estimator, "n_jobs", None))
+    fits = [result.fits[k] for k in range(len(folds))]
+    estimates, (picks, linear) = (
+        [one.held_outputs for one in fits],
+        zip(*(one.kept for one in fits), strict=True),
+    )
     rows, first = np.unique(np.concatenate([fold.held for fold in folds]), return_index=True)
     held, found, linear_by_size = (
         data.take(rows),
@@ -141,10 +151,13 @@ def select_inputs(
     model = on(chosen).fit(estimator, data.rows)
     method = f"cross-validation with the choice of inputs{splits.manner(data)}"
     honest = score(study.target, held, found, method, linear_by_size[-1])
+    honest = replace(honest, nouns=(read.kind.sample_noun, honest.nouns[1]))
     errors = np.array([study.error(own, rows) for own in linear_by_size])
-    if isinstance(model, MLP) and model._model.labels.outputs == data.labels.outputs:
-        model._fitted = judged(model._model, held, found, method, linear_by_size[-1])
-        model._fitted = model._fitted.with_record(by_inputs=tuple(errors.tolist()))
+    if isinstance(model, MLP) and (flattered := model._model).labels.outputs == data.labels.outputs:
+        own = judged(flattered, held, found, method, linear_by_size[-1])
+        warn([one for one in own.record.notices if one not in flattered.record.notices])
+        honest = replace(own.record.score or honest, nouns=honest.nouns)
+        model._fitted = own.with_record(score=honest, by_inputs=tuple(errors.tolist()))
     stability = np.mean([np.isin(chosen, own) for own in picks], axis=0)
     columns = [schema.names[at] for at in chosen] if schema.named else chosen
     return ChosenInputs(columns, errors, study.error_name, honest, stability, model)

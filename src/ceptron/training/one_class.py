@@ -15,6 +15,7 @@ from ceptron.evaluation.acceptance import acceptance_points, reference_at
 from ceptron.evaluation.suspects import MOST_KEPT, ranked
 from ceptron.leakage import without_leaks
 from ceptron.leakage.replicates import with_replicates_held
+from ceptron.leakage.training_rows import with_row_hashes
 from ceptron.model.detector import Detector
 from ceptron.model.model import History, Member, Model
 from ceptron.model.network import Network
@@ -65,7 +66,9 @@ def fit_one_class(data: Dataset, given: dict[str, Plain], independent: bool = Fa
         one_class=OneClass(rate, where, evenly(points, SHOWN_ROWS).astype(np.float32)),
     )
     encoder = Encoder(Detector(schema, reference).scores.max())
-    return Model(schema, target, (encoder,), (member,), reference, record).stamped("trained")
+    model = Model(schema, target, (encoder,), (member,), reference, record)
+    unlabelled = Dataset.unlabelled(data.table, data.labels).take(data.rows)
+    return with_row_hashes(model, unlabelled).stamped("trained")
 
 
 def _far_out(held: Dataset, novelty: np.ndarray) -> tuple[Suspect, ...]:

@@ -9,6 +9,8 @@ from ceptron.estimators import MLPClassifier, MLPRegressor
 from ceptron.io.options import conflict
 from ceptron.model.model import Model
 from ceptron.selection.inputs import select_inputs
+from ceptron.selection.running import observed_by
+from ceptron.training.callbacks import Observer
 from ceptron.workflow.arguments import estimator_arguments
 from ceptron.workflow.job import Job
 from ceptron.workflow.loading import training_rows
@@ -16,14 +18,14 @@ from ceptron.workflow.roles import Roles
 from ceptron.workflow.samples.rows import Samples
 
 
-def train_on_few(job: Job, seed: int) -> tuple[Model, Dataset, Roles, Samples]:
+def train_on_few(job: Job, seed: int, observer: Observer) -> tuple[Model, Dataset, Roles, Samples]:
     """Choose the inputs, and give the model with the rows and the roles that it then has."""
     for name in job.settings.keys() & {"stream", "scheduler"}:
         raise conflict(f"{{max_inputs}} works on the table in memory, so leave out {{{name}}}.")
     rows, samples = training_rows(job)
     kind = MLPClassifier if rows.roles.task == "classification" else MLPRegressor
     estimator = kind(**estimator_arguments(job.settings | {"seed": seed}))
-    with about(job.source):
+    with about(job.source), observed_by(observer):
         own = {"n_inputs": job.settings["max_inputs"], "random_state": seed}
         found = select_inputs(estimator, **rows.raw._asdict(), **own)
         schema = rows.dataset.table.schema.raw

@@ -16,11 +16,11 @@ from ceptron.model import predict
 from ceptron.model.record import Score
 from ceptron.plots.display import aligned, printable
 from ceptron.workflow.answers import COVERAGE, asked_coverage
+from ceptron.workflow.authentication import Authenticated, authenticate, is_one_class
 from ceptron.workflow.figures_of_merit import figure_fields, figure_lines
 from ceptron.workflow.job import Data, Fitted, Job, with_own_keywords
 from ceptron.workflow.jobs.report import Reported, report_on
 from ceptron.workflow.labelled import judged_rows
-from ceptron.workflow.one_class import Authenticated, authenticate, is_one_class
 from ceptron.workflow.provenance import checksums
 from ceptron.workflow.results import Result, score_lines
 from ceptron.workflow.settings import BATCHING, COVERING, GENUINE, LABELLED, READING, WRITING

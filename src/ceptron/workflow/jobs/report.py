@@ -9,9 +9,9 @@ from ceptron.data.dataset import Dataset
 from ceptron.model.model import Model
 from ceptron.model.record import Score
 from ceptron.plots.display import aligned, printable
+from ceptron.workflow.authentication import Authenticated, authenticate, is_one_class
 from ceptron.workflow.job import Data, Fitted, Job, with_own_keywords
 from ceptron.workflow.labelled import judged_rows
-from ceptron.workflow.one_class import Authenticated, authenticate, is_one_class
 from ceptron.workflow.provenance import checksums
 from ceptron.workflow.results import Result, score_lines
 from ceptron.workflow.settings import BATCHING, GENUINE, LABELLED, READING, WRITING

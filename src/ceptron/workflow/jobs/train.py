@@ -17,10 +17,11 @@ from ceptron.training.callbacks import Callbacks
 from ceptron.training.checkpoints import Checkpoint
 from ceptron.training.fit import fit_model
 from ceptron.workflow.arguments import estimator_arguments
+from ceptron.workflow.authentication import write_acceptance
 from ceptron.workflow.job import Data, Job, with_own_keywords
 from ceptron.workflow.jobs.report import Reported, report_on
 from ceptron.workflow.loading import training_data
-from ceptron.workflow.one_class import check_one_class, train_one_class, write_acceptance
+from ceptron.workflow.one_class import check_one_class, train_one_class
 from ceptron.workflow.progress import Progress, observer_of
 from ceptron.workflow.provenance import keep_model
 from ceptron.workflow.results import ModelResult, model_lines, saved_lines
@@ -81,7 +82,8 @@ def train(
     if "max_inputs" in job.settings:
         from ceptron.workflow.few_inputs import train_on_few  # it loads scikit-learn
 
-        return _kept(job, *train_on_few(job, plan.seed), plan.seed, out, report)
+        found = train_on_few(job, plan.seed, observer_of(progress))
+        return _kept(job, *found, plan.seed, out, report)
     with connected(scheduler):
         dataset, roles, samples = training_data(job, False if scheduler else stream)
         saved = Checkpoint.open(folder, dataset, plan.given, plan.seed) if folder else None
