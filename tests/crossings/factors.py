@@ -13,7 +13,7 @@ from pairwise import pair
 from runners import by_c, by_hand, by_onnx
 
 from ceptron import MLPClassifier, MLPRegressor, Whiten
-from ceptron.preprocessing import SNV, Crop, Detrend, SavitzkyGolay
+from ceptron.preprocessing import SNV, Crop, Despike, Detrend, SavitzkyGolay
 
 GROUP_SIZE = 3
 LEAST_SQUARES = ("lm", "bayes", "hybrid")  # the solvers that take no other loss
@@ -115,7 +115,7 @@ FACTORS = {
         "whiten": Whiten(3),
         "chain": ["robust", Whiten(3), "range"],
         "none": None,
-        "spectral": [Crop(1110, 1320), SavitzkyGolay(5, 2, 0), SNV(), Detrend(0)],
+        "spectral": [Crop(1110, 1320), Despike(), SavitzkyGolay(5, 2, 0), SNV(), Detrend(0)],
     },
     # The arguments of `fit` that describe the rows.
     "rows": {

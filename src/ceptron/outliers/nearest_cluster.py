@@ -116,15 +116,19 @@ class NearestCluster(Check):
         scatters = rounded(scatters, np.float16, scatters / 1000)
         tables = axes.astype(np.float32), centres.astype(np.float32), scatters
         fitted = cls(columns, fill, sizes, center, scale, mean, *tables, 0.0, gains, owners)
-        if len(known := np.unique(owners)) < LEAST_CLASSES:
-            return replace(fitted, softness=softness)
-        matrix, offset = closeness_terms(centres, scatters)
-        each = -offset - np.column_stack([z, across + np.square(z).sum(axis=1)])[some] @ matrix
-        least = np.minimum.reduceat(each, np.searchsorted(owners, known), axis=1).clip(0)
-        doubt, unit = weight_of_doubt(least, classes[some, None] == known)
-        return replace(
-            fitted, owners=known.searchsorted(owners), doubt=doubt, unit=unit, softness=softness
-        )
+        fitted = replace(fitted, softness=softness)
+        if len(np.unique(owners)) < LEAST_CLASSES:
+            return fitted
+        norms = across + np.square(z).sum(axis=1)
+        return fitted._doubting(np.column_stack([z, norms])[some], classes[some])
+
+    def _doubting(self, points: np.ndarray, classes: np.ndarray) -> Self:
+        """Weigh the doubt, on rows as their places and squared norms."""
+        known, firsts = np.unique(self.owners, return_index=True)
+        matrix, offset = closeness_terms(self.centres.astype(float), self.scatters)
+        squares = np.minimum.reduceat(-(points @ matrix + offset), firsts, axis=1).clip(0)
+        doubt, unit = weight_of_doubt(squares, classes[:, None] == known)
+        return replace(self, doubt=doubt, unit=unit)
 
     @property
     def patterned(self) -> bool:
