@@ -17,7 +17,7 @@ from ceptron.evaluation.unusual import (
     measured_columns,
 )
 from ceptron.model.reference import Reference
-from ceptron.outliers.check import Context, Sample
+from ceptron.outliers.check import Check, Context, Sample
 from ceptron.outliers.distances import Distances
 from ceptron.outliers.mahalanobis import Mahalanobis
 from ceptron.outliers.nearest_cluster import NearestCluster
@@ -25,6 +25,7 @@ from ceptron.outliers.spectral_residual import Residual
 from ceptron.outliers.tails import limit_of
 
 FOLDS, FOLD_WORK = (5, 100), 10_000  # with few rows, a fold must fit nearly all; folds x rows
+SOFTNESS = 5.0  # of the clusters; with one class, a hard clip hides how far out a fake lies
 HELD_ROWS = 2000  # of a fold; bounds the time
 LEADING = ("residual", "nearest_cluster", "mahalanobis", "range")  # the first that a model has
 
@@ -49,14 +50,15 @@ def reference_at(
     order = np.argsort(np.concatenate(rows))
     held, distances = data.take(np.concatenate(rows)[order]), np.hstack(parts)[:, order]
 
-    share = false_alarms / sum(one.false_alarms for one in limited)
-    limits = np.array(
-        [
-            max(limit_of(own, share * one.false_alarms), one.least_limit)
-            for one, own in zip(limited, distances, strict=True)
-        ]
-    )
-    limits *= limit_of((distances.T / limits).max(axis=1), false_alarms, held.sample_weight) or 1
+    shares = np.array([one.false_alarms for one in limited])
+    if not any(isinstance(one, Residual) for one in limited):  # then it catches as much as any
+        shares[[isinstance(one, Mahalanobis) for one in limited]] = NearestCluster.false_alarms
+    rates = false_alarms * shares / shares.sum()
+    limits = np.maximum(list(map(limit_of, distances, rates)), [one.least_limit for one in limited])
+    # Each further limit that was fitted to these rows hides half a false alarm among them.
+    hidden = np.count_nonzero(np.sort(rates)[:-1] * (held.n_units + 1) >= 1) / 2
+    rate = false_alarms - hidden / (held.n_units + 1)
+    limits *= limit_of((distances.T / limits).max(axis=1), rate, held.sample_weight) or 1
     names = [one.name for one in limited]
     found = Distances(*(dict(zip(names, own, strict=True)) for own in (distances, limits.tolist())))
     checks = (replace(one, limit=found.limits.get(one.name, one.limit)) for one in reference.checks)
@@ -76,8 +78,14 @@ def _fitted(whole: Dataset, fitted: np.ndarray) -> Reference:
     robust = reference.robust_scaling(columns)
     mean = np.where(np.isnan(cells[:, columns]), robust.center, cells[:, columns]).mean(axis=0)
     gaussian = Mahalanobis.of(cells, columns, Rescale(mean, mean, robust.scale), sample.size.axes)
-    # Clusters catch no fake spectrum that the residual misses.
-    leading = (Residual if Residual.suits(sample) else NearestCluster).fit(sample)
+    # Clusters add nothing to a spectrum's residual, nor where the rows are too few to fill a shape.
+    leading: Check | None = None
+    if Residual.suits(sample):
+        leading = Residual.fit(sample)
+    elif whole.n_units > len(columns):  # one row of each specimen, or that would be a cluster
+        units = rows if data.units is None else data.take(rows).units
+        firsts = np.unique(np.asarray(units), return_index=True)[1]
+        leading = NearestCluster.fit(sample._replace(cells=cells[firsts]), SOFTNESS)
     return replace(reference, checks=(*reference.checks, gaussian, *filter(None, [leading])))
 
 

@@ -71,7 +71,7 @@ class NearestCluster(Check):
         return super().suits(sample) and sample.size.clusters > 0
 
     @classmethod
-    def fit(cls, sample: Sample) -> Self | None:
+    def fit(cls, sample: Sample, softness: float = SOFTNESS) -> Self | None:
         """Run k-means (Lloyd, 1982) on the leading principal components."""
         cells, columns, (most_axes, most_clusters) = sample.cells, sample.columns, sample.size
         # No centre may be the duplicates of one row.
@@ -79,7 +79,7 @@ class NearestCluster(Check):
             both = distinct_rows(np.column_stack([cells[:, columns], np.asarray(sample.classes)]))
             cells, classes, softness = both[:, :-1], both[:, -1], CLASS_SOFTNESS
         else:
-            cells, softness = distinct_rows(cells[:, columns]), SOFTNESS
+            cells = distinct_rows(cells[:, columns])
         some = evenly(np.arange(len(cells)), SCALING_ROWS)
         [fill] = blended_quantiles(cells[some], np.array([0.5]))
         filled = np.where(np.isnan(cells), fill, cells)

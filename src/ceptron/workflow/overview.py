@@ -1,6 +1,7 @@
 """A page on a table before any model is trained on it."""
 
 import copy
+from dataclasses import replace
 
 import polars as pl
 
@@ -32,7 +33,8 @@ def write_overview(job: Job, samples: Samples, out: PathLike) -> list[str]:
             samples, labelled = samples.with_target("no target", pl.lit(0.0)), False
             own.settings |= {"target": ("no target",), "task": "regression"}
             data = samples.for_training(own).dataset
-        found = overview_of(samples.named(data), labelled)
+        table = replace(data.table, schema=samples.remembered(data.table.schema, data.labels))
+        found = overview_of(samples.named(replace(data, table=table)), labelled)
     noun = data.kind.row_noun
     lines = [f"Odd {noun}s: {_named(found.odd)}."] if found.odd else []
     if found.spiked:
