@@ -48,6 +48,12 @@ def test_the_stated_rate_holds_and_fakes_are_rejected(simulate, fake, rate, rng)
     assert (models[0].predict(simulate(200, rng, fake)) == -1).mean() > 0.95
 
 
+@pytest.mark.parametrize("seed", [103, 121])
+def test_the_rate_holds_where_one_more_row_would_allow_one_more_axis(seed):
+    rng = np.random.default_rng(seed)
+    assert NoveltyDetector(0.1).fit(spectra(60, rng)).unusual(spectra(500, rng)).mean() < 0.2
+
+
 def test_a_new_odor_is_rejected_by_python_and_by_c(tmp_path):
     nose = Nose(4)
     model = NoveltyDetector(0.1).fit(nose.sniffs(["coffee"] * 60))

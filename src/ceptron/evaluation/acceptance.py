@@ -17,11 +17,11 @@ from ceptron.evaluation.unusual import (
     measured_columns,
 )
 from ceptron.model.reference import Reference
-from ceptron.outliers.check import Check, Context, Sample
+from ceptron.outliers.check import Check, Context, Sample, Size
 from ceptron.outliers.distances import Distances
 from ceptron.outliers.mahalanobis import Mahalanobis
 from ceptron.outliers.nearest_cluster import NearestCluster
-from ceptron.outliers.spectral_residual import Residual
+from ceptron.outliers.spectral_residual import ROWS_PER_AXIS, Residual
 from ceptron.outliers.tails import limit_of
 
 FOLDS, FOLD_WORK = (5, 100), 10_000  # with few rows, a fold must fit nearly all; folds x rows
@@ -38,12 +38,15 @@ def reference_at(
     Each check keeps its share of the false alarms, and one factor moves all their limits. Every
     held-out row counts, however far out it lies, since later genuine rows will be like them.
     """
-    reference = _fitted(data, data.rows)
+    folds = splits.folds(data, int(np.clip(FOLD_WORK // len(data.rows), *FOLDS)), seed)
+    # One more axis would stretch every distance, so all the fits have as many.
+    axes = min(Size().axes, min(len(fold.fitted) for fold in folds) // ROWS_PER_AXIS)
+    reference = _fitted(data, data.rows, axes)
     limited = [one for one in reference.checks if one.false_alarms]
     rows, parts = [], []
-    for fold in splits.folds(data, int(np.clip(FOLD_WORK // len(data.rows), *FOLDS)), seed):
+    for fold in folds:
         rows.append(evenly(fold.held, HELD_ROWS))
-        twin, cells = _fitted(data, fold.fitted), data.table.cells(rows[-1]).astype(float)
+        twin, cells = _fitted(data, fold.fitted, axes), data.table.cells(rows[-1]).astype(float)
         context = Context(data.table.schema, twin, twin.checks)
         own = {one.name: context.distance(one)(cells)[:, 0].clip(0) for one in twin.checks}
         parts.append([own.get(one.name, np.zeros(len(cells))) for one in limited])
@@ -65,7 +68,7 @@ def reference_at(
     return replace(reference, checks=tuple(checks), n_held=held.n_units), held, found
 
 
-def _fitted(whole: Dataset, fitted: np.ndarray) -> Reference:
+def _fitted(whole: Dataset, fitted: np.ndarray, axes: int) -> Reference:
     """Fit the checks without their limits, and on the far rows too, since those are genuine."""
     data = whole.take(fitted)
     reference, schema = bare_reference(data, SUMMARY_ROWS), data.table.schema
@@ -77,7 +80,7 @@ def _fitted(whole: Dataset, fitted: np.ndarray) -> Reference:
     # About the mean, since columns that are tied closely are not so tied at their medians.
     robust = reference.robust_scaling(columns)
     mean = np.where(np.isnan(cells[:, columns]), robust.center, cells[:, columns]).mean(axis=0)
-    gaussian = Mahalanobis.of(cells, columns, Rescale(mean, mean, robust.scale), sample.size.axes)
+    gaussian = Mahalanobis.of(cells, columns, Rescale(mean, mean, robust.scale), axes)
     # Clusters add nothing to a spectrum's residual, nor where the rows are too few to fill a shape.
     leading: Check | None = None
     if Residual.suits(sample):
