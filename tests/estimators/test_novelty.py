@@ -49,7 +49,7 @@ def test_the_stated_rate_holds_and_fakes_are_rejected(simulate, fake, rate, rng)
 
 
 @pytest.mark.parametrize("seed", [103, 121])
-def test_the_rate_holds_where_one_more_row_would_allow_one_more_axis(seed):
+def test_the_rate_holds_where_one_more_row_would_change_the_axes_or_the_scale(seed):
     rng = np.random.default_rng(seed)
     assert NoveltyDetector(0.1).fit(spectra(60, rng)).unusual(spectra(500, rng)).mean() < 0.2
 

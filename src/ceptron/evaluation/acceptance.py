@@ -39,14 +39,16 @@ def reference_at(
     held-out row counts, however far out it lies, since later genuine rows will be like them.
     """
     folds = splits.folds(data, int(np.clip(FOLD_WORK // len(data.rows), *FOLDS)), seed)
-    # One more axis would stretch every distance, so all the fits have as many.
+    # Another axis or scale would stretch every distance, so all the fits share both.
     axes = min(Size().axes, min(len(fold.fitted) for fold in folds) // ROWS_PER_AXIS)
-    reference = _fitted(data, data.rows, axes)
+    robust = bare_reference(data, SUMMARY_ROWS).robust_scaling(measured_columns(data.table.schema))
+    reference = _fitted(data, data.rows, robust, axes)
     limited = [one for one in reference.checks if one.false_alarms]
     rows, parts = [], []
     for fold in folds:
         rows.append(evenly(fold.held, HELD_ROWS))
-        twin, cells = _fitted(data, fold.fitted, axes), data.table.cells(rows[-1]).astype(float)
+        twin = _fitted(data, fold.fitted, robust, axes)
+        cells = data.table.cells(rows[-1]).astype(float)
         context = Context(data.table.schema, twin, twin.checks)
         own = {one.name: context.distance(one)(cells)[:, 0].clip(0) for one in twin.checks}
         parts.append([own.get(one.name, np.zeros(len(cells))) for one in limited])
@@ -68,7 +70,7 @@ def reference_at(
     return replace(reference, checks=tuple(checks), n_held=held.n_units), held, found
 
 
-def _fitted(whole: Dataset, fitted: np.ndarray, axes: int) -> Reference:
+def _fitted(whole: Dataset, fitted: np.ndarray, robust: Rescale, axes: int) -> Reference:
     """Fit the checks without their limits, and on the far rows too, since those are genuine."""
     data = whole.take(fitted)
     reference, schema = bare_reference(data, SUMMARY_ROWS), data.table.schema
@@ -78,7 +80,6 @@ def _fitted(whole: Dataset, fitted: np.ndarray, axes: int) -> Reference:
     if not len(columns):
         return reference
     # About the mean, since columns that are tied closely are not so tied at their medians.
-    robust = reference.robust_scaling(columns)
     mean = np.where(np.isnan(cells[:, columns]), robust.center, cells[:, columns]).mean(axis=0)
     gaussian = Mahalanobis.of(cells, columns, Rescale(mean, mean, robust.scale), axes)
     # Clusters add nothing to a spectrum's residual, nor where the rows are too few to fill a shape.
